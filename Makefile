@@ -1,0 +1,138 @@
+# make         builds the tools into build/bin, and installs nothing
+# make demo    installs what is missing, builds, and draws a flame graph (of TRACE=file, if given)
+# make test    installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
+# make lint    checks the format and style of all code
+# make bench   measures speed and memory beside peers (ONLY=art picks one benchmark)
+# make docs    rewrites docs/records.md from schemas/
+
+VERSION := 0.1.0
+
+ifdef SANITIZE
+BUILD ?= build/sanitize
+CFLAGS ?= -O1 -g -fno-omit-frame-pointer
+SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
+endif
+BUILD ?= build
+CFLAGS ?= -O3 -g
+PYTHON ?= python3
+GENERATED := $(BUILD)/generated
+
+# Goals that install packages first run the build in a second make, which then sees them.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
+LIBRARIES := $(MSGPACK) zlib libzstd liblzma jansson libdw libelf inih libprotobuf-c sqlite3
+LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
+LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -liberty -lm
+
+SOURCE_FLAGS := -std=c11 -D_DEFAULT_SOURCE -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 \
+	-DTP_VERSION='"$(VERSION)"' -Ilib -I$(GENERATED) $(LIBRARY_CFLAGS) \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) -MMD -MP -c $< -o $@
+
+# Every program is offered every library, and --as-needed keeps only those that it uses.
+LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LIBRARY_LIBS) $(LDLIBS) -o $@
+
+SCHEMAS := $(wildcard schemas/*.toml)
+PROTOS := $(wildcard schemas/*.proto)
+ASSETS := $(wildcard lib/*/*.js lib/*/*.css lib/*/*.html lib/*/*.sql)
+GENERATED_SOURCES := $(GENERATED)/stream/records.c $(PROTOS:%.proto=$(GENERATED)/%.pb-c.c)
+GENERATED_HEADERS := $(GENERATED)/stream/kinds.h $(GENERATED_SOURCES:.c=.h) \
+	$(ASSETS:lib/%=$(GENERATED)/%.inc)
+
+LIBRARY := $(BUILD)/libtracepipe.a
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard lib/*/*.c)) \
+	$(GENERATED_SOURCES:.c=.o)
+TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+
+.PHONY: all demo test test-programs lint tidy bench docs clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+
+all: $(TOOLS)
+
+$(BUILD)/packages.ok: scripts/packages.txt
+	@scripts/packages.sh check
+	@mkdir -p $(@D) && touch $@
+
+# Generated code
+
+$(GENERATED)/stream/kinds.h $(GENERATED)/stream/records.h $(GENERATED)/stream/records.c: \
+		$(SCHEMAS) $(wildcard scripts/schema/*.py) | $(BUILD)/packages.ok
+	@mkdir -p $(@D)
+	$(PYTHON) -B scripts/schema/generate.py schemas $(@F) >$@
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto | $(BUILD)/packages.ok
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(GENERATED) $<
+
+# An asset becomes the body of an array initialiser, which ends in a NUL.
+$(GENERATED)/%.inc: lib/%
+	@mkdir -p $(@D)
+	{ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0; } >$@
+
+docs:
+	$(PYTHON) -B scripts/schema/generate.py schemas records.md >docs/records.md
+
+# Compiling and linking
+
+$(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(GENERATED)/%.o: $(GENERATED)/%.c | $(GENERATED_HEADERS)
+	$(COMPILE)
+
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/objects/tools/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/tests/unit/%: LDLIBS += -lcmocka
+$(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+-include $(shell find $(BUILD)/objects $(GENERATED) -name '*.d' 2>/dev/null)
+
+# Goals for people
+
+demo:
+	@scripts/packages.sh install build
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	@scripts/demo.sh $(BUILD) "$$TRACE"
+
+test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
+
+test:
+	@scripts/packages.sh install build test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
+	@scripts/test.sh $(BUILD)
+
+bench:
+	@scripts/packages.sh install build test bench
+	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
+	@$(PYTHON) -B scripts/bench/run.py $(BUILD) $(ONLY)
+
+lint:
+	@scripts/packages.sh install build test lint
+	@$(MAKE) $(SUBMAKE_FLAGS) -s -k tidy
+	@scripts/lint.sh
+
+# One stamp for each file, so that only what has changed is checked again.
+TIDY_SOURCES ?= $(wildcard lib/*/*.c tools/*.c tests/unit/*.c tests/programs/*.c)
+tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
+
+$(BUILD)/tidy/%.ok: %.c $(BUILD)/objects/%.o .clang-tidy
+	$(CC) $(SOURCE_FLAGS) -Werror -fsyntax-only $<
+	clang-tidy --quiet $< -- $(SOURCE_FLAGS) 2>/dev/null
+	@mkdir -p $(@D) && touch $@
+
+clean:
+	rm -rf build

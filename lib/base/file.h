@@ -1,0 +1,22 @@
+/* Helpers over file descriptors. They set errno when they fail. */
+#ifndef TP_BASE_FILE_H
+#define TP_BASE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/compiler.h"
+
+TP_MUST_USE bool tp_write_all(int fd, const void *bytes, size_t size);
+
+/* $TMPDIR, or /tmp. */
+const char *tp_scratch_folder(void);
+
+/* Returns an unlinked file in tp_scratch_folder(), open for reading and writing, or -1. */
+int tp_open_scratch(void);
+
+/* Opens a path that came from a trace, for reading. Returns -1 unless it is a regular file, so
+ * that no trace can make a tool open a device or wait on a FIFO. */
+int tp_open_regular(const char *path);
+
+#endif

@@ -1,0 +1,28 @@
+/* Every limit on input, in one place. docs/limits.md states them for users. */
+#ifndef TP_BASE_LIMITS_H
+#define TP_BASE_LIMITS_H
+
+#include <stddef.h>
+
+#define TP_KIB ((size_t)1 << 10)
+#define TP_MIB ((size_t)1 << 20)
+
+/* Record streams */
+#define TP_MAX_RECORD_BYTES (64 * TP_MIB)
+#define TP_MAX_RECORD_VALUES ((size_t)1 << 20) /* msgpack values in one record */
+#define TP_MAX_RECORD_NESTING 16
+#define TP_MAX_BATCH_ROWS 65536
+#define TP_MAX_BATCH_LIST_ITEMS ((size_t)1 << 23) /* integers and strings in a batch's lists */
+#define TP_MAX_COLUMNS 64
+#define TP_MAX_KINDS 1024
+#define TP_MAX_OPEN_STREAMS 4096
+#define TP_MAX_PIECE_BYTES TP_MIB /* large things travel in pieces of this size */
+
+/* Profiles */
+#define TP_MAX_NAME_BYTES TP_MIB
+#define TP_MAX_STACK_DEPTH 1000000
+
+/* Text input */
+#define TP_MAX_LINE_BYTES (16 * TP_MIB)
+
+#endif

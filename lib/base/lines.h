@@ -1,0 +1,29 @@
+/* Lines of a text file as people save it: LF or CRLF, a UTF-8 byte order mark or none, and a final
+ * newline or none. Every text format reads through this. */
+#ifndef TP_BASE_LINES_H
+#define TP_BASE_LINES_H
+
+#include "base/buffer.h"
+#include "base/source.h"
+
+/* Set `source` and zero the rest. */
+struct tp_lines {
+    struct tp_source *source;
+    uint64_t number; /* of the latest line, from 1 */
+    bool terminated; /* the latest line had its newline */
+    bool failed;
+    struct tp_buffer text;
+};
+
+/* Returns the next line without its ending, for the caller to change if it likes, until the next
+ * call. Returns NULL at the end; or with `failed` and *err set, for UTF-16 text and for a line
+ * over TP_MAX_LINE_BYTES. */
+char *tp_next_line(struct tp_lines *lines, struct tp_error *err);
+
+/* Sets *err to "line N: CAUSE", in the source's file, and returns false. */
+bool tp_fail_on_line(const struct tp_lines *lines, struct tp_error *err, const char *format, ...)
+    TP_PRINTF(3, 4);
+
+void tp_lines_deinit(struct tp_lines *lines);
+
+#endif

@@ -1,0 +1,62 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/platform.h"
+
+enum { SMALLEST_CAPACITY = 8 };
+
+_Noreturn void tp_out_of_memory(void)
+{
+    fprintf(stderr, "%s: out of memory\n", tp_program_name());
+    exit(EXIT_FAILURE);
+}
+
+static void *checked(void *allocation)
+{
+    if (allocation == NULL)
+        tp_out_of_memory();
+    return allocation;
+}
+
+void *tp_alloc(size_t count, size_t item_size)
+{
+    return checked(calloc(TP_MAX(count, 1), item_size));
+}
+
+void *tp_resize(void *items, size_t count, size_t item_size)
+{
+    return checked(reallocarray(items, TP_MAX(count, 1), item_size));
+}
+
+char *tp_strdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+void tp_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}
+
+void *tp_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    size_t doubled = TP_MAX(*capacity * 2, (size_t)SMALLEST_CAPACITY);
+
+    *capacity = TP_MAX(doubled, wanted);
+    return tp_resize(items, *capacity, item_size);
+}
+
+void *tp_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
+{
+    char *grown = tp_reserve(items, capacity, wanted, item_size);
+
+    if (wanted > *count) {
+        memset(grown + *count * item_size, 0, (wanted - *count) * item_size);
+        *count = wanted;
+    }
+    return grown;
+}

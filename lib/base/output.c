@@ -1,0 +1,204 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/platform.h"
+#include "base/text.h"
+
+enum { MOST_LINKS_FOLLOWED = 40 };
+
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
+
+/* Outputs with a temporary file. It changes only while signals are blocked. */
+static struct tp_output *open_outputs;
+
+static void remove_temporary_files(void)
+{
+    for (const struct tp_output *output = open_outputs; output != NULL; output = output->next_open)
+        unlink(output->temporary_path);
+}
+
+_Noreturn void tp_die_of_signal(int signal_number)
+{
+    sigset_t just_this;
+
+    remove_temporary_files();
+    signal(signal_number, SIG_DFL);
+    sigemptyset(&just_this);
+    sigaddset(&just_this, signal_number);
+    sigprocmask(SIG_UNBLOCK, &just_this, NULL);
+    raise(signal_number);
+    _exit(EXIT_FAILURE);
+}
+
+static void arrange_cleanup(void)
+{
+    static bool arranged;
+
+    if (arranged)
+        return;
+    arranged = true;
+    atexit(remove_temporary_files);
+    for (size_t i = 0; i < TP_COUNT_OF(fatal_signals); i++) {
+        struct sigaction cleanup = {.sa_handler = tp_die_of_signal};
+        struct sigaction current;
+
+        /* A signal that is ignored, as under nohup, or already handled stays that way. */
+        if (sigaction(fatal_signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            sigaction(fatal_signals[i], &cleanup, NULL);
+    }
+}
+
+static sigset_t block_signals(void)
+{
+    sigset_t all;
+    sigset_t previous;
+
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &previous);
+    return previous;
+}
+
+static int folder_length(const char *path)
+{
+    return (int)(tp_base_name(path) - path);
+}
+
+/* Unlike realpath(), this follows a link to a file that does not exist yet. */
+static char *follow_links(const char *path)
+{
+    char *current = tp_strdup(path);
+
+    for (int i = 0; i < MOST_LINKS_FOLLOWED; i++) {
+        char link[PATH_MAX];
+        int size = (int)readlink(current, link, sizeof link);
+
+        if (size <= 0)
+            break;
+
+        int kept = link[0] == '/' ? 0 : folder_length(current);
+        char *next = tp_format("%.*s%.*s", kept, current, size, link);
+
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+static mode_t new_file_mode(void)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static int open_temporary(struct tp_output *output, const char *path, mode_t mode)
+{
+    char *target = follow_links(path);
+    char *temporary = tp_format("%.*s.tracepipe.XXXXXX", folder_length(target), target);
+
+    arrange_cleanup();
+
+    sigset_t previous = block_signals();
+    int fd = mkstemp(temporary);
+
+    output->target_path = target;
+    if (fd >= 0) {
+        fchmod(fd, mode); /* some file systems have no modes */
+        output->temporary_path = temporary;
+        output->next_open = open_outputs;
+        open_outputs = output;
+    } else {
+        free(temporary);
+    }
+    sigprocmask(SIG_SETMASK, &previous, NULL);
+    return fd;
+}
+
+/* Names such as /dev/stdout stand for a file that is already open, which must not be replaced. */
+static bool names_open_file(const char *path)
+{
+    return tp_starts_with(path, "/dev/std") || tp_starts_with(path, "/dev/fd/") ||
+           tp_starts_with(path, "/proc/self/fd/");
+}
+
+static int open_target(struct tp_output *output, const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return errno == ENOENT ? open_temporary(output, path, new_file_mode()) : -1;
+    if (!S_ISREG(status.st_mode) || names_open_file(path))
+        return open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+    if (access(path, W_OK) != 0)
+        return -1;
+    return open_temporary(output, path, status.st_mode & 0777);
+}
+
+struct tp_output *tp_output_open(const char *path, struct tp_error *err)
+{
+    struct tp_output *output = TP_NEW(struct tp_output);
+    bool is_stdout = path == NULL || tp_equal(path, "-");
+    int fd = is_stdout ? dup(STDOUT_FILENO) : open_target(output, path);
+
+    output->name = tp_strdup(is_stdout ? "stdout" : path);
+    output->file = fd >= 0 ? fdopen(fd, "w") : NULL;
+    if (output->file == NULL) {
+        tp_error_set_errno(err, output->name, "cannot write");
+        tp_output_abandon(output);
+        return NULL;
+    }
+    tp_enlarge_pipe(fd);
+    return output;
+}
+
+static void destroy(struct tp_output *output)
+{
+    sigset_t previous = block_signals();
+
+    for (struct tp_output **link = &open_outputs; *link != NULL; link = &(*link)->next_open) {
+        if (*link == output) {
+            *link = output->next_open;
+            break;
+        }
+    }
+    sigprocmask(SIG_SETMASK, &previous, NULL);
+    free(output->name);
+    free(output->temporary_path);
+    free(output->target_path);
+    free(output);
+}
+
+void tp_output_abandon(struct tp_output *output)
+{
+    if (output == NULL)
+        return;
+    if (output->file != NULL)
+        fclose(output->file);
+    if (output->temporary_path != NULL)
+        unlink(output->temporary_path);
+    destroy(output);
+}
+
+bool tp_output_commit(struct tp_output *output, struct tp_error *err)
+{
+    bool earlier_failure = ferror(output->file) != 0;
+    bool ok = fclose(output->file) == 0 && !earlier_failure;
+
+    output->file = NULL;
+    if (ok && output->temporary_path != NULL)
+        ok = rename(output->temporary_path, output->target_path) == 0;
+    if (!ok) {
+        tp_error_set_errno(err, output->name, "cannot write");
+        tp_output_abandon(output);
+        return false;
+    }
+    destroy(output);
+    return true;
+}

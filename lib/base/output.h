@@ -1,0 +1,31 @@
+/* Output that appears whole or not at all.
+ *
+ * A regular file is written under a temporary name beside its target and renamed by
+ * tp_output_commit(). The temporary file goes when the process exits or dies of a catchable
+ * signal. A symbolic link is followed; standard output, devices and FIFOs are written in place. */
+#ifndef TP_BASE_OUTPUT_H
+#define TP_BASE_OUTPUT_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct tp_output {
+    FILE *file;
+    char *name;           /* as the user gave it, or "stdout" */
+    char *temporary_path; /* NULL when written in place */
+    char *target_path;
+    struct tp_output *next_open;
+};
+
+/* A `path` of NULL or "-" is standard output. Returns NULL with *err set. */
+struct tp_output *tp_output_open(const char *path, struct tp_error *err);
+
+/* Both end the output and free it. Committing checks every write made through `file`. */
+TP_MUST_USE bool tp_output_commit(struct tp_output *output, struct tp_error *err);
+void tp_output_abandon(struct tp_output *output);
+
+/* Removes the temporary files and dies of `signal_number`. Safe in a signal handler. */
+_Noreturn void tp_die_of_signal(int signal_number);
+
+#endif

@@ -1,0 +1,17 @@
+/* The calls that only Linux has, behind portable defaults. */
+#ifndef TP_BASE_PLATFORM_H
+#define TP_BASE_PLATFORM_H
+
+/* The name that this program was started under, without its folder. */
+const char *tp_program_name(void);
+
+/* Returns the path of the running executable, which the caller frees, or NULL if unknown. */
+char *tp_executable_path(void);
+
+/* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
+void tp_enlarge_pipe(int fd);
+
+/* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
+void tp_end_with_parent(void);
+
+#endif

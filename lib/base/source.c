@@ -1,0 +1,404 @@
+#include "base/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/decompress.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/platform.h"
+#include "base/text.h"
+
+/* Large enough to make system calls cheap, small enough to stay in the cache. */
+#define READ_SIZE (256 * TP_KIB)
+
+/* Bytes that have been read and not yet used lie in [start, end). */
+struct window {
+    uint8_t *bytes;
+    size_t start;
+    size_t end;
+    size_t capacity;
+};
+
+struct tp_source {
+    char *name;
+    struct window plain; /* what the parser sees */
+    uint64_t offset;     /* of plain.start */
+    bool started;        /* the first bytes have been checked for compression */
+    bool ended;
+    int read_errno;
+    char *damage;
+
+    struct tp_decompressor *decompressor;
+    struct window compressed;
+
+    int fd; /* -1 for memory */
+    bool regular;
+    bool live;
+    uint64_t file_size;
+    uint64_t file_position;
+    int64_t file_shift;     /* file position minus offset, while nothing is decompressed */
+    uint64_t lowest_offset; /* a scratch copy holds nothing before this */
+
+    const uint8_t *memory;
+    size_t memory_read_size;
+
+    void (*before_read)(void *context, bool may_block);
+    void *context;
+};
+
+static struct tp_source *create(const char *name, int fd)
+{
+    struct tp_source *source = TP_NEW(struct tp_source);
+
+    source->name = tp_strdup(name);
+    source->fd = fd;
+    source->plain.bytes = tp_resize(NULL, READ_SIZE, 1);
+    source->plain.capacity = READ_SIZE;
+    return source;
+}
+
+void tp_source_close(struct tp_source *source)
+{
+    if (source == NULL)
+        return;
+    if (source->fd >= 0)
+        close(source->fd);
+    tp_decompressor_destroy(source->decompressor);
+    free(source->compressed.bytes);
+    free(source->plain.bytes);
+    free(source->damage);
+    free(source->name);
+    free(source);
+}
+
+struct tp_source *tp_source_from_fd(int fd, const char *name)
+{
+    struct tp_source *source = create(name, fd);
+    struct stat status;
+
+    if (fstat(fd, &status) != 0) {
+        source->read_errno = errno;
+    } else if (S_ISREG(status.st_mode)) {
+        source->regular = true;
+        source->file_size = (uint64_t)status.st_size;
+        source->file_shift = lseek(fd, 0, SEEK_CUR);
+        source->file_position = (uint64_t)source->file_shift;
+    } else if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
+        source->live = true;
+        tp_enlarge_pipe(fd);
+    }
+    return source;
+}
+
+struct tp_source *tp_source_open(const char *path, struct tp_error *err)
+{
+    bool is_stdin = tp_equal(path, "-");
+    const char *name = is_stdin ? "stdin" : path;
+    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0) {
+        tp_error_set_errno(err, name, "cannot open");
+        return NULL;
+    }
+    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+        close(fd);
+        tp_fail_in(err, name, "is a directory; name the files in it");
+        return NULL;
+    }
+    return tp_source_from_fd(fd, name);
+}
+
+struct tp_source *tp_source_from_memory(const void *bytes, size_t size, size_t read_size)
+{
+    struct tp_source *source = create("memory", -1);
+
+    source->memory = bytes;
+    source->memory_read_size = read_size;
+    source->regular = true;
+    source->file_size = size;
+    return source;
+}
+
+const char *tp_source_name(const struct tp_source *source)
+{
+    return source->name;
+}
+
+bool tp_source_is_live(const struct tp_source *source)
+{
+    return source->live;
+}
+
+void tp_source_before_read(struct tp_source *source, void (*hook)(void *context, bool may_block),
+                           void *context)
+{
+    source->before_read = hook;
+    source->context = context;
+}
+
+static bool wait_for_input(int fd, int timeout_ms)
+{
+    struct pollfd input = {.fd = fd, .events = POLLIN};
+
+    return poll(&input, 1, timeout_ms) > 0;
+}
+
+/* One read from the file, pipe or memory. Returns 0 at the end and after an error. */
+static size_t read_once(struct tp_source *source, uint64_t position, void *bytes, size_t size)
+{
+    if (source->fd < 0) {
+        size = TP_MIN(size, source->memory_read_size);
+        size = TP_MIN(size, source->file_size - TP_MIN(position, source->file_size));
+        if (size > 0)
+            memcpy(bytes, source->memory + position, size);
+        return size;
+    }
+    while (source->read_errno == 0) {
+        ssize_t got = source->regular ? pread(source->fd, bytes, size, (off_t)position)
+                                      : read(source->fd, bytes, size);
+
+        if (got >= 0)
+            return (size_t)got;
+        if (errno == EAGAIN) /* the pipe's other users made it non-blocking */
+            wait_for_input(source->fd, -1);
+        else if (errno != EINTR)
+            source->read_errno = errno;
+    }
+    return 0;
+}
+
+static bool read_into(struct tp_source *source, struct window *window)
+{
+    size_t room = TP_MIN(window->capacity - window->end, READ_SIZE);
+
+    if (source->before_read != NULL)
+        source->before_read(source->context, !source->regular && !wait_for_input(source->fd, 0));
+
+    size_t got = read_once(source, source->file_position, window->bytes + window->end, room);
+    source->file_position += got;
+    window->end += got;
+    return got > 0;
+}
+
+static struct tp_cursor unused_bytes(const struct window *window)
+{
+    return tp_cursor_over(window->bytes + window->start, window->end - window->start);
+}
+
+static bool decompress_more(struct tp_source *source)
+{
+    struct window *plain = &source->plain;
+    struct window *compressed = &source->compressed;
+
+    for (;;) {
+        struct tp_cursor input = unused_bytes(compressed);
+        size_t produced = tp_decompress(source->decompressor, &input, plain->bytes + plain->end,
+                                        plain->capacity - plain->end);
+        const char *damage = tp_decompressor_damage(source->decompressor);
+
+        compressed->start = compressed->end - input.left;
+        plain->end += produced;
+        if (damage != NULL && source->damage == NULL)
+            source->damage = tp_format("the compressed data is damaged (%s)", damage);
+        if (produced > 0 || damage != NULL)
+            return produced > 0;
+
+        compressed->start = compressed->end = 0;
+        if (!read_into(source, compressed))
+            break;
+    }
+    if (!tp_decompressor_is_complete(source->decompressor) && source->damage == NULL)
+        source->damage = tp_strdup("the compressed data ends early");
+    return false;
+}
+
+static void detect_compression(struct tp_source *source)
+{
+    source->started = true;
+    while (source->plain.end < TP_CODEC_MAGIC_SIZE && !source->ended)
+        source->ended = !read_into(source, &source->plain);
+
+    enum tp_codec codec = tp_codec_of(unused_bytes(&source->plain));
+    if (codec == TP_CODEC_NONE)
+        return;
+    source->decompressor = tp_decompressor_create(codec);
+    source->compressed = source->plain;
+    source->plain = (struct window){.bytes = tp_resize(NULL, READ_SIZE, 1), .capacity = READ_SIZE};
+    source->ended = false;
+}
+
+/* Leaves room for a read of a useful size after the unused bytes. */
+static void make_room(struct window *window)
+{
+    size_t unused = window->end - window->start;
+
+    if (unused > 0 && window->capacity - window->end >= READ_SIZE / 2)
+        return;
+    memmove(window->bytes, window->bytes + window->start, unused);
+    window->start = 0;
+    window->end = unused;
+    window->bytes = tp_reserve(window->bytes, &window->capacity, unused + READ_SIZE / 2, 1);
+}
+
+static void fill(struct tp_source *source, size_t wanted)
+{
+    struct window *plain = &source->plain;
+
+    if (!source->started)
+        detect_compression(source);
+    while (plain->end - plain->start < wanted && !source->ended) {
+        make_room(plain);
+        if (source->decompressor != NULL)
+            source->ended = !decompress_more(source);
+        else
+            source->ended = !read_into(source, plain);
+    }
+}
+
+struct tp_cursor tp_source_peek(struct tp_source *source, size_t wanted)
+{
+    if (TP_UNLIKELY(source->plain.end - source->plain.start < wanted))
+        fill(source, wanted);
+    return unused_bytes(&source->plain);
+}
+
+bool tp_source_skip(struct tp_source *source, uint64_t size)
+{
+    while (size > 0) {
+        size_t available = tp_source_peek(source, 1).left;
+        size_t step = TP_MIN(size, available);
+
+        if (step == 0)
+            return false;
+        source->plain.start += step;
+        source->offset += step;
+        size -= step;
+    }
+    return true;
+}
+
+struct tp_cursor tp_source_take(struct tp_source *source, size_t size)
+{
+    struct tp_cursor buffered = tp_source_peek(source, size);
+    struct tp_cursor taken = tp_take_cursor(&buffered, size);
+
+    source->plain.start += taken.left;
+    source->offset += taken.left;
+    return taken;
+}
+
+bool tp_source_at_end(struct tp_source *source)
+{
+    return tp_source_peek(source, 1).left == 0;
+}
+
+uint64_t tp_source_offset(const struct tp_source *source)
+{
+    return source->offset;
+}
+
+void tp_source_resume(struct tp_source *source)
+{
+    source->ended = false;
+}
+
+/* Copies the rest of the input to `scratch`, and reads from there from now on. */
+static bool spool(struct tp_source *source, int scratch)
+{
+    uint64_t first_offset = source->offset;
+
+    while (!tp_source_at_end(source)) {
+        struct tp_cursor bytes = tp_source_peek(source, 1);
+
+        if (!tp_write_all(scratch, bytes.next, bytes.left))
+            return false;
+        tp_source_skip(source, bytes.left);
+    }
+    if (source->fd >= 0)
+        close(source->fd);
+    tp_decompressor_destroy(source->decompressor);
+    source->decompressor = NULL;
+    source->fd = scratch;
+    source->regular = true;
+    source->file_size = source->offset - first_offset;
+    source->file_position = source->file_size;
+    source->file_shift = -(int64_t)first_offset;
+    source->lowest_offset = first_offset;
+    tp_source_seek(source, first_offset);
+    return true;
+}
+
+bool tp_source_make_seekable(struct tp_source *source, struct tp_error *err)
+{
+    fill(source, 1);
+    if (source->regular && source->decompressor == NULL)
+        return true;
+
+    int scratch = tp_open_scratch();
+    if (scratch >= 0 && spool(source, scratch))
+        return true;
+
+    tp_error_set(err, "cannot copy the input to %s: %s; set TMPDIR to a folder with room for it",
+                 tp_scratch_folder(), strerror(errno));
+    if (scratch >= 0)
+        close(scratch);
+    return false;
+}
+
+uint64_t tp_source_size(const struct tp_source *source)
+{
+    return source->file_size - (uint64_t)source->file_shift;
+}
+
+void tp_source_seek(struct tp_source *source, uint64_t offset)
+{
+    offset = TP_MIN(TP_MAX(offset, source->lowest_offset), tp_source_size(source));
+    source->plain.start = source->plain.end = 0;
+    source->offset = offset;
+    source->file_position = offset + (uint64_t)source->file_shift;
+    source->ended = false;
+}
+
+size_t tp_source_read_at(struct tp_source *source, uint64_t offset, void *bytes, size_t size)
+{
+    uint64_t position = offset + (uint64_t)source->file_shift;
+    size_t done = 0;
+
+    if (offset < source->lowest_offset || offset >= tp_source_size(source))
+        return 0;
+    while (done < size) {
+        size_t got = read_once(source, position + done, (uint8_t *)bytes + done, size - done);
+
+        if (got == 0)
+            break;
+        done += got;
+    }
+    return done;
+}
+
+double tp_source_progress(const struct tp_source *source)
+{
+    if (!source->regular || source->file_position > source->file_size || source->file_size == 0)
+        return -1;
+    return (double)source->file_position / (double)source->file_size;
+}
+
+bool tp_source_finish(const struct tp_source *source, struct tp_losses *losses,
+                      struct tp_error *err)
+{
+    if (source->read_errno != 0) {
+        errno = source->read_errno;
+        return tp_fail_errno(err, source->name, "cannot read");
+    }
+    if (source->damage == NULL)
+        return true;
+    if (losses == NULL)
+        return tp_fail_in(err, source->name, "%s", source->damage);
+    tp_lose_because(losses, &tp_cut_input, 1, "%s", source->damage);
+    return true;
+}

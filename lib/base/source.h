@@ -1,0 +1,71 @@
+/* Buffered input from a file, a pipe or memory. gzip and zstd are undone on the way, and offsets
+ * count the bytes that come out.
+ *
+ * A parser peeks at as many bytes as its next item needs and then skips them, so it never sees
+ * where reads happened to split the input. A read error or damaged compression looks to it like
+ * the end of the input; whoever opened the source learns the truth from tp_source_finish(). */
+#ifndef TP_BASE_SOURCE_H
+#define TP_BASE_SOURCE_H
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/loss.h"
+
+struct tp_source;
+
+/* Opens a path that the user gave; "-" is standard input. Reads nothing yet. */
+struct tp_source *tp_source_open(const char *path, struct tp_error *err);
+
+/* Takes over `fd`. For a path from a trace, get it from tp_open_regular(). */
+struct tp_source *tp_source_from_fd(int fd, const char *name);
+
+/* Reads memory that outlives the source, at most `read_size` bytes at a time. */
+struct tp_source *tp_source_from_memory(const void *bytes, size_t size, size_t read_size);
+
+void tp_source_close(struct tp_source *source);
+
+/* The path, or "stdin". */
+const char *tp_source_name(const struct tp_source *source);
+
+/* Tells whether the input is a pipe or socket, whose writer may still be at work. */
+bool tp_source_is_live(const struct tp_source *source);
+
+/* Calls `hook` before each read from the system; `may_block` tells whether it would wait. */
+void tp_source_before_read(struct tp_source *source, void (*hook)(void *context, bool may_block),
+                           void *context);
+
+/* Returns a cursor over all buffered bytes: at least `wanted`, unless the input ends first. How
+ * many more there are depends on chance, so no output may depend on it. The bytes are good until
+ * the next peek, skip past them, or seek. The buffer grows only as bytes really arrive. */
+struct tp_cursor tp_source_peek(struct tp_source *source, size_t wanted);
+
+/* Moves on, reading if need be. Returns false if the input ends first. */
+bool tp_source_skip(struct tp_source *source, uint64_t size);
+
+/* Peeks at exactly `size` bytes and skips them. If the input ends first, it does not move, and
+ * the cursor is empty and overrun. */
+struct tp_cursor tp_source_take(struct tp_source *source, size_t size);
+
+bool tp_source_at_end(struct tp_source *source);
+uint64_t tp_source_offset(const struct tp_source *source);
+
+/* Forgets that the end was reached, to follow a file that is still growing. */
+void tp_source_resume(struct tp_source *source);
+
+/* Allows the three calls below, for offsets from the current one on. Piped or compressed input is
+ * first copied to an unlinked file in $TMPDIR. */
+TP_MUST_USE bool tp_source_make_seekable(struct tp_source *source, struct tp_error *err);
+uint64_t tp_source_size(const struct tp_source *source);
+void tp_source_seek(struct tp_source *source, uint64_t offset); /* clamped to the input */
+/* Reads without moving. Returns the number of bytes read, short only at the end. */
+size_t tp_source_read_at(struct tp_source *source, uint64_t offset, void *bytes, size_t size);
+
+/* The share of a regular file that has been read, from 0 to 1, or -1 if unknown. */
+double tp_source_progress(const struct tp_source *source);
+
+/* Call this after parsing. Fails if a read failed. Counts cut or damaged compression in `losses`
+ * as tp_cut_input, or fails on it if `losses` is NULL. */
+TP_MUST_USE bool tp_source_finish(const struct tp_source *source, struct tp_losses *losses,
+                                  struct tp_error *err);
+
+#endif

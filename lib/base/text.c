@@ -1,0 +1,122 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+bool tp_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool tp_ends_with(const char *text, const char *suffix)
+{
+    size_t text_size = strlen(text);
+    size_t suffix_size = strlen(suffix);
+
+    return text_size >= suffix_size && tp_equal(text + text_size - suffix_size, suffix);
+}
+
+const char *tp_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash != NULL ? slash + 1 : path;
+}
+
+char *tp_trim(char *text)
+{
+    size_t size = strlen(text);
+
+    while (size > 0 && isspace((unsigned char)text[size - 1]))
+        size--;
+    text[size] = '\0';
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+bool tp_parse_u64(const char *text, int base, uint64_t *value)
+{
+    char *end;
+
+    if (!isxdigit((unsigned char)text[0])) /* strtoull() would take a sign or spaces */
+        return false;
+    errno = 0;
+    *value = strtoull(text, &end, base);
+    return errno == 0 && end != text && *end == '\0';
+}
+
+/* Returns the size of the well-formed UTF-8 character that starts `bytes`, or 0. */
+static size_t decode_character(const uint8_t *bytes, size_t left, uint32_t *code)
+{
+    static const uint32_t smallest_of_size[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    size_t size = 0;
+
+    *code = bytes[0];
+    if (*code < 0x80)
+        return 1;
+    while ((bytes[0] << size & 0x80) != 0) /* the leading ones count the bytes */
+        size++;
+    if (size < 2 || size > 4 || size > left)
+        return 0;
+
+    *code &= 0x7fU >> size;
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < smallest_of_size[size] || *code > 0x10ffff || surrogate ? 0 : size;
+}
+
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0);
+}
+
+static void append_cleaned(struct tp_buffer *buffer, const uint8_t *bytes, size_t size,
+                           bool blank_controls)
+{
+    size_t copied = 0;
+
+    for (size_t at = 0; at < size;) {
+        uint32_t code;
+        size_t length = decode_character(bytes + at, size - at, &code);
+
+        if (length > 0 && !(blank_controls && is_control(code))) {
+            at += length;
+            continue;
+        }
+        tp_append(buffer, bytes + copied, at - copied);
+        tp_append_string(buffer, length > 0 ? " " : REPLACEMENT_CHARACTER);
+        at += TP_MAX(length, 1);
+        copied = at;
+    }
+    if (copied < size)
+        tp_append(buffer, bytes + copied, size - copied);
+}
+
+void tp_append_utf8(struct tp_buffer *buffer, const void *text, size_t size)
+{
+    append_cleaned(buffer, text, size, false);
+}
+
+void tp_append_printable(struct tp_buffer *buffer, const char *text)
+{
+    append_cleaned(buffer, (const uint8_t *)text, strlen(text), true);
+}
+
+void tp_append_hex(struct tp_buffer *buffer, const void *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    const uint8_t *input = bytes;
+
+    for (size_t i = 0; i < size; i++) {
+        tp_append_byte(buffer, (uint8_t)digits[input[i] >> 4]);
+        tp_append_byte(buffer, (uint8_t)digits[input[i] & 0xf]);
+    }
+}

@@ -1,0 +1,36 @@
+/* Small questions about strings, and making names from a trace safe to show. */
+#ifndef TP_BASE_TEXT_H
+#define TP_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+static inline bool tp_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+bool tp_starts_with(const char *text, const char *prefix);
+bool tp_ends_with(const char *text, const char *suffix);
+
+/* Returns what follows the last slash, or all of `path`. */
+const char *tp_base_name(const char *path);
+
+/* Removes white space from both ends, in place, and returns the new start. */
+char *tp_trim(char *text);
+
+/* Parses all of `text` as an unsigned number in `base`; base 16 may start with 0x. */
+TP_MUST_USE bool tp_parse_u64(const char *text, int base, uint64_t *value);
+
+/* Appends `text` as valid UTF-8: each byte that is not becomes U+FFFD. */
+void tp_append_utf8(struct tp_buffer *buffer, const void *text, size_t size);
+
+/* As tp_append_utf8(), and control characters become spaces: one line, safe for a terminal. */
+void tp_append_printable(struct tp_buffer *buffer, const char *text);
+
+/* Appends `size` bytes as lower-case hex digits. */
+void tp_append_hex(struct tp_buffer *buffer, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,51 @@
+/* Writes each distinct stack once, and sums weights that need no time. For every stage that makes
+ * stacks. Frames and mappings need no such help: see tp_intern_frame() in stream/records.h. */
+#ifndef TP_PROFILE_CALLSITES_H
+#define TP_PROFILE_CALLSITES_H
+
+#include "base/map.h"
+#include "stream/records.h"
+
+struct tp_callsite_node {
+    uint32_t parent;
+    uint32_t frame;
+    uint32_t last_frame; /* the latest lookup below this node, which usually repeats */
+    uint32_t last_child;
+};
+
+/* Zeroed is empty. It must be the only maker of its writer's call sites. */
+struct tp_callsites {
+    TP_VEC(struct tp_callsite_node) nodes; /* by id; node 0 is the empty stack */
+    struct tp_map children;
+};
+
+uint32_t tp_callsite_look_up(struct tp_callsites *callsites, struct tp_writer *out, uint32_t parent,
+                             uint32_t frame);
+
+/* Returns the id of the stack `parent` (0 for none) with `frame` below it, writing it if new. */
+static inline uint32_t tp_callsite_child(struct tp_callsites *callsites, struct tp_writer *out,
+                                         uint32_t parent, uint32_t frame)
+{
+    if (parent < callsites->nodes.count) {
+        const struct tp_callsite_node *node = &callsites->nodes.items[parent];
+
+        if (node->last_frame == frame && node->last_child != 0)
+            return node->last_child;
+    }
+    return tp_callsite_look_up(callsites, out, parent, frame);
+}
+
+void tp_callsites_deinit(struct tp_callsites *callsites);
+
+/* Sums by thread, event and call site. Zeroed is empty. */
+struct tp_totals {
+    TP_VEC(struct tp_total) rows; /* in order of first sight */
+    struct tp_map contexts;       /* thread and event to a small number */
+    struct tp_map indexes;        /* that number and call site to a row's index + 1 */
+};
+
+void tp_totals_add(struct tp_totals *totals, const struct tp_total *total);
+void tp_totals_write(const struct tp_totals *totals, struct tp_writer *out);
+void tp_totals_deinit(struct tp_totals *totals);
+
+#endif

@@ -1,0 +1,62 @@
+/* The choice of one event and one of its weights, and the options that sinks share for it. */
+#ifndef TP_PROFILE_MEASURE_H
+#define TP_PROFILE_MEASURE_H
+
+#include "profile/profile.h"
+#include "tool/options.h"
+
+enum tp_weight {
+    TP_WEIGHT_DEFAULT,
+    TP_WEIGHT_WALL,
+    TP_WEIGHT_CPU,
+    TP_WEIGHT_CALLS,
+    TP_WEIGHT_SAMPLES,
+    TP_WEIGHT_PERIOD,
+    TP_WEIGHT_INSTRUCTIONS,
+    TP_WEIGHT_COUNT,
+};
+
+enum tp_root { TP_ROOT_THREAD = 1, TP_ROOT_PROCESS, TP_ROOT_NONE };
+
+/* What the user asked for. */
+struct tp_view {
+    const char *event; /* NULL for the default */
+    int weight;        /* enum tp_weight */
+    int root;          /* enum tp_root */
+    bool signatures;
+};
+
+extern struct tp_view tp_view;
+extern const struct tp_option tp_measure_options[]; /* --weight, --event, --signatures */
+extern const struct tp_option tp_root_options[];    /* --root */
+
+struct tp_measure {
+    uint32_t event;
+    enum tp_weight weight;
+    const char *name; /* "wall time", "appearances", "cycles" */
+    const char *unit; /* "nanoseconds", "bytes", or "" for a plain number */
+};
+
+bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight);
+
+/* For a weight that the event has. */
+struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event,
+                                enum tp_weight weight);
+
+/* Picks by `view` from a finished profile that has an event. Counts in `losses` the events that
+ * the default leaves out. Fails, saying what there is, if the event or weight is not there. */
+TP_MUST_USE bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *view,
+                                   struct tp_measure *measure, struct tp_losses *losses,
+                                   struct tp_error *err);
+
+static inline int64_t tp_amount(const struct tp_amounts *amounts, enum tp_weight weight)
+{
+    if (weight == TP_WEIGHT_CALLS || weight == TP_WEIGHT_SAMPLES)
+        return amounts->count;
+    return weight == TP_WEIGHT_CPU ? amounts->cpu_time : amounts->weight;
+}
+
+/* The first frame of a thread's stacks, or "" for none. */
+const char *tp_root_name(const struct tp_profile_thread *thread, enum tp_root root);
+
+#endif

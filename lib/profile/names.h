@@ -1,0 +1,21 @@
+/* What frames, threads and processes are called, in every sink alike. Each function appends the
+ * name as the trace has it; making it safe for its destination is the caller's job. */
+#ifndef TP_PROFILE_NAMES_H
+#define TP_PROFILE_NAMES_H
+
+#include "stream/records.h"
+
+#define TP_UNKNOWN_NAME "[unknown]"
+
+/* `class.name` */
+void tp_append_method_name(struct tp_buffer *text, const struct tp_method *method);
+
+/* Its name, else `basename+0xrel_pc`, else [unknown]. The stream keeps frames and mappings. */
+void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream,
+                          const struct tp_frame *frame);
+
+/* Its name, else its id. */
+void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread);
+void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thread);
+
+#endif

@@ -1,0 +1,79 @@
+/* The sum of any number of streams, by name: what the sinks that aggregate work from.
+ *
+ * After tp_profile_finish() every array is in an order that depends on content alone, so a sink's
+ * output is the same however its input was interleaved. Names are valid UTF-8 with no control
+ * characters. Ids are indexes. */
+#ifndef TP_PROFILE_PROFILE_H
+#define TP_PROFILE_PROFILE_H
+
+#include "profile/callsites.h"
+
+struct tp_amounts {
+    int64_t count;    /* samples or calls */
+    int64_t weight;   /* period, wall time or instructions */
+    int64_t cpu_time; /* of calls */
+};
+
+struct tp_profile_event {
+    struct tp_event about; /* its id means nothing */
+    struct tp_amounts sum;
+};
+
+/* Threads of different inputs stay apart. */
+struct tp_profile_thread {
+    const char *name; /* "" only where the source has no threads */
+    const char *process;
+    const char *input;
+    const char *labels; /* the header's and the thread's KEY=VALUE, each followed by a newline */
+    int32_t pid;
+    int32_t tid;
+    bool is_main;
+};
+
+/* Inlined functions are functions too. Two functions may share a name. */
+struct tp_function {
+    const char *name;
+    const char *binary; /* the mapping's name, or "" */
+    const char *file;
+    uint32_t line; /* 0 unless by_line */
+    enum tp_frame_type type;
+};
+
+/* Node 0 is the root, which stands for no function. */
+struct tp_node {
+    uint32_t parent;
+    uint32_t function;
+};
+
+/* Self weight. A sample with no frames is at a node named [unknown], never at the root. */
+struct tp_cell {
+    uint32_t event;
+    uint32_t thread;
+    uint32_t node;
+    struct tp_amounts self;
+};
+
+/* Start it zeroed, then set the options. */
+struct tp_profile {
+    bool signatures; /* names of Java methods end in their descriptor */
+    bool by_line;    /* each source line of a function is a function of its own */
+
+    TP_VEC(struct tp_profile_event) events;   /* by name */
+    TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
+    TP_VEC(struct tp_function) functions;     /* likewise */
+    TP_VEC(struct tp_node) nodes;             /* depth first, siblings by function */
+    TP_VEC(struct tp_cell) cells;             /* by event, thread and node; one for each */
+    TP_VEC(const char *) inputs;              /* sorted; one for each stream */
+    int64_t duration;                         /* nanoseconds, summed over the streams */
+
+    struct tp_profile_index *index;
+};
+
+/* A stage that adds each good stream to the profile that `choose` returns for it, at its end. */
+const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream));
+
+/* Puts the arrays in order. Nothing can be added afterwards. */
+void tp_profile_finish(struct tp_profile *profile);
+void tp_profile_deinit(struct tp_profile *profile);
+
+#endif

@@ -1,0 +1,42 @@
+/* Slices, samples and totals as one thing: self weight at a call site. For sinks that sum. */
+#ifndef TP_PROFILE_WEIGHTS_H
+#define TP_PROFILE_WEIGHTS_H
+
+#include "stream/records.h"
+
+/* Returns a row of a `slice`, `sample` or `total` batch as a total. */
+static inline struct tp_total tp_weight_at(const struct tp_batch *batch, size_t row)
+{
+    if (batch->schema->kind == TP_KIND_SLICE) {
+        struct tp_slice slice = tp_slice_at(batch, row);
+
+        return (struct tp_total){.thread_id = slice.thread_id,
+                                 .event_id = slice.event_id,
+                                 .callsite = slice.callsite,
+                                 .count = !slice.continued,
+                                 .weight = slice.self,
+                                 .cpu_time = slice.cpu_self};
+    }
+    if (batch->schema->kind == TP_KIND_SAMPLE) {
+        struct tp_sample sample = tp_sample_at(batch, row);
+
+        return (struct tp_total){.thread_id = sample.thread_id,
+                                 .event_id = sample.event_id,
+                                 .callsite = sample.callsite,
+                                 .count = 1,
+                                 .weight = sample.weight};
+    }
+    return tp_total_at(batch, row);
+}
+
+/* Adds with wrap-around: weights come from the input, so a sum must never be undefined. */
+static inline int64_t tp_sum(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+/* A sink's `otherwise` handler. It fails on events that have not been through frame-intern, saying
+ * so, and drops everything else. */
+tp_handler tp_refuse_unresolved;
+
+#endif

@@ -1,0 +1,58 @@
+/* The two ends of a stream: its header, and the loss counters in its end record. */
+#ifndef TP_STREAM_HEADER_H
+#define TP_STREAM_HEADER_H
+
+#include "base/buffer.h"
+#include "base/loss.h"
+#include "stream/batch.h"
+
+/* A reader refuses a newer major version. A newer minor one only adds kinds, columns and keys. */
+enum { TP_FORMAT_MAJOR = 1, TP_FORMAT_MINOR = 0 };
+
+/* Every stream starts with these bytes. */
+#define TP_STREAM_MAGIC "\x93\xa9tracepipe"
+
+enum tp_order {
+    TP_ORDER_NONE,   /* state applies by position */
+    TP_ORDER_THREAD, /* each thread's events are in time order; state applies by position */
+    TP_ORDER_GLOBAL, /* events and state are each in time order, and state wins a tie */
+    TP_ORDER_COUNT,
+};
+
+extern const char *const tp_order_names[TP_ORDER_COUNT];
+
+/* A writer takes NULL for "". A reader never gives NULL. */
+struct tp_header {
+    const char *source; /* the format that it came from: "art", "perf" */
+    const char *input;  /* that file's path as the user gave it, or "stdin" */
+    const char *clock;  /* "monotonic", "realtime"...; "thread-cpu" or "" if threads share none */
+    int64_t origin;     /* nanoseconds on that clock at ts 0 */
+    enum tp_order order;
+    struct tp_texts labels; /* "KEY=VALUE" */
+};
+
+/* One stage's counter for one cause. */
+struct tp_tally {
+    const char *stage;
+    struct tp_cause cause;
+    const char *detail; /* "" if none */
+    uint64_t count;
+};
+
+/* Zeroed is empty. */
+struct tp_tallies {
+    TP_VEC(struct tp_tally) list; /* sorted by stage, then by name */
+    struct tp_arena arena;
+};
+
+/* These copy what they add, and sum counters of the same stage and name. */
+void tp_tallies_add(struct tp_tallies *tallies, const struct tp_tally *tally);
+void tp_tallies_add_all(struct tp_tallies *tallies, const struct tp_tallies *more);
+void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
+                           const struct tp_losses *losses);
+void tp_tallies_deinit(struct tp_tallies *tallies);
+
+/* Appends "MESSAGE: COUNT (DETAIL)", as one printable line without its newline. */
+void tp_append_tally(struct tp_buffer *text, const struct tp_tally *tally);
+
+#endif

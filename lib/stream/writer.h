@@ -1,0 +1,67 @@
+/* Writes one stream. Rows gather in a table for each kind; when any is full, all go out together:
+ * strings, definitions, notes, state, events. So a row may refer to anything put before it.
+ *
+ * Putting a row cannot fail. The channel remembers a failed write, and the tool's loop sees it.
+ * Under TP_ORDER_GLOBAL, put a state row before the events that have its time or a later one. */
+#ifndef TP_STREAM_WRITER_H
+#define TP_STREAM_WRITER_H
+
+#include "stream/channel.h"
+#include "stream/header.h"
+#include "stream/table.h"
+
+struct tp_writer {
+    struct tp_table tables[TP_KIND_COUNT];
+    TP_VEC(struct tp_table *) unknown_tables;
+    struct tp_channel *channel;
+    uint32_t id;
+    struct tp_interner strings;
+    size_t strings_written;
+    struct tp_arena arena;
+};
+
+/* Takes a stream id and writes the header. */
+struct tp_writer *tp_writer_open(struct tp_channel *channel, const struct tp_header *header);
+
+/* Writes the end record and frees the writer. `failure` is NULL for a good end, or says why not. */
+void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, const char *failure);
+
+/* Ends the current batches. Call it where content decides, never where reads happen to end. */
+void tp_writer_flush(struct tp_writer *out);
+
+/* Returns the table for a kind of any name, with at least the columns of `schema`; or NULL with
+ * *err set, if they clash with columns that it has. */
+struct tp_table *tp_writer_table(struct tp_writer *out, const struct tp_schema *schema,
+                                 struct tp_error *err);
+
+/* Writes columns that are already encoded, and use no string ids, as one batch. */
+void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, size_t rows,
+                           struct tp_cursor columns);
+
+void tp_writer_make_room(struct tp_writer *out, struct tp_table *table);
+
+static inline struct tp_new_row tp_add_row_to(struct tp_writer *out, struct tp_table *table)
+{
+    if (TP_UNLIKELY(table->rows >= table->room))
+        tp_writer_make_room(out, table);
+    return (struct tp_new_row){.table = table, .cells = table->cells + table->rows++};
+}
+
+static inline struct tp_new_row tp_add_row(struct tp_writer *out, enum tp_kind kind)
+{
+    return tp_add_row_to(out, &out->tables[kind]);
+}
+
+/* Gives the definition just added the next id, and returns it. */
+static inline uint32_t tp_define_last_row(struct tp_writer *out, enum tp_kind kind)
+{
+    return tp_table_define_last(&out->tables[kind]);
+}
+
+/* The same, unless an equal row was interned before: then drops this one and returns that id. */
+static inline uint32_t tp_intern_last_row(struct tp_writer *out, enum tp_kind kind)
+{
+    return tp_table_intern_last(&out->tables[kind]);
+}
+
+#endif

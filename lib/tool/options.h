@@ -1,0 +1,43 @@
+/* Command-line options as a table, which also gives the help text. */
+#ifndef TP_TOOL_OPTIONS_H
+#define TP_TOOL_OPTIONS_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+struct tp_strings {
+    const char **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Set exactly one of the destinations. A table ends with {0}. */
+struct tp_option {
+    const char *name;
+    const char *argument; /* its name in the help, such as "FILE"; NULL for a flag */
+    const char *help;     /* lower case, no full stop; it is wrapped to fit */
+    char letter;          /* a short form, or 0 */
+
+    bool *flag;
+    const char **text;
+    struct tp_strings *list; /* repeatable */
+    uint64_t *number;
+    int *choice; /* `argument` is "a|b|c"; gets the position, from 1 */
+    bool (*parse)(const struct tp_option *option, const char *value, struct tp_error *err);
+
+    /* Or, with nothing else: a table that several tools share. */
+    const struct tp_option *group;
+};
+
+/* Fills the destinations and adds the other arguments to *operands. Names match only in full. */
+TP_MUST_USE bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
+                                  struct tp_strings *operands, struct tp_error *err);
+
+void tp_print_options(const struct tp_option *table, FILE *file);
+
+/* Frees what the lists have gathered. */
+void tp_release_options(const struct tp_option *table);
+
+#endif

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Everything in `make lint` but clang-tidy, which the Makefile runs file by file.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+status=0
+
+check() {
+    "$@" || {
+        echo "lint: $1 found faults" >&2
+        status=1
+    }
+}
+
+files_named() {
+    local pattern
+    for pattern; do
+        find lib tools tests scripts -type f -name "$pattern"
+    done
+}
+
+reference_is_current() {
+    python3 -B scripts/schema/generate.py schemas records.md | cmp -s - docs/records.md ||
+        ! echo "docs/records.md is out of date: run make docs" >&2
+}
+
+mapfile -t c_files < <(files_named '*.c' '*.h')
+mapfile -t shell_files < <(files_named '*.sh' '*.bash' '*.bats')
+
+check clang-format --dry-run --Werror "${c_files[@]}"
+check shellcheck --external-sources .ci/run "${shell_files[@]}"
+check /usr/bin/flake8 scripts tests
+for folder in scripts/*/; do
+    compgen -G "$folder*.py" >/dev/null && check env MYPYPATH=scripts/generate /usr/bin/mypy --no-error-summary "$folder"
+done
+check reference_is_current
+exit $status

@@ -1,0 +1,101 @@
+"""The record kinds in schemas/*.toml, checked and put in the order in which they are written."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROLES = ["definition", "note", "state", "event"]
+TYPE = re.compile(
+    r"(?P<base>u32|i32|u64|i64|time|address|bool|string|bytes|enum|ref)"
+    r"(?:\((?P<argument>[\w,]+)\))?(?P<list>\[\])?"
+)
+RESERVED_KINDS = {"tracepipe", "header", "schema", "strings", "end"}
+RESERVED_COLUMNS = {"kind", "stream"}
+
+
+@dataclass
+class Column:
+    name: str
+    type: str
+    doc: str
+    base: str
+    argument: str
+    is_list: bool
+
+    @property
+    def values(self) -> list[str]:
+        return self.argument.split(",") if self.base == "enum" else []
+
+    @property
+    def target(self) -> str | None:
+        return self.argument if self.base == "ref" else None
+
+
+@dataclass
+class Kind:
+    name: str
+    role: str
+    doc: str
+    shown: str
+    revisable: bool
+    interned: bool
+    columns: list[Column]
+
+    @property
+    def is_definition(self) -> bool:
+        return self.role == "definition"
+
+
+def make_column(name: str, type_text: str, doc: str) -> Column:
+    match = TYPE.fullmatch(type_text)
+    if match is None or name in RESERVED_COLUMNS:
+        raise SystemExit(f"schemas: bad column {name} of type {type_text}")
+    return Column(name, type_text, doc, match["base"], match["argument"] or "", bool(match["list"]))
+
+
+def make_kind(name: str, table: dict[str, Any]) -> Kind:
+    columns = [make_column(key, *value) for key, value in table["columns"].items()]
+    if name in RESERVED_KINDS or table["role"] not in ROLES:
+        raise SystemExit(f"schemas: {name} has a reserved name or an unknown role")
+    if table["role"] == "definition":
+        columns.insert(0, make_column("id", "u32", "Counts from 1"))
+    if table["role"] == "state" and columns[0].name != "ts":
+        raise SystemExit(f"schemas: the first column of state kind {name} must be ts")
+    return Kind(
+        name=name,
+        role=table["role"],
+        doc=" ".join(table["doc"].split()),
+        shown=table.get("shown", ""),
+        revisable=table.get("revisable", False),
+        interned=table.get("interned", False),
+        columns=columns,
+    )
+
+
+def load_kinds(folder: Path) -> list[Kind]:
+    """Returns the kinds by role, each after the definitions that it refers to."""
+    by_name: dict[str, Kind] = {}
+    # Falling order puts samples.toml first: at one instant, mappings change before JIT code does.
+    for path in sorted(folder.glob("*.toml"), reverse=True):
+        for name, table in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            if name in by_name:
+                raise SystemExit(f"schemas: {name} is defined twice")
+            by_name[name] = make_kind(name, table)
+
+    ordered: dict[str, Kind] = {}
+
+    def place(kind: Kind) -> None:
+        for column in kind.columns:
+            if column.target is None:
+                continue
+            if column.target not in by_name or not by_name[column.target].is_definition:
+                raise SystemExit(f"schemas: {kind.name}.{column.name} refers to no definition")
+            if column.target != kind.name:
+                place(by_name[column.target])
+        ordered.setdefault(kind.name, kind)
+
+    for kind in sorted(by_name.values(), key=lambda kind: ROLES.index(kind.role)):
+        place(kind)
+    return list(ordered.values())
