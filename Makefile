@@ -47,7 +47,7 @@ TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
-.PHONY: all demo test test-programs lint tidy bench docs clean
+.PHONY: all demo test test-programs node-packages lint tidy bench docs clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -108,11 +108,16 @@ demo:
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	@scripts/demo.sh $(BUILD) "$$TRACE"
 
+# What drives Chromium in the tests, and checks the JavaScript. npm writes the hidden file last.
+node-packages: tests/browser/node_modules/.package-lock.json
+tests/browser/node_modules/.package-lock.json: tests/browser/package-lock.json
+	cd tests/browser && npm ci --loglevel=error
+
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
 test:
 	@scripts/packages.sh install build test
-	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
+	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs node-packages
 	@scripts/test.sh $(BUILD)
 
 bench:
@@ -122,7 +127,7 @@ bench:
 
 lint:
 	@scripts/packages.sh install build test lint
-	@$(MAKE) $(SUBMAKE_FLAGS) -s -k tidy
+	@$(MAKE) $(SUBMAKE_FLAGS) -s -k tidy node-packages
 	@scripts/lint.sh
 
 # One stamp for each file, so that only what has changed is checked again.

@@ -15,7 +15,7 @@ check() {
 files_named() {
     local pattern
     for pattern; do
-        find lib tools tests scripts -type f -name "$pattern"
+        find lib tools tests scripts -name node_modules -prune -o -type f -name "$pattern" -print
     done
 }
 
@@ -26,10 +26,14 @@ reference_is_current() {
 
 mapfile -t c_files < <(files_named '*.c' '*.h')
 mapfile -t shell_files < <(files_named '*.sh' '*.bash' '*.bats')
+mapfile -t js_files < <(files_named '*.js')
+node_tools=tests/browser/node_modules/.bin
 
 check clang-format --dry-run --Werror "${c_files[@]}"
 check shellcheck --external-sources .ci/run "${shell_files[@]}"
-check /usr/bin/flake8 scripts tests
+check /usr/bin/flake8 --extend-exclude=node_modules scripts tests
+check "$node_tools/eslint" --config tests/browser/eslint.config.js --max-warnings 0 "${js_files[@]}"
+check "$node_tools/tsc" --project tests/browser
 for folder in scripts/*/; do
     compgen -G "$folder*.py" >/dev/null && check env MYPYPATH=scripts/generate /usr/bin/mypy --no-error-summary "$folder"
 done
