@@ -1,0 +1,296 @@
+#include "base/sorter.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+#define WRITE_SIZE (256 * TP_KIB)
+#define MAX_READ_SIZE (256 * TP_KIB)
+#define MIN_READ_SIZE (4 * TP_KIB)
+
+/* It precedes an item's bytes, in memory and in the file. */
+struct item_header {
+    uint64_t key;
+    uint64_t size;
+};
+
+/* A sorted stretch of the scratch file. */
+struct run {
+    uint64_t position; /* of the bytes of the item `head` */
+    uint64_t end;
+    struct item_header head;
+    struct tp_buffer window; /* a copy of the file from `window_start` on */
+    uint64_t window_start;
+};
+
+struct tp_sorter {
+    size_t memory;
+    bool taking;
+
+    struct tp_buffer items;
+    TP_VEC(struct tp_keyed) index; /* values are offsets into `items` */
+    size_t taken;
+
+    int fd; /* -1 until the first run is written */
+    int failure_errno;
+    uint64_t file_size;
+    struct tp_buffer staging;
+    TP_VEC(struct run) runs; /* while taking: a heap of the unfinished ones */
+    size_t read_size;
+    bool head_taken; /* the caller has been given the head of the first run */
+};
+
+/* Sorting in memory */
+
+static size_t end_of_ascent(const struct tp_keyed *items, size_t start, size_t count)
+{
+    size_t end = TP_MIN(start + 1, count);
+
+    while (end < count && items[end - 1].key <= items[end].key)
+        end++;
+    return end;
+}
+
+/* Merges each pair of neighbouring ascents. Returns the number of pairs. */
+static size_t merge_ascents(const struct tp_keyed *from, struct tp_keyed *to, size_t count)
+{
+    size_t pairs = 0;
+
+    for (size_t start = 0; start < count; pairs++) {
+        size_t middle = end_of_ascent(from, start, count);
+        size_t end = end_of_ascent(from, middle, count);
+        size_t left = start;
+        size_t right = middle;
+
+        for (; start < end; start++) {
+            bool from_left = right == end || (left < middle && from[left].key <= from[right].key);
+
+            to[start] = from_left ? from[left++] : from[right++];
+        }
+    }
+    return pairs;
+}
+
+void tp_sort_keyed(struct tp_keyed *items, size_t count)
+{
+    if (end_of_ascent(items, 0, count) == count)
+        return;
+
+    struct tp_keyed *spare = tp_resize(NULL, count, sizeof *spare);
+
+    while (merge_ascents(items, spare, count) > 1)
+        merge_ascents(spare, items, count);
+    memcpy(items, spare, count * sizeof *items);
+    free(spare);
+}
+
+/* Adding */
+
+struct tp_sorter *tp_sorter_create(size_t memory)
+{
+    struct tp_sorter *sorter = TP_NEW(struct tp_sorter);
+
+    sorter->memory = memory;
+    sorter->fd = -1;
+    return sorter;
+}
+
+void tp_sorter_destroy(struct tp_sorter *sorter)
+{
+    if (sorter == NULL)
+        return;
+    if (sorter->fd >= 0)
+        close(sorter->fd);
+    for (size_t i = 0; i < sorter->runs.count; i++)
+        tp_buffer_deinit(&sorter->runs.items[i].window);
+    tp_buffer_deinit(&sorter->items);
+    tp_buffer_deinit(&sorter->staging);
+    free(sorter->index.items);
+    free(sorter->runs.items);
+    free(sorter);
+}
+
+static struct tp_sorted item_in_memory(const struct tp_sorter *sorter, size_t rank)
+{
+    const uint8_t *start = sorter->items.bytes + sorter->index.items[rank].value;
+    struct item_header header;
+
+    memcpy(&header, start, sizeof header);
+    return (struct tp_sorted){header.key, start + sizeof header, header.size};
+}
+
+static void write_staging(struct tp_sorter *sorter)
+{
+    if (sorter->failure_errno == 0 &&
+        !tp_write_all(sorter->fd, sorter->staging.bytes, sorter->staging.size))
+        sorter->failure_errno = errno;
+    sorter->file_size += sorter->staging.size;
+    sorter->staging.size = 0;
+}
+
+static void write_run(struct tp_sorter *sorter)
+{
+    uint64_t start = sorter->file_size;
+
+    if (sorter->fd < 0 && sorter->failure_errno == 0) {
+        sorter->fd = tp_open_scratch();
+        sorter->failure_errno = sorter->fd < 0 ? errno : 0;
+    }
+    tp_sort_keyed(sorter->index.items, sorter->index.count);
+    for (size_t rank = 0; rank < sorter->index.count; rank++) {
+        struct tp_sorted item = item_in_memory(sorter, rank);
+
+        tp_append(&sorter->staging, item.bytes - sizeof(struct item_header),
+                  item.size + sizeof(struct item_header));
+        if (sorter->staging.size >= WRITE_SIZE)
+            write_staging(sorter);
+    }
+    write_staging(sorter);
+    TP_PUSH(&sorter->runs, (struct run){.position = start, .end = sorter->file_size});
+    sorter->items.size = 0;
+    sorter->index.count = 0;
+}
+
+uint8_t *tp_sorter_reserve(struct tp_sorter *sorter, uint64_t key, size_t size)
+{
+    struct item_header header = {key, size};
+    size_t index_bytes = 2 * sorter->index.count * sizeof(struct tp_keyed); /* with the spare */
+
+    if (sorter->index.count > 0 && sorter->items.size + index_bytes + size > sorter->memory)
+        write_run(sorter);
+    TP_PUSH(&sorter->index, (struct tp_keyed){key, sorter->items.size});
+    tp_append(&sorter->items, &header, sizeof header);
+    return tp_buffer_extend(&sorter->items, size);
+}
+
+void tp_sorter_add(struct tp_sorter *sorter, uint64_t key, const void *bytes, size_t size)
+{
+    uint8_t *place = tp_sorter_reserve(sorter, key, size);
+
+    if (size > 0)
+        memcpy(place, bytes, size);
+}
+
+/* Merging the runs */
+
+static const uint8_t *read_file(struct tp_sorter *sorter, struct tp_buffer *into, uint64_t position,
+                                size_t size)
+{
+    into->size = 0;
+    tp_buffer_extend(into, size);
+    for (size_t done = 0; done < size && sorter->failure_errno == 0;) {
+        ssize_t got = pread(sorter->fd, into->bytes + done, size - done, (off_t)(position + done));
+
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            sorter->failure_errno = got == 0 ? EIO : errno;
+    }
+    return into->bytes;
+}
+
+/* Returns the bytes at the run's position. Large items share one buffer, so that no window grows.
+ */
+static const uint8_t *peek_run(struct tp_sorter *sorter, struct run *run, size_t size)
+{
+    if (size > sorter->read_size)
+        return read_file(sorter, &sorter->staging, run->position, size);
+    if (run->position + size > run->window_start + run->window.size) {
+        run->window_start = run->position;
+        read_file(sorter, &run->window, run->position,
+                  TP_MIN(sorter->read_size, run->end - run->position));
+    }
+    return run->window.bytes + (run->position - run->window_start);
+}
+
+static void read_head(struct tp_sorter *sorter, struct run *run)
+{
+    memcpy(&run->head, peek_run(sorter, run, sizeof run->head), sizeof run->head);
+    run->position += sizeof run->head;
+}
+
+/* Of two equal keys, the one that was added first lies earlier in the file. */
+static bool precedes(const struct run *a, const struct run *b)
+{
+    return a->head.key != b->head.key ? a->head.key < b->head.key : a->end < b->end;
+}
+
+static void sift_down(struct run *heap, size_t count, size_t parent)
+{
+    for (size_t child = 2 * parent + 1; child < count; parent = child, child = 2 * child + 1) {
+        if (child + 1 < count && precedes(&heap[child + 1], &heap[child]))
+            child++;
+        if (precedes(&heap[parent], &heap[child]))
+            return;
+
+        struct run lower = heap[parent];
+        heap[parent] = heap[child];
+        heap[child] = lower;
+    }
+}
+
+static void start_taking(struct tp_sorter *sorter)
+{
+    sorter->taking = true;
+    if (sorter->runs.count == 0) {
+        tp_sort_keyed(sorter->index.items, sorter->index.count);
+        return;
+    }
+    write_run(sorter);
+    tp_buffer_deinit(&sorter->items);
+
+    /* Half of the budget, since a buffer's capacity can be twice its size. */
+    size_t share = sorter->memory / 2 / sorter->runs.count;
+    sorter->read_size = TP_MAX(TP_MIN(share, MAX_READ_SIZE), MIN_READ_SIZE);
+    for (size_t i = sorter->runs.count; i-- > 0;) {
+        read_head(sorter, &sorter->runs.items[i]);
+        sift_down(sorter->runs.items, sorter->runs.count, i);
+    }
+}
+
+static void drop_first_head(struct tp_sorter *sorter)
+{
+    struct run *first = &sorter->runs.items[0];
+
+    first->position += first->head.size;
+    if (first->position < first->end) {
+        read_head(sorter, first);
+    } else {
+        tp_buffer_deinit(&first->window);
+        *first = TP_LAST(&sorter->runs);
+        sorter->runs.count--;
+    }
+    sift_down(sorter->runs.items, sorter->runs.count, 0);
+}
+
+bool tp_sorter_next(struct tp_sorter *sorter, struct tp_sorted *item)
+{
+    if (!sorter->taking)
+        start_taking(sorter);
+    if (sorter->taken < sorter->index.count) {
+        *item = item_in_memory(sorter, sorter->taken++);
+        return true;
+    }
+
+    if (sorter->head_taken)
+        drop_first_head(sorter);
+    sorter->head_taken = sorter->runs.count > 0 && sorter->failure_errno == 0;
+    if (!sorter->head_taken)
+        return false;
+
+    struct run *first = &sorter->runs.items[0];
+    item->key = first->head.key;
+    item->size = first->head.size;
+    item->bytes = peek_run(sorter, first, first->head.size);
+    return sorter->failure_errno == 0;
+}
+
+bool tp_sorter_check(const struct tp_sorter *sorter, struct tp_error *err)
+{
+    if (sorter->failure_errno == 0)
+        return true;
+    return tp_fail(err, "cannot sort the events in %s: %s; set TMPDIR to a folder with room",
+                   tp_scratch_folder(), strerror(sorter->failure_errno));
+}
