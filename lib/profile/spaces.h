@@ -1,0 +1,62 @@
+/* Address spaces, built from `mmap` and `process_change` rows: one for each process, and one for
+ * the kernel and its modules that all share. A fork takes constant time, and a new mapping or a
+ * lookup logarithmic time, however many processes share their mappings. */
+#ifndef TP_PROFILE_SPACES_H
+#define TP_PROFILE_SPACES_H
+
+#include "base/map.h"
+#include "stream/records.h"
+
+struct tp_space {
+    uint32_t root;
+    uint32_t owner;      /* it may change the nodes that bear this number in place */
+    uint64_t generation; /* see tp_spaces_generation() */
+};
+
+/* Zeroed is empty. */
+struct tp_spaces {
+    uint64_t generation; /* rises with every change to any space */
+
+    /* The rest is private. */
+    struct tp_interner rows;
+    struct tp_interner texts;
+    struct tp_map pids; /* to an index in `processes`, plus 1 */
+    TP_VEC(struct tp_space) processes;
+    struct tp_space modules;
+    struct tp_space kernel;
+    TP_VEC(struct tp_space_node) nodes;
+    uint32_t free_list;
+    uint32_t owners;
+};
+
+/* Maps a row in place of whatever it overlaps, and returns its index. Indexes count from 1, and
+ * rows that differ only in their time share one. */
+uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap);
+void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *change);
+
+/* Applies every row of an `mmap` or `process_change` batch. */
+void tp_spaces_apply(struct tp_spaces *spaces, const struct tp_batch *batch);
+
+/* Returns the index of the row that maps `address`, or 0. In the kernel, `pid` plays no part and
+ * modules outrank the image. */
+uint32_t tp_spaces_find(const struct tp_spaces *spaces, int32_t pid, bool in_kernel,
+                        uint64_t address);
+
+/* The row as it was mapped, whatever has trimmed it since, with a `ts` of 0. Its `pid` is that of
+ * the process that mapped it, perhaps an ancestor. It lasts as long as `spaces`. */
+static inline const struct tp_mmap *tp_spaces_row(const struct tp_spaces *spaces, uint32_t index)
+{
+    return tp_interned(&spaces->rows, index);
+}
+
+static inline uint64_t tp_rel_pc(const struct tp_mmap *mmap, uint64_t address)
+{
+    return address - mmap->start + mmap->exact_offset + mmap->load_bias;
+}
+
+/* A key for caches: wherever and whenever this is the same, so is every lookup. */
+uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool in_kernel);
+
+void tp_spaces_deinit(struct tp_spaces *spaces);
+
+#endif
