@@ -1,0 +1,79 @@
+/* protobuf-c on our arena and buffer, and a walk over the fields of an encoded message. */
+#ifndef TP_BASE_PROTOBUF_H
+#define TP_BASE_PROTOBUF_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+/* Returns a message that lives in `arena`, or NULL if `bytes` do not fit the descriptor. */
+void *tp_proto_unpack(const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
+                      struct tp_arena *arena);
+
+/* Appends the encoding of `message`. */
+void tp_proto_pack(struct tp_buffer *buffer, const ProtobufCMessage *message);
+
+/* Appends `message` as field `number` of an enclosing message, such as a packet of a trace. */
+void tp_proto_pack_field(struct tp_buffer *buffer, uint32_t number,
+                         const ProtobufCMessage *message);
+
+enum { TP_VARINT_MAX_SIZE = 10, TP_VARINT_MORE = 0x80, TP_PROTO_WIRE_TYPE_BITS = 3 };
+
+struct tp_proto_field {
+    uint32_t number;
+    ProtobufCWireType wire_type;
+    uint64_t value;         /* of a scalar; the length of a length-prefixed field */
+    struct tp_cursor bytes; /* the content of a length-prefixed field; otherwise empty */
+};
+
+/* tp_uleb(), with the commonest case inline. */
+static inline uint64_t tp_varint(struct tp_cursor *cursor)
+{
+    if (cursor->left > 0 && cursor->next[0] < TP_VARINT_MORE)
+        return tp_u8(cursor);
+    return tp_uleb(cursor);
+}
+
+/* Reads a field's tag and then its value or length, but no content. Returns false if they are
+ * malformed or incomplete; only the latter sets the cursor's `overrun`. */
+static inline bool tp_proto_field_head(struct tp_cursor *cursor, struct tp_proto_field *field)
+{
+    uint64_t tag = tp_varint(cursor);
+
+    *field = (struct tp_proto_field){
+        .number = (uint32_t)(tag >> TP_PROTO_WIRE_TYPE_BITS),
+        .wire_type = (ProtobufCWireType)(tag & ((1U << TP_PROTO_WIRE_TYPE_BITS) - 1)),
+    };
+    switch (field->wire_type) {
+    case PROTOBUF_C_WIRE_TYPE_VARINT:
+    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
+        field->value = tp_varint(cursor);
+        break;
+    case PROTOBUF_C_WIRE_TYPE_64BIT:
+        field->value = tp_u64(cursor);
+        break;
+    case PROTOBUF_C_WIRE_TYPE_32BIT:
+        field->value = tp_u32(cursor);
+        break;
+    default:
+        return false;
+    }
+    return !cursor->overrun && field->number != 0 && tag <= UINT32_MAX;
+}
+
+/* Reads the next field whole. Returns false at the end of the message, and also at a malformed
+ * field, for which it sets the cursor's `overrun`. */
+static inline bool tp_proto_next_field(struct tp_cursor *cursor, struct tp_proto_field *field)
+{
+    if (cursor->left == 0)
+        return false;
+    if (!tp_proto_field_head(cursor, field))
+        cursor->overrun = true;
+    else if (field->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+        field->bytes = tp_take_cursor(cursor, field->value);
+    return !cursor->overrun;
+}
+
+#endif
