@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 
 #include "base/limits.h"
@@ -32,6 +33,11 @@ void tp_end_with_parent(void)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
+const void *tp_own_vdso(void)
+{
+    return (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 #else
 
 const char *tp_program_name(void)
@@ -51,6 +57,11 @@ void tp_enlarge_pipe(int fd)
 
 void tp_end_with_parent(void)
 {
+}
+
+const void *tp_own_vdso(void)
+{
+    return NULL;
 }
 
 #endif

@@ -14,4 +14,7 @@ void tp_enlarge_pipe(int fd);
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);
 
+/* Returns the ELF image that the kernel maps into every process, or NULL. */
+const void *tp_own_vdso(void);
+
 #endif

@@ -1,0 +1,281 @@
+#include "symbols/binary.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbols/apk.h"
+
+enum { PERF_BUILD_ID_DIGITS = 40, NOTE_ALIGNMENT = 4 };
+
+static struct tp_cursor part_of(struct tp_cursor whole, uint64_t offset, uint64_t size)
+{
+    if (!tp_skip(&whole, offset))
+        return (struct tp_cursor){0};
+    return tp_cursor_over(whole.next, TP_MIN(size, whole.left));
+}
+
+/* Build ids */
+
+static struct tp_cursor take_note_field(struct tp_cursor *notes, uint32_t size)
+{
+    struct tp_cursor field = tp_take_cursor(notes, size);
+
+    tp_skip(notes, TP_MIN(notes->left, -size % NOTE_ALIGNMENT));
+    return field;
+}
+
+char *tp_build_id_in_notes(struct tp_cursor notes)
+{
+    struct tp_buffer hex = {0};
+
+    while (notes.left > 0 && !notes.overrun && hex.size == 0) {
+        uint32_t owner_size = tp_u32(&notes);
+        uint32_t content_size = tp_u32(&notes);
+        uint32_t type = tp_u32(&notes);
+        struct tp_cursor owner = take_note_field(&notes, owner_size);
+        struct tp_cursor content = take_note_field(&notes, content_size);
+
+        if (!notes.overrun && type == NT_GNU_BUILD_ID && tp_next_is(&owner, ELF_NOTE_GNU))
+            tp_append_hex(&hex, content.next, content.left);
+    }
+    return tp_buffer_string(&hex);
+}
+
+bool tp_is_build_id(const char *recorded)
+{
+    return recorded[strspn(recorded, "0")] != '\0';
+}
+
+bool tp_build_id_matches(const char *recorded, const char *actual)
+{
+    if (strlen(recorded) != PERF_BUILD_ID_DIGITS)
+        return tp_equal(recorded, actual);
+    if (tp_starts_with(actual, recorded))
+        return true;
+    return tp_starts_with(recorded, actual) && !tp_is_build_id(recorded + strlen(actual));
+}
+
+/* Opening */
+
+static void look_for_build_id(struct tp_binary *binary, uint64_t offset, uint64_t size)
+{
+    if (binary->build_id[0] != '\0')
+        return;
+    free(binary->build_id);
+    binary->build_id = tp_build_id_in_notes(part_of(binary->image, offset, size));
+}
+
+static void read_sections(struct tp_binary *binary)
+{
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+
+    while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, &header)) {
+        if (header.sh_type == SHT_NOTE)
+            look_for_build_id(binary, header.sh_offset, header.sh_size);
+        if (header.sh_type == SHT_NOBITS && (header.sh_flags & SHF_EXECINSTR) &&
+            !(header.sh_flags & SHF_WRITE))
+            binary->has_code = false;
+    }
+}
+
+static void read_segments(struct tp_binary *binary)
+{
+    GElf_Phdr header;
+
+    for (int i = 0; gelf_getphdr(binary->elf, i, &header) != NULL; i++) {
+        if (header.p_type == PT_NOTE)
+            look_for_build_id(binary, header.p_offset, header.p_filesz);
+        if (header.p_type == PT_LOAD)
+            TP_PUSH(&binary->segments, (struct tp_segment){.offset = header.p_offset,
+                                                           .address = header.p_vaddr,
+                                                           .size = header.p_filesz,
+                                                           .executable = header.p_flags & PF_X});
+    }
+}
+
+/* Returns the binary with its headers read, or closes it and returns NULL. */
+static struct tp_binary *read_headers(struct tp_binary *binary, const char *path)
+{
+    GElf_Ehdr header;
+
+    elf_version(EV_CURRENT);
+    binary->elf = elf_memory((char *)binary->image.next, binary->image.left);
+    if (gelf_getehdr(binary->elf, &header) == NULL || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+        tp_binary_close(binary);
+        return NULL;
+    }
+    binary->path = tp_strdup(path);
+    binary->build_id = tp_strdup("");
+    binary->machine = header.e_machine;
+    binary->type = header.e_type;
+    binary->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+    binary->has_code = true;
+    read_sections(binary);
+    read_segments(binary);
+    return binary;
+}
+
+/* The mapping is private and writable, because libelf edits the header of a section that it
+ * decompresses. */
+static struct tp_cursor map_file(const char *path)
+{
+    int fd = tp_open_regular(path);
+    struct stat status;
+    void *bytes = MAP_FAILED;
+
+    if (fd < 0)
+        return (struct tp_cursor){0};
+    if (fstat(fd, &status) == 0)
+        bytes =
+            mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    close(fd);
+    return bytes == MAP_FAILED ? (struct tp_cursor){0} : tp_cursor_over(bytes, status.st_size);
+}
+
+struct tp_binary *tp_binary_open(const char *path, struct tp_member member)
+{
+    struct tp_cursor file = map_file(path);
+
+    if (file.left == 0)
+        return NULL;
+
+    struct tp_binary *binary = TP_NEW(struct tp_binary);
+
+    binary->mapped_file = file;
+    binary->image = member.in_archive ? tp_apk_member(file, member.name, member.offset) : file;
+    if (binary->image.left > 0)
+        binary->start_offset = binary->image.next - file.next;
+    if (binary->start_offset % sizeof(uint64_t) != 0) {
+        /* The archive was not aligned, and libelf reads headers in place. */
+        binary->copy =
+            memcpy(tp_alloc(binary->image.left, 1), binary->image.next, binary->image.left);
+        binary->image.next = binary->copy;
+    }
+    return read_headers(binary, path);
+}
+
+struct tp_binary *tp_binary_adopt(const char *name, void *bytes, size_t size)
+{
+    struct tp_binary *binary = TP_NEW(struct tp_binary);
+
+    binary->copy = bytes;
+    binary->image = tp_cursor_over(bytes, size);
+    return read_headers(binary, name);
+}
+
+void tp_binary_close(struct tp_binary *binary)
+{
+    if (binary == NULL)
+        return;
+    tp_binary_close(binary->debug_file);
+    elf_end(binary->elf);
+    if (binary->mapped_file.left > 0)
+        munmap((void *)binary->mapped_file.next, binary->mapped_file.left);
+    free(binary->copy);
+    free(binary->segments.items);
+    free(binary->build_id);
+    free(binary->path);
+    free(binary);
+}
+
+/* Segments */
+
+bool tp_binary_address_of(const struct tp_binary *binary, uint64_t offset, uint64_t *address)
+{
+    for (size_t i = 0; i < binary->segments.count; i++) {
+        const struct tp_segment *segment = &binary->segments.items[i];
+
+        if (offset - segment->offset < segment->size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct tp_segment *segment_at(const struct tp_binary *binary, uint64_t address)
+{
+    for (size_t i = 0; i < binary->segments.count; i++) {
+        const struct tp_segment *segment = &binary->segments.items[i];
+
+        if (address - segment->address < segment->size)
+            return segment;
+    }
+    return NULL;
+}
+
+bool tp_binary_offset_of(const struct tp_binary *binary, uint64_t address, uint64_t *offset)
+{
+    const struct tp_segment *segment = segment_at(binary, address);
+
+    if (segment != NULL)
+        *offset = address - segment->address + segment->offset;
+    return segment != NULL;
+}
+
+struct tp_cursor tp_binary_bytes_from(const struct tp_binary *binary, uint64_t offset)
+{
+    return part_of(binary->image, offset, UINT64_MAX);
+}
+
+struct tp_cursor tp_binary_bytes_at(const struct tp_binary *binary, uint64_t address)
+{
+    const struct tp_segment *segment = segment_at(binary, address);
+
+    if (segment == NULL)
+        return (struct tp_cursor){0};
+    return part_of(part_of(binary->image, segment->offset, segment->size),
+                   address - segment->address, UINT64_MAX);
+}
+
+/* Sections */
+
+Elf_Scn *tp_binary_section(const struct tp_binary *binary, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = NULL;
+    size_t names;
+
+    if (elf_getshdrstrndx(binary->elf, &names) != 0)
+        return NULL;
+    while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, header)) {
+        const char *candidate = elf_strptr(binary->elf, names, header->sh_name);
+
+        if (candidate != NULL && header->sh_type != SHT_NOBITS && tp_equal(candidate, name))
+            return section;
+    }
+    return NULL;
+}
+
+bool tp_binary_has_section(const struct tp_binary *binary, const char *name)
+{
+    GElf_Shdr header;
+
+    return tp_binary_section(binary, name, &header) != NULL;
+}
+
+struct tp_cursor tp_section_bytes(Elf_Scn *section)
+{
+    GElf_Shdr header;
+
+    if (gelf_getshdr(section, &header) == NULL)
+        return (struct tp_cursor){0};
+    if ((header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0)
+        return (struct tp_cursor){0};
+
+    const Elf_Data *data = elf_getdata(section, NULL);
+
+    if (data == NULL || data->d_buf == NULL)
+        return (struct tp_cursor){0};
+    return tp_cursor_over(data->d_buf, data->d_size);
+}
+
+struct tp_cursor tp_binary_section_bytes(const struct tp_binary *binary, const char *name)
+{
+    GElf_Shdr header;
+
+    return tp_section_bytes(tp_binary_section(binary, name, &header));
+}

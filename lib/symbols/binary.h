@@ -1,0 +1,87 @@
+/* One ELF image in memory: a file, a library inside an APK, or a copy of the vdso.
+ *
+ * An "offset" counts from the ELF header, and an "address" is a link-time virtual address. */
+#ifndef TP_SYMBOLS_BINARY_H
+#define TP_SYMBOLS_BINARY_H
+
+#include <gelf.h>
+
+#include "base/cursor.h"
+#include "base/memory.h"
+
+/* A PT_LOAD program header. */
+struct tp_segment {
+    uint64_t offset;
+    uint64_t address;
+    uint64_t size; /* in the file */
+    bool executable;
+};
+
+struct tp_binary {
+    char *path; /* where it was found */
+    Elf *elf;
+    struct tp_cursor image;
+    char *build_id;   /* lower-case hex, or "" */
+    unsigned machine; /* EM_... */
+    unsigned type;    /* ET_... */
+    bool is_64_bit;
+    bool has_code; /* false for a separate debug file, whose offsets mean nothing */
+    TP_VEC(struct tp_segment) segments;
+
+    /* Subtract this from a mapping's file offset to get an offset. It is 0 except for a library
+     * whose mapping counts from the start of an APK. */
+    uint64_t start_offset;
+
+    /* The rest is for lib/symbols. */
+    struct tp_cursor mapped_file;
+    void *copy;
+    bool debug_file_sought;
+    struct tp_binary *debug_file;
+};
+
+/* Which ELF image in a file is wanted. Zeroed is the file itself. */
+struct tp_member {
+    bool in_archive;
+    const char *name; /* its path in the archive or its base name; NULL to go by `offset` */
+    uint64_t offset;  /* of any of its bytes, from the start of the archive */
+};
+
+/* Returns NULL unless `path` is a regular file that holds such an image, in little-endian order.
+ * No descriptor stays open. */
+struct tp_binary *tp_binary_open(const char *path, struct tp_member member);
+
+/* Takes over `bytes`, which came from malloc(), even when it returns NULL. */
+struct tp_binary *tp_binary_adopt(const char *name, void *bytes, size_t size);
+
+void tp_binary_close(struct tp_binary *binary);
+
+/* These fail outside every loaded segment. */
+TP_MUST_USE bool tp_binary_address_of(const struct tp_binary *binary, uint64_t offset,
+                                      uint64_t *address);
+TP_MUST_USE bool tp_binary_offset_of(const struct tp_binary *binary, uint64_t address,
+                                     uint64_t *offset);
+
+/* The bytes from `offset` to the end of the image, and from `address` to the end of its segment.
+ * The cursor is empty if there are none. */
+struct tp_cursor tp_binary_bytes_from(const struct tp_binary *binary, uint64_t offset);
+struct tp_cursor tp_binary_bytes_at(const struct tp_binary *binary, uint64_t address);
+
+/* Returns the first section of that name that has content, and fills *header; or NULL. */
+Elf_Scn *tp_binary_section(const struct tp_binary *binary, const char *name, GElf_Shdr *header);
+
+/* A section's content, decompressed if need be. The cursor is empty if there is none. */
+struct tp_cursor tp_binary_section_bytes(const struct tp_binary *binary, const char *name);
+struct tp_cursor tp_section_bytes(Elf_Scn *section);
+
+bool tp_binary_has_section(const struct tp_binary *binary, const char *name);
+
+/* Returns the GNU build id among ELF notes as hex, or "". The caller frees it. */
+char *tp_build_id_in_notes(struct tp_cursor notes);
+
+/* Compares ids in hex. perf pads a short id with zeros to 20 bytes, and cuts a longer one. */
+bool tp_build_id_matches(const char *recorded, const char *actual);
+
+/* Tells whether an id was recorded at all: it is neither empty nor all zeros. */
+bool tp_is_build_id(const char *recorded);
+
+#endif

@@ -1,0 +1,16 @@
+/* Asks the servers in DEBUGINFOD_URLS for a file. libdebuginfod takes longer to load than most
+ * tools take to run, so it is loaded at the first request, and only if that variable is set. */
+#ifndef TP_SYMBOLS_DEBUGINFOD_H
+#define TP_SYMBOLS_DEBUGINFOD_H
+
+enum tp_served_file { TP_SERVED_EXECUTABLE, TP_SERVED_DEBUG_FILE };
+
+/* Returns the path of the copy in debuginfod's cache, which the caller frees, or NULL. */
+char *tp_debuginfod_fetch(enum tp_served_file file, const char *build_id);
+
+/* Returns why the library could not be loaded when it was needed, or NULL. */
+const char *tp_debuginfod_failure(void);
+
+void tp_debuginfod_release(void);
+
+#endif

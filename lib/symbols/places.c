@@ -1,0 +1,165 @@
+#include "symbols/places.h"
+
+#include "base/text.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+enum { FOLDER_DIGITS = 2, PADDED_DIGITS = 40, MAX_DIGITS = 128 };
+
+struct tp_strings tp_symfs;
+const char *tp_vmlinux;
+
+bool tp_is_hex_id(const char *build_id)
+{
+    size_t digits = strspn(build_id, "0123456789abcdef");
+
+    return digits > FOLDER_DIGITS && digits <= MAX_DIGITS && build_id[digits] == '\0';
+}
+
+size_t tp_unpadded_length(const char *build_id)
+{
+    static const size_t short_lengths[] = {16, 32}; /* linkers' xxHash and MD5 */
+    size_t length = strlen(build_id);
+
+    for (size_t i = 0; i < TP_COUNT_OF(short_lengths) && length == PADDED_DIGITS; i++) {
+        if (!tp_is_build_id(build_id + short_lengths[i]))
+            length = short_lengths[i];
+    }
+    return length;
+}
+
+/* Takes over `path`. */
+static void add_member(struct tp_places *places, char *path, struct tp_member member)
+{
+    TP_PUSH(places, (struct tp_place){path, member});
+}
+
+static void add(struct tp_places *places, char *path)
+{
+    add_member(places, path, (struct tp_member){0});
+}
+
+/* Adds FOLDER/.build-id/ab/cdef... with each of the endings, which end with NULL. */
+static void add_by_id(struct tp_places *places, const char *folder, const char *build_id,
+                      const char *const *endings)
+{
+    if (!tp_is_hex_id(build_id))
+        return;
+
+    const char *rest = build_id + FOLDER_DIGITS;
+    int unpadded = (int)tp_unpadded_length(build_id) - FOLDER_DIGITS;
+
+    for (; *endings != NULL; endings++) {
+        add(places, tp_format("%s/.build-id/%.2s/%s%s", folder, build_id, rest, *endings));
+        if (rest[unpadded] != '\0')
+            add(places,
+                tp_format("%s/.build-id/%.2s/%.*s%s", folder, build_id, unpadded, rest, *endings));
+    }
+}
+
+/* Each --symfs folder may be a build-id cache or a tree of debug packages' files. */
+static void add_all_by_id(struct tp_places *places, const char *build_id,
+                          const char *const *endings)
+{
+    const char *home = getenv("HOME");
+
+    for (size_t i = 0; i < tp_symfs.count; i++) {
+        char *debug_folder = tp_format("%s" SYSTEM_DEBUG_FOLDER, tp_symfs.items[i]);
+
+        add_by_id(places, tp_symfs.items[i], build_id, endings);
+        add_by_id(places, debug_folder, build_id, endings);
+        free(debug_folder);
+    }
+    if (home != NULL) {
+        char *cache = tp_format("%s/.debug", home);
+
+        add_by_id(places, cache, build_id, endings);
+        free(cache);
+    }
+    add_by_id(places, SYSTEM_DEBUG_FOLDER, build_id, endings);
+}
+
+static const char *const binary_endings[] = {"/elf", "/vdso", "", ".debug", NULL};
+
+void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_member member,
+                          const char *build_id)
+{
+    for (size_t i = 0; i < tp_symfs.count; i++) {
+        const char *folder = tp_symfs.items[i];
+
+        add_member(places, tp_format("%s/%s", folder, path + (path[0] == '/')), member);
+        add_member(places, tp_format("%s/%s", folder, tp_base_name(path)), member);
+        if (member.name != NULL) {
+            add(places, tp_format("%s/%s!/%s", folder, path + (path[0] == '/'), member.name));
+            add(places, tp_format("%s/%s", folder, tp_base_name(member.name)));
+        }
+    }
+    if (path[0] != '[')
+        add_member(places, tp_strdup(path), member);
+    if (tp_stands_alone(member))
+        add_all_by_id(places, build_id, binary_endings);
+}
+
+void tp_add_kernel_places(struct tp_places *places, const char *build_id)
+{
+    if (tp_vmlinux != NULL)
+        add(places, tp_strdup(tp_vmlinux));
+    for (size_t i = 0; i < tp_symfs.count; i++)
+        add(places, tp_format("%s/vmlinux", tp_symfs.items[i]));
+    add_all_by_id(places, build_id, binary_endings);
+}
+
+void tp_add_kallsyms_places(struct tp_places *places, const char *build_id)
+{
+    static const char *const endings[] = {"/kallsyms", NULL};
+
+    for (size_t i = 0; i < tp_symfs.count; i++) {
+        add(places, tp_format("%s/proc/kallsyms", tp_symfs.items[i]));
+        add(places, tp_format("%s/kallsyms", tp_symfs.items[i]));
+    }
+    add_all_by_id(places, build_id, endings);
+}
+
+/* Where gdb looks for the file that .gnu_debuglink names, below `root`. */
+static void add_linked(struct tp_places *places, const char *root, const char *binary_path,
+                       const char *name)
+{
+    int folder_size = (int)(tp_base_name(binary_path) - binary_path);
+
+    add(places, tp_format("%s%.*s%s", root, folder_size, binary_path, name));
+    add(places, tp_format("%s%.*s.debug/%s", root, folder_size, binary_path, name));
+    add(places,
+        tp_format("%s" SYSTEM_DEBUG_FOLDER "/%.*s%s", root, folder_size, binary_path, name));
+}
+
+void tp_add_debug_places(struct tp_places *places, const char *binary_path, const char *link_name,
+                         const char *build_id)
+{
+    static const char *const endings[] = {".debug", "/debug", "/elf", "", NULL};
+    const char *base_name = tp_base_name(binary_path);
+    char *name = link_name[0] != '\0' ? tp_strdup(link_name) : tp_format("%s.debug", base_name);
+
+    add_all_by_id(places, build_id, endings);
+    for (size_t i = 0; i < tp_symfs.count; i++) {
+        const char *folder = tp_symfs.items[i];
+        const char *path = binary_path;
+
+        if (tp_starts_with(path, folder) && path[strlen(folder)] == '/')
+            path += strlen(folder);
+        add_linked(places, folder, path, name);
+        add(places, tp_format("%s/%s", folder, name));
+        add(places, tp_format("%s/%s", folder, path));
+        add(places, tp_format("%s/%s", folder, base_name));
+    }
+    add_linked(places, "", binary_path, name);
+    add(places, tp_format(SYSTEM_DEBUG_FOLDER "/%s", binary_path));
+    free(name);
+}
+
+void tp_places_deinit(struct tp_places *places)
+{
+    for (size_t i = 0; i < places->count; i++)
+        free(places->items[i].path);
+    free(places->items);
+    *places = (struct tp_places){0};
+}

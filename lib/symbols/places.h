@@ -1,0 +1,44 @@
+/* Lists the paths where a binary or its debug file may be, best first. It opens nothing. */
+#ifndef TP_SYMBOLS_PLACES_H
+#define TP_SYMBOLS_PLACES_H
+
+#include "symbols/binary.h"
+#include "tool/options.h"
+
+extern struct tp_strings tp_symfs;
+extern const char *tp_vmlinux;
+
+struct tp_place {
+    char *path;
+    struct tp_member member;
+};
+
+/* Zeroed is empty. */
+struct tp_places {
+    struct tp_place *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* A library out of its archive is no use if offsets count from an unknown place in that. */
+static inline bool tp_stands_alone(struct tp_member member)
+{
+    return !member.in_archive || member.name != NULL;
+}
+
+/* A `build_id` or `link_name` may be "". */
+void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_member member,
+                          const char *build_id);
+void tp_add_kernel_places(struct tp_places *places, const char *build_id);
+void tp_add_kallsyms_places(struct tp_places *places, const char *build_id);
+void tp_add_debug_places(struct tp_places *places, const char *binary_path, const char *link_name,
+                         const char *build_id);
+void tp_places_deinit(struct tp_places *places);
+
+/* Tells whether a build id from a trace is fit to be part of a path or a URL. */
+bool tp_is_hex_id(const char *build_id);
+
+/* Returns the length of an id without the zeros that perf pads a short one with. */
+size_t tp_unpadded_length(const char *build_id);
+
+#endif
