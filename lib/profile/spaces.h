@@ -4,14 +4,9 @@
 #ifndef TP_PROFILE_SPACES_H
 #define TP_PROFILE_SPACES_H
 
+#include "base/forest.h"
 #include "base/map.h"
 #include "stream/records.h"
-
-struct tp_space {
-    uint32_t root;
-    uint32_t owner;      /* it may change the nodes that bear this number in place */
-    uint64_t generation; /* see tp_spaces_generation() */
-};
 
 /* Zeroed is empty. */
 struct tp_spaces {
@@ -21,12 +16,10 @@ struct tp_spaces {
     struct tp_interner rows;
     struct tp_interner texts;
     struct tp_map pids; /* to an index in `processes`, plus 1 */
-    TP_VEC(struct tp_space) processes;
-    struct tp_space modules;
-    struct tp_space kernel;
-    TP_VEC(struct tp_space_node) nodes;
-    uint32_t free_list;
-    uint32_t owners;
+    TP_VEC(struct tp_tree) processes;
+    struct tp_tree modules;
+    struct tp_tree kernel;
+    struct tp_forest forest;
 };
 
 /* Maps a row in place of whatever it overlaps, and returns its index. Indexes count from 1, and
@@ -52,6 +45,16 @@ static inline const struct tp_mmap *tp_spaces_row(const struct tp_spaces *spaces
 static inline uint64_t tp_rel_pc(const struct tp_mmap *mmap, uint64_t address)
 {
     return address - mmap->start + mmap->exact_offset + mmap->load_bias;
+}
+
+/* The address to look up for a sample's pc. A return address may lie in the next function, so it
+ * is moved back into its call. */
+static inline uint64_t tp_address_of_pc(const struct tp_raw_sample *sample, size_t index)
+{
+    uint64_t pc = sample->pcs.items[index];
+    bool is_return = !sample->adjusted && index != 0 && index != sample->kernel_pcs;
+
+    return pc - (is_return && pc != 0);
 }
 
 /* A key for caches: wherever and whenever this is the same, so is every lookup. */

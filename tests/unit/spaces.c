@@ -86,7 +86,7 @@ static void forks_share_what_they_do_not_change(void **state TP_UNUSED)
         assert_int_not_equal(tp_spaces_find(&spaces, pid, false, start),
                              tp_spaces_find(&spaces, 1, false, start));
     }
-    assert_true(spaces.nodes.count < MAPPINGS + FORKS * NODES_FOR_A_FORK);
+    assert_true(spaces.forest.nodes.count < MAPPINGS + FORKS * NODES_FOR_A_FORK);
     tp_spaces_deinit(&spaces);
 }
 

@@ -1,0 +1,42 @@
+/* Maps from every address to a number, for state that a forked process inherits. Unlike those of
+ * base/ranges.h they share their nodes: a copy takes constant time, and a change or a lookup
+ * logarithmic time. Nodes that two trees have shared are freed only with the forest. */
+#ifndef TP_BASE_FOREST_H
+#define TP_BASE_FOREST_H
+
+#include "base/ranges.h"
+
+/* Zeroed is empty. */
+struct tp_forest {
+    TP_VEC(struct tp_forest_node) nodes; /* linked by index; node 0 stands for none */
+    uint32_t free_list;
+    uint32_t owners;
+    uint64_t generation;
+};
+
+/* Zeroed gives 0 for every address. Copy it with tp_forest_copy() only. */
+struct tp_tree {
+    uint32_t root;
+    uint32_t owner;      /* it may change the nodes that bear this number in place */
+    uint64_t generation; /* trees of one forest that have the same one have the same content */
+};
+
+/* Gives `value` to the addresses from `start` up to `end`. */
+void tp_forest_paint(struct tp_forest *forest, struct tp_tree *tree, uint64_t start, uint64_t end,
+                     uint32_t value);
+
+/* Returns the whole run of equal values around `address`. The last run ends at UINT64_MAX. */
+struct tp_span tp_forest_span(const struct tp_forest *forest, const struct tp_tree *tree,
+                              uint64_t address);
+
+static inline uint32_t tp_forest_at(const struct tp_forest *forest, const struct tp_tree *tree,
+                                    uint64_t address)
+{
+    return (uint32_t)tp_forest_span(forest, tree, address).value;
+}
+
+void tp_forest_copy(struct tp_forest *forest, struct tp_tree *to, struct tp_tree *from);
+void tp_forest_clear(struct tp_forest *forest, struct tp_tree *tree);
+void tp_forest_deinit(struct tp_forest *forest);
+
+#endif

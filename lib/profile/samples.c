@@ -1,0 +1,246 @@
+#include "profile/samples.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+enum { CACHED_FRAMES = 8192 };
+
+static const struct tp_cause unknown_frame = {
+    .name = "jit_unknown_frame",
+    .severity = TP_NOTE,
+    .message = "places in a JIT cache where no code was known",
+};
+
+/* All that decides which frame a pc is. It has no padding. */
+struct pc {
+    uint64_t address;
+    uint64_t generation; /* of the mappings and the caches that it is looked up in */
+    uint32_t code;
+    uint32_t given_frame;
+};
+
+struct tp_cached_frame {
+    struct pc pc;
+    uint32_t moves;
+    uint32_t frame;
+};
+
+static void add_cache(struct tp_samples *samples, struct tp_jit_cache cache)
+{
+    char *name = tp_format("[jit: %s]", cache.name);
+
+    tp_spaces_map(&samples->caches.spaces, &(struct tp_mmap){.pid = cache.pid,
+                                                             .name = name,
+                                                             .type = TP_MMAP_JIT,
+                                                             .start = cache.start,
+                                                             .end = cache.end});
+    free(name);
+}
+
+static void move_code(struct tp_samples *samples, struct tp_jit_move move)
+{
+    tp_map_set(&samples->moved_code, move.code, move.start);
+    samples->moves++;
+}
+
+void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch)
+{
+    enum tp_kind kind = batch->schema->kind;
+
+    if (kind == TP_KIND_MMAP || kind == TP_KIND_PROCESS_CHANGE)
+        tp_spaces_apply(&samples->mappings.spaces, batch);
+    if (kind == TP_KIND_PROCESS_CHANGE)
+        tp_spaces_apply(&samples->caches.spaces, batch);
+    for (size_t row = 0; kind == TP_KIND_JIT_CACHE && row < batch->count; row++)
+        add_cache(samples, tp_jit_cache_at(batch, row));
+    for (size_t row = 0; kind == TP_KIND_JIT_MOVE && row < batch->count; row++)
+        move_code(samples, tp_jit_move_at(batch, row));
+}
+
+static bool holds_managed_code(const char *path)
+{
+    static const char *const endings[] = {".dex", ".vdex", ".jar", ".odex", ".oat"};
+
+    for (size_t i = 0; i < TP_COUNT_OF(endings); i++) {
+        if (tp_ends_with(path, endings[i]))
+            return true;
+    }
+    return tp_starts_with(path, "[anon:dalvik-classes"); /* a dex file that ART has unzipped */
+}
+
+static uint32_t write_mapping(struct tp_writer *out, const struct tp_mmap *mmap)
+{
+    static const enum tp_mapping_type types[] = {
+        [TP_MMAP_USER] = TP_MAPPING_USER,
+        [TP_MMAP_KERNEL] = TP_MAPPING_KERNEL,
+        [TP_MMAP_MODULE] = TP_MAPPING_MODULE,
+        [TP_MMAP_JIT] = TP_MAPPING_JIT,
+    };
+
+    return tp_intern_mapping(out, &(struct tp_mapping){.name = mmap->name,
+                                                       .type = types[mmap->type],
+                                                       .pid = mmap->pid,
+                                                       .build_id = mmap->build_id,
+                                                       .start = mmap->start,
+                                                       .end = mmap->end,
+                                                       .exact_offset = mmap->exact_offset,
+                                                       .start_offset = mmap->start_offset,
+                                                       .load_bias = mmap->load_bias});
+}
+
+/* Puts a frame, whose `rel_pc` is so far its address, in the mapping of `row`. */
+static void place_frame(struct tp_frame *frame, struct tp_written_spaces *written, uint32_t row,
+                        struct tp_writer *out)
+{
+    const struct tp_mmap *mmap = tp_spaces_row(&written->spaces, row);
+
+    TP_EXTEND(&written->ids, (size_t)row + 1);
+    if (written->ids.items[row] == 0)
+        written->ids.items[row] = write_mapping(out, mmap);
+    frame->mapping = written->ids.items[row];
+    frame->rel_pc = tp_rel_pc(mmap, frame->rel_pc);
+    if (mmap->type == TP_MMAP_JIT)
+        frame->type = TP_FRAME_JIT;
+    else if (holds_managed_code(mmap->name))
+        frame->type = TP_FRAME_MANAGED;
+}
+
+static uint32_t line_at(const struct tp_samples *samples, const struct tp_jit_code *code,
+                        uint64_t address)
+{
+    uint64_t moved_to = tp_map_get(&samples->moved_code, code->id);
+    uint64_t offset = address - (moved_to != 0 ? moved_to : code->start);
+    size_t low = 0;
+    size_t high = TP_MIN(code->line_offsets.count, code->lines.count);
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (code->line_offsets.items[middle] <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? (uint32_t)code->lines.items[low - 1] : code->line;
+}
+
+static uint32_t write_code_frame(const struct tp_samples *samples, struct tp_stream *stream,
+                                 const struct tp_frame *place, const struct pc *pc)
+{
+    const struct tp_jit_code *code = tp_jit_code_of(stream, pc->code);
+
+    return tp_intern_frame(stream->out,
+                           &(struct tp_frame){.name = code->name,
+                                              .type = TP_FRAME_JIT,
+                                              .mapping = place->mapping,
+                                              .rel_pc = place->rel_pc,
+                                              .code = pc->code,
+                                              .tier = code->tier,
+                                              .file = code->file,
+                                              .line = line_at(samples, code, pc->address)});
+}
+
+static uint32_t write_missed_frame(struct tp_samples *samples, struct tp_stream *stream,
+                                   struct tp_frame frame)
+{
+    char offset_name[sizeof "[+0xffffffffffffffff]"];
+    const uint64_t place[] = {frame.mapping, frame.rel_pc};
+    size_t earlier_misses = samples->misses.keys.count;
+
+    if (tp_intern(&samples->misses, place, sizeof place) > earlier_misses)
+        tp_lose(&stream->losses, &unknown_frame, 1);
+    if (frame.name == NULL || frame.name[0] == '\0') {
+        snprintf(offset_name, sizeof offset_name, "[+0x%" PRIx64 "]", frame.rel_pc);
+        frame.name = offset_name;
+    }
+    frame.type = TP_FRAME_JIT;
+    frame.code = 0;
+    return tp_intern_frame(stream->out, &frame);
+}
+
+static uint32_t write_frame(struct tp_samples *samples, struct tp_stream *stream, int32_t pid,
+                            bool in_kernel, const struct pc *pc)
+{
+    uint32_t mapping = tp_spaces_find(&samples->mappings.spaces, pid, in_kernel, pc->address);
+    uint32_t cache = tp_spaces_find(&samples->caches.spaces, pid, in_kernel, pc->address);
+    struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
+
+    if (pc->given_frame != 0) {
+        if (pc->code == 0 && cache == 0)
+            return tp_renumbered(stream, TP_KIND_FRAME, pc->given_frame);
+        frame = *tp_frame_of(stream, pc->given_frame);
+        frame.mapping = tp_renumbered(stream, TP_KIND_MAPPING, frame.mapping);
+    }
+    if (frame.mapping == 0) {
+        frame.rel_pc = pc->address;
+        if (mapping != 0)
+            place_frame(&frame, &samples->mappings, mapping, stream->out);
+        else if (cache != 0)
+            place_frame(&frame, &samples->caches, cache, stream->out);
+    }
+    if (pc->code != 0)
+        return write_code_frame(samples, stream, &frame, pc);
+    if (cache != 0)
+        return write_missed_frame(samples, stream, frame);
+    return tp_intern_frame(stream->out, &frame);
+}
+
+static uint64_t generation_of(const struct tp_samples *samples, int32_t pid, bool in_kernel)
+{
+    uint64_t mappings = tp_spaces_generation(&samples->mappings.spaces, pid, in_kernel);
+    uint64_t caches = tp_spaces_generation(&samples->caches.spaces, pid, in_kernel);
+
+    return tp_pair((uint32_t)mappings, (uint32_t)(caches << 1 | in_kernel));
+}
+
+static uint32_t item_or_zero(struct tp_numbers list, size_t index)
+{
+    return index < list.count ? (uint32_t)list.items[index] : 0;
+}
+
+uint32_t tp_samples_stack(struct tp_samples *samples, struct tp_stream *stream,
+                          struct tp_callsites *callsites, const struct tp_raw_sample *sample)
+{
+    const uint64_t generations[] = {generation_of(samples, sample->pid, false),
+                                    generation_of(samples, sample->pid, true)};
+    uint32_t callsite = 0;
+
+    if (samples->cached_frames == NULL)
+        samples->cached_frames = tp_alloc(CACHED_FRAMES, sizeof *samples->cached_frames);
+    for (size_t i = sample->pcs.count; i-- > 0;) {
+        bool in_kernel = i < sample->kernel_pcs;
+        struct pc pc = {.address = tp_address_of_pc(sample, i),
+                        .generation = generations[in_kernel],
+                        .code = item_or_zero(sample->codes, i),
+                        .given_frame = item_or_zero(sample->frames, i)};
+        struct tp_cached_frame *cached =
+            &samples->cached_frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
+
+        if (cached->frame == 0 || cached->moves != samples->moves ||
+            memcmp(&cached->pc, &pc, sizeof pc) != 0) {
+            uint32_t frame = write_frame(samples, stream, sample->pid, in_kernel, &pc);
+
+            *cached = (struct tp_cached_frame){pc, samples->moves, frame};
+        }
+        callsite = tp_callsite_child(callsites, stream->out, callsite, cached->frame);
+    }
+    return callsite;
+}
+
+static void written_spaces_deinit(struct tp_written_spaces *written)
+{
+    tp_spaces_deinit(&written->spaces);
+    free(written->ids.items);
+}
+
+void tp_samples_deinit(struct tp_samples *samples)
+{
+    written_spaces_deinit(&samples->mappings);
+    written_spaces_deinit(&samples->caches);
+    tp_map_deinit(&samples->moved_code);
+    tp_interner_deinit(&samples->misses);
+    free(samples->cached_frames);
+    *samples = (struct tp_samples){0};
+}

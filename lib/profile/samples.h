@@ -1,0 +1,38 @@
+/* Turns the addresses of raw samples into frames and call sites.
+ *
+ * A pc is, in this order: the JIT code that lived there; a miss inside a JIT cache; the frame that
+ * the source gave for it; or a place in a mapping. Mappings are written on first use.
+ *
+ * The stream must keep frames and JIT code, and renumber mappings and frames. */
+#ifndef TP_PROFILE_SAMPLES_H
+#define TP_PROFILE_SAMPLES_H
+
+#include "profile/callsites.h"
+#include "profile/spaces.h"
+
+/* Address spaces, and the id under which each of their rows has been written. */
+struct tp_written_spaces {
+    struct tp_spaces spaces;
+    TP_VEC(uint32_t) ids; /* by row; 0 until first use */
+};
+
+/* Zeroed is empty. */
+struct tp_samples {
+    struct tp_written_spaces mappings;
+    struct tp_written_spaces caches; /* each JIT cache as the mapping `[jit: NAME]` */
+    struct tp_map moved_code;        /* a code's id to its latest start */
+    uint32_t moves;
+    struct tp_interner misses; /* the places inside caches that had no code */
+    struct tp_cached_frame *cached_frames;
+};
+
+/* Applies a batch of `mmap`, `process_change`, `jit_cache` or `jit_move` rows. */
+void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch);
+
+/* Returns the sample's call site, having written to stream->out whatever is new in it. */
+uint32_t tp_samples_stack(struct tp_samples *samples, struct tp_stream *stream,
+                          struct tp_callsites *callsites, const struct tp_raw_sample *sample);
+
+void tp_samples_deinit(struct tp_samples *samples);
+
+#endif
