@@ -97,10 +97,10 @@ static uint32_t join(struct tp_forest *forest, uint32_t owner, uint32_t lower, u
     return relink(forest, owner, higher, join(forest, owner, lower, high.lower), high.higher);
 }
 
-struct tp_span tp_forest_span(const struct tp_forest *forest, const struct tp_tree *tree,
-                              uint64_t address)
+struct tp_interval tp_forest_span(const struct tp_forest *forest, const struct tp_tree *tree,
+                                  uint64_t address)
 {
-    struct tp_span span = {.end = UINT64_MAX};
+    struct tp_interval span = {.end = UINT64_MAX};
 
     for (uint32_t index = tree->root; index != NONE;) {
         const struct tp_forest_node *node = &forest->nodes.items[index];

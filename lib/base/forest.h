@@ -26,8 +26,8 @@ void tp_forest_paint(struct tp_forest *forest, struct tp_tree *tree, uint64_t st
                      uint32_t value);
 
 /* Returns the whole run of equal values around `address`. The last run ends at UINT64_MAX. */
-struct tp_span tp_forest_span(const struct tp_forest *forest, const struct tp_tree *tree,
-                              uint64_t address);
+struct tp_interval tp_forest_span(const struct tp_forest *forest, const struct tp_tree *tree,
+                                  uint64_t address);
 
 static inline uint32_t tp_forest_at(const struct tp_forest *forest, const struct tp_tree *tree,
                                     uint64_t address)

@@ -9,7 +9,7 @@
 enum { NONE = 0 };
 
 struct tp_ranges_node {
-    struct tp_span span;
+    struct tp_interval span;
     uint32_t lower; /* also links the free list */
     uint32_t higher;
 };
@@ -19,7 +19,7 @@ static bool outranks(uint32_t node, uint32_t other)
     return tp_hash_u64(node) > tp_hash_u64(other);
 }
 
-static uint32_t new_node(struct tp_ranges *ranges, struct tp_span span)
+static uint32_t new_node(struct tp_ranges *ranges, struct tp_interval span)
 {
     uint32_t node = ranges->free_list;
 
@@ -34,7 +34,7 @@ static uint32_t new_node(struct tp_ranges *ranges, struct tp_span span)
 }
 
 /* Adds a span that overlaps nothing. */
-static void add(struct tp_ranges *ranges, struct tp_span span)
+static void add(struct tp_ranges *ranges, struct tp_interval span)
 {
     uint32_t added = new_node(ranges, span);
     struct tp_ranges_node *nodes = ranges->nodes.items;
@@ -101,9 +101,9 @@ void tp_ranges_remove(struct tp_ranges *ranges, uint64_t address)
     ranges->free_list = removed;
 }
 
-const struct tp_span *tp_ranges_next(const struct tp_ranges *ranges, uint64_t address)
+const struct tp_interval *tp_ranges_next(const struct tp_ranges *ranges, uint64_t address)
 {
-    const struct tp_span *lowest = NULL;
+    const struct tp_interval *lowest = NULL;
 
     for (uint32_t index = ranges->root; index != NONE;) {
         const struct tp_ranges_node *node = &ranges->nodes.items[index];
@@ -120,17 +120,18 @@ const struct tp_span *tp_ranges_next(const struct tp_ranges *ranges, uint64_t ad
     return lowest;
 }
 
-const struct tp_span *tp_ranges_find(const struct tp_ranges *ranges, uint64_t address)
+const struct tp_interval *tp_ranges_find(const struct tp_ranges *ranges, uint64_t address)
 {
-    const struct tp_span *span = tp_ranges_next(ranges, address);
+    const struct tp_interval *span = tp_ranges_next(ranges, address);
 
     return span != NULL && span->start <= address ? span : NULL;
 }
 
 /* Removes the lowest range that overlaps `span` into *taken. Returns false if there is none. */
-static bool take_overlap(struct tp_ranges *ranges, struct tp_span span, struct tp_span *taken)
+static bool take_overlap(struct tp_ranges *ranges, struct tp_interval span,
+                         struct tp_interval *taken)
 {
-    const struct tp_span *next = tp_ranges_next(ranges, span.start);
+    const struct tp_interval *next = tp_ranges_next(ranges, span.start);
 
     if (next == NULL || next->start >= span.end)
         return false;
@@ -139,26 +140,26 @@ static bool take_overlap(struct tp_ranges *ranges, struct tp_span span, struct t
     return true;
 }
 
-void tp_ranges_insert_trimming(struct tp_ranges *ranges, struct tp_span span)
+void tp_ranges_insert_trimming(struct tp_ranges *ranges, struct tp_interval span)
 {
-    struct tp_span old;
+    struct tp_interval old;
 
     if (span.start >= span.end)
         return;
     while (take_overlap(ranges, span, &old)) {
         if (old.start < span.start)
-            add(ranges, (struct tp_span){old.start, span.start, old.value});
+            add(ranges, (struct tp_interval){old.start, span.start, old.value});
         if (old.end > span.end)
-            add(ranges, (struct tp_span){span.end, old.end, old.value});
+            add(ranges, (struct tp_interval){span.end, old.end, old.value});
     }
     add(ranges, span);
 }
 
-void tp_ranges_insert_evicting(struct tp_ranges *ranges, struct tp_span span,
-                               void (*on_evict)(void *context, struct tp_span evicted),
+void tp_ranges_insert_evicting(struct tp_ranges *ranges, struct tp_interval span,
+                               void (*on_evict)(void *context, struct tp_interval evicted),
                                void *context)
 {
-    struct tp_span old;
+    struct tp_interval old;
 
     if (span.start >= span.end)
         return;
