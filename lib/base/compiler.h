@@ -13,6 +13,13 @@
 #define TP_UNUSED __attribute__((unused))
 #define TP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Builds a function twice, and uses the AVX2 copy on processors that have it. */
+#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__clang__)
+#define TP_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define TP_VECTORISED
+#endif
+
 #define TP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TP_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -10,11 +10,12 @@
 /* Record streams */
 #define TP_MAX_RECORD_BYTES (64 * TP_MIB)
 #define TP_MAX_RECORD_VALUES ((size_t)1 << 20) /* msgpack values in one record */
-#define TP_MAX_RECORD_NESTING 16
+#define TP_MAX_RECORD_NESTING 32               /* what msgpack-c is built for */
 #define TP_MAX_BATCH_ROWS 65536
 #define TP_MAX_BATCH_LIST_ITEMS ((size_t)1 << 23) /* integers and strings in a batch's lists */
 #define TP_MAX_COLUMNS 64
 #define TP_MAX_KINDS 1024
+#define TP_MAX_LOSS_COUNTERS 4096
 #define TP_MAX_OPEN_STREAMS 4096
 #define TP_MAX_PIECE_BYTES TP_MIB /* large things travel in pieces of this size */
 

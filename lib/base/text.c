@@ -73,6 +73,19 @@ static size_t decode_character(const uint8_t *bytes, size_t left, uint32_t *code
     return *code < smallest_of_size[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
+bool tp_is_utf8(const void *text, size_t size)
+{
+    for (size_t at = 0; at < size;) {
+        uint32_t code;
+        size_t length = decode_character((const uint8_t *)text + at, size - at, &code);
+
+        if (length == 0)
+            return false;
+        at += length;
+    }
+    return true;
+}
+
 static bool is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0);

@@ -24,6 +24,8 @@ char *tp_trim(char *text);
 /* Parses all of `text` as an unsigned number in `base`; base 16 may start with 0x. */
 TP_MUST_USE bool tp_parse_u64(const char *text, int base, uint64_t *value);
 
+bool tp_is_utf8(const void *text, size_t size);
+
 /* Appends `text` as valid UTF-8: each byte that is not becomes U+FFFD. */
 void tp_append_utf8(struct tp_buffer *buffer, const void *text, size_t size);
 

@@ -38,7 +38,7 @@ struct tp_batch {
     struct tp_stream *stream;
     const struct tp_schema *schema;
     size_t count;
-    struct tp_cursor encoded; /* the columns as they came, if this is a whole record; else empty */
+    struct tp_cursor encoded; /* the body as it came, if this is a whole record; else empty */
     struct tp_column columns[TP_MAX_COLUMNS];
 };
 

@@ -77,6 +77,9 @@ enum tp_kind tp_kind_named(const char *name);
 /* Returns the column's index, or -1. */
 int tp_column_named(const struct tp_schema *schema, const char *name);
 
+/* Returns the index of the numeric column `ts`, or -1. */
+int tp_time_column(const struct tp_schema *schema);
+
 /* Returns a schema in `arena` with the built-in columns of the kind `name`, if any, and room for
  * TP_MAX_COLUMNS. */
 struct tp_schema *tp_schema_create(struct tp_arena *arena, const char *name);

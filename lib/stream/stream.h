@@ -57,7 +57,7 @@ struct tp_stage {
     /* The stream ended well: write or keep what it came to. */
     bool (*end)(void *state, struct tp_error *err);
 
-    /* Releases the state, after `end` or any failure, even that of `open`. */
+    /* Releases the state, after `end` or any failure, even if `open` failed or never ran. */
     void (*close)(void *state);
 };
 

@@ -8,7 +8,7 @@
 #include "stream/batch.h"
 
 enum {
-    TP_TABLE_ROWS = 4096, /* a batch of a hot kind stays in the second-level cache */
+    TP_TABLE_ROWS = 4096,                /* a batch of a hot kind stays in the second-level cache */
     TP_TABLE_STRIDE = TP_TABLE_ROWS + 8, /* so that a row's cells fall in different cache sets */
 };
 
@@ -23,6 +23,7 @@ struct tp_table {
     size_t list_bytes;
 
     struct tp_schema *schema;
+    bool declared;
     size_t declared_columns; /* how many the stream has been told of */
     struct tp_interner *strings;
 

@@ -34,9 +34,12 @@ void tp_writer_flush(struct tp_writer *out);
 struct tp_table *tp_writer_table(struct tp_writer *out, const struct tp_schema *schema,
                                  struct tp_error *err);
 
-/* Writes columns that are already encoded, and use no string ids, as one batch. */
-void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, size_t rows,
-                           struct tp_cursor columns);
+/* Returns the index of a column in a table that is in use, adding it if need be; or -1. */
+int tp_writer_column(struct tp_writer *out, struct tp_table *table,
+                     const struct tp_column_type *type, struct tp_error *err);
+
+/* Writes a batch whose body is already encoded, and uses no string ids. */
+void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, struct tp_cursor body);
 
 void tp_writer_make_room(struct tp_writer *out, struct tp_table *table);
 

@@ -18,6 +18,7 @@ struct tp_run {
     bool quiet;
     bool strict;
     bool keep_going;
+    bool is_sink;
 
     struct tp_output *output;   /* a sink writes to output->file */
     struct tp_channel *channel; /* when the output is streams */

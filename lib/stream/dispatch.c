@@ -1,0 +1,194 @@
+#include "stream/dispatch.h"
+
+enum { STATE_TIME_COLUMN = 0 };
+
+struct tp_held_batch {
+    struct tp_held_batch *newer;
+    size_t next_row;
+    struct tp_schema schema; /* as it was: the stream may declare more columns meanwhile */
+    struct tp_arena arena;
+    struct tp_batch batch;
+};
+
+static tp_handler *handler_for(const struct tp_stage *stage, enum tp_kind kind)
+{
+    if (kind != TP_KIND_UNKNOWN && stage->handlers[kind] != NULL)
+        return stage->handlers[kind];
+    return stage->otherwise;
+}
+
+static bool handle(const struct tp_dispatcher *dispatcher, const struct tp_batch *batch,
+                   struct tp_error *err)
+{
+    tp_handler *handler = handler_for(dispatcher->stage, batch->schema->kind);
+
+    if (handler != NULL)
+        return handler(dispatcher->stream->state, batch, err);
+    return dispatcher->stream->out == NULL || tp_forward(batch, err);
+}
+
+static bool handle_part(const struct tp_dispatcher *dispatcher, const struct tp_batch *batch,
+                        size_t first, size_t end, struct tp_error *err)
+{
+    struct tp_batch part;
+
+    tp_batch_part(&part, batch, first, end);
+    return handle(dispatcher, &part, err);
+}
+
+static void free_held(struct tp_held_batch *held)
+{
+    tp_arena_deinit(&held->arena);
+    free(held);
+}
+
+static void drop_oldest(struct tp_dispatcher *dispatcher, enum tp_kind kind)
+{
+    struct tp_held_batch *held = dispatcher->oldest_held[kind];
+
+    dispatcher->oldest_held[kind] = held->newer;
+    dispatcher->held_count--;
+    free_held(held);
+}
+
+static bool hold(struct tp_dispatcher *dispatcher, struct tp_decoding decoding,
+                 const struct tp_record *record, struct tp_error *err)
+{
+    struct tp_held_batch *held = TP_NEW(struct tp_held_batch);
+    enum tp_kind kind = decoding.schema->kind;
+
+    held->schema = *decoding.schema;
+    decoding.schema = &held->schema;
+    decoding.arena = &held->arena;
+    decoding.outlives_record = true;
+
+    bool ok = tp_decode_batch(&decoding, record, &held->batch, err);
+    if (!ok || held->batch.count == 0) {
+        free_held(held);
+        return ok;
+    }
+    if (dispatcher->oldest_held[kind] == NULL)
+        dispatcher->oldest_held[kind] = held;
+    else
+        dispatcher->newest_held[kind]->newer = held;
+    dispatcher->newest_held[kind] = held;
+    dispatcher->held_count++;
+    return true;
+}
+
+/* A held row's place in the order: by time, and at one time by kind. */
+struct place {
+    int64_t time;
+    enum tp_kind kind;
+};
+
+static bool comes_before(struct place a, struct place b)
+{
+    return a.time < b.time || (a.time == b.time && a.kind < b.kind);
+}
+
+static struct place place_of(const struct tp_held_batch *held, size_t row)
+{
+    return (struct place){(int64_t)tp_number_at(&held->batch, STATE_TIME_COLUMN, row),
+                          held->schema.kind};
+}
+
+/* Returns the place of the first held row of any kind but `except`, or `limit` if that is sooner.
+ */
+static struct place first_held(const struct tp_dispatcher *dispatcher, enum tp_kind except,
+                               struct place limit)
+{
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        const struct tp_held_batch *held = dispatcher->oldest_held[kind];
+
+        if (held != NULL && kind != except && comes_before(place_of(held, held->next_row), limit))
+            limit = place_of(held, held->next_row);
+    }
+    return limit;
+}
+
+/* Handles the held rows up to and including `time`. */
+static bool release(struct tp_dispatcher *dispatcher, int64_t time, struct tp_error *err)
+{
+    const struct place limit = {time, TP_KIND_UNKNOWN};
+    enum tp_kind kind;
+
+    while ((kind = first_held(dispatcher, TP_KIND_UNKNOWN, limit).kind) != TP_KIND_UNKNOWN) {
+        struct tp_held_batch *held = dispatcher->oldest_held[kind];
+        struct place turn_ends = first_held(dispatcher, kind, limit);
+        size_t first = held->next_row++;
+
+        while (held->next_row < held->batch.count &&
+               comes_before(place_of(held, held->next_row), turn_ends))
+            held->next_row++;
+
+        bool ok = handle_part(dispatcher, &held->batch, first, held->next_row, err);
+        if (held->next_row == held->batch.count)
+            drop_oldest(dispatcher, kind);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+static bool merge_events(struct tp_dispatcher *dispatcher, const struct tp_batch *events,
+                         size_t time_column, struct tp_error *err)
+{
+    const struct place never = {INT64_MAX, TP_KIND_UNKNOWN};
+    const uint64_t *times = events->columns[time_column].cells;
+
+    for (size_t row = 0; row < events->count;) {
+        size_t first = row++;
+
+        if (!release(dispatcher, (int64_t)times[first], err))
+            return false;
+
+        int64_t next_change = first_held(dispatcher, TP_KIND_UNKNOWN, never).time;
+        while (row < events->count && (int64_t)times[row] < next_change)
+            row++;
+        if (!handle_part(dispatcher, events, first, row, err))
+            return false;
+    }
+    return true;
+}
+
+bool tp_dispatch(struct tp_dispatcher *dispatcher, const struct tp_schema *schema,
+                 const struct tp_record *record, struct tp_arena *scratch, struct tp_error *err)
+{
+    struct tp_stream *stream = dispatcher->stream;
+    struct tp_decoding decoding = {
+        .stream = stream, .schema = schema, .strings = &dispatcher->strings, .arena = scratch};
+    bool merged = stream->header.order == TP_ORDER_GLOBAL &&
+                  handler_for(dispatcher->stage, schema->kind) != NULL;
+    struct tp_batch batch;
+
+    if (merged && schema->role == TP_ROLE_STATE)
+        return hold(dispatcher, decoding, record, err);
+    if (!tp_decode_batch(&decoding, record, &batch, err))
+        return false;
+    if (batch.count == 0)
+        return true;
+    tp_stream_remember(stream, dispatcher->stage, &batch);
+
+    if (merged && schema->role == TP_ROLE_EVENT && dispatcher->held_count > 0) {
+        int time_column = tp_time_column(schema);
+
+        if (time_column >= 0)
+            return merge_events(dispatcher, &batch, (size_t)time_column, err);
+    }
+    return handle(dispatcher, &batch, err);
+}
+
+bool tp_dispatch_rest(struct tp_dispatcher *dispatcher, struct tp_error *err)
+{
+    return release(dispatcher, INT64_MAX, err);
+}
+
+void tp_dispatcher_deinit(struct tp_dispatcher *dispatcher)
+{
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        while (dispatcher->oldest_held[kind] != NULL)
+            drop_oldest(dispatcher, kind);
+    }
+    tp_string_table_deinit(&dispatcher->strings);
+}

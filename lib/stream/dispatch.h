@@ -1,0 +1,35 @@
+/* Hands one stream's batches to a stage. Under TP_ORDER_GLOBAL it holds state rows back until the
+ * events reach their time, so that batches can stay large while handlers see one time order. */
+#ifndef TP_STREAM_DISPATCH_H
+#define TP_STREAM_DISPATCH_H
+
+#include "stream/decode.h"
+
+/* Set the first two fields and zero the rest. */
+struct tp_dispatcher {
+    const struct tp_stage *stage;
+    struct tp_stream *stream;
+
+    struct tp_string_table strings;
+    struct tp_held_batch *oldest_held[TP_KIND_COUNT];
+    struct tp_held_batch *newest_held[TP_KIND_COUNT];
+    size_t held_count;
+};
+
+/* Decodes a batch record, into `scratch` unless it is held, and handles what is due. */
+TP_MUST_USE bool tp_dispatch(struct tp_dispatcher *dispatcher, const struct tp_schema *schema,
+                             const struct tp_record *record, struct tp_arena *scratch,
+                             struct tp_error *err);
+
+/* Handles the state rows that no event followed. */
+TP_MUST_USE bool tp_dispatch_rest(struct tp_dispatcher *dispatcher, struct tp_error *err);
+
+void tp_dispatcher_deinit(struct tp_dispatcher *dispatcher);
+
+/* In stream.c: the life of a struct tp_stream, and what it remembers of a batch. */
+void tp_stream_init(struct tp_stream *stream, const struct tp_stage *stage);
+void tp_stream_remember(struct tp_stream *stream, const struct tp_stage *stage,
+                        const struct tp_batch *batch);
+void tp_stream_deinit(struct tp_stream *stream);
+
+#endif

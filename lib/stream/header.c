@@ -1,0 +1,103 @@
+#include "stream/header.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+const char *const tp_order_names[TP_ORDER_COUNT] = {
+    [TP_ORDER_NONE] = "none",
+    [TP_ORDER_THREAD] = "thread",
+    [TP_ORDER_GLOBAL] = "global",
+};
+
+static int compare_tallies(const struct tp_tally *a, const struct tp_tally *b)
+{
+    int by_stage = strcmp(a->stage, b->stage);
+
+    return by_stage != 0 ? by_stage : strcmp(a->cause.name, b->cause.name);
+}
+
+/* Returns the index of the first tally that does not sort before `tally`. */
+static size_t position_of(const struct tp_tallies *tallies, const struct tp_tally *tally)
+{
+    size_t low = 0;
+    size_t high = tallies->list.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (compare_tallies(&tallies->list.items[middle], tally) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void tp_tallies_add(struct tp_tallies *tallies, const struct tp_tally *tally)
+{
+    struct tp_arena *arena = &tallies->arena;
+    size_t index = position_of(tallies, tally);
+    size_t later = tallies->list.count - index;
+
+    if (later > 0 && compare_tallies(&tallies->list.items[index], tally) == 0) {
+        struct tp_tally *known = &tallies->list.items[index];
+
+        known->count += tally->count;
+        if (strcmp(tally->detail, known->detail) > 0) /* a choice that arrival order cannot sway */
+            known->detail = tp_arena_strdup(arena, tally->detail);
+        return;
+    }
+
+    struct tp_tally copy = *tally;
+    copy.stage = tp_arena_strdup(arena, tally->stage);
+    copy.cause.name = tp_arena_strdup(arena, tally->cause.name);
+    copy.cause.message = tp_arena_strdup(arena, tally->cause.message);
+    copy.detail = tp_arena_strdup(arena, tally->detail);
+
+    TP_PUSH(&tallies->list, copy);
+    memmove(&tallies->list.items[index + 1], &tallies->list.items[index], later * sizeof copy);
+    tallies->list.items[index] = copy;
+}
+
+void tp_tallies_add_all(struct tp_tallies *tallies, const struct tp_tallies *more)
+{
+    for (size_t i = 0; i < more->list.count; i++)
+        tp_tallies_add(tallies, &more->list.items[i]);
+}
+
+void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
+                           const struct tp_losses *losses)
+{
+    for (size_t i = 0; i < losses->list.count; i++) {
+        const struct tp_loss *loss = &losses->list.items[i];
+
+        tp_tallies_add(tallies, &(struct tp_tally){
+                                    .stage = stage,
+                                    .cause = *loss->cause,
+                                    .detail = loss->detail != NULL ? loss->detail : "",
+                                    .count = loss->count,
+                                });
+    }
+}
+
+void tp_tallies_deinit(struct tp_tallies *tallies)
+{
+    free(tallies->list.items);
+    tp_arena_deinit(&tallies->arena);
+    *tallies = (struct tp_tallies){0};
+}
+
+void tp_append_tally(struct tp_buffer *text, const struct tp_tally *tally)
+{
+    tp_append_printable(text, tally->cause.message);
+    if (!tally->cause.uncounted)
+        tp_append_format(text, ": %" PRIu64, tally->count);
+    else if (tally->count > 1)
+        tp_append_format(text, ", in %" PRIu64 " inputs", tally->count);
+    if (tally->detail[0] != '\0') {
+        tp_append_string(text, " (");
+        tp_append_printable(text, tally->detail);
+        tp_append_string(text, ")");
+    }
+}

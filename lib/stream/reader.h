@@ -1,0 +1,37 @@
+/* The loop that every filter and sink runs: reads records, tells streams apart, and gives each
+ * open stream its own state. */
+#ifndef TP_STREAM_READER_H
+#define TP_STREAM_READER_H
+
+#include "base/source.h"
+#include "stream/stream.h"
+
+struct tp_failure {
+    struct tp_error error;
+    const char *upstream_cause; /* what an earlier stage reported; NULL if nothing */
+    bool writer_failed;         /* the fault is with whatever wrote the input */
+};
+
+struct tp_reader {
+    const struct tp_stage *stage;
+    void *context;      /* for each stream */
+    size_t file_number; /* likewise */
+
+    /* Called after the stage's `open`, whatever that returned. May be NULL. */
+    void (*opened)(struct tp_stream *stream);
+
+    /* Called after each batch. May be NULL. */
+    void (*handled)(struct tp_reader *reader, struct tp_stream *stream);
+
+    /* Called once for each stream, before the stage's `close`; `failure` is NULL if all went well.
+     * A fault that belongs to no stream comes with a NULL stream. */
+    void (*closing)(struct tp_reader *reader, struct tp_stream *stream,
+                    const struct tp_failure *failure);
+
+    bool stopped; /* set it to stop reading; open streams then fail with no call of `closing` */
+};
+
+/* Reads a source to its end. Streams never span sources. */
+void tp_read_streams(struct tp_reader *reader, struct tp_source *source);
+
+#endif

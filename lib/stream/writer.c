@@ -1,0 +1,206 @@
+#include "stream/writer.h"
+
+#include "base/text.h"
+#include "stream/control.h"
+#include "stream/numbers.h"
+
+static msgpack_packer begin_record(struct tp_writer *out, const char *kind)
+{
+    return tp_record_begin(tp_channel_buffer(out->channel), kind, out->id);
+}
+
+struct tp_writer *tp_writer_open(struct tp_channel *channel, const struct tp_header *header)
+{
+    struct tp_writer *out = TP_NEW(struct tp_writer);
+
+    out->channel = channel;
+    out->id = tp_channel_claim_id(channel);
+
+    msgpack_packer packer = begin_record(out, TP_RECORD_HEADER);
+    tp_pack_header(&packer, header);
+    tp_channel_commit(channel);
+    return out;
+}
+
+void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, const char *failure)
+{
+    tp_writer_flush(out);
+
+    msgpack_packer packer = begin_record(out, TP_RECORD_END);
+    tp_pack_end(&packer, tallies, failure);
+    tp_channel_commit_end(out->channel, out->id);
+
+    for (size_t kind = 0; kind < TP_KIND_COUNT; kind++)
+        tp_table_deinit(&out->tables[kind]);
+    for (size_t i = 0; i < out->unknown_tables.count; i++) {
+        tp_table_deinit(out->unknown_tables.items[i]);
+        free(out->unknown_tables.items[i]);
+    }
+    free(out->unknown_tables.items);
+    tp_interner_deinit(&out->strings);
+    tp_arena_deinit(&out->arena);
+    free(out);
+}
+
+/* Writes the next of the new strings, about a piece's worth. */
+static void write_strings(struct tp_writer *out)
+{
+    const struct tp_interned *strings = out->strings.keys.items;
+    size_t first = out->strings_written;
+    size_t end = first;
+
+    for (size_t size = 0; end < out->strings.keys.count && size < TP_MAX_PIECE_BYTES; end++)
+        size += strings[end].size + sizeof(uint64_t);
+
+    msgpack_packer packer = begin_record(out, TP_RECORD_STRINGS);
+    msgpack_pack_map(&packer, 2);
+    tp_pack_text(&packer, "first");
+    msgpack_pack_uint64(&packer, first + 1);
+    tp_pack_text(&packer, "texts");
+    msgpack_pack_array(&packer, end - first);
+    for (size_t i = first; i < end; i++)
+        tp_pack_text(&packer, strings[i].bytes);
+    tp_channel_commit(out->channel);
+    out->strings_written = end;
+}
+
+static void declare(struct tp_writer *out, struct tp_table *table)
+{
+    if (table->declared && table->declared_columns == table->schema->column_count)
+        return;
+
+    msgpack_packer packer = begin_record(out, TP_RECORD_SCHEMA);
+    tp_pack_schema(&packer, table->schema);
+    tp_channel_commit(out->channel);
+    table->declared = true;
+    table->declared_columns = table->schema->column_count;
+}
+
+static void pack_numbers(msgpack_packer *packer, const uint64_t *values, size_t count,
+                         struct tp_narrowing plan)
+{
+    msgpack_pack_array(packer, 2);
+    msgpack_pack_int64(packer, (int64_t)plan.base);
+    msgpack_pack_bin(packer, count * plan.width);
+    tp_narrow(tp_buffer_extend(packer->data, count * plan.width), values, count, plan);
+}
+
+static void pack_list_items(msgpack_packer *packer, const struct tp_buffer *list, bool is_bytes)
+{
+    const uint64_t *items = (const uint64_t *)list->bytes;
+    size_t count = list->size / sizeof *items;
+
+    if (is_bytes)
+        msgpack_pack_bin_with_body(packer, list->bytes, list->size);
+    else
+        pack_numbers(packer, items, count, tp_plan_narrowing(items, count, 1));
+}
+
+static void write_table(struct tp_writer *out, struct tp_table *table)
+{
+    if (table->rows == 0)
+        return;
+
+    const struct tp_schema *schema = table->schema;
+    struct tp_narrowing plans[TP_MAX_COLUMNS];
+    bool present[TP_MAX_COLUMNS]; /* a column of zeros is left out */
+    size_t present_count = 0;
+
+    for (size_t column = 0; column < schema->column_count; column++) {
+        plans[column] = tp_plan_narrowing(&table->cells[column * TP_TABLE_STRIDE], table->rows, 0);
+        present[column] = plans[column].width != 0 || plans[column].base != 0;
+        present_count += present[column];
+    }
+    declare(out, table);
+
+    msgpack_packer packer = begin_record(out, schema->name);
+    msgpack_pack_map(&packer, 2);
+    tp_pack_text(&packer, "rows");
+    msgpack_pack_uint64(&packer, table->rows);
+    tp_pack_text(&packer, "columns");
+    msgpack_pack_map(&packer, present_count);
+    for (size_t column = 0; column < schema->column_count; column++) {
+        const struct tp_column_type *type = &schema->columns[column];
+
+        if (!present[column])
+            continue;
+        tp_pack_text(&packer, type->name);
+        if (tp_is_list(type))
+            msgpack_pack_array(&packer, 2);
+        pack_numbers(&packer, &table->cells[column * TP_TABLE_STRIDE], table->rows, plans[column]);
+        if (tp_is_list(type))
+            pack_list_items(&packer, &table->lists[column], type->shape == TP_SHAPE_BYTES);
+    }
+    tp_channel_commit(out->channel);
+    tp_table_clear(table);
+}
+
+void tp_writer_flush(struct tp_writer *out)
+{
+    while (out->strings_written < out->strings.keys.count)
+        write_strings(out);
+    for (size_t kind = 0; kind < TP_KIND_COUNT; kind++)
+        write_table(out, &out->tables[kind]);
+    for (size_t i = 0; i < out->unknown_tables.count; i++)
+        write_table(out, out->unknown_tables.items[i]);
+}
+
+static void start_table(struct tp_writer *out, struct tp_table *table, const char *kind_name)
+{
+    tp_table_init(table, tp_schema_create(&out->arena, kind_name), &out->strings);
+}
+
+void tp_writer_make_room(struct tp_writer *out, struct tp_table *table)
+{
+    if (table->schema == NULL)
+        start_table(out, table, tp_schemas[table - out->tables].name);
+    else
+        tp_writer_flush(out);
+}
+
+static struct tp_table *find_table(struct tp_writer *out, const struct tp_schema *schema)
+{
+    if (schema->kind != TP_KIND_UNKNOWN)
+        return &out->tables[schema->kind];
+    for (size_t i = 0; i < out->unknown_tables.count; i++) {
+        if (tp_equal(out->unknown_tables.items[i]->schema->name, schema->name))
+            return out->unknown_tables.items[i];
+    }
+    TP_PUSH(&out->unknown_tables, TP_NEW(struct tp_table));
+    return TP_LAST(&out->unknown_tables);
+}
+
+int tp_writer_column(struct tp_writer *out, struct tp_table *table,
+                     const struct tp_column_type *type, struct tp_error *err)
+{
+    size_t old_count = table->schema->column_count;
+
+    if (!tp_schema_declare(table->schema, &out->arena, type->name, type->notation, err))
+        return -1;
+    if (table->schema->column_count > old_count)
+        tp_table_widen(table, old_count);
+    return tp_column_named(table->schema, type->name);
+}
+
+struct tp_table *tp_writer_table(struct tp_writer *out, const struct tp_schema *schema,
+                                 struct tp_error *err)
+{
+    struct tp_table *table = find_table(out, schema);
+
+    if (table->schema == NULL)
+        start_table(out, table, schema->name);
+    for (size_t column = schema->known_count; column < schema->column_count; column++) {
+        if (tp_writer_column(out, table, &schema->columns[column], err) < 0)
+            return NULL;
+    }
+    return table;
+}
+
+void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, struct tp_cursor body)
+{
+    tp_writer_flush(out);
+    declare(out, table);
+    begin_record(out, table->schema->name);
+    tp_append(tp_channel_buffer(out->channel), body.next, body.left);
+    tp_channel_commit(out->channel);
+}

@@ -1,0 +1,59 @@
+/* What the mains of tool/tool.h share. */
+#ifndef TP_TOOL_RUN_H
+#define TP_TOOL_RUN_H
+
+#include "tool/tool.h"
+
+/* The driver sets this in the environment of a stage that reads from other stages. Those report
+ * their own failures, so such a stage does not repeat them. */
+#define TP_DOWNSTREAM_VARIABLE "TRACEPIPE_DOWNSTREAM"
+
+/* How one kind of tool differs from the others. */
+struct tp_mode {
+    const struct tp_option *options;
+    enum tp_sink_output output;
+    bool is_sink;
+    const void *context;
+
+    /* Handles one of run->inputs, reporting its own failures. */
+    void (*read)(struct tp_run *run, const void *context, size_t file_number);
+
+    /* A last check, before the tool's `finish`. May be NULL. */
+    bool (*check)(struct tp_run *run, struct tp_error *err);
+};
+
+int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc, char **argv);
+
+/* Parses a command line with the tool's options and `common` ones, and answers --help, --version
+ * and wrong usage. Returns -1 to go on, or the status to exit with. */
+int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv);
+
+/* Opens an input, with flushing, progress and the handling of SIGINT in place. */
+struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
+                              struct tp_error *err);
+
+/* From now on the first SIGINT is left to whatever writes the input, and the second ends us. */
+void tp_drain_on_interrupt(void);
+
+/* Reports and counts a failure. Returns "TOOL: CAUSE" for an end record, until the next call. */
+const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently);
+
+/* Writes a stream that is only a header and a failed end, if the output is streams. */
+void tp_run_write_failure(struct tp_run *run, const char *input, const char *failure);
+
+/* Warns of the tool's own losses in one input, and adds them to `tallies`, which holds those of the
+ * earlier stages. Under --strict, returns the failure that any warning there makes; else NULL. */
+const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp_losses *losses,
+                          struct tp_tallies *tallies);
+
+/* Tells whether there is no point in reading on. */
+bool tp_run_is_over(struct tp_run *run);
+
+/* Fails if writing `output` would destroy one of the inputs. */
+TP_MUST_USE bool tp_check_not_an_input(const char *output, const struct tp_strings *inputs,
+                                       struct tp_error *err);
+
+extern struct tp_strings tp_labels;
+extern const struct tp_option tp_label_options[]; /* --label */
+
+#endif
