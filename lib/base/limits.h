@@ -23,6 +23,10 @@
 #define TP_MAX_NAME_BYTES TP_MIB
 #define TP_MAX_STACK_DEPTH 1000000
 
+/* Unwinding: one DWARF expression */
+#define TP_MAX_UNWIND_OPERANDS 64
+#define TP_MAX_UNWIND_OPERATIONS 1000
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

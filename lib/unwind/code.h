@@ -1,0 +1,29 @@
+/* Finds the unwind rule for a run-time address: process, mapping, binary, rule. */
+#ifndef TP_UNWIND_CODE_H
+#define TP_UNWIND_CODE_H
+
+#include "profile/spaces.h"
+#include "unwind/walk.h"
+
+/* Zeroed is empty. */
+struct tp_process_code {
+    struct tp_spaces spaces;
+
+    /* Set these for each sample. */
+    const char *arch;
+    const struct tp_machine *machine;
+    int32_t pid;
+
+    /* A lookup in a file that cannot be used sets this to its id in `missing_paths`. */
+    uint32_t missing;
+    struct tp_interner missing_paths;
+
+    TP_VEC(struct tp_mapped_code) mappings; /* by index in `spaces` */
+};
+
+/* A walker's `find_code`, with a struct tp_process_code for its context. */
+struct tp_code_site tp_find_process_code(void *context, uint64_t address);
+
+void tp_process_code_deinit(struct tp_process_code *code);
+
+#endif

@@ -1,0 +1,269 @@
+#include "unwind/samples.h"
+
+#include "unwind/code.h"
+
+enum { MISSING_PATHS_SHOWN = 3 };
+
+static const struct tp_cause missing_binary = {
+    .name = "unwind_missing_binary",
+    .severity = TP_WARNING,
+    .message = "stacks that may lack frames, because a binary was not found"};
+static const struct tp_cause past_copy = {
+    .name = "unwind_stack_cut",
+    .severity = TP_WARNING,
+    .message = "stacks that lack their outer frames, because too little stack was recorded"};
+static const struct tp_cause unsupported = {
+    .name = "unwind_unsupported",
+    .severity = TP_WARNING,
+    .message = "samples not unwound, as only 64-bit x86 and Arm code can be"};
+static const struct tp_cause no_registers = {
+    .name = "unwind_no_registers",
+    .severity = TP_WARNING,
+    .message = "samples not unwound, as their pc or stack pointer was not recorded"};
+static const struct tp_cause no_stack = {.name = "unwind_no_stack",
+                                         .severity = TP_NOTE,
+                                         .message =
+                                             "samples whose user stack the kernel could not copy"};
+static const struct tp_cause no_rule = {
+    .name = "unwind_no_rule",
+    .severity = TP_NOTE,
+    .message = "stacks that end in code with neither unwind rules nor a frame pointer"};
+static const struct tp_cause bad_rule = {
+    .name = "unwind_bad_rule",
+    .severity = TP_NOTE,
+    .message = "stacks that end where an unwind rule leads to no caller"};
+
+struct missing_count {
+    const char *path;
+    uint64_t stacks;
+};
+
+struct unwinder {
+    struct tp_stream *stream;
+    struct tp_process_code code;
+    struct tp_walker walker;
+    TP_VEC(struct missing_count) missing; /* by id in code.missing_paths, less 1 */
+
+    /* The lists of the row being written. */
+    TP_VEC(uint64_t) pcs;
+    struct tp_buffer frames;
+    struct tp_buffer codes;
+};
+
+static bool open_stream(void *state, struct tp_stream *stream, TP_UNUSED struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+
+    unwinder->stream = stream;
+    unwinder->walker.find_code = tp_find_process_code;
+    unwinder->walker.context = &unwinder->code;
+    return true;
+}
+
+static void close_stream(void *state)
+{
+    struct unwinder *unwinder = state;
+
+    tp_process_code_deinit(&unwinder->code);
+    free(unwinder->walker.frames.items);
+    free(unwinder->missing.items);
+    free(unwinder->pcs.items);
+    tp_buffer_deinit(&unwinder->frames);
+    tp_buffer_deinit(&unwinder->codes);
+}
+
+static bool on_address_space(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+
+    tp_spaces_apply(&unwinder->code.spaces, batch);
+    return tp_forward(batch, err);
+}
+
+static void count_ending(struct unwinder *unwinder, enum tp_walk_end end, size_t stack_size)
+{
+    struct tp_losses *losses = &unwinder->stream->losses;
+    uint32_t missing = unwinder->code.missing;
+
+    if (missing != 0) {
+        TP_EXTEND(&unwinder->missing, missing);
+        unwinder->missing.items[missing - 1].path =
+            tp_interned(&unwinder->code.missing_paths, missing);
+        unwinder->missing.items[missing - 1].stacks++;
+    } else if (end == TP_WALK_PAST_COPY && stack_size == 0) {
+        tp_lose(losses, &no_stack, 1);
+    } else if (end == TP_WALK_PAST_COPY) {
+        tp_lose_because(losses, &past_copy, 1, "record with up to --call-graph dwarf,65528");
+    } else if (end != TP_WALK_COMPLETE) {
+        tp_lose(losses, end == TP_WALK_NO_RULE ? &no_rule : &bad_rule, 1);
+    }
+}
+
+/* Cuts a list that runs beside `pcs` to `kept` items, and pads it with zeros to `count`. */
+static struct tp_numbers refit(struct tp_buffer *room, struct tp_numbers list, size_t kept,
+                               size_t count)
+{
+    if (list.count == 0)
+        return list;
+    room->size = 0;
+    memset(tp_buffer_extend(room, count * sizeof *list.items), 0, count * sizeof *list.items);
+    memcpy(room->bytes, list.items, TP_MIN(kept, list.count) * sizeof *list.items);
+    return (struct tp_numbers){(const uint64_t *)room->bytes, count};
+}
+
+/* Later stages look up each caller of a sample that is not `adjusted` minus one, and so the
+ * addresses that must be taken exactly are written plus one. */
+static uint64_t listed_pc(struct tp_walked_frame caller, bool adjusted)
+{
+    return caller.pc - caller.follows_call + !adjusted;
+}
+
+/* Puts the latest walk after the kernel's frames, unless the recorder itself got further. */
+static void take_walked_frames(struct unwinder *unwinder, struct tp_raw_sample *sample)
+{
+    const struct tp_walked_frame *walked = unwinder->walker.frames.items;
+    size_t walked_count = unwinder->walker.frames.count;
+    size_t kernel_count = TP_MIN(sample->kernel_pcs, sample->pcs.count);
+    size_t kept = kernel_count;
+
+    if (kernel_count + walked_count <= sample->pcs.count)
+        return;
+    unwinder->pcs.count = 0;
+    for (size_t i = 0; i < kernel_count; i++)
+        TP_PUSH(&unwinder->pcs, sample->pcs.items[i]);
+    TP_PUSH(&unwinder->pcs, walked[0].pc);
+    for (size_t i = 1; i < walked_count; i++)
+        TP_PUSH(&unwinder->pcs, listed_pc(walked[i], sample->adjusted));
+
+    while (kept < sample->pcs.count && sample->pcs.items[kept] == unwinder->pcs.items[kept])
+        kept++;
+    sample->kernel_pcs = (uint32_t)kernel_count;
+    sample->pcs = (struct tp_numbers){unwinder->pcs.items, unwinder->pcs.count};
+    sample->frames = refit(&unwinder->frames, sample->frames, kept, sample->pcs.count);
+    sample->codes = refit(&unwinder->codes, sample->codes, kept, sample->pcs.count);
+}
+
+/* Returns why the sample cannot be unwound, or NULL. */
+static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sample *sample)
+{
+    const struct tp_machine *machine = tp_machine_for(unwinder->code.arch, sample->register_mask);
+    struct tp_walker *walker = &unwinder->walker;
+    struct tp_registers registers;
+    enum tp_walk_end end;
+
+    if (sample->registers.count == 0)
+        return &no_registers;
+    if (machine == NULL)
+        return &unsupported;
+    tp_load_registers(&registers, machine, sample->register_mask, sample->registers.items,
+                      sample->registers.count);
+    if (!tp_register_is_known(&registers, machine->pc) ||
+        !tp_register_is_known(&registers, machine->stack_pointer))
+        return &no_registers;
+
+    if (sample->register_abi == TP_RAW_SAMPLE_ABI32) {
+        walker->frames.count = 0;
+        TP_PUSH(&walker->frames, (struct tp_walked_frame){.pc = registers.values[machine->pc]});
+        take_walked_frames(unwinder, sample);
+        return &unsupported;
+    }
+    walker->machine = unwinder->code.machine = machine;
+    unwinder->code.pid = sample->pid;
+    unwinder->code.missing = 0;
+    end = tp_walk_stack(walker, &registers, sample->stack_bytes.items, sample->stack_bytes.count);
+    if (sample->pcs.count <= (size_t)sample->kernel_pcs + walker->frames.count)
+        count_ending(unwinder, end, sample->stack_bytes.count);
+    take_walked_frames(unwinder, sample);
+    return NULL;
+}
+
+/* The kernel copies no stack while its top page is not yet in memory. Such a sample still has its
+ * user pc to give, if it was taken in the kernel. */
+static bool needs_unwinding(const struct tp_batch *batch, size_t row)
+{
+    if (tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_STACK_BYTES, row) > 0)
+        return true;
+    return tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_REGISTERS, row) > 0 &&
+           tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row) <=
+               tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_KERNEL_PCS, row);
+}
+
+static bool put_unwound(struct unwinder *unwinder, const struct tp_batch *batch, size_t row,
+                        struct tp_error *err)
+{
+    struct tp_raw_sample sample = tp_raw_sample_at(batch, row);
+    const struct tp_cause *obstacle = unwind(unwinder, &sample);
+
+    if (obstacle != NULL)
+        tp_lose(&unwinder->stream->losses, obstacle, 1);
+    sample.register_abi = TP_RAW_SAMPLE_NONE;
+    sample.register_mask = 0;
+    sample.registers.count = 0;
+    sample.stack_bytes.count = 0;
+    tp_put_raw_sample(unwinder->stream->out, &sample);
+    return tp_carry(TP_KIND_RAW_SAMPLE, batch, row, err);
+}
+
+static bool on_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+    size_t first = 0;
+
+    while (first < batch->count && !needs_unwinding(batch, first))
+        first++;
+    if (first == batch->count)
+        return tp_forward(batch, err);
+
+    unwinder->code.arch = tp_fact(unwinder->stream, "arch");
+    for (size_t row = 0; row < batch->count; row++) {
+        bool done = needs_unwinding(batch, row) ? put_unwound(unwinder, batch, row, err)
+                                                : tp_forward_row(batch, row, err);
+        if (!done)
+            return false;
+    }
+    return true;
+}
+
+static int by_most_stacks(const void *left, const void *right)
+{
+    const struct missing_count *a = left;
+    const struct missing_count *b = right;
+
+    if (a->stacks != b->stacks || a->stacks == 0)
+        return TP_COMPARE(b->stacks, a->stacks);
+    return strcmp(a->path, b->path);
+}
+
+static bool report_missing(void *state, TP_UNUSED struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+    struct tp_buffer paths = {0};
+    uint64_t stacks = 0;
+
+    TP_SORT(&unwinder->missing, by_most_stacks);
+    for (size_t i = 0; i < unwinder->missing.count && unwinder->missing.items[i].stacks > 0; i++) {
+        stacks += unwinder->missing.items[i].stacks;
+        if (i < MISSING_PATHS_SHOWN)
+            tp_append_format(&paths, "%s%s", i == 0 ? "" : ", ", unwinder->missing.items[i].path);
+        else if (i == MISSING_PATHS_SHOWN)
+            tp_append_string(&paths, " and more");
+    }
+    tp_lose_because(&unwinder->stream->losses, &missing_binary, stacks,
+                    "%s; give a folder with the recorded build to --symfs",
+                    tp_buffer_string(&paths));
+    tp_buffer_deinit(&paths);
+    return true;
+}
+
+const struct tp_stage tp_unwind_stage = {
+    .state_size = sizeof(struct unwinder),
+    .open = open_stream,
+    .handlers =
+        {
+            [TP_KIND_MMAP] = on_address_space,
+            [TP_KIND_PROCESS_CHANGE] = on_address_space,
+            [TP_KIND_RAW_SAMPLE] = on_samples,
+        },
+    .end = report_missing,
+    .close = close_stream,
+};

@@ -1,0 +1,39 @@
+#include "symbols/finder.h"
+#include "tool/tool.h"
+#include "unwind/cfi.h"
+#include "unwind/samples.h"
+
+static const struct tp_option options[] = {
+    {.group = tp_symfs_options},
+    {0},
+};
+
+static void cleanup(void)
+{
+    tp_release_cfi();
+    tp_release_binaries();
+}
+
+static const struct tp_tool tool = {
+    .name = "frame-unwind",
+    .summary = "turn recorded registers and stack bytes into call stacks",
+    .description =
+        "Unwinds the samples of `perf record --call-graph dwarf` and of `simpleperf\n"
+        "record --no-unwind`, for x86-64 and arm64, on any host. Each sample gets its\n"
+        "user frames after its kernel frames, and loses its registers and stack bytes.\n"
+        "Other samples pass unchanged.\n"
+        "\n"
+        "The rules come from each binary's .eh_frame, or from .debug_frame in it or in\n"
+        "its debug file. Code without rules, such as JIT code, is crossed by its frame\n"
+        "pointer. Binaries are looked for where frame-symbolize looks. A stack that ends\n"
+        "early keeps the frames found so far, and is counted by cause.\n",
+    .example = "  perf-tokenize perf.data | frame-unwind --symfs sysroot | jit-resolve |\n"
+               "    frame-intern | frame-symbolize --symfs sysroot | stack-fold\n",
+    .options = options,
+    .cleanup = cleanup,
+};
+
+int main(int argc, char **argv)
+{
+    return tp_filter_main(&tool, &tp_unwind_stage, argc, argv);
+}
