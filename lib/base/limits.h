@@ -27,6 +27,11 @@
 #define TP_MAX_UNWIND_OPERANDS 64
 #define TP_MAX_UNWIND_OPERATIONS 1000
 
+/* Binaries */
+#define TP_MAX_DEMANGLED_BYTES (64 * TP_KIB) /* a longer name stays mangled */
+#define TP_MAX_MINI_DEBUG_INFO_BYTES (256 * TP_MIB)
+#define TP_MAX_DWARF_NESTING 1000
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

@@ -93,6 +93,7 @@ static void read_segments(struct tp_binary *binary)
             TP_PUSH(&binary->segments, (struct tp_segment){.offset = header.p_offset,
                                                            .address = header.p_vaddr,
                                                            .size = header.p_filesz,
+                                                           .memory_size = header.p_memsz,
                                                            .executable = header.p_flags & PF_X});
     }
 }
@@ -172,6 +173,7 @@ void tp_binary_close(struct tp_binary *binary)
     if (binary == NULL)
         return;
     tp_binary_close(binary->debug_file);
+    tp_binary_close(binary->shared_debug_file);
     elf_end(binary->elf);
     if (binary->mapped_file.left > 0)
         munmap((void *)binary->mapped_file.next, binary->mapped_file.left);

@@ -14,6 +14,7 @@ struct tp_segment {
     uint64_t offset;
     uint64_t address;
     uint64_t size; /* in the file */
+    uint64_t memory_size;
     bool executable;
 };
 
@@ -37,6 +38,7 @@ struct tp_binary {
     void *copy;
     bool debug_file_sought;
     struct tp_binary *debug_file;
+    struct tp_binary *shared_debug_file;
 };
 
 /* Which ELF image in a file is wanted. Zeroed is the file itself. */

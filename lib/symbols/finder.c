@@ -1,5 +1,6 @@
 #include "symbols/finder.h"
 
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/platform.h"
@@ -18,6 +19,30 @@ const struct tp_option tp_vmlinux_options[] = {
     {"vmlinux", "FILE", "the recorded kernel's ELF image", .text = &tp_vmlinux},
     {0},
 };
+
+bool tp_check_given_places(struct tp_error *err)
+{
+    struct stat status;
+
+    for (size_t i = 0; i < tp_symfs.count; i++) {
+        if (stat(tp_symfs.items[i], &status) != 0)
+            return tp_fail_errno(err, tp_symfs.items[i], "cannot search");
+        if (!S_ISDIR(status.st_mode))
+            return tp_fail_in(err, tp_symfs.items[i], "--symfs takes a folder");
+    }
+    if (tp_vmlinux == NULL)
+        return true;
+    if (stat(tp_vmlinux, &status) != 0)
+        return tp_fail_errno(err, tp_vmlinux, "cannot open");
+
+    struct tp_binary *vmlinux = tp_binary_open(tp_vmlinux, (struct tp_member){0});
+
+    if (vmlinux == NULL)
+        return tp_fail_in(err, tp_vmlinux,
+                          "not an ELF file; a vmlinuz is packed and has no symbols");
+    tp_binary_close(vmlinux);
+    return true;
+}
 
 struct answer {
     struct tp_found found;
@@ -233,7 +258,9 @@ static enum richness richness_of(const struct tp_binary *binary)
 {
     if (binary == NULL)
         return HAS_NOTHING;
+    /* What dwz shares may be strings alone. */
     if (tp_binary_has_section(binary, ".debug_info") ||
+        tp_binary_has_section(binary, ".debug_str") ||
         tp_binary_has_section(binary, ".zdebug_info"))
         return HAS_DWARF;
     return tp_binary_has_section(binary, ".symtab") ? HAS_SYMBOLS : HAS_NOTHING;
@@ -315,6 +342,26 @@ struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping)
     }
     answer->lone_debug_file_sought = true;
     return answer->lone_debug_file;
+}
+
+struct tp_binary *tp_find_shared_debug_file(struct tp_binary *debug_file)
+{
+    /* The section is a path and a build id. */
+    struct tp_cursor link = tp_binary_section_bytes(debug_file, ".gnu_debugaltlink");
+    const char *link_name = tp_take_string(&link);
+    struct tp_buffer build_id = {0};
+    struct tp_places places = {0};
+
+    if (debug_file->shared_debug_file != NULL || link.overrun || link.left == 0)
+        return debug_file->shared_debug_file;
+    tp_append_hex(&build_id, link.next, link.left);
+
+    struct debug_search search = {.build_id = tp_buffer_string(&build_id)};
+
+    tp_add_shared_debug_places(&places, debug_file->path, link_name, search.build_id);
+    debug_file->shared_debug_file = search_debug_places(search, &places);
+    tp_buffer_deinit(&build_id);
+    return debug_file->shared_debug_file;
 }
 
 void tp_release_binaries(void)

@@ -9,6 +9,9 @@
 extern const struct tp_option tp_symfs_options[];   /* --symfs, into tp_symfs */
 extern const struct tp_option tp_vmlinux_options[]; /* --vmlinux, into tp_vmlinux */
 
+/* Fails if --symfs names no folder, or --vmlinux no ELF file. */
+TP_MUST_USE bool tp_check_given_places(struct tp_error *err);
+
 enum tp_finding {
     TP_FOUND,
     TP_FOUND_UNCHECKED, /* no build id was recorded */
@@ -35,6 +38,9 @@ struct tp_binary *tp_find_debug_file(struct tp_binary *binary);
 
 /* The same for a mapping whose binary is missing. */
 struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping);
+
+/* Returns the file that .gnu_debugaltlink names, to which dwz moved part of the DWARF, or NULL. */
+struct tp_binary *tp_find_shared_debug_file(struct tp_binary *debug_file);
 
 /* Returns the file that a mapping's name stands for, without " (deleted)" or the member of an APK,
  * or NULL if it is no file. The caller frees it. */

@@ -114,7 +114,7 @@ void tp_add_kallsyms_places(struct tp_places *places, const char *build_id)
     static const char *const endings[] = {"/kallsyms", NULL};
 
     for (size_t i = 0; i < tp_symfs.count; i++) {
-        add(places, tp_format("%s/proc/kallsyms", tp_symfs.items[i]));
+        add(places, tp_format("%s" TP_RUNNING_KALLSYMS, tp_symfs.items[i]));
         add(places, tp_format("%s/kallsyms", tp_symfs.items[i]));
     }
     add_all_by_id(places, build_id, endings);
@@ -154,6 +154,15 @@ void tp_add_debug_places(struct tp_places *places, const char *binary_path, cons
     add_linked(places, "", binary_path, name);
     add(places, tp_format(SYSTEM_DEBUG_FOLDER "/%s", binary_path));
     free(name);
+}
+
+void tp_add_shared_debug_places(struct tp_places *places, const char *debug_path,
+                                const char *link_name, const char *build_id)
+{
+    int folder_size = link_name[0] == '/' ? 0 : (int)(tp_base_name(debug_path) - debug_path);
+
+    add(places, tp_format("%.*s%s", folder_size, debug_path, link_name));
+    tp_add_binary_places(places, link_name, (struct tp_member){0}, build_id);
 }
 
 void tp_places_deinit(struct tp_places *places)

@@ -5,6 +5,9 @@
 #include "symbols/binary.h"
 #include "tool/options.h"
 
+#define TP_KERNEL_NAME "[kernel.kallsyms]"
+#define TP_RUNNING_KALLSYMS "/proc/kallsyms"
+
 extern struct tp_strings tp_symfs;
 extern const char *tp_vmlinux;
 
@@ -33,6 +36,8 @@ void tp_add_kernel_places(struct tp_places *places, const char *build_id);
 void tp_add_kallsyms_places(struct tp_places *places, const char *build_id);
 void tp_add_debug_places(struct tp_places *places, const char *binary_path, const char *link_name,
                          const char *build_id);
+void tp_add_shared_debug_places(struct tp_places *places, const char *debug_path,
+                                const char *link_name, const char *build_id);
 void tp_places_deinit(struct tp_places *places);
 
 /* Tells whether a build id from a trace is fit to be part of a path or a URL. */

@@ -1,0 +1,143 @@
+#include "symbols/elf_symbols.h"
+
+#include <lzma.h>
+
+#include "base/buffer.h"
+#include "base/limits.h"
+
+struct symbol_reader {
+    const struct tp_binary *binary;
+    struct tp_cursor names;
+    TP_VEC(uint64_t) code_ends; /* by section: the address after it, or 0 if it holds no code */
+};
+
+static void find_code_sections(struct symbol_reader *reader)
+{
+    const struct tp_binary *binary = reader->binary;
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+
+    while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, &header)) {
+        if (!(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        TP_EXTEND(&reader->code_ends, elf_ndxscn(section) + 1);
+        TP_LAST(&reader->code_ends) = header.sh_addr + header.sh_size;
+        /* The kernel puts a module's first section of code at the start of its mapping. */
+        if (binary->type == ET_REL && header.sh_size > 0)
+            break;
+    }
+}
+
+/* Read in place, since a call to gelf_getsym() costs more than all else that is done here. */
+static Elf64_Sym symbol_from(const uint8_t *bytes, bool is_64_bit)
+{
+    Elf64_Sym wide;
+    Elf32_Sym narrow;
+
+    if (is_64_bit) {
+        memcpy(&wide, bytes, sizeof wide);
+        return wide;
+    }
+    memcpy(&narrow, bytes, sizeof narrow);
+    return (Elf64_Sym){.st_name = narrow.st_name,
+                       .st_info = narrow.st_info,
+                       .st_shndx = narrow.st_shndx,
+                       .st_value = narrow.st_value,
+                       .st_size = narrow.st_size};
+}
+
+/* Arm and RISC-V mark code and data with $x, $d and the like, and .L starts a local label. */
+static bool is_marker(const char *name)
+{
+    return name[0] == '$' || (name[0] == '.' && name[1] == 'L');
+}
+
+static bool names_code(const struct symbol_reader *reader, const Elf64_Sym *symbol)
+{
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+
+    if (symbol->st_shndx >= reader->code_ends.count ||
+        symbol->st_value >= reader->code_ends.items[symbol->st_shndx] || symbol->st_name == 0 ||
+        symbol->st_name >= reader->names.left)
+        return false;
+    if (type == STT_NOTYPE)
+        return !is_marker((const char *)reader->names.next + symbol->st_name);
+    /* Android's ahead-of-time compiler and some assembly give code the type of data. */
+    return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+}
+
+static enum tp_binding binding_of(const Elf64_Sym *symbol)
+{
+    if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
+        return TP_BINDING_WEAK;
+    return ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? TP_BINDING_LOCAL : TP_BINDING_GLOBAL;
+}
+
+static struct tp_table_symbol converted(const struct symbol_reader *reader, const Elf64_Sym *symbol)
+{
+    uint64_t thumb_bit = reader->binary->machine == EM_ARM;
+    uint64_t start = symbol->st_value & ~thumb_bit;
+    uint64_t size = symbol->st_size;
+
+    if (size == 0)
+        size = reader->code_ends.items[symbol->st_shndx] - start;
+    return (struct tp_table_symbol){.start = start,
+                                    .name = (const char *)reader->names.next + symbol->st_name,
+                                    .size = TP_MIN(size, UINT32_MAX),
+                                    .binding = binding_of(symbol),
+                                    .open_ended = symbol->st_size == 0};
+}
+
+bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *binary,
+                        const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = tp_binary_section(binary, name, &header);
+
+    if (section == NULL)
+        return false;
+
+    struct symbol_reader reader = {.binary = binary};
+    struct tp_cursor entries = tp_section_bytes(section);
+    size_t entry_size = binary->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    size_t count_before = table->symbols.count;
+
+    reader.names = tp_section_bytes(elf_getscn(binary->elf, header.sh_link));
+    while (reader.names.left > 0 && reader.names.next[reader.names.left - 1] != '\0')
+        reader.names.left--;
+    find_code_sections(&reader);
+    TP_RESERVE(&table->symbols, count_before + entries.left / entry_size);
+    while (entries.left >= entry_size) {
+        Elf64_Sym symbol = symbol_from(tp_take(&entries, entry_size), binary->is_64_bit);
+
+        if (names_code(&reader, &symbol))
+            TP_PUSH(&table->symbols, converted(&reader, &symbol));
+    }
+    free(reader.code_ends.items);
+    return table->symbols.count > count_before;
+}
+
+struct tp_binary *tp_open_mini_debug_info(const struct tp_binary *binary)
+{
+    const size_t step = 256 * TP_KIB;
+    struct tp_cursor packed = tp_binary_section_bytes(binary, ".gnu_debugdata");
+    lzma_stream stream = {.next_in = packed.next, .avail_in = packed.left};
+    struct tp_buffer image = {0};
+
+    if (packed.left == 0)
+        return NULL;
+
+    lzma_ret status = lzma_stream_decoder(&stream, TP_MAX_MINI_DEBUG_INFO_BYTES, 0);
+
+    while (status == LZMA_OK && image.size < TP_MAX_MINI_DEBUG_INFO_BYTES) {
+        stream.next_out = tp_buffer_extend(&image, step);
+        stream.avail_out = step;
+        status = lzma_code(&stream, LZMA_RUN);
+        image.size -= stream.avail_out;
+    }
+    lzma_end(&stream);
+    if (status == LZMA_STREAM_END)
+        return tp_binary_adopt(binary->path, image.bytes, image.size);
+    tp_buffer_deinit(&image);
+    return NULL;
+}

@@ -1,0 +1,16 @@
+/* Reads the symbols of code from an ELF image. Names stay where they are, and are not touched. */
+#ifndef TP_SYMBOLS_ELF_SYMBOLS_H
+#define TP_SYMBOLS_ELF_SYMBOLS_H
+
+#include "symbols/binary.h"
+#include "symbols/table.h"
+
+/* Adds the symbols of the section `name`, .symtab or .dynsym. Returns whether there were any.
+ * Of a kernel module, which has no addresses yet, it takes the offsets into .text. */
+bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *binary,
+                        const char *name);
+
+/* Returns the image in .gnu_debugdata, whose .symtab has what .dynsym lacks, or NULL. */
+struct tp_binary *tp_open_mini_debug_info(const struct tp_binary *binary);
+
+#endif

@@ -1,0 +1,139 @@
+#include "symbols/gaps.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "profile/weights.h"
+
+enum { MOST_LISTED = 5 };
+
+static const struct tp_cause missing_binary = {
+    "symbols_missing_binary", TP_WARNING, "frames left unnamed for want of their binary", false};
+static const struct tp_cause other_build = {
+    "symbols_other_build", TP_WARNING,
+    "frames left unnamed because the binary here is another build than the recorded one", false};
+static const struct tp_cause unchecked_binary = {
+    "symbols_unchecked_binary", TP_WARNING,
+    "binaries used with no recorded build id to check them by", false};
+
+void tp_gaps_add_frame(struct tp_gaps *gaps, const struct tp_frame *frame, const char *name,
+                       enum tp_finding finding)
+{
+    uint32_t id = tp_intern(&gaps->names, name, strlen(name));
+
+    if (id > gaps->missing.count)
+        TP_PUSH(&gaps->missing, (struct tp_gap){.name = tp_interned(&gaps->names, id),
+                                                .finding = finding,
+                                                .is_kernel = frame->type == TP_FRAME_KERNEL});
+    gaps->missing.items[id - 1].frames++;
+    TP_EXTEND(&gaps->frame_gaps, (size_t)frame->id + 1);
+    gaps->frame_gaps.items[frame->id] = id;
+}
+
+void tp_gaps_add_unchecked(struct tp_gaps *gaps, const char *name)
+{
+    tp_intern(&gaps->unchecked, name, strlen(name));
+}
+
+static uint32_t gap_of_callsite(const struct tp_gaps *gaps, uint32_t callsite)
+{
+    return callsite < gaps->callsite_gaps.count ? gaps->callsite_gaps.items[callsite] : 0;
+}
+
+void tp_gaps_add_callsites(struct tp_gaps *gaps, const struct tp_batch *batch)
+{
+    if (gaps->missing.count == 0)
+        return;
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_callsite callsite = tp_callsite_at(batch, row);
+        uint32_t gap =
+            callsite.frame < gaps->frame_gaps.count ? gaps->frame_gaps.items[callsite.frame] : 0;
+
+        if (gap == 0)
+            gap = gap_of_callsite(gaps, callsite.parent);
+        TP_EXTEND(&gaps->callsite_gaps, (size_t)callsite.id + 1);
+        gaps->callsite_gaps.items[callsite.id] = gap;
+    }
+}
+
+void tp_gaps_add_weights(struct tp_gaps *gaps, const struct tp_batch *batch)
+{
+    if (gaps->missing.count == 0)
+        return;
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_total total = tp_weight_at(batch, row);
+        uint32_t gap = gap_of_callsite(gaps, total.callsite);
+
+        /* Counts, since the weights of different events cannot be compared. */
+        if (gap != 0 && total.count > 0)
+            gaps->missing.items[gap - 1].count += total.count;
+    }
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct tp_gap *a = left;
+    const struct tp_gap *b = right;
+
+    return a->count != b->count ? TP_COMPARE(b->count, a->count) : strcmp(a->name, b->name);
+}
+
+static void append_rest(struct tp_buffer *text, size_t count)
+{
+    if (count > MOST_LISTED)
+        tp_append_format(text, " and %zu more", count - MOST_LISTED);
+}
+
+static void report_missing(const struct tp_gaps *gaps, enum tp_finding finding,
+                           const struct tp_cause *cause, struct tp_losses *losses)
+{
+    struct tp_buffer list = {0};
+    size_t count = 0;
+    uint64_t frames = 0;
+    bool has_kernel = false;
+
+    for (size_t i = 0; i < gaps->missing.count; i++) {
+        const struct tp_gap *gap = &gaps->missing.items[i];
+
+        if (gap->finding != finding)
+            continue;
+        if (count++ < MOST_LISTED)
+            tp_append_format(&list, "%s%s in %" PRIu64 " sample%s", count > 1 ? ", " : "",
+                             gap->name, gap->count, gap->count == 1 ? "" : "s");
+        frames += gap->frames;
+        has_kernel |= gap->is_kernel;
+    }
+    append_rest(&list, count);
+    tp_lose_because(losses, cause, frames, "%s; put the recorded files under --symfs DIR%s",
+                    tp_buffer_string(&list), has_kernel ? ", and give --kallsyms FILE" : "");
+    tp_buffer_deinit(&list);
+}
+
+static void report_unchecked(const struct tp_interner *names, struct tp_losses *losses)
+{
+    struct tp_buffer list = {0};
+
+    for (uint32_t id = 1; id <= TP_MIN(names->keys.count, MOST_LISTED); id++)
+        tp_append_format(&list, "%s%s", id > 1 ? ", " : "", tp_base_name(tp_interned(names, id)));
+    append_rest(&list, names->keys.count);
+    tp_lose_because(losses, &unchecked_binary, names->keys.count,
+                    "%s; names are wrong if they have changed since", tp_buffer_string(&list));
+    tp_buffer_deinit(&list);
+}
+
+void tp_gaps_report(struct tp_gaps *gaps, struct tp_losses *losses)
+{
+    TP_SORT(&gaps->missing, heaviest_first);
+    report_missing(gaps, TP_NOT_FOUND, &missing_binary, losses);
+    report_missing(gaps, TP_OTHER_BUILD, &other_build, losses);
+    report_unchecked(&gaps->unchecked, losses);
+}
+
+void tp_gaps_deinit(struct tp_gaps *gaps)
+{
+    tp_interner_deinit(&gaps->names);
+    free(gaps->missing.items);
+    free(gaps->frame_gaps.items);
+    free(gaps->callsite_gaps.items);
+    tp_interner_deinit(&gaps->unchecked);
+}

@@ -1,0 +1,29 @@
+/* Everything that names the code of one binary: its own symbols, its debug file, MiniDebugInfo,
+ * PLT stubs and DWARF. Each is read at first use, and serves every stream of the run. */
+#ifndef TP_SYMBOLS_IMAGE_H
+#define TP_SYMBOLS_IMAGE_H
+
+#include "symbols/debug_info.h"
+#include "symbols/finder.h"
+#include "symbols/table.h"
+
+/* Returns the image of a mapping's binary, or failing that of its debug file alone; or NULL. */
+struct tp_image *tp_find_image(const struct tp_mapping *mapping, const char *arch,
+                               enum tp_finding *finding);
+
+/* Gives the link-time address for a frame of a user or module mapping. */
+TP_MUST_USE bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
+                                  uint64_t rel_pc, uint64_t *address);
+
+struct tp_symbol_table *tp_image_symbols(struct tp_image *image);
+
+/* Returns the symbol at `address`, still mangled, or NULL. */
+const char *tp_image_symbol(struct tp_image *image, uint64_t address);
+
+/* As tp_debug_info_look_up(). */
+void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places);
+
+/* Call this before tp_release_binaries(). */
+void tp_release_images(void);
+
+#endif

@@ -1,0 +1,103 @@
+#include "symbols/needed.h"
+
+#include "base/text.h"
+#include "symbols/finder.h"
+
+struct gatherer {
+    TP_VEC(bool) touched; /* by mapping */
+    struct tp_interner paths;
+};
+
+static struct tp_interner all_paths;
+
+static bool on_facts(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct gatherer *gatherer = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_fact fact = tp_fact_at(batch, row);
+
+        if (tp_equal(fact.key, "needed_file"))
+            tp_intern_string(&gatherer->paths, fact.value);
+    }
+    return true;
+}
+
+static void add_binary(struct gatherer *gatherer, const struct tp_mapping *mapping)
+{
+    bool has_file = mapping->type == TP_MAPPING_USER || mapping->type == TP_MAPPING_MODULE;
+    char *path = has_file ? tp_mapped_path(mapping->name) : NULL;
+
+    if (path != NULL)
+        tp_intern_string(&gatherer->paths, path);
+    if (mapping->type == TP_MAPPING_KERNEL || mapping->type == TP_MAPPING_MODULE)
+        tp_intern_string(&gatherer->paths, TP_RUNNING_KALLSYMS);
+    free(path);
+}
+
+static bool on_frames(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct gatherer *gatherer = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        uint32_t mapping = tp_frame_at(batch, row).mapping;
+
+        TP_EXTEND(&gatherer->touched, (size_t)mapping + 1);
+        if (!gatherer->touched.items[mapping])
+            add_binary(gatherer, tp_mapping_of(batch->stream, mapping));
+        gatherer->touched.items[mapping] = true;
+    }
+    return true;
+}
+
+static bool on_end(void *state, struct tp_error *err TP_UNUSED)
+{
+    const struct gatherer *gatherer = state;
+
+    for (uint32_t id = 1; id <= gatherer->paths.keys.count; id++)
+        tp_intern_string(&all_paths, tp_interned(&gatherer->paths, id));
+    return true;
+}
+
+static void on_close(void *state)
+{
+    struct gatherer *gatherer = state;
+
+    free(gatherer->touched.items);
+    tp_interner_deinit(&gatherer->paths);
+}
+
+const struct tp_stage tp_needed_stage = {
+    .state_size = sizeof(struct gatherer),
+    .keeps = TP_KINDS(MAPPING),
+    .handlers = {[TP_KIND_FACT] = on_facts, [TP_KIND_FRAME] = on_frames},
+    .end = on_end,
+    .close = on_close,
+};
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void tp_print_needed(FILE *file)
+{
+    TP_VEC(const char *) paths = {0};
+    struct tp_buffer line = {0};
+
+    for (uint32_t id = 1; id <= all_paths.keys.count; id++)
+        TP_PUSH(&paths, tp_interned(&all_paths, id));
+    TP_SORT(&paths, compare_paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        line.size = 0;
+        tp_append_printable(&line, paths.items[i]);
+        fprintf(file, "%s\n", tp_buffer_string(&line));
+    }
+    tp_buffer_deinit(&line);
+    free(paths.items);
+}
+
+void tp_release_needed(void)
+{
+    tp_interner_deinit(&all_paths);
+}

@@ -1,0 +1,67 @@
+#include "base/text.h"
+#include "symbols/needed.h"
+#include "symbols/symbolize.h"
+#include "tool/tool.h"
+
+static bool list_needed;
+
+static const struct tp_option options[] = {
+    {.group = tp_symbolize_options},
+    {"list-needed", NULL,
+     "write no stream, but the paths of the files that naming it on another machine needs",
+     .flag = &list_needed},
+    {0},
+};
+
+static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)
+{
+    return list_needed || tp_symbolize_start(err);
+}
+
+static bool finish(struct tp_run *run, struct tp_error *err TP_UNUSED)
+{
+    if (list_needed)
+        tp_print_needed(run->output->file);
+    return true;
+}
+
+static void cleanup(void)
+{
+    tp_release_needed();
+    tp_symbolize_cleanup();
+}
+
+static const struct tp_tool tool = {
+    .name = "frame-symbolize",
+    .summary = "name native and kernel frames, with inlined functions and source lines",
+    .description =
+        "Names each frame from the symbols in the recording, or else from its binary: the\n"
+        "symbol table, a separate debug file, the dynamic symbols, MiniDebugInfo and PLT\n"
+        "stubs. C++ and Rust names are demangled. Frames that have a name keep it, so a\n"
+        "saved stream can be symbolized again when more files are at hand.\n"
+        "\n"
+        "A binary is sought under each --symfs folder, at its recorded path, in perf's\n"
+        "build-id cache (~/.debug), in /usr/lib/debug, and on the servers in\n"
+        "DEBUGINFOD_URLS. Libraries are read straight from APKs. A file whose build id\n"
+        "differs from the recorded one is never used. /proc/kallsyms is used only if the\n"
+        "running kernel is the recorded one.\n"
+        "\n"
+        "A frame with no name shows as basename+0xoffset, and one warning lists the missing\n"
+        "binaries that most samples need.\n",
+    .example = "  perf-tokenize perf.data | frame-intern | frame-symbolize --inlines | stack-fold\n"
+               "  frame-symbolize --symfs symbols/ --lines saved.tps -o named.tps\n",
+    .options = options,
+    .start = start,
+    .finish = finish,
+    .cleanup = cleanup,
+};
+
+int main(int argc, char **argv)
+{
+    /* That option makes the tool a sink, which must be known before the options are parsed. */
+    for (int i = 1; i < argc && !tp_equal(argv[i], "--"); i++) {
+        if (tp_equal(argv[i], "--list-needed"))
+            return tp_sink_main(&tool, &tp_needed_stage, TP_WRITES_TEXT, argc, argv);
+    }
+    return tp_filter_main(&tool, &tp_symbolize_stage, argc, argv);
+}
