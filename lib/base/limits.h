@@ -32,6 +32,10 @@
 #define TP_MAX_MINI_DEBUG_INFO_BYTES (256 * TP_MIB)
 #define TP_MAX_DWARF_NESTING 1000
 
+/* perf.data */
+#define TP_MAX_PERF_EVENTS 65536
+#define TP_MAX_PERF_RECORD_BYTES (64 * TP_MIB) /* only simpleperf's own records exceed 64 KiB */
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

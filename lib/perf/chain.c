@@ -1,0 +1,213 @@
+#include "perf/chain.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+static void push(struct tp_perf_chain *chain, uint64_t pc, bool in_user)
+{
+    TP_PUSH(&chain->pcs, pc);
+    if (!in_user)
+        chain->kernel_count = chain->pcs.count;
+}
+
+/* Moves over the addresses up to the next mark or zero, and returns them. */
+static struct tp_cursor take_addresses(struct tp_cursor *words)
+{
+    struct tp_cursor ahead = *words;
+    size_t size = 0;
+
+    while (ahead.left >= WORD) {
+        uint64_t word = tp_u64(&ahead);
+
+        if (word == 0 || word >= TP_PERF_LOWEST_MARK)
+            break;
+        size += WORD;
+    }
+    return tp_take_cursor(words, size);
+}
+
+static void append(struct tp_perf_chain *chain, struct tp_cursor addresses, bool in_user)
+{
+    TP_RESERVE(&chain->pcs, chain->pcs.count + addresses.left / WORD);
+    memcpy(chain->pcs.items + chain->pcs.count, addresses.next, addresses.left);
+    chain->pcs.count += addresses.left / WORD;
+    if (!in_user)
+        chain->kernel_count = chain->pcs.count;
+}
+
+static uint64_t mark_of(enum tp_perf_mode mode)
+{
+    static const uint64_t marks[TP_PERF_MODE_COUNT] = {
+        [TP_PERF_MODE_UNKNOWN] = TP_PERF_MARK_USER,
+        [TP_PERF_MODE_KERNEL] = TP_PERF_MARK_KERNEL,
+        [TP_PERF_MODE_USER] = TP_PERF_MARK_USER,
+        [TP_PERF_MODE_HYPERVISOR] = TP_PERF_MARK_HYPERVISOR,
+        [TP_PERF_MODE_GUEST_KERNEL] = TP_PERF_MARK_GUEST_KERNEL,
+        [TP_PERF_MODE_GUEST_USER] = TP_PERF_MARK_GUEST_USER,
+    };
+
+    return marks[mode];
+}
+
+/* The kernel follows frame pointers blindly, so after a zero or a mark that cannot be there,
+ * nothing more of that part is a frame. A repeated mark is how simpleperf erases one address. */
+static void append_part(struct tp_perf_chain *chain, struct tp_cursor *words, uint64_t mark)
+{
+    for (;;) {
+        append(chain, take_addresses(words), mark == TP_PERF_MARK_USER);
+
+        struct tp_cursor ahead = *words;
+        if (tp_u64(&ahead) != mark)
+            return;
+        *words = ahead;
+    }
+}
+
+static bool starts_user_part(struct tp_cursor words)
+{
+    uint64_t word = tp_u64(&words);
+
+    return word == TP_PERF_MARK_USER || word == TP_PERF_MARK_DEFERRED;
+}
+
+/* Takes everything before the user part. The kernel writes that itself, so there a mark is real. */
+static struct tp_cursor take_kernel_part(struct tp_cursor *words)
+{
+    struct tp_cursor ahead = *words;
+
+    while (ahead.left >= WORD && !starts_user_part(ahead))
+        tp_skip(&ahead, WORD);
+    return tp_take_cursor(words, words->left - ahead.left);
+}
+
+/* Returns the addresses of the user part, wherever they are. */
+static struct tp_cursor find_user_part(struct tp_perf_chain *chain, struct tp_cursor words)
+{
+    struct tp_cursor ahead = words;
+    uint64_t first = tp_u64(&ahead);
+
+    if (first == TP_PERF_MARK_USER)
+        first = tp_u64(&ahead);
+    if (first != TP_PERF_MARK_DEFERRED)
+        return words;
+
+    uint64_t number = tp_map_get(&chain->deferred, tp_u64(&ahead));
+    if (number == 0) {
+        chain->lacks_user_part = true;
+        return tp_cursor_over(words.next, 0);
+    }
+    return tp_cursor_over(chain->parts.items[number - 1].bytes,
+                          chain->parts.items[number - 1].size);
+}
+
+/* A chain normally repeats the sample's address. A precise sample's starts instead where the
+ * interrupt arrived, a little later, which is no caller. */
+static void skip_own_address(struct tp_cursor *part, uint64_t mark, uint64_t ip, bool precise)
+{
+    struct tp_cursor ahead = *part;
+    uint64_t first = tp_u64(&ahead);
+
+    while (first == mark)
+        first = tp_u64(&ahead);
+    if (!ahead.overrun && (first == ip || (precise && first < TP_PERF_LOWEST_MARK)))
+        *part = ahead;
+}
+
+/* With --call-graph lbr, the branches are the calls that are still open. One is added to each
+ * call's address, so that it reads like a return address. */
+static void append_open_calls(struct tp_perf_chain *chain, struct tp_cursor branches)
+{
+    while (branches.left > 0) {
+        struct tp_cursor branch = tp_take_cursor(&branches, TP_PERF_BRANCH_SIZE);
+        uint64_t source = tp_u64(&branch);
+
+        if (chain->pcs.count == chain->kernel_count)
+            push(chain, tp_u64(&branch), true);
+        push(chain, source + 1, true);
+    }
+}
+
+void tp_perf_build_chain(struct tp_perf_chain *chain, const struct tp_perf_sample *sample,
+                         enum tp_perf_mode mode, const struct tp_perf_attr *attr)
+{
+    uint64_t own_mark = mark_of(mode);
+    bool in_user = own_mark == TP_PERF_MARK_USER;
+    bool has_ip = (attr->sample_type & TP_PERF_HAS_IP) != 0;
+    struct tp_cursor words = sample->chain;
+
+    chain->pcs.count = chain->kernel_count = 0;
+    chain->has_junk = chain->lacks_user_part = false;
+    if (has_ip)
+        push(chain, sample->ip, in_user);
+    if (words.left == 0)
+        return;
+
+    /* Only a kernel sample has kernel frames. Any other has them if its interrupt came late. */
+    struct tp_cursor ahead = words;
+    if (!in_user || tp_u64(&ahead) == TP_PERF_MARK_KERNEL) {
+        struct tp_cursor part = take_kernel_part(&words);
+
+        if (has_ip)
+            skip_own_address(&part, own_mark, sample->ip, attr->precise);
+        if (mode == TP_PERF_MODE_KERNEL) {
+            append_part(chain, &part, TP_PERF_MARK_KERNEL);
+            chain->has_junk = part.left > 0;
+        }
+    }
+
+    words = find_user_part(chain, words);
+    if (in_user && has_ip)
+        skip_own_address(&words, TP_PERF_MARK_USER, sample->ip, attr->precise);
+    append_part(chain, &words, TP_PERF_MARK_USER);
+    chain->has_junk |= words.left > 0;
+
+    if (attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK && sample->branches.left > 0) {
+        chain->pcs.count = TP_MIN(chain->pcs.count, chain->kernel_count + 1);
+        append_open_calls(chain, sample->branches);
+    }
+}
+
+bool tp_perf_keep_deferred(struct tp_perf_chain *chain, const struct tp_perf_record *record)
+{
+    struct tp_cursor body = record->body;
+    uint64_t cookie = tp_u64(&body);
+    uint64_t count = tp_u64(&body);
+    const uint8_t *addresses = tp_take_array(&body, count, WORD);
+
+    if (body.overrun)
+        return false;
+    tp_perf_drop_deferred(chain, record);
+    if (chain->free_parts.count == 0) {
+        TP_PUSH(&chain->free_parts, chain->parts.count);
+        TP_PUSH(&chain->parts, (struct tp_buffer){0});
+    }
+
+    size_t index = chain->free_parts.items[--chain->free_parts.count];
+    struct tp_buffer *part = &chain->parts.items[index];
+
+    part->size = 0;
+    memcpy(tp_buffer_extend(part, count * WORD), addresses, count * WORD);
+    tp_map_set(&chain->deferred, cookie, index + 1);
+    return true;
+}
+
+void tp_perf_drop_deferred(struct tp_perf_chain *chain, const struct tp_perf_record *record)
+{
+    struct tp_cursor body = record->body;
+    uint64_t cookie = tp_u64(&body);
+    uint64_t number = tp_map_get(&chain->deferred, cookie);
+
+    if (number != 0) {
+        TP_PUSH(&chain->free_parts, number - 1);
+        tp_map_set(&chain->deferred, cookie, 0);
+    }
+}
+
+void tp_perf_chain_deinit(struct tp_perf_chain *chain)
+{
+    for (size_t i = 0; i < chain->parts.count; i++)
+        tp_buffer_deinit(&chain->parts.items[i]);
+    tp_map_deinit(&chain->deferred);
+    free(chain->parts.items);
+    free(chain->free_parts.items);
+    free(chain->pcs.items);
+}

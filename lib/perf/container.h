@@ -1,0 +1,22 @@
+/* The outside of a perf.data file: its header, attrs and features, and where its records are. */
+#ifndef TP_PERF_CONTAINER_H
+#define TP_PERF_CONTAINER_H
+
+#include "base/source.h"
+#include "perf/recording.h"
+
+struct tp_perf_container {
+    struct tp_source *source;
+    struct tp_perf_recording recording;
+    bool is_pipe;
+    uint64_t data_start;
+    uint64_t data_end; /* UINT64_MAX if the records go on to the end of the input */
+};
+
+/* Fills in a zeroed container, which needs tp_perf_close() even after a failure. Unless the input
+ * is in pipe mode, this makes the source seekable. The caller has checked the format's magic. */
+TP_MUST_USE bool tp_perf_open(struct tp_perf_container *container, struct tp_source *source,
+                              struct tp_losses *losses, struct tp_error *err);
+void tp_perf_close(struct tp_perf_container *container);
+
+#endif

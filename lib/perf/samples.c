@@ -1,0 +1,178 @@
+#include "perf/samples.h"
+
+#include "perf/off_cpu.h"
+#include "perf/reader.h"
+
+enum { MAX_REGISTERS = 64 };
+
+static const struct tp_cause junk_in_chain = {
+    .name = "perf_junk_in_chain",
+    .severity = TP_NOTE,
+    .message = "call chains that end in something other than a frame",
+};
+
+static const struct tp_cause missing_user_chain = {
+    .name = "perf_missing_user_chain",
+    .severity = TP_WARNING,
+    .message = "samples without user frames, because the kernel deferred them for too long",
+};
+
+static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32_t index)
+{
+    const struct tp_perf_recording *recording = samples->system->recording;
+    const struct tp_perf_attr *attr = &recording->attrs.list.items[index];
+    struct tp_perf_event event = {.is_off_cpu = tp_perf_is_off_cpu(recording, index)};
+    struct tp_buffer name = {0};
+
+    /* Sinks tell events apart by name, and two that differ only in their modifiers can share one.
+     */
+    tp_perf_append_event_name(&name, attr);
+    if (tp_intern_find(&samples->event_names, name.bytes, name.size) != 0)
+        tp_append_format(&name, "#%u", index + 1);
+    tp_intern(&samples->event_names, name.bytes, name.size);
+
+    event.has_weight =
+        event.is_off_cpu || attr->sample_type & TP_PERF_HAS_PERIOD || attr->fixed_period != 0;
+
+    bool weighs_time = event.has_weight && (event.is_off_cpu || tp_perf_counts_time(attr));
+    struct tp_event row = {
+        .name = tp_buffer_string(&name),
+        .type = TP_EVENT_SAMPLES,
+        .unit = weighs_time ? "nanoseconds" : "",
+        .has_weight = event.has_weight,
+    };
+    event.id = tp_define_event(samples->system->timeline.out, &row);
+    tp_buffer_deinit(&name);
+    return event;
+}
+
+static const struct tp_perf_event *event_of(struct tp_perf_samples *samples, uint32_t index)
+{
+    if (index >= samples->events.count)
+        TP_EXTEND(&samples->events, index + 1);
+    if (samples->events.items[index].id == 0)
+        samples->events.items[index] = define_event(samples, index);
+    return &samples->events.items[index];
+}
+
+static int64_t weight_of(const struct tp_perf_event *event, const struct tp_perf_record *record,
+                         const struct tp_perf_sample *sample)
+{
+    uint64_t weight = event->is_off_cpu ? record->user_data : sample->period;
+
+    return event->has_weight ? (int64_t)TP_MIN(weight, INT64_MAX) : 1;
+}
+
+/* The address of a guest or a hypervisor means nothing in the host's mappings. */
+static void name_foreign_leaf(struct tp_perf_samples *samples, struct tp_raw_sample *row)
+{
+    static const char *const names[TP_PERF_MODE_COUNT] = {
+        [TP_PERF_MODE_HYPERVISOR] = "[hypervisor]",
+        [TP_PERF_MODE_GUEST_KERNEL] = "[guest kernel]",
+        [TP_PERF_MODE_GUEST_USER] = "[guest user]",
+    };
+    struct tp_frame frame = {.name = names[row->mode], .type = TP_FRAME_OTHER};
+
+    samples->frames.count = 0;
+    TP_EXTEND(&samples->frames, row->pcs.count);
+    samples->frames.items[0] = tp_intern_frame(samples->system->timeline.out, &frame);
+    row->frames = (struct tp_numbers){samples->frames.items, row->pcs.count};
+}
+
+static void add_chain(struct tp_perf_samples *samples, struct tp_raw_sample *row)
+{
+    const struct tp_perf_chain *chain = &samples->chain;
+
+    row->pcs = (struct tp_numbers){chain->pcs.items, chain->pcs.count};
+    row->kernel_pcs = (uint32_t)chain->kernel_count;
+    row->adjusted = samples->system->recording->chains_adjusted;
+    if (row->mode >= TP_RAW_SAMPLE_HYPERVISOR && row->kernel_pcs > 0)
+        name_foreign_leaf(samples, row);
+    if (chain->has_junk)
+        tp_lose(samples->system->losses, &junk_in_chain, 1);
+    if (chain->lacks_user_part)
+        tp_lose(samples->system->losses, &missing_user_chain, 1);
+}
+
+static void add_branches(struct tp_perf_samples *samples, struct tp_raw_sample *row,
+                         struct tp_cursor branches)
+{
+    size_t capacity = branches.left / TP_PERF_BRANCH_SIZE;
+
+    TP_RESERVE(&samples->branch_columns, 3 * capacity);
+
+    uint64_t *sources = samples->branch_columns.items;
+    uint64_t *targets = sources + capacity;
+    uint64_t *flags = targets + capacity;
+    size_t count = 0;
+
+    while (branches.left > 0) {
+        sources[count] = tp_u64(&branches);
+        targets[count] = tp_u64(&branches);
+        flags[count] = tp_u64(&branches);
+        count += sources[count] != 0 || targets[count] != 0; /* unused slots are zero */
+    }
+    row->branch_sources = (struct tp_numbers){sources, count};
+    row->branch_targets = (struct tp_numbers){targets, count};
+    row->branch_flags = (struct tp_numbers){flags, count};
+}
+
+static void note_time(struct tp_perf_samples *samples, uint64_t time)
+{
+    if (samples->count++ == 0 || time < samples->first_time)
+        samples->first_time = time;
+    samples->last_time = TP_MAX(samples->last_time, time);
+}
+
+void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record)
+{
+    struct tp_perf_system *system = samples->system;
+    const struct tp_perf_attr *attr = &system->recording->attrs.list.items[record->attr];
+    enum tp_perf_mode mode = tp_perf_mode_of(record);
+    struct tp_perf_sample sample;
+    uint64_t registers[MAX_REGISTERS];
+
+    if (!tp_perf_parse_sample(record, attr, &sample)) {
+        tp_perf_lose_record(system->losses, record);
+        return;
+    }
+
+    const struct tp_perf_event *event = event_of(samples, record->attr);
+    struct tp_raw_sample row = {
+        .ts = (int64_t)record->time,
+        .pid = record->pid,
+        .tid = record->tid,
+        .thread_id = tp_perf_thread_id(&system->threads, record->pid, record->tid),
+        .event_id = event->id,
+        .weight = weight_of(event, record, &sample),
+        .cpu = record->cpu,
+        .mode = (enum tp_raw_sample_mode)mode, /* the schema lists them in perf's order */
+        .stack_bytes = {sample.stack.next, sample.stack.left},
+    };
+
+    tp_perf_build_chain(&samples->chain, &sample, mode, attr);
+    add_chain(samples, &row);
+    if (sample.branches.left > 0)
+        add_branches(samples, &row, sample.branches);
+    if (sample.registers.left > 0) {
+        memcpy(registers, sample.registers.next, sample.registers.left);
+        row.register_abi = sample.register_abi == 1 ? TP_RAW_SAMPLE_ABI32 : TP_RAW_SAMPLE_ABI64;
+        row.register_mask = attr->register_mask;
+        row.registers = (struct tp_numbers){registers, sample.registers.left / sizeof *registers};
+    }
+
+    if (system->recording->is_simpleperf)
+        tp_perf_map_symbol_map(&system->mappings, record->pid, record->time);
+    note_time(samples, record->time);
+    tp_perf_advance(&system->timeline, record->time, TP_PERF_RANK_EVENT);
+    tp_put_raw_sample(system->timeline.out, &row);
+}
+
+void tp_perf_samples_deinit(struct tp_perf_samples *samples)
+{
+    tp_perf_chain_deinit(&samples->chain);
+    tp_interner_deinit(&samples->event_names);
+    free(samples->events.items);
+    free(samples->frames.items);
+    free(samples->branch_columns.items);
+}

@@ -1,0 +1,88 @@
+#include "perf/system.h"
+
+#include "perf/reader.h"
+
+static const struct tp_cause lost_records = {
+    .name = "perf_lost_records",
+    .severity = TP_WARNING,
+    .message = "samples or mappings that the kernel dropped while recording",
+};
+
+static const struct tp_cause lost_samples = {
+    .name = "perf_lost_samples",
+    .severity = TP_WARNING,
+    .message = "samples that were lost while recording",
+};
+
+void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recording *recording,
+                          struct tp_input *input, const char *source, enum tp_order order)
+{
+    struct tp_header header = {.source = source, .clock = tp_perf_clock(recording), .order = order};
+    struct tp_fact recorder = {.key = "recorder",
+                               .value = recording->is_simpleperf ? "simpleperf" : "perf"};
+
+    *system = (struct tp_perf_system){
+        .recording = recording,
+        .losses = &input->losses,
+        .timeline = {.out = tp_input_begin(input, header)},
+        .threads = {.timeline = &system->timeline},
+        .mappings = {.timeline = &system->timeline, .files = &recording->files},
+    };
+    tp_put_fact(system->timeline.out, &recorder);
+    tp_perf_system_put_facts(system);
+}
+
+void tp_perf_system_put_facts(struct tp_perf_system *system)
+{
+    struct tp_perf_recording *recording = system->recording;
+
+    for (size_t i = 0; i < recording->facts.count; i++) {
+        const struct tp_perf_fact *fact = &recording->facts.items[i];
+
+        tp_put_fact(system->timeline.out,
+                    &(struct tp_fact){.key = fact->key, .value = fact->value});
+    }
+    recording->facts.count = 0;
+}
+
+bool tp_perf_system_wants(uint32_t type)
+{
+    switch (type) {
+    case TP_PERF_MMAP:
+    case TP_PERF_MMAP2:
+    case TP_PERF_KSYMBOL:
+    case TP_PERF_COMM:
+    case TP_PERF_FORK:
+    case TP_PERF_EXIT:
+    case TP_PERF_LOST:
+    case TP_PERF_LOST_SAMPLES:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool track_loss(struct tp_losses *losses, const struct tp_perf_record *record)
+{
+    struct tp_cursor body = record->body;
+
+    if (record->type == TP_PERF_LOST && tp_skip(&body, sizeof(uint64_t)))
+        tp_lose_because(losses, &lost_records, tp_u64(&body),
+                        "record with a larger -m or a lower frequency");
+    else if (record->type == TP_PERF_LOST_SAMPLES && (record->misc & TP_PERF_MISC_FILTERED) == 0)
+        tp_lose(losses, &lost_samples, tp_u64(&body));
+    return !body.overrun;
+}
+
+void tp_perf_system_track(struct tp_perf_system *system, const struct tp_perf_record *record)
+{
+    if (!tp_perf_track_thread(&system->threads, record) ||
+        !tp_perf_track_mapping(&system->mappings, record) || !track_loss(system->losses, record))
+        tp_perf_lose_record(system->losses, record);
+}
+
+void tp_perf_system_deinit(struct tp_perf_system *system)
+{
+    tp_perf_threads_deinit(&system->threads);
+    tp_perf_mappings_deinit(&system->mappings);
+}

@@ -1,0 +1,36 @@
+/* The recorded system, as every reader of perf.data needs it: starts the stream, and turns the
+ * records about threads, processes, mappings and losses into rows. */
+#ifndef TP_PERF_SYSTEM_H
+#define TP_PERF_SYSTEM_H
+
+#include "perf/mappings.h"
+#include "perf/recording.h"
+#include "perf/threads.h"
+#include "stream/input.h"
+
+/* It points into itself, so it must not move. */
+struct tp_perf_system {
+    struct tp_perf_recording *recording;
+    struct tp_losses *losses;
+    struct tp_perf_timeline timeline;
+    struct tp_perf_threads threads;
+    struct tp_perf_mappings mappings;
+};
+
+/* Begins the input's stream with the recording's clock and facts. */
+void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recording *recording,
+                          struct tp_input *input, const char *source, enum tp_order order);
+
+/* Writes the facts that the recording has gained since. */
+void tp_perf_system_put_facts(struct tp_perf_system *system);
+
+/* Tells whether tp_perf_system_track() has a use for records of this type. */
+bool tp_perf_system_wants(uint32_t type);
+
+/* Takes records in time order. */
+void tp_perf_system_track(struct tp_perf_system *system, const struct tp_perf_record *record);
+
+/* Accepts one that is zeroed and was never begun. */
+void tp_perf_system_deinit(struct tp_perf_system *system);
+
+#endif
