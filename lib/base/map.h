@@ -54,6 +54,18 @@ static inline uint64_t tp_map_get(const struct tp_map *map, uint64_t key)
 /* Adds or replaces. A value of 0 removes the key. */
 void tp_map_set(struct tp_map *map, uint64_t key, uint64_t value);
 
+/* Numbers keys from 1 in order of first sight, in a map that is used for nothing else. */
+static inline uint32_t tp_map_number(struct tp_map *map, uint64_t key)
+{
+    uint64_t number = tp_map_get(map, key);
+
+    if (number == 0) {
+        number = map->count + 1;
+        tp_map_set(map, key, number);
+    }
+    return (uint32_t)number;
+}
+
 /* Visits the entries in no useful order; start *position at 0. Returns NULL after the last. */
 const struct tp_map_entry *tp_map_next(const struct tp_map *map, size_t *position);
 

@@ -4,7 +4,7 @@
 #define TP_PROFILE_CALLSITES_H
 
 #include "base/map.h"
-#include "stream/records.h"
+#include "profile/weights.h"
 
 struct tp_callsite_node {
     uint32_t parent;
@@ -42,9 +42,27 @@ struct tp_totals {
     TP_VEC(struct tp_total) rows; /* in order of first sight */
     struct tp_map contexts;       /* thread and event to a small number */
     struct tp_map indexes;        /* that number and call site to a row's index + 1 */
+    TP_VEC(uint32_t) latest;      /* by call site: the index + 1 of the row that it used last */
 };
 
-void tp_totals_add(struct tp_totals *totals, const struct tp_total *total);
+/* Returns the row for a thread, event and call site, adding it if it is new. */
+struct tp_total *tp_totals_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
+                               uint32_t callsite);
+
+static inline void tp_totals_add(struct tp_totals *totals, const struct tp_total *total)
+{
+    bool seen =
+        total->callsite < totals->latest.count && totals->latest.items[total->callsite] != 0;
+    struct tp_total *sum =
+        seen ? &totals->rows.items[totals->latest.items[total->callsite] - 1] : NULL;
+
+    if (sum == NULL || sum->thread_id != total->thread_id || sum->event_id != total->event_id)
+        sum = tp_totals_row(totals, total->thread_id, total->event_id, total->callsite);
+    sum->count = tp_sum(sum->count, total->count);
+    sum->weight = tp_sum(sum->weight, total->weight);
+    sum->cpu_time = tp_sum(sum->cpu_time, total->cpu_time);
+}
+
 void tp_totals_write(const struct tp_totals *totals, struct tp_writer *out);
 void tp_totals_deinit(struct tp_totals *totals);
 

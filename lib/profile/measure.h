@@ -37,6 +37,9 @@ struct tp_measure {
     const char *unit; /* "nanoseconds", "bytes", or "" for a plain number */
 };
 
+/* Sets the options of a profile that is still empty. */
+void tp_apply_view(struct tp_profile *profile, const struct tp_view *view);
+
 bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight);
 
 /* For a weight that the event has. */

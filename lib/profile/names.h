@@ -7,6 +7,9 @@
 
 #define TP_UNKNOWN_NAME "[unknown]"
 
+/* Starts the thread label that names its input, in a stream merged from several. */
+#define TP_INPUT_LABEL "input="
+
 /* `class.name` */
 void tp_append_method_name(struct tp_buffer *text, const struct tp_method *method);
 
@@ -14,7 +17,7 @@ void tp_append_method_name(struct tp_buffer *text, const struct tp_method *metho
 void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream,
                           const struct tp_frame *frame);
 
-/* Its name, else its id. */
+/* Its name, else its id; nothing for thread 0, which stands for a source with no threads. */
 void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread);
 void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thread);
 

@@ -17,9 +17,11 @@ struct tp_amounts {
 struct tp_profile_event {
     struct tp_event about; /* its id means nothing */
     struct tp_amounts sum;
+    size_t inputs_without_weight; /* of those that have the event */
+    size_t inputs_without_cpu;
 };
 
-/* Threads of different inputs stay apart. */
+/* Threads of different inputs stay apart, unless by_thread_name. */
 struct tp_profile_thread {
     const char *name; /* "" only where the source has no threads */
     const char *process;
@@ -55,8 +57,10 @@ struct tp_cell {
 
 /* Start it zeroed, then set the options. */
 struct tp_profile {
-    bool signatures; /* names of Java methods end in their descriptor */
-    bool by_line;    /* each source line of a function is a function of its own */
+    bool signatures;     /* names of Java methods end in their descriptor */
+    bool by_thread_name; /* threads keep only their name and process, which saves memory */
+    bool true_wall_time; /* CPU time does not stand in for the wall time that an input lacks */
+    bool by_line;        /* each source line of a function is a function of its own */
 
     TP_VEC(struct tp_profile_event) events;   /* by name */
     TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
@@ -68,6 +72,13 @@ struct tp_profile {
 
     struct tp_profile_index *index;
 };
+
+static inline void tp_add_amounts(struct tp_amounts *sum, const struct tp_amounts *more)
+{
+    sum->count = tp_sum(sum->count, more->count);
+    sum->weight = tp_sum(sum->weight, more->weight);
+    sum->cpu_time = tp_sum(sum->cpu_time, more->cpu_time);
+}
 
 /* A stage that adds each good stream to the profile that `choose` returns for it, at its end. */
 const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream));

@@ -4,27 +4,37 @@
 
 #include "stream/records.h"
 
+static inline struct tp_total tp_slice_weight(const struct tp_slice *slice)
+{
+    return (struct tp_total){.thread_id = slice->thread_id,
+                             .event_id = slice->event_id,
+                             .callsite = slice->callsite,
+                             .count = !slice->continued,
+                             .weight = slice->self,
+                             .cpu_time = slice->cpu_self};
+}
+
+static inline struct tp_total tp_sample_weight(const struct tp_sample *sample)
+{
+    return (struct tp_total){.thread_id = sample->thread_id,
+                             .event_id = sample->event_id,
+                             .callsite = sample->callsite,
+                             .count = 1,
+                             .weight = sample->weight};
+}
+
 /* Returns a row of a `slice`, `sample` or `total` batch as a total. */
 static inline struct tp_total tp_weight_at(const struct tp_batch *batch, size_t row)
 {
     if (batch->schema->kind == TP_KIND_SLICE) {
         struct tp_slice slice = tp_slice_at(batch, row);
 
-        return (struct tp_total){.thread_id = slice.thread_id,
-                                 .event_id = slice.event_id,
-                                 .callsite = slice.callsite,
-                                 .count = !slice.continued,
-                                 .weight = slice.self,
-                                 .cpu_time = slice.cpu_self};
+        return tp_slice_weight(&slice);
     }
     if (batch->schema->kind == TP_KIND_SAMPLE) {
         struct tp_sample sample = tp_sample_at(batch, row);
 
-        return (struct tp_total){.thread_id = sample.thread_id,
-                                 .event_id = sample.event_id,
-                                 .callsite = sample.callsite,
-                                 .count = 1,
-                                 .weight = sample.weight};
+        return tp_sample_weight(&sample);
     }
     return tp_total_at(batch, row);
 }
@@ -33,6 +43,11 @@ static inline struct tp_total tp_weight_at(const struct tp_batch *batch, size_t 
 static inline int64_t tp_sum(int64_t a, int64_t b)
 {
     return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline int64_t tp_difference(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
 /* A sink's `otherwise` handler. It fails on events that have not been through frame-intern, saying

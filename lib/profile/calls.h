@@ -1,0 +1,36 @@
+/* Turns entries and exits into slices, repairing each thread's stack as it goes.
+ *
+ * Tracing starts and stops in mid-call, so for each record, in the thread's own order:
+ *   1. The time since the thread's last record is self time of the call on top, if there is one.
+ *      A clock that steps back counts as standing still.
+ *   2. An entry pushes. An exit pops down to and including the topmost call of its method, and
+ *      changes nothing if there is none. An exit that names no method pops the top.
+ * Calls that are open at the end close at their own thread's last record. */
+#ifndef TP_PROFILE_CALLS_H
+#define TP_PROFILE_CALLS_H
+
+#include "profile/stacks.h"
+
+/* Zeroed is empty. The stream keeps events. */
+struct tp_calls {
+    TP_VEC(struct tp_call_stack) threads; /* by thread id */
+    TP_VEC(uint32_t) frames;              /* by method id */
+    uint32_t event_id;
+    uint64_t orphan_exits;
+    uint64_t missing_exits;
+    uint64_t backward_steps;
+    struct tp_buffer name;
+};
+
+/* Writes a frame for each row of a `method` batch. */
+void tp_calls_add_methods(struct tp_calls *calls, const struct tp_batch *batch);
+
+/* Applies a `call` batch. */
+TP_MUST_USE bool tp_calls_apply(struct tp_calls *calls, struct tp_stacks *stacks,
+                                const struct tp_batch *batch, struct tp_error *err);
+
+/* Closes the calls that are still open, and counts the repairs. */
+void tp_calls_finish(struct tp_calls *calls, struct tp_stacks *stacks);
+void tp_calls_deinit(struct tp_calls *calls);
+
+#endif

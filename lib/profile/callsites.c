@@ -1,0 +1,56 @@
+#include "profile/callsites.h"
+
+uint32_t tp_callsite_look_up(struct tp_callsites *callsites, struct tp_writer *out, uint32_t parent,
+                             uint32_t frame)
+{
+    uint64_t key = tp_pair(parent, frame);
+    uint32_t child = (uint32_t)tp_map_get(&callsites->children, key);
+
+    if (child == 0) {
+        child = tp_define_callsite(out, &(struct tp_callsite){.parent = parent, .frame = frame});
+        tp_map_set(&callsites->children, key, child);
+        TP_EXTEND(&callsites->nodes, (size_t)child + 1);
+        callsites->nodes.items[child] = (struct tp_callsite_node){.parent = parent, .frame = frame};
+    }
+    callsites->nodes.items[parent].last_frame = frame;
+    callsites->nodes.items[parent].last_child = child;
+    return child;
+}
+
+void tp_callsites_deinit(struct tp_callsites *callsites)
+{
+    free(callsites->nodes.items);
+    tp_map_deinit(&callsites->children);
+    *callsites = (struct tp_callsites){0};
+}
+
+struct tp_total *tp_totals_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
+                               uint32_t callsite)
+{
+    uint32_t context = tp_map_number(&totals->contexts, tp_pair(thread_id, event_id));
+    uint32_t position = tp_map_number(&totals->indexes, tp_pair(context, callsite));
+
+    if (position > totals->rows.count) {
+        struct tp_total row = {.thread_id = thread_id, .event_id = event_id, .callsite = callsite};
+
+        TP_PUSH(&totals->rows, row);
+        TP_EXTEND(&totals->latest, (size_t)callsite + 1);
+    }
+    totals->latest.items[callsite] = position;
+    return &totals->rows.items[position - 1];
+}
+
+void tp_totals_write(const struct tp_totals *totals, struct tp_writer *out)
+{
+    for (size_t i = 0; i < totals->rows.count; i++)
+        tp_put_total(out, &totals->rows.items[i]);
+}
+
+void tp_totals_deinit(struct tp_totals *totals)
+{
+    free(totals->rows.items);
+    free(totals->latest.items);
+    tp_map_deinit(&totals->contexts);
+    tp_map_deinit(&totals->indexes);
+    *totals = (struct tp_totals){0};
+}

@@ -1,0 +1,45 @@
+#include "profile/names.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+void tp_append_method_name(struct tp_buffer *text, const struct tp_method *method)
+{
+    if (method->class[0] != '\0') {
+        tp_append_string(text, method->class);
+        tp_append_byte(text, '.');
+    }
+    tp_append_string(text, method->name);
+}
+
+void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream,
+                          const struct tp_frame *frame)
+{
+    const char *binary = tp_base_name(tp_mapping_of(stream, frame->mapping)->name);
+
+    if (frame->name[0] != '\0')
+        tp_append_string(text, frame->name);
+    else if (binary[0] != '\0')
+        tp_append_format(text, "%s+0x%" PRIx64, binary, frame->rel_pc);
+    else
+        tp_append_string(text, TP_UNKNOWN_NAME);
+}
+
+void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread)
+{
+    if (thread->name[0] != '\0')
+        tp_append_string(text, thread->name);
+    else if (thread->id != 0)
+        tp_append_format(text, "%" PRId32, thread->tid);
+}
+
+void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thread)
+{
+    if (thread->process[0] != '\0')
+        tp_append_string(text, thread->process);
+    else if (thread->pid != 0)
+        tp_append_format(text, "%" PRId32, thread->pid);
+    else if (thread->id != 0)
+        tp_append_string(text, TP_UNKNOWN_NAME);
+}

@@ -1,0 +1,16 @@
+#include "profile/weights.h"
+
+bool tp_refuse_unresolved(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
+{
+    enum tp_kind kind = batch->schema->kind;
+
+    if (kind == TP_KIND_CALL || kind == TP_KIND_RAW_SAMPLE)
+        return tp_fail(err, "its %s rows have no stacks yet; pipe the stream through frame-intern",
+                       batch->schema->name);
+    if (kind == TP_KIND_ETM_DATA)
+        return tp_fail(err, "its trace is not decoded yet; pipe the stream through etm-decode and "
+                            "frame-intern");
+    if (kind == TP_KIND_ETM_ELEMENT && batch->stream->defined[TP_KIND_EVENT] == 0)
+        return tp_fail(err, "its ranges have no stacks yet; pipe the stream through frame-intern");
+    return true;
+}

@@ -1,0 +1,105 @@
+#include "profile/calls.h"
+#include "tool/tool.h"
+
+static bool totals_only;
+
+struct state {
+    struct tp_stacks stacks;
+    struct tp_calls calls;
+};
+
+static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+
+    state->stacks = (struct tp_stacks){.stream = stream, .totals_only = totals_only};
+    return true;
+}
+
+static bool on_methods(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+
+    tp_calls_add_methods(&state->calls, batch);
+    return true;
+}
+
+static bool on_calls(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    return tp_calls_apply(&state->calls, &state->stacks, batch, err);
+}
+
+static bool on_callsites(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+
+    tp_stacks_adopt_callsites(&state->stacks, batch);
+    return true;
+}
+
+static bool on_weights(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    return tp_stacks_adopt_weights(&state->stacks, batch, err);
+}
+
+static bool on_end(void *opaque, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+
+    tp_calls_finish(&state->calls, &state->stacks);
+    tp_stacks_finish(&state->stacks);
+    return true;
+}
+
+static void on_close(void *opaque)
+{
+    struct state *state = opaque;
+
+    tp_calls_deinit(&state->calls);
+    tp_stacks_deinit(&state->stacks);
+}
+
+static const struct tp_stage stage = {
+    .state_size = sizeof(struct state),
+    .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME),
+    .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
+    .open = on_open,
+    .handlers =
+        {
+            [TP_KIND_METHOD] = on_methods,
+            [TP_KIND_CALL] = on_calls,
+            [TP_KIND_CALLSITE] = on_callsites,
+            [TP_KIND_SLICE] = on_weights,
+            [TP_KIND_SAMPLE] = on_weights,
+            [TP_KIND_TOTAL] = on_weights,
+        },
+    .end = on_end,
+    .close = on_close,
+};
+
+static const struct tp_option options[] = {
+    {"totals", NULL,
+     "write only each stack's sum, which is all that folding, reports and flame graphs need",
+     .flag = &totals_only},
+    {0},
+};
+
+static const struct tp_tool tool = {
+    .name = "frame-intern",
+    .summary = "turn calls and samples into stacks of interned frames",
+    .description =
+        "Follows each thread's stack, and writes each distinct frame and call site once.\n"
+        "Entries and exits become one slice for each call, with its wall and CPU times.\n"
+        "After this stage every source looks the same to the sinks.\n",
+    .example = "  art-tokenize app.trace | frame-intern | record-dump --kind slice\n",
+    .options = options,
+};
+
+int main(int argc, char **argv)
+{
+    return tp_filter_main(&tool, &stage, argc, argv);
+}
