@@ -69,21 +69,6 @@ bool tp_perf_read_build_id(struct tp_perf_files *files, uint16_t misc, struct tp
     return true;
 }
 
-static int compare_symbols(const void *left, const void *right)
-{
-    const struct tp_perf_symbol *a = left;
-    const struct tp_perf_symbol *b = right;
-
-    if (a->start != b->start)
-        return TP_COMPARE(a->start, b->start);
-    return a->size != b->size ? TP_COMPARE(a->size, b->size) : strcmp(a->name, b->name);
-}
-
-void tp_perf_sort_symbols(struct tp_perf_file *file)
-{
-    TP_SORT(&file->symbols, compare_symbols);
-}
-
 static struct tp_perf_file *start_entry(struct tp_perf_files *files, const char *path,
                                         uint32_t type)
 {
@@ -156,8 +141,6 @@ bool tp_perf_read_files(struct tp_perf_files *files, struct tp_cursor feature, b
                                                   : read_plain_entry(files, entry));
         tp_arena_reset(&scratch);
     }
-    for (size_t i = 0; i < files->list.count; i++)
-        tp_perf_sort_symbols(files->list.items[i]);
     tp_arena_deinit(&scratch);
     return intact;
 }

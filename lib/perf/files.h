@@ -40,7 +40,7 @@ struct tp_perf_file {
     enum tp_perf_file_type type;
     uint64_t min_vaddr;
     uint64_t base;
-    TP_VEC(struct tp_perf_symbol) symbols; /* by address */
+    TP_VEC(struct tp_perf_symbol) symbols;
 
     /* For perf/mappings.c. */
     bool symbols_written;
@@ -64,7 +64,6 @@ TP_MUST_USE bool tp_perf_read_build_id(struct tp_perf_files *files, uint16_t mis
 TP_MUST_USE bool tp_perf_read_files(struct tp_perf_files *files, struct tp_cursor feature,
                                     bool is_protobuf);
 
-void tp_perf_sort_symbols(struct tp_perf_file *file);
 void tp_perf_files_deinit(struct tp_perf_files *files);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/sorter.h"
 #include "base/text.h"
+#include "symbols/kallsyms.h"
 
 enum {
     IDENTITY_SIZE = 24,
@@ -19,7 +21,7 @@ static uint64_t end_of(uint64_t start, uint64_t size)
 
 static void put_mmap(struct tp_perf_mappings *mappings, uint64_t time, struct tp_mmap mmap)
 {
-    mmap.ts = tp_perf_advance(mappings->timeline, time, TP_PERF_RANK_MAPPING);
+    mmap.ts = tp_perf_state_time(mappings->timeline, time);
     tp_put_mmap(mappings->timeline->out, &mmap);
 }
 
@@ -61,11 +63,11 @@ static void describe_kernel(struct tp_perf_mappings *mappings, struct tp_mmap *m
     struct tp_perf_file *file = tp_perf_file_named(mappings->files, TP_PERF_KERNEL_NAME);
 
     if (symbol[0] != '\0' && symbol_address != 0) {
-        char *decimal = tp_format("%" PRIu64, symbol_address);
+        char *address = tp_format("0x%" PRIx64, symbol_address);
 
         put_fact(mappings, "kernel_symbol", symbol);
-        put_fact(mappings, "kernel_symbol_address", decimal);
-        free(decimal);
+        put_fact(mappings, "kernel_symbol_address", address);
+        free(address);
     }
     if (mmap->end == mmap->start) /* the recorder was not allowed to see addresses */
         mmap->end = UINT64_MAX;
@@ -76,38 +78,51 @@ static void describe_kernel(struct tp_perf_mappings *mappings, struct tp_mmap *m
     put_symbols_once(mappings, mmap->name, file, 0);
 }
 
-static size_t first_symbol_from(const struct tp_perf_file *file, uint64_t address)
-{
-    size_t low = 0;
-    size_t high = file->symbols.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (file->symbols.items[middle].start < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* What simpleperf cannot name from a module's file, it names from kallsyms, and then it lists the
- * symbol with the kernel's. */
 static void describe_module(struct tp_perf_mappings *mappings, struct tp_mmap *mmap)
 {
     struct tp_perf_file *file = tp_perf_file_named(mappings->files, mmap->name);
-    const struct tp_perf_file *kernel = tp_perf_file_named(mappings->files, TP_PERF_KERNEL_NAME);
     uint64_t base = file->base != TP_PERF_NO_BASE ? file->base : 0;
+    uint64_t shift = file->type == TP_PERF_FILE_MODULE ? mmap->start + base - file->min_vaddr : 0;
 
     mmap->type = TP_MMAP_MODULE;
-    if (file->symbols_written)
-        return;
-    for (size_t i = first_symbol_from(kernel, mmap->start);
-         i < kernel->symbols.count && kernel->symbols.items[i].start < mmap->end; i++)
-        put_symbol(mappings, mmap->name, &kernel->symbols.items[i], 0);
-    put_symbols_once(mappings, mmap->name, file,
-                     file->type == TP_PERF_FILE_MODULE ? mmap->start + base - file->min_vaddr : 0);
+    put_symbols_once(mappings, mmap->name, file, shift);
+}
+
+/* kallsyms has no sizes, and often several names for one address. */
+static void put_kallsyms(struct tp_perf_mappings *mappings, struct tp_symbol_table *table)
+{
+    size_t count = table->symbols.count;
+    struct tp_keyed *starts = tp_alloc(count, sizeof *starts);
+
+    for (size_t i = 0; i < count; i++)
+        starts[i].key = table->symbols.items[i].start;
+    tp_sort_keyed(starts, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct tp_table_symbol *best = tp_symbol_covering(table, starts[i].key);
+        uint64_t room = (i + 1 < count ? starts[i + 1].key : UINT64_MAX) - starts[i].key;
+
+        if (best != NULL && room > 0)
+            put_symbol(mappings, TP_PERF_KERNEL_NAME,
+                       &(struct tp_perf_symbol){best->start, TP_MIN(best->size, room), best->name},
+                       0);
+    }
+    free(starts);
+}
+
+static bool track_kallsyms(struct tp_perf_mappings *mappings, const struct tp_perf_record *record)
+{
+    struct tp_cursor body = record->body;
+    struct tp_cursor text = tp_take_cursor(&body, tp_u32(&body));
+    struct tp_source *source = tp_source_from_memory(text.next, text.left, SIZE_MAX);
+    struct tp_kallsyms kallsyms = {0};
+    struct tp_error unused = {0};
+    bool ok = tp_kallsyms_read(&kallsyms, source, &unused);
+
+    if (ok)
+        put_kallsyms(mappings, &kallsyms.table);
+    tp_kallsyms_deinit(&kallsyms);
+    tp_source_close(source);
+    return ok;
 }
 
 static bool track_kernel_symbol(struct tp_perf_mappings *mappings,
@@ -301,9 +316,17 @@ static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
 
 bool tp_perf_track_mapping(struct tp_perf_mappings *mappings, const struct tp_perf_record *record)
 {
-    if (record->type == TP_PERF_MMAP || record->type == TP_PERF_MMAP2)
+    switch (record->type) {
+    case TP_PERF_MMAP:
+    case TP_PERF_MMAP2:
         return track_mmap(mappings, record);
-    return record->type != TP_PERF_KSYMBOL || track_kernel_symbol(mappings, record);
+    case TP_PERF_KSYMBOL:
+        return track_kernel_symbol(mappings, record);
+    case TP_PERF_KALLSYMS:
+        return track_kallsyms(mappings, record);
+    default:
+        return true;
+    }
 }
 
 void tp_perf_mappings_deinit(struct tp_perf_mappings *mappings)

@@ -19,7 +19,7 @@ struct tp_perf_mappings {
     struct tp_buffer text;
 };
 
-/* Applies an MMAP, MMAP2 or KSYMBOL, and returns false if it is malformed. Ignores other types. */
+/* Applies an MMAP, MMAP2, KSYMBOL or KALLSYMS, and ignores the rest. Returns false if malformed. */
 TP_MUST_USE bool tp_perf_track_mapping(struct tp_perf_mappings *mappings,
                                        const struct tp_perf_record *record);
 

@@ -164,7 +164,7 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
     if (system->recording->is_simpleperf)
         tp_perf_map_symbol_map(&system->mappings, record->pid, record->time);
     note_time(samples, record->time);
-    tp_perf_advance(&system->timeline, record->time, TP_PERF_RANK_EVENT);
+    tp_perf_note_event(&system->timeline, record->time);
     tp_put_raw_sample(system->timeline.out, &row);
 }
 

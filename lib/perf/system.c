@@ -51,6 +51,7 @@ bool tp_perf_system_wants(uint32_t type)
     case TP_PERF_MMAP:
     case TP_PERF_MMAP2:
     case TP_PERF_KSYMBOL:
+    case TP_PERF_KALLSYMS:
     case TP_PERF_COMM:
     case TP_PERF_FORK:
     case TP_PERF_EXIT:

@@ -81,7 +81,7 @@ uint32_t tp_perf_thread_id(struct tp_perf_threads *threads, int32_t pid, int32_t
 static void change_process(struct tp_perf_threads *threads, uint64_t time,
                            struct tp_process_change change)
 {
-    change.ts = tp_perf_advance(threads->timeline, time, TP_PERF_RANK_PROCESS);
+    change.ts = tp_perf_state_time(threads->timeline, time);
     tp_put_process_change(threads->timeline->out, &change);
 }
 

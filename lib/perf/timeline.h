@@ -7,26 +7,28 @@
 
 #include "stream/records.h"
 
-/* In the order in which rows of the same time apply. */
-enum tp_perf_rank { TP_PERF_RANK_PROCESS, TP_PERF_RANK_MAPPING, TP_PERF_RANK_EVENT };
-
 /* Set `out` and zero the rest. */
 struct tp_perf_timeline {
     struct tp_writer *out;
-    uint64_t time; /* of the latest row */
-    enum tp_perf_rank rank;
+    uint64_t now;       /* the time of the latest row */
+    bool has_event_now; /* the current batches have an event of that time */
 };
 
-/* Call this before putting a row. Returns `time`, or the present if that has passed. */
-static inline int64_t tp_perf_advance(struct tp_perf_timeline *timeline, uint64_t time,
-                                      enum tp_perf_rank rank)
+/* Call this for each event row. */
+static inline void tp_perf_note_event(struct tp_perf_timeline *timeline, uint64_t time)
 {
-    if (time > timeline->time)
-        timeline->time = time;
-    else if (rank < timeline->rank)
+    timeline->now = TP_MAX(timeline->now, time);
+    timeline->has_event_now = true;
+}
+
+/* Returns the `ts` for a state row that is about to be put: `time`, unless that has passed. */
+static inline int64_t tp_perf_state_time(struct tp_perf_timeline *timeline, uint64_t time)
+{
+    if (time <= timeline->now && timeline->has_event_now)
         tp_writer_flush(timeline->out);
-    timeline->rank = rank;
-    return (int64_t)timeline->time;
+    timeline->now = TP_MAX(timeline->now, time);
+    timeline->has_event_now = false;
+    return (int64_t)timeline->now;
 }
 
 #endif
