@@ -36,6 +36,11 @@
 #define TP_MAX_PERF_EVENTS 65536
 #define TP_MAX_PERF_RECORD_BYTES (64 * TP_MIB) /* only simpleperf's own records exceed 64 KiB */
 
+/* JIT code */
+#define TP_MAX_JITDUMP_RECORD_BYTES (16 * TP_MIB)
+#define TP_MAX_JITDUMP_DISORDER 1024           /* loads and moves that are sorted together */
+#define TP_MAX_JIT_BACKLOG_BYTES (32 * TP_MIB) /* live samples that wait for a jitdump */
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

@@ -1,0 +1,155 @@
+#include "jit/code.h"
+
+#include "base/text.h"
+
+static const struct tp_cause unknown_move = {
+    .name = "jit_unknown_move",
+    .severity = TP_NOTE,
+    .message = "moves of JIT code that was never loaded",
+};
+
+struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_change change)
+{
+    struct tp_code_step step = {
+        .ts = change.ts, .start = change.start, .size = change.size, .old_start = change.old_start};
+
+    if (change.action == TP_CODE_CHANGE_MOVE)
+        return step;
+    tp_name_code(&book->names, &change, book->show_tiers);
+
+    struct tp_jit_code code = {.create_ts = change.ts,
+                               .pid = change.pid,
+                               .tid = change.tid,
+                               .start = change.start,
+                               .size = change.size,
+                               .name = change.name,
+                               .tier = change.tier,
+                               .file = change.file,
+                               .line = change.line,
+                               .line_offsets = change.line_offsets,
+                               .lines = change.lines};
+
+    if (book->keep_code)
+        code.machine_code = change.machine_code;
+    step.code = tp_define_jit_code(book->stream->out, &code);
+    return step;
+}
+
+static void place_code(struct tp_code_book *book, struct tp_code_space *space, int64_t ts,
+                       struct tp_interval placed)
+{
+    for (uint64_t address = placed.start; address < placed.end;) {
+        struct tp_interval old = tp_forest_span(&book->forest, &space->code, address);
+
+        if (old.value != 0) {
+            tp_put_jit_deletion(book->stream->out,
+                                &(struct tp_jit_deletion){.ts = ts, .code = (uint32_t)old.value});
+            if (old.start < placed.start || old.end > placed.end)
+                tp_forest_paint(&book->forest, &space->code, old.start, old.end, 0);
+        }
+        address = old.end;
+    }
+    tp_forest_paint(&book->forest, &space->code, placed.start, placed.end, (uint32_t)placed.value);
+}
+
+void tp_take_step(struct tp_code_book *book, struct tp_code_space *space,
+                  const struct tp_code_step *step)
+{
+    uint64_t size = step->size;
+    uint32_t code = step->code;
+
+    if (code == 0) {
+        struct tp_interval old = tp_forest_span(&book->forest, &space->code, step->old_start);
+
+        if (old.value == 0) {
+            tp_lose(&book->stream->losses, &unknown_move, 1);
+            return;
+        }
+        code = (uint32_t)old.value;
+        size = old.end - old.start;
+        tp_forest_paint(&book->forest, &space->code, old.start, old.end, 0);
+        tp_put_jit_move(book->stream->out,
+                        &(struct tp_jit_move){.ts = book->now, .code = code, .start = step->start});
+    }
+    place_code(book, space, step->ts,
+               (struct tp_interval){step->start, tp_end_of(step->start, size), code});
+}
+
+void tp_add_cache(struct tp_code_book *book, struct tp_code_space *space, struct tp_jit_cache cache)
+{
+    uint64_t end = cache.end;
+
+    cache.ts = book->now;
+    for (; cache.start < end; cache.start = cache.end) {
+        struct tp_interval run = tp_forest_span(&book->forest, &space->caches, cache.start);
+
+        cache.end = TP_MIN(run.end, end);
+        if (run.value == 0) {
+            tp_forest_paint(&book->forest, &space->caches, cache.start, cache.end, 1);
+            tp_put_jit_cache(book->stream->out, &cache);
+        }
+    }
+}
+
+void tp_cache_anonymous_code(struct tp_code_book *book, struct tp_code_space *space, int32_t pid,
+                             const char *name)
+{
+    struct tp_interval run = {0};
+
+    space->cache_name = name;
+    while (run.end < UINT64_MAX) {
+        run = tp_forest_span(&book->forest, &space->memory, run.end);
+        if (run.value == TP_MEMORY_ANONYMOUS_CODE)
+            tp_add_cache(book, space,
+                         (struct tp_jit_cache){
+                             .pid = pid, .name = name, .start = run.start, .end = run.end});
+    }
+}
+
+static enum tp_memory memory_of(const struct tp_mmap *mmap)
+{
+    static const char *const anonymous[] = {
+        "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
+    bool is_anonymous = mmap->name[0] == '\0';
+
+    for (size_t i = 0; i < TP_COUNT_OF(anonymous); i++)
+        is_anonymous |= tp_starts_with(mmap->name, anonymous[i]);
+    if (!is_anonymous || mmap->type == TP_MMAP_JIT)
+        return TP_MEMORY_FILE;
+    return mmap->executable ? TP_MEMORY_ANONYMOUS_CODE : TP_MEMORY_UNKNOWN;
+}
+
+enum tp_memory tp_note_mapping(struct tp_code_book *book, struct tp_code_space *space,
+                               const struct tp_mmap *mmap)
+{
+    enum tp_memory memory = memory_of(mmap);
+
+    tp_forest_paint(&book->forest, &space->memory, mmap->start, mmap->end, memory);
+    if (memory == TP_MEMORY_ANONYMOUS_CODE && space->cache_name != NULL)
+        tp_add_cache(book, space,
+                     (struct tp_jit_cache){.pid = mmap->pid,
+                                           .name = space->cache_name,
+                                           .start = mmap->start,
+                                           .end = mmap->end});
+    return memory;
+}
+
+void tp_restart_space(struct tp_code_book *book, struct tp_code_space *space,
+                      struct tp_code_space *parent)
+{
+    struct tp_code_space empty = {0};
+
+    if (parent == NULL)
+        parent = &empty;
+    tp_forest_copy(&book->forest, &space->code, &parent->code);
+    tp_forest_copy(&book->forest, &space->untimed, &parent->untimed);
+    tp_forest_copy(&book->forest, &space->caches, &parent->caches);
+    tp_forest_copy(&book->forest, &space->memory, &parent->memory);
+    space->cache_name = parent->cache_name;
+}
+
+void tp_code_book_deinit(struct tp_code_book *book)
+{
+    tp_forest_deinit(&book->forest);
+    tp_jit_names_deinit(&book->names);
+}

@@ -1,0 +1,131 @@
+#include "jit/feed.h"
+
+#include "jit/files.h"
+
+static struct tp_code_step *step_at(const struct tp_feed *feed, size_t index)
+{
+    return &feed->window[(feed->first + index) % TP_MAX_JITDUMP_DISORDER];
+}
+
+static bool is_within_look_ahead(int64_t later, int64_t ts)
+{
+    return later <= ts || (uint64_t)later - (uint64_t)ts <= TP_LOOK_AHEAD_NS;
+}
+
+struct tp_feed *tp_feed_create(struct tp_code_book *book, struct tp_source *source, bool may_grow)
+{
+    struct tp_feed *feed = TP_NEW(struct tp_feed);
+
+    feed->book = book;
+    feed->may_grow = may_grow;
+    feed->dump = (struct tp_jitdump){.source = source, .losses = &book->stream->losses};
+    feed->window = tp_resize(NULL, TP_MAX_JITDUMP_DISORDER, sizeof *feed->window);
+    feed->has_unplanned = tp_jitdump_next(&feed->dump, &feed->unplanned);
+    return feed;
+}
+
+void tp_feed_destroy(struct tp_feed *feed)
+{
+    if (feed == NULL)
+        return;
+    tp_source_close(feed->dump.source);
+    tp_jitdump_deinit(&feed->dump);
+    free(feed->window);
+    free(feed);
+}
+
+bool tp_feed_has_begun(const struct tp_feed *feed, int64_t ts)
+{
+    struct tp_dump_clock clock = tp_plain_clock(feed->book->stream, &feed->dump);
+
+    return !feed->has_unplanned ||
+           is_within_look_ahead(tp_stream_time(&clock, (uint64_t)feed->unplanned.ts), ts);
+}
+
+static void plan(struct tp_feed *feed, struct tp_code_change change)
+{
+    if (!feed->has_clock)
+        feed->clock =
+            tp_relate_clocks(feed->book->stream, &feed->dump, (uint64_t)change.ts, feed->marker_ts);
+    feed->has_clock = true;
+    change.ts = tp_stream_time(&feed->clock, (uint64_t)change.ts);
+
+    /* In a PID namespace the dump has the inner numbers. Only the main thread's can be mended. */
+    if (change.tid == change.pid)
+        change.tid = feed->pid;
+    change.pid = feed->pid;
+
+    size_t index = feed->count++;
+
+    for (; index > 0 && step_at(feed, index - 1)->ts > change.ts; index--)
+        *step_at(feed, index) = *step_at(feed, index - 1);
+    *step_at(feed, index) = tp_plan_step(feed->book, change);
+}
+
+static void finish_reading(struct tp_feed *feed)
+{
+    struct tp_error err = {0};
+
+    if (feed->dump.is_foreign)
+        tp_error_set(&err, "not a jitdump");
+    if (!feed->dump.is_foreign && tp_source_finish(feed->dump.source, NULL, &err))
+        tp_jitdump_finish(&feed->dump);
+    else
+        tp_count_unreadable(feed->book->stream, tp_source_name(feed->dump.source), err.cause);
+    tp_source_close(feed->dump.source);
+    feed->dump.source = NULL;
+}
+
+static void fill_window(struct tp_feed *feed)
+{
+    while (feed->count < TP_MAX_JITDUMP_DISORDER && !feed->is_starved) {
+        if (feed->has_unplanned || tp_jitdump_next(&feed->dump, &feed->unplanned)) {
+            feed->has_unplanned = false;
+            plan(feed, feed->unplanned);
+        } else {
+            feed->is_starved = true;
+            if (!feed->may_grow || feed->dump.is_over)
+                finish_reading(feed);
+        }
+    }
+}
+
+const struct tp_code_step *tp_feed_next(struct tp_feed *feed, int64_t ts)
+{
+    fill_window(feed);
+    if (feed->count == 0 || step_at(feed, 0)->ts > ts)
+        return NULL;
+    feed->count--;
+    return &feed->window[feed->first++ % TP_MAX_JITDUMP_DISORDER];
+}
+
+uint32_t tp_feed_upcoming(const struct tp_feed *feed, int64_t ts, uint64_t address)
+{
+    for (size_t i = 0; i < feed->count && is_within_look_ahead(step_at(feed, i)->ts, ts); i++) {
+        const struct tp_code_step *step = step_at(feed, i);
+
+        if (step->code != 0 && address >= step->start && address - step->start < step->size)
+            return step->code;
+    }
+    return 0;
+}
+
+enum tp_feed_lag tp_feed_lag(struct tp_feed *feed, int64_t ts)
+{
+    if (feed->dump.source == NULL || !feed->is_starved)
+        return TP_FEED_CURRENT;
+    if (feed->count > 0 && !is_within_look_ahead(step_at(feed, feed->count - 1)->ts, ts))
+        return TP_FEED_CURRENT;
+    if (!feed->dump.has_header || tp_jitdump_trailing_bytes(&feed->dump) > 0)
+        return TP_FEED_MID_RECORD;
+    return TP_FEED_SILENT;
+}
+
+void tp_feed_resume(struct tp_feed *feed, bool for_the_last_time)
+{
+    if (feed->dump.source == NULL || !feed->may_grow)
+        return;
+    tp_source_resume(feed->dump.source);
+    feed->is_starved = false;
+    feed->may_grow = !for_the_last_time;
+}

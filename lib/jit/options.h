@@ -1,0 +1,17 @@
+/* What the user asks of jit-resolve. */
+#ifndef TP_JIT_OPTIONS_H
+#define TP_JIT_OPTIONS_H
+
+#include "tool/options.h"
+
+struct tp_jit_options {
+    struct tp_strings jitdumps;
+    struct tp_strings perf_maps; /* each is [PID=]FILE */
+    struct tp_strings symfs;
+    bool tiers;
+    bool keep_code;
+};
+
+extern struct tp_jit_options tp_jit_options;
+
+#endif

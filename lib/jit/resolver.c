@@ -1,0 +1,282 @@
+/* On live input a sample can arrive before the load that names it, since runtimes buffer their
+ * dumps. Such a sample waits in a backlog, with every row after it, until the dump has caught up.
+ */
+#include "jit/resolver.h"
+
+#include "jit/backlog.h"
+#include "jit/processes.h"
+#include "profile/spaces.h"
+
+/* How long samples wait for a dump that shows no sign of having more to write. */
+#define PATIENCE_NS UINT64_C(2000000000)
+
+enum { CACHED_LOOKUPS = 4096 };
+
+struct tp_jit_options tp_jit_options;
+
+static const struct tp_cause early_sample = {
+    .name = "jit_early_frame",
+    .severity = TP_NOTE,
+    .message = "frames named by code that was logged just after their sample",
+};
+
+struct lookup {
+    uint64_t address;
+    uint64_t generation;
+    int32_t pid;
+    uint32_t code;
+};
+
+struct resolver {
+    struct tp_jit_processes processes;
+    struct tp_stream *stream;
+    bool has_jit;     /* some process may have JIT code */
+    bool is_resolved; /* an earlier stage has defined the code */
+    int64_t newest_sample;
+    struct tp_backlog backlog;
+    TP_VEC(uint64_t) codes;
+    struct lookup lookups[CACHED_LOOKUPS];
+};
+
+static void pass_time(struct resolver *resolver, int64_t ts)
+{
+    resolver->processes.book.now = TP_MAX(resolver->processes.book.now, ts);
+}
+
+static uint64_t generation_of(const struct tp_code_space *space)
+{
+    return TP_MAX(TP_MAX(space->code.generation, space->untimed.generation),
+                  space->memory.generation);
+}
+
+/* Sets *may_change if the answer can be another at a later time, with no step in between. */
+static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *process,
+                          uint64_t address, bool *may_change)
+{
+    const struct tp_forest *forest = &resolver->processes.book.forest;
+    uint32_t code = tp_forest_at(forest, &process->space.code, address);
+
+    if (code != 0)
+        return code;
+
+    enum tp_memory memory = tp_forest_at(forest, &process->space.memory, address);
+
+    if (memory == TP_MEMORY_FILE)
+        return 0;
+    *may_change = process->feeds.count > 0;
+    for (size_t i = 0; i < process->feeds.count; i++) {
+        code = tp_feed_upcoming(process->feeds.items[i], process->latest_sample, address);
+        if (code != 0) {
+            tp_lose(&resolver->stream->losses, &early_sample, 1);
+            return code;
+        }
+    }
+    tp_jit_consult_maps(&resolver->processes, process, memory);
+    return tp_forest_at(forest, &process->space.untimed, address);
+}
+
+/* Returns the codes of a sample's pcs, or an empty list if it has none. */
+static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_process *process,
+                                    const struct tp_raw_sample *sample)
+{
+    uint64_t generation = generation_of(&process->space) + 1; /* 0 marks a free slot */
+    uint64_t any_code = 0;
+
+    TP_RESERVE(&resolver->codes, sample->pcs.count);
+    for (size_t i = 0; i < sample->pcs.count; i++) {
+        uint64_t address = tp_address_of_pc(sample, i);
+        struct lookup *lookup = &resolver->lookups[tp_hash_u64(address) % CACHED_LOOKUPS];
+
+        resolver->codes.items[i] = 0;
+        if (i < sample->kernel_pcs)
+            continue;
+        if (lookup->address != address || lookup->generation != generation ||
+            lookup->pid != process->pid) {
+            bool may_change = false;
+            uint32_t code = find_code(resolver, process, address, &may_change);
+
+            *lookup = (struct lookup){address, may_change ? 0 : generation, process->pid, code};
+        }
+        resolver->codes.items[i] = lookup->code;
+        any_code |= lookup->code;
+    }
+    return (struct tp_numbers){resolver->codes.items, any_code != 0 ? sample->pcs.count : 0};
+}
+
+static bool must_wait(const struct resolver *resolver, enum tp_feed_lag lag, int64_t ts)
+{
+    if (lag == TP_FEED_CURRENT || resolver->backlog.size > TP_MAX_JIT_BACKLOG_BYTES)
+        return false;
+    return lag == TP_FEED_MID_RECORD ||
+           (uint64_t)resolver->newest_sample - (uint64_t)ts < PATIENCE_NS;
+}
+
+/* Moves *row on, and stops at a sample that must wait. */
+static bool resolve_samples(struct resolver *resolver, const struct tp_batch *batch, size_t *row,
+                            struct tp_error *err)
+{
+    bool has_unknown_columns = batch->schema->column_count > batch->schema->known_count;
+
+    for (; *row < batch->count; ++*row) {
+        struct tp_raw_sample sample = tp_raw_sample_at(batch, *row);
+        struct tp_jit_process *process = tp_jit_process(&resolver->processes, sample.pid);
+
+        pass_time(resolver, sample.ts);
+        if (must_wait(resolver, tp_jit_advance(&resolver->processes, process, sample.ts),
+                      sample.ts))
+            break;
+        process->is_sampled = true;
+        process->latest_sample = sample.ts;
+        sample.codes = find_codes(resolver, process, &sample);
+        tp_put_raw_sample(resolver->stream->out, &sample);
+        if (has_unknown_columns && !tp_carry(TP_KIND_RAW_SAMPLE, batch, *row, err))
+            return false;
+    }
+    return true;
+}
+
+static void apply_code_change(struct resolver *resolver, struct tp_code_change change)
+{
+    struct tp_code_book *book = &resolver->processes.book;
+    struct tp_code_step step = tp_plan_step(book, change);
+
+    tp_take_step(book, &tp_jit_process(&resolver->processes, change.pid)->space, &step);
+    resolver->has_jit = true;
+}
+
+static bool apply_state(struct resolver *resolver, const struct tp_batch *batch, size_t row,
+                        struct tp_error *err)
+{
+    struct tp_jit_processes *processes = &resolver->processes;
+    enum tp_kind kind = batch->schema->kind;
+
+    pass_time(resolver, (int64_t)tp_number_at(batch, 0, row)); /* state starts with its time */
+    if (kind == TP_KIND_CODE_CHANGE) {
+        apply_code_change(resolver, tp_code_change_at(batch, row));
+        return true;
+    }
+    if (kind == TP_KIND_JIT_CACHE) {
+        struct tp_jit_cache cache = tp_jit_cache_at(batch, row);
+
+        tp_add_cache(&processes->book, &tp_jit_process(processes, cache.pid)->space, cache);
+        return true;
+    }
+    if (kind == TP_KIND_MMAP) {
+        struct tp_mmap mmap = tp_mmap_at(batch, row);
+
+        resolver->has_jit |= tp_jit_note_mmap(processes, &mmap);
+    } else {
+        struct tp_process_change change = tp_process_change_at(batch, row);
+
+        tp_jit_note_process_change(processes, &change);
+    }
+    return tp_forward_row(batch, row, err);
+}
+
+static bool handle_rows(struct resolver *resolver, const struct tp_batch *batch, size_t *row,
+                        struct tp_error *err)
+{
+    if (batch->schema->kind == TP_KIND_RAW_SAMPLE)
+        return resolve_samples(resolver, batch, row, err);
+    for (; *row < batch->count; ++*row) {
+        if (!apply_state(resolver, batch, *row, err))
+            return false;
+    }
+    return true;
+}
+
+static bool work_off_backlog(struct resolver *resolver, struct tp_error *err)
+{
+    struct tp_waiting_batch *waiting;
+
+    while ((waiting = resolver->backlog.oldest) != NULL) {
+        if (!handle_rows(resolver, &waiting->batch, &waiting->next_row, err))
+            return false;
+        if (waiting->next_row < waiting->batch.count)
+            break;
+        tp_backlog_drop_oldest(&resolver->backlog);
+    }
+    return true;
+}
+
+static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+    bool is_samples = batch->schema->kind == TP_KIND_RAW_SAMPLE;
+    size_t row = 0;
+
+    if (resolver->is_resolved || (is_samples && !resolver->has_jit))
+        return tp_forward(batch, err);
+    if (is_samples && resolver->processes.may_be_live) {
+        resolver->newest_sample = tp_raw_sample_at(batch, batch->count - 1).ts;
+        resolver->processes.round++;
+    }
+    if (!work_off_backlog(resolver, err))
+        return false;
+    if (resolver->backlog.oldest == NULL && !handle_rows(resolver, batch, &row, err))
+        return false;
+    if (row < batch->count)
+        tp_backlog_add(&resolver->backlog, batch, row);
+    return true;
+}
+
+static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+    bool has_own_code = resolver->stream->out->tables[TP_KIND_JIT_CODE].defined > 0;
+
+    if (!resolver->is_resolved && (has_own_code || resolver->backlog.oldest != NULL))
+        return tp_fail(err, "the stream has already been through jit-resolve; leave it out");
+    resolver->is_resolved = true;
+    return tp_forward(batch, err);
+}
+
+static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+
+    resolver->stream = stream;
+    resolver->has_jit = tp_jit_options.jitdumps.count > 0 || tp_jit_options.perf_maps.count > 0;
+    return tp_jit_processes_init(&resolver->processes, stream, &tp_jit_options, err);
+}
+
+static bool end_stream(void *state, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+
+    if (resolver->is_resolved)
+        return true;
+    resolver->processes.has_ended = true;
+    resolver->processes.round++;
+    if (!work_off_backlog(resolver, err))
+        return false;
+    resolver->processes.round++;
+    pass_time(resolver, 0); /* for a stream that had no rows */
+    tp_jit_processes_finish(&resolver->processes);
+    return true;
+}
+
+static void close_stream(void *state)
+{
+    struct resolver *resolver = state;
+
+    tp_backlog_deinit(&resolver->backlog);
+    tp_jit_processes_deinit(&resolver->processes);
+    free(resolver->codes.items);
+}
+
+const struct tp_stage tp_jit_stage = {
+    .state_size = sizeof(struct resolver),
+    .open = open_stream,
+    .handlers =
+        {
+            [TP_KIND_JIT_CODE] = on_code,
+            [TP_KIND_JIT_CACHE] = on_rows,
+            [TP_KIND_CODE_CHANGE] = on_rows,
+            [TP_KIND_PROCESS_CHANGE] = on_rows,
+            [TP_KIND_MMAP] = on_rows,
+            [TP_KIND_RAW_SAMPLE] = on_rows,
+        },
+    .end = end_stream,
+    .close = close_stream,
+};

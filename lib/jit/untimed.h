@@ -1,0 +1,24 @@
+/* One perf map, applied to a process. It has no times, so the last entry for an address wins. */
+#ifndef TP_JIT_UNTIMED_H
+#define TP_JIT_UNTIMED_H
+
+#include "jit/code.h"
+#include "jit/perf_map.h"
+
+struct tp_untimed {
+    struct tp_perf_map map;
+    struct tp_code_book *book;
+    struct tp_interner entries; /* the distinct ones, since runtimes repeat them */
+    TP_VEC(uint32_t) codes;     /* the code of each */
+};
+
+/* Takes over `source`. */
+struct tp_untimed *tp_untimed_create(struct tp_code_book *book, struct tp_source *source);
+
+/* Counts what is wrong with the end of the file. */
+void tp_untimed_destroy(struct tp_untimed *untimed);
+
+/* Adds the entries that have not been read yet to space->untimed. */
+void tp_untimed_read(struct tp_untimed *untimed, struct tp_code_space *space, int32_t pid);
+
+#endif
