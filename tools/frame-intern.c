@@ -1,4 +1,5 @@
 #include "profile/calls.h"
+#include "profile/samples.h"
 #include "tool/tool.h"
 
 static bool totals_only;
@@ -6,6 +7,7 @@ static bool totals_only;
 struct state {
     struct tp_stacks stacks;
     struct tp_calls calls;
+    struct tp_samples samples;
 };
 
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
@@ -29,6 +31,21 @@ static bool on_calls(void *opaque, const struct tp_batch *batch, struct tp_error
     struct state *state = opaque;
 
     return tp_calls_apply(&state->calls, &state->stacks, batch, err);
+}
+
+static bool on_memory(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+
+    tp_samples_apply(&state->samples, batch);
+    return true;
+}
+
+static bool on_raw_samples(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    return tp_samples_add(&state->samples, &state->stacks, batch, err);
 }
 
 static bool on_callsites(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
@@ -60,18 +77,24 @@ static void on_close(void *opaque)
     struct state *state = opaque;
 
     tp_calls_deinit(&state->calls);
+    tp_samples_deinit(&state->samples);
     tp_stacks_deinit(&state->stacks);
 }
 
 static const struct tp_stage stage = {
     .state_size = sizeof(struct state),
-    .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME),
+    .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(JIT_CODE),
     .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
     .open = on_open,
     .handlers =
         {
             [TP_KIND_METHOD] = on_methods,
             [TP_KIND_CALL] = on_calls,
+            [TP_KIND_MMAP] = on_memory,
+            [TP_KIND_PROCESS_CHANGE] = on_memory,
+            [TP_KIND_JIT_CACHE] = on_memory,
+            [TP_KIND_JIT_MOVE] = on_memory,
+            [TP_KIND_RAW_SAMPLE] = on_raw_samples,
             [TP_KIND_CALLSITE] = on_callsites,
             [TP_KIND_SLICE] = on_weights,
             [TP_KIND_SAMPLE] = on_weights,
@@ -94,6 +117,8 @@ static const struct tp_tool tool = {
     .description =
         "Follows each thread's stack, and writes each distinct frame and call site once.\n"
         "Entries and exits become one slice for each call, with its wall and CPU times.\n"
+        "A sample's addresses become places in the mappings of their time, or the JIT\n"
+        "code that jit-resolve found there.\n"
         "After this stage every source looks the same to the sinks.\n",
     .example = "  art-tokenize app.trace | frame-intern | record-dump --kind slice\n",
     .options = options,

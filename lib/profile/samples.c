@@ -200,8 +200,8 @@ static uint32_t item_or_zero(struct tp_numbers list, size_t index)
     return index < list.count ? (uint32_t)list.items[index] : 0;
 }
 
-uint32_t tp_samples_stack(struct tp_samples *samples, struct tp_stream *stream,
-                          struct tp_callsites *callsites, const struct tp_raw_sample *sample)
+static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
+                            const struct tp_raw_sample *sample)
 {
     const uint64_t generations[] = {generation_of(samples, sample->pid, false),
                                     generation_of(samples, sample->pid, true)};
@@ -220,13 +220,47 @@ uint32_t tp_samples_stack(struct tp_samples *samples, struct tp_stream *stream,
 
         if (cached->frame == 0 || cached->moves != samples->moves ||
             memcmp(&cached->pc, &pc, sizeof pc) != 0) {
-            uint32_t frame = write_frame(samples, stream, sample->pid, in_kernel, &pc);
+            uint32_t frame = write_frame(samples, stacks->stream, sample->pid, in_kernel, &pc);
 
             *cached = (struct tp_cached_frame){pc, samples->moves, frame};
         }
-        callsite = tp_callsite_child(callsites, stream->out, callsite, cached->frame);
+        callsite = tp_stacks_child(stacks, callsite, cached->frame);
     }
     return callsite;
+}
+
+bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
+                    const struct tp_batch *batch, struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
+
+        if (raw.pcs.count > TP_MAX_STACK_DEPTH)
+            return tp_fail(err, "a sample has more frames than the limit of %d",
+                           TP_MAX_STACK_DEPTH);
+
+        uint32_t callsite = callsite_of(samples, stacks, &raw);
+
+        if (stacks->totals_only) {
+            tp_totals_add(&stacks->totals, &(struct tp_total){.thread_id = raw.thread_id,
+                                                              .event_id = raw.event_id,
+                                                              .callsite = callsite,
+                                                              .count = 1,
+                                                              .weight = raw.weight});
+            continue;
+        }
+        tp_put_sample(stacks->stream->out,
+                      &(struct tp_sample){.ts = raw.ts,
+                                          .weight = raw.weight,
+                                          .thread_id = raw.thread_id,
+                                          .event_id = raw.event_id,
+                                          .callsite = callsite,
+                                          .cpu = raw.cpu,
+                                          .mode = (enum tp_sample_mode)raw.mode});
+        if (!tp_carry(TP_KIND_SAMPLE, batch, row, err))
+            return false;
+    }
+    return true;
 }
 
 static void written_spaces_deinit(struct tp_written_spaces *written)

@@ -3,12 +3,12 @@
  * A pc is, in this order: the JIT code that lived there; a miss inside a JIT cache; the frame that
  * the source gave for it; or a place in a mapping. Mappings are written on first use.
  *
- * The stream must keep frames and JIT code, and renumber mappings and frames. */
+ * The stream must keep JIT code. */
 #ifndef TP_PROFILE_SAMPLES_H
 #define TP_PROFILE_SAMPLES_H
 
-#include "profile/callsites.h"
 #include "profile/spaces.h"
+#include "profile/stacks.h"
 
 /* Address spaces, and the id under which each of their rows has been written. */
 struct tp_written_spaces {
@@ -29,9 +29,9 @@ struct tp_samples {
 /* Applies a batch of `mmap`, `process_change`, `jit_cache` or `jit_move` rows. */
 void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch);
 
-/* Returns the sample's call site, having written to stream->out whatever is new in it. */
-uint32_t tp_samples_stack(struct tp_samples *samples, struct tp_stream *stream,
-                          struct tp_callsites *callsites, const struct tp_raw_sample *sample);
+/* Turns a batch of `raw_sample` rows into samples or totals. */
+TP_MUST_USE bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
+                                const struct tp_batch *batch, struct tp_error *err);
 
 void tp_samples_deinit(struct tp_samples *samples);
 
