@@ -1,6 +1,7 @@
 #include "unwind/cfi.h"
 
 #include "base/map.h"
+#include "symbols/elf_symbols.h"
 #include "symbols/finder.h"
 #include "unwind/compile.h"
 
@@ -10,6 +11,7 @@ struct tp_cfi {
     Dwarf_CFI *eh_frame;
     Dwarf *debug_frame; /* of the file that has that section, if one does */
     bool debug_frame_sought;
+    struct tp_binary *mini_debug_info;
     struct tp_map rules; /* by address, to an index in `found` plus 1 */
     TP_VEC(const struct tp_rule *) found;
 };
@@ -41,6 +43,7 @@ void tp_release_cfi(void)
 
         dwarf_cfi_end(cfi->eh_frame);
         dwarf_end(cfi->debug_frame);
+        tp_binary_close(cfi->mini_debug_info);
         tp_map_deinit(&cfi->rules);
         free(cfi->found.items);
         free(cfi);
@@ -59,13 +62,24 @@ static Dwarf *open_debug_frame(const struct tp_binary *file)
     return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
+/* Android's libraries and compiled apps keep the section in their MiniDebugInfo. */
+static Dwarf *find_debug_frame(struct tp_cfi *cfi)
+{
+    Dwarf *found = open_debug_frame(cfi->binary);
+
+    if (found == NULL)
+        found = open_debug_frame(tp_find_debug_file(cfi->binary));
+    if (found != NULL)
+        return found;
+    cfi->mini_debug_info = tp_open_mini_debug_info(cfi->binary);
+    return open_debug_frame(cfi->mini_debug_info);
+}
+
 static Dwarf_CFI *debug_frame_of(struct tp_cfi *cfi)
 {
     if (!cfi->debug_frame_sought) {
         cfi->debug_frame_sought = true;
-        cfi->debug_frame = open_debug_frame(cfi->binary);
-        if (cfi->debug_frame == NULL)
-            cfi->debug_frame = open_debug_frame(tp_find_debug_file(cfi->binary));
+        cfi->debug_frame = find_debug_frame(cfi);
     }
     return cfi->debug_frame == NULL ? NULL : dwarf_getcfi(cfi->debug_frame);
 }
