@@ -13,9 +13,9 @@ static const struct tp_option options[] = {
     {0},
 };
 
-static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)
+static bool start(struct tp_run *run, struct tp_error *err)
 {
-    return list_needed || tp_symbolize_start(err);
+    return list_needed || tp_symbolize_start(&run->losses, err);
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err TP_UNUSED)
@@ -45,6 +45,10 @@ static const struct tp_tool tool = {
         "DEBUGINFOD_URLS. Libraries are read straight from APKs. A file whose build id\n"
         "differs from the recorded one is never used. /proc/kallsyms is used only if the\n"
         "running kernel is the recorded one.\n"
+        "\n"
+        "With --r8-map, obfuscated Java and Kotlin methods get their names back. Those\n"
+        "that share a short name are told apart by signature or line. A warning says when\n"
+        "the map fits the trace poorly.\n"
         "\n"
         "A frame with no name shows as basename+0xoffset, and one warning lists the missing\n"
         "binaries that most samples need.\n",

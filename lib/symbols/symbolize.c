@@ -1,6 +1,7 @@
 #include "symbols/symbolize.h"
 
 #include "base/text.h"
+#include "r8/frames.h"
 #include "symbols/debuginfod.h"
 #include "symbols/demangle.h"
 #include "symbols/gaps.h"
@@ -26,6 +27,7 @@ const struct tp_option tp_symbolize_options[] = {
     {.group = tp_symfs_options},
     {.group = tp_kallsyms_options},
     {.group = tp_vmlinux_options},
+    {.group = tp_r8_options},
     {0},
 };
 
@@ -42,6 +44,7 @@ struct symbolizer {
     struct tp_kernel kernel;
     struct tp_recorded_symbols recorded;
     struct tp_demangler demangler;
+    struct tp_r8_restorer restorer;
     struct tp_gaps gaps;
 
     /* For the frame at hand. */
@@ -240,6 +243,7 @@ static void make_readable(struct symbolizer *symbolizer, struct tp_frame *frame)
         symbolizer->inline_names.items[i] =
             tp_demangle(&symbolizer->demangler, frame->inline_names.items[i]);
     frame->inline_names.items = symbolizer->inline_names.items;
+    tp_r8_restore_frame(&symbolizer->restorer, frame);
 }
 
 /* The stage */
@@ -327,6 +331,7 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
     if (tp_debuginfod_failure() != NULL)
         tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
     tp_gaps_report(&symbolizer->gaps, losses);
+    tp_r8_report(&symbolizer->restorer, losses);
     return true;
 }
 
@@ -337,6 +342,7 @@ static void on_close(void *state)
     free(symbolizer->located.items);
     tp_recorded_symbols_deinit(&symbolizer->recorded);
     tp_demangler_deinit(&symbolizer->demangler);
+    tp_r8_restorer_deinit(&symbolizer->restorer);
     tp_gaps_deinit(&symbolizer->gaps);
     free(symbolizer->places.items);
     free(symbolizer->inline_names.items);
@@ -359,13 +365,14 @@ const struct tp_stage tp_symbolize_stage = {
     .close = on_close,
 };
 
-bool tp_symbolize_start(struct tp_error *err)
+bool tp_symbolize_start(struct tp_losses *losses, struct tp_error *err)
 {
-    return tp_check_given_places(err) && tp_read_given_kallsyms(err);
+    return tp_check_given_places(err) && tp_read_given_kallsyms(err) && tp_r8_load(losses, err);
 }
 
 void tp_symbolize_cleanup(void)
 {
+    tp_r8_release();
     tp_release_kernels();
     tp_release_images();
     tp_release_binaries();

@@ -10,7 +10,7 @@ extern const struct tp_option tp_symbolize_options[];
 extern const struct tp_stage tp_symbolize_stage;
 
 /* Checks and reads the files that the options name. */
-TP_MUST_USE bool tp_symbolize_start(struct tp_error *err);
+TP_MUST_USE bool tp_symbolize_start(struct tp_losses *losses, struct tp_error *err);
 void tp_symbolize_cleanup(void);
 
 #endif
