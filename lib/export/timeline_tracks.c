@@ -1,0 +1,172 @@
+/* The descriptors of processes, threads and their CPU time.
+ *
+ * Perfetto knows a thread by its id alone, so two threads with one id, from two inputs or from one
+ * that reuses it, would share a track and lose their nesting. The later one gets a spare id. */
+#include "base/text.h"
+#include "export/timeline_input.h"
+#include "perfetto/wire.h"
+
+enum { FIRST_SPARE_ID = 10000000 }; /* Linux's ids end at 4194304 */
+
+static int32_t claim_id(struct tp_timeline *timeline, int32_t wanted)
+{
+    while (tp_map_get(&timeline->taken_ids, (uint32_t)wanted) != 0)
+        wanted = FIRST_SPARE_ID + timeline->spare_ids_tried++;
+    tp_map_set(&timeline->taken_ids, (uint32_t)wanted, true);
+    return wanted;
+}
+
+/* `since` is 0 for a name that holds from the start. */
+static void put_descriptor(struct tp_timeline_input *input, Perfetto__TrackDescriptor *descriptor,
+                           int64_t since)
+{
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+    if (since != 0)
+        TP_SET(packet, timestamp, tp_timeline_time(input, since));
+    packet.track_descriptor = descriptor;
+    tp_timeline_put(input, input->sequence, &packet);
+}
+
+static void describe_process(struct tp_timeline_input *input, const struct tp_process_track *track,
+                             int64_t since)
+{
+    const struct tp_header *header = &input->stream->header;
+    Perfetto__ProcessDescriptor process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
+    Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+
+    TP_SET(process, pid, track->pid);
+    if (track->name[0] != '\0')
+        process.process_name = tp_timeline_text(input, track->name);
+    process.n_process_labels = 1 + header->labels.count;
+    process.process_labels =
+        tp_arena_alloc(&input->scratch, process.n_process_labels * sizeof(char *));
+    process.process_labels[0] = tp_timeline_text(input, header->input);
+    for (size_t i = 0; i < header->labels.count; i++)
+        process.process_labels[1 + i] = tp_timeline_text(input, header->labels.items[i]);
+
+    TP_SET(descriptor, uuid, track->uuid);
+    descriptor.process = &process;
+    put_descriptor(input, &descriptor, since);
+}
+
+static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thread *row)
+{
+    uint64_t life = tp_pair((uint32_t)row->pid, row->pid_reuse);
+    uint64_t number = tp_map_get(&input->process_numbers, life);
+
+    if (number == 0) {
+        bool is_unknown = row->pid == 0 && row->tid != 0; /* to Perfetto, 0 is the idle task */
+        struct tp_process_track process = {
+            .uuid = ++input->timeline->last_uuid,
+            .pid = claim_id(input->timeline, is_unknown ? FIRST_SPARE_ID : row->pid),
+            .name = row->process,
+        };
+
+        describe_process(input, &process, 0);
+        TP_PUSH(&input->processes, process);
+        number = input->processes.count;
+        tp_map_set(&input->process_numbers, life, number);
+    }
+    return (uint32_t)number - 1;
+}
+
+static void open_track(struct tp_timeline_input *input, struct tp_thread_track *track,
+                       const struct tp_thread *row)
+{
+    track->process = process_of(input, row);
+    track->uuid = ++input->timeline->last_uuid;
+
+    struct tp_process_track *process = &input->processes.items[track->process];
+
+    if (row->tid == row->pid && !process->has_main_thread) {
+        process->has_main_thread = true;
+        track->tid = process->pid;
+    } else {
+        track->tid = claim_id(input->timeline, row->tid);
+    }
+}
+
+static void describe_thread(struct tp_timeline_input *input, const struct tp_thread_track *track,
+                            const struct tp_thread *row)
+{
+    struct tp_process_track *process = &input->processes.items[track->process];
+    int64_t since = row->previous != 0 ? row->since : 0;
+    Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
+    Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+
+    if (row->process[0] != '\0' && (row->is_main || !process->named_by_main_thread)) {
+        process->named_by_main_thread = row->is_main;
+        if (!tp_equal(process->name, row->process)) {
+            process->name = row->process;
+            describe_process(input, process, since);
+        }
+    }
+
+    TP_SET(thread, pid, process->pid);
+    TP_SET(thread, tid, track->tid);
+    if (row->name[0] != '\0') {
+        thread.thread_name = tp_timeline_text(input, row->name);
+    } else if (track->tid != row->tid) {
+        char id[sizeof "-2147483648"]; /* what every other sink calls it */
+
+        snprintf(id, sizeof id, "%d", row->tid);
+        thread.thread_name = tp_timeline_text(input, id);
+    }
+    TP_SET(descriptor, uuid, track->uuid);
+    descriptor.thread = &thread;
+    put_descriptor(input, &descriptor, since);
+}
+
+struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint32_t thread_id)
+{
+    struct tp_thread_track *track = &input->tracks.items[input->track_of_thread.items[thread_id]];
+
+    if (track->uuid == 0 || thread_id > track->named_by) {
+        const struct tp_thread *row = tp_thread_of(input->stream, thread_id);
+
+        if (track->uuid == 0)
+            open_track(input, track, row);
+        describe_thread(input, track, row);
+        track->named_by = thread_id;
+    }
+    return track;
+}
+
+/* Perfetto takes the counter for thread time only while it has no name. */
+void tp_timeline_add_cpu_counter(struct tp_timeline_input *input, struct tp_thread_track *track)
+{
+    Perfetto__CounterDescriptor counter = PERFETTO__COUNTER_DESCRIPTOR__INIT;
+    Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+
+    track->cpu_uuid = ++input->timeline->last_uuid;
+    TP_SET(counter, type, TP_PERFETTO_COUNTER_THREAD_TIME);
+    TP_SET(descriptor, uuid, track->cpu_uuid);
+    TP_SET(descriptor, parent_uuid, track->uuid);
+    descriptor.counter = &counter;
+    put_descriptor(input, &descriptor, 0);
+}
+
+bool tp_timeline_note_threads(void *state, const struct tp_batch *batch,
+                              TP_UNUSED struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct tp_thread row = tp_thread_at(batch, i);
+
+        if (row.id < input->track_of_thread.count) {
+            const struct tp_thread_track *revised =
+                &input->tracks.items[input->track_of_thread.items[row.id]];
+
+            if (revised->named_by == row.id)
+                describe_thread(input, revised, tp_thread_of(input->stream, row.id));
+        } else if (row.previous != 0 && row.previous < row.id) {
+            TP_PUSH(&input->track_of_thread, input->track_of_thread.items[row.previous]);
+        } else {
+            TP_PUSH(&input->track_of_thread, (uint32_t)input->tracks.count);
+            TP_PUSH(&input->tracks, (struct tp_thread_track){0});
+        }
+    }
+    return true;
+}

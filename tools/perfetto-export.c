@@ -1,0 +1,57 @@
+#include "export/timeline.h"
+#include "tool/tool.h"
+
+static struct tp_timeline timeline;
+
+static const struct tp_cause partial_input = {
+    .name = "timeline_partial_input",
+    .severity = TP_WARNING,
+    .message = "failed inputs whose earlier events stay in the timeline",
+};
+
+static const struct tp_option options[] = {
+    {"signatures", NULL, "end the names of Java methods in their signature",
+     .flag = &timeline.signatures},
+    {0},
+};
+
+static bool start(struct tp_run *run, TP_UNUSED struct tp_error *err)
+{
+    timeline.output = run->output;
+    return true;
+}
+
+static bool finish(struct tp_run *run, TP_UNUSED struct tp_error *err)
+{
+    tp_lose(&run->losses, &partial_input, timeline.partial_inputs);
+    return true;
+}
+
+static void cleanup(void)
+{
+    tp_timeline_deinit(&timeline);
+}
+
+static const struct tp_tool tool = {
+    .name = "perfetto-export",
+    .summary = "write resolved streams as a timeline that ui.perfetto.dev opens",
+    .description =
+        "Calls become nested slices on their thread's track, with thread CPU time where\n"
+        "the trace has it. Samples keep their time, event, weight and named stack. Times\n"
+        "are nanoseconds on each trace's own clock. Where two inputs use one process or\n"
+        "thread id, the later gets a spare id from 10000000 up.\n"
+        "\n"
+        "It writes as it reads, so --keep-going cannot take back the events that an input\n"
+        "gave before it failed; a warning says so. An input that has only totals, such as\n"
+        "a pprof profile or an ETM trace, has no timeline and is an error.\n",
+    .example = "  art-tokenize app.trace | frame-intern | perfetto-export -o app.pftrace\n",
+    .options = options,
+    .start = start,
+    .finish = finish,
+    .cleanup = cleanup,
+};
+
+int main(int argc, char **argv)
+{
+    return tp_sink_main(&tool, tp_timeline_stage(&timeline), TP_WRITES_BINARY, argc, argv);
+}
