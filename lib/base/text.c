@@ -123,6 +123,15 @@ void tp_append_printable(struct tp_buffer *buffer, const char *text)
     append_cleaned(buffer, (const uint8_t *)text, strlen(text), true);
 }
 
+size_t tp_utf8_length(const char *text)
+{
+    size_t length = 0;
+
+    for (; *text != '\0'; text++)
+        length += !tp_continues_utf8(*text);
+    return length;
+}
+
 void tp_append_hex(struct tp_buffer *buffer, const void *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";

@@ -26,6 +26,14 @@ TP_MUST_USE bool tp_parse_u64(const char *text, int base, uint64_t *value);
 
 bool tp_is_utf8(const void *text, size_t size);
 
+static inline bool tp_continues_utf8(char byte)
+{
+    return ((uint8_t)byte & 0xc0) == 0x80;
+}
+
+/* The number of characters in valid UTF-8. */
+size_t tp_utf8_length(const char *text);
+
 /* Appends `text` as valid UTF-8: each byte that is not becomes U+FFFD. */
 void tp_append_utf8(struct tp_buffer *buffer, const void *text, size_t size);
 

@@ -23,7 +23,7 @@ static const struct tp_cause missing_weight = {
     .message = "inputs that did not record this weight",
 };
 
-static const char *const weight_names[TP_WEIGHT_COUNT] = {
+const char *const tp_weight_names[TP_WEIGHT_COUNT] = {
     [TP_WEIGHT_WALL] = "wall",     [TP_WEIGHT_CPU] = "cpu",
     [TP_WEIGHT_CALLS] = "calls",   [TP_WEIGHT_SAMPLES] = "samples",
     [TP_WEIGHT_PERIOD] = "period", [TP_WEIGHT_INSTRUCTIONS] = "instructions",
@@ -94,7 +94,7 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
 
     if (weight == TP_WEIGHT_DEFAULT)
         measure.weight = default_weight(about);
-    measure.name = weight_names[measure.weight];
+    measure.name = tp_weight_names[measure.weight];
 
     if (measure.weight == TP_WEIGHT_WALL || measure.weight == TP_WEIGHT_CPU) {
         measure.name = measure.weight == TP_WEIGHT_WALL ? "wall time" : "CPU time";
@@ -175,10 +175,10 @@ static bool fail_on_weight(const struct tp_event *event, enum tp_weight wanted,
 
     for (enum tp_weight weight = TP_WEIGHT_WALL; weight < TP_WEIGHT_COUNT; weight++) {
         if (tp_event_has_weight(event, weight))
-            tp_append_format(&list, "%s%s", list.size > 0 ? " or " : "", weight_names[weight]);
+            tp_append_format(&list, "%s%s", list.size > 0 ? " or " : "", tp_weight_names[weight]);
     }
     tp_error_set(err, "the input did not record --weight %s; for event %s it takes %s",
-                 weight_names[wanted], event->name, tp_buffer_string(&list));
+                 tp_weight_names[wanted], event->name, tp_buffer_string(&list));
     tp_buffer_deinit(&list);
     return false;
 }

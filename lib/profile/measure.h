@@ -16,6 +16,8 @@ enum tp_weight {
     TP_WEIGHT_COUNT,
 };
 
+extern const char *const tp_weight_names[TP_WEIGHT_COUNT]; /* as --weight spells them */
+
 enum tp_root { TP_ROOT_THREAD = 1, TP_ROOT_PROCESS, TP_ROOT_NONE };
 
 /* What the user asked for. */

@@ -1,0 +1,35 @@
+/* Text in aligned columns, for a terminal. */
+#ifndef TP_REPORT_GRID_H
+#define TP_REPORT_GRID_H
+
+#include <stdio.h>
+
+#include "stream/header.h"
+#include "tool/options.h"
+
+extern const struct tp_option tp_top_options[]; /* --top */
+
+/* The most rows that a table may have. By default only text is cut short. */
+size_t tp_top_rows(bool is_text);
+
+/* Zeroed is empty. Give all the columns, then each row's cells from left to right. */
+struct tp_grid {
+    TP_VEC(struct tp_grid_column) columns;
+    TP_VEC(char *) cells;
+};
+
+enum tp_alignment { TP_LEFT, TP_RIGHT };
+
+/* A column whose cells are all empty is not printed. */
+void tp_grid_column(struct tp_grid *grid, enum tp_alignment alignment, const char *format, ...)
+    TP_PRINTF(3, 4);
+void tp_grid_cell(struct tp_grid *grid, const char *format, ...) TP_PRINTF(2, 3);
+void tp_grid_amount(struct tp_grid *grid, double amount, const char *unit);
+
+/* Prints the grid and releases it. */
+void tp_grid_finish(struct tp_grid *grid, FILE *file);
+
+/* Prints a section that lists the warnings among `losses`, and one for the notes. */
+void tp_print_losses(const struct tp_tallies *losses, FILE *file);
+
+#endif

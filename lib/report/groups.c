@@ -1,0 +1,291 @@
+#include "report/groups.h"
+
+#include "base/text.h"
+#include "profile/names.h"
+#include "profile/package.h"
+
+#define NO_NAME "[none]"
+
+enum { NO_GROUP }; /* the others count from 1 */
+
+const char *const tp_group_key_names[TP_GROUP_KEY_COUNT] = {
+    "function", "binary", "package", "line", "thread", "process", "input", "label",
+};
+
+static bool is_included(const struct tp_profile *profile, const struct tp_grouping *grouping,
+                        const struct tp_cell *cell)
+{
+    return cell->event == grouping->event &&
+           (!grouping->main_only || profile->threads.items[cell->thread].is_main);
+}
+
+struct tp_sums *tp_sum_groups(const struct tp_profile *profile, const struct tp_grouping *grouping,
+                              const uint32_t *group_of, size_t group_count)
+{
+    const struct tp_node *nodes = profile->nodes.items;
+    struct tp_sums *sums = tp_alloc(group_count, sizeof *sums);
+    struct tp_amounts *totals = tp_alloc(profile->nodes.count, sizeof *totals);
+    uint32_t *times_on_stack = tp_alloc(group_count, sizeof *times_on_stack);
+
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct tp_cell *cell = &profile->cells.items[i];
+
+        if (is_included(profile, grouping, cell)) {
+            tp_add_amounts(&totals[cell->node], &cell->self);
+            tp_add_amounts(&sums[group_of[cell->node]].self, &cell->self);
+        }
+    }
+    for (size_t node = profile->nodes.count; node-- > 1;)
+        tp_add_amounts(&totals[nodes[node].parent], &totals[node]);
+
+    /* The nodes are in depth-first order. Only a group's outermost node adds to its total. */
+    for (uint32_t node = 1; node < profile->nodes.count; node++) {
+        for (uint32_t left = node - 1; left != nodes[node].parent; left = nodes[left].parent)
+            times_on_stack[group_of[left]]--;
+        if (times_on_stack[group_of[node]]++ == 0)
+            tp_add_amounts(&sums[group_of[node]].total, &totals[node]);
+    }
+    free(times_on_stack);
+    free(totals);
+    return sums;
+}
+
+/* Returns a group's number, which is its index + 1. Groups differ by name and by `qualifier`. */
+static uint32_t group_named(struct tp_groups *groups, const char *name, const char *qualifier)
+{
+    const char *key[] = {tp_intern_string(&groups->strings, name),
+                         tp_intern_string(&groups->strings, qualifier)};
+    uint32_t number = tp_intern(&groups->keys, key, sizeof key);
+
+    if (number > groups->list.count)
+        TP_PUSH(&groups->list, (struct tp_group){.name = key[0], .detail = key[1]});
+    return number;
+}
+
+/* Functions of one name are one group, as they are one frame of a folded stack. */
+static uint32_t group_by_name(struct tp_groups *groups, const struct tp_function *function)
+{
+    uint32_t number = group_named(groups, function->name, "");
+    struct tp_group *group = &groups->list.items[number - 1];
+
+    if (*group->detail == '\0')
+        group->detail = function->binary;
+    else if (*function->binary != '\0' && !tp_equal(group->detail, function->binary))
+        group->detail = "[several]";
+    return number;
+}
+
+static uint32_t group_of_function(struct tp_groups *groups, const struct tp_function *function,
+                                  enum tp_group_key key, struct tp_buffer *name)
+{
+    if (key == TP_BY_FUNCTION)
+        return group_by_name(groups, function);
+    if (key == TP_BY_BINARY)
+        return group_named(groups, *function->binary ? function->binary : TP_UNKNOWN_NAME, "");
+
+    name->size = 0;
+    if (key == TP_BY_PACKAGE) {
+        struct tp_package package = tp_package_of(function->name, function->file, function->type);
+
+        tp_append(name, package.start, package.length);
+        return group_named(groups, name->size > 0 ? tp_buffer_string(name) : NO_NAME, "");
+    }
+    tp_append_string(name, *function->file ? function->file : TP_UNKNOWN_NAME);
+    if (function->line != 0)
+        tp_append_format(name, ":%u", function->line);
+    return group_named(groups, tp_buffer_string(name), function->name);
+}
+
+/* Calls among the matched functions are no callers or callees: the matches act as one function. */
+static uint32_t *assign_nodes(struct tp_groups *groups, const struct tp_profile *profile,
+                              const struct tp_grouping *grouping, const uint32_t *by_function)
+{
+    const struct tp_node *nodes = profile->nodes.items;
+    uint32_t *group_of = tp_alloc(profile->nodes.count, sizeof *group_of);
+
+    for (size_t node = 1; node < profile->nodes.count; node++) {
+        uint32_t function = nodes[node].function, parent = nodes[node].parent;
+
+        if (grouping->relation == TP_EVERY_FRAME) {
+            group_of[node] = by_function[function];
+            continue;
+        }
+
+        bool is_matched = grouping->matches[function];
+        bool is_in_match = parent != 0 && grouping->matches[nodes[parent].function];
+
+        if (grouping->relation == TP_CALLEES)
+            group_of[node] = is_in_match && !is_matched ? by_function[function] : NO_GROUP;
+        else if (!is_matched)
+            group_of[node] = NO_GROUP;
+        else if (is_in_match)
+            group_of[node] = group_of[parent];
+        else if (grouping->relation == TP_CALLERS && parent != 0)
+            group_of[node] = by_function[nodes[parent].function];
+        else
+            group_of[node] = group_named(groups, "[root]", "");
+    }
+    return group_of;
+}
+
+static void sum_frames(struct tp_groups *groups, const struct tp_profile *profile,
+                       const struct tp_grouping *grouping)
+{
+    uint32_t *by_function = tp_alloc(profile->functions.count, sizeof *by_function);
+    struct tp_buffer name = {0};
+
+    for (size_t i = 0; i < profile->functions.count; i++)
+        by_function[i] =
+            group_of_function(groups, &profile->functions.items[i], grouping->key, &name);
+
+    uint32_t *group_of = assign_nodes(groups, profile, grouping, by_function);
+    struct tp_sums *sums = tp_sum_groups(profile, grouping, group_of, groups->list.count + 1);
+
+    for (size_t i = 0; i < groups->list.count; i++)
+        groups->list.items[i].sums = sums[i + 1];
+    free(sums);
+    free(group_of);
+    free(by_function);
+    tp_buffer_deinit(&name);
+}
+
+/* A thread's own label comes after its stream's, and wins. */
+static void append_label_value(struct tp_buffer *name, const char *labels, const char *key)
+{
+    size_t key_length = strlen(key);
+
+    for (const char *end; (end = strchr(labels, '\n')) != NULL; labels = end + 1) {
+        if (tp_starts_with(labels, key) && labels[key_length] == '=') {
+            const char *value = labels + key_length + 1;
+
+            name->size = 0;
+            tp_append(name, value, value < end ? (size_t)(end - value) : 0);
+        }
+    }
+}
+
+static bool has_one_input(const struct tp_profile *profile)
+{
+    for (size_t i = 1; i < profile->threads.count; i++) {
+        if (!tp_equal(profile->threads.items[i].input, profile->threads.items[0].input))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t group_of_thread(struct tp_groups *groups, const struct tp_profile_thread *thread,
+                                const struct tp_grouping *grouping, bool shows_ids)
+{
+    struct tp_buffer name = {0}, id = {0};
+
+    if (grouping->key == TP_BY_LABEL) {
+        append_label_value(&name, thread->labels, grouping->label);
+    } else if (grouping->key == TP_BY_INPUT) {
+        tp_append_string(&name, thread->input);
+    } else {
+        bool is_thread = grouping->key == TP_BY_THREAD;
+        int32_t number = is_thread ? thread->tid : thread->pid;
+
+        tp_append_string(&name, is_thread ? thread->name : thread->process);
+        if (shows_ids && number != 0)
+            tp_append_format(&id, "%d", number);
+    }
+
+    uint32_t group = group_named(groups, name.size > 0 ? tp_buffer_string(&name) : NO_NAME,
+                                 tp_buffer_string(&id));
+
+    tp_buffer_deinit(&name);
+    tp_buffer_deinit(&id);
+    return group;
+}
+
+static void sum_threads(struct tp_groups *groups, const struct tp_profile *profile,
+                        const struct tp_grouping *grouping)
+{
+    /* Ids mean nothing from one recording to the next. */
+    bool shows_ids = has_one_input(profile);
+    uint32_t *by_thread = tp_alloc(profile->threads.count, sizeof *by_thread);
+
+    for (size_t i = 0; i < profile->threads.count; i++)
+        by_thread[i] = group_of_thread(groups, &profile->threads.items[i], grouping, shows_ids);
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct tp_cell *cell = &profile->cells.items[i];
+        struct tp_sums *sums = &groups->list.items[by_thread[cell->thread] - 1].sums;
+
+        if (is_included(profile, grouping, cell)) {
+            tp_add_amounts(&sums->self, &cell->self);
+            sums->total = sums->self;
+        }
+    }
+    free(by_thread);
+}
+
+static bool is_nothing(const struct tp_amounts *amounts)
+{
+    return amounts->count == 0 && amounts->weight == 0 && amounts->cpu_time == 0;
+}
+
+struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_grouping *grouping)
+{
+    struct tp_groups groups = {0};
+    size_t kept = 0;
+
+    if (tp_is_frame_key(grouping->key))
+        sum_frames(&groups, profile, grouping);
+    else
+        sum_threads(&groups, profile, grouping);
+
+    for (size_t i = 0; i < groups.list.count; i++) {
+        const struct tp_group *group = &groups.list.items[i];
+
+        if (!is_nothing(&group->sums.self) || !is_nothing(&group->sums.total))
+            groups.list.items[kept++] = *group;
+    }
+    groups.list.count = kept;
+
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        if (is_included(profile, grouping, &profile->cells.items[i]))
+            tp_add_amounts(&groups.whole, &profile->cells.items[i].self);
+    }
+    return groups;
+}
+
+struct ranked {
+    int64_t amount;
+    struct tp_group group;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+
+    if (a->amount != b->amount)
+        return TP_COMPARE(b->amount, a->amount);
+    if (a->group.name != b->group.name)
+        return strcmp(a->group.name, b->group.name);
+    return strcmp(a->group.detail, b->group.detail);
+}
+
+void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total)
+{
+    size_t count = groups->list.count;
+    struct ranked *ranks = tp_alloc(count, sizeof *ranks);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct tp_group *group = &groups->list.items[i];
+
+        ranks[i].amount = tp_amount(by_total ? &group->sums.total : &group->sums.self, weight);
+        ranks[i].group = *group;
+    }
+    tp_sort(ranks, count, sizeof *ranks, compare_ranked);
+    for (size_t i = 0; i < count; i++)
+        groups->list.items[i] = ranks[i].group;
+    free(ranks);
+}
+
+void tp_groups_deinit(struct tp_groups *groups)
+{
+    free(groups->list.items);
+    tp_interner_deinit(&groups->strings);
+    tp_interner_deinit(&groups->keys);
+}
