@@ -21,4 +21,6 @@ export default [
       ],
     },
   },
+  // The scripts of a page share one scope.
+  { files: ["lib/**"], languageOptions: { sourceType: "script" } },
 ];

@@ -1,0 +1,212 @@
+// Draws boxes on a canvas the size of the window, whatever the height of the graph.
+
+/* exported Graph */
+
+const ROW_HEIGHT = 19;
+const LABEL_PADDING = 4;
+const NARROWEST_BOX = 1;
+const NARROWEST_LABEL = 26;
+const LABEL_COLOUR = "#1b1e27";
+const CROWD_COLOUR = "#9aa2b155";
+
+// A drawing that takes longer than this to make boxes goes on in the next animation frame.
+const EXPANSION_BUDGET_MS = 40;
+
+/**
+ * @typedef {object} Look
+ * @property {(box: Box) => string} name
+ * @property {(box: Box) => string} colour
+ * @property {(box: Box) => boolean} dimmed
+ * @typedef {{box: Box, left: number, width: number}} Placed
+ */
+
+class Graph {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {HTMLElement} extent gets the height of the whole graph
+   * @param {HTMLElement} scroller
+   * @param {Look} look
+   */
+  constructor(canvas, extent, scroller, look) {
+    this.canvas = canvas;
+    this.extent = extent;
+    this.scroller = scroller;
+    this.look = look;
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    /** @type {Box | null} The box that fills the width. */
+    this.focus = null;
+    /** @type {Box | null} */
+    this.hovered = null;
+    /** @type {Placed[]} What is on the screen. */
+    this.placed = [];
+    /** @type {Map<number, string>} The latest label of each frame and width. */
+    this.labels = new Map();
+
+    scroller.addEventListener("scroll", () => this.redraw());
+    new ResizeObserver(() => this.redraw()).observe(scroller);
+  }
+
+  /** @param {Box} box */
+  zoom(box) {
+    this.focus = box;
+    this.labels.clear();
+    this.extent.style.height = `${(box.depth + box.rowsBelow + 1) * ROW_HEIGHT}px`;
+    this.reveal(box.depth);
+    this.redraw();
+  }
+
+  /** Scrolls a row near the top, unless it is in the upper part already. @param {number} depth */
+  reveal(depth) {
+    const rowsAbove = 4;
+    const upperPart = 0.6;
+    const { scroller } = this;
+    const offset = depth * ROW_HEIGHT - scroller.scrollTop;
+
+    if (offset < 0 || offset > scroller.clientHeight * upperPart) {
+      scroller.scrollTop = (depth - rowsAbove) * ROW_HEIGHT;
+    }
+  }
+
+  /** @param {Box | null} box */
+  hover(box) {
+    if (box === this.hovered) return;
+    this.hovered = box;
+    this.redraw();
+  }
+
+  /** @param {MouseEvent} event */
+  boxUnder({ offsetX, offsetY }) {
+    const depth = Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT);
+    const isHit = (/** @type {Placed} */ { box, left, width }) =>
+      box.depth === depth && offsetX >= left && offsetX < left + width;
+    return this.placed.find(isHit)?.box ?? null;
+  }
+
+  redraw() {
+    if (this.canvas.ariaBusy === "true") return;
+    this.canvas.ariaBusy = "true";
+    requestAnimationFrame(() => {
+      this.canvas.ariaBusy = "false";
+      if (this.focus) this.draw(this.focus);
+    });
+  }
+
+  /** @param {Box} focus */
+  draw(focus) {
+    const { canvas, context } = this;
+    const { clientHeight, scrollTop } = this.scroller;
+    const width = this.extent.clientWidth;
+
+    canvas.style.height = `${clientHeight}px`;
+    canvas.width = Math.round(width * devicePixelRatio);
+    canvas.height = Math.round(clientHeight * devicePixelRatio);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.translate(0, -scrollTop);
+    context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+    context.textBaseline = "middle";
+
+    this.placed = [];
+    if (focus.width === 0) return;
+    const firstRow = Math.floor(scrollTop / ROW_HEIGHT);
+    this.place(focus, width, firstRow, Math.floor((scrollTop + clientHeight) / ROW_HEIGHT));
+    for (const placed of this.placed) this.drawBox(placed, placed.box.depth < focus.depth);
+  }
+
+  /**
+   * Fills `placed`, and shades each crowd of boxes that are too narrow to draw.
+   * @param {Box} focus @param {number} fullWidth @param {number} firstRow @param {number} lastRow
+   */
+  place(focus, fullWidth, firstRow, lastRow) {
+    const scale = fullWidth / focus.width;
+    const deadline = performance.now() + EXPANSION_BUDGET_MS;
+    const pending = [{ box: focus, left: 0, width: fullWidth }];
+
+    for (let box = focus.parent; box && box.depth >= firstRow; box = box.parent) {
+      if (box.depth <= lastRow) this.placed.push({ box, left: 0, width: fullWidth });
+    }
+
+    let expanded = false;
+    this.context.fillStyle = CROWD_COLOUR;
+    for (const placed of pending) {
+      const { box } = placed;
+      if (box.depth >= firstRow) this.placed.push(placed);
+      if (box.depth >= lastRow) continue;
+      if (!box.children) {
+        if (expanded && performance.now() > deadline) {
+          this.redraw();
+          continue;
+        }
+        box.children = box.expand().sort((a, b) => b.width - a.width || a.frame - b.frame);
+        expanded = true;
+      }
+
+      let { left } = placed;
+      let crowd = 0;
+      for (const child of box.children) {
+        const width = child.width * scale;
+        if (width < NARROWEST_BOX) {
+          crowd += width;
+        } else {
+          pending.push({ box: child, left, width });
+          left += width;
+        }
+      }
+      if (crowd > 0 && box.depth + 1 >= firstRow) {
+        this.context.fillRect(left, (box.depth + 1) * ROW_HEIGHT, crowd, ROW_HEIGHT - 1);
+      }
+    }
+  }
+
+  /** @param {Placed} placed @param {boolean} isAboveFocus */
+  drawBox({ box, left, width }, isAboveFocus) {
+    const { context, look } = this;
+    const top = box.depth * ROW_HEIGHT;
+    const gap = Math.min(1, width / 4);
+
+    context.globalAlpha = look.dimmed(box) ? 0.3 : isAboveFocus ? 0.6 : 1;
+    context.fillStyle = look.colour(box);
+    context.beginPath();
+    context.roundRect(left, top, width - gap, ROW_HEIGHT - 1, width > 6 ? 2.5 : 0);
+    context.fill();
+
+    context.globalAlpha = Math.max(context.globalAlpha, 0.65);
+    if (box === this.hovered) {
+      context.strokeStyle = getComputedStyle(this.canvas).color;
+      context.stroke();
+    }
+    if (width >= NARROWEST_LABEL) {
+      context.fillStyle = LABEL_COLOUR;
+      context.fillText(this.label(box, width), left + LABEL_PADDING, top + ROW_HEIGHT / 2);
+    }
+  }
+
+  /** @param {Box} box @param {number} width */
+  label(box, width) {
+    const widthsPerFrame = 2 ** 16;
+    const room = Math.floor(width) - 2 * LABEL_PADDING;
+    const key = box.frame * widthsPerFrame + room;
+    const label = this.labels.get(key) ?? this.shorten(this.look.name(box), room);
+
+    this.labels.set(key, label);
+    return label;
+  }
+
+  /**
+   * Drops a method's package, then its class, and only then cuts it.
+   * @param {string} name @param {number} room
+   */
+  shorten(name, room) {
+    const widthOf = (/** @type {string} */ text) => this.context.measureText(text).width;
+    const forms = [name.slice(0, room)];
+    const method = /^(?:[\w$]+\.)+([A-Z-][\w$-]*\.([^.]+))$/.exec(forms[0]);
+
+    if (method) forms.push(method[1], method[2]);
+    const fitting = forms.find((form) => widthOf(form) <= room);
+    if (fitting !== undefined) return fitting;
+
+    const text = forms[forms.length - 1];
+    let length = Math.floor((text.length * room) / widthOf(text));
+    while (length > 1 && widthOf(`${text.slice(0, length)}…`) > room) length--;
+    return `${text.slice(0, length)}…`;
+  }
+}
