@@ -1,0 +1,15 @@
+/* Names without the parts that change from one build or run to the next. Each such part becomes
+ * `*`. */
+#ifndef TP_DIFF_STABLE_H
+#define TP_DIFF_STABLE_H
+
+#include "base/buffer.h"
+
+/* Without the hashes and serial numbers that compilers give to lambdas, proxies and local symbols.
+ */
+void tp_append_stable_function(struct tp_buffer *text, const char *name);
+
+/* Without its numbers. */
+void tp_append_stable_thread(struct tp_buffer *text, const char *name);
+
+#endif
