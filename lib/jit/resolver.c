@@ -6,6 +6,7 @@
 #include "jit/backlog.h"
 #include "jit/processes.h"
 #include "profile/spaces.h"
+#include "profile/trail.h"
 
 /* How long samples wait for a dump that shows no sign of having more to write. */
 #define PATIENCE_NS UINT64_C(2000000000)
@@ -36,6 +37,7 @@ struct resolver {
     struct tp_backlog backlog;
     TP_VEC(uint64_t) codes;
     struct lookup lookups[CACHED_LOOKUPS];
+    struct tp_trail trails[TP_TRAILS]; /* their results are codes */
 };
 
 static void pass_time(struct resolver *resolver, int64_t ts)
@@ -75,32 +77,52 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
     return tp_forest_at(forest, &process->space.untimed, address);
 }
 
+/* The lookup has a generation of 0 if it holds only for this sample. */
+static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_process *process,
+                                    uint64_t generation, uint64_t address)
+{
+    struct lookup *lookup = &resolver->lookups[tp_hash_u64(address) % CACHED_LOOKUPS];
+
+    if (lookup->address != address || lookup->generation != generation ||
+        lookup->pid != process->pid) {
+        bool may_change = false;
+        uint32_t code = find_code(resolver, process, address, &may_change);
+
+        *lookup = (struct lookup){address, may_change ? 0 : generation, process->pid, code};
+    }
+    return lookup;
+}
+
 /* Returns the codes of a sample's pcs, or an empty list if it has none. */
 static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_process *process,
                                     const struct tp_raw_sample *sample)
 {
-    uint64_t generation = generation_of(&process->space) + 1; /* 0 marks a free slot */
+    struct tp_trail *trail = &resolver->trails[tp_trail_number(sample)];
+    uint64_t generation = generation_of(&process->space) + 1;
+    size_t count = sample->pcs.count;
     uint64_t any_code = 0;
 
-    TP_RESERVE(&resolver->codes, sample->pcs.count);
-    for (size_t i = 0; i < sample->pcs.count; i++) {
-        uint64_t address = tp_address_of_pc(sample, i);
-        struct lookup *lookup = &resolver->lookups[tp_hash_u64(address) % CACHED_LOOKUPS];
+    TP_RESERVE(&resolver->codes, count);
+    tp_trail_follow(trail, sample, generation);
 
-        resolver->codes.items[i] = 0;
+    uint64_t *codes = resolver->codes.items;
+    size_t shared = trail->depth;
+
+    for (size_t depth = 0; depth < shared; depth++)
+        any_code |= codes[count - 1 - depth] = trail->results[depth];
+    for (size_t i = count - shared; i-- > 0;) {
+        codes[i] = 0;
         if (i < sample->kernel_pcs)
             continue;
-        if (lookup->address != address || lookup->generation != generation ||
-            lookup->pid != process->pid) {
-            bool may_change = false;
-            uint32_t code = find_code(resolver, process, address, &may_change);
 
-            *lookup = (struct lookup){address, may_change ? 0 : generation, process->pid, code};
-        }
-        resolver->codes.items[i] = lookup->code;
-        any_code |= lookup->code;
+        const struct lookup *lookup =
+            look_up(resolver, process, generation, tp_address_of_pc(sample, i));
+
+        any_code |= codes[i] = lookup->code;
+        if (lookup->generation != 0)
+            tp_trail_extend(trail, sample, i, lookup->code);
     }
-    return (struct tp_numbers){resolver->codes.items, any_code != 0 ? sample->pcs.count : 0};
+    return (struct tp_numbers){codes, any_code != 0 ? count : 0};
 }
 
 static bool must_wait(const struct resolver *resolver, enum tp_feed_lag lag, int64_t ts)

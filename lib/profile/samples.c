@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "profile/trail.h"
 
 enum { CACHED_FRAMES = 8192 };
 
@@ -13,7 +14,7 @@ static const struct tp_cause unknown_frame = {
     .message = "places in a JIT cache where no code was known",
 };
 
-/* All that decides which frame a pc is. It has no padding. */
+/* All that decides which frame a pc is. */
 struct pc {
     uint64_t address;
     uint64_t generation; /* of the mappings and the caches that it is looked up in */
@@ -21,10 +22,21 @@ struct pc {
     uint32_t given_frame;
 };
 
-struct tp_cached_frame {
+struct cached_frame {
     struct pc pc;
     uint32_t moves;
     uint32_t frame;
+};
+
+struct coded_trail {
+    struct tp_trail callers; /* its results are call sites */
+    uint32_t codes[TP_TRAIL_DEPTH];
+    uint32_t moves;
+};
+
+struct tp_samples_memo {
+    struct cached_frame frames[CACHED_FRAMES];
+    struct coded_trail trails[TP_TRAILS];
 };
 
 static void add_cache(struct tp_samples *samples, struct tp_jit_cache cache)
@@ -200,31 +212,58 @@ static uint32_t item_or_zero(struct tp_numbers list, size_t index)
     return index < list.count ? (uint32_t)list.items[index] : 0;
 }
 
+static uint32_t frame_of(struct tp_samples *samples, struct tp_stream *stream, int32_t pid,
+                         bool in_kernel, struct pc pc)
+{
+    struct cached_frame *cached =
+        &samples->memo->frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
+
+    if (cached->pc.address != pc.address || cached->pc.generation != pc.generation ||
+        cached->pc.code != pc.code || cached->pc.given_frame != pc.given_frame ||
+        cached->moves != samples->moves || cached->frame == 0) {
+        cached->pc = pc;
+        cached->moves = samples->moves;
+        cached->frame = write_frame(samples, stream, pid, in_kernel, &cached->pc);
+    }
+    return cached->frame;
+}
+
+/* Returns how many of the sample's callers have the call sites in the trail. */
+static size_t follow_trail(struct coded_trail *trail, const struct tp_raw_sample *sample,
+                           uint64_t generation, uint32_t moves)
+{
+    size_t depth = 0;
+
+    /* The trail has no place for given frames, and a move changes lines. */
+    if (sample->frames.count > 0 || trail->moves != moves)
+        trail->callers.depth = 0;
+    trail->moves = moves;
+    tp_trail_follow(&trail->callers, sample, generation);
+    while (depth < trail->callers.depth &&
+           trail->codes[depth] == item_or_zero(sample->codes, sample->pcs.count - 1 - depth))
+        depth++;
+    return trail->callers.depth = depth;
+}
+
 static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
                             const struct tp_raw_sample *sample)
 {
-    const uint64_t generations[] = {generation_of(samples, sample->pid, false),
-                                    generation_of(samples, sample->pid, true)};
-    uint32_t callsite = 0;
+    struct coded_trail *trail = &samples->memo->trails[tp_trail_number(sample)];
+    uint64_t user_generation = generation_of(samples, sample->pid, false);
+    size_t shared = follow_trail(trail, sample, user_generation, samples->moves);
+    uint32_t callsite = shared > 0 ? trail->callers.results[shared - 1] : 0;
 
-    if (samples->cached_frames == NULL)
-        samples->cached_frames = tp_alloc(CACHED_FRAMES, sizeof *samples->cached_frames);
-    for (size_t i = sample->pcs.count; i-- > 0;) {
+    for (size_t i = sample->pcs.count - shared; i-- > 0;) {
         bool in_kernel = i < sample->kernel_pcs;
         struct pc pc = {.address = tp_address_of_pc(sample, i),
-                        .generation = generations[in_kernel],
+                        .generation = in_kernel ? generation_of(samples, 0, true) : user_generation,
                         .code = item_or_zero(sample->codes, i),
                         .given_frame = item_or_zero(sample->frames, i)};
-        struct tp_cached_frame *cached =
-            &samples->cached_frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
 
-        if (cached->frame == 0 || cached->moves != samples->moves ||
-            memcmp(&cached->pc, &pc, sizeof pc) != 0) {
-            uint32_t frame = write_frame(samples, stacks->stream, sample->pid, in_kernel, &pc);
-
-            *cached = (struct tp_cached_frame){pc, samples->moves, frame};
-        }
-        callsite = tp_stacks_child(stacks, callsite, cached->frame);
+        callsite = tp_stacks_child(stacks, callsite,
+                                   frame_of(samples, stacks->stream, sample->pid, in_kernel, pc));
+        if (sample->frames.count == 0 && tp_trail_extend(&trail->callers, sample, i, callsite))
+            trail->codes[trail->callers.depth - 1] = pc.code;
     }
     return callsite;
 }
@@ -232,6 +271,8 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
 bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
                     const struct tp_batch *batch, struct tp_error *err)
 {
+    if (samples->memo == NULL)
+        samples->memo = TP_NEW(struct tp_samples_memo);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
 
@@ -275,6 +316,6 @@ void tp_samples_deinit(struct tp_samples *samples)
     written_spaces_deinit(&samples->caches);
     tp_map_deinit(&samples->moved_code);
     tp_interner_deinit(&samples->misses);
-    free(samples->cached_frames);
+    free(samples->memo);
     *samples = (struct tp_samples){0};
 }

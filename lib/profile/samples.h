@@ -23,7 +23,7 @@ struct tp_samples {
     struct tp_map moved_code;        /* a code's id to its latest start */
     uint32_t moves;
     struct tp_interner misses; /* the places inside caches that had no code */
-    struct tp_cached_frame *cached_frames;
+    struct tp_samples_memo *memo;
 };
 
 /* Applies a batch of `mmap`, `process_change`, `jit_cache` or `jit_move` rows. */
