@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/limits.h"
+#include "base/protobuf.h"
 #include "stream/header.h"
 
 /* Formats with no magic number are judged by this much of their start. */
@@ -66,17 +67,25 @@ static bool ends_in_weight(struct tp_cursor line)
         end--;
 
     size_t start = end;
-    while (start > 0 && (isdigit(line.next[start - 1]) || line.next[start - 1] == '.'))
+    while (start > 0 && strchr("0123456789+-.eE", line.next[start - 1]) != NULL)
         start--;
-    return start < end && start > 0 && isspace(line.next[start - 1]);
+    return start < end && isdigit(line.next[end - 1]) && start > 0 && isspace(line.next[start - 1]);
+}
+
+static void skip_blanks_and_comments(struct tp_cursor *text)
+{
+    for (bool in_comment = false; text->left > 0; tp_skip(text, 1)) {
+        in_comment = text->next[0] == '#' || (in_comment && text->next[0] != '\n');
+        if (!in_comment && !isspace(text->next[0]))
+            break;
+    }
 }
 
 static enum tp_format text_format(struct tp_cursor sample)
 {
     if (tp_next_is(&sample, UTF8_MARK))
         tp_skip(&sample, strlen(UTF8_MARK));
-    while (sample.left > 0 && isspace(sample.next[0]))
-        tp_skip(&sample, 1);
+    skip_blanks_and_comments(&sample);
     if (tp_next_is(&sample, "{\"") || tp_next_is(&sample, "{ "))
         return TP_FORMAT_JSON_LINES;
 
@@ -88,33 +97,50 @@ static enum tp_format text_format(struct tp_cursor sample)
     return ends_in_weight(sample) ? TP_FORMAT_FOLDED : TP_FORMAT_UNKNOWN;
 }
 
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2, LAST_PPROF_FIELD = 15 };
+enum { LAST_PPROF_FIELD = 15, LAST_VALUE_TYPE_FIELD = 2 };
 
-/* Both are protobuf messages. A Perfetto trace has only field 1, its packets; a pprof profile soon
- * has others, and no field above 15. */
+static bool is_pprof_field(const struct tp_proto_field *field)
+{
+    return field->number <= LAST_PPROF_FIELD &&
+           (field->wire_type == PROTOBUF_C_WIRE_TYPE_VARINT ||
+            field->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+}
+
+/* In both formats field 1 is a message, and usually comes first. pprof's is a sample type, whose
+ * two fields are numbers. Perfetto's is a packet, in which those two fields are messages. */
+static bool starts_with_packet(struct tp_cursor sample)
+{
+    struct tp_proto_field field;
+
+    do {
+        if (!tp_next_is(&sample, "\n") || !tp_proto_field_head(&sample, &field))
+            return false;
+    } while (field.value == 0);
+
+    bool is_whole = field.value <= sample.left;
+    struct tp_cursor packet = tp_take_cursor(&sample, TP_MIN(field.value, sample.left));
+    struct tp_cursor first = packet;
+
+    if (!tp_proto_field_head(&first, &field) ||
+        (field.number <= LAST_VALUE_TYPE_FIELD && field.wire_type == PROTOBUF_C_WIRE_TYPE_VARINT))
+        return false;
+    while (tp_proto_next_field(&packet, &field))
+        continue;
+    return !is_whole || !packet.overrun;
+}
+
 static enum tp_format protobuf_format(struct tp_cursor sample)
 {
-    bool starts_with_packet = tp_next_is(&sample, "\n");
-    bool only_packets = true;
+    struct tp_proto_field field;
     size_t whole_fields = 0;
 
-    while (sample.left > 0 && !sample.overrun) {
-        uint64_t tag = tp_uleb(&sample);
-        uint64_t field = tag >> 3;
-        uint64_t wire = tag & 7;
-        uint64_t value = tp_uleb(&sample);
-
-        if (sample.overrun)
-            break;
-        if (field == 0 || field > LAST_PPROF_FIELD || (wire != WIRE_VARINT && wire != WIRE_BYTES))
-            return only_packets && whole_fields > 1 ? TP_FORMAT_PERFETTO : TP_FORMAT_UNKNOWN;
-        only_packets &= field == 1 && wire == WIRE_BYTES;
-        if (wire == WIRE_VARINT || tp_skip(&sample, value))
-            whole_fields++;
+    if (starts_with_packet(sample))
+        return TP_FORMAT_PERFETTO;
+    for (; tp_proto_next_field(&sample, &field); whole_fields++) {
+        if (!is_pprof_field(&field))
+            return TP_FORMAT_UNKNOWN;
     }
-    if (only_packets)
-        return starts_with_packet ? TP_FORMAT_PERFETTO : TP_FORMAT_UNKNOWN;
-    return whole_fields > 1 ? TP_FORMAT_PPROF : TP_FORMAT_UNKNOWN;
+    return whole_fields > 2 ? TP_FORMAT_PPROF : TP_FORMAT_UNKNOWN;
 }
 
 enum tp_format tp_format_of(struct tp_source *source)
