@@ -41,6 +41,13 @@
 #define TP_MAX_JITDUMP_DISORDER 1024           /* loads and moves that are sorted together */
 #define TP_MAX_JIT_BACKLOG_BYTES (32 * TP_MIB) /* live samples that wait for a jitdump */
 
+/* Perfetto traces and pprof profiles, after decompression */
+#define TP_MAX_PERFETTO_PACKET_BYTES (64 * TP_MIB)
+#define TP_MAX_SNAPSHOT_CLOCKS 32
+#define TP_MAX_CLOCK_CHAIN 8    /* conversions from an event's clock to the trace's */
+#define TP_MAX_TRACK_NESTING 64 /* a deeper track has no thread or process */
+#define TP_MAX_PPROF_BYTES (512 * TP_MIB)
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

@@ -26,11 +26,12 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
 
+/* A row with labels alone, as pprof profiles give, is not a thread and has no name. */
 void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread)
 {
     if (thread->name[0] != '\0')
         tp_append_string(text, thread->name);
-    else if (thread->id != 0)
+    else if (thread->id != 0 && (thread->tid != 0 || thread->labels.count == 0))
         tp_append_format(text, "%" PRId32, thread->tid);
 }
 

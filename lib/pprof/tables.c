@@ -1,0 +1,152 @@
+#include "pprof/tables.h"
+
+#include <inttypes.h>
+
+/* The fields of a Profile that can be many. */
+enum { MAPPING_FIELD = 3, LOCATION_FIELD = 4, FUNCTION_FIELD = 5, STRING_FIELD = 6 };
+
+const struct tp_cause tp_pprof_malformed = {
+    .name = "pprof_malformed_message",
+    .severity = TP_WARNING,
+    .message = "malformed messages skipped",
+};
+
+const struct tp_cause tp_pprof_dangling_id = {
+    .name = "pprof_dangling_id",
+    .severity = TP_WARNING,
+    .message = "references to a missing location, function or string",
+};
+
+/* Mappings, locations and functions all have their id as their first field. */
+static uint64_t id_of(const ProtobufCMessage *message)
+{
+    uint64_t id;
+
+    memcpy(&id, (const char *)message + message->descriptor->fields[0].offset, sizeof id);
+    return id;
+}
+
+struct tp_pprof_entry *tp_pprof_find(const struct tp_pprof_table *table, uint64_t id)
+{
+    uint64_t position = tp_map_get(&table->odd_ids, id);
+
+    if (position != 0)
+        return &table->entries.items[position - 1];
+    if (id == 0 || id > table->entries.count)
+        return NULL;
+
+    struct tp_pprof_entry *entry = &table->entries.items[id - 1];
+    return table->odd_ids.count == 0 || id_of(entry->message) == id ? entry : NULL;
+}
+
+const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index)
+{
+    if ((uint64_t)index < tables->strings.count)
+        return tables->strings.items[index];
+    tp_lose(tables->losses, &tp_pprof_dangling_id, index != 0);
+    return "";
+}
+
+static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_table *table,
+                      const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
+                      struct tp_error *err)
+{
+    const ProtobufCMessage *message = tp_proto_unpack(descriptor, bytes, &tables->arena);
+    uint64_t id = message != NULL ? id_of(message) : 0;
+
+    if (id == 0) {
+        tp_lose(tables->losses, &tp_pprof_malformed, 1);
+        return true;
+    }
+    if (tp_pprof_find(table, id) != NULL)
+        return tp_fail(err,
+                       "%s %" PRIu64 " is defined twice; if profiles were joined with cat, give "
+                       "them as separate files",
+                       descriptor->short_name, id);
+    TP_PUSH(&table->entries, (struct tp_pprof_entry){.message = message});
+    if (id != table->entries.count)
+        tp_map_set(&table->odd_ids, id, table->entries.count);
+    return true;
+}
+
+/* Any one field of a Profile is itself a Profile. */
+static void add_rare_field(struct tp_pprof_tables *tables, struct tp_cursor field)
+{
+    const Pprof__Profile *part =
+        tp_proto_unpack(&pprof__profile__descriptor, field, &tables->arena);
+    Pprof__Profile *scalars = &tables->scalars;
+
+    if (part == NULL) {
+        tp_lose(tables->losses, &tp_pprof_malformed, 1);
+        return;
+    }
+    for (size_t i = 0; i < part->n_sample_type; i++)
+        TP_PUSH(&tables->sample_types, part->sample_type[i]);
+    for (size_t i = 0; i < part->n_comment; i++)
+        TP_PUSH(&tables->comments, part->comment[i]);
+    if (part->has_time_nanos)
+        scalars->time_nanos = part->time_nanos;
+    if (part->has_duration_nanos)
+        scalars->duration_nanos = part->duration_nanos;
+    if (part->has_default_sample_type)
+        scalars->default_sample_type = part->default_sample_type;
+}
+
+static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_field *field,
+                      struct tp_cursor whole, struct tp_error *err)
+{
+    switch (field->number) {
+    case TP_PPROF_SAMPLE_FIELD:
+        return true;
+    case MAPPING_FIELD:
+        return add_entry(tables, &tables->mappings, &pprof__mapping__descriptor, field->bytes, err);
+    case LOCATION_FIELD:
+        return add_entry(tables, &tables->locations, &pprof__location__descriptor, field->bytes,
+                         err);
+    case FUNCTION_FIELD:
+        return add_entry(tables, &tables->functions, &pprof__function__descriptor, field->bytes,
+                         err);
+    case STRING_FIELD:
+        TP_PUSH(&tables->strings,
+                tp_arena_copy(&tables->arena, field->bytes.next, field->bytes.left));
+        return true;
+    default:
+        add_rare_field(tables, whole);
+        return true;
+    }
+}
+
+bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_cursor file,
+                          struct tp_error *err)
+{
+    struct tp_cursor rest = file;
+    struct tp_cursor before = file;
+    struct tp_proto_field field;
+
+    for (; tp_proto_next_field(&rest, &field); before = rest) {
+        if (!add_field(tables, &field, tp_cursor_over(before.next, before.left - rest.left), err)) {
+            tp_error_at(err, file.left - before.left);
+            return false;
+        }
+    }
+    if (rest.overrun)
+        tp_lose_because(tables->losses, &tp_cut_input, 1, "at byte %zu", file.left - before.left);
+    return true;
+}
+
+static void table_deinit(struct tp_pprof_table *table)
+{
+    free(table->entries.items);
+    tp_map_deinit(&table->odd_ids);
+}
+
+void tp_pprof_tables_deinit(struct tp_pprof_tables *tables)
+{
+    table_deinit(&tables->mappings);
+    table_deinit(&tables->locations);
+    table_deinit(&tables->functions);
+    free(tables->strings.items);
+    free(tables->sample_types.items);
+    free(tables->comments.items);
+    tp_arena_deinit(&tables->arena);
+}

@@ -1,0 +1,300 @@
+#include "pprof/tokenize.h"
+
+#include "base/text.h"
+#include "pprof/labels.h"
+#include "profile/callsites.h"
+#include "profile/weights.h"
+#include "stream/format.h"
+
+static const struct tp_cause wrong_value_count = {
+    .name = "pprof_wrong_value_count",
+    .severity = TP_WARNING,
+    .message = "samples skipped for not having one value for each sample type",
+};
+
+/* What becomes of the values of one sample type. */
+struct column {
+    uint32_t event; /* 0 if they serve only as the count of the other types */
+    int64_t scale;
+};
+
+struct reader {
+    struct tp_pprof_tables tables;
+    struct tp_writer *out;
+    TP_VEC(struct column) columns;
+    bool has_count;
+    size_t count_column;
+    struct tp_pprof_labels labels;
+    struct tp_callsites callsites;
+    TP_VEC(const char *) inline_names;
+    TP_VEC(const char *) inline_files;
+    TP_VEC(uint64_t) inline_lines;
+    struct tp_arena sample_arena;
+};
+
+static const char *string(const struct reader *reader, int64_t index)
+{
+    return tp_pprof_string(&reader->tables, index);
+}
+
+/* Events */
+
+struct unit {
+    const char *name;
+    const char *base;
+    int64_t scale;
+};
+
+static struct unit unit_named(const char *name)
+{
+    static const struct unit units[] = {
+        {"count", "", 1},
+        {"ns", "nanoseconds", 1},
+        {"us", "nanoseconds", 1000},
+        {"microseconds", "nanoseconds", 1000},
+        {"ms", "nanoseconds", 1000000},
+        {"milliseconds", "nanoseconds", 1000000},
+        {"seconds", "nanoseconds", 1000000000},
+        {"byte", "bytes", 1},
+        {"kilobytes", "bytes", 1 << 10},
+        {"megabytes", "bytes", 1 << 20},
+    };
+
+    for (size_t i = 0; i < TP_COUNT_OF(units); i++)
+        if (tp_equal(name, units[i].name))
+            return units[i];
+    return (struct unit){name, name, 1};
+}
+
+/* As in pprof: the type that the profile names, or else the last. */
+static size_t default_column(const struct reader *reader)
+{
+    const struct tp_pprof_tables *tables = &reader->tables;
+    const char *wanted = string(reader, tables->scalars.default_sample_type);
+
+    for (size_t i = 0; wanted[0] != '\0' && i < tables->sample_types.count; i++)
+        if (tp_equal(string(reader, tables->sample_types.items[i]->type), wanted))
+            return i;
+    return tables->sample_types.count - 1;
+}
+
+static void define_events(struct reader *reader)
+{
+    size_t preferred = default_column(reader);
+
+    for (size_t i = 0; i < reader->tables.sample_types.count; i++) {
+        const Pprof__ValueType *type = reader->tables.sample_types.items[i];
+        const char *name = string(reader, type->type);
+        struct unit unit = unit_named(string(reader, type->unit));
+        bool is_count = !reader->has_count && tp_equal(name, "samples") && unit.base[0] == '\0';
+        struct column column = {.scale = unit.scale};
+
+        if (is_count) {
+            reader->has_count = true;
+            reader->count_column = i;
+        }
+        if (!is_count || i == preferred)
+            column.event = tp_define_event(
+                reader->out, &(struct tp_event){.name = name[0] != '\0' ? name : "value",
+                                                .type = TP_EVENT_SAMPLES,
+                                                .unit = unit.base,
+                                                .has_weight = !is_count,
+                                                .preferred = i == preferred});
+        TP_PUSH(&reader->columns, column);
+    }
+}
+
+/* Frames */
+
+static bool is_kernel(const char *mapping_name)
+{
+    return tp_starts_with(mapping_name, "[kernel");
+}
+
+/* pprof allows a location whose mapping is missing. */
+static void place_frame(struct reader *reader, const Pprof__Location *location,
+                        struct tp_frame *frame)
+{
+    struct tp_pprof_entry *entry = tp_pprof_find(&reader->tables.mappings, location->mapping_id);
+
+    frame->rel_pc = location->address;
+    if (entry == NULL)
+        return;
+
+    const Pprof__Mapping *mapping = entry->message;
+    const char *name = string(reader, mapping->filename);
+
+    if (entry->row == 0)
+        entry->row = tp_intern_mapping(
+            reader->out,
+            &(struct tp_mapping){.name = name,
+                                 .type = is_kernel(name) ? TP_MAPPING_KERNEL : TP_MAPPING_USER,
+                                 .build_id = string(reader, mapping->build_id),
+                                 .start = mapping->memory_start,
+                                 .end = mapping->memory_limit,
+                                 .exact_offset = mapping->file_offset});
+    frame->mapping = entry->row;
+    frame->type = is_kernel(name) ? TP_FRAME_KERNEL : TP_FRAME_NATIVE;
+    if (location->address >= mapping->memory_start)
+        frame->rel_pc = location->address - mapping->memory_start + mapping->file_offset;
+}
+
+/* Returns a frame that has only what one Line says. */
+static struct tp_frame frame_of_line(struct reader *reader, const Pprof__Line *line)
+{
+    const struct tp_pprof_entry *entry =
+        tp_pprof_find(&reader->tables.functions, line->function_id);
+    struct tp_frame frame = {.name = "", .file = "", .line = (uint32_t)TP_MAX(line->line, 0)};
+
+    if (entry == NULL) {
+        tp_lose(reader->tables.losses, &tp_pprof_dangling_id, 1);
+        return frame;
+    }
+
+    const Pprof__Function *function = entry->message;
+    const char *system_name = string(reader, function->system_name);
+
+    frame.name = string(reader, function->name);
+    frame.file = string(reader, function->filename);
+    if (frame.name[0] == '\0')
+        frame.name = system_name;
+    else if (!tp_equal(frame.name, system_name))
+        frame.original_name = system_name;
+    return frame;
+}
+
+static uint32_t write_frame(struct reader *reader, const Pprof__Location *location)
+{
+    struct tp_frame frame = {0};
+    size_t inlined = 0;
+
+    if (location->n_line > 0) {
+        inlined = location->n_line - 1;
+        frame = frame_of_line(reader, location->line[inlined]);
+    }
+    reader->inline_names.count = reader->inline_files.count = reader->inline_lines.count = 0;
+    for (size_t i = inlined; i-- > 0;) {
+        struct tp_frame inner = frame_of_line(reader, location->line[i]);
+
+        TP_PUSH(&reader->inline_names, inner.name);
+        TP_PUSH(&reader->inline_files, inner.file);
+        TP_PUSH(&reader->inline_lines, inner.line);
+    }
+    frame.inline_names = (struct tp_texts){reader->inline_names.items, inlined};
+    frame.inline_files = (struct tp_texts){reader->inline_files.items, inlined};
+    frame.inline_lines = (struct tp_numbers){reader->inline_lines.items, inlined};
+    place_frame(reader, location, &frame);
+    return tp_intern_frame(reader->out, &frame);
+}
+
+static uint32_t frame_of(struct reader *reader, uint64_t location_id)
+{
+    struct tp_pprof_entry *entry = tp_pprof_find(&reader->tables.locations, location_id);
+
+    if (entry == NULL) {
+        tp_lose(reader->tables.losses, &tp_pprof_dangling_id, 1);
+        return tp_intern_frame(reader->out, &(struct tp_frame){.type = TP_FRAME_OTHER});
+    }
+    if (entry->row == 0)
+        entry->row = write_frame(reader, entry->message);
+    return entry->row;
+}
+
+/* Samples */
+
+static void write_sample(struct reader *reader, const Pprof__Sample *sample)
+{
+    struct tp_total total = {
+        .thread_id = tp_pprof_thread_of(&reader->labels, &reader->tables, sample, reader->out),
+        .count = reader->has_count ? sample->value[reader->count_column] : 1,
+    };
+
+    for (size_t i = sample->n_location_id; i-- > 0;)
+        total.callsite = tp_callsite_child(&reader->callsites, reader->out, total.callsite,
+                                           frame_of(reader, sample->location_id[i]));
+
+    for (size_t i = 0; i < sample->n_value; i++) {
+        const struct column *column = &reader->columns.items[i];
+
+        total.event_id = column->event;
+        total.weight = (int64_t)((uint64_t)sample->value[i] * (uint64_t)column->scale);
+        if (total.event_id != 0 && total.weight != 0)
+            tp_put_total(reader->out, &total);
+    }
+}
+
+static void write_samples(struct reader *reader, struct tp_cursor file)
+{
+    struct tp_proto_field field;
+
+    while (tp_proto_next_field(&file, &field)) {
+        if (field.number != TP_PPROF_SAMPLE_FIELD)
+            continue;
+
+        const Pprof__Sample *sample =
+            tp_proto_unpack(&pprof__sample__descriptor, field.bytes, &reader->sample_arena);
+        if (sample == NULL || sample->n_location_id > TP_MAX_STACK_DEPTH)
+            tp_lose(reader->tables.losses, &tp_pprof_malformed, 1);
+        else if (sample->n_value != reader->columns.count)
+            tp_lose(reader->tables.losses, &wrong_value_count, 1);
+        else
+            write_sample(reader, sample);
+        tp_arena_reset(&reader->sample_arena);
+    }
+}
+
+static void write_notes(struct reader *reader)
+{
+    const Pprof__Profile *scalars = &reader->tables.scalars;
+    struct tp_buffer comments = {0};
+
+    if (scalars->duration_nanos > 0)
+        tp_put_span(reader->out,
+                    &(struct tp_span){scalars->time_nanos,
+                                      tp_sum(scalars->time_nanos, scalars->duration_nanos)});
+    for (size_t i = 0; i < reader->tables.comments.count; i++)
+        tp_append_format(&comments, "%s%s", i > 0 ? "\n" : "",
+                         string(reader, reader->tables.comments.items[i]));
+    if (comments.size > 0)
+        tp_put_fact(reader->out, &(struct tp_fact){"comment", tp_buffer_string(&comments)});
+    tp_buffer_deinit(&comments);
+}
+
+static bool read_profile(struct reader *reader, struct tp_input *input, struct tp_error *err)
+{
+    struct tp_cursor file = tp_source_peek(input->source, TP_MAX_PPROF_BYTES + 1);
+
+    if (file.left > TP_MAX_PPROF_BYTES)
+        return tp_fail(err, "the profile is larger than the limit of %zu MiB",
+                       TP_MAX_PPROF_BYTES / TP_MIB);
+    if (!tp_pprof_read_tables(&reader->tables, file, err))
+        return false;
+    if (reader->tables.strings.count == 0 || reader->tables.sample_types.count == 0)
+        return tp_fail(err, "the profile has no %s; it may be cut short",
+                       reader->tables.strings.count == 0 ? "string table" : "sample types");
+
+    reader->out = tp_input_begin(input, (struct tp_header){.source = "pprof"});
+    write_notes(reader);
+    define_events(reader);
+    write_samples(reader, file);
+    return true;
+}
+
+bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err)
+{
+    if (tp_format_of(input->source) != TP_FORMAT_PPROF)
+        return tp_fail_format(input->source, "a pprof profile", err);
+
+    struct reader reader = {.tables.losses = &input->losses};
+    bool ok = read_profile(&reader, input, err);
+
+    tp_pprof_tables_deinit(&reader.tables);
+    tp_pprof_labels_deinit(&reader.labels);
+    tp_callsites_deinit(&reader.callsites);
+    tp_arena_deinit(&reader.sample_arena);
+    free(reader.columns.items);
+    free(reader.inline_names.items);
+    free(reader.inline_files.items);
+    free(reader.inline_lines.items);
+    return ok;
+}

@@ -1,0 +1,44 @@
+#include "folded/tokenize.h"
+#include "tool/tool.h"
+
+static uint64_t scale = 1;
+
+static const struct tp_option options[] = {
+    {"scale", "N", "multiply each weight by N before rounding it, to keep fractions",
+     .number = &scale},
+    {0},
+};
+
+static bool configure(TP_UNUSED struct tp_run *run, struct tp_error *err)
+{
+    return scale > 0 || tp_fail(err, "--scale must be at least 1");
+}
+
+static const struct tp_tool tool = {
+    .name = "folded-tokenize",
+    .summary = "read folded stacks into a record stream",
+    .description =
+        "Reads lines of the form `main;work;leaf 12`, as stack-fold and many other\n"
+        "profilers write them, so that they can be drawn, merged and compared. The stream\n"
+        "needs no further stage before a sink. Its one event is `samples`, and it has no\n"
+        "threads: the first frame of a line is a frame like the others.\n"
+        "\n"
+        "Names are kept as they are. One that ends in _[k] is marked as kernel code, and\n"
+        "one that ends in _[j] or _[i] as JIT code. Blank lines and comments that start\n"
+        "with # are skipped. Other lines without a weight are skipped with a warning.\n",
+    .example = "  folded-tokenize stacks.folded | flame-render -o stacks.html\n",
+    .options = options,
+    .configure = configure,
+};
+
+static bool tokenize(struct tp_input *input, struct tp_error *err)
+{
+    return tp_folded_tokenize(input, scale, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct tp_tokenizer tokenizer = {.tokenize = tokenize};
+
+    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+}
