@@ -4,6 +4,8 @@
 
 enum { TP_PERFETTO_PACKET_FIELD = 1 }; /* Trace.packet */
 
+enum { TP_PERFETTO_MICROSECOND = 1000 }; /* in nanoseconds, for the fields that end in _us */
+
 /* TracePacket.sequence_flags */
 enum {
     TP_PERFETTO_STATE_CLEARED = 1,

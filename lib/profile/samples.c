@@ -71,7 +71,7 @@ void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch)
         move_code(samples, tp_jit_move_at(batch, row));
 }
 
-static bool holds_managed_code(const char *path)
+bool tp_holds_managed_code(const char *path)
 {
     static const char *const endings[] = {".dex", ".vdex", ".jar", ".odex", ".oat"};
 
@@ -115,7 +115,7 @@ static void place_frame(struct tp_frame *frame, struct tp_written_spaces *writte
     frame->rel_pc = tp_rel_pc(mmap, frame->rel_pc);
     if (mmap->type == TP_MMAP_JIT)
         frame->type = TP_FRAME_JIT;
-    else if (holds_managed_code(mmap->name))
+    else if (tp_holds_managed_code(mmap->name))
         frame->type = TP_FRAME_MANAGED;
 }
 

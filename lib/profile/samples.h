@@ -35,4 +35,7 @@ TP_MUST_USE bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *st
 
 void tp_samples_deinit(struct tp_samples *samples);
 
+/* Tells by a mapping's name whether its frames are a virtual machine's. */
+bool tp_holds_managed_code(const char *path);
+
 #endif

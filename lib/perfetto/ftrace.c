@@ -1,0 +1,213 @@
+#include "perfetto/ftrace.h"
+
+#include "base/text.h"
+#include "perfetto/packets.h"
+#include "perfetto/wire.h"
+
+/* Fields of FtraceEventBundle and of FtraceEvent. */
+enum { EVENT = 2, LOST_EVENTS = 3, COMPACT_SCHED = 4, CLOCK = 5, CLOCK_NOW = 6, BOOTTIME_NOW = 7 };
+enum { PRINT = 3, SCHED_SWITCH = 4 };
+
+/* FtraceEventBundle.ftrace_clock */
+enum { FTRACE_BOOTTIME = 0, FTRACE_MONOTONIC_RAW = 4 };
+
+/* Stands for a kernel clock that nothing relates to the others. */
+#define UNRELATED_CLOCK UINT32_MAX
+
+static const struct tp_cause unread_event = {
+    .name = "perfetto_unread_ftrace_event",
+    .severity = TP_NOTE,
+    .message = "ftrace events that are not atrace slices",
+};
+
+static const struct tp_cause bad_marker = {
+    .name = "systrace_parse_failure",
+    .severity = TP_WARNING,
+    .message = "malformed atrace markers skipped",
+};
+
+static const struct tp_cause data_loss = {
+    .name = "ftrace_cpu_has_data_loss",
+    .severity = TP_WARNING,
+    .message = "places where the kernel lost ftrace events",
+};
+
+struct bundle {
+    struct tp_perfetto_slices *slices;
+    struct tp_arena *arena;
+    uint32_t clock_id;
+    uint64_t offset; /* from the events' clock to that one */
+};
+
+/* Markers */
+
+/* Cuts off and returns what precedes the next bar, or all that is left. */
+static char *next_part(char **rest)
+{
+    static char nothing[] = "";
+
+    return *rest != NULL ? strsep(rest, "|") : nothing;
+}
+
+/* Cuts off and returns what follows the last bar, or NULL. Names may hold bars; cookies do not. */
+static char *last_part(char *text)
+{
+    char *bar = text != NULL ? strrchr(text, '|') : NULL;
+
+    if (bar == NULL)
+        return NULL;
+    *bar = '\0';
+    return bar + 1;
+}
+
+static bool place_on_track(struct tp_perfetto_slices *slices, char phase, int32_t pid, char **rest,
+                           struct tp_perfetto_slice *slice)
+{
+    const char *cookie = phase == 'N' ? "" : last_part(*rest);
+
+    if (cookie == NULL || *rest == NULL)
+        return false;
+
+    const char *track_name = phase == 'S' || phase == 'F' ? *rest : next_part(rest);
+    slice->track = tp_perfetto_track_by_name(slices->owners,
+                                             tp_perfetto_process(slices->owners, pid), track_name);
+
+    const uint64_t key[] = {slice->track, tp_perfetto_cookie(cookie, strlen(cookie))};
+    slice->cookie = tp_perfetto_cookie(key, sizeof key);
+    return true;
+}
+
+static enum tp_perfetto_slice_action action_of(char phase)
+{
+    if (strchr("BSG", phase) != NULL)
+        return TP_PERFETTO_BEGIN;
+    return strchr("EFH", phase) != NULL ? TP_PERFETTO_END : TP_PERFETTO_MOMENT;
+}
+
+/* Returns false if the marker is malformed. `rest` is what follows its phase, or NULL. */
+static bool parse_marker(struct tp_perfetto_slices *slices, char phase, char *rest, int32_t tid,
+                         struct tp_perfetto_slice *slice)
+{
+    uint64_t pid = 0;
+
+    if (!tp_parse_u64(next_part(&rest), 10, &pid) && phase != 'E')
+        return false;
+
+    slice->action = action_of(phase);
+    if (strchr("BEI", phase) != NULL)
+        slice->track = tp_perfetto_thread_by_tid(slices->owners, tid, (int32_t)pid);
+    else if (!place_on_track(slices, phase, (int32_t)pid, &rest, slice))
+        return false;
+
+    if (slice->action != TP_PERFETTO_END)
+        slice->method =
+            tp_perfetto_method(slices, tp_perfetto_slice_name(slices, rest != NULL ? rest : ""), 0);
+    return true;
+}
+
+/* Returns false if the text is not about a slice: anything may be written to the buffer. */
+static bool read_marker(const struct bundle *bundle, const Perfetto__FtraceEvent *event)
+{
+    struct tp_perfetto_slices *slices = bundle->slices;
+    char *rest = tp_trim(event->print->buf);
+    const char *phase = next_part(&rest);
+    struct tp_perfetto_slice slice = {0};
+
+    if (strlen(phase) != 1 || strchr("BEISFGHN", phase[0]) == NULL)
+        return false;
+    if (parse_marker(slices, phase[0], rest, (int32_t)event->pid, &slice))
+        tp_perfetto_add_slice(slices,
+                              tp_perfetto_read_clock(&slices->timeline->clocks, 0, bundle->clock_id,
+                                                     event->timestamp + bundle->offset),
+                              slice);
+    else
+        tp_lose(slices->losses, &bad_marker, 1);
+    return true;
+}
+
+/* Events */
+
+/* Most events are of other kinds, and a look at their tags costs far less than unpacking them. */
+static bool is_wanted(struct tp_cursor event)
+{
+    struct tp_proto_field field;
+
+    while (tp_proto_next_field(&event, &field))
+        if (field.number == PRINT || field.number == SCHED_SWITCH)
+            return true;
+    return event.overrun;
+}
+
+/* Returns whether the event was a marker, or was counted as malformed. */
+static bool read_event(const struct bundle *bundle, struct tp_cursor bytes)
+{
+    if (!is_wanted(bytes))
+        return false;
+
+    const Perfetto__FtraceEvent *event =
+        tp_proto_unpack(&perfetto__ftrace_event__descriptor, bytes, bundle->arena);
+    if (event == NULL) {
+        tp_lose(bundle->slices->losses, &tp_perfetto_malformed, 1);
+        return true;
+    }
+    if (event->sched_switch != NULL)
+        tp_perfetto_set_comm(bundle->slices->owners, event->sched_switch->next_pid,
+                             event->sched_switch->next_comm);
+    return event->print != NULL && event->print->buf != NULL && read_marker(bundle, event);
+}
+
+/* Returns the number of switches. */
+static size_t read_compact_sched(const struct bundle *bundle, struct tp_cursor bytes)
+{
+    const Perfetto__CompactSched *sched =
+        tp_proto_unpack(&perfetto__compact_sched__descriptor, bytes, bundle->arena);
+
+    if (sched == NULL) {
+        tp_lose(bundle->slices->losses, &tp_perfetto_malformed, 1);
+        return 0;
+    }
+    for (size_t i = 0; i < sched->n_switch_next_pid && i < sched->n_switch_next_comm_index; i++)
+        if (sched->switch_next_comm_index[i] < sched->n_intern_table)
+            tp_perfetto_set_comm(bundle->slices->owners, sched->switch_next_pid[i],
+                                 sched->intern_table[sched->switch_next_comm_index[i]]);
+    return sched->n_switch_next_pid;
+}
+
+/* A bundle on a clock other than BOOTTIME reads both at one instant. */
+static void read_clock(struct bundle *bundle, struct tp_cursor bytes)
+{
+    uint64_t values[BOOTTIME_NOW + 1] = {0};
+    struct tp_proto_field field;
+
+    while (tp_proto_next_field(&bytes, &field))
+        if (field.number < TP_COUNT_OF(values))
+            values[field.number] = field.value;
+
+    bundle->clock_id = TP_PERFETTO_CLOCK_BOOTTIME;
+    if (values[CLOCK] == FTRACE_MONOTONIC_RAW && values[BOOTTIME_NOW] == 0)
+        bundle->clock_id = TP_PERFETTO_CLOCK_MONOTONIC_RAW;
+    else if (values[CLOCK] != FTRACE_BOOTTIME && values[BOOTTIME_NOW] == 0)
+        bundle->clock_id = UNRELATED_CLOCK;
+    else if (values[CLOCK] != FTRACE_BOOTTIME)
+        bundle->offset = values[BOOTTIME_NOW] - values[CLOCK_NOW];
+}
+
+void tp_perfetto_read_ftrace(struct tp_perfetto_slices *slices, struct tp_cursor bundle,
+                             struct tp_arena *arena)
+{
+    struct bundle about = {.slices = slices, .arena = arena};
+    struct tp_proto_field field;
+    uint64_t unread = 0;
+
+    read_clock(&about, bundle);
+    while (tp_proto_next_field(&bundle, &field)) {
+        if (field.number == EVENT)
+            unread += !read_event(&about, field.bytes);
+        else if (field.number == COMPACT_SCHED)
+            unread += read_compact_sched(&about, field.bytes);
+        else if (field.number == LOST_EVENTS)
+            tp_lose(slices->losses, &data_loss, field.value != 0);
+    }
+    tp_lose(slices->losses, &unread_event, unread);
+    tp_lose(slices->losses, &tp_perfetto_malformed, bundle.overrun);
+}

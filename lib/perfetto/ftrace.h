@@ -1,0 +1,23 @@
+/* Reads the slices that Android's atrace writes into the kernel's trace buffer.
+ *
+ * Each is the text of a `print` event of the thread that wrote it:
+ *
+ *   B|PID|NAME                  begin, on the thread
+ *   E, or E|PID                 end of the thread's innermost slice
+ *   I|PID|NAME                  instant, on the thread
+ *   S|PID|NAME|COOKIE           begin of an asynchronous slice; F ends it
+ *   G|PID|TRACK|NAME|COOKIE     the same, on a named track; H|PID|TRACK|COOKIE ends it
+ *   N|PID|TRACK|NAME            instant, on a named track
+ *
+ * Scheduler events are read only for the names of threads, which nothing else may record. */
+#ifndef TP_PERFETTO_FTRACE_H
+#define TP_PERFETTO_FTRACE_H
+
+#include "base/protobuf.h"
+#include "perfetto/slices.h"
+
+/* Reads an encoded FtraceEventBundle, using `arena` for scratch. */
+void tp_perfetto_read_ftrace(struct tp_perfetto_slices *slices, struct tp_cursor bundle,
+                             struct tp_arena *arena);
+
+#endif

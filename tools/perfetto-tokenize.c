@@ -1,0 +1,42 @@
+#include "perfetto/tokenize.h"
+#include "tool/tool.h"
+
+static bool followers;
+
+static const struct tp_option options[] = {
+    {"followers", NULL,
+     "write each sample once more for each follower counter, as an event of that counter's name",
+     .flag = &followers},
+    {0},
+};
+
+static const struct tp_tool tool = {
+    .name = "perfetto-tokenize",
+    .summary = "read Perfetto traces into a record stream",
+    .description =
+        "Reads the protobuf traces of Perfetto and Chrome, compressed or not, and writes\n"
+        "their events in time order:\n"
+        "\n"
+        "  track events and atrace markers     as calls, of the event `slices`\n"
+        "  traced_perf's and Chrome's samples  as samples, named by the trace's symbols\n"
+        "                                      and deobfuscation maps\n"
+        "  V8's code events                    as JIT code, for jit-resolve\n"
+        "\n"
+        "A track that is not a thread becomes a thread with the label track=async. Other\n"
+        "packets are counted by kind. A trace with none of the above is an error that\n"
+        "says what it does hold. Large traces are sorted through a file in $TMPDIR.\n",
+    .example = "  perfetto-tokenize app.pftrace | jit-resolve | frame-intern | stack-fold\n",
+    .options = options,
+};
+
+static bool tokenize(struct tp_input *input, struct tp_error *err)
+{
+    return tp_perfetto_tokenize(input, followers, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct tp_tokenizer tokenizer = {.tokenize = tokenize};
+
+    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+}
