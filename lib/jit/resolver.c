@@ -11,7 +11,7 @@
 /* How long samples wait for a dump that shows no sign of having more to write. */
 #define PATIENCE_NS UINT64_C(2000000000)
 
-enum { CACHED_LOOKUPS = 4096 };
+enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
 
 struct tp_jit_options tp_jit_options;
 
@@ -21,9 +21,11 @@ static const struct tp_cause early_sample = {
     .message = "frames named by code that was logged just after their sample",
 };
 
+/* The answer for a run of addresses. */
 struct lookup {
-    uint64_t address;
-    uint64_t generation;
+    uint64_t start;
+    uint64_t end;
+    uint64_t generation; /* 0 if it holds for one sample only */
     int32_t pid;
     uint32_t code;
 };
@@ -36,6 +38,7 @@ struct resolver {
     int64_t newest_sample;
     struct tp_backlog backlog;
     TP_VEC(uint64_t) codes;
+    struct lookup latest_miss; /* often most of a binary, so it answers for many pcs in a row */
     struct lookup lookups[CACHED_LOOKUPS];
     struct tp_trail trails[TP_TRAILS]; /* their results are codes */
 };
@@ -51,22 +54,31 @@ static uint64_t generation_of(const struct tp_code_space *space)
                   space->memory.generation);
 }
 
-/* Sets *may_change if the answer can be another at a later time, with no step in between. */
-static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *process,
-                          uint64_t address, bool *may_change)
+/* Returns a tree's value at `address`, and narrows the lookup to where that is the same. */
+static uint32_t probe(const struct resolver *resolver, const struct tp_tree *tree, uint64_t address,
+                      struct lookup *lookup)
 {
-    const struct tp_forest *forest = &resolver->processes.book.forest;
-    uint32_t code = tp_forest_at(forest, &process->space.code, address);
+    struct tp_interval run = tp_forest_span(&resolver->processes.book.forest, tree, address);
+
+    lookup->start = TP_MAX(lookup->start, run.start);
+    lookup->end = TP_MIN(lookup->end, run.end);
+    return (uint32_t)run.value;
+}
+
+static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *process,
+                          uint64_t address, struct lookup *lookup)
+{
+    uint32_t code = probe(resolver, &process->space.code, address, lookup);
 
     if (code != 0)
         return code;
 
-    enum tp_memory memory = tp_forest_at(forest, &process->space.memory, address);
+    enum tp_memory memory = probe(resolver, &process->space.memory, address, lookup);
 
     if (memory == TP_MEMORY_FILE)
         return 0;
-    *may_change = process->feeds.count > 0;
     for (size_t i = 0; i < process->feeds.count; i++) {
+        lookup->generation = 0; /* what is about to be loaded depends on the time */
         code = tp_feed_upcoming(process->feeds.items[i], process->latest_sample, address);
         if (code != 0) {
             tp_lose(&resolver->stream->losses, &early_sample, 1);
@@ -74,22 +86,29 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
         }
     }
     tp_jit_consult_maps(&resolver->processes, process, memory);
-    return tp_forest_at(forest, &process->space.untimed, address);
+    return probe(resolver, &process->space.untimed, address, lookup);
 }
 
-/* The lookup has a generation of 0 if it holds only for this sample. */
+static bool answers(const struct lookup *lookup, int32_t pid, uint64_t generation, uint64_t address)
+{
+    return address - lookup->start < lookup->end - lookup->start &&
+           lookup->generation == generation && lookup->pid == pid;
+}
+
 static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_process *process,
                                     uint64_t generation, uint64_t address)
 {
-    struct lookup *lookup = &resolver->lookups[tp_hash_u64(address) % CACHED_LOOKUPS];
+    if (answers(&resolver->latest_miss, process->pid, generation, address))
+        return &resolver->latest_miss;
 
-    if (lookup->address != address || lookup->generation != generation ||
-        lookup->pid != process->pid) {
-        bool may_change = false;
-        uint32_t code = find_code(resolver, process, address, &may_change);
+    struct lookup *lookup = &resolver->lookups[address / BYTES_FOR_A_LOOKUP % CACHED_LOOKUPS];
 
-        *lookup = (struct lookup){address, may_change ? 0 : generation, process->pid, code};
+    if (!answers(lookup, process->pid, generation, address)) {
+        *lookup = (struct lookup){.end = UINT64_MAX, .generation = generation, .pid = process->pid};
+        lookup->code = find_code(resolver, process, address, lookup);
     }
+    if (lookup->code == 0)
+        resolver->latest_miss = *lookup;
     return lookup;
 }
 

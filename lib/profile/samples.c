@@ -26,6 +26,8 @@ struct cached_frame {
     struct pc pc;
     uint32_t moves;
     uint32_t frame;
+    uint32_t parent; /* of its latest call site */
+    uint32_t callsite;
 };
 
 struct coded_trail {
@@ -212,8 +214,9 @@ static uint32_t item_or_zero(struct tp_numbers list, size_t index)
     return index < list.count ? (uint32_t)list.items[index] : 0;
 }
 
-static uint32_t frame_of(struct tp_samples *samples, struct tp_stream *stream, int32_t pid,
-                         bool in_kernel, struct pc pc)
+/* Returns the call site of `pc` below `parent`. */
+static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, int32_t pid,
+                        bool in_kernel, uint32_t parent, struct pc pc)
 {
     struct cached_frame *cached =
         &samples->memo->frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
@@ -221,11 +224,14 @@ static uint32_t frame_of(struct tp_samples *samples, struct tp_stream *stream, i
     if (cached->pc.address != pc.address || cached->pc.generation != pc.generation ||
         cached->pc.code != pc.code || cached->pc.given_frame != pc.given_frame ||
         cached->moves != samples->moves || cached->frame == 0) {
-        cached->pc = pc;
-        cached->moves = samples->moves;
-        cached->frame = write_frame(samples, stream, pid, in_kernel, &cached->pc);
+        *cached = (struct cached_frame){.pc = pc, .moves = samples->moves};
+        cached->frame = write_frame(samples, stacks->stream, pid, in_kernel, &cached->pc);
     }
-    return cached->frame;
+    if (cached->callsite == 0 || cached->parent != parent) {
+        cached->parent = parent;
+        cached->callsite = tp_stacks_child(stacks, parent, cached->frame);
+    }
+    return cached->callsite;
 }
 
 /* Returns how many of the sample's callers have the call sites in the trail. */
@@ -260,8 +266,7 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
                         .code = item_or_zero(sample->codes, i),
                         .given_frame = item_or_zero(sample->frames, i)};
 
-        callsite = tp_stacks_child(stacks, callsite,
-                                   frame_of(samples, stacks->stream, sample->pid, in_kernel, pc));
+        callsite = descend(samples, stacks, sample->pid, in_kernel, callsite, pc);
         if (sample->frames.count == 0 && tp_trail_extend(&trail->callers, sample, i, callsite))
             trail->codes[trail->callers.depth - 1] = pc.code;
     }
