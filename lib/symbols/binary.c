@@ -120,9 +120,7 @@ static struct tp_binary *read_headers(struct tp_binary *binary, const char *path
     return binary;
 }
 
-/* The mapping is private and writable, because libelf edits the header of a section that it
- * decompresses. */
-static struct tp_cursor map_file(const char *path)
+struct tp_cursor tp_map_file(const char *path)
 {
     int fd = tp_open_regular(path);
     struct stat status;
@@ -130,6 +128,7 @@ static struct tp_cursor map_file(const char *path)
 
     if (fd < 0)
         return (struct tp_cursor){0};
+    /* Writable, because libelf edits the header of a section that it decompresses. */
     if (fstat(fd, &status) == 0)
         bytes =
             mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
@@ -137,9 +136,15 @@ static struct tp_cursor map_file(const char *path)
     return bytes == MAP_FAILED ? (struct tp_cursor){0} : tp_cursor_over(bytes, status.st_size);
 }
 
+void tp_unmap_file(struct tp_cursor file)
+{
+    if (file.left > 0)
+        munmap((void *)file.next, file.left);
+}
+
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member)
 {
-    struct tp_cursor file = map_file(path);
+    struct tp_cursor file = tp_map_file(path);
 
     if (file.left == 0)
         return NULL;
@@ -175,8 +180,7 @@ void tp_binary_close(struct tp_binary *binary)
     tp_binary_close(binary->debug_file);
     tp_binary_close(binary->shared_debug_file);
     elf_end(binary->elf);
-    if (binary->mapped_file.left > 0)
-        munmap((void *)binary->mapped_file.next, binary->mapped_file.left);
+    tp_unmap_file(binary->mapped_file);
     free(binary->copy);
     free(binary->segments.items);
     free(binary->build_id);

@@ -48,6 +48,10 @@ struct tp_member {
     uint64_t offset;  /* of any of its bytes, from the start of the archive */
 };
 
+/* Maps a private copy of a regular file. The cursor is empty if that fails. */
+struct tp_cursor tp_map_file(const char *path);
+void tp_unmap_file(struct tp_cursor file);
+
 /* Returns NULL unless `path` is a regular file that holds such an image, in little-endian order.
  * No descriptor stays open. */
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member);

@@ -186,8 +186,11 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
     list_binary_places(&places, mapping, path, member, search.build_id);
     for (size_t i = 0; i < places.count && search.found.binary == NULL; i++)
         consider(&search, tp_binary_open(places.items[i].path, places.items[i].member));
-    if (search.found.binary == NULL && is_vdso(path) && mapping->start > UINT32_MAX)
+    if (search.found.binary == NULL && is_vdso(path) && mapping->start > UINT32_MAX) {
         consider(&search, copy_own_vdso());
+        if (search.found.binary == NULL)
+            search.found.finding = TP_NOT_FOUND; /* nobody offered this one */
+    }
     if (search.found.binary == NULL && tp_stands_alone(member))
         consider(&search, open_served(TP_SERVED_EXECUTABLE, search.build_id));
 

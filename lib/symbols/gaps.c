@@ -78,6 +78,13 @@ static int heaviest_first(const void *left, const void *right)
     return a->count != b->count ? TP_COMPARE(b->count, a->count) : strcmp(a->name, b->name);
 }
 
+static void append_gap(struct tp_buffer *list, const struct tp_gap *gap)
+{
+    tp_append_format(list, "%s%s", list->size > 0 ? ", " : "", gap->name);
+    if (gap->count > 0)
+        tp_append_format(list, " in %" PRIu64 " sample%s", gap->count, gap->count == 1 ? "" : "s");
+}
+
 static void append_rest(struct tp_buffer *text, size_t count)
 {
     if (count > MOST_LISTED)
@@ -98,8 +105,7 @@ static void report_missing(const struct tp_gaps *gaps, enum tp_finding finding,
         if (gap->finding != finding)
             continue;
         if (count++ < MOST_LISTED)
-            tp_append_format(&list, "%s%s in %" PRIu64 " sample%s", count > 1 ? ", " : "",
-                             gap->name, gap->count, gap->count == 1 ? "" : "s");
+            append_gap(&list, gap);
         frames += gap->frames;
         has_kernel |= gap->is_kernel;
     }

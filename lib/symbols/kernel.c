@@ -4,15 +4,23 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/kallsyms.h"
 
 #define RUNNING_NOTES "/sys/kernel/notes"
+
+/* Lists of symbols, which all streams share */
+
+struct list_file {
+    struct tp_kallsyms kallsyms;
+    bool usable;
+    struct tp_cursor mapped; /* one of these two holds the text */
+    struct tp_source *source;
+};
 
 static const char *given_path;
 static struct tp_kallsyms given;
 
 static struct tp_interner paths;
-static TP_VEC(struct tp_kallsyms *) files; /* by path; NULL for one that is of no use */
+static TP_VEC(struct list_file *) files; /* by path */
 
 const struct tp_option tp_kallsyms_options[] = {
     {"kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms, or its System.map",
@@ -36,50 +44,73 @@ bool tp_read_given_kallsyms(struct tp_error *err)
     return ok;
 }
 
-static void destroy_kallsyms(struct tp_kallsyms *kallsyms)
-{
-    if (kallsyms != NULL)
-        tp_kallsyms_deinit(kallsyms);
-    free(kallsyms);
-}
-
 void tp_release_kernels(void)
 {
-    for (size_t i = 0; i < files.count; i++)
-        destroy_kallsyms(files.items[i]);
+    for (size_t i = 0; i < files.count; i++) {
+        tp_kallsyms_deinit(&files.items[i]->kallsyms);
+        tp_unmap_file(files.items[i]->mapped);
+        tp_source_close(files.items[i]->source);
+        free(files.items[i]);
+    }
     free(files.items);
     memset(&files, 0, sizeof files);
     tp_interner_deinit(&paths);
     tp_kallsyms_deinit(&given);
 }
 
-static struct tp_kallsyms *read_kallsyms(const char *path)
+static struct tp_source *open_source(const char *path)
 {
     int fd = tp_open_regular(path);
 
-    if (fd < 0)
-        return NULL;
-
-    struct tp_source *source = tp_source_from_fd(fd, path);
-    struct tp_kallsyms *kallsyms = TP_NEW(struct tp_kallsyms);
-    struct tp_error ignored = {0};
-    bool ok = tp_kallsyms_read(kallsyms, source, &ignored);
-
-    tp_source_close(source);
-    if (ok)
-        return kallsyms;
-    destroy_kallsyms(kallsyms);
-    return NULL;
+    return fd >= 0 ? tp_source_from_fd(fd, path) : NULL;
 }
 
-static struct tp_symbol_table *kallsyms_at(const char *path)
+typedef bool list_loader(struct list_file *file, const char *path);
+
+static bool load_copied(struct list_file *file, const char *path)
+{
+    struct tp_error ignored = {0};
+
+    file->source = open_source(path);
+    return file->source != NULL && tp_kallsyms_read(&file->kallsyms, file->source, &ignored);
+}
+
+static bool load_cached(struct list_file *file, const char *path)
+{
+    file->mapped = tp_map_file(path);
+    return file->mapped.left > 0 && tp_kallsyms_borrow(&file->kallsyms, file->mapped);
+}
+
+static bool load_running(struct list_file *file, const char *path)
+{
+    file->source = open_source(path);
+    return file->source != NULL &&
+           tp_kallsyms_borrow(&file->kallsyms, tp_source_peek(file->source, SIZE_MAX));
+}
+
+static struct tp_kallsyms *list_at(const char *path, list_loader *load)
 {
     uint32_t id = tp_intern(&paths, path, strlen(path));
 
-    if (id > files.count)
-        TP_PUSH(&files, read_kallsyms(path));
-    return files.items[id - 1] != NULL ? &files.items[id - 1]->table : NULL;
+    if (id > files.count) {
+        TP_PUSH(&files, TP_NEW(struct list_file));
+        TP_LAST(&files)->usable = load(TP_LAST(&files), path);
+    }
+    return files.items[id - 1]->usable ? &files.items[id - 1]->kallsyms : NULL;
 }
+
+/* Releases the places. */
+static struct tp_kallsyms *first_list(struct tp_places *places, list_loader *load)
+{
+    struct tp_kallsyms *list = NULL;
+
+    for (size_t i = 0; i < places->count && list == NULL; i++)
+        list = list_at(places->items[i].path, load);
+    tp_places_deinit(places);
+    return list;
+}
+
+/* One recording's kernel */
 
 void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
                     const struct tp_mapping *mapping)
@@ -93,83 +124,120 @@ void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
         kernel->mapping = *mapping;
 }
 
-/* The recording gives the address of one symbol. Returns false if the two cannot be compared. */
-static bool measure_shift(const struct tp_kernel *kernel, const struct tp_symbol_table *table,
-                          uint64_t *shift)
+/* The recording gives the address of this one symbol, which tells where the kernel was placed. */
+static const char *landmark(const struct tp_kernel *kernel)
 {
-    const char *name = tp_fact(kernel->stream, "kernel_symbol");
-    const struct tp_table_symbol *symbol = name[0] != '\0' ? tp_symbol_named(table, name) : NULL;
-    uint64_t recorded = 0;
+    return tp_fact(kernel->stream, "kernel_symbol");
+}
 
-    if (symbol == NULL ||
-        !tp_parse_u64(tp_fact(kernel->stream, "kernel_symbol_address"), 16, &recorded) ||
-        recorded == 0)
-        return false;
-    *shift = symbol->start - recorded;
-    return true;
+/* Returns 0 if either address of the landmark is unknown. */
+static uint64_t shift_to(const struct tp_kernel *kernel, uint64_t landmark_address)
+{
+    uint64_t recorded;
+
+    if (!tp_parse_u64(tp_fact(kernel->stream, "kernel_symbol_address"), 16, &recorded))
+        return 0;
+    return recorded != 0 && landmark_address != 0 ? landmark_address - recorded : 0;
+}
+
+static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)
+{
+    if (landmark(kernel)[0] == '\0')
+        return 0;
+    return shift_to(kernel, tp_kallsyms_address_of(list, landmark(kernel)));
 }
 
 static bool running_kernel_has_id(const char *build_id)
 {
-    int fd = tp_open_regular(RUNNING_NOTES);
+    struct tp_source *notes = open_source(RUNNING_NOTES);
 
-    if (fd < 0)
+    if (notes == NULL)
         return false;
 
-    struct tp_source *source = tp_source_from_fd(fd, RUNNING_NOTES);
-    char *running = tp_build_id_in_notes(tp_source_peek(source, 4 * TP_KIB));
+    char *running = tp_build_id_in_notes(tp_source_peek(notes, SIZE_MAX));
     bool matches = tp_build_id_matches(build_id, running);
 
     free(running);
-    tp_source_close(source);
+    tp_source_close(notes);
     return matches;
 }
 
-/* Returns the running kernel's symbols if it is the recorded one, by the best evidence there is:
- * the build id, else the release, else a symbol at the very same address. */
-static struct tp_symbol_table *running_kallsyms(const struct tp_kernel *kernel)
+static bool is_running(const struct tp_kernel *kernel)
 {
-    const char *release = tp_fact(kernel->stream, "kernel_release");
     struct utsname system;
-    uint64_t shift;
 
     if (tp_is_build_id(kernel->mapping.build_id))
-        return running_kernel_has_id(kernel->mapping.build_id) ? kallsyms_at(TP_RUNNING_KALLSYMS)
-                                                               : NULL;
-    if (release[0] != '\0')
-        return uname(&system) == 0 && tp_equal(release, system.release)
-                   ? kallsyms_at(TP_RUNNING_KALLSYMS)
-                   : NULL;
-    if (tp_fact(kernel->stream, "kernel_symbol")[0] == '\0')
-        return NULL;
+        return running_kernel_has_id(kernel->mapping.build_id);
+    return uname(&system) == 0 &&
+           tp_equal(tp_fact(kernel->stream, "kernel_release"), system.release);
+}
 
-    struct tp_symbol_table *table = kallsyms_at(TP_RUNNING_KALLSYMS);
+static struct tp_kallsyms *user_list(const struct tp_kernel *kernel TP_UNUSED)
+{
+    struct tp_places places = {0};
 
-    return table != NULL && measure_shift(kernel, table, &shift) && shift == 0 ? table : NULL;
+    if (given_path != NULL)
+        return &given;
+    tp_add_copied_kallsyms_places(&places);
+    return first_list(&places, load_copied);
+}
+
+static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
+{
+    struct tp_places places = {0};
+
+    tp_add_cached_kallsyms_places(&places, kernel->mapping.build_id);
+    return first_list(&places, load_cached);
+}
+
+static struct tp_kallsyms *running_list(const struct tp_kernel *kernel)
+{
+    return is_running(kernel) ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
+}
+
+typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
+
+static void note_list_found(struct tp_kernel *kernel)
+{
+    bool is_vouched_for = given_path != NULL || tp_is_build_id(kernel->mapping.build_id);
+
+    if (kernel->finding == TP_NOT_FOUND)
+        kernel->finding = is_vouched_for ? TP_FOUND : TP_FOUND_UNCHECKED;
 }
 
 static void seek_kallsyms(struct tp_kernel *kernel)
 {
-    struct tp_places places = {0};
+    /* The kernel is slow to write its list, so perf's copy goes first. */
+    static list_finder *const finders[] = {user_list, cached_list, running_list};
 
     if (kernel->kallsyms_sought)
         return;
     kernel->kallsyms_sought = true;
-    if (given_path != NULL)
-        kernel->kallsyms = &given.table;
-    tp_add_kallsyms_places(&places, kernel->mapping.build_id);
-    for (size_t i = 0; i < places.count && kernel->kallsyms == NULL; i++)
-        kernel->kallsyms = kallsyms_at(places.items[i].path);
-    tp_places_deinit(&places);
-    if (kernel->kallsyms == NULL)
-        kernel->kallsyms = running_kallsyms(kernel);
-    if (kernel->kallsyms == NULL)
+    for (size_t i = 0; i < TP_COUNT_OF(finders) && kernel->kallsyms == NULL; i++)
+        kernel->kallsyms = finders[i](kernel);
+    if (kernel->kallsyms != NULL) {
+        kernel->kallsyms_shift = shift_of(kernel, kernel->kallsyms);
+        note_list_found(kernel);
+    }
+}
+
+static void seek_modules(struct tp_kernel *kernel)
+{
+    /* perf copies a kernel's list only once, and modules come and go. */
+    static list_finder *const finders[] = {user_list, running_list, cached_list};
+
+    if (kernel->modules_sought)
         return;
-    measure_shift(kernel, kernel->kallsyms, &kernel->kallsyms_shift);
-    if (kernel->finding == TP_NOT_FOUND)
-        kernel->finding = given_path != NULL || tp_is_build_id(kernel->mapping.build_id)
-                              ? TP_FOUND
-                              : TP_FOUND_UNCHECKED;
+    kernel->modules_sought = true;
+    for (size_t i = 0; i < TP_COUNT_OF(finders) && kernel->modules == NULL; i++) {
+        struct tp_kallsyms *list = finders[i](kernel);
+
+        /* A list from another boot has the modules elsewhere, each by a shift of its own. */
+        if (list != NULL && shift_of(kernel, list) == 0) {
+            kernel->modules = list;
+            note_list_found(kernel);
+        }
+    }
 }
 
 static void seek_vmlinux(struct tp_kernel *kernel)
@@ -181,49 +249,40 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     kernel->vmlinux_sought = true;
     kernel->vmlinux = tp_find_image(&kernel->mapping, tp_fact(kernel->stream, "arch"), &finding);
     if (kernel->vmlinux != NULL)
-        measure_shift(kernel, tp_image_symbols(kernel->vmlinux), &kernel->vmlinux_shift);
+        kernel->vmlinux_shift = shift_to(
+            kernel, tp_symbol_address(tp_image_symbols(kernel->vmlinux), landmark(kernel)));
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = finding;
-}
-
-static const char *name_in(struct tp_symbol_table *table, uint64_t address)
-{
-    const struct tp_table_symbol *symbol =
-        table != NULL ? tp_symbol_covering(table, address) : NULL;
-
-    return symbol != NULL ? symbol->name : NULL;
 }
 
 const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
 {
     /* An image that the user gave outranks a list that we find. One that we would have to find
      * comes last, since that can mean a download of a gigabyte. */
-    if (tp_vmlinux != NULL && given_path == NULL) {
+    bool prefers_vmlinux = tp_vmlinux != NULL && given_path == NULL;
+
+    if (prefers_vmlinux)
         seek_vmlinux(kernel);
-        if (kernel->vmlinux != NULL)
-            return name_in(tp_image_symbols(kernel->vmlinux), address + kernel->vmlinux_shift);
-    }
-    seek_kallsyms(kernel);
+    if (!prefers_vmlinux || kernel->vmlinux == NULL)
+        seek_kallsyms(kernel);
     if (kernel->kallsyms != NULL)
-        return name_in(kernel->kallsyms, address + kernel->kallsyms_shift);
+        return tp_kallsyms_covering(kernel->kallsyms, address + kernel->kallsyms_shift).name;
     seek_vmlinux(kernel);
     if (kernel->vmlinux == NULL)
         return NULL;
-    return name_in(tp_image_symbols(kernel->vmlinux), address + kernel->vmlinux_shift);
+    return tp_image_symbol(kernel->vmlinux, address + kernel->vmlinux_shift);
 }
 
 const char *tp_kernel_module_symbol(struct tp_kernel *kernel, const struct tp_mapping *module,
                                     uint64_t address)
 {
-    seek_kallsyms(kernel);
-
-    /* A list from another boot has the modules elsewhere, each by a shift of its own. */
-    if (kernel->kallsyms == NULL || kernel->kallsyms_shift != 0)
+    seek_modules(kernel);
+    if (kernel->modules == NULL)
         return NULL;
 
-    const struct tp_table_symbol *symbol = tp_symbol_covering(kernel->kallsyms, address);
+    struct tp_table_symbol symbol = tp_kallsyms_covering(kernel->modules, address);
 
-    return symbol != NULL && symbol->start >= module->start ? symbol->name : NULL;
+    return symbol.start >= module->start ? symbol.name : NULL;
 }
 
 void tp_kernel_source(struct tp_kernel *kernel, uint64_t address, struct tp_source_places *places)

@@ -5,6 +5,7 @@
 
 #include "stream/stream.h"
 #include "symbols/image.h"
+#include "symbols/kallsyms.h"
 
 extern const struct tp_option tp_kallsyms_options[]; /* --kallsyms */
 
@@ -21,8 +22,11 @@ struct tp_kernel {
     enum tp_finding finding; /* the best outcome so far */
 
     bool kallsyms_sought;
-    struct tp_symbol_table *kallsyms;
+    struct tp_kallsyms *kallsyms;
     uint64_t kallsyms_shift; /* added to a recorded address */
+
+    bool modules_sought;
+    struct tp_kallsyms *modules; /* a list from the recorded boot */
 
     bool vmlinux_sought;
     struct tp_image *vmlinux;

@@ -109,14 +109,18 @@ void tp_add_kernel_places(struct tp_places *places, const char *build_id)
     add_all_by_id(places, build_id, binary_endings);
 }
 
-void tp_add_kallsyms_places(struct tp_places *places, const char *build_id)
+void tp_add_copied_kallsyms_places(struct tp_places *places)
 {
-    static const char *const endings[] = {"/kallsyms", NULL};
-
     for (size_t i = 0; i < tp_symfs.count; i++) {
         add(places, tp_format("%s" TP_RUNNING_KALLSYMS, tp_symfs.items[i]));
         add(places, tp_format("%s/kallsyms", tp_symfs.items[i]));
     }
+}
+
+void tp_add_cached_kallsyms_places(struct tp_places *places, const char *build_id)
+{
+    static const char *const endings[] = {"/kallsyms", NULL};
+
     add_all_by_id(places, build_id, endings);
 }
 

@@ -33,7 +33,8 @@ static inline bool tp_stands_alone(struct tp_member member)
 void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_member member,
                           const char *build_id);
 void tp_add_kernel_places(struct tp_places *places, const char *build_id);
-void tp_add_kallsyms_places(struct tp_places *places, const char *build_id);
+void tp_add_copied_kallsyms_places(struct tp_places *places);
+void tp_add_cached_kallsyms_places(struct tp_places *places, const char *build_id);
 void tp_add_debug_places(struct tp_places *places, const char *binary_path, const char *link_name,
                          const char *build_id);
 void tp_add_shared_debug_places(struct tp_places *places, const char *debug_path,

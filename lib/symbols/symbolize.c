@@ -131,8 +131,10 @@ static const char *symbol_of(struct symbolizer *symbolizer, const struct tp_fram
     const char *symbol = tp_recorded_symbol(&symbolizer->recorded, mapping->name, frame->rel_pc);
     uint64_t address;
 
+    /* Kernel code outside every mapping is placed at run time, as a module is. */
     if (symbol == NULL && is_in_kernel(symbolizer, frame))
-        return kernel_symbol(symbolizer, frame->rel_pc);
+        return frame->mapping != 0 ? kernel_symbol(symbolizer, frame->rel_pc)
+                                   : module_symbol(symbolizer, mapping, frame->rel_pc);
     if (symbol == NULL && mapping->type == TP_MAPPING_MODULE)
         symbol = module_symbol(symbolizer, mapping, frame->rel_pc);
     if (symbol != NULL)

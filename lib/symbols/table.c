@@ -128,13 +128,13 @@ const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, 
     return address - nearest->start < nearest->size ? nearest : NULL;
 }
 
-const struct tp_table_symbol *tp_symbol_named(const struct tp_symbol_table *table, const char *name)
+uint64_t tp_symbol_address(const struct tp_symbol_table *table, const char *name)
 {
     for (size_t i = 0; i < table->symbols.count; i++) {
         if (tp_equal(table->symbols.items[i].name, name))
-            return &table->symbols.items[i];
+            return table->symbols.items[i].start;
     }
-    return NULL;
+    return 0;
 }
 
 void tp_symbol_table_deinit(struct tp_symbol_table *table)

@@ -33,10 +33,11 @@ struct tp_symbol_table {
     uint32_t *order; /* indexes of symbols, by bucket */
 };
 
-/* These return NULL if there is none. The second takes linear time. */
+/* Returns NULL if there is none. */
 const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, uint64_t address);
-const struct tp_table_symbol *tp_symbol_named(const struct tp_symbol_table *table,
-                                              const char *name);
+
+/* Returns 0 if there is none. It takes linear time. */
+uint64_t tp_symbol_address(const struct tp_symbol_table *table, const char *name);
 
 void tp_symbol_table_deinit(struct tp_symbol_table *table);
 
