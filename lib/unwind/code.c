@@ -12,6 +12,16 @@ struct tp_mapped_code {
     bool is_vdso;
 };
 
+/* Successive samples share most of their callers, so a small table answers nearly every lookup. */
+enum { RECENT_SITES = 4096 };
+
+struct tp_recent_site {
+    uint64_t address;
+    uint64_t generation; /* of the address space */
+    struct tp_code_site site;
+    uint32_t missing;
+};
+
 static uint32_t note_missing(struct tp_process_code *code, const char *path, bool other_build)
 {
     char *text = tp_format("%s%s", path, other_build ? " (found another build)" : "");
@@ -47,33 +57,57 @@ static struct tp_mapped_code open_mapping(struct tp_process_code *code, const st
     return mapped;
 }
 
-struct tp_code_site tp_find_process_code(void *context, uint64_t address)
+static struct tp_recent_site look_up(struct tp_process_code *code, uint64_t address)
 {
-    struct tp_process_code *code = context;
+    struct tp_recent_site found = {.address = address, .generation = code->generation};
     uint32_t index = tp_spaces_find(&code->spaces, code->pid, false, address);
     const struct tp_mmap *mmap = index == 0 ? NULL : tp_spaces_row(&code->spaces, index);
-    struct tp_code_site site = {.is_mapped = true};
     struct tp_mapped_code *mapped;
     uint64_t linked;
 
     if (mmap == NULL || !mmap->executable)
-        return (struct tp_code_site){0};
-    if (index >= code->mappings.count)
-        TP_EXTEND(&code->mappings, (size_t)index + 1);
+        return found;
+    TP_EXTEND(&code->mappings, (size_t)index + 1);
     mapped = &code->mappings.items[index];
     if (mapped->machine != code->machine)
         *mapped = open_mapping(code, mmap);
 
-    site.is_vdso = mapped->is_vdso;
-    if (mapped->missing != 0 && code->missing == 0)
-        code->missing = mapped->missing;
+    found.site = (struct tp_code_site){.is_mapped = true, .is_vdso = mapped->is_vdso};
+    found.missing = mapped->missing;
     if (mapped->binary != NULL) {
         uint64_t offset = address - mmap->start + mmap->exact_offset - mapped->binary->start_offset;
 
         if (tp_binary_address_of(mapped->binary, offset, &linked))
-            site.rule = tp_cfi_rule_at(mapped->cfi, linked);
+            found.site.rule = tp_cfi_rule_at(mapped->cfi, linked);
     }
-    return site;
+    return found;
+}
+
+void tp_select_process(struct tp_process_code *code, int32_t pid, const char *arch,
+                       const struct tp_machine *machine)
+{
+    if (code->machine != machine) {
+        free(code->recent);
+        code->recent = tp_alloc(RECENT_SITES, sizeof *code->recent);
+    }
+    code->arch = arch;
+    code->machine = machine;
+    code->pid = pid;
+    code->generation = tp_spaces_generation(&code->spaces, pid, false);
+    code->missing = 0;
+}
+
+struct tp_code_site tp_find_process_code(void *context, uint64_t address)
+{
+    struct tp_process_code *code = context;
+    struct tp_recent_site *recent =
+        &code->recent[tp_hash_u64(address + code->generation) % RECENT_SITES];
+
+    if (recent->address != address || recent->generation != code->generation)
+        *recent = look_up(code, address);
+    if (code->missing == 0)
+        code->missing = recent->missing;
+    return recent->site;
 }
 
 void tp_process_code_deinit(struct tp_process_code *code)
@@ -81,4 +115,5 @@ void tp_process_code_deinit(struct tp_process_code *code)
     tp_spaces_deinit(&code->spaces);
     tp_interner_deinit(&code->missing_paths);
     free(code->mappings.items);
+    free(code->recent);
 }

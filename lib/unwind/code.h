@@ -9,17 +9,23 @@
 struct tp_process_code {
     struct tp_spaces spaces;
 
-    /* Set these for each sample. */
-    const char *arch;
-    const struct tp_machine *machine;
-    int32_t pid;
-
-    /* A lookup in a file that cannot be used sets this to its id in `missing_paths`. */
+    /* The first file since tp_select_process() that could not be used: its id in `missing_paths`.
+     */
     uint32_t missing;
     struct tp_interner missing_paths;
 
+    /* The rest is private. */
+    const char *arch;
+    const struct tp_machine *machine;
+    int32_t pid;
+    uint64_t generation;
     TP_VEC(struct tp_mapped_code) mappings; /* by index in `spaces` */
+    struct tp_recent_site *recent;
 };
+
+/* Says whose code the following lookups are in. Call it for each sample. */
+void tp_select_process(struct tp_process_code *code, int32_t pid, const char *arch,
+                       const struct tp_machine *machine);
 
 /* A walker's `find_code`, with a struct tp_process_code for its context. */
 struct tp_code_site tp_find_process_code(void *context, uint64_t address);

@@ -40,6 +40,7 @@ struct missing_count {
 
 struct unwinder {
     struct tp_stream *stream;
+    const char *arch;
     struct tp_process_code code;
     struct tp_walker walker;
     TP_VEC(struct missing_count) missing; /* by id in code.missing_paths, less 1 */
@@ -146,7 +147,7 @@ static void take_walked_frames(struct unwinder *unwinder, struct tp_raw_sample *
 /* Returns why the sample cannot be unwound, or NULL. */
 static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sample *sample)
 {
-    const struct tp_machine *machine = tp_machine_for(unwinder->code.arch, sample->register_mask);
+    const struct tp_machine *machine = tp_machine_for(unwinder->arch, sample->register_mask);
     struct tp_walker *walker = &unwinder->walker;
     struct tp_registers registers;
     enum tp_walk_end end;
@@ -167,9 +168,8 @@ static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sa
         take_walked_frames(unwinder, sample);
         return &unsupported;
     }
-    walker->machine = unwinder->code.machine = machine;
-    unwinder->code.pid = sample->pid;
-    unwinder->code.missing = 0;
+    walker->machine = machine;
+    tp_select_process(&unwinder->code, sample->pid, unwinder->arch, machine);
     end = tp_walk_stack(walker, &registers, sample->stack_bytes.items, sample->stack_bytes.count);
     if (sample->pcs.count <= (size_t)sample->kernel_pcs + walker->frames.count)
         count_ending(unwinder, end, sample->stack_bytes.count);
@@ -214,7 +214,7 @@ static bool on_samples(void *state, const struct tp_batch *batch, struct tp_erro
     if (first == batch->count)
         return tp_forward(batch, err);
 
-    unwinder->code.arch = tp_fact(unwinder->stream, "arch");
+    unwinder->arch = tp_fact(unwinder->stream, "arch");
     for (size_t row = 0; row < batch->count; row++) {
         bool done = needs_unwinding(batch, row) ? put_unwound(unwinder, batch, row, err)
                                                 : tp_forward_row(batch, row, err);

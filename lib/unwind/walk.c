@@ -31,23 +31,24 @@ static bool is_signal_frame(const struct position *position)
            (position->site.rule != NULL && position->site.rule->is_signal_frame);
 }
 
-static struct position locate_caller(const struct tp_walker *walker, const struct position *callee,
-                                     uint64_t pc)
+static void move_to_caller(const struct tp_walker *walker, struct position *position, uint64_t pc)
 {
-    struct position caller = {.frame = {.pc = pc, .follows_call = !is_signal_frame(callee)}};
+    bool callee_is_vdso = position->site.is_vdso;
 
-    caller.site = find_frame(walker, caller.frame);
-    if (walker->machine == &tp_arm64 && caller.frame.follows_call) {
-        strip_signature(walker, &caller);
+    position->frame.pc = pc;
+    position->frame.follows_call = !is_signal_frame(position);
+    position->site = find_frame(walker, position->frame);
+    position->is_arm64_trampoline = false;
+    if (walker->machine == &tp_arm64 && position->frame.follows_call) {
+        strip_signature(walker, position);
 
         /* The kernel's signal trampoline has no rule. It is the only way to return into the vdso
          * from outside, as the vdso calls nothing else. */
-        caller.is_arm64_trampoline = caller.site.is_vdso && !callee->site.is_vdso;
+        position->is_arm64_trampoline = position->site.is_vdso && !callee_is_vdso;
     }
     /* A handler returns to the first instruction of a trampoline, which never called it. */
-    if (is_signal_frame(&caller))
-        caller.frame.follows_call = false;
-    return caller;
+    if (is_signal_frame(position))
+        position->frame.follows_call = false;
 }
 
 static enum tp_step step_out(const struct tp_machine *machine, const struct position *position,
@@ -95,7 +96,7 @@ enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *re
         if (step == TP_STEP_FAILED || !moved_outward(&position, callee_sp, *sp) ||
             walker->frames.count == most_frames)
             return failure;
-        position = locate_caller(walker, &position, *pc);
+        move_to_caller(walker, &position, *pc);
         if (!position.site.is_mapped)
             return failure;
     }
