@@ -94,7 +94,7 @@ void tp_select_process(struct tp_process_code *code, int32_t pid, const char *ar
     code->machine = machine;
     code->pid = pid;
     code->generation = tp_spaces_generation(&code->spaces, pid, false);
-    code->missing = 0;
+    code->missing.count = 0;
 }
 
 struct tp_code_site tp_find_process_code(void *context, uint64_t address)
@@ -105,8 +105,8 @@ struct tp_code_site tp_find_process_code(void *context, uint64_t address)
 
     if (recent->address != address || recent->generation != code->generation)
         *recent = look_up(code, address);
-    if (code->missing == 0)
-        code->missing = recent->missing;
+    if (recent->missing != 0)
+        TP_PUSH(&code->missing, recent->missing);
     return recent->site;
 }
 
@@ -116,4 +116,5 @@ void tp_process_code_deinit(struct tp_process_code *code)
     tp_interner_deinit(&code->missing_paths);
     free(code->mappings.items);
     free(code->recent);
+    free(code->missing.items);
 }

@@ -9,9 +9,9 @@
 struct tp_process_code {
     struct tp_spaces spaces;
 
-    /* The first file since tp_select_process() that could not be used: its id in `missing_paths`.
-     */
-    uint32_t missing;
+    /* The files that lookups since tp_select_process() could not use, as ids in `missing_paths`.
+     * An id can come more than once. */
+    TP_VEC(uint32_t) missing;
     struct tp_interner missing_paths;
 
     /* The rest is private. */

@@ -36,6 +36,7 @@ static const struct tp_cause bad_rule = {
 struct missing_count {
     const char *path;
     uint64_t stacks;
+    uint64_t latest_stack; /* so that a stack counts once */
 };
 
 struct unwinder {
@@ -44,6 +45,7 @@ struct unwinder {
     struct tp_process_code code;
     struct tp_walker walker;
     TP_VEC(struct missing_count) missing; /* by id in code.missing_paths, less 1 */
+    uint64_t stacks_with_missing;
 
     /* The lists of the row being written. */
     TP_VEC(uint64_t) pcs;
@@ -81,16 +83,27 @@ static bool on_address_space(void *state, const struct tp_batch *batch, struct t
     return tp_forward(batch, err);
 }
 
+static void count_missing(struct unwinder *unwinder)
+{
+    const struct tp_process_code *code = &unwinder->code;
+    uint64_t stack = ++unwinder->stacks_with_missing;
+
+    TP_EXTEND(&unwinder->missing, code->missing_paths.keys.count);
+    for (size_t i = 0; i < code->missing.count; i++) {
+        struct missing_count *count = &unwinder->missing.items[code->missing.items[i] - 1];
+
+        count->path = tp_interned(&code->missing_paths, code->missing.items[i]);
+        count->stacks += count->latest_stack != stack;
+        count->latest_stack = stack;
+    }
+}
+
 static void count_ending(struct unwinder *unwinder, enum tp_walk_end end, size_t stack_size)
 {
     struct tp_losses *losses = &unwinder->stream->losses;
-    uint32_t missing = unwinder->code.missing;
 
-    if (missing != 0) {
-        TP_EXTEND(&unwinder->missing, missing);
-        unwinder->missing.items[missing - 1].path =
-            tp_interned(&unwinder->code.missing_paths, missing);
-        unwinder->missing.items[missing - 1].stacks++;
+    if (unwinder->code.missing.count > 0) {
+        count_missing(unwinder);
     } else if (end == TP_WALK_PAST_COPY && stack_size == 0) {
         tp_lose(losses, &no_stack, 1);
     } else if (end == TP_WALK_PAST_COPY) {
@@ -238,17 +251,15 @@ static bool report_missing(void *state, TP_UNUSED struct tp_error *err)
 {
     struct unwinder *unwinder = state;
     struct tp_buffer paths = {0};
-    uint64_t stacks = 0;
 
     TP_SORT(&unwinder->missing, by_most_stacks);
     for (size_t i = 0; i < unwinder->missing.count && unwinder->missing.items[i].stacks > 0; i++) {
-        stacks += unwinder->missing.items[i].stacks;
         if (i < MISSING_PATHS_SHOWN)
             tp_append_format(&paths, "%s%s", i == 0 ? "" : ", ", unwinder->missing.items[i].path);
         else if (i == MISSING_PATHS_SHOWN)
             tp_append_string(&paths, " and more");
     }
-    tp_lose_because(&unwinder->stream->losses, &missing_binary, stacks,
+    tp_lose_because(&unwinder->stream->losses, &missing_binary, unwinder->stacks_with_missing,
                     "%s; give a folder with the recorded build to --symfs",
                     tp_buffer_string(&paths));
     tp_buffer_deinit(&paths);
