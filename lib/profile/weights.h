@@ -4,6 +4,9 @@
 
 #include "stream/records.h"
 
+/* The event of every method trace, so that they add up. */
+#define TP_METHODS_EVENT "methods"
+
 static inline struct tp_total tp_slice_weight(const struct tp_slice *slice)
 {
     return (struct tp_total){.thread_id = slice->thread_id,

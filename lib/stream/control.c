@@ -56,12 +56,9 @@ bool tp_unpack_header(msgpack_object body, struct tp_header *header, struct tp_a
         .input = text_field(body, "input", arena),
         .clock = text_field(body, "clock", arena),
         .origin = (int64_t)tp_object_number(tp_object_field(body, "origin")),
+        .order = tp_order_named(text_field(body, "order", arena)),
         .labels = {label_texts, labels.size},
     };
-    for (enum tp_order order = 0; order < TP_ORDER_COUNT; order++) {
-        if (tp_object_is(tp_object_field(body, "order"), tp_order_names[order]))
-            header->order = order;
-    }
     if (version.size < 2)
         return tp_fail(err, "the header has no format version");
     return tp_check_version(tp_object_number(version.ptr[0]), tp_object_number(version.ptr[1]),

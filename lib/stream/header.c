@@ -10,6 +10,15 @@ const char *const tp_order_names[TP_ORDER_COUNT] = {
     [TP_ORDER_GLOBAL] = "global",
 };
 
+enum tp_order tp_order_named(const char *name)
+{
+    for (enum tp_order order = 0; order < TP_ORDER_COUNT; order++) {
+        if (tp_equal(name, tp_order_names[order]))
+            return order;
+    }
+    return TP_ORDER_NONE;
+}
+
 static int compare_tallies(const struct tp_tally *a, const struct tp_tally *b)
 {
     int by_stage = strcmp(a->stage, b->stage);

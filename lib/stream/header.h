@@ -21,6 +21,9 @@ enum tp_order {
 
 extern const char *const tp_order_names[TP_ORDER_COUNT];
 
+/* Returns TP_ORDER_NONE for any other name. */
+enum tp_order tp_order_named(const char *name);
+
 /* A writer takes NULL for "". A reader never gives NULL. */
 struct tp_header {
     const char *source; /* the format that it came from: "art", "perf" */

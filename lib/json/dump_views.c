@@ -1,0 +1,97 @@
+/* The keys that record-dump adds so that a row reads without its definitions. */
+#include "profile/names.h"
+#include "profile/weights.h"
+#include "json/dump.h"
+
+static void print_text(struct tp_dump *dump, const char *key)
+{
+    tp_print_text(dump->printer, key, tp_buffer_string(&dump->text));
+    dump->text.size = 0;
+}
+
+static void print_thread_name(struct tp_dump *dump, uint32_t thread_id)
+{
+    tp_append_thread_name(&dump->text, tp_thread_of(dump->stream, thread_id));
+    print_text(dump, "thread");
+}
+
+static void print_thread(struct tp_dump *dump, uint32_t thread_id)
+{
+    const struct tp_thread *thread = tp_thread_of(dump->stream, thread_id);
+
+    tp_print_number(dump->printer, "pid", thread->pid);
+    tp_print_number(dump->printer, "tid", thread->tid);
+    print_thread_name(dump, thread_id);
+}
+
+static void print_event(struct tp_dump *dump, uint32_t event_id)
+{
+    tp_print_text(dump->printer, "event", tp_event_of(dump->stream, event_id)->name);
+}
+
+static void print_stack(struct tp_dump *dump, uint32_t callsite)
+{
+    const struct tp_stream *stream = dump->stream;
+
+    if (!tp_printer_wants_key(dump->printer, "stack"))
+        return;
+    for (; callsite != 0; callsite = tp_callsite_of(stream, callsite)->parent)
+        TP_PUSH(&dump->frames, tp_callsite_of(stream, callsite)->frame);
+
+    tp_begin_list(dump->printer, "stack");
+    while (dump->frames.count > 0) {
+        const struct tp_frame *frame =
+            tp_frame_of(stream, dump->frames.items[--dump->frames.count]);
+
+        tp_append_frame_name(&dump->text, stream, frame);
+        print_text(dump, NULL);
+        for (size_t i = 0; i < frame->inline_names.count; i++)
+            tp_print_text(dump->printer, NULL, frame->inline_names.items[i]);
+    }
+    tp_end_list(dump->printer);
+}
+
+static void show_call(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+{
+    struct tp_call call = tp_call_at(batch, row);
+
+    print_thread(dump, call.thread_id);
+    tp_append_method_name(&dump->text, tp_method_of(dump->stream, call.method_id));
+    print_text(dump, "method");
+}
+
+static void show_raw_sample(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+{
+    struct tp_raw_sample sample = tp_raw_sample_at(batch, row);
+
+    print_thread_name(dump, sample.thread_id);
+    print_event(dump, sample.event_id);
+}
+
+static void show_slice(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+{
+    const struct tp_stream *stream = dump->stream;
+    struct tp_slice slice = tp_slice_at(batch, row);
+
+    print_thread(dump, slice.thread_id);
+    tp_append_frame_name(&dump->text, stream,
+                         tp_frame_of(stream, tp_callsite_of(stream, slice.callsite)->frame));
+    print_text(dump, "name");
+}
+
+static void show_weight(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+{
+    struct tp_total total = tp_weight_at(batch, row);
+
+    print_thread(dump, total.thread_id);
+    print_event(dump, total.event_id);
+    print_stack(dump, total.callsite);
+}
+
+const struct tp_dump_view tp_dump_views[TP_KIND_COUNT + 1] = {
+    [TP_KIND_CALL] = {.add_keys = show_call},
+    [TP_KIND_RAW_SAMPLE] = {.add_keys = show_raw_sample},
+    [TP_KIND_SLICE] = {.add_keys = show_slice},
+    [TP_KIND_SAMPLE] = {.add_keys = show_weight},
+    [TP_KIND_TOTAL] = {.add_keys = show_weight},
+};
