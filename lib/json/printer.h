@@ -2,6 +2,7 @@
 #ifndef TP_JSON_PRINTER_H
 #define TP_JSON_PRINTER_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/buffer.h"
