@@ -19,6 +19,10 @@
 #define TP_MAX_OPEN_STREAMS 4096
 #define TP_MAX_PIECE_BYTES TP_MIB /* large things travel in pieces of this size */
 
+/* ART method traces */
+#define TP_MAX_ART_SUMMARY_BYTES (256 * TP_MIB)
+#define TP_MAX_ART_BLOCK_BYTES (256 * TP_MIB)
+
 /* Profiles */
 #define TP_MAX_NAME_BYTES TP_MIB
 #define TP_MAX_STACK_DEPTH 1000000

@@ -143,6 +143,13 @@ static enum tp_format protobuf_format(struct tp_cursor sample)
     return whole_fields > 2 ? TP_FORMAT_PPROF : TP_FORMAT_UNKNOWN;
 }
 
+/* One layout of ART's puts a summary packet first: type 3, a u16 size, and the key text. */
+static bool starts_with_art_summary(struct tp_cursor sample)
+{
+    return tp_u8(&sample) == 3 && tp_skip(&sample, sizeof(uint16_t)) &&
+           tp_next_is(&sample, "*version");
+}
+
 enum tp_format tp_format_of(struct tp_source *source)
 {
     struct tp_cursor sample = tp_source_peek(source, LONGEST_MAGIC);
@@ -157,6 +164,9 @@ enum tp_format tp_format_of(struct tp_source *source)
         if (tp_next_is(&sample, magic) || cut_stream)
             return signatures[i].format;
     }
+
+    if (starts_with_art_summary(sample))
+        return TP_FORMAT_ART;
 
     sample = tp_source_peek(source, SAMPLE_SIZE);
     sample.left = TP_MIN(sample.left, SAMPLE_SIZE);

@@ -1,0 +1,223 @@
+/* Versions 1 to 3.
+ *
+ * Header:  "SLOW", u16 version, u16 header size, u64 start in microseconds, and in version 3 a u16
+ *          record size.
+ * Record:  thread (u8 in version 1, else u16), u32 method id | action, and one u32 time; or with
+ *          both clocks, CPU time and then wall time.
+ *
+ * In a streamed trace, thread 0 is followed by a u8 that says what comes in place of a record:
+ *   1 method    u16 size, its line
+ *   2 thread    u16 id, u16 size, its name
+ *   3 summary   u32 size, key text; nothing follows */
+#include <inttypes.h>
+
+#include "art/trace.h"
+
+enum { OP_METHOD = 1, OP_THREAD = 2, OP_SUMMARY = 3 };
+
+enum {
+    SHORTEST_HEADER = 16,
+    HEADER_WITH_RECORD_SIZE = 18,
+    SINGLE_CLOCK_RECORD = 10,
+    DUAL_CLOCK_RECORD = 14,
+    LONGEST_OP_HEAD = 7,
+};
+
+static const struct tp_cause clock_mismatch = {
+    .name = "art_clock_mismatch",
+    .severity = TP_WARNING,
+    .message = "the summary names one clock, but the records have room for two and were read so",
+    .uncounted = true,
+};
+
+struct reader {
+    struct tp_art_trace *trace;
+    bool streamed;
+    size_t thread_size;
+    size_t record_size;
+    bool wants_events; /* false while it only looks for the summary */
+};
+
+enum ending { NOT_ENDED, AT_END_OF_FILE, AT_SUMMARY, AT_CUT, AT_UNKNOWN_OP };
+
+/* Takes records from the buffered bytes until they run out or an op comes. */
+static TP_ALWAYS_INLINE void take_records(const struct reader *reader, struct tp_cursor *bytes,
+                                          size_t thread_size, bool dual)
+{
+    while (bytes->left >= reader->record_size) {
+        struct tp_cursor record = *bytes;
+        struct tp_art_event event = {.tid = (uint32_t)tp_uint(&record, thread_size)};
+
+        if (event.tid == 0 && reader->streamed)
+            return;
+
+        uint32_t word = tp_u32(&record);
+        event.method = word & ~(uint32_t)TP_ART_ACTION_MASK;
+        event.action = word & TP_ART_ACTION_MASK;
+        event.cpu_time = tp_u32(&record);
+        event.time = dual ? tp_u32(&record) : event.cpu_time;
+        tp_skip(bytes, reader->record_size);
+        if (reader->wants_events)
+            tp_art_add_event(reader->trace, event);
+    }
+}
+
+static void read_buffered_records(const struct reader *reader)
+{
+    struct tp_source *source = reader->trace->source;
+    struct tp_cursor bytes = tp_source_peek(source, reader->record_size);
+    size_t available = bytes.left;
+    bool dual = reader->trace->clock == TP_ART_CLOCK_DUAL;
+
+    if (reader->thread_size == sizeof(uint16_t) && dual) /* nearly every trace: a loop of its own */
+        take_records(reader, &bytes, sizeof(uint16_t), true);
+    else
+        take_records(reader, &bytes, reader->thread_size, dual);
+    tp_source_skip(source, available - bytes.left);
+}
+
+static enum ending read_op(const struct reader *reader)
+{
+    struct tp_art_trace *trace = reader->trace;
+    struct tp_cursor head = tp_source_peek(trace->source, LONGEST_OP_HEAD);
+    size_t available = head.left;
+
+    tp_skip(&head, sizeof(uint16_t));
+
+    uint8_t op = tp_u8(&head);
+    uint32_t tid = op == OP_THREAD ? tp_u16(&head) : 0;
+    size_t size = op == OP_SUMMARY ? tp_u32(&head) : tp_u16(&head);
+
+    if (head.overrun)
+        return AT_CUT;
+    if (op != OP_METHOD && op != OP_THREAD && op != OP_SUMMARY)
+        return AT_UNKNOWN_OP;
+
+    /* Earlier events must meet the declarations as they were, wherever reads ended. */
+    if (reader->wants_events)
+        tp_art_flush_events(trace);
+    tp_source_skip(trace->source, available - head.left);
+    if (op == OP_SUMMARY)
+        return tp_art_read_summary(trace, size) ? AT_SUMMARY : AT_CUT;
+
+    struct tp_cursor payload = tp_source_take(trace->source, size);
+    if (payload.overrun)
+        return AT_CUT;
+    if (op == OP_METHOD)
+        tp_art_add_method_line(&trace->keys, payload);
+    else
+        tp_art_add_thread(&trace->keys, tid, payload);
+    return NOT_ENDED;
+}
+
+static enum ending read_items(const struct reader *reader)
+{
+    struct tp_source *source = reader->trace->source;
+    enum ending ending = NOT_ENDED;
+
+    while (ending == NOT_ENDED) {
+        struct tp_cursor next = tp_source_peek(source, reader->record_size);
+        size_t available = next.left;
+
+        if (available == 0)
+            ending = AT_END_OF_FILE;
+        else if (reader->streamed && tp_u16(&next) == 0)
+            ending = read_op(reader);
+        else if (available < reader->record_size)
+            ending = AT_CUT;
+        else
+            read_buffered_records(reader);
+    }
+    return ending;
+}
+
+static bool read_header(struct reader *reader, struct tp_error *err)
+{
+    struct tp_art_trace *trace = reader->trace;
+    struct tp_cursor header = tp_source_peek(trace->source, HEADER_WITH_RECORD_SIZE);
+    uint64_t offset = tp_source_offset(trace->source);
+
+    tp_skip(&header, strlen("SLOW"));
+
+    unsigned version = tp_u16(&header) & TP_ART_VERSION_MASK;
+    size_t header_size = tp_u16(&header);
+
+    trace->start_ns = tp_u64(&header) * 1000;
+    trace->wraps = true;
+    reader->thread_size = version == 1 ? sizeof(uint8_t) : sizeof(uint16_t);
+    reader->record_size =
+        version == 3 ? tp_u16(&header) : reader->thread_size + 2 * sizeof(uint32_t);
+
+    if (header.overrun)
+        return tp_art_fail_on_cut_header(trace, err);
+    if (header_size < (version == 3 ? HEADER_WITH_RECORD_SIZE : SHORTEST_HEADER))
+        return tp_fail_at(err, offset, "the header says that it is only %zu bytes long",
+                          header_size);
+    if (version == 3 && reader->record_size < SINGLE_CLOCK_RECORD)
+        return tp_fail_at(err, offset, "a record size of %zu is too small", reader->record_size);
+    if (version == 1 && reader->streamed)
+        return tp_fail_at(err, offset, "version 1 has no streamed form");
+    return tp_source_skip(trace->source, header_size) || tp_art_fail_on_cut_header(trace, err);
+}
+
+/* With one time in each record, only the summary at the end tells which clock it is. */
+static bool read_summary_first(struct reader *reader, struct tp_error *err)
+{
+    struct tp_art_trace *trace = reader->trace;
+    uint64_t first_item = tp_source_offset(trace->source);
+
+    if (!tp_source_make_seekable(trace->source, err))
+        return false;
+    read_items(reader);
+    trace->keys.bad_lines = 0; /* they will be met again */
+    tp_source_seek(trace->source, first_item);
+    return true;
+}
+
+static void count_ending(const struct reader *reader, enum ending ending)
+{
+    struct tp_art_trace *trace = reader->trace;
+    uint64_t offset = tp_source_offset(trace->source);
+    uint64_t records = trace->event_count + trace->pending_count;
+
+    if (ending == AT_UNKNOWN_OP)
+        tp_lose_because(trace->losses, &tp_cut_input, 1, "byte %" PRIu64 " starts no known item",
+                        offset);
+    else if (reader->streamed && ending != AT_SUMMARY)
+        tp_lose_because(trace->losses, &tp_cut_input, 1,
+                        "there is no whole summary, as when the process dies");
+    else if (!reader->streamed && records < trace->keys.record_count)
+        tp_lose_because(trace->losses, &tp_cut_input, 1,
+                        "%" PRIu64 " of %" PRIu64 " records are there", records,
+                        trace->keys.record_count);
+    else if (ending == AT_CUT)
+        tp_lose_because(trace->losses, &tp_cut_input, 1,
+                        "the record at byte %" PRIu64 " is incomplete", offset);
+
+    if (trace->keys.clock != TP_ART_CLOCK_UNNAMED && trace->keys.clock != trace->clock)
+        tp_lose(trace->losses, &clock_mismatch, 1);
+}
+
+bool tp_art_read_records(struct tp_art_trace *trace, bool streamed, struct tp_error *err)
+{
+    struct reader reader = {.trace = trace, .streamed = streamed};
+
+    if (!read_header(&reader, err))
+        return false;
+
+    bool fits_two_times = reader.record_size >= DUAL_CLOCK_RECORD;
+    if (streamed && reader.record_size != DUAL_CLOCK_RECORD && !read_summary_first(&reader, err))
+        return false;
+
+    trace->clock = trace->keys.clock;
+    if (trace->clock == TP_ART_CLOCK_UNNAMED)
+        trace->clock = fits_two_times ? TP_ART_CLOCK_DUAL : TP_ART_CLOCK_WALL;
+    if (trace->clock == TP_ART_CLOCK_DUAL && !fits_two_times)
+        return tp_fail(err, "a record size of %zu is too small for clock=dual", reader.record_size);
+
+    trace->keys_came_late = streamed;
+    trace->on_start(trace->context);
+    reader.wants_events = true;
+    count_ending(&reader, read_items(&reader));
+    return true;
+}
