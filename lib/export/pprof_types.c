@@ -95,6 +95,9 @@ bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_exp
         TP_PUSH(&profile.events, exporter->events.items[i]);
         TP_LAST(&profile.events).about.id = i;
     }
+    if (profile.events.count == 0) /* even an empty profile needs a type */
+        TP_PUSH(&profile.events,
+                (struct tp_profile_event){.about = {.name = "samples", .unit = ""}});
     TP_SORT(&profile.events, compare_events);
 
     bool ok = choose_default(&profile, *exporter->view, &chosen, losses, err);

@@ -24,9 +24,9 @@ void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
 
 char *tp_timeline_text(struct tp_timeline_input *input, const char *text)
 {
-    input->text.size = 0;
-    tp_append_utf8(&input->text, text, strlen(text));
-    return tp_arena_strdup(&input->scratch, tp_buffer_string(&input->text));
+    input->valid_text.size = 0;
+    tp_append_utf8(&input->valid_text, text, strlen(text));
+    return tp_arena_strdup(&input->scratch, tp_buffer_string(&input->valid_text));
 }
 
 char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_frame *frame)
@@ -35,8 +35,7 @@ char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_fr
     tp_append_frame_name(&input->text, input->stream, frame);
     if (input->timeline->signatures)
         tp_append_string(&input->text, frame->signature);
-    return tp_timeline_text(input,
-                            tp_arena_strdup(&input->scratch, tp_buffer_string(&input->text)));
+    return tp_timeline_text(input, tp_buffer_string(&input->text));
 }
 
 static bool write_packets(struct tp_timeline *timeline, struct tp_error *err)
@@ -127,6 +126,7 @@ static void put_slice(struct tp_timeline_input *input, const struct tp_slice *sl
         .has_cpu = has_cpu,
     };
 
+    track->has_slices = true;
     if (has_cpu && track->cpu_uuid == 0)
         tp_timeline_add_cpu_counter(input, track);
     tp_nesting_add(&track->nesting, slice->depth, begin, end, &input->ready);
@@ -141,6 +141,7 @@ static bool put_slices(void *state, const struct tp_batch *batch, struct tp_erro
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_slice slice = tp_slice_at(batch, row);
 
+        input->now = slice.ts;
         put_slice(input, &slice);
     }
     input->timed_events += batch->count;
@@ -155,6 +156,7 @@ static bool put_samples(void *state, const struct tp_batch *batch, struct tp_err
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_sample sample = tp_sample_at(batch, row);
 
+        input->now = sample.ts;
         tp_timeline_put_sample(input, &sample);
         tp_arena_reset(&input->scratch);
         if (input->timeline->packets.size > TP_MIB && !write_packets(input->timeline, err))
@@ -215,6 +217,7 @@ static void close_input(void *state)
     free(input->ready.items);
     free(input->sample_sequences.items);
     tp_buffer_deinit(&input->text);
+    tp_buffer_deinit(&input->valid_text);
     tp_arena_deinit(&input->scratch);
 }
 

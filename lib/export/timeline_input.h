@@ -23,6 +23,7 @@ struct tp_thread_track {
     int32_t tid;       /* as written */
     uint32_t process;  /* index into `processes` */
     uint32_t named_by; /* the latest thread row that was written */
+    bool has_slices;
     struct tp_nesting nesting;
 };
 
@@ -30,6 +31,7 @@ struct tp_timeline_input {
     struct tp_timeline *timeline;
     struct tp_stream *stream;
     uint32_t sequence;
+    int64_t now; /* the time of the latest event */
     uint64_t timed_events;
     uint64_t untimed_events;
     bool ended_well;
@@ -45,6 +47,7 @@ struct tp_timeline_input {
     TP_VEC(struct tp_sample_sequence *) sample_sequences; /* by event id */
 
     struct tp_buffer text;
+    struct tp_buffer valid_text;
     struct tp_arena scratch; /* for the packets of one event */
 };
 

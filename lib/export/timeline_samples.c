@@ -1,4 +1,5 @@
 /* Samples, and the mappings, frames and stacks that they intern on first use. */
+#include "base/text.h"
 #include "export/timeline_input.h"
 #include "perfetto/wire.h"
 #include "profile/functions.h"
@@ -13,6 +14,9 @@ struct tp_sample_sequence {
     struct tp_interner strings[4]; /* by enum string_table */
     struct tp_map counts;          /* the weights so far, by processor */
 };
+
+/* Timebase.counter, which is all that tells a reader that the counts are nanoseconds. */
+enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
 
 enum string_table { FUNCTION_NAMES, SOURCE_PATHS, MAPPING_PATHS, BUILD_IDS };
 
@@ -185,6 +189,10 @@ static struct tp_sample_sequence *create_sequence(struct tp_timeline_input *inpu
 
     sequence->id = ++input->timeline->last_sequence;
     timebase.name = tp_timeline_text(input, event->name);
+    if (tp_starts_with(event->name, "cpu-clock"))
+        TP_SET(timebase, counter, COUNTER_CPU_CLOCK);
+    else if (tp_starts_with(event->name, "task-clock"))
+        TP_SET(timebase, counter, COUNTER_TASK_CLOCK);
     sample_defaults.timebase = &timebase;
     defaults.perf_sample_defaults = &sample_defaults;
     packet.trace_packet_defaults = &defaults;

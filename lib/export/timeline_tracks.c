@@ -1,10 +1,14 @@
 /* The descriptors of processes, threads and their CPU time.
  *
  * Perfetto knows a thread by its id alone, so two threads with one id, from two inputs or from one
- * that reuses it, would share a track and lose their nesting. The later one gets a spare id. */
+ * that reuses it, would share a track and lose their nesting. The later one gets a spare id.
+ *
+ * Perfetto also gives a thread only its last name. A sampled thread that takes a new name, as each
+ * does at an exec, therefore starts a new track with the same id, which means a new thread. */
 #include "base/text.h"
 #include "export/timeline_input.h"
 #include "perfetto/wire.h"
+#include "profile/names.h"
 
 enum { FIRST_SPARE_ID = 10000000 }; /* Linux's ids end at 4194304 */
 
@@ -16,20 +20,17 @@ static int32_t claim_id(struct tp_timeline *timeline, int32_t wanted)
     return wanted;
 }
 
-/* `since` is 0 for a name that holds from the start. */
-static void put_descriptor(struct tp_timeline_input *input, Perfetto__TrackDescriptor *descriptor,
-                           int64_t since)
+/* A descriptor has the time of the event that needs it, so that sorting keeps them together. */
+static void put_descriptor(struct tp_timeline_input *input, Perfetto__TrackDescriptor *descriptor)
 {
     Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
-    if (since != 0)
-        TP_SET(packet, timestamp, tp_timeline_time(input, since));
+    TP_SET(packet, timestamp, tp_timeline_time(input, input->now));
     packet.track_descriptor = descriptor;
     tp_timeline_put(input, input->sequence, &packet);
 }
 
-static void describe_process(struct tp_timeline_input *input, const struct tp_process_track *track,
-                             int64_t since)
+static void describe_process(struct tp_timeline_input *input, const struct tp_process_track *track)
 {
     const struct tp_header *header = &input->stream->header;
     Perfetto__ProcessDescriptor process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
@@ -47,7 +48,7 @@ static void describe_process(struct tp_timeline_input *input, const struct tp_pr
 
     TP_SET(descriptor, uuid, track->uuid);
     descriptor.process = &process;
-    put_descriptor(input, &descriptor, since);
+    put_descriptor(input, &descriptor);
 }
 
 static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thread *row)
@@ -63,7 +64,7 @@ static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thre
             .name = row->process,
         };
 
-        describe_process(input, &process, 0);
+        describe_process(input, &process);
         TP_PUSH(&input->processes, process);
         number = input->processes.count;
         tp_map_set(&input->process_numbers, life, number);
@@ -91,7 +92,6 @@ static void describe_thread(struct tp_timeline_input *input, const struct tp_thr
                             const struct tp_thread *row)
 {
     struct tp_process_track *process = &input->processes.items[track->process];
-    int64_t since = row->previous != 0 ? row->since : 0;
     Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
     Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
 
@@ -99,23 +99,18 @@ static void describe_thread(struct tp_timeline_input *input, const struct tp_thr
         process->named_by_main_thread = row->is_main;
         if (!tp_equal(process->name, row->process)) {
             process->name = row->process;
-            describe_process(input, process, since);
+            describe_process(input, process);
         }
     }
 
     TP_SET(thread, pid, process->pid);
     TP_SET(thread, tid, track->tid);
-    if (row->name[0] != '\0') {
-        thread.thread_name = tp_timeline_text(input, row->name);
-    } else if (track->tid != row->tid) {
-        char id[sizeof "-2147483648"]; /* what every other sink calls it */
-
-        snprintf(id, sizeof id, "%d", row->tid);
-        thread.thread_name = tp_timeline_text(input, id);
-    }
+    input->text.size = 0;
+    tp_append_thread_name(&input->text, row);
+    thread.thread_name = tp_timeline_text(input, tp_buffer_string(&input->text));
     TP_SET(descriptor, uuid, track->uuid);
     descriptor.thread = &thread;
-    put_descriptor(input, &descriptor, since);
+    put_descriptor(input, &descriptor);
 }
 
 struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint32_t thread_id)
@@ -127,6 +122,8 @@ struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint3
 
         if (track->uuid == 0)
             open_track(input, track, row);
+        else if (!track->has_slices)
+            track->uuid = ++input->timeline->last_uuid;
         describe_thread(input, track, row);
         track->named_by = thread_id;
     }
@@ -144,7 +141,7 @@ void tp_timeline_add_cpu_counter(struct tp_timeline_input *input, struct tp_thre
     TP_SET(descriptor, uuid, track->cpu_uuid);
     TP_SET(descriptor, parent_uuid, track->uuid);
     descriptor.counter = &counter;
-    put_descriptor(input, &descriptor, 0);
+    put_descriptor(input, &descriptor);
 }
 
 bool tp_timeline_note_threads(void *state, const struct tp_batch *batch,
