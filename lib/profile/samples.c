@@ -84,26 +84,6 @@ bool tp_holds_managed_code(const char *path)
     return tp_starts_with(path, "[anon:dalvik-classes"); /* a dex file that ART has unzipped */
 }
 
-static uint32_t write_mapping(struct tp_writer *out, const struct tp_mmap *mmap)
-{
-    static const enum tp_mapping_type types[] = {
-        [TP_MMAP_USER] = TP_MAPPING_USER,
-        [TP_MMAP_KERNEL] = TP_MAPPING_KERNEL,
-        [TP_MMAP_MODULE] = TP_MAPPING_MODULE,
-        [TP_MMAP_JIT] = TP_MAPPING_JIT,
-    };
-
-    return tp_intern_mapping(out, &(struct tp_mapping){.name = mmap->name,
-                                                       .type = types[mmap->type],
-                                                       .pid = mmap->pid,
-                                                       .build_id = mmap->build_id,
-                                                       .start = mmap->start,
-                                                       .end = mmap->end,
-                                                       .exact_offset = mmap->exact_offset,
-                                                       .start_offset = mmap->start_offset,
-                                                       .load_bias = mmap->load_bias});
-}
-
 /* Puts a frame, whose `rel_pc` is so far its address, in the mapping of `row`. */
 static void place_frame(struct tp_frame *frame, struct tp_written_spaces *written, uint32_t row,
                         struct tp_writer *out)
@@ -111,8 +91,11 @@ static void place_frame(struct tp_frame *frame, struct tp_written_spaces *writte
     const struct tp_mmap *mmap = tp_spaces_row(&written->spaces, row);
 
     TP_EXTEND(&written->ids, (size_t)row + 1);
-    if (written->ids.items[row] == 0)
-        written->ids.items[row] = write_mapping(out, mmap);
+    if (written->ids.items[row] == 0) {
+        struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
+
+        written->ids.items[row] = tp_intern_mapping(out, &mapping);
+    }
     frame->mapping = written->ids.items[row];
     frame->rel_pc = tp_rel_pc(mmap, frame->rel_pc);
     if (mmap->type == TP_MMAP_JIT)

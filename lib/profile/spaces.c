@@ -106,6 +106,26 @@ uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool 
     return space == NULL ? 0 : space->generation;
 }
 
+struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap)
+{
+    static const enum tp_mapping_type types[] = {
+        [TP_MMAP_USER] = TP_MAPPING_USER,
+        [TP_MMAP_KERNEL] = TP_MAPPING_KERNEL,
+        [TP_MMAP_MODULE] = TP_MAPPING_MODULE,
+        [TP_MMAP_JIT] = TP_MAPPING_JIT,
+    };
+
+    return (struct tp_mapping){.name = mmap->name,
+                               .type = types[mmap->type],
+                               .pid = mmap->pid,
+                               .build_id = mmap->build_id,
+                               .start = mmap->start,
+                               .end = mmap->end,
+                               .exact_offset = mmap->exact_offset,
+                               .start_offset = mmap->start_offset,
+                               .load_bias = mmap->load_bias};
+}
+
 void tp_spaces_deinit(struct tp_spaces *spaces)
 {
     tp_interner_deinit(&spaces->rows);

@@ -57,6 +57,9 @@ static inline uint64_t tp_address_of_pc(const struct tp_raw_sample *sample, size
     return pc - (is_return && pc != 0);
 }
 
+/* The `mapping` row that stands for an `mmap` row, with no id. */
+struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap);
+
 /* A key for caches: wherever and whenever this is the same, so is every lookup. */
 uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool in_kernel);
 

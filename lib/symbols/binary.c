@@ -256,6 +256,18 @@ Elf_Scn *tp_binary_section(const struct tp_binary *binary, const char *name, GEl
     return NULL;
 }
 
+bool tp_get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+    GElf_Rel plain;
+
+    if (data == NULL || data->d_type == ELF_T_RELA)
+        return gelf_getrela(data, index, relocation) != NULL;
+    if (gelf_getrel(data, index, &plain) == NULL)
+        return false;
+    *relocation = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info};
+    return true;
+}
+
 bool tp_binary_has_section(const struct tp_binary *binary, const char *name)
 {
     GElf_Shdr header;

@@ -81,6 +81,9 @@ struct tp_cursor tp_section_bytes(Elf_Scn *section);
 
 bool tp_binary_has_section(const struct tp_binary *binary, const char *name);
 
+/* Reads an entry of a REL or RELA section, whose `data` may be NULL. Fails past the last. */
+bool tp_get_relocation(Elf_Data *data, int index, GElf_Rela *relocation);
+
 /* Returns the GNU build id among ELF notes as hex, or "". The caller frees it. */
 char *tp_build_id_in_notes(struct tp_cursor notes);
 

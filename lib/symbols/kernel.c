@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/kaslr.h"
 
 #define RUNNING_NOTES "/sys/kernel/notes"
 
@@ -124,27 +125,12 @@ void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
         kernel->mapping = *mapping;
 }
 
-/* The recording gives the address of this one symbol, which tells where the kernel was placed. */
-static const char *landmark(const struct tp_kernel *kernel)
-{
-    return tp_fact(kernel->stream, "kernel_symbol");
-}
-
-/* Returns 0 if either address of the landmark is unknown. */
-static uint64_t shift_to(const struct tp_kernel *kernel, uint64_t landmark_address)
-{
-    uint64_t recorded;
-
-    if (!tp_parse_u64(tp_fact(kernel->stream, "kernel_symbol_address"), 16, &recorded))
-        return 0;
-    return recorded != 0 && landmark_address != 0 ? landmark_address - recorded : 0;
-}
-
 static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)
 {
-    if (landmark(kernel)[0] == '\0')
+    if (tp_kernel_landmark(kernel->stream)[0] == '\0')
         return 0;
-    return shift_to(kernel, tp_kallsyms_address_of(list, landmark(kernel)));
+    return tp_kernel_shift_to(kernel->stream,
+                              tp_kallsyms_address_of(list, tp_kernel_landmark(kernel->stream)));
 }
 
 static bool running_kernel_has_id(const char *build_id)
@@ -249,8 +235,9 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     kernel->vmlinux_sought = true;
     kernel->vmlinux = tp_find_image(&kernel->mapping, tp_fact(kernel->stream, "arch"), &finding);
     if (kernel->vmlinux != NULL)
-        kernel->vmlinux_shift = shift_to(
-            kernel, tp_symbol_address(tp_image_symbols(kernel->vmlinux), landmark(kernel)));
+        kernel->vmlinux_shift =
+            shift_to(kernel, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
+                                               tp_kernel_landmark(kernel->stream)));
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = finding;
 }

@@ -46,18 +46,6 @@ void tp_plt_destroy(struct tp_plt *plt)
 
 /* Relocations */
 
-static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
-{
-    GElf_Rel plain;
-
-    if (data == NULL || data->d_type == ELF_T_RELA)
-        return gelf_getrela(data, index, relocation) != NULL;
-    if (gelf_getrel(data, index, &plain) == NULL)
-        return false;
-    *relocation = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info};
-    return true;
-}
-
 static void read_relocations(struct tp_plt *plt, const char *section_name, bool are_lazy)
 {
     Elf *elf = plt->binary->elf;
@@ -73,7 +61,7 @@ static void read_relocations(struct tp_plt *plt, const char *section_name, bool 
     Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
 
     gelf_getshdr(elf_getscn(elf, header.sh_link), &symbols_header);
-    for (int i = 0; get_relocation(entries, i, &entry); i++) {
+    for (int i = 0; tp_get_relocation(entries, i, &entry); i++) {
         struct relocation relocation = {.resolver = entry.r_addend};
         GElf_Sym symbol;
 

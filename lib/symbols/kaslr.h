@@ -1,0 +1,15 @@
+/* Each boot puts the kernel at a random address. A recording tells where by giving the address of
+ * one symbol, the landmark. */
+#ifndef TP_SYMBOLS_KASLR_H
+#define TP_SYMBOLS_KASLR_H
+
+#include "stream/stream.h"
+
+/* Its name, or "". */
+const char *tp_kernel_landmark(const struct tp_stream *stream);
+
+/* Returns what to add to a recorded address, for an image or a list that has the landmark at
+ * `landmark_address`. That is 0 if either address of the landmark is unknown. */
+uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t landmark_address);
+
+#endif
