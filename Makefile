@@ -95,6 +95,7 @@ $(BUILD)/bin/%: $(BUILD)/objects/tools/%.o $(LIBRARY)
 	$(LINK)
 
 $(BUILD)/tests/unit/%: LDLIBS += -lcmocka
+$(BUILD)/tests/programs/opencsd-list: LDLIBS += -lopencsd_c_api
 $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)

@@ -52,6 +52,12 @@
 #define TP_MAX_TRACK_NESTING 64 /* a deeper track has no thread or process */
 #define TP_MAX_PPROF_BYTES (512 * TP_MIB)
 
+/* ETM */
+#define TP_MAX_ETM_RANGE_INSTRUCTIONS 65536 /* a longer range is taken for data */
+#define TP_MAX_ETM_SPECULATION 4096         /* packets that wait for a commit */
+#define TP_MAX_SNAPSHOT_KEYS 4096           /* in one INI file */
+#define TP_MAX_SNAPSHOT_LINE_BYTES 8192
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

@@ -235,9 +235,9 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     kernel->vmlinux_sought = true;
     kernel->vmlinux = tp_find_image(&kernel->mapping, tp_fact(kernel->stream, "arch"), &finding);
     if (kernel->vmlinux != NULL)
-        kernel->vmlinux_shift =
-            shift_to(kernel, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
-                                               tp_kernel_landmark(kernel->stream)));
+        kernel->vmlinux_shift = tp_kernel_shift_to(
+            kernel->stream, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
+                                              tp_kernel_landmark(kernel->stream)));
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = finding;
 }

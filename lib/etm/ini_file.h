@@ -1,0 +1,41 @@
+/* One INI file of a trace snapshot, held whole, since keys repeat and refer to one another. */
+#ifndef TP_ETM_INI_FILE_H
+#define TP_ETM_INI_FILE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/memory.h"
+
+struct tp_ini_entry {
+    const char *section;
+    const char *key; /* without a suffix in parentheses */
+    const char *value;
+    uint64_t line;
+    uint64_t section_line; /* tells sections of one name apart */
+};
+
+/* Zeroed is empty. */
+struct tp_ini {
+    const char *path;
+    struct tp_ini_entry *items;
+    size_t count;
+    size_t capacity;
+    struct tp_arena arena;
+};
+
+/* Takes over `fd`. */
+TP_MUST_USE bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_error *err);
+void tp_ini_deinit(struct tp_ini *ini);
+
+/* Sections and keys match in either case. Returns the first such entry, or NULL. */
+const struct tp_ini_entry *tp_ini_find(const struct tp_ini *ini, const char *section,
+                                       const char *key);
+
+/* Returns its value, or "". */
+const char *tp_ini_text(const struct tp_ini *ini, const char *section, const char *key);
+
+/* Reads a decimal or 0x number. An `entry` of NULL leaves *number alone. */
+TP_MUST_USE bool tp_ini_number(const struct tp_ini *ini, const struct tp_ini_entry *entry,
+                               uint64_t *number, struct tp_error *err);
+
+#endif

@@ -1,0 +1,59 @@
+/* Which bytes of a binary lay at which addresses: for a program or library, the kernel, and a
+ * module. */
+#ifndef TP_ETM_LAYOUT_H
+#define TP_ETM_LAYOUT_H
+
+#include "base/map.h"
+#include "symbols/finder.h"
+
+/* Addresses that one run of bytes backs. It stays as it is, whatever is mapped over it later. */
+struct tp_etm_region {
+    uint64_t start;
+    uint64_t end;
+    const uint8_t *bytes; /* NULL for missing code, of which only `binary` is known */
+
+    /* What `start` is elsewhere; see `etm_block` in schemas/etm.toml. */
+    uint64_t rel_pc;
+    uint64_t file_offset;
+    uint64_t link_address;
+
+    uint32_t mapping;
+    uint32_t binary;
+    bool is_split; /* other code may cover part of it, so look up every branch's target */
+};
+
+/* Zeroed is empty. */
+struct tp_etm_layout {
+    TP_VEC(struct tp_etm_region) regions;
+    TP_VEC(void *) owned_bytes;
+    struct tp_map unresolved; /* by region and offset */
+};
+
+/* The recorded kernel's image, and how far from its link addresses that boot put it. */
+struct tp_etm_kernel {
+    const struct tp_binary *vmlinux; /* NULL if it was not found */
+    uint64_t shift;
+};
+
+struct tp_etm_kernel tp_etm_find_kernel(const struct tp_stream *stream,
+                                        const struct tp_mapping *mapping);
+
+/* Each adds regions, with all but `rel_pc`, `mapping`, `binary` and `is_split`. */
+void tp_etm_lay_out_program(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
+                            const struct tp_binary *program);
+void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_etm_kernel kernel);
+void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
+                           const struct tp_binary *module, struct tp_etm_kernel kernel);
+
+/* Tells whether the branch at `address` has a target that only the kernel's module loader knew. */
+static inline bool tp_etm_is_unresolved(const struct tp_etm_layout *layout, uint32_t region,
+                                        uint64_t address)
+{
+    uint64_t offset = address - layout->regions.items[region].start;
+
+    return tp_map_get(&layout->unresolved, tp_pair(region, (uint32_t)offset)) != 0;
+}
+
+void tp_etm_layout_deinit(struct tp_etm_layout *layout);
+
+#endif

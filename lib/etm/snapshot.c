@@ -1,0 +1,450 @@
+#include "etm/snapshot.h"
+
+#include <inttypes.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "etm/capture.h"
+#include "etm/configuration.h"
+#include "etm/ini_file.h"
+
+enum { READ_SIZE = 64 * TP_KIB, DSTREAM_BLOCK = 512, DSTREAM_PAYLOAD = 504 };
+enum { DEFAULT_TRCIDR1 = 0x4100f403, DEFAULT_ETE_TRCDEVARCH = 0x47705a13 };
+
+static const struct tp_cause missing_dump = {
+    .name = "etm_missing_dump",
+    .severity = TP_WARNING,
+    .message = "memory dumps that the snapshot lists but does not hold",
+};
+
+static const struct tp_cause missing_device = {
+    .name = "etm_missing_device",
+    .severity = TP_NOTE,
+    .message = "devices that the snapshot lists but does not describe",
+};
+
+static const struct tp_cause older_source = {
+    .name = "etm_older_source",
+    .severity = TP_WARNING,
+    .message = "trace sources that were left out, as PTM and ETMv3 are not supported",
+};
+
+static const struct tp_cause other_source = {
+    .name = "etm_other_source",
+    .severity = TP_NOTE,
+    .message = "trace sources that trace no instructions",
+};
+
+struct snapshot {
+    struct tp_input *input;
+    const char *folder;
+    struct tp_buffer path;
+    struct tp_ini index;
+    struct tp_ini trace;
+    TP_VEC(struct tp_ini) devices;
+    const char *refused; /* the protocol of a source that was left out */
+};
+
+/* One buffer, while it is written. */
+struct buffer {
+    const char *section;
+    const char *name;
+    struct tp_etm_set set;
+    TP_VEC(struct tp_etm_chunk) units;
+    struct tp_interner dumps; /* cores list the same ones */
+};
+
+static bool same(const char *a, const char *b)
+{
+    return strcasecmp(a, b) == 0;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Files */
+
+/* Leaves the path in snapshot->path. */
+static int open_file(struct snapshot *snapshot, const char *name)
+{
+    snapshot->path.size = 0;
+    if (name[0] != '/')
+        tp_append_format(&snapshot->path, "%s/", snapshot->folder);
+    tp_append_string(&snapshot->path, name);
+    return tp_open_regular(tp_buffer_string(&snapshot->path));
+}
+
+static const char *last_path(struct snapshot *snapshot)
+{
+    return tp_buffer_string(&snapshot->path);
+}
+
+static bool read_description(struct snapshot *snapshot, struct tp_error *err)
+{
+    int fd = open_file(snapshot, TP_SNAPSHOT_INDEX);
+
+    if (fd < 0)
+        return tp_fail(err, "not a trace snapshot: the folder has no readable " TP_SNAPSHOT_INDEX);
+    if (!tp_ini_read(&snapshot->index, fd, last_path(snapshot), err))
+        return false;
+
+    for (size_t i = 0; i < snapshot->index.count; i++) {
+        const struct tp_ini_entry *entry = &snapshot->index.items[i];
+
+        if (!same(entry->section, "device_list"))
+            continue;
+        fd = open_file(snapshot, entry->value);
+        if (fd < 0) {
+            tp_lose_because(&snapshot->input->losses, &missing_device, 1, "%s", entry->value);
+            continue;
+        }
+        TP_EXTEND(&snapshot->devices, snapshot->devices.count + 1);
+        if (!tp_ini_read(&TP_LAST(&snapshot->devices), fd, last_path(snapshot), err))
+            return false;
+    }
+
+    const char *metadata = tp_ini_text(&snapshot->index, "trace", "metadata");
+
+    if (metadata[0] == '\0')
+        return tp_fail_in(err, snapshot->index.path, "it has no trace: [trace] names no metadata");
+    fd = open_file(snapshot, metadata);
+    if (fd < 0)
+        return tp_fail_errno(err, last_path(snapshot), "cannot open");
+    return tp_ini_read(&snapshot->trace, fd, last_path(snapshot), err);
+}
+
+/* Devices */
+
+/* Returns the device, or NULL. *number gets its place among those of its class, or -1. */
+static const struct tp_ini *find_device(const struct snapshot *snapshot, const char *class,
+                                        const char *name, int32_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < snapshot->devices.count; i++) {
+        const struct tp_ini *device = &snapshot->devices.items[i];
+
+        if (!same(tp_ini_text(device, "device", "class"), class))
+            continue;
+        if (same(tp_ini_text(device, "device", "name"), name))
+            return device;
+        ++*number;
+    }
+    *number = -1;
+    return NULL;
+}
+
+static const char *core_name_of(const struct snapshot *snapshot, const char *source_name)
+{
+    for (size_t i = 0; i < snapshot->trace.count; i++) {
+        const struct tp_ini_entry *entry = &snapshot->trace.items[i];
+
+        if (same(entry->section, "core_trace_sources") && same(entry->value, source_name))
+            return entry->key;
+    }
+    return "";
+}
+
+/* Sets the profile and the architecture from a type such as Cortex-M7 or ARMv7-R. */
+static void describe_core(const char *type, struct tp_etm_configuration *unit)
+{
+    static const char *const armv7_cores[] = {"Cortex-M3", "Cortex-M4", "Cortex-M7", "Cortex-R4",
+                                              "Cortex-R5", "Cortex-R7", "Cortex-R8"};
+    const char *dash = strchr(type, '-');
+
+    if (dash != NULL && starts_with(dash, "-M"))
+        unit->profile = TP_ETM_CONFIGURATION_CORTEX_M;
+    else if (dash != NULL && starts_with(dash, "-R"))
+        unit->profile = TP_ETM_CONFIGURATION_CORTEX_R;
+    for (size_t i = 0; i < TP_COUNT_OF(armv7_cores); i++)
+        if (same(type, armv7_cores[i]) || starts_with(type, "ARMv7"))
+            unit->arch_version = 7;
+}
+
+static bool read_registers(const struct tp_ini *source, struct tp_etm_configuration *unit,
+                           struct tp_error *err)
+{
+    uint64_t trace_id = 0;
+    const struct {
+        const char *name;
+        uint64_t *value;
+        bool required;
+    } registers[] = {
+        {"TRCCONFIGR", &unit->trcconfigr, true},  {"TRCTRACEIDR", &trace_id, true},
+        {"TRCIDR0", &unit->trcidr0, true},        {"TRCIDR1", &unit->trcidr1, false},
+        {"TRCIDR2", &unit->trcidr2, true},        {"TRCIDR8", &unit->trcidr8, false},
+        {"TRCDEVARCH", &unit->trcdevarch, false},
+    };
+
+    unit->trcidr1 = DEFAULT_TRCIDR1;
+    if (starts_with(tp_ini_text(source, "device", "type"), "ETE"))
+        unit->trcdevarch = DEFAULT_ETE_TRCDEVARCH;
+    for (size_t i = 0; i < TP_COUNT_OF(registers); i++) {
+        const struct tp_ini_entry *entry = tp_ini_find(source, "regs", registers[i].name);
+
+        if (entry == NULL && registers[i].required)
+            return tp_fail_in(err, source->path, "[regs] lacks %s", registers[i].name);
+        if (!tp_ini_number(source, entry, registers[i].value, err))
+            return false;
+    }
+    unit->trace_id = tp_bits(trace_id, 6, 0);
+    return true;
+}
+
+/* Memory */
+
+static bool write_dump(struct snapshot *snapshot, struct tp_etm_image image, uint64_t offset,
+                       uint64_t length, struct tp_error *err)
+{
+    int fd = open_file(snapshot, image.name);
+    uint8_t bytes[READ_SIZE];
+    ssize_t size = 1;
+
+    if (fd < 0) {
+        tp_lose_because(&snapshot->input->losses, &missing_dump, 1, "%s", image.name);
+        return true;
+    }
+    while (image.offset < length && size > 0) {
+        size = pread(fd, bytes, TP_MIN(sizeof bytes, length - image.offset),
+                     (off_t)(offset + image.offset));
+        if (size > 0) {
+            image.bytes = (struct tp_bytes){bytes, (size_t)size};
+            tp_put_etm_image(snapshot->input->out, &image);
+            tp_writer_flush(snapshot->input->out);
+            image.offset += (uint64_t)size;
+        }
+    }
+
+    bool ok = size >= 0 || tp_fail_errno(err, last_path(snapshot), "cannot read");
+
+    close(fd);
+    return ok;
+}
+
+/* `section` holds the entries of one dump alone. */
+static bool add_dump(struct snapshot *snapshot, struct buffer *buffer, const struct tp_ini *section,
+                     struct tp_error *err)
+{
+    const char *name = section->items[0].section;
+    const struct tp_ini_entry *address = tp_ini_find(section, name, "address");
+    struct tp_etm_image image = {.set_id = buffer->set.id,
+                                 .name = tp_ini_text(section, name, "file")};
+    uint64_t offset = 0;
+    uint64_t length = UINT64_MAX;
+
+    if (address == NULL || image.name[0] == '\0')
+        return tp_fail_in(err, section->path, "line %" PRIu64 ": [%s] needs a file and an address",
+                          section->items[0].section_line, name);
+    if (!tp_ini_number(section, address, &image.start, err) ||
+        !tp_ini_number(section, tp_ini_find(section, name, "offset"), &offset, err) ||
+        !tp_ini_number(section, tp_ini_find(section, name, "length"), &length, err))
+        return false;
+
+    const uint64_t key[] = {tp_intern(&buffer->dumps, image.name, strlen(image.name)), image.start,
+                            offset, length};
+    size_t known = buffer->dumps.keys.count;
+
+    return tp_intern(&buffer->dumps, key, sizeof key) <= known ||
+           write_dump(snapshot, image, offset, length, err);
+}
+
+static bool add_dumps(struct snapshot *snapshot, struct buffer *buffer, const struct tp_ini *core,
+                      struct tp_error *err)
+{
+    for (size_t first = 0, end = 0; first < core->count; first = end) {
+        while (end < core->count &&
+               core->items[end].section_line == core->items[first].section_line)
+            end++;
+
+        struct tp_ini section = {
+            .path = core->path, .items = core->items + first, .count = end - first};
+
+        if (starts_with(section.items[0].section, "dump") &&
+            !add_dump(snapshot, buffer, &section, err))
+            return false;
+    }
+    return true;
+}
+
+/* Buffers */
+
+static bool is_supported(struct snapshot *snapshot, const struct tp_ini *source)
+{
+    const char *type = tp_ini_text(source, "device", "type");
+    bool is_ptm = starts_with(type, "PTM") || starts_with(type, "PFT");
+    bool is_older = is_ptm || starts_with(type, "ETM3");
+
+    if (starts_with(type, "ETM4") || starts_with(type, "ETE"))
+        return true;
+    if (is_older || snapshot->refused == NULL)
+        snapshot->refused = is_ptm ? "PTM" : is_older ? "ETMv3" : type;
+    tp_lose_because(&snapshot->input->losses, is_older ? &older_source : &other_source, 1,
+                    "%s is %s", tp_ini_text(source, "device", "name"), type);
+    return false;
+}
+
+static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const char *name,
+                       struct tp_error *err)
+{
+    struct tp_input *input = snapshot->input;
+    struct tp_etm_configuration unit = {0};
+    const struct tp_ini *source = find_device(snapshot, "trace_source", name, &unit.cpu);
+    const struct tp_ini *core =
+        find_device(snapshot, "core", core_name_of(snapshot, name), &unit.cpu);
+
+    if (source == NULL || !is_supported(snapshot, source))
+        return true;
+    if (core != NULL)
+        describe_core(tp_ini_text(core, "device", "type"), &unit);
+    if (!read_registers(source, &unit, err))
+        return false;
+    for (size_t i = 0; i < buffer->units.count; i++)
+        if (buffer->units.items[i].trace_id == unit.trace_id)
+            return tp_fail_in(err, source->path, "two sources of buffer %s have trace id 0x%x",
+                              buffer->name, unit.trace_id);
+    if (input->out == NULL)
+        tp_input_begin(input, (struct tp_header){.source = "etm", .order = TP_ORDER_NONE});
+    if (!tp_etm_set_add(&buffer->set, &unit, input->out, err)) {
+        tp_error_in(err, source->path);
+        return false;
+    }
+
+    struct tp_etm_session session = {.configuration = unit.id, .name = buffer->name};
+
+    TP_PUSH(&buffer->units, (struct tp_etm_chunk){
+                                .configuration = unit.id,
+                                .session = tp_define_etm_session(input->out, &session),
+                                .trace_id = unit.trace_id,
+                                .cpu = unit.cpu,
+                            });
+    return core == NULL || add_dumps(snapshot, buffer, core, err);
+}
+
+static bool choose_framing(const struct snapshot *snapshot, const struct buffer *buffer,
+                           enum tp_etm_framing *framing, struct tp_error *err)
+{
+    const char *format = tp_ini_text(&snapshot->trace, buffer->section, "format");
+
+    if (same(format, "coresight"))
+        *framing = TP_ETM_ALIGNED_FRAMES;
+    else if (same(format, "dstream_coresight"))
+        *framing = TP_ETM_PORT_FRAMES;
+    else if (same(format, "source_data") && buffer->units.count == 1)
+        *framing = TP_ETM_UNFRAMED;
+    else
+        return tp_fail_in(err, snapshot->trace.path,
+                          "buffer %s has the format \"%s\"; expected coresight, dstream_coresight, "
+                          "or for a single source, source_data",
+                          buffer->name, format);
+    return true;
+}
+
+static bool write_trace(struct snapshot *snapshot, struct buffer *buffer, struct tp_error *err)
+{
+    struct tp_input *input = snapshot->input;
+    enum tp_etm_framing framing;
+
+    if (!choose_framing(snapshot, buffer, &framing, err))
+        return false;
+
+    int fd = open_file(snapshot, tp_ini_text(&snapshot->trace, buffer->section, "file"));
+
+    if (fd < 0)
+        return tp_fail_errno(err, last_path(snapshot), "cannot open");
+
+    struct tp_source *source = tp_source_from_fd(fd, last_path(snapshot));
+    struct tp_etm_capture *capture =
+        tp_etm_capture_begin(framing, buffer->units.items, buffer->units.count, input->out);
+    size_t block_size = framing == TP_ETM_PORT_FRAMES ? DSTREAM_BLOCK : READ_SIZE;
+    size_t payload_size = framing == TP_ETM_PORT_FRAMES ? DSTREAM_PAYLOAD : READ_SIZE;
+
+    while (!tp_source_at_end(source)) {
+        struct tp_cursor block = tp_source_peek(source, block_size);
+
+        tp_etm_capture_add(capture, tp_cursor_over(block.next, TP_MIN(block.left, payload_size)));
+        tp_source_skip(source, block_size);
+    }
+    tp_etm_capture_end(capture, &input->losses);
+
+    bool ok = tp_source_finish(source, &input->losses, err);
+
+    tp_source_close(source);
+    return ok;
+}
+
+static bool write_buffer(struct snapshot *snapshot, const char *section, const char *name,
+                         struct tp_error *err)
+{
+    struct buffer buffer = {.section = section, .name = name};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < snapshot->trace.count; i++) {
+        const struct tp_ini_entry *entry = &snapshot->trace.items[i];
+
+        if (same(entry->section, "source_buffers") && same(entry->value, name))
+            ok = add_source(snapshot, &buffer, entry->key, err);
+    }
+    ok = ok && (buffer.units.count == 0 || write_trace(snapshot, &buffer, err));
+    tp_etm_set_deinit(&buffer.set);
+    free(buffer.units.items);
+    tp_interner_deinit(&buffer.dumps);
+    return ok;
+}
+
+static bool write_buffers(struct snapshot *snapshot, const char *wanted, struct tp_error *err)
+{
+    char *sections = tp_strdup(tp_ini_text(&snapshot->trace, "trace_buffers", "buffers"));
+    struct tp_buffer others = {0};
+    bool found = wanted == NULL;
+    bool ok = true;
+    char *rest = NULL;
+
+    for (char *section = strtok_r(sections, ", \t", &rest); ok && section != NULL;
+         section = strtok_r(NULL, ", \t", &rest)) {
+        const char *name = tp_ini_text(&snapshot->trace, section, "name");
+
+        if (name[0] == '\0') {
+            ok = tp_fail_in(err, snapshot->trace.path, "the buffer [%s] has no name", section);
+        } else if (wanted == NULL || same(name, wanted)) {
+            found = true;
+            ok = write_buffer(snapshot, section, name, err);
+        } else {
+            tp_append_format(&others, "%s%s", others.size > 0 ? ", " : "", name);
+        }
+    }
+    if (ok && !found)
+        ok =
+            tp_fail(err, "no buffer is named %s; there are: %s", wanted, tp_buffer_string(&others));
+    tp_buffer_deinit(&others);
+    free(sections);
+    return ok;
+}
+
+static bool check_not_empty(const struct snapshot *snapshot, struct tp_error *err)
+{
+    if (snapshot->input->out != NULL)
+        return true;
+    if (snapshot->refused != NULL)
+        return tp_fail(err, "this is %s trace; only ETMv4 and ETE are supported",
+                       snapshot->refused);
+    return tp_fail(err, "no trace buffer has a source that the snapshot describes");
+}
+
+bool tp_tokenize_snapshot(struct tp_input *input, const char *folder, const char *buffer_name,
+                          struct tp_error *err)
+{
+    struct snapshot snapshot = {.input = input, .folder = folder};
+    bool ok = read_description(&snapshot, err) && write_buffers(&snapshot, buffer_name, err) &&
+              check_not_empty(&snapshot, err);
+
+    for (size_t i = 0; i < snapshot.devices.count; i++)
+        tp_ini_deinit(&snapshot.devices.items[i]);
+    free(snapshot.devices.items);
+    tp_ini_deinit(&snapshot.trace);
+    tp_ini_deinit(&snapshot.index);
+    tp_buffer_deinit(&snapshot.path);
+    return ok;
+}

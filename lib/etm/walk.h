@@ -1,0 +1,67 @@
+/* Follows one unit's committed elements through the code. The trace tells only what the code
+ * cannot: whether each waypoint was taken, where indirect branches led, and exceptions. */
+#ifndef TP_ETM_WALK_H
+#define TP_ETM_WALK_H
+
+#include "etm/packets.h"
+#include "etm/rows.h"
+
+enum { TP_ETM_RETURN_STACK_SIZE = 16, TP_ETM_MAX_ATOMS = 64 };
+
+/* A unit with a return stack leaves out the address of a branch that goes where the top says. */
+struct tp_etm_return_stack {
+    uint64_t locations[TP_ETM_RETURN_STACK_SIZE]; /* a ring, which drops the oldest */
+    unsigned top;
+    unsigned depth;
+    bool is_partial; /* the unit's stack has calls that were made in a gap */
+    bool is_frozen;  /* from a Trace Info to the next address */
+};
+
+struct tp_etm_walk {
+    struct tp_etm_rows *rows;
+    const struct tp_etm_features *features;
+    struct tp_etm_scene scene;
+    struct tp_etm_context context;
+    bool has_context;
+    bool has_timestamp_marker;
+    uint64_t offset; /* of the element in hand */
+
+    uint32_t place;
+    uint64_t location; /* while the place is TP_ETM_UNPLACED */
+
+    /* Why the place is TP_ETM_NOWHERE. */
+    enum { TP_ETM_AWAITS_ADDRESS, TP_ETM_MAY_RETURN, TP_ETM_LACKS_CODE } wait;
+    uint32_t lacking_binary;
+
+    struct tp_etm_return_stack returns;
+};
+
+/* The walk borrows `rows` and `features`, and owns nothing. */
+void tp_etm_walk_init(struct tp_etm_walk *walk, struct tp_etm_rows *rows,
+                      const struct tp_etm_features *features, const struct tp_etm_chunk *chunk);
+
+/* Forgets the address, the context and the return stack, as when the trace is interrupted. */
+void tp_etm_walk_reset(struct tp_etm_walk *walk);
+
+/* Writes the ranges so far. Then other walks may run, and the code may change. */
+void tp_etm_walk_pause(struct tp_etm_walk *walk);
+
+void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
+
+/* Shortcuts for the two elements that make up most of a trace. */
+void tp_etm_walk_atoms(struct tp_etm_walk *walk, uint64_t atoms, unsigned count);
+
+static inline void tp_etm_walk_address(struct tp_etm_walk *walk, uint64_t location)
+{
+    walk->location = location;
+    walk->place = walk->has_context
+                      ? tp_etm_place_at(&walk->rows->graph, &walk->scene.view, location)
+                      : TP_ETM_UNPLACED;
+    walk->wait = TP_ETM_AWAITS_ADDRESS;
+    walk->returns.is_frozen = false;
+}
+
+/* Writes a row at the walk's position. */
+void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element);
+
+#endif

@@ -1,0 +1,58 @@
+#include "base/text.h"
+#include "etm/stage.h"
+#include "symbols/finder.h"
+#include "tool/tool.h"
+
+static bool wants_summary;
+
+static const struct tp_option options[] = {
+    {"instructions", NULL, "add an instruction row for each executed instruction",
+     .flag = &tp_etm_choices.lists_instructions},
+    {"summary", NULL, "print the decoded and lost trace of each binary on standard error",
+     .flag = &wants_summary},
+    {.group = tp_symfs_options},
+    {.group = tp_vmlinux_options},
+    {0},
+};
+
+static void show_summary(const struct tp_stream *stream, const char *table)
+{
+    struct tp_buffer input = {0};
+
+    tp_append_printable(&input, stream->header.input);
+    fprintf(stderr, "%s:\n%s", tp_buffer_string(&input), table);
+    tp_buffer_deinit(&input);
+}
+
+static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)
+{
+    tp_etm_choices.show_summary = wants_summary ? show_summary : NULL;
+    return tp_check_given_places(err);
+}
+
+static const struct tp_tool tool = {
+    .name = "etm-decode",
+    .summary = "follow an Arm ETMv4 or ETE trace through the code, to the ranges that ran",
+    .description =
+        "Reads what etm-tokenize writes. Gives each executed run of A64, A32 or T32\n"
+        "instructions with its chunk, CPU, thread and mapping, which record-dump shows as\n"
+        "range rows. Between them, in order, come etm_element rows for exceptions,\n"
+        "timestamps, cycle counts, context changes, transactions and gaps. etm_summary rows\n"
+        "give the decoded and lost trace of each binary.\n"
+        "\n"
+        "A trace holds no code. A snapshot brings its own; for a perf recording the very\n"
+        "binaries that ran must be found: at their recorded paths, under --symfs, or for\n"
+        "the kernel with --vmlinux. Missing code loses the trace up to the next address,\n"
+        "and damage or an overflow up to the next synchronisation. Each is counted.\n",
+    .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >decoded.tps\n"
+               "  etm-tokenize snapshot/ | etm-decode --instructions |\n"
+               "      record-dump --kind instruction --fields address,opcode,type\n",
+    .options = options,
+    .start = start,
+    .cleanup = tp_release_binaries,
+};
+
+int main(int argc, char **argv)
+{
+    return tp_filter_main(&tool, &tp_etm_stage, argc, argv);
+}

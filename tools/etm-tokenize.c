@@ -1,0 +1,54 @@
+#include <libgen.h>
+
+#include "base/text.h"
+#include "etm/snapshot.h"
+#include "stream/format.h"
+#include "tool/tool.h"
+
+static const char *buffer_name;
+
+static const struct tp_option options[] = {
+    {"buffer", "NAME", "of a snapshot, read only this trace buffer", .text = &buffer_name},
+    {0},
+};
+
+static bool tokenize_folder_of(struct tp_input *input, struct tp_error *err)
+{
+    char *path = tp_strdup(input->name);
+    bool ok = tp_tokenize_snapshot(input, dirname(path), buffer_name, err);
+
+    free(path);
+    return ok;
+}
+
+static bool tokenize(struct tp_input *input, struct tp_error *err)
+{
+    if (input->source == NULL)
+        return tp_tokenize_snapshot(input, input->name, buffer_name, err);
+    if (tp_equal(tp_base_name(input->name), TP_SNAPSHOT_INDEX))
+        return tokenize_folder_of(input, err);
+    return tp_fail_format(input->source, "a trace snapshot's folder", err);
+}
+
+static const struct tp_tool tool = {
+    .name = "etm-tokenize",
+    .summary = "turn an Arm ETMv4 or ETE recording into a record stream",
+    .operands = "[FILE|DIR...]",
+    .description =
+        "Writes each trace unit's configuration, its sessions, and its packets without\n"
+        "their framing, for etm-decode.\n"
+        "\n"
+        "A DIR is a trace snapshot: a folder with a snapshot.ini, as Arm's debuggers save\n"
+        "it. Each of its buffers is decoded apart, with the memory dumps of its cores.\n"
+        "\n"
+        "PTM, ETMv3, data trace and conditional instruction trace are refused.\n",
+    .example = "  etm-tokenize snapshot/ --buffer ETB_0 | etm-decode | record-dump --kind range\n",
+    .options = options,
+};
+
+static const struct tp_tokenizer tokenizer = {.tokenize = tokenize, .takes_folders = true};
+
+int main(int argc, char **argv)
+{
+    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+}
