@@ -3,12 +3,10 @@
 uint32_t tp_callsite_look_up(struct tp_callsites *callsites, struct tp_writer *out, uint32_t parent,
                              uint32_t frame)
 {
-    uint64_t key = tp_pair(parent, frame);
-    uint32_t child = (uint32_t)tp_map_get(&callsites->children, key);
+    uint32_t child = tp_child(&callsites->children, parent, frame);
 
-    if (child == 0) {
-        child = tp_define_callsite(out, &(struct tp_callsite){.parent = parent, .frame = frame});
-        tp_map_set(&callsites->children, key, child);
+    if (child >= callsites->nodes.count) {
+        tp_define_callsite(out, &(struct tp_callsite){.parent = parent, .frame = frame});
         TP_EXTEND(&callsites->nodes, (size_t)child + 1);
         callsites->nodes.items[child] = (struct tp_callsite_node){.parent = parent, .frame = frame};
     }
@@ -20,7 +18,7 @@ uint32_t tp_callsite_look_up(struct tp_callsites *callsites, struct tp_writer *o
 void tp_callsites_deinit(struct tp_callsites *callsites)
 {
     free(callsites->nodes.items);
-    tp_map_deinit(&callsites->children);
+    tp_children_deinit(&callsites->children);
     *callsites = (struct tp_callsites){0};
 }
 

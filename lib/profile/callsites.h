@@ -3,7 +3,7 @@
 #ifndef TP_PROFILE_CALLSITES_H
 #define TP_PROFILE_CALLSITES_H
 
-#include "base/map.h"
+#include "base/children.h"
 #include "profile/weights.h"
 
 struct tp_callsite_node {
@@ -16,7 +16,7 @@ struct tp_callsite_node {
 /* Zeroed is empty. It must be the only maker of its writer's call sites. */
 struct tp_callsites {
     TP_VEC(struct tp_callsite_node) nodes; /* by id; node 0 is the empty stack */
-    struct tp_map children;
+    struct tp_children children;
 };
 
 uint32_t tp_callsite_look_up(struct tp_callsites *callsites, struct tp_writer *out, uint32_t parent,

@@ -11,9 +11,9 @@ struct tp_profile_index {
     struct tp_interner events;
     struct tp_interner threads;
     struct tp_interner functions;
-    struct tp_map nodes;    /* parent and function */
-    struct tp_map contexts; /* event and thread, to a small number */
-    struct tp_map cells;    /* that number and node */
+    struct tp_children nodes; /* labelled by function */
+    struct tp_map contexts;   /* event and thread, to a small number */
+    struct tp_map cells;      /* that number and node */
     struct tp_buffer raw_name;
     struct tp_buffer printable_name;
 };
@@ -133,7 +133,7 @@ static uint32_t add_function(struct tp_profile *profile, struct tp_function func
 
 static uint32_t add_node(struct tp_profile *profile, uint32_t parent, uint32_t function)
 {
-    uint32_t node = tp_map_number(&profile->index->nodes, tp_pair(parent, function));
+    uint32_t node = tp_child(&profile->index->nodes, parent, function);
 
     if (node == profile->nodes.count)
         TP_PUSH(&profile->nodes, (struct tp_node){.parent = parent, .function = function});
@@ -369,7 +369,7 @@ static void drop_lookups(struct tp_profile *profile)
     tp_interner_deinit(&index->events);
     tp_interner_deinit(&index->threads);
     tp_interner_deinit(&index->functions);
-    tp_map_deinit(&index->nodes);
+    tp_children_deinit(&index->nodes);
     tp_map_deinit(&index->contexts);
     tp_map_deinit(&index->cells);
     tp_buffer_deinit(&index->raw_name);
