@@ -9,6 +9,7 @@ enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW };
 enum { CPU_CLOCK, TASK_CLOCK };
 
 enum {
+    FLAG_INHERIT = 1 << 1,
     FLAG_FREQUENCY = 1 << 10,
     FLAG_PRECISE = 3 << 15,
     FLAG_SAMPLE_ID_ALL = 1 << 18,
@@ -57,6 +58,7 @@ bool tp_perf_add_attr(struct tp_perf_attrs *attrs, struct tp_cursor bytes, struc
         .branch_sample_type = encoded.branch_sample_type,
         .register_mask = encoded.register_mask,
         .precise = (encoded.flags & FLAG_PRECISE) != 0,
+        .inherited = (encoded.flags & FLAG_INHERIT) != 0,
         .has_trailers = (encoded.flags & FLAG_SAMPLE_ID_ALL) != 0,
         .clock = encoded.flags & FLAG_USE_CLOCK ? clock_name(encoded.clock) : NULL,
     };

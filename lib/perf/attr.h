@@ -14,7 +14,8 @@ struct tp_perf_attr {
     uint64_t read_format;
     uint64_t branch_sample_type;
     uint64_t register_mask;
-    bool precise; /* the hardware, not the interrupt, gives a sample's address */
+    bool precise;   /* the hardware, not the interrupt, gives a sample's address */
+    bool inherited; /* each thread has counters of its own, under the same ids */
     bool has_trailers;
     const char *clock; /* NULL for perf's own */
     const char *name;  /* NULL if the recording stores none */

@@ -9,31 +9,6 @@ static void push(struct tp_perf_chain *chain, uint64_t pc, bool in_user)
         chain->kernel_count = chain->pcs.count;
 }
 
-/* Moves over the addresses up to the next mark or zero, and returns them. */
-static struct tp_cursor take_addresses(struct tp_cursor *words)
-{
-    struct tp_cursor ahead = *words;
-    size_t size = 0;
-
-    while (ahead.left >= WORD) {
-        uint64_t word = tp_u64(&ahead);
-
-        if (word == 0 || word >= TP_PERF_LOWEST_MARK)
-            break;
-        size += WORD;
-    }
-    return tp_take_cursor(words, size);
-}
-
-static void append(struct tp_perf_chain *chain, struct tp_cursor addresses, bool in_user)
-{
-    TP_RESERVE(&chain->pcs, chain->pcs.count + addresses.left / WORD);
-    memcpy(chain->pcs.items + chain->pcs.count, addresses.next, addresses.left);
-    chain->pcs.count += addresses.left / WORD;
-    if (!in_user)
-        chain->kernel_count = chain->pcs.count;
-}
-
 static uint64_t mark_of(enum tp_perf_mode mode)
 {
     static const uint64_t marks[TP_PERF_MODE_COUNT] = {
@@ -50,16 +25,26 @@ static uint64_t mark_of(enum tp_perf_mode mode)
 
 /* The kernel follows frame pointers blindly, so after a zero or a mark that cannot be there,
  * nothing more of that part is a frame. A repeated mark is how simpleperf erases one address. */
-static void append_part(struct tp_perf_chain *chain, struct tp_cursor *words, uint64_t mark)
+static TP_ALWAYS_INLINE void append_part(struct tp_perf_chain *chain, struct tp_cursor part,
+                                         uint64_t mark)
 {
-    for (;;) {
-        append(chain, take_addresses(words), mark == TP_PERF_MARK_USER);
+    TP_RESERVE(&chain->pcs, chain->pcs.count + part.left / WORD);
 
-        struct tp_cursor ahead = *words;
-        if (tp_u64(&ahead) != mark)
-            return;
-        *words = ahead;
+    uint64_t *next = chain->pcs.items + chain->pcs.count;
+
+    while (part.left >= WORD) {
+        uint64_t word = tp_u64(&part);
+
+        if (word != 0 && word < TP_PERF_LOWEST_MARK) {
+            *next++ = word;
+        } else if (word != mark) {
+            chain->has_junk = true;
+            break;
+        }
     }
+    chain->pcs.count = (size_t)(next - chain->pcs.items);
+    if (mark != TP_PERF_MARK_USER)
+        chain->kernel_count = chain->pcs.count;
 }
 
 static bool starts_user_part(struct tp_cursor words)
@@ -101,7 +86,8 @@ static struct tp_cursor find_user_part(struct tp_perf_chain *chain, struct tp_cu
 
 /* A chain normally repeats the sample's address. A precise sample's starts instead where the
  * interrupt arrived, a little later, which is no caller. */
-static void skip_own_address(struct tp_cursor *part, uint64_t mark, uint64_t ip, bool precise)
+static TP_ALWAYS_INLINE void skip_own_address(struct tp_cursor *part, uint64_t mark, uint64_t ip,
+                                              bool precise)
 {
     struct tp_cursor ahead = *part;
     uint64_t first = tp_u64(&ahead);
@@ -138,8 +124,6 @@ void tp_perf_build_chain(struct tp_perf_chain *chain, const struct tp_perf_sampl
     chain->has_junk = chain->lacks_user_part = false;
     if (has_ip)
         push(chain, sample->ip, in_user);
-    if (words.left == 0)
-        return;
 
     /* Only a kernel sample has kernel frames. Any other has them if its interrupt came late. */
     struct tp_cursor ahead = words;
@@ -148,17 +132,14 @@ void tp_perf_build_chain(struct tp_perf_chain *chain, const struct tp_perf_sampl
 
         if (has_ip)
             skip_own_address(&part, own_mark, sample->ip, attr->precise);
-        if (mode == TP_PERF_MODE_KERNEL) {
-            append_part(chain, &part, TP_PERF_MARK_KERNEL);
-            chain->has_junk = part.left > 0;
-        }
+        if (mode == TP_PERF_MODE_KERNEL)
+            append_part(chain, part, TP_PERF_MARK_KERNEL);
     }
 
     words = find_user_part(chain, words);
     if (in_user && has_ip)
         skip_own_address(&words, TP_PERF_MARK_USER, sample->ip, attr->precise);
-    append_part(chain, &words, TP_PERF_MARK_USER);
-    chain->has_junk |= words.left > 0;
+    append_part(chain, words, TP_PERF_MARK_USER);
 
     if (attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK && sample->branches.left > 0) {
         chain->pcs.count = TP_MIN(chain->pcs.count, chain->kernel_count + 1);

@@ -14,6 +14,13 @@ enum {
     JIT_LAYER_SHIFT = 48, /* above any user address */
 };
 
+static const struct tp_cause useless_kallsyms = {
+    .name = "perf_useless_kallsyms",
+    .severity = TP_NOTE,
+    .message = "the recording's copy of kallsyms is empty or unreadable",
+    .uncounted = true,
+};
+
 static uint64_t end_of(uint64_t start, uint64_t size)
 {
     return size > UINT64_MAX - start ? UINT64_MAX : start + size;
@@ -116,13 +123,14 @@ static bool track_kallsyms(struct tp_perf_mappings *mappings, const struct tp_pe
     struct tp_source *source = tp_source_from_memory(text.next, text.left, SIZE_MAX);
     struct tp_kallsyms kallsyms = {0};
     struct tp_error unused = {0};
-    bool ok = tp_kallsyms_read(&kallsyms, source, &unused);
 
-    if (ok)
+    if (tp_kallsyms_read(&kallsyms, source, &unused))
         put_kallsyms(mappings, &kallsyms.table);
+    else
+        tp_lose(mappings->losses, &useless_kallsyms, 1);
     tp_kallsyms_deinit(&kallsyms);
     tp_source_close(source);
-    return ok;
+    return !body.overrun;
 }
 
 static bool track_kernel_symbol(struct tp_perf_mappings *mappings,

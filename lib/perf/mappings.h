@@ -9,10 +9,11 @@
 #include "perf/record.h"
 #include "perf/timeline.h"
 
-/* Set the first two and zero the rest. */
+/* Set the first three and zero the rest. */
 struct tp_perf_mappings {
     struct tp_perf_timeline *timeline;
     struct tp_perf_files *files;
+    struct tp_losses *losses;
 
     struct tp_ranges jit_layers; /* how many pieces of JIT code have had each address */
     struct tp_map sampled_pids;

@@ -58,6 +58,7 @@ static void hold(struct tp_perf_order *order, const struct tp_perf_record *recor
 static bool release(struct tp_perf_order *order, struct tp_perf_record *record,
                     struct tp_error *err)
 {
+    record->time_is_inferred |= record->time == 0;
     if (record->time == 0)
         record->time = order->released_time;
     else if (record->time < order->released_time)
@@ -121,7 +122,8 @@ bool tp_perf_order_add(struct tp_perf_order *order, const struct tp_perf_record 
     }
 
     struct tp_perf_record placed = *record;
-    if (placed.time == 0)
+    placed.time_is_inferred = placed.time == 0;
+    if (placed.time_is_inferred)
         placed.time = order->newest_time;
     hold(order, &placed);
     if (order->overflow == NULL && order->rounds[order->current].size < MERGED_ROUND_BYTES)

@@ -38,7 +38,7 @@ void tp_perf_lose_record(struct tp_losses *losses, const struct tp_perf_record *
 }
 
 /* Reads a header, and returns the size of the record with it, or 0 if this is no record. */
-static size_t read_header(struct tp_cursor bytes, struct tp_perf_record *record)
+static inline size_t read_header(struct tp_cursor bytes, struct tp_perf_record *record)
 {
     record->type = tp_u32(&bytes);
     record->misc = tp_u16(&bytes);
@@ -53,10 +53,11 @@ static size_t read_header(struct tp_cursor bytes, struct tp_perf_record *record)
     return size;
 }
 
+/* `whole` holds at least a header. */
 static struct tp_cursor body_of(struct tp_cursor whole)
 {
-    tp_skip(&whole, TP_PERF_RECORD_HEADER_SIZE);
-    return whole;
+    return tp_cursor_over(whole.next + TP_PERF_RECORD_HEADER_SIZE,
+                          whole.left - TP_PERF_RECORD_HEADER_SIZE);
 }
 
 static bool deliver(struct reader *reader, struct tp_perf_record *record, struct tp_error *err)

@@ -54,7 +54,8 @@ static uint64_t id_of(const struct tp_perf_record *record, uint64_t fields)
 }
 
 /* Reads what a sample and a trailer have in common, from the thread to the processor. */
-static void read_place(struct tp_perf_record *record, struct tp_cursor body, uint64_t fields)
+static TP_ALWAYS_INLINE void read_place(struct tp_perf_record *record, struct tp_cursor body,
+                                        uint64_t fields)
 {
     if (fields & TP_PERF_HAS_TID) {
         record->pid = (int32_t)tp_u32(&body);
@@ -108,12 +109,21 @@ bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs 
     return true;
 }
 
-static void skip_counters(struct tp_cursor *body, uint64_t format)
+/* The first counter is the sampled one. In a group the times precede it; alone, they split it. */
+static void take_counters(struct tp_cursor *body, uint64_t format, struct tp_perf_sample *sample)
 {
-    uint64_t count = format & READ_GROUP ? tp_u64(body) : 1;
+    size_t times_size = size_of(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+    bool is_group = (format & READ_GROUP) != 0;
+    uint64_t count = is_group ? tp_u64(body) : 1;
 
-    tp_skip(body, size_of(format & (READ_TIME_ENABLED | READ_TIME_RUNNING)));
-    take_items(body, count, WORD + size_of(format & (READ_ID | READ_LOST)));
+    tp_skip(body, is_group ? times_size : 0);
+    if (count == 0)
+        return;
+    sample->counter_value = tp_u64(body);
+    tp_skip(body, is_group ? 0 : times_size);
+    sample->counter_id = word_if(body, format & READ_ID);
+    word_if(body, format & READ_LOST);
+    take_items(body, count - 1, WORD + size_of(format & (READ_ID | READ_LOST)));
 }
 
 static struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sample_type)
@@ -143,14 +153,14 @@ bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_p
     struct tp_cursor body = record->body;
     uint64_t fields = attr->sample_type;
 
-    *sample = (struct tp_perf_sample){0};
+    *sample = (struct tp_perf_sample){.chain = tp_cursor_over(body.next, 0)};
     word_if(&body, fields & TP_PERF_HAS_IDENTIFIER);
     sample->ip = word_if(&body, fields & TP_PERF_HAS_IP);
     tp_skip(&body, size_of(fields & (TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ADDR |
                                      TP_PERF_HAS_ID | FIELDS_AFTER_ID)));
     sample->period = fields & TP_PERF_HAS_PERIOD ? tp_u64(&body) : attr->fixed_period;
     if (fields & TP_PERF_HAS_READ)
-        skip_counters(&body, attr->read_format);
+        take_counters(&body, attr->read_format, sample);
     if (fields & TP_PERF_HAS_CALLCHAIN)
         sample->chain = take_items(&body, tp_u64(&body), WORD);
     if (fields & TP_PERF_HAS_RAW)

@@ -9,6 +9,7 @@
 struct tp_perf_record {
     uint32_t type;
     uint16_t misc;
+    bool time_is_inferred; /* it had none, and perf/order.c has given it one */
     struct tp_cursor body; /* without the header and the trailer */
 
     /* From a sample's first fields, or from the trailer of another record. */
@@ -46,6 +47,8 @@ enum { TP_PERF_BRANCH_SIZE = 3 * sizeof(uint64_t) };
 struct tp_perf_sample {
     uint64_t ip;
     uint64_t period;
+    uint64_t counter_id; /* of the first counter that was read with it; 0 if none was */
+    uint64_t counter_value;
     struct tp_cursor chain;    /* u64 addresses and marks, leaf first */
     struct tp_cursor branches; /* u64 source, target, flags; newest first */
     uint64_t register_abi;

@@ -46,20 +46,37 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
     return event;
 }
 
-static const struct tp_perf_event *event_of(struct tp_perf_samples *samples, uint32_t index)
+static uint32_t event_id_of(struct tp_perf_samples *samples, uint32_t index)
 {
     if (index >= samples->events.count)
         TP_EXTEND(&samples->events, index + 1);
     if (samples->events.items[index].id == 0)
         samples->events.items[index] = define_event(samples, index);
-    return &samples->events.items[index];
+    return samples->events.items[index].id;
 }
 
-static int64_t weight_of(const struct tp_perf_event *event, const struct tp_perf_record *record,
+/* A counter's growth is the true period: unlike the stated one, it includes throttled time. */
+static uint64_t growth_of_counter(struct tp_perf_samples *samples,
+                                  const struct tp_perf_sample *sample, uint32_t owner)
+{
+    uint64_t key = sample->counter_id ^ tp_pair(owner, 0);
+    uint64_t previous = tp_map_get(&samples->counters, key);
+
+    tp_map_set(&samples->counters, key, sample->counter_value);
+    return sample->counter_value - (previous <= sample->counter_value ? previous : 0);
+}
+
+static int64_t weight_of(struct tp_perf_samples *samples, const struct tp_perf_record *record,
                          const struct tp_perf_sample *sample)
 {
-    uint64_t weight = event->is_off_cpu ? record->user_data : sample->period;
+    const struct tp_perf_event *event = &samples->events.items[record->attr];
+    const struct tp_perf_attr *attr = &samples->system->recording->attrs.list.items[record->attr];
+    uint64_t weight = sample->period;
 
+    if (event->is_off_cpu)
+        weight = record->user_data;
+    else if (sample->counter_id != 0)
+        weight = growth_of_counter(samples, sample, attr->inherited ? (uint32_t)record->tid : 0);
     return event->has_weight ? (int64_t)TP_MIN(weight, INT64_MAX) : 1;
 }
 
@@ -137,14 +154,14 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
         return;
     }
 
-    const struct tp_perf_event *event = event_of(samples, record->attr);
+    uint32_t event_id = event_id_of(samples, record->attr);
     struct tp_raw_sample row = {
         .ts = (int64_t)record->time,
         .pid = record->pid,
         .tid = record->tid,
         .thread_id = tp_perf_thread_id(&system->threads, record->pid, record->tid),
-        .event_id = event->id,
-        .weight = weight_of(event, record, &sample),
+        .event_id = event_id,
+        .weight = weight_of(samples, record, &sample),
         .cpu = record->cpu,
         .mode = (enum tp_raw_sample_mode)mode, /* the schema lists them in perf's order */
         .stack_bytes = {sample.stack.next, sample.stack.left},
@@ -172,6 +189,7 @@ void tp_perf_samples_deinit(struct tp_perf_samples *samples)
 {
     tp_perf_chain_deinit(&samples->chain);
     tp_interner_deinit(&samples->event_names);
+    tp_map_deinit(&samples->counters);
     free(samples->events.items);
     free(samples->frames.items);
     free(samples->branch_columns.items);

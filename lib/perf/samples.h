@@ -21,6 +21,7 @@ struct tp_perf_samples {
 
     TP_VEC(struct tp_perf_event) events; /* by attr */
     struct tp_interner event_names;
+    struct tp_map counters; /* the latest value of each counter that samples carry */
     TP_VEC(uint64_t) frames;
     TP_VEC(uint64_t) branch_columns;
 };

@@ -8,12 +8,6 @@ static const struct tp_cause lost_records = {
     .message = "samples or mappings that the kernel dropped while recording",
 };
 
-static const struct tp_cause lost_samples = {
-    .name = "perf_lost_samples",
-    .severity = TP_WARNING,
-    .message = "samples that were lost while recording",
-};
-
 void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recording *recording,
                           struct tp_input *input, const char *source, enum tp_order order)
 {
@@ -26,7 +20,9 @@ void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recordin
         .losses = &input->losses,
         .timeline = {.out = tp_input_begin(input, header)},
         .threads = {.timeline = &system->timeline},
-        .mappings = {.timeline = &system->timeline, .files = &recording->files},
+        .mappings = {.timeline = &system->timeline,
+                     .files = &recording->files,
+                     .losses = &input->losses},
     };
     tp_put_fact(system->timeline.out, &recorder);
     tp_perf_system_put_facts(system);
@@ -63,22 +59,30 @@ bool tp_perf_system_wants(uint32_t type)
     }
 }
 
-static bool track_loss(struct tp_losses *losses, const struct tp_perf_record *record)
+/* The kernel reports losses as they happen, and newer versions of perf add up the same losses at
+ * the end. Either can miss some, so the larger figure counts. */
+static bool track_loss(struct tp_perf_system *system, const struct tp_perf_record *record)
 {
     struct tp_cursor body = record->body;
+    uint64_t counted = TP_MAX(system->lost_by_kernel, system->lost_by_recorder);
+    bool is_total = record->type == TP_PERF_LOST_SAMPLES && record->time_is_inferred;
 
-    if (record->type == TP_PERF_LOST && tp_skip(&body, sizeof(uint64_t)))
-        tp_lose_because(losses, &lost_records, tp_u64(&body),
-                        "record with a larger -m or a lower frequency");
-    else if (record->type == TP_PERF_LOST_SAMPLES && (record->misc & TP_PERF_MISC_FILTERED) == 0)
-        tp_lose(losses, &lost_samples, tp_u64(&body));
+    if (record->type == TP_PERF_LOST)
+        tp_skip(&body, sizeof(uint64_t)); /* the id */
+    else if (record->type != TP_PERF_LOST_SAMPLES || record->misc & TP_PERF_MISC_FILTERED)
+        return true;
+
+    *(is_total ? &system->lost_by_recorder : &system->lost_by_kernel) += tp_u64(&body);
+    tp_lose_because(system->losses, &lost_records,
+                    TP_MAX(system->lost_by_kernel, system->lost_by_recorder) - counted,
+                    "record with a larger -m or a lower frequency");
     return !body.overrun;
 }
 
 void tp_perf_system_track(struct tp_perf_system *system, const struct tp_perf_record *record)
 {
     if (!tp_perf_track_thread(&system->threads, record) ||
-        !tp_perf_track_mapping(&system->mappings, record) || !track_loss(system->losses, record))
+        !tp_perf_track_mapping(&system->mappings, record) || !track_loss(system, record))
         tp_perf_lose_record(system->losses, record);
 }
 

@@ -15,6 +15,8 @@ struct tp_perf_system {
     struct tp_perf_timeline timeline;
     struct tp_perf_threads threads;
     struct tp_perf_mappings mappings;
+    uint64_t lost_by_kernel;
+    uint64_t lost_by_recorder;
 };
 
 /* Begins the input's stream with the recording's clock and facts. */

@@ -27,7 +27,7 @@ static size_t find_or_add(struct tp_perf_threads *threads, int32_t pid, int32_t 
     struct tp_perf_thread thread = {.pid = pid, .tid = tid};
 
     thread.main = pid == tid ? threads->list.count : find_or_add(threads, pid, pid);
-    if (pid == 0 && tid == 0)
+    if (tid == 0)
         thread.name = tp_intern_string(&threads->names, "swapper"); /* no record names it */
     TP_PUSH(&threads->list, thread);
     tp_map_set(&threads->numbers, key, threads->list.count);
