@@ -67,7 +67,8 @@ bool tp_r8_parse_declaration(struct tp_r8_text text, struct tp_r8_declaration *d
     const char *open = memchr(text.start, '(', text.size);
     const char *blank = text.start;
 
-    if (open == NULL || end_of(text)[-1] != ')')
+    /* A colon is left by a bad line number, or is C++. */
+    if (open == NULL || end_of(text)[-1] != ')' || memchr(text.start, ':', text.size) != NULL)
         return false;
     while (blank < open && !is_blank(*blank))
         blank++;

@@ -70,24 +70,6 @@ static bool is_cfa_itself(const Dwarf_Op *ops, size_t count)
     return count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value;
 }
 
-/* In .debug_frame, libdw 0.188 takes arm64's "the return address is signed" for SPARC's "save the
- * register window", which has the same code. That moves registers 8 to 15 into 24 to 31, and saves
- * 16 to 31 from the CFA upwards. Nothing on arm64 does either, so such entries are dropped. */
-static bool is_sparc_window(unsigned number, const Dwarf_Op *ops, size_t count)
-{
-    enum { FIRST_MOVED = 8, FIRST_SAVED = 16, MOVED_BY = 16 };
-
-    if (number < FIRST_SAVED)
-        return number >= FIRST_MOVED && ops[0].atom == DW_OP_regx &&
-               ops[0].number == number + MOVED_BY;
-    if (ops[0].atom != DW_OP_call_frame_cfa || count > 2)
-        return false;
-    if (count == 1)
-        return number == FIRST_SAVED;
-    return ops[1].atom == DW_OP_plus_uconst &&
-           ops[1].number == (number - FIRST_SAVED) * TP_WORD_BYTES;
-}
-
 static void compile_registers(Dwarf_Frame *frame, const struct tp_machine *machine,
                               struct tp_interner *store, struct tp_rule *rule)
 {
@@ -107,8 +89,7 @@ static void compile_registers(Dwarf_Frame *frame, const struct tp_machine *machi
             rule->is_outermost |= number == rule->return_register && ops != NULL;
             continue;
         }
-        if ((number == machine->stack_pointer && is_cfa_itself(ops, count)) ||
-            (machine == &tp_arm64 && is_sparc_window(number, ops, count)))
+        if (number == machine->stack_pointer && is_cfa_itself(ops, count))
             continue;
         saved[rule->saved_count++] = compile_saved(store, number, ops, count);
     }
