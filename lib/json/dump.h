@@ -21,7 +21,7 @@ struct tp_dump {
 /* The definitions that the views look up. */
 #define TP_DUMP_KEEPS                                                                              \
     (TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(METHOD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) | \
-     TP_KINDS(CALLSITE))
+     TP_KINDS(CALLSITE) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK))
 
 /* How a kind's rows are made readable. Either function may be NULL. */
 struct tp_dump_view {

@@ -78,8 +78,8 @@ static bool to_enum(const struct tp_column_type *type, const json_t *json, uint6
     return tp_fail(err, "%s must be one of %s", type->name, type->notation + strlen("enum"));
 }
 
-static bool to_cell(const struct tp_loader *loader, const struct tp_column_type *type,
-                    const json_t *json, uint64_t *value, struct tp_error *err)
+bool tp_json_cell(const struct tp_loader *loader, const struct tp_column_type *type,
+                  const json_t *json, uint64_t *value, struct tp_error *err)
 {
     if (type->base == TP_TYPE_ENUM)
         return to_enum(type, json, value, err);
@@ -123,7 +123,7 @@ static bool to_list(struct tp_loader *loader, const struct tp_column_type *type,
             return tp_fail(err, "%s is not a list of strings", type->name);
         if (type->shape == TP_SHAPE_TEXTS)
             tp_append(&loader->list, &text, sizeof text);
-        else if (to_cell(loader, type, item, &number, err))
+        else if (tp_json_cell(loader, type, item, &number, err))
             tp_append(&loader->list, &number, sizeof number);
         else
             return false;
@@ -146,7 +146,7 @@ static bool set_cell(struct tp_loader *loader, struct tp_new_row added, size_t c
         return json_is_string(json) || tp_fail(err, "%s is not a string", type->name);
     }
     if (type->shape == TP_SHAPE_NUMBER) {
-        if (!to_cell(loader, type, json, &number, err))
+        if (!tp_json_cell(loader, type, json, &number, err))
             return false;
         tp_set_number(added, column, number);
         return true;

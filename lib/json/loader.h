@@ -46,6 +46,10 @@ TP_MUST_USE bool tp_load_row(struct tp_loader *loader, const char *kind, json_t 
 TP_MUST_USE bool tp_json_number(const json_t *object, const char *key, uint64_t *value,
                                 struct tp_error *err);
 
+/* Converts a value for a column that holds numbers. */
+TP_MUST_USE bool tp_json_cell(const struct tp_loader *loader, const struct tp_column_type *type,
+                              const json_t *json, uint64_t *value, struct tp_error *err);
+
 /* Returns "" if the key is absent or not a string. */
 const char *tp_json_text(const json_t *object, const char *key);
 

@@ -24,6 +24,8 @@ class Style:
     source_address: float = 0  # instead of atoms; ETE only
     q: float = 0
     wrong_path: float = 0.2  # for a unit that speculates
+    shared_address: float = 0.7  # one address for a branch's target and an interrupt there
+    starts_speculating: bool = False
 
 
 @dataclass
@@ -164,7 +166,8 @@ class Encoder:
             self.trace.lines.append(f"event {mask}")
 
     def exception(self, number: int, return_location: int, following: Instruction | None) -> None:
-        is_also_target = self.target is not None and not self.running and self.chance(0.7)
+        at_target = self.target is not None and not self.running
+        is_also_target = at_target and self.chance(self.style.shared_address)
         if not is_also_target:
             self.send_target()
         self.packets.exception(number, return_location, is_also_target)
@@ -211,7 +214,7 @@ class Encoder:
             self.count_something()
 
     def encode(self, steps: list[Instruction]) -> Trace:
-        self.uncommitted = min(3, self.unit.max_speculation)  # from before the trace began
+        self.uncommitted = 3 if self.style.starts_speculating else 0
         self.synchronise(steps[0])
         for step, following in zip(steps, steps[1:]):
             between_waypoints = all(earlier.kind == "other" for earlier in self.running)

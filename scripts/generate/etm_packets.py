@@ -27,9 +27,10 @@ class Unit:
     @property
     def registers(self) -> dict[str, int]:
         context_ids = 1 << 15 if self.vmid_is_thread else 1 << 6
+        counts = 1 << 4 | 1 << 11  # cycles and timestamps
         commits_apart = (self.max_speculation == 0) << 29  # so cycle counts commit nothing
         return {
-            "TRCCONFIGR": 1 | context_ids | self.return_stack << 12 | self.more_config,
+            "TRCCONFIGR": 1 | context_ids | counts | self.return_stack << 12 | self.more_config,
             "TRCTRACEIDR": self.trace_id,
             "TRCIDR0": 0x08018EA1 | commits_apart,
             "TRCIDR1": 0x4100FFF0 if self.ete else 0x4100F443,

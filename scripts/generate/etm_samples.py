@@ -13,16 +13,17 @@ from etm_packets import BARRIER, IRQ, Context, Packets, Unit, frames, port_strea
 from etm_snapshot import write_snapshot
 
 BUSY = Style(interrupt=0.01, count=0.05)
+FRAMED = Style(interrupt=0.01, count=0.05, shared_address=0)
 CASES = {
     "plain": (Unit(), Style()),
     "busy": (Unit(), BUSY),
-    "returns": (Unit(return_stack=True), Style(interrupt=0.002, synchronise=0.002)),
+    "returns": (Unit(return_stack=True), Style(interrupt=0.002, shared_address=0)),
     "sources": (Unit(ete=True), Style(source_address=0.5, interrupt=0.01)),
     "q": (Unit(ete=True), Style(q=0.3)),
     "speculation": (Unit(max_speculation=24), BUSY),
     "everything": (
         Unit(ete=True, return_stack=True, max_speculation=12),
-        Style(interrupt=0.01, count=0.05, source_address=0.1, q=0.05),
+        Style(interrupt=0.01, count=0.05, source_address=0.1, q=0.05, starts_speculating=True),
     ),
 }
 HIGH = 0xFFFF_8000_0000_0000
@@ -53,7 +54,7 @@ def write_program_cases(root: Path, machine: str) -> None:
         write_expected(folder, {unit.trace_id: trace.lines})
 
     units = [Unit(trace_id=0x10), Unit(trace_id=0x12, return_stack=True), Unit(trace_id=0x6F)]
-    traces = {unit.trace_id: encode(steps, unit, context, BUSY, unit.trace_id) for unit in units}
+    traces = {unit.trace_id: encode(steps, unit, context, FRAMED, unit.trace_id) for unit in units}
     aligned = frames({trace_id: trace.packets for trace_id, trace in traces.items()})
     lines = {trace_id: trace.lines for trace_id, trace in traces.items()}
     for name, data in ("coresight", aligned), ("dstream_coresight", port_stream(aligned)):
@@ -105,11 +106,12 @@ SWEEP_FAMILIES = {
             (0xFFF0FF00, 0xF850F000)],
 }  # fmt: skip
 
-# Waypoints that OpenCSD 1.3.3 does not know. The corpus has listings for the A64 and T32 ones.
-NEWER_WAYPOINTS = {
+# Where OpenCSD 1.3.3 differs. It lacks the newer A64 and T32 branches, which the corpus covers, and
+# A32's ERET; and it takes an undefined MCR2 for an ISB.
+DISPUTED = {
     "a64": [(0x7E000000, 0x74000000), (0xFFC0001F, 0x5500001F), (0xFFFFFBE0, 0xD65F0BE0),
             (0xFFFFFBFF, 0xD6FF03E0)],
-    "a32": [(0x0FFFFFFF, 0x0160006E)],
+    "a32": [(0x0FFFFFFF, 0x0160006E), (0xFFFF0FFF, 0xFE070F95)],
     "t32": [(0xFF80F001, 0xF000C001)],
 }  # fmt: skip
 
@@ -122,7 +124,7 @@ def sweep_opcodes(isa: str, count: int) -> list[int]:
         opcode = chooser.getrandbits(32) & ~mask | value
         if chooser.random() < 0.2:
             opcode ^= 1 << chooser.randrange(32)
-        if not any(opcode & mask == value for mask, value in NEWER_WAYPOINTS[isa]):
+        if not any(opcode & mask == value for mask, value in DISPUTED[isa]):
             opcodes.append(opcode)
     return opcodes
 
