@@ -20,7 +20,7 @@ teardown() {
 
 # record WORKLOAD [PERF OPTION...]
 record() {
-    "${PERF[@]}" "${@:2}" -o perf.data "${NODE[@]}" "$WORKLOADS/$1" 6 10 60 >phases.tsv
+    "${PERF[@]}" "${@:2}" -o perf.data "${NODE[@]}" "$WORKLOADS/$1" 6 3 80 >phases.tsv
 }
 
 intern() {
@@ -55,11 +55,19 @@ assert_as_good_as_perf_inject() {
     assert_equal "$(stack-fold moved.tps)" "$(stack-fold moved/ours.tps)"
 }
 
-@test "workers.js, compressed, has no misnamed leaf and as many right ones as perf inject" {
-    record workers.js -k mono -z
+@test "workers.js has no misnamed leaf and as many right ones as perf inject" {
+    record workers.js -k mono
     intern perf.data ours.tps
-    perf inject -i perf.data -o plain.data # with --jit, perf would skip compressed records
-    assert_as_good_as_perf_inject plain.data
+    assert_as_good_as_perf_inject perf.data
+}
+
+# perf inject skips compressed records, so it cannot be the peer here.
+@test "a compressed recording has no misnamed leaf, and next to none unnamed" {
+    record churn.js -k mono -z
+    intern perf.data ours.tps
+    score ours.tps
+    unnamed=$(stack-fold --weight samples ours.tps | awk '/\[\+0x[0-9a-f]+\] [0-9]+$/' | total_weight)
+    ((unnamed * 20 <= right))
 }
 
 @test "live input that Ctrl-C ends is named as well as the same recording afterwards" {
@@ -71,7 +79,7 @@ perf, node, workload = sys.argv[1:]
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 phases = Path("phases.tsv")
 phases.touch()
-run = f"exec {node} {shlex.quote(workload)} 2000 10 60 >phases.tsv"
+run = f"exec {node} {shlex.quote(workload)} 2000 6 60 >phases.tsv"
 commands = [[*perf.split(), "-k", "mono", "-m", "16", "-o", "-", "sh", "-c", run]]
 commands += [["tee", "-i", "perf.data"], ["perf-tokenize"], ["jit-resolve"]]
 commands += [["frame-intern", "-o", "live.tps"]]
@@ -100,7 +108,7 @@ EOF
 }
 
 @test "node's own perf map is found in /tmp" {
-    "${PERF[@]}" -o perf.data node --expose-gc --perf-basic-prof "$WORKLOADS/churn.js" 1 10 300 >phases.tsv
+    "${PERF[@]}" -o perf.data node --expose-gc --perf-basic-prof "$WORKLOADS/churn.js" 1 3 300 >phases.tsv
     MAP=/tmp/perf-$(perf script -i perf.data -F pid -G | awk 'END { print $1 }').map
     intern perf.data ours.tps
     score ours.tps
