@@ -5,9 +5,14 @@
 const ROW_HEIGHT = 19;
 const LABEL_PADDING = 4;
 const NARROWEST_BOX = 1;
-const NARROWEST_LABEL = 26;
+const NARROWEST_LABEL = 32;
+const LONGEST_LABEL = 1000; // characters
 const LABEL_COLOUR = "#1b1e27";
 const CROWD_COLOUR = "#9aa2b155";
+
+// Each gives the class, a separator and the method.
+const JAVA_METHOD = /^(?:[\w$]+\.)+([A-Z-][\w$*-]*)(\.)([^.(]+)(?:$|\()/;
+const NATIVE_METHOD = /\b(\w+)(::)(~?\w+)(?:$|\()/;
 
 // A drawing that takes longer than this to make boxes goes on in the next animation frame.
 const EXPANSION_BUDGET_MS = 40;
@@ -43,6 +48,7 @@ class Graph {
     this.labels = new Map();
 
     scroller.addEventListener("scroll", () => this.redraw());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
     new ResizeObserver(() => this.redraw()).observe(scroller);
   }
 
@@ -95,6 +101,7 @@ class Graph {
   draw(focus) {
     const { canvas, context } = this;
     const { clientHeight, scrollTop } = this.scroller;
+    const { fontFamily, color } = getComputedStyle(canvas);
     const width = this.extent.clientWidth;
 
     canvas.style.height = `${clientHeight}px`;
@@ -102,7 +109,8 @@ class Graph {
     canvas.height = Math.round(clientHeight * devicePixelRatio);
     context.scale(devicePixelRatio, devicePixelRatio);
     context.translate(0, -scrollTop);
-    context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+    context.font = `12px ${fontFamily}`;
+    context.strokeStyle = color;
     context.textBaseline = "middle";
 
     this.placed = [];
@@ -162,20 +170,18 @@ class Graph {
     const { context, look } = this;
     const top = box.depth * ROW_HEIGHT;
     const gap = Math.min(1, width / 4);
+    const isFaint = isAboveFocus || look.dimmed(box);
 
-    context.globalAlpha = look.dimmed(box) ? 0.3 : isAboveFocus ? 0.6 : 1;
+    context.globalAlpha = isFaint ? 0.35 : 1;
     context.fillStyle = look.colour(box);
     context.beginPath();
     context.roundRect(left, top, width - gap, ROW_HEIGHT - 1, width > 6 ? 2.5 : 0);
     context.fill();
 
-    context.globalAlpha = Math.max(context.globalAlpha, 0.65);
-    if (box === this.hovered) {
-      context.strokeStyle = getComputedStyle(this.canvas).color;
-      context.stroke();
-    }
+    context.globalAlpha = isFaint ? 0.7 : 1;
+    if (box === this.hovered) context.stroke();
     if (width >= NARROWEST_LABEL) {
-      context.fillStyle = LABEL_COLOUR;
+      context.fillStyle = isFaint ? context.strokeStyle : LABEL_COLOUR;
       context.fillText(this.label(box, width), left + LABEL_PADDING, top + ROW_HEIGHT / 2);
     }
   }
@@ -192,21 +198,33 @@ class Graph {
   }
 
   /**
-   * Drops a method's package, then its class, and only then cuts it.
+   * Drops a method's package and parameters, then cuts its class, and only then its own name.
    * @param {string} name @param {number} room
    */
   shorten(name, room) {
-    const widthOf = (/** @type {string} */ text) => this.context.measureText(text).width;
-    const forms = [name.slice(0, room)];
-    const method = /^(?:[\w$]+\.)+([A-Z-][\w$-]*\.([^.]+))$/.exec(forms[0]);
+    const shortestClass = 3;
+    const text = name.slice(0, LONGEST_LABEL);
+    if (this.widthOf(text) <= room) return text;
 
-    if (method) forms.push(method[1], method[2]);
-    const fitting = forms.find((form) => widthOf(form) <= room);
-    if (fitting !== undefined) return fitting;
+    const parts = JAVA_METHOD.exec(text) ?? NATIVE_METHOD.exec(text);
+    if (!parts) return this.cut(text, room);
 
-    const text = forms[forms.length - 1];
-    let length = Math.floor((text.length * room) / widthOf(text));
-    while (length > 1 && widthOf(`${text.slice(0, length)}…`) > room) length--;
-    return `${text.slice(0, length)}…`;
+    const [, owner, separator, method] = parts;
+    const ownerCut = this.cut(owner, room - this.widthOf(separator + method));
+    if (ownerCut === owner || ownerCut.length > shortestClass) return ownerCut + separator + method;
+    return this.cut(method, room);
+  }
+
+  /** @param {string} text @param {number} room */
+  cut(text, room) {
+    let length = Math.floor((text.length * room) / this.widthOf(text));
+    if (length >= text.length) return text;
+    while (length > 0 && this.widthOf(`${text.slice(0, length)}…`) > room) length--;
+    return length > 0 ? `${text.slice(0, length)}…` : "";
+  }
+
+  /** @param {string} text */
+  widthOf(text) {
+    return this.context.measureText(text).width;
   }
 }

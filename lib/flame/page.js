@@ -128,8 +128,9 @@ function describe(box) {
     const isShown = measure === view.measure;
 
     // A function's calls are its own; those of its callees are not part of them.
-    if (measure === about.countMeasure && about.countsCalls && selves && !isShown) {
-      return selves[measure] > 0 ? [[name, wholeNumber.format(selves[measure])]] : [];
+    if (measure === about.countMeasure && about.countsCalls && !isShown) {
+      const calls = (selves ?? totals)[measure];
+      return calls > 0 ? [[name, wholeNumber.format(calls)]] : [];
     }
     const total = row(name, totals[measure]);
     return selves && isShown ? [total, row(`self ${name}`, selves[measure])] : [total];

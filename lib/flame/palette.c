@@ -178,8 +178,10 @@ static void colour_frames(struct tp_palette *palette, const struct tp_flame *fla
         palette->colours[id] = frame->is_root ? ROOT_COLOUR : colour;
     }
 
-    if (has_other_packages && !used_types[TP_FRAME_MANAGED])
+    if (has_other_packages) {
         TP_PUSH(&palette->legend, (struct tp_legend_entry){"other packages", OTHER_PACKAGE_COLOUR});
+        used_types[TP_FRAME_MANAGED] = false; /* which has the same colour */
+    }
     for (size_t type = 0; type < TP_COUNT_OF(by_type); type++) {
         if (used_types[type])
             TP_PUSH(&palette->legend, by_type[type]);
