@@ -12,7 +12,8 @@
 
 enum { MOST_LINKS_FOLLOWED = 40 };
 
-static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
+static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGTERM,
+                                    SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ};
 
 /* Outputs with a temporary file. It changes only while signals are blocked. */
 static struct tp_output *open_outputs;

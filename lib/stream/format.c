@@ -18,6 +18,7 @@ static const struct {
     [TP_FORMAT_JSON_LINES] = {"JSON", "record-load reads the JSON lines of record-dump"},
     [TP_FORMAT_ART] = {"an ART method trace", "read it with art-tokenize or tracepipe"},
     [TP_FORMAT_PERF] = {"a perf.data recording", "read it with perf-tokenize or tracepipe"},
+    [TP_FORMAT_ETM] = {"an ETM recording", "read it with etm-tokenize or tracepipe"},
     [TP_FORMAT_PERFETTO] = {"a Perfetto trace", "read it with perfetto-tokenize or tracepipe"},
     [TP_FORMAT_SIMPLEPERF_PROTO] = {"Android Studio's protobuf export of simpleperf",
                                     "give it to perfetto-tokenize or tracepipe"},

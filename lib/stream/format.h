@@ -10,6 +10,7 @@ enum tp_format {
     TP_FORMAT_JSON_LINES,
     TP_FORMAT_ART,
     TP_FORMAT_PERF,
+    TP_FORMAT_ETM, /* perf.data with CoreSight trace */
     TP_FORMAT_PERFETTO,
     TP_FORMAT_SIMPLEPERF_PROTO,
     TP_FORMAT_PPROF,

@@ -24,18 +24,19 @@ static void flatten(const struct tp_option *table, struct flat_table *flat)
     }
 }
 
-static bool set_choice(const struct tp_option *option, const char *value, struct tp_error *err)
+bool tp_parse_choice(const struct tp_option *option, const char *value, int *choice,
+                     struct tp_error *err)
 {
-    const char *choice = option->argument;
+    const char *name = option->argument;
 
-    for (int position = 1; *choice != '\0'; position++) {
-        size_t size = strcspn(choice, "|");
+    for (int position = 1; *name != '\0'; position++) {
+        size_t size = strcspn(name, "|");
 
-        if (size == strlen(value) && strncasecmp(choice, value, size) == 0) {
-            *option->choice = position;
+        if (size == strlen(value) && strncasecmp(name, value, size) == 0) {
+            *choice = position;
             return true;
         }
-        choice += size + (choice[size] == '|');
+        name += size + (name[size] == '|');
     }
     return tp_fail(err, "--%s takes %s, not '%s'", option->name, option->argument, value);
 }
@@ -45,7 +46,7 @@ static bool set_option(const struct tp_option *option, const char *value, struct
     if (option->parse != NULL)
         return option->parse(option, value, err);
     if (option->choice != NULL)
-        return set_choice(option, value, err);
+        return tp_parse_choice(option, value, option->choice, err);
     if (option->number != NULL && !tp_parse_u64(value, 10, option->number))
         return tp_fail(err, "--%s takes a whole number, not '%s'", option->name, value);
     if (option->flag != NULL)

@@ -35,6 +35,10 @@ struct tp_option {
 TP_MUST_USE bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
                                   struct tp_strings *operands, struct tp_error *err);
 
+/* Finds `value` among the option's "a|b|c", and sets *choice to its position, from 1. */
+TP_MUST_USE bool tp_parse_choice(const struct tp_option *option, const char *value, int *choice,
+                                 struct tp_error *err);
+
 void tp_print_options(const struct tp_option *table, FILE *file);
 
 /* Frees what the lists have gathered. */

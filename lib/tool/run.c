@@ -126,6 +126,11 @@ void tp_drain_on_interrupt(void)
         sigaction(SIGINT, &drain, NULL);
 }
 
+bool tp_was_interrupted(void)
+{
+    return interrupted != 0;
+}
+
 static struct {
     struct tp_run *run;
     struct tp_source *source;

@@ -34,6 +34,7 @@ struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_p
 
 /* From now on the first SIGINT is left to whatever writes the input, and the second ends us. */
 void tp_drain_on_interrupt(void);
+bool tp_was_interrupted(void);
 
 /* Reports and counts a failure. Returns "TOOL: CAUSE" for an end record, until the next call. */
 const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently);

@@ -1,0 +1,322 @@
+#include "driver/execute.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/platform.h"
+#include "driver/process.h"
+#include "tool/messages.h"
+#include "tool/run.h"
+
+#define DRIVER "tracepipe"
+#define COPY_SIZE (256 * TP_KIB)
+#define NO_CHAIN SIZE_MAX
+
+enum { READ_END, WRITE_END };
+
+static const char FEEDER[] = "the reading of the piped input";
+
+struct child {
+    pid_t pid;
+    const char *name;
+    size_t chain;
+};
+
+struct execution {
+    const struct tp_plan *plan;
+    TP_VEC(struct child) children; /* those that have not ended */
+    size_t started_chains;
+    size_t running_chains;
+
+    /* Where the chains write. It stays open until all have succeeded, so that no sink takes the end
+     * of its input for the end of the job. */
+    int trunk;
+
+    bool stopping;
+    bool output_closed;
+    int status;
+    int fatal_signal;
+    struct tp_error error;
+};
+
+static void close_if_open(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t chain)
+{
+    if (pid > 0)
+        TP_PUSH(&execution->children, (struct child){pid, name, chain});
+    return pid > 0;
+}
+
+/* In a child of the driver: copies `start` and then `input` to each output. */
+static _Noreturn void copy_and_exit(struct tp_cursor start, int input, const int *outputs,
+                                    size_t count)
+{
+    uint8_t *buffer = tp_alloc(COPY_SIZE, 1);
+    struct tp_cursor bytes = start;
+    struct tp_error err = {0};
+    ssize_t got = 1;
+
+    tp_drain_on_interrupt();
+    tp_enlarge_pipe(input);
+    while (got > 0 || (got < 0 && errno == EINTR)) {
+        for (size_t i = 0; i < count; i++) {
+            if (!tp_write_all(outputs[i], bytes.next, bytes.left))
+                _exit(TP_EXIT_FAILED); /* its reader has failed, and says why */
+        }
+        got = read(input, buffer, COPY_SIZE);
+        bytes = tp_cursor_over(buffer, (size_t)TP_MAX(got, 0));
+    }
+    if (got < 0) {
+        tp_error_set_errno(&err, "", "cannot read the input");
+        tp_print_error(DRIVER, &err);
+    }
+    _exit(got == 0 ? TP_EXIT_OK : TP_EXIT_FAILED);
+}
+
+/* Starts a command on *input, which it closes, and replaces with the command's output if `output`
+ * is -1. */
+static bool start_stage(struct execution *execution, const struct tp_command *command, int *input,
+                        int output, bool downstream, size_t chain)
+{
+    int next[2] = {-1, -1};
+    bool ok = output >= 0 || tp_open_pipe(next, &execution->error);
+
+    if (ok) {
+        pid_t pid = tp_start_tool(&command->words, *input, output >= 0 ? output : next[WRITE_END],
+                                  downstream, &execution->error);
+
+        ok = adopt(execution, pid, command->words.items[0], chain);
+    }
+    close_if_open(input);
+    close_if_open(&next[WRITE_END]);
+    *input = next[READ_END];
+    return ok;
+}
+
+/* Gives the first stage the whole of a pipe, of which the driver has read the start. */
+static bool start_feeder(struct execution *execution, const struct tp_driver_input *piped,
+                         int *input, size_t chain)
+{
+    int ends[2];
+
+    if (!tp_open_pipe(ends, &execution->error))
+        return false;
+
+    pid_t pid = tp_fork(&execution->error);
+    if (pid == 0) {
+        close(execution->trunk);
+        close(ends[READ_END]);
+        copy_and_exit(tp_cursor_over(piped->start.bytes, piped->start.size), piped->pipe,
+                      &ends[WRITE_END], 1);
+    }
+    close(ends[WRITE_END]);
+    *input = ends[READ_END];
+    return adopt(execution, pid, FEEDER, chain);
+}
+
+static bool start_chain(struct execution *execution)
+{
+    size_t number = execution->started_chains++;
+    const struct tp_chain *chain = &execution->plan->chains.items[number];
+    int input = -1;
+    bool ok = chain->piped == NULL || start_feeder(execution, chain->piped, &input, number);
+
+    execution->running_chains++;
+    for (size_t i = 0; ok && i < chain->commands.count; i++) {
+        int output = i + 1 == chain->commands.count ? execution->trunk : -1;
+
+        ok = start_stage(execution, &chain->commands.items[i], &input, output, i > 0, number);
+    }
+    close_if_open(&input);
+    return ok;
+}
+
+static bool start_several_sinks(struct execution *execution, int *input)
+{
+    const struct tp_commands *sinks = &execution->plan->sinks;
+    TP_VEC(int) branches = {0};
+    int ends[2];
+    bool ok = true;
+
+    while (ok && branches.count < sinks->count && (ok = tp_open_pipe(ends, &execution->error))) {
+        ok = start_stage(execution, &sinks->items[branches.count], &ends[READ_END], STDOUT_FILENO,
+                         true, NO_CHAIN);
+        TP_PUSH(&branches, ends[WRITE_END]);
+    }
+
+    pid_t pid = ok ? tp_fork(&execution->error) : -1;
+    if (pid == 0) {
+        close(execution->trunk);
+        copy_and_exit(tp_cursor_over("", 0), *input, branches.items, branches.count);
+    }
+    for (size_t i = 0; i < branches.count; i++)
+        close(branches.items[i]);
+    free(branches.items);
+    return adopt(execution, pid, "the copying to several outputs", NO_CHAIN);
+}
+
+static bool start_sinks(struct execution *execution)
+{
+    const struct tp_plan *plan = execution->plan;
+    int ends[2];
+
+    if (!tp_open_pipe(ends, &execution->error))
+        return false;
+    execution->trunk = ends[WRITE_END];
+
+    int input = ends[READ_END];
+    bool ok = plan->merging.count == 0 ||
+              start_stage(execution, &plan->merging.items[0], &input, -1, true, NO_CHAIN);
+
+    if (ok && plan->sinks.count == 1)
+        ok = start_stage(execution, &plan->sinks.items[0], &input, STDOUT_FILENO, true, NO_CHAIN);
+    else if (ok)
+        ok = start_several_sinks(execution, &input);
+    close_if_open(&input);
+    return ok;
+}
+
+static void stop(struct execution *execution)
+{
+    execution->stopping = true;
+    for (size_t i = 0; i < execution->children.count; i++)
+        kill(execution->children.items[i].pid, TP_STOP_SIGNAL);
+}
+
+static void report_death(struct execution *execution, const struct child *child, int signal_number)
+{
+    struct tp_error err = {0};
+
+    if (execution->fatal_signal != 0 || signal_number == TP_STOP_SIGNAL ||
+        signal_number == SIGPIPE) {
+        execution->output_closed |= signal_number == SIGPIPE;
+        return;
+    }
+    tp_error_set(&err, "%s was killed by signal %d (%s)", child->name, signal_number,
+                 strsignal(signal_number));
+    tp_print_error(DRIVER, &err);
+    execution->status = TP_MAX(execution->status, TP_EXIT_FAILED);
+}
+
+static void on_child_ended(struct execution *execution, size_t index, int wait_status)
+{
+    struct child child = execution->children.items[index];
+    bool chain_goes_on = false;
+
+    execution->children.items[index] = execution->children.items[--execution->children.count];
+    for (size_t i = 0; i < execution->children.count; i++)
+        chain_goes_on |= execution->children.items[i].chain == child.chain;
+    if (child.chain != NO_CHAIN && !chain_goes_on)
+        execution->running_chains--;
+
+    /* A tokenizer may stop at its format's last record, and leave the rest of a pipe unread. */
+    if (child.name == FEEDER && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGPIPE)
+        return;
+    if (WIFSIGNALED(wait_status))
+        report_death(execution, &child, WTERMSIG(wait_status));
+    else
+        execution->status = TP_MAX(execution->status, WEXITSTATUS(wait_status));
+    if (wait_status != 0 && !execution->stopping)
+        stop(execution);
+}
+
+static void reap(struct execution *execution)
+{
+    int wait_status;
+    pid_t pid;
+
+    while ((pid = waitpid(-1, &wait_status, WNOHANG)) > 0) {
+        for (size_t i = 0; i < execution->children.count; i++) {
+            if (execution->children.items[i].pid == pid) {
+                on_child_ended(execution, i, wait_status);
+                break;
+            }
+        }
+    }
+}
+
+static void fail_to_start(struct execution *execution)
+{
+    tp_print_error(DRIVER, &execution->error);
+    execution->status = TP_EXIT_FAILED;
+    stop(execution);
+}
+
+static void advance(struct execution *execution)
+{
+    const struct tp_plan *plan = execution->plan;
+
+    while (!execution->stopping && execution->started_chains < plan->chains.count &&
+           execution->running_chains < plan->jobs) {
+        if (!start_chain(execution))
+            fail_to_start(execution);
+    }
+    if (!execution->stopping && execution->running_chains == 0)
+        close_if_open(&execution->trunk);
+}
+
+static sigset_t block_awaited_signals(void)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM};
+    sigset_t awaited;
+
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no statuses */
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    for (size_t i = 0; i < TP_COUNT_OF(fatal); i++) {
+        struct sigaction current;
+
+        if (sigaction(fatal[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
+            sigaddset(&awaited, fatal[i]);
+    }
+    sigprocmask(SIG_BLOCK, &awaited, NULL);
+    return awaited;
+}
+
+static bool has_piped_input(const struct tp_plan *plan)
+{
+    for (size_t i = 0; i < plan->chains.count; i++) {
+        if (plan->chains.items[i].piped != NULL)
+            return true;
+    }
+    return false;
+}
+
+int tp_execute_plan(const struct tp_plan *plan)
+{
+    struct execution execution = {.plan = plan, .trunk = -1};
+    sigset_t awaited = block_awaited_signals();
+    bool drains = has_piped_input(plan) && !tp_was_interrupted();
+
+    if (!start_sinks(&execution))
+        fail_to_start(&execution);
+    for (advance(&execution); execution.children.count > 0; advance(&execution)) {
+        int signal_number = SIGCHLD;
+
+        sigwait(&awaited, &signal_number);
+        if (signal_number == SIGINT && drains) {
+            drains = false;
+        } else if (signal_number != SIGCHLD) {
+            execution.fatal_signal = signal_number;
+            stop(&execution);
+        }
+        reap(&execution);
+    }
+    close_if_open(&execution.trunk);
+    free(execution.children.items);
+
+    if (execution.fatal_signal != 0)
+        tp_die_of_signal(execution.fatal_signal);
+    if (execution.status == TP_EXIT_OK && execution.output_closed)
+        tp_die_of_signal(SIGPIPE);
+    return execution.status == TP_EXIT_OK && execution.stopping ? TP_EXIT_FAILED : execution.status;
+}

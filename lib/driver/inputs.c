@@ -1,0 +1,121 @@
+#include "driver/inputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "tool/run.h"
+
+#define WANTED "a trace, profile or stream that tracepipe knows"
+
+/* More than any format needs, even in one compressed block. */
+#define ENOUGH_TO_RECOGNISE (256 * TP_KIB)
+
+enum { PAUSE_MS = 100 };
+
+static bool recognise_source(struct tp_driver_input *input, struct tp_source *source,
+                             struct tp_error *err)
+{
+    if (tp_source_at_end(source))
+        return tp_source_finish(source, NULL, err) && tp_fail(err, "the input is empty");
+    input->route = tp_route_for(tp_format_of(source));
+    return input->route != NULL || tp_fail_format(source, WANTED, err);
+}
+
+static struct tp_source *source_over(const struct tp_buffer *bytes)
+{
+    return tp_source_from_memory(bytes->bytes, bytes->size, SIZE_MAX);
+}
+
+/* A live recorder writes its header at once and the rest slowly, so do not wait for that. */
+static bool has_paused_after_header(const struct tp_driver_input *input)
+{
+    struct tp_source *source = source_over(&input->start);
+    enum tp_format format = tp_format_of(source);
+    struct pollfd more = {.fd = input->pipe, .events = POLLIN};
+
+    tp_source_close(source);
+    return (format == TP_FORMAT_PERF || format == TP_FORMAT_ART) && poll(&more, 1, PAUSE_MS) == 0;
+}
+
+static bool read_start(struct tp_driver_input *input, struct tp_error *err)
+{
+    struct tp_buffer *start = &input->start;
+
+    while (start->size < ENOUGH_TO_RECOGNISE && !has_paused_after_header(input)) {
+        size_t room = ENOUGH_TO_RECOGNISE - start->size;
+        ssize_t got = read(input->pipe, tp_buffer_extend(start, room), room);
+
+        start->size -= room - (size_t)TP_MAX(got, 0);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return tp_fail_errno(err, "", "cannot read");
+    }
+    return true;
+}
+
+static struct tp_source *open_pipe(struct tp_driver_input *input, struct tp_error *err)
+{
+    bool is_stdin = tp_equal(input->path, "-");
+
+    input->pipe = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                           : open(input->path, O_RDONLY | O_CLOEXEC);
+    if (input->pipe < 0) {
+        tp_error_set_errno(err, "", "cannot open");
+        return NULL;
+    }
+    tp_drain_on_interrupt();
+    return read_start(input, err) ? source_over(&input->start) : NULL;
+}
+
+static bool is_snapshot(const char *folder)
+{
+    char *index = tp_format("%s/snapshot.ini", folder);
+    bool found = access(index, F_OK) == 0;
+
+    free(index);
+    return found;
+}
+
+static bool recognise(struct tp_driver_input *input, struct tp_error *err)
+{
+    const char *path = input->path;
+    struct stat status;
+
+    if ((tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+        return tp_fail_errno(err, "", "cannot open");
+    if (S_ISDIR(status.st_mode)) {
+        input->route = tp_route_for(TP_FORMAT_ETM);
+        return is_snapshot(path) ||
+               tp_fail(err, "is a directory, and no ETM snapshot; name the files in it");
+    }
+
+    struct tp_source *source =
+        S_ISREG(status.st_mode) ? tp_source_open(path, err) : open_pipe(input, err);
+    bool ok = source != NULL && recognise_source(input, source, err);
+
+    tp_source_close(source);
+    return ok;
+}
+
+bool tp_recognise_input(struct tp_driver_input *input, const char *path, struct tp_error *err)
+{
+    *input = (struct tp_driver_input){.path = path, .pipe = -1};
+    if (recognise(input, err))
+        return true;
+    err->file[0] = '\0'; /* the start of a pipe is read as nameless memory */
+    tp_error_in(err, tp_equal(path, "-") ? "stdin" : path);
+    return false;
+}
+
+void tp_driver_input_deinit(struct tp_driver_input *input)
+{
+    if (input->pipe >= 0)
+        close(input->pipe);
+    tp_buffer_deinit(&input->start);
+}

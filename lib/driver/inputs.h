@@ -1,0 +1,22 @@
+/* The driver's inputs, recognised by their content. */
+#ifndef TP_DRIVER_INPUTS_H
+#define TP_DRIVER_INPUTS_H
+
+#include "base/buffer.h"
+#include "driver/routes.h"
+
+struct tp_driver_input {
+    const char *path;
+    const struct tp_route *route;
+
+    /* A pipe cannot be read twice, so it stays open, and what was read of it is kept. */
+    int pipe; /* -1 for a file or folder */
+    struct tp_buffer start;
+};
+
+/* Fails with the reason why no tool reads it. Release the input either way. */
+TP_MUST_USE bool tp_recognise_input(struct tp_driver_input *input, const char *path,
+                                    struct tp_error *err);
+void tp_driver_input_deinit(struct tp_driver_input *input);
+
+#endif

@@ -1,0 +1,227 @@
+#include "driver/plan.h"
+
+#include "base/text.h"
+
+#define FILTER "record-filter"
+#define MERGER "record-merge"
+
+/* Several chains for each job, so that one slow chain does not leave the other cores idle. */
+enum { CHAINS_PER_JOB = 4 };
+
+struct planner {
+    struct tp_plan *plan;
+    const struct tp_request *request;
+    enum tp_need need;
+};
+
+static void add_word(struct planner *planner, struct tp_command *command, char *word)
+{
+    TP_PUSH(&command->words, tp_arena_strdup(&planner->plan->arena, word));
+    free(word);
+}
+
+static bool has_option_for(const struct tp_request *request, const char *tool)
+{
+    for (size_t i = 0; i < request->options.count; i++) {
+        if (tp_list_has(request->options.items[i].routed->tools, tool))
+            return true;
+    }
+    return false;
+}
+
+static struct tp_command *add_bare_command(const struct planner *planner,
+                                           struct tp_commands *commands, const char *tool)
+{
+    const struct tp_strings *flags = &planner->request->common_flags;
+    struct tp_command command = {0};
+
+    TP_PUSH(&command.words, tool);
+    for (size_t i = 0; i < flags->count; i++)
+        TP_PUSH(&command.words, flags->items[i]);
+    TP_PUSH(commands, command);
+    return &TP_LAST(commands);
+}
+
+static struct tp_command *add_command(struct planner *planner, struct tp_commands *commands,
+                                      const char *tool)
+{
+    const struct tp_given_options *options = &planner->request->options;
+    struct tp_command *command = add_bare_command(planner, commands, tool);
+
+    for (size_t i = 0; i < options->count; i++) {
+        if (tp_list_has(options->items[i].routed->tools, tool))
+            add_word(planner, command, tp_spell_option(&options->items[i], true));
+    }
+    if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
+        TP_PUSH(&command->words, "--totals");
+    return command;
+}
+
+static void add_commands(struct planner *planner, struct tp_commands *commands, const char *tools)
+{
+    char *rest = tp_arena_strdup(&planner->plan->arena, tools);
+
+    while (rest != NULL) {
+        const char *tool = strsep(&rest, " ");
+        bool is_the_sink = planner->request->lists_needed && tp_equal(tool, "frame-symbolize");
+
+        if (tool[0] != '\0' && !is_the_sink)
+            add_command(planner, commands, tool);
+    }
+}
+
+static struct tp_chain *add_chain(struct planner *planner, const struct tp_route *route)
+{
+    struct tp_chain chain = {0};
+
+    add_commands(planner, &chain.commands, route->reading);
+    if (planner->need != TP_NEEDS_RAW) {
+        add_commands(planner, &chain.commands, route->resolving);
+        if (route->optional != NULL && has_option_for(planner->request, route->optional))
+            add_commands(planner, &chain.commands, route->optional);
+    }
+    if (has_option_for(planner->request, FILTER))
+        add_command(planner, &chain.commands, FILTER);
+    TP_PUSH(&planner->plan->chains, chain);
+    return &TP_LAST(&planner->plan->chains);
+}
+
+static void add_operand(struct tp_command *command, const char *path)
+{
+    bool options_have_ended = false;
+
+    for (size_t i = 0; path[0] == '-' && !options_have_ended && i < command->words.count; i++)
+        options_have_ended = tp_equal(command->words.items[i], "--");
+    if (path[0] == '-' && path[1] != '\0' && !options_have_ended)
+        TP_PUSH(&command->words, "--");
+    TP_PUSH(&command->words, path);
+}
+
+/* Files of one source share a chain, which saves starting its processes for each. */
+static void add_chains(struct planner *planner)
+{
+    const struct tp_request *request = planner->request;
+    size_t shares = request->jobs == 1 ? 1 : request->jobs * CHAINS_PER_JOB;
+    size_t most_files = (request->inputs.count + shares - 1) / shares;
+    bool *placed = tp_alloc(request->inputs.count, sizeof *placed);
+
+    for (size_t first = 0; first < request->inputs.count; first++) {
+        const struct tp_driver_input *leader = &request->inputs.items[first];
+
+        if (placed[first])
+            continue;
+
+        struct tp_chain *chain = add_chain(planner, leader->route);
+        if (leader->pipe >= 0) {
+            chain->piped = leader;
+            continue;
+        }
+        for (size_t i = first, files = 0; i < request->inputs.count && files < most_files; i++) {
+            const struct tp_driver_input *input = &request->inputs.items[i];
+
+            if (!placed[i] && input->route == leader->route && input->pipe < 0) {
+                add_operand(&chain->commands.items[0], input->path);
+                placed[i] = true;
+                files++;
+            }
+        }
+    }
+    free(placed);
+}
+
+/* The driver sees a chain die, but a shell that runs the printed plan does not. */
+static void add_expectation(struct planner *planner, struct tp_command *command)
+{
+    const struct tp_request *request = planner->request;
+
+    for (size_t i = 0; i < request->inputs.count; i++) {
+        if (request->inputs.items[i].route->many_streams)
+            return;
+    }
+    if (planner->plan->chains.count > 1)
+        add_word(planner, command, tp_format("--expect=%zu", request->inputs.count));
+}
+
+static void add_sink(struct planner *planner, const struct tp_destination *destination)
+{
+    const struct tp_sink *sink = destination->sink;
+    struct tp_commands *sinks = &planner->plan->sinks;
+    struct tp_command *command;
+
+    if (planner->request->lists_needed) {
+        command = add_command(planner, sinks, "frame-symbolize");
+        TP_PUSH(&command->words, "--list-needed");
+    } else if (tp_equal(sink->format, "tps")) { /* a filter with nothing to do joins the chains */
+        command = add_bare_command(planner, sinks, sink->tool);
+    } else {
+        command = add_command(planner, sinks, sink->tool);
+        if (sink->argument != NULL)
+            TP_PUSH(&command->words, sink->argument);
+        if (planner->plan->merging.count == 0)
+            add_expectation(planner, command);
+    }
+    if (destination->path != NULL) {
+        TP_PUSH(&command->words, "-o");
+        TP_PUSH(&command->words, destination->path);
+    }
+}
+
+static enum tp_need need_of(const struct tp_request *request)
+{
+    enum tp_need need = TP_NEEDS_TOTALS;
+
+    for (size_t i = 0; i < request->options.count; i++) {
+        if (request->options.items[i].routed->needs_events)
+            need = TP_NEEDS_EVENTS;
+    }
+    for (size_t i = 0; i < request->destinations.count; i++)
+        need = TP_MAX(need, request->destinations.items[i].sink->need);
+    return need;
+}
+
+void tp_make_plan(struct tp_plan *plan, const struct tp_request *request)
+{
+    struct planner planner = {.plan = plan, .request = request, .need = need_of(request)};
+
+    plan->jobs = request->jobs;
+    add_chains(&planner);
+    if (has_option_for(request, MERGER))
+        add_expectation(&planner, add_command(&planner, &plan->merging, MERGER));
+    for (size_t i = 0; i < request->destinations.count; i++)
+        add_sink(&planner, &request->destinations.items[i]);
+}
+
+static void free_commands(struct tp_commands *commands)
+{
+    for (size_t i = 0; i < commands->count; i++)
+        free(commands->items[i].words.items);
+    free(commands->items);
+}
+
+void tp_plan_deinit(struct tp_plan *plan)
+{
+    for (size_t i = 0; i < plan->chains.count; i++)
+        free_commands(&plan->chains.items[i].commands);
+    free(plan->chains.items);
+    free_commands(&plan->merging);
+    free_commands(&plan->sinks);
+    tp_arena_deinit(&plan->arena);
+}
+
+static bool any_takes(const struct tp_commands *commands, const struct tp_routed_option *option)
+{
+    for (size_t i = 0; i < commands->count; i++) {
+        if (tp_list_has(option->tools, commands->items[i].words.items[0]))
+            return true;
+    }
+    return false;
+}
+
+bool tp_plan_uses(const struct tp_plan *plan, const struct tp_routed_option *option)
+{
+    for (size_t i = 0; i < plan->chains.count; i++) {
+        if (any_takes(&plan->chains.items[i].commands, option))
+            return true;
+    }
+    return any_takes(&plan->merging, option) || any_takes(&plan->sinks, option);
+}

@@ -1,0 +1,64 @@
+/* The processes that one run of the driver needs:
+ *
+ *     chain ─┐              ┌─ sink
+ *     chain ─┼─ (merging) ──┤
+ *     chain ─┘              └─ sink
+ *
+ * A chain reads some inputs of one source and resolves them. Chains write to one pipe. */
+#ifndef TP_DRIVER_PLAN_H
+#define TP_DRIVER_PLAN_H
+
+#include "base/arena.h"
+#include "driver/inputs.h"
+
+/* A tool's name and its arguments. */
+struct tp_command {
+    struct tp_strings words;
+};
+
+struct tp_commands {
+    struct tp_command *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct tp_chain {
+    struct tp_commands commands;
+    const struct tp_driver_input
+        *piped; /* the input that its first command gets on stdin, if any */
+};
+
+struct tp_destination {
+    const char *path; /* NULL for standard output */
+    const struct tp_sink *sink;
+};
+
+/* What the user asked for. */
+struct tp_request {
+    TP_VEC(struct tp_driver_input) inputs;
+    TP_VEC(struct tp_destination) destinations;
+    struct tp_given_options options;
+    struct tp_strings common_flags; /* for every stage */
+    uint64_t jobs;
+    bool lists_needed;
+};
+
+/* Zeroed is empty. */
+struct tp_plan {
+    TP_VEC(struct tp_chain) chains;
+    struct tp_commands merging; /* none or one */
+    struct tp_commands sinks;
+    uint64_t jobs;
+    struct tp_arena arena;
+};
+
+void tp_make_plan(struct tp_plan *plan, const struct tp_request *request);
+void tp_plan_deinit(struct tp_plan *plan);
+
+/* Tells whether any command of the plan has this option. */
+bool tp_plan_uses(const struct tp_plan *plan, const struct tp_routed_option *option);
+
+/* Appends the plan as one POSIX shell command, which runs the chains one after another. */
+void tp_append_plan(struct tp_buffer *text, const struct tp_plan *plan);
+
+#endif

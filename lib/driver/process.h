@@ -1,0 +1,28 @@
+/* Starting the tools that lie beside this executable. */
+#ifndef TP_DRIVER_PROCESS_H
+#define TP_DRIVER_PROCESS_H
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "tool/options.h"
+
+/* Ends a child that is no longer wanted. Nobody else sends it, so such a death needs no message. */
+#define TP_STOP_SIGNAL SIGUSR2
+
+/* The caller frees it. */
+char *tp_tool_path(const char *tool);
+
+/* Both ends are closed by exec. */
+TP_MUST_USE bool tp_open_pipe(int ends[2], struct tp_error *err);
+
+/* fork(), for a child that ends with its parent and has no signals blocked. */
+pid_t tp_fork(struct tp_error *err);
+
+/* Starts a tool on the given descriptors; -1 leaves one as it is. `words` is the tool's name and
+ * its arguments. A tool that is `downstream` of others leaves their failures for them to report.
+ * Returns -1 with *err set. A tool that cannot be run says so itself, and exits with 1. */
+pid_t tp_start_tool(const struct tp_strings *words, int input, int output, bool downstream,
+                    struct tp_error *err);
+
+#endif

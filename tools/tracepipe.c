@@ -1,0 +1,162 @@
+#include <signal.h>
+
+#include "base/text.h"
+#include "driver/execute.h"
+#include "tool/messages.h"
+#include "tool/run.h"
+
+enum { MOST_JOBS = 1024 };
+
+static struct tp_request request = {.jobs = 1};
+static struct tp_strings output_paths;
+static int format;
+static bool only_print;
+
+static bool add_destination(const struct tp_run *run, const char *path, struct tp_error *err)
+{
+    bool is_stdout = path == NULL || tp_equal(path, "-");
+    const struct tp_sink *sink = is_stdout ? &tp_sinks[0] : tp_sink_for_path(path);
+
+    if (format != 0 || request.lists_needed)
+        sink = &tp_sinks[TP_MAX(format, 1) - 1];
+    if (sink == NULL)
+        return tp_fail_in(
+            err, path,
+            "its suffix names no output; use one such as .html or .folded, or add --format");
+    if (request.destinations.count > 0 &&
+        (sink->need == TP_NEEDS_RAW) != (request.destinations.items[0].sink->need == TP_NEEDS_RAW))
+        return tp_fail(err, "AutoFDO and BOLT text need a run of their own, without other outputs");
+    TP_PUSH(&request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
+    return is_stdout || tp_check_not_an_input(path, &run->inputs, err);
+}
+
+static bool configure(struct tp_run *run, struct tp_error *err)
+{
+    if (request.jobs < 1 || request.jobs > MOST_JOBS)
+        return tp_fail(err, "--jobs takes a number from 1 to %d", MOST_JOBS);
+    if (run->quiet)
+        TP_PUSH(&request.common_flags, "--quiet");
+    if (run->strict)
+        TP_PUSH(&request.common_flags, "--strict");
+    if (run->keep_going)
+        TP_PUSH(&request.common_flags, "--keep-going");
+
+    for (size_t i = 0; i < output_paths.count; i++) {
+        if (!add_destination(run, output_paths.items[i], err))
+            return false;
+    }
+    return output_paths.count > 0 || add_destination(run, NULL, err);
+}
+
+/* Names every input that cannot be read, before any work is done. */
+static bool recognise_inputs(const struct tp_run *run)
+{
+    for (size_t i = 0; i < run->inputs.count; i++) {
+        struct tp_driver_input input;
+        struct tp_error err = {0};
+
+        if (tp_recognise_input(&input, run->inputs.items[i], &err)) {
+            TP_PUSH(&request.inputs, input);
+        } else {
+            tp_print_error(run->tool->name, &err);
+            tp_driver_input_deinit(&input);
+        }
+    }
+    if (run->keep_going && !run->strict)
+        return request.inputs.count > 0;
+    return request.inputs.count == run->inputs.count;
+}
+
+static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan *plan)
+{
+    for (size_t i = 0; i < request.options.count && !run->quiet; i++) {
+        const struct tp_routed_option *routed = request.options.items[i].routed;
+
+        if (!tp_plan_uses(plan, routed))
+            fprintf(stderr, "%s: warning: --%s does nothing for these inputs and outputs\n",
+                    run->tool->name, routed->option.name);
+    }
+}
+
+static int print_plan(const struct tp_plan *plan)
+{
+    struct tp_buffer text = {0};
+
+    tp_append_plan(&text, plan);
+
+    bool ok = puts(tp_buffer_string(&text)) != EOF && fflush(stdout) == 0;
+    tp_buffer_deinit(&text);
+    return ok ? TP_EXIT_OK : TP_EXIT_FAILED;
+}
+
+static int drive(const struct tp_run *run)
+{
+    struct tp_plan plan = {0};
+
+    if (!recognise_inputs(run))
+        return TP_EXIT_FAILED;
+    tp_make_plan(&plan, &request);
+    warn_of_idle_options(run, &plan);
+
+    int status = only_print ? print_plan(&plan) : tp_execute_plan(&plan);
+    tp_plan_deinit(&plan);
+    return status;
+}
+
+static const struct tp_option options[] = {
+    {"output", "FILE", "write FILE, in the format that its suffix names (repeatable)", 'o',
+     .list = &output_paths},
+    {"format", TP_SINK_FORMATS, "the format, whatever the suffix", .choice = &format},
+    {"dry-run", NULL, "print the pipeline as a shell command, and run nothing", 'n',
+     .flag = &only_print},
+    {"jobs", "N", "work on N inputs at a time", 'j', .number = &request.jobs},
+    {"list-needed", NULL, "print the files to copy, to work on another machine",
+     .flag = &request.lists_needed},
+    {0},
+};
+
+static const struct tp_tool tool = {
+    .name = "tracepipe",
+    .summary = "turn traces into profiles",
+    .description =
+        "Recognises each input by its content, and runs the pipeline of tools that turns it\n"
+        "into the output. Several inputs are added together. An input is an ART method\n"
+        "trace, perf.data, a Perfetto trace, an ETM recording or snapshot folder, a pprof\n"
+        "profile, folded stacks, JSON lines or a saved stream.\n"
+        "\n"
+        "  no -o, .txt .csv .json   a report\n"
+        "  .html .svg               a flame graph\n"
+        "  .folded                  folded stacks\n"
+        "  .pb.gz .pprof            a pprof profile\n"
+        "  .pftrace                 a timeline for Perfetto\n"
+        "  .db .sqlite              an SQLite database\n"
+        "  .autofdo .bolt           text for AutoFDO or BOLT\n"
+        "  .tps                     the resolved stream\n"
+        "\n"
+        "Each stage is handed its own options, and its --help tells more of them.\n",
+    .example = "  tracepipe app.trace -o app.html\n"
+               "  perf record -g -o - ./server | tracepipe - -o server.html -o server.pb.gz\n",
+    .options = options,
+    .configure = configure,
+};
+
+int main(int argc, char **argv)
+{
+    struct tp_run run = {.tool = &tool};
+
+    signal(SIGPIPE, SIG_DFL);
+
+    int status = tp_read_command_line(&run, tp_routed_options(&request.options, NULL), argc, argv);
+    if (status < 0)
+        status = drive(&run);
+
+    for (size_t i = 0; i < request.inputs.count; i++)
+        tp_driver_input_deinit(&request.inputs.items[i]);
+    free(request.inputs.items);
+    free(request.destinations.items);
+    free(request.options.items);
+    free(request.common_flags.items);
+    free(run.inputs.items);
+    tp_release_options(options);
+    return status;
+}
