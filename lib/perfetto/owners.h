@@ -35,7 +35,8 @@ struct tp_perfetto_track {
     uint64_t multiplier;
 
     const char *first_slice; /* names a track that has no name */
-    int64_t least_cpu_time;  /* 0 if its events have none */
+    bool has_cpu_time;
+    int64_t least_cpu_time;
 };
 
 struct tp_perfetto_owners {

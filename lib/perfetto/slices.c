@@ -33,6 +33,7 @@ struct open_slice {
 struct tp_perfetto_lane {
     TP_VEC(struct open_slice) open;
     size_t awaiting_end; /* how many of them are UNTIL_ITS_END_EVENT */
+    bool has_cpu_time;
     int64_t cpu_time;
 
     /* Cookies come and go, so their tracks are lent out again: memory follows how many are open
@@ -75,9 +76,9 @@ void tp_perfetto_add_slice(struct tp_perfetto_slices *slices, struct tp_perfetto
 
     if (track->first_slice == NULL && slice.method != 0)
         track->first_slice = method_row(slices, slice.method).name;
-    if (slice.cpu_time > 0 &&
-        (track->least_cpu_time == 0 || slice.cpu_time < track->least_cpu_time))
+    if (slice.has_cpu_time && (!track->has_cpu_time || slice.cpu_time < track->least_cpu_time))
         track->least_cpu_time = slice.cpu_time;
+    track->has_cpu_time |= slice.has_cpu_time;
 
     slice.item = TP_PERFETTO_SLICE_ITEM;
     tp_perfetto_timeline_add(slices->timeline, time, &slice, is_short ? short_size : sizeof slice);
@@ -112,10 +113,11 @@ static bool start_cpu_clocks(struct tp_perfetto_slices *slices)
         uint32_t track = real_track(slices, i);
         struct tp_perfetto_lane *lane = &slices->lanes.items[track];
 
-        if (least == 0 || !is_thread(slices, track))
+        if (!tp_perfetto_track(slices->owners, i)->has_cpu_time || !is_thread(slices, track))
             continue;
-        if (lane->cpu_time == 0 || least < lane->cpu_time)
+        if (!lane->has_cpu_time || least < lane->cpu_time)
             lane->cpu_time = least;
+        lane->has_cpu_time = true;
         any = true;
     }
     return any;
@@ -221,7 +223,7 @@ static void apply(const struct step *step, const struct tp_perfetto_slice *slice
         enter(step, slice->method,
               (struct open_slice){
                   .end = tp_sum(step->ts, slice->duration),
-                  .cpu_end = slice->cpu_time > 0 ? tp_sum(slice->cpu_time, slice->cpu_duration) : 0,
+                  .cpu_end = slice->has_cpu_time ? tp_sum(slice->cpu_time, slice->cpu_duration) : 0,
               });
         break;
     default:

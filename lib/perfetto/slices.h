@@ -17,6 +17,7 @@ enum tp_perfetto_slice_action {
 struct tp_perfetto_slice {
     uint8_t item;
     uint8_t action;
+    bool has_cpu_time;
     uint32_t track;
     uint32_t method;
     int64_t cpu_time; /* 0 if unknown */

@@ -65,24 +65,26 @@ static bool read_time(const struct reading *reading, struct tp_perfetto_time *ti
     return true;
 }
 
-/* Advances the counter if it is one of thread time, and returns its value; otherwise 0. */
-static uint64_t read_counter(const struct reading *reading, uint64_t uuid, int64_t change)
+/* If the counter is one of thread time, advances it and sets *time. */
+static bool read_counter(const struct reading *reading, uint64_t uuid, int64_t change,
+                         uint64_t *time)
 {
     const struct tp_perfetto_track *counter =
         tp_perfetto_track(reading->owners, (uint32_t)tp_map_get(&reading->owners->by_uuid, uuid));
     uint64_t value = (uint64_t)change * counter->multiplier;
 
     if (!counter->counts_thread_time)
-        return 0;
+        return false;
     if (counter->incremental) {
         value += tp_map_get(&reading->sequence->counters, uuid);
         tp_map_set(&reading->sequence->counters, uuid, value);
     }
-    return value;
+    *time = value;
+    return true;
 }
 
-/* Returns 0 if the event has none. Any event can advance it, so call this for all of them. */
-static int64_t read_cpu_time(const struct reading *reading)
+/* Any event can advance the CPU time, so call this for all of them. 0 is a reading too. */
+static void read_cpu_time(const struct reading *reading, struct tp_perfetto_slice *slice)
 {
     const Perfetto__TrackEvent *event = reading->event;
     struct tp_perfetto_sequence *sequence = reading->sequence;
@@ -90,23 +92,22 @@ static int64_t read_cpu_time(const struct reading *reading)
     const uint64_t *uuids = event->extra_counter_track_uuids;
     size_t count = event->n_extra_counter_track_uuids;
 
+    slice->has_cpu_time = event->has_thread_time_absolute_us;
     if (event->has_thread_time_delta_us && sequence->has_running_times) {
+        slice->has_cpu_time = true;
         sequence->thread_time_us += (uint64_t)event->thread_time_delta_us;
         time = sequence->thread_time_us * TP_PERFETTO_MICROSECOND;
     }
     if (event->type == TP_PERFETTO_COUNTER)
-        read_counter(reading, event->track_uuid, event->counter_value);
+        read_counter(reading, event->track_uuid, event->counter_value, &(uint64_t){0});
     if (count == 0) {
         uuids = reading->defaults->extra_counter_track_uuids;
         count = reading->defaults->n_extra_counter_track_uuids;
     }
-    for (size_t i = 0; i < count && i < event->n_extra_counter_values; i++) {
-        uint64_t value = read_counter(reading, uuids[i], event->extra_counter_values[i]);
-
-        if (value != 0)
-            time = value;
-    }
-    return (int64_t)time;
+    for (size_t i = 0; i < count && i < event->n_extra_counter_values; i++)
+        slice->has_cpu_time |=
+            read_counter(reading, uuids[i], event->extra_counter_values[i], &time);
+    slice->cpu_time = (int64_t)time;
 }
 
 /* Names */
@@ -303,9 +304,9 @@ void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
 
     int phase = phase_of(&reading);
     struct meaning meaning = meaning_of(phase);
-    struct tp_perfetto_slice slice = {.action = meaning.action,
-                                      .cpu_time = read_cpu_time(&reading)};
+    struct tp_perfetto_slice slice = {.action = meaning.action};
 
+    read_cpu_time(&reading, &slice);
     if (!meaning.is_slice) {
         tp_lose(slices->losses, &not_a_slice, 1);
         return;
