@@ -79,6 +79,8 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
 {
     enum { OPERAND = 1, MISSING_VALUE = ':' };
 
+    struct tp_strings *gathering = operands;
+
     optind = 0; /* starts afresh */
     for (;;) {
         const char *word = argv[TP_MAX(optind, 1)];
@@ -88,16 +90,18 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
         if (code == -1)
             break;
         if (code == OPERAND)
-            TP_PUSH(operands, optarg);
+            TP_PUSH(gathering, optarg);
         else if (code == MISSING_VALUE)
             return tp_fail(err, "%s needs a value", word);
         else if (option == NULL || !is_spelled_out(word, option))
             return tp_fail(err, "unknown option %s", word);
         else if (!set_option(option, optarg, err))
             return false;
+        else
+            gathering = option->takes_several ? option->list : operands;
     }
     while (optind < argc)
-        TP_PUSH(operands, argv[optind++]);
+        TP_PUSH(gathering, argv[optind++]);
     return true;
 }
 

@@ -19,6 +19,7 @@ struct tp_option {
     const char *argument; /* its name in the help, such as "FILE"; NULL for a flag */
     const char *help;     /* lower case, no full stop; it is wrapped to fit */
     char letter;          /* a short form, or 0 */
+    bool takes_several;   /* its `list` also gets the operands that follow it */
 
     bool *flag;
     const char **text;

@@ -335,6 +335,7 @@ int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc
 
     signal(SIGPIPE, SIG_DFL); /* a closed pipe ends a tool quietly, whatever its parent set */
     run = (struct tp_run){.tool = tool, .is_sink = mode->is_sink};
+    run.is_downstream = getenv(TP_DOWNSTREAM_VARIABLE) != NULL;
 
     int status = tp_read_command_line(&run, common, argc, argv);
     if (status < 0)

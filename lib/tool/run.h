@@ -32,6 +32,10 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
 struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
                               struct tp_error *err);
 
+/* Gives each stream of a source to `stage`, and reports and counts those that fail. */
+void tp_run_read_streams(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
+                         struct tp_source *source);
+
 /* From now on the first SIGINT is left to whatever writes the input, and the second ends us. */
 void tp_drain_on_interrupt(void);
 bool tp_was_interrupted(void);

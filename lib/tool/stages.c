@@ -29,7 +29,7 @@ static void after_batch(struct tp_reader *reader, struct tp_stream *stream)
 /* Returns what the end record should say. */
 static const char *report_failure(struct tp_run *run, const struct tp_failure *failure)
 {
-    bool reported = failure->writer_failed && getenv(TP_DOWNSTREAM_VARIABLE) != NULL;
+    bool reported = failure->writer_failed && run->is_downstream;
     const char *summary = tp_run_fail(run, &failure->error, reported);
 
     return failure->upstream_cause != NULL ? failure->upstream_cause : summary;
@@ -59,7 +59,8 @@ static void on_closing(struct tp_reader *reader, struct tp_stream *stream,
         tp_run_write_failure(run, failure != NULL ? failure->error.file : "", cause);
 }
 
-static void read_file(struct tp_run *run, const void *stage, size_t file_number)
+void tp_run_read_streams(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
+                         struct tp_source *source)
 {
     struct tp_reader reader = {
         .stage = stage,
@@ -69,14 +70,20 @@ static void read_file(struct tp_run *run, const void *stage, size_t file_number)
         .handled = after_batch,
         .closing = on_closing,
     };
+
+    tp_read_streams(&reader, source);
+}
+
+static void read_file(struct tp_run *run, const void *stage, size_t file_number)
+{
     struct tp_failure failure = {0};
     struct tp_source *source =
         tp_run_open(run, run->inputs.items[file_number], false, &failure.error);
 
     if (source != NULL)
-        tp_read_streams(&reader, source);
+        tp_run_read_streams(run, stage, file_number, source);
     else
-        on_closing(&reader, NULL, &failure);
+        on_closing(&(struct tp_reader){.context = run}, NULL, &failure);
     tp_source_close(source);
 }
 

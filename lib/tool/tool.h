@@ -19,6 +19,7 @@ struct tp_run {
     bool strict;
     bool keep_going;
     bool is_sink;
+    bool is_downstream; /* whatever writes its input reports its own failures */
 
     struct tp_output *output;   /* a sink writes to output->file */
     struct tp_channel *channel; /* when the output is streams */
