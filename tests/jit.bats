@@ -120,6 +120,27 @@ EOF
     done
 }
 
+@test "callers that repeat from sample to sample are renamed when their code or mapping changes" {
+    construct <<'EOF'
+recording.mmap(3, 100, 0x20000, 0x1000, "/a.so")
+dump.load(10 * MS, 0x1000, 0x100, "leaf")
+dump.load(10 * MS, 0x2000, 0x100, "first")
+dump.load(30 * MS, 0x2000, 0x100, "second")
+recording.mmap(50 * MS, 100, 0x20000, 0x1000, "/b.so")
+for time in 20, 21, 40, 60:
+    recording.sample(time * MS, 100, [0x1000, 0x2010, 0x20011])
+recording.sample(61 * MS, 100, [0x2010, 0x20011])
+recording.sample(62 * MS, 100, [0x20011])
+EOF
+    assert_equal "$(names | tr '|' '\n')" "\
+a.so+0x10;first;leaf
+a.so+0x10;first;leaf
+a.so+0x10;second;leaf
+b.so+0x10;second;leaf
+b.so+0x10;second
+b.so+0x11"
+}
+
 @test "moved code keeps its identity and lines, and evicts what is at its destination" {
     construct <<'EOF'
 dump.lines(0x1000, [(0, 7, b"a.c"), (0x10, 8, b"\xff"), (0x20, 99, b"inlined.h")])
@@ -132,6 +153,8 @@ for pc in 0x2000, 0x2020, 0x1010, 0x2170:
 EOF
     assert_equal "$(names)" "mover|mover|mover|[+0x1010]|[+0x2170]"
     assert_equal "$(resolve | frame-intern | rows frame code,file,line | head -n 3)" $'1 a.c 8\n1 a.c 7\n1 a.c 8'
+    assert_equal "$(resolve | frame-intern --totals | rows frame rel_pc,line | head -n 3)" \
+        $'0x1000 8\n0x2000 7\n0x2000 8'
     assert_equal "$(resolve | rows jit_deletion code,ts)" "2 20000000"
 }
 

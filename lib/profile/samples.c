@@ -104,11 +104,8 @@ static void place_frame(struct tp_frame *frame, struct tp_written_spaces *writte
         frame->type = TP_FRAME_MANAGED;
 }
 
-static uint32_t line_at(const struct tp_samples *samples, const struct tp_jit_code *code,
-                        uint64_t address)
+static uint32_t line_at(const struct tp_jit_code *code, uint64_t offset)
 {
-    uint64_t moved_to = tp_map_get(&samples->moved_code, code->id);
-    uint64_t offset = address - (moved_to != 0 ? moved_to : code->start);
     size_t low = 0;
     size_t high = TP_MIN(code->line_offsets.count, code->lines.count);
 
@@ -123,20 +120,25 @@ static uint32_t line_at(const struct tp_samples *samples, const struct tp_jit_co
     return low > 0 ? (uint32_t)code->lines.items[low - 1] : code->line;
 }
 
-static uint32_t write_code_frame(const struct tp_samples *samples, struct tp_stream *stream,
+/* Nothing can look up an address in JIT code later, so for totals one frame serves a whole line. */
+static uint32_t write_code_frame(const struct tp_samples *samples, const struct tp_stacks *stacks,
                                  const struct tp_frame *place, const struct pc *pc)
 {
-    const struct tp_jit_code *code = tp_jit_code_of(stream, pc->code);
+    const struct tp_jit_code *code = tp_jit_code_of(stacks->stream, pc->code);
+    uint64_t moved_to = tp_map_get(&samples->moved_code, pc->code);
+    uint64_t offset = pc->address - (moved_to != 0 ? moved_to : code->start);
+    struct tp_frame frame = {.name = code->name,
+                             .type = TP_FRAME_JIT,
+                             .mapping = place->mapping,
+                             .rel_pc = place->rel_pc,
+                             .code = pc->code,
+                             .tier = code->tier,
+                             .file = code->file,
+                             .line = line_at(code, offset)};
 
-    return tp_intern_frame(stream->out,
-                           &(struct tp_frame){.name = code->name,
-                                              .type = TP_FRAME_JIT,
-                                              .mapping = place->mapping,
-                                              .rel_pc = place->rel_pc,
-                                              .code = pc->code,
-                                              .tier = code->tier,
-                                              .file = code->file,
-                                              .line = line_at(samples, code, pc->address)});
+    if (stacks->totals_only && offset <= frame.rel_pc)
+        frame.rel_pc -= offset;
+    return tp_intern_frame(stacks->stream->out, &frame);
 }
 
 static uint32_t write_missed_frame(struct tp_samples *samples, struct tp_stream *stream,
@@ -157,9 +159,10 @@ static uint32_t write_missed_frame(struct tp_samples *samples, struct tp_stream 
     return tp_intern_frame(stream->out, &frame);
 }
 
-static uint32_t write_frame(struct tp_samples *samples, struct tp_stream *stream, int32_t pid,
+static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *stacks, int32_t pid,
                             bool in_kernel, const struct pc *pc)
 {
+    struct tp_stream *stream = stacks->stream;
     uint32_t mapping = tp_spaces_find(&samples->mappings.spaces, pid, in_kernel, pc->address);
     uint32_t cache = tp_spaces_find(&samples->caches.spaces, pid, in_kernel, pc->address);
     struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
@@ -178,7 +181,7 @@ static uint32_t write_frame(struct tp_samples *samples, struct tp_stream *stream
             place_frame(&frame, &samples->caches, cache, stream->out);
     }
     if (pc->code != 0)
-        return write_code_frame(samples, stream, &frame, pc);
+        return write_code_frame(samples, stacks, &frame, pc);
     if (cache != 0)
         return write_missed_frame(samples, stream, frame);
     return tp_intern_frame(stream->out, &frame);
@@ -208,7 +211,7 @@ static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, in
         cached->pc.code != pc.code || cached->pc.given_frame != pc.given_frame ||
         cached->moves != samples->moves || cached->frame == 0) {
         *cached = (struct cached_frame){.pc = pc, .moves = samples->moves};
-        cached->frame = write_frame(samples, stacks->stream, pid, in_kernel, &cached->pc);
+        cached->frame = write_frame(samples, stacks, pid, in_kernel, &cached->pc);
     }
     if (cached->callsite == 0 || cached->parent != parent) {
         cached->parent = parent;
