@@ -61,6 +61,7 @@ void tp_calls_add_methods(struct tp_calls *calls, const struct tp_batch *batch)
             .signature = method.signature,
             .file = method.file,
             .line = method.line,
+            .category = method.category,
         };
         TP_EXTEND(&calls->frames, (size_t)method.id + 1);
         calls->frames.items[method.id] = tp_intern_frame(batch->stream->out, &frame);

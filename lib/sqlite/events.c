@@ -72,7 +72,7 @@ static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
     TP_INSERT(input->database,
               "slice (id, input_id, ts, dur, self_dur, thread_ts, thread_dur, thread_self_dur,"
               " track_id, depth, parent_id, name, source_file, line_number, callsite_id, event_id,"
-              " unfinished, continued)",
+              " unfinished, continued, category)",
               tp_sql_integer(ids.own), input->id, tp_sql_time(input, slice->ts),
               tp_sql_integer(slice->dur), tp_sql_integer(slice->self),
               tp_sql_if(has_cpu, tp_sql_integer(slice->cpu_ts)),
@@ -81,7 +81,7 @@ static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
               tp_sql_integer(slice->depth), tp_sql_nonzero(ids.parent), frame->name, frame->file,
               frame->line, tp_sql_reference(input, TP_KIND_CALLSITE, slice->callsite),
               tp_sql_reference(input, TP_KIND_EVENT, slice->event_id),
-              tp_sql_integer(slice->unfinished), tp_sql_integer(slice->continued));
+              tp_sql_integer(slice->unfinished), tp_sql_integer(slice->continued), frame->category);
 }
 
 bool tp_sql_add_slices(void *state, const struct tp_batch *batch, struct tp_error *err)

@@ -11,6 +11,7 @@ struct tp_sql_frame {
     struct tp_sql_value name;
     struct tp_sql_value file;
     struct tp_sql_value line;
+    struct tp_sql_value category;
 };
 
 struct tp_sql_callsite {

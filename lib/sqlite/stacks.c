@@ -61,6 +61,7 @@ static void add_frame(struct tp_sql_input *input, const struct tp_frame *frame)
         .name = tp_sql_keep(database, &input->arena, tp_sql_text(name)),
         .file = tp_sql_keep(database, &input->arena, tp_sql_nonempty(frame->file)),
         .line = tp_sql_nonzero(frame->line),
+        .category = tp_sql_keep(database, &input->arena, tp_sql_nonempty(frame->category)),
     };
 
     TP_PUSH(&input->frames, kept);
