@@ -1,4 +1,6 @@
 #include "perfetto/tokenize.h"
+#include "stream/format.h"
+#include "studio/tokenize.h"
 #include "tool/tool.h"
 
 static bool followers;
@@ -24,13 +26,17 @@ static const struct tp_tool tool = {
         "\n"
         "A track that is not a thread becomes a thread with the label track=async. Other\n"
         "packets are counted by kind. A trace with none of the above is an error that\n"
-        "says what it does hold. Large traces are sorted through a file in $TMPDIR.\n",
+        "says what it does hold. Large traces are sorted through a file in $TMPDIR.\n"
+        "\n"
+        "It also reads the simpleperf recordings that Android Studio saves as .trace.\n",
     .example = "  perfetto-tokenize app.pftrace | jit-resolve | frame-intern | stack-fold\n",
     .options = options,
 };
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
+    if (tp_format_of(input->source) == TP_FORMAT_SIMPLEPERF_PROTO)
+        return tp_studio_tokenize(input, err);
     return tp_perfetto_tokenize(input, followers, err);
 }
 
