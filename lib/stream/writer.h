@@ -1,5 +1,6 @@
 /* Writes one stream. Rows gather in a table for each kind; when any is full, all go out together:
- * strings, definitions, notes, state, events. So a row may refer to anything put before it.
+ * strings, notes that refer to nothing, definitions, other notes, state, events. So a row may
+ * refer to anything put before it.
  *
  * Putting a row cannot fail. The channel remembers a failed write, and the tool's loop sees it.
  * Under TP_ORDER_GLOBAL, put a state row before the events that have its time or a later one. */

@@ -96,6 +96,10 @@ def load_kinds(folder: Path) -> list[Kind]:
                 place(by_name[column.target])
         ordered.setdefault(kind.name, kind)
 
+    # Facts and symbols say how to read the definitions that are written along with them.
+    for kind in by_name.values():
+        if kind.role == "note" and all(column.target is None for column in kind.columns):
+            place(kind)
     for kind in sorted(by_name.values(), key=lambda kind: ROLES.index(kind.role)):
         place(kind)
     return list(ordered.values())
