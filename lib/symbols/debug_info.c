@@ -7,8 +7,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/ranges.h"
-#include "base/text.h"
 #include "symbols/finder.h"
+#include "symbols/line_table.h"
 
 /* A function, or one inlined call of it. All but `die` and `caller` is read at first use. */
 struct scope {
@@ -22,17 +22,17 @@ struct scope {
 struct unit {
     Dwarf_Die die;
     bool is_read;
-    const char *folder; /* where it was compiled */
+    const char *folder; /* where it was compiled, or "" if that is not an absolute path */
     TP_VEC(struct scope) scopes;
     struct tp_ranges innermost; /* address to scope index */
-    Dwarf_Files *files;
-    size_t file_count;
+    struct tp_line_table lines;
     const char **paths; /* by file index; each is made at first use */
 };
 
 struct tp_debug_info {
     Dwarf *dwarf;
     Dwarf *shared; /* what dwz moved to a file that several binaries use */
+    struct tp_line_sections line_sections;
     TP_VEC(struct unit) units;
     struct tp_ranges unit_at; /* address to unit index */
     struct tp_arena arena;
@@ -57,14 +57,13 @@ static uint64_t number_of(Dwarf_Die *die, unsigned attribute_name, uint64_t othe
 /* Maps the code of `die` to `value`, over whatever was there. Returns whether it has any. */
 static bool add_ranges(struct tp_ranges *ranges, Dwarf_Die *die, uint64_t value)
 {
-    const uint64_t discarded = 1; /* linkers move the code that they drop to 0 or 1 */
     struct tp_interval span = {.value = value};
     Dwarf_Addr base;
     ptrdiff_t next = 0;
     bool has_code = false;
 
     while ((next = dwarf_ranges(die, next, &base, &span.start, &span.end)) > 0) {
-        if (span.start > discarded && span.start < span.end) {
+        if (span.start > TP_DROPPED_CODE_ADDRESS && span.start < span.end) {
             tp_ranges_insert_trimming(ranges, span);
             has_code = true;
         }
@@ -89,6 +88,35 @@ static bool attach_shared_file(struct tp_debug_info *info, struct tp_binary *fil
     return info->shared != NULL;
 }
 
+/* libdw has already decompressed a section that the old GNU way marks with a z. */
+static struct tp_cursor debug_section(const struct tp_binary *file, const char *name)
+{
+    char *plain = tp_format(".%s", name);
+    char *marked = tp_format(".z%s", name);
+    struct tp_cursor bytes =
+        tp_binary_section_bytes(file, tp_binary_has_section(file, plain) ? plain : marked);
+
+    free(plain);
+    free(marked);
+    return bytes;
+}
+
+/* libdw decompresses every section when it starts, and these large ones are of no use here. */
+static void hide_unused_sections(const struct tp_binary *file)
+{
+    static const char *const names[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
+                                        ".debug_macinfo", ".debug_pubnames", ".debug_pubtypes"};
+
+    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = tp_binary_section(file, names[i], &header);
+
+        header.sh_type = SHT_NOBITS;
+        if (section != NULL)
+            gelf_update_shdr(section, &header);
+    }
+}
+
 /* clang writes no .debug_aranges, so each unit is asked for its own ranges. */
 static void index_units(struct tp_debug_info *info)
 {
@@ -107,6 +135,7 @@ struct tp_debug_info *tp_debug_info_open(struct tp_binary *file)
 {
     struct tp_debug_info *info = TP_NEW(struct tp_debug_info);
 
+    hide_unused_sections(file);
     /* A kernel module's DWARF means nothing until it is relocated. */
     if (file->type != ET_REL)
         info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -114,6 +143,10 @@ struct tp_debug_info *tp_debug_info_open(struct tp_binary *file)
         tp_debug_info_close(info);
         return NULL;
     }
+    info->line_sections =
+        (struct tp_line_sections){.lines = debug_section(file, "debug_line"),
+                                  .line_strings = debug_section(file, "debug_line_str"),
+                                  .strings = debug_section(file, "debug_str")};
     index_units(info);
     return info;
 }
@@ -125,6 +158,7 @@ void tp_debug_info_close(struct tp_debug_info *info)
     for (size_t i = 0; i < info->units.count; i++) {
         free(info->units.items[i].scopes.items);
         free(info->units.items[i].paths);
+        tp_line_table_deinit(&info->units.items[i].lines);
         tp_ranges_deinit(&info->units.items[i].innermost);
     }
     free(info->units.items);
@@ -178,15 +212,15 @@ static void read_scopes(struct unit *unit, Dwarf_Die *parent, uint32_t caller, u
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static const char *full_path(struct tp_debug_info *info, const struct unit *unit, const char *path)
+static const char *joined(struct tp_debug_info *info, const char *folder, const char *path)
 {
-    if (path[0] == '/' || unit->folder == NULL || unit->folder[0] != '/')
+    if (path[0] == '/' || path[0] == '\0' || folder[0] == '\0')
         return path;
 
-    char *joined = tp_format("%s/%s", unit->folder, path);
+    char *whole = tp_format("%s/%s", folder, path);
 
-    path = tp_arena_strdup(&info->arena, joined);
-    free(joined);
+    path = tp_arena_strdup(&info->arena, whole);
+    free(whole);
     return path;
 }
 
@@ -203,7 +237,7 @@ static Dwarf_Die root_of_scopes(struct tp_debug_info *info, struct unit *unit)
     if (name == NULL)
         return unit->die;
 
-    int fd = tp_open_regular(full_path(info, unit, name));
+    int fd = tp_open_regular(joined(info, unit->folder, name));
 
     if (fd < 0)
         return (Dwarf_Die){0};
@@ -216,12 +250,13 @@ static Dwarf_Die root_of_scopes(struct tp_debug_info *info, struct unit *unit)
 static void read_unit(struct tp_debug_info *info, struct unit *unit)
 {
     Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
 
     unit->is_read = true;
-    unit->folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-    if (dwarf_getsrcfiles(&unit->die, &unit->files, &unit->file_count) != 0)
-        unit->file_count = 0;
-    unit->paths = tp_alloc(unit->file_count, sizeof *unit->paths);
+    unit->folder = folder != NULL && folder[0] == '/' ? folder : "";
+    tp_line_table_read(&unit->lines, &info->line_sections,
+                       number_of(&unit->die, DW_AT_stmt_list, UINT64_MAX));
+    unit->paths = tp_alloc(unit->lines.files.count, sizeof *unit->paths);
 
     Dwarf_Die root = root_of_scopes(info, unit);
 
@@ -231,17 +266,16 @@ static void read_unit(struct tp_debug_info *info, struct unit *unit)
 
 /* Looking up */
 
-static const char *path_of(struct tp_debug_info *info, struct unit *unit, uint64_t file)
+static const char *path_of(struct tp_debug_info *info, struct unit *unit, uint64_t number)
 {
-    if (file >= unit->file_count)
+    if (number >= unit->lines.files.count)
         return "";
-    if (unit->paths[file] == NULL) {
-        const char *path = dwarf_filesrc(unit->files, file, NULL, NULL);
-        bool is_known = path != NULL && !tp_equal(path, "???");
 
-        unit->paths[file] = is_known ? full_path(info, unit, path) : "";
-    }
-    return unit->paths[file];
+    const struct tp_line_file *file = &unit->lines.files.items[number];
+
+    if (unit->paths[number] == NULL)
+        unit->paths[number] = joined(info, unit->folder, joined(info, file->folder, file->name));
+    return unit->paths[number];
 }
 
 static void read_scope(struct tp_debug_info *info, struct unit *unit, struct scope *scope)
@@ -260,14 +294,11 @@ static struct tp_source_place line_at(struct tp_debug_info *info, struct unit *u
                                       uint64_t address)
 {
     struct tp_source_place place = {.function = "", .file = ""};
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-    Dwarf_Files *files;
-    size_t file;
-    int line;
+    const struct tp_line_row *row = tp_line_row_at(&unit->lines, address);
 
-    if (dwarf_lineno(row, &line) == 0 && dwarf_line_file(row, &files, &file) == 0) {
-        place.file = path_of(info, unit, file);
-        place.line = line;
+    if (row != NULL) {
+        place.file = path_of(info, unit, row->file);
+        place.line = row->line;
     }
     return place;
 }

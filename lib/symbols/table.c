@@ -118,14 +118,19 @@ const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, 
     size_t count = count_up_to(table, address);
     const struct tp_table_symbol *nearest = sorted_symbol(table, count - 1);
 
-    /* A function whose size is known outranks a label inside it. */
+    /* A function whose size is known outranks a label inside it, and ends that label. */
+    bool nearest_has_ended = address - nearest->start >= nearest->size;
+
     for (size_t back = 1; back <= TP_MIN(count, MAX_LOOK_BACK); back++) {
         const struct tp_table_symbol *symbol = sorted_symbol(table, count - back);
 
-        if (!symbol->open_ended && address - symbol->start < symbol->size)
+        if (symbol->open_ended)
+            continue;
+        if (address - symbol->start < symbol->size)
             return symbol;
+        nearest_has_ended |= nearest->start - symbol->start < symbol->size;
     }
-    return address - nearest->start < nearest->size ? nearest : NULL;
+    return nearest_has_ended ? NULL : nearest;
 }
 
 uint64_t tp_symbol_address(const struct tp_symbol_table *table, const char *name)

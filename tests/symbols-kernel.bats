@@ -1,0 +1,115 @@
+#!/usr/bin/env bats
+# Naming the kernel's frames.
+
+load symbols/common
+
+KALLSYMS='0000000000000000 A fixed_percpu_data
+ffffffff81000000 T _text
+ffffffff81000100 t local_alias
+ffffffff81000100 T schedule
+ffffffff81000200 W weak_function
+ffffffff82000000 D jiffies
+ffffffffc0001000 t ext4_write	[ext4]
+ffffffffc0000000 t ext4_read	[ext4]'
+
+# kernel_frames RELEASE BUILD-ID TEXT-ADDRESS OFFSET...: makes kernel.tps.
+kernel_frames() {
+    local id=0 offset
+    {
+        jq -nc --arg release "$1" --arg id "$2" --arg text "$3" '
+            {kind: "fact", key: "kernel_release", value: $release},
+            {kind: "fact", key: "kernel_symbol", value: "_text"},
+            {kind: "fact", key: "kernel_symbol_address", value: $text},
+            {kind: "mapping", id: 1, type: "kernel", name: "[kernel.kallsyms]", build_id: $id}'
+        for offset in "${@:4}"; do
+            printf '{"kind": "frame", "id": %d, "type": "kernel", "mapping": 1, "rel_pc": "0x%x"}\n' \
+                $((++id)) $(($3 + offset))
+        done
+    } | record-load >kernel.tps
+}
+
+@test "--kallsyms names the kernel, wherever that boot placed it" {
+    echo "$KALLSYMS" >kallsyms
+    for text in 0xffffffff81000000 0xffffffff9a400000; do
+        kernel_frames 4.4 "" $text 0x100 0x1ff 0x200 0x1000000
+        assert_equal "$(names --strict --kallsyms kallsyms kernel.tps)" \
+            "$(lines schedule schedule weak_function "")"
+    done
+}
+
+@test "kallsyms may have a BOM, CRLF, blank lines, upper-case hex and any order" {
+    { printf '\xef\xbb\xbf' && sort -k 3 <<<"$KALLSYMS" | sed 's/^[^ ]*/\U&/; s/$/ \r\n\r/'; } |
+        gzip >kallsyms
+    kernel_frames 4.4 "" 0xffffffff9a400000 0x100 0x200
+    assert_equal "$(names --kallsyms kallsyms kernel.tps)" "$(lines schedule weak_function)"
+}
+
+@test "a file that is no kallsyms, or hides its addresses, is refused" {
+    kernel_frames 4.4 "" 0xffffffff81000000 0
+    lines "ffffffff81000000 T _text" "schedule T ffffffff81000100" >wrong
+    fails_with 1 "wrong: line 2: expected ADDRESS" frame-symbolize --kallsyms wrong kernel.tps
+    lines "0000000000000000 T _text" >hidden
+    fails_with 1 "as root" frame-symbolize --kallsyms hidden kernel.tps
+}
+
+@test "kallsyms is found under --symfs and in perf's cache" {
+    kernel_frames 4.4 abcdef12 0xffffffff81000000 0x100
+    echo "$KALLSYMS" >kallsyms
+    put kallsyms symfs/proc/kallsyms
+    assert_equal "$(names --strict --symfs symfs kernel.tps)" schedule
+    put kallsyms "$HOME/.debug/.build-id/ab/cdef12/kallsyms"
+    assert_equal "$(names --strict kernel.tps)" schedule
+}
+
+# module_frame TEXT-ADDRESS
+module_frame() {
+    record-load >module.tps <<EOF
+{"kind": "fact", "key": "kernel_symbol", "value": "_text"}
+{"kind": "fact", "key": "kernel_symbol_address", "value": "$1"}
+{"kind": "mapping", "id": 1, "type": "module", "name": "/lib/modules/0/ext4.ko", "start": "0xffffffffc0000000"}
+{"kind": "frame", "id": 1, "type": "kernel", "mapping": 1, "rel_pc": "$2"}
+EOF
+}
+
+@test "modules are named from kallsyms of the same boot, or else from their file" {
+    echo "$KALLSYMS" >kallsyms
+    gcc -O1 -c "$SOURCES/nested.c" -o ext4.ko
+    module_frame 0xffffffff81000000 0x1004
+    assert_equal "$(names --strict --kallsyms kallsyms module.tps)" ext4_write
+    module_frame 0xffffffff9a400000 "0x$(addresses ext4.ko exported)"
+    assert_equal "$(names --quiet --kallsyms kallsyms module.tps)" ""
+    assert_equal "$(names --quiet --kallsyms kallsyms --symfs . module.tps)" exported
+}
+
+@test "--vmlinux gives names and lines, unless it is another build" {
+    gcc -O2 -g -nostdlib -static -Wl,--build-id,--unresolved-symbols=ignore-all,-e,main \
+        -Wl,--defsym,_text=main "$SOURCES/nested.c" -o vmlinux
+    hidden=$((0x$(addresses vmlinux hidden)))
+    offset=$((hidden - 0x$(addresses vmlinux _text)))
+    kernel_frames 4.4 "$(build_id vmlinux)" 0xffffffff9a400000 $offset
+    assert_equal "$(frame-symbolize --strict --vmlinux vmlinux --lines kernel.tps |
+        record-dump --kind frame --fields name,line)" \
+        "hidden	$(addr2line -ie vmlinux "$(printf %x $hidden)" | sed -n '$s/.*:\([0-9]*\).*/\1/p')"
+
+    kernel_frames 4.4 0123456789 0xffffffff9a400000 $offset
+    run --separate-stderr names --vmlinux vmlinux kernel.tps
+    assert_equal "$output" ""
+    assert_one_line "$stderr" "another build"
+    fails_with 1 "not an ELF file" frame-symbolize --vmlinux kernel.tps kernel.tps
+}
+
+@test "/proc/kallsyms is used only for the running kernel" {
+    awk '$3 == "_text" || $3 == "schedule" { print $3, $1 }' /proc/kallsyms >known || true
+    text=0x$(awk '$1 == "_text" { print $2 }' known)
+    [[ $text == 0xf* ]] || skip "/proc/kallsyms shows no addresses"
+    offset=$((0x$(awk '$1 == "schedule" { print $2 }' known) - text))
+
+    kernel_frames "$(uname -r)" "" "$text" $offset
+    assert_equal "$(names --quiet kernel.tps)" schedule
+    kernel_frames 2.6.32 "" "$text" $offset
+    assert_equal "$(names --quiet kernel.tps)" ""
+    kernel_frames "$(uname -r)" 0123456789 "$text" $offset
+    run --separate-stderr names kernel.tps
+    assert_equal "$output" ""
+    assert_one_line "$stderr" "give --kallsyms FILE"
+}
