@@ -90,6 +90,17 @@ void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
     }
 }
 
+void tp_tallies_forget(struct tp_tallies *tallies, const struct tp_cause *cause)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < tallies->list.count; i++) {
+        if (strcmp(tallies->list.items[i].cause.name, cause->name) != 0)
+            tallies->list.items[kept++] = tallies->list.items[i];
+    }
+    tallies->list.count = kept;
+}
+
 void tp_tallies_deinit(struct tp_tallies *tallies)
 {
     free(tallies->list.items);

@@ -53,6 +53,9 @@ void tp_tallies_add(struct tp_tallies *tallies, const struct tp_tally *tally);
 void tp_tallies_add_all(struct tp_tallies *tallies, const struct tp_tallies *more);
 void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
                            const struct tp_losses *losses);
+
+/* Drops every stage's counter for a cause, which a stage that runs again has counted afresh. */
+void tp_tallies_forget(struct tp_tallies *tallies, const struct tp_cause *cause);
 void tp_tallies_deinit(struct tp_tallies *tallies);
 
 /* Appends "MESSAGE: COUNT (DETAIL)", as one printable line without its newline. */

@@ -127,8 +127,12 @@ static void report_unchecked(const struct tp_interner *names, struct tp_losses *
     tp_buffer_deinit(&list);
 }
 
-void tp_gaps_report(struct tp_gaps *gaps, struct tp_losses *losses)
+void tp_gaps_report(struct tp_gaps *gaps, struct tp_stream *stream)
 {
+    struct tp_losses *losses = &stream->losses;
+
+    tp_tallies_forget(&stream->upstream, &missing_binary);
+    tp_tallies_forget(&stream->upstream, &other_build);
     TP_SORT(&gaps->missing, heaviest_first);
     report_missing(gaps, TP_NOT_FOUND, &missing_binary, losses);
     report_missing(gaps, TP_OTHER_BUILD, &other_build, losses);

@@ -34,8 +34,8 @@ void tp_gaps_add_callsites(struct tp_gaps *gaps, const struct tp_batch *batch);
 /* Takes a batch of samples, totals or slices. */
 void tp_gaps_add_weights(struct tp_gaps *gaps, const struct tp_batch *batch);
 
-/* Call this once, at the end. */
-void tp_gaps_report(struct tp_gaps *gaps, struct tp_losses *losses);
+/* Call this once, at the end. It replaces what an earlier run found missing in a saved stream. */
+void tp_gaps_report(struct tp_gaps *gaps, struct tp_stream *stream);
 void tp_gaps_deinit(struct tp_gaps *gaps);
 
 #endif

@@ -332,7 +332,10 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
         tp_lose(losses, &other_vmlinux, 1);
     if (tp_debuginfod_failure() != NULL)
         tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
-    tp_gaps_report(&symbolizer->gaps, losses);
+    tp_tallies_forget(&symbolizer->stream->upstream, &no_symbol);
+    if (want_inlines || want_lines)
+        tp_tallies_forget(&symbolizer->stream->upstream, &no_source);
+    tp_gaps_report(&symbolizer->gaps, symbolizer->stream);
     tp_r8_report(&symbolizer->restorer, losses);
     return true;
 }
