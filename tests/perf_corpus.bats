@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # perf-tokenize on real recordings.
 
 load common

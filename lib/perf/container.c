@@ -132,7 +132,7 @@ static bool open_file(struct tp_perf_container *container, struct tp_losses *los
         return tp_fail_at(err, tp_source_size(source), "the file ends inside its header");
     if (has_feature(&header, TP_PERF_FEATURE_DIRECTORY))
         return tp_fail(err, "perf record --threads keeps the samples in other files; join them "
-                            "with perf inject -i FOLDER -o FILE");
+                            "with perf inject -i FOLDER -o - >FILE");
     if (!read_attrs(container, &header, err))
         return false;
 
@@ -161,7 +161,7 @@ bool tp_perf_open(struct tp_perf_container *container, struct tp_source *source,
     if (tp_next_is(&start, "2ELIFREP"))
         return tp_fail(err, "recordings from big-endian machines are not supported");
     if (!tp_next_is(&start, "PERFILE2"))
-        return tp_fail(err, "only version 2 of perf.data, from Linux 3.2 on, is supported");
+        return tp_fail(err, "version 1 of the perf.data format is not supported");
     tp_skip(&start, MAGIC_SIZE);
     if (tp_u64(&start) != TP_PERF_PIPE_HEADER_SIZE)
         return open_file(container, losses, err);
