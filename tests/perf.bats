@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perf-tokenize on generated recordings, and on fresh ones where perf may record.
+# shellcheck disable=SC2154 # run sets stderr
 
 load common
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perf-tokenize on real recordings.
+# shellcheck disable=SC2154 # run sets stderr
 
 load common
 
