@@ -35,6 +35,8 @@ static const struct tp_cause uncommitted = {
     .message = "speculative trace elements that were never committed",
 };
 
+enum { HOPS_AT_ONCE = 64 };
+
 enum phase { SEEKING_SYNC, SEEKING_TRACE_INFO, DECODING };
 
 struct tp_etm_decoder {
@@ -247,34 +249,16 @@ static void decode_packet(struct tp_etm_decoder *decoder, struct tp_cursor *inpu
         *input = tp_cursor_over(start.next + 1, start.left - 1);
 }
 
-/* Takes atoms and addresses straight to the walk, for as long as nothing else comes and more than
- * `reserve` bytes are left. This is most of the trace of a unit that does not speculate. */
-static void decode_plain_run(struct tp_etm_decoder *decoder, struct tp_cursor *input,
-                             size_t reserve)
+/* For a unit that does not speculate, takes atoms and addresses straight to the walk. */
+static void decode_hops(struct tp_etm_decoder *decoder, struct tp_cursor *input, size_t reserve)
 {
-    struct tp_etm_walk *walk = &decoder->walk;
-    struct tp_cursor rest = *input;
+    struct tp_etm_hop hops[HOPS_AT_ONCE];
+    size_t count;
 
-    while (rest.left > reserve) {
-        uint64_t atoms = 0;
-        uint64_t location;
-        unsigned count = 0;
-
-        walk->offset = decoder->end_offset - rest.left;
-        while (rest.left > reserve && *rest.next >= TP_ETM_FIRST_ATOM_HEADER &&
-               count <= TP_ETM_MAX_ATOMS - TP_ETM_MAX_PACKET_ATOMS) {
-            struct tp_etm_atoms more = tp_etm_atom_packets[tp_u8(&rest) - TP_ETM_FIRST_ATOM_HEADER];
-
-            atoms |= (uint64_t)more.bits << count;
-            count += more.count;
-        }
-        tp_etm_walk_atoms(walk, atoms, count);
-        if (tp_etm_parse_plain_address(&decoder->parser, &rest, &location))
-            tp_etm_walk_address(walk, location);
-        else if (count == 0)
-            break;
-    }
-    *input = rest;
+    do {
+        count = tp_etm_parse_hops(&decoder->parser, input, reserve, hops, HOPS_AT_ONCE);
+        tp_etm_walk_hops(&decoder->walk, hops, count, decoder->end_offset);
+    } while (count == HOPS_AT_ONCE);
 }
 
 static bool is_plain(const struct tp_etm_decoder *decoder)
@@ -298,7 +282,7 @@ void tp_etm_decode(struct tp_etm_decoder *decoder, struct tp_bytes piece,
 
     while (input.left > reserve) {
         if (is_plain(decoder))
-            decode_plain_run(decoder, &input, reserve);
+            decode_hops(decoder, &input, reserve);
         if (decoder->phase == SEEKING_SYNC)
             seek_sync(decoder, &input);
         else if (input.left > reserve)

@@ -1,18 +1,21 @@
 #include "etm/graph.h"
 
-static void add_place(struct tp_etm_graph *graph, uint32_t region, uint64_t location)
-{
-    uint32_t binary = tp_etm_region_at(&graph->code, region)->binary;
+enum { LINE_SIZE = 64 };
 
-    TP_PUSH(&graph->junctions, (struct tp_etm_junction){.binary = binary, .location = location});
-    TP_PUSH(&graph->places, (struct tp_etm_place){.region = region});
+static uint32_t add_place(struct tp_etm_graph *graph, struct tp_etm_place place)
+{
+    uint32_t binary = tp_etm_region_at(&graph->code, place.region)->binary;
+
+    TP_PUSH(&graph->junctions, (struct tp_etm_junction){.binary = binary});
+    TP_PUSH(&graph->places, place);
+    return (uint32_t)graph->places.count - 1;
 }
 
 void tp_etm_graph_init(struct tp_etm_graph *graph, struct tp_stream *stream)
 {
     tp_etm_code_init(&graph->code, stream);
-    add_place(graph, 0, 0); /* TP_ETM_UNPLACED */
-    add_place(graph, 0, 0); /* TP_ETM_NOWHERE */
+    add_place(graph, (struct tp_etm_place){0}); /* TP_ETM_UNPLACED */
+    add_place(graph, (struct tp_etm_place){0}); /* TP_ETM_NOWHERE */
 }
 
 void tp_etm_graph_deinit(struct tp_etm_graph *graph)
@@ -22,7 +25,9 @@ void tp_etm_graph_deinit(struct tp_etm_graph *graph)
     free(graph->places.items);
     free(graph->blocks.items);
     tp_interner_deinit(&graph->views);
-    tp_interner_deinit(&graph->place_keys);
+    for (size_t region = 0; region < graph->lines.count; region++)
+        free(graph->lines.items[region]);
+    free(graph->lines.items);
     tp_interner_deinit(&graph->odd_block_keys);
     free(graph->odd_blocks.items);
 }
@@ -52,20 +57,37 @@ static uint32_t fetchable_region(struct tp_etm_graph *graph, const struct tp_etm
     return region->bytes != NULL && region->end - address >= TP_ETM_FETCH_SIZE ? index : 0;
 }
 
+/* Returns the head of the chain of places in the line of code that holds `address`. Neighbouring
+ * places are found together, which a hash table would scatter over memory. */
+static uint32_t *line_of(struct tp_etm_graph *graph, uint32_t index, uint64_t address)
+{
+    const struct tp_etm_region *region = tp_etm_region_at(&graph->code, index);
+
+    TP_EXTEND(&graph->lines, (size_t)index + 1);
+    if (graph->lines.items[index] == NULL)
+        graph->lines.items[index] =
+            tp_alloc((region->end - region->start) / LINE_SIZE + 1, sizeof(uint32_t));
+    return &graph->lines.items[index][(address - region->start) / LINE_SIZE];
+}
+
 uint32_t tp_etm_look_up(struct tp_etm_graph *graph, const struct tp_etm_view *view,
                         uint64_t location)
 {
     uint32_t region = fetchable_region(graph, view, tp_etm_address_of(location));
-    const uint64_t key[] = {location, tp_pair(region, view->mode)};
 
     if (region == 0)
         return TP_ETM_UNPLACED;
 
-    uint32_t place = TP_ETM_NOWHERE + tp_intern(&graph->place_keys, key, sizeof key);
+    uint32_t *line = line_of(graph, region, tp_etm_address_of(location));
 
-    if (place == graph->places.count)
-        add_place(graph, region, location);
-    return place;
+    for (uint32_t place = *line; place != 0; place = graph->places.items[place].neighbour)
+        if (graph->places.items[place].location == location &&
+            graph->places.items[place].mode == view->mode)
+            return place;
+    *line = add_place(
+        graph, (struct tp_etm_place){
+                   .location = location, .region = region, .mode = view->mode, .neighbour = *line});
+    return *line;
 }
 
 static bool stops_at(const struct tp_etm_view *view, enum tp_etm_stop stop,
@@ -117,7 +139,7 @@ struct tp_etm_stretch tp_etm_stretch_of(struct tp_etm_graph *graph, const struct
     if (known->stretch.instructions > 0)
         return known->stretch;
 
-    struct tp_etm_stretch stretch = tp_etm_read(graph, view, junction->location, to_waypoint);
+    struct tp_etm_stretch stretch = tp_etm_read(graph, view, known->location, to_waypoint);
 
     /* What follows a region is not the same in every address space. */
     if (stretch.stop != TP_ETM_AT_MISSING_CODE &&
@@ -151,7 +173,7 @@ static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view
 {
     uint32_t region_index = graph->places.items[place].region;
     const struct tp_etm_region *region = tp_etm_region_at(&graph->code, region_index);
-    uint64_t location = graph->junctions.items[place].location;
+    uint64_t location = graph->places.items[place].location;
     uint64_t distance = tp_etm_address_of(location) - region->start;
     struct tp_etm_block block = {
         .mapping = region->mapping,

@@ -58,18 +58,20 @@ struct tp_etm_exit {
     uint32_t place;
 };
 
-/* All that following an atom reads, in half a cache line. */
+/* All that following an atom reads. */
 struct tp_etm_junction {
     struct tp_etm_exit exits[2];
     uint32_t instructions;
     uint32_t binary;
-    uint64_t location;
 };
 
 struct tp_etm_place {
+    uint64_t location;
     struct tp_etm_stretch stretch; /* no instructions until it is read */
     uint32_t blocks[2];            /* by outcome; 0 until it is written */
     uint32_t region;
+    unsigned mode;
+    uint32_t neighbour; /* an older place in the same line of code, or 0 */
 };
 
 enum { TP_ETM_RECENT_BITS = 12 };
@@ -90,7 +92,7 @@ struct tp_etm_graph {
 
     /* The rest is private. */
     struct tp_interner views;
-    struct tp_interner place_keys;
+    TP_VEC(uint32_t *) lines; /* by region: for each line of its code, the newest place there */
     struct tp_interner odd_block_keys; /* blocks that are not simply a place's stretch */
     TP_VEC(uint32_t) odd_blocks;
     uint64_t generation; /* of `code`, when `recent` was last emptied */

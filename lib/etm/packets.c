@@ -4,13 +4,20 @@ enum { IGNORE_SINCE = 0x43, MARKER_SINCE = 0x46, INSTRUMENTATION_SINCE = 0x53 };
 enum { EXTENSION_SYNC = 0x00, EXTENSION_DISCARD = 0x03, EXTENSION_OVERFLOW = 0x05 };
 enum { EXCEPTION_RESET = 0x00, EXCEPTION_TRANSACTION_FAILURE = 0x18 };
 
+enum { FIRST_ATOM_HEADER = 0xc0, MAX_PACKET_ATOMS = 24 };
+
+struct atoms {
+    uint32_t bits;
+    uint32_t count;
+};
+
 /* clang-format off */
 #define ALL_TAKEN(count) {(1U << (count)) - 1, (count)}
 #define ALL_BUT_LAST(count) {(1U << ((count) - 1)) - 1, (count)}
 #define SEVEN(run, count) run(count), run((count) + 1), run((count) + 2), run((count) + 3), \
     run((count) + 4), run((count) + 5), run((count) + 6)
 
-const struct tp_etm_atoms tp_etm_atom_packets[64] = {
+static const struct atoms atom_packets[64] = {
     /* c0 */ SEVEN(ALL_TAKEN, 4), SEVEN(ALL_TAKEN, 11), SEVEN(ALL_TAKEN, 18),
     /* d5 */ {0x00, 5}, {0x0a, 5}, {0x15, 5},
     /* d8 */ {0, 2}, {1, 2}, {2, 2}, {3, 2},
@@ -22,9 +29,9 @@ const struct tp_etm_atoms tp_etm_atom_packets[64] = {
 /* clang-format on */
 
 /* What a Mispredict or Cancel packet adds first: nothing, E, EE or N. */
-static const struct tp_etm_atoms corrected_atoms[] = {{0, 0}, {1, 1}, {3, 2}, {0, 1}};
+static const struct atoms corrected_atoms[] = {{0, 0}, {1, 1}, {3, 2}, {0, 1}};
 
-static void set_atoms(struct tp_etm_packet *packet, struct tp_etm_atoms atoms)
+static void set_atoms(struct tp_etm_packet *packet, struct atoms atoms)
 {
     packet->type = atoms.count > 0 ? TP_ETM_ATOMS : TP_ETM_NO_ELEMENT;
     packet->value = atoms.bits;
@@ -53,8 +60,8 @@ static uint64_t remember(struct tp_etm_parser *parser, uint64_t location)
     return location;
 }
 
-static uint64_t read_short_address(struct tp_etm_parser *parser, struct tp_cursor *input,
-                                   bool thumb)
+static TP_ALWAYS_INLINE uint64_t read_short_address(struct tp_etm_parser *parser,
+                                                    struct tp_cursor *input, bool thumb)
 {
     unsigned shift = thumb ? 1 : 2;
     unsigned width = 7 + shift;
@@ -68,8 +75,9 @@ static uint64_t read_short_address(struct tp_etm_parser *parser, struct tp_curso
     return remember(parser, replace_low_bits(parser->history[0], bits, width));
 }
 
-static uint64_t read_long_address(struct tp_etm_parser *parser, struct tp_cursor *input, bool thumb,
-                                  bool is_64bit_form)
+static TP_ALWAYS_INLINE uint64_t read_long_address(struct tp_etm_parser *parser,
+                                                   struct tp_cursor *input, bool thumb,
+                                                   bool is_64bit_form)
 {
     uint64_t bytes = is_64bit_form ? tp_u64(input) : tp_u32(input);
     uint64_t low = thumb ? tp_bits(bytes, 15, 8) << 8 | tp_bits(bytes, 6, 0) << 1 | 1
@@ -95,20 +103,6 @@ static TP_ALWAYS_INLINE bool read_address(struct tp_etm_parser *parser, struct t
         *location = read_long_address(parser, input, form == 0xe, true);
     else
         return false;
-    return true;
-}
-
-bool tp_etm_parse_plain_address(struct tp_etm_parser *parser, struct tp_cursor *input,
-                                uint64_t *location)
-{
-    const size_t longest = 1 + sizeof *location;
-    struct tp_cursor payload = *input;
-    uint8_t header = tp_u8(&payload);
-
-    if (input->left < longest || header >> 4 != 0x9 ||
-        !read_address(parser, &payload, tp_bits(header, 3, 0), location))
-        return false;
-    *input = payload;
     return true;
 }
 
@@ -397,7 +391,7 @@ static bool parse(struct tp_etm_parser *parser, struct tp_cursor *input, uint8_t
     case 0xb:
         return parse_source_address(parser, input, header, packet);
     default:
-        set_atoms(packet, tp_etm_atom_packets[header - TP_ETM_FIRST_ATOM_HEADER]);
+        set_atoms(packet, atom_packets[header - FIRST_ATOM_HEADER]);
         return true;
     }
 }
@@ -408,4 +402,38 @@ void tp_etm_parse_packet(struct tp_etm_parser *parser, struct tp_cursor *input,
     *packet = (struct tp_etm_packet){0};
     if (!parse(parser, input, tp_u8(input), packet))
         packet->type = TP_ETM_BAD_PACKET;
+}
+
+size_t tp_etm_parse_hops(struct tp_etm_parser *parser, struct tp_cursor *input, size_t reserve,
+                         struct tp_etm_hop *hops, size_t capacity)
+{
+    const size_t longest_address = 1 + sizeof(uint64_t);
+    size_t margin = TP_MAX(reserve, longest_address);
+    struct tp_cursor rest = *input;
+    size_t count = 0;
+
+    while (count < capacity && rest.left > margin) {
+        struct tp_etm_hop hop = {.bytes_left = rest.left};
+
+        while (rest.left > margin && *rest.next >= FIRST_ATOM_HEADER &&
+               hop.atom_count <= TP_ETM_MAX_ATOMS - MAX_PACKET_ATOMS) {
+            struct atoms more = atom_packets[tp_u8(&rest) - FIRST_ATOM_HEADER];
+
+            hop.atoms |= (uint64_t)more.bits << hop.atom_count;
+            hop.atom_count += more.count;
+        }
+
+        struct tp_cursor payload = rest;
+        uint8_t header = tp_u8(&payload);
+
+        hop.has_address = header >> 4 == 0x9 &&
+                          read_address(parser, &payload, tp_bits(header, 3, 0), &hop.location);
+        if (hop.has_address)
+            rest = payload;
+        else if (hop.atom_count == 0)
+            break;
+        hops[count++] = hop;
+    }
+    *input = rest;
+    return count;
 }

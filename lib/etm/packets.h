@@ -93,18 +93,20 @@ struct tp_etm_parser {
 void tp_etm_parse_packet(struct tp_etm_parser *parser, struct tp_cursor *input,
                          struct tp_etm_packet *packet);
 
-/* Parses the next packet if it is a whole address with no context. Otherwise nothing changes. */
-bool tp_etm_parse_plain_address(struct tp_etm_parser *parser, struct tp_cursor *input,
-                                uint64_t *location);
+enum { TP_ETM_MAX_ATOMS = 64 };
 
-struct tp_etm_atoms {
-    uint32_t bits : 24;
-    uint32_t count : 8;
+/* The atoms of several packets, and perhaps the address that follows them. */
+struct tp_etm_hop {
+    uint64_t atoms;
+    uint64_t location;
+    size_t bytes_left; /* in the input, where it starts */
+    unsigned atom_count;
+    bool has_address;
 };
 
-enum { TP_ETM_FIRST_ATOM_HEADER = 0xc0, TP_ETM_MAX_PACKET_ATOMS = 24 };
-
-/* By header, from TP_ETM_FIRST_ATOM_HEADER. */
-extern const struct tp_etm_atoms tp_etm_atom_packets[64];
+/* The fast way through most of a trace. Parses atoms and addresses until another packet comes, or
+ * about `reserve` bytes are left. Returns the number of hops. */
+size_t tp_etm_parse_hops(struct tp_etm_parser *parser, struct tp_cursor *input, size_t reserve,
+                         struct tp_etm_hop *hops, size_t capacity);
 
 #endif

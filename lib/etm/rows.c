@@ -1,5 +1,8 @@
 #include "etm/rows.h"
 
+/* Larger batches would push the graph out of the processor's cache. */
+enum { BATCH_RANGES = 8192 };
+
 void tp_etm_rows_deinit(struct tp_etm_rows *rows)
 {
     tp_etm_graph_deinit(&rows->graph);
@@ -85,7 +88,12 @@ void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_scene *scene)
                                  .blocks = {rows->run, rows->run_size}});
     for (size_t i = 0; graph->keeps_blocks && i < rows->run_size; i++)
         list_instructions(graph, scene, &graph->blocks.items[rows->run[i]]);
+    rows->unflushed += rows->run_size;
     rows->run_size = 0;
+    if (rows->unflushed >= BATCH_RANGES) {
+        tp_writer_flush(graph->code.stream->out);
+        rows->unflushed = 0;
+    }
 }
 
 void tp_etm_write(struct tp_etm_rows *rows, const struct tp_etm_scene *scene,

@@ -21,6 +21,7 @@ struct tp_etm_rows {
     struct tp_etm_graph graph; /* with `keeps_blocks`, instructions are listed */
     struct tp_map threads;     /* tid to its pid and the id of its latest row */
     uint32_t chunk_in_gap;     /* the chunk whose missing code the latest row reported, or 0 */
+    size_t unflushed;          /* ranges since this last flushed the writer */
 
     /* Ranges that are not yet written. End the run before the scene changes. */
     size_t run_size;

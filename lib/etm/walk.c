@@ -49,15 +49,25 @@ void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element)
 static void unplace(struct tp_etm_walk *walk)
 {
     if (walk->place > TP_ETM_NOWHERE) {
-        walk->location = graph_of(walk)->junctions.items[walk->place].location;
+        walk->location = graph_of(walk)->places.items[walk->place].location;
         walk->place = TP_ETM_UNPLACED;
     }
 }
 
-static void go_to(struct tp_etm_walk *walk, uint64_t location)
+static inline void go_to(struct tp_etm_walk *walk, uint64_t location)
 {
     walk->location = location;
     walk->place = tp_etm_place_at(graph_of(walk), &walk->scene.view, location);
+}
+
+static inline void take_address(struct tp_etm_walk *walk, uint64_t location)
+{
+    walk->location = location;
+    walk->place = TP_ETM_UNPLACED;
+    walk->wait = TP_ETM_AWAITS_ADDRESS;
+    walk->returns.is_frozen = false;
+    if (walk->has_context)
+        go_to(walk, location);
 }
 
 static void clear_returns(struct tp_etm_walk *walk, bool is_partial)
@@ -130,7 +140,7 @@ static bool settle(struct tp_etm_walk *walk)
     if (walk->place == TP_ETM_UNPLACED)
         go_to(walk, walk->location);
     else
-        walk->location = graph_of(walk)->junctions.items[walk->place].location;
+        walk->location = graph_of(walk)->places.items[walk->place].location;
     return true;
 }
 
@@ -249,24 +259,39 @@ static void lose_atoms(struct tp_etm_walk *walk, unsigned count)
         tp_lose(losses_of(walk), &unplaced_atoms, count);
 }
 
-void tp_etm_walk_atoms(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
+/* Takes atoms of which the first has no exit. */
+static void find_way(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
 {
-    if (walk->rows->run_size + count > TP_ETM_RUN_SIZE)
-        tp_etm_end_run(walk->rows, &walk->scene);
-    for (;;) {
-        unsigned done = follow_exits(walk, atoms, count);
-
-        if (done == count)
-            return;
-        atoms >>= done;
-        count -= done;
-        if (!settle(walk)) {
-            lose_atoms(walk, count);
-            return;
-        }
+    while (count > 0 && settle(walk)) {
         follow_atom(walk, atoms & 1);
-        atoms >>= 1;
-        count--;
+
+        unsigned done = follow_exits(walk, atoms >> 1, count - 1);
+
+        atoms = atoms >> 1 >> done;
+        count -= 1 + done;
+    }
+    lose_atoms(walk, count);
+}
+
+static inline void take_atoms(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
+{
+    if (TP_UNLIKELY(walk->rows->run_size + count > TP_ETM_RUN_SIZE))
+        tp_etm_end_run(walk->rows, &walk->scene);
+
+    unsigned done = follow_exits(walk, atoms, count);
+
+    if (TP_UNLIKELY(done < count))
+        find_way(walk, atoms >> done, count - done);
+}
+
+void tp_etm_walk_hops(struct tp_etm_walk *walk, const struct tp_etm_hop *hops, size_t count,
+                      uint64_t end_offset)
+{
+    for (const struct tp_etm_hop *hop = hops; hop < hops + count; hop++) {
+        walk->offset = end_offset - hop->bytes_left;
+        take_atoms(walk, hop->atoms, hop->atom_count);
+        if (hop->has_address)
+            take_address(walk, hop->location);
     }
 }
 
@@ -283,7 +308,7 @@ static void follow_exception(struct tp_etm_walk *walk, const struct tp_etm_packe
     bool is_tail_chain = walk->features->is_m_profile && address == tail_chain;
 
     if (element->is_also_target)
-        tp_etm_walk_address(walk, element->location);
+        take_address(walk, element->location);
     if (settle(walk) && !is_tail_chain && tp_etm_address_of(walk->location) < address) {
         struct tp_etm_stretch stretch =
             read_on(walk, (struct tp_etm_bounds){TP_ETM_AT_BOUND, address, UINT64_MAX});
@@ -313,7 +338,7 @@ static void follow_source_address(struct tp_etm_walk *walk, uint64_t source)
     if (!walk->has_context)
         return;
     if (walk->place == TP_ETM_NOWHERE || stretch.instructions == 0) {
-        tp_etm_walk_address(walk, source);
+        take_address(walk, source);
         stretch = read_on(walk, through_source);
         if (is_cut_short(walk, &stretch) || stretch.instructions == 0)
             return;
@@ -342,7 +367,7 @@ static void follow_q(struct tp_etm_walk *walk, const struct tp_etm_packet *eleme
                              .value = element->value,
                          });
     }
-    tp_etm_walk_address(walk, element->location);
+    take_address(walk, element->location);
 }
 
 /* Context */
@@ -445,10 +470,10 @@ void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *e
 
     switch (element->type) {
     case TP_ETM_ATOMS:
-        tp_etm_walk_atoms(walk, element->value, element->p0);
+        take_atoms(walk, element->value, element->p0);
         break;
     case TP_ETM_ADDRESS:
-        tp_etm_walk_address(walk, element->location);
+        take_address(walk, element->location);
         break;
     case TP_ETM_SOURCE_ADDRESS:
         follow_source_address(walk, element->location);

@@ -6,7 +6,7 @@
 #include "etm/packets.h"
 #include "etm/rows.h"
 
-enum { TP_ETM_RETURN_STACK_SIZE = 16, TP_ETM_MAX_ATOMS = 64 };
+enum { TP_ETM_RETURN_STACK_SIZE = 16 };
 
 /* A unit with a return stack leaves out the address of a branch that goes where the top says. */
 struct tp_etm_return_stack {
@@ -48,18 +48,9 @@ void tp_etm_walk_pause(struct tp_etm_walk *walk);
 
 void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
 
-/* Shortcuts for the two elements that make up most of a trace. */
-void tp_etm_walk_atoms(struct tp_etm_walk *walk, uint64_t atoms, unsigned count);
-
-static inline void tp_etm_walk_address(struct tp_etm_walk *walk, uint64_t location)
-{
-    walk->location = location;
-    walk->place = walk->has_context
-                      ? tp_etm_place_at(&walk->rows->graph, &walk->scene.view, location)
-                      : TP_ETM_UNPLACED;
-    walk->wait = TP_ETM_AWAITS_ADDRESS;
-    walk->returns.is_frozen = false;
-}
+/* `end_offset` is the position in the chunk of the end of the hops' input. */
+void tp_etm_walk_hops(struct tp_etm_walk *walk, const struct tp_etm_hop *hops, size_t count,
+                      uint64_t end_offset);
 
 /* Writes a row at the walk's position. */
 void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element);

@@ -129,8 +129,7 @@ static const struct pattern t32_patterns[] = {
     {0},
 };
 
-/* Every A64 waypoint is in the encoding group of branches and system instructions. */
-enum { A64_GROUP_MASK = 0x1c000000, A64_BRANCH_GROUP = 0x14000000, T32_FIRST_WIDE = 0xe800 };
+enum { T32_FIRST_WIDE = 0xe800 };
 
 /* The result wraps around, as addresses do. */
 static uint64_t sign_extend(uint64_t value, unsigned width)
@@ -201,19 +200,15 @@ static uint64_t target_of(enum target_form form, uint32_t opcode, uint64_t addre
     }
 }
 
-struct tp_etm_instruction tp_etm_classify(enum tp_etm_block_isa isa, uint64_t address,
-                                          const uint8_t *bytes)
+struct tp_etm_instruction tp_etm_match(enum tp_etm_block_isa isa, uint64_t address, uint32_t word)
 {
     const struct pattern *pattern = isa == TP_ETM_BLOCK_A64 ? a64_patterns : a32_patterns;
     uint8_t size = 4;
-    uint32_t opcode;
+    uint32_t opcode = word;
 
-    memcpy(&opcode, bytes, sizeof opcode);
-    if (isa == TP_ETM_BLOCK_A64 && (opcode & A64_GROUP_MASK) != A64_BRANCH_GROUP)
-        return (struct tp_etm_instruction){.opcode = opcode, .size = size};
     if (isa == TP_ETM_BLOCK_T32) {
         pattern = t32_patterns;
-        opcode = opcode << 16 | opcode >> 16;
+        opcode = word << 16 | word >> 16;
         size = opcode >> 16 >= T32_FIRST_WIDE ? 4 : 2;
     }
     while ((opcode & pattern->mask) != pattern->value)

@@ -37,8 +37,21 @@ static inline bool tp_etm_is_branch(enum tp_instruction_type type)
            type == TP_INSTRUCTION_RETURN || type == TP_INSTRUCTION_EXCEPTION_RETURN;
 }
 
+struct tp_etm_instruction tp_etm_match(enum tp_etm_block_isa isa, uint64_t address, uint32_t word);
+
 /* `bytes` has TP_ETM_FETCH_SIZE bytes from `address` on. */
-struct tp_etm_instruction tp_etm_classify(enum tp_etm_block_isa isa, uint64_t address,
-                                          const uint8_t *bytes);
+static inline struct tp_etm_instruction tp_etm_classify(enum tp_etm_block_isa isa, uint64_t address,
+                                                        const uint8_t *bytes)
+{
+    /* Every A64 waypoint is in the encoding group of branches and system instructions. */
+    const uint32_t group_mask = 0x1c000000;
+    const uint32_t branch_group = 0x14000000;
+    uint32_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    if (isa == TP_ETM_BLOCK_A64 && (word & group_mask) != branch_group)
+        return (struct tp_etm_instruction){.opcode = word, .size = sizeof word};
+    return tp_etm_match(isa, address, word);
+}
 
 #endif
