@@ -6,7 +6,8 @@ static uint32_t add_place(struct tp_etm_graph *graph, struct tp_etm_place place)
 {
     uint32_t binary = tp_etm_region_at(&graph->code, place.region)->binary;
 
-    TP_PUSH(&graph->junctions, (struct tp_etm_junction){.binary = binary});
+    TP_PUSH(&graph->exits, (struct tp_etm_exits){0});
+    TP_PUSH(&graph->yields, (struct tp_etm_yield){.binary = binary});
     TP_PUSH(&graph->places, place);
     return (uint32_t)graph->places.count - 1;
 }
@@ -21,7 +22,8 @@ void tp_etm_graph_init(struct tp_etm_graph *graph, struct tp_stream *stream)
 void tp_etm_graph_deinit(struct tp_etm_graph *graph)
 {
     tp_etm_code_deinit(&graph->code);
-    free(graph->junctions.items);
+    free(graph->exits.items);
+    free(graph->yields.items);
     free(graph->places.items);
     free(graph->blocks.items);
     tp_interner_deinit(&graph->views);
@@ -134,7 +136,6 @@ struct tp_etm_stretch tp_etm_stretch_of(struct tp_etm_graph *graph, const struct
 {
     const struct tp_etm_bounds to_waypoint = {TP_ETM_AT_WAYPOINT, UINT64_MAX, UINT64_MAX};
     struct tp_etm_place *known = &graph->places.items[place];
-    struct tp_etm_junction *junction = &graph->junctions.items[place];
 
     if (known->stretch.instructions > 0)
         return known->stretch;
@@ -145,7 +146,7 @@ struct tp_etm_stretch tp_etm_stretch_of(struct tp_etm_graph *graph, const struct
     if (stretch.stop != TP_ETM_AT_MISSING_CODE &&
         stretch.end <= tp_etm_region_at(&graph->code, known->region)->end) {
         known->stretch = stretch;
-        junction->instructions = stretch.instructions;
+        graph->yields.items[place].instructions = stretch.instructions;
     }
     return stretch;
 }
@@ -203,15 +204,15 @@ static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view
 }
 
 uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                          uint32_t place, const struct tp_etm_stretch *stretch, bool taken)
+                          uint32_t place, const struct tp_etm_stretch *stretch, bool atom)
 {
     struct tp_etm_place *known = &graph->places.items[place];
     enum tp_etm_block_branch branch = branch_of(stretch);
+    bool taken = atom && branch != TP_ETM_BLOCK_NONE;
     uint32_t *block;
 
-    taken = taken && branch != TP_ETM_BLOCK_NONE;
     if (stretch->stop == known->stretch.stop && stretch->end == known->stretch.end) {
-        block = &known->blocks[taken];
+        block = &graph->yields.items[place].blocks[atom];
     } else {
         const uint64_t key[] = {stretch->end, tp_pair(place, branch << 1 | taken),
                                 tp_pair(stretch->instructions, stretch->last.opcode)};
@@ -230,9 +231,7 @@ void tp_etm_link(struct tp_etm_graph *graph, uint32_t place, bool atom, uint32_t
     const struct tp_etm_place *from = &graph->places.items[place];
     bool stays = graph->places.items[next_place].region == from->region &&
                  !tp_etm_region_at(&graph->code, from->region)->is_split;
-    bool taken = atom && tp_etm_is_branch(from->stretch.last.type);
 
-    if (stays || next_place == TP_ETM_NOWHERE)
-        graph->junctions.items[place].exits[atom] =
-            (struct tp_etm_exit){from->blocks[taken], next_place};
+    if (from->stretch.instructions > 0 && (stays || next_place == TP_ETM_NOWHERE))
+        graph->exits.items[place].places[atom] = next_place;
 }

@@ -53,14 +53,14 @@ struct tp_etm_stretch {
     enum tp_etm_stop stop;
 };
 
-struct tp_etm_exit {
-    uint32_t block; /* 0 if not filled in */
-    uint32_t place;
+/* A place is in three arrays, by how often each part is read. Each atom has to wait for the one
+ * before, but only for this part, of which thousands fit the nearest cache. */
+struct tp_etm_exits {
+    uint32_t places[2]; /* by atom; TP_ETM_UNPLACED if not filled in */
 };
 
-/* All that following an atom reads. */
-struct tp_etm_junction {
-    struct tp_etm_exit exits[2];
+struct tp_etm_yield {
+    uint32_t blocks[2]; /* by atom; 0 until it is written */
     uint32_t instructions;
     uint32_t binary;
 };
@@ -68,7 +68,6 @@ struct tp_etm_junction {
 struct tp_etm_place {
     uint64_t location;
     struct tp_etm_stretch stretch; /* no instructions until it is read */
-    uint32_t blocks[2];            /* by outcome; 0 until it is written */
     uint32_t region;
     unsigned mode;
     uint32_t neighbour; /* an older place in the same line of code, or 0 */
@@ -84,7 +83,8 @@ struct tp_etm_recent {
 
 struct tp_etm_graph {
     struct tp_etm_code code;
-    TP_VEC(struct tp_etm_junction) junctions; /* by place */
+    TP_VEC(struct tp_etm_exits) exits;
+    TP_VEC(struct tp_etm_yield) yields;
     TP_VEC(struct tp_etm_place) places;
 
     bool keeps_blocks;
@@ -134,7 +134,7 @@ struct tp_etm_stretch tp_etm_stretch_of(struct tp_etm_graph *graph, const struct
 
 /* Returns the block for a stretch of one or more instructions from `place`, writing it if new. */
 uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                          uint32_t place, const struct tp_etm_stretch *stretch, bool taken);
+                          uint32_t place, const struct tp_etm_stretch *stretch, bool atom);
 
 /* Says where an atom led from `place`, after its block was asked for. Fills the exit if it may. */
 void tp_etm_link(struct tp_etm_graph *graph, uint32_t place, bool atom, uint32_t next_place);

@@ -149,8 +149,7 @@ static bool settle(struct tp_etm_walk *walk)
 static void add_range(struct tp_etm_walk *walk, const struct tp_etm_stretch *stretch, bool taken)
 {
     struct tp_etm_rows *rows = walk->rows;
-    struct tp_etm_summary *summary =
-        summary_of(walk, rows->graph.junctions.items[walk->place].binary);
+    struct tp_etm_summary *summary = summary_of(walk, rows->graph.yields.items[walk->place].binary);
 
     summary->ranges++;
     summary->instructions += stretch->instructions;
@@ -228,21 +227,22 @@ static void follow_atom(struct tp_etm_walk *walk, bool atom)
 static inline unsigned follow_exits(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
 {
     struct tp_etm_rows *rows = walk->rows;
-    const struct tp_etm_junction *junctions = rows->graph.junctions.items;
-    struct tp_etm_summary *summary = summary_of(walk, junctions[walk->place].binary);
+    const struct tp_etm_exits *exits = rows->graph.exits.items;
+    const struct tp_etm_yield *yields = rows->graph.yields.items;
+    struct tp_etm_summary *summary = summary_of(walk, yields[walk->place].binary);
     uint64_t *run = rows->run + rows->run_size;
     uint64_t instructions = 0;
     uint32_t place = walk->place;
     unsigned done = 0;
 
     for (; done < count; done++, atoms >>= 1) {
-        struct tp_etm_exit exit = junctions[place].exits[atoms & 1];
+        uint32_t next = exits[place].places[atoms & 1];
 
-        if (TP_UNLIKELY(exit.block == 0))
+        if (TP_UNLIKELY(next == TP_ETM_UNPLACED))
             break;
-        run[done] = exit.block;
-        instructions += junctions[place].instructions;
-        place = exit.place;
+        run[done] = yields[place].blocks[atoms & 1];
+        instructions += yields[place].instructions;
+        place = next;
     }
     walk->place = place;
     rows->run_size += done;
