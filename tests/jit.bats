@@ -386,11 +386,62 @@ EOF
     run --separate-stderr names
     assert_one_line "$stderr" "perf-100.map, line 2"
 
+    printf '2000 10 c\r3000 10 d\r' >perf-100.map
+    run --separate-stderr names
+    assert_one_line "$stderr" "perf-100.map, line 1"
+
     printf '3000 10 given\n' | tee any.txt >perf-7.map
     assert_equal "$(names --strict --perf-map any.txt)" "[+0x1a00]|[+0x2000]|given"
     assert_equal "$(names --strict --perf-map 100=perf-7.map)" "[+0x1a00]|[+0x2000]|given"
     run --separate-stderr names --perf-map perf-7.map
     assert_contains "$stderr" "--perf-map PID=FILE"
+}
+
+@test "a live perf map is followed, from the middle of a line" {
+    construct <<'EOF'
+recording, dump = begin(marker=""), None
+for index in range(100_000):
+    recording.sample(10 + index, 100, [0x1000, 0x1001 + index % 7])
+recording.sample(MS, 100, [0x2000])
+EOF
+    perf-tokenize <perf.data >raw.tps
+    printf '1000 100 early\n2000 10' >perf-100.map
+    {
+        head -c -1000 raw.tps
+        printf '0 late\n' >>perf-100.map
+        tail -c 1000 raw.tps
+    } | jit-resolve --strict | frame-intern | stack-fold >out.folded
+    assert_equal "$(cat out.folded)" $'app;early;early 100000\napp;late 1'
+}
+
+@test "a load that is too far out of order is counted" {
+    construct <<'EOF'
+for index in range(2000):
+    dump.load(100 * MS + index * MS, 0x2000, 0x10, "filler")
+dump.load(10 * MS, 0x1000, 0x100, "late")
+recording.sample(20 * MS, 100, [0x1000])
+EOF
+    assert_equal "$(resolve --quiet | counter jit_late_load)" 1
+}
+
+@test "damaged dumps never stop the samples" {
+    construct <<'EOF'
+import random
+dump.lines(0x1000, [(0x40, 7, b"a.js"), (0x50, 8, b"\xff")])
+dump.load(10, 0x1000, 0x20, "JS:*f a.js:1:2", bytes(0x20))
+dump.move(11, 0x1000, 0x2000, 0x20)
+recording.sample(20, 100, [0x2010, 0x1010])
+random.seed(1)
+for number in range(60):
+    damaged = dump.content.copy()
+    for _ in range(4):
+        damaged[random.randrange(len(damaged))] = random.choice([0, 1, 0x7F, 0x80, 0xFF])
+    Path(f"case{number}").mkdir()
+    Path(f"case{number}/jit-100.dump").write_bytes(damaged)
+    recording.write(f"case{number}/perf.data")
+EOF
+    perf-tokenize case*/perf.data | jit-resolve --quiet --keep-code | frame-intern >out.tps
+    assert_equal "$(stack-fold --quiet out.tps | total_weight)" 60
 }
 
 @test "a jitdump outranks a perf map" {

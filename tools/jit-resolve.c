@@ -23,9 +23,9 @@ static const struct tp_tool tool = {
     .name = "jit-resolve",
     .summary = "find the JIT code that lived at each sampled address at that instant",
     .description =
-        "Runtimes reuse addresses, so a name is right only for a time. This filter applies\n"
-        "code loads and moves by time, from jitdumps and from the stream itself. A load\n"
-        "evicts, whole, all code that it overlaps. Run it before frame-intern.\n"
+        "Runtimes reuse addresses, so a name is right only for a time. This filter\n"
+        "applies code loads and moves by time, from jitdumps and from the stream itself.\n"
+        "A load evicts, whole, all code that it overlaps. Run it before frame-intern.\n"
         "\n"
         "It finds the jitdump that a process mapped (jit-PID.dump) or, failing that, its\n"
         "/tmp/perf-PID.map: under --symfs, beside the recording, or at the recorded place.\n"

@@ -39,7 +39,9 @@ static bool parse_entry(const char *text, struct tp_code_change *load)
     if (!take_hex(&text, &load->start) || !take_hex(&text, &load->size))
         return false;
     load->name = text;
-    return strlen(text) <= TP_MAX_NAME_BYTES;
+
+    /* A lone carriage return would hide the entries after it in this name. */
+    return strlen(text) <= TP_MAX_NAME_BYTES && strchr(text, '\r') == NULL;
 }
 
 static void count_bad_line(struct tp_perf_map *map)
