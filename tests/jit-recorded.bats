@@ -3,6 +3,8 @@
 
 load common
 
+stderr='' # bats sets it in `run`
+
 PERF=(perf record -q -N -e cpu-clock -F 2000 -g)
 NODE=(node --expose-gc --perf-prof --interpreted-frames-native-stack)
 

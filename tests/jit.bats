@@ -3,6 +3,8 @@
 
 load common
 
+stderr='' # bats sets it in `run`
+
 # Runs the Python on stdin with `recording` and `dump` for process 100, which has mapped
 # /gone/jit-100.dump and anonymous code over [0x1000, 0x9000). Then it writes both files.
 construct() {
