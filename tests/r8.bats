@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets stderr
 # shellcheck disable=SC2016 # Java names hold dollar signs
 
 load common
+load perfetto
 
 MAP=$ROOT/tests/r8/mapping.txt
 
@@ -72,6 +74,18 @@ MAP
 }
 
 # Constructed maps
+
+@test "Perfetto samples get the calls that were inlined at their lines" {
+    construct <<'END'
+apk = t.mapping("/data/app/com.example/base.apk")
+for ts, line in enumerate([2, 9, 9]):
+    t.sample(ts, t.callstack(t.frame("a.b.a", apk, line, line)))
+END
+    assert_equal "$(resolved | frame-symbolize --r8-map "$MAP" |
+        stack-fold --root none --weight samples)" \
+        "com.example.Cart.add;com.example.Price.cents;com.example.Price.round 1
+com.example.Cart.clear 2"
+}
 
 @test "a descriptor tells apart the methods that share a name" {
     restores 'a.b.a|()V' 'com.example.Cart.clear()V'
