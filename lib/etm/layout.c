@@ -1,5 +1,6 @@
 #include "etm/layout.h"
 
+#include "etm/waypoints.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kaslr.h"
 
@@ -11,6 +12,9 @@ static void add_segment(struct tp_etm_layout *layout, const struct tp_binary *bi
 {
     struct tp_cursor bytes = tp_binary_bytes_from(binary, segment->offset);
     uint64_t size = TP_MIN(segment->size, bytes.left);
+
+    /* The last instruction may be shorter than a fetch. */
+    size = TP_MIN(size + TP_ETM_FETCH_SIZE / 2, bytes.left);
 
     if (!segment->executable || skipped >= size || start >= end)
         return;
