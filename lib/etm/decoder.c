@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "etm/elements.h"
 #include "etm/speculation.h"
-#include "etm/walk.h"
 
 static const struct tp_cause unsynchronised_bytes = {
     .name = "etm_unsynchronised_bytes",

@@ -2,7 +2,6 @@
 
 #include <ini.h>
 #include <inttypes.h>
-#include <strings.h>
 
 #include "base/limits.h"
 #include "base/lines.h"
@@ -92,7 +91,7 @@ const struct tp_ini_entry *tp_ini_find(const struct tp_ini *ini, const char *sec
     for (size_t i = 0; i < ini->count; i++) {
         const struct tp_ini_entry *entry = &ini->items[i];
 
-        if (strcasecmp(entry->key, key) == 0 && strcasecmp(entry->section, section) == 0)
+        if (tp_ini_same(entry->key, key) && tp_ini_same(entry->section, section))
             return entry;
     }
     return NULL;
@@ -109,7 +108,7 @@ bool tp_ini_number(const struct tp_ini *ini, const struct tp_ini_entry *entry, u
                    struct tp_error *err)
 {
     if (entry == NULL ||
-        tp_parse_u64(entry->value, strncasecmp(entry->value, "0x", 2) == 0 ? 16 : 10, number))
+        tp_parse_u64(entry->value, tp_ini_starts_with(entry->value, "0x") ? 16 : 10, number))
         return true;
     return tp_fail_in(err, ini->path, "line %" PRIu64 ": %s is not a decimal or 0x number: %s",
                       entry->line, entry->key, entry->value);

@@ -2,6 +2,9 @@
 #ifndef TP_ETM_INI_FILE_H
 #define TP_ETM_INI_FILE_H
 
+#include <string.h>
+#include <strings.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -27,7 +30,18 @@ struct tp_ini {
 TP_MUST_USE bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_error *err);
 void tp_ini_deinit(struct tp_ini *ini);
 
-/* Sections and keys match in either case. Returns the first such entry, or NULL. */
+/* Sections, keys and names match in either case. */
+static inline bool tp_ini_same(const char *a, const char *b)
+{
+    return strcasecmp(a, b) == 0;
+}
+
+static inline bool tp_ini_starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Returns the first such entry, or NULL. */
 const struct tp_ini_entry *tp_ini_find(const struct tp_ini *ini, const char *section,
                                        const char *key);
 

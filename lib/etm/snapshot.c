@@ -1,17 +1,15 @@
 #include "etm/snapshot.h"
 
 #include <inttypes.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "etm/capture.h"
 #include "etm/configuration.h"
-#include "etm/ini_file.h"
+#include "etm/devices.h"
 
 enum { READ_SIZE = 64 * TP_KIB, DSTREAM_BLOCK = 512, DSTREAM_PAYLOAD = 504 };
-enum { DEFAULT_TRCIDR1 = 0x4100f403, DEFAULT_ETE_TRCDEVARCH = 0x47705a13 };
 
 static const struct tp_cause missing_dump = {
     .name = "etm_missing_dump",
@@ -56,16 +54,6 @@ struct buffer {
     struct tp_interner dumps; /* cores list the same ones */
 };
 
-static bool same(const char *a, const char *b)
-{
-    return strcasecmp(a, b) == 0;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncasecmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* Files */
 
 /* Leaves the path in snapshot->path. */
@@ -95,7 +83,7 @@ static bool read_description(struct snapshot *snapshot, struct tp_error *err)
     for (size_t i = 0; i < snapshot->index.count; i++) {
         const struct tp_ini_entry *entry = &snapshot->index.items[i];
 
-        if (!same(entry->section, "device_list"))
+        if (!tp_ini_same(entry->section, "device_list"))
             continue;
         fd = open_file(snapshot, entry->value);
         if (fd < 0) {
@@ -127,9 +115,9 @@ static const struct tp_ini *find_device(const struct snapshot *snapshot, const c
     for (size_t i = 0; i < snapshot->devices.count; i++) {
         const struct tp_ini *device = &snapshot->devices.items[i];
 
-        if (!same(tp_ini_text(device, "device", "class"), class))
+        if (!tp_ini_same(tp_ini_text(device, "device", "class"), class))
             continue;
-        if (same(tp_ini_text(device, "device", "name"), name))
+        if (tp_ini_same(tp_ini_text(device, "device", "name"), name))
             return device;
         ++*number;
     }
@@ -142,56 +130,11 @@ static const char *core_name_of(const struct snapshot *snapshot, const char *sou
     for (size_t i = 0; i < snapshot->trace.count; i++) {
         const struct tp_ini_entry *entry = &snapshot->trace.items[i];
 
-        if (same(entry->section, "core_trace_sources") && same(entry->value, source_name))
+        if (tp_ini_same(entry->section, "core_trace_sources") &&
+            tp_ini_same(entry->value, source_name))
             return entry->key;
     }
     return "";
-}
-
-/* Sets the profile and the architecture from a type such as Cortex-M7 or ARMv7-R. */
-static void describe_core(const char *type, struct tp_etm_configuration *unit)
-{
-    static const char *const armv7_cores[] = {"Cortex-M3", "Cortex-M4", "Cortex-M7", "Cortex-R4",
-                                              "Cortex-R5", "Cortex-R7", "Cortex-R8"};
-    const char *dash = strchr(type, '-');
-
-    if (dash != NULL && starts_with(dash, "-M"))
-        unit->profile = TP_ETM_CONFIGURATION_CORTEX_M;
-    else if (dash != NULL && starts_with(dash, "-R"))
-        unit->profile = TP_ETM_CONFIGURATION_CORTEX_R;
-    for (size_t i = 0; i < TP_COUNT_OF(armv7_cores); i++)
-        if (same(type, armv7_cores[i]) || starts_with(type, "ARMv7"))
-            unit->arch_version = 7;
-}
-
-static bool read_registers(const struct tp_ini *source, struct tp_etm_configuration *unit,
-                           struct tp_error *err)
-{
-    uint64_t trace_id = 0;
-    const struct {
-        const char *name;
-        uint64_t *value;
-        bool required;
-    } registers[] = {
-        {"TRCCONFIGR", &unit->trcconfigr, true},  {"TRCTRACEIDR", &trace_id, true},
-        {"TRCIDR0", &unit->trcidr0, true},        {"TRCIDR1", &unit->trcidr1, false},
-        {"TRCIDR2", &unit->trcidr2, true},        {"TRCIDR8", &unit->trcidr8, false},
-        {"TRCDEVARCH", &unit->trcdevarch, false},
-    };
-
-    unit->trcidr1 = DEFAULT_TRCIDR1;
-    if (starts_with(tp_ini_text(source, "device", "type"), "ETE"))
-        unit->trcdevarch = DEFAULT_ETE_TRCDEVARCH;
-    for (size_t i = 0; i < TP_COUNT_OF(registers); i++) {
-        const struct tp_ini_entry *entry = tp_ini_find(source, "regs", registers[i].name);
-
-        if (entry == NULL && registers[i].required)
-            return tp_fail_in(err, source->path, "[regs] lacks %s", registers[i].name);
-        if (!tp_ini_number(source, entry, registers[i].value, err))
-            return false;
-    }
-    unit->trace_id = tp_bits(trace_id, 6, 0);
-    return true;
 }
 
 /* Memory */
@@ -262,7 +205,7 @@ static bool add_dumps(struct snapshot *snapshot, struct buffer *buffer, const st
         struct tp_ini section = {
             .path = core->path, .items = core->items + first, .count = end - first};
 
-        if (starts_with(section.items[0].section, "dump") &&
+        if (tp_ini_starts_with(section.items[0].section, "dump") &&
             !add_dump(snapshot, buffer, &section, err))
             return false;
     }
@@ -274,10 +217,10 @@ static bool add_dumps(struct snapshot *snapshot, struct buffer *buffer, const st
 static bool is_supported(struct snapshot *snapshot, const struct tp_ini *source)
 {
     const char *type = tp_ini_text(source, "device", "type");
-    bool is_ptm = starts_with(type, "PTM") || starts_with(type, "PFT");
-    bool is_older = is_ptm || starts_with(type, "ETM3");
+    bool is_ptm = tp_ini_starts_with(type, "PTM") || tp_ini_starts_with(type, "PFT");
+    bool is_older = is_ptm || tp_ini_starts_with(type, "ETM3");
 
-    if (starts_with(type, "ETM4") || starts_with(type, "ETE"))
+    if (tp_ini_starts_with(type, "ETM4") || tp_ini_starts_with(type, "ETE"))
         return true;
     if (is_older || snapshot->refused == NULL)
         snapshot->refused = is_ptm ? "PTM" : is_older ? "ETMv3" : type;
@@ -297,9 +240,7 @@ static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const c
 
     if (source == NULL || !is_supported(snapshot, source))
         return true;
-    if (core != NULL)
-        describe_core(tp_ini_text(core, "device", "type"), &unit);
-    if (!read_registers(source, &unit, err))
+    if (!tp_etm_describe_unit(source, core, &unit, err))
         return false;
     for (size_t i = 0; i < buffer->units.count; i++)
         if (buffer->units.items[i].trace_id == unit.trace_id)
@@ -328,11 +269,11 @@ static bool choose_framing(const struct snapshot *snapshot, const struct buffer 
 {
     const char *format = tp_ini_text(&snapshot->trace, buffer->section, "format");
 
-    if (same(format, "coresight"))
+    if (tp_ini_same(format, "coresight"))
         *framing = TP_ETM_ALIGNED_FRAMES;
-    else if (same(format, "dstream_coresight"))
+    else if (tp_ini_same(format, "dstream_coresight"))
         *framing = TP_ETM_PORT_FRAMES;
-    else if (same(format, "source_data") && buffer->units.count == 1)
+    else if (tp_ini_same(format, "source_data") && buffer->units.count == 1)
         *framing = TP_ETM_UNFRAMED;
     else
         return tp_fail_in(err, snapshot->trace.path,
@@ -384,7 +325,7 @@ static bool write_buffer(struct snapshot *snapshot, const char *section, const c
     for (size_t i = 0; ok && i < snapshot->trace.count; i++) {
         const struct tp_ini_entry *entry = &snapshot->trace.items[i];
 
-        if (same(entry->section, "source_buffers") && same(entry->value, name))
+        if (tp_ini_same(entry->section, "source_buffers") && tp_ini_same(entry->value, name))
             ok = add_source(snapshot, &buffer, entry->key, err);
     }
     ok = ok && (buffer.units.count == 0 || write_trace(snapshot, &buffer, err));
@@ -408,7 +349,7 @@ static bool write_buffers(struct snapshot *snapshot, const char *wanted, struct 
 
         if (name[0] == '\0') {
             ok = tp_fail_in(err, snapshot->trace.path, "the buffer [%s] has no name", section);
-        } else if (wanted == NULL || same(name, wanted)) {
+        } else if (wanted == NULL || tp_ini_same(name, wanted)) {
             found = true;
             ok = write_buffer(snapshot, section, name, err);
         } else {

@@ -46,14 +46,6 @@ void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element)
 
 /* Position */
 
-static void unplace(struct tp_etm_walk *walk)
-{
-    if (walk->place > TP_ETM_NOWHERE) {
-        walk->location = graph_of(walk)->places.items[walk->place].location;
-        walk->place = TP_ETM_UNPLACED;
-    }
-}
-
 static inline void go_to(struct tp_etm_walk *walk, uint64_t location)
 {
     walk->location = location;
@@ -81,8 +73,7 @@ static void report_gap(struct tp_etm_walk *walk, struct tp_etm_element gap)
 {
     gap.type = TP_ETM_ELEMENT_GAP;
     tp_etm_walk_report(walk, gap);
-    walk->place = TP_ETM_NOWHERE;
-    walk->wait = TP_ETM_AWAITS_ADDRESS;
+    tp_etm_walk_forget(walk);
     clear_returns(walk, true);
 }
 
@@ -370,104 +361,8 @@ static void follow_q(struct tp_etm_walk *walk, const struct tp_etm_packet *eleme
     take_address(walk, element->location);
 }
 
-/* Context */
-
-static void set_scene(struct tp_etm_walk *walk)
+void tp_etm_walk_follow(struct tp_etm_walk *walk, const struct tp_etm_packet *element)
 {
-    const struct tp_etm_context *context = &walk->context;
-    const struct tp_etm_features *features = walk->features;
-    struct tp_etm_scene *scene = &walk->scene;
-    bool uses_vmid = features->vmid_is_thread && context->has_vmid;
-    bool has_tid = uses_vmid || context->has_id;
-    struct tp_thread thread = {0};
-
-    tp_etm_walk_pause(walk);
-    scene->tid = has_tid ? (int32_t)(uses_vmid ? context->vmid : context->id) : scene->chunk.tid;
-    if (has_tid || scene->tid != 0)
-        thread = tp_etm_thread_of(walk->rows, scene->tid);
-    scene->thread_id = thread.id;
-    scene->exception_level = context->exception_level;
-    scene->security = context->security;
-    scene->view.space.pid = thread.pid != 0 ? thread.pid : thread.tid;
-    scene->view.space.sees_kernel = context->exception_level > 0;
-    scene->view =
-        tp_etm_view_of(graph_of(walk), scene->view.space,
-                       (context->is_64bit ? TP_ETM_MODE_64BIT : 0) |
-                           (features->waits_are_waypoints ? TP_ETM_MODE_WAITS_ARE_WAYPOINTS : 0) |
-                           (features->has_return_stack ? TP_ETM_MODE_RETURN_STACK : 0));
-}
-
-/* An id that a packet leaves out keeps its value. */
-static void change_context(struct tp_etm_walk *walk, struct tp_etm_context context)
-{
-    if (!context.has_id) {
-        context.id = walk->context.id;
-        context.has_id = walk->context.has_id;
-    }
-    if (!context.has_vmid) {
-        context.vmid = walk->context.vmid;
-        context.has_vmid = walk->context.has_vmid;
-    }
-    walk->context = context;
-    walk->has_context = true;
-    set_scene(walk);
-    tp_etm_walk_report(walk, (struct tp_etm_element){.type = TP_ETM_ELEMENT_CONTEXT,
-                                                     .value = context.id,
-                                                     .vmid = context.vmid});
-}
-
-void tp_etm_walk_init(struct tp_etm_walk *walk, struct tp_etm_rows *rows,
-                      const struct tp_etm_features *features, const struct tp_etm_chunk *chunk)
-{
-    const struct tp_stream *stream = rows->graph.code.stream;
-
-    *walk = (struct tp_etm_walk){.rows = rows, .features = features, .scene.chunk = *chunk};
-    walk->scene.view.space.set_id = tp_etm_configuration_of(stream, chunk->configuration)->set_id;
-    tp_etm_walk_reset(walk);
-}
-
-void tp_etm_walk_reset(struct tp_etm_walk *walk)
-{
-    walk->context = (struct tp_etm_context){0};
-    walk->has_context = false;
-    set_scene(walk);
-    walk->place = TP_ETM_NOWHERE;
-    walk->wait = TP_ETM_AWAITS_ADDRESS;
-    clear_returns(walk, false);
-}
-
-void tp_etm_walk_pause(struct tp_etm_walk *walk)
-{
-    tp_etm_end_run(walk->rows, &walk->scene);
-    unplace(walk);
-}
-
-static void report_as(struct tp_etm_walk *walk, enum tp_etm_element_type type,
-                      const struct tp_etm_packet *element)
-{
-    tp_etm_walk_report(walk, (struct tp_etm_element){
-                                 .type = type, .value = element->value, .cycles = element->cycles});
-}
-
-void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *element)
-{
-    static const enum tp_etm_element_type plain_types[] = {
-        [TP_ETM_EXCEPTION_RETURN] = TP_ETM_ELEMENT_EXCEPTION_RETURN,
-        [TP_ETM_CYCLE_COUNT] = TP_ETM_ELEMENT_CYCLES,
-        [TP_ETM_EVENT] = TP_ETM_ELEMENT_EVENT,
-        [TP_ETM_INSTRUMENTATION] = TP_ETM_ELEMENT_INSTRUMENTATION,
-        [TP_ETM_TRANSACTION_START] = TP_ETM_ELEMENT_TRANSACTION_START,
-        [TP_ETM_TRANSACTION_COMMIT] = TP_ETM_ELEMENT_TRANSACTION_COMMIT,
-        [TP_ETM_TRANSACTION_FAILURE] = TP_ETM_ELEMENT_TRANSACTION_FAILURE,
-        [TP_ETM_BAD_PACKET] = 0,
-    };
-
-    walk->offset = element->offset;
-    if (element->type == TP_ETM_Q)
-        follow_q(walk, element); /* its context is that of its address, which comes after it */
-    if (element->has_context)
-        change_context(walk, element->context);
-
     switch (element->type) {
     case TP_ETM_ATOMS:
         take_atoms(walk, element->value, element->p0);
@@ -481,24 +376,33 @@ void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *e
     case TP_ETM_EXCEPTION:
         follow_exception(walk, element);
         break;
+    case TP_ETM_Q:
+        follow_q(walk, element);
+        break;
     case TP_ETM_TRACE_INFO:
         clear_returns(walk, false);
         walk->returns.is_frozen = true;
         break;
     case TP_ETM_TRACE_ON:
         clear_returns(walk, false);
-        tp_etm_walk_report(walk, (struct tp_etm_element){.type = TP_ETM_ELEMENT_GAP,
-                                                         .reason = TP_ETM_ELEMENT_TRACE_ON});
-        break;
-    case TP_ETM_TIMESTAMP_MARKER:
-        walk->has_timestamp_marker = true;
-        break;
-    case TP_ETM_TIMESTAMP:
-        if (walk->has_timestamp_marker || !walk->features->timestamps_need_marker)
-            report_as(walk, TP_ETM_ELEMENT_TIMESTAMP, element);
         break;
     default:
-        if (plain_types[element->type] != 0)
-            report_as(walk, plain_types[element->type], element);
+        break;
+    }
+}
+
+void tp_etm_walk_forget(struct tp_etm_walk *walk)
+{
+    walk->place = TP_ETM_NOWHERE;
+    walk->wait = TP_ETM_AWAITS_ADDRESS;
+    clear_returns(walk, false);
+}
+
+void tp_etm_walk_pause(struct tp_etm_walk *walk)
+{
+    tp_etm_end_run(walk->rows, &walk->scene);
+    if (walk->place > TP_ETM_NOWHERE) {
+        walk->location = graph_of(walk)->places.items[walk->place].location;
+        walk->place = TP_ETM_UNPLACED;
     }
 }

@@ -17,6 +17,7 @@ struct tp_etm_return_stack {
     bool is_frozen;  /* from a Trace Info to the next address */
 };
 
+/* etm/elements.h starts one. */
 struct tp_etm_walk {
     struct tp_etm_rows *rows;
     const struct tp_etm_features *features;
@@ -36,17 +37,14 @@ struct tp_etm_walk {
     struct tp_etm_return_stack returns;
 };
 
-/* The walk borrows `rows` and `features`, and owns nothing. */
-void tp_etm_walk_init(struct tp_etm_walk *walk, struct tp_etm_rows *rows,
-                      const struct tp_etm_features *features, const struct tp_etm_chunk *chunk);
-
-/* Forgets the address, the context and the return stack, as when the trace is interrupted. */
-void tp_etm_walk_reset(struct tp_etm_walk *walk);
+/* Forgets the address and the return stack. */
+void tp_etm_walk_forget(struct tp_etm_walk *walk);
 
 /* Writes the ranges so far. Then other walks may run, and the code may change. */
 void tp_etm_walk_pause(struct tp_etm_walk *walk);
 
-void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
+/* Does nothing for an element that does not tell where execution went. */
+void tp_etm_walk_follow(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
 
 /* `end_offset` is the position in the chunk of the end of the hops' input. */
 void tp_etm_walk_hops(struct tp_etm_walk *walk, const struct tp_etm_hop *hops, size_t count,
