@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # Inlined functions and source lines, against llvm-symbolizer and addr2line.
 
-load symbols/common
+load common
+load symbols/helpers
 
 # instructions BINARY PATTERN: the address of each instruction in the functions that match.
 instructions() {

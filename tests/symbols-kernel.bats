@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # Naming the kernel's frames.
 
-load symbols/common
+load common
+load symbols/helpers
 
 KALLSYMS='0000000000000000 A fixed_percpu_data
 ffffffff81000000 T _text
@@ -53,12 +54,13 @@ kernel_frames() {
 }
 
 @test "kallsyms is found under --symfs and in perf's cache" {
-    kernel_frames 4.4 abcdef12 0xffffffff81000000 0x100
+    kernel_frames 4.4 abcdef12 0xffffffff81000000 -1 0 0x100 0x1ff 0x200 0x1000000 0x3f001001
+    expected=$(lines "" _text schedule schedule weak_function "" ext4_write)
     echo "$KALLSYMS" >kallsyms
     put kallsyms symfs/proc/kallsyms
-    assert_equal "$(names --strict --symfs symfs kernel.tps)" schedule
+    assert_equal "$(names --strict --symfs symfs kernel.tps)" "$expected"
     put kallsyms "$HOME/.debug/.build-id/ab/cdef12/kallsyms"
-    assert_equal "$(names --strict kernel.tps)" schedule
+    assert_equal "$(names --strict kernel.tps)" "$expected"
 }
 
 # module_frame TEXT-ADDRESS

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # Finding binaries, and naming frames from their symbols.
 
-load symbols/common
+load common
+load symbols/helpers
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
@@ -218,7 +219,7 @@ EOF
 @test "a library is read from its APK, by name or by offset" {
     put "$APP" lib/arm64-v8a/libapp.so
     put "$OTHER" lib/x86/libapp.so
-    python - >shift <<'EOF'
+    python - >offset <<'EOF'
 import zipfile
 with zipfile.ZipFile("base.apk", "w") as apk:
     apk.writestr("classes.dex", "x" * 5000, zipfile.ZIP_DEFLATED)
@@ -230,13 +231,13 @@ EOF
     rm -r lib
     recorded_as "/data/app/base.apk!/lib/arm64-v8a/libapp.so"
     assert_named --symfs .
-    recorded_as /data/app/base.apk --shift "$(<shift)"
+    recorded_as /data/app/base.apk --shift "$(<offset)"
     assert_named --symfs .
 
     # Perfetto gives the base name, the library's offset, and addresses that count from there.
     recorded_as "/data/app/base.apk!libapp.so"
     record-dump app.tps |
-        jq -c --arg at "$(printf 0x%x "$(<shift)")" \
+        jq -c --arg at "$(printf 0x%x "$(<offset)")" \
             'if .kind == "mapping" then .start_offset = $at | .exact_offset = $at else . end' |
         record-load -o perfetto.tps
     assert_equal "$(names --strict --symfs . perfetto.tps)" "$(lines hidden exported)"

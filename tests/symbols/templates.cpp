@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <vector>
 
-namespace geometry {
+namespace geometry
+{
 
 template <typename T> struct Polygon {
     std::vector<T> sides;

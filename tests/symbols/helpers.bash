@@ -1,8 +1,5 @@
 # Helpers for the tests of frame-symbolize.
 
-# shellcheck source=tests/common.bash
-source "$BATS_TEST_DIRNAME/common.bash"
-
 export SOURCES=$ROOT/tests/symbols
 
 # The user's build-id cache and symbol servers must play no part.
