@@ -4,6 +4,8 @@
 load common
 load symbols/helpers
 
+stderr='' # bats sets it in `run`
+
 KALLSYMS='0000000000000000 A fixed_percpu_data
 ffffffff81000000 T _text
 ffffffff81000100 t local_alias
@@ -49,6 +51,8 @@ kernel_frames() {
     kernel_frames 4.4 "" 0xffffffff81000000 0
     lines "ffffffff81000000 T _text" "schedule T ffffffff81000100" >wrong
     fails_with 1 "wrong: line 2: expected ADDRESS" frame-symbolize --kallsyms wrong kernel.tps
+    tr '\n' '\r' <<<"$KALLSYMS" >old-mac
+    fails_with 1 "line 1: lines end in CR" frame-symbolize --kallsyms old-mac kernel.tps
     lines "0000000000000000 T _text" >hidden
     fails_with 1 "as root" frame-symbolize --kallsyms hidden kernel.tps
 }

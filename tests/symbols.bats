@@ -4,6 +4,8 @@
 load common
 load symbols/helpers
 
+stderr='' # bats sets it in `run`
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     export APP=$PWD/app STRIPPED=$PWD/stripped DEBUG=$PWD/app.debug OTHER=$PWD/other
