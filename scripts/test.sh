@@ -15,7 +15,7 @@ export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 run_one() {
     case $1 in
     *.c) CMOCKA_MESSAGE_OUTPUT=TAP "$TRACEPIPE_BUILD/${1%.c}" ;;
-    *) bats --tap --print-output-on-failure "$1" ;;
+    *) timeout 900 bats --tap --print-output-on-failure "$1" ;;
     esac
 }
 

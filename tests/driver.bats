@@ -13,7 +13,7 @@ setup() {
 # `driver`, and returns when its stages have the whole trace.
 start_on_open_pipe() {
     mkfifo input
-    python -c 'import os, signal, sys
+    /usr/bin/python3 -c 'import os, signal, sys
 os.setpgrp()
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 os.execvp(sys.argv[1], sys.argv[1:])' tracepipe - "$@" <input 2>errors 3>&- &

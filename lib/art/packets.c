@@ -125,13 +125,13 @@ static bool is_a_block(const struct reader *reader, struct tp_cursor block, size
     return !block.overrun && holds_events(reader, block, size, count);
 }
 
-/* Only the first block tells B from A. If the file ends inside it, it is B unless it reads as A. */
+/* Only the first block tells B from A. One that is empty or cut is B unless it reads as A. */
 static bool is_layout_b(const struct reader *reader, const struct packet *first_block)
 {
     struct tp_source *source = reader->trace->source;
     size_t whole_size = first_block->head_size + first_block->size;
 
-    if (whole_size <= tp_source_size(source) - tp_source_offset(source)) {
+    if (first_block->size > 0 && whole_size <= tp_source_size(source) - tp_source_offset(source)) {
         if (first_block->size > TP_MAX_ART_BLOCK_BYTES)
             return false;
 

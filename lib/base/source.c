@@ -388,6 +388,12 @@ double tp_source_progress(const struct tp_source *source)
     return (double)source->file_position / (double)source->file_size;
 }
 
+void tp_source_drain(struct tp_source *source)
+{
+    if (source->live || source->decompressor != NULL)
+        tp_source_skip(source, UINT64_MAX);
+}
+
 bool tp_source_finish(const struct tp_source *source, struct tp_losses *losses,
                       struct tp_error *err)
 {

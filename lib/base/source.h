@@ -63,6 +63,9 @@ size_t tp_source_read_at(struct tp_source *source, uint64_t offset, void *bytes,
 /* The share of a regular file that has been read, from 0 to 1, or -1 if unknown. */
 double tp_source_progress(const struct tp_source *source);
 
+/* Reads what a parser has left of a pipe or of compressed input, whose checksum comes last. */
+void tp_source_drain(struct tp_source *source);
+
 /* Call this after parsing. Fails if a read failed. Counts cut or damaged compression in `losses`
  * as tp_cut_input, or fails on it if `losses` is NULL. */
 TP_MUST_USE bool tp_source_finish(const struct tp_source *source, struct tp_losses *losses,

@@ -17,8 +17,6 @@
 
 enum { READ_END, WRITE_END };
 
-static const char FEEDER[] = "the reading of the piped input";
-
 struct child {
     pid_t pid;
     const char *name;
@@ -120,7 +118,7 @@ static bool start_feeder(struct execution *execution, const struct tp_driver_inp
     }
     close(ends[WRITE_END]);
     *input = ends[READ_END];
-    return adopt(execution, pid, FEEDER, chain);
+    return adopt(execution, pid, "the reading of the piped input", chain);
 }
 
 static bool start_chain(struct execution *execution)
@@ -218,9 +216,6 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
     if (child.chain != NO_CHAIN && !chain_goes_on)
         execution->running_chains--;
 
-    /* A tokenizer may stop at its format's last record, and leave the rest of a pipe unread. */
-    if (child.name == FEEDER && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGPIPE)
-        return;
     if (WIFSIGNALED(wait_status))
         report_death(execution, &child, WTERMSIG(wait_status));
     else

@@ -242,12 +242,11 @@ static bool declare_new_keys(struct tp_loader *loader, struct tp_table *table, j
 void tp_loader_turn_to(struct tp_loader *loader, const struct tp_table *table)
 {
     const struct tp_table *latest = loader->latest_table;
-    bool has_a_position = table->schema == NULL || table->schema->role != TP_ROLE_DEFINITION;
 
-    /* A writer sends kinds in a fixed order, which does no harm to a definition. */
-    if (!has_a_position || table == latest)
-        return;
-    tp_writer_flush(loader->out);
+    /* A writer sends the built-in kinds in a fixed order, and then the others. */
+    if (latest != NULL && latest != table &&
+        (table->schema == NULL || table->schema->kind <= latest->schema->kind))
+        tp_writer_flush(loader->out);
     loader->latest_table = table;
 }
 

@@ -26,6 +26,8 @@ static bool tokenize(struct tp_run *run, const struct tp_tokenizer *tokenizer, c
     bool ok = tokenizer->tokenize(input, err);
     struct tp_error read_error = {0};
 
+    if (ok)
+        tp_source_drain(input->source);
     if (tp_source_finish(input->source, &input->losses, &read_error))
         return ok;
     *err = read_error; /* whatever the parser made of the early end, this is the cause */

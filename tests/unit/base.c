@@ -148,7 +148,8 @@ static void a_failed_read_leaves_the_cursor_in_place(void **state TP_UNUSED)
 /* The values are the examples in the DWARF standard. */
 static void leb128_has_the_standard_values(void **state TP_UNUSED)
 {
-    struct tp_cursor cursor = tp_cursor_over("\x80\x01\xb9\x64\x7e\xff\x00\x80\x7f\xff\x7e\x80", 12);
+    struct tp_cursor cursor =
+        tp_cursor_over("\x80\x01\xb9\x64\x7e\xff\x00\x80\x7f\xff\x7e\x80", 12);
 
     assert_int_equal(tp_uleb(&cursor), 128);
     assert_int_equal(tp_uleb(&cursor), 12857);
@@ -167,7 +168,8 @@ static void printable_text_is_utf8_without_controls(void **state TP_UNUSED)
 
     /* Escape, a C1 control, an overlong slash, a surrogate and a cut character. */
     tp_append_printable(&text, "合\033|\xc2\x9b|\xc0\xaf|\xed\xa0\x80|\xe5\x90");
-    assert_string_equal(tp_buffer_string(&text), "合 | |\uFFFD\uFFFD|\uFFFD\uFFFD\uFFFD|\uFFFD\uFFFD");
+    assert_string_equal(tp_buffer_string(&text),
+                        "合 | |\uFFFD\uFFFD|\uFFFD\uFFFD\uFFFD|\uFFFD\uFFFD");
     tp_buffer_deinit(&text);
 }
 
