@@ -13,6 +13,13 @@ static const struct tp_cause untimed_weight = {
     .message = "totals left out, because they have no time",
 };
 
+/* Sizing a message costs as much as packing it, so an edge is packed into room for the largest. */
+enum {
+    EDGE_FIELDS = 9,
+    LARGEST_TAG = 2,
+    LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_VARINT_MAX_SIZE)
+};
+
 static struct tp_timeline *destination;
 
 void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
@@ -90,11 +97,14 @@ static void put_ready_edges(struct tp_timeline_input *input, const struct tp_thr
 {
     Timeline__Event event = TIMELINE__EVENT__INIT;
     Timeline__Packet packet = TIMELINE__PACKET__INIT;
+    Timeline__Trace trace = TIMELINE__TRACE__INIT;
+    struct tp_buffer *packets = &input->timeline->packets;
 
     event.track_uuid = track->uuid;
     event.extra_counter_track_uuid = track->cpu_uuid;
     packet.trusted_packet_sequence_id = input->sequence;
     packet.track_event = &event;
+    trace.packet = &packet;
     for (size_t i = 0; i < input->ready.count; i++) {
         const struct tp_edge *edge = &input->ready.items[i];
 
@@ -105,7 +115,10 @@ static void put_ready_edges(struct tp_timeline_input *input, const struct tp_thr
         event.has_extra_counter_track_uuid = edge->has_cpu;
         event.has_extra_counter_value = edge->has_cpu;
         event.extra_counter_value = edge->cpu_ts;
-        tp_proto_pack_field(&input->timeline->packets, TP_PERFETTO_PACKET_FIELD, &packet.base);
+
+        size_t size = timeline__trace__pack(&trace, tp_buffer_extend(packets, LARGEST_EDGE));
+
+        packets->size -= LARGEST_EDGE - size;
     }
     input->ready.count = 0;
 }
