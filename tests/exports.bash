@@ -10,7 +10,6 @@ setup_file() {
     perf-tokenize samples.data | frame-intern | frame-symbolize >samples.tps
     perf-tokenize jit.data | jit-resolve --jitdump jit-42.dump --keep-code | frame-intern >jit.tps
     etm-tokenize snapshot | etm-decode --quiet | frame-intern >etm.tps
-    printf 'main;parse 30\nmain 4\n' | folded-tokenize >folded.tps
     record-load >inlined.tps <<'END'
 {"kind":"event","id":1,"name":"cycles","type":"samples","has_weight":true}
 {"kind":"thread","id":1,"pid":5,"tid":6,"name":"render","process":"game","labels":["level=3"]}
