@@ -21,9 +21,13 @@ total_in() {
     esac
 }
 
+# Sums the default sample type in what `pprof -raw` prints.
 sum_default_column() {
     awk '/^Locations/ { done = 1 }
-        previous == "Samples:" { for (i = 1; i <= NF; i++) if ($i ~ /\//) { n++; if ($i ~ /dflt/) column = n } }
+        previous == "Samples:" {
+            types = substr($0, 1, index($0, "[dflt]"))
+            column = gsub("/", "", types)
+        }
         !done && /^[ 0-9-]+: / { sum += $column }
         { previous = $0 }
         END { printf "%.0f\n", sum }'

@@ -69,8 +69,7 @@ speedscope() {
         'cpu-clock_samples/count cpu-clock/nanoseconds page-faults_samples/count page-faults/count[dflt]'
     fails_with 1 "there is no event cycles" pprof-export samples.tps --event cycles -o out.pb.gz
 
-    run --separate-stderr pprof-export samples.tps -o out.pb.gz
-    assert_equal "$stderr" ""
+    pprof-export --strict samples.tps -o out.pb.gz # no event is left out, so nothing warns
 }
 
 @test "events of one name and two units stay apart" {
@@ -93,6 +92,12 @@ speedscope() {
     assert_contains "$(pprof -top -tagfocus=build=old out.pb.gz)" '12ms, 50.00% of 24ms'
     assert_contains "$(pprof -top -tagfocus=input=odd -tagignore=thread=main out.pb.gz)" \
         '2ms, 8.33% of 24ms'
+}
+
+@test "a key has one value, and the user's wins" {
+    art-tokenize --label input=first --label input=nightly calls.trace | frame-intern |
+        pprof-export -o out.pb.gz
+    assert_equal "$(pprof -raw out.pb.gz | grep -o 'input:\[[^]]*\]' | sort -u)" 'input:[nightly]'
 }
 
 @test "the bytes do not depend on the order or the interleaving of the inputs" {

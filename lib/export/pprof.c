@@ -21,6 +21,7 @@ struct input {
 
     TP_VEC(uint32_t) path;
     TP_VEC(struct tp_pprof_label) labels;
+    struct tp_map label_positions; /* by the address of the key, while a set is being made */
     struct tp_buffer name;
     struct tp_buffer text;
     struct tp_buffer location;
@@ -128,20 +129,18 @@ static int compare_keys(const void *a, const void *b)
     return strcmp(((const struct tp_pprof_label *)a)->key, ((const struct tp_pprof_label *)b)->key);
 }
 
-/* pprof wants one label for each key, so the later wins. It drops empty ones itself. */
+/* pprof wants one label for each key, so the later wins. It has no empty labels. */
 static void set_label(struct input *input, const char *key, const char *text, int64_t number)
 {
     struct tp_pprof_label label = {intern(input, key), intern(input, text), number};
 
     if (text[0] == '\0' && number == 0)
         return;
-    for (size_t i = 0; i < input->labels.count; i++) {
-        if (input->labels.items[i].key == label.key) {
-            input->labels.items[i] = label;
-            return;
-        }
-    }
-    TP_PUSH(&input->labels, label);
+
+    uint32_t position = tp_map_number(&input->label_positions, (uintptr_t)label.key);
+
+    TP_EXTEND(&input->labels, position);
+    input->labels.items[position - 1] = label;
 }
 
 static void set_labels(struct input *input, struct tp_texts pairs)
@@ -165,6 +164,7 @@ static uint32_t intern_labels(struct input *input, const struct tp_thread *threa
     set_labels(input, input->stream->header.labels);
     set_labels(input, thread->labels);
 
+    tp_map_deinit(&input->label_positions);
     TP_RESERVE(&input->labels, 1);
     TP_SORT(&input->labels, compare_keys);
     return tp_intern(&input->exporter->label_sets, input->labels.items,

@@ -33,11 +33,12 @@ static struct tp_sql_value add_symbols(struct tp_sql_input *input, const struct 
         return (struct tp_sql_value){0};
     for (size_t level = tp_frame_levels(frame); level-- > 0;) {
         struct tp_source_line place = tp_frame_level(frame, name, level);
+        uint64_t id = ++*last_id;
 
         TP_INSERT(input->database,
                   "stack_profile_symbol (id, input_id, symbol_set_id, name, source_file,"
                   " line_number, inlined)",
-                  tp_sql_integer(++*last_id), input->id, set, tp_sql_text(place.function),
+                  tp_sql_integer(id), input->id, set, tp_sql_text(place.function),
                   tp_sql_nonempty(place.file), tp_sql_nonzero(place.line),
                   tp_sql_integer(level > 0));
     }
