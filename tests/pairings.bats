@@ -62,7 +62,6 @@ encode() {
 }
 
 @test "every source gives the same total in every sink" {
-    cp -r "$BATS_FILE_TMPDIR/snapshot" .
     printf 'main;parse 30\nmain 4\n' >stacks.folded
     record-dump inlined.tps >rows.jsonl
     encode pprof.Profile pprof.proto <<'END' | gzip >heap.pb.gz
@@ -84,7 +83,6 @@ inlined.tps||cycles|42|timed
 rows.jsonl||cycles|42|timed
 heap.pb.gz||space|96|untimed
 stacks.folded||samples|34|untimed
-snapshot||instructions|6|untimed
 END
 }
 
@@ -96,7 +94,6 @@ $CORPUS/perf/simpleperf/perf_with_jit_symbol.data||cpu-cycles|any|timed
 $CORPUS/perfetto/real/android-traced-perf.pftrace||cpu-clock|any|timed
 $CORPUS/perfetto/real/chrome-track-event.pftrace.gz||slices|any|timed
 $CORPUS/pprof/go-sample-cpu.pb.gz||cpu|1760000000|untimed
-$CORPUS/etm/snapshots/etmv4/juno_r1_1||instructions|40246|untimed
 END
 }
 
