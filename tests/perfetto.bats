@@ -221,6 +221,7 @@ t.sample(4, t.callstack(t.frame("elsewhere")))
 t.sequence = 1
 t.packet("sequence_flags: 1")
 t.sample(5, t.callstack(t.frame("after")))
+t.packet("sequence_flags: 1 previous_packet_dropped: 1 first_packet_on_sequence: true")
 END
     assert_equal "$(stacks | xargs)" "before elsewhere after"
     assert_equal "$(losses)" "packet_skipped_seq_needs_incremental_state_invalid 2

@@ -17,6 +17,7 @@ enum {
     DEFLATE_PACKETS = 50,
     CLOCK_ID = 58,
     DEFAULTS = 59,
+    FIRST_ON_SEQUENCE = 87,
     MACHINE_ID = 98,
     ZSTD_PACKETS = 133,
 };
@@ -66,6 +67,9 @@ static void take_number(struct tp_perfetto_envelope *packet, uint32_t number, ui
         break;
     case PREVIOUS_DROPPED:
         packet->follows_loss = value != 0;
+        break;
+    case FIRST_ON_SEQUENCE:
+        packet->is_first = value != 0;
         break;
     case CLOCK_ID:
         packet->clock_id = (uint32_t)value;

@@ -40,6 +40,7 @@ struct tp_perfetto_envelope {
     uint32_t flags; /* sequence_flags, with the older incremental_state_cleared folded in */
     bool has_timestamp;
     bool follows_loss;
+    bool is_first; /* of its writer, which may have taken over the id of an earlier one */
     uint32_t kind; /* the payload's field number; 0 if there is none */
 
     /* `next` is NULL for a part that is absent. */

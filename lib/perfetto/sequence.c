@@ -138,7 +138,7 @@ struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_seque
 
     if (packet->follows_loss) {
         /* The recorder cannot know what came before a first packet, so it marks that too. */
-        tp_lose(losses, &packet_loss, sequence->seen);
+        tp_lose(losses, &packet_loss, sequence->seen && !packet->is_first);
         sequence->valid = false;
         sequence->has_running_times = false;
     }
