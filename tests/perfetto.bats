@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perfetto-tokenize on constructed traces: slices, samples, clocks and damage.
+# shellcheck disable=SC2154 # run sets stderr
 
 load common
 load perfetto

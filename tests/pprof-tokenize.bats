@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # pprof-tokenize on constructed profiles, and on the corpus beside its README and Go's pprof.
+# shellcheck disable=SC2154 # run sets stderr
 
 load common
 

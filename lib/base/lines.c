@@ -39,6 +39,13 @@ static size_t measure_line(struct tp_source *source)
     return searched;
 }
 
+/* Text whose lines end in CR alone would pass for one long line. */
+static bool has_only_returns(struct tp_cursor first_line)
+{
+    return first_line.next[first_line.left - 1] != '\n' &&
+           memchr(first_line.next, '\r', first_line.left - 1) != NULL;
+}
+
 static bool check_line(const struct tp_lines *lines, struct tp_cursor line, struct tp_error *err)
 {
     if (line.left > TP_MAX_LINE_BYTES)
@@ -46,6 +53,8 @@ static bool check_line(const struct tp_lines *lines, struct tp_cursor line, stru
                                TP_MAX_LINE_BYTES / TP_MIB);
     if (lines->number == 1 && (tp_next_is(&line, "\xff\xfe") || tp_next_is(&line, "\xfe\xff")))
         return tp_fail_on_line(lines, err, "the text is UTF-16; save it as UTF-8");
+    if (lines->number == 1 && has_only_returns(line))
+        return tp_fail_on_line(lines, err, "the lines end in CR alone; save them with LF or CRLF");
     return true;
 }
 
