@@ -160,6 +160,17 @@ a.so+0x1010"
 0x7010"
 }
 
+@test "a mapping's name is a path, split or whole, or a name in brackets" {
+    construct <<'END'
+whole = t.intern("mappings", "path_string_ids: %d" % t.intern("mapping_paths", 'str: "/lib/b.so"'))
+mappings = [t.mapping("/[vdso]"), whole, t.mapping("/lib/a.so")]
+t.sample(1, t.callstack(*(t.frame("", mapping) for mapping in mappings)))
+t.packet('module_symbols { path: "/[vdso]" address_symbols { lines { function_name: "time" } } }')
+END
+    assert_equal "$(resolved | rows mapping .name | xargs)" "/lib/a.so /lib/b.so [vdso]"
+    assert_equal "$(stacks)" "time;b.so+0x0;a.so+0x0"
+}
+
 @test "a deobfuscation map applies to its own package, and lists what a line cannot decide" {
     construct <<'END'
 ours = t.mapping("/data/app/~~x/com.ours-y/base.apk")

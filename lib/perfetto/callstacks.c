@@ -93,7 +93,8 @@ static const char *string_of(struct lookup *lookup, enum tp_perfetto_table table
     return take_text(lookup->callstacks);
 }
 
-/* Most writers split a path at its slashes, but Chrome gives it whole. */
+/* Most writers split a path at its slashes, but Chrome gives it whole. A name in brackets, such as
+ * [vdso], is no path, so it gets no slash. */
 static const char *path_of(struct lookup *lookup, const Perfetto__Mapping *mapping)
 {
     struct tp_buffer *text = &lookup->callstacks->text;
@@ -102,7 +103,7 @@ static const char *path_of(struct lookup *lookup, const Perfetto__Mapping *mappi
         ProtobufCBinaryData part =
             bytes_of(lookup, TP_PERFETTO_MAPPING_PATHS, mapping->path_string_ids[i]);
 
-        if (i > 0 || part.len == 0 || part.data[0] != '/')
+        if (i > 0 || part.len == 0 || (part.data[0] != '/' && part.data[0] != '['))
             tp_append_byte(text, '/');
         tp_append(text, part.data, part.len);
     }
@@ -189,7 +190,7 @@ uint32_t tp_perfetto_resolve_callstack(struct tp_perfetto_callstacks *callstacks
 
 static bool is_kernel(const char *path)
 {
-    return tp_equal(path, "/kernel") || tp_starts_with(path, "/[kernel");
+    return tp_equal(path, "/kernel") || tp_starts_with(path, "[kernel");
 }
 
 static enum tp_frame_type type_of(const struct frame *frame, const char *path)

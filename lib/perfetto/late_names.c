@@ -69,7 +69,9 @@ void tp_perfetto_add_symbols(struct tp_perfetto_late_names *names,
     names->text.size = 0;
     tp_perfetto_append_build_id(&names->text, module->build_id);
 
-    struct place place = {.path = string_id(names, module->path)};
+    /* Perfetto's tools write /[vdso] for [vdso]. */
+    const char *path = or_empty(module->path);
+    struct place place = {.path = string_id(names, tp_starts_with(path, "/[") ? path + 1 : path)};
     place.build_id = string_id(names, tp_buffer_string(&names->text));
 
     for (size_t i = 0; i < module->n_address_symbols; i++) {
