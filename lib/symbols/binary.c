@@ -70,16 +70,21 @@ static void look_for_build_id(struct tp_binary *binary, uint64_t offset, uint64_
 
 static void read_sections(struct tp_binary *binary)
 {
+    bool has_hollow_code = false;
+    bool has_real_code = false;
     Elf_Scn *section = NULL;
     GElf_Shdr header;
 
     while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, &header)) {
         if (header.sh_type == SHT_NOTE)
             look_for_build_id(binary, header.sh_offset, header.sh_size);
-        if (header.sh_type == SHT_NOBITS && (header.sh_flags & SHF_EXECINSTR) &&
-            !(header.sh_flags & SHF_WRITE))
-            binary->has_code = false;
+        if ((header.sh_flags & (SHF_EXECINSTR | SHF_WRITE)) != SHF_EXECINSTR)
+            continue;
+        has_hollow_code |= header.sh_type == SHT_NOBITS;
+        has_real_code |= header.sh_type != SHT_NOBITS && header.sh_size > 0;
     }
+    /* An Arm kernel module has both: its .plt is hollow until the loader fills it. */
+    binary->has_code = has_real_code || !has_hollow_code;
 }
 
 static void read_segments(struct tp_binary *binary)
@@ -114,7 +119,6 @@ static struct tp_binary *read_headers(struct tp_binary *binary, const char *path
     binary->machine = header.e_machine;
     binary->type = header.e_type;
     binary->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
-    binary->has_code = true;
     read_sections(binary);
     read_segments(binary);
     return binary;
