@@ -70,6 +70,32 @@ assert sum(words[1] == "exception" for words in lines) == expected["exceptions"]
 PYTHON
 }
 
+@test "exceptions, timestamps, cycle counts and unknown paths are those of the public listings" {
+    need_corpus
+    local name
+    for name in 001-ack_test ete_spec_2 event_test maxspec0_commopt1 maxspec78_commopt0 src_addr ts_bit64_set; do
+        decode "$CORPUS/etm/snapshots/ete/$name" 2>/dev/null | etm-list
+    done >found
+    decode "$CORPUS/etm/snapshots/ete/q_elem" --buffer ETB_2 | etm-list >>found
+    python - "$CORPUS/etm/listings/ete" >listed <<'PYTHON'
+import gzip, re, sys
+forms = {
+    "exception {1} {0:x}": r"EXCEPTION\(pref ret addr:(\w+).*excep num \((\w+)",
+    "timestamp {} 0": r"TIMESTAMP\( \[ TS=(\w+)",
+    "cycles {}": r"CYCLE_COUNT\( \[CC=(\d+)",
+    "event {}": r"EVENT\( Numbered:(\d+)",
+    "unknown {}": r"NOPATH\(.*num_i\((\d+)",
+}
+for name in "001-ack_test ete_spec_2 event_test maxspec0_commopt1 maxspec78_commopt0 src_addr ts_bit64_set q_elem".split():
+    for line in gzip.open(f"{sys.argv[1]}/{name}.ppl.gz", "rt"):
+        for form, pattern in forms.items() if "_ELEM_" in line and "INSTR_RANGE" not in line else []:
+            if match := re.search("ELEM_" + pattern, line):
+                print(form.format(*(int(number, 0) for number in match.groups())))
+PYTHON
+    (($(wc -l <listed) > 1000))
+    cut -d' ' -f2- found | grep -Ev '^(range|context) ' | diff - listed
+}
+
 @test "--buffer picks one buffer, and names the others if it is not there" {
     need_corpus
     local snapshot=$CORPUS/etm/snapshots/ete/q_elem
@@ -93,7 +119,7 @@ PYTHON
         assert_equal "$(ours "${expected%/*}")" "$(<"$expected")"
         count=$((count + 1))
     done
-    assert_equal "$count" 22
+    assert_equal "$count" 23
 }
 
 @test "OpenCSD finds the same in the same bytes" {
@@ -175,6 +201,12 @@ mapped() {
     etm-list decoded.tps | diff - "$SAMPLES/kernel.expected"
     assert_contains "$(record-dump --kind etm_block --fields link_address decoded.tps)" \
         0xffff800008000008
+}
+
+@test "without the kernel's image, a module's unrelocated branches get a warning" {
+    run --separate-stderr mapped kernel --symfs "$SAMPLES/symfs" -o decoded.tps
+    assert_one_line "$stderr" "(/lib/modules/driver.ko; give --vmlinux FILE to relocate it)"
+    assert_equal "$(losses etm_unrelocated_branches <decoded.tps)" 7
 }
 
 @test "a missing binary is named, with the flag that supplies it" {

@@ -46,6 +46,8 @@ static const struct tp_routed_option routed_options[] = {
     {{"label", "KEY=VALUE", .help = "label the inputs (repeatable)"}, .tools = TOKENIZERS},
     {{"buffer", "NAME", .help = "of an ETM snapshot, read only this buffer"},
      .tools = "etm-tokenize"},
+    {{"summary", .help = "print the decoded and lost ETM trace of each binary"},
+     .tools = "etm-decode"},
     {{"scale", "N", .help = "multiply the weights of folded input by N"},
      .tools = "folded-tokenize"},
     {{"followers", .help = "add the follower counters of Perfetto samples as events"},

@@ -192,7 +192,8 @@ static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view
 
     if (block.branch != TP_ETM_BLOCK_NONE) {
         block.indirect = stretch->last.indirect;
-        if (!tp_etm_is_unresolved(&graph->code.layout, region_index, block.last))
+        if (tp_etm_target_at(&graph->code.layout, region_index, block.last) !=
+            TP_ETM_TARGET_UNKNOWN)
             block.target = tp_etm_address_of(stretch->last.target);
     }
     block.id = tp_define_etm_block(graph->code.stream->out, &block);

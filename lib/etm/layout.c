@@ -70,5 +70,5 @@ void tp_etm_layout_deinit(struct tp_etm_layout *layout)
         free(layout->owned_bytes.items[i]);
     free(layout->owned_bytes.items);
     free(layout->regions.items);
-    tp_map_deinit(&layout->unresolved);
+    tp_map_deinit(&layout->targets);
 }

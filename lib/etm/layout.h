@@ -26,7 +26,7 @@ struct tp_etm_region {
 struct tp_etm_layout {
     TP_VEC(struct tp_etm_region) regions;
     TP_VEC(void *) owned_bytes;
-    struct tp_map unresolved; /* by region and offset */
+    struct tp_map targets; /* an enum tp_etm_target, by region and offset */
 };
 
 /* The recorded kernel's image, and how far from its link addresses that boot put it. */
@@ -45,13 +45,19 @@ void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_etm_kernel ke
 void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
                            const struct tp_binary *module, struct tp_etm_kernel kernel);
 
-/* Tells whether the branch at `address` has a target that only the kernel's module loader knew. */
-static inline bool tp_etm_is_unresolved(const struct tp_etm_layout *layout, uint32_t region,
-                                        uint64_t address)
+/* How far the target of a direct branch can be trusted. Only modules have any but the first. */
+enum tp_etm_target {
+    TP_ETM_TARGET_KNOWN,
+    TP_ETM_TARGET_UNKNOWN,     /* only the module loader knew it */
+    TP_ETM_TARGET_UNRELOCATED, /* with no kernel to link to, it is left as the file has it */
+};
+
+static inline enum tp_etm_target tp_etm_target_at(const struct tp_etm_layout *layout,
+                                                  uint32_t region, uint64_t address)
 {
     uint64_t offset = address - layout->regions.items[region].start;
 
-    return tp_map_get(&layout->unresolved, tp_pair(region, (uint32_t)offset)) != 0;
+    return (enum tp_etm_target)tp_map_get(&layout->targets, tp_pair(region, (uint32_t)offset));
 }
 
 void tp_etm_layout_deinit(struct tp_etm_layout *layout);

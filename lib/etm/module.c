@@ -1,5 +1,7 @@
 /* A kernel module is an object file. Its loader puts the sections of code one after another, and
- * only then fills in the branches that leave a section; in the file each leads to itself. */
+ * only then fills in the branches that leave a section; in the file each leads to itself.
+ *
+ * Without the kernel's image, the file is followed as it is, which is what simpleperf does. */
 #include "base/text.h"
 #include "etm/layout.h"
 #include "symbols/elf_symbols.h"
@@ -9,6 +11,7 @@ enum { A64_OFFSET_MASK = (1 << 26) - 1, A64_REACH = 1 << 27 };
 struct loader {
     struct tp_etm_layout *layout;
     Elf *elf;
+    bool has_kernel;
     struct tp_map regions; /* by section */
 
     struct tp_interner kernel_names;
@@ -130,21 +133,23 @@ static void relocate_section(struct loader *loader, Elf_Data *data, const GElf_S
     for (int i = 0; index != 0 && tp_get_relocation(data, i, &entry); i++) {
         if (entry.r_offset >= region->end - region->start)
             continue;
-        if (is_a64_branch(GELF_R_TYPE(entry.r_info))) {
+        if (loader->has_kernel && is_a64_branch(GELF_R_TYPE(entry.r_info))) {
             uint64_t symbol = address_of(loader, header->sh_link, GELF_R_SYM(entry.r_info));
 
             if (symbol != 0 && patch_a64_branch(region, entry.r_offset, symbol + entry.r_addend))
                 continue;
         }
         /* The mark matters only where the instruction turns out to be a direct branch. */
-        tp_map_set(&loader->layout->unresolved, tp_pair(index, (uint32_t)entry.r_offset), true);
+        tp_map_set(&loader->layout->targets, tp_pair(index, (uint32_t)entry.r_offset),
+                   loader->has_kernel ? TP_ETM_TARGET_UNKNOWN : TP_ETM_TARGET_UNRELOCATED);
     }
 }
 
 void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
                            const struct tp_binary *module, struct tp_etm_kernel kernel)
 {
-    struct loader loader = {.layout = layout, .elf = module->elf};
+    struct loader loader = {
+        .layout = layout, .elf = module->elf, .has_kernel = kernel.vmlinux != NULL};
     GElf_Shdr header;
 
     place_sections(&loader, mapping, module);

@@ -23,6 +23,12 @@ static const struct tp_cause wrong_code = {
     .message = "places where the trace does not fit the code",
 };
 
+static const struct tp_cause unrelocated = {
+    .name = "etm_unrelocated_branches",
+    .severity = TP_WARNING,
+    .message = "module branches followed without relocation, so wrongly up to the next address",
+};
+
 static struct tp_etm_graph *graph_of(const struct tp_etm_walk *walk)
 {
     return &walk->rows->graph;
@@ -188,12 +194,18 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_stretch 
         walk->wait = uses_returns ? TP_ETM_MAY_RETURN : TP_ETM_AWAITS_ADDRESS;
         return !uses_returns;
     }
-    if (tp_etm_is_unresolved(&graph->code.layout, region, stretch->end - last->size)) {
+
+    enum tp_etm_target target =
+        tp_etm_target_at(&graph->code.layout, region, stretch->end - last->size);
+
+    if (target == TP_ETM_TARGET_UNRELOCATED)
+        tp_lose_because(losses_of(walk), &unrelocated, 1, "%s; give --vmlinux FILE to relocate it",
+                        summary_of(walk, tp_etm_region_at(&graph->code, region)->binary)->binary);
+    if (target == TP_ETM_TARGET_UNKNOWN)
         report_missing_code(walk, 0);
-        return false;
-    }
-    go_to(walk, last->target);
-    return !pushes;
+    else
+        go_to(walk, last->target);
+    return !pushes && target == TP_ETM_TARGET_KNOWN;
 }
 
 /* Takes one atom the long way, and leaves a shortcut for the next time. */

@@ -33,6 +33,8 @@ entry:  bl inner
         ret
     .section .init.text, "ax"
         .fill 64, 4, 0
+    .section .plt, "ax", @nobits
+        .skip 1
     .section .text.unlikely, "ax"
     .balign 64
 inner:  ret
@@ -98,8 +100,8 @@ def write_processes(root: Path) -> None:
 
 
 def assemble(source: str, output: Path, *flags: str) -> None:
-    command = ["aarch64-linux-gnu-gcc", "-nostdlib", *flags, "-xassembler", "-", "-o", str(output)]
-    subprocess.run(command, input=source, text=True, check=True)
+    command = ["aarch64-linux-gnu-gcc", "-nostdlib", "-Wa,-W", *flags, "-o", str(output)]
+    subprocess.run([*command, "-xassembler", "-"], input=source, text=True, check=True)
 
 
 def write_kernel(root: Path) -> None:

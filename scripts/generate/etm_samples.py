@@ -29,6 +29,7 @@ CASES = {
 HIGH = 0xFFFF_8000_0000_0000
 
 A64_NOP, A64_RET, A64_LOOP = 0xD503201F, 0xD65F03C0, 0x14000000
+A32_NOP, A32_BX_LR, A32_ERET = 0xE320F000, 0xE12FFF1E, 0xE160006E
 T32_NOP, T32_BX_LR = 0xBF00, 0x4770
 
 
@@ -91,6 +92,22 @@ def write_m_profile(root: Path, profile: str) -> None:
     write_expected(folder, {0x10: lines})
 
 
+def write_oddities(root: Path) -> None:
+    """A32's ERET, and Q elements whose path cannot be known."""
+    packets = Packets()
+    packets.synchronise()
+    packets.address(0x1000, Context(is_64bit=False))
+    packets.atoms("E")
+    packets.address(0x1000)
+    packets.q(None, 0x1004)
+    packets.q(9, 0x1000)
+    packets.q(1, 0x1004)
+    code = struct.pack("<3I", A32_NOP, A32_ERET, A32_NOP)
+    folder = write_snapshot(root / "oddities", [Unit()], bytes(packets), {0x1000: code})
+    lines = ["context 0 0 0", "range 1000 1008 2 indirect taken", "unknown 0", "unknown 9"]
+    write_expected(folder, {0x10: [*lines, "range 1000 1004 1 none"]})
+
+
 # Bits that make a random opcode likely to be a waypoint, or a near miss: (mask, value).
 SWEEP_FAMILIES = {
     "a64": [(0x1C000000, 0x14000000), (0xFE1FF000, 0xD61F0000), (0xFF9FF3FF, 0xD61F03E0),
@@ -144,7 +161,7 @@ def write_sweep(root: Path, isa: str, count: int = 20000) -> None:
             second = opcode & 0xFFFF if opcode >= 0xE800_0000 else T32_BX_LR
             code += struct.pack("<4H", opcode >> 16, second, T32_BX_LR, T32_BX_LR)
         else:
-            code += struct.pack("<2I", opcode, A64_RET if isa == "a64" else 0xE12FFF1E)
+            code += struct.pack("<2I", opcode, A64_RET if isa == "a64" else A32_BX_LR)
     code += bytes(cell_size)
     write_snapshot(root / f"sweep-{isa}", [Unit(ete=True)], bytes(packets), {base: bytes(code)})
 
@@ -188,6 +205,7 @@ def main(root: Path) -> None:
         write_m_profile(root, profile)
     for isa in SWEEP_FAMILIES:
         write_sweep(root, isa)
+    write_oddities(root)
     write_faults(root)
 
 
