@@ -73,10 +73,9 @@ PYTHON
 @test "exceptions, timestamps, cycle counts and unknown paths are those of the public listings" {
     need_corpus
     local name
-    for name in 001-ack_test ete_spec_2 event_test maxspec0_commopt1 maxspec78_commopt0 src_addr ts_bit64_set; do
+    for name in 001-ack_test ete_spec_2 event_test maxspec0_commopt1 maxspec78_commopt0 src_addr ts_bit64_set q_elem; do
         decode "$CORPUS/etm/snapshots/ete/$name" 2>/dev/null | etm-list
     done >found
-    decode "$CORPUS/etm/snapshots/ete/q_elem" --buffer ETB_2 | etm-list >>found
     python - "$CORPUS/etm/listings/ete" >listed <<'PYTHON'
 import gzip, re, sys
 forms = {
@@ -84,9 +83,9 @@ forms = {
     "timestamp {} 0": r"TIMESTAMP\( \[ TS=(\w+)",
     "cycles {}": r"CYCLE_COUNT\( \[CC=(\d+)",
     "event {}": r"EVENT\( Numbered:(\d+)",
-    "unknown {}": r"NOPATH\(.*num_i\((\d+)",
+    "unknown {}": r"I_RANGE_NOPATH\(.*num_i\((\d+)",
 }
-for name in "001-ack_test ete_spec_2 event_test maxspec0_commopt1 maxspec78_commopt0 src_addr ts_bit64_set q_elem".split():
+for name in "001-ack_test ete_spec_2 event_test maxspec0_commopt1 maxspec78_commopt0 src_addr ts_bit64_set q_elem_multi_sess".split():
     for line in gzip.open(f"{sys.argv[1]}/{name}.ppl.gz", "rt"):
         for form, pattern in forms.items() if "_ELEM_" in line and "INSTR_RANGE" not in line else []:
             if match := re.search("ELEM_" + pattern, line):

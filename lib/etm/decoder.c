@@ -222,6 +222,8 @@ static void take_packet(struct tp_etm_decoder *decoder, const struct tp_etm_pack
             makes_sense = accept(decoder, packet);
         else if (packet->type == TP_ETM_TRACE_INFO)
             makes_sense = start_decoding(decoder, packet);
+        else if (packet->type == TP_ETM_EVENT) /* a unit that traces only events sends no more */
+            tp_etm_walk_element(&decoder->walk, packet);
     }
     if (!makes_sense) {
         decoder->walk.offset = packet->offset;

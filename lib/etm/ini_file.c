@@ -21,7 +21,7 @@ static void drop_key_suffix(char *line)
     const char *close = *open == '(' ? strchr(open, ')') : NULL;
 
     if (close != NULL)
-        memmove(open, close + 1, strlen(close));
+        memmove(open, close + 1, strlen(close + 1) + 1);
 }
 
 /* Trimmed, because inih takes an indented key for the rest of the previous value. */

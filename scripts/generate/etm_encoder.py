@@ -1,5 +1,5 @@
-"""A trace unit in software: turns the instructions that a program executed into ETMv4 or ETE packets,
-and says what a decoder must find in them.
+"""A trace unit in software: turns the instructions that a program executed into ETMv4 or ETE
+packets, and says what a decoder must find in them.
 
     steps = arm_programs.run("aarch64", arm_programs.build("aarch64", Path("program")))
     trace = encode(steps, Unit(return_stack=True), Context(context_id=1234))
@@ -234,7 +234,11 @@ class Encoder:
 
 
 def encode(
-    steps: list[Instruction], unit: Unit, context: Context, style: Style | None = None, seed: int = 0
+    steps: list[Instruction],
+    unit: Unit,
+    context: Context,
+    style: Style | None = None,
+    seed: int = 0,
 ) -> Trace:
     """The trace starts with a synchronisation, so traces can be joined. Unless the steps end with a
     system call, what follows their last whole range is left out."""

@@ -1,7 +1,7 @@
 """Traces whose code is in mapped binaries, as JSON lines for record-load: etm_mapped.py FOLDER.
 
-They stand for what a tokenizer of perf recordings writes. NAME.jsonl has the rows, and NAME.expected
-what etm-list must print."""
+They stand for what a tokenizer of perf recordings writes. NAME.jsonl has the rows, and
+NAME.expected what etm-list must print."""
 
 import json
 import subprocess

@@ -1,5 +1,5 @@
-"""Writes ETMv4 and ETE packets and CoreSight frames. Where several encodings mean the same, a seeded
-generator picks one, so that a long trace has them all."""
+"""Writes ETMv4 and ETE packets and CoreSight frames. Where several encodings mean the same, a
+seeded generator picks one, so that a long trace has them all."""
 
 import random
 from dataclasses import dataclass

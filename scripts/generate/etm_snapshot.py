@@ -21,7 +21,11 @@ def write_ini(path: Path, sections: Sections) -> None:
 
 
 def write_snapshot(
-    folder: Path, units: list[Unit], trace: bytes, images: dict[int, bytes], form: str = "source_data"
+    folder: Path,
+    units: list[Unit],
+    trace: bytes,
+    images: dict[int, bytes],
+    form: str = "source_data",
 ) -> Path:
     """One buffer, named `trace`, and a core for each unit. `images` is by address. For the form
     dstream_coresight, give the port's stream: the probe's own bytes are added here."""
