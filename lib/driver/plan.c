@@ -49,7 +49,10 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
     struct tp_command *command = add_bare_command(planner, commands, tool);
 
     for (size_t i = 0; i < options->count; i++) {
-        if (tp_list_has(options->items[i].routed->tools, tool))
+        const struct tp_routed_option *routed = options->items[i].routed;
+
+        if (tp_list_has(routed->tools, tool) &&
+            (routed->passed_as == NULL || routed->passed_as[0] != '\0'))
             add_word(planner, command, tp_spell_option(&options->items[i], true));
     }
     if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
@@ -169,12 +172,14 @@ static void add_sink(struct planner *planner, const struct tp_destination *desti
 static enum tp_need need_of(const struct tp_request *request)
 {
     enum tp_need need = TP_NEEDS_TOTALS;
+    bool aggregates = false;
 
     for (size_t i = 0; i < request->options.count; i++) {
         if (request->options.items[i].routed->needs_events)
             need = TP_NEEDS_EVENTS;
+        aggregates |= tp_equal(request->options.items[i].routed->option.name, "aggregate");
     }
-    for (size_t i = 0; i < request->destinations.count; i++)
+    for (size_t i = 0; i < request->destinations.count && !aggregates; i++)
         need = TP_MAX(need, request->destinations.items[i].sink->need);
     return need;
 }

@@ -71,6 +71,15 @@ static const struct tp_routed_option routed_options[] = {
     {{"tiers", .help = "keep JIT tiers apart"}, .tools = "jit-resolve"},
     {{"keep-code", .help = "keep the machine code of JIT functions"}, .tools = "jit-resolve"},
 
+    /* Merging */
+    {{"merge", .help = "merge the inputs into one stream"},
+     .tools = "record-merge",
+     .passed_as = ""},
+    {{"aggregate", .help = "merge the inputs, dropping times and keeping totals"},
+     .tools = "record-merge"},
+    {{"keep-inputs", .help = "with --aggregate, keep each input's totals apart"},
+     .tools = "record-merge"},
+
     /* Writing */
     {{"weight", "wall|cpu|calls|samples|period|instructions", .help = "what to measure"},
      .tools = MEASURING_SINKS},

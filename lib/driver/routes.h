@@ -43,8 +43,8 @@ const struct tp_sink *tp_sink_for_path(const char *path);
 struct tp_routed_option {
     struct tp_option option; /* without a destination */
     const char *tools;       /* those that take it, separated by spaces */
-    const char *passed_as;   /* their name for it, if that differs */
-    bool needs_events;       /* it looks at times or processors, which totals lack */
+    const char *passed_as; /* their name for it if that differs; "" if it only calls for the tool */
+    bool needs_events;     /* it looks at times or processors, which totals lack */
 };
 
 struct tp_given_option {

@@ -27,6 +27,13 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
 }
 
 /* A row with labels alone, as pprof profiles give, is not a thread and has no name. */
+/* A merged stream gives weight that has no thread a row which holds only labels. */
+static bool stands_for_none(const struct tp_thread *thread)
+{
+    return thread->id == 0 ||
+           (thread->tid == 0 && thread->name[0] == '\0' && thread->labels.count > 0);
+}
+
 void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread)
 {
     if (thread->name[0] != '\0')
@@ -41,6 +48,6 @@ void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thre
         tp_append_string(text, thread->process);
     else if (thread->pid != 0)
         tp_append_format(text, "%" PRId32, thread->pid);
-    else if (thread->id != 0)
+    else if (!stands_for_none(thread))
         tp_append_string(text, TP_UNKNOWN_NAME);
 }

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "profile/gather.h"
 #include "profile/names.h"
 #include "profile/order.h"
 
@@ -16,14 +17,6 @@ struct tp_profile_index {
     struct tp_map cells;      /* that number and node */
     struct tp_buffer raw_name;
     struct tp_buffer printable_name;
-};
-
-/* One stream's weights, kept by its own ids until it ends: only then are its names final. */
-struct gathering {
-    struct tp_stream *stream;
-    struct tp_totals totals;
-    bool has_span;
-    struct tp_span span;
 };
 
 static struct tp_profile *(*choose_profile)(struct tp_stream *stream);
@@ -207,16 +200,13 @@ static uint32_t descend(struct translation *translation, uint32_t node, uint32_t
 }
 
 /* Makes nodes for the call sites that have weight, and for their callers. */
-static void translate_callsites(struct translation *translation, const struct tp_totals *totals)
+static void translate_callsites(struct translation *translation,
+                                const struct tp_gathering *gathering)
 {
     const struct tp_stream *stream = translation->stream;
     uint32_t last = stream->defined[TP_KIND_CALLSITE];
-    bool *needed = tp_alloc((size_t)last + 1, sizeof *needed);
+    bool *needed = tp_weighted_callsites(gathering);
 
-    for (size_t i = 0; i < totals->rows.count; i++)
-        needed[totals->rows.items[i].callsite] = true;
-    for (uint32_t id = last; id > 0; id--)
-        needed[tp_callsite_of(stream, id)->parent] |= needed[id];
     for (uint32_t id = 1; id <= last; id++) {
         const struct tp_callsite *callsite = tp_callsite_of(stream, id);
 
@@ -252,11 +242,6 @@ static void translate_total(struct translation *translation, const struct tp_tot
     add_cell(profile, &cell);
 }
 
-static uint32_t *table_by_id(const struct tp_stream *stream, enum tp_kind kind)
-{
-    return tp_alloc((size_t)stream->defined[kind] + 1, sizeof(uint32_t));
-}
-
 static void prepare(struct tp_profile *profile)
 {
     if (profile->index != NULL)
@@ -265,101 +250,40 @@ static void prepare(struct tp_profile *profile)
     TP_PUSH(&profile->nodes, (struct tp_node){0});
 }
 
-static bool add_stream(void *state, struct tp_error *err TP_UNUSED)
+static void add_stream(const struct tp_gathering *gathering)
 {
-    struct gathering *gathering = state;
     const struct tp_stream *stream = gathering->stream;
     struct tp_profile *profile = choose_profile(gathering->stream);
     struct translation translation = {
         .profile = profile,
         .stream = stream,
-        .events = table_by_id(stream, TP_KIND_EVENT),
-        .threads = table_by_id(stream, TP_KIND_THREAD),
-        .nodes = table_by_id(stream, TP_KIND_CALLSITE),
-        .frames = table_by_id(stream, TP_KIND_FRAME),
+        .events = tp_table_by_id(stream, TP_KIND_EVENT),
+        .threads = tp_table_by_id(stream, TP_KIND_THREAD),
+        .nodes = tp_table_by_id(stream, TP_KIND_CALLSITE),
+        .frames = tp_table_by_id(stream, TP_KIND_FRAME),
     };
 
     prepare(profile);
     for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
         translation.events[id] = add_event(profile, tp_event_of(stream, id)) + 1;
-    translate_callsites(&translation, &gathering->totals);
+    translate_callsites(&translation, gathering);
     for (size_t i = 0; i < gathering->totals.rows.count; i++)
         translate_total(&translation, &gathering->totals.rows.items[i]);
 
     TP_PUSH(&profile->inputs, keep_name(profile->index, stream->header.input));
-    profile->duration =
-        tp_sum(profile->duration, tp_difference(gathering->span.end, gathering->span.start));
+    profile->duration = tp_sum(profile->duration, tp_gathered_duration(gathering));
 
     free(translation.events);
     free(translation.threads);
     free(translation.nodes);
     free(translation.frames);
     free(translation.functions.items);
-    return true;
-}
-
-static bool start_gathering(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
-{
-    ((struct gathering *)state)->stream = stream;
-    return true;
-}
-
-static void stop_gathering(void *state)
-{
-    tp_totals_deinit(&((struct gathering *)state)->totals);
-}
-
-static bool gather_weights(void *state, const struct tp_batch *batch,
-                           struct tp_error *err TP_UNUSED)
-{
-    struct gathering *gathering = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_total total = tp_weight_at(batch, row);
-
-        tp_totals_add(&gathering->totals, &total);
-    }
-    return true;
-}
-
-static bool gather_span(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
-{
-    struct gathering *gathering = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_span span = tp_span_at(batch, row);
-
-        if (gathering->has_span) {
-            span.start = TP_MIN(span.start, gathering->span.start);
-            span.end = TP_MAX(span.end, gathering->span.end);
-        }
-        gathering->span = span;
-        gathering->has_span = true;
-    }
-    return true;
 }
 
 const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream))
 {
-    static const struct tp_stage stage = {
-        .state_size = sizeof(struct gathering),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
-                 TP_KINDS(CALLSITE),
-        .open = start_gathering,
-        .handlers =
-            {
-                [TP_KIND_SPAN] = gather_span,
-                [TP_KIND_SLICE] = gather_weights,
-                [TP_KIND_SAMPLE] = gather_weights,
-                [TP_KIND_TOTAL] = gather_weights,
-            },
-        .otherwise = tp_refuse_unresolved,
-        .end = add_stream,
-        .close = stop_gathering,
-    };
-
     choose_profile = choose;
-    return &stage;
+    return tp_gathering_stage(add_stream);
 }
 
 static void drop_lookups(struct tp_profile *profile)

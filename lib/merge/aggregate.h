@@ -1,0 +1,41 @@
+/* Merges streams into totals. Memory follows the distinct stacks, and the output depends on the sum
+ * alone: not on the order of the inputs, nor on how earlier merges grouped them. */
+#ifndef TP_MERGE_AGGREGATE_H
+#define TP_MERGE_AGGREGATE_H
+
+#include "merge/common.h"
+#include "profile/callsites.h"
+
+struct tp_aggregate_node {
+    uint32_t parent;
+    uint32_t frame;
+    uint32_t depth;
+};
+
+/* Set the options and zero the rest. The definitions are interned as the keys of merge/keys.h. */
+struct tp_aggregate {
+    struct tp_merge_options options;
+
+    struct tp_interner events;
+    struct tp_interner threads;
+    struct tp_interner frames;
+    struct tp_map children;
+    TP_VEC(struct tp_aggregate_node) nodes; /* by id - 1 */
+    struct tp_totals totals;
+    int64_t duration;
+
+    struct tp_buffer key;
+    struct tp_buffer name;
+    struct tp_label_set labels;
+};
+
+/* A stage that adds each good stream at its end. */
+const struct tp_stage *tp_aggregate_stage(struct tp_aggregate *aggregate);
+
+/* In aggregate_write.c. Writes one whole stream; nothing can be added afterwards. */
+void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,
+                        const struct tp_tallies *tallies);
+
+void tp_aggregate_deinit(struct tp_aggregate *aggregate);
+
+#endif

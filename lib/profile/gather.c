@@ -1,0 +1,86 @@
+#include "profile/gather.h"
+
+static void (*take_stream)(const struct tp_gathering *gathering);
+
+static bool start_gathering(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    ((struct tp_gathering *)state)->stream = stream;
+    return true;
+}
+
+static bool end_gathering(void *state, struct tp_error *err TP_UNUSED)
+{
+    take_stream(state);
+    return true;
+}
+
+static void stop_gathering(void *state)
+{
+    tp_totals_deinit(&((struct tp_gathering *)state)->totals);
+}
+
+static bool gather_weights(void *state, const struct tp_batch *batch,
+                           struct tp_error *err TP_UNUSED)
+{
+    struct tp_gathering *gathering = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_total total = tp_weight_at(batch, row);
+
+        tp_totals_add(&gathering->totals, &total);
+    }
+    return true;
+}
+
+static bool gather_span(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct tp_gathering *gathering = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_span span = tp_span_at(batch, row);
+
+        if (gathering->has_span) {
+            span.start = TP_MIN(span.start, gathering->span.start);
+            span.end = TP_MAX(span.end, gathering->span.end);
+        }
+        gathering->span = span;
+        gathering->has_span = true;
+    }
+    return true;
+}
+
+const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering))
+{
+    static const struct tp_stage stage = {
+        .state_size = sizeof(struct tp_gathering),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
+                 TP_KINDS(CALLSITE),
+        .open = start_gathering,
+        .handlers =
+            {
+                [TP_KIND_SPAN] = gather_span,
+                [TP_KIND_SLICE] = gather_weights,
+                [TP_KIND_SAMPLE] = gather_weights,
+                [TP_KIND_TOTAL] = gather_weights,
+            },
+        .otherwise = tp_refuse_unresolved,
+        .end = end_gathering,
+        .close = stop_gathering,
+    };
+
+    take_stream = on_end;
+    return &stage;
+}
+
+bool *tp_weighted_callsites(const struct tp_gathering *gathering)
+{
+    const struct tp_stream *stream = gathering->stream;
+    uint32_t last = stream->defined[TP_KIND_CALLSITE];
+    bool *weighted = tp_alloc((size_t)last + 1, sizeof *weighted);
+
+    for (size_t i = 0; i < gathering->totals.rows.count; i++)
+        weighted[gathering->totals.rows.items[i].callsite] = true;
+    for (uint32_t id = last; id > 0; id--)
+        weighted[tp_callsite_of(stream, id)->parent] |= weighted[id];
+    return weighted;
+}

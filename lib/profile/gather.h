@@ -1,0 +1,32 @@
+/* Sums one stream's weights by its own ids until it ends: only then are its names final, and only
+ * then is it known to be good. */
+#ifndef TP_PROFILE_GATHER_H
+#define TP_PROFILE_GATHER_H
+
+#include "profile/callsites.h"
+
+struct tp_gathering {
+    struct tp_stream *stream; /* it keeps events, threads, mappings, frames and call sites */
+    struct tp_totals totals;
+    bool has_span;
+    struct tp_span span;
+};
+
+/* A stage that calls `on_end` for each stream that ends well. A process has one such stage. */
+const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering));
+
+static inline int64_t tp_gathered_duration(const struct tp_gathering *gathering)
+{
+    return tp_difference(gathering->span.end, gathering->span.start);
+}
+
+/* Tells by id which call sites have weight at or below them. The caller frees it. */
+bool *tp_weighted_callsites(const struct tp_gathering *gathering);
+
+/* Returns a zero for each id of a kind, and for id 0. The caller frees it. */
+static inline uint32_t *tp_table_by_id(const struct tp_stream *stream, enum tp_kind kind)
+{
+    return tp_alloc((size_t)stream->defined[kind] + 1, sizeof(uint32_t));
+}
+
+#endif
