@@ -247,7 +247,7 @@ function saveView() {
   address.set("thread", about.threads[view.thread] ?? "");
   if (view.inverted) address.set("inverted", "1");
   if (searchField.value !== "") address.set("search", searchField.value);
-  location.replace(`#${address}`);
+  history.replaceState(null, "", `#${address}`);
 }
 
 function restoreView() {
@@ -306,6 +306,7 @@ function addMeasureSwitch() {
 }
 
 function listen() {
+  window.addEventListener("hashchange", restoreView);
   threadMenu.addEventListener("change", () => choose({ thread: Number(threadMenu.value) }));
   element("top-down").addEventListener("click", () => choose({ inverted: false }));
   element("inverted").addEventListener("click", () => choose({ inverted: true }));

@@ -107,6 +107,9 @@ const scenarios = {
     await page.getByRole("combobox").selectOption({ index: 0 });
     await page.reload();
     assert.match(await point(page, 1, 0.85), /^java\.lang\.Object\.wait wall time 900 ms 90\.0%/);
+    await page.evaluate(() => location.assign("#thread=main&weight=calls"));
+    await page.getByRole("button", { name: "top down", pressed: true }).waitFor();
+    assert.match(await point(page, 3, 0.3), /draw .* calls 5 71\.4% self calls 2 28\.6%$/);
   },
 
   async types(page) {
