@@ -93,6 +93,16 @@ EOF
     browse empty idle.html
 }
 
+@test "the main thread stays apart from its namesakes, and is passed over if it only starts them" {
+    first_view() {
+        flame-render "$1" | sed -n 's/.*{"about":\(.*\),$/\1/p' | jq -c '[.threads, .firstThread]'
+    }
+    make_profile node --event cycles <<<$'node|7|7 serve 10\nnode|8|7 compile 60\nnode|9|7 collect 30'
+    make_profile java --event cycles <<<$'java|7|7 launch 1\njava|8|7 work 99'
+    assert_equal "$(first_view node.tps)" '[["node","node (other threads)"],0]'
+    assert_equal "$(first_view java.tps)" '[["java","java (other threads)"],-1]'
+}
+
 @test "the order of the inputs does not change the page" {
     make_app
     make_profile more <<<'main app.Main.run;org.lib.Json.parse 5'

@@ -64,6 +64,12 @@ static struct extent number_and_address(const char *text)
     return (struct extent){.varying = end};
 }
 
+/* V8 names a function by its place, which any edit above it moves. */
+static struct extent line_and_column(const char *text)
+{
+    return (struct extent){.varying = strspn(text, DIGITS ":")};
+}
+
 static struct extent rust_hash(const char *text)
 {
     bool is_hash = strspn(text, HEX) == RUST_HASH_LENGTH && text[RUST_HASH_LENGTH] == '\0';
@@ -77,6 +83,8 @@ static const struct rule {
     struct extent (*measure)(const char *after_marker);
 } rules[] = {
     {"$$Lambda$", class_and_hash},
+    {"$$LambdaGroup$", class_and_hash},
+    {"-$Lambda$", class_and_hash},
     {"$$Lambda", number_and_address},
     {"$r8$lambda$", class_and_hash},
     {"$$ExternalSyntheticLambda", number},
@@ -85,6 +93,9 @@ static const struct rule {
     {"$lambda-", number},
     {"lambda$", method_and_number},
     {"$Proxy", number},
+    {".js:", line_and_column},
+    {".mjs:", line_and_column},
+    {".cjs:", line_and_column},
     {"::h", rust_hash},
     {".llvm.", number},
     {".__uniq.", number},

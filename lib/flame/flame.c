@@ -118,18 +118,21 @@ static uint32_t add_thread(struct tp_flame *flame, const struct tp_flame_source 
     if (*name == '\0')
         name = "[no thread]";
 
-    uint32_t id = tp_intern(&flame->thread_names, name, strlen(name));
+    uint32_t name_id = tp_intern(&flame->strings, name, strlen(name));
+    uint32_t number = tp_map_number(&flame->thread_numbers, tp_pair(name_id, thread->is_main));
+    struct tp_flame_thread added = {tp_interned(&flame->strings, name_id), thread->is_main,
+                                    thread->pid};
 
-    TP_EXTEND(&flame->threads, id);
+    if (number > flame->threads.count)
+        TP_PUSH(&flame->threads, added);
+    return number - 1;
+}
 
-    struct tp_flame_thread *added = &flame->threads.items[id - 1];
+bool tp_flame_has_main_thread(const struct tp_flame *flame, const char *name)
+{
+    uint32_t name_id = tp_intern_find(&flame->strings, name, strlen(name));
 
-    added->name = tp_interned(&flame->thread_names, id);
-    if (thread->is_main) {
-        added->is_main = true;
-        added->pid = thread->pid;
-    }
-    return id - 1;
+    return tp_map_get(&flame->thread_numbers, tp_pair(name_id, true)) != 0;
 }
 
 static struct tp_flame_cell *cell_at(struct tp_flame *flame, uint32_t thread, uint32_t node)
@@ -247,7 +250,7 @@ void tp_flame_deinit(struct tp_flame *flame)
     free(flame->cells.items);
     tp_interner_deinit(&flame->frames);
     tp_interner_deinit(&flame->strings);
-    tp_interner_deinit(&flame->thread_names);
+    tp_map_deinit(&flame->thread_numbers);
     tp_map_deinit(&flame->children);
     tp_map_deinit(&flame->cell_indexes);
 }

@@ -24,7 +24,7 @@ struct tp_flame_cell {
     double self[TP_FLAME_MAX_MEASURES];
 };
 
-/* Threads of one name are one thread here. */
+/* Threads of one name are one thread here, but main threads stay apart from the others. */
 struct tp_flame_thread {
     const char *name;
     bool is_main;
@@ -51,12 +51,12 @@ struct tp_flame {
     TP_VEC(struct tp_flame_fact) facts;
     TP_VEC(struct tp_flame_thread) threads;
     TP_VEC(struct tp_node)
-        nodes; /* parents first; `function` is an id in `frames`, 0 at the root */
+    nodes; /* parents first; `function` is an id in `frames`, 0 at the root */
     TP_VEC(struct tp_flame_cell) cells;
     struct tp_interner frames;
 
     struct tp_interner strings;
-    struct tp_interner thread_names;
+    struct tp_map thread_numbers;
     struct tp_map children;
     struct tp_map cell_indexes;
 };
@@ -94,6 +94,7 @@ void tp_flame_deinit(struct tp_flame *flame);
 
 /* For the writers. Frame 0 is that of the root. */
 const struct tp_flame_frame *tp_flame_frame(const struct tp_flame *flame, uint32_t id);
+bool tp_flame_has_main_thread(const struct tp_flame *flame, const char *name);
 double tp_flame_width(const struct tp_flame *flame, const double weights[TP_FLAME_MAX_MEASURES]);
 
 #endif

@@ -47,27 +47,48 @@ static json_t *colour_json(uint32_t colour)
     return json_sprintf("#%06" PRIx32, colour);
 }
 
+/* A sampled main thread with less than this share only starts the others, as a JVM's does. */
+static double least_main_share(const struct tp_flame *flame)
+{
+    enum tp_weight weight = flame->measures[flame->shown_measure].weight;
+
+    return weight == TP_WEIGHT_PERIOD || weight == TP_WEIGHT_SAMPLES ? 0.05 : 0;
+}
+
 /* The heaviest main thread, unless several processes have one. -1 stands for all threads. */
 static int first_thread(const struct tp_flame *flame)
 {
     double *widths = tp_alloc(flame->threads.count, sizeof *widths);
     const struct tp_flame_thread *threads = flame->threads.items;
+    double whole = 0;
+    bool has_rival = false;
     int first = -1;
 
-    for (size_t i = 0; i < flame->cells.count; i++)
-        widths[flame->cells.items[i].thread] += tp_flame_width(flame, flame->cells.items[i].self);
+    for (size_t i = 0; i < flame->cells.count; i++) {
+        double width = tp_flame_width(flame, flame->cells.items[i].self);
+
+        widths[flame->cells.items[i].thread] += width;
+        whole += width;
+    }
     for (int i = 0; i < (int)flame->threads.count; i++) {
         if (!threads[i].is_main || widths[i] == 0)
             continue;
-        if (first >= 0 && threads[i].pid != threads[first].pid) {
-            first = -1;
-            break;
-        }
+        has_rival |= first >= 0 && threads[i].pid != threads[first].pid;
         if (first < 0 || widths[i] > widths[first])
             first = i;
     }
+    if (has_rival || (first >= 0 && widths[first] < least_main_share(flame) * whole))
+        first = -1;
     free(widths);
     return first;
+}
+
+/* Threads inherit their creator's name unless they set one. */
+static json_t *thread_label(const struct tp_flame *flame, const struct tp_flame_thread *thread)
+{
+    bool is_namesake = !thread->is_main && tp_flame_has_main_thread(flame, thread->name);
+
+    return json_sprintf("%s%s", thread->name, is_namesake ? " (other threads)" : "");
 }
 
 static json_t *losses_json(const struct tp_tallies *losses)
@@ -104,7 +125,7 @@ static json_t *about_json(const struct tp_flame *flame, const struct tp_palette 
                                                 colour_json(entry->colour)));
     }
     for (size_t i = 0; i < flame->threads.count; i++)
-        json_array_append_new(threads, json_string(flame->threads.items[i].name));
+        json_array_append_new(threads, thread_label(flame, &flame->threads.items[i]));
     for (int i = 0; i < flame->measure_count; i++) {
         const struct tp_measure *measure = &flame->measures[i];
 

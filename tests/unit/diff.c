@@ -25,6 +25,7 @@ static void functions_lose_only_what_varies(void **state TP_UNUSED)
     static const char *const cases[][2] = {
         {"a.-$$Lambda$View$Inner$0bC_dEfGhIjKlMnOpQrStUvWx-Y.run", "a.-$$Lambda$View$Inner$*.run"},
         {"a.-$$Lambda$0bC_dEfGhIjKlMnOpQrStUvWx-Y.run", "a.-$$Lambda$*.run"},
+        {"-$$LambdaGroup$ks$0bC_dEfGhIjKlMnOpQrStUvWx-Y.invoke", "-$$LambdaGroup$ks$*.invoke"},
         {"a.View.$r8$lambda$0bC_dEfGhIjKlMnOpQrStUvWx-Y", "a.View.$r8$lambda$*"},
         {"a.View$$ExternalSyntheticLambda12.run", "a.View$$ExternalSyntheticLambda*.run"},
         {"a.View$$InternalSyntheticLambda$1$9fe3a0$0.run", "a.View$$InternalSyntheticLambda*.run"},
@@ -39,6 +40,8 @@ static void functions_lose_only_what_varies(void **state TP_UNUSED)
         {"a.View.onCreate$lambda-3", "a.View.onCreate$lambda-*"},
         {"com.sun.proxy.$Proxy17.get", "com.sun.proxy.$Proxy*.get"},
         {"core::fmt::write::h0123456789abcdef", "core::fmt::write::h*"},
+        {"a.-$Lambda$0bC_dEfGhIjKlMnOpQrStUvWx-Y.$m$1", "a.-$Lambda$*.$m$1"},
+        {"JS:render /app/page.js:12:30", "JS:render /app/page.js:*"},
         {"parse.llvm.123456", "parse.llvm.*"},
         {"sha256_block", NULL},
         {"a.View$1.run", NULL},
