@@ -21,7 +21,8 @@ ours() {
 opencsd() {
     local arguments
     mapfile -t arguments < <(python "$ROOT/scripts/generate/etm_snapshot.py" "$1")
-    opencsd-list list "${arguments[@]}" | sort -s -k1,1
+    # The library never frees its callback object.
+    ASAN_OPTIONS=detect_leaks=0 opencsd-list list "${arguments[@]}" | sort -s -k1,1
 }
 
 # losses NAME: the count of that loss in the stream on stdin.
@@ -358,6 +359,8 @@ cpu0.ini|/^address/d|cpu0.ini: line 6: [dump0] needs a file and an address
 trace.ini|s/^cpu1=/cpu0=/|CPU 0 has two trace configurations
 trace.ini|s/^format=.*/format=zip/|has the format "zip"
 trace.ini|s/^file=.*/file=gone.bin/|gone.bin: cannot open
+trace.ini|s/^etm\(.\)=/ptm\1=/|no device file describes the trace source ptm2
+trace.ini|s/^name=.*/name=other/|trace.ini: [source_buffers] gives no buffer a source
 trace.ini|2s/=/ /|trace.ini: line 2: expected [SECTION] or KEY=VALUE
 TABLE
 }

@@ -23,6 +23,12 @@ static const struct tp_cause missing_device = {
     .message = "devices that the snapshot lists but does not describe",
 };
 
+static const struct tp_cause undescribed = {
+    .name = "etm_undescribed_device",
+    .severity = TP_WARNING,
+    .message = "sources and cores of a buffer that no device file describes",
+};
+
 static const struct tp_cause older_source = {
     .name = "etm_older_source",
     .severity = TP_WARNING,
@@ -42,7 +48,8 @@ struct snapshot {
     struct tp_ini index;
     struct tp_ini trace;
     TP_VEC(struct tp_ini) devices;
-    const char *refused; /* the protocol of a source that was left out */
+    const char *refused;     /* the protocol of a source that was left out */
+    const char *undescribed; /* the name of one that has no device file */
 };
 
 /* One buffer, while it is written. */
@@ -233,13 +240,19 @@ static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const c
                        struct tp_error *err)
 {
     struct tp_input *input = snapshot->input;
+    const char *core_name = core_name_of(snapshot, name);
     struct tp_etm_configuration unit = {0};
     const struct tp_ini *source = find_device(snapshot, "trace_source", name, &unit.cpu);
-    const struct tp_ini *core =
-        find_device(snapshot, "core", core_name_of(snapshot, name), &unit.cpu);
+    const struct tp_ini *core = find_device(snapshot, "core", core_name, &unit.cpu);
 
+    if (source == NULL) {
+        tp_lose_because(&input->losses, &undescribed, 1, "%s", name);
+        snapshot->undescribed = name;
+    }
     if (source == NULL || !is_supported(snapshot, source))
         return true;
+    if (core == NULL && core_name[0] != '\0')
+        tp_lose_because(&input->losses, &undescribed, 1, "%s", core_name);
     if (!tp_etm_describe_unit(source, core, &unit, err))
         return false;
     for (size_t i = 0; i < buffer->units.count; i++)
@@ -371,7 +384,9 @@ static bool check_not_empty(const struct snapshot *snapshot, struct tp_error *er
     if (snapshot->refused != NULL)
         return tp_fail(err, "this is %s trace; only ETMv4 and ETE are supported",
                        snapshot->refused);
-    return tp_fail(err, "no trace buffer has a source that the snapshot describes");
+    if (snapshot->undescribed != NULL)
+        return tp_fail(err, "no device file describes the trace source %s", snapshot->undescribed);
+    return tp_fail_in(err, snapshot->trace.path, "[source_buffers] gives no buffer a source");
 }
 
 bool tp_tokenize_snapshot(struct tp_input *input, const char *folder, const char *buffer_name,

@@ -76,7 +76,8 @@ static ocsd_datapath_resp_t list(const void *context TP_UNUSED, ocsd_trc_index_t
         printf("%02x event %u\n", id, element->trace_event.ev_number);
     else if (type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
         printf("%02x context %d %u %u\n", id, element->context.exception_level,
-               element->context.context_id, element->context.vmid);
+               element->context.ctxt_id_valid ? element->context.context_id : 0,
+               element->context.vmid_valid ? element->context.vmid : 0);
     else if (type == OCSD_GEN_TRC_ELEM_ADDR_NACC && !in_gap[id])
         printf("%02x missing %" PRIx64 "\n", id, element->st_addr);
     else if (type == OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH)
