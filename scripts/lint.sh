@@ -19,6 +19,7 @@ files_named() {
     done
 }
 
+# shellcheck disable=SC2317 # `check` calls it
 reference_is_current() {
     python3 -B scripts/schema/generate.py schemas records.md | cmp -s - docs/records.md ||
         ! echo "docs/records.md is out of date: run make docs" >&2

@@ -193,7 +193,7 @@ t.enter(1, "a.A.h", 5); t.exit(1, "a.A.h", 20); t.exit(1, "a.A.f", 30); t.exit(1
     mkdir folder
     echo 'some words' >text
     printf 'PERFILE2 and so on' >perf.data
-    printf '*version\n3\nclock=du' >cut
+    printf '*version\n3\nclock=du' >short
     local tool
     for tool in 'art-tokenize -o out.tps' 'tracepipe -o out.html'; do
         read -ra command <<<"$tool"
@@ -201,7 +201,7 @@ t.enter(1, "a.A.h", 5); t.exit(1, "a.A.h", 20); t.exit(1, "a.A.f", 30); t.exit(1
         fails_with 1 "folder: is a directory" "${command[@]}" folder
         fails_with 1 "text: this is not a" "${command[@]}" text
         fails_with 1 "missing: cannot open" "${command[@]}" missing
-        fails_with 1 "cut inside its header" "${command[@]}" cut
+        fails_with 1 "cut inside its header" "${command[@]}" short
     done
     fails_with 1 "this is a perf.data recording" art-tokenize -o out.tps perf.data
     [[ ! -e out.tps && ! -e out.html ]]

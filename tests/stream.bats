@@ -17,10 +17,10 @@ fold() {
     frame-intern | stack-fold "$@"
 }
 
-# Adds up folded files by stack, without our tools.
+# Adds up folded lines by stack, without our tools.
 sum_folded() {
     awk '{ weight = $NF; sub(/ [0-9]+$/, ""); sum[$0] += weight }
-        END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] }' "$@" | LC_ALL=C sort
+        END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] }' | LC_ALL=C sort
 }
 
 separate_runs() {
@@ -66,7 +66,14 @@ EOF
 
 @test "a stream that is still open keeps its id, and its finished records flow" {
     mkfifo input
-    { art-tokenize input & until [[ -s out.tps ]]; do sleep 0.01; done; art-tokenize b.trace; touch second; wait; } >out.tps 3>&- &
+    # shellcheck disable=SC2094 # the second writer waits until the first has written
+    {
+        art-tokenize input &
+        until [[ -s out.tps ]]; do sleep 0.01; done
+        art-tokenize b.trace
+        touch second
+        wait
+    } >out.tps 3>&- &
     { head -c 200000 a.trace; until [[ -e second ]]; do sleep 0.01; done; tail -c +200001 a.trace; } >input
     wait $!
     assert_equal "$(record-dump --kind header,end --fields kind,stream out.tps | xargs)" "header 1 header 2 end 2 end 1"

@@ -11,19 +11,30 @@
 #define MEASURING_SINKS "stack-fold flame-render profile-report pprof-export"
 
 static const struct tp_route routes[TP_FORMAT_COUNT] = {
-    [TP_FORMAT_ART] = {"art-tokenize", "frame-intern", .optional = "frame-symbolize"},
-    [TP_FORMAT_PERF] = {"perf-tokenize", EVERY_RESOLVER},
-    [TP_FORMAT_ETM] = {"etm-tokenize etm-decode", "frame-intern frame-symbolize",
+    [TP_FORMAT_ART] = {.reading = "art-tokenize",
+                       .resolving = "frame-intern",
+                       .optional = "frame-symbolize"},
+    [TP_FORMAT_PERF] = {.reading = "perf-tokenize", .resolving = EVERY_RESOLVER},
+    [TP_FORMAT_ETM] = {.reading = "etm-tokenize etm-decode",
+                       .resolving = "frame-intern frame-symbolize",
                        .many_streams = true},
-    [TP_FORMAT_PERFETTO] = {"perfetto-tokenize", "jit-resolve frame-intern frame-symbolize"},
-    [TP_FORMAT_SIMPLEPERF_PROTO] = {"perfetto-tokenize", "frame-intern frame-symbolize"},
-    [TP_FORMAT_PPROF] = {"pprof-tokenize", "frame-symbolize"},
-    [TP_FORMAT_FOLDED] = {"folded-tokenize", "", .optional = "frame-symbolize"},
+    [TP_FORMAT_PERFETTO] = {.reading = "perfetto-tokenize",
+                            .resolving = "jit-resolve frame-intern frame-symbolize"},
+    [TP_FORMAT_SIMPLEPERF_PROTO] = {.reading = "perfetto-tokenize",
+                                    .resolving = "frame-intern frame-symbolize"},
+    [TP_FORMAT_PPROF] = {.reading = "pprof-tokenize", .resolving = "frame-symbolize"},
+    [TP_FORMAT_FOLDED] = {.reading = "folded-tokenize",
+                          .resolving = "",
+                          .optional = "frame-symbolize"},
 
     /* These can be from any source and have been through any stages, and each filter passes on
      * what it finds done. */
-    [TP_FORMAT_STREAM] = {"etm-decode", EVERY_RESOLVER, .many_streams = true},
-    [TP_FORMAT_JSON_LINES] = {"record-load etm-decode", EVERY_RESOLVER, .many_streams = true},
+    [TP_FORMAT_STREAM] = {.reading = "etm-decode",
+                          .resolving = EVERY_RESOLVER,
+                          .many_streams = true},
+    [TP_FORMAT_JSON_LINES] = {.reading = "record-load etm-decode",
+                              .resolving = EVERY_RESOLVER,
+                              .many_streams = true},
 };
 
 const struct tp_sink tp_sinks[] = {

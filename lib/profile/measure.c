@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define NONE_SHOWN SIZE_MAX
+
 static const struct tp_cause other_events = {
     .name = "other_events",
     .severity = TP_WARNING,
@@ -145,14 +147,14 @@ static bool is_empty(const struct tp_amounts *sum)
 }
 
 /* Lists every event, or those that have weight and are not `shown`. The caller frees the list. */
-static char *list_events(const struct tp_profile *profile, const struct tp_profile_event *shown)
+static char *list_events(const struct tp_profile *profile, size_t shown)
 {
     struct tp_buffer list = {0};
 
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct tp_profile_event *event = &profile->events.items[i];
 
-        if (shown == NULL || (event != shown && !is_empty(&event->sum)))
+        if (shown == NONE_SHOWN || (i != shown && !is_empty(&event->sum)))
             tp_append_format(&list, "%s%s", list.size > 0 ? ", " : "", event->about.name);
     }
     return tp_buffer_string(&list);
@@ -161,7 +163,7 @@ static char *list_events(const struct tp_profile *profile, const struct tp_profi
 static bool fail_on_event(const struct tp_profile *profile, const char *wanted,
                           struct tp_error *err)
 {
-    char *events = list_events(profile, NULL);
+    char *events = list_events(profile, NONE_SHOWN);
 
     tp_error_set(err, "there is no event %s; --event takes %s", wanted, events);
     free(events);
@@ -217,7 +219,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
     *measure = tp_measure_of(profile, best, view->weight);
     count_gaps(profile, measure, losses);
 
-    char *others = list_events(profile, &events[best]);
+    char *others = list_events(profile, best);
     if (view->event == NULL && others[0] != '\0')
         tp_lose_because(losses, &other_events, 1, "it is %s; --event also takes %s",
                         events[best].about.name, others);

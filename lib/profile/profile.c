@@ -264,6 +264,7 @@ static void add_stream(const struct tp_gathering *gathering)
     };
 
     prepare(profile);
+    TP_RESERVE(&translation.functions, stream->defined[TP_KIND_FRAME]);
     for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
         translation.events[id] = add_event(profile, tp_event_of(stream, id)) + 1;
     translate_callsites(&translation, gathering);

@@ -41,7 +41,7 @@ MEASURE = chain(
     "android.view.View.measure",
     "android.widget.LinearLayout.onMeasure",
     leaves=[
-        Call("android.widget.TextView.onMeasure", 200, [Call("android.text.StaticLayout.<init>", 700)]),
+        chain("android.widget.TextView.onMeasure", leaves=[Call("android.text.Layout.wrap", 900)]),
         Call("android.widget.ImageView.onMeasure", 120),
     ],
 )
@@ -54,18 +54,19 @@ FRAME = chain(
         chain(
             "android.view.View.draw",
             leaves=[
-                Call(f"{APP}.ui.RatingBar.onDraw", 300, [Call("android.graphics.Canvas.drawPath", 650)]),
+                Call(f"{APP}.ui.Stars.onDraw", 300, [Call("android.graphics.Canvas.scale", 650)]),
                 Call("android.view.ThreadedRenderer.syncAndDrawFrame", 250, wait=900),
             ],
         ),
     ],
 )
-IDLE = Call("android.os.MessageQueue.next", 15, [Call("android.os.MessageQueue.nativePollOnce", wait=1800)])
+POLL = Call("android.os.MessageQueue.nativePollOnce", wait=1800)
+IDLE = Call("android.os.MessageQueue.next", 15, [POLL])
 FETCH = chain(
     f"{APP}.data.Catalogue.refresh",
     leaves=[
         Call("java.net.SocketInputStream.read", 60, wait=5000),
-        Call(f"{APP}.data.ProductParser.parse", 500, [Call("android.util.JsonReader.nextString", 900)]),
+        Call(f"{APP}.data.Products.parse", 500, [Call("android.util.JsonReader.nextString", 900)]),
         Call("android.database.sqlite.SQLiteDatabase.insert", 400, wait=700),
     ],
 )
