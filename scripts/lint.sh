@@ -38,5 +38,6 @@ check "$node_tools/tsc" --project tests/browser
 for folder in scripts/*/; do
     compgen -G "$folder*.py" >/dev/null && check env MYPYPATH=scripts/generate /usr/bin/mypy --no-error-summary "$folder"
 done
+check scripts/layers.sh
 check reference_is_current
 exit $status
