@@ -2,21 +2,21 @@
 
 enum { LINE_SIZE = 64 };
 
-static uint32_t add_place(struct tp_etm_graph *graph, struct tp_etm_place place)
+static struct tp_etm_place *add_place(struct tp_etm_graph *graph, uint32_t region)
 {
-    uint32_t binary = tp_etm_region_at(&graph->code, place.region)->binary;
+    uint32_t binary = tp_etm_region_at(&graph->code, region)->binary;
 
     TP_PUSH(&graph->exits, (struct tp_etm_exits){0});
     TP_PUSH(&graph->yields, (struct tp_etm_yield){.binary = binary});
-    TP_PUSH(&graph->places, place);
-    return (uint32_t)graph->places.count - 1;
+    TP_PUSH(&graph->places, (struct tp_etm_place){.region = region});
+    return &TP_LAST(&graph->places);
 }
 
 void tp_etm_graph_init(struct tp_etm_graph *graph, struct tp_stream *stream)
 {
     tp_etm_code_init(&graph->code, stream);
-    add_place(graph, (struct tp_etm_place){0}); /* TP_ETM_UNPLACED */
-    add_place(graph, (struct tp_etm_place){0}); /* TP_ETM_NOWHERE */
+    add_place(graph, 0); /* TP_ETM_UNPLACED */
+    add_place(graph, 0); /* TP_ETM_NOWHERE */
 }
 
 void tp_etm_graph_deinit(struct tp_etm_graph *graph)
@@ -36,8 +36,10 @@ void tp_etm_graph_deinit(struct tp_etm_graph *graph)
 
 void tp_etm_graph_refresh(struct tp_etm_graph *graph)
 {
-    if (graph->generation != graph->code.generation)
-        memset(graph->recent, 0, sizeof graph->recent);
+    if (graph->generation == graph->code.generation)
+        return;
+    memset(graph->recent, 0, sizeof graph->recent);
+    graph->latest_region = 0;
     graph->generation = graph->code.generation;
 }
 
@@ -49,14 +51,26 @@ struct tp_etm_view tp_etm_view_of(struct tp_etm_graph *graph, struct tp_etm_spac
     return (struct tp_etm_view){tp_intern(&graph->views, key, sizeof key), mode, space};
 }
 
+static bool can_fetch(const struct tp_etm_region *region, uint64_t address)
+{
+    return region->bytes != NULL && address >= region->start && address < region->end &&
+           region->end - address >= TP_ETM_FETCH_SIZE;
+}
+
 /* Returns the index of the region from which `address` can be fetched, or 0. */
 static uint32_t fetchable_region(struct tp_etm_graph *graph, const struct tp_etm_view *view,
                                  uint64_t address)
 {
-    uint32_t index = tp_etm_code_find(&graph->code, view->space, address);
-    const struct tp_etm_region *region = tp_etm_region_at(&graph->code, index);
+    const struct tp_etm_region *latest = tp_etm_region_at(&graph->code, graph->latest_region);
 
-    return region->bytes != NULL && region->end - address >= TP_ETM_FETCH_SIZE ? index : 0;
+    if (view->id == graph->latest_view && !latest->is_split && can_fetch(latest, address))
+        return graph->latest_region;
+
+    uint32_t index = tp_etm_code_find(&graph->code, view->space, address);
+
+    graph->latest_view = view->id;
+    graph->latest_region = index;
+    return can_fetch(tp_etm_region_at(&graph->code, index), address) ? index : 0;
 }
 
 /* Returns the head of the chain of places in the line of code that holds `address`. Neighbouring
@@ -72,24 +86,31 @@ static uint32_t *line_of(struct tp_etm_graph *graph, uint32_t index, uint64_t ad
     return &graph->lines.items[index][(address - region->start) / LINE_SIZE];
 }
 
+static uint32_t place_in(struct tp_etm_graph *graph, uint32_t region, unsigned mode,
+                         uint64_t location)
+{
+    uint32_t *line = line_of(graph, region, tp_etm_address_of(location));
+
+    for (uint32_t place = *line; place != 0; place = graph->places.items[place].neighbour)
+        if (graph->places.items[place].location == location &&
+            graph->places.items[place].mode == mode)
+            return place;
+
+    struct tp_etm_place *added = add_place(graph, region);
+
+    added->location = location;
+    added->mode = mode;
+    added->neighbour = *line;
+    *line = (uint32_t)(added - graph->places.items);
+    return *line;
+}
+
 uint32_t tp_etm_look_up(struct tp_etm_graph *graph, const struct tp_etm_view *view,
                         uint64_t location)
 {
     uint32_t region = fetchable_region(graph, view, tp_etm_address_of(location));
 
-    if (region == 0)
-        return TP_ETM_UNPLACED;
-
-    uint32_t *line = line_of(graph, region, tp_etm_address_of(location));
-
-    for (uint32_t place = *line; place != 0; place = graph->places.items[place].neighbour)
-        if (graph->places.items[place].location == location &&
-            graph->places.items[place].mode == view->mode)
-            return place;
-    *line = add_place(
-        graph, (struct tp_etm_place){
-                   .location = location, .region = region, .mode = view->mode, .neighbour = *line});
-    return *line;
+    return region != 0 ? place_in(graph, region, view->mode, location) : TP_ETM_UNPLACED;
 }
 
 static bool stops_at(const struct tp_etm_view *view, enum tp_etm_stop stop,

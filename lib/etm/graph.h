@@ -96,6 +96,8 @@ struct tp_etm_graph {
     struct tp_interner odd_block_keys; /* blocks that are not simply a place's stretch */
     TP_VEC(uint32_t) odd_blocks;
     uint64_t generation; /* of `code`, when `recent` was last emptied */
+    uint32_t latest_region;
+    uint32_t latest_view; /* in which that was found */
     struct tp_etm_recent recent[1 << TP_ETM_RECENT_BITS];
 };
 

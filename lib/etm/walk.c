@@ -58,6 +58,13 @@ static inline void go_to(struct tp_etm_walk *walk, uint64_t location)
     walk->place = tp_etm_place_at(graph_of(walk), &walk->scene.view, location);
 }
 
+/* For a step that is about to be linked, and so would only crowd the recent addresses. */
+static void step_to(struct tp_etm_walk *walk, uint64_t location)
+{
+    walk->location = location;
+    walk->place = tp_etm_look_up(graph_of(walk), &walk->scene.view, location);
+}
+
 static inline void take_address(struct tp_etm_walk *walk, uint64_t location)
 {
     walk->location = location;
@@ -184,7 +191,7 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_stretch 
 
     add_range(walk, stretch, atom);
     if (!atom || !tp_etm_is_branch(last->type)) {
-        go_to(walk, following);
+        step_to(walk, following);
         return true;
     }
     if (pushes)
@@ -204,7 +211,7 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_stretch 
     if (target == TP_ETM_TARGET_UNKNOWN)
         report_missing_code(walk, 0);
     else
-        go_to(walk, last->target);
+        step_to(walk, last->target);
     return !pushes && target == TP_ETM_TARGET_KNOWN;
 }
 
