@@ -1,15 +1,19 @@
 #define _GNU_SOURCE
 #include "base/platform.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #ifdef __linux__
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/limits.h"
 
@@ -26,6 +30,29 @@ char *tp_executable_path(void)
 void tp_enlarge_pipe(int fd)
 {
     fcntl(fd, F_SETPIPE_SZ, (int)TP_MIB); /* a refusal only costs speed */
+}
+
+void tp_prefer_huge_pages(void)
+{
+#ifdef __GLIBC__
+    enum { ROOM = 16 << 20, DEFAULT_MMAP_MAX = 65536 };
+    static bool done;
+
+    if (done)
+        return;
+    done = true;
+
+    /* Grow the heap itself, and keep it grown: malloc() uses that up before it maps anything. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 2 * ROOM);
+
+    void *room = aligned_alloc((size_t)sysconf(_SC_PAGESIZE), ROOM);
+
+    if (room != NULL)
+        madvise(room, ROOM, MADV_HUGEPAGE);
+    free(room);
+    mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
+#endif
 }
 
 void tp_end_with_parent(void)
@@ -53,6 +80,10 @@ char *tp_executable_path(void)
 void tp_enlarge_pipe(int fd)
 {
     (void)fd;
+}
+
+void tp_prefer_huge_pages(void)
+{
 }
 
 void tp_end_with_parent(void)

@@ -11,6 +11,10 @@ char *tp_executable_path(void);
 /* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
 void tp_enlarge_pipe(int fd);
 
+/* Asks, once, for huge pages under the next few MiB of the heap. In a run of some milliseconds that
+ * fills them, page faults would otherwise take a fifth of the time. */
+void tp_prefer_huge_pages(void);
+
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);
 

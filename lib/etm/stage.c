@@ -1,5 +1,6 @@
 #include "etm/stage.h"
 
+#include "base/platform.h"
 #include "etm/decoder.h"
 #include "etm/summary.h"
 
@@ -29,6 +30,13 @@ static void close_stream(void *state)
         tp_etm_decoder_destroy(decoding->decoders.items[i]);
     free(decoding->decoders.items);
     tp_etm_rows_deinit(&decoding->rows);
+}
+
+static bool on_configurations(void *state TP_UNUSED, const struct tp_batch *batch,
+                              struct tp_error *err)
+{
+    tp_prefer_huge_pages(); /* there is trace to decode, so the graph is about to grow */
+    return tp_forward(batch, err);
 }
 
 static bool on_threads(void *state, const struct tp_batch *batch, struct tp_error *err)
@@ -115,6 +123,7 @@ const struct tp_stage tp_etm_stage = {
     .open = open_stream,
     .handlers =
         {
+            [TP_KIND_ETM_CONFIGURATION] = on_configurations,
             [TP_KIND_THREAD] = on_threads,
             [TP_KIND_MMAP] = on_code,
             [TP_KIND_PROCESS_CHANGE] = on_code,
