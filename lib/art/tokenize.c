@@ -13,6 +13,7 @@
 enum {
     NANOSECONDS_PER_MICROSECOND = 1000,
     RECORDS_TO_JUDGE_SAMPLING = 65536,
+    METHOD_CACHE_SIZE = 16384,
 };
 
 static const struct tp_cause undeclared_method = {
@@ -34,6 +35,11 @@ struct thread {
     struct tp_art_event previous; /* while judging whether the trace is sampled */
 };
 
+struct cached_method {
+    uint64_t art_id;
+    uint32_t id;
+};
+
 struct tokenizer {
     struct tp_input *input;
     struct tp_art_trace trace;
@@ -42,6 +48,7 @@ struct tokenizer {
     TP_VEC(struct thread) threads; /* by id - 1 */
 
     struct tp_map method_ids;
+    struct cached_method *method_cache;
     TP_VEC(uint64_t) undeclared;
 
     int64_t latest_time;
@@ -114,16 +121,26 @@ static uint32_t define_method(struct tokenizer *tokenizer, uint64_t art_id)
     return tp_define_method(tokenizer->input->out, &method);
 }
 
-/* Methods are written on first use: some layouts declare whole classes, called or not. */
-static uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_id)
+static uint32_t add_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
     uint32_t id = (uint32_t)tp_map_get(&tokenizer->method_ids, art_id);
 
-    if (id != 0 || art_id == TP_ART_TOP_METHOD)
-        return id;
-    id = define_method(tokenizer, art_id);
-    tp_map_set(&tokenizer->method_ids, art_id, id);
+    if (id == 0 && art_id != TP_ART_TOP_METHOD) {
+        id = define_method(tokenizer, art_id);
+        tp_map_set(&tokenizer->method_ids, art_id, id);
+    }
     return id;
+}
+
+/* Methods are written on first use: some layouts declare whole classes, called or not. Their ids
+ * are mostly small multiples of 4, which the cache in front of the map holds without collisions. */
+static uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_id)
+{
+    struct cached_method *cached = &tokenizer->method_cache[art_id / 4 % METHOD_CACHE_SIZE];
+
+    if (TP_UNLIKELY(cached->art_id != art_id || cached->id == 0))
+        *cached = (struct cached_method){art_id, add_method(tokenizer, art_id)};
+    return cached->id;
 }
 
 /* Returns a 32-bit time in nanoseconds. A drop of more than half the range is a wrap. A smaller one
@@ -255,6 +272,7 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_error *err)
 
     struct tokenizer tokenizer = {
         .input = input,
+        .method_cache = tp_alloc(METHOD_CACHE_SIZE, sizeof(struct cached_method)),
         .trace = {.source = input->source,
                   .losses = &input->losses,
                   .context = &tokenizer,
@@ -268,6 +286,7 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_error *err)
     tp_art_keys_deinit(&tokenizer.trace.keys);
     tp_map_deinit(&tokenizer.thread_ids);
     tp_map_deinit(&tokenizer.method_ids);
+    free(tokenizer.method_cache);
     free(tokenizer.threads.items);
     free(tokenizer.undeclared.items);
     return ok;
