@@ -1,0 +1,17 @@
+/* Finds the window between --from and --until.
+ *
+ * A slice arrives when its call ends, and threads keep no order between them, so only the end of a
+ * stream tells which matching call began first. Each option takes one pass over the spool. */
+#ifndef TP_FILTER_LANDMARKS_H
+#define TP_FILTER_LANDMARKS_H
+
+#include "filter/spool.h"
+#include "filter/window.h"
+
+/* Narrows *window. Fails if nothing matches --from, and counts a loss if nothing matches --until.
+ */
+TP_MUST_USE bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
+                                   struct tp_window *window, struct tp_losses *losses,
+                                   struct tp_error *err);
+
+#endif

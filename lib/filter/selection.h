@@ -1,0 +1,35 @@
+/* Applies the criteria to the batches of one stream.
+ *
+ * Only events are ever dropped. Definitions, notes and state stay, since the events that are kept
+ * and later stages depend on them, and so do kinds that this build does not know. */
+#ifndef TP_FILTER_SELECTION_H
+#define TP_FILTER_SELECTION_H
+
+#include "filter/slices.h"
+#include "filter/threads.h"
+
+/* Set the first four fields and zero the rest. */
+struct tp_selection {
+    struct tp_criteria *criteria;
+    struct tp_stream *stream;
+    struct tp_stream
+        *original; /* it has the threads and takes the losses; `stream` or its source */
+    struct tp_window window;
+
+    struct tp_thread_choice threads;
+    TP_VEC(bool) events;  /* by id: it is wanted */
+    uint32_t calls_event; /* the one that `call` rows belong to */
+    struct tp_rewrite rewrite;
+    struct tp_slice_cutter cutter;
+};
+
+#define TP_SELECTION_KEEPS                                                                         \
+    (TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK))
+
+void tp_selection_start(struct tp_selection *selection);
+void tp_selection_deinit(struct tp_selection *selection);
+
+TP_MUST_USE bool tp_select(struct tp_selection *selection, const struct tp_batch *batch,
+                           struct tp_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* One stream, set aside in an unlinked file in $TMPDIR, to be read again any number of times. */
+#ifndef TP_FILTER_SPOOL_H
+#define TP_FILTER_SPOOL_H
+
+#include "stream/stream.h"
+
+struct tp_spool *tp_spool_create(const struct tp_header *header, struct tp_error *err);
+void tp_spool_destroy(struct tp_spool *spool);
+
+TP_MUST_USE bool tp_spool_add(struct tp_spool *spool, const struct tp_batch *batch,
+                              struct tp_error *err);
+
+/* Gives the stream to `stage`, with this `context`. A stage that writes sets stream->out in its
+ * `open`. Add nothing after the first call. */
+TP_MUST_USE bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage, void *context,
+                               struct tp_error *err);
+
+#endif

@@ -1,0 +1,94 @@
+#include "filter/stage.h"
+
+#include "base/text.h"
+#include "filter/landmarks.h"
+#include "filter/selection.h"
+
+static struct tp_criteria *criteria;
+
+struct state {
+    struct tp_selection selection; /* not started if there is a spool */
+    struct tp_spool *spool;
+};
+
+static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *));
+
+static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err)
+{
+    struct state *state = opaque;
+    const struct tp_header *header = &stream->header;
+
+    if (tp_cuts_time(criteria) && tp_equal(header->clock, "thread-cpu"))
+        return tp_fail(err, "it has only each thread's CPU clock, so it cannot be cut by time");
+    if (tp_cuts_time(criteria) && header->clock[0] == '\0')
+        return tp_fail(err, "its events share no clock, so it cannot be cut by time");
+
+    state->selection = (struct tp_selection){
+        .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
+    if (tp_has_landmarks(criteria) ||
+        (tp_names_threads(criteria) && header->order == TP_ORDER_THREAD)) {
+        state->spool = tp_spool_create(header, err);
+        return state->spool != NULL;
+    }
+    tp_selection_start(&state->selection);
+    return true;
+}
+
+static bool on_reopen(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+    const struct tp_selection *prepared = stream->context;
+
+    state->selection = *prepared;
+    state->selection.stream = stream;
+    stream->out = prepared->original->out;
+    tp_selection_start(&state->selection);
+    return true;
+}
+
+static bool on_batch(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    if (state->spool != NULL)
+        return tp_spool_add(state->spool, batch, err);
+    return tp_select(&state->selection, batch, err);
+}
+
+static bool on_end(void *opaque, struct tp_error *err)
+{
+    struct state *state = opaque;
+    struct tp_selection *selection = &state->selection;
+    const struct tp_stage second_reading = stage_with(on_reopen);
+
+    return state->spool == NULL || (tp_find_landmarks(state->spool, criteria, &selection->window,
+                                                      &selection->original->losses, err) &&
+                                    tp_spool_read(state->spool, &second_reading, selection, err));
+}
+
+static void on_close(void *opaque)
+{
+    struct state *state = opaque;
+
+    tp_selection_deinit(&state->selection);
+    tp_spool_destroy(state->spool);
+}
+
+static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *))
+{
+    return (struct tp_stage){
+        .state_size = sizeof(struct state),
+        .keeps = TP_SELECTION_KEEPS,
+        .renumbers = tp_removes_frames(criteria) ? TP_KINDS(FRAME) | TP_KINDS(CALLSITE) : 0,
+        .open = open,
+        .otherwise = on_batch,
+        .end = on_end,
+        .close = on_close,
+    };
+}
+
+struct tp_stage tp_filter_stage(struct tp_criteria *wanted)
+{
+    criteria = wanted;
+    return tp_asks_anything(criteria) ? stage_with(on_open) : (struct tp_stage){0};
+}

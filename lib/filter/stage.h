@@ -1,0 +1,13 @@
+/* record-filter's stage. It selects as rows arrive, unless the answer lies further on: --from and
+ * --until look for a call, and a method trace may name its threads and its process last. Such a
+ * stream is spooled, and selected from when it has ended. */
+#ifndef TP_FILTER_STAGE_H
+#define TP_FILTER_STAGE_H
+
+#include "filter/criteria.h"
+#include "stream/stream.h"
+
+/* There is one such stage in a process. It borrows the criteria. */
+struct tp_stage tp_filter_stage(struct tp_criteria *wanted);
+
+#endif
