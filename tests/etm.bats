@@ -203,6 +203,11 @@ mapped() {
         0xffff800008000008
 }
 
+@test "--vmlinux supplies the kernel code that a snapshot lacks" {
+    assert_equal "$(etm-tokenize "$SAMPLES/bare-kernel" | etm-decode --vmlinux "$SAMPLES/vmlinux" --strict |
+        record-dump --kind range --fields start,instructions)" $'0xffff800008000000\t4'
+}
+
 @test "without the kernel's image, a module's unrelocated branches get a warning" {
     run --separate-stderr mapped kernel --symfs "$SAMPLES/symfs" -o decoded.tps
     assert_one_line "$stderr" "(/lib/modules/driver.ko; give --vmlinux FILE to relocate it)"
@@ -340,6 +345,13 @@ PYTHON
     printf '[dump]\nfile=padded.bin\naddress=%s\noffset=%s\nlength=%s\n' 0x1000 4 8 4104 12 8 >>copy/cpu0.ini
     assert_equal "$(ours copy | grep -c 'range 1008 100c')" 2
     assert_contains "$(ours copy)" "range 1000 1004"
+}
+
+@test "of two dumps that overlap, the later wins, however long its line" {
+    copy_of self-loop
+    printf '\xc0\x03\x5f\xd6' >copy/return.bin
+    printf '[dump9]\nfile=%sreturn.bin\naddress=0x1008\n' "$(printf './%.0s' {1..300})" >>copy/cpu0.ini
+    assert_contains "$(ours copy)" "range 1008 100c 1 indirect taken"
 }
 
 @test "a broken snapshot gets a message that says where" {

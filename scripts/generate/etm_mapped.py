@@ -11,6 +11,7 @@ from pathlib import Path
 import arm_programs
 from etm_encoder import Trace, encode
 from etm_packets import Context, Packets, Unit
+from etm_snapshot import write_snapshot
 
 Row = dict[str, object]
 
@@ -137,6 +138,15 @@ def write_kernel(root: Path) -> None:
     recording.save(root / "kernel")
 
 
+def write_kernel_snapshot(root: Path) -> None:
+    """It has no dumps, and runs the kernel where it was linked."""
+    packets = Packets()
+    packets.synchronise()
+    packets.address(KERNEL_LINK_ADDRESS, Context(exception_level=1))
+    packets.atoms("E")
+    write_snapshot(root / "bare-kernel", [Unit()], bytes(packets), {})
+
+
 def write_overlay(root: Path) -> None:
     """A direct branch leads into a page that another file is then mapped over."""
     linking = "-static", "-no-pie", "-Wl,-Ttext=0x10000,-e,0"
@@ -158,5 +168,5 @@ def write_overlay(root: Path) -> None:
 
 if __name__ == "__main__":
     (Path(sys.argv[1]) / "symfs").mkdir(exist_ok=True)
-    for write in write_processes, write_kernel, write_overlay:
+    for write in write_processes, write_kernel, write_kernel_snapshot, write_overlay:
         write(Path(sys.argv[1]))
