@@ -136,6 +136,12 @@ open("t.trace", "wb").write(t.buffered())'
     assert_equal "$(record-load rows | stack-fold)" $'7;[unknown] 2\n7;a:b 16\n7;a:b;c d 5'
 }
 
+@test "a kind in another case is the same kind, and a mistyped one is a warning" {
+    assert_equal "$(echo '{"kind":" Sample","stack":["a"]}' | record-load --strict | stack-fold)" "a 1"
+    echo '{"kind":"smaple","stack":["a"]}' >rows
+    fails_with 0 "such as smaple" record-load -o out rows
+}
+
 @test "bad JSON lines are refused with their line number" {
     refuse() { printf '%s\n' '{"kind":"fact"}' "$1" >rows; fails_with 1 "rows: line 2: $2" record-load -o out rows; }
     refuse '{"kind":"call"' "not one JSON object"

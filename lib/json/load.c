@@ -2,6 +2,7 @@
 #include "json/load.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "base/lines.h"
 #include "base/text.h"
@@ -19,6 +20,7 @@ struct loading {
     struct tp_input *input;
     TP_VEC(struct loaded_stream *) open;
     bool has_rows;
+    struct tp_buffer kind;
 };
 
 static struct loaded_stream *open_stream(struct loading *loading, uint64_t number,
@@ -27,6 +29,7 @@ static struct loaded_stream *open_stream(struct loading *loading, uint64_t numbe
     struct loaded_stream *stream = TP_NEW(struct loaded_stream);
 
     stream->number = number;
+    stream->loader.losses = &loading->input->losses;
     stream->loader.out = tp_writer_open(loading->input->channel, header);
     TP_PUSH(&loading->open, stream);
     return stream;
@@ -122,9 +125,23 @@ static bool fail_as_cut(const struct loaded_stream *stream, struct tp_error *err
                    stream->number);
 }
 
+/* A built-in kind may be typed in either case, or with spaces around it. */
+static const char *kind_of(struct loading *loading, const json_t *object)
+{
+    loading->kind.size = 0;
+    tp_append_string(&loading->kind, tp_json_text(object, "kind"));
+
+    const char *typed = tp_trim(tp_buffer_string(&loading->kind));
+    for (size_t kind = 0; kind < TP_KIND_COUNT; kind++) {
+        if (strcasecmp(typed, tp_schemas[kind].name) == 0)
+            return tp_schemas[kind].name;
+    }
+    return typed;
+}
+
 static bool load_object(struct loading *loading, json_t *object, struct tp_error *err)
 {
-    const char *kind = tp_json_text(object, "kind");
+    const char *kind = kind_of(loading, object);
     uint64_t number = 1;
     size_t index = 0;
 
@@ -212,6 +229,7 @@ bool tp_load_json_lines(struct tp_input *input, struct tp_error *err)
     if (loading.open.count == 1)
         input->out = release_stream(&loading, 0);
     free(loading.open.items);
+    tp_buffer_deinit(&loading.kind);
     tp_lines_deinit(&lines);
     return ok;
 }

@@ -7,6 +7,13 @@
 #include "stream/record.h"
 #include "json/loader.h"
 
+static const struct tp_cause undeclared_kind = {
+    .name = "undeclared_kind",
+    .severity = TP_WARNING,
+    .message =
+        "kinds that are neither built in nor declared by a schema row, passed on as they are",
+};
+
 static bool parse_digits(const char *text, uint64_t *value)
 {
     bool negative = text[0] == '-';
@@ -273,7 +280,11 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object, str
         return true;
 
     struct tp_table *table = table_named(loader, kind, err);
-    if (table == NULL || !declare_new_keys(loader, table, object, err))
+    if (table == NULL)
+        return false;
+    if (table->schema->column_count == 0) /* more likely mistyped than meant */
+        tp_lose_because(loader->losses, &undeclared_kind, 1, "such as %s", kind);
+    if (!declare_new_keys(loader, table, object, err))
         return false;
     tp_loader_turn_to(loader, table);
 

@@ -7,9 +7,10 @@
 #include "base/map.h"
 #include "stream/records.h"
 
-/* Set `out` and zero the rest. */
+/* Set the first two fields and zero the rest. */
 struct tp_loader {
     struct tp_writer *out;
+    struct tp_losses *losses;
     struct tp_map ids[TP_KIND_COUNT]; /* for each definition, an id in the text to the id written */
     const struct tp_table *latest_table;
     struct tp_interner kind_names;
