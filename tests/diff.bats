@@ -128,6 +128,15 @@ EOF
     grep -q 'removed (base: 20.0 ms.*fill="#5b9cf0"' change.svg
 }
 
+@test "filters apply to both sides, and one that leaves nothing is no pass" {
+    make_profile base <<<$'main run 100\nidle wait 9000'
+    make_profile new <<<$'main run 110\nidle wait 9000'
+    profile-diff --fail-above 5 base.tps new.tps
+    run -3 profile-diff --fail-above 5 --thread main base.tps new.tps
+    run -1 profile-diff --fail-above 5 --thread mian base.tps new.tps
+    assert_contains "$output" "no weight to compare"
+}
+
 @test "each side takes its own R8 map, on raw traces" {
     python - <<'EOF'
 from pathlib import Path
@@ -208,4 +217,5 @@ EOF
     assert_equal "$(changes '[.self[].name]' "$base" slow.trace)" $method
     assert_equal "$(changes '.threads[] | [.name, (.percent | round)]' "$base" slow.trace)" "main 10"
     profile-diff --fail-above 5 "$base" slow.trace
+    fails_with 3 "grew by 10.00%" profile-diff --fail-above 5 --thread main "$base" slow.trace
 }
