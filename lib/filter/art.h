@@ -7,7 +7,7 @@
 #define TP_FILTER_ART_H
 
 #include "base/text.h"
-#include "stream/records.h"
+#include "profile/samples.h"
 
 enum tp_art_role {
     TP_ART_ROLE_NONE,
@@ -21,16 +21,18 @@ static inline enum tp_art_role tp_art_role_of(const struct tp_frame *frame,
                                               const struct tp_mapping *mapping)
 {
     const char *binary = tp_base_name(mapping->name);
+    bool is_managed = frame->type == TP_FRAME_MANAGED || tp_holds_managed_code(mapping->name);
     bool is_compiled = tp_ends_with(binary, ".oat") || tp_ends_with(binary, ".odex");
     bool is_dex_in_apk = tp_ends_with(binary, ".apk") && mapping->start_offset == 0;
 
-    if (frame->type == TP_FRAME_JIT)
+    /* Perfetto's sampler does not mark JIT code, but gives the name of ART's cache. */
+    if (frame->type == TP_FRAME_JIT || tp_starts_with(binary, "memfd:jit-"))
         return TP_ART_ROLE_JIT;
     if (frame->type != TP_FRAME_OTHER && tp_ends_with(frame->name, "jni_trampoline"))
         return TP_ART_ROLE_TRAMPOLINE;
     if (tp_equal(binary, "libart.so") || tp_equal(binary, "libartd.so"))
         return TP_ART_ROLE_RUNTIME;
-    if ((frame->type == TP_FRAME_MANAGED && !is_compiled) || is_dex_in_apk)
+    if ((is_managed && !is_compiled) || is_dex_in_apk)
         return TP_ART_ROLE_INTERPRETED;
     return TP_ART_ROLE_NONE;
 }
