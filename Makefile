@@ -1,9 +1,12 @@
-# make         builds the tools into build/bin, and installs nothing
-# make demo    installs what is missing, builds, and draws a flame graph (of TRACE=file, if given)
-# make test    installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
-# make lint    checks the format and style of all code
-# make bench   measures speed and memory beside peers (ONLY=art picks one benchmark)
-# make docs    rewrites docs/records.md from schemas/
+# make            builds the tools into build/bin, and installs nothing
+# make demo       installs what is missing, builds, and draws a flame graph (of TRACE=file, if given)
+# make test       installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
+# make lint       checks the format and style of all code
+# make bench      measures speed and memory beside peers (ONLY=art picks one benchmark)
+# make docs       rewrites docs/records.md from schemas/
+# make install    installs under PREFIX, which is /usr/local, and DESTDIR; make uninstall undoes it
+# make dist       writes a source archive into build
+# make deb        writes a Debian package into build
 
 VERSION := 0.1.0
 
@@ -15,6 +18,7 @@ endif
 BUILD ?= build
 CFLAGS ?= -O3 -g
 PYTHON ?= python3
+PREFIX ?= /usr/local
 GENERATED := $(BUILD)/generated
 
 # Goals that install packages first run the build in a second make, which then sees them.
@@ -47,7 +51,7 @@ TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
-.PHONY: all demo test test-programs node-packages lint tidy bench docs clean
+.PHONY: all demo test test-programs node-packages lint tidy bench docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -139,6 +143,23 @@ $(BUILD)/tidy/%.ok: %.c $(BUILD)/objects/%.o .clang-tidy
 	$(CC) $(SOURCE_FLAGS) -Werror -fsyntax-only $<
 	clang-tidy --quiet $< -- $(SOURCE_FLAGS) 2>/dev/null
 	@mkdir -p $(@D) && touch $@
+
+# Installing and packing. Folders travel in the environment, where they need no quoting.
+
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export DESTDIR := $(DESTDIR)
+
+install: all
+	@scripts/package/install.sh install $(BUILD) $(VERSION)
+
+uninstall:
+	@scripts/package/install.sh uninstall
+
+dist:
+	@scripts/package/dist.sh $(BUILD) $(VERSION)
+
+deb: all
+	@scripts/package/deb.sh $(BUILD) $(VERSION)
 
 clean:
 	rm -rf build
