@@ -4,7 +4,7 @@
 load common
 
 make_in() {
-    env -u MAKEFLAGS make -s -j"$(nproc)" -C "$1" CFLAGS=-O0 "${@:2}"
+    env -u MAKEFLAGS -u BUILD make -s -j"$(nproc)" -C "$1" CFLAGS=-O0 "${@:2}"
 }
 
 # The sources are compiled once, unoptimised, from the archive. The clone is shown to hold the same
