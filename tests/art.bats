@@ -69,7 +69,8 @@ top_leaves() {
 
 @test "every layout with both clocks gives the same profile" {
     local layout
-    for layout in 'buffered()' 'streamed()' 'layout_b()' 'layout_b("usec")' 'layout_b(split=1)' 'layout_c()'; do
+    for layout in 'buffered()' 'streamed()' 'layout_b()' 'layout_b("usec")' 'layout_b(split=1)' \
+        'layout_c()' 'layout_c(from_start=True)'; do
         write t.trace "t.$layout"
         art-tokenize --strict t.trace | frame-intern --strict >t.tps
         assert_equal "$(stack-fold t.tps)" "$WALL"

@@ -45,6 +45,7 @@ struct reader {
     bool is_layout_c;
     uint64_t start_tick;
     uint64_t frequency;
+    bool has_seen_tick;
 
     bool wants_events; /* false on the first pass */
     bool layout_is_checked;
@@ -178,10 +179,16 @@ static struct tp_art_event next_b_event(const struct reader *reader, struct sums
     };
 }
 
-static uint64_t nanoseconds_at(const struct reader *reader, uint64_t tick)
+static uint64_t nanoseconds_at(struct reader *reader, uint64_t tick)
 {
     if (reader->frequency == TICKS_ARE_CPU_TIME)
         return tick;
+
+    /* Perfetto takes ticks as counted from the start, and the header suggests the processor's own.
+     * No public trace settles it, so the first event does. */
+    if (!reader->has_seen_tick && tick < reader->start_tick / 2)
+        reader->start_tick = 0;
+    reader->has_seen_tick = true;
 
     /* The product would overflow after seconds, so whole seconds are taken apart. */
     uint64_t ticks = tick > reader->start_tick ? tick - reader->start_tick : 0;
@@ -189,7 +196,7 @@ static uint64_t nanoseconds_at(const struct reader *reader, uint64_t tick)
            ticks % reader->frequency * NANOSECONDS_PER_SECOND / reader->frequency;
 }
 
-static struct tp_art_event next_c_event(const struct reader *reader, struct sums *sums,
+static struct tp_art_event next_c_event(struct reader *reader, struct sums *sums,
                                         struct tp_cursor *events)
 {
     sums->time += (uint64_t)tp_sleb(events);

@@ -188,7 +188,7 @@ class Trace:
 
         return self.packets(struct.pack("<Q", self.start * scale), blocks(), unit)
 
-    def layout_c(self, ticks_per_microsecond: int = 3000) -> bytes:
+    def layout_c(self, ticks_per_microsecond: int = 3000, from_start: bool = False) -> bytes:
         cpu_only = self.clock == "thread-cpu"
         start_tick, frequency = (0, 1) if cpu_only else (1 << 50, ticks_per_microsecond * 10**6)
 
@@ -196,7 +196,8 @@ class Trace:
             for batch in self.batches():
                 body, stamp, cpu, method = bytearray(), 0, 0, 0
                 for event in batch:
-                    wall_ticks = start_tick + event.wall * ticks_per_microsecond
+                    wall_ticks = event.wall * ticks_per_microsecond
+                    wall_ticks += 0 if from_start else start_tick
                     new_stamp = (event.cpu * 1000 if cpu_only else wall_ticks) * 4 + event.action
                     body += sleb(new_stamp - stamp)
                     if self.clock == "dual":
