@@ -1,6 +1,7 @@
 #include <libgen.h>
 
 #include "base/text.h"
+#include "etm/recording.h"
 #include "etm/snapshot.h"
 #include "stream/format.h"
 #include "tool/tool.h"
@@ -27,7 +28,9 @@ static bool tokenize(struct tp_input *input, struct tp_error *err)
         return tp_tokenize_snapshot(input, input->name, buffer_name, err);
     if (tp_equal(tp_base_name(input->name), TP_SNAPSHOT_INDEX))
         return tokenize_folder_of(input, err);
-    return tp_fail_format(input->source, "a trace snapshot's folder", err);
+    if (tp_format_of(input->source) == TP_FORMAT_PERF)
+        return tp_tokenize_etm_recording(input, err);
+    return tp_fail_format(input->source, "an ETM recording or a trace snapshot's folder", err);
 }
 
 static const struct tp_tool tool = {
@@ -38,11 +41,17 @@ static const struct tp_tool tool = {
         "Writes each trace unit's configuration, its sessions, and its packets without\n"
         "their framing, for etm-decode.\n"
         "\n"
+        "A FILE is a perf.data recording of the cs_etm event, from Linux perf or\n"
+        "simpleperf. Its threads and mappings are written too. It is read twice, so piped\n"
+        "or compressed input is first copied to $TMPDIR.\n"
+        "\n"
         "A DIR is a trace snapshot: a folder with a snapshot.ini, as Arm's debuggers save\n"
         "it. Each of its buffers is decoded apart, with the memory dumps of its cores.\n"
         "\n"
-        "PTM, ETMv3, data trace and conditional instruction trace are refused.\n",
-    .example = "  etm-tokenize snapshot/ --buffer ETB_0 | etm-decode | record-dump --kind range\n",
+        "PTM, ETMv3, data trace, conditional instruction trace, Intel PT and simpleperf's\n"
+        "branch lists are refused.\n",
+    .example = "  etm-tokenize perf.data | etm-decode --symfs symbols | autofdo-export\n"
+               "  etm-tokenize snapshot/ --buffer ETB_0 | etm-decode | record-dump --kind range\n",
     .options = options,
 };
 

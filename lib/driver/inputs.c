@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "perf/aux.h"
 #include "tool/run.h"
 
 #define WANTED "a trace, profile or stream that tracepipe knows"
@@ -22,7 +23,12 @@ static bool recognise_source(struct tp_driver_input *input, struct tp_source *so
 {
     if (tp_source_at_end(source))
         return tp_source_finish(source, NULL, err) && tp_fail(err, "the input is empty");
-    input->route = tp_route_for(tp_format_of(source));
+
+    enum tp_format format = tp_format_of(source);
+
+    if (format == TP_FORMAT_PERF && tp_perf_holds_etm(source))
+        format = TP_FORMAT_ETM;
+    input->route = tp_route_for(format);
     return input->route != NULL || tp_fail_format(source, WANTED, err);
 }
 

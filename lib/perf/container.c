@@ -111,6 +111,10 @@ static void read_features(struct tp_perf_container *container, const struct file
         if (is_cut)
             tp_lose_because(losses, &tp_cut_input, 1,
                             "every sample is there, but build ids and names may be missing");
+        if (feature == TP_PERF_FEATURE_INITIAL_RECORDS && !is_cut) {
+            container->initial_start = section.offset;
+            container->initial_end = section.offset + section.size;
+        }
         if (tp_perf_wants_feature(feature) &&
             !tp_perf_read_feature(&container->recording, feature, load(source, section, &bytes)) &&
             !is_cut)
@@ -136,6 +140,7 @@ static bool open_file(struct tp_perf_container *container, struct tp_losses *los
     if (!read_attrs(container, &header, err))
         return false;
 
+    container->has_branch_lists = has_feature(&header, TP_PERF_FEATURE_BRANCH_LISTS);
     container->data_start = header.data.offset;
     if (header.data.size == 0) {
         tp_lose_because(losses, &tp_cut_input, 1,
@@ -169,6 +174,29 @@ bool tp_perf_open(struct tp_perf_container *container, struct tp_source *source,
     container->is_pipe = true;
     container->data_start = TP_PERF_PIPE_HEADER_SIZE;
     return tp_source_skip(source, TP_PERF_PIPE_HEADER_SIZE);
+}
+
+bool tp_perf_skip_to_records(struct tp_perf_container *container, struct tp_source *source)
+{
+    static const uint8_t blank_attr[TP_PERF_MIN_ATTR_SIZE];
+    struct tp_cursor start = tp_source_peek(source, sizeof(struct file_header));
+    struct file_header header = {0};
+
+    memcpy(&header, start.next, TP_MIN(start.left, sizeof header));
+    container->source = source;
+    container->is_pipe = header.size == TP_PERF_PIPE_HEADER_SIZE;
+    container->data_start = container->is_pipe ? header.size : header.data.offset;
+    container->data_end = UINT64_MAX;
+    if (!tp_next_is(&start, "PERFILE2") || !tp_source_skip(source, container->data_start))
+        return false;
+    if (container->is_pipe)
+        return true;
+
+    /* A sample of no known event would not reach a handler. */
+    container->has_branch_lists = has_feature(&header, TP_PERF_FEATURE_BRANCH_LISTS);
+    return tp_perf_add_attr(&container->recording.attrs,
+                            tp_cursor_over(blank_attr, sizeof blank_attr),
+                            tp_cursor_over(blank_attr, 0));
 }
 
 void tp_perf_close(struct tp_perf_container *container)

@@ -133,6 +133,8 @@ enum tp_perf_feature {
     TP_PERF_FEATURE_FILES = 128,     /* see perf/files.h */
     TP_PERF_FEATURE_META = 129,      /* strings: key, value, key... */
     TP_PERF_FEATURE_FILES2 = 132,
+    TP_PERF_FEATURE_BRANCH_LISTS = 133,    /* an ETM trace that simpleperf has reduced */
+    TP_PERF_FEATURE_INITIAL_RECORDS = 134, /* what was running when a system-wide trace began */
     TP_PERF_FEATURE_COUNT = 256,
 };
 

@@ -231,3 +231,21 @@ bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses 
     tp_buffer_deinit(&reader.joined);
     return ok;
 }
+
+bool tp_perf_read_initial_records(struct tp_perf_container *container, struct tp_losses *losses,
+                                  tp_perf_handler *handler, void *context, struct tp_error *err)
+{
+    uint64_t data_start = container->data_start;
+    uint64_t data_end = container->data_end;
+
+    if (container->initial_start == 0)
+        return true;
+    container->data_start = container->initial_start;
+    container->data_end = container->initial_end;
+
+    bool ok = tp_perf_read_records(container, losses, handler, context, err);
+
+    container->data_start = data_start;
+    container->data_end = data_end;
+    return ok;
+}

@@ -13,6 +13,11 @@ TP_MUST_USE bool tp_perf_read_records(struct tp_perf_container *container, struc
                                       tp_perf_handler *handler, void *context,
                                       struct tp_error *err);
 
+/* The same for the records that simpleperf keeps in a feature, and that precede all others. */
+TP_MUST_USE bool tp_perf_read_initial_records(struct tp_perf_container *container,
+                                              struct tp_losses *losses, tp_perf_handler *handler,
+                                              void *context, struct tp_error *err);
+
 /* Counts a record whose body is not what its type needs. */
 void tp_perf_lose_record(struct tp_losses *losses, const struct tp_perf_record *record);
 

@@ -24,6 +24,8 @@ static const struct {
                                     "give it to perfetto-tokenize or tracepipe"},
     [TP_FORMAT_PPROF] = {"a pprof profile", "read it with pprof-tokenize or tracepipe"},
     [TP_FORMAT_FOLDED] = {"folded stacks", "read it with folded-tokenize or tracepipe"},
+    [TP_FORMAT_BRANCH_LIST] = {"a branch list from simpleperf inject",
+                               "branch lists are not supported, so give the perf.data instead"},
     [TP_FORMAT_JITDUMP] = {"a jitdump", "give it to --jitdump, with its recording as the input"},
     [TP_FORMAT_ELF] = {"an ELF file", "give its folder to --symfs, with a recording as the input"},
     [TP_FORMAT_ZIP] = {"a zip archive", "unpack it first"},
@@ -41,6 +43,8 @@ static const struct {
     {"2ELIFREP", TP_FORMAT_PERF},
     {"PERFFILE", TP_FORMAT_PERF},
     {"SIMPLEPERF", TP_FORMAT_SIMPLEPERF_PROTO},
+    {"\n\030simpleperf:Etm", TP_FORMAT_BRANCH_LIST},
+    {"simpleperf:EtmBr", TP_FORMAT_BRANCH_LIST},
     {"DTiJ", TP_FORMAT_JITDUMP},
     {"JiTD", TP_FORMAT_JITDUMP},
     {"\177ELF", TP_FORMAT_ELF},
@@ -48,7 +52,7 @@ static const struct {
     {"SQLite fo", TP_FORMAT_SQLITE},
 };
 
-enum { LONGEST_MAGIC = 11 };
+enum { LONGEST_MAGIC = 16 };
 
 static bool is_text(struct tp_cursor sample)
 {
