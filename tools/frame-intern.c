@@ -1,5 +1,6 @@
 #include "profile/calls.h"
 #include "profile/samples.h"
+#include "profile/traced.h"
 #include "tool/tool.h"
 
 static bool totals_only;
@@ -8,6 +9,7 @@ struct state {
     struct tp_stacks stacks;
     struct tp_calls calls;
     struct tp_samples samples;
+    struct tp_traced traced;
 };
 
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
@@ -48,6 +50,15 @@ static bool on_raw_samples(void *opaque, const struct tp_batch *batch, struct tp
     return tp_samples_add(&state->samples, &state->stacks, batch, err);
 }
 
+static bool on_etm_rows(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    if (batch->schema->kind == TP_KIND_ETM_ELEMENT)
+        tp_traced_apply(&state->traced, &state->stacks, batch);
+    return totals_only || tp_forward(batch, err);
+}
+
 static bool on_callsites(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
 {
     struct state *state = opaque;
@@ -78,12 +89,14 @@ static void on_close(void *opaque)
 
     tp_calls_deinit(&state->calls);
     tp_samples_deinit(&state->samples);
+    tp_traced_deinit(&state->traced);
     tp_stacks_deinit(&state->stacks);
 }
 
 static const struct tp_stage stage = {
     .state_size = sizeof(struct state),
-    .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(JIT_CODE),
+    .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(JIT_CODE) | TP_KINDS(THREAD) |
+             TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
     .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
     .open = on_open,
     .handlers =
@@ -95,6 +108,8 @@ static const struct tp_stage stage = {
             [TP_KIND_JIT_CACHE] = on_memory,
             [TP_KIND_JIT_MOVE] = on_memory,
             [TP_KIND_RAW_SAMPLE] = on_raw_samples,
+            [TP_KIND_ETM_BLOCK] = on_etm_rows,
+            [TP_KIND_ETM_ELEMENT] = on_etm_rows,
             [TP_KIND_CALLSITE] = on_callsites,
             [TP_KIND_SLICE] = on_weights,
             [TP_KIND_SAMPLE] = on_weights,
@@ -113,12 +128,14 @@ static const struct tp_option options[] = {
 
 static const struct tp_tool tool = {
     .name = "frame-intern",
-    .summary = "turn calls and samples into stacks of interned frames",
+    .summary = "turn calls, samples and executed ranges into stacks of interned frames",
     .description =
         "Follows each thread's stack, and writes each distinct frame and call site once.\n"
         "Entries and exits become one slice for each call, with its wall and CPU times.\n"
         "A sample's addresses become places in the mappings of their time, or the JIT\n"
         "code that jit-resolve found there.\n"
+        "The ranges from etm-decode become totals of instructions, on stacks that are\n"
+        "rebuilt from their calls, returns and exceptions.\n"
         "After this stage every source looks the same to the sinks.\n",
     .example = "  art-tokenize app.trace | frame-intern | record-dump --kind slice\n",
     .options = options,

@@ -55,6 +55,7 @@
 /* ETM */
 #define TP_MAX_ETM_RANGE_INSTRUCTIONS 65536 /* a longer range is taken for data */
 #define TP_MAX_ETM_SPECULATION 4096         /* packets that wait for a commit */
+#define TP_MAX_ETM_STACK_DEPTH 1024         /* callers in a rebuilt stack */
 #define TP_MAX_SNAPSHOT_KEYS 4096           /* in one INI file */
 #define TP_MAX_SNAPSHOT_LINE_BYTES 8192
 
