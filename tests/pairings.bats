@@ -64,6 +64,7 @@ encode() {
 @test "every source gives the same total in every sink" {
     printf 'main;parse 30\nmain 4\n' >stacks.folded
     record-dump inlined.tps >rows.jsonl
+    record-merge --aggregate calls.tps odd.tps >merged.tps
     encode pprof.Profile pprof.proto <<'END' | gzip >heap.pb.gz
 sample_type { type: 1 unit: 2 } string_table: ["", "space", "bytes", "f"]
 sample { location_id: 1 value: 64 } sample { location_id: [1, 1] value: 32 }
@@ -81,6 +82,7 @@ jit.data|--jitdump=jit-42.dump|cpu-clock|30|timed
 slices.pftrace||slices|250|timed
 inlined.tps||cycles|42|timed
 rows.jsonl||cycles|42|timed
+merged.tps||methods|24000000|untimed
 heap.pb.gz||space|96|untimed
 stacks.folded||samples|34|untimed
 END
