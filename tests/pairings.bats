@@ -62,6 +62,7 @@ encode() {
 }
 
 @test "every source gives the same total in every sink" {
+    cp -r "$BATS_FILE_TMPDIR/snapshot" .
     printf 'main;parse 30\nmain 4\n' >stacks.folded
     record-dump inlined.tps >rows.jsonl
     record-merge --aggregate calls.tps odd.tps >merged.tps
@@ -85,6 +86,7 @@ rows.jsonl||cycles|42|timed
 merged.tps||methods|24000000|untimed
 heap.pb.gz||space|96|untimed
 stacks.folded||samples|34|untimed
+snapshot||instructions|6|untimed
 END
 }
 
@@ -96,6 +98,7 @@ $CORPUS/perf/simpleperf/perf_with_jit_symbol.data||cpu-cycles|any|timed
 $CORPUS/perfetto/real/android-traced-perf.pftrace||cpu-clock|any|timed
 $CORPUS/perfetto/real/chrome-track-event.pftrace.gz||slices|any|timed
 $CORPUS/pprof/go-sample-cpu.pb.gz||cpu|1760000000|untimed
+$CORPUS/etm/snapshots/etmv4/juno_r1_1||instructions|40246|untimed
 END
 }
 
