@@ -22,8 +22,8 @@ tracepipe_both := pftrace tps pb.gz pprof folded
 # Only ever written.
 tracepipe_outputs := html svg txt csv json db sqlite
 
-# These need the branches of an ETM recording.
-tracepipe_branch_outputs := autofdo afdo bolt
+# These need the branches that only perf.data holds.
+tracepipe_branch_outputs := autofdo bolt
 
 tracepipe_quote = '$(subst ','\'',$1)'
 tracepipe_command = $(TRACEPIPE) $(TRACEPIPE_FLAGS) --output=$(call tracepipe_quote,$@) --
