@@ -24,15 +24,14 @@ setup() {
 }
 
 @test "each suffix of a source is found, compressed or not" {
-    local name=0 suffix
+    local suffix name
     for suffix in trace data perfetto-trace jsonl pftrace tps pb.gz pprof; do
-        cp app.trace "$((++name)).$suffix"
-        gzip <app.trace >"$((++name)).$suffix.gz"
-        zstd <app.trace >"$((++name)).$suffix.zst"
-    done
-    seq -f %g.folded "$name" | xargs make -s -j2
-    for (( ; name > 0; name--)); do
-        cmp expected "$name.folded"
+        name=${suffix/./-}
+        cp app.trace "$name.$suffix"
+        gzip <app.trace >"$name-gzip.$suffix.gz"
+        zstd <app.trace >"$name-zstd.$suffix.zst"
+        make -s "$name"{,-gzip,-zstd}.folded
+        cat "$name"{,-gzip,-zstd}.folded | cmp - <(cat expected expected expected)
     done
 }
 

@@ -5,7 +5,8 @@ set -euo pipefail
 shopt -s nullglob
 
 # Only some shells expand the ~ in `make PREFIX=~/.local`.
-prefix=${PREFIX/#\~/$HOME}
+prefix=${PREFIX:?}
+prefix=${prefix/#\~/$HOME}
 root=${DESTDIR:-}
 root=${root/#\~/$HOME}$prefix
 docs=share/doc/tracepipe
