@@ -117,6 +117,15 @@ weights() {
     assert_equal "$(keeps app.tps --time @5.00002s..@5.000055s)" "$(keeps app.tps --time 20us..55us)"
 }
 
+@test "a merged stream starts with its earliest input" {
+    make_samples
+    checks write_recording 1 | perf-tokenize | frame-intern -o long.tps
+    local span='{"kind":"span","start":990000000000,"end":993000000000}'
+    record-dump samples.tps | sed -e 's/"ts":100/"ts":99/' -e "\$i $span" | record-load -o early.tps
+    record-merge long.tps early.tps -o merged.tps
+    assert_equal "$(weights merged.tps --time 1s..2s)" "2 4"
+}
+
 @test "a call that spans a cut is clipped, counts where it starts and shares its CPU time" {
     make_app
     record-filter app.tps --thread main --time 20us..55us -o cut.tps

@@ -137,8 +137,8 @@ static const struct tp_tool tool = {
         "pprof, --focus, --ignore and --hide try it on each function, inlined or not, on\n"
         "its source file and on its binary. They belong after frame-symbolize.\n"
         "\n"
-        "--from and --until hold each stream in $TMPDIR until it ends, as --thread and\n"
-        "--process do with a method trace.\n",
+        "Where the answer depends on the end of a stream, as with --from and --until, the\n"
+        "stream is held in $TMPDIR until then.\n",
     .example = "  art-tokenize app.trace | frame-intern |\n"
                "    record-filter --thread '^main$' --time 1.5s..2s | stack-fold\n",
     .options = options,

@@ -25,7 +25,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
 
     state->selection = (struct tp_selection){
         .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
-    if (tp_has_landmarks(criteria) ||
+    if (tp_has_landmarks(criteria) || tp_window_needs_whole_span(criteria, header) ||
         (tp_names_threads(criteria) && header->order == TP_ORDER_THREAD)) {
         state->spool = tp_spool_create(header, err);
         return state->spool != NULL;
@@ -50,9 +50,11 @@ static bool on_batch(void *opaque, const struct tp_batch *batch, struct tp_error
 {
     struct state *state = opaque;
 
-    if (state->spool != NULL)
-        return tp_spool_add(state->spool, batch, err);
-    return tp_select(&state->selection, batch, err);
+    if (state->spool == NULL)
+        return tp_select(&state->selection, batch, err);
+    if (batch->schema->kind == TP_KIND_SPAN)
+        tp_hull_add_spans(&state->selection.window.span, batch);
+    return tp_spool_add(state->spool, batch, err);
 }
 
 static bool on_end(void *opaque, struct tp_error *err)

@@ -1,6 +1,6 @@
 #include "filter/window.h"
 
-#include "profile/span.h"
+#include "base/text.h"
 
 static int64_t ts_of(struct tp_instant instant, const struct tp_header *header,
                      int64_t stream_start)
@@ -24,6 +24,14 @@ static void place(struct tp_window *window, const struct tp_criteria *criteria,
     window->placed = true;
 }
 
+bool tp_window_needs_whole_span(const struct tp_criteria *criteria, const struct tp_header *header)
+{
+    bool is_relative = (criteria->start.given && !criteria->start.absolute) ||
+                       (criteria->end.given && !criteria->end.absolute);
+
+    return is_relative && header->order != TP_ORDER_GLOBAL && !tp_equal(header->source, "art");
+}
+
 void tp_window_meet_events(struct tp_window *window, const struct tp_criteria *criteria,
                            struct tp_stream *stream, int64_t first_ts)
 {
@@ -32,6 +40,8 @@ void tp_window_meet_events(struct tp_window *window, const struct tp_criteria *c
 
     int64_t stream_start = stream->header.order == TP_ORDER_GLOBAL ? first_ts : 0;
 
+    if (window->span.known)
+        stream_start = window->span.start;
     place(window, criteria, &stream->header, stream_start);
 
     int64_t start = tp_window_clamp(window, stream_start);
@@ -44,10 +54,8 @@ bool tp_window_cut_spans(struct tp_window *window, const struct tp_criteria *cri
                          const struct tp_batch *batch, struct tp_error *err)
 {
     if (!window->placed) {
-        struct tp_hull hull = {0};
-
-        tp_hull_add_spans(&hull, batch);
-        place(window, criteria, &batch->stream->header, hull.start);
+        tp_hull_add_spans(&window->span, batch);
+        place(window, criteria, &batch->stream->header, window->span.start);
     }
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_span span = tp_span_at(batch, row);
