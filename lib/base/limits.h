@@ -59,6 +59,9 @@
 #define TP_MAX_SNAPSHOT_KEYS 4096           /* in one INI file */
 #define TP_MAX_SNAPSHOT_LINE_BYTES 8192
 
+/* AutoFDO and BOLT */
+#define TP_MAX_BRANCH_STACK_RANGE_BYTES TP_MIB /* a longer one means that a branch is missing */
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 

@@ -66,9 +66,9 @@ static const struct tp_routed_option routed_options[] = {
 
     /* Naming */
     {{"symfs", "DIR", .help = "look for binaries, jitdumps and perf maps here (repeatable)"},
-     .tools = "frame-unwind jit-resolve etm-decode frame-symbolize"},
+     .tools = "frame-unwind jit-resolve etm-decode frame-symbolize autofdo-export"},
     {{"vmlinux", "FILE", .help = "the kernel's code and symbols"},
-     .tools = "etm-decode frame-symbolize"},
+     .tools = "etm-decode frame-symbolize autofdo-export"},
     {{"kallsyms", "FILE", .help = "the recorded machine's /proc/kallsyms"},
      .tools = "frame-symbolize"},
     {{"inlines", .help = "add inlined functions"}, .tools = "frame-symbolize"},
@@ -146,6 +146,8 @@ static const struct tp_routed_option routed_options[] = {
     {{"callers", "REGEX", .help = "report who calls these functions"}, .tools = "profile-report"},
     {{"callees", "REGEX", .help = "report what these functions call"}, .tools = "profile-report"},
     {{"sort", "self|total", .help = "rank the report by this weight"}, .tools = "profile-report"},
+    {{"binary", "REGEX", .help = "the binary to write AutoFDO or BOLT text for"},
+     .tools = "autofdo-export"},
     {{"top", "N", .help = "how many rows to report"}, .tools = "profile-report"},
 };
 

@@ -1,0 +1,171 @@
+#include "autofdo/branch_stacks.h"
+
+#include "autofdo/export.h"
+#include "etm/layout.h"
+
+enum { MISPREDICTED = 1 };
+
+static const struct tp_cause missing_binary = {
+    .name = "autofdo_missing_binary",
+    .severity = TP_WARNING,
+    .message = "branches left out because their binary was not found",
+};
+
+static const struct tp_cause fileless_branch = {
+    .name = "autofdo_fileless_branch",
+    .severity = TP_NOTE,
+    .message = "branches left out because they are in a module, in JIT code or in no file",
+};
+
+static const struct tp_cause broken_range = {
+    .name = "autofdo_broken_range",
+    .severity = TP_NOTE,
+    .message = "pairs of branches between which the code cannot have run straight through",
+};
+
+enum use { UNSEEN, COUNTED, UNSELECTED, MISSING, FILELESS };
+
+/* What one `mmap` row came to. */
+struct tp_fdo_mapped {
+    enum use use;
+    uint32_t binary;
+    const struct tp_binary *file; /* NULL where offsets are all that is needed */
+    uint64_t shift;               /* run-time address minus file offset; in the kernel, KASLR's */
+};
+
+struct place {
+    enum use use;
+    uint32_t row;
+    uint32_t binary;
+    uint64_t address;
+};
+
+static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const struct tp_mmap *mmap)
+{
+    struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
+    struct tp_fdo_mapped mapped = {.use = COUNTED};
+    bool is_kernel = mapping.type == TP_MAPPING_KERNEL;
+    char *path = mapping.type == TP_MAPPING_USER ? tp_mapped_path(mapping.name) : NULL;
+    bool is_program = path != NULL;
+
+    free(path);
+    if (!is_kernel && !is_program)
+        return (struct tp_fdo_mapped){.use = FILELESS};
+    if (!tp_fdo_selects(mapping.name, mapping.build_id))
+        return (struct tp_fdo_mapped){.use = UNSELECTED};
+
+    if (is_kernel) {
+        struct tp_etm_kernel kernel = tp_etm_find_kernel(stacks->stream, &mapping);
+
+        mapped.file = kernel.vmlinux;
+        mapped.shift = kernel.shift;
+    } else {
+        mapped.file = tp_find_binary(&mapping, tp_fact(stacks->stream, "arch")).binary;
+        mapped.shift = mapping.start - mapping.exact_offset +
+                       (mapped.file != NULL ? mapped.file->start_offset : mapping.start_offset);
+    }
+    if (mapped.file == NULL && (is_kernel || tp_fdo.format == TP_FDO_BOLT)) {
+        tp_fdo_miss(mapping.name);
+        return (struct tp_fdo_mapped){.use = MISSING};
+    }
+    mapped.binary = tp_fdo_binary_named(stacks->counts, mapping.name, mapping.build_id);
+    return mapped;
+}
+
+/* A kernel mapping can cover every address, so the process comes first. */
+static struct place locate(struct tp_fdo_branch_stacks *stacks, int32_t pid, uint64_t address)
+{
+    uint32_t row = tp_spaces_find(&stacks->spaces, pid, false, address);
+    bool in_kernel = row == 0;
+
+    if (in_kernel)
+        row = tp_spaces_find(&stacks->spaces, pid, true, address);
+    if (row == 0)
+        return (struct place){.use = FILELESS};
+    TP_EXTEND(&stacks->mapped, (size_t)row + 1);
+
+    struct tp_fdo_mapped *mapped = &stacks->mapped.items[row];
+
+    if (mapped->use == UNSEEN)
+        *mapped = examine(stacks, tp_spaces_row(&stacks->spaces, row));
+
+    struct place place = {mapped->use, row, mapped->binary, address - mapped->shift};
+    bool is_bolt = tp_fdo.format == TP_FDO_BOLT;
+    bool fits = true;
+
+    if (place.use == COUNTED && in_kernel && !is_bolt)
+        fits = tp_binary_offset_of(mapped->file, place.address, &place.address);
+    else if (place.use == COUNTED && !in_kernel && is_bolt)
+        fits = tp_binary_address_of(mapped->file, place.address, &place.address);
+    return fits ? place : (struct place){.use = FILELESS};
+}
+
+static bool are_in_one_binary(struct place a, struct place b)
+{
+    return a.use == COUNTED && b.use == COUNTED && a.binary == b.binary;
+}
+
+static void count(struct tp_fdo_branch_stacks *stacks, enum tp_fdo_table table, struct place from,
+                  uint64_t to, bool mispredicted)
+{
+    struct tp_fdo_key key = {from.binary, table, from.address, to};
+
+    tp_fdo_add(stacks->counts, (struct tp_fdo_entry){key, 1, mispredicted});
+}
+
+static void add_branch(struct tp_fdo_branch_stacks *stacks, struct place source,
+                       struct place target, bool mispredicted)
+{
+    struct tp_losses *losses = &stacks->stream->losses;
+
+    if (source.use == COUNTED)
+        count(stacks, TP_FDO_BRANCHES, source,
+              are_in_one_binary(source, target) ? target.address : 0, mispredicted);
+    else if (source.use == MISSING)
+        tp_lose_because(losses, &missing_binary, 1,
+                        "%s; give it with --symfs DIR or --vmlinux FILE",
+                        tp_spaces_row(&stacks->spaces, source.row)->name);
+    else if (source.use == FILELESS)
+        tp_lose(losses, &fileless_branch, 1);
+}
+
+static void add_range(struct tp_fdo_branch_stacks *stacks, struct place first, struct place last)
+{
+    if (are_in_one_binary(first, last) && first.address <= last.address &&
+        last.address - first.address <= TP_MAX_BRANCH_STACK_RANGE_BYTES)
+        count(stacks, TP_FDO_RANGES, first, last.address, false);
+    else if (first.use == COUNTED)
+        tp_lose(&stacks->stream->losses, &broken_range, 1);
+}
+
+void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_sample *sample)
+{
+    size_t branches = TP_MIN(sample->branch_sources.count, sample->branch_targets.count);
+    struct place newer_source = {0};
+
+    if (branches == 0)
+        return;
+    tp_fdo.saw_flow = true;
+    if (sample->pcs.count > 0) {
+        struct place place = locate(stacks, sample->pid, sample->pcs.items[0]);
+
+        if (place.use == COUNTED)
+            count(stacks, TP_FDO_ADDRESSES, place, 0, false);
+    }
+    for (size_t i = 0; i < branches; i++) {
+        struct place source = locate(stacks, sample->pid, sample->branch_sources.items[i]);
+        struct place target = locate(stacks, sample->pid, sample->branch_targets.items[i]);
+        uint64_t flags = i < sample->branch_flags.count ? sample->branch_flags.items[i] : 0;
+
+        add_branch(stacks, source, target, (flags & MISPREDICTED) != 0);
+        if (i > 0)
+            add_range(stacks, target, newer_source);
+        newer_source = source;
+    }
+}
+
+void tp_fdo_branch_stacks_deinit(struct tp_fdo_branch_stacks *stacks)
+{
+    tp_spaces_deinit(&stacks->spaces);
+    free(stacks->mapped.items);
+}
