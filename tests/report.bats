@@ -163,10 +163,11 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
     done
 }
 
-@test "on real perf and pprof input, self weights are those of the folded stacks' leaves" {
+@test "on real perf, pprof and ETM input, self weights are those of the folded stacks' leaves" {
     need_corpus
     local input
-    for input in perf/simpleperf/perf_display_bitmaps.data pprof/go-sample-cpu.pb.gz; do
+    for input in perf/simpleperf/perf_display_bitmaps.data pprof/go-sample-cpu.pb.gz \
+        etm/snapshots/ete/001-ack_test; do
         tracepipe -q "$CORPUS/$input" -o a.tps -o a.folded
         [[ -s a.folded ]]
         assert_equal "$(rows .name,.self -q a.tps | grep -v ' 0$' | sort)" "$(awk '{
