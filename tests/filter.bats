@@ -193,6 +193,7 @@ A.run 20000 35000 20000 14667 4667 true true"
     frame-intern raw.tps | record-filter "${options[@]}" | stack-fold >expected
     record-filter "${options[@]}" raw.tps | frame-intern | stack-fold | cmp - expected
     assert_contains "$(cat expected)" ";chrome+0x"
+    tracepipe -q raw.tps "${options[@]}" --format folded | total_weight | cmp - <(total_weight <expected)
 }
 
 @test "ETM rows are chosen by processor, and once decoded by thread" {
@@ -208,6 +209,9 @@ A.run 20000 35000 20000 14667 4667 true true"
     record-filter --cpu 0 raw.tps | etm-decode --symfs symfs | record-dump --kind range |
         cmp - <(record-dump --kind range decoded.tps)
     assert_equal "$(record-filter --cpu 1 raw.tps | record-dump --kind etm_data)" ""
+    tracepipe -q raw.tps --symfs symfs -o all.folded
+    tracepipe -q raw.tps --symfs symfs --cpu 0 --format folded | cmp - all.folded
+    assert_equal "$(tracepipe -q raw.tps --symfs symfs --cpu 1 --format folded)" ""
     fails_with 1 "through etm-decode" record-filter --thread 20 raw.tps -o out
 }
 

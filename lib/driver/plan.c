@@ -23,7 +23,9 @@ static void add_word(struct planner *planner, struct tp_command *command, char *
 static bool has_option_for(const struct tp_request *request, const char *tool)
 {
     for (size_t i = 0; i < request->options.count; i++) {
-        if (tp_list_has(request->options.items[i].routed->tools, tool))
+        const struct tp_routed_option *routed = request->options.items[i].routed;
+
+        if (tp_list_has(routed->tools, tool) && !routed->before_stacks)
             return true;
     }
     return false;
@@ -51,7 +53,7 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
     for (size_t i = 0; i < options->count; i++) {
         const struct tp_routed_option *routed = options->items[i].routed;
 
-        if (tp_list_has(routed->tools, tool) &&
+        if (tp_list_has(routed->tools, tool) && !routed->before_stacks &&
             (routed->passed_as == NULL || routed->passed_as[0] != '\0'))
             add_word(planner, command, tp_spell_option(&options->items[i], true));
     }
@@ -73,11 +75,27 @@ static void add_commands(struct planner *planner, struct tp_commands *commands, 
     }
 }
 
+/* An ETM trace becomes totals, which no longer tell processors apart. */
+static void add_early_filter(struct planner *planner, struct tp_commands *commands)
+{
+    const struct tp_given_options *options = &planner->request->options;
+    struct tp_command *command = NULL;
+
+    for (size_t i = 0; i < options->count; i++) {
+        if (!options->items[i].routed->before_stacks)
+            continue;
+        if (command == NULL)
+            command = add_bare_command(planner, commands, FILTER);
+        add_word(planner, command, tp_spell_option(&options->items[i], true));
+    }
+}
+
 static struct tp_chain *add_chain(struct planner *planner, const struct tp_route *route)
 {
     struct tp_chain chain = {0};
 
     add_commands(planner, &chain.commands, route->reading);
+    add_early_filter(planner, &chain.commands);
     if (planner->need != TP_NEEDS_RAW) {
         add_commands(planner, &chain.commands, route->resolving);
         if (route->optional != NULL && has_option_for(planner->request, route->optional))

@@ -114,7 +114,7 @@ static const struct tp_routed_option routed_options[] = {
      .tools = "record-filter"},
     {{"cpu", "LIST", .help = "keep what ran on these processors, such as 0,4-7"},
      .tools = "record-filter",
-     .needs_events = true},
+     .before_stacks = true},
     {{"where", "KEY=VALUE", .help = "keep what has this label, or input=NAME (repeatable)"},
      .tools = "record-filter",
      .passed_as = "label"},

@@ -44,7 +44,8 @@ struct tp_routed_option {
     struct tp_option option; /* without a destination */
     const char *tools;       /* those that take it, separated by spaces */
     const char *passed_as; /* their name for it if that differs; "" if it only calls for the tool */
-    bool needs_events;     /* it looks at times or processors, which totals lack */
+    bool needs_events;     /* it looks at times, which totals lack */
+    bool before_stacks;    /* it goes to a filter of its own, ahead of the stages that resolve */
 };
 
 struct tp_given_option {
