@@ -96,7 +96,12 @@ bool tp_image_address(const struct tp_image *image, const struct tp_mapping *map
     /* A source that knows where the ELF header lies already counts from there. */
     uint64_t offset = rel_pc - (mapping->start_offset == 0 ? binary->start_offset : 0);
 
-    if (mapping->load_bias != 0 || binary->type == ET_REL) {
+    /* A module has no addresses of its own, so count from the start of its mapping. */
+    if (binary->type == ET_REL) {
+        *address = rel_pc - mapping->exact_offset - mapping->load_bias;
+        return true;
+    }
+    if (mapping->load_bias != 0) {
         *address = offset;
         return true;
     }
