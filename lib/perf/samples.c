@@ -169,7 +169,8 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
 
     tp_perf_build_chain(&samples->chain, &sample, mode, attr);
     add_chain(samples, &row);
-    if (sample.branches.left > 0)
+    /* With --call-graph lbr they are the open calls, which the chain has, and not a history. */
+    if (sample.branches.left > 0 && !(attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK))
         add_branches(samples, &row, sample.branches);
     if (sample.registers.left > 0) {
         memcpy(registers, sample.registers.next, sample.registers.left);
