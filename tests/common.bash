@@ -66,3 +66,10 @@ fails_with() {
 total_weight() {
     awk '{ sum += $NF } END { printf "%.0f\n", sum }'
 }
+
+# Sets CORPUS, and PROGRAMS to the folder with the binaries of its ETM recordings; or skips the test.
+need_programs() {
+    need_corpus
+    [[ -d ${TRACEPIPE_PROGRAMS:-} ]] || skip "TRACEPIPE_PROGRAMS is not set"
+    export PROGRAMS=$TRACEPIPE_PROGRAMS
+}
