@@ -108,6 +108,28 @@ assert_driver_ends_with() {
     cmp out.folded expected
 }
 
+@test "with --keep-going, the report counts files of no known format too" {
+    head -c 50 app.trace >cut.trace
+    echo 'some words' >text
+    art-tokenize app.trace | frame-intern | stack-fold >app.folded
+    local inputs=(text app.trace missing cut.trace app.folded)
+    assert_contains "$(tracepipe --keep-going "${inputs[@]}")" "failed and are left out: 3"
+    assert_contains "$(tracepipe --keep-going --aggregate "${inputs[@]}")" "failed and are left out: 3"
+    sh -c "$(tracepipe -n --keep-going "${inputs[@]}")" >report
+    run -1 tracepipe --keep-going text missing
+    assert_contains "$output" "every input failed"
+}
+
+@test "a driver that fails makes the reader of its stream fail" {
+    head -c 50 app.trace >cut.trace
+    echo 'some words' >text
+    local bad
+    for bad in text cut.trace "--r8-map=missing app.trace"; do
+        run -1 sh -c "{ tracepipe --format tps app.trace; tracepipe --format tps $bad; } | stack-fold"
+        assert_contains "$output" "stack-fold: "
+    done
+}
+
 @test "a killed stage is named, the old output survives, and nothing lingers" {
     echo old >out.folded
     start_on_open_pipe -o out.folded

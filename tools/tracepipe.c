@@ -11,6 +11,7 @@ static struct tp_request request = {.jobs = 1};
 static struct tp_strings output_paths;
 static int format;
 static bool only_print;
+static struct tp_arena failures;
 
 static bool add_destination(const struct tp_run *run, const char *path, struct tp_error *err)
 {
@@ -26,6 +27,9 @@ static bool add_destination(const struct tp_run *run, const char *path, struct t
     if (request.destinations.count > 0 &&
         (sink->need == TP_NEEDS_RAW) != (request.destinations.items[0].sink->need == TP_NEEDS_RAW))
         return tp_fail(err, "AutoFDO and BOLT text need a run of their own, without other outputs");
+    if (sink->need == TP_NEEDS_RAW && tp_asks_to_merge(&request))
+        return tp_fail(err, "AutoFDO and BOLT text add the inputs up themselves; leave out "
+                            "--merge and --aggregate");
     TP_PUSH(&request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
     return is_stdout || tp_check_not_an_input(path, &run->inputs, err);
 }
@@ -48,6 +52,15 @@ static bool configure(struct tp_run *run, struct tp_error *err)
     return output_paths.count > 0 || add_destination(run, NULL, err);
 }
 
+static void leave_out(const struct tp_run *run, const char *path, const struct tp_error *err)
+{
+    char *failure = tp_format("%s: %s", run->tool->name, err->cause);
+
+    tp_print_error(run->tool->name, err);
+    TP_PUSH(&request.left_out, (struct tp_failed_input){path, tp_arena_strdup(&failures, failure)});
+    free(failure);
+}
+
 /* Names every input that cannot be read, before any work is done. */
 static bool recognise_inputs(const struct tp_run *run)
 {
@@ -58,13 +71,13 @@ static bool recognise_inputs(const struct tp_run *run)
         if (tp_recognise_input(&input, run->inputs.items[i], &err)) {
             TP_PUSH(&request.inputs, input);
         } else {
-            tp_print_error(run->tool->name, &err);
+            leave_out(run, input.path, &err);
             tp_driver_input_deinit(&input);
         }
     }
-    if (run->keep_going && !run->strict)
-        return request.inputs.count > 0;
-    return request.inputs.count == run->inputs.count;
+    if (request.left_out.count == 0)
+        return true;
+    return run->keep_going && !run->strict && (request.inputs.count > 0 || !only_print);
 }
 
 static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan *plan)
@@ -72,10 +85,13 @@ static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan 
     for (size_t i = 0; i < request.options.count && !run->quiet; i++) {
         const struct tp_routed_option *routed = request.options.items[i].routed;
 
-        if (!tp_plan_uses(plan, routed))
+        if (!tp_equal(routed->option.name, "label") && !tp_plan_uses(plan, routed))
             fprintf(stderr, "%s: warning: --%s does nothing for these inputs and outputs\n",
                     run->tool->name, routed->option.name);
     }
+    if (!run->quiet && tp_plan_misses_labels(plan))
+        fprintf(stderr, "%s: warning: --label does nothing for saved streams; add --merge\n",
+                run->tool->name);
 }
 
 static int print_plan(const struct tp_plan *plan)
@@ -93,8 +109,13 @@ static int drive(const struct tp_run *run)
 {
     struct tp_plan plan = {0};
 
-    if (!recognise_inputs(run))
+    if (!recognise_inputs(run)) {
+        if (!only_print)
+            tp_pass_on_failure(&request);
         return TP_EXIT_FAILED;
+    }
+    if (only_print)
+        request.left_out.count = 0; /* the printed command knows nothing of them */
     tp_make_plan(&plan, &request);
     warn_of_idle_options(run, &plan);
 
@@ -153,6 +174,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < request.inputs.count; i++)
         tp_driver_input_deinit(&request.inputs.items[i]);
     free(request.inputs.items);
+    free(request.left_out.items);
+    tp_arena_deinit(&failures);
     free(request.destinations.items);
     free(request.options.items);
     free(request.common_flags.items);

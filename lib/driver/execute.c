@@ -14,6 +14,7 @@
 #define DRIVER "tracepipe"
 #define COPY_SIZE (256 * TP_KIB)
 #define NO_CHAIN SIZE_MAX
+#define LEFT_OUT_CHAIN (SIZE_MAX - 1)
 
 enum { READ_END, WRITE_END };
 
@@ -21,6 +22,7 @@ struct child {
     pid_t pid;
     const char *name;
     size_t chain;
+    bool streams_to_stdout;
 };
 
 struct execution {
@@ -35,6 +37,7 @@ struct execution {
 
     bool stopping;
     bool output_closed;
+    bool stream_has_ended; /* the sink that streams to stdout has written its own status */
     int status;
     int fatal_signal;
     struct tp_error error;
@@ -50,7 +53,7 @@ static void close_if_open(int *fd)
 static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t chain)
 {
     if (pid > 0)
-        TP_PUSH(&execution->children, (struct child){pid, name, chain});
+        TP_PUSH(&execution->children, (struct child){.pid = pid, .name = name, .chain = chain});
     return pid > 0;
 }
 
@@ -94,6 +97,8 @@ static bool start_stage(struct execution *execution, const struct tp_command *co
 
         ok = adopt(execution, pid, command->words.items[0], chain);
     }
+    if (ok)
+        TP_LAST(&execution->children).streams_to_stdout = command->streams_to_stdout;
     close_if_open(input);
     close_if_open(&next[WRITE_END]);
     *input = next[READ_END];
@@ -136,6 +141,25 @@ static bool start_chain(struct execution *execution)
     }
     close_if_open(&input);
     return ok;
+}
+
+/* A child does the writing, which can block, or find the pipe closed. */
+static bool start_telling_of_left_out(struct execution *execution)
+{
+    const struct tp_request *request = execution->plan->request;
+
+    if (request->left_out.count == 0)
+        return true;
+
+    pid_t pid = tp_fork(&execution->error);
+    if (pid == 0) {
+        bool ok = tp_write_failed_inputs(execution->trunk, request->left_out.items,
+                                         request->left_out.count);
+
+        _exit(ok ? TP_EXIT_OK : TP_EXIT_FAILED);
+    }
+    execution->running_chains++;
+    return adopt(execution, pid, "the listing of the inputs left out", LEFT_OUT_CHAIN);
 }
 
 static bool start_several_sinks(struct execution *execution, int *input)
@@ -220,6 +244,8 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
         report_death(execution, &child, WTERMSIG(wait_status));
     else
         execution->status = TP_MAX(execution->status, WEXITSTATUS(wait_status));
+    if (child.streams_to_stdout && WIFEXITED(wait_status))
+        execution->stream_has_ended = WEXITSTATUS(wait_status) <= TP_EXIT_FAILED;
     if (wait_status != 0 && !execution->stopping)
         stop(execution);
 }
@@ -251,7 +277,7 @@ static void advance(struct execution *execution)
     const struct tp_plan *plan = execution->plan;
 
     while (!execution->stopping && execution->started_chains < plan->chains.count &&
-           execution->running_chains < plan->jobs) {
+           execution->running_chains < plan->request->jobs) {
         if (!start_chain(execution))
             fail_to_start(execution);
     }
@@ -286,13 +312,26 @@ static bool has_piped_input(const struct tp_plan *plan)
     return false;
 }
 
+void tp_pass_on_failure(const struct tp_request *request)
+{
+    struct tp_failed_input job = {.path = "", .failure = DRIVER ": the job failed"};
+
+    if (!tp_streams_to_stdout(request) || isatty(STDOUT_FILENO))
+        return;
+    signal(SIGPIPE, SIG_IGN); /* the status is to tell of the first failure */
+    if (request->left_out.count > 0)
+        tp_write_failed_inputs(STDOUT_FILENO, request->left_out.items, request->left_out.count);
+    else
+        tp_write_failed_inputs(STDOUT_FILENO, &job, 1);
+}
+
 int tp_execute_plan(const struct tp_plan *plan)
 {
     struct execution execution = {.plan = plan, .trunk = -1};
     sigset_t awaited = block_awaited_signals();
     bool drains = has_piped_input(plan) && !tp_was_interrupted();
 
-    if (!start_sinks(&execution))
+    if (!start_sinks(&execution) || !start_telling_of_left_out(&execution))
         fail_to_start(&execution);
     for (advance(&execution); execution.children.count > 0; advance(&execution)) {
         int signal_number = SIGCHLD;
@@ -313,5 +352,7 @@ int tp_execute_plan(const struct tp_plan *plan)
         tp_die_of_signal(execution.fatal_signal);
     if (execution.status == TP_EXIT_OK && execution.output_closed)
         tp_die_of_signal(SIGPIPE);
+    if (execution.stopping && !execution.stream_has_ended)
+        tp_pass_on_failure(plan->request);
     return execution.status == TP_EXIT_OK && execution.stopping ? TP_EXIT_FAILED : execution.status;
 }

@@ -9,4 +9,8 @@
  * dies of it. With a piped input the first SIGINT is left to whatever writes that. */
 int tp_execute_plan(const struct tp_plan *plan);
 
+/* If a stream was to go to standard output, writes a failed one. Otherwise a sink that many drivers
+ * write to, as under xargs, would succeed without this one's share. */
+void tp_pass_on_failure(const struct tp_request *request);
+
 #endif

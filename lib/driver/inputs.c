@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "perf/aux.h"
+#include "stream/writer.h"
 #include "tool/run.h"
 
 #define WANTED "a trace, profile or stream that tracepipe knows"
@@ -124,4 +125,19 @@ void tp_driver_input_deinit(struct tp_driver_input *input)
     if (input->pipe >= 0)
         close(input->pipe);
     tp_buffer_deinit(&input->start);
+}
+
+bool tp_write_failed_inputs(int fd, const struct tp_failed_input *inputs, size_t count)
+{
+    struct tp_channel *channel = tp_channel_create(fd, "");
+    struct tp_error err = {0};
+
+    for (size_t i = 0; i < count; i++)
+        tp_writer_close(tp_writer_open(channel, &(struct tp_header){.input = inputs[i].path}), NULL,
+                        inputs[i].failure);
+    tp_channel_finish(channel);
+
+    bool ok = tp_channel_check(channel, &err);
+    tp_channel_destroy(channel);
+    return ok;
 }

@@ -19,4 +19,12 @@ TP_MUST_USE bool tp_recognise_input(struct tp_driver_input *input, const char *p
                                     struct tp_error *err);
 void tp_driver_input_deinit(struct tp_driver_input *input);
 
+struct tp_failed_input {
+    const char *path;
+    const char *failure; /* "TOOL: CAUSE", as an end record has it */
+};
+
+/* Writes a failed stream for each, by which the stages that read `fd` learn of them. */
+bool tp_write_failed_inputs(int fd, const struct tp_failed_input *inputs, size_t count);
+
 #endif

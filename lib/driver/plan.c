@@ -31,6 +31,35 @@ static bool has_option_for(const struct tp_request *request, const char *tool)
     return false;
 }
 
+bool tp_asks_to_merge(const struct tp_request *request)
+{
+    for (size_t i = 0; i < request->options.count; i++) {
+        if (tp_equal(request->options.items[i].routed->tools, MERGER))
+            return true;
+    }
+    return false;
+}
+
+static bool is_stream(const struct tp_destination *destination)
+{
+    return tp_equal(destination->sink->format, "tps");
+}
+
+static bool is_stream_on_stdout(const struct tp_request *request,
+                                const struct tp_destination *destination)
+{
+    return is_stream(destination) && destination->path == NULL && !request->lists_needed;
+}
+
+bool tp_streams_to_stdout(const struct tp_request *request)
+{
+    for (size_t i = 0; i < request->destinations.count; i++) {
+        if (is_stream_on_stdout(request, &request->destinations.items[i]))
+            return true;
+    }
+    return false;
+}
+
 static struct tp_command *add_bare_command(const struct planner *planner,
                                            struct tp_commands *commands, const char *tool)
 {
@@ -160,7 +189,14 @@ static void add_expectation(struct planner *planner, struct tp_command *command)
             return;
     }
     if (planner->plan->chains.count > 1)
-        add_word(planner, command, tp_format("--expect=%zu", request->inputs.count));
+        add_word(planner, command,
+                 tp_format("--expect=%zu", request->inputs.count + request->left_out.count));
+}
+
+static bool merger_is_the_sink(const struct tp_request *request)
+{
+    return tp_asks_to_merge(request) && request->destinations.count == 1 &&
+           is_stream(&request->destinations.items[0]) && !request->lists_needed;
 }
 
 static void add_sink(struct planner *planner, const struct tp_destination *destination)
@@ -172,7 +208,10 @@ static void add_sink(struct planner *planner, const struct tp_destination *desti
     if (planner->request->lists_needed) {
         command = add_command(planner, sinks, "frame-symbolize");
         TP_PUSH(&command->words, "--list-needed");
-    } else if (tp_equal(sink->format, "tps")) { /* a filter with nothing to do joins the chains */
+    } else if (merger_is_the_sink(planner->request)) {
+        command = add_command(planner, sinks, MERGER);
+        add_expectation(planner, command);
+    } else if (is_stream(destination)) { /* a filter with nothing to do joins the chains */
         command = add_bare_command(planner, sinks, sink->tool);
     } else {
         command = add_command(planner, sinks, sink->tool);
@@ -181,6 +220,7 @@ static void add_sink(struct planner *planner, const struct tp_destination *desti
         if (planner->plan->merging.count == 0)
             add_expectation(planner, command);
     }
+    command->streams_to_stdout = is_stream_on_stdout(planner->request, destination);
     if (destination->path != NULL) {
         TP_PUSH(&command->words, "-o");
         TP_PUSH(&command->words, destination->path);
@@ -206,9 +246,9 @@ void tp_make_plan(struct tp_plan *plan, const struct tp_request *request)
 {
     struct planner planner = {.plan = plan, .request = request, .need = need_of(request)};
 
-    plan->jobs = request->jobs;
+    plan->request = request;
     add_chains(&planner);
-    if (has_option_for(request, MERGER))
+    if (tp_asks_to_merge(request) && !merger_is_the_sink(request))
         add_expectation(&planner, add_command(&planner, &plan->merging, MERGER));
     for (size_t i = 0; i < request->destinations.count; i++)
         add_sink(&planner, &request->destinations.items[i]);
@@ -247,4 +287,20 @@ bool tp_plan_uses(const struct tp_plan *plan, const struct tp_routed_option *opt
             return true;
     }
     return any_takes(&plan->merging, option) || any_takes(&plan->sinks, option);
+}
+
+bool tp_plan_misses_labels(const struct tp_plan *plan)
+{
+    const struct tp_given_options *options = &plan->request->options;
+
+    for (size_t i = 0; i < options->count && !tp_asks_to_merge(plan->request); i++) {
+        const struct tp_routed_option *routed = options->items[i].routed;
+
+        for (size_t chain = 0; chain < plan->chains.count; chain++) {
+            if (tp_equal(routed->option.name, "label") &&
+                !any_takes(&plan->chains.items[chain].commands, routed))
+                return true;
+        }
+    }
+    return false;
 }

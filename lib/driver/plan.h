@@ -14,6 +14,7 @@
 /* A tool's name and its arguments. */
 struct tp_command {
     struct tp_strings words;
+    bool streams_to_stdout; /* it is a sink, and other stages may read on from it */
 };
 
 struct tp_commands {
@@ -24,8 +25,7 @@ struct tp_commands {
 
 struct tp_chain {
     struct tp_commands commands;
-    const struct tp_driver_input
-        *piped; /* the input that its first command gets on stdin, if any */
+    const struct tp_driver_input *piped; /* what its first command gets on stdin, if anything */
 };
 
 struct tp_destination {
@@ -36,6 +36,7 @@ struct tp_destination {
 /* What the user asked for. */
 struct tp_request {
     TP_VEC(struct tp_driver_input) inputs;
+    TP_VEC(struct tp_failed_input) left_out; /* under --keep-going; the sinks count them */
     TP_VEC(struct tp_destination) destinations;
     struct tp_given_options options;
     struct tp_strings common_flags; /* for every stage */
@@ -48,15 +49,23 @@ struct tp_plan {
     TP_VEC(struct tp_chain) chains;
     struct tp_commands merging; /* none or one */
     struct tp_commands sinks;
-    uint64_t jobs;
+    const struct tp_request *request;
     struct tp_arena arena;
 };
+
+bool tp_asks_to_merge(const struct tp_request *request);
+
+/* Tells whether one of the outputs is a stream on standard output. */
+bool tp_streams_to_stdout(const struct tp_request *request);
 
 void tp_make_plan(struct tp_plan *plan, const struct tp_request *request);
 void tp_plan_deinit(struct tp_plan *plan);
 
 /* Tells whether any command of the plan has this option. */
 bool tp_plan_uses(const struct tp_plan *plan, const struct tp_routed_option *option);
+
+/* Tells whether --label was given and would pass some input by. */
+bool tp_plan_misses_labels(const struct tp_plan *plan);
 
 /* Appends the plan as one POSIX shell command, which runs the chains one after another. */
 void tp_append_plan(struct tp_buffer *text, const struct tp_plan *plan);

@@ -54,7 +54,8 @@ const struct tp_sink tp_sinks[] = {
 
 static const struct tp_routed_option routed_options[] = {
     /* Reading */
-    {{"label", "KEY=VALUE", .help = "label the inputs (repeatable)"}, .tools = TOKENIZERS},
+    {{"label", "KEY=VALUE", .help = "label the inputs (repeatable)"},
+     .tools = TOKENIZERS " record-merge"},
     {{"buffer", "NAME", .help = "of an ETM snapshot, read only this buffer"},
      .tools = "etm-tokenize"},
     {{"summary", .help = "print the decoded and lost ETM trace of each binary"},
