@@ -41,7 +41,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     if (!tp_choose_measure(&profile, &tp_view, &measure, &run->losses, err))
         return false;
 
-    tp_append_inputs(&inputs, profile.inputs.items, profile.inputs.count);
+    tp_append_inputs(&inputs, profile.recordings.items, profile.recording_count);
     flame.title = title != NULL ? title : tp_buffer_string(&inputs);
     tp_flame_of_profile(&flame, &profile, &measure, tp_view.root, &run->losses);
     tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);

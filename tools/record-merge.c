@@ -15,7 +15,7 @@ static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
     aggregate.options = (struct tp_merge_options){.labels = labels, .keeps_inputs = keeps_inputs};
     timed.options = (struct tp_merge_options){.labels = labels, .keeps_inputs = true};
     timed.channel = run->channel;
-    stage = aggregates ? *tp_aggregate_stage(&aggregate) : *tp_timed_merge_stage(&timed);
+    stage = aggregates ? tp_aggregate_stage(&aggregate) : *tp_timed_merge_stage(&timed);
     return true;
 }
 
@@ -49,10 +49,14 @@ static const struct tp_tool tool = {
         "Merges streams whose frames are named into one. Equal frames become one frame,\n"
         "wherever address randomisation put them. Each input's labels, and its name as the\n"
         "label input=NAME, stay with its threads, for filters, reports and exports.\n"
+        "--label replaces any label of the same key. Times keep their place on the clock.\n"
         "\n"
         "With --aggregate, memory follows the distinct stacks, JIT frames are keyed by name\n"
         "and source, and the bytes written depend on the sum alone. So merging merged\n"
-        "streams gives the same as merging all at once.\n",
+        "streams gives the same as merging all at once.\n"
+        "\n"
+        "Without --aggregate, rows are written as they arrive, so --keep-going cannot leave\n"
+        "out an input that fails part of the way through.\n",
     .example = "  record-merge --aggregate --label build=1234 runs/*.tps -o night.tps\n",
     .options = options,
     .start = start,

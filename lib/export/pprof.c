@@ -1,10 +1,10 @@
 #include "export/pprof.h"
 
 #include "base/text.h"
+#include "profile/coverage.h"
 #include "profile/functions.h"
 #include "profile/label_text.h"
 #include "profile/names.h"
-#include "profile/span.h"
 #include "profile/weights.h"
 
 /* The vectors hold the export's ids by the stream's, with 0 for those not needed so far. */
@@ -12,7 +12,7 @@ struct input {
     struct tp_pprof_export *exporter;
     struct tp_stream *stream;
     struct tp_totals totals;
-    struct tp_hull span;
+    struct tp_coverage coverage;
 
     TP_VEC(uint32_t) locations;
     TP_VEC(uint32_t) nodes;
@@ -229,15 +229,15 @@ static void add_total(struct input *input, const struct tp_total *total)
     tp_add_amounts(&exporter->events.items[cell.event].sum, &amounts);
 }
 
-static void add_span(const struct input *input)
+static void add_span(struct input *input)
 {
     struct tp_pprof_export *exporter = input->exporter;
     const struct tp_header *header = &input->stream->header;
-    int64_t start = tp_sum(header->origin, input->span.start);
+    int64_t start = tp_sum(header->origin, input->coverage.hull.start);
 
-    exporter->duration =
-        tp_sum(exporter->duration, tp_difference(input->span.end, input->span.start));
-    if (input->span.known && tp_equal(header->clock, "realtime") && start > 0)
+    tp_coverage_finish(&input->coverage, input->stream);
+    exporter->duration = tp_sum(exporter->duration, tp_covered_duration(&input->coverage));
+    if (input->coverage.hull.known && tp_equal(header->clock, "realtime") && start > 0)
         exporter->start = exporter->start == 0 ? start : TP_MIN(exporter->start, start);
 }
 
@@ -252,7 +252,7 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
 
 static bool note_spans(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
 {
-    tp_hull_add_spans(&((struct input *)state)->span, batch);
+    tp_coverage_add(&((struct input *)state)->coverage, batch);
     return true;
 }
 
@@ -290,6 +290,7 @@ static void close_input(void *state)
     struct input *input = state;
 
     tp_totals_deinit(&input->totals);
+    tp_coverage_deinit(&input->coverage);
     free(input->locations.items);
     free(input->nodes.items);
     free(input->label_sets.items);
@@ -311,6 +312,7 @@ const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter)
         .handlers =
             {
                 [TP_KIND_SPAN] = note_spans,
+                [TP_KIND_MERGED_INPUT] = note_spans,
                 [TP_KIND_SLICE] = sum_weights,
                 [TP_KIND_SAMPLE] = sum_weights,
                 [TP_KIND_TOTAL] = sum_weights,

@@ -22,7 +22,10 @@ struct tp_aggregate {
     struct tp_map children;
     TP_VEC(struct tp_aggregate_node) nodes; /* by id - 1 */
     struct tp_totals totals;
-    int64_t duration;
+    struct tp_interner input_names;
+    TP_VEC(struct tp_merged_input) inputs; /* by the name's id - 1 */
+    struct tp_schema *frame_schema;        /* every input's columns, so that a clash fails early */
+    struct tp_arena arena;
 
     struct tp_buffer key;
     struct tp_buffer name;
@@ -30,7 +33,7 @@ struct tp_aggregate {
 };
 
 /* A stage that adds each good stream at its end. */
-const struct tp_stage *tp_aggregate_stage(struct tp_aggregate *aggregate);
+struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate);
 
 /* In aggregate_write.c. Writes one whole stream; nothing can be added afterwards. */
 void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,

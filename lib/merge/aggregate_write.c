@@ -89,6 +89,24 @@ static int compare_totals(const void *left, const void *right)
     return TP_COMPARE(tp_pair(a->thread_id, a->callsite), tp_pair(b->thread_id, b->callsite));
 }
 
+static int compare_inputs(const void *left, const void *right)
+{
+    return strcmp(((const struct tp_merged_input *)left)->name,
+                  ((const struct tp_merged_input *)right)->name);
+}
+
+static void write_inputs(struct tp_writer *out, struct tp_aggregate *aggregate)
+{
+    int64_t duration = 0;
+
+    TP_SORT(&aggregate->inputs, compare_inputs);
+    for (size_t i = 0; i < aggregate->inputs.count; i++) {
+        tp_put_merged_input(out, &aggregate->inputs.items[i]);
+        duration = tp_sum(duration, aggregate->inputs.items[i].end);
+    }
+    tp_put_span(out, &(struct tp_span){.end = duration});
+}
+
 void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,
                         const struct tp_tallies *tallies)
 {
@@ -108,7 +126,7 @@ void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *chann
     }
     TP_SORT(&aggregate->totals.rows, compare_totals);
     tp_totals_write(&aggregate->totals, out);
-    tp_put_span(out, &(struct tp_span){.end = aggregate->duration});
+    write_inputs(out, aggregate);
     tp_writer_close(out, tallies, NULL);
 
     free(callsites);

@@ -1,19 +1,25 @@
-/* What makes a frame or a thread the same in different runs. */
+/* What both ways of merging share: what they refuse, and what makes a frame or a thread the same
+ * in different runs. */
 #ifndef TP_MERGE_COMMON_H
 #define TP_MERGE_COMMON_H
 
 #include "stream/records.h"
-
-#define TP_MERGED "merged" /* the source and the input of a merged stream */
 
 struct tp_merge_options {
     struct tp_texts labels; /* for every input */
     bool keeps_inputs;      /* label each thread with its input's name */
 };
 
+/* Fails on rows which show that a stage has yet to run, and names the stage. */
+TP_MUST_USE bool tp_refuse_unmergeable(const struct tp_batch *batch, struct tp_error *err);
+
+/* Counts the batch's rows as a loss, if it has columns that this build does not know. */
+void tp_count_dropped_columns(const struct tp_batch *batch, bool only_references);
+
 struct tp_placed_frame {
-    struct tp_frame frame;     /* its references are still those of the stream */
-    struct tp_mapping mapping; /* meaningful if frame.mapping is not 0 */
+    struct tp_frame frame; /* its references are still those of the stream */
+    struct tp_mapping mapping;
+    bool has_mapping;
 };
 
 /* Takes out of a frame and its mapping the process and the addresses that chance gave them. The
@@ -23,11 +29,13 @@ struct tp_placed_frame tp_without_randomisation(const struct tp_stream *stream,
 
 /* Zeroed is empty. */
 struct tp_label_set {
+    TP_VEC(struct tp_ranked_label) ranked;
     TP_VEC(const char *) labels;
     struct tp_buffer input_label;
 };
 
-/* Returns all the labels of a thread, sorted and distinct, until the set is used again. */
+/* Returns a thread's labels, sorted by key and good until the set is used again. For each key, the
+ * options outrank the thread, which outranks its stream's header. */
 struct tp_texts tp_gather_labels(struct tp_label_set *set, const struct tp_stream *stream,
                                  const struct tp_thread *thread,
                                  const struct tp_merge_options *options);

@@ -1,23 +1,25 @@
 #include "merge/keys.h"
 
-static void add_number(struct tp_buffer *key, uint64_t number)
+#include "merge/extra.h"
+
+void tp_key_add_number(struct tp_buffer *key, uint64_t number)
 {
     tp_append(key, &number, sizeof number);
 }
 
-static void add_text(struct tp_buffer *key, const char *text)
+void tp_key_add_text(struct tp_buffer *key, const char *text)
 {
     tp_append(key, text, strlen(text) + 1);
 }
 
-static void add_texts(struct tp_buffer *key, struct tp_texts texts)
+void tp_key_add_texts(struct tp_buffer *key, struct tp_texts texts)
 {
-    add_number(key, texts.count);
+    tp_key_add_number(key, texts.count);
     for (size_t i = 0; i < texts.count; i++)
-        add_text(key, texts.items[i]);
+        tp_key_add_text(key, texts.items[i]);
 }
 
-static struct tp_texts take_texts(struct tp_cursor *key, struct tp_arena *scratch)
+struct tp_texts tp_key_take_texts(struct tp_cursor *key, struct tp_arena *scratch)
 {
     size_t count = tp_u64(key);
     const char **items = tp_arena_alloc(scratch, count * sizeof *items);
@@ -27,14 +29,28 @@ static struct tp_texts take_texts(struct tp_cursor *key, struct tp_arena *scratc
     return (struct tp_texts){items, count};
 }
 
+void tp_key_add_numbers(struct tp_buffer *key, struct tp_numbers numbers)
+{
+    tp_key_add_number(key, numbers.count);
+    tp_append(key, numbers.items, numbers.count * sizeof *numbers.items);
+}
+
+struct tp_numbers tp_key_take_numbers(struct tp_cursor *key, struct tp_arena *scratch)
+{
+    size_t count = tp_u64(key);
+    size_t size = count * sizeof(uint64_t);
+
+    return (struct tp_numbers){tp_arena_copy(scratch, tp_take(key, size), size), count};
+}
+
 void tp_make_event_key(struct tp_buffer *key, const struct tp_event *event)
 {
     const uint8_t traits[] = {event->type, event->has_weight, event->has_cpu, event->appearances,
                               event->preferred};
 
     key->size = 0;
-    add_text(key, event->name);
-    add_text(key, event->unit);
+    tp_key_add_text(key, event->name);
+    tp_key_add_text(key, event->unit);
     tp_append(key, traits, sizeof traits);
 }
 
@@ -56,10 +72,10 @@ uint32_t tp_define_event_from_key(struct tp_writer *out, struct tp_cursor key,
 void tp_make_thread_key(struct tp_buffer *key, const struct tp_thread *thread)
 {
     key->size = 0;
-    add_text(key, thread->name);
-    add_text(key, thread->process);
+    tp_key_add_text(key, thread->name);
+    tp_key_add_text(key, thread->process);
     tp_append_byte(key, thread->is_main);
-    add_texts(key, thread->labels);
+    tp_key_add_texts(key, thread->labels);
 }
 
 uint32_t tp_define_thread_from_key(struct tp_writer *out, struct tp_cursor key,
@@ -70,7 +86,7 @@ uint32_t tp_define_thread_from_key(struct tp_writer *out, struct tp_cursor key,
     thread.name = tp_take_string(&key);
     thread.process = tp_take_string(&key);
     thread.is_main = tp_u8(&key);
-    thread.labels = take_texts(&key, scratch);
+    thread.labels = tp_key_take_texts(&key, scratch);
     if (thread.name[0] == '\0' && thread.process[0] == '\0' && thread.labels.count == 0)
         return 0;
     return tp_define_thread(out, &thread);
@@ -78,14 +94,14 @@ uint32_t tp_define_thread_from_key(struct tp_writer *out, struct tp_cursor key,
 
 static void add_mapping(struct tp_buffer *key, const struct tp_mapping *mapping)
 {
-    add_text(key, mapping->name);
-    add_text(key, mapping->build_id);
+    tp_key_add_text(key, mapping->name);
+    tp_key_add_text(key, mapping->build_id);
     tp_append_byte(key, mapping->type);
-    add_number(key, mapping->start);
-    add_number(key, mapping->end);
-    add_number(key, mapping->exact_offset);
-    add_number(key, mapping->start_offset);
-    add_number(key, mapping->load_bias);
+    tp_key_add_number(key, mapping->start);
+    tp_key_add_number(key, mapping->end);
+    tp_key_add_number(key, mapping->exact_offset);
+    tp_key_add_number(key, mapping->start_offset);
+    tp_key_add_number(key, mapping->load_bias);
 }
 
 static uint32_t intern_mapping(struct tp_writer *out, struct tp_cursor *key)
@@ -103,25 +119,28 @@ static uint32_t intern_mapping(struct tp_writer *out, struct tp_cursor *key)
     return tp_intern_mapping(out, &mapping);
 }
 
-void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *placed)
+void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *placed,
+                       struct tp_interned extra_cells)
 {
     const struct tp_frame *frame = &placed->frame;
 
     key->size = 0;
-    add_text(key, frame->name);
-    add_text(key, frame->signature);
-    add_text(key, frame->original_name);
-    add_text(key, frame->tier);
-    add_text(key, frame->file);
-    add_number(key, frame->line);
-    add_number(key, frame->rel_pc);
+    tp_key_add_text(key, frame->name);
+    tp_key_add_text(key, frame->signature);
+    tp_key_add_text(key, frame->original_name);
+    tp_key_add_text(key, frame->tier);
+    tp_key_add_text(key, frame->file);
+    tp_key_add_number(key, frame->line);
+    tp_key_add_number(key, frame->rel_pc);
     tp_append_byte(key, frame->type);
-    add_texts(key, frame->inline_names);
-    add_texts(key, frame->inline_files);
-    add_number(key, frame->inline_lines.count);
-    tp_append(key, frame->inline_lines.items, frame->inline_lines.count * sizeof(uint64_t));
-    if (frame->mapping != 0)
+    tp_key_add_texts(key, frame->inline_names);
+    tp_key_add_texts(key, frame->inline_files);
+    tp_key_add_numbers(key, frame->inline_lines);
+    tp_key_add_text(key, frame->category);
+    tp_append_byte(key, placed->has_mapping);
+    if (placed->has_mapping)
         add_mapping(key, &placed->mapping);
+    tp_append(key, extra_cells.bytes, extra_cells.size);
 }
 
 uint32_t tp_define_frame_from_key(struct tp_writer *out, struct tp_cursor key,
@@ -137,13 +156,14 @@ uint32_t tp_define_frame_from_key(struct tp_writer *out, struct tp_cursor key,
     frame.line = (uint32_t)tp_u64(&key);
     frame.rel_pc = tp_u64(&key);
     frame.type = tp_u8(&key);
-    frame.inline_names = take_texts(&key, scratch);
-    frame.inline_files = take_texts(&key, scratch);
-    frame.inline_lines.count = tp_u64(&key);
-
-    size_t size = frame.inline_lines.count * sizeof(uint64_t);
-    frame.inline_lines.items = tp_arena_copy(scratch, tp_take(&key, size), size);
-    if (key.left > 0)
+    frame.inline_names = tp_key_take_texts(&key, scratch);
+    frame.inline_files = tp_key_take_texts(&key, scratch);
+    frame.inline_lines = tp_key_take_numbers(&key, scratch);
+    frame.category = tp_take_string(&key);
+    if (tp_u8(&key))
         frame.mapping = intern_mapping(out, &key);
-    return tp_define_frame(out, &frame);
+
+    uint32_t id = tp_define_frame(out, &frame);
+    tp_put_extra_cells(out, TP_KIND_FRAME, key, scratch);
+    return id;
 }

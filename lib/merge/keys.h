@@ -4,10 +4,20 @@
 
 #include "merge/common.h"
 
-/* Each replaces the content of *key. A thread keeps only its names, `is_main` and labels. */
+/* The parts of a key. tp_u64() and tp_take_string() read back the first two. */
+void tp_key_add_number(struct tp_buffer *key, uint64_t number);
+void tp_key_add_text(struct tp_buffer *key, const char *text);
+void tp_key_add_numbers(struct tp_buffer *key, struct tp_numbers numbers);
+void tp_key_add_texts(struct tp_buffer *key, struct tp_texts texts);
+struct tp_numbers tp_key_take_numbers(struct tp_cursor *key, struct tp_arena *scratch);
+struct tp_texts tp_key_take_texts(struct tp_cursor *key, struct tp_arena *scratch);
+
+/* Each replaces the content of *key. A thread keeps only its names, `is_main` and labels. A frame
+ * keeps all but `code`, and the cells from tp_pack_extra_cells(). */
 void tp_make_event_key(struct tp_buffer *key, const struct tp_event *event);
 void tp_make_thread_key(struct tp_buffer *key, const struct tp_thread *thread);
-void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *placed);
+void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *placed,
+                       struct tp_interned extra_cells);
 
 /* Each writes the definition that a key describes, and returns its id. */
 typedef uint32_t tp_key_writer(struct tp_writer *out, struct tp_cursor key,

@@ -1,6 +1,8 @@
 #include "merge/timed.h"
 
 #include "base/text.h"
+#include "profile/coverage.h"
+#include "profile/names.h"
 #include "profile/weights.h"
 
 static const struct tp_cause other_clock = {
@@ -13,6 +15,7 @@ struct input {
     struct tp_stream *stream;
     int64_t shift;            /* from its times to the merged stream's */
     struct tp_map pid_reuses; /* its pid and pid_reuse to the merged pid_reuse + 1 */
+    struct tp_coverage coverage;
     bool has_events;
 };
 
@@ -31,16 +34,59 @@ static void open_output(struct tp_timed_merge *merge, const char *clock, int64_t
     merge->origin = origin;
 }
 
-static void join(struct input *input, struct tp_stream *stream)
+static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
-    if (input->stream != NULL)
+    ((struct input *)state)->stream = stream;
+    return true;
+}
+
+/* Waits for an input's first rows, since one that fails at once has no clock to offer. */
+static void join(struct input *input)
+{
+    struct tp_stream *stream = input->stream;
+
+    if (stream->out != NULL)
         return;
     if (the_merge->out == NULL)
         open_output(the_merge, stream->header.clock, stream->header.origin);
     tp_lose(&stream->losses, &other_clock, !tp_equal(the_merge->clock, stream->header.clock));
     stream->out = the_merge->out;
-    input->stream = stream;
     input->shift = tp_difference(stream->header.origin, the_merge->origin);
+}
+
+static void put_mapping(struct tp_stream *stream, uint32_t id)
+{
+    if (id != 0 && tp_renumbered(stream, TP_KIND_MAPPING, id) == 0)
+        tp_renumber(stream, TP_KIND_MAPPING, id,
+                    tp_intern_mapping(stream->out, tp_mapping_of(stream, id)));
+}
+
+static void put_mappings_in(const struct tp_batch *batch, size_t column)
+{
+    bool is_list = tp_is_list(&batch->schema->columns[column]);
+
+    for (size_t row = 0; row < batch->count; row++) {
+        uint64_t cell = tp_number_at(batch, column, row);
+        struct tp_numbers ids =
+            is_list ? tp_numbers_at(batch, column, row) : (struct tp_numbers){&cell, 1};
+
+        for (size_t i = 0; i < ids.count; i++)
+            put_mapping(batch->stream, (uint32_t)ids.items[i]);
+    }
+}
+
+/* Writes what a batch's rows refer to. A frame's own mapping loses its place in memory. Any other
+ * keeps it, since an ETM block, for one, holds run-time addresses. */
+static void prepare(struct input *input, const struct tp_batch *batch)
+{
+    const struct tp_schema *schema = batch->schema;
+    size_t first = schema->kind == TP_KIND_FRAME ? schema->known_count : 0;
+
+    join(input);
+    for (size_t column = first; column < schema->column_count; column++) {
+        if (schema->columns[column].target == TP_KIND_MAPPING)
+            put_mappings_in(batch, column);
+    }
 }
 
 /* Processes of different inputs stay apart, as if they had had the pid one after another. */
@@ -63,6 +109,11 @@ static void put_thread(struct input *input, struct tp_thread thread)
     struct tp_stream *stream = input->stream;
     uint32_t own_id = thread.id;
 
+    if (own_id != 0 && thread.tid == 0) { /* labelled and nameless, it would pass for no thread */
+        the_merge->name.size = 0;
+        tp_append_thread_name(&the_merge->name, &thread);
+        thread.name = tp_buffer_string(&the_merge->name);
+    }
     thread.id = tp_renumbered(stream, TP_KIND_THREAD, own_id);
     if (thread.previous != 0)
         thread.previous = tp_renumbered(stream, TP_KIND_THREAD, thread.previous);
@@ -79,7 +130,7 @@ static void put_thread(struct input *input, struct tp_thread thread)
 
 static bool on_threads(void *input, const struct tp_batch *batch, struct tp_error *err)
 {
-    join(input, batch->stream);
+    prepare(input, batch);
     for (size_t row = 0; row < batch->count; row++) {
         put_thread(input, tp_thread_at(batch, row));
         if (!tp_carry(TP_KIND_THREAD, batch, row, err))
@@ -88,38 +139,43 @@ static bool on_threads(void *input, const struct tp_batch *batch, struct tp_erro
     return true;
 }
 
-static bool on_frames(void *input, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+static bool on_frames(void *input, const struct tp_batch *batch, struct tp_error *err)
 {
     struct tp_stream *stream = batch->stream;
 
-    join(input, stream);
+    prepare(input, batch);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_placed_frame placed = tp_without_randomisation(stream, tp_frame_at(batch, row));
-        struct tp_frame *frame = &placed.frame;
+        struct tp_frame frame = placed.frame;
 
-        if (frame->mapping != 0)
-            frame->mapping = tp_intern_mapping(stream->out, &placed.mapping);
-        frame->code = tp_renumbered(stream, TP_KIND_JIT_CODE, frame->code);
-        tp_renumber(stream, TP_KIND_FRAME, frame->id, tp_intern_frame(stream->out, frame));
+        if (placed.has_mapping)
+            frame.mapping = tp_intern_mapping(stream->out, &placed.mapping);
+        frame.code = tp_renumbered(stream, TP_KIND_JIT_CODE, frame.code);
+        frame.id = 0; /* interning gives it one */
+        tp_put_frame(stream->out, &frame);
+
+        bool carried = tp_carry(TP_KIND_FRAME, batch, row, err);
+        tp_renumber(stream, TP_KIND_FRAME, placed.frame.id,
+                    tp_intern_last_row(stream->out, TP_KIND_FRAME));
+        if (!carried)
+            return false;
     }
     return true;
 }
 
-/* Frames bring their own mappings. ETM blocks hold run-time addresses, and need theirs unchanged.
- */
-static bool on_blocks(void *input, const struct tp_batch *batch, struct tp_error *err)
+/* A mapping is written with the first row that needs it. */
+static bool on_mappings(void *input TP_UNUSED, const struct tp_batch *batch,
+                        struct tp_error *err TP_UNUSED)
 {
-    struct tp_stream *stream = batch->stream;
+    tp_count_dropped_columns(batch, false);
+    return true;
+}
 
-    join(input, stream);
-    for (size_t row = 0; row < batch->count; row++) {
-        uint32_t id = tp_etm_block_at(batch, row).mapping;
-
-        if (id != 0 && tp_renumbered(stream, TP_KIND_MAPPING, id) == 0)
-            tp_renumber(stream, TP_KIND_MAPPING, id,
-                        tp_intern_mapping(stream->out, tp_mapping_of(stream, id)));
-    }
-    return tp_forward(batch, err);
+static bool on_coverage(void *input, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    tp_count_dropped_columns(batch, false);
+    tp_coverage_add(&((struct input *)input)->coverage, batch);
+    return true;
 }
 
 static bool drop(void *input TP_UNUSED, const struct tp_batch *batch TP_UNUSED,
@@ -128,34 +184,55 @@ static bool drop(void *input TP_UNUSED, const struct tp_batch *batch TP_UNUSED,
     return true;
 }
 
-static void shift_last_row(struct tp_table *table, int64_t shift)
+static uint64_t *last_cell(struct tp_table *table, size_t column)
+{
+    return &table->cells[column * TP_TABLE_STRIDE + table->rows - 1];
+}
+
+static void shift_last_row(struct tp_table *table, const struct tp_schema *own_schema,
+                           int64_t shift)
 {
     for (size_t column = 0; column < table->schema->column_count; column++) {
         const struct tp_column_type *type = &table->schema->columns[column];
 
-        if (type->base == TP_TYPE_TIME && type->shape == TP_SHAPE_NUMBER)
-            table->cells[column * TP_TABLE_STRIDE + table->rows - 1] += (uint64_t)shift;
+        if (type->base == TP_TYPE_TIME && type->shape == TP_SHAPE_NUMBER &&
+            (column < own_schema->known_count || tp_column_named(own_schema, type->name) >= 0))
+            *last_cell(table, column) += (uint64_t)shift;
     }
+}
+
+/* Returns the column that holds the id of the first row of a set, or 0. It can hold its row's own
+ * id, and so is not declared as a reference. */
+static size_t set_column_of(enum tp_kind kind)
+{
+    if (kind == TP_KIND_ETM_CONFIGURATION)
+        return TP_COLUMN_ETM_CONFIGURATION_SET_ID;
+    return kind == TP_KIND_ETM_CHUNK ? TP_COLUMN_ETM_CHUNK_CHUNK_SET_ID : 0;
 }
 
 static bool on_other(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
     struct input *input = state;
+    const struct tp_schema *schema = batch->schema;
+    size_t set_column = set_column_of(schema->kind);
 
-    if (!tp_refuse_unresolved(NULL, batch, err))
+    if (!tp_refuse_unmergeable(batch, err))
         return false;
-    if (batch->schema->role == TP_ROLE_STATE) /* it has done its work, and is no other input's */
+    if (schema->role == TP_ROLE_STATE) /* it has done its work, and is no other input's */
         return true;
-    join(input, batch->stream);
-    input->has_events |= batch->schema->role == TP_ROLE_EVENT;
-    if (input->shift == 0 || batch->schema->interned)
+    prepare(input, batch);
+    input->has_events |= schema->role == TP_ROLE_EVENT;
+    if ((input->shift == 0 && set_column == 0) || schema->interned)
         return tp_forward(batch, err);
 
-    struct tp_table *table = tp_writer_table(batch->stream->out, batch->schema, err);
+    struct tp_table *table = tp_writer_table(batch->stream->out, schema, err);
     for (size_t row = 0; table != NULL && row < batch->count; row++) {
         if (!tp_forward_row(batch, row, err))
             return false;
-        shift_last_row(table, input->shift);
+        shift_last_row(table, schema, input->shift);
+        if (set_column != 0)
+            *last_cell(table, set_column) = tp_renumbered(
+                batch->stream, schema->kind, (uint32_t)tp_number_at(batch, set_column, row));
     }
     return table != NULL;
 }
@@ -163,13 +240,35 @@ static bool on_other(void *state, const struct tp_batch *batch, struct tp_error 
 /* Labels travel on threads, so weight that has no thread gets one that holds only labels. */
 static bool on_weights(void *input, const struct tp_batch *batch, struct tp_error *err)
 {
-    join(input, batch->stream);
+    join(input);
     for (size_t row = 0; row < batch->count; row++) {
         if (tp_weight_at(batch, row).thread_id == 0 &&
             tp_renumbered(batch->stream, TP_KIND_THREAD, 0) == 0)
             put_thread(input, (struct tp_thread){0});
     }
     return on_other(input, batch, err);
+}
+
+/* Only an input that ends well adds to the time covered. */
+static bool on_end(void *state, struct tp_error *err TP_UNUSED)
+{
+    struct input *input = state;
+    struct tp_coverage *coverage = &input->coverage;
+
+    join(input);
+    tp_coverage_finish(coverage, input->stream);
+    for (size_t i = 0; i < coverage->inputs.count; i++) {
+        struct tp_merged_input merged = coverage->inputs.items[i];
+
+        merged.start = tp_sum(merged.start, input->shift);
+        merged.end = tp_sum(merged.end, input->shift);
+        tp_put_merged_input(the_merge->out, &merged);
+    }
+    if (coverage->hull.known)
+        tp_put_span(the_merge->out,
+                    &(struct tp_span){.start = tp_sum(coverage->hull.start, input->shift),
+                                      .end = tp_sum(coverage->hull.end, input->shift)});
+    return true;
 }
 
 static void on_close(void *state)
@@ -179,6 +278,7 @@ static void on_close(void *state)
     if (input->has_events && input->stream->failure != NULL && the_merge->spoiled_by == NULL)
         the_merge->spoiled_by = tp_strdup(input->stream->header.input);
     tp_map_deinit(&input->pid_reuses);
+    tp_coverage_deinit(&input->coverage);
 }
 
 const struct tp_stage *tp_timed_merge_stage(struct tp_timed_merge *merge)
@@ -187,19 +287,21 @@ const struct tp_stage *tp_timed_merge_stage(struct tp_timed_merge *merge)
         .state_size = sizeof(struct input),
         .keeps = TP_KINDS(MAPPING),
         .renumbers = TP_ALL_KINDS,
+        .open = on_open,
         .handlers =
             {
                 [TP_KIND_FACT] = drop, /* true of one recording only */
-                [TP_KIND_SYMBOL] = drop,
-                [TP_KIND_MAPPING] = drop,
+                [TP_KIND_SPAN] = on_coverage,
+                [TP_KIND_MERGED_INPUT] = on_coverage,
+                [TP_KIND_MAPPING] = on_mappings,
                 [TP_KIND_THREAD] = on_threads,
                 [TP_KIND_FRAME] = on_frames,
-                [TP_KIND_ETM_BLOCK] = on_blocks,
                 [TP_KIND_SLICE] = on_weights,
                 [TP_KIND_SAMPLE] = on_weights,
                 [TP_KIND_TOTAL] = on_weights,
             },
         .otherwise = on_other,
+        .end = on_end,
         .close = on_close,
     };
 
@@ -229,4 +331,5 @@ void tp_timed_merge_deinit(struct tp_timed_merge *merge)
     free(merge->spoiled_by);
     tp_map_deinit(&merge->pid_uses);
     tp_label_set_deinit(&merge->labels);
+    tp_buffer_deinit(&merge->name);
 }

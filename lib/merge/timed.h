@@ -10,12 +10,13 @@ struct tp_timed_merge {
     struct tp_channel *channel;
     struct tp_merge_options options;
 
-    struct tp_writer
-        *out; /* NULL until an input has rows; it takes that input's clock and origin */
+    /* NULL until an input has rows; it takes that input's clock and origin. */
+    struct tp_writer *out;
     char *clock;
     int64_t origin;
     struct tp_map pid_uses;
     struct tp_label_set labels;
+    struct tp_buffer name;
     char *spoiled_by; /* an input that failed after some of its events had been written */
 };
 

@@ -10,13 +10,19 @@ static bool start_gathering(void *state, struct tp_stream *stream, struct tp_err
 
 static bool end_gathering(void *state, struct tp_error *err TP_UNUSED)
 {
-    take_stream(state);
+    struct tp_gathering *gathering = state;
+
+    tp_coverage_finish(&gathering->coverage, gathering->stream);
+    take_stream(gathering);
     return true;
 }
 
 static void stop_gathering(void *state)
 {
-    tp_totals_deinit(&((struct tp_gathering *)state)->totals);
+    struct tp_gathering *gathering = state;
+
+    tp_totals_deinit(&gathering->totals);
+    tp_coverage_deinit(&gathering->coverage);
 }
 
 static bool gather_weights(void *state, const struct tp_batch *batch,
@@ -32,20 +38,10 @@ static bool gather_weights(void *state, const struct tp_batch *batch,
     return true;
 }
 
-static bool gather_span(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+static bool gather_coverage(void *state, const struct tp_batch *batch,
+                            struct tp_error *err TP_UNUSED)
 {
-    struct tp_gathering *gathering = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_span span = tp_span_at(batch, row);
-
-        if (gathering->has_span) {
-            span.start = TP_MIN(span.start, gathering->span.start);
-            span.end = TP_MAX(span.end, gathering->span.end);
-        }
-        gathering->span = span;
-        gathering->has_span = true;
-    }
+    tp_coverage_add(&((struct tp_gathering *)state)->coverage, batch);
     return true;
 }
 
@@ -58,7 +54,8 @@ const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gatheri
         .open = start_gathering,
         .handlers =
             {
-                [TP_KIND_SPAN] = gather_span,
+                [TP_KIND_SPAN] = gather_coverage,
+                [TP_KIND_MERGED_INPUT] = gather_coverage,
                 [TP_KIND_SLICE] = gather_weights,
                 [TP_KIND_SAMPLE] = gather_weights,
                 [TP_KIND_TOTAL] = gather_weights,

@@ -4,21 +4,16 @@
 #define TP_PROFILE_GATHER_H
 
 #include "profile/callsites.h"
+#include "profile/coverage.h"
 
 struct tp_gathering {
     struct tp_stream *stream; /* it keeps events, threads, mappings, frames and call sites */
     struct tp_totals totals;
-    bool has_span;
-    struct tp_span span;
+    struct tp_coverage coverage;
 };
 
 /* A stage that calls `on_end` for each stream that ends well. A process has one such stage. */
 const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering));
-
-static inline int64_t tp_gathered_duration(const struct tp_gathering *gathering)
-{
-    return tp_difference(gathering->span.end, gathering->span.start);
-}
 
 /* Tells by id which call sites have weight at or below them. The caller frees it. */
 bool *tp_weighted_callsites(const struct tp_gathering *gathering);

@@ -175,6 +175,7 @@ void tp_order_profile(struct tp_profile *profile)
     }
     TP_SORT(&profile->cells, compare_cells);
     TP_SORT(&profile->inputs, compare_inputs);
+    TP_SORT(&profile->recordings, compare_inputs);
 
     free(node_ranks);
     free(function_ranks);

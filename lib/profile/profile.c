@@ -250,6 +250,15 @@ static void prepare(struct tp_profile *profile)
     TP_PUSH(&profile->nodes, (struct tp_node){0});
 }
 
+static void add_coverage(struct tp_profile *profile, const struct tp_coverage *coverage)
+{
+    for (size_t i = 0; i < coverage->inputs.count; i++) {
+        TP_PUSH(&profile->recordings, keep_name(profile->index, coverage->inputs.items[i].name));
+        profile->recording_count += coverage->inputs.items[i].count;
+    }
+    profile->duration = tp_sum(profile->duration, tp_covered_duration(coverage));
+}
+
 static void add_stream(const struct tp_gathering *gathering)
 {
     const struct tp_stream *stream = gathering->stream;
@@ -272,7 +281,7 @@ static void add_stream(const struct tp_gathering *gathering)
         translate_total(&translation, &gathering->totals.rows.items[i]);
 
     TP_PUSH(&profile->inputs, keep_name(profile->index, stream->header.input));
-    profile->duration = tp_sum(profile->duration, tp_gathered_duration(gathering));
+    add_coverage(profile, &gathering->coverage);
 
     free(translation.events);
     free(translation.threads);
@@ -321,5 +330,6 @@ void tp_profile_deinit(struct tp_profile *profile)
     free(profile->nodes.items);
     free(profile->cells.items);
     free(profile->inputs.items);
+    free(profile->recordings.items);
     *profile = (struct tp_profile){0};
 }

@@ -68,7 +68,11 @@ struct tp_profile {
     TP_VEC(struct tp_node) nodes;             /* depth first, siblings by function */
     TP_VEC(struct tp_cell) cells;             /* by event, thread and node; one for each */
     TP_VEC(const char *) inputs;              /* sorted; one for each stream */
-    int64_t duration;                         /* nanoseconds, summed over the streams */
+
+    /* What the streams were made from, which differs only if some were merged. */
+    TP_VEC(const char *) recordings; /* sorted; one name can stand for many */
+    size_t recording_count;
+    int64_t duration; /* nanoseconds, summed over the recordings */
 
     struct tp_profile_index *index;
 };

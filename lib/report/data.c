@@ -107,12 +107,14 @@ void tp_write_report_json(const struct tp_report *report, const struct tp_rankin
     json_t *inputs = json_array(), *rows = json_array();
     struct tp_groups groups = rank(report, ranking);
 
-    for (size_t i = 0; i < profile->inputs.count; i++)
-        json_array_append_new(inputs, json_string(profile->inputs.items[i]));
+    for (size_t i = 0; i < profile->recordings.count; i++)
+        json_array_append_new(inputs, json_string(profile->recordings.items[i]));
     for (size_t i = 0; i < groups.list.count; i++)
         json_array_append_new(rows, row_of(report, &groups.list.items[i], &groups.whole));
 
     json_object_set_new(document, "inputs", inputs);
+    json_object_set_new(document, "input_count",
+                        json_integer((json_int_t)profile->recording_count));
     json_object_set_new(document, "duration_ns", json_integer(profile->duration));
     json_object_set_new(document, "total",
                         json_integer(tp_amount(&event->sum, report->measure.weight)));

@@ -31,7 +31,7 @@ void tp_print_summary(const struct tp_report *report, FILE *file)
     struct tp_buffer text = {0};
 
     tp_append_string(&text, "Profile   ");
-    tp_append_inputs(&text, profile->inputs.items, profile->inputs.count);
+    tp_append_inputs(&text, profile->recordings.items, profile->recording_count);
     if (profile->duration > 0) {
         tp_append_string(&text, "\nDuration  ");
         tp_append_amount(&text, (double)profile->duration, TP_NANOSECONDS);

@@ -12,6 +12,8 @@ enum { TP_FORMAT_MAJOR = 1, TP_FORMAT_MINOR = 0 };
 /* Every stream starts with these bytes. */
 #define TP_STREAM_MAGIC "\x93\xa9tracepipe"
 
+#define TP_MERGED "merged" /* the source and the input of a merged stream */
+
 enum tp_order {
     TP_ORDER_NONE,   /* state applies by position */
     TP_ORDER_THREAD, /* each thread's events are in time order; state applies by position */

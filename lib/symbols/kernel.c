@@ -123,6 +123,10 @@ void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
     };
     if (mapping != NULL)
         kernel->mapping = *mapping;
+
+    /* Merging forgets where each boot put the kernel, so any list would give wrong names. */
+    if (tp_equal(stream->header.source, TP_MERGED))
+        kernel->kallsyms_sought = kernel->modules_sought = kernel->vmlinux_sought = true;
 }
 
 static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)

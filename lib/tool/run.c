@@ -251,6 +251,17 @@ static bool open_output(struct tp_run *run, const struct tp_mode *mode, struct t
     return true;
 }
 
+/* Under --keep-going, a sink that writes streams may be one share of a larger job. So it passes the
+ * failure on, as a filter does, for the last sink to judge. */
+static bool give_up(struct tp_run *run, struct tp_error *err)
+{
+    tp_error_set(err, "every input failed");
+    if (run->channel == NULL)
+        return false;
+    tp_run_write_failure(run, "", tp_run_fail(run, err, run->is_downstream));
+    return true;
+}
+
 /* Fails on what has not been reported yet. */
 static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct tp_error *err)
 {
@@ -260,7 +271,7 @@ static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct t
         struct tp_losses left_out = {0};
 
         if (run->stream_count == 0)
-            return tp_fail(err, "every input failed");
+            return give_up(run, err);
         tp_lose(&left_out, &failed_inputs, run->failure_count);
         tp_run_settle(run, "", &left_out, &run->tallies);
         tp_losses_deinit(&left_out);
