@@ -1,0 +1,113 @@
+"""Whole jobs: the cost of starting, the gain from a second job, and the memory of a merge."""
+
+import gzip
+import subprocess
+from pathlib import Path
+
+from bench_art import replayed_trace
+from harness import Bench, Pipeline, check, measure, output_of, peak_memory
+
+SMALL_TRACES = {
+    "art/perflib-basic.trace.gz": "ART",
+    "perf/simpleperf/runtest_two_functions_arm64_perf.data": "perf",
+    "perfetto/synthetic/track-event-tracks.pftrace": "Perfetto",
+    "pprof/go-sample-cpu.pb.gz": "pprof",
+}
+SHORT_RUNS = 41
+START_ALLOWANCE_MS = 5
+
+PACKED_RECORDS = 1_000_000
+PACKED_COPIES = 16
+LEAST_GAIN = 1.7
+
+FEW_RECORDINGS, MANY_RECORDINGS = 8, 80
+MOST_GROWTH = 1.1
+
+# It takes each of 2^9 paths through `left` and `right` in turn, so all runs have the same stacks.
+WORKLOAD = """
+static volatile int sink;
+void descend(int path);
+void left(int path) { descend(path); }
+void right(int path) { descend(path); }
+void descend(int path) {
+    if (path == 1)
+        for (int i = 0; i < 5000; i++) sink++;
+    else
+        (path & 1 ? left : right)(path >> 1);
+}
+int main(void) { for (int i = 0; i < 16 << 9; i++) descend(1 << 9 | (i & 511)); }
+"""
+
+
+def folding(*arguments: str) -> Pipeline:
+    return [["tracepipe", "--quiet", "--format=folded", *arguments]]
+
+
+def weights(stages: Pipeline) -> dict[str, int]:
+    lines = (line.rpartition(" ") for line in output_of(stages).splitlines())
+    return {stack: int(weight) for stack, _, weight in lines}
+
+
+def start_up(bench: Bench) -> None:
+    for name, source in SMALL_TRACES.items():
+        trace = str(bench.corpus / name)
+        printed = output_of(folding("--dry-run", trace))
+        folded = output_of(folding(trace))
+        check(folded != "" and folded == output_of([["sh", "-c", printed]]), f"{name} folds")
+
+        processes = len(printed.split(" | ")) + 1  # the stages and the driver
+        cats = measure([["cat", trace]] + [["cat"]] * (processes - 1), SHORT_RUNS).wall * 1000
+        ours = measure(folding(trace), SHORT_RUNS).wall * 1000
+        what = f"a small {source} trace to folded stacks ({processes} cats: {cats:.2f} ms)"
+        bench.at_most(what, ours, 2 * cats + START_ALLOWANCE_MS, "ms")
+
+
+def second_job(bench: Bench) -> None:
+    """Inflating is most of the work and happens in one stage, so one job leaves a core idle."""
+    plain = replayed_trace(bench, PACKED_RECORDS)
+    packed = bench.made(
+        "jobs.trace.gz", lambda path: path.write_bytes(gzip.compress(plain.read_bytes(), 6))
+    )
+    expected = {
+        stack: weight * PACKED_COPIES for stack, weight in weights(folding(str(plain))).items()
+    }
+    one, two = (folding(f"--jobs={jobs}", *[str(packed)] * PACKED_COPIES) for jobs in (1, 2))
+    check(weights(one) == expected == weights(two), "the copies add up under any --jobs")
+
+    alone, paired = measure(one), measure(two)
+    print(f"{PACKED_COPIES} gzipped ART traces to folded stacks")
+    for name, timing in (("1 job", alone), ("2 jobs", paired)):
+        print(f"  {name:8} {timing.wall:8.3f} s wall {timing.cpu / timing.wall:6.2f} cores busy")
+    gain = alone.wall / paired.wall
+    print(f"  ratio {gain:.2f}, target {LEAST_GAIN}: {bench.verdict(gain >= LEAST_GAIN)}")
+
+
+def compile_workload(path: Path) -> None:
+    compiler = ["gcc", "-O0", "-fPIE", "-pie", "-x", "c", "-o", str(path), "-"]
+    subprocess.run(compiler, input=WORKLOAD.encode(), check=True)
+
+
+def record_workload(path: Path) -> None:
+    perf = "perf record -q -N -B -e cpu-clock:u -F 10000 -g --no-bpf-event -o jobs.data ./paths"
+    subprocess.run(perf.split(), check=True)
+    subprocess.run(["tracepipe", "--quiet", "--format=tps", "jobs.data", "-o", path], check=True)
+
+
+def merge_memory(bench: Bench) -> None:
+    """Each recording has its own pid and addresses."""
+    bench.made("paths", compile_workload)
+    streams = [str(bench.made(f"paths.{n}.tps", record_workload)) for n in range(MANY_RECORDINGS)]
+    peaks = []
+    for count in FEW_RECORDINGS, MANY_RECORDINGS:
+        merge = [["record-merge", "--aggregate", *streams[:count]]]
+        merged = weights([*merge, ["stack-fold"]])
+        check(merged == weights([["stack-fold", *streams[:count]]]), "a merge folds as its inputs")
+        peaks.append(peak_memory(merge))
+        print(f"merging {count} perf recordings: {len(merged)} stacks, {peaks[-1]:.1f} MiB")
+    bench.at_most("growth of a merge's memory", peaks[1] / peaks[0], MOST_GROWTH, "times")
+
+
+def run(bench: Bench) -> None:
+    start_up(bench)
+    second_job(bench)
+    merge_memory(bench)
