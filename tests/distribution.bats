@@ -59,6 +59,7 @@ assert_same_answer() {
     assert_same_answer "$CORPUS/perf/simpleperf/perf_with_jit_symbol.data"
     assert_same_answer "$CORPUS/perfetto/real/android-traced-perf.pftrace"
     assert_same_answer "$CORPUS/pprof/go-sample-cpu.pb.gz"
+    assert_same_answer "$CORPUS/etm/snapshots/etmv4/juno_r1_1"
 }
 
 @test "the archive holds every file that git tracks" {
