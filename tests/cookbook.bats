@@ -138,6 +138,16 @@ first_row() {
     assert_contains "$(first_row 1)" search
 }
 
+@test "Feed AutoFDO and BOLT" {
+    need_programs
+    local theirs=$CORPUS/etm/simpleperf
+    cp "$theirs/perf_etm.data" perf.data
+    ln -s "$PROGRAMS" symbols
+    follow
+    cmp app.autofdo "$theirs/perf_inject.data"
+    grep -v '^//' "$theirs/perf_inject_bolt.data" | cmp - app.bolt
+}
+
 @test "Fail CI on a regression" {
     mkdir base new
     local seed
