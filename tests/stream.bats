@@ -269,6 +269,27 @@ end()' >t.tps
     assert_equal "$({ (trap '' PIPE; record-dump a.tps) | head -n 1 >/dev/null; } 2>&1)" ""
     fails_with 1 "No space left" art-tokenize -o /dev/full a.trace
     fails_with 1 "No space left" record-dump -o /dev/full a.tps
+    fails_with 1 "No space left" sh -c 'record-dump --help >/dev/full'
+    fails_with 1 "No space left" sh -c 'tracepipe -n a.trace >/dev/full'
+}
+
+@test "a closed stdin, stdout or stderr is never mistaken for another file" {
+    head -c -5 b.trace >cut.trace
+    art-tokenize -q cut.trace >expected.tps
+    art-tokenize cut.trace 2>&- | cmp - expected.tps
+    art-tokenize cut.trace -o named.tps 2>&-
+    cmp named.tps expected.tps
+    tracepipe cut.trace -o out.folded <&- >&- 2>&-
+    fold <expected.tps | cmp - out.folded
+    fails_with 1 "stdin: cannot read" sh -c 'art-tokenize -o out.tps <&-'
+    fails_with 1 "stdout: cannot write" sh -c 'art-tokenize b.trace >&-'
+}
+
+@test "stdout onto an input is refused, since the input would never end" {
+    art-tokenize b.trace | tee all.tps >before.tps
+    fails_with 2 "all.tps: the output is also an input" sh -c 'record-filter all.tps >>all.tps'
+    fails_with 2 "all.tps: the output is also an input" sh -c 'tracepipe --format tps all.tps >>all.tps'
+    cmp all.tps before.tps
 }
 
 @test "-o follows a link, keeps the mode, writes a FIFO in place and refuses an input" {

@@ -31,7 +31,7 @@ static bool add_destination(const struct tp_run *run, const char *path, struct t
         return tp_fail(err, "AutoFDO and BOLT text add the inputs up themselves; leave out "
                             "--merge and --aggregate");
     TP_PUSH(&request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
-    return is_stdout || tp_check_not_an_input(path, &run->inputs, err);
+    return tp_check_not_an_input(path, &run->inputs, err);
 }
 
 static bool configure(struct tp_run *run, struct tp_error *err)
@@ -94,15 +94,14 @@ static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan 
                 run->tool->name);
 }
 
-static int print_plan(const struct tp_plan *plan)
+static int print_plan(const struct tp_run *run, const struct tp_plan *plan)
 {
     struct tp_buffer text = {0};
 
     tp_append_plan(&text, plan);
-
-    bool ok = puts(tp_buffer_string(&text)) != EOF && fflush(stdout) == 0;
+    puts(tp_buffer_string(&text));
     tp_buffer_deinit(&text);
-    return ok ? TP_EXIT_OK : TP_EXIT_FAILED;
+    return tp_finish_printing(run->tool);
 }
 
 static int drive(const struct tp_run *run)
@@ -119,7 +118,7 @@ static int drive(const struct tp_run *run)
     tp_make_plan(&plan, &request);
     warn_of_idle_options(run, &plan);
 
-    int status = only_print ? print_plan(&plan) : tp_execute_plan(&plan);
+    int status = only_print ? print_plan(run, &plan) : tp_execute_plan(&plan);
     tp_plan_deinit(&plan);
     return status;
 }

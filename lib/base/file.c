@@ -24,6 +24,14 @@ bool tp_write_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
+void tp_reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0) /* open() takes the lowest free number, which is this one */
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 const char *tp_scratch_folder(void)
 {
     const char *folder = getenv("TMPDIR");

@@ -9,6 +9,10 @@
 
 TP_MUST_USE bool tp_write_all(int fd, const void *bytes, size_t size);
 
+/* Occupies whichever of stdin, stdout and stderr is closed, in a way that still fails when used.
+ * Otherwise the next file would take its number, and warnings could land in the output. */
+void tp_reserve_standard_descriptors(void);
+
 /* $TMPDIR, or /tmp. */
 const char *tp_scratch_folder(void);
 

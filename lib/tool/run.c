@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "tool/messages.h"
 
@@ -52,6 +53,17 @@ static int fail_usage(const struct tp_tool *tool, struct tp_error *err)
     return TP_EXIT_USAGE;
 }
 
+int tp_finish_printing(const struct tp_tool *tool)
+{
+    struct tp_error err = {0};
+
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return TP_EXIT_OK;
+    tp_error_set_errno(&err, "stdout", "cannot write");
+    tp_print_error(tool->name, &err);
+    return TP_EXIT_FAILED;
+}
+
 int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv)
 {
     static const struct tp_option none[] = {{0}};
@@ -71,6 +83,7 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
         {0},
     };
 
+    tp_reserve_standard_descriptors();
     if (!tp_parse_options(options, argc, argv, &run->inputs, &err))
         return fail_usage(tool, &err);
     if (help || version) {
@@ -78,7 +91,7 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
             print_help(tool, options);
         else
             printf("%s %s\n", tool->name, TP_VERSION);
-        return fflush(stdout) == 0 ? TP_EXIT_OK : TP_EXIT_FAILED;
+        return tp_finish_printing(tool);
     }
     if (tool->configure != NULL && !tool->configure(run, &err))
         return fail_usage(tool, &err);
@@ -95,9 +108,11 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
 bool tp_check_not_an_input(const char *output, const struct tp_strings *inputs,
                            struct tp_error *err)
 {
+    bool is_stdout = output == NULL || tp_equal(output, "-");
     struct stat target;
 
-    if (output == NULL || stat(output, &target) != 0 || !S_ISREG(target.st_mode))
+    if ((is_stdout ? fstat(STDOUT_FILENO, &target) : stat(output, &target)) != 0 ||
+        !S_ISREG(target.st_mode))
         return true;
     for (size_t i = 0; i < inputs->count; i++) {
         const char *path = inputs->items[i];
@@ -105,7 +120,8 @@ bool tp_check_not_an_input(const char *output, const struct tp_strings *inputs,
         int result = tp_equal(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input);
 
         if (result == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino)
-            return tp_fail_in(err, output, "the output is also an input; name another file");
+            return tp_fail_in(err, is_stdout ? path : output,
+                              "the output is also an input; name another file");
     }
     return true;
 }
