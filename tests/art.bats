@@ -164,6 +164,28 @@ for method in t.methods: t.enter(1, method, 1)'
     assert_one_line "$stderr" "no whole summary"
 }
 
+@test "what follows a trace is left out with one warning" {
+    for layout in buffered streamed layout_b layout_c; do
+        write t.trace "t.$layout() * 2"
+        run --separate-stderr fold t.trace
+        assert_equal "$output" "$WALL"
+        assert_one_line "$stderr" "byte $(($(stat -c %s t.trace) / 2))"
+    done
+}
+
+@test "records beyond the declared count are kept" {
+    write t.trace 't.buffered().replace(b"calls=8", b"calls=3")'
+    grep -qa calls=3 t.trace
+    assert_equal "$(fold t.trace --strict)" "$WALL"
+}
+
+@test "a buffered trace that ends in zeros gives its records and one warning" {
+    write t.trace 't.buffered() + bytes(14 * 1_100_000)'
+    run --separate-stderr fold t.trace
+    assert_equal "$output" "$WALL"
+    assert_one_line "$stderr" "skipped: 1100000"
+}
+
 @test "an empty thread name, an empty method line and an undeclared method still give a profile" {
     write t.trace 't.buffered().replace(b"*methods\n", b"*methods\n\n")' '
 t.threads = {1: ""}

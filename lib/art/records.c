@@ -30,15 +30,37 @@ static const struct tp_cause clock_mismatch = {
     .uncounted = true,
 };
 
+static const struct tp_cause blank_record = {
+    .name = "art_blank_record",
+    .severity = TP_WARNING,
+    .message = "records of nothing but zeros, as a crash can leave in a file, skipped",
+};
+
+static const struct tp_cause trailing_bytes = {
+    .name = "art_trailing_bytes",
+    .severity = TP_WARNING,
+    .message = "more follows the end of the trace, and is left out; name each trace as a file of "
+               "its own",
+    .uncounted = true,
+};
+
 struct reader {
     struct tp_art_trace *trace;
     bool streamed;
     size_t thread_size;
     size_t record_size;
-    bool wants_events; /* false while it only looks for the summary */
+    bool wants_events;     /* false while it only looks for the summary */
+    uint64_t declared_end; /* where a buffered trace's records end, by its own count */
 };
 
-enum ending { NOT_ENDED, AT_END_OF_FILE, AT_SUMMARY, AT_CUT, AT_UNKNOWN_OP };
+enum ending { NOT_ENDED, AT_END_OF_FILE, AT_SUMMARY, AT_NEXT_TRACE, AT_CUT, AT_UNKNOWN_OP };
+
+/* A run of zeros would read as ever deeper calls of method 0 on thread 0. */
+static bool is_blank(const struct reader *reader, const uint8_t *record)
+{
+    return record[0] == 0 && memcmp(record, record + 1, reader->record_size - 1) == 0 &&
+           tp_art_thread_name(&reader->trace->keys, 0)[0] == '\0';
+}
 
 /* Takes records from the buffered bytes until they run out or an op comes. */
 static TP_ALWAYS_INLINE void take_records(const struct reader *reader, struct tp_cursor *bytes,
@@ -50,6 +72,11 @@ static TP_ALWAYS_INLINE void take_records(const struct reader *reader, struct tp
 
         if (event.tid == 0 && reader->streamed)
             return;
+        if (TP_UNLIKELY(event.tid == 0) && is_blank(reader, bytes->next)) {
+            tp_lose(reader->trace->losses, &blank_record, 1);
+            tp_skip(bytes, reader->record_size);
+            continue;
+        }
 
         uint32_t word = tp_u32(&record);
         event.method = word & ~(uint32_t)TP_ART_ACTION_MASK;
@@ -66,9 +93,13 @@ static void read_buffered_records(const struct reader *reader)
 {
     struct tp_source *source = reader->trace->source;
     struct tp_cursor bytes = tp_source_peek(source, reader->record_size);
-    size_t available = bytes.left;
+    uint64_t offset = tp_source_offset(source);
     bool dual = reader->trace->clock == TP_ART_CLOCK_DUAL;
 
+    if (offset + reader->record_size <= reader->declared_end) /* pause there, to see what follows */
+        bytes.left = TP_MIN(bytes.left, reader->declared_end - offset);
+
+    size_t available = bytes.left;
     if (reader->thread_size == sizeof(uint16_t) && dual) /* nearly every trace: a loop of its own */
         take_records(reader, &bytes, sizeof(uint16_t), true);
     else
@@ -123,6 +154,8 @@ static enum ending read_items(const struct reader *reader)
             ending = AT_END_OF_FILE;
         else if (reader->streamed && tp_u16(&next) == 0)
             ending = read_op(reader);
+        else if (tp_source_offset(source) == reader->declared_end && tp_next_is(&next, "*version"))
+            ending = AT_NEXT_TRACE;
         else if (available < reader->record_size)
             ending = AT_CUT;
         else
@@ -178,7 +211,8 @@ static void count_ending(const struct reader *reader, enum ending ending)
 {
     struct tp_art_trace *trace = reader->trace;
     uint64_t offset = tp_source_offset(trace->source);
-    uint64_t records = trace->event_count + trace->pending_count;
+    uint64_t records =
+        trace->event_count + trace->pending_count + tp_loss_count(trace->losses, &blank_record);
 
     if (ending == AT_UNKNOWN_OP)
         tp_lose_because(trace->losses, &tp_cut_input, 1, "byte %" PRIu64 " starts no known item",
@@ -193,6 +227,8 @@ static void count_ending(const struct reader *reader, enum ending ending)
     else if (ending == AT_CUT)
         tp_lose_because(trace->losses, &tp_cut_input, 1,
                         "the record at byte %" PRIu64 " is incomplete", offset);
+    else if (!tp_source_at_end(trace->source))
+        tp_lose_because(trace->losses, &trailing_bytes, 1, "from byte %" PRIu64, offset);
 
     if (trace->keys.clock != TP_ART_CLOCK_UNNAMED && trace->keys.clock != trace->clock)
         tp_lose(trace->losses, &clock_mismatch, 1);
@@ -215,6 +251,9 @@ bool tp_art_read_records(struct tp_art_trace *trace, bool streamed, struct tp_er
     if (trace->clock == TP_ART_CLOCK_DUAL && !fits_two_times)
         return tp_fail(err, "a record size of %zu is too small for clock=dual", reader.record_size);
 
+    if (!streamed)
+        reader.declared_end =
+            tp_source_offset(trace->source) + trace->keys.record_count * reader.record_size;
     trace->keys_came_late = streamed;
     trace->on_start(trace->context);
     reader.wants_events = true;
