@@ -142,6 +142,25 @@ open("t.trace", "wb").write(t.buffered())'
     fails_with 0 "such as smaple" record-load -o out rows
 }
 
+@test "a row written by hand counts whole, whatever the rows before it left out" {
+    record-load >rows.tps <<'END'
+{"kind":"sample","pid":1,"thread":"worker","stack":["a"]}
+{"kind":"sample","pid":2,"thread":"worker","stack":["b"],"weight":5}
+END
+    assert_equal "$(stack-fold --root process rows.tps)" $'1;a 1\n2;b 5'
+    record-load >rows.tps <<'END'
+{"kind":"slice","name":"a","ts":0,"dur":5}
+{"kind":"slice","name":"b","ts":5,"dur":5,"cpu_self":3}
+END
+    assert_equal "$(stack-fold --root none --weight cpu rows.tps)" 'b 3'
+}
+
+@test "a zero byte does not hide the rest of its line" {
+    printf '{"kind":"sample"}\n\0{"kind":"sample"}\n' >rows.jsonl
+    fails_with 1 "line 2" record-load -o rows.tps rows.jsonl
+    assert_equal "$(printf 'a 1\nb\0c 2\n' | gzip | folded-tokenize | stack-fold)" $'a 1\nb c 2'
+}
+
 @test "bad JSON lines are refused with their line number" {
     refuse() { printf '%s\n' '{"kind":"fact"}' "$1" >rows; fails_with 1 "rows: line 2: $2" record-load -o out rows; }
     refuse '{"kind":"call"' "not one JSON object"

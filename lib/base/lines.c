@@ -6,6 +6,8 @@
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
+enum { SUBSTITUTE = 0x1a }; /* ASCII's mark for a damaged character */
+
 bool tp_fail_on_line(const struct tp_lines *lines, struct tp_error *err, const char *format, ...)
 {
     struct tp_buffer cause = {0};
@@ -77,7 +79,11 @@ char *tp_next_line(struct tp_lines *lines, struct tp_error *err)
 
     lines->text.size = 0;
     tp_append(&lines->text, line.next, line.left);
-    return tp_buffer_string(&lines->text);
+
+    char *text = tp_buffer_string(&lines->text);
+    for (char *zero = strchr(text, '\0'); zero < text + line.left; zero = strchr(zero, '\0'))
+        *zero = SUBSTITUTE;
+    return text;
 }
 
 void tp_lines_deinit(struct tp_lines *lines)

@@ -17,7 +17,8 @@ struct tp_lines {
 
 /* Returns the next line without its ending, for the caller to change if it likes, until the next
  * call. Returns NULL at the end; or with `failed` and *err set, for UTF-16 text, for lines
- * that end in CR alone, and for a line over TP_MAX_LINE_BYTES. */
+ * that end in CR alone, and for a line over TP_MAX_LINE_BYTES. A zero byte becomes another
+ * control character, so that it cannot hide the rest of its line. */
 char *tp_next_line(struct tp_lines *lines, struct tp_error *err);
 
 /* Sets *err to "line N: CAUSE", in the source's file, and returns false. */

@@ -67,7 +67,9 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, si
         !tp_json_number(row->object, "tid", &tid, err))
         return false;
     if (id == 0 && !refers_to_nothing(row, "thread_id") && (has(row, "tid") || name[0] != '\0')) {
-        uint32_t *known = named_id(loader, TP_KIND_THREAD, (uint32_t)tid, name);
+        bool tid_is_enough = tid != 0 && name[0] == '\0';
+        uint64_t ids = tp_pair(tid_is_enough ? 0 : (uint32_t)pid, (uint32_t)tid);
+        uint32_t *known = named_id(loader, TP_KIND_THREAD, ids, name);
         struct tp_thread thread = {
             .pid = (int32_t)pid,
             .tid = (int32_t)tid,
@@ -129,9 +131,16 @@ static uint32_t resolve_event(struct tp_loader *loader, struct tp_json_row *row,
             .has_weight = is_calls || has(row, "weight"),
             .has_cpu = is_calls && (has(row, "cpu_ts") || has(row, "cpu_self")),
         };
+        bool is_complete = is_calls ? event.has_cpu : event.has_weight;
 
-        if (*known == 0)
+        if (*known == 0) {
             *known = tp_define_event(loader->out, &event);
+            tp_map_set(&loader->incomplete_events, *known, !is_complete);
+        } else if (is_complete && tp_map_get(&loader->incomplete_events, *known) != 0) {
+            event.id = *known;
+            tp_put_event(loader->out, &event);
+            tp_map_set(&loader->incomplete_events, *known, false);
+        }
         id = *known;
     }
     json_object_del(row->object, "event");

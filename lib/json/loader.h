@@ -19,6 +19,7 @@ struct tp_loader {
     /* For rows that name things in place of giving ids. */
     struct tp_interner names;
     TP_VEC(uint32_t) named_ids;
+    struct tp_map incomplete_events; /* made for rows with no weight or CPU time, so far */
     TP_VEC(struct tp_loose_slice) loose_slices;
 };
 
