@@ -230,6 +230,14 @@ t.enter(1, "a.A.h", 5); t.exit(1, "a.A.h", 20); t.exit(1, "a.A.f", 30); t.exit(1
     [[ ! -e out.tps && ! -e out.html ]]
 }
 
+@test "compression that is not read is named as the cause" {
+    for module in lzma bz2 gzip; do
+        write t.trace "__import__('$module').compress(t.buffered())"
+        [[ $module != gzip ]] || { gzip <t.trace >twice && mv twice t.trace; }
+        fails_with 1 "only one layer of gzip or zstd" tracepipe t.trace
+    done
+}
+
 @test "inputs with unlike clocks fold to the sum of their own defaults, with a warning" {
     write dual.trace 't.buffered()'
     write cpu.trace "(setattr(t, 'clock', 'thread-cpu') or t).buffered()"

@@ -29,6 +29,8 @@ static const struct {
     [TP_FORMAT_JITDUMP] = {"a jitdump", "give it to --jitdump, with its recording as the input"},
     [TP_FORMAT_ELF] = {"an ELF file", "give its folder to --symfs, with a recording as the input"},
     [TP_FORMAT_ZIP] = {"a zip archive", "unpack it first"},
+    [TP_FORMAT_COMPRESSED] = {"compressed data",
+                              "unpack it first; only one layer of gzip or zstd is read"},
     [TP_FORMAT_SQLITE] = {"an SQLite database", "open it with sqlite3"},
 };
 
@@ -49,6 +51,9 @@ static const struct {
     {"JiTD", TP_FORMAT_JITDUMP},
     {"\177ELF", TP_FORMAT_ELF},
     {"PK\3\4", TP_FORMAT_ZIP},
+    {"\3757zXZ", TP_FORMAT_COMPRESSED},
+    {"BZh91AY&SY", TP_FORMAT_COMPRESSED},
+    {"\x1f\x8b", TP_FORMAT_COMPRESSED},
     {"SQLite fo", TP_FORMAT_SQLITE},
 };
 
