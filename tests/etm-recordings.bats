@@ -56,7 +56,7 @@ losses() {
         decode $name --strict | etm-list | sort -s -k1,1 | diff - "$SAMPLES/$name.expected"
         for snapshot in "$SAMPLES/$name".*.snapshot; do
             mapfile -t arguments < <(python "$ROOT/scripts/generate/etm_snapshot.py" "$snapshot")
-            opencsd-list list "${arguments[@]}"
+            ASAN_OPTIONS=detect_leaks=0 opencsd-list list "${arguments[@]}" # OpenCSD leaks
         done | diff - "$SAMPLES/$name.expected"
     done
 }
