@@ -52,7 +52,7 @@ kernel_frames() {
     lines "ffffffff81000000 T _text" "schedule T ffffffff81000100" >wrong
     fails_with 1 "wrong: line 2: expected ADDRESS" frame-symbolize --kallsyms wrong kernel.tps
     tr '\n' '\r' <<<"$KALLSYMS" >old-mac
-    fails_with 1 "line 1: lines end in CR" frame-symbolize --kallsyms old-mac kernel.tps
+    fails_with 1 "line 1: the lines end in CR" frame-symbolize --kallsyms old-mac kernel.tps
     lines "0000000000000000 T _text" >hidden
     fails_with 1 "as root" frame-symbolize --kallsyms hidden kernel.tps
 }
