@@ -87,12 +87,12 @@ static const struct tp_tool tool = {
         "perf-tokenize, over all inputs. Writes the text that AutoFDO's create_llvm_prof\n"
         "reads with --profiler=text, or the one that perf2bolt reads with -pa.\n"
         "\n"
-        "A file holds one binary. If several ran, choose with --binary, or give -o a folder\n"
-        "(one that exists, or a name that ends in /) to get a file for each. An empty\n"
-        "profile is an error.\n"
+        "A file holds one binary. If several ran, choose with --binary, or give -o a\n"
+        "folder (one that exists, or a name that ends in /) to get a file for each. An\n"
+        "empty profile is an error.\n"
         "\n"
-        "For branch stacks, BOLT's addresses need the binary, at its recorded path or under\n"
-        "--symfs, and the kernel's need --vmlinux.\n",
+        "For branch stacks, BOLT's addresses need the binary, at its recorded path or\n"
+        "under --symfs, and the kernel's need --vmlinux.\n",
     .example = "  etm-tokenize *.data | etm-decode --symfs symbols |\n"
                "      autofdo-export --binary 'libapp\\.so' -o libapp.autofdo\n"
                "  perf-tokenize perf.data | autofdo-export --format bolt -o profiles/\n",

@@ -128,7 +128,7 @@ static const struct tp_option options[] = {
 
 static const struct tp_tool tool = {
     .name = "frame-intern",
-    .summary = "turn calls, samples and executed ranges into stacks of interned frames",
+    .summary = "turn calls, samples and ranges into stacks of interned frames",
     .description =
         "Follows each thread's stack, and writes each distinct frame and call site once.\n"
         "Entries and exits become one slice for each call, with its wall and CPU times.\n"
