@@ -3,6 +3,7 @@
 # make test       installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
 # make lint       checks the format and style of all code
 # make bench      measures speed and memory beside peers (ONLY=art picks one benchmark)
+# make bench-docs copies the latest results of each benchmark into docs/performance.md
 # make docs       rewrites docs/records.md from schemas/
 # make install    installs under PREFIX, which is /usr/local, and DESTDIR; make uninstall undoes it
 # make dist       writes a source archive into build
@@ -51,7 +52,7 @@ TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
-.PHONY: all demo test test-programs node-packages lint tidy bench docs install uninstall dist deb clean
+.PHONY: all demo test test-programs node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -129,6 +130,9 @@ bench:
 	@scripts/packages.sh install build test bench
 	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
 	@$(PYTHON) -B scripts/bench/run.py $(BUILD) $(ONLY)
+
+bench-docs:
+	@$(PYTHON) -B scripts/bench/page.py $(BUILD) docs
 
 lint:
 	@scripts/packages.sh install build test lint

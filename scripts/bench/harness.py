@@ -9,7 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from results import Comparison, Growth, Limit, Rate, Results, Timing
+
 RUNS = 5
+GROWTH_RUNS = 3
 
 # A pipeline is its stages, each a list of arguments.
 Pipeline = list[list[str]]
@@ -20,25 +23,8 @@ def pipeline(text: str) -> Pipeline:
     return [shlex.split(stage) for stage in text.split(" | ")]
 
 
-@dataclass
-class Timing:
-    wall: float  # seconds; the median
-    cpu: float  # seconds, over all stages; the median
-    memory: float  # MiB; the sum of each stage's peak resident size
-
-
-@dataclass
-class Comparison:
-    work: str
-    peer_name: str
-    ours: Timing
-    peer: Timing
-    floor: float  # seconds for the input through `cat | cat`
-    target: float
-
-    @property
-    def ratio(self) -> float:
-        return self.peer.wall / self.ours.wall
+def command_of(stages: Pipeline) -> str:
+    return " | ".join(map(shlex.join, stages))
 
 
 def start(stages: Pipeline, stdout: int) -> list["subprocess.Popen[bytes]"]:
@@ -111,8 +97,7 @@ class Bench:
 
     root: Path
     corpus: Path
-    comparisons: list[Comparison] = field(default_factory=list)
-    misses: int = 0
+    results: Results = field(default_factory=Results)
 
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
         """Returns an input file, calling make(path) unless an earlier run has."""
@@ -123,26 +108,34 @@ class Bench:
             partial.rename(path)
         return path
 
-    def verdict(self, met: bool) -> str:
-        self.misses += not met
-        return "met" if met else "MISSED"
+    def portable(self, stages: Pipeline) -> str:
+        """The command as it is typed in the benchmarks' folder, on any machine."""
+        command = command_of(stages).replace(f"{Path.cwd()}/", "")
+        return command.replace(str(self.corpus), "$TRACEPIPE_CORPUS")
 
     def compare(
         self, work: str, ours: Pipeline, peer: Pipeline, peer_name: str, data: Path, target: float
     ) -> Comparison:
         """Check both answers first. `target` is the least ratio of the peer's wall time to ours."""
         floor = measure([["cat", str(data)], ["cat"]]).wall
-        result = Comparison(work, peer_name, measure(ours), measure(peer), floor, target)
-        self.comparisons.append(result)
-        print(work)
-        for name, timing in (("tracepipe", result.ours), (peer_name, result.peer)):
-            times = f"{timing.wall:8.3f} s wall {timing.cpu:8.3f} s CPU"
-            print(f"  {name:32} {times} {timing.memory:8.1f} MiB")
-        print(f"  {'cat | cat':32} {floor:8.3f} s wall")
-        verdict = self.verdict(result.ratio >= target)
-        print(f"  ratio {result.ratio:.2f}, target {target:.3g}: {verdict}", flush=True)
-        return result
+        commands = [self.portable(ours), self.portable(peer)]
+        row = Comparison(work, peer_name, measure(ours), measure(peer), floor, target, commands)
+        self.results.comparisons.append(row)
+        print(row, flush=True)
+        return row
 
     def at_most(self, what: str, value: float, limit: float, unit: str) -> None:
-        verdict = self.verdict(value <= limit)
-        print(f"{what}: {value:.2f} {unit}, limit {limit:.4g}: {verdict}", flush=True)
+        self.results.limits.append(Limit(what, value, limit, unit))
+        print(self.results.limits[-1], flush=True)
+
+    def grow(self, work: str, tenth: Pipeline, whole: Pipeline, flat_memory: bool) -> None:
+        """Check both answers first. Memory must be flat where only the number of events grows."""
+        timings = measure(tenth, GROWTH_RUNS), measure(whole, GROWTH_RUNS)
+        self.results.growths.append(Growth(work, *timings, flat_memory, self.portable(whole)))
+        print(self.results.growths[-1], flush=True)
+
+    def rate(self, work: str, stages: Pipeline, count: int, unit: str) -> None:
+        """Check the answer first. The input has `count` of `unit`."""
+        timing = measure(stages, GROWTH_RUNS)
+        self.results.rates.append(Rate(work, timing, count, unit, self.portable(stages)))
+        print(self.results.rates[-1], flush=True)
