@@ -256,6 +256,21 @@ end()' >t.tps
     refuse 'header(); header(); end()' "cut before its end record"
 }
 
+@test "every filter and sink refuses a newer major version by name" {
+    python -c 'import msgpack, sys
+sys.stdout.buffer.write(msgpack.packb(["tracepipe", 1, {"version": [2, 0]}]))' >newer.tps
+    for tool in "$BUILD"/bin/*; do
+        case ${tool##*/} in
+        *-tokenize | record-load) continue ;;
+        profile-diff) inputs=(newer.tps newer.tps) ;;
+        *) inputs=(newer.tps) ;;
+        esac
+        run --separate-stderr "$tool" "${inputs[@]}" -o out.tps
+        assert_contains "$tool $status $stderr" "$tool 1 "
+        assert_contains "$stderr" "format version 2.0"
+    done
+}
+
 @test "a sink says which stage is missing" {
     art-tokenize b.trace >b.tps
     fails_with 1 "pipe the stream through frame-intern" stack-fold b.tps

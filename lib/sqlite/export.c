@@ -143,6 +143,8 @@ static void close_input(void *state)
 {
     struct tp_sql_input *input = state;
 
+    if (input->database == NULL) /* its header was refused */
+        return;
     tp_database_flush(input->database); /* queued rows borrow from the arena */
     input->exporter->dropped_input |= !input->ended_well;
     for (size_t i = 0; i < input->call_stacks.count; i++) {
