@@ -161,6 +161,12 @@ END
     assert_equal "$(printf 'a 1\nb\0c 2\n' | gzip | folded-tokenize | stack-fold)" $'a 1\nb c 2'
 }
 
+@test "a mistyped --kind is a warning, and a kind with no rows is not" {
+    art-tokenize b.trace >b.tps
+    fails_with 0 "no row has: 1 (calls)" record-dump --kind calls b.tps
+    assert_equal "$(record-dump --kind sample,range,schema b.tps 2>&1)" ""
+}
+
 @test "bad JSON lines are refused with their line number" {
     refuse() { printf '%s\n' '{"kind":"fact"}' "$1" >rows; fails_with 1 "rows: line 2: $2" record-load -o out rows; }
     refuse '{"kind":"call"' "not one JSON object"

@@ -8,6 +8,12 @@ static const struct tp_cause unknown_field = {
     .message = "fields that no printed row has",
 };
 
+static const struct tp_cause unknown_kind = {
+    .name = "unknown_kind",
+    .severity = TP_WARNING,
+    .message = "kinds that are not built in and that no row has",
+};
+
 static struct tp_printer printer;
 static struct tp_arena words;
 
@@ -37,8 +43,19 @@ static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
     return true;
 }
 
+static bool is_built_in(const char *kind)
+{
+    return tp_kind_named(kind) != TP_KIND_UNKNOWN || tp_equal(kind, "range") ||
+           tp_equal(kind, "schema");
+}
+
 static bool finish(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
+    for (size_t i = 0; i < printer.kinds.count && !printer.has_rows; i++) {
+        const char *kind = printer.kinds.items[i];
+
+        tp_lose_because(&run->losses, &unknown_kind, !is_built_in(kind), "%s", kind);
+    }
     for (size_t i = 0; i < printer.fields.count; i++) {
         const char *key = printer.fields.items[i].key;
 
