@@ -120,14 +120,17 @@ static void write_tooltip(const struct tp_flame *flame, const struct box *box,
 /* Drops leading packages from a name that is too long, and then cuts it. */
 static void append_label(struct tp_buffer *label, const char *name, size_t room)
 {
-    while (tp_utf8_length(name) > room) {
+    size_t length = tp_utf8_length(name);
+
+    while (length > room) {
         size_t word = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
 
         if (name[word] != '.' || strchr(name + word + 1, '.') == NULL)
             break;
         name += word + 1;
+        length -= word + 1;
     }
-    if (tp_utf8_length(name) <= room) {
+    if (length <= room) {
         tp_append_string(label, name);
         return;
     }
