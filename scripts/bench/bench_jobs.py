@@ -78,8 +78,8 @@ def second_job(bench: Bench) -> None:
     print(f"{PACKED_COPIES} gzipped ART traces to folded stacks")
     for name, timing in (("1 job", alone), ("2 jobs", paired)):
         print(f"  {name:8} {timing.wall:8.3f} s wall {timing.cpu / timing.wall:6.2f} cores busy")
-    gain = alone.wall / paired.wall
-    print(f"  ratio {gain:.2f}, target {LEAST_GAIN}: {bench.verdict(gain >= LEAST_GAIN)}")
+    share = paired.wall / alone.wall
+    bench.at_most("Time of 2 jobs, to that of 1", share, 1 / LEAST_GAIN, "times")
 
 
 def compile_workload(path: Path) -> None:
