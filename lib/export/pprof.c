@@ -1,23 +1,21 @@
 #include "export/pprof.h"
 
 #include "base/text.h"
-#include "profile/coverage.h"
 #include "profile/functions.h"
+#include "profile/gather.h"
 #include "profile/label_text.h"
 #include "profile/names.h"
 #include "profile/weights.h"
 
-/* The vectors hold the export's ids by the stream's, with 0 for those not needed so far. */
+/* The arrays hold the export's ids by the stream's, with 0 for those not needed so far. */
 struct input {
     struct tp_pprof_export *exporter;
     struct tp_stream *stream;
-    struct tp_totals totals;
-    struct tp_coverage coverage;
 
-    TP_VEC(uint32_t) locations;
-    TP_VEC(uint32_t) nodes;
-    TP_VEC(uint32_t) label_sets;
-    TP_VEC(uint32_t) events;
+    uint32_t *locations;
+    uint32_t *nodes;
+    uint32_t *label_sets;
+    uint32_t *events;
 
     TP_VEC(uint32_t) path;
     TP_VEC(struct tp_pprof_label) labels;
@@ -93,7 +91,7 @@ static uint32_t intern_location(struct input *input, const struct tp_frame *fram
 static uint32_t child_node(struct input *input, uint32_t parent, uint32_t frame)
 {
     struct tp_pprof_export *exporter = input->exporter;
-    uint32_t *location = &input->locations.items[frame];
+    uint32_t *location = &input->locations[frame];
 
     if (*location == 0)
         *location = intern_location(input, tp_frame_of(input->stream, frame));
@@ -110,16 +108,16 @@ static uint32_t node_of(struct input *input, uint32_t callsite)
     if (callsite == 0)
         return child_node(input, 0, 0); /* the blank frame is [unknown] */
 
-    for (; callsite != 0 && input->nodes.items[callsite] == 0;
+    for (; callsite != 0 && input->nodes[callsite] == 0;
          callsite = tp_callsite_of(input->stream, callsite)->parent)
         TP_PUSH(&input->path, callsite);
 
-    uint32_t node = input->nodes.items[callsite];
+    uint32_t node = input->nodes[callsite];
 
     while (input->path.count > 0) {
         callsite = input->path.items[--input->path.count];
         node = child_node(input, node, tp_callsite_of(input->stream, callsite)->frame);
-        input->nodes.items[callsite] = node;
+        input->nodes[callsite] = node;
     }
     return node;
 }
@@ -173,9 +171,9 @@ static uint32_t intern_labels(struct input *input, const struct tp_thread *threa
 
 static uint32_t labels_of(struct input *input, uint32_t thread)
 {
-    if (input->label_sets.items[thread] == 0)
-        input->label_sets.items[thread] = intern_labels(input, tp_thread_of(input->stream, thread));
-    return input->label_sets.items[thread];
+    if (input->label_sets[thread] == 0)
+        input->label_sets[thread] = intern_labels(input, tp_thread_of(input->stream, thread));
+    return input->label_sets[thread];
 }
 
 /* Events are alike if their name, type and unit are. Returns an index. */
@@ -192,23 +190,15 @@ static uint32_t add_event(struct input *input, const struct tp_event *row)
 
     if (id > exporter->events.count)
         TP_PUSH(&exporter->events, (struct tp_profile_event){.about = about});
-
-    struct tp_profile_event *event = &exporter->events.items[id - 1];
-
-    event->about.has_weight |= row->has_weight;
-    event->about.has_cpu |= row->has_cpu;
-    event->about.appearances |= row->appearances;
-    event->about.preferred |= row->preferred;
-    event->inputs_without_weight += !row->has_weight;
-    event->inputs_without_cpu += !row->has_cpu;
+    tp_note_event(&exporter->events.items[id - 1], row);
     return id - 1;
 }
 
 static uint32_t event_of(struct input *input, uint32_t id)
 {
-    if (input->events.items[id] == 0)
-        input->events.items[id] = add_event(input, tp_event_of(input->stream, id)) + 1;
-    return input->events.items[id] - 1;
+    if (input->events[id] == 0)
+        input->events[id] = add_event(input, tp_event_of(input->stream, id)) + 1;
+    return input->events[id] - 1;
 }
 
 static void add_total(struct input *input, const struct tp_total *total)
@@ -218,83 +208,31 @@ static void add_total(struct input *input, const struct tp_total *total)
                                  .node = node_of(input, total->callsite),
                                  .event = event_of(input, total->event_id)};
     uint32_t id = tp_intern(&exporter->cells, &cell, sizeof cell);
-    struct tp_amounts amounts = {total->count, total->weight, total->cpu_time};
-    const struct tp_event *event = tp_event_of(input->stream, total->event_id);
+    struct tp_amounts amounts = tp_amounts_of(total, tp_event_of(input->stream, total->event_id),
+                                              exporter->view->weight == TP_WEIGHT_WALL);
 
-    if (exporter->view->weight == TP_WEIGHT_WALL && event->type == TP_EVENT_CALLS &&
-        !event->has_weight)
-        amounts.weight = 0; /* it is CPU time, which stands in only by default */
     TP_EXTEND(&exporter->amounts, id);
     tp_add_amounts(&exporter->amounts.items[id - 1], &amounts);
     tp_add_amounts(&exporter->events.items[cell.event].sum, &amounts);
 }
 
-static void add_span(struct input *input)
+static void add_span(struct tp_pprof_export *exporter, const struct tp_gathering *gathering)
 {
-    struct tp_pprof_export *exporter = input->exporter;
-    const struct tp_header *header = &input->stream->header;
-    int64_t start = tp_sum(header->origin, input->coverage.hull.start);
+    const struct tp_header *header = &gathering->stream->header;
+    const struct tp_coverage *coverage = &gathering->coverage;
+    int64_t start = tp_sum(header->origin, coverage->hull.start);
 
-    tp_coverage_finish(&input->coverage, input->stream);
-    exporter->duration = tp_sum(exporter->duration, tp_covered_duration(&input->coverage));
-    if (input->coverage.hull.known && tp_equal(header->clock, "realtime") && start > 0)
+    exporter->duration = tp_sum(exporter->duration, tp_covered_duration(coverage));
+    if (coverage->hull.known && tp_equal(header->clock, "realtime") && start > 0)
         exporter->start = exporter->start == 0 ? start : TP_MIN(exporter->start, start);
 }
 
-static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct tp_error *err)
+static void input_deinit(struct input *input)
 {
-    struct input *input = state;
-
-    input->exporter = destination;
-    input->stream = stream;
-    return true;
-}
-
-static bool note_spans(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
-{
-    tp_coverage_add(&((struct input *)state)->coverage, batch);
-    return true;
-}
-
-static bool sum_weights(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
-{
-    struct input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_total total = tp_weight_at(batch, row);
-
-        tp_totals_add(&input->totals, &total);
-    }
-    return true;
-}
-
-static bool end_input(void *state, TP_UNUSED struct tp_error *err)
-{
-    struct input *input = state;
-    const uint32_t *defined = input->stream->defined;
-
-    TP_EXTEND(&input->locations, (size_t)defined[TP_KIND_FRAME] + 1);
-    TP_EXTEND(&input->nodes, (size_t)defined[TP_KIND_CALLSITE] + 1);
-    TP_EXTEND(&input->label_sets, (size_t)defined[TP_KIND_THREAD] + 1);
-    TP_EXTEND(&input->events, (size_t)defined[TP_KIND_EVENT] + 1);
-    for (uint32_t id = 1; id <= defined[TP_KIND_EVENT]; id++)
-        event_of(input, id);
-    for (size_t i = 0; i < input->totals.rows.count; i++)
-        add_total(input, &input->totals.rows.items[i]);
-    add_span(input);
-    return true;
-}
-
-static void close_input(void *state)
-{
-    struct input *input = state;
-
-    tp_totals_deinit(&input->totals);
-    tp_coverage_deinit(&input->coverage);
-    free(input->locations.items);
-    free(input->nodes.items);
-    free(input->label_sets.items);
-    free(input->events.items);
+    free(input->locations);
+    free(input->nodes);
+    free(input->label_sets);
+    free(input->events);
     free(input->path.items);
     free(input->labels.items);
     tp_buffer_deinit(&input->name);
@@ -302,28 +240,30 @@ static void close_input(void *state)
     tp_buffer_deinit(&input->location);
 }
 
-const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter)
+static void add_stream(const struct tp_gathering *gathering)
 {
-    static const struct tp_stage stage = {
-        .state_size = sizeof(struct input),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
-                 TP_KINDS(CALLSITE),
-        .open = open_input,
-        .handlers =
-            {
-                [TP_KIND_SPAN] = note_spans,
-                [TP_KIND_MERGED_INPUT] = note_spans,
-                [TP_KIND_SLICE] = sum_weights,
-                [TP_KIND_SAMPLE] = sum_weights,
-                [TP_KIND_TOTAL] = sum_weights,
-            },
-        .otherwise = tp_refuse_unresolved,
-        .end = end_input,
-        .close = close_input,
+    struct tp_stream *stream = gathering->stream;
+    struct input input = {
+        .exporter = destination,
+        .stream = stream,
+        .locations = tp_table_by_id(stream, TP_KIND_FRAME),
+        .nodes = tp_table_by_id(stream, TP_KIND_CALLSITE),
+        .label_sets = tp_table_by_id(stream, TP_KIND_THREAD),
+        .events = tp_table_by_id(stream, TP_KIND_EVENT),
     };
 
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
+        event_of(&input, id);
+    for (size_t i = 0; i < gathering->totals.rows.count; i++)
+        add_total(&input, &gathering->totals.rows.items[i]);
+    add_span(destination, gathering);
+    input_deinit(&input);
+}
+
+const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter)
+{
     destination = exporter;
-    return &stage;
+    return tp_gathering_stage(add_stream);
 }
 
 void tp_pprof_export_deinit(struct tp_pprof_export *exporter)

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "profile/functions.h"
 #include "profile/gather.h"
 #include "profile/names.h"
 #include "profile/order.h"
@@ -49,14 +50,7 @@ static uint32_t add_event(struct tp_profile *profile, const struct tp_event *eve
 
         TP_PUSH(&profile->events, (struct tp_profile_event){.about = about});
     }
-
-    struct tp_profile_event *known = &profile->events.items[position - 1];
-    known->about.has_weight |= event->has_weight;
-    known->about.has_cpu |= event->has_cpu;
-    known->about.appearances |= event->appearances;
-    known->about.preferred |= event->preferred;
-    known->inputs_without_weight += !event->has_weight;
-    known->inputs_without_cpu += !event->has_cpu;
+    tp_note_event(&profile->events.items[position - 1], event);
     return position - 1;
 }
 
@@ -163,25 +157,22 @@ static void translate_frame(struct translation *translation, const struct tp_fra
     struct tp_profile_index *index = profile->index;
     struct tp_function function = {
         .binary = keep_name(index, tp_mapping_of(translation->stream, frame->mapping)->name),
-        .file = keep_name(index, frame->file),
-        .line = frame->line,
         .type = frame->id != 0 ? frame->type : TP_FRAME_OTHER,
     };
 
     tp_append_frame_name(&index->raw_name, translation->stream, frame);
     if (profile->signatures)
         tp_append_string(&index->raw_name, frame->signature);
-    function.name = keep_raw_name(index);
+
+    const char *name = keep_raw_name(index);
+
     translation->frames[frame->id] = (uint32_t)translation->functions.count + 1;
-    TP_PUSH(&translation->functions, add_function(profile, function));
+    for (size_t level = 0; level < tp_frame_levels(frame); level++) {
+        struct tp_source_line place = tp_frame_level(frame, name, level);
 
-    for (size_t i = 0; i < frame->inline_names.count; i++) {
-        const char *name = frame->inline_names.items[i];
-
-        function.name = keep_name(index, name[0] != '\0' ? name : TP_UNKNOWN_NAME);
-        function.file =
-            keep_name(index, i < frame->inline_files.count ? frame->inline_files.items[i] : "");
-        function.line = i < frame->inline_lines.count ? (uint32_t)frame->inline_lines.items[i] : 0;
+        function.name = level == 0 ? name : keep_name(index, place.function);
+        function.file = keep_name(index, place.file);
+        function.line = place.line;
         TP_PUSH(&translation->functions, add_function(profile, function));
     }
 }
@@ -194,7 +185,7 @@ static uint32_t descend(struct translation *translation, uint32_t node, uint32_t
         translate_frame(translation, frame);
 
     const uint32_t *functions = &translation->functions.items[translation->frames[frame_id] - 1];
-    for (size_t i = 0; i <= frame->inline_names.count; i++)
+    for (size_t i = 0; i < tp_frame_levels(frame); i++)
         node = add_node(translation->profile, node, functions[i]);
     return node;
 }
@@ -235,10 +226,8 @@ static void translate_total(struct translation *translation, const struct tp_tot
         .thread = *thread_position - 1,
         .node =
             total->callsite != 0 ? translation->nodes[total->callsite] : descend(translation, 0, 0),
-        .self = {.count = total->count, .weight = total->weight, .cpu_time = total->cpu_time},
+        .self = tp_amounts_of(total, event, profile->true_wall_time),
     };
-    if (profile->true_wall_time && event->type == TP_EVENT_CALLS && !event->has_weight)
-        cell.self.weight = 0;
     add_cell(profile, &cell);
 }
 

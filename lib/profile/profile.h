@@ -84,6 +84,26 @@ static inline void tp_add_amounts(struct tp_amounts *sum, const struct tp_amount
     sum->cpu_time = tp_sum(sum->cpu_time, more->cpu_time);
 }
 
+/* Calls with no wall time have their CPU time for a weight, which `true_wall_time` refuses. */
+static inline struct tp_amounts tp_amounts_of(const struct tp_total *total,
+                                              const struct tp_event *event, bool true_wall_time)
+{
+    bool is_refused = true_wall_time && event->type == TP_EVENT_CALLS && !event->has_weight;
+
+    return (struct tp_amounts){total->count, is_refused ? 0 : total->weight, total->cpu_time};
+}
+
+/* Takes in what one more input says of an event. */
+static inline void tp_note_event(struct tp_profile_event *known, const struct tp_event *row)
+{
+    known->about.has_weight |= row->has_weight;
+    known->about.has_cpu |= row->has_cpu;
+    known->about.appearances |= row->appearances;
+    known->about.preferred |= row->preferred;
+    known->inputs_without_weight += !row->has_weight;
+    known->inputs_without_cpu += !row->has_cpu;
+}
+
 /* A stage that adds each good stream to the profile that `choose` returns for it, at its end. */
 const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream));
 
