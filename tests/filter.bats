@@ -240,6 +240,9 @@ A.run 20000 35000 20000 14667 4667 true true"
     fails_with 2 "--time takes START..END" record-filter --time 1s-2s
     fails_with 2 "ends before it starts" record-filter --time 2s..1s
     fails_with 2 "--cpu takes a list" record-filter --cpu 3-1
+    fails_with 2 "write [0-9]" record-filter --ignore 'func\d+'
+    fails_with 2 "write [0-9]" profile-report --callers '\.\D'
+    fails_with 1 "empty" record-filter --ignore 'C:\\dev' </dev/null
     fails_with 2 "--hide '(': " record-filter --hide '('
     fails_with 2 "KEY=VALUE" record-filter --label run
 }

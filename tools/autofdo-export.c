@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "autofdo/write.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "symbols/finder.h"
 #include "tool/tool.h"
@@ -28,13 +29,8 @@ static bool has_suffix(const char *path, const char *suffix)
 
 static bool compile_pattern(struct tp_error *err)
 {
-    int status = regcomp(&tp_fdo.regex, pattern, REG_EXTENDED | REG_NOSUB);
-    char reason[256];
-
-    if (status != 0) {
-        regerror(status, &tp_fdo.regex, reason, sizeof reason);
-        return tp_fail(err, "--binary '%s': %s", pattern, reason);
-    }
+    if (!tp_compile_pattern(&tp_fdo.regex, "binary", pattern, err))
+        return false;
     tp_fdo.pattern = pattern;
     return true;
 }

@@ -1,5 +1,6 @@
 #include <regex.h>
 
+#include "base/pattern.h"
 #include "base/text.h"
 #include "report/grid.h"
 #include "report/report.h"
@@ -56,14 +57,8 @@ static bool parse_relation(const struct tp_option *option, const char *value, st
     struct relation *relation = tp_equal(option->name, "callers") ? &callers : &callees;
 
     release_relation(relation);
-
-    int status = regcomp(&relation->regex, value, REG_EXTENDED | REG_NOSUB);
-    char reason[256];
-
-    if (status != 0) {
-        regerror(status, &relation->regex, reason, sizeof reason);
-        return tp_fail(err, "--%s '%s': %s", option->name, value, reason);
-    }
+    if (!tp_compile_pattern(&relation->regex, option->name, value, err))
+        return false;
     relation->pattern = value;
     return true;
 }

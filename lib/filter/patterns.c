@@ -1,17 +1,15 @@
 #include "filter/patterns.h"
 
+#include "base/pattern.h"
+
 bool tp_patterns_add(struct tp_patterns *patterns, const char *option, const char *expression,
                      struct tp_error *err)
 {
     regex_t *regex = TP_NEW(regex_t);
-    int status = regcomp(regex, expression, REG_EXTENDED | REG_NOSUB);
 
-    if (status != 0) {
-        char reason[256];
-
-        regerror(status, regex, reason, sizeof reason);
+    if (!tp_compile_pattern(regex, option, expression, err)) {
         free(regex);
-        return tp_fail(err, "--%s '%s': %s", option, expression, reason);
+        return false;
     }
     TP_PUSH(&patterns->expressions, regex);
     return true;
