@@ -177,7 +177,7 @@ EOF
     fails_with 1 missing.tps profile-diff base.tps missing.tps -o change.txt
     head -c 300 new.tps >cut.tps
     fails_with 1 cut.tps profile-diff --base base.tps --new new.tps cut.tps -o change.txt
-    fails_with 1 "no event method calls" profile-diff base.tps node.tps -o change.txt
+    fails_with 1 "no event method calls, which the base measures" profile-diff base.tps node.tps -o change.txt
     assert_equal "$(cat change.txt)" old
     profile-diff --keep-going --base base.tps --new new.tps cut.tps
 }

@@ -30,6 +30,17 @@ main;inlined;app+0x120 70000"
     assert_equal "$(gzip <t.pb | pprof-tokenize | stack-fold)" "$(stack-fold t.tps)"
 }
 
+@test "samples still count where their other value is zero" {
+    construct <<<'sample { location_id: 900 value: [3, 0] } sample { value: [1, 5] }'
+    assert_equal "$(pprof-tokenize t.pb | stack-fold --weight samples | total_weight)" 4
+}
+
+@test "a value too large for nanoseconds is counted as lost, and does not wrap around" {
+    construct <<<'sample { location_id: 900 value: [1, 10000000000000000] } sample { value: [1, 5] }'
+    assert_equal "$(pprof-tokenize --quiet t.pb | stack-fold)" "[unknown] 5000"
+    fails_with 1 "exceeding 64 bits" pprof-tokenize --strict t.pb -o t.tps
+}
+
 @test "the profile's default sample type is the default event" {
     construct <<<'sample { location_id: 900 value: [3, 70] } default_sample_type: 1'
     assert_equal "$(pprof-tokenize t.pb | stack-fold --quiet)" "main;inlined 3"

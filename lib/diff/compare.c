@@ -61,6 +61,15 @@ static int compare_runs(const void *left, const void *right)
     return order != 0 ? order : TP_COMPARE(a->profile.duration, b->profile.duration);
 }
 
+static bool has_event(const struct tp_profile *profile, const char *name)
+{
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (tp_equal(profile->events.items[i].about.name, name))
+            return true;
+    }
+    return false;
+}
+
 static bool measure_runs(struct tp_comparison *comparison, struct tp_view view,
                          struct tp_losses *losses, struct tp_error *err)
 {
@@ -68,6 +77,11 @@ static bool measure_runs(struct tp_comparison *comparison, struct tp_view view,
         struct tp_compared_run *run = comparison->runs.items[i];
         const char *input = run->profile.inputs.items[0];
 
+        if (i > 0 && !has_event(&run->profile, view.event))
+            return tp_fail_in(err, input,
+                              "it has no event %s, which the base measures; name one that both "
+                              "have with --event, or convert both sides to one format",
+                              view.event);
         if (!tp_choose_measure(&run->profile, &view, &run->measure, losses, err)) {
             tp_error_in(err, input);
             return false;

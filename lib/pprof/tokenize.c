@@ -12,6 +12,12 @@ static const struct tp_cause wrong_value_count = {
     .message = "samples skipped for not having one value for each sample type",
 };
 
+static const struct tp_cause oversized_value = {
+    .name = "pprof_oversized_value",
+    .severity = TP_WARNING,
+    .message = "values skipped for exceeding 64 bits in nanoseconds or bytes",
+};
+
 /* What becomes of the values of one sample type. */
 struct column {
     uint32_t event; /* 0 if they serve only as the count of the other types */
@@ -208,6 +214,7 @@ static void write_sample(struct reader *reader, const Pprof__Sample *sample)
         .thread_id = tp_pprof_thread_of(&reader->labels, &reader->tables, sample, reader->out),
         .count = reader->has_count ? sample->value[reader->count_column] : 1,
     };
+    bool is_counted = reader->has_count && total.count != 0;
 
     for (size_t i = sample->n_location_id; i-- > 0;)
         total.callsite = tp_callsite_child(&reader->callsites, reader->out, total.callsite,
@@ -217,8 +224,9 @@ static void write_sample(struct reader *reader, const Pprof__Sample *sample)
         const struct column *column = &reader->columns.items[i];
 
         total.event_id = column->event;
-        total.weight = (int64_t)((uint64_t)sample->value[i] * (uint64_t)column->scale);
-        if (total.event_id != 0 && total.weight != 0)
+        if (__builtin_mul_overflow(sample->value[i], column->scale, &total.weight))
+            tp_lose(reader->tables.losses, &oversized_value, 1);
+        else if (total.event_id != 0 && (total.weight != 0 || is_counted))
             tp_put_total(reader->out, &total);
     }
 }
