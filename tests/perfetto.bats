@@ -371,3 +371,34 @@ worker;main;work 300"
     echo 'main;work 1' >stacks
     fails_with 1 "this is folded stacks, not a Perfetto trace" perfetto-tokenize stacks -o t.tps
 }
+
+# Two tracks that are not threads, one of the process and one of its thread, and a global one.
+construct_async_tracks() {
+    construct <<'END'
+t.packet('track_descriptor { uuid: 1 process { pid: 10 process_name: "app" } }')
+t.thread(2, 10, 11, "ui")
+t.packet('track_descriptor { uuid: 3 parent_uuid: 1 name: "frames" }')
+t.packet('track_descriptor { uuid: 4 parent_uuid: 2 name: "child" }')
+t.packet('track_descriptor { uuid: 5 name: "global" }')
+t.packet('track_event { type: 1 track_uuid: 2 name: "run" categories: "gfx" thread_time_absolute_us: 1 }', 1000)
+t.packet("track_event { type: 2 track_uuid: 2 thread_time_absolute_us: 3 }", 9000)
+for uuid in 3, 4, 5:
+    t.begin(2000 + uuid, uuid, f"on {uuid}")
+    t.end(3000, uuid)
+t.js_code(4000, t.isolate(0x1000, 0x1000), "f", 0x1000, 16)
+t.packets[-1] = t.packets[-1].replace("tid: 10", "tid: 11")
+END
+}
+
+@test "a timeline keeps categories, and makes no threads of asynchronous tracks" {
+    construct_async_tracks
+    resolved | perfetto-export -o back.pftrace
+    assert_equal "$(protoc --decode perfetto.Trace -I "$ROOT/schemas" perfetto.proto <back.pftrace |
+        awk '$1 == "tid:" { print $2 }')" 11
+    assert_equal "$(slices back.pftrace)" "$(slices)"
+    assert_equal "$(query "SELECT pid, name, category FROM thread_slice ORDER BY ts" back.pftrace)" \
+        "10|run|gfx
+10|on 3|
+10|on 4|
+0|on 5|"
+}

@@ -15,7 +15,7 @@ static const struct tp_cause untimed_weight = {
 
 /* Sizing a message costs as much as packing it, so an edge is packed into room for the largest. */
 enum {
-    EDGE_FIELDS = 9,
+    EDGE_FIELDS = 10,
     LARGEST_TAG = 2,
     LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_VARINT_MAX_SIZE)
 };
@@ -72,23 +72,46 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     return true;
 }
 
+/* Returns the iid of a category, which it interns the first time, or 0 for none. */
+static uint32_t slice_category(struct tp_timeline_input *input, const char *text)
+{
+    size_t known = input->categories.keys.count;
+    uint32_t iid = text[0] != '\0' ? tp_intern(&input->categories, text, strlen(text)) : 0;
+
+    if (iid > known) {
+        Perfetto__EventName category = PERFETTO__EVENT_NAME__INIT;
+        Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
+        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+        TP_SET(category, iid, iid);
+        category.name = tp_timeline_text(input, text);
+        data.n_event_categories = 1;
+        data.event_categories = (Perfetto__EventName *[]){&category};
+        packet.interned_data = &data;
+        tp_timeline_put(input, input->sequence, &packet);
+    }
+    return iid;
+}
+
 /* Returns the iid of a frame's name, which it interns the first time. */
 static uint32_t slice_name(struct tp_timeline_input *input, uint32_t frame_id)
 {
     uint32_t iid = frame_id + 1;
 
     if (!input->named_frames.items[frame_id]) {
+        const struct tp_frame *frame = tp_frame_of(input->stream, frame_id);
         Perfetto__EventName name = PERFETTO__EVENT_NAME__INIT;
         Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
         Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
         TP_SET(name, iid, iid);
-        name.name = tp_timeline_frame_name(input, tp_frame_of(input->stream, frame_id));
+        name.name = tp_timeline_frame_name(input, frame);
         data.n_event_names = 1;
         data.event_names = (Perfetto__EventName *[]){&name};
         packet.interned_data = &data;
         tp_timeline_put(input, input->sequence, &packet);
         input->named_frames.items[frame_id] = true;
+        input->category_iids.items[iid] = slice_category(input, frame->category);
     }
     return iid;
 }
@@ -112,6 +135,8 @@ static void put_ready_edges(struct tp_timeline_input *input, const struct tp_thr
         event.type = edge->name != 0 ? TP_PERFETTO_SLICE_BEGIN : TP_PERFETTO_SLICE_END;
         event.has_name_iid = edge->name != 0;
         event.name_iid = edge->name;
+        event.category_iid = input->category_iids.items[edge->name];
+        event.has_category_iid = event.category_iid != 0;
         event.has_extra_counter_track_uuid = edge->has_cpu;
         event.has_extra_counter_value = edge->has_cpu;
         event.extra_counter_value = edge->cpu_ts;
@@ -125,8 +150,8 @@ static void put_ready_edges(struct tp_timeline_input *input, const struct tp_thr
 
 static void put_slice(struct tp_timeline_input *input, const struct tp_slice *slice)
 {
-    struct tp_thread_track *track = tp_timeline_track(input, slice->thread_id);
-    bool has_cpu = tp_event_of(input->stream, slice->event_id)->has_cpu;
+    struct tp_thread_track *track = tp_timeline_slice_track(input, slice->thread_id);
+    bool has_cpu = !track->is_async && tp_event_of(input->stream, slice->event_id)->has_cpu;
     struct tp_edge begin = {
         .ts = slice->ts,
         .cpu_ts = slice->cpu_ts,
@@ -151,6 +176,7 @@ static bool put_slices(void *state, const struct tp_batch *batch, struct tp_erro
     struct tp_timeline_input *input = state;
 
     TP_EXTEND(&input->named_frames, (size_t)input->stream->defined[TP_KIND_FRAME] + 1);
+    TP_EXTEND(&input->category_iids, input->named_frames.count + 1);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_slice slice = tp_slice_at(batch, row);
 
@@ -227,6 +253,8 @@ static void close_input(void *state)
     free(input->tracks.items);
     free(input->track_of_thread.items);
     free(input->named_frames.items);
+    free(input->category_iids.items);
+    tp_interner_deinit(&input->categories);
     free(input->ready.items);
     free(input->sample_sequences.items);
     tp_buffer_deinit(&input->text);

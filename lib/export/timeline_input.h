@@ -24,6 +24,7 @@ struct tp_thread_track {
     uint32_t process;  /* index into `processes` */
     uint32_t named_by; /* the latest thread row that was written */
     bool has_slices;
+    bool is_async; /* it is written as a plain track, with no ids and no CPU time */
     struct tp_nesting nesting;
 };
 
@@ -41,7 +42,9 @@ struct tp_timeline_input {
     TP_VEC(struct tp_thread_track) tracks;
     TP_VEC(uint32_t) track_of_thread; /* indexes, by thread id */
 
-    TP_VEC(bool) named_frames; /* by frame id: its name is interned for slices */
+    TP_VEC(bool) named_frames;      /* by frame id: its name is interned for slices */
+    TP_VEC(uint32_t) category_iids; /* by the iid of a name; 0 if it has no category */
+    struct tp_interner categories;
     struct tp_edges ready;
 
     TP_VEC(struct tp_sample_sequence *) sample_sequences; /* by event id */
@@ -69,6 +72,8 @@ tp_handler tp_timeline_note_threads;
 
 /* Returns a thread row's track, first writing its descriptors if they are new or have changed. */
 struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint32_t thread_id);
+struct tp_thread_track *tp_timeline_slice_track(struct tp_timeline_input *input,
+                                                uint32_t thread_id);
 void tp_timeline_add_cpu_counter(struct tp_timeline_input *input, struct tp_thread_track *track);
 
 /* timeline_samples.c */

@@ -76,6 +76,7 @@ static void open_track(struct tp_timeline_input *input, struct tp_thread_track *
                        const struct tp_thread *row)
 {
     track->process = process_of(input, row);
+    track->is_async = false; /* a sample needs a thread, whatever its labels */
     track->uuid = ++input->timeline->last_uuid;
 
     struct tp_process_track *process = &input->processes.items[track->process];
@@ -113,6 +114,33 @@ static void describe_thread(struct tp_timeline_input *input, const struct tp_thr
     put_descriptor(input, &descriptor);
 }
 
+/* It hangs from its process, if it has one. */
+static void describe_async_track(struct tp_timeline_input *input, struct tp_thread_track *track,
+                                 const struct tp_thread *row)
+{
+    Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+
+    if (row->pid != 0) {
+        uint32_t process = process_of(input, row);
+
+        TP_SET(descriptor, parent_uuid, input->processes.items[process].uuid);
+    }
+    track->uuid = ++input->timeline->last_uuid;
+    track->is_async = true;
+    TP_SET(descriptor, uuid, track->uuid);
+    descriptor.name = tp_timeline_text(input, row->name);
+    put_descriptor(input, &descriptor);
+}
+
+struct tp_thread_track *tp_timeline_slice_track(struct tp_timeline_input *input, uint32_t thread_id)
+{
+    struct tp_thread_track *track = &input->tracks.items[input->track_of_thread.items[thread_id]];
+
+    if (track->uuid == 0 && tp_is_async_track(tp_thread_of(input->stream, thread_id)))
+        describe_async_track(input, track, tp_thread_of(input->stream, thread_id));
+    return track->is_async ? track : tp_timeline_track(input, thread_id);
+}
+
 struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint32_t thread_id)
 {
     struct tp_thread_track *track = &input->tracks.items[input->track_of_thread.items[thread_id]];
@@ -120,7 +148,7 @@ struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint3
     if (track->uuid == 0 || thread_id > track->named_by) {
         const struct tp_thread *row = tp_thread_of(input->stream, thread_id);
 
-        if (track->uuid == 0)
+        if (track->uuid == 0 || track->is_async)
             open_track(input, track, row);
         else if (!track->has_slices)
             track->uuid = ++input->timeline->last_uuid;

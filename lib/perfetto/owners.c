@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "perfetto/wire.h"
+#include "profile/names.h"
 
 void tp_perfetto_owners_init(struct tp_perfetto_owners *owners)
 {
@@ -280,7 +281,7 @@ static const char *thread_name(const struct tp_perfetto_owners *owners,
 uint32_t tp_perfetto_thread_row(struct tp_perfetto_owners *owners, uint32_t track,
                                 struct tp_writer *out)
 {
-    static const char *const async_label[] = {"track=async"};
+    static const char *const async_label[] = {TP_ASYNC_LABEL};
     struct tp_perfetto_track *about = tp_perfetto_track(owners, track);
 
     if (about->row != 0)

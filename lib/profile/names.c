@@ -51,3 +51,12 @@ void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thre
     else if (!stands_for_none(thread))
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
+
+bool tp_is_async_track(const struct tp_thread *thread)
+{
+    for (size_t i = 0; i < thread->labels.count; i++) {
+        if (strcmp(thread->labels.items[i], TP_ASYNC_LABEL) == 0)
+            return true;
+    }
+    return false;
+}

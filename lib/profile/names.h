@@ -10,6 +10,12 @@
 /* Starts the thread label that names its input, in a stream merged from several. */
 #define TP_INPUT_LABEL "input="
 
+/* The label of a thread row that stands for some other track of slices. Its tid is that of the
+ * thread that owns the track, or 0. */
+#define TP_ASYNC_LABEL "track=async"
+
+bool tp_is_async_track(const struct tp_thread *thread);
+
 /* `class.name` */
 void tp_append_method_name(struct tp_buffer *text, const struct tp_method *method);
 
