@@ -402,3 +402,15 @@ END
 10|on 4|
 0|on 5|"
 }
+
+@test "in SQL, asynchronous tracks have names and no CPU time, and load no code" {
+    construct_async_tracks
+    assert_equal "$(query "SELECT t.name, s.name, thread_dur FROM slice s
+                           JOIN track t ON t.id = s.track_id ORDER BY ts")" "|run|2000
+frames|on 3|
+child|on 4|
+global|on 5|"
+    assert_equal "$(query "SELECT t.name FROM process_track t JOIN process USING (upid)
+                           WHERE process.name = 'app'")" frames
+    assert_equal "$(query "SELECT name FROM jit_code JOIN thread USING (utid)")" ui
+}

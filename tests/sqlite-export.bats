@@ -235,3 +235,24 @@ samples.data||page-faults|7"
                            AND c.parent_id = p.callsite_id AND c.depth = s.depth')" \
         "$(sql 'SELECT nullif(count(*), 0) FROM slice WHERE depth > 0')"
 }
+
+@test "every column of Perfetto's tables can be named" {
+    sqlite-export calls.tps -o out.db
+    local table columns
+    while read -r table columns; do
+        sql "SELECT ${columns// /,} FROM $table" >/dev/null
+    done <<'END'
+process id upid pid name start_ts end_ts parent_upid uid android_appid android_user_id cmdline arg_set_id machine_id
+thread id utid tid name start_ts end_ts upid is_main_thread is_idle machine_id arg_set_id
+slice id ts dur track_id category name depth parent_id arg_set_id thread_ts thread_dur thread_instruction_count thread_instruction_delta
+perf_sample id ts utid cpu cpu_mode callsite_id unwind_error perf_session_id
+cpu_profile_stack_sample id ts callsite_id utid process_priority
+stack_profile_mapping id build_id exact_offset start_offset start end load_bias name
+stack_profile_frame id name mapping rel_pc symbol_set_id deobfuscated_name type
+stack_profile_callsite id depth parent_id frame_id
+stack_profile_symbol id symbol_set_id name source_file line_number inlined
+jit_code id create_ts estimated_delete_ts utid start_address size function_name native_code_base64
+jit_frame id jit_code_id frame_id
+stats name key idx severity source value description machine_id trace_id
+END
+}

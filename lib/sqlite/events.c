@@ -1,4 +1,5 @@
 /* The slice, perf_sample and total tables. */
+#include "base/text.h"
 #include "sqlite/input.h"
 
 struct slice_ids {
@@ -60,13 +61,21 @@ static struct slice_ids number_slice(struct tp_sql_export *exporter,
     return ids;
 }
 
+/* In a Perfetto trace some tracks have no CPU clock, and theirs stays at 0. */
+static bool has_cpu_time(const struct tp_stream *stream, const struct tp_slice *slice)
+{
+    return tp_event_of(stream, slice->event_id)->has_cpu &&
+           (slice->cpu_ts != 0 || slice->cpu_dur != 0 ||
+            !tp_equal(stream->header.source, "perfetto"));
+}
+
 static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
 {
     uint32_t thread = input->first_names.items[slice->thread_id];
     struct slice_ids ids = number_slice(input->exporter, &input->call_stacks.items[thread], slice);
     const struct tp_sql_frame *frame =
         &input->frames.items[input->callsites.items[slice->callsite].frame];
-    bool has_cpu = tp_event_of(input->stream, slice->event_id)->has_cpu;
+    bool has_cpu = has_cpu_time(input->stream, slice);
     struct tp_sql_value track = tp_sql_define(input, TP_KIND_THREAD, thread);
 
     TP_INSERT(input->database,

@@ -29,11 +29,14 @@ CREATE TABLE metadata (
 
 CREATE TABLE stats (
     name TEXT NOT NULL,
+    key INTEGER,
     idx INTEGER,
     severity TEXT NOT NULL, -- 'data_loss' or 'info'
     source TEXT,            -- the tool that counted it
     value INTEGER NOT NULL,
     description TEXT,
+    machine_id INTEGER,
+    trace_id INTEGER,
     input_id INTEGER NOT NULL REFERENCES input,
     detail TEXT
 );
@@ -55,7 +58,11 @@ CREATE TABLE process (
     end_ts INTEGER,
     parent_upid INTEGER REFERENCES process,
     uid INTEGER,
+    android_appid INTEGER,
+    android_user_id INTEGER,
     cmdline TEXT,
+    arg_set_id INTEGER,
+    machine_id INTEGER,
     input_id INTEGER NOT NULL REFERENCES input
 );
 
@@ -68,6 +75,9 @@ CREATE TABLE thread (
     end_ts INTEGER,
     upid INTEGER NOT NULL REFERENCES process,
     is_main_thread INTEGER NOT NULL,
+    is_idle INTEGER NOT NULL, -- the kernel's idle task
+    machine_id INTEGER,
+    arg_set_id INTEGER,
     input_id INTEGER NOT NULL REFERENCES input
 );
 
@@ -80,7 +90,7 @@ CREATE TABLE thread_name (
 
 CREATE TABLE thread_track (
     id INTEGER PRIMARY KEY, -- the same as utid
-    name TEXT,
+    name TEXT,              -- only of an asynchronous track
     utid INTEGER NOT NULL REFERENCES thread,
     input_id INTEGER NOT NULL REFERENCES input
 );
@@ -140,6 +150,8 @@ CREATE TABLE slice (
     arg_set_id INTEGER,
     thread_ts INTEGER,
     thread_dur INTEGER,
+    thread_instruction_count INTEGER,
+    thread_instruction_delta INTEGER,
     input_id INTEGER NOT NULL REFERENCES input,
     self_dur INTEGER NOT NULL, -- outside callees
     thread_self_dur INTEGER,
@@ -242,6 +254,18 @@ CREATE TABLE etm_range ( -- one executed run of instructions
     taken INTEGER NOT NULL,
     gap_before TEXT               -- why trace is missing since the chunk's previous range
 );
+
+CREATE VIEW track AS
+SELECT id, name, input_id FROM thread_track;
+
+CREATE VIEW process_track AS -- the asynchronous tracks that no thread owns
+SELECT thread_track.id, thread_track.name, upid, thread_track.input_id
+FROM thread_track
+JOIN thread USING (utid)
+WHERE thread_track.name IS NOT NULL AND tid = 0;
+
+CREATE VIEW cpu_profile_stack_sample AS -- where Perfetto has Chrome's samples
+SELECT id, ts, callsite_id, utid, NULL AS process_priority, input_id FROM perf_sample;
 
 CREATE VIEW thread_slice AS
 SELECT slice.*, utid, thread.name AS thread_name, tid, is_main_thread,

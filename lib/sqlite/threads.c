@@ -1,5 +1,7 @@
 /* The process, thread and jit_code tables. */
 #include "base/map.h"
+#include "base/text.h"
+#include "profile/names.h"
 #include "sqlite/input.h"
 
 /* A vector's index + 1 is a number here, and 0 is none. */
@@ -111,7 +113,8 @@ static void enter_thread(struct census *census, uint64_t utid, uint32_t process,
 
     TP_PUSH(&census->threads, thread);
     tp_map_set(&census->threads_by_utid, utid, census->threads.count);
-    tp_map_set(&census->threads_by_tid, key, census->threads.count);
+    if (!tp_is_async_track(row))
+        tp_map_set(&census->threads_by_tid, key, census->threads.count);
 }
 
 static void enter_thread_row(struct census *census, uint64_t utid, const struct tp_thread *row)
@@ -212,15 +215,19 @@ static void add_thread(const struct census *census, const struct thread *thread)
 {
     struct tp_sql_input *input = census->input;
     struct tp_sql_value utid = tp_sql_integer(thread->utid);
+    const struct tp_thread *row = &thread->latest;
+    bool is_async = tp_is_async_track(row);
+    bool is_idle = row->pid == 0 && row->tid == 0 && tp_starts_with(row->name, "swapper");
 
     TP_INSERT(input->database,
-              "thread (id, utid, input_id, tid, name, start_ts, upid, is_main_thread)", utid, utid,
-              input->id, tp_sql_integer(thread->tid), tp_sql_nonempty(thread->latest.name),
+              "thread (id, utid, input_id, tid, name, start_ts, upid, is_main_thread, is_idle)",
+              utid, utid, input->id, tp_sql_integer(thread->tid), tp_sql_nonempty(row->name),
               tp_sql_time_if_known(input, thread->start),
               tp_sql_integer(census->processes.items[thread->process - 1].upid),
-              tp_sql_integer(thread->latest.is_main));
-    TP_INSERT(input->database, "thread_track (id, utid, input_id)", utid, utid, input->id);
-    tp_sql_add_labels(input, utid, thread->latest.labels);
+              tp_sql_integer(row->is_main), tp_sql_integer(is_idle));
+    TP_INSERT(input->database, "thread_track (id, name, utid, input_id)", utid,
+              tp_sql_if(is_async, tp_sql_text(row->name)), utid, input->id);
+    tp_sql_add_labels(input, utid, row->labels);
 }
 
 void tp_sql_add_threads_and_code(struct tp_sql_input *input)
