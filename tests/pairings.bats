@@ -113,3 +113,12 @@ END
         fails_with 1 "through etm-decode" $sink raw-etm.tps -o out
     done
 }
+
+@test "a saved raw stream of samples keeps its mappings on its way through every filter" {
+    perf-tokenize samples.data >raw.tps
+    tracepipe -q raw.tps -o out.folded
+    assert_equal "$(<out.folded)" "compiler;main;emit 1000
+init;main 1000
+lexer;main;parse 4000
+linker;main;emit 500"
+}

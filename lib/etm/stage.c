@@ -39,6 +39,13 @@ static bool on_configurations(void *state TP_UNUSED, const struct tp_batch *batc
     return tp_forward(batch, err);
 }
 
+/* With a handler, samples take their turn among the mappings. Without one they would overtake the
+ * mappings that the reader holds back for on_code(). */
+static bool pass_on(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
+{
+    return tp_forward(batch, err);
+}
+
 static bool on_threads(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
     struct decoding *decoding = state;
@@ -130,6 +137,7 @@ const struct tp_stage tp_etm_stage = {
             [TP_KIND_ETM_IMAGE] = on_code,
             [TP_KIND_ETM_DATA] = on_data,
         },
+    .otherwise = pass_on,
     .end = end_stream,
     .close = close_stream,
 };
