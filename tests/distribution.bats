@@ -3,6 +3,15 @@
 
 load common
 
+is_sanitized() {
+    [[ -n ${SANITIZE:-} || $BUILD == */sanitize ]]
+}
+
+setup() {
+    common_setup
+    ! is_sanitized || skip "this makes a build of its own"
+}
+
 make_in() {
     env -u MAKEFLAGS -u BUILD make -s -j"$(nproc)" -C "$1" CFLAGS=-O0 "${@:2}"
 }
@@ -10,7 +19,7 @@ make_in() {
 # The sources are compiled once, unoptimised, from the archive. The clone is shown to hold the same
 # files, and borrows those objects.
 setup_file() {
-    [[ -z ${SANITIZE:-} && $BUILD != */sanitize ]] || skip "this makes a build of its own"
+    is_sanitized && return
     cd "$BATS_FILE_TMPDIR" || return
     make_in "$ROOT" dist BUILD="$PWD"
     mkdir unpacked
