@@ -87,6 +87,32 @@ EOF
     assert_equal "$(names --quiet --kallsyms kallsyms --symfs . module.tps)" exported
 }
 
+@test "a module's file names each section of code, at the addresses that perf records" {
+    llvm-mc -triple aarch64 -filetype obj -o driver.ko <<'EOF'
+    .text
+    .balign 4
+probe: .zero 20
+    .section .init.text, "ax"
+set_up: .zero 256
+    .section .text.unlikely, "ax"
+    .balign 64
+complain: .zero 8
+give_up: .zero 8
+EOF
+    python - <<'EOF'
+from perf_data import *
+
+START = 0xFFFF800000A00000
+recording = Recording(arch="aarch64")
+recording.mmap(1, -1, START, 0x1000, "/lib/modules/0/driver.ko")
+for offset in (16, 24, 64, 76):
+    recording.sample(10 + offset, 100, kernel=[START + offset])
+recording.write("perf.data")
+EOF
+    assert_equal "$(perf-tokenize perf.data | frame-intern | names --quiet --symfs .)" \
+        "$(lines probe "" complain give_up)"
+}
+
 @test "--vmlinux gives names and lines, unless it is another build" {
     gcc -O2 -g -nostdlib -static -Wl,--build-id,--unresolved-symbols=ignore-all,-e,main \
         -Wl,--defsym,_text=main "$SOURCES/nested.c" -o vmlinux

@@ -2,7 +2,7 @@
  * only then fills in the branches that leave a section; in the file each leads to itself.
  *
  * Without the kernel's image, the file is followed as it is, which is what simpleperf does. */
-#include "base/text.h"
+#include "symbols/module.h"
 #include "etm/layout.h"
 #include "symbols/elf_symbols.h"
 
@@ -21,44 +21,30 @@ struct loader {
 static void place_sections(struct loader *loader, const struct tp_mapping *mapping,
                            const struct tp_binary *module)
 {
-    const uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR;
     struct tp_etm_layout *layout = loader->layout;
+    struct tp_module_section placed = {0};
     uint64_t room = mapping->end - mapping->start;
     uint64_t unread = module->image.left; /* so that sections which overlap cannot multiply it */
-    uint64_t used = 0;
-    size_t names = 0;
-    GElf_Shdr header;
 
-    elf_getshdrstrndx(loader->elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(loader->elf, section)) != NULL;) {
-        if (gelf_getshdr(section, &header) == NULL || (header.sh_flags & code_flags) != code_flags)
+    while (tp_next_module_section(module, &placed) && placed.end <= room) {
+        const GElf_Shdr *header = &placed.header;
+        struct tp_cursor bytes = tp_binary_bytes_from(module, header->sh_offset);
+
+        if (header->sh_type != SHT_PROGBITS || header->sh_size > TP_MIN(bytes.left, unread))
             continue;
 
-        const char *name = elf_strptr(loader->elf, names, header.sh_name);
-        struct tp_cursor bytes = tp_binary_bytes_from(module, header.sh_offset);
-        uint64_t alignment = TP_MAX(header.sh_addralign, 1);
-        uint64_t padding = (alignment - used % alignment) % alignment;
+        uint8_t *copy = tp_alloc(header->sh_size + 1, 1);
 
-        if (name == NULL || tp_starts_with(name, ".init")) /* it goes elsewhere, and is freed */
-            continue;
-        if (padding > room - used || header.sh_size > room - used - padding)
-            return;
-        used += padding;
-        if (header.sh_type == SHT_PROGBITS && header.sh_size <= TP_MIN(bytes.left, unread)) {
-            uint8_t *copy = tp_alloc(header.sh_size + 1, 1);
-
-            memcpy(copy, bytes.next, header.sh_size);
-            unread -= header.sh_size;
-            TP_PUSH(&layout->owned_bytes, copy);
-            tp_map_set(&loader->regions, elf_ndxscn(section), layout->regions.count);
-            TP_PUSH(&layout->regions, (struct tp_etm_region){
-                                          .start = mapping->start + used,
-                                          .end = mapping->start + used + header.sh_size,
-                                          .bytes = copy,
-                                          .file_offset = header.sh_offset,
-                                      });
-        }
-        used += header.sh_size;
+        memcpy(copy, bytes.next, header->sh_size);
+        unread -= header->sh_size;
+        TP_PUSH(&layout->owned_bytes, copy);
+        tp_map_set(&loader->regions, elf_ndxscn(placed.section), layout->regions.count);
+        TP_PUSH(&layout->regions, (struct tp_etm_region){
+                                      .start = mapping->start + placed.start,
+                                      .end = mapping->start + placed.end,
+                                      .bytes = copy,
+                                      .file_offset = header->sh_offset,
+                                  });
     }
 }
 

@@ -4,28 +4,43 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "symbols/module.h"
+
+struct code_section {
+    uint64_t shift; /* from a symbol's value to its address */
+    uint64_t end;   /* the value after its last byte, or 0 if it holds no code */
+};
 
 struct symbol_reader {
     const struct tp_binary *binary;
     struct tp_cursor names;
-    TP_VEC(uint64_t) code_ends; /* by section: the address after it, or 0 if it holds no code */
+    TP_VEC(struct code_section) sections; /* by index */
 };
+
+static void add_section(struct symbol_reader *reader, Elf_Scn *section, struct code_section code)
+{
+    TP_EXTEND(&reader->sections, elf_ndxscn(section) + 1);
+    TP_LAST(&reader->sections) = code;
+}
 
 static void find_code_sections(struct symbol_reader *reader)
 {
-    const struct tp_binary *binary = reader->binary;
     Elf_Scn *section = NULL;
     GElf_Shdr header;
 
-    while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, &header)) {
-        if (!(header.sh_flags & SHF_EXECINSTR))
-            continue;
-        TP_EXTEND(&reader->code_ends, elf_ndxscn(section) + 1);
-        TP_LAST(&reader->code_ends) = header.sh_addr + header.sh_size;
-        /* The kernel puts a module's first section of code at the start of its mapping. */
-        if (binary->type == ET_REL && header.sh_size > 0)
-            break;
+    while ((section = elf_nextscn(reader->binary->elf, section)) &&
+           gelf_getshdr(section, &header)) {
+        if (header.sh_flags & SHF_EXECINSTR)
+            add_section(reader, section, (struct code_section){0, header.sh_addr + header.sh_size});
     }
+}
+
+/* A module's addresses count from the start of its mapping. */
+static void find_module_sections(struct symbol_reader *reader)
+{
+    for (struct tp_module_section placed = {0}; tp_next_module_section(reader->binary, &placed);)
+        add_section(reader, placed.section,
+                    (struct code_section){placed.start, placed.header.sh_size});
 }
 
 /* Read in place, since a call to gelf_getsym() costs more than all else that is done here. */
@@ -56,8 +71,8 @@ static bool names_code(const struct symbol_reader *reader, const Elf64_Sym *symb
 {
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
 
-    if (symbol->st_shndx >= reader->code_ends.count ||
-        symbol->st_value >= reader->code_ends.items[symbol->st_shndx] || symbol->st_name == 0 ||
+    if (symbol->st_shndx >= reader->sections.count ||
+        symbol->st_value >= reader->sections.items[symbol->st_shndx].end || symbol->st_name == 0 ||
         symbol->st_name >= reader->names.left)
         return false;
     if (type == STT_NOTYPE)
@@ -75,13 +90,14 @@ static enum tp_binding binding_of(const Elf64_Sym *symbol)
 
 static struct tp_table_symbol converted(const struct symbol_reader *reader, const Elf64_Sym *symbol)
 {
+    const struct code_section *section = &reader->sections.items[symbol->st_shndx];
     uint64_t thumb_bit = reader->binary->machine == EM_ARM;
     uint64_t start = symbol->st_value & ~thumb_bit;
     uint64_t size = symbol->st_size;
 
     if (size == 0)
-        size = reader->code_ends.items[symbol->st_shndx] - start;
-    return (struct tp_table_symbol){.start = start,
+        size = section->end - start;
+    return (struct tp_table_symbol){.start = start + section->shift,
                                     .name = (const char *)reader->names.next + symbol->st_name,
                                     .size = TP_MIN(size, UINT32_MAX),
                                     .binding = binding_of(symbol),
@@ -105,7 +121,10 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *b
     reader.names = tp_section_bytes(elf_getscn(binary->elf, header.sh_link));
     while (reader.names.left > 0 && reader.names.next[reader.names.left - 1] != '\0')
         reader.names.left--;
-    find_code_sections(&reader);
+    if (binary->type == ET_REL)
+        find_module_sections(&reader);
+    else
+        find_code_sections(&reader);
     TP_RESERVE(&table->symbols, count_before + entries.left / entry_size);
     while (entries.left >= entry_size) {
         Elf64_Sym symbol = symbol_from(tp_take(&entries, entry_size), binary->is_64_bit);
@@ -113,7 +132,7 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *b
         if (names_code(&reader, &symbol))
             TP_PUSH(&table->symbols, converted(&reader, &symbol));
     }
-    free(reader.code_ends.items);
+    free(reader.sections.items);
     return table->symbols.count > count_before;
 }
 
