@@ -19,11 +19,12 @@ ffffffffc0000000 t ext4_read	[ext4]'
 kernel_frames() {
     local id=0 offset
     {
-        jq -nc --arg release "$1" --arg id "$2" --arg text "$3" '
+        jq -nc --arg release "$1" --arg id "$2" --arg text "$3" --arg stop "${END:-0x0}" '
             {kind: "fact", key: "kernel_release", value: $release},
             {kind: "fact", key: "kernel_symbol", value: "_text"},
             {kind: "fact", key: "kernel_symbol_address", value: $text},
-            {kind: "mapping", id: 1, type: "kernel", name: "[kernel.kallsyms]", build_id: $id}'
+            {kind: "mapping", id: 1, type: "kernel", name: "[kernel.kallsyms]", build_id: $id,
+             "end": $stop}'
         for offset in "${@:4}"; do
             printf '{"kind": "frame", "id": %d, "type": "kernel", "mapping": 1, "rel_pc": "0x%x"}\n' \
                 $((++id)) $(($3 + offset))
@@ -131,7 +132,7 @@ EOF
 }
 
 @test "/proc/kallsyms is used only for the running kernel" {
-    awk '$3 == "_text" || $3 == "schedule" { print $3, $1 }' /proc/kallsyms >known || true
+    awk '$3 ~ /^(_text|_etext|schedule)$/ { print $3, $1 }' /proc/kallsyms >known || true
     text=0x$(awk '$1 == "_text" { print $2 }' known)
     [[ $text == 0xf* ]] || skip "/proc/kallsyms shows no addresses"
     offset=$((0x$(awk '$1 == "schedule" { print $2 }' known) - text))
@@ -140,6 +141,14 @@ EOF
     assert_equal "$(names --quiet kernel.tps)" schedule
     kernel_frames 2.6.32 "" "$text" $offset
     assert_equal "$(names --quiet kernel.tps)" ""
+
+    # All that a killed recorder leaves is the kernel's extent.
+    end=0x$(awk '$1 == "_etext" { print $2 }' known)
+    END=$end kernel_frames "" "" "$text" $offset
+    assert_equal "$(names --quiet kernel.tps)" schedule
+    END=$(printf 0x%x $((end + 16))) kernel_frames "" "" "$text" $offset
+    assert_equal "$(names --quiet kernel.tps)" ""
+
     kernel_frames "$(uname -r)" 0123456789 "$text" $offset
     run --separate-stderr names kernel.tps
     assert_equal "$output" ""

@@ -180,8 +180,27 @@ static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
     return first_list(&places, load_cached);
 }
 
+/* A killed recorder leaves neither a build id nor a release, but it has mapped the kernel from the
+ * landmark to the end of the code or, in later versions of perf, of the data. */
+static struct tp_kallsyms *running_list_of_same_extent(const struct tp_kernel *kernel)
+{
+    const char *landmark = tp_kernel_landmark(kernel->stream);
+    bool has_extent = landmark[0] != '\0' && kernel->end != 0;
+    struct tp_kallsyms *list = has_extent ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
+
+    if (list == NULL || shift_of(kernel, list) != 0)
+        return NULL;
+    if (kernel->end == tp_kallsyms_address_of(list, "_etext") ||
+        kernel->end == tp_kallsyms_address_of(list, "_edata"))
+        return list;
+    return NULL;
+}
+
 static struct tp_kallsyms *running_list(const struct tp_kernel *kernel)
 {
+    if (!tp_is_build_id(kernel->mapping.build_id) &&
+        tp_fact(kernel->stream, "kernel_release")[0] == '\0')
+        return running_list_of_same_extent(kernel);
     return is_running(kernel) ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
 }
 

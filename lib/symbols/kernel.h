@@ -19,6 +19,7 @@ void tp_release_kernels(void);
 struct tp_kernel {
     const struct tp_stream *stream;
     struct tp_mapping mapping;
+    uint64_t end;            /* of the recorded mapping, or 0; the owner sets it */
     enum tp_finding finding; /* the best outcome so far */
 
     bool kallsyms_sought;

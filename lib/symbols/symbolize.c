@@ -286,8 +286,11 @@ static bool on_mappings(void *state, const struct tp_batch *batch, struct tp_err
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_mapping mapping = tp_mapping_at(batch, row);
 
-        if (is_host_kernel(&mapping) && tp_is_build_id(mapping.build_id))
+        if (!is_host_kernel(&mapping))
+            continue;
+        if (tp_is_build_id(mapping.build_id))
             tp_kernel_init(&symbolizer->kernel, batch->stream, &mapping);
+        symbolizer->kernel.end = mapping.end;
     }
     return tp_forward(batch, err);
 }
