@@ -60,14 +60,6 @@ def perf_stacks(script: str) -> Counter[Stack]:
     return stacks
 
 
-def one_frame_longer(ours: Counter[Stack], perfs: Counter[Stack]) -> int:
-    """perf never reads the last word of a stack copy, so it misses a caller that is saved there."""
-    trimmed: Counter[Stack] = Counter()
-    for stack, count in ours.items():
-        trimmed[stack[1:]] += count
-    return (trimmed & perfs).total()
-
-
 def run(bench: Bench) -> None:
     data = bench.made("node-dwarf.data", record)
     unwound = f"perf-tokenize {data} | frame-unwind | jit-resolve | frame-intern"
@@ -78,8 +70,7 @@ def run(bench: Bench) -> None:
     expected = perf_stacks(output_of(pipeline(f"{peer} -F tid,ip,dso")))
     actual = folded_stacks(output_of(pipeline(f"{unwound} | {fold}")))
     samples = expected.total()
-    identical = (expected & actual).total() / samples
-    agreement = identical + one_frame_longer(actual - expected, expected - actual) / samples
+    agreement = (expected & actual).total() / samples
     check(samples >= LEAST_SAMPLES, f"the recording has {LEAST_SAMPLES} samples ({samples})")
     check(actual.total() == samples, "every sample is there")
     check(agreement >= LEAST_AGREEMENT, f"the stacks are perf's ({agreement:.2%} are)")
@@ -88,8 +79,7 @@ def run(bench: Bench) -> None:
     with_name = sum(count for stack, count in named.items() if "+0x" not in stack[-1])
     check(with_name >= 0.9 * samples, "nine leaves in ten have a name")
 
-    print(f"{identical:.2%} of the stacks are perf's, address for address")
-    print(f"{agreement:.2%} with those that only have one more outer frame")
+    print(f"{agreement:.2%} of the stacks are perf's, address for address")
     bench.compare(
         f"DWARF recording of {samples} samples to named folded stacks",
         pipeline(f"{unwound} | frame-symbolize | stack-fold"),
