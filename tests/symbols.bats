@@ -257,6 +257,14 @@ EOF
     assert_contains "$(names --strict app.tps)" clock_getres
     frames vdso --name "[vdso]" --build-id 0123456789 <address >app.tps
     assert_equal "$(names --quiet app.tps)" ""
+
+    frames vdso --name "[vdso]" --build-id "" <address | record-dump >rows
+    on_release() {
+        sed "1a {\"kind\": \"fact\", \"key\": \"kernel_release\", \"value\": \"$1\"}" rows |
+            record-load | names --quiet
+    }
+    assert_contains "$(on_release "$(uname -r)")" clock_getres
+    assert_equal "$(on_release 3.4.0)" ""
 }
 
 @test "symbols in the recording need no binary, and a later one wins" {

@@ -60,7 +60,7 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
         mapped.file = kernel.vmlinux;
         mapped.shift = kernel.shift;
     } else {
-        mapped.file = tp_find_binary(&mapping, tp_fact(stacks->stream, "arch")).binary;
+        mapped.file = tp_find_binary(&mapping, stacks->stream).binary;
         mapped.shift = mapping.start - mapping.exact_offset +
                        (mapped.file != NULL ? mapped.file->start_offset : mapping.start_offset);
     }

@@ -170,7 +170,7 @@ static void lay_out(struct tp_etm_code *code, uint32_t row)
 {
     const struct tp_mmap *mmap = tp_spaces_row(&code->spaces, row);
     struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
-    struct tp_found found = tp_find_binary(&mapping, tp_fact(code->stream, "arch"));
+    struct tp_found found = tp_find_binary(&mapping, code->stream);
     uint32_t binary = binary_named(code, mapping.name, mapping.type, found.finding);
     struct tp_etm_mapped *mapped = mapped_at(code, row);
     struct tp_etm_layout *layout = &code->layout;

@@ -44,7 +44,7 @@ void tp_etm_lay_out_program(struct tp_etm_layout *layout, const struct tp_mappin
 struct tp_etm_kernel tp_etm_find_kernel(const struct tp_stream *stream,
                                         const struct tp_mapping *mapping)
 {
-    struct tp_etm_kernel kernel = {tp_find_binary(mapping, tp_fact(stream, "arch")).binary, 0};
+    struct tp_etm_kernel kernel = {tp_find_binary(mapping, stream).binary, 0};
     struct tp_symbol_table symbols = {0};
 
     if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, kernel.vmlinux, ".symtab"))

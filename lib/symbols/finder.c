@@ -1,6 +1,7 @@
 #include "symbols/finder.h"
 
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <zlib.h>
 
 #include "base/platform.h"
@@ -151,6 +152,13 @@ static struct tp_binary *open_served(enum tp_served_file file, const char *build
     return binary;
 }
 
+bool tp_is_own_release(const char *release)
+{
+    struct utsname system;
+
+    return uname(&system) == 0 && tp_equal(release, system.release);
+}
+
 static struct tp_binary *copy_own_vdso(void)
 {
     const Elf64_Ehdr *header = tp_own_vdso();
@@ -173,7 +181,8 @@ static void list_binary_places(struct tp_places *places, const struct tp_mapping
         tp_add_binary_places(places, path, member, build_id);
 }
 
-static struct tp_found search_for(const struct tp_mapping *mapping, const char *arch)
+static struct tp_found search_for(const struct tp_mapping *mapping, const char *arch,
+                                  bool try_own_vdso)
 {
     struct search search = {.build_id = tp_is_build_id(mapping->build_id) ? mapping->build_id : "",
                             .arch = arch,
@@ -186,7 +195,7 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
     list_binary_places(&places, mapping, path, member, search.build_id);
     for (size_t i = 0; i < places.count && search.found.binary == NULL; i++)
         consider(&search, tp_binary_open(places.items[i].path, places.items[i].member));
-    if (search.found.binary == NULL && is_vdso(path) && mapping->start > UINT32_MAX) {
+    if (search.found.binary == NULL && try_own_vdso) {
         consider(&search, copy_own_vdso());
         if (search.found.binary == NULL)
             search.found.finding = TP_NOT_FOUND; /* nobody offered this one */
@@ -211,11 +220,11 @@ static bool can_have_binary(const struct tp_mapping *mapping)
 }
 
 /* The pointer is good until the next call. */
-static struct answer *answer_for(const struct tp_mapping *mapping, const char *arch)
+static struct answer *answer_for(const struct tp_mapping *mapping, const char *arch,
+                                 bool try_own_vdso)
 {
     uint64_t details[] = {mapping->type, mapping->start_offset,
-                          is_archive(mapping->name) ? mapping->exact_offset : 0,
-                          is_vdso(mapping->name) && mapping->start > UINT32_MAX};
+                          is_archive(mapping->name) ? mapping->exact_offset : 0, try_own_vdso};
     struct tp_buffer question = {0};
 
     tp_append(&question, details, sizeof details);
@@ -230,7 +239,7 @@ static struct answer *answer_for(const struct tp_mapping *mapping, const char *a
         struct answer answer = {.found.finding = TP_NOT_A_FILE};
 
         if (can_have_binary(mapping))
-            answer.found = search_for(mapping, arch);
+            answer.found = search_for(mapping, arch, try_own_vdso);
         TP_PUSH(&answers, answer);
     }
     return &answers.items[id - 1];
@@ -246,11 +255,22 @@ static struct tp_mapping completed(const struct tp_mapping *mapping)
     return copy;
 }
 
-struct tp_found tp_find_binary(const struct tp_mapping *mapping, const char *arch)
+/* Every kernel has a vdso of its own, so with no build id to check, the release decides. */
+static bool may_be_own_vdso(const struct tp_mapping *mapping, const struct tp_stream *stream)
+{
+    if (!is_vdso(mapping->name) || mapping->start <= UINT32_MAX)
+        return false;
+
+    const char *release = tp_fact(stream, "kernel_release");
+
+    return tp_is_build_id(mapping->build_id) || release[0] == '\0' || tp_is_own_release(release);
+}
+
+struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream)
 {
     struct tp_mapping wanted = completed(mapping);
 
-    return answer_for(&wanted, arch)->found;
+    return answer_for(&wanted, tp_fact(stream, "arch"), may_be_own_vdso(&wanted, stream))->found;
 }
 
 /* Debug files */
@@ -329,7 +349,7 @@ struct tp_binary *tp_find_debug_file(struct tp_binary *binary)
 struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping)
 {
     struct tp_mapping wanted = completed(mapping);
-    struct answer *answer = answer_for(&wanted, "");
+    struct answer *answer = answer_for(&wanted, "", false);
 
     if (!answer->lone_debug_file_sought && tp_is_build_id(wanted.build_id)) {
         const char *member;

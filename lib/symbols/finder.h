@@ -4,6 +4,7 @@
 #define TP_SYMBOLS_FINDER_H
 
 #include "stream/records.h"
+#include "stream/stream.h"
 #include "symbols/places.h"
 
 extern const struct tp_option tp_symfs_options[];   /* --symfs, into tp_symfs */
@@ -26,11 +27,11 @@ struct tp_found {
 };
 
 /* Reads the mapping's name, type, build_id, exact_offset and start_offset, and for the vdso its
- * start. A kernel mapping gives vmlinux. `arch` is the stream's fact of that name, or "".
+ * start. A kernel mapping gives vmlinux. The stream's facts tell what machine it was.
  *
  * For a run-time address in a user mapping, give tp_binary_address_of() the offset
  * `address - mapping->start + mapping->exact_offset - binary->start_offset`. */
-struct tp_found tp_find_binary(const struct tp_mapping *mapping, const char *arch);
+struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream);
 
 /* Returns the separate file with the DWARF or the symbol table that was stripped from a binary
  * that tp_find_binary() gave, or NULL. The addresses are the same in both. */
@@ -45,6 +46,9 @@ struct tp_binary *tp_find_shared_debug_file(struct tp_binary *debug_file);
 /* Returns the file that a mapping's name stands for, without " (deleted)" or the member of an APK,
  * or NULL if it is no file. The caller frees it. */
 char *tp_mapped_path(const char *name);
+
+/* Tells whether the running kernel is of that release. */
+bool tp_is_own_release(const char *release);
 
 /* Closes every binary. Call it from the tool's `cleanup`. */
 void tp_release_binaries(void);

@@ -47,10 +47,10 @@ void tp_release_images(void)
     tp_map_deinit(&image_numbers);
 }
 
-struct tp_image *tp_find_image(const struct tp_mapping *mapping, const char *arch,
+struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp_stream *stream,
                                enum tp_finding *finding)
 {
-    struct tp_found found = tp_find_binary(mapping, arch);
+    struct tp_found found = tp_find_binary(mapping, stream);
 
     if (found.finding == TP_NOT_FOUND || found.finding == TP_OTHER_BUILD) {
         found.binary = tp_find_lone_debug_file(mapping);

@@ -8,7 +8,7 @@
 #include "symbols/table.h"
 
 /* Returns the image of a mapping's binary, or failing that of its debug file alone; or NULL. */
-struct tp_image *tp_find_image(const struct tp_mapping *mapping, const char *arch,
+struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp_stream *stream,
                                enum tp_finding *finding);
 
 /* Gives the link-time address for a frame of a user or module mapping. */

@@ -1,7 +1,5 @@
 #include "symbols/kernel.h"
 
-#include <sys/utsname.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/kaslr.h"
@@ -154,12 +152,9 @@ static bool running_kernel_has_id(const char *build_id)
 
 static bool is_running(const struct tp_kernel *kernel)
 {
-    struct utsname system;
-
     if (tp_is_build_id(kernel->mapping.build_id))
         return running_kernel_has_id(kernel->mapping.build_id);
-    return uname(&system) == 0 &&
-           tp_equal(tp_fact(kernel->stream, "kernel_release"), system.release);
+    return tp_is_own_release(tp_fact(kernel->stream, "kernel_release"));
 }
 
 static struct tp_kallsyms *user_list(const struct tp_kernel *kernel TP_UNUSED)
@@ -256,7 +251,7 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     if (kernel->vmlinux_sought)
         return;
     kernel->vmlinux_sought = true;
-    kernel->vmlinux = tp_find_image(&kernel->mapping, tp_fact(kernel->stream, "arch"), &finding);
+    kernel->vmlinux = tp_find_image(&kernel->mapping, kernel->stream, &finding);
     if (kernel->vmlinux != NULL)
         kernel->vmlinux_shift = tp_kernel_shift_to(
             kernel->stream, tp_symbol_address(tp_image_symbols(kernel->vmlinux),

@@ -88,8 +88,7 @@ static const struct located *locate(struct symbolizer *symbolizer, const struct 
         return located;
     *located = (struct located){.sought = true, .finding = TP_NOT_A_FILE};
     if (frame->mapping != 0 && mapping->type != TP_MAPPING_KERNEL)
-        located->image =
-            tp_find_image(mapping, tp_fact(symbolizer->stream, "arch"), &located->finding);
+        located->image = tp_find_image(mapping, symbolizer->stream, &located->finding);
     if (located->finding == TP_FOUND_UNCHECKED)
         tp_gaps_add_unchecked(&symbolizer->gaps, mapping->name);
     return located;

@@ -46,7 +46,7 @@ static struct tp_mapped_code open_mapping(struct tp_process_code *code, const st
 
     if (mmap->type != TP_MMAP_USER)
         return mapped;
-    found = tp_find_binary(&mapping, code->arch);
+    found = tp_find_binary(&mapping, code->stream);
     if (found.binary != NULL && found.binary->machine == code->machine->elf_machine) {
         mapped.binary = found.binary;
         mapped.cfi = tp_cfi_of(found.binary, code->machine);
@@ -83,14 +83,14 @@ static struct tp_recent_site look_up(struct tp_process_code *code, uint64_t addr
     return found;
 }
 
-void tp_select_process(struct tp_process_code *code, int32_t pid, const char *arch,
+void tp_select_process(struct tp_process_code *code, int32_t pid, const struct tp_stream *stream,
                        const struct tp_machine *machine)
 {
     if (code->machine != machine) {
         free(code->recent);
         code->recent = tp_alloc(RECENT_SITES, sizeof *code->recent);
     }
-    code->arch = arch;
+    code->stream = stream;
     code->machine = machine;
     code->pid = pid;
     code->generation = tp_spaces_generation(&code->spaces, pid, false);

@@ -15,7 +15,7 @@ struct tp_process_code {
     struct tp_interner missing_paths;
 
     /* The rest is private. */
-    const char *arch;
+    const struct tp_stream *stream;
     const struct tp_machine *machine;
     int32_t pid;
     uint64_t generation;
@@ -24,7 +24,7 @@ struct tp_process_code {
 };
 
 /* Says whose code the following lookups are in. Call it for each sample. */
-void tp_select_process(struct tp_process_code *code, int32_t pid, const char *arch,
+void tp_select_process(struct tp_process_code *code, int32_t pid, const struct tp_stream *stream,
                        const struct tp_machine *machine);
 
 /* A walker's `find_code`, with a struct tp_process_code for its context. */

@@ -182,7 +182,7 @@ static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sa
         return &unsupported;
     }
     walker->machine = machine;
-    tp_select_process(&unwinder->code, sample->pid, unwinder->arch, machine);
+    tp_select_process(&unwinder->code, sample->pid, unwinder->stream, machine);
     end = tp_walk_stack(walker, &registers, sample->stack_bytes.items, sample->stack_bytes.count);
     if (sample->pcs.count <= (size_t)sample->kernel_pcs + walker->frames.count)
         count_ending(unwinder, end, sample->stack_bytes.count);
