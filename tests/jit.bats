@@ -264,6 +264,22 @@ EOF
     assert_contains "$(resolve --quiet | rows fact key,value)" "needed_file $PWD/ran/jit-100.dump"
 }
 
+@test "a dump that is copied as --list-needed names it is found under --symfs" {
+    mkdir ran symfs
+    construct <<EOF
+recording = begin(marker="$PWD/ran/jit-100.dump")
+dump.load(10, 0x1000, 0x100, "f")
+recording.sample(20, 100, [0x1000])
+EOF
+    mv perf.data jit-100.dump ran
+    assert_equal "$(tracepipe --list-needed ran/perf.data)" "$PWD/ran/jit-100.dump"
+
+    mv ran moved
+    tracepipe --list-needed moved/perf.data | xargs cp --parents -t symfs
+    rm moved/jit-100.dump
+    assert_equal "$(RECORDING=moved/perf.data names --strict --symfs symfs)" f
+}
+
 @test "--jitdump needs no marker, and says when a file is wrong or unused" {
     construct <<'EOF'
 recording = begin(marker="")

@@ -23,6 +23,15 @@ static void try_path(struct tp_source **found, char *path)
     free(path);
 }
 
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat one;
+    struct stat other;
+
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 struct tp_source *tp_find_jit_file(const struct tp_stream *stream, const struct tp_strings *symfs,
                                    int32_t pid, const char *path)
 {
@@ -30,15 +39,20 @@ struct tp_source *tp_find_jit_file(const struct tp_stream *stream, const struct 
     int folder_size = (int)(tp_base_name(recording) - recording);
     const char *below_root = path + (path[0] == '/');
     const char *name = tp_base_name(path);
+    char *beside = tp_format("%.*s%s", folder_size, recording, name);
     struct tp_source *found = NULL;
 
     for (size_t i = 0; i < symfs->count; i++) {
         try_path(&found, tp_format("%s/%s", symfs->items[i], below_root));
         try_path(&found, tp_format("%s/%s", symfs->items[i], name));
+        try_path(&found, tp_format("%s/%s", symfs->items[i], beside));
     }
-    try_path(&found, tp_format("%.*s%s", folder_size, recording, name));
+    /* --list-needed prints the name that is opened, and the recorded one holds in any folder. */
+    if (!is_same_file(beside, path))
+        try_path(&found, tp_strdup(beside));
     try_path(&found, tp_strdup(path));
     try_path(&found, tp_format("/proc/%" PRId32 "/root/%s", pid, below_root));
+    free(beside);
     return found;
 }
 
