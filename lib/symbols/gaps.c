@@ -123,7 +123,9 @@ static void report_unchecked(const struct tp_interner *names, struct tp_losses *
         tp_append_format(&list, "%s%s", id > 1 ? ", " : "", tp_base_name(tp_interned(names, id)));
     append_rest(&list, names->keys.count);
     tp_lose_because(losses, &unchecked_binary, names->keys.count,
-                    "%s; names are wrong if they have changed since", tp_buffer_string(&list));
+                    "%s; names are wrong if they have changed since; perf record --buildid-mmap "
+                    "records every id",
+                    tp_buffer_string(&list));
     tp_buffer_deinit(&list);
 }
 
