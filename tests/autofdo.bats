@@ -81,6 +81,17 @@ PYTHON
         "3 1005-1005:10 100a-100c:10 1010-1012:20 1 100a:10 3 1005->1010:20 100c->1005:10 1012->100a:20 // build_id: 0x$(printf %040d 0) // /opt/loop"
 }
 
+@test "filtered branch stacks give branches, no ranges, and a warning" {
+    need_branch_stacks
+    tracepipe loop.data --symfs symfs -o whole.bolt
+    run --separate-stderr tracepipe filtered.data --symfs symfs --format bolt
+    assert_equal "$output" "$(grep ^B whole.bolt)"
+    assert_one_line "$stderr" "left out kinds of branch: 10 (record with -b or -j any)"
+
+    tracepipe --strict filtered-and-any.data --symfs symfs --format bolt | diff - whole.bolt
+    tracepipe --strict no-kind.data --symfs symfs --format bolt | diff - whole.bolt
+}
+
 @test "perf2bolt accepts the BOLT text, and finds the calls and the loop in it" {
     need_branch_stacks
     tracepipe --strict loop.data loop.data --symfs symfs -o loop.bolt

@@ -23,6 +23,12 @@ static const struct tp_cause broken_range = {
     .message = "pairs of branches between which the code cannot have run straight through",
 };
 
+static const struct tp_cause filtered_branches = {
+    .name = "autofdo_filtered_branches",
+    .severity = TP_WARNING,
+    .message = "branch stacks that give no ranges, because a filter left out kinds of branch",
+};
+
 enum use { UNSEEN, COUNTED, UNSELECTED, MISSING, FILELESS };
 
 /* What one `mmap` row came to. */
@@ -146,6 +152,11 @@ void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_
     if (branches == 0)
         return;
     tp_fdo.saw_flow = true;
+
+    bool is_filtered = tp_fact(stacks->stream, "filtered_branches")[0] != '\0';
+
+    if (is_filtered)
+        tp_lose_because(&stacks->stream->losses, &filtered_branches, 1, "record with -b or -j any");
     if (sample->pcs.count > 0) {
         struct place place = locate(stacks, sample->pid, sample->pcs.items[0]);
 
@@ -158,7 +169,7 @@ void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_
         uint64_t flags = i < sample->branch_flags.count ? sample->branch_flags.items[i] : 0;
 
         add_branch(stacks, source, target, (flags & MISPREDICTED) != 0);
-        if (i > 0)
+        if (i > 0 && !is_filtered)
             add_range(stacks, target, newer_source);
         newer_source = source;
     }

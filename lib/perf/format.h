@@ -106,6 +106,9 @@ enum {
 
 /* Bits of `branch_sample_type`. */
 enum {
+    TP_PERF_BRANCH_ANY = 1 << 3,
+    /* Calls, returns, indirect calls, aborts, conditional branches, indirect jumps, direct calls */
+    TP_PERF_BRANCH_KINDS = 1 << 4 | 1 << 5 | 1 << 6 | 1 << 7 | 1 << 10 | 1 << 12 | 1 << 13,
     TP_PERF_BRANCH_CALL_STACK = 1 << 11, /* the branches are the calls that have not returned */
     TP_PERF_BRANCH_HW_INDEX = 1 << 17,
     TP_PERF_BRANCH_COUNTERS = 1 << 19,

@@ -17,6 +17,13 @@ static const struct tp_cause missing_user_chain = {
     .message = "samples without user frames, because the kernel deferred them for too long",
 };
 
+/* The stacks that perf inject makes of a hardware trace name no kind, and hold every one. */
+static bool filters_branches(const struct tp_perf_attr *attr)
+{
+    return (attr->branch_sample_type & TP_PERF_BRANCH_KINDS) != 0 &&
+           (attr->branch_sample_type & (TP_PERF_BRANCH_ANY | TP_PERF_BRANCH_CALL_STACK)) == 0;
+}
+
 static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32_t index)
 {
     const struct tp_perf_recording *recording = samples->system->recording;
@@ -42,6 +49,9 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
         .has_weight = event.has_weight,
     };
     event.id = tp_define_event(samples->system->timeline.out, &row);
+    if (filters_branches(attr))
+        tp_put_fact(samples->system->timeline.out,
+                    &(struct tp_fact){.key = "filtered_branches", .value = row.name});
     tp_buffer_deinit(&name);
     return event;
 }

@@ -25,6 +25,7 @@ step:   inc %eax            # 1010
         .size step, . - step
 """
 CALL, RETURN, REPEAT = (0x401005, 0x401010, 0), (0x401012, 0x40100A, 0), (0x40100C, 0x401005, 1)
+ANY_CALL, USER_ONLY = 1 << 4, 1 << 0
 LIBRARY, JIT, KERNEL = 0x7F00_0000_0000, 0x7E00_0000_0000, 0xFFFF_FFFF_8100_0000
 
 
@@ -62,6 +63,9 @@ def main(root: Path) -> None:
     subprocess.run(command, input=PROGRAM, text=True, check=True)
     loop().write(root / "loop.data")
     loop(BRANCH_CALL_STACK).write(root / "open-calls.data")
+    loop(ANY_CALL).write(root / "filtered.data")
+    loop(ANY_CALL | BRANCH_ANY).write(root / "filtered-and-any.data")
+    loop(USER_ONLY).write(root / "no-kind.data")
     mixed().write(root / "mixed.data")
 
 
