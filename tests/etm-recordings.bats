@@ -16,6 +16,14 @@ fold() {
     tracepipe "$SAMPLES/$1.data" --symfs "$SAMPLES/symfs" --format folded "${@:2}"
 }
 
+opencsd() {
+    local snapshot arguments
+    for snapshot in "$SAMPLES/$1".*.snapshot; do
+        mapfile -t arguments < <(python "$ROOT/scripts/generate/etm_snapshot.py" "$snapshot")
+        ASAN_OPTIONS=detect_leaks=0 opencsd-list list "${arguments[@]}" # OpenCSD leaks
+    done
+}
+
 # Prints the name and count of each loss in the stream on stdin.
 losses() {
     record-dump --kind end | jq -r '.losses[] | "\(.name) \(.count)"'
@@ -50,15 +58,20 @@ losses() {
 }
 
 @test "every kind of container gives what QEMU executed, as OpenCSD does from the same bytes" {
-    local name snapshot arguments
-    for name in version-0 version-1 pipe announced per-thread overwritten lives zstd; do
+    local name
+    for name in version-0 version-1 pipe announced per-thread overwritten padded lives zstd; do
         echo $name
         decode $name --strict | etm-list | sort -s -k1,1 | diff - "$SAMPLES/$name.expected"
-        for snapshot in "$SAMPLES/$name".*.snapshot; do
-            mapfile -t arguments < <(python "$ROOT/scripts/generate/etm_snapshot.py" "$snapshot")
-            ASAN_OPTIONS=detect_leaks=0 opencsd-list list "${arguments[@]}" # OpenCSD leaks
-        done | diff - "$SAMPLES/$name.expected"
+        opencsd $name | diff - "$SAMPLES/$name.expected"
     done
+}
+
+@test "a kernel that KASLR moved gives what QEMU executed, as OpenCSD does from the same bytes" {
+    etm-tokenize --strict "$SAMPLES/kernel-run.data" |
+        etm-decode --strict --vmlinux "$SAMPLES/workload.vmlinux" | etm-list >found
+    (($(grep -c ' range ffff8' found) > 1000))
+    diff found "$SAMPLES/kernel-run.expected"
+    opencsd kernel-run | diff - found
 }
 
 @test "ranges belong to the right CPU, thread and binary" {

@@ -10,6 +10,8 @@
 
 enum { AUX_TRUNCATED = 0x1, AUX_OVERWRITE = 0x2, AUX_PARTIAL = 0x4, AUX_RAW = 0x100 };
 
+enum { IGNORE_PACKET = 0x70 };
+
 /* The bits of TRCCONFIGR that put a thread's id in the trace. */
 enum { TRACES_THREAD_IDS = 1 << 6 | 1 << 7 | 1 << 15 };
 
@@ -189,6 +191,40 @@ static bool write_extent(struct tokenizer *tokenizer, struct extent extent, uint
     return true;
 }
 
+/* Linux aligns a TRBE's next capture with Ignore packets, which no AUX record covers. Claims those
+ * that lie between a buffer's latest capture and `end`. */
+static bool claim_padding(struct tokenizer *tokenizer, uint64_t buffer, uint64_t end,
+                          struct tp_error *err)
+{
+    uint64_t position = tp_map_get(&tokenizer->positions, buffer);
+    struct tp_cursor bytes = {0};
+
+    while (position < end && bytes.left == 0) {
+        const struct tp_perf_slice *slice = tp_perf_aux_find(&tokenizer->aux, buffer, position);
+
+        if (slice == NULL || slice->start > position)
+            break;
+        if (!tp_perf_aux_read(&tokenizer->aux, slice, position, end, &bytes, err))
+            return false;
+        for (; bytes.left > 0 && *bytes.next == IGNORE_PACKET; tp_skip(&bytes, 1)) {
+            tokenizer->unclaimed -= tokenizer->unclaimed > 0;
+            position++;
+        }
+    }
+    return true;
+}
+
+static bool claim_last_padding(struct tokenizer *tokenizer, struct tp_error *err)
+{
+    const struct tp_perf_slice *slices = tokenizer->aux.slices.items;
+
+    for (size_t i = 0; i < tokenizer->aux.slices.count; i++)
+        if ((i == 0 || slices[i].buffer != slices[i - 1].buffer) &&
+            !claim_padding(tokenizer, slices[i].buffer, UINT64_MAX, err))
+            return false;
+    return true;
+}
+
 static bool take_capture(struct tokenizer *tokenizer, const struct tp_perf_record *record,
                          struct tp_error *err)
 {
@@ -215,6 +251,8 @@ static bool take_capture(struct tokenizer *tokenizer, const struct tp_perf_recor
     extent.start = TP_MAX(extent.start, tp_map_get(&tokenizer->positions, extent.buffer));
     if (body.overrun || own == NULL || extent.start >= extent.end)
         return true;
+    if (!claim_padding(tokenizer, extent.buffer, extent.start, err))
+        return false;
     tp_map_set(&tokenizer->positions, extent.buffer, extent.end);
     choose_units(tokenizer, record, own, extent.is_framed);
 
@@ -342,7 +380,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     tokenizer->order.merged = container->recording.is_simpleperf;
     if (!tp_perf_read_initial_records(container, losses, take_in_time_order, tokenizer, err) ||
         !tp_perf_read_records(container, losses, take_in_file_order, tokenizer, err) ||
-        !tp_perf_order_finish(&tokenizer->order, err))
+        !tp_perf_order_finish(&tokenizer->order, err) || !claim_last_padding(tokenizer, err))
         return false;
 
     /* In overwrite mode the whole buffer is saved, used or not. */

@@ -23,6 +23,7 @@ from perf_data import MISC_SWITCH_OUT, Event, Recording, words
 
 AUX, ITRACE_START, SWITCH_CPU_WIDE, AUX_OUTPUT_HW_ID = 11, 12, 15, 21
 TRUNCATED, OVERWRITE, RAW = 0x1, 0x2, 0x100
+IGNORE = b"\x70"
 INTEL_PT, CORESIGHT = 1, 3
 ETMV3, ETMV4, ETE = (int(digit * 8, 16) for digit in ("30", "40", "50"))
 FEATURE_BRANCH_LISTS, FEATURE_INITIAL_RECORDS = 133, 134
@@ -224,6 +225,42 @@ def write_lives(path: Path, fast: Program, small: Program, compress: bool) -> No
     recording.save()
 
 
+def write_padded(path: Path, fast: Program) -> None:
+    """As from a TRBE: Ignore packets, which no AUX record covers, follow each capture."""
+    unit = Unit(ete=True)
+    trace = fast.trace(unit, 10)
+    recording = Traced(path, [unit])
+    recording.start(10, fast.name)
+    stream = b""
+    for _ in range(2):
+        recording.aux(len(stream), len(trace.packets), RAW)
+        recording.expect(fast, unit, trace)
+        stream += trace.packets + IGNORE * 2000
+    for start in range(0, len(stream), 1024):
+        recording.store(start, stream[start:start + 1024])
+    recording.save()
+
+
+def write_kernel_run(root: Path) -> None:
+    """The workload, linked as a kernel is and moved by KASLR."""
+    built = arm_programs.build("aarch64", root / "workload", f"-Wl,-Ttext-segment={LINK_ADDRESS:#x}")
+    linking = f"-Wl,-Ttext-segment={KERNEL_LINK_ADDRESS:#x}"
+    distance = KERNEL_LINK_ADDRESS - LINK_ADDRESS
+    image = arm_programs.build("aarch64", root / "workload.vmlinux", linking)
+    address, text = arm_programs.text_of("aarch64", image)
+    landmark = symbols_of(image)["_start"] + KERNEL_SHIFT
+    steps = arm_programs.moved(arm_programs.run("aarch64", built), distance + KERNEL_SHIFT)
+    kernel = Program("kernel", True, steps, {address + KERNEL_SHIFT: text}, [])
+
+    unit = Unit()
+    trace = encode(steps, unit, Context(exception_level=1, context_id=10), INTERRUPTED)
+    recording = Traced(root / "kernel-run", [unit])
+    recording.mmap(0, -1, address + KERNEL_SHIFT, len(text), "[kernel.kallsyms]_start", landmark)
+    recording.capture(trace.packets)
+    recording.expect(kernel, unit, trace)
+    recording.save()
+
+
 def write_whole_run(root: Path, program: Program) -> None:
     unit = Unit(return_stack=True)
     recording = Traced(root / program.name, [unit])
@@ -350,6 +387,8 @@ def main(root: Path) -> None:
     write_announced(root / "announced", fast, small)
     write_per_thread(root / "per-thread", fast, small)
     write_overwritten(root / "overwritten", fast)
+    write_padded(root / "padded", fast)
+    write_kernel_run(root)
     for name in "lives", "zstd":
         write_lives(root / name, fast, small, name == "zstd")
     for program in fast, build(root, "thumb", "arm"):
