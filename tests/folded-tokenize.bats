@@ -57,3 +57,12 @@ c 1"
     echo 'no stacks here' >prose
     fails_with 1 "not folded stacks" folded-tokenize prose -o t.tps
 }
+
+@test "other profilers' text is refused by name, though its lines end in numbers" {
+    printf '# tracer: nop\napp-7 [000] 1.0: tracing_mark_write: C|7|queue 12\n' >atrace.txt
+    printf 'goroutine profile: total 5\n5 @ 0x43a 0x46b\n' >goroutines.txt
+    printf '{"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":2}]}\n' >chrome.json
+    fails_with 1 "atrace text" tracepipe atrace.txt
+    fails_with 1 "go tool pprof -proto" tracepipe goroutines.txt
+    fails_with 1 "Chrome's JSON format" tracepipe chrome.json
+}

@@ -32,6 +32,11 @@ static const struct {
     [TP_FORMAT_COMPRESSED] = {"compressed data",
                               "unpack it first; only one layer of gzip or zstd is read"},
     [TP_FORMAT_SQLITE] = {"an SQLite database", "open it with sqlite3"},
+    [TP_FORMAT_TRACE_JSON] = {"a trace in Chrome's JSON format",
+                              "record it in Perfetto's protobuf format instead"},
+    [TP_FORMAT_SYSTRACE] = {"ftrace or atrace text", "record it with perfetto instead"},
+    [TP_FORMAT_PPROF_TEXT] = {"a profile in pprof's text format",
+                              "convert it with `go tool pprof -proto`"},
 };
 
 static const struct {
@@ -55,6 +60,13 @@ static const struct {
     {"BZh91AY&SY", TP_FORMAT_COMPRESSED},
     {"\x1f\x8b", TP_FORMAT_COMPRESSED},
     {"SQLite fo", TP_FORMAT_SQLITE},
+    {"{\"traceEvents\"", TP_FORMAT_TRACE_JSON},
+    {"# tracer: ", TP_FORMAT_SYSTRACE},
+    {"TRACE:\n", TP_FORMAT_SYSTRACE},
+    {"heap profile: ", TP_FORMAT_PPROF_TEXT},
+    {"goroutine profil", TP_FORMAT_PPROF_TEXT},
+    {"--- contention:", TP_FORMAT_PPROF_TEXT},
+    {"--- mutex:", TP_FORMAT_PPROF_TEXT},
 };
 
 enum { LONGEST_MAGIC = 16 };
