@@ -219,3 +219,10 @@ EOF
     profile-diff --fail-above 5 "$base" slow.trace
     fails_with 3 "grew by 10.00%" profile-diff --fail-above 5 --thread main "$base" slow.trace
 }
+
+@test "--scale keeps the fractions of folded input on both sides" {
+    echo 'main;work 0.25' >base.folded
+    echo 'main;work 0.75' >new.folded
+    assert_equal "$(profile-diff --strict --scale 100 --format json base.folded new.folded |
+        jq -c '.overall | [.base, .new]')" "[25,75]"
+}

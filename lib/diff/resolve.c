@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "driver/process.h"
 #include "tool/run.h"
 
@@ -10,7 +11,9 @@ bool tp_is_for_both_sides(const struct tp_routed_option *routed)
 {
     if (tp_list_has(routed->tools, "profile-report"))
         return false;
-    return tp_list_has(routed->tools, "record-filter") ||
+    return tp_equal(routed->tools, "folded-tokenize") ||
+           tp_equal(routed->tools, "perfetto-tokenize") ||
+           tp_list_has(routed->tools, "record-filter") ||
            tp_list_has(routed->tools, "frame-symbolize");
 }
 

@@ -11,7 +11,7 @@ struct tp_side_options {
     struct tp_strings symfs;
 };
 
-/* Picks the driver's options that filter or name, which apply to both sides. */
+/* Picks the driver's options that read, filter or name, which apply to both sides. */
 bool tp_is_for_both_sides(const struct tp_routed_option *routed);
 
 /* Gives the resolved streams of one of run->inputs to `stage`, and counts a failure in `run`. */
