@@ -80,6 +80,47 @@ EOF
     assert_equal "$(fold <out.tps)" "$(separate_runs a.trace b.trace)"
 }
 
+# shared_tails LENGTHS SHARED DISTANCES ITEMS: a stream of samples. Each argument is Python bytes.
+shared_tails() {
+    craft "header()
+batch('raw_sample', {'pcs': 'address[]'}, rows=len($1), pcs=[[0, $1], [0, $4], [0, $2], [0, $3]])
+end()"
+}
+
+@test "lists share tails as documented, and only tails that are there" {
+    shared_tails 'b"\3\1\0\1"' 'b"\0\2\1\3"' 'b"\0\1\2\2"' 'b"\1\2\3\4\5"' >good.tps
+    assert_equal "$(record-dump --kind raw_sample good.tps | jq -r '.pcs | join(" ")')" \
+        $'0x1 0x2 0x3\n0x4 0x2 0x3\n0x3\n0x5 0x4 0x2 0x3'
+
+    shared_tails 'b"\1\1"' 'b"\0\2"' 'b"\0\1"' 'b"\1\2"' >too-long.tps
+    shared_tails 'b"\1\1"' 'b"\0\1"' 'b"\0\2"' 'b"\1\2"' >too-far.tps
+    shared_tails 'b"\1\1"' 'b"\0\1"' 'b"\0\0"' 'b"\1\2"' >itself.tps
+    local file
+    for file in too-long.tps too-far.tps itself.tps; do
+        run -1 record-dump $file
+        assert_contains "$output" "raw_sample.pcs shares a tail that is not there"
+    done
+
+    shared_tails 'b"\xff" + bytes(999)' 'b"\0" + b"\xff" * 999' 'b"\1" * 1000' 'bytes(255)' >many.tps
+    run -1 record-dump many.tps
+    assert_contains "$output" "over the limit on items in lists that share tails"
+}
+
+@test "stacks that share callers come back whole, from a small stream" {
+    python - >rows.json <<'EOF'
+import json, random
+random.seed(1)
+chains = [[random.getrandbits(47) for _ in range(random.randrange(60))] for _ in range(9)]
+for _ in range(5000):
+    own = [random.getrandbits(47) for _ in range(random.randrange(2))]
+    chain = random.choice(chains)[random.choice([0, 0, 0, 5]):]
+    print(json.dumps({"kind": "raw_sample", "pcs": [hex(pc) for pc in own + chain]}))
+EOF
+    record-load rows.json >rows.tps
+    record-dump --kind raw_sample rows.tps | jq -c .pcs | cmp - <(jq -c .pcs rows.json)
+    (($(wc -c <rows.tps) < $(grep -o 0x rows.json | wc -l) * 8 / 2))
+}
+
 @test "python3-msgpack reads a stream by the documented format" {
     art-tokenize b.trace | frame-intern >b.tps
     python - >actual <<'EOF'

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "stream/numbers.h"
+#include "stream/tails.h"
 
 /* Stands for every absent column. It is never written, so it takes no memory. */
 static uint64_t zeros[TP_MAX_BATCH_ROWS + 1];
@@ -15,7 +16,12 @@ void tp_string_table_add(struct tp_string_table *table, msgpack_object body, str
 
     for (uint32_t i = 0; i < texts.size; i++) {
         TP_PUSH(&table->texts, tp_object_text(texts.ptr[i], arena));
-        tp_map_set(&table->indexes, first + i, table->texts.count);
+        if (first + i == table->texts.count && table->in_order + 1 == table->texts.count)
+            table->in_order++;
+        else if (first + i - 1 < table->in_order)
+            table->texts.items[first + i - 1] = TP_LAST(&table->texts);
+        else
+            tp_map_set(&table->indexes, first + i, table->texts.count);
     }
 }
 
@@ -94,7 +100,8 @@ static bool look_up_texts(const struct decoder *decoder, const uint64_t *ids, si
     const char **texts = tp_arena_alloc(decoder->with->arena, count * sizeof *texts);
 
     for (size_t i = 0; i < count; i++) {
-        uint64_t position = ids[i] != 0 ? tp_map_get(&strings->indexes, ids[i]) : 0;
+        uint64_t position =
+            ids[i] <= strings->in_order ? ids[i] : tp_map_get(&strings->indexes, ids[i]);
 
         if (position == 0 && ids[i] != 0)
             return fail_column(decoder, "uses a string that is not defined");
@@ -165,32 +172,67 @@ static bool decode_bytes(const struct decoder *decoder, msgpack_object object, s
     return true;
 }
 
+static bool count_list_items(struct decoder *decoder, size_t count)
+{
+    decoder->list_items += count;
+    if (decoder->list_items > TP_MAX_BATCH_LIST_ITEMS)
+        return fail_column(decoder, "is over the limit on list items in one batch");
+    return true;
+}
+
+/* Completes lists that so far have only their own items. `parts` is [lengths, distances]. */
+static bool append_tails(struct decoder *decoder, const msgpack_object *parts, size_t rows,
+                         struct tp_column *column)
+{
+    struct tp_arena *arena = decoder->with->arena;
+    struct tp_tails tails = {.own_items = column->numbers};
+
+    if ((tails.shared_lengths = decode_numbers(decoder, parts[0], rows, 0)) == NULL ||
+        (tails.distances = decode_numbers(decoder, parts[1], rows, 0)) == NULL)
+        return false;
+
+    uint64_t *starts = tp_arena_alloc(arena, (rows + 1) * sizeof *starts);
+    if (!tp_place_tails(&tails, rows, column->cells, starts))
+        return fail_column(decoder, "shares a tail that is not there");
+    if (starts[rows] > TP_MAX_SHARING_LIST_ITEMS)
+        return fail_column(decoder, "is over the limit on items in lists that share tails");
+    if (!count_list_items(decoder, starts[rows] - column->cells[rows]))
+        return false;
+
+    uint64_t *items = tp_arena_alloc(arena, starts[rows] * sizeof *items);
+    tp_restore_tails(&tails, rows, starts, items);
+    column->cells = starts;
+    column->numbers = items;
+    return true;
+}
+
 static bool decode_lists(struct decoder *decoder, msgpack_object object, size_t rows,
                          struct tp_column *column)
 {
-    msgpack_object_array pair = tp_object_items(object);
+    msgpack_object_array parts = tp_object_items(object);
+    bool has_tails = parts.size == 4 && decoder->type->shape == TP_SHAPE_NUMBERS;
 
-    if (pair.size != 2)
+    if (parts.size != 2 && !has_tails)
         return fail_column(decoder, "is not [lengths, items]");
 
-    uint64_t *cells = decode_numbers(decoder, pair.ptr[0], rows, 0);
+    uint64_t *cells = decode_numbers(decoder, parts.ptr[0], rows, 0);
     if (cells == NULL || !lengths_to_starts(decoder, cells, rows))
         return false;
     column->cells = cells;
 
     size_t count = cells[rows];
     if (decoder->type->shape == TP_SHAPE_BYTES)
-        return decode_bytes(decoder, pair.ptr[1], count, column);
+        return decode_bytes(decoder, parts.ptr[1], count, column);
 
-    decoder->list_items += count;
-    if (decoder->list_items > TP_MAX_BATCH_LIST_ITEMS)
-        return fail_column(decoder, "is over the limit on list items in one batch");
-    column->numbers = decode_numbers(decoder, pair.ptr[1], count, 1);
+    if (!count_list_items(decoder, count))
+        return false;
+    column->numbers = decode_numbers(decoder, parts.ptr[1], count, 1);
     if (column->numbers == NULL)
         return false;
     if (decoder->type->shape == TP_SHAPE_TEXTS)
         return look_up_texts(decoder, column->numbers, count, column);
-    return check_range(decoder, column->numbers, count);
+    return check_range(decoder, column->numbers, count) &&
+           (!has_tails || append_tails(decoder, &parts.ptr[2], rows, column));
 }
 
 /* Ids run on from 1, and a row refers only to earlier rows of its kind, so there are no cycles. */

@@ -8,7 +8,8 @@
 
 /* A stream's strings. Zeroed is empty. */
 struct tp_string_table {
-    struct tp_map indexes; /* id to index + 1 */
+    size_t in_order;       /* up to this id, a text's index + 1 is its id */
+    struct tp_map indexes; /* any other id to index + 1 */
     TP_VEC(const char *) texts;
 };
 

@@ -102,12 +102,15 @@ static void describe_last_row(const struct tp_table *table, struct tp_buffer *ke
     for (size_t column = 1; column < table->schema->column_count; column++) {
         const struct tp_buffer *list = &table->lists[column];
         uint64_t cell = last_cell(table, column);
-        size_t list_size = last_list_size(table, column);
 
         if (cell == 0)
             continue;
-        tp_append_byte(key, (uint8_t)column);
-        tp_append(key, &cell, sizeof cell);
+
+        size_t list_size = last_list_size(table, column);
+        uint8_t *entry = tp_buffer_extend(key, 1 + sizeof cell);
+
+        entry[0] = (uint8_t)column;
+        memcpy(entry + 1, &cell, sizeof cell);
         if (list_size > 0)
             tp_append(key, list->bytes + list->size - list_size, list_size);
     }

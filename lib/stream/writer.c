@@ -39,6 +39,7 @@ void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, co
     free(out->unknown_tables.items);
     tp_interner_deinit(&out->strings);
     tp_arena_deinit(&out->arena);
+    free(out->tails_room.items);
     free(out);
 }
 
@@ -85,15 +86,37 @@ static void pack_numbers(msgpack_packer *packer, const uint64_t *values, size_t 
     tp_narrow(tp_buffer_extend(packer->data, count * plan.width), values, count, plan);
 }
 
-static void pack_list_items(msgpack_packer *packer, const struct tp_buffer *list, bool is_bytes)
+static void pack_narrowest(msgpack_packer *packer, const uint64_t *values, size_t count,
+                           size_t least_width)
 {
+    pack_numbers(packer, values, count, tp_plan_narrowing(values, count, least_width));
+}
+
+static void pack_lists(struct tp_writer *out, msgpack_packer *packer, const struct tp_table *table,
+                       size_t column)
+{
+    const uint64_t *lengths = &table->cells[column * TP_TABLE_STRIDE];
+    const struct tp_buffer *list = &table->lists[column];
     const uint64_t *items = (const uint64_t *)list->bytes;
     size_t count = list->size / sizeof *items;
+    enum tp_shape shape = table->schema->columns[column].shape;
+    struct tp_tails tails;
 
-    if (is_bytes)
+    if (shape == TP_SHAPE_NUMBERS &&
+        tp_share_tails(&tails, &out->tails_room, lengths, table->rows, items, count)) {
+        msgpack_pack_array(packer, 4);
+        pack_narrowest(packer, tails.own_lengths, table->rows, 0);
+        pack_narrowest(packer, tails.own_items, tails.own_count, 1);
+        pack_narrowest(packer, tails.shared_lengths, table->rows, 0);
+        pack_narrowest(packer, tails.distances, table->rows, 0);
+        return;
+    }
+    msgpack_pack_array(packer, 2);
+    pack_narrowest(packer, lengths, table->rows, 0);
+    if (shape == TP_SHAPE_BYTES)
         msgpack_pack_bin_with_body(packer, list->bytes, list->size);
     else
-        pack_numbers(packer, items, count, tp_plan_narrowing(items, count, 1));
+        pack_narrowest(packer, items, count, 1);
 }
 
 static void write_table(struct tp_writer *out, struct tp_table *table)
@@ -126,10 +149,10 @@ static void write_table(struct tp_writer *out, struct tp_table *table)
             continue;
         tp_pack_text(&packer, type->name);
         if (tp_is_list(type))
-            msgpack_pack_array(&packer, 2);
-        pack_numbers(&packer, &table->cells[column * TP_TABLE_STRIDE], table->rows, plans[column]);
-        if (tp_is_list(type))
-            pack_list_items(&packer, &table->lists[column], type->shape == TP_SHAPE_BYTES);
+            pack_lists(out, &packer, table, column);
+        else
+            pack_numbers(&packer, &table->cells[column * TP_TABLE_STRIDE], table->rows,
+                         plans[column]);
     }
     tp_channel_commit(out->channel);
     tp_table_clear(table);

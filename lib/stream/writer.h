@@ -10,6 +10,7 @@
 #include "stream/channel.h"
 #include "stream/header.h"
 #include "stream/table.h"
+#include "stream/tails.h"
 
 struct tp_writer {
     struct tp_table tables[TP_KIND_COUNT];
@@ -19,6 +20,7 @@ struct tp_writer {
     struct tp_interner strings;
     size_t strings_written;
     struct tp_arena arena;
+    tp_tails_room tails_room;
 };
 
 /* Takes a stream id and writes the header. */

@@ -1,0 +1,103 @@
+#include "stream/tails.h"
+
+#include "base/limits.h"
+#include "base/map.h"
+
+enum {
+    LEAST_MEAN_LENGTH = 3, /* a reference takes about as long to handle as this many items */
+    REMEMBERED_LISTS = 512,
+};
+
+struct list {
+    const uint64_t *end;
+    uint32_t length;
+    uint32_t row;
+};
+
+/* The first item is left out: it nearly always differs. */
+static size_t shared_length(struct list list, struct list earlier)
+{
+    if (list.length == 0)
+        return 0;
+    return tp_shared_tail(list.end, earlier.end, TP_MIN(list.length - 1, earlier.length));
+}
+
+/* Guesses the best list to share with: the latest of this length that had this second item, which
+ * in a stack is the nearest caller. Failing that, the one just before. */
+static struct list likest(struct list *remembered, struct list list, struct list previous)
+{
+    if (list.length < 2)
+        return previous;
+
+    uint64_t second = *(list.end - list.length + 1);
+    struct list *slot = &remembered[tp_hash_u64(second + list.length) % REMEMBERED_LISTS];
+    struct list found = *slot;
+
+    *slot = list;
+    return found.length == list.length && *(found.end - found.length + 1) == second ? found
+                                                                                    : previous;
+}
+
+bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, const uint64_t *lengths,
+                    size_t rows, const uint64_t *items, size_t count)
+{
+    if (count < rows * LEAST_MEAN_LENGTH || count > TP_MAX_SHARING_LIST_ITEMS)
+        return false;
+    TP_RESERVE(room, 3 * rows + count);
+
+    uint64_t *own_lengths = room->items;
+    uint64_t *shared_lengths = own_lengths + rows;
+    uint64_t *distances = shared_lengths + rows;
+    uint64_t *own_items = distances + rows;
+    struct list remembered[REMEMBERED_LISTS] = {0};
+    struct list previous = {.end = items};
+    size_t own_count = 0;
+
+    for (uint32_t row = 0; row < rows; row++) {
+        struct list list = {previous.end + lengths[row], (uint32_t)lengths[row], row};
+        struct list earlier = likest(remembered, list, previous);
+        size_t shared = shared_length(list, earlier);
+
+        own_lengths[row] = list.length - shared;
+        shared_lengths[row] = shared;
+        distances[row] = row - earlier.row;
+        for (const uint64_t *item = previous.end; item < list.end - shared; item++)
+            own_items[own_count++] = *item;
+        previous = list;
+    }
+    *tails = (struct tp_tails){own_lengths, shared_lengths, distances, own_items, own_count};
+    return own_count + rows * LEAST_MEAN_LENGTH < count;
+}
+
+bool tp_place_tails(const struct tp_tails *tails, size_t rows, const uint64_t *own_starts,
+                    uint64_t *starts)
+{
+    starts[0] = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t shared = tails->shared_lengths[row];
+        uint64_t distance = tails->distances[row];
+
+        if (shared > 0 && (distance == 0 || distance > row ||
+                           shared > starts[row - distance + 1] - starts[row - distance]))
+            return false;
+        starts[row + 1] = starts[row] + (own_starts[row + 1] - own_starts[row]) + shared;
+    }
+    return true;
+}
+
+void tp_restore_tails(const struct tp_tails *tails, size_t rows, const uint64_t *starts,
+                      uint64_t *items)
+{
+    const uint64_t *own = tails->own_items;
+
+    for (size_t row = 0; row < rows; row++) {
+        size_t shared = tails->shared_lengths[row];
+        uint64_t *tail = items + starts[row + 1] - shared;
+
+        for (uint64_t *item = items + starts[row]; item < tail; item++)
+            *item = *own++;
+        if (shared > 0)
+            memcpy(tail, items + starts[row - tails->distances[row] + 1] - shared,
+                   shared * sizeof *items);
+    }
+}
