@@ -155,6 +155,8 @@ struct tp_output *tp_output_open(const char *path, struct tp_error *err)
         tp_output_abandon(output);
         return NULL;
     }
+    if (!isatty(fd))
+        setvbuf(output->file, output->buffer, _IOFBF, sizeof output->buffer);
     tp_enlarge_pipe(fd);
     return output;
 }

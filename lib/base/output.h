@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 struct tp_output {
     FILE *file;
@@ -16,6 +17,7 @@ struct tp_output {
     char *temporary_path; /* NULL when written in place */
     char *target_path;
     struct tp_output *next_open;
+    char buffer[64 * TP_KIB]; /* for `file`, which would otherwise write a page at a time */
 };
 
 /* A `path` of NULL or "-" is standard output. Returns NULL with *err set. */

@@ -73,8 +73,20 @@ static size_t decode_character(const uint8_t *bytes, size_t left, uint32_t *code
     return *code < smallest_of_size[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
+/* Nearly every name is so, and this loop tells many bytes at a time. */
+static bool is_printable_ascii(const uint8_t *bytes, size_t size)
+{
+    uint8_t others = 0;
+
+    for (size_t i = 0; i < size; i++)
+        others |= bytes[i] < ' ' || bytes[i] > '~';
+    return others == 0;
+}
+
 bool tp_is_utf8(const void *text, size_t size)
 {
+    if (is_printable_ascii(text, size))
+        return true;
     for (size_t at = 0; at < size;) {
         uint32_t code;
         size_t length = decode_character((const uint8_t *)text + at, size - at, &code);
@@ -96,7 +108,7 @@ static void append_cleaned(struct tp_buffer *buffer, const uint8_t *bytes, size_
 {
     size_t copied = 0;
 
-    for (size_t at = 0; at < size;) {
+    for (size_t at = is_printable_ascii(bytes, size) ? size : 0; at < size;) {
         uint32_t code;
         size_t length = decode_character(bytes + at, size - at, &code);
 

@@ -119,7 +119,6 @@ static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_pro
     struct tp_trail *trail = &resolver->trails[tp_trail_number(sample)];
     uint64_t generation = generation_of(&process->space) + 1;
     size_t count = sample->pcs.count;
-    uint64_t any_code = 0;
 
     TP_RESERVE(&resolver->codes, count);
     tp_trail_follow(trail, sample, generation);
@@ -127,8 +126,7 @@ static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_pro
     uint64_t *codes = resolver->codes.items;
     size_t shared = trail->depth;
 
-    for (size_t depth = 0; depth < shared; depth++)
-        any_code |= codes[count - 1 - depth] = trail->results[depth];
+    memcpy(codes + count - shared, trail->results + tp_trail_place(shared), shared * sizeof *codes);
     for (size_t i = count - shared; i-- > 0;) {
         codes[i] = 0;
         if (i < sample->kernel_pcs)
@@ -137,11 +135,15 @@ static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_pro
         const struct lookup *lookup =
             look_up(resolver, process, generation, tp_address_of_pc(sample, i));
 
-        any_code |= codes[i] = lookup->code;
+        codes[i] = lookup->code;
         if (lookup->generation != 0)
             tp_trail_extend(trail, sample, i, lookup->code);
     }
-    return (struct tp_numbers){codes, any_code != 0 ? count : 0};
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] != 0)
+            return (struct tp_numbers){codes, count};
+    }
+    return (struct tp_numbers){codes, 0};
 }
 
 static bool must_wait(const struct resolver *resolver, enum tp_feed_lag lag, int64_t ts)

@@ -23,6 +23,19 @@ static uint64_t mark_of(enum tp_perf_mode mode)
     return marks[mode];
 }
 
+/* Copies words, and tells whether all are addresses: neither zero nor a mark. */
+TP_VECTORISED
+static bool copy_addresses(uint64_t *restrict pcs, const uint8_t *restrict words, size_t count)
+{
+    uint64_t others = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&pcs[i], words + i * WORD, WORD);
+        others |= pcs[i] - 1 >= TP_PERF_LOWEST_MARK - 1;
+    }
+    return others == 0;
+}
+
 /* The kernel follows frame pointers blindly, so after a zero or a mark that cannot be there,
  * nothing more of that part is a frame. A repeated mark is how simpleperf erases one address. */
 static TP_ALWAYS_INLINE void append_part(struct tp_perf_chain *chain, struct tp_cursor part,
@@ -32,6 +45,10 @@ static TP_ALWAYS_INLINE void append_part(struct tp_perf_chain *chain, struct tp_
 
     uint64_t *next = chain->pcs.items + chain->pcs.count;
 
+    if (copy_addresses(next, part.next, part.left / WORD)) {
+        next += part.left / WORD;
+        part.left = 0;
+    }
     while (part.left >= WORD) {
         uint64_t word = tp_u64(&part);
 

@@ -22,20 +22,31 @@ void tp_callsites_deinit(struct tp_callsites *callsites)
     *callsites = (struct tp_callsites){0};
 }
 
+static uint64_t index_key(struct tp_totals *totals, const struct tp_total *row)
+{
+    return tp_pair(tp_map_number(&totals->contexts, tp_pair(row->thread_id, row->event_id)),
+                   row->callsite);
+}
+
+/* Most call sites have one row, so a row is indexed only once another takes its place. */
 struct tp_total *tp_totals_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
                                uint32_t callsite)
 {
-    uint32_t context = tp_map_number(&totals->contexts, tp_pair(thread_id, event_id));
-    uint32_t position = tp_map_number(&totals->indexes, tp_pair(context, callsite));
+    struct tp_total row = {.thread_id = thread_id, .event_id = event_id, .callsite = callsite};
 
-    if (position > totals->rows.count) {
-        struct tp_total row = {.thread_id = thread_id, .event_id = event_id, .callsite = callsite};
+    TP_EXTEND(&totals->latest, (size_t)callsite + 1);
 
-        TP_PUSH(&totals->rows, row);
-        TP_EXTEND(&totals->latest, (size_t)callsite + 1);
+    uint32_t *latest = &totals->latest.items[callsite];
+
+    if (*latest != 0) {
+        tp_map_set(&totals->indexes, index_key(totals, &totals->rows.items[*latest - 1]), *latest);
+        *latest = (uint32_t)tp_map_get(&totals->indexes, index_key(totals, &row));
     }
-    totals->latest.items[callsite] = position;
-    return &totals->rows.items[position - 1];
+    if (*latest == 0) {
+        TP_PUSH(&totals->rows, row);
+        *latest = (uint32_t)totals->rows.count;
+    }
+    return &totals->rows.items[*latest - 1];
 }
 
 void tp_totals_write(const struct tp_totals *totals, struct tp_writer *out)

@@ -17,7 +17,7 @@ struct branch {
 
 struct tree {
     struct tp_interner names;
-    struct tp_map children;
+    struct tp_children children;
     TP_VEC(struct branch) branches;
     struct tp_buffer text;
 };
@@ -35,7 +35,7 @@ static uint32_t fold_name(struct tree *tree, const char *name)
 
 static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
 {
-    uint32_t child = tp_map_number(&tree->children, tp_pair(parent, name));
+    uint32_t child = tp_child(&tree->children, parent, name);
 
     if (child == tree->branches.count) {
         TP_PUSH(&tree->branches, (struct branch){.parent = parent, .name = name});
@@ -210,7 +210,7 @@ void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *
     struct listing listing = {0};
 
     plant(&tree, profile, measure, root);
-    tp_map_deinit(&tree.children);
+    tp_children_deinit(&tree.children);
     list_continuations(&tree, &listing);
     write_lines(&listing, file);
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "profile/trail.h"
 
-enum { CACHED_FRAMES = 8192 };
+enum { CACHED_FRAMES = 16384 };
 
 static const struct tp_cause unknown_frame = {
     .name = "jit_unknown_frame",
@@ -31,8 +31,8 @@ struct cached_frame {
 };
 
 struct coded_trail {
-    struct tp_trail callers; /* its results are call sites */
-    uint32_t codes[TP_TRAIL_DEPTH];
+    struct tp_trail callers;        /* its results are call sites */
+    uint64_t codes[TP_TRAIL_DEPTH]; /* placed as the pcs are */
     uint32_t moves;
 };
 
@@ -90,17 +90,21 @@ static void place_frame(struct tp_frame *frame, struct tp_written_spaces *writte
 {
     const struct tp_mmap *mmap = tp_spaces_row(&written->spaces, row);
 
-    TP_EXTEND(&written->ids, (size_t)row + 1);
-    if (written->ids.items[row] == 0) {
+    TP_EXTEND(&written->mappings, (size_t)row + 1);
+
+    struct tp_written_mapping *known = &written->mappings.items[row];
+
+    if (known->id == 0) {
         struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
 
-        written->ids.items[row] = tp_intern_mapping(out, &mapping);
+        known->id = tp_intern_mapping(out, &mapping);
+        known->is_managed = tp_holds_managed_code(mmap->name);
     }
-    frame->mapping = written->ids.items[row];
+    frame->mapping = known->id;
     frame->rel_pc = tp_rel_pc(mmap, frame->rel_pc);
     if (mmap->type == TP_MMAP_JIT)
         frame->type = TP_FRAME_JIT;
-    else if (tp_holds_managed_code(mmap->name))
+    else if (known->is_managed)
         frame->type = TP_FRAME_MANAGED;
 }
 
@@ -220,21 +224,28 @@ static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, in
     return cached->callsite;
 }
 
+/* A trail has no place for given frames, and holds a code for each pc. */
+static bool fits_trail(const struct tp_raw_sample *sample)
+{
+    return sample->frames.count == 0 &&
+           (sample->codes.count == 0 || sample->codes.count == sample->pcs.count);
+}
+
 /* Returns how many of the sample's callers have the call sites in the trail. */
 static size_t follow_trail(struct coded_trail *trail, const struct tp_raw_sample *sample,
                            uint64_t generation, uint32_t moves)
 {
-    size_t depth = 0;
+    static const uint64_t no_codes[TP_TRAIL_DEPTH];
+    const uint64_t *codes_end = sample->codes.count > 0 ? sample->codes.items + sample->codes.count
+                                                        : no_codes + TP_TRAIL_DEPTH;
 
-    /* The trail has no place for given frames, and a move changes lines. */
-    if (sample->frames.count > 0 || trail->moves != moves)
-        trail->callers.depth = 0;
+    if (!fits_trail(sample) || trail->moves != moves)
+        trail->callers.depth = 0; /* a move changes lines */
     trail->moves = moves;
     tp_trail_follow(&trail->callers, sample, generation);
-    while (depth < trail->callers.depth &&
-           trail->codes[depth] == item_or_zero(sample->codes, sample->pcs.count - 1 - depth))
-        depth++;
-    return trail->callers.depth = depth;
+    trail->callers.depth =
+        tp_shared_tail(trail->codes + TP_TRAIL_DEPTH, codes_end, trail->callers.depth);
+    return trail->callers.depth;
 }
 
 static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
@@ -243,7 +254,7 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
     struct coded_trail *trail = &samples->memo->trails[tp_trail_number(sample)];
     uint64_t user_generation = generation_of(samples, sample->pid, false);
     size_t shared = follow_trail(trail, sample, user_generation, samples->moves);
-    uint32_t callsite = shared > 0 ? trail->callers.results[shared - 1] : 0;
+    uint32_t callsite = shared > 0 ? (uint32_t)trail->callers.results[tp_trail_place(shared)] : 0;
 
     for (size_t i = sample->pcs.count - shared; i-- > 0;) {
         bool in_kernel = i < sample->kernel_pcs;
@@ -253,8 +264,8 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
                         .given_frame = item_or_zero(sample->frames, i)};
 
         callsite = descend(samples, stacks, sample->pid, in_kernel, callsite, pc);
-        if (sample->frames.count == 0 && tp_trail_extend(&trail->callers, sample, i, callsite))
-            trail->codes[trail->callers.depth - 1] = pc.code;
+        if (fits_trail(sample) && tp_trail_extend(&trail->callers, sample, i, callsite))
+            trail->codes[tp_trail_place(trail->callers.depth)] = pc.code;
     }
     return callsite;
 }
@@ -298,7 +309,7 @@ bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
 static void written_spaces_deinit(struct tp_written_spaces *written)
 {
     tp_spaces_deinit(&written->spaces);
-    free(written->ids.items);
+    free(written->mappings.items);
 }
 
 void tp_samples_deinit(struct tp_samples *samples)

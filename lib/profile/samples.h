@@ -10,10 +10,15 @@
 #include "profile/spaces.h"
 #include "profile/stacks.h"
 
+struct tp_written_mapping {
+    uint32_t id; /* 0 until a frame needs it */
+    bool is_managed;
+};
+
 /* Address spaces, and the id under which each of their rows has been written. */
 struct tp_written_spaces {
     struct tp_spaces spaces;
-    TP_VEC(uint32_t) ids; /* by row; 0 until first use */
+    TP_VEC(struct tp_written_mapping) mappings; /* by row */
 };
 
 /* Zeroed is empty. */

@@ -4,18 +4,25 @@
 #define TP_PROFILE_TRAIL_H
 
 #include "stream/records.h"
+#include "stream/tails.h"
 
 enum { TP_TRAIL_DEPTH = 128, TP_TRAILS = 8 };
 
-/* Zeroed is empty. The arrays start at the root. */
+/* Zeroed is empty. Like a sample's lists, the arrays end at the root: see tp_trail_place(). */
 struct tp_trail {
     uint64_t generation;
     int32_t pid;
     bool adjusted;
     size_t depth;
     uint64_t pcs[TP_TRAIL_DEPTH];
-    uint32_t results[TP_TRAIL_DEPTH];
+    uint64_t results[TP_TRAIL_DEPTH];
 };
+
+/* Where the `depth` outermost callers start in a trail's arrays. */
+static inline size_t tp_trail_place(size_t depth)
+{
+    return TP_TRAIL_DEPTH - depth;
+}
 
 /* Threads take turns in a recording, so each gets one of TP_TRAILS. */
 static inline size_t tp_trail_number(const struct tp_raw_sample *sample)
@@ -37,7 +44,6 @@ static inline void tp_trail_follow(struct tp_trail *trail, const struct tp_raw_s
                                    uint64_t generation)
 {
     size_t most = TP_MIN(trail->depth, tp_trail_room(sample));
-    size_t depth = 0;
 
     if (trail->generation != generation || trail->pid != sample->pid ||
         trail->adjusted != sample->adjusted) {
@@ -46,9 +52,8 @@ static inline void tp_trail_follow(struct tp_trail *trail, const struct tp_raw_s
         trail->adjusted = sample->adjusted;
         most = 0;
     }
-    while (depth < most && trail->pcs[depth] == sample->pcs.items[sample->pcs.count - 1 - depth])
-        depth++;
-    trail->depth = depth;
+    trail->depth =
+        tp_shared_tail(trail->pcs + TP_TRAIL_DEPTH, sample->pcs.items + sample->pcs.count, most);
 }
 
 /* Adds the sample's pc at `index`, if that is the trail's next and there is room. */
@@ -57,8 +62,11 @@ static inline bool tp_trail_extend(struct tp_trail *trail, const struct tp_raw_s
 {
     if (trail->depth != sample->pcs.count - 1 - index || trail->depth >= tp_trail_room(sample))
         return false;
-    trail->pcs[trail->depth] = sample->pcs.items[index];
-    trail->results[trail->depth++] = result;
+
+    size_t place = tp_trail_place(++trail->depth);
+
+    trail->pcs[place] = sample->pcs.items[index];
+    trail->results[place] = result;
     return true;
 }
 
