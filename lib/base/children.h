@@ -8,6 +8,8 @@
 #include "base/map.h"
 #include "base/memory.h"
 
+enum { TP_CHILDREN_AHEAD = 256 }; /* nodes that get their place together */
+
 struct tp_first_child {
     uint32_t label;
     uint32_t node; /* 0 for a leaf */
@@ -24,7 +26,7 @@ struct tp_children {
 static inline uint32_t tp_child(struct tp_children *children, uint32_t parent, uint32_t label)
 {
     if (parent >= children->first.count)
-        TP_EXTEND(&children->first, 2 * (size_t)parent + 1);
+        TP_EXTEND(&children->first, (size_t)parent + TP_CHILDREN_AHEAD);
 
     struct tp_first_child *first = &children->first.items[parent];
 

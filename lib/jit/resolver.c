@@ -37,8 +37,9 @@ struct resolver {
     bool is_resolved; /* an earlier stage has defined the code */
     int64_t newest_sample;
     struct tp_backlog backlog;
-    TP_VEC(uint64_t) codes;
-    struct lookup latest_miss; /* often most of a binary, so it answers for many pcs in a row */
+    TP_VEC(uint64_t) codes;       /* of the samples in hand, one after another */
+    TP_VEC(uint64_t) code_counts; /* by sample */
+    struct lookup latest_miss;    /* often most of a binary, so it answers for many pcs in a row */
     struct lookup lookups[CACHED_LOOKUPS];
     struct tp_trail trails[TP_TRAILS]; /* their results are codes */
 };
@@ -112,18 +113,16 @@ static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_pro
     return lookup;
 }
 
-/* Returns the codes of a sample's pcs, or an empty list if it has none. */
-static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_process *process,
-                                    const struct tp_raw_sample *sample)
+/* Writes a code for each of a sample's pcs. Returns how many, or 0 if all are 0. */
+static size_t find_codes(struct resolver *resolver, struct tp_jit_process *process,
+                         const struct tp_raw_sample *sample, uint64_t *codes)
 {
     struct tp_trail *trail = &resolver->trails[tp_trail_number(sample)];
     uint64_t generation = generation_of(&process->space) + 1;
     size_t count = sample->pcs.count;
 
-    TP_RESERVE(&resolver->codes, count);
     tp_trail_follow(trail, sample, generation);
 
-    uint64_t *codes = resolver->codes.items;
     size_t shared = trail->depth;
 
     memcpy(codes + count - shared, trail->results + tp_trail_place(shared), shared * sizeof *codes);
@@ -141,9 +140,9 @@ static struct tp_numbers find_codes(struct resolver *resolver, struct tp_jit_pro
     }
     for (size_t i = 0; i < count; i++) {
         if (codes[i] != 0)
-            return (struct tp_numbers){codes, count};
+            return count;
     }
-    return (struct tp_numbers){codes, 0};
+    return 0;
 }
 
 static bool must_wait(const struct resolver *resolver, enum tp_feed_lag lag, int64_t ts)
@@ -158,8 +157,11 @@ static bool must_wait(const struct resolver *resolver, enum tp_feed_lag lag, int
 static bool resolve_samples(struct resolver *resolver, const struct tp_batch *batch, size_t *row,
                             struct tp_error *err)
 {
-    bool has_unknown_columns = batch->schema->column_count > batch->schema->known_count;
+    size_t first = *row;
+    size_t code_count = 0;
 
+    TP_RESERVE(&resolver->codes, 1);
+    TP_RESERVE(&resolver->code_counts, batch->count);
     for (; *row < batch->count; ++*row) {
         struct tp_raw_sample sample = tp_raw_sample_at(batch, *row);
         struct tp_jit_process *process = tp_jit_process(&resolver->processes, sample.pid);
@@ -170,12 +172,18 @@ static bool resolve_samples(struct resolver *resolver, const struct tp_batch *ba
             break;
         process->is_sampled = true;
         process->latest_sample = sample.ts;
-        sample.codes = find_codes(resolver, process, &sample);
-        tp_put_raw_sample(resolver->stream->out, &sample);
-        if (has_unknown_columns && !tp_carry(TP_KIND_RAW_SAMPLE, batch, *row, err))
-            return false;
+        TP_RESERVE(&resolver->codes, code_count + sample.pcs.count);
+
+        size_t count = find_codes(resolver, process, &sample, resolver->codes.items + code_count);
+
+        resolver->code_counts.items[*row - first] = count;
+        code_count += count;
     }
-    return true;
+
+    struct tp_lists codes = {.lengths = resolver->code_counts.items,
+                             .rows = *row - first,
+                             .items = {resolver->codes.items, code_count}};
+    return tp_forward_with_lists(batch, first, TP_COLUMN_RAW_SAMPLE_CODES, codes, err);
 }
 
 static void apply_code_change(struct resolver *resolver, struct tp_code_change change)
@@ -306,6 +314,7 @@ static void close_stream(void *state)
     tp_backlog_deinit(&resolver->backlog);
     tp_jit_processes_deinit(&resolver->processes);
     free(resolver->codes.items);
+    free(resolver->code_counts.items);
 }
 
 const struct tp_stage tp_jit_stage = {

@@ -4,7 +4,10 @@ static void (*take_stream)(const struct tp_gathering *gathering);
 
 static bool start_gathering(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
-    ((struct tp_gathering *)state)->stream = stream;
+    struct tp_gathering *gathering = state;
+
+    gathering->stream = stream;
+    tp_lookalikes_init(&gathering->lookalikes, stream);
     return true;
 }
 
@@ -21,8 +24,16 @@ static void stop_gathering(void *state)
 {
     struct tp_gathering *gathering = state;
 
+    tp_lookalikes_deinit(&gathering->lookalikes);
     tp_totals_deinit(&gathering->totals);
     tp_coverage_deinit(&gathering->coverage);
+}
+
+static bool gather_lookalikes(void *state, const struct tp_batch *batch,
+                              struct tp_error *err TP_UNUSED)
+{
+    tp_lookalikes_add(&((struct tp_gathering *)state)->lookalikes, batch);
+    return true;
 }
 
 static bool gather_weights(void *state, const struct tp_batch *batch,
@@ -45,12 +56,12 @@ static bool gather_coverage(void *state, const struct tp_batch *batch,
     return true;
 }
 
-const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering))
+const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering),
+                                          enum tp_frame_keeping frames)
 {
-    static const struct tp_stage stage = {
+    static struct tp_stage stage = {
         .state_size = sizeof(struct tp_gathering),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
-                 TP_KINDS(CALLSITE),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(CALLSITE),
         .open = start_gathering,
         .handlers =
             {
@@ -65,6 +76,10 @@ const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gatheri
         .close = stop_gathering,
     };
 
+    if (frames == TP_KEEP_EVERY_FRAME)
+        stage.keeps |= TP_KINDS(FRAME);
+    else
+        stage.handlers[TP_KIND_FRAME] = gather_lookalikes;
     take_stream = on_end;
     return &stage;
 }

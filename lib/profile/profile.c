@@ -143,6 +143,7 @@ static void add_cell(struct tp_profile *profile, const struct tp_cell *cell)
 struct translation {
     struct tp_profile *profile;
     const struct tp_stream *stream;
+    const struct tp_lookalikes *lookalikes;
     uint32_t *events;  /* index + 1; 0 until first use */
     uint32_t *threads; /* likewise */
     uint32_t *nodes;   /* by call site */
@@ -179,12 +180,12 @@ static void translate_frame(struct translation *translation, const struct tp_fra
 
 static uint32_t descend(struct translation *translation, uint32_t node, uint32_t frame_id)
 {
-    const struct tp_frame *frame = tp_frame_of(translation->stream, frame_id);
+    const struct tp_frame *frame = tp_lookalike_of(translation->lookalikes, frame_id);
 
-    if (translation->frames[frame_id] == 0)
+    if (translation->frames[frame->id] == 0)
         translate_frame(translation, frame);
 
-    const uint32_t *functions = &translation->functions.items[translation->frames[frame_id] - 1];
+    const uint32_t *functions = &translation->functions.items[translation->frames[frame->id] - 1];
     for (size_t i = 0; i < tp_frame_levels(frame); i++)
         node = add_node(translation->profile, node, functions[i]);
     return node;
@@ -255,6 +256,7 @@ static void add_stream(const struct tp_gathering *gathering)
     struct translation translation = {
         .profile = profile,
         .stream = stream,
+        .lookalikes = &gathering->lookalikes,
         .events = tp_table_by_id(stream, TP_KIND_EVENT),
         .threads = tp_table_by_id(stream, TP_KIND_THREAD),
         .nodes = tp_table_by_id(stream, TP_KIND_CALLSITE),
@@ -282,7 +284,7 @@ static void add_stream(const struct tp_gathering *gathering)
 const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream))
 {
     choose_profile = choose;
-    return tp_gathering_stage(add_stream);
+    return tp_gathering_stage(add_stream, TP_KEEP_LOOKALIKES);
 }
 
 static void drop_lookups(struct tp_profile *profile)

@@ -21,6 +21,13 @@ struct tp_bytes {
     size_t count;
 };
 
+/* Lists of numbers for consecutive rows, one after another in `items`. */
+struct tp_lists {
+    const uint64_t *lengths;
+    size_t rows;
+    struct tp_numbers items;
+};
+
 struct tp_column {
     /* For a number, each row's value; for a text, its index in `texts`. For a list, row r has the
      * items from cells[r] up to cells[r + 1]. */
@@ -39,6 +46,7 @@ struct tp_batch {
     const struct tp_schema *schema;
     size_t count;
     struct tp_cursor encoded; /* the body as it came, if this is a whole record; else empty */
+    const struct msgpack_object *body; /* the same unpacked, unless that is empty */
     struct tp_column columns[TP_MAX_COLUMNS];
 };
 

@@ -47,6 +47,7 @@ void tp_batch_part(struct tp_batch *part, const struct tp_batch *whole, size_t f
     part->stream = whole->stream;
     part->schema = whole->schema;
     part->count = end - first;
+    part->body = whole->body;
     part->encoded = part->count == whole->count ? whole->encoded : (struct tp_cursor){0};
     for (size_t column = 0; column < whole->schema->column_count; column++) {
         part->columns[column] = whole->columns[column];
@@ -210,7 +211,7 @@ static bool decode_lists(struct decoder *decoder, msgpack_object object, size_t 
                          struct tp_column *column)
 {
     msgpack_object_array parts = tp_object_items(object);
-    bool has_tails = parts.size == 4 && decoder->type->shape == TP_SHAPE_NUMBERS;
+    bool has_tails = parts.size == 4 && decoder->type->shape != TP_SHAPE_BYTES;
 
     if (parts.size != 2 && !has_tails)
         return fail_column(decoder, "is not [lengths, items]");
@@ -227,12 +228,12 @@ static bool decode_lists(struct decoder *decoder, msgpack_object object, size_t 
     if (!count_list_items(decoder, count))
         return false;
     column->numbers = decode_numbers(decoder, parts.ptr[1], count, 1);
-    if (column->numbers == NULL)
+    if (column->numbers == NULL || !check_range(decoder, column->numbers, count))
         return false;
-    if (decoder->type->shape == TP_SHAPE_TEXTS)
-        return look_up_texts(decoder, column->numbers, count, column);
-    return check_range(decoder, column->numbers, count) &&
-           (!has_tails || append_tails(decoder, &parts.ptr[2], rows, column));
+    if (has_tails && !append_tails(decoder, &parts.ptr[2], rows, column))
+        return false;
+    return decoder->type->shape != TP_SHAPE_TEXTS ||
+           look_up_texts(decoder, column->numbers, column->cells[rows], column);
 }
 
 /* Ids run on from 1, and a row refers only to earlier rows of its kind, so there are no cycles. */
@@ -293,6 +294,7 @@ static bool decode_batch(const struct tp_decoding *decoding, const struct tp_rec
     batch->count = rows;
     if (!decoding->outlives_record)
         batch->encoded = record->encoded_body;
+    batch->body = &record->body;
 
     for (uint32_t i = 0; i < columns.via.map.size; i++) {
         const msgpack_object_kv *entry = &columns.via.map.ptr[i];

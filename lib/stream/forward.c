@@ -147,3 +147,35 @@ bool tp_forward(const struct tp_batch *batch, struct tp_error *err)
     }
     return true;
 }
+
+bool tp_forward_with_lists(const struct tp_batch *batch, size_t first, size_t column,
+                           struct tp_lists lists, struct tp_error *err)
+{
+    struct tp_writer *out = batch->stream->out;
+    struct tp_table *table = tp_writer_table(out, batch->schema, err);
+    const uint64_t *items = lists.items.items;
+
+    if (table == NULL)
+        return false;
+
+    /* A large batch is split, so that it stays within the limits of a record. */
+    if (lists.rows == batch->count && can_pass_as_encoded(batch) &&
+        batch->encoded.left <= TP_MAX_PIECE_BYTES &&
+        lists.items.count <= TP_MAX_SHARING_LIST_ITEMS) {
+        tp_writer_put_amended(out, table, batch->body, column, lists);
+        return true;
+    }
+    for (size_t i = 0; i < lists.rows; items += lists.lengths[i++]) {
+        struct tp_new_row added = tp_add_row_to(out, table);
+
+        for (size_t place = 0; place < batch->schema->known_count; place++) {
+            if (place == column)
+                tp_set_numbers(added, place, (struct tp_numbers){items, lists.lengths[i]});
+            else
+                copy_cell(added, place, batch, place, first + i);
+        }
+        if (!carry_to(table, batch, first + i, err))
+            return false;
+    }
+    return true;
+}

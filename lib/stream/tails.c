@@ -38,9 +38,11 @@ static struct list likest(struct list *remembered, struct list list, struct list
                                                                                     : previous;
 }
 
-bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, const uint64_t *lengths,
-                    size_t rows, const uint64_t *items, size_t count)
+bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, struct tp_lists lists)
 {
+    size_t rows = lists.rows;
+    size_t count = lists.items.count;
+
     if (count < rows * LEAST_MEAN_LENGTH || count > TP_MAX_SHARING_LIST_ITEMS)
         return false;
     TP_RESERVE(room, 3 * rows + count);
@@ -50,11 +52,11 @@ bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, const uint64_t 
     uint64_t *distances = shared_lengths + rows;
     uint64_t *own_items = distances + rows;
     struct list remembered[REMEMBERED_LISTS] = {0};
-    struct list previous = {.end = items};
+    struct list previous = {.end = lists.items.items};
     size_t own_count = 0;
 
     for (uint32_t row = 0; row < rows; row++) {
-        struct list list = {previous.end + lengths[row], (uint32_t)lengths[row], row};
+        struct list list = {previous.end + lists.lengths[row], (uint32_t)lists.lengths[row], row};
         struct list earlier = likest(remembered, list, previous);
         size_t shared = shared_length(list, earlier);
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "stream/batch.h"
 
 /* Returns how many items, up to `most`, are the same before the ends of two lists. */
 static inline size_t tp_shared_tail(const uint64_t *end, const uint64_t *other_end, size_t most)
@@ -35,10 +36,8 @@ struct tp_tails {
 /* Room for tp_share_tails() to work in. Zeroed is empty; free `items`. */
 typedef TP_VEC(uint64_t) tp_tails_room;
 
-/* Describes `rows` lists, which have `count` items in all, by arrays in `room`. Returns false if
- * they share too little for that to pay. */
-bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, const uint64_t *lengths,
-                    size_t rows, const uint64_t *items, size_t count);
+/* Describes `lists` by arrays in `room`. Returns false if they share too little for that to pay. */
+bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, struct tp_lists lists);
 
 /* Given where each row's own items start, and their total after that, sets the same for the whole
  * lists. Returns false if a row asks for a tail that is not there. */

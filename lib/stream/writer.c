@@ -92,31 +92,52 @@ static void pack_narrowest(msgpack_packer *packer, const uint64_t *values, size_
     pack_numbers(packer, values, count, tp_plan_narrowing(values, count, least_width));
 }
 
+static void pack_number_lists(struct tp_writer *out, msgpack_packer *packer, struct tp_lists lists)
+{
+    struct tp_tails tails;
+
+    if (tp_share_tails(&tails, &out->tails_room, lists)) {
+        msgpack_pack_array(packer, 4);
+        pack_narrowest(packer, tails.own_lengths, lists.rows, 0);
+        pack_narrowest(packer, tails.own_items, tails.own_count, 1);
+        pack_narrowest(packer, tails.shared_lengths, lists.rows, 0);
+        pack_narrowest(packer, tails.distances, lists.rows, 0);
+        return;
+    }
+    msgpack_pack_array(packer, 2);
+    pack_narrowest(packer, lists.lengths, lists.rows, 0);
+    pack_narrowest(packer, lists.items.items, lists.items.count, 1);
+}
+
 static void pack_lists(struct tp_writer *out, msgpack_packer *packer, const struct tp_table *table,
                        size_t column)
 {
     const uint64_t *lengths = &table->cells[column * TP_TABLE_STRIDE];
     const struct tp_buffer *list = &table->lists[column];
-    const uint64_t *items = (const uint64_t *)list->bytes;
-    size_t count = list->size / sizeof *items;
-    enum tp_shape shape = table->schema->columns[column].shape;
-    struct tp_tails tails;
+    struct tp_numbers items = {(const uint64_t *)list->bytes, list->size / sizeof(uint64_t)};
 
-    if (shape == TP_SHAPE_NUMBERS &&
-        tp_share_tails(&tails, &out->tails_room, lengths, table->rows, items, count)) {
-        msgpack_pack_array(packer, 4);
-        pack_narrowest(packer, tails.own_lengths, table->rows, 0);
-        pack_narrowest(packer, tails.own_items, tails.own_count, 1);
-        pack_narrowest(packer, tails.shared_lengths, table->rows, 0);
-        pack_narrowest(packer, tails.distances, table->rows, 0);
+    if (table->schema->columns[column].shape != TP_SHAPE_BYTES) {
+        pack_number_lists(out, packer, (struct tp_lists){lengths, table->rows, items});
         return;
     }
     msgpack_pack_array(packer, 2);
     pack_narrowest(packer, lengths, table->rows, 0);
-    if (shape == TP_SHAPE_BYTES)
-        msgpack_pack_bin_with_body(packer, list->bytes, list->size);
-    else
-        pack_narrowest(packer, items, count, 1);
+    msgpack_pack_bin_with_body(packer, list->bytes, list->size);
+}
+
+/* The caller packs each column's name and cells. */
+static msgpack_packer begin_batch(struct tp_writer *out, struct tp_table *table, size_t rows,
+                                  size_t columns)
+{
+    declare(out, table);
+
+    msgpack_packer packer = begin_record(out, table->schema->name);
+    msgpack_pack_map(&packer, 2);
+    tp_pack_text(&packer, "rows");
+    msgpack_pack_uint64(&packer, rows);
+    tp_pack_text(&packer, "columns");
+    msgpack_pack_map(&packer, columns);
+    return packer;
 }
 
 static void write_table(struct tp_writer *out, struct tp_table *table)
@@ -134,14 +155,8 @@ static void write_table(struct tp_writer *out, struct tp_table *table)
         present[column] = plans[column].width != 0 || plans[column].base != 0;
         present_count += present[column];
     }
-    declare(out, table);
 
-    msgpack_packer packer = begin_record(out, schema->name);
-    msgpack_pack_map(&packer, 2);
-    tp_pack_text(&packer, "rows");
-    msgpack_pack_uint64(&packer, table->rows);
-    tp_pack_text(&packer, "columns");
-    msgpack_pack_map(&packer, present_count);
+    msgpack_packer packer = begin_batch(out, table, table->rows, present_count);
     for (size_t column = 0; column < schema->column_count; column++) {
         const struct tp_column_type *type = &schema->columns[column];
 
@@ -225,5 +240,28 @@ void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, struct
     declare(out, table);
     begin_record(out, table->schema->name);
     tp_append(tp_channel_buffer(out->channel), body.next, body.left);
+    tp_channel_commit(out->channel);
+}
+
+void tp_writer_put_amended(struct tp_writer *out, struct tp_table *table,
+                           const struct msgpack_object *body, size_t column, struct tp_lists lists)
+{
+    const char *name = table->schema->columns[column].name;
+    msgpack_object_map columns = tp_object_field(*body, "columns").via.map;
+    size_t kept = 0;
+
+    for (uint32_t i = 0; i < columns.size; i++)
+        kept += !tp_object_is(columns.ptr[i].key, name);
+    tp_writer_flush(out);
+
+    msgpack_packer packer = begin_batch(out, table, lists.rows, kept + 1);
+    for (uint32_t i = 0; i < columns.size; i++) {
+        if (tp_object_is(columns.ptr[i].key, name))
+            continue;
+        msgpack_pack_object(&packer, columns.ptr[i].key);
+        msgpack_pack_object(&packer, columns.ptr[i].val);
+    }
+    tp_pack_text(&packer, name);
+    pack_number_lists(out, &packer, lists);
     tp_channel_commit(out->channel);
 }

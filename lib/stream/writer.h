@@ -44,6 +44,10 @@ int tp_writer_column(struct tp_writer *out, struct tp_table *table,
 /* Writes a batch whose body is already encoded, and uses no string ids. */
 void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, struct tp_cursor body);
 
+/* The same for an unpacked body, with `lists` in place of one of its columns. */
+void tp_writer_put_amended(struct tp_writer *out, struct tp_table *table,
+                           const struct msgpack_object *body, size_t column, struct tp_lists lists);
+
 void tp_writer_make_room(struct tp_writer *out, struct tp_table *table);
 
 static inline struct tp_new_row tp_add_row_to(struct tp_writer *out, struct tp_table *table)

@@ -146,6 +146,16 @@ void tp_unmap_file(struct tp_cursor file)
         munmap((void *)file.next, file.left);
 }
 
+void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t offset = (uintptr_t)bytes.next - (uintptr_t)binary->mapped_file.next;
+    size_t to_first_page = (page - offset % page) % page;
+
+    if (offset < binary->mapped_file.left && tp_skip(&bytes, to_first_page))
+        madvise((void *)bytes.next, bytes.left - bytes.left % page, MADV_DONTNEED);
+}
+
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member)
 {
     struct tp_cursor file = tp_map_file(path);

@@ -52,6 +52,10 @@ struct tp_member {
 struct tp_cursor tp_map_file(const char *path);
 void tp_unmap_file(struct tp_cursor file);
 
+/* Gives back the memory of bytes that were only read, if they are mapped from the binary's file.
+ * They stay readable. */
+void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes);
+
 /* Returns NULL unless `path` is a regular file that holds such an image, in little-endian order.
  * No descriptor stays open. */
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member);

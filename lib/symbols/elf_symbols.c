@@ -133,6 +133,7 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *b
             TP_PUSH(&table->symbols, converted(&reader, &symbol));
     }
     free(reader.sections.items);
+    tp_binary_done_with(binary, tp_section_bytes(section));
     return table->symbols.count > count_before;
 }
 

@@ -145,8 +145,9 @@ static struct tp_table_symbol covering_in(struct tp_symbol_table *table, uint64_
     return symbol != NULL ? *symbol : (struct tp_table_symbol){0};
 }
 
-static struct tp_table_symbol covering_in_image_lines(struct tp_kallsyms *kallsyms,
-                                                      uint64_t address)
+/* Also sets *span to the addresses between the lines around `address`. */
+static struct tp_table_symbol search_image_lines(struct tp_kallsyms *kallsyms, uint64_t address,
+                                                 struct tp_interval *span)
 {
     struct tp_cursor text = kallsyms->image_lines;
     size_t end = end_of_lines_up_to(text, address);
@@ -161,6 +162,27 @@ static struct tp_table_symbol covering_in_image_lines(struct tp_kallsyms *kallsy
     struct tp_table_symbol symbol = covering_in(&aliases, address);
 
     tp_symbol_table_deinit(&aliases);
+    span->start = start;
+    span->end = end < text.left ? address_on(line_at(text, end)) : address;
+    return symbol;
+}
+
+/* Most addresses are in a function that was found before. */
+static struct tp_table_symbol covering_in_image_lines(struct tp_kallsyms *kallsyms,
+                                                      uint64_t address)
+{
+    const struct tp_interval *known = tp_ranges_find(&kallsyms->found_spans, address);
+
+    if (known != NULL)
+        return kallsyms->found.items[known->value];
+
+    struct tp_interval span = {.value = kallsyms->found.count};
+    struct tp_table_symbol symbol = search_image_lines(kallsyms, address, &span);
+
+    if (symbol.name != NULL && span.end - span.start <= symbol.size) {
+        TP_PUSH(&kallsyms->found, symbol);
+        tp_ranges_insert_trimming(&kallsyms->found_spans, span);
+    }
     return symbol;
 }
 
@@ -197,4 +219,6 @@ void tp_kallsyms_deinit(struct tp_kallsyms *kallsyms)
 {
     tp_symbol_table_deinit(&kallsyms->table);
     tp_arena_deinit(&kallsyms->names);
+    tp_ranges_deinit(&kallsyms->found_spans);
+    free(kallsyms->found.items);
 }

@@ -9,6 +9,7 @@
 #define TP_SYMBOLS_KALLSYMS_H
 
 #include "base/arena.h"
+#include "base/ranges.h"
 #include "base/source.h"
 #include "symbols/table.h"
 
@@ -20,6 +21,10 @@ struct tp_kallsyms {
     /* Text that is not in the table. */
     struct tp_cursor image_lines;
     struct tp_cursor module_lines;
+
+    /* What searches of the image's lines have given. */
+    TP_VEC(struct tp_table_symbol) found;
+    struct tp_ranges found_spans; /* to an index in `found` */
 };
 
 /* Puts a file that a person may have edited in the table. Fails on a line of any other form, and
