@@ -249,10 +249,9 @@ static size_t follow_trail(struct coded_trail *trail, const struct tp_raw_sample
 }
 
 static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
-                            const struct tp_raw_sample *sample)
+                            const struct tp_raw_sample *sample, uint64_t user_generation)
 {
     struct coded_trail *trail = &samples->memo->trails[tp_trail_number(sample)];
-    uint64_t user_generation = generation_of(samples, sample->pid, false);
     size_t shared = follow_trail(trail, sample, user_generation, samples->moves);
     uint32_t callsite = shared > 0 ? (uint32_t)trail->callers.results[tp_trail_place(shared)] : 0;
 
@@ -273,6 +272,9 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
 bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
                     const struct tp_batch *batch, struct tp_error *err)
 {
+    int32_t pid = 0;
+    uint64_t generation = generation_of(samples, pid, false); /* no batch spans a change */
+
     if (samples->memo == NULL)
         samples->memo = TP_NEW(struct tp_samples_memo);
     for (size_t row = 0; row < batch->count; row++) {
@@ -281,8 +283,12 @@ bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
         if (raw.pcs.count > TP_MAX_STACK_DEPTH)
             return tp_fail(err, "a sample has more frames than the limit of %d",
                            TP_MAX_STACK_DEPTH);
+        if (raw.pid != pid) {
+            pid = raw.pid;
+            generation = generation_of(samples, pid, false);
+        }
 
-        uint32_t callsite = callsite_of(samples, stacks, &raw);
+        uint32_t callsite = callsite_of(samples, stacks, &raw, generation);
 
         if (stacks->totals_only) {
             tp_totals_add(&stacks->totals, &(struct tp_total){.thread_id = raw.thread_id,

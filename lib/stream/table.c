@@ -3,13 +3,24 @@
 /* A batch with this much in its lists is large enough, and still fits the cache and the pipe. */
 #define FULL_LIST_BYTES (256 * TP_KIB)
 
+enum { NARROW_COLUMNS = 8, WIDE_TABLE_ROWS = 1024 };
+
+/* Large batches of frames and the like gain no speed, and take memory in every stage. */
+static size_t full_rows(const struct tp_table *table)
+{
+    bool is_wide =
+        table->schema->role == TP_ROLE_DEFINITION && table->schema->known_count > NARROW_COLUMNS;
+
+    return is_wide ? WIDE_TABLE_ROWS : TP_TABLE_ROWS;
+}
+
 void tp_table_init(struct tp_table *table, struct tp_schema *schema, struct tp_interner *strings)
 {
     table->schema = schema;
     table->strings = strings;
     table->cells = tp_resize(NULL, schema->known_count * TP_TABLE_STRIDE, sizeof *table->cells);
     table->lists = tp_alloc(TP_MAX_COLUMNS, sizeof *table->lists);
-    table->room = TP_TABLE_ROWS;
+    table->room = full_rows(table);
 }
 
 void tp_table_deinit(struct tp_table *table)
@@ -43,7 +54,7 @@ void tp_table_clear(struct tp_table *table)
         table->lists[column].size = 0;
     table->list_bytes = 0;
     table->rows = 0;
-    table->room = TP_TABLE_ROWS;
+    table->room = full_rows(table);
 }
 
 static uint64_t string_id(struct tp_table *table, const char *text)

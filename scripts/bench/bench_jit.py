@@ -12,7 +12,7 @@ FOLDER = Path("churn")
 RECORDING = FOLDER / "perf.data"
 INJECTED = FOLDER / "injected.data"
 PERF = f"perf --buildid-dir {shlex.quote(str(FOLDER.resolve() / 'cache'))}"
-RESOLVE = f"perf-tokenize {RECORDING} | jit-resolve"
+RESOLVE = f"perf-tokenize {RECORDING} | frame-unwind | jit-resolve"
 OURS = f"{RESOLVE} | frame-intern --totals | frame-symbolize | stack-fold"
 
 
