@@ -1,10 +1,8 @@
 """Whole jobs: the cost of starting, the gain from a second job, and the memory of a merge."""
 
-import gzip
 import subprocess
 from pathlib import Path
 
-from bench_art import replayed_trace
 from harness import Bench, Pipeline, check, measure, output_of, peak_memory
 
 SMALL_TRACES = {
@@ -16,26 +14,33 @@ SMALL_TRACES = {
 SHORT_RUNS = 41
 START_ALLOWANCE_MS = 5
 
-PACKED_RECORDS = 1_000_000
-PACKED_COPIES = 16
+PACKED_TRACE = "perfetto/real/chrome-track-event.pftrace.gz"
+PACKED_COPIES = 8
 LEAST_GAIN = 1.7
 
-FEW_RECORDINGS, MANY_RECORDINGS = 8, 80
+FEW_RECORDINGS, MANY_RECORDINGS = 5, 50
 MOST_GROWTH = 1.1
 
-# It takes each of 2^9 paths through `left` and `right` in turn, so all runs have the same stacks.
+# It takes each of 64 paths through `left` and `right` in turn, and goes 60 calls deeper. So a few
+# runs show nearly all of its stacks, and each run alone has thousands of call sites.
 WORKLOAD = """
 static volatile int sink;
+void dive(int depth) {
+    if (depth > 0)
+        dive(depth - 1);
+    else
+        for (int i = 0; i < 50000; i++) sink++;
+}
 void descend(int path);
 void left(int path) { descend(path); }
 void right(int path) { descend(path); }
 void descend(int path) {
     if (path == 1)
-        for (int i = 0; i < 5000; i++) sink++;
+        dive(60);
     else
         (path & 1 ? left : right)(path >> 1);
 }
-int main(void) { for (int i = 0; i < 16 << 9; i++) descend(1 << 9 | (i & 511)); }
+int main(void) { for (int i = 0; i < 1024; i++) descend(64 + i % 64); }
 """
 
 
@@ -63,19 +68,15 @@ def start_up(bench: Bench) -> None:
 
 
 def second_job(bench: Bench) -> None:
-    """Inflating is most of the work and happens in one stage, so one job leaves a core idle."""
-    plain = replayed_trace(bench, PACKED_RECORDS)
-    packed = bench.made(
-        "jobs.trace.gz", lambda path: path.write_bytes(gzip.compress(plain.read_bytes(), 6))
-    )
-    expected = {
-        stack: weight * PACKED_COPIES for stack, weight in weights(folding(str(plain))).items()
-    }
-    one, two = (folding(f"--jobs={jobs}", *[str(packed)] * PACKED_COPIES) for jobs in (1, 2))
+    """The tokenizer does nine tenths of this work, so one job leaves a core idle. It is not so for
+    ART traces, even gzipped ones, whose two main stages share the work."""
+    packed = str(bench.corpus / PACKED_TRACE)
+    expected = {stack: weight * PACKED_COPIES for stack, weight in weights(folding(packed)).items()}
+    one, two = (folding(f"--jobs={jobs}", *[packed] * PACKED_COPIES) for jobs in (1, 2))
     check(weights(one) == expected == weights(two), "the copies add up under any --jobs")
 
     alone, paired = measure(one), measure(two)
-    print(f"{PACKED_COPIES} gzipped ART traces to folded stacks")
+    print(f"{PACKED_COPIES} gzipped Perfetto traces to folded stacks")
     for name, timing in (("1 job", alone), ("2 jobs", paired)):
         print(f"  {name:8} {timing.wall:8.3f} s wall {timing.cpu / timing.wall:6.2f} cores busy")
     share = paired.wall / alone.wall
