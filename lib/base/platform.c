@@ -32,10 +32,10 @@ void tp_enlarge_pipe(int fd)
     fcntl(fd, F_SETPIPE_SZ, (int)TP_MIB); /* a refusal only costs speed */
 }
 
-void tp_prefer_huge_pages(void)
+void tp_prefer_huge_pages(size_t size)
 {
 #ifdef __GLIBC__
-    enum { ROOM = 16 << 20, DEFAULT_MMAP_MAX = 65536 };
+    enum { DEFAULT_MMAP_MAX = 65536 };
     static bool done;
 
     if (done)
@@ -44,12 +44,12 @@ void tp_prefer_huge_pages(void)
 
     /* Grow the heap itself, and keep it grown: malloc() uses that up before it maps anything. */
     mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, 2 * ROOM);
+    mallopt(M_TRIM_THRESHOLD, (int)(2 * size));
 
-    void *room = aligned_alloc((size_t)sysconf(_SC_PAGESIZE), ROOM);
+    void *room = aligned_alloc((size_t)sysconf(_SC_PAGESIZE), size);
 
     if (room != NULL)
-        madvise(room, ROOM, MADV_HUGEPAGE);
+        madvise(room, size, MADV_HUGEPAGE);
     free(room);
     mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
 #endif
@@ -82,8 +82,9 @@ void tp_enlarge_pipe(int fd)
     (void)fd;
 }
 
-void tp_prefer_huge_pages(void)
+void tp_prefer_huge_pages(size_t size)
 {
+    (void)size;
 }
 
 void tp_end_with_parent(void)

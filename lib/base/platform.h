@@ -2,6 +2,8 @@
 #ifndef TP_BASE_PLATFORM_H
 #define TP_BASE_PLATFORM_H
 
+#include <stddef.h>
+
 /* The name that this program was started under, without its folder. */
 const char *tp_program_name(void);
 
@@ -11,9 +13,9 @@ char *tp_executable_path(void);
 /* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
 void tp_enlarge_pipe(int fd);
 
-/* Asks, once, for huge pages under the next few MiB of the heap. In a run of some milliseconds that
- * fills them, page faults would otherwise take a fifth of the time. */
-void tp_prefer_huge_pages(void);
+/* Asks, once, for huge pages under the next `size` bytes of the heap. In a run of some milliseconds
+ * that fills much of them, page faults would otherwise take a fifth of the time. */
+void tp_prefer_huge_pages(size_t size);
 
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);

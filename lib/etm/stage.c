@@ -35,7 +35,8 @@ static void close_stream(void *state)
 static bool on_configurations(void *state TP_UNUSED, const struct tp_batch *batch,
                               struct tp_error *err)
 {
-    tp_prefer_huge_pages(); /* there is trace to decode, so the graph is about to grow */
+    /* There is trace to decode, so the graph is about to grow. */
+    tp_prefer_huge_pages(16 * TP_MIB);
     return tp_forward(batch, err);
 }
 

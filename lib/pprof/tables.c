@@ -2,8 +2,14 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
+#include "base/platform.h"
+
 /* The fields of a Profile that can be many. */
 enum { MAPPING_FIELD = 3, LOCATION_FIELD = 4, FUNCTION_FIELD = 5, STRING_FIELD = 6 };
+
+/* A profile with this many locations or functions will fill some MiB with them and its stacks. */
+enum { LARGE_TABLE = 4096 };
 
 const struct tp_cause tp_pprof_malformed = {
     .name = "pprof_malformed_message",
@@ -26,7 +32,7 @@ static uint64_t id_of(const ProtobufCMessage *message)
     return id;
 }
 
-struct tp_pprof_entry *tp_pprof_find(const struct tp_pprof_table *table, uint64_t id)
+struct tp_pprof_entry *tp_pprof_find_among_odd(const struct tp_pprof_table *table, uint64_t id)
 {
     uint64_t position = tp_map_get(&table->odd_ids, id);
 
@@ -36,7 +42,7 @@ struct tp_pprof_entry *tp_pprof_find(const struct tp_pprof_table *table, uint64_
         return NULL;
 
     struct tp_pprof_entry *entry = &table->entries.items[id - 1];
-    return table->odd_ids.count == 0 || id_of(entry->message) == id ? entry : NULL;
+    return id_of(entry->message) == id ? entry : NULL;
 }
 
 const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index)
@@ -64,6 +70,8 @@ static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_table *tab
                        "them as separate files",
                        descriptor->short_name, id);
     TP_PUSH(&table->entries, (struct tp_pprof_entry){.message = message});
+    if (table->entries.count == LARGE_TABLE)
+        tp_prefer_huge_pages(64 * TP_MIB);
     if (id != table->entries.count)
         tp_map_set(&table->odd_ids, id, table->entries.count);
     return true;
@@ -116,21 +124,42 @@ static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_fiel
     }
 }
 
-bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_cursor file,
+bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
+                         struct tp_cursor *whole)
+{
+    struct tp_cursor head = tp_source_peek(file, (size_t)2 * TP_VARINT_MAX_SIZE);
+    size_t buffered = head.left;
+
+    if (!tp_proto_field_head(&head, field))
+        return false;
+
+    size_t head_size = buffered - head.left;
+    uint64_t length = field->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED ? field->value : 0;
+
+    if (length > tp_source_size(file))
+        return false;
+    *whole = tp_source_take(file, head_size + length);
+    if (whole->overrun)
+        return false;
+    field->bytes = tp_cursor_over(whole->next + head_size, length);
+    return true;
+}
+
+bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file,
                           struct tp_error *err)
 {
-    struct tp_cursor rest = file;
-    struct tp_cursor before = file;
     struct tp_proto_field field;
+    struct tp_cursor whole;
 
-    for (; tp_proto_next_field(&rest, &field); before = rest) {
-        if (!add_field(tables, &field, tp_cursor_over(before.next, before.left - rest.left), err)) {
-            tp_error_at(err, file.left - before.left);
+    while (tp_pprof_next_field(file, &field, &whole)) {
+        if (!add_field(tables, &field, whole, err)) {
+            tp_error_at(err, tp_source_offset(file) - whole.left);
             return false;
         }
     }
-    if (rest.overrun)
-        tp_lose_because(tables->losses, &tp_cut_input, 1, "at byte %zu", file.left - before.left);
+    if (!tp_source_at_end(file))
+        tp_lose_because(tables->losses, &tp_cut_input, 1, "at byte %" PRIu64,
+                        tp_source_offset(file));
     return true;
 }
 

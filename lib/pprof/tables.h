@@ -9,6 +9,7 @@
 #include "base/loss.h"
 #include "base/map.h"
 #include "base/protobuf.h"
+#include "base/source.h"
 #include "schemas/pprof.pb-c.h"
 
 enum { TP_PPROF_SAMPLE_FIELD = 2 }; /* Profile.sample */
@@ -37,13 +38,25 @@ struct tp_pprof_tables {
     struct tp_arena arena;
 };
 
+/* Reads the next field of the Profile, and gives its whole encoding too. Both are good until the
+ * next read. Returns false, and does not move, at the end or at a cut or malformed field. */
+bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
+                         struct tp_cursor *whole);
+
 /* Reads all but the samples. Fails if several profiles were joined into one file. */
-TP_MUST_USE bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_cursor file,
+TP_MUST_USE bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file,
                                       struct tp_error *err);
 void tp_pprof_tables_deinit(struct tp_pprof_tables *tables);
 
+struct tp_pprof_entry *tp_pprof_find_among_odd(const struct tp_pprof_table *table, uint64_t id);
+
 /* Returns NULL if no entry has this id. */
-struct tp_pprof_entry *tp_pprof_find(const struct tp_pprof_table *table, uint64_t id);
+static inline struct tp_pprof_entry *tp_pprof_find(const struct tp_pprof_table *table, uint64_t id)
+{
+    if (TP_UNLIKELY(table->odd_ids.count > 0))
+        return tp_pprof_find_among_odd(table, id);
+    return id > 0 && id <= table->entries.count ? &table->entries.items[id - 1] : NULL;
+}
 
 /* Returns "", and counts a loss, if there is no such string. */
 const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index);

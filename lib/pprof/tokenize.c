@@ -210,15 +210,21 @@ static uint32_t frame_of(struct reader *reader, uint64_t location_id)
 
 static void write_sample(struct reader *reader, const Pprof__Sample *sample)
 {
+    size_t depth = sample->n_location_id;
     struct tp_total total = {
         .thread_id = tp_pprof_thread_of(&reader->labels, &reader->tables, sample, reader->out),
         .count = reader->has_count ? sample->value[reader->count_column] : 1,
     };
     bool is_counted = reader->has_count && total.count != 0;
 
-    for (size_t i = sample->n_location_id; i-- > 0;)
-        total.callsite = tp_callsite_child(&reader->callsites, reader->out, total.callsite,
-                                           frame_of(reader, sample->location_id[i]));
+    /* Apart from the walk down the tree, these lookups can wait for memory side by side. */
+    uint32_t *frames = tp_arena_alloc(&reader->sample_arena, depth * sizeof *frames);
+
+    for (size_t i = 0; i < depth; i++)
+        frames[i] = frame_of(reader, sample->location_id[depth - 1 - i]);
+    for (size_t i = 0; i < depth; i++)
+        total.callsite =
+            tp_callsite_child(&reader->callsites, reader->out, total.callsite, frames[i]);
 
     for (size_t i = 0; i < sample->n_value; i++) {
         const struct column *column = &reader->columns.items[i];
@@ -231,11 +237,13 @@ static void write_sample(struct reader *reader, const Pprof__Sample *sample)
     }
 }
 
-static void write_samples(struct reader *reader, struct tp_cursor file)
+static void write_samples(struct reader *reader, struct tp_source *file)
 {
     struct tp_proto_field field;
+    struct tp_cursor whole;
 
-    while (tp_proto_next_field(&file, &field)) {
+    tp_source_seek(file, 0);
+    while (tp_pprof_next_field(file, &field, &whole)) {
         if (field.number != TP_PPROF_SAMPLE_FIELD)
             continue;
 
@@ -270,9 +278,11 @@ static void write_notes(struct reader *reader)
 
 static bool read_profile(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
-    struct tp_cursor file = tp_source_peek(input->source, TP_MAX_PPROF_BYTES + 1);
+    struct tp_source *file = input->source;
 
-    if (file.left > TP_MAX_PPROF_BYTES)
+    if (!tp_source_make_seekable(file, err))
+        return false;
+    if (tp_source_size(file) > TP_MAX_PPROF_BYTES)
         return tp_fail(err, "the profile is larger than the limit of %zu MiB",
                        TP_MAX_PPROF_BYTES / TP_MIB);
     if (!tp_pprof_read_tables(&reader->tables, file, err))

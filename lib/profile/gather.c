@@ -1,5 +1,10 @@
 #include "profile/gather.h"
 
+#include "base/platform.h"
+
+/* With this many call sites, a sink is about to fill some MiB with tables. */
+enum { LARGE_TREE = 1 << 16 };
+
 static void (*take_stream)(const struct tp_gathering *gathering);
 
 static bool start_gathering(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
@@ -41,6 +46,8 @@ static bool gather_weights(void *state, const struct tp_batch *batch,
 {
     struct tp_gathering *gathering = state;
 
+    if (gathering->stream->defined[TP_KIND_CALLSITE] >= LARGE_TREE)
+        tp_prefer_huge_pages(64 * TP_MIB);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_total total = tp_weight_at(batch, row);
 

@@ -178,16 +178,25 @@ static void translate_frame(struct translation *translation, const struct tp_fra
     }
 }
 
+/* An end mark spares each call site a look at its frame, which would miss the cache. */
 static uint32_t descend(struct translation *translation, uint32_t node, uint32_t frame_id)
 {
-    const struct tp_frame *frame = tp_lookalike_of(translation->lookalikes, frame_id);
+    const uint32_t end_mark = UINT32_MAX;
+    uint32_t *starts = translation->frames;
 
-    if (translation->frames[frame->id] == 0)
-        translate_frame(translation, frame);
+    if (starts[frame_id] == 0) {
+        const struct tp_frame *frame = tp_lookalike_of(translation->lookalikes, frame_id);
 
-    const uint32_t *functions = &translation->functions.items[translation->frames[frame->id] - 1];
-    for (size_t i = 0; i < tp_frame_levels(frame); i++)
-        node = add_node(translation->profile, node, functions[i]);
+        if (starts[frame->id] == 0) {
+            translate_frame(translation, frame);
+            TP_PUSH(&translation->functions, end_mark);
+        }
+        starts[frame_id] = starts[frame->id];
+    }
+
+    const uint32_t *function = &translation->functions.items[starts[frame_id] - 1];
+    for (; *function != end_mark; function++)
+        node = add_node(translation->profile, node, *function);
     return node;
 }
 

@@ -19,35 +19,70 @@ static bool is_included(const struct tp_profile *profile, const struct tp_groupi
            (!grouping->main_only || profile->threads.items[cell->thread].is_main);
 }
 
+/* A node on the way from the root to the one that is being visited. */
+struct step {
+    uint32_t node;
+    uint32_t group;
+    struct tp_amounts total; /* of what has been visited below it */
+};
+
+struct walk {
+    TP_VEC(struct step) path;
+    uint32_t *times_on_path; /* by group */
+    struct tp_sums *sums;    /* likewise */
+};
+
+/* Only a group's outermost node adds to its total. */
+static inline void climb_to(struct walk *walk, uint32_t node)
+{
+    struct step *last = &TP_LAST(&walk->path);
+
+    for (; last->node != node; last--) {
+        if (--walk->times_on_path[last->group] == 0)
+            tp_add_amounts(&walk->sums[last->group].total, &last->total);
+        tp_add_amounts(&last[-1].total, &last->total);
+    }
+    walk->path.count = (size_t)(last - walk->path.items) + 1;
+}
+
 struct tp_sums *tp_sum_groups(const struct tp_profile *profile, const struct tp_grouping *grouping,
                               const uint32_t *group_of, size_t group_count)
 {
-    const struct tp_node *nodes = profile->nodes.items;
-    struct tp_sums *sums = tp_alloc(group_count, sizeof *sums);
-    struct tp_amounts *totals = tp_alloc(profile->nodes.count, sizeof *totals);
-    uint32_t *times_on_stack = tp_alloc(group_count, sizeof *times_on_stack);
+    struct walk walk = {
+        .times_on_path = tp_alloc(group_count, sizeof *walk.times_on_path),
+        .sums = tp_alloc(group_count, sizeof *walk.sums),
+    };
+
+    /* Most nodes have no weight of their own, and share the first of `selves`. */
+    uint32_t *self_of = tp_alloc(profile->nodes.count, sizeof *self_of);
+    struct tp_amounts *selves = tp_alloc(profile->cells.count + 1, sizeof *selves);
+    uint32_t weighted = 0;
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
 
-        if (is_included(profile, grouping, cell)) {
-            tp_add_amounts(&totals[cell->node], &cell->self);
-            tp_add_amounts(&sums[group_of[cell->node]].self, &cell->self);
-        }
+        if (!is_included(profile, grouping, cell))
+            continue;
+        if (self_of[cell->node] == 0)
+            self_of[cell->node] = ++weighted;
+        tp_add_amounts(&selves[self_of[cell->node]], &cell->self);
+        tp_add_amounts(&walk.sums[group_of[cell->node]].self, &cell->self);
     }
-    for (size_t node = profile->nodes.count; node-- > 1;)
-        tp_add_amounts(&totals[nodes[node].parent], &totals[node]);
 
-    /* The nodes are in depth-first order. Only a group's outermost node adds to its total. */
+    /* The nodes are in depth-first order. */
+    TP_PUSH(&walk.path, (struct step){0});
     for (uint32_t node = 1; node < profile->nodes.count; node++) {
-        for (uint32_t left = node - 1; left != nodes[node].parent; left = nodes[left].parent)
-            times_on_stack[group_of[left]]--;
-        if (times_on_stack[group_of[node]]++ == 0)
-            tp_add_amounts(&sums[group_of[node]].total, &totals[node]);
+        climb_to(&walk, profile->nodes.items[node].parent);
+        TP_PUSH(&walk.path, (struct step){node, group_of[node], selves[self_of[node]]});
+        walk.times_on_path[group_of[node]]++;
     }
-    free(times_on_stack);
-    free(totals);
-    return sums;
+    climb_to(&walk, 0);
+
+    free(selves);
+    free(self_of);
+    free(walk.times_on_path);
+    free(walk.path.items);
+    return walk.sums;
 }
 
 /* Returns a group's number, which is its index + 1. Groups differ by name and by `qualifier`. */

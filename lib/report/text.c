@@ -144,14 +144,14 @@ static void add_amounts(struct tp_grid *grid, const struct columns *columns,
     }
 }
 
-void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file)
+static void print_groups(const struct tp_report *report, const struct tp_ranking *ranking,
+                         struct tp_groups *groups, FILE *file)
 {
     static const char *const details[TP_GROUP_KEY_COUNT] = {
         "binary", "", "", "function", "tid", "pid", "", "",
     };
     enum tp_group_key key = ranking->grouping.key;
-    struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
-    size_t shown = TP_MIN(groups.list.count, report->top);
+    size_t shown = TP_MIN(groups->list.count, report->top);
     struct tp_grid grid = {0};
     struct columns columns = add_columns(&grid, report, ranking);
 
@@ -162,19 +162,26 @@ void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *r
                    ends_in_detail ? tp_group_key_names[key] : details[key]);
     tp_grid_column(&grid, TP_LEFT, "%s", ends_in_detail ? details[key] : tp_group_key_names[key]);
 
-    tp_groups_sort(&groups, report->measure.weight, ranking->by_total);
+    tp_groups_sort(groups, report->measure.weight, ranking->by_total);
     for (size_t i = 0; i < shown; i++) {
-        const struct tp_group *group = &groups.list.items[i];
+        const struct tp_group *group = &groups->list.items[i];
 
-        add_amounts(&grid, &columns, &group->sums, &groups.whole);
+        add_amounts(&grid, &columns, &group->sums, &groups->whole);
         tp_grid_cell(&grid, "%s", tp_base_name(ends_in_detail ? group->name : group->detail));
         tp_grid_cell(&grid, "%s", ends_in_detail ? group->detail : group->name);
     }
 
-    print_title(report, ranking, shown, groups.list.count, file);
+    print_title(report, ranking, shown, groups->list.count, file);
     if (ranking->grouping.relation != TP_EVERY_FRAME)
         print_matched(report, ranking->grouping, file);
     tp_grid_finish(&grid, file);
+}
+
+void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file)
+{
+    struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
+
+    print_groups(report, ranking, &groups, file);
     tp_groups_deinit(&groups);
 }
 
@@ -183,10 +190,12 @@ static void print_functions(const struct tp_report *report, bool main_only, FILE
     struct tp_ranking ranking = {
         .grouping = {.event = report->measure.event, .key = TP_BY_FUNCTION, .main_only = main_only},
     };
+    struct tp_groups groups = tp_groups_of(report->profile, &ranking.grouping);
 
-    tp_print_ranking(report, &ranking, file);
+    print_groups(report, &ranking, &groups, file);
     ranking.by_total = true;
-    tp_print_ranking(report, &ranking, file);
+    print_groups(report, &ranking, &groups, file);
+    tp_groups_deinit(&groups);
 }
 
 void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *file)
