@@ -1,5 +1,7 @@
 #include "profile/order.h"
 
+#include "base/sorter.h"
+
 static int compare_texts(const char *a, const char *b)
 {
     return a == b ? 0 : strcmp(a, b);
@@ -57,18 +59,6 @@ static int compare_functions(const void *left, const void *right)
 static int compare_inputs(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static int compare_cells(const void *left, const void *right)
-{
-    const struct tp_cell *a = left;
-    const struct tp_cell *b = right;
-
-    if (a->event != b->event)
-        return TP_COMPARE(a->event, b->event);
-    if (a->thread != b->thread)
-        return TP_COMPARE(a->thread, b->thread);
-    return TP_COMPARE(a->node, b->node);
 }
 
 /* Sorts the items, and returns each one's new index by its old one. The caller frees that. */
@@ -159,6 +149,28 @@ static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *functio
     return ranks;
 }
 
+/* Two stable sorts, with the lesser key first. */
+static void order_cells(struct tp_profile *profile)
+{
+    struct tp_cell *cells = profile->cells.items;
+    size_t count = profile->cells.count;
+    struct tp_keyed *order = tp_alloc(count, sizeof *order);
+
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct tp_keyed){cells[i].node, i};
+    tp_sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = tp_pair(cells[order[i].value].event, cells[order[i].value].thread);
+    tp_sort_keyed(order, count);
+
+    profile->cells.items = tp_alloc(count, sizeof *cells);
+    profile->cells.capacity = count;
+    for (size_t i = 0; i < count; i++)
+        profile->cells.items[i] = cells[order[i].value];
+    free(order);
+    free(cells);
+}
+
 void tp_order_profile(struct tp_profile *profile)
 {
     uint32_t *event_ranks = SORT_AND_RANK(&profile->events, compare_events);
@@ -173,7 +185,7 @@ void tp_order_profile(struct tp_profile *profile)
         cell->thread = thread_ranks[cell->thread];
         cell->node = node_ranks[cell->node];
     }
-    TP_SORT(&profile->cells, compare_cells);
+    order_cells(profile);
     TP_SORT(&profile->inputs, compare_inputs);
     TP_SORT(&profile->recordings, compare_inputs);
 
