@@ -5,8 +5,8 @@ from html import escape
 
 from results import Comparison
 
-WIDTH, MARGIN = 800, 24
-BARS_LEFT, BARS_RIGHT = 400, 716
+WIDTH, MARGIN = 840, 24
+BARS_LEFT, BARS_RIGHT = 440, 756
 TOP, ROW_HEIGHT, BAR_HEIGHT, BOTTOM = 68, 42, 16, 44
 LEAST_RATIO = 0.5
 
@@ -55,12 +55,12 @@ def place(ratio: float, greatest: float) -> float:
 
 def legend() -> list[str]:
     return [
-        box(540, 26, 12, 12, "met"),
-        text(558, 36, "note", "met"),
-        box(602, 26, 12, 12, "missed"),
-        text(620, 36, "note", "missed"),
-        upright(688, 25, 39, "target"),
-        text(697, 36, "note", "target"),
+        box(620, 26, 12, 12, "met"),
+        text(638, 36, "note", "met"),
+        box(682, 26, 12, 12, "missed"),
+        text(700, 36, "note", "missed"),
+        upright(768, 25, 39, "target"),
+        text(777, 36, "note", "target"),
     ]
 
 
