@@ -41,6 +41,14 @@ kernel_frames() {
     done
 }
 
+@test "a 64-bit system call is not named after its 32-bit alias" {
+    lines "ffffffff81000000 T _text" "ffffffff81000100 t __do_sys_getpid" \
+        "ffffffff81000100 T __ia32_sys_getpid" "ffffffff81000100 T __x64_sys_getpid" \
+        "ffffffff81000200 T __ia32_sys_read" >kallsyms
+    kernel_frames 4.4 "" 0xffffffff81000000 0x100 0x200
+    assert_equal "$(names --kallsyms kallsyms kernel.tps)" "$(lines __x64_sys_getpid __ia32_sys_read)"
+}
+
 @test "kallsyms may have a BOM, CRLF, blank lines, upper-case hex and any order" {
     { printf '\xef\xbb\xbf' && sort -k 3 <<<"$KALLSYMS" | sed 's/^[^ ]*/\U&/; s/$/ \r\n\r/'; } |
         gzip >kallsyms

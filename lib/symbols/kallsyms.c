@@ -20,9 +20,15 @@ static char *take_word(char **rest)
     return word;
 }
 
-static enum tp_binding binding_of(char type)
+/* The kernel gives some code a second name, for 32-bit system calls or for its early boot. */
+static bool is_second_name(const char *name)
 {
-    if (type == 'w' || type == 'W')
+    return tp_starts_with(name, "__ia32_") || tp_starts_with(name, "__pi_");
+}
+
+static enum tp_binding binding_of(char type, const char *name)
+{
+    if (type == 'w' || type == 'W' || is_second_name(name))
         return TP_BINDING_WEAK;
     return type == 'T' ? TP_BINDING_GLOBAL : TP_BINDING_LOCAL;
 }
@@ -40,7 +46,7 @@ static bool add_line(struct tp_symbol_table *table, struct tp_arena *names, char
         return false;
     if (symbol.start != 0 && strchr("tTwW", type[0]) != NULL && name[0] != '$') {
         symbol.name = tp_arena_strdup(names, name);
-        symbol.binding = binding_of(type[0]);
+        symbol.binding = binding_of(type[0], name);
         TP_PUSH(&table->symbols, symbol);
     }
     return true;
