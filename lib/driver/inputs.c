@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "etm/snapshot.h"
 #include "perf/aux.h"
 #include "stream/writer.h"
 #include "tool/run.h"
@@ -82,7 +83,7 @@ static struct tp_source *open_pipe(struct tp_driver_input *input, struct tp_erro
 
 static bool is_snapshot(const char *folder)
 {
-    char *index = tp_format("%s/snapshot.ini", folder);
+    char *index = tp_format("%s/" TP_SNAPSHOT_INDEX, folder);
     bool found = access(index, F_OK) == 0;
 
     free(index);
@@ -100,6 +101,10 @@ static bool recognise(struct tp_driver_input *input, struct tp_error *err)
         input->route = tp_route_for(TP_FORMAT_ETM);
         return is_snapshot(path) ||
                tp_fail(err, "is a directory, and no ETM snapshot; name the files in it");
+    }
+    if (tp_equal(tp_base_name(path), TP_SNAPSHOT_INDEX)) {
+        input->route = tp_route_for(TP_FORMAT_ETM);
+        return true;
     }
 
     struct tp_source *source =
