@@ -74,6 +74,15 @@ losses() {
     opencsd kernel-run | diff - found
 }
 
+@test "kernel code outside the recorded mapping is decoded, named and counted like the rest" {
+    local format kernel=(--quiet --vmlinux "$SAMPLES/workload.vmlinux")
+    for format in bolt folded; do
+        tracepipe "$SAMPLES/kernel-run.data" "${kernel[@]}" --format $format >expected
+        tracepipe "$SAMPLES/kernel-part.data" "${kernel[@]}" --format $format | diff - expected
+    done
+    assert_contains "$(<expected)" "_start;spin "
+}
+
 @test "ranges belong to the right CPU, thread and binary" {
     local name expected
     while read -r name expected; do
@@ -97,6 +106,12 @@ TABLE
         trickle 4096 <"$SAMPLES/$name.data" | tracepipe - --symfs "$SAMPLES/symfs" --format folded |
             diff - expected
     done
+}
+
+@test "the driver takes a snapshot by its folder or its snapshot.ini" {
+    tracepipe "$SAMPLES/padded.1.snapshot" --format folded >expected
+    [[ -s expected ]]
+    tracepipe "$SAMPLES/padded.1.snapshot/snapshot.ini" --format folded | diff - expected
 }
 
 @test "lost trace is counted, and none is decoded twice" {
@@ -184,6 +199,13 @@ caller;system_call;vector;probe;helper 3"
     assert_equal "$(tracepipe "$SAMPLES/kernel.data" --symfs "$SAMPLES/symfs" --format tps \
         --vmlinux "$SAMPLES/vmlinux" | record-dump --kind frame --fields type,name | sort -u | xargs)" \
         "kernel helper kernel probe kernel vector native caller native system_call"
+}
+
+@test "a real module's ranges are named from its file" {
+    need_programs
+    # readelf has __cfi_check in the first 0xf8 bytes of .text, where 31 of the instructions lie.
+    assert_contains "$(tracepipe -q "$CORPUS/etm/simpleperf/perf_kernel.data" --symfs "$PROGRAMS" \
+        --format folded)" "sleep;__cfi_check 31"
 }
 
 @test "tail calls, gaps and calls that never return do not make stacks grow without end" {

@@ -36,20 +36,23 @@ static uint64_t address_of(const struct tp_etm_block *block)
     return tp_fdo.format == TP_FDO_BOLT ? block->link_address : block->file_offset;
 }
 
-/* A module's sections are not mapped as its file has them, so a block that starts at the target
- * knows best. As in simpleperf's text, an indirect branch leads to 0. */
+/* A module's sections are not mapped as its file has them, and a kernel has code outside its
+ * mapping, so a block that starts at the target knows best. As in simpleperf's text, an indirect
+ * branch leads to 0. */
 static uint64_t target_of(const struct tp_stream *stream, const struct tp_map *starts,
                           const struct tp_etm_block *block)
 {
     const struct tp_mapping *mapping = tp_mapping_of(stream, block->mapping);
 
-    if (block->indirect || block->target < mapping->start || block->target >= mapping->end)
+    if (block->indirect)
         return 0;
 
     uint64_t there = tp_map_get(starts, tp_pair(block->mapping, (uint32_t)block->target));
 
     if (there != 0 && tp_etm_block_of(stream, (uint32_t)there)->start == block->target)
         return address_of(tp_etm_block_of(stream, (uint32_t)there));
+    if (block->target < mapping->start || block->target >= mapping->end)
+        return 0;
     return address_of(block) + (block->target - block->start);
 }
 

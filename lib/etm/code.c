@@ -213,7 +213,10 @@ static uint32_t find_row(struct tp_etm_code *code, struct tp_etm_space space, ui
                                            .name = TP_KERNEL_NAME,
                                            .type = TP_MMAP_KERNEL,
                                            .end = UINT64_MAX});
-    return tp_spaces_find(&code->spaces, space.pid, true, address);
+    row = tp_spaces_find(&code->spaces, space.pid, true, address);
+
+    /* The image has code outside the recorded mapping too, such as that before _stext. */
+    return row != 0 ? row : code->kernel_row;
 }
 
 uint32_t tp_etm_code_find(struct tp_etm_code *code, struct tp_etm_space space, uint64_t address)

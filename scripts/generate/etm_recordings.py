@@ -242,11 +242,12 @@ def write_padded(path: Path, fast: Program) -> None:
 
 
 def write_kernel_run(root: Path) -> None:
-    """The workload, linked as a kernel is and moved by KASLR."""
-    built = arm_programs.build("aarch64", root / "workload", f"-Wl,-Ttext-segment={LINK_ADDRESS:#x}")
-    linking = f"-Wl,-Ttext-segment={KERNEL_LINK_ADDRESS:#x}"
+    """The workload, linked as a kernel is and moved by KASLR. In kernel-part.data, the mapping
+    holds only a little of it."""
+    linking = "-Wl,-Ttext-segment={:#x}".format
+    built = arm_programs.build("aarch64", root / "workload", linking(LINK_ADDRESS))
+    image = arm_programs.build("aarch64", root / "workload.vmlinux", linking(KERNEL_LINK_ADDRESS))
     distance = KERNEL_LINK_ADDRESS - LINK_ADDRESS
-    image = arm_programs.build("aarch64", root / "workload.vmlinux", linking)
     address, text = arm_programs.text_of("aarch64", image)
     landmark = symbols_of(image)["_start"] + KERNEL_SHIFT
     steps = arm_programs.moved(arm_programs.run("aarch64", built), distance + KERNEL_SHIFT)
@@ -254,11 +255,13 @@ def write_kernel_run(root: Path) -> None:
 
     unit = Unit()
     trace = encode(steps, unit, Context(exception_level=1, context_id=10), INTERRUPTED)
-    recording = Traced(root / "kernel-run", [unit])
-    recording.mmap(0, -1, address + KERNEL_SHIFT, len(text), "[kernel.kallsyms]_start", landmark)
-    recording.capture(trace.packets)
-    recording.expect(kernel, unit, trace)
-    recording.save()
+    extents = {"kernel-run": (address + KERNEL_SHIFT, len(text)), "kernel-part": (landmark + 8, 8)}
+    for name, (start, size) in extents.items():
+        recording = Traced(root / name, [unit])
+        recording.mmap(0, -1, start, size, "[kernel.kallsyms]_start", landmark)
+        recording.capture(trace.packets)
+        recording.expect(kernel, unit, trace)
+        recording.save()
 
 
 def write_whole_run(root: Path, program: Program) -> None:
