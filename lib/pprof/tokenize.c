@@ -1,8 +1,8 @@
 #include "pprof/tokenize.h"
 
+#include "base/children.h"
 #include "base/text.h"
 #include "pprof/labels.h"
-#include "profile/callsites.h"
 #include "profile/weights.h"
 #include "stream/format.h"
 
@@ -31,7 +31,7 @@ struct reader {
     bool has_count;
     size_t count_column;
     struct tp_pprof_labels labels;
-    struct tp_callsites callsites;
+    struct tp_children callsites;
     TP_VEC(const char *) inline_names;
     TP_VEC(const char *) inline_files;
     TP_VEC(uint64_t) inline_lines;
@@ -208,6 +208,17 @@ static uint32_t frame_of(struct reader *reader, uint64_t location_id)
 
 /* Samples */
 
+/* Stacks seldom repeat in a profile, so the cache of profile/callsites.h would only cost time. */
+static uint32_t callsite_of(struct reader *reader, uint32_t parent, uint32_t frame)
+{
+    uint32_t newest = reader->callsites.newest;
+    uint32_t callsite = tp_child(&reader->callsites, parent, frame);
+
+    if (callsite > newest)
+        tp_define_callsite(reader->out, &(struct tp_callsite){.parent = parent, .frame = frame});
+    return callsite;
+}
+
 static void write_sample(struct reader *reader, const Pprof__Sample *sample)
 {
     size_t depth = sample->n_location_id;
@@ -223,8 +234,7 @@ static void write_sample(struct reader *reader, const Pprof__Sample *sample)
     for (size_t i = 0; i < depth; i++)
         frames[i] = frame_of(reader, sample->location_id[depth - 1 - i]);
     for (size_t i = 0; i < depth; i++)
-        total.callsite =
-            tp_callsite_child(&reader->callsites, reader->out, total.callsite, frames[i]);
+        total.callsite = callsite_of(reader, total.callsite, frames[i]);
 
     for (size_t i = 0; i < sample->n_value; i++) {
         const struct column *column = &reader->columns.items[i];
@@ -308,7 +318,7 @@ bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err)
 
     tp_pprof_tables_deinit(&reader.tables);
     tp_pprof_labels_deinit(&reader.labels);
-    tp_callsites_deinit(&reader.callsites);
+    tp_children_deinit(&reader.callsites);
     tp_arena_deinit(&reader.sample_arena);
     free(reader.columns.items);
     free(reader.inline_names.items);
