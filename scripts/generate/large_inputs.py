@@ -262,7 +262,7 @@ def art_walk(path: Path, count: int) -> None:
     trace = art_trace.Trace()
     ids = [trace.method(f"app.Walk.{name_of(function)}") for function in range(FUNCTIONS)]
     draw, stacks = random.Random(5), usual_stacks()
-    actions: list[int] = []
+    actions = [trace.method("app.Walk.main") | art_trace.ENTER]
     while len(actions) < count:
         stack = draw.choice(stacks)
         actions += [ids[function] | art_trace.ENTER for function in stack]
