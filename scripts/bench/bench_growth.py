@@ -5,8 +5,8 @@ bench_art.py and bench_etm.py measure the growth of those two sources.
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import bench_etm
 import bench_unwind
@@ -22,7 +22,8 @@ FOLDED = "folded-tokenize {0} | stack-fold"
 ART = "art-tokenize {0} | frame-intern --totals | stack-fold"
 
 
-class Case(NamedTuple):
+@dataclass
+class Case:
     work: str  # of the count
     write: Callable[[Path, int], None]
     count: int
