@@ -69,6 +69,14 @@ assert_driver_ends_with() {
     fails_with 0 "--tiers does nothing" tracepipe --tiers app.trace
 }
 
+@test "frame-unwind is left out only where the attrs show that there is nothing to unwind" {
+    need_corpus
+    local chains=$CORPUS/perf/quipper/perf.data.callgraph-3.8
+    [[ $(tracepipe -n "$chains") != *frame-unwind* ]]
+    assert_contains "$(tracepipe -n "$CORPUS/perf/simpleperf/perf_no_unwind.data")" frame-unwind
+    assert_contains "$(tracepipe -n "$CORPUS/perf/linux-perf-data/fibo.compressed2.pipe.data")" frame-unwind
+}
+
 @test "-n prints a command that does the same, whatever the paths hold" {
     # shellcheck disable=SC2016 # a name, not an expansion
     local odd='-it'\''s "a" $(file) *.trace'

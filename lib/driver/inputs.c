@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "etm/snapshot.h"
 #include "perf/aux.h"
+#include "perf/container.h"
 #include "stream/writer.h"
 #include "tool/run.h"
 
@@ -27,10 +28,12 @@ static bool recognise_source(struct tp_driver_input *input, struct tp_source *so
         return tp_source_finish(source, NULL, err) && tp_fail(err, "the input is empty");
 
     enum tp_format format = tp_format_of(source);
+    bool has_whole_chains = format == TP_FORMAT_PERF && !tp_perf_may_need_unwinding(source);
 
     if (format == TP_FORMAT_PERF && tp_perf_holds_etm(source))
-        format = TP_FORMAT_ETM;
-    input->route = tp_route_for(format);
+        input->route = tp_route_for(TP_FORMAT_ETM);
+    else
+        input->route = has_whole_chains ? &tp_route_without_unwinding : tp_route_for(format);
     return input->route != NULL || tp_fail_format(source, WANTED, err);
 }
 

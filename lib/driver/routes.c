@@ -37,6 +37,11 @@ static const struct tp_route routes[TP_FORMAT_COUNT] = {
                               .many_streams = true},
 };
 
+const struct tp_route tp_route_without_unwinding = {
+    .reading = "perf-tokenize",
+    .resolving = "jit-resolve frame-intern frame-symbolize",
+};
+
 const struct tp_sink tp_sinks[] = {
     {"text", ".txt", "profile-report", NULL, TP_NEEDS_TOTALS},
     {"csv", ".csv", "profile-report", "--format=csv", TP_NEEDS_TOTALS},

@@ -24,6 +24,9 @@ struct tp_route {
 /* Returns NULL for a format that is no input of the driver. */
 const struct tp_route *tp_route_for(enum tp_format format);
 
+/* For a perf.data that has no stacks to unwind: one process fewer. */
+extern const struct tp_route tp_route_without_unwinding;
+
 struct tp_sink {
     const char *format;   /* its name for --format */
     const char *suffixes; /* separated by spaces */

@@ -92,6 +92,30 @@ static bool read_attrs(struct tp_perf_container *container, const struct file_he
     return fits || tp_fail_at(err, header->attrs.offset, "more than %d events", TP_MAX_PERF_EVENTS);
 }
 
+bool tp_perf_may_need_unwinding(struct tp_source *source)
+{
+    enum { SAMPLE_TYPE_OFFSET = 24, REACH = 64 * TP_KIB };
+    struct tp_cursor bytes = tp_source_peek(source, REACH);
+    struct file_header header;
+
+    bytes.left = TP_MIN(bytes.left, REACH);
+    if (bytes.left < sizeof header)
+        return true;
+    memcpy(&header, bytes.next, sizeof header);
+    if (header.size != sizeof header || !tp_skip(&bytes, header.attrs.offset))
+        return true;
+
+    struct tp_cursor entries = tp_take_cursor(&bytes, header.attrs.size);
+    do {
+        struct tp_cursor attr = tp_take_cursor(&entries, header.attr_entry_size);
+
+        tp_skip(&attr, SAMPLE_TYPE_OFFSET);
+        if ((tp_u64(&attr) & TP_PERF_HAS_STACK_USER) != 0 || attr.overrun)
+            return true;
+    } while (entries.left > 0);
+    return false;
+}
+
 static void read_features(struct tp_perf_container *container, const struct file_header *header,
                           struct tp_losses *losses)
 {

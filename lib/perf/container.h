@@ -23,6 +23,9 @@ TP_MUST_USE bool tp_perf_open(struct tp_perf_container *container, struct tp_sou
                               struct tp_losses *losses, struct tp_error *err);
 void tp_perf_close(struct tp_perf_container *container);
 
+/* Peeks at a file's attrs. Returns true unless they show that no sample has a copy of the stack. */
+bool tp_perf_may_need_unwinding(struct tp_source *source);
+
 /* In place of tp_perf_open(), for one look at the types of the first records. It neither seeks nor
  * copies, so a file's attrs and features stay unread. Returns false if no record is in reach. */
 TP_MUST_USE bool tp_perf_skip_to_records(struct tp_perf_container *container,

@@ -12,7 +12,7 @@ FOLDER = Path("churn")
 RECORDING = FOLDER / "perf.data"
 INJECTED = FOLDER / "injected.data"
 PERF = f"perf --buildid-dir {shlex.quote(str(FOLDER.resolve() / 'cache'))}"
-RESOLVE = f"perf-tokenize {RECORDING} | frame-unwind | jit-resolve"
+RESOLVE = f"perf-tokenize {RECORDING} | jit-resolve"
 OURS = f"{RESOLVE} | frame-intern --totals | frame-symbolize | stack-fold"
 
 
@@ -35,6 +35,8 @@ def record(workload: Path, phases: Path) -> None:
 def check_answers(phases: Path, inject: str) -> int:
     """Returns the number of samples."""
     stream = FOLDER / "samples.tps"
+    planned = output_of(pipeline(f"tracepipe -n --format folded {RECORDING}")).strip()
+    check(planned == OURS, "this is the pipeline that the driver runs")
     output_of(pipeline(f"{RESOLVE} | frame-intern -o {stream}"))
     ours = churn.score(phases, churn.our_leaves(stream))
     output_of(pipeline(inject))
