@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "etm/stage.h"
 #include "symbols/finder.h"
+#include "tool/messages.h"
 #include "tool/tool.h"
 
 static bool wants_summary;
@@ -17,11 +18,12 @@ static const struct tp_option options[] = {
 
 static void show_summary(const struct tp_stream *stream, const char *table)
 {
-    struct tp_buffer input = {0};
+    struct tp_buffer text = {0};
 
-    tp_append_printable(&input, stream->header.input);
-    fprintf(stderr, "%s:\n%s", tp_buffer_string(&input), table);
-    tp_buffer_deinit(&input);
+    tp_append_printable(&text, stream->header.input);
+    tp_append_format(&text, ":\n%s", table);
+    tp_print_to_stderr(tp_buffer_string(&text));
+    tp_buffer_deinit(&text);
 }
 
 static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)

@@ -31,7 +31,7 @@ static bool add_destination(const struct tp_run *run, const char *path, struct t
         return tp_fail(err, "AutoFDO and BOLT text add the inputs up themselves; leave out "
                             "--merge and --aggregate");
     TP_PUSH(&request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
-    return tp_check_not_an_input(path, &run->inputs, err);
+    return tp_check_not_an_input(run, path, err);
 }
 
 static bool configure(struct tp_run *run, struct tp_error *err)
@@ -99,9 +99,11 @@ static int print_plan(const struct tp_run *run, const struct tp_plan *plan)
     struct tp_buffer text = {0};
 
     tp_append_plan(&text, plan);
-    puts(tp_buffer_string(&text));
+    tp_append_byte(&text, '\n');
+
+    int status = tp_print_only(run->tool, tp_buffer_string(&text));
     tp_buffer_deinit(&text);
-    return tp_finish_printing(run->tool);
+    return status;
 }
 
 static int drive(const struct tp_run *run)
@@ -179,6 +181,7 @@ int main(int argc, char **argv)
     free(request.options.items);
     free(request.common_flags.items);
     free(run.inputs.items);
+    free(run.side_inputs.items);
     tp_release_options(options);
     return status;
 }

@@ -2,10 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+
+/* After a call has failed: waits if that is what it needs, and tells whether to call again. */
+static bool may_retry(int fd, short events)
+{
+    if (errno == EAGAIN)
+        return poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1) >= 0 || errno == EINTR;
+    return errno == EINTR;
+}
 
 bool tp_write_all(int fd, const void *bytes, size_t size)
 {
@@ -14,7 +23,7 @@ bool tp_write_all(int fd, const void *bytes, size_t size)
     while (size > 0) {
         ssize_t written = write(fd, next, size);
 
-        if (written < 0 && errno == EINTR)
+        if (written < 0 && may_retry(fd, POLLOUT))
             continue;
         if (written < 0)
             return false;
@@ -22,6 +31,31 @@ bool tp_write_all(int fd, const void *bytes, size_t size)
         size -= (size_t)written;
     }
     return true;
+}
+
+ssize_t tp_read_some(int fd, void *bytes, size_t size)
+{
+    for (;;) {
+        ssize_t got = read(fd, bytes, size);
+
+        if (got >= 0 || !may_retry(fd, POLLIN))
+            return got;
+    }
+}
+
+sigset_t tp_block_signals(void)
+{
+    sigset_t all;
+    sigset_t previous;
+
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &previous);
+    return previous;
+}
+
+void tp_restore_signals(sigset_t previous)
+{
+    sigprocmask(SIG_SETMASK, &previous, NULL);
 }
 
 void tp_reserve_standard_descriptors(void)
@@ -42,10 +76,12 @@ const char *tp_scratch_folder(void)
 int tp_open_scratch(void)
 {
     char *path = tp_format("%s/tracepipe.XXXXXX", tp_scratch_folder());
+    sigset_t previous = tp_block_signals();
     int fd = mkstemp(path);
 
     if (fd >= 0)
         unlink(path);
+    tp_restore_signals(previous);
     free(path);
     return fd;
 }

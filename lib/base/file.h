@@ -2,12 +2,20 @@
 #ifndef TP_BASE_FILE_H
 #define TP_BASE_FILE_H
 
+#include <signal.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <sys/types.h>
 
 #include "base/compiler.h"
 
+/* Both go on after a signal, and wait on a descriptor that its other users have made non-blocking.
+ * Reading returns what read() does. */
 TP_MUST_USE bool tp_write_all(int fd, const void *bytes, size_t size);
+ssize_t tp_read_some(int fd, void *bytes, size_t size);
+
+/* Holds every signal back, so that none comes while a temporary file is unaccounted for. */
+sigset_t tp_block_signals(void);
+void tp_restore_signals(sigset_t previous);
 
 /* Occupies whichever of stdin, stdout and stderr is closed, in a way that still fails when used.
  * Otherwise the next file would take its number, and warnings could land in the output. */

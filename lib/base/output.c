@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/platform.h"
 #include "base/text.h"
 
@@ -55,14 +56,20 @@ static void arrange_cleanup(void)
     }
 }
 
-static sigset_t block_signals(void)
+/* Returns the descriptor that a name such as /dev/stdout stands for, or -1. Opening it afresh would
+ * empty a file that is being appended to, and fail on a socket. */
+static int descriptor_named(const char *path)
 {
-    sigset_t all;
-    sigset_t previous;
+    static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    uint64_t number;
 
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &previous);
-    return previous;
+    for (size_t fd = 0; fd < TP_COUNT_OF(standard); fd++) {
+        if (tp_equal(path, standard[fd]))
+            return (int)fd;
+    }
+    if (!tp_starts_with(path, "/dev/fd/") && !tp_starts_with(path, "/proc/self/fd/"))
+        return -1;
+    return tp_parse_u64(tp_base_name(path), 10, &number) && number <= INT_MAX ? (int)number : -1;
 }
 
 static int folder_length(const char *path)
@@ -75,7 +82,7 @@ static char *follow_links(const char *path)
 {
     char *current = tp_strdup(path);
 
-    for (int i = 0; i < MOST_LINKS_FOLLOWED; i++) {
+    for (int i = 0; i < MOST_LINKS_FOLLOWED && descriptor_named(current) < 0; i++) {
         char link[PATH_MAX];
         int size = (int)readlink(current, link, sizeof link);
 
@@ -99,17 +106,16 @@ static mode_t new_file_mode(void)
     return 0666 & ~mask;
 }
 
-static int open_temporary(struct tp_output *output, const char *path, mode_t mode)
+static int open_temporary(struct tp_output *output, mode_t mode)
 {
-    char *target = follow_links(path);
+    const char *target = output->target_path;
     char *temporary = tp_format("%.*s.tracepipe.XXXXXX", folder_length(target), target);
 
     arrange_cleanup();
 
-    sigset_t previous = block_signals();
+    sigset_t previous = tp_block_signals();
     int fd = mkstemp(temporary);
 
-    output->target_path = target;
     if (fd >= 0) {
         fchmod(fd, mode); /* some file systems have no modes */
         output->temporary_path = temporary;
@@ -118,28 +124,26 @@ static int open_temporary(struct tp_output *output, const char *path, mode_t mod
     } else {
         free(temporary);
     }
-    sigprocmask(SIG_SETMASK, &previous, NULL);
+    tp_restore_signals(previous);
     return fd;
-}
-
-/* Names such as /dev/stdout stand for a file that is already open, which must not be replaced. */
-static bool names_open_file(const char *path)
-{
-    return tp_starts_with(path, "/dev/std") || tp_starts_with(path, "/dev/fd/") ||
-           tp_starts_with(path, "/proc/self/fd/");
 }
 
 static int open_target(struct tp_output *output, const char *path)
 {
     struct stat status;
 
+    output->target_path = follow_links(path);
+
+    int descriptor = descriptor_named(output->target_path);
+    if (descriptor >= 0)
+        return dup(descriptor);
     if (stat(path, &status) != 0)
-        return errno == ENOENT ? open_temporary(output, path, new_file_mode()) : -1;
-    if (!S_ISREG(status.st_mode) || names_open_file(path))
-        return open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+        return errno == ENOENT && path[0] != '\0' ? open_temporary(output, new_file_mode()) : -1;
+    if (!S_ISREG(status.st_mode))
+        return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
     if (access(path, W_OK) != 0)
         return -1;
-    return open_temporary(output, path, status.st_mode & 0777);
+    return open_temporary(output, status.st_mode & 0777);
 }
 
 struct tp_output *tp_output_open(const char *path, struct tp_error *err)
@@ -149,21 +153,21 @@ struct tp_output *tp_output_open(const char *path, struct tp_error *err)
     int fd = is_stdout ? dup(STDOUT_FILENO) : open_target(output, path);
 
     output->name = tp_strdup(is_stdout ? "stdout" : path);
-    output->file = fd >= 0 ? fdopen(fd, "w") : NULL;
+    output->fd = fd;
+    output->file = fd >= 0 ? tp_open_patient(fd, &output->write_errno) : NULL;
     if (output->file == NULL) {
         tp_error_set_errno(err, output->name, "cannot write");
         tp_output_abandon(output);
         return NULL;
     }
-    if (!isatty(fd))
-        setvbuf(output->file, output->buffer, _IOFBF, sizeof output->buffer);
+    setvbuf(output->file, output->buffer, isatty(fd) ? _IOLBF : _IOFBF, sizeof output->buffer);
     tp_enlarge_pipe(fd);
     return output;
 }
 
 static void destroy(struct tp_output *output)
 {
-    sigset_t previous = block_signals();
+    sigset_t previous = tp_block_signals();
 
     for (struct tp_output **link = &open_outputs; *link != NULL; link = &(*link)->next_open) {
         if (*link == output) {
@@ -171,7 +175,7 @@ static void destroy(struct tp_output *output)
             break;
         }
     }
-    sigprocmask(SIG_SETMASK, &previous, NULL);
+    tp_restore_signals(previous);
     free(output->name);
     free(output->temporary_path);
     free(output->target_path);
@@ -198,6 +202,8 @@ bool tp_output_commit(struct tp_output *output, struct tp_error *err)
     if (ok && output->temporary_path != NULL)
         ok = rename(output->temporary_path, output->target_path) == 0;
     if (!ok) {
+        if (output->write_errno != 0)
+            errno = output->write_errno;
         tp_error_set_errno(err, output->name, "cannot write");
         tp_output_abandon(output);
         return false;

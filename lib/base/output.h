@@ -2,7 +2,8 @@
  *
  * A regular file is written under a temporary name beside its target and renamed by
  * tp_output_commit(). The temporary file goes when the process exits or dies of a catchable
- * signal. A symbolic link is followed; standard output, devices and FIFOs are written in place. */
+ * signal. A symbolic link is followed; devices and FIFOs are written in place, and a name such as
+ * /dev/stdout stands for that descriptor. */
 #ifndef TP_BASE_OUTPUT_H
 #define TP_BASE_OUTPUT_H
 
@@ -13,6 +14,8 @@
 
 struct tp_output {
     FILE *file;
+    int fd;               /* under `file` */
+    int write_errno;      /* of the first write through `file` that failed */
     char *name;           /* as the user gave it, or "stdout" */
     char *temporary_path; /* NULL when written in place */
     char *target_path;

@@ -15,7 +15,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/limits.h"
+#include "base/memory.h"
+
+struct patient_file {
+    int fd;
+    int *write_errno;
+};
 
 const char *tp_program_name(void)
 {
@@ -30,6 +37,36 @@ char *tp_executable_path(void)
 void tp_enlarge_pipe(int fd)
 {
     fcntl(fd, F_SETPIPE_SZ, (int)TP_MIB); /* a refusal only costs speed */
+}
+
+static ssize_t write_patiently(void *cookie, const char *bytes, size_t size)
+{
+    const struct patient_file *file = cookie;
+
+    if (*file->write_errno == 0 && !tp_write_all(file->fd, bytes, size))
+        *file->write_errno = errno;
+    if (*file->write_errno == 0)
+        return (ssize_t)size;
+    errno = *file->write_errno;
+    return 0;
+}
+
+static int close_patient(void *cookie)
+{
+    int fd = ((struct patient_file *)cookie)->fd;
+
+    free(cookie);
+    return close(fd);
+}
+
+FILE *tp_open_patient(int fd, int *write_errno)
+{
+    struct patient_file *file = TP_NEW(struct patient_file);
+
+    file->fd = fd;
+    file->write_errno = write_errno;
+    return fopencookie(file, "w",
+                       (cookie_io_functions_t){.write = write_patiently, .close = close_patient});
 }
 
 void tp_prefer_huge_pages(size_t size)
@@ -80,6 +117,12 @@ char *tp_executable_path(void)
 void tp_enlarge_pipe(int fd)
 {
     (void)fd;
+}
+
+FILE *tp_open_patient(int fd, int *write_errno)
+{
+    (void)write_errno;
+    return fdopen(fd, "w");
 }
 
 void tp_prefer_huge_pages(size_t size)

@@ -2,7 +2,7 @@
 #ifndef TP_BASE_PLATFORM_H
 #define TP_BASE_PLATFORM_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 /* The name that this program was started under, without its folder. */
 const char *tp_program_name(void);
@@ -12,6 +12,10 @@ char *tp_executable_path(void);
 
 /* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
 void tp_enlarge_pipe(int fd);
+
+/* As fdopen() for writing, but it writes with tp_write_all() and keeps the errno of its first
+ * failure in *write_errno. It has no fileno(). */
+FILE *tp_open_patient(int fd, int *write_errno);
 
 /* Asks, once, for huge pages under the next `size` bytes of the heap. In a run of some milliseconds
  * that fills much of them, page faults would otherwise take a fifth of the time. */

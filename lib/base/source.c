@@ -141,11 +141,11 @@ void tp_source_before_read(struct tp_source *source, void (*hook)(void *context,
     source->context = context;
 }
 
-static bool wait_for_input(int fd, int timeout_ms)
+static bool has_input(int fd)
 {
     struct pollfd input = {.fd = fd, .events = POLLIN};
 
-    return poll(&input, 1, timeout_ms) > 0;
+    return poll(&input, 1, 0) > 0;
 }
 
 /* One read from the file, pipe or memory. Returns 0 at the end and after an error. */
@@ -158,18 +158,16 @@ static size_t read_once(struct tp_source *source, uint64_t position, void *bytes
             memcpy(bytes, source->memory + position, size);
         return size;
     }
-    while (source->read_errno == 0) {
-        ssize_t got = source->regular ? pread(source->fd, bytes, size, (off_t)position)
-                                      : read(source->fd, bytes, size);
+    if (source->read_errno != 0)
+        return 0;
 
-        if (got >= 0)
-            return (size_t)got;
-        if (errno == EAGAIN) /* the pipe's other users made it non-blocking */
-            wait_for_input(source->fd, -1);
-        else if (errno != EINTR)
-            source->read_errno = errno;
-    }
-    return 0;
+    /* Some files of /proc pass for regular and yet can have nothing to read. None is waited for. */
+    ssize_t got = source->regular ? pread(source->fd, bytes, size, (off_t)position)
+                                  : tp_read_some(source->fd, bytes, size);
+
+    if (got < 0)
+        source->read_errno = errno;
+    return (size_t)TP_MAX(got, 0);
 }
 
 static bool read_into(struct tp_source *source, struct window *window)
@@ -177,7 +175,7 @@ static bool read_into(struct tp_source *source, struct window *window)
     size_t room = TP_MIN(window->capacity - window->end, READ_SIZE);
 
     if (source->before_read != NULL)
-        source->before_read(source->context, !source->regular && !wait_for_input(source->fd, 0));
+        source->before_read(source->context, !source->regular && !has_input(source->fd));
 
     size_t got = read_once(source, source->file_position, window->bytes + window->end, room);
     source->file_position += got;

@@ -1,5 +1,6 @@
 #include "diff/resolve.h"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -78,12 +79,22 @@ static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, s
     }
 }
 
+static bool is_live(const char *path)
+{
+    struct stat status;
+
+    return (tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 void tp_read_resolved(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
                       const struct tp_given_options *shared, const struct tp_side_options *side)
 {
     struct tp_strings command = driver_command(run, run->inputs.items[file_number], shared, side);
 
     run->is_downstream = true;
+    if (is_live(run->inputs.items[file_number]))
+        tp_drain_on_interrupt();
     read_from_driver(run, stage, file_number, &command);
     for (size_t i = 0; i < command.count; i++)
         free((char *)command.items[i]);

@@ -1,6 +1,5 @@
 #include "driver/execute.h"
 
-#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +34,11 @@ struct execution {
      * of its input for the end of the job. */
     int trunk;
 
+    /* Likewise for the pipes to several sinks, until the child that copies to them has succeeded.
+     */
+    TP_VEC(int) branches;
+    pid_t copier;
+
     bool stopping;
     bool output_closed;
     bool stream_has_ended; /* the sink that streams to stdout has written its own status */
@@ -48,6 +52,12 @@ static void close_if_open(int *fd)
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
+}
+
+static void close_branches(struct execution *execution)
+{
+    while (execution->branches.count > 0)
+        close(execution->branches.items[--execution->branches.count]);
 }
 
 static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t chain)
@@ -68,12 +78,12 @@ static _Noreturn void copy_and_exit(struct tp_cursor start, int input, const int
 
     tp_drain_on_interrupt();
     tp_enlarge_pipe(input);
-    while (got > 0 || (got < 0 && errno == EINTR)) {
+    while (got > 0) {
         for (size_t i = 0; i < count; i++) {
             if (!tp_write_all(outputs[i], bytes.next, bytes.left))
                 _exit(TP_EXIT_FAILED); /* its reader has failed, and says why */
         }
-        got = read(input, buffer, COPY_SIZE);
+        got = tp_read_some(input, buffer, COPY_SIZE);
         bytes = tp_cursor_over(buffer, (size_t)TP_MAX(got, 0));
     }
     if (got < 0) {
@@ -165,25 +175,22 @@ static bool start_telling_of_left_out(struct execution *execution)
 static bool start_several_sinks(struct execution *execution, int *input)
 {
     const struct tp_commands *sinks = &execution->plan->sinks;
-    TP_VEC(int) branches = {0};
     int ends[2];
-    bool ok = true;
 
-    while (ok && branches.count < sinks->count && (ok = tp_open_pipe(ends, &execution->error))) {
-        ok = start_stage(execution, &sinks->items[branches.count], &ends[READ_END], STDOUT_FILENO,
-                         true, NO_CHAIN);
-        TP_PUSH(&branches, ends[WRITE_END]);
+    for (size_t i = 0; i < sinks->count; i++) {
+        if (!tp_open_pipe(ends, &execution->error))
+            return false;
+        TP_PUSH(&execution->branches, ends[WRITE_END]);
+        if (!start_stage(execution, &sinks->items[i], &ends[READ_END], STDOUT_FILENO, true,
+                         NO_CHAIN))
+            return false;
     }
-
-    pid_t pid = ok ? tp_fork(&execution->error) : -1;
-    if (pid == 0) {
+    execution->copier = tp_fork(&execution->error);
+    if (execution->copier == 0) {
         close(execution->trunk);
-        copy_and_exit(tp_cursor_over("", 0), *input, branches.items, branches.count);
+        copy_and_exit(tp_cursor_over("", 0), *input, execution->branches.items, sinks->count);
     }
-    for (size_t i = 0; i < branches.count; i++)
-        close(branches.items[i]);
-    free(branches.items);
-    return adopt(execution, pid, "the copying to several outputs", NO_CHAIN);
+    return adopt(execution, execution->copier, "the copying to several outputs", NO_CHAIN);
 }
 
 static bool start_sinks(struct execution *execution)
@@ -216,10 +223,10 @@ static void stop(struct execution *execution)
 
 static void report_death(struct execution *execution, const struct child *child, int signal_number)
 {
+    bool was_stopped = execution->stopping && signal_number == TP_STOP_SIGNAL;
     struct tp_error err = {0};
 
-    if (execution->fatal_signal != 0 || signal_number == TP_STOP_SIGNAL ||
-        signal_number == SIGPIPE) {
+    if (execution->fatal_signal != 0 || was_stopped || signal_number == SIGPIPE) {
         execution->output_closed |= signal_number == SIGPIPE;
         return;
     }
@@ -246,6 +253,8 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
         execution->status = TP_MAX(execution->status, WEXITSTATUS(wait_status));
     if (child.streams_to_stdout && WIFEXITED(wait_status))
         execution->stream_has_ended = WEXITSTATUS(wait_status) <= TP_EXIT_FAILED;
+    if (child.pid == execution->copier && wait_status == 0)
+        close_branches(execution);
     if (wait_status != 0 && !execution->stopping)
         stop(execution);
 }
@@ -346,6 +355,8 @@ int tp_execute_plan(const struct tp_plan *plan)
         reap(&execution);
     }
     close_if_open(&execution.trunk);
+    close_branches(&execution);
+    free(execution.branches.items);
     free(execution.children.items);
 
     if (execution.fatal_signal != 0)

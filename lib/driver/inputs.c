@@ -1,11 +1,11 @@
 #include "driver/inputs.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "etm/snapshot.h"
@@ -59,12 +59,12 @@ static bool read_start(struct tp_driver_input *input, struct tp_error *err)
 
     while (start->size < ENOUGH_TO_RECOGNISE && !has_paused_after_header(input)) {
         size_t room = ENOUGH_TO_RECOGNISE - start->size;
-        ssize_t got = read(input->pipe, tp_buffer_extend(start, room), room);
+        ssize_t got = tp_read_some(input->pipe, tp_buffer_extend(start, room), room);
 
         start->size -= room - (size_t)TP_MAX(got, 0);
         if (got == 0)
             break;
-        if (got < 0 && errno != EINTR)
+        if (got < 0)
             return tp_fail_errno(err, "", "cannot read");
     }
     return true;

@@ -12,21 +12,41 @@ static bool needs_quotes(const char *word)
         if (!isalnum((unsigned char)*at) && strchr("%+,-./:=@_", *at) == NULL)
             return true;
     }
-    return word[0] == '\0';
+    return word[0] == '\0' || word[0] == '='; /* zsh expands =NAME */
 }
 
+static bool is_printable(const char *word)
+{
+    struct tp_buffer shown = {0};
+
+    tp_append_printable(&shown, word);
+
+    bool same = tp_equal(tp_buffer_string(&shown), word);
+    tp_buffer_deinit(&shown);
+    return same;
+}
+
+/* The command is shown on a terminal, so printf spells the bytes that are not text. A newline
+ * stays as it is, since the shell would drop it from what printf gives. */
 static void append_word(struct tp_buffer *text, const char *word)
 {
     if (!needs_quotes(word)) {
         tp_append_string(text, word);
         return;
     }
+
+    bool is_text = is_printable(word);
+
     tp_append_byte(text, '\'');
     for (; *word != '\0'; word++) {
-        if (*word == '\'')
+        uint8_t byte = (uint8_t)*word;
+
+        if (byte == '\'')
             tp_append_string(text, "'\\''");
+        else if (is_text || isprint(byte) || byte == '\n')
+            tp_append_byte(text, byte);
         else
-            tp_append_byte(text, (uint8_t)*word);
+            tp_append_format(text, "'\"$(printf '\\%03o')\"'", byte);
     }
     tp_append_byte(text, '\'');
 }

@@ -1,6 +1,5 @@
 /* Writes the profile as a run of Profile messages with one entry each, which readers take as one.
  * Strings, functions and mappings are numbered as they are first needed. */
-#include <unistd.h>
 #include <zlib.h>
 
 #include "export/pprof_order.h"
@@ -8,11 +7,16 @@
 #include "export/proto_fields.h"
 #include "schemas/pprof.pb-c.h"
 
+#define CHUNK_SIZE (16 * TP_KIB)
+
+enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 }; /* as deflateInit2() takes them */
+
 struct writer {
     const struct tp_pprof_export *exporter;
     struct tp_pprof_types types;
     struct tp_pprof_order order;
-    gzFile file;
+    FILE *file;
+    z_stream gzip;
     struct tp_buffer bytes;
     struct tp_arena scratch;
     struct tp_interner strings;
@@ -21,12 +25,29 @@ struct writer {
     TP_VEC(uint64_t) stack;
 };
 
-/* zlib remembers a failed write, and closing reports it. */
+/* Compresses the bytes that wait. The output remembers a failed write, and committing reports it.
+ */
+static void compress_bytes(struct writer *writer, int flush)
+{
+    z_stream *gzip = &writer->gzip;
+    uint8_t packed[CHUNK_SIZE];
+
+    gzip->next_in = writer->bytes.bytes;
+    gzip->avail_in = (uInt)writer->bytes.size;
+    do {
+        gzip->next_out = packed;
+        gzip->avail_out = sizeof packed;
+        deflate(gzip, flush);
+        fwrite(packed, 1, sizeof packed - gzip->avail_out, writer->file);
+    } while (gzip->avail_out == 0);
+    writer->bytes.size = 0;
+}
+
 static void put(struct writer *writer, const Pprof__Profile *part)
 {
-    writer->bytes.size = 0;
     tp_proto_pack(&writer->bytes, &part->base);
-    gzfwrite(writer->bytes.bytes, 1, writer->bytes.size, writer->file);
+    if (writer->bytes.size >= CHUNK_SIZE)
+        compress_bytes(writer, Z_NO_FLUSH);
 }
 
 static int64_t string_index(struct writer *writer, const char *text)
@@ -218,29 +239,26 @@ static void put_profile(struct writer *writer)
     put_strings(writer);
 }
 
-static bool compress_profile(struct writer *writer, struct tp_output *output, struct tp_error *err)
+static bool compress_profile(struct writer *writer, struct tp_error *err)
 {
-    int earlier_result;
-
-    writer->file = gzdopen(dup(fileno(output->file)), "wb");
-    if (writer->file == NULL)
-        return tp_fail_errno(err, output->name, "cannot write");
+    if (deflateInit2(&writer->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
+                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return tp_fail(err, "out of memory");
     put_profile(writer);
-    gzerror(writer->file, &earlier_result);
-    if (gzclose(writer->file) != Z_OK || earlier_result != Z_OK)
-        return tp_fail_errno(err, output->name, "cannot write");
+    compress_bytes(writer, Z_FINISH);
+    deflateEnd(&writer->gzip);
     return true;
 }
 
 bool tp_pprof_export_write(const struct tp_pprof_export *exporter, struct tp_output *output,
                            struct tp_losses *losses, struct tp_error *err)
 {
-    struct writer writer = {.exporter = exporter};
+    struct writer writer = {.exporter = exporter, .file = output->file};
 
     tp_pprof_order_init(&writer.order, exporter);
 
-    bool ok = tp_pprof_types_init(&writer.types, exporter, losses, err) &&
-              compress_profile(&writer, output, err);
+    bool ok =
+        tp_pprof_types_init(&writer.types, exporter, losses, err) && compress_profile(&writer, err);
 
     tp_pprof_types_deinit(&writer.types);
     tp_pprof_order_deinit(&writer.order);

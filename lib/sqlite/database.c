@@ -65,6 +65,7 @@ static void connect_to(struct tp_database *database, const char *path)
 static bool connect_to_scratch(struct tp_database *database, struct tp_error *err)
 {
     char *path = tp_format("%s/tracepipe.XXXXXX", tp_scratch_folder());
+    sigset_t previous = tp_block_signals();
 
     database->scratch = mkstemp(path);
     if (database->scratch >= 0) {
@@ -73,6 +74,7 @@ static bool connect_to_scratch(struct tp_database *database, struct tp_error *er
     } else {
         tp_error_set_errno(err, tp_scratch_folder(), "cannot make a temporary file");
     }
+    tp_restore_signals(previous);
     free(path);
     return database->scratch >= 0;
 }
@@ -255,7 +257,7 @@ static bool copy_scratch(const struct tp_database *database, struct tp_error *er
     ssize_t size;
 
     while ((size = read(database->scratch, bytes, sizeof bytes)) > 0) {
-        if (!tp_write_all(fileno(database->output->file), bytes, (size_t)size))
+        if (!tp_write_all(database->output->fd, bytes, (size_t)size))
             return tp_fail_errno(err, database->output->name, "cannot write");
     }
     return size == 0 || tp_fail_errno(err, tp_scratch_folder(), "cannot read a temporary file");

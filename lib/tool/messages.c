@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define CLEAR_LINE "\r\033[K"
@@ -13,9 +14,14 @@ enum { FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 200, SHOWN_NAME_BYTES = 4
 
 static bool progress_is_shown;
 
+bool tp_print_to_stderr(const char *text)
+{
+    return tp_write_all(STDERR_FILENO, text, strlen(text));
+}
+
 static void print_and_free(struct tp_buffer *text)
 {
-    fputs(tp_buffer_string(text), stderr);
+    tp_print_to_stderr(tp_buffer_string(text));
     tp_buffer_deinit(text);
 }
 
@@ -92,6 +98,6 @@ void tp_show_progress(const char *tool, const struct tp_source *source)
 void tp_clear_progress(void)
 {
     if (progress_is_shown)
-        fputs(CLEAR_LINE, stderr);
+        tp_print_to_stderr(CLEAR_LINE);
     progress_is_shown = false;
 }

@@ -17,4 +17,7 @@ void tp_print_tally(const char *tool, const char *file, const char *label,
 void tp_show_progress(const char *tool, const struct tp_source *source);
 void tp_clear_progress(void);
 
+/* For text that is printable already. Unlike stdio, it waits for a non-blocking stderr. */
+bool tp_print_to_stderr(const char *text);
+
 #endif

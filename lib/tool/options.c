@@ -58,6 +58,19 @@ static bool set_option(const struct tp_option *option, const char *value, struct
     return true;
 }
 
+static void note_side_input(const struct tp_option *option, const char *value,
+                            struct tp_strings *side_inputs)
+{
+    if (option->argument == NULL || !tp_ends_with(option->argument, "FILE") ||
+        tp_equal(option->name, "output"))
+        return;
+
+    size_t digits = strspn(value, "0123456789");
+    bool has_pid = tp_starts_with(option->argument, "[PID=]") && digits > 0 && value[digits] == '=';
+
+    TP_PUSH(side_inputs, has_pid ? value + digits + 1 : value);
+}
+
 static const struct tp_option *option_for(const struct flat_table *flat, int code)
 {
     for (size_t i = 0; i < flat->count; i++) {
@@ -75,7 +88,8 @@ static bool is_spelled_out(const char *word, const struct tp_option *option)
 
 static bool read_arguments(const struct flat_table *flat, const char *letters,
                            const struct option *names, int argc, char **argv,
-                           struct tp_strings *operands, struct tp_error *err)
+                           struct tp_strings *operands, struct tp_strings *side_inputs,
+                           struct tp_error *err)
 {
     enum { OPERAND = 1, MISSING_VALUE = ':' };
 
@@ -89,16 +103,18 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
 
         if (code == -1)
             break;
-        if (code == OPERAND)
+        if (code == OPERAND) {
             TP_PUSH(gathering, optarg);
-        else if (code == MISSING_VALUE)
+            continue;
+        }
+        if (code == MISSING_VALUE)
             return tp_fail(err, "%s needs a value", word);
-        else if (option == NULL || !is_spelled_out(word, option))
+        if (option == NULL || !is_spelled_out(word, option))
             return tp_fail(err, "unknown option %s", word);
-        else if (!set_option(option, optarg, err))
+        if (!set_option(option, optarg, err))
             return false;
-        else
-            gathering = option->takes_several ? option->list : operands;
+        note_side_input(option, optarg, side_inputs);
+        gathering = option->takes_several ? option->list : operands;
     }
     while (optind < argc)
         TP_PUSH(gathering, argv[optind++]);
@@ -106,7 +122,8 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
 }
 
 bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
-                      struct tp_strings *operands, struct tp_error *err)
+                      struct tp_strings *operands, struct tp_strings *side_inputs,
+                      struct tp_error *err)
 {
     struct flat_table flat = {0};
     struct tp_buffer letters = {0};
@@ -126,52 +143,58 @@ bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
             tp_append_format(&letters, "%c%s", option->letter, takes_value ? ":" : "");
     }
 
-    bool ok = read_arguments(&flat, tp_buffer_string(&letters), names, argc, argv, operands, err);
+    bool ok = read_arguments(&flat, tp_buffer_string(&letters), names, argc, argv, operands,
+                             side_inputs, err);
     free(names);
     free(flat.items);
     tp_buffer_deinit(&letters);
     return ok;
 }
 
-static void print_wrapped(const char *text, int column, FILE *file)
+/* `column` is how much of the line is taken. */
+static void append_wrapped(struct tp_buffer *text, const char *help, int column)
 {
     bool line_is_empty = true;
 
     if (column > HELP_INDENT - 2) {
-        fputc('\n', file);
+        tp_append_byte(text, '\n');
         column = 0;
     }
-    while (*text != '\0') {
-        int size = (int)strcspn(text, " ");
+    while (*help != '\0') {
+        int size = (int)strcspn(help, " ");
 
         if (!line_is_empty && column + 1 + size > HELP_WIDTH) {
-            fputc('\n', file);
+            tp_append_byte(text, '\n');
             column = 0;
             line_is_empty = true;
         }
-        column +=
-            fprintf(file, "%*s%.*s", line_is_empty ? HELP_INDENT - column : 1, "", size, text);
+
+        int gap = line_is_empty ? HELP_INDENT - column : 1;
+
+        tp_append_format(text, "%*s%.*s", gap, "", size, help);
+        column += gap + size;
         line_is_empty = false;
-        text += size + (text[size] == ' ');
+        help += size + (help[size] == ' ');
     }
-    fputc('\n', file);
+    tp_append_byte(text, '\n');
 }
 
-void tp_print_options(const struct tp_option *table, FILE *file)
+void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
 {
     struct flat_table flat = {0};
 
     flatten(table, &flat);
     for (size_t i = 0; i < flat.count; i++) {
         const struct tp_option *option = flat.items[i];
-        int column = fprintf(file, "  ");
+        size_t line_start = text->size;
 
+        tp_append_string(text, "  ");
         if (option->letter != 0)
-            column += fprintf(file, "-%c, ", option->letter);
-        column += fprintf(file, "--%s", option->name);
+            tp_append_format(text, "-%c, ", option->letter);
+        tp_append_format(text, "--%s", option->name);
         if (option->argument != NULL)
-            column += fprintf(file, " %s", option->argument);
-        print_wrapped(option->help, column, file);
+            tp_append_format(text, " %s", option->argument);
+        append_wrapped(text, option->help, (int)(text->size - line_start));
     }
     free(flat.items);
 }

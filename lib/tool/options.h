@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -32,15 +33,18 @@ struct tp_option {
     const struct tp_option *group;
 };
 
-/* Fills the destinations and adds the other arguments to *operands. Names match only in full. */
+/* Fills the destinations and adds the other arguments to *operands. Names match only in full.
+ * *side_inputs gets the files that options other than --output name as FILE or [PID=]FILE. */
 TP_MUST_USE bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
-                                  struct tp_strings *operands, struct tp_error *err);
+                                  struct tp_strings *operands, struct tp_strings *side_inputs,
+                                  struct tp_error *err);
 
 /* Finds `value` among the option's "a|b|c", and sets *choice to its position, from 1. */
 TP_MUST_USE bool tp_parse_choice(const struct tp_option *option, const char *value, int *choice,
                                  struct tp_error *err);
 
-void tp_print_options(const struct tp_option *table, FILE *file);
+/* Appends the help text of each option. */
+void tp_append_options(struct tp_buffer *text, const struct tp_option *table);
 
 /* Frees what the lists have gathered. */
 void tp_release_options(const struct tp_option *table);

@@ -32,16 +32,42 @@ const struct tp_option tp_label_options[] = {
     {0},
 };
 
-static void print_help(const struct tp_tool *tool, const struct tp_option *options)
+int tp_print_only(const struct tp_tool *tool, const char *text)
 {
-    printf("%s - %s\n\n", tool->name, tool->summary);
-    printf("Usage: %s [OPTIONS] %s\n\n", tool->name,
-           tool->operands != NULL ? tool->operands : "[FILE...]");
+    struct tp_error err = {0};
+
+    if (tp_write_all(STDOUT_FILENO, text, strlen(text)))
+        return TP_EXIT_OK;
+    tp_error_set_errno(&err, "stdout", "cannot write");
+    tp_print_error(tool->name, &err);
+    return TP_EXIT_FAILED;
+}
+
+static void append_help(struct tp_buffer *text, const struct tp_tool *tool,
+                        const struct tp_option *options)
+{
+    tp_append_format(text, "%s - %s\n\n", tool->name, tool->summary);
+    tp_append_format(text, "Usage: %s [OPTIONS] %s\n\n", tool->name,
+                     tool->operands != NULL ? tool->operands : "[FILE...]");
     if (tool->description != NULL)
-        printf("%s\n", tool->description);
-    printf("Options:\n");
-    tp_print_options(options, stdout);
-    printf("\nExample:\n%s", tool->example);
+        tp_append_format(text, "%s\n", tool->description);
+    tp_append_string(text, "Options:\n");
+    tp_append_options(text, options);
+    tp_append_format(text, "\nExample:\n%s", tool->example);
+}
+
+static int print_about(const struct tp_tool *tool, const struct tp_option *options, bool help)
+{
+    struct tp_buffer text = {0};
+
+    if (help)
+        append_help(&text, tool, options);
+    else
+        tp_append_format(&text, "%s %s\n", tool->name, TP_VERSION);
+
+    int status = tp_print_only(tool, tp_buffer_string(&text));
+    tp_buffer_deinit(&text);
+    return status;
 }
 
 static int fail_usage(const struct tp_tool *tool, struct tp_error *err)
@@ -51,17 +77,6 @@ static int fail_usage(const struct tp_tool *tool, struct tp_error *err)
     snprintf(err->cause + used, sizeof err->cause - used, "; see %s --help", tool->name);
     tp_print_error(tool->name, err);
     return TP_EXIT_USAGE;
-}
-
-int tp_finish_printing(const struct tp_tool *tool)
-{
-    struct tp_error err = {0};
-
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return TP_EXIT_OK;
-    tp_error_set_errno(&err, "stdout", "cannot write");
-    tp_print_error(tool->name, &err);
-    return TP_EXIT_FAILED;
 }
 
 int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv)
@@ -84,15 +99,10 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
     };
 
     tp_reserve_standard_descriptors();
-    if (!tp_parse_options(options, argc, argv, &run->inputs, &err))
+    if (!tp_parse_options(options, argc, argv, &run->inputs, &run->side_inputs, &err))
         return fail_usage(tool, &err);
-    if (help || version) {
-        if (help)
-            print_help(tool, options);
-        else
-            printf("%s %s\n", tool->name, TP_VERSION);
-        return tp_finish_printing(tool);
-    }
+    if (help || version)
+        return print_about(tool, options, help);
     if (tool->configure != NULL && !tool->configure(run, &err))
         return fail_usage(tool, &err);
     if (run->inputs.count == 0) {
@@ -105,25 +115,36 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
     return -1;
 }
 
-bool tp_check_not_an_input(const char *output, const struct tp_strings *inputs,
-                           struct tp_error *err)
+/* Returns the one of `paths` that names this file, or NULL. */
+static const char *find_file(const struct tp_strings *paths, const struct stat *file)
 {
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        struct stat status;
+        int result = tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+
+        if (result == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino)
+            return path;
+    }
+    return NULL;
+}
+
+bool tp_check_not_an_input(const struct tp_run *run, const char *output, struct tp_error *err)
+{
+    const struct tp_strings only_stdin = {.items = (const char *[]){"-"}, .count = 1};
     bool is_stdout = output == NULL || tp_equal(output, "-");
     struct stat target;
 
     if ((is_stdout ? fstat(STDOUT_FILENO, &target) : stat(output, &target)) != 0 ||
         !S_ISREG(target.st_mode))
         return true;
-    for (size_t i = 0; i < inputs->count; i++) {
-        const char *path = inputs->items[i];
-        struct stat input;
-        int result = tp_equal(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input);
 
-        if (result == 0 && input.st_dev == target.st_dev && input.st_ino == target.st_ino)
-            return tp_fail_in(err, is_stdout ? path : output,
-                              "the output is also an input; name another file");
-    }
-    return true;
+    const char *input = find_file(run->inputs.count > 0 ? &run->inputs : &only_stdin, &target);
+
+    if (input == NULL)
+        input = find_file(&run->side_inputs, &target);
+    return input == NULL || tp_fail_in(err, is_stdout ? input : output,
+                                       "the output is also an input; name another file");
 }
 
 static void on_interrupt(int signal_number)
@@ -263,7 +284,7 @@ static bool open_output(struct tp_run *run, const struct tp_mode *mode, struct t
     if (run->output == NULL)
         return false;
     if (mode->output == TP_WRITES_STREAMS)
-        run->channel = tp_channel_create(fileno(run->output->file), run->output->name);
+        run->channel = tp_channel_create(run->output->fd, run->output->name);
     return true;
 }
 
@@ -323,13 +344,13 @@ static int execute(struct tp_run *run, const struct tp_mode *mode)
 {
     struct tp_error err = {0};
 
-    if (!tp_check_not_an_input(run->output_path, &run->inputs, &err))
+    if (!tp_check_not_an_input(run, run->output_path, &err))
         return fail_usage(run->tool, &err);
     if (!open_output(run, mode, &err)) {
         tp_print_error(run->tool->name, &err);
         return TP_EXIT_FAILED;
     }
-    if (mode->output != TP_WRITES_TEXT && isatty(fileno(run->output->file))) {
+    if (mode->output != TP_WRITES_TEXT && isatty(run->output->fd)) {
         tp_error_set(&err, "the output is binary and this is a terminal: use -o FILE or a pipe");
         return fail_usage(run->tool, &err);
     }
@@ -377,5 +398,6 @@ int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc
     tp_release_options(tool->options);
     tp_release_options(common);
     free(run.inputs.items);
+    free(run.side_inputs.items);
     return status;
 }

@@ -28,8 +28,8 @@ int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc
  * and wrong usage. Returns -1 to go on, or the status to exit with. */
 int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv);
 
-/* Ends a run that only printed to stdout, such as --help. Returns the status to exit with. */
-int tp_finish_printing(const struct tp_tool *tool);
+/* For a run that only prints text to stdout, such as --help. Returns the status to exit with. */
+int tp_print_only(const struct tp_tool *tool, const char *text);
 
 /* Opens an input, with flushing, progress and the handling of SIGINT in place. */
 struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
@@ -57,9 +57,9 @@ const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp
 /* Tells whether there is no point in reading on. */
 bool tp_run_is_over(struct tp_run *run);
 
-/* Fails if writing `output` would destroy one of the inputs, or make it endless. NULL and "-"
- * are stdout. */
-TP_MUST_USE bool tp_check_not_an_input(const char *output, const struct tp_strings *inputs,
+/* Fails if writing `output` would destroy one of the inputs or side inputs, or make it endless.
+ * NULL and "-" are stdout. */
+TP_MUST_USE bool tp_check_not_an_input(const struct tp_run *run, const char *output,
                                        struct tp_error *err);
 
 extern struct tp_strings tp_labels;

@@ -13,8 +13,9 @@ enum { TP_EXIT_OK = 0, TP_EXIT_FAILED = 1, TP_EXIT_USAGE = 2 };
 /* One run of a tool. A stream's `context` points at it. */
 struct tp_run {
     const struct tp_tool *tool;
-    struct tp_strings inputs; /* "-" if none was given after `configure` */
-    const char *output_path;  /* NULL for standard output */
+    struct tp_strings inputs;      /* "-" if none was given after `configure` */
+    struct tp_strings side_inputs; /* the files that options name, such as a mapping file */
+    const char *output_path;       /* NULL for standard output */
     bool quiet;
     bool strict;
     bool keep_going;

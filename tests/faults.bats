@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# Full disks, closed pipes, signals and odd targets. The tables of tools are in faults.py.
+
+load common
+
+setup_file() {
+    set -o pipefail
+    cd "$BATS_FILE_TMPDIR" || return
+    python -m export_inputs
+    mkdir symfs
+    python -c 'import export_inputs; export_inputs.samples().write("live.data", pipe=True)'
+    python -c 'import etm_recordings as etm, pathlib
+etm.write_padded(pathlib.Path("etm"), etm.build(pathlib.Path("."), "fast", "aarch64"))'
+    perf-tokenize samples.data -o raw.tps
+    etm-tokenize snapshot -o snapshot.tps
+    etm-decode --quiet snapshot.tps -o decoded.tps
+    tracepipe calls.trace -o calls.tps -o calls.folded -o calls.pftrace -o calls.pb.gz
+    gunzip calls.pb.gz
+    record-dump calls.tps -o calls.jsonl
+}
+
+check() {
+    cp -r "$BATS_FILE_TMPDIR"/*.* .
+    python -u "$ROOT/tests/faults.py" "$1" 2>&1 3>&- | tail -n 12
+}
+
+@test "the tables hold every tool" {
+    check every_tool
+}
+
+@test "a full disk fails with one line, and leaves the old output and no temporary file" {
+    check full_disk
+}
+
+@test "a full TMPDIR is named" {
+    check full_scratch
+}
+
+@test "a closed pipe ends each tool quietly" {
+    check closed_pipe
+}
+
+@test "an unwritable target is named" {
+    check unwritable
+}
+
+@test "SIGTERM and SIGHUP leave the old output, and no file or process" {
+    check fatal_signals
+}
+
+@test "the first SIGINT drains live input" {
+    check interrupt
+}
+
+@test "the second SIGINT leaves the old output, and no file or process" {
+    check interrupt_twice
+}
+
+@test "whichever stage is killed, the driver names it and writes nothing" {
+    check killed_stage
+}
+
+@test "a non-blocking stdin and stdout are waited for" {
+    check non_blocking
+}
+
+@test "-o writes a device, a FIFO, a dangling link, and /dev/stdout as it was opened" {
+    check special_targets
+}
+
+@test "-o refuses an input by any name, on stdin, or given to an option" {
+    check onto_input
+}
