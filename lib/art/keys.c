@@ -132,7 +132,7 @@ static enum section section_named(const char *heading)
 bool tp_art_read_keys(struct tp_art_keys *keys, struct tp_source *source, bool *complete,
                       struct tp_error *err)
 {
-    struct tp_lines lines = {.source = source};
+    struct tp_lines lines = {.source = source, .keeps_returns = true};
     enum section section = UNKNOWN_SECTION;
     char *line;
 

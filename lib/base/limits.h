@@ -7,6 +7,10 @@
 #define TP_KIB ((size_t)1 << 10)
 #define TP_MIB ((size_t)1 << 20)
 
+/* Compression. zstd packs one line, repeated, 12,000 to 1; only runs of one byte pack tighter. */
+#define TP_MAX_UNPACKING_RATIO 24000
+#define TP_MAX_BYTES_AT_ANY_RATIO (16 * TP_MIB) /* the ratio counts only past this much output */
+
 /* Record streams */
 #define TP_MAX_RECORD_BYTES (64 * TP_MIB)
 #define TP_MAX_RECORD_VALUES ((size_t)1 << 20) /* msgpack values in one record */
@@ -25,8 +29,10 @@
 #define TP_MAX_ART_BLOCK_BYTES (256 * TP_MIB)
 
 /* Profiles */
-#define TP_MAX_NAME_BYTES TP_MIB
+#define TP_MAX_NAME_BYTES TP_MIB /* and any other string in a stream */
 #define TP_MAX_STACK_DEPTH 1000000
+#define TP_LONG_NAME_TEXT "a name is longer than the limit of 1 MiB"
+#define TP_DEEP_STACK_TEXT "a stack is deeper than the limit of 1000000 frames"
 
 /* Unwinding: one DWARF expression */
 #define TP_MAX_UNWIND_OPERANDS 64
@@ -65,5 +71,7 @@
 
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
+#define TP_MAX_JSON_NESTING 32
+#define TP_MAX_JSON_CONTAINERS 65536 /* arrays and objects in one line */
 
 #endif

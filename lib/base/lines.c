@@ -1,10 +1,10 @@
 #include "base/lines.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/limits.h"
-
-#define UTF8_MARK "\xef\xbb\xbf"
 
 enum { SUBSTITUTE = 0x1a }; /* ASCII's mark for a damaged character */
 
@@ -20,6 +20,42 @@ bool tp_fail_on_line(const struct tp_lines *lines, struct tp_error *err, const c
     tp_error_in(err, tp_source_name(lines->source));
     tp_buffer_deinit(&cause);
     return false;
+}
+
+void tp_skip_byte_order_mark(struct tp_cursor *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+
+    if (tp_next_is(text, mark))
+        tp_skip(text, strlen(mark));
+}
+
+/* Tells whether the text starts with two characters of `width` bytes, in either byte order, that
+ * are each printable ASCII, a line's end or the byte order mark. */
+static bool starts_in_units_of(struct tp_cursor text, size_t width, bool is_big_endian)
+{
+    enum { CHARACTERS = 2, MARK = 0xfeff };
+
+    for (int i = 0; i < CHARACTERS; i++) {
+        uint32_t unit = 0;
+
+        for (size_t byte = 0; byte < width; byte++)
+            unit |= (uint32_t)tp_u8(&text) << CHAR_BIT * (is_big_endian ? width - 1 - byte : byte);
+        if (unit == MARK && !text.overrun)
+            return true;
+        if (unit > '~' || (unit < ' ' && !isspace((int)unit)))
+            return false;
+    }
+    return !text.overrun;
+}
+
+const char *tp_wide_encoding_of(struct tp_cursor line)
+{
+    if (starts_in_units_of(line, 4, false) || starts_in_units_of(line, 4, true))
+        return "UTF-32";
+    if (starts_in_units_of(line, 2, false) || starts_in_units_of(line, 2, true))
+        return "UTF-16";
+    return NULL;
 }
 
 /* Returns the size of the next line with its newline, reading until it is all in the buffer. */
@@ -41,11 +77,32 @@ static size_t measure_line(struct tp_source *source)
     return searched;
 }
 
-/* Text whose lines end in CR alone would pass for one long line. */
-static bool has_only_returns(struct tp_cursor first_line)
+/* Tools that know only LF add blanks between the CR and the LF. */
+static struct tp_cursor without_ending(struct tp_cursor line)
 {
-    return first_line.next[first_line.left - 1] != '\n' &&
-           memchr(first_line.next, '\r', first_line.left - 1) != NULL;
+    for (size_t end = line.left; end > 0 && isspace(line.next[end - 1]); end--) {
+        if (line.next[end - 1] == '\n' || line.next[end - 1] == '\r')
+            line.left = end - 1;
+    }
+    return line;
+}
+
+/* Lines that end in CR alone would pass for one long line. Where a name may hold a CR, that is
+ * certain only if the whole text has no LF. */
+static bool hides_lines(const struct tp_lines *lines, struct tp_cursor line)
+{
+    if (lines->keeps_returns && (lines->number > 1 || lines->terminated))
+        return false;
+    return memchr(line.next, '\r', without_ending(line).left) != NULL;
+}
+
+/* Wide text can start on any line, since PowerShell's >> appends it to any file. */
+static const char *wide_encoding_of(struct tp_cursor line)
+{
+    bool may_be_wide =
+        line.left > 1 && (line.next[0] == 0 || line.next[1] == 0 || line.next[0] >= 0xfe);
+
+    return may_be_wide ? tp_wide_encoding_of(line) : NULL;
 }
 
 static bool check_line(const struct tp_lines *lines, struct tp_cursor line, struct tp_error *err)
@@ -53,9 +110,9 @@ static bool check_line(const struct tp_lines *lines, struct tp_cursor line, stru
     if (line.left > TP_MAX_LINE_BYTES)
         return tp_fail_on_line(lines, err, "longer than the limit of %zu MiB",
                                TP_MAX_LINE_BYTES / TP_MIB);
-    if (lines->number == 1 && (tp_next_is(&line, "\xff\xfe") || tp_next_is(&line, "\xfe\xff")))
-        return tp_fail_on_line(lines, err, "the text is UTF-16; save it as UTF-8");
-    if (lines->number == 1 && has_only_returns(line))
+    if (wide_encoding_of(line) != NULL)
+        return tp_fail_on_line(lines, err, TP_WIDE_TEXT_FORMAT, wide_encoding_of(line));
+    if (hides_lines(lines, line))
         return tp_fail_on_line(lines, err, "the lines end in CR alone; save them with LF or CRLF");
     return true;
 }
@@ -67,15 +124,13 @@ char *tp_next_line(struct tp_lines *lines, struct tp_error *err)
     if (line.left == 0)
         return NULL;
     lines->number++;
+    lines->terminated = line.next[line.left - 1] == '\n';
     lines->failed = !check_line(lines, line, err);
     if (lines->failed)
         return NULL;
 
-    lines->terminated = line.next[line.left - 1] == '\n';
-    if (tp_next_is(&line, UTF8_MARK)) /* on any line, since files get concatenated */
-        tp_skip(&line, strlen(UTF8_MARK));
-    while (line.left > 0 && (line.next[line.left - 1] == '\n' || line.next[line.left - 1] == '\r'))
-        line.left--;
+    tp_skip_byte_order_mark(&line); /* on any line, since files get concatenated */
+    line = without_ending(line);
 
     lines->text.size = 0;
     tp_append(&lines->text, line.next, line.left);

@@ -70,10 +70,10 @@ static bool write_stack(struct reader *reader, const char *stack, int64_t weight
     for (size_t depth = 0; *stack != '\0'; depth++) {
         size_t size = strcspn(stack, ";");
 
-        if (depth == TP_MAX_STACK_DEPTH || size > TP_MAX_NAME_BYTES)
-            return tp_fail_on_line(&reader->lines, err,
-                                   "a stack is limited to %d frames, and a name to %zu bytes",
-                                   TP_MAX_STACK_DEPTH, TP_MAX_NAME_BYTES);
+        if (depth == TP_MAX_STACK_DEPTH)
+            return tp_fail_on_line(&reader->lines, err, TP_DEEP_STACK_TEXT);
+        if (size > TP_MAX_NAME_BYTES)
+            return tp_fail_on_line(&reader->lines, err, TP_LONG_NAME_TEXT);
         total.callsite = tp_callsite_child(&reader->callsites, reader->out, total.callsite,
                                            frame_named(reader, stack, size));
         stack += size + (stack[size] == ';');
@@ -127,12 +127,27 @@ static void begin(struct reader *reader)
         reader->out, &(struct tp_event){.name = "samples", .type = TP_EVENT_SAMPLES});
 }
 
+/* A CR may be part of a name, but after a weight or a comment it may as well end a line. */
+static bool may_hide_a_line(const char *line)
+{
+    for (const char *at = strchr(line, '\r'); at != NULL; at = strchr(at + 1, '\r')) {
+        size_t end = trimmed_size(line, (size_t)(at - line));
+
+        if (line[0] == '#' || (end > 0 && isdigit((unsigned char)line[end - 1])))
+            return true;
+        at += strspn(at + 1, " \t\r\v\f"); /* so that no blank is walked back over twice */
+    }
+    return false;
+}
+
 static bool read_line(struct reader *reader, char *line, struct tp_error *err)
 {
     size_t word = trimmed_size(line, strlen(line));
     int64_t weight;
 
     line[word] = '\0';
+    if (may_hide_a_line(line))
+        return tp_fail_on_line(&reader->lines, err, "it ends in CR alone; save it with LF or CRLF");
     while (word > 0 && !isspace((unsigned char)line[word - 1]))
         word--;
 
@@ -168,7 +183,8 @@ bool tp_folded_tokenize(struct tp_input *input, uint64_t scale, struct tp_error 
     if (format != TP_FORMAT_FOLDED && format != TP_FORMAT_UNKNOWN)
         return tp_fail_format(input->source, "folded stacks", err);
 
-    struct reader reader = {.input = input, .lines.source = input->source, .scale = scale};
+    struct reader reader = {
+        .input = input, .lines = {.source = input->source, .keeps_returns = true}, .scale = scale};
     bool ok = read_lines(&reader, err);
 
     tp_lines_deinit(&reader.lines);

@@ -83,7 +83,7 @@ static bool is_complete(struct tp_jitdump *dump, uint32_t size, uint32_t least_s
         return tp_source_peek(dump->source, size).left >= size;
     tp_lose_because(dump->losses, &cut_dump, 1,
                     "%s: a size of %" PRIu32 " at byte %" PRIu64 " is not from %" PRIu32
-                    " bytes to %zu MiB",
+                    " bytes to the limit of %zu MiB",
                     tp_source_name(dump->source), size, tp_source_offset(dump->source), least_size,
                     TP_MAX_JITDUMP_RECORD_BYTES / TP_MIB);
     dump->is_over = true;
@@ -220,8 +220,9 @@ static bool read_change(struct tp_jitdump *dump, enum tp_jitdump_type type, stru
     }
     if (!body.overrun && strlen(change->name) <= TP_MAX_NAME_BYTES)
         return true;
-    tp_lose_because(dump->losses, &bad_record, 1, "%s, before byte %" PRIu64,
-                    tp_source_name(dump->source), tp_source_offset(dump->source));
+    tp_lose_because(dump->losses, &bad_record, 1, "%s, before byte %" PRIu64 "%s",
+                    tp_source_name(dump->source), tp_source_offset(dump->source),
+                    body.overrun ? "" : ": " TP_LONG_NAME_TEXT);
     return false;
 }
 

@@ -44,17 +44,25 @@ static bool parse_entry(const char *text, struct tp_code_change *load)
     return strlen(text) <= TP_MAX_NAME_BYTES && strchr(text, '\r') == NULL;
 }
 
+static const char *cause_of_bad_line(const struct tp_perf_map *map)
+{
+    if (map->line.size > TP_MAX_NAME_BYTES)
+        return ": " TP_LONG_NAME_TEXT;
+    return memchr(map->line.bytes, '\r', map->line.size) != NULL ? ": it ends in CR alone" : "";
+}
+
 static void count_bad_line(struct tp_perf_map *map)
 {
     map->malformed_lines++;
-    tp_lose_because(map->losses, &bad_line, 1, "%s, line %" PRIu64,
-                    tp_source_name(map->lines.source), map->lines.number);
+    tp_lose_because(map->losses, &bad_line, 1, "%s, line %" PRIu64 "%s",
+                    tp_source_name(map->lines.source), map->lines.number, cause_of_bad_line(map));
 }
 
 bool tp_perf_map_next(struct tp_perf_map *map, struct tp_code_change *load, struct tp_error *err)
 {
     const char *text;
 
+    map->lines.keeps_returns = true; /* such a line is counted as bad, and the rest are read */
     while ((text = tp_next_line(&map->lines, err)) != NULL) {
         if (map->line_is_open)
             map->lines.number--;

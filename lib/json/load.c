@@ -47,10 +47,16 @@ static struct tp_writer *release_stream(struct loading *loading, size_t index)
     return out;
 }
 
-static void close_stream(struct loading *loading, size_t index, const struct tp_tallies *tallies)
+static bool close_stream(struct loading *loading, size_t index, const struct tp_tallies *tallies,
+                         struct tp_error *err)
 {
-    tp_finish_load_views(&loading->open.items[index]->loader);
+    struct tp_loader *loader = &loading->open.items[index]->loader;
+
+    tp_finish_load_views(loader);
+    if (!tp_writer_check_names(loader->out, err))
+        return false;
     tp_writer_close(release_stream(loading, index), tallies, NULL);
+    return true;
 }
 
 static bool load_header(struct loading *loading, uint64_t number, const json_t *object,
@@ -112,9 +118,11 @@ static bool load_end(struct loading *loading, size_t index, const json_t *object
 
         tp_tallies_add(&tallies, &tally);
     }
-    close_stream(loading, index, &tallies);
+
+    bool ok = close_stream(loading, index, &tallies, err);
+
     tp_tallies_deinit(&tallies);
-    return true;
+    return ok;
 }
 
 static bool fail_as_cut(const struct loaded_stream *stream, struct tp_error *err)
@@ -155,8 +163,8 @@ static bool load_object(struct loading *loading, json_t *object, struct tp_error
     if (tp_equal(kind, "header")) {
         if (index < loading->open.count && loading->open.items[index]->has_header)
             return fail_as_cut(loading->open.items[index], err);
-        if (index < loading->open.count)
-            close_stream(loading, index, NULL);
+        if (index < loading->open.count && !close_stream(loading, index, NULL, err))
+            return false;
         return load_header(loading, number, object, err);
     }
     if (index == loading->open.count) {
@@ -174,6 +182,31 @@ static bool load_object(struct loading *loading, json_t *object, struct tp_error
     if (tp_equal(kind, "schema"))
         return tp_load_schema(&loading->open.items[index]->loader, object, err);
     return tp_load_row(&loading->open.items[index]->loader, kind, object, err);
+}
+
+/* Jansson spends some 200 bytes on each `{}`, so these are counted before it sees the line. */
+static bool check_structure(const char *line, struct tp_error *err)
+{
+    size_t containers = 0;
+    ptrdiff_t depth = 0;
+    bool in_string = false;
+
+    for (const char *at = line; (at = strpbrk(at, "\"\\{[]}")) != NULL; at++) {
+        if (*at == '\\') {
+            at += at[1] != '\0';
+        } else if (*at == '"') {
+            in_string = !in_string;
+        } else if (!in_string) {
+            bool opens = *at == '{' || *at == '[';
+
+            containers += opens;
+            depth += opens ? 1 : -1;
+        }
+        if (depth > TP_MAX_JSON_NESTING || containers > TP_MAX_JSON_CONTAINERS)
+            return tp_fail(err, "past the limit of %d arrays and objects, nested %d deep",
+                           TP_MAX_JSON_CONTAINERS, TP_MAX_JSON_NESTING);
+    }
+    return true;
 }
 
 static bool load_line(struct loading *loading, const char *line, struct tp_error *err)
@@ -196,7 +229,7 @@ static bool load_lines(struct loading *loading, struct tp_lines *lines, struct t
 
     while ((line = tp_next_line(lines, err)) != NULL) {
         line = tp_trim(line);
-        if (line[0] != '\0' && !load_line(loading, line, err))
+        if (line[0] != '\0' && !(check_structure(line, err) && load_line(loading, line, err)))
             return tp_fail_on_line(lines, err, "%s", err->cause);
     }
     if (lines->failed || !tp_source_finish(lines->source, NULL, err))
@@ -207,8 +240,10 @@ static bool load_lines(struct loading *loading, struct tp_lines *lines, struct t
         if (loading->open.items[i]->has_header)
             return fail_as_cut(loading->open.items[i], err);
     }
-    while (loading->open.count > 0)
-        close_stream(loading, loading->open.count - 1, NULL);
+    while (loading->open.count > 0) {
+        if (!close_stream(loading, loading->open.count - 1, NULL, err))
+            return false;
+    }
     return true;
 }
 

@@ -89,7 +89,8 @@ static bool read_attrs(struct tp_perf_container *container, const struct file_he
     }
     tp_buffer_deinit(&entry_bytes);
     tp_buffer_deinit(&id_bytes);
-    return fits || tp_fail_at(err, header->attrs.offset, "more than %d events", TP_MAX_PERF_EVENTS);
+    return fits || tp_fail_at(err, header->attrs.offset, "more than the limit of %d events",
+                              TP_MAX_PERF_EVENTS);
 }
 
 bool tp_perf_may_need_unwinding(struct tp_source *source)

@@ -21,6 +21,12 @@ static const struct tp_cause empty_callstack = {
     .message = "samples with an empty stack",
 };
 
+static const struct tp_cause deep_callstack = {
+    .name = "perfetto_deep_callstack",
+    .severity = TP_WARNING,
+    .message = "samples where " TP_DEEP_STACK_TEXT,
+};
+
 /* These two are keys, so they have no padding. Their strings are interned. */
 struct mapping {
     const char *name;
@@ -161,7 +167,7 @@ static uint32_t resolve_stack(struct lookup *lookup, const Perfetto__Callstack *
     if (message->n_frame_ids == 0)
         lookup->fault = &empty_callstack;
     if (message->n_frame_ids > TP_MAX_STACK_DEPTH)
-        lookup->fault = &tp_perfetto_malformed;
+        lookup->fault = &deep_callstack;
 
     callstacks->stack.count = 0;
     for (size_t i = message->n_frame_ids; lookup->fault == NULL && i-- > 0;)

@@ -168,7 +168,8 @@ static bool read_field(struct splitter *splitter, struct tp_source *source)
     if (!is_packet(&field) || field.value > TP_MAX_PERFETTO_PACKET_BYTES) {
         bool present = tp_source_skip(source, field.value);
 
-        tp_lose(splitter->losses, &oversized, present && is_packet(&field));
+        tp_lose_because(splitter->losses, &oversized, present && is_packet(&field), "%zu MiB",
+                        TP_MAX_PERFETTO_PACKET_BYTES / TP_MIB);
         return present;
     }
 

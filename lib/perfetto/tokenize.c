@@ -174,7 +174,8 @@ static void read_snapshot(struct reader *reader, const struct tp_perfetto_sequen
 
     if (snapshot != NULL &&
         !tp_perfetto_add_snapshot(&reader->timeline.clocks, sequence->number, snapshot))
-        tp_lose(reader->losses, &bad_snapshot, 1);
+        tp_lose_because(reader->losses, &bad_snapshot, 1, "the limit is %d",
+                        TP_MAX_SNAPSHOT_CLOCKS);
 }
 
 /* A packet with no timestamp takes the latest so far. */

@@ -259,8 +259,10 @@ static void write_samples(struct reader *reader, struct tp_source *file)
 
         const Pprof__Sample *sample =
             tp_proto_unpack(&pprof__sample__descriptor, field.bytes, &reader->sample_arena);
-        if (sample == NULL || sample->n_location_id > TP_MAX_STACK_DEPTH)
+        if (sample == NULL)
             tp_lose(reader->tables.losses, &tp_pprof_malformed, 1);
+        else if (sample->n_location_id > TP_MAX_STACK_DEPTH)
+            tp_lose_because(reader->tables.losses, &tp_pprof_malformed, 1, TP_DEEP_STACK_TEXT);
         else if (sample->n_value != reader->columns.count)
             tp_lose(reader->tables.losses, &wrong_value_count, 1);
         else
@@ -278,7 +280,7 @@ static void write_notes(struct reader *reader)
         tp_put_span(reader->out,
                     &(struct tp_span){scalars->time_nanos,
                                       tp_sum(scalars->time_nanos, scalars->duration_nanos)});
-    for (size_t i = 0; i < reader->tables.comments.count; i++)
+    for (size_t i = 0; i < reader->tables.comments.count && comments.size <= TP_MAX_NAME_BYTES; i++)
         tp_append_format(&comments, "%s%s", i > 0 ? "\n" : "",
                          string(reader, reader->tables.comments.items[i]));
     if (comments.size > 0)

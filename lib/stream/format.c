@@ -3,12 +3,12 @@
 #include <ctype.h>
 
 #include "base/limits.h"
+#include "base/lines.h"
 #include "base/protobuf.h"
 #include "stream/header.h"
 
 /* Formats with no magic number are judged by this much of their start. */
 #define SAMPLE_SIZE (64 * TP_KIB)
-#define UTF8_MARK "\xef\xbb\xbf"
 
 static const struct {
     const char *description;
@@ -105,10 +105,9 @@ static void skip_blanks_and_comments(struct tp_cursor *text)
 
 static enum tp_format text_format(struct tp_cursor sample)
 {
-    if (tp_next_is(&sample, UTF8_MARK))
-        tp_skip(&sample, strlen(UTF8_MARK));
+    tp_skip_byte_order_mark(&sample);
     skip_blanks_and_comments(&sample);
-    if (tp_next_is(&sample, "{\"") || tp_next_is(&sample, "{ "))
+    if (tp_next_is(&sample, "{\"") || tp_next_is(&sample, "{ ") || tp_next_is(&sample, "{\t"))
         return TP_FORMAT_JSON_LINES;
 
     const uint8_t *newline = memchr(sample.next, '\n', sample.left);
@@ -192,6 +191,8 @@ enum tp_format tp_format_of(struct tp_source *source)
 
     sample = tp_source_peek(source, SAMPLE_SIZE);
     sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
+    if (tp_wide_encoding_of(sample) != NULL)
+        return TP_FORMAT_UNKNOWN;
     return is_text(sample) ? text_format(sample) : protobuf_format(sample);
 }
 
@@ -199,7 +200,10 @@ bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_erro
 {
     enum tp_format format = tp_format_of(source);
     const char *name = tp_source_name(source);
+    const char *wide_encoding = tp_wide_encoding_of(tp_source_peek(source, LONGEST_MAGIC));
 
+    if (wide_encoding != NULL)
+        return tp_fail_in(err, name, "line 1: " TP_WIDE_TEXT_FORMAT, wide_encoding);
     if (format == TP_FORMAT_UNKNOWN)
         return tp_fail_in(err, name, "this is not %s", wanted);
     return tp_fail_in(err, name, "this is %s, not %s; %s", formats[format].description, wanted,

@@ -159,6 +159,19 @@ static bool read_schema(struct open_stream *open, const struct tp_record *record
     return false;
 }
 
+static bool read_strings(struct open_stream *open, const struct tp_record *record,
+                         struct tp_error *err)
+{
+    msgpack_object_array texts = tp_object_items(tp_object_field(record->body, "texts"));
+
+    for (size_t i = 0; i < texts.size; i++) {
+        if (tp_object_bytes(texts.ptr[i]).left > TP_MAX_NAME_BYTES)
+            return tp_fail_at(err, record->offset, TP_LONG_NAME_TEXT);
+    }
+    tp_string_table_add(&open->dispatcher.strings, record->body, &open->stream.arena);
+    return true;
+}
+
 static bool read_batch(struct reading *reading, struct open_stream *open, struct tp_error *err)
 {
     struct tp_cursor name = tp_object_bytes(reading->record.kind);
@@ -183,7 +196,7 @@ static void read_content(struct reading *reading, struct open_stream *open)
     bool ok = true;
 
     if (tp_object_is(record->kind, TP_RECORD_STRINGS))
-        tp_string_table_add(&open->dispatcher.strings, record->body, &open->stream.arena);
+        ok = read_strings(open, record, &failure.error);
     else if (tp_object_is(record->kind, TP_RECORD_SCHEMA))
         ok = read_schema(open, record, &failure.error);
     else

@@ -43,6 +43,15 @@ void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, co
     free(out);
 }
 
+bool tp_writer_check_names(const struct tp_writer *out, struct tp_error *err)
+{
+    for (size_t i = 0; i < out->strings.keys.count; i++) {
+        if (out->strings.keys.items[i].size > TP_MAX_NAME_BYTES)
+            return tp_fail(err, TP_LONG_NAME_TEXT);
+    }
+    return true;
+}
+
 /* Writes the next of the new strings, about a piece's worth. */
 static void write_strings(struct tp_writer *out)
 {

@@ -29,6 +29,9 @@ struct tp_writer *tp_writer_open(struct tp_channel *channel, const struct tp_hea
 /* Writes the end record and frees the writer. `failure` is NULL for a good end, or says why not. */
 void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, const char *failure);
 
+/* Fails if a string so far is one that readers refuse. Call it before a good end. */
+TP_MUST_USE bool tp_writer_check_names(const struct tp_writer *out, struct tp_error *err);
+
 /* Ends the current batches. Call it where content decides, never where reads happen to end. */
 void tp_writer_flush(struct tp_writer *out);
 

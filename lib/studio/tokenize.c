@@ -76,19 +76,16 @@ static void keep(struct reader *reader, const SimpleperfReport__Record *record)
         reader->meta_info = record->meta_info;
 }
 
-static bool is_in_range(const SimpleperfReport__Sample *sample)
-{
-    return sample->time <= INT64_MAX && sample->n_callchain <= TP_MAX_STACK_DEPTH;
-}
-
 static void read_record(struct reader *reader, struct tp_cursor bytes)
 {
     tp_arena_reset(&reader->arena);
 
     const SimpleperfReport__Record *record = unpack(bytes, &reader->arena);
 
-    if (record == NULL || (record->sample != NULL && !is_in_range(record->sample))) {
+    if (record == NULL || (record->sample != NULL && record->sample->time > INT64_MAX)) {
         tp_lose(reader->losses, &malformed, 1);
+    } else if (record->sample != NULL && record->sample->n_callchain > TP_MAX_STACK_DEPTH) {
+        tp_lose_because(reader->losses, &malformed, 1, TP_DEEP_STACK_TEXT);
     } else if (record->sample != NULL) {
         tp_sorter_add(reader->samples, record->sample->time, bytes.next, bytes.left);
         reader->span.start = TP_MIN(reader->span.start, (int64_t)record->sample->time);
@@ -117,7 +114,11 @@ static bool read_records(struct reader *reader, struct tp_source *source, struct
         struct tp_cursor bytes =
             tp_source_take(source, size <= TP_MAX_PERF_RECORD_BYTES ? size : 0);
 
-        if (header.overrun || prefix.overrun || bytes.left != size)
+        if (size > TP_MAX_PERF_RECORD_BYTES)
+            tp_lose_because(reader->losses, &tp_cut_input, 1,
+                            "the record at byte %" PRIu64 " is over the limit of %zu MiB", offset,
+                            TP_MAX_PERF_RECORD_BYTES / TP_MIB);
+        else if (header.overrun || prefix.overrun || bytes.left != size)
             tp_lose_because(reader->losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
         if (header.overrun || bytes.left == 0)
             return true;

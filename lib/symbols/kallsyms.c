@@ -59,9 +59,7 @@ bool tp_kallsyms_read(struct tp_kallsyms *kallsyms, struct tp_source *source, st
     char *line;
 
     while (ok && (line = tp_next_line(&lines, err)) != NULL) {
-        if (strchr(line, '\r') != NULL)
-            ok = tp_fail_on_line(&lines, err, "lines end in CR alone; convert them to LF");
-        else if (!add_line(&kallsyms->table, &kallsyms->names, line))
+        if (!add_line(&kallsyms->table, &kallsyms->names, line))
             ok = tp_fail_on_line(&lines, err, "expected ADDRESS TYPE NAME, as in /proc/kallsyms");
     }
     ok = ok && !lines.failed && tp_source_finish(source, NULL, err);

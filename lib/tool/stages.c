@@ -39,6 +39,13 @@ static void on_closing(struct tp_reader *reader, struct tp_stream *stream,
                        const struct tp_failure *failure)
 {
     struct tp_run *run = reader->context;
+    struct tp_failure long_name = {0};
+
+    if (failure == NULL && !run->is_sink && !tp_writer_check_names(stream->out, &long_name.error)) {
+        tp_error_in(&long_name.error, stream->header.input);
+        failure = &long_name;
+    }
+
     const char *cause = failure != NULL ? report_failure(run, failure)
                                         : tp_run_settle(run, stream->header.input, &stream->losses,
                                                         &stream->upstream);

@@ -46,7 +46,8 @@ static void read_file(struct tp_run *run, const void *tokenizer, size_t file_num
     struct tp_tallies tallies = {0};
     const char *failure;
 
-    if (tokenize(run, tokenizer, path, &input, &err)) {
+    if (tokenize(run, tokenizer, path, &input, &err) &&
+        (input.out == NULL || tp_writer_check_names(input.out, &err))) {
         failure = tp_run_settle(run, input.name, &input.losses, &tallies);
     } else {
         tp_error_in(&err, input.name);
