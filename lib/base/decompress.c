@@ -4,6 +4,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/memory.h"
 
@@ -78,21 +79,30 @@ static size_t step_zlib(struct tp_decompressor *decompressor, struct tp_cursor *
     return (size_t)(zlib->next_out - (Bytef *)output);
 }
 
+static void run_zstd(struct tp_decompressor *decompressor, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
+{
+    size_t status = ZSTD_decompressStream(decompressor->zstd, out, in);
+
+    decompressor->complete = status == 0;
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
+        decompressor->damage = "or its zstd window is over the limit of 128 MiB";
+    else if (ZSTD_isError(status))
+        decompressor->damage = ZSTD_getErrorName(status);
+}
+
+/* A call that meets damage does not tell how much it wrote before that. So one call, given no room,
+ * decodes a single block, and a second, given no input, hands it over. */
 static size_t step_zstd(struct tp_decompressor *decompressor, struct tp_cursor *input, void *output,
                         size_t capacity)
 {
     ZSTD_inBuffer in = {.src = input->next, .size = input->left};
     ZSTD_outBuffer out = {.dst = output, .size = capacity};
 
-    if (decompressor->complete && input->left == 0)
-        return 0;
-
-    size_t status = ZSTD_decompressStream(decompressor->zstd, &out, &in);
-
+    if (input->left > 0)
+        run_zstd(decompressor, &in, &(ZSTD_outBuffer){.dst = output});
     tp_skip(input, in.pos);
-    decompressor->complete = status == 0;
-    if (ZSTD_isError(status))
-        decompressor->damage = ZSTD_getErrorName(status);
+    if (!decompressor->complete && decompressor->damage == NULL)
+        run_zstd(decompressor, &(ZSTD_inBuffer){.src = input->next}, &out);
     return out.pos;
 }
 

@@ -1,20 +1,40 @@
 #include "base/protobuf.h"
 
+#include "base/limits.h"
+
+#define TP_MAX_PROTOBUF_GROWTH 256
+#define TP_MAX_PROTOBUF_UNPACKED_BYTES (512 * TP_MIB)
+
 enum { VARINT_BITS = 7 };
 
-static void *allocate(void *arena, size_t size)
+struct budget {
+    struct tp_arena *arena;
+    size_t left;
+};
+
+static void *allocate(void *context, size_t size)
 {
-    return tp_arena_alloc(arena, size);
+    struct budget *budget = context;
+
+    if (size > budget->left)
+        return NULL;
+    budget->left -= size;
+    return tp_arena_alloc(budget->arena, size);
 }
 
-static void leave_to_arena(TP_UNUSED void *arena, TP_UNUSED void *pointer)
+static void leave_to_arena(TP_UNUSED void *context, TP_UNUSED void *pointer)
 {
 }
 
+/* protobuf-c has no limits of its own. It spends a whole struct on two bytes of input, and each
+ * time that a single message field comes again it copies the lists merged so far, which is
+ * quadratic. It recurses as deep as messages nest, so none in schemas/ may contain itself. */
 void *tp_proto_unpack(const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
                       struct tp_arena *arena)
 {
-    ProtobufCAllocator allocator = {allocate, leave_to_arena, arena};
+    size_t in_proportion = descriptor->sizeof_message + bytes.left * TP_MAX_PROTOBUF_GROWTH;
+    struct budget budget = {arena, TP_MIN(in_proportion, TP_MAX_PROTOBUF_UNPACKED_BYTES)};
+    ProtobufCAllocator allocator = {allocate, leave_to_arena, &budget};
 
     return protobuf_c_message_unpack(descriptor, &allocator, bytes.left, bytes.next);
 }
@@ -36,6 +56,7 @@ void tp_proto_pack(struct tp_buffer *buffer, const ProtobufCMessage *message)
     protobuf_c_message_pack_to_buffer(message, &appender.base);
 }
 
+/* protobuf-c keeps its own to itself. */
 static void append_varint(struct tp_buffer *buffer, uint64_t value)
 {
     for (; value >= TP_VARINT_MORE; value >>= VARINT_BITS)

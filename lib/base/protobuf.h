@@ -8,7 +8,8 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-/* Returns a message that lives in `arena`, or NULL if `bytes` do not fit the descriptor. */
+/* Returns a message that lives in `arena`, or NULL if `bytes` do not fit the descriptor or would
+ * unpack to more than the limits allow. */
 void *tp_proto_unpack(const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
                       struct tp_arena *arena);
 
