@@ -338,6 +338,15 @@ PYTHON
     assert_equal "$(ours copy/snapshot.ini)" "$(<copy/expected)"
 }
 
+@test "a section's name may be long" {
+    local name
+    name=$(printf 'buffer%.0s' {1..20})
+    copy_of arm-coresight
+    grep -q '^\[buffer0\]' copy/trace.ini
+    sed -i "s/^\[buffer0\]/[$name]/; /^buffers=/s/buffer0/$name/" copy/trace.ini
+    assert_equal "$(ours copy)" "$(<copy/expected)"
+}
+
 @test "a dump can be a part of a file, and sections can share a name" {
     copy_of M
     { echo -n junk && cat copy/1000.bin; } >copy/padded.bin

@@ -10,6 +10,7 @@
 struct reading {
     struct tp_ini *ini;
     struct tp_lines lines;
+    const char *section; /* inih keeps only the first 49 bytes of the name */
     uint64_t section_line;
     struct tp_error *err;
 };
@@ -39,19 +40,23 @@ static char *next_line(char *buffer, int size, void *context)
                         TP_MAX_SNAPSHOT_KEYS, TP_MAX_SNAPSHOT_LINE_BYTES);
         return NULL;
     }
-    if (line[0] == '[')
+    if (line[0] == '[') {
+        reading->section =
+            tp_trim(tp_arena_copy(&reading->ini->arena, line + 1, strcspn(line + 1, "]")));
         reading->section_line = reading->lines.number;
+    }
     drop_key_suffix(line);
     return memcpy(buffer, line, strlen(line) + 1);
 }
 
-static int add_entry(void *context, const char *section, const char *key, const char *value)
+static int add_entry(void *context, TP_UNUSED const char *section, const char *key,
+                     const char *value)
 {
     struct reading *reading = context;
     struct tp_ini *ini = reading->ini;
 
     TP_PUSH(ini, (struct tp_ini_entry){
-                     .section = tp_trim(tp_arena_strdup(&ini->arena, section)),
+                     .section = reading->section,
                      .key = tp_arena_strdup(&ini->arena, key),
                      .value = tp_arena_strdup(&ini->arena, value),
                      .line = reading->lines.number,
@@ -63,9 +68,11 @@ static int add_entry(void *context, const char *section, const char *key, const 
 bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_error *err)
 {
     static char comment_marks[] = ";#";
-    struct reading reading = {.ini = ini, .lines.source = tp_source_from_fd(fd, path), .err = err};
+    struct reading reading = {
+        .ini = ini, .lines.source = tp_source_from_fd(fd, path), .section = "", .err = err};
 
     ini->path = tp_arena_strdup(&ini->arena, path);
+    /* Debian's inih has these as variables. Upstream's fixes them when it is compiled. */
     ini_max_line = TP_MAX_SNAPSHOT_LINE_BYTES;
     ini_inline_comment_prefixes = comment_marks;
 

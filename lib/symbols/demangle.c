@@ -31,6 +31,8 @@ static bool try_demangling(struct tp_buffer *text, const char *symbol, demangle_
     struct output output = {.text = text};
     size_t size_before = text->size;
 
+    /* libiberty sizes arrays on the stack by the symbol, so DMGL_NO_RECURSE_LIMIT must stay off,
+     * although the limit also refuses C++ symbols of over 1,024 bytes. */
     if (setjmp(output.too_long) == 0) {
         if (demangle(symbol, DMGL_PARAMS | DMGL_ANSI, append_piece, &output))
             return true;
