@@ -87,6 +87,41 @@ C_FUNCTIONS='<(hidden|exported|main)>'
     assert_like_llvm app "$C_FUNCTIONS" stripped --symfs symfs
 }
 
+@test "sections that are compressed with zstd" {
+    local target
+    for target in aarch64-linux-gnu arm-linux-gnueabihf; do
+        clang --target=$target -O2 -g -shared -fPIC -nostdlib -fuse-ld=lld "$SOURCES/nested.c" -o app
+        $target-objcopy --compress-debug-sections=zstd app packed
+        assert_contains "$(readelf -t packed)" ZSTD
+        assert_like_llvm app "$C_FUNCTIONS" packed
+    done
+}
+
+@test "libdw is kept from opening a FIFO that DWARF names" {
+    gcc -O2 -gdwarf-4 "$SOURCES/nested.c" -o app
+    cp app twin
+    dwz -m shared.debug -M "$PWD/fifo" app twin
+    mkfifo fifo
+    # To libdw this is the same section.
+    objcopy --rename-section .gnu_debugaltlink=.zgnu_debugaltlink app
+    instructions app '<hidden>' | frames app >app.tps
+    timeout 30 frame-symbolize --inlines --lines app.tps -o named.tps
+    assert_equal "$(record-dump --kind frame --fields name named.tps | sort -u)" hidden
+}
+
+@test "a name that its section cuts short is not read on into the next section" {
+    gcc -O2 -gdwarf-4 "$SOURCES/nested.c" -o app
+    objcopy --dump-section .debug_str=strings app
+    python - <<'EOF'
+strings = open("strings", "rb").read()
+open("strings", "wb").write(strings[:strings.index(b"innermost") + len("innermo")])
+EOF
+    objcopy --update-section .debug_str=strings app
+    instructions app '<hidden>' | frames app | frame-symbolize --inlines | chains >found
+    grep -q ' < ' found
+    run -1 grep innermo found
+}
+
 @test "--inlines and --lines work alone, and add up over a saved stream" {
     gcc -O2 -g "$SOURCES/nested.c" -o app
     instructions app '<hidden>' | frames app >app.tps

@@ -245,6 +245,49 @@ EOF
     assert_equal "$(names --strict --symfs . perfetto.tps)" "$(lines hidden exported)"
 }
 
+@test "an APK may be zip64" {
+    python - "$APP" >offset <<'EOF'
+import sys
+import zipfile
+zipfile.ZIP64_LIMIT = 0
+with zipfile.ZipFile("base.apk", "w") as apk:
+    apk.writestr("classes.dex", "x" * 5000)
+    apk.write(sys.argv[1], "lib/arm64-v8a/libapp.so")
+archive = open("base.apk", "rb").read()
+# As past 4 GiB, where the narrow end record cannot say where the directory is.
+open("base.apk", "wb").write(archive[:-10] + b"\xff" * 8 + archive[-2:])
+print(archive.index(b"\x7fELF"))
+EOF
+    python -m zipfile --test base.apk
+    recorded_as "/data/app/base.apk!/lib/arm64-v8a/libapp.so"
+    assert_named --symfs .
+    recorded_as /data/app/base.apk --shift "$(<offset)"
+    assert_named --symfs .
+}
+
+@test "a binary that shrinks while in use is named as the cause, and leaves no output" {
+    cp "$APP" app
+    mkdir out
+    mkfifo stream
+    addresses app hidden | frames app >first.tps
+    addresses app exported | frames app >second.tps
+    frame-symbolize stream -o out/named.tps 2>said &
+    local pid=$! tries status=0
+    {
+        cat first.tps
+        for ((tries = 0; tries < 600; tries++)); do
+            grep -qs "$PWD/app" /proc/$pid/maps && break
+            sleep 0.1
+        done
+        : >app
+        cat second.tps || true
+    } >stream
+    wait $pid || status=$?
+    assert_equal "$(kill -l "$status")" BUS
+    assert_one_line "$(<said)" "frame-symbolize: a binary shrank"
+    assert_equal "$(ls -A out)" ""
+}
+
 @test "the vdso is this machine's own, if its build id matches" {
     python - <<'EOF' || skip "this system has no vdso"
 import ctypes

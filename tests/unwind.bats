@@ -126,6 +126,10 @@ assert_spin_stacks() {
     objcopy --add-gnu-debuglink subject.debug bare subject
     assert_equal "$(stacks <rows)" "$CHAIN;leaf 1"
 
+    objcopy --compress-debug-sections=zstd subject.debug
+    objcopy --add-gnu-debuglink subject.debug bare subject
+    assert_equal "$(stacks <rows)" "$CHAIN;leaf 1"
+
     xz subject.debug
     objcopy --add-section .gnu_debugdata=subject.debug.xz bare subject
     assert_equal "$(stacks <rows)" "$CHAIN;leaf 1"

@@ -1,10 +1,14 @@
 #include "symbols/binary.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/output.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "symbols/apk.h"
 
@@ -27,6 +31,7 @@ static struct tp_cursor take_note_field(struct tp_cursor *notes, uint32_t size)
     return field;
 }
 
+/* gelf_getnote() needs an ELF file, and the notes of a running kernel come without one. */
 char *tp_build_id_in_notes(struct tp_cursor notes)
 {
     struct tp_buffer hex = {0};
@@ -124,6 +129,18 @@ static struct tp_binary *read_headers(struct tp_binary *binary, const char *path
     return binary;
 }
 
+/* Even a private mapping loses the pages that its file loses, and `cp` empties a file first. */
+static void on_lost_page(int signal_number)
+{
+    static const char cause[] = ": a binary shrank or became unreadable while it was in use\n";
+    const char *program = tp_program_name();
+    const struct iovec line[] = {{(void *)program, strlen(program)},
+                                 {(void *)cause, sizeof cause - 1}};
+    TP_UNUSED ssize_t written = writev(STDERR_FILENO, line, TP_COUNT_OF(line));
+
+    tp_die_of_signal(signal_number);
+}
+
 struct tp_cursor tp_map_file(const char *path)
 {
     int fd = tp_open_regular(path);
@@ -132,6 +149,7 @@ struct tp_cursor tp_map_file(const char *path)
 
     if (fd < 0)
         return (struct tp_cursor){0};
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_lost_page}, NULL);
     /* Writable, because libelf edits the header of a section that it decompresses. */
     if (fstat(fd, &status) == 0)
         bytes =
@@ -195,6 +213,9 @@ void tp_binary_close(struct tp_binary *binary)
     tp_binary_close(binary->shared_debug_file);
     elf_end(binary->elf);
     tp_unmap_file(binary->mapped_file);
+    for (size_t i = 0; i < binary->plain_sections.count; i++)
+        free(binary->plain_sections.items[i]);
+    free(binary->plain_sections.items);
     free(binary->copy);
     free(binary->segments.items);
     free(binary->build_id);

@@ -36,6 +36,7 @@ struct tp_binary {
     /* The rest is for lib/symbols. */
     struct tp_cursor mapped_file;
     void *copy;
+    TP_VEC(void *) plain_sections; /* those that were decompressed without libelf */
     bool debug_file_sought;
     struct tp_binary *debug_file;
     struct tp_binary *shared_debug_file;
@@ -48,7 +49,8 @@ struct tp_member {
     uint64_t offset;  /* of any of its bytes, from the start of the archive */
 };
 
-/* Maps a private copy of a regular file. The cursor is empty if that fails. */
+/* Maps a private copy of a regular file. The cursor is empty if that fails. If the file shrinks
+ * and the lost part is then read, the process says so and dies of SIGBUS. */
 struct tp_cursor tp_map_file(const char *path);
 void tp_unmap_file(struct tp_cursor file);
 

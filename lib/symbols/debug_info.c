@@ -1,12 +1,12 @@
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/ranges.h"
+#include "symbols/dwarf.h"
 #include "symbols/finder.h"
 #include "symbols/line_table.h"
 
@@ -73,16 +73,16 @@ static bool add_ranges(struct tp_ranges *ranges, Dwarf_Die *die, uint64_t value)
 
 /* Opening */
 
-/* Without this libdw would search for the file itself, and knows nothing of --symfs. */
+/* libdw could search for the file itself, but knows nothing of --symfs. */
 static bool attach_shared_file(struct tp_debug_info *info, struct tp_binary *file)
 {
     if (!tp_binary_has_section(file, ".gnu_debugaltlink"))
         return true;
 
-    const struct tp_binary *shared = tp_find_shared_debug_file(file);
+    struct tp_binary *shared = tp_find_shared_debug_file(file);
 
     if (shared != NULL)
-        info->shared = dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL);
+        info->shared = tp_begin_dwarf(shared);
     if (info->shared != NULL)
         dwarf_setalt(info->dwarf, info->shared);
     return info->shared != NULL;
@@ -99,22 +99,6 @@ static struct tp_cursor debug_section(const struct tp_binary *file, const char *
     free(plain);
     free(marked);
     return bytes;
-}
-
-/* libdw decompresses every section when it starts, and these large ones are of no use here. */
-static void hide_unused_sections(const struct tp_binary *file)
-{
-    static const char *const names[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
-                                        ".debug_macinfo", ".debug_pubnames", ".debug_pubtypes"};
-
-    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
-        GElf_Shdr header;
-        Elf_Scn *section = tp_binary_section(file, names[i], &header);
-
-        header.sh_type = SHT_NOBITS;
-        if (section != NULL)
-            gelf_update_shdr(section, &header);
-    }
 }
 
 /* clang writes no .debug_aranges, so each unit is asked for its own ranges. */
@@ -135,10 +119,9 @@ struct tp_debug_info *tp_debug_info_open(struct tp_binary *file)
 {
     struct tp_debug_info *info = TP_NEW(struct tp_debug_info);
 
-    hide_unused_sections(file);
     /* A kernel module's DWARF means nothing until it is relocated. */
     if (file->type != ET_REL)
-        info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+        info->dwarf = tp_begin_dwarf(file);
     if (info->dwarf == NULL || !attach_shared_file(info, file)) {
         tp_debug_info_close(info);
         return NULL;
@@ -242,8 +225,10 @@ static Dwarf_Die root_of_scopes(struct tp_debug_info *info, struct unit *unit)
     if (fd < 0)
         return (Dwarf_Die){0};
     close(fd);
-    if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0)
+    if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 ||
+        split.cu == NULL)
         return (Dwarf_Die){0};
+    tp_guard_dwarf(dwarf_cu_getdwarf(split.cu));
     return split;
 }
 

@@ -1,6 +1,7 @@
 #include "unwind/cfi.h"
 
 #include "base/map.h"
+#include "symbols/dwarf.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/finder.h"
 #include "unwind/compile.h"
@@ -55,11 +56,11 @@ void tp_release_cfi(void)
 
 /* libdw decompresses every debug section of a file that it opens, so it gets only those that have
  * the one we want. */
-static Dwarf *open_debug_frame(const struct tp_binary *file)
+static Dwarf *open_debug_frame(struct tp_binary *file)
 {
     if (file == NULL || !tp_binary_has_section(file, ".debug_frame"))
         return NULL;
-    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    return tp_begin_dwarf(file);
 }
 
 /* Android's libraries and compiled apps keep the section in their MiniDebugInfo. */

@@ -1,0 +1,144 @@
+#include "symbols/dwarf.h"
+
+#include "base/buffer.h"
+#include "base/decompress.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+/* libelf refuses a section that claims to have been compressed more than this. */
+enum { LIBELF_MAX_RATIO = 1032 };
+
+static const char *name_of(Elf *elf, const GElf_Shdr *header)
+{
+    size_t names;
+    const char *name =
+        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+
+    return name != NULL ? name : "";
+}
+
+/* libdw decompresses every section when it starts, and these large ones are of no use here. */
+static bool is_unused(const char *name)
+{
+    static const char *const names[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
+                                        ".debug_macinfo", ".debug_pubnames", ".debug_pubtypes"};
+
+    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
+        if (tp_equal(name, names[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Returns NULL unless `packed` holds exactly `size` bytes. */
+static void *unpack_zstd(struct tp_cursor packed, uint64_t size)
+{
+    const size_t step = 256 * TP_KIB;
+    struct tp_decompressor *decompressor = tp_decompressor_create(TP_CODEC_ZSTD);
+    struct tp_buffer plain = {0};
+    size_t produced;
+
+    do {
+        produced = tp_decompress(decompressor, &packed, tp_buffer_extend(&plain, step), step);
+        plain.size -= step - produced;
+    } while (produced > 0 && plain.size <= size);
+
+    bool is_whole = plain.size == size && tp_decompressor_is_complete(decompressor);
+
+    tp_decompressor_destroy(decompressor);
+    if (is_whole)
+        return tp_resize(plain.bytes, size, 1);
+    tp_buffer_deinit(&plain);
+    return NULL;
+}
+
+/* Before version 0.189, libelf knows only zlib. It never frees a buffer that it is given. */
+static void decompress_if_zstd(struct tp_binary *file, Elf_Scn *section, GElf_Shdr *header)
+{
+    GElf_Chdr compression;
+
+    if (gelf_getchdr(section, &compression) == NULL || compression.ch_type != ELFCOMPRESS_ZSTD)
+        return;
+
+    Elf_Data *data = elf_getdata(section, NULL);
+    struct tp_cursor packed = tp_cursor_over(data->d_buf, data->d_size);
+
+    tp_skip(&packed, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    if (compression.ch_size / LIBELF_MAX_RATIO > packed.left)
+        return;
+
+    void *plain = unpack_zstd(packed, compression.ch_size);
+
+    if (plain == NULL)
+        return;
+    TP_PUSH(&file->plain_sections, plain);
+    data->d_buf = plain;
+    data->d_size = compression.ch_size;
+    data->d_type = ELF_T_BYTE;
+    header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    gelf_update_shdr(section, header);
+}
+
+static void prepare_sections(struct tp_binary *file)
+{
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+
+    while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header)) {
+        const char *name = name_of(file->elf, &header);
+
+        if (is_unused(name)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        } else if (tp_starts_with(name, ".debug_")) {
+            decompress_if_zstd(file, section, &header);
+        }
+    }
+}
+
+static bool holds_strings(const char *name)
+{
+    return tp_ends_with(name, "debug_str") || tp_ends_with(name, "debug_line_str") ||
+           tp_ends_with(name, "debug_str.dwo") || tp_ends_with(name, "debug_line_str.dwo");
+}
+
+/* libdw 0.188 returns a string without looking for its end. It reads through this same Elf_Data. */
+static void drop_unended_string(Elf_Data *data)
+{
+    if (data == NULL || data->d_buf == NULL)
+        return;
+
+    const char *strings = data->d_buf;
+
+    while (data->d_size > 0 && strings[data->d_size - 1] != '\0')
+        data->d_size--;
+}
+
+void tp_guard_dwarf(Dwarf *dwarf)
+{
+    Elf *elf = dwarf_getelf(dwarf);
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+
+    /* With no shared file set, libdw would open whatever path the DWARF names, even a FIFO's. */
+    dwarf_setalt(dwarf, dwarf);
+    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+        if (holds_strings(name_of(elf, &header)) && !(header.sh_flags & SHF_COMPRESSED))
+            drop_unended_string(elf_getdata(section, NULL));
+    }
+}
+
+Dwarf *tp_begin_dwarf(struct tp_binary *file)
+{
+    prepare_sections(file);
+
+    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+    if (dwarf != NULL)
+        tp_guard_dwarf(dwarf);
+    return dwarf;
+}

@@ -1,0 +1,15 @@
+/* Opens DWARF with libdw, and makes up for what that library leaves unchecked or cannot read. */
+#ifndef TP_SYMBOLS_DWARF_H
+#define TP_SYMBOLS_DWARF_H
+
+#include <elfutils/libdw.h>
+
+#include "symbols/binary.h"
+
+/* Returns NULL if the file has no DWARF. End the result with dwarf_end() before closing `file`. */
+Dwarf *tp_begin_dwarf(struct tp_binary *file);
+
+/* Does for DWARF that libdw opened by itself, as it does a .dwo file, what can still be done. */
+void tp_guard_dwarf(Dwarf *dwarf);
+
+#endif
