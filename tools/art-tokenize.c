@@ -1,6 +1,15 @@
 #include "art/tokenize.h"
 #include "tool/tool.h"
 
+static bool totals_only;
+
+static const struct tp_option options[] = {
+    {"totals", NULL,
+     "write only each stack's sum: the same as a frame-intern --totals after it, and faster",
+     .flag = &totals_only},
+    {0},
+};
+
 static const struct tp_tool tool = {
     .name = "art-tokenize",
     .summary = "read Android method traces",
@@ -9,11 +18,17 @@ static const struct tp_tool tool = {
         "versions 1 to 3, buffered or streamed, and 4 and 5 from Android 15 on; from a file\n"
         "or a pipe; plain, gzip or zstd. A trace that is cut short gives its whole records\n"
         "and a warning.\n",
-    .example = "  art-tokenize app.trace | frame-intern --totals | stack-fold > app.folded\n",
+    .example = "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
+               "  art-tokenize app.trace | frame-intern | perfetto-export -o app.pftrace\n",
+    .options = options,
 };
+
+static bool tokenize(struct tp_input *input, struct tp_error *err)
+{
+    return tp_art_tokenize(input, totals_only, err);
+}
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, &(struct tp_tokenizer){.tokenize = tp_art_tokenize}, argc,
-                             argv);
+    return tp_tokenizer_main(&tool, &(struct tp_tokenizer){.tokenize = tokenize}, argc, argv);
 }

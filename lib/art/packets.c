@@ -268,7 +268,7 @@ static bool read_pass(struct reader *reader, struct tp_error *err)
 {
     struct tp_source *source = reader->trace->source;
 
-    while (!tp_source_at_end(source)) {
+    while (!reader->trace->stopped && !tp_source_at_end(source)) {
         uint64_t offset = tp_source_offset(source);
         struct packet packet;
         bool ok = read_head(tp_source_peek(source, LONGEST_PACKET_HEAD), &packet);

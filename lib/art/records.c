@@ -62,49 +62,59 @@ static bool is_blank(const struct reader *reader, const uint8_t *record)
            tp_art_thread_name(&reader->trace->keys, 0)[0] == '\0';
 }
 
-/* Takes records from the buffered bytes until they run out or an op comes. */
-static TP_ALWAYS_INLINE void take_records(const struct reader *reader, struct tp_cursor *bytes,
-                                          size_t thread_size, bool dual)
+/* Decodes up to `most` records, which the caller has checked are there. Stops before one of thread
+ * 0, which may be no record, unless that is the first. Returns their number. */
+static TP_ALWAYS_INLINE size_t decode_records(const uint8_t *records, size_t most,
+                                              size_t record_size, size_t thread_size, bool dual,
+                                              struct tp_art_event *events)
 {
-    while (bytes->left >= reader->record_size) {
-        struct tp_cursor record = *bytes;
-        struct tp_art_event event = {.tid = (uint32_t)tp_uint(&record, thread_size)};
+    size_t fields_size = thread_size + (dual ? 3 : 2) * sizeof(uint32_t); /* at most a record */
 
-        if (event.tid == 0 && reader->streamed)
-            return;
-        if (TP_UNLIKELY(event.tid == 0) && is_blank(reader, bytes->next)) {
-            tp_lose(reader->trace->losses, &blank_record, 1);
-            tp_skip(bytes, reader->record_size);
-            continue;
-        }
+    for (size_t i = 0; i < most; i++) {
+        struct tp_cursor record = tp_cursor_over(records + i * record_size, fields_size);
+        uint32_t tid = thread_size == sizeof(uint8_t) ? tp_u8(&record) : tp_u16(&record);
+
+        if (TP_UNLIKELY(tid == 0) && i > 0)
+            return i;
 
         uint32_t word = tp_u32(&record);
-        event.method = word & ~(uint32_t)TP_ART_ACTION_MASK;
-        event.action = word & TP_ART_ACTION_MASK;
-        event.cpu_time = tp_u32(&record);
-        event.time = dual ? tp_u32(&record) : event.cpu_time;
-        tp_skip(bytes, reader->record_size);
-        if (reader->wants_events)
-            tp_art_add_event(reader->trace, event);
+        uint32_t first_time = tp_u32(&record);
+
+        events[i] = (struct tp_art_event){.method = word & ~(uint32_t)TP_ART_ACTION_MASK,
+                                          .time = dual ? tp_u32(&record) : first_time,
+                                          .cpu_time = first_time,
+                                          .tid = tid,
+                                          .action = word & TP_ART_ACTION_MASK};
     }
+    return most;
 }
 
+/* Reads at least the next record, which is whole. */
 static void read_buffered_records(const struct reader *reader)
 {
-    struct tp_source *source = reader->trace->source;
-    struct tp_cursor bytes = tp_source_peek(source, reader->record_size);
-    uint64_t offset = tp_source_offset(source);
-    bool dual = reader->trace->clock == TP_ART_CLOCK_DUAL;
+    struct tp_art_trace *trace = reader->trace;
+    size_t size = reader->record_size;
+    struct tp_cursor bytes = tp_source_peek(trace->source, size);
+    uint64_t offset = tp_source_offset(trace->source);
+    struct tp_art_event *events = &trace->pending[trace->pending_count];
+    bool dual = trace->clock == TP_ART_CLOCK_DUAL;
 
-    if (offset + reader->record_size <= reader->declared_end) /* pause there, to see what follows */
+    if (is_blank(reader, bytes.next)) {
+        tp_lose(trace->losses, &blank_record, 1);
+        tp_source_skip(trace->source, size);
+        return;
+    }
+    if (offset + size <= reader->declared_end) /* pause there, to see what follows */
         bytes.left = TP_MIN(bytes.left, reader->declared_end - offset);
 
-    size_t available = bytes.left;
+    size_t count = TP_MIN(bytes.left / size, TP_ART_EVENTS_AT_ONCE - trace->pending_count);
     if (reader->thread_size == sizeof(uint16_t) && dual) /* nearly every trace: a loop of its own */
-        take_records(reader, &bytes, sizeof(uint16_t), true);
+        count = decode_records(bytes.next, count, size, sizeof(uint16_t), true, events);
     else
-        take_records(reader, &bytes, reader->thread_size, dual);
-    tp_source_skip(source, available - bytes.left);
+        count = decode_records(bytes.next, count, size, reader->thread_size, dual, events);
+    tp_source_skip(trace->source, count * size);
+    if (reader->wants_events)
+        tp_art_count_events(trace, count);
 }
 
 static enum ending read_op(const struct reader *reader)
@@ -146,7 +156,7 @@ static enum ending read_items(const struct reader *reader)
     struct tp_source *source = reader->trace->source;
     enum ending ending = NOT_ENDED;
 
-    while (ending == NOT_ENDED) {
+    while (ending == NOT_ENDED && !reader->trace->stopped) {
         struct tp_cursor next = tp_source_peek(source, reader->record_size);
         size_t available = next.left;
 

@@ -5,7 +5,7 @@
 
 #include "art/trace.h"
 #include "base/text.h"
-#include "profile/weights.h"
+#include "profile/calls.h"
 #include "stream/format.h"
 
 #define WRAP ((int64_t)1 << 32)
@@ -13,7 +13,9 @@
 enum {
     NANOSECONDS_PER_MICROSECOND = 1000,
     RECORDS_TO_JUDGE_SAMPLING = 65536,
-    METHOD_CACHE_SIZE = 16384,
+    METHOD_STEP = 4,
+    NUMBERED_METHODS = 1 << 18,
+    EVENT_ID = 1,
 };
 
 static const struct tp_cause undeclared_method = {
@@ -35,20 +37,24 @@ struct thread {
     struct tp_art_event previous; /* while judging whether the trace is sampled */
 };
 
-struct cached_method {
-    uint64_t art_id;
-    uint32_t id;
+/* What takes the place of `method` and `call` rows when only totals are wanted. */
+struct summing {
+    struct tp_calls calls;
+    struct tp_callsites callsites;
+    struct tp_totals totals;
 };
 
 struct tokenizer {
     struct tp_input *input;
+    struct tp_error *err;
     struct tp_art_trace trace;
+    struct summing *summing; /* NULL to write each call */
 
     struct tp_map thread_ids;
     TP_VEC(struct thread) threads; /* by id - 1 */
 
     struct tp_map method_ids;
-    struct cached_method *method_cache;
+    uint32_t *numbered_method_ids;
     TP_VEC(uint64_t) undeclared;
 
     int64_t latest_time;
@@ -118,10 +124,14 @@ static uint32_t define_method(struct tokenizer *tokenizer, uint64_t art_id)
         snprintf(digits, sizeof digits, "0x%" PRIx64, art_id);
         TP_PUSH(&tokenizer->undeclared, art_id);
     }
-    return tp_define_method(tokenizer->input->out, &method);
+    if (tokenizer->summing == NULL)
+        return tp_define_method(tokenizer->input->out, &method);
+    method.id = (uint32_t)tokenizer->method_ids.count + 1;
+    tp_calls_add_method(&tokenizer->summing->calls, tokenizer->input->out, &method);
+    return method.id;
 }
 
-static uint32_t add_method(struct tokenizer *tokenizer, uint64_t art_id)
+static TP_NEVER_INLINE uint32_t add_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
     uint32_t id = (uint32_t)tp_map_get(&tokenizer->method_ids, art_id);
 
@@ -132,30 +142,40 @@ static uint32_t add_method(struct tokenizer *tokenizer, uint64_t art_id)
     return id;
 }
 
-/* Methods are written on first use: some layouts declare whole classes, called or not. Their ids
- * are mostly small multiples of 4, which the cache in front of the map holds without collisions. */
-static uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_id)
+/* Methods are written on first use: some layouts declare whole classes, called or not. Most layouts
+ * number them in steps of 4, so an array in front of the map holds nearly all. */
+static inline uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
-    struct cached_method *cached = &tokenizer->method_cache[art_id / 4 % METHOD_CACHE_SIZE];
+    if (art_id % METHOD_STEP != 0 || art_id / METHOD_STEP >= NUMBERED_METHODS)
+        return add_method(tokenizer, art_id);
 
-    if (TP_UNLIKELY(cached->art_id != art_id || cached->id == 0))
-        *cached = (struct cached_method){art_id, add_method(tokenizer, art_id)};
-    return cached->id;
+    uint32_t *id = &tokenizer->numbered_method_ids[art_id / METHOD_STEP];
+
+    if (TP_UNLIKELY(*id == 0))
+        *id = add_method(tokenizer, art_id);
+    return *id;
 }
 
 /* Returns a 32-bit time in nanoseconds. A drop of more than half the range is a wrap. A smaller one
  * is passed on as it is, and the next time is compared with the one before it. */
 static int64_t unwrap(int64_t *latest, uint32_t time)
 {
-    int64_t step = (int64_t)time - (uint32_t)*latest;
+    uint32_t forward = time - (uint32_t)*latest;
+    int64_t unwrapped = tp_sum(*latest, forward);
 
-    if (TP_UNLIKELY(step < -WRAP / 2))
-        step += WRAP;
-
-    int64_t unwrapped = tp_sum(*latest, step);
-    if (step > 0)
+    if (TP_UNLIKELY(forward >= WRAP / 2) && time < (uint32_t)*latest)
+        unwrapped = tp_difference(unwrapped, WRAP);
+    else
         *latest = unwrapped;
     return (int64_t)((uint64_t)unwrapped * NANOSECONDS_PER_MICROSECOND);
+}
+
+static int64_t read_clock(int64_t *latest, uint64_t time, bool wraps)
+{
+    if (wraps)
+        return unwrap(latest, (uint32_t)time);
+    *latest = TP_MAX(*latest, (int64_t)time);
+    return (int64_t)time;
 }
 
 /* No flag marks a sampled trace. Its runtime writes the difference between two stacks as exits and
@@ -181,40 +201,80 @@ static bool is_sampled(const struct tokenizer *tokenizer)
            tokenizer->instant_calls * 100 < tokenizer->judged;
 }
 
-static void on_events(void *context, const struct tp_art_event *events, size_t count)
+/* Makes calls of the first events, as far as they are of one thread, and returns their number. */
+static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wraps,
+                                           enum tp_art_clock clock,
+                                           const struct tp_art_event *events, size_t most,
+                                           struct tp_call *calls)
 {
-    struct tokenizer *tokenizer = context;
-    struct tp_writer *out = tokenizer->input->out;
-    enum tp_art_clock clock = tokenizer->trace.clock;
-    bool wraps = tokenizer->trace.wraps;
-    struct thread *thread = NULL;
-    struct tp_call call = {0};
+    uint32_t thread_id = look_up_thread(tokenizer, events);
+    struct thread *thread = &tokenizer->threads.items[thread_id - 1];
+    int64_t time = thread->time;
+    int64_t cpu_time = thread->cpu_time;
+    uint32_t tid = thread->tid;
+    const struct tp_art_event *end = events + most;
+    struct tp_call *next = calls;
 
-    for (const struct tp_art_event *event = events; event < events + count; event++) {
-        if (thread == NULL || thread->tid != event->tid) {
-            call.thread_id = look_up_thread(tokenizer, event);
-            thread = &tokenizer->threads.items[call.thread_id - 1];
-        }
-        if (TP_UNLIKELY(tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING))
-            judge_sampling(tokenizer, thread, event);
+    for (const struct tp_art_event *event = events; event < end && event->tid == tid; event++) {
+        struct tp_call call = {.thread_id = thread_id,
+                               .method_id = look_up_method(tokenizer, event->method),
+                               .action = (enum tp_call_action)event->action};
 
-        call.ts = wraps ? unwrap(&thread->time, (uint32_t)event->time) : (int64_t)event->time;
+        call.ts = read_clock(&time, event->time, wraps);
         if (clock == TP_ART_CLOCK_DUAL)
-            call.cpu_ts = wraps ? unwrap(&thread->cpu_time, (uint32_t)event->cpu_time)
-                                : (int64_t)event->cpu_time;
+            call.cpu_ts = read_clock(&cpu_time, event->cpu_time, wraps);
         else if (clock == TP_ART_CLOCK_CPU)
             call.cpu_ts = call.ts;
-        call.method_id = look_up_method(tokenizer, event->method);
-        call.action = (enum tp_call_action)event->action;
-        tp_put_call(out, &call);
-        tokenizer->latest_time = TP_MAX(tokenizer->latest_time, wraps ? thread->time : call.ts);
+        *next++ = call;
     }
+
+    size_t count = (size_t)(next - calls);
+    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
+        judge_sampling(tokenizer, thread, &events[i]);
+    thread->time = time;
+    thread->cpu_time = cpu_time;
+    tokenizer->latest_time = TP_MAX(tokenizer->latest_time, time);
+    return count;
+}
+
+static struct tp_call_output output_of(const struct tokenizer *tokenizer)
+{
+    return (struct tp_call_output){.out = tokenizer->input->out,
+                                   .callsites = &tokenizer->summing->callsites,
+                                   .totals = &tokenizer->summing->totals,
+                                   .event_id = EVENT_ID};
+}
+
+static bool on_events(void *context, const struct tp_art_event *events, size_t count)
+{
+    struct tokenizer *tokenizer = context;
+    enum tp_art_clock clock = tokenizer->trace.clock;
+    bool wraps = tokenizer->trace.wraps;
+    struct tp_call calls[TP_ART_EVENTS_AT_ONCE];
+
+    for (size_t done = 0; done < count;) {
+        size_t left = count - done;
+
+        if (wraps && clock == TP_ART_CLOCK_DUAL) /* nearly every trace: a loop of its own */
+            done +=
+                convert_run(tokenizer, true, TP_ART_CLOCK_DUAL, &events[done], left, &calls[done]);
+        else
+            done += convert_run(tokenizer, wraps, clock, &events[done], left, &calls[done]);
+    }
+    if (tokenizer->summing == NULL) {
+        for (size_t i = 0; i < count; i++)
+            tp_put_call(tokenizer->input->out, &calls[i]);
+        return true;
+    }
+    tp_calls_add_threads(&tokenizer->summing->calls, (uint32_t)tokenizer->threads.count);
+    return tp_calls_follow(&tokenizer->summing->calls, output_of(tokenizer), calls, count,
+                           tokenizer->err);
 }
 
 static struct tp_event describe_event(const struct tokenizer *tokenizer)
 {
     return (struct tp_event){
-        .id = 1,
+        .id = EVENT_ID,
         .name = TP_METHODS_EVENT,
         .type = TP_EVENT_CALLS,
         .unit = "nanoseconds",
@@ -263,16 +323,23 @@ static void finish(struct tokenizer *tokenizer)
 
         tp_lose(trace->losses, is_late ? &late_method : &undeclared_method, 1);
     }
+    if (tokenizer->summing != NULL) {
+        tp_calls_close(&tokenizer->summing->calls, output_of(tokenizer), trace->losses);
+        tp_totals_write(&tokenizer->summing->totals, out);
+    }
 }
 
-bool tp_art_tokenize(struct tp_input *input, struct tp_error *err)
+bool tp_art_tokenize(struct tp_input *input, bool totals_only, struct tp_error *err)
 {
     if (tp_format_of(input->source) != TP_FORMAT_ART)
         return tp_fail_format(input->source, "an ART method trace", err);
 
+    struct summing summing = {0};
     struct tokenizer tokenizer = {
         .input = input,
-        .method_cache = tp_alloc(METHOD_CACHE_SIZE, sizeof(struct cached_method)),
+        .err = err,
+        .summing = totals_only ? &summing : NULL,
+        .numbered_method_ids = tp_alloc(NUMBERED_METHODS, sizeof(uint32_t)),
         .trace = {.source = input->source,
                   .losses = &input->losses,
                   .context = &tokenizer,
@@ -286,8 +353,11 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_error *err)
     tp_art_keys_deinit(&tokenizer.trace.keys);
     tp_map_deinit(&tokenizer.thread_ids);
     tp_map_deinit(&tokenizer.method_ids);
-    free(tokenizer.method_cache);
+    free(tokenizer.numbered_method_ids);
     free(tokenizer.threads.items);
     free(tokenizer.undeclared.items);
+    tp_calls_deinit(&summing.calls);
+    tp_callsites_deinit(&summing.callsites);
+    tp_totals_deinit(&summing.totals);
     return ok;
 }

@@ -4,6 +4,7 @@
 
 #include "stream/input.h"
 
-TP_MUST_USE bool tp_art_tokenize(struct tp_input *input, struct tp_error *err);
+/* With `totals_only`, writes what frame-intern --totals would make of those rows. */
+TP_MUST_USE bool tp_art_tokenize(struct tp_input *input, bool totals_only, struct tp_error *err);
 
 #endif

@@ -20,7 +20,8 @@ static const struct tp_cause bad_line = {
 
 void tp_art_flush_events(struct tp_art_trace *trace)
 {
-    trace->on_events(trace->context, trace->pending, trace->pending_count);
+    if (!trace->stopped)
+        trace->stopped = !trace->on_events(trace->context, trace->pending, trace->pending_count);
     trace->event_count += trace->pending_count;
     trace->pending_count = 0;
 }
@@ -105,5 +106,5 @@ bool tp_art_read(struct tp_art_trace *trace, struct tp_error *err)
     tp_art_flush_events(trace);
     tp_lose(trace->losses, &overflow, trace->keys.overflowed);
     tp_lose(trace->losses, &bad_line, trace->keys.bad_lines);
-    return true;
+    return !trace->stopped;
 }

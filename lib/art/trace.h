@@ -17,6 +17,8 @@ enum { TP_ART_ACTION_MASK = 3, TP_ART_VERSION_MASK = 0x0f, TP_ART_STREAMED = 0xf
 /* The method of an exit that leaves whichever call is on top. */
 #define TP_ART_TOP_METHOD UINT64_MAX
 
+enum { TP_ART_EVENTS_AT_ONCE = 256 };
+
 struct tp_art_event {
     uint64_t method;
     uint64_t time;     /* wall time since the start, or CPU time where that is the only clock */
@@ -31,7 +33,8 @@ struct tp_art_trace {
     struct tp_losses *losses;
     void *context;
     void (*on_start)(void *context); /* the fields below are known, but for late keys */
-    void (*on_events)(void *context, const struct tp_art_event *events, size_t count);
+    /* Returns false to stop the reading, with the error set. */
+    bool (*on_events)(void *context, const struct tp_art_event *events, size_t count);
 
     struct tp_art_keys keys;
     bool keys_came_late; /* some were read after events that they describe */
@@ -39,9 +42,10 @@ struct tp_art_trace {
     bool wraps;        /* times are 32-bit microseconds; otherwise they are nanoseconds */
     uint64_t start_ns; /* on the realtime clock for Dalvik, and the monotonic one for ART */
 
-    struct tp_art_event pending[256];
+    struct tp_art_event pending[TP_ART_EVENTS_AT_ONCE];
     size_t pending_count;
     uint64_t event_count;
+    bool stopped;
 };
 
 /* Reads to the end. Damage after the header loses what follows it, and is counted. */
@@ -55,11 +59,18 @@ TP_MUST_USE bool tp_art_read_packets(struct tp_art_trace *trace, struct tp_error
 
 void tp_art_flush_events(struct tp_art_trace *trace);
 
+/* Takes in events that were written right after the pending ones. */
+static inline void tp_art_count_events(struct tp_art_trace *trace, size_t count)
+{
+    trace->pending_count += count;
+    if (trace->pending_count == TP_ART_EVENTS_AT_ONCE)
+        tp_art_flush_events(trace);
+}
+
 static inline void tp_art_add_event(struct tp_art_trace *trace, struct tp_art_event event)
 {
-    trace->pending[trace->pending_count++] = event;
-    if (trace->pending_count == TP_COUNT_OF(trace->pending))
-        tp_art_flush_events(trace);
+    trace->pending[trace->pending_count] = event;
+    tp_art_count_events(trace, 1);
 }
 
 /* Reads a summary's text into the keys, as far as it goes. Returns false if it is cut. */

@@ -10,6 +10,7 @@
 #define TP_PRINTF(format_index, first_argument)                                                    \
     __attribute__((format(printf, format_index, first_argument)))
 #define TP_ALWAYS_INLINE inline __attribute__((always_inline))
+#define TP_NEVER_INLINE __attribute__((noinline))
 #define TP_UNUSED __attribute__((unused))
 #define TP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

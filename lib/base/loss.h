@@ -18,6 +18,7 @@ struct tp_cause {
     enum tp_severity severity;
     const char *message; /* shown as "MESSAGE: COUNT", so name what is counted, in the plural */
     bool uncounted;      /* shown as "MESSAGE" alone: for what happens once, such as a cut */
+    const char *stage;   /* that it is counted under; NULL for the tool that counts it */
 };
 
 struct tp_loss {

@@ -12,18 +12,23 @@ static const struct {
     struct tp_cause cause;
     const char *remedy;
 } lacks[LACK_COUNT] = {
-    [LACKS_FILE] = {{"etm_missing_binary", TP_WARNING,
-                     "gaps where the trace enters a binary that was not found", false},
+    [LACKS_FILE] = {{.name = "etm_missing_binary",
+                     .severity = TP_WARNING,
+                     .message = "gaps where the trace enters a binary that was not found"},
                     "name the folder that holds it with --symfs DIR"},
-    [LACKS_KERNEL] = {{"etm_missing_kernel", TP_WARNING,
-                       "gaps where the trace enters the kernel, whose image was not found", false},
+    [LACKS_KERNEL] = {{.name = "etm_missing_kernel",
+                       .severity = TP_WARNING,
+                       .message =
+                           "gaps where the trace enters the kernel, whose image was not found"},
                       "give it with --vmlinux FILE"},
-    [LACKS_BUILD] = {{"etm_other_build", TP_WARNING,
-                      "gaps where the trace enters a binary of which only another build was found",
-                      false},
-                     "give the recorded one with --symfs DIR or --vmlinux FILE"},
-    [LACKS_MEMORY] = {{"etm_missing_code", TP_WARNING,
-                       "gaps where the trace enters code that no file or dump holds", false},
+    [LACKS_BUILD] =
+        {{.name = "etm_other_build",
+          .severity = TP_WARNING,
+          .message = "gaps where the trace enters a binary of which only another build was found"},
+         "give the recorded one with --symfs DIR or --vmlinux FILE"},
+    [LACKS_MEMORY] = {{.name = "etm_missing_code",
+                       .severity = TP_WARNING,
+                       .message = "gaps where the trace enters code that no file or dump holds"},
                       "each ends at the next address in the trace"},
 };
 

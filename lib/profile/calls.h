@@ -9,28 +9,47 @@
 #ifndef TP_PROFILE_CALLS_H
 #define TP_PROFILE_CALLS_H
 
+#include "profile/call_sums.h"
 #include "profile/stacks.h"
 
-/* Zeroed is empty. The stream keeps events. */
+/* Zeroed is empty. */
 struct tp_calls {
     TP_VEC(struct tp_call_stack) threads; /* by thread id */
     TP_VEC(uint32_t) frames;              /* by method id */
-    uint32_t event_id;
+    struct tp_call_sums sums;
+    uint32_t event_id; /* of a stream's calls */
     uint64_t orphan_exits;
     uint64_t missing_exits;
     uint64_t backward_steps;
     struct tp_buffer name;
 };
 
-/* Writes a frame for each row of a `method` batch. */
-void tp_calls_add_methods(struct tp_calls *calls, const struct tp_batch *batch);
+/* Where calls go as they end. */
+struct tp_call_output {
+    struct tp_writer *out;
+    struct tp_callsites *callsites;
+    struct tp_totals *totals; /* NULL to write a slice for each call */
+    uint32_t event_id;
+};
 
-/* Applies a `call` batch. */
-TP_MUST_USE bool tp_calls_apply(struct tp_calls *calls, struct tp_stacks *stacks,
-                                const struct tp_batch *batch, struct tp_error *err);
+/* Writes the method's frame. */
+void tp_calls_add_method(struct tp_calls *calls, struct tp_writer *out,
+                         const struct tp_method *method);
+void tp_calls_add_threads(struct tp_calls *calls, uint32_t highest_id);
+
+/* Follows entries and exits, whose methods and threads have been added. */
+TP_MUST_USE bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
+                                 const struct tp_call *rows, size_t count, struct tp_error *err);
 
 /* Closes the calls that are still open, and counts the repairs. */
-void tp_calls_finish(struct tp_calls *calls, struct tp_stacks *stacks);
+void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct tp_losses *losses);
 void tp_calls_deinit(struct tp_calls *calls);
+
+/* The same for the `method` and `call` batches of a stream that keeps events, and for its end. */
+
+void tp_calls_add_methods(struct tp_calls *calls, const struct tp_batch *batch);
+TP_MUST_USE bool tp_calls_apply(struct tp_calls *calls, struct tp_stacks *stacks,
+                                const struct tp_batch *batch, struct tp_error *err);
+void tp_calls_finish(struct tp_calls *calls, struct tp_stacks *stacks);
 
 #endif

@@ -81,12 +81,13 @@ void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
     for (size_t i = 0; i < losses->list.count; i++) {
         const struct tp_loss *loss = &losses->list.items[i];
 
-        tp_tallies_add(tallies, &(struct tp_tally){
-                                    .stage = stage,
-                                    .cause = *loss->cause,
-                                    .detail = loss->detail != NULL ? loss->detail : "",
-                                    .count = loss->count,
-                                });
+        tp_tallies_add(tallies,
+                       &(struct tp_tally){
+                           .stage = loss->cause->stage != NULL ? loss->cause->stage : stage,
+                           .cause = *loss->cause,
+                           .detail = loss->detail != NULL ? loss->detail : "",
+                           .count = loss->count,
+                       });
     }
 }
 

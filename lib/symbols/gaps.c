@@ -7,14 +7,19 @@
 
 enum { MOST_LISTED = 5 };
 
-static const struct tp_cause missing_binary = {
-    "symbols_missing_binary", TP_WARNING, "frames left unnamed for want of their binary", false};
+static const struct tp_cause missing_binary = {.name = "symbols_missing_binary",
+                                               .severity = TP_WARNING,
+                                               .message =
+                                                   "frames left unnamed for want of their binary"};
 static const struct tp_cause other_build = {
-    "symbols_other_build", TP_WARNING,
-    "frames left unnamed because the binary here is another build than the recorded one", false};
+    .name = "symbols_other_build",
+    .severity = TP_WARNING,
+    .message =
+        "frames left unnamed because the binary here is another build than the recorded one"};
 static const struct tp_cause unchecked_binary = {
-    "symbols_unchecked_binary", TP_WARNING,
-    "binaries used with no recorded build id to check them by", false};
+    .name = "symbols_unchecked_binary",
+    .severity = TP_WARNING,
+    .message = "binaries used with no recorded build id to check them by"};
 
 void tp_gaps_add_frame(struct tp_gaps *gaps, const struct tp_frame *frame, const char *name,
                        enum tp_finding finding)

@@ -8,15 +8,22 @@
 #include "symbols/kernel.h"
 #include "symbols/recorded.h"
 
-static const struct tp_cause no_symbol = {"symbols_no_symbol", TP_NOTE,
-                                          "frames at addresses that no symbol covers", false};
-static const struct tp_cause no_source = {"symbols_no_debug_info", TP_NOTE,
-                                          "frames with no debug information", false};
+static const struct tp_cause no_symbol = {.name = "symbols_no_symbol",
+                                          .severity = TP_NOTE,
+                                          .message = "frames at addresses that no symbol covers"};
+static const struct tp_cause no_source = {.name = "symbols_no_debug_info",
+                                          .severity = TP_NOTE,
+                                          .message = "frames with no debug information"};
 static const struct tp_cause other_vmlinux = {
-    "symbols_other_vmlinux", TP_WARNING,
-    "the vmlinux here is another build than the recorded kernel, and was not used", true};
-static const struct tp_cause no_debuginfod = {"symbols_no_debuginfod", TP_WARNING,
-                                              "DEBUGINFOD_URLS is set, but cannot be used", true};
+    .name = "symbols_other_vmlinux",
+    .severity = TP_WARNING,
+    .message = "the vmlinux here is another build than the recorded kernel, and was not used",
+    .uncounted = true};
+static const struct tp_cause no_debuginfod = {.name = "symbols_no_debuginfod",
+                                              .severity = TP_WARNING,
+                                              .message =
+                                                  "DEBUGINFOD_URLS is set, but cannot be used",
+                                              .uncounted = true};
 
 static bool want_inlines;
 static bool want_lines;
