@@ -24,8 +24,13 @@ EOF
 WALL=$'main;a.A.run 55000\nmain;a.A.run;a.B.draw 35000\nworker;a.C.load 70000'
 CPU=$'main;a.A.run 8000\nmain;a.A.run;a.B.draw 12000\nworker;a.C.load 7000'
 
+# Folds slices, and fails if the tokenizer's own totals give anything else.
 fold() {
-    art-tokenize "$1" | frame-intern | stack-fold "${@:2}"
+    art-tokenize "$1" | frame-intern | stack-fold "${@:2}" >sliced.folded || return
+    if [[ -f $1 ]]; then
+        art-tokenize -q --totals "$1" | stack-fold -q "${@:2}" | cmp - sliced.folded || return
+    fi
+    cat sliced.folded
 }
 
 # Prints the five heaviest leaves as EXPECTED.json has them.
@@ -245,4 +250,21 @@ t.enter(1, "a.A.h", 5); t.exit(1, "a.A.h", 20); t.exit(1, "a.A.f", 30); t.exit(1
     assert_equal "$(total_weight <<<"$output")" 187000
     assert_one_line "$stderr" "CPU time stands in"
     assert_equal "$(tracepipe -q --format folded --weight wall dual.trace cpu.trace)" "$WALL"
+}
+
+@test "--totals writes the rows and counts the repairs that frame-intern would" {
+    write damaged.trace "t.streamed()" "
+import random
+draw = random.Random(7)
+for step in range(5000):
+    action = draw.choice([ENTER, ENTER, EXIT, EXIT, UNWIND])
+    time = 10 * step + draw.randrange(12)
+    t.add(draw.choice([1, 1, 1, 2]), f'a.C.m{draw.randrange(6)}', action, time, time // 2)
+"
+    art-tokenize damaged.trace | frame-intern -q --totals | record-dump | sort >expected
+    for repair in orphan_exit missing_exit clock_stepped_back; do
+        grep -q "$repair" expected
+    done
+    art-tokenize -q --totals damaged.trace | record-dump | sort | cmp - expected
+    fold damaged.trace 2>/dev/null | grep -q '^worker;a.C.m'
 }

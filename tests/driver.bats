@@ -21,7 +21,7 @@ os.execvp(sys.argv[1], sys.argv[1:])' tracepipe - "$@" <input 2>errors 3>&- &
     exec 8>input
     cat app.trace >&8
     local tool
-    for tool in art-tokenize frame-intern stack-fold; do
+    for tool in art-tokenize stack-fold; do
         until stage=$(pgrep -P $driver -x $tool) && grep -q 'SigCgt:.*[2367abef]$' "/proc/$stage/status" &&
             grep -q 'State:.S' "/proc/$stage/status"; do
             sleep 0.01
@@ -64,7 +64,7 @@ assert_driver_ends_with() {
 
 @test "each stage is handed its options" {
     assert_equal "$(tracepipe -n --weight cpu --label a=b app.trace -o out.folded)" \
-        "art-tokenize --label=a=b app.trace | frame-intern --totals | stack-fold --weight=cpu -o out.folded"
+        "art-tokenize --label=a=b --totals app.trace | stack-fold --weight=cpu -o out.folded"
     fails_with 2 "--weight takes" tracepipe --weight mass app.trace
     fails_with 0 "--tiers does nothing" tracepipe --tiers app.trace
 }
@@ -141,9 +141,9 @@ assert_driver_ends_with() {
 @test "a killed stage is named, the old output survives, and nothing lingers" {
     echo old >out.folded
     start_on_open_pipe -o out.folded
-    kill -KILL "$(pgrep -P "$driver" -x frame-intern)"
+    kill -KILL "$(pgrep -P "$driver" -x art-tokenize)"
     assert_driver_ends_with 1
-    assert_one_line "$(<errors)" "frame-intern was killed by signal 9"
+    assert_one_line "$(<errors)" "art-tokenize was killed by signal 9"
     assert_equal "$(<out.folded)" old
 }
 

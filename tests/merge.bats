@@ -393,7 +393,7 @@ END
 
 @test "the driver runs no stage that merging makes idle, and says what it cannot do" {
     assert_equal "$(tracepipe -n --aggregate calls.trace -o out.tps)" \
-        "art-tokenize calls.trace | frame-intern --totals | record-merge --aggregate -o out.tps"
+        "art-tokenize --totals calls.trace | record-merge --aggregate -o out.tps"
     fails_with 0 "--label does nothing for saved streams" tracepipe --label a=b calls.trace odd.tps
     fails_with 2 "leave out --merge" tracepipe --merge calls.trace -o out.autofdo
 }

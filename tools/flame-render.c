@@ -69,7 +69,7 @@ static const struct tp_tool tool = {
                    "Escape to zoom out or / to search. It has an inverted view, a thread filter\n"
                    "that opens on the main thread, and a switch between the event's weights.\n"
                    "The SVG is a still picture of all threads, with tooltips and no script.\n",
-    .example = "  art-tokenize app.trace | frame-intern --totals | flame-render -o app.html\n"
+    .example = "  art-tokenize --totals app.trace | flame-render -o app.html\n"
                "  flame-render --weight cpu --title 'Cold start' -o cpu.svg app.tps\n",
     .options = options,
     .configure = configure,

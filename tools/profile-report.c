@@ -180,7 +180,7 @@ static const struct tp_tool tool = {
                    "\n"
                    "--by, --sort, --callers and --callees give one table instead, as CSV and JSON\n"
                    "always do. A REGEX is a POSIX extended one, and matches anywhere in a name.\n",
-    .example = "  art-tokenize app.trace | frame-intern --totals | profile-report\n"
+    .example = "  art-tokenize --totals app.trace | profile-report\n"
                "  profile-report --callers 'Object\\.wait$' app.tps\n"
                "  profile-report --by package --weight cpu --format csv app.tps\n",
     .options = options,

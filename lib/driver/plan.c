@@ -126,7 +126,10 @@ static struct tp_chain *add_chain(struct planner *planner, const struct tp_route
     add_commands(planner, &chain.commands, route->reading);
     add_early_filter(planner, &chain.commands);
     if (planner->need != TP_NEEDS_RAW) {
-        add_commands(planner, &chain.commands, route->resolving);
+        if (route->sums_itself && planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1)
+            TP_PUSH(&chain.commands.items[0].words, "--totals");
+        else
+            add_commands(planner, &chain.commands, route->resolving);
         if (route->optional != NULL && has_option_for(planner->request, route->optional))
             add_commands(planner, &chain.commands, route->optional);
     }

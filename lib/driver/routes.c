@@ -13,7 +13,8 @@
 static const struct tp_route routes[TP_FORMAT_COUNT] = {
     [TP_FORMAT_ART] = {.reading = "art-tokenize",
                        .resolving = "frame-intern",
-                       .optional = "frame-symbolize"},
+                       .optional = "frame-symbolize",
+                       .sums_itself = true},
     [TP_FORMAT_PERF] = {.reading = "perf-tokenize", .resolving = EVERY_RESOLVER},
     [TP_FORMAT_ETM] = {.reading = "etm-tokenize etm-decode",
                        .resolving = "frame-intern frame-symbolize",

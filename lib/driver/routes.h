@@ -18,6 +18,7 @@ struct tp_route {
     const char *reading;   /* up to the point where there are addresses */
     const char *resolving; /* from there to named stacks */
     const char *optional;  /* run only if one of its options is given; may be NULL */
+    bool sums_itself;      /* the reader takes --totals, and then needs no resolving */
     bool many_streams;     /* one file can hold any number of streams */
 };
 

@@ -63,7 +63,7 @@ def replayed_trace(bench: Bench, records: int = RECORDS) -> Path:
 
 
 def to_folded(trace: Path, options: str = "") -> Pipeline:
-    return pipeline(f"art-tokenize {trace} | frame-intern --totals | stack-fold {options}")
+    return pipeline(f"art-tokenize --totals {trace} | stack-fold {options}")
 
 
 def calls_by_leaf(trace: Path) -> dict[str, int]:
@@ -95,6 +95,8 @@ def run(bench: Bench) -> None:
     trace = replayed_trace(bench)
     check_answers(bench, trace, RECORDS)
     check_peer(trace)
+    planned = output_of(pipeline(f"tracepipe -n --format folded {trace}"))
+    check(pipeline(planned) == to_folded(trace), "this is the pipeline that the driver runs")
     usual = bench.compare(
         "10 million ART records to folded stacks",
         to_folded(trace),

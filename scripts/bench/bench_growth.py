@@ -19,7 +19,7 @@ DWARF = f"perf-tokenize {{0}} | frame-unwind | jit-resolve | {NAMING}"
 PERFETTO = "perfetto-tokenize {0} | frame-intern --totals | stack-fold"
 PPROF = "pprof-tokenize {0} | stack-fold"
 FOLDED = "folded-tokenize {0} | stack-fold"
-ART = "art-tokenize {0} | frame-intern --totals | stack-fold"
+ART = "art-tokenize --totals {0} | stack-fold"
 
 
 @dataclass
