@@ -201,7 +201,8 @@ static bool is_sampled(const struct tokenizer *tokenizer)
            tokenizer->instant_calls * 100 < tokenizer->judged;
 }
 
-/* Makes calls of the first events, as far as they are of one thread, and returns their number. */
+/* Makes calls of the first events, as far as they are of one thread, and returns their number. They
+ * go into `calls`, or to the stream if that is NULL. */
 static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wraps,
                                            enum tp_art_clock clock,
                                            const struct tp_art_event *events, size_t most,
@@ -213,9 +214,9 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
     int64_t cpu_time = thread->cpu_time;
     uint32_t tid = thread->tid;
     const struct tp_art_event *end = events + most;
-    struct tp_call *next = calls;
+    const struct tp_art_event *event = events;
 
-    for (const struct tp_art_event *event = events; event < end && event->tid == tid; event++) {
+    for (; event < end && event->tid == tid; event++) {
         struct tp_call call = {.thread_id = thread_id,
                                .method_id = look_up_method(tokenizer, event->method),
                                .action = (enum tp_call_action)event->action};
@@ -225,16 +226,36 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
             call.cpu_ts = read_clock(&cpu_time, event->cpu_time, wraps);
         else if (clock == TP_ART_CLOCK_CPU)
             call.cpu_ts = call.ts;
-        *next++ = call;
+        if (calls != NULL)
+            *calls++ = call;
+        else
+            tp_put_call(tokenizer->input->out, &call);
     }
 
-    size_t count = (size_t)(next - calls);
+    size_t count = (size_t)(event - events);
     for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
         judge_sampling(tokenizer, thread, &events[i]);
     thread->time = time;
     thread->cpu_time = cpu_time;
     tokenizer->latest_time = TP_MAX(tokenizer->latest_time, time);
     return count;
+}
+
+static TP_ALWAYS_INLINE void convert(struct tokenizer *tokenizer, const struct tp_art_event *events,
+                                     size_t count, struct tp_call *calls)
+{
+    enum tp_art_clock clock = tokenizer->trace.clock;
+    bool wraps = tokenizer->trace.wraps;
+
+    for (size_t done = 0; done < count;) {
+        struct tp_call *next = calls != NULL ? calls + done : NULL;
+
+        if (wraps && clock == TP_ART_CLOCK_DUAL) /* nearly every trace: a loop of its own */
+            done +=
+                convert_run(tokenizer, true, TP_ART_CLOCK_DUAL, events + done, count - done, next);
+        else
+            done += convert_run(tokenizer, wraps, clock, events + done, count - done, next);
+    }
 }
 
 static struct tp_call_output output_of(const struct tokenizer *tokenizer)
@@ -248,24 +269,13 @@ static struct tp_call_output output_of(const struct tokenizer *tokenizer)
 static bool on_events(void *context, const struct tp_art_event *events, size_t count)
 {
     struct tokenizer *tokenizer = context;
-    enum tp_art_clock clock = tokenizer->trace.clock;
-    bool wraps = tokenizer->trace.wraps;
     struct tp_call calls[TP_ART_EVENTS_AT_ONCE];
 
-    for (size_t done = 0; done < count;) {
-        size_t left = count - done;
-
-        if (wraps && clock == TP_ART_CLOCK_DUAL) /* nearly every trace: a loop of its own */
-            done +=
-                convert_run(tokenizer, true, TP_ART_CLOCK_DUAL, &events[done], left, &calls[done]);
-        else
-            done += convert_run(tokenizer, wraps, clock, &events[done], left, &calls[done]);
-    }
     if (tokenizer->summing == NULL) {
-        for (size_t i = 0; i < count; i++)
-            tp_put_call(tokenizer->input->out, &calls[i]);
+        convert(tokenizer, events, count, NULL);
         return true;
     }
+    convert(tokenizer, events, count, calls);
     tp_calls_add_threads(&tokenizer->summing->calls, (uint32_t)tokenizer->threads.count);
     return tp_calls_follow(&tokenizer->summing->calls, output_of(tokenizer), calls, count,
                            tokenizer->err);
