@@ -307,8 +307,16 @@ END
     record-merge --keep-going failed.tps calls.tps -o out.tps
     stack-fold out.tps | cmp - expected
     assert_equal "$(rows header origin out.tps)" "$(rows header origin calls.tps)"
-    run -1 record-merge --keep-going cut.tps calls.tps -o out.tps
-    assert_contains "$output" "only --aggregate can leave out"
+    record-merge --keep-going cut.tps calls.tps -o out.tps
+    stack-fold out.tps | cmp - expected
+    assert_contains "$(profile-report out.tps)" "failed and are left out: 1"
+}
+
+@test "--keep-going changes no row or loss of a merge in which nothing fails" {
+    local inputs=(calls.tps samples.tps jit.tps etm.tps inlined.tps)
+    record-merge "${inputs[@]}" | record-dump | sort >expected
+    grep -q merged_clocks_differ expected
+    record-merge --keep-going "${inputs[@]}" | record-dump | sort | cmp - expected
 }
 
 @test "--keep-going gives the same bytes when a whole share of the inputs fails" {

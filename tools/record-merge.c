@@ -1,5 +1,6 @@
 #include "merge/aggregate.h"
 #include "merge/timed.h"
+#include "stream/whole.h"
 #include "tool/run.h"
 
 static bool aggregates;
@@ -15,7 +16,12 @@ static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
     aggregate.options = (struct tp_merge_options){.labels = labels, .keeps_inputs = keeps_inputs};
     timed.options = (struct tp_merge_options){.labels = labels, .keeps_inputs = true};
     timed.channel = run->channel;
-    stage = aggregates ? tp_aggregate_stage(&aggregate) : *tp_timed_merge_stage(&timed);
+    if (aggregates)
+        stage = tp_aggregate_stage(&aggregate);
+    else if (run->keep_going) /* rows cannot be taken back once they are written */
+        stage = *tp_whole_streams_stage(tp_timed_merge_stage(&timed));
+    else
+        stage = *tp_timed_merge_stage(&timed);
     return true;
 }
 
@@ -55,8 +61,8 @@ static const struct tp_tool tool = {
         "and source, and the bytes written depend on the sum alone. So merging merged\n"
         "streams gives the same as merging all at once.\n"
         "\n"
-        "Without --aggregate, rows are written as they arrive, so --keep-going cannot leave\n"
-        "out an input that fails part of the way through.\n",
+        "Without --aggregate, rows are written as they arrive. With --keep-going, each\n"
+        "input first waits in $TMPDIR until it has ended well.\n",
     .example = "  record-merge --aggregate --label build=1234 runs/*.tps -o night.tps\n",
     .options = options,
     .start = start,

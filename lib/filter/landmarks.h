@@ -5,8 +5,8 @@
 #ifndef TP_FILTER_LANDMARKS_H
 #define TP_FILTER_LANDMARKS_H
 
-#include "filter/spool.h"
 #include "filter/window.h"
+#include "stream/spool.h"
 
 /* Narrows *window. Fails if nothing matches --from, and counts a loss if nothing matches --until.
  */

@@ -1,4 +1,4 @@
-#include "filter/spool.h"
+#include "stream/spool.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* One stream, set aside in an unlinked file in $TMPDIR, to be read again any number of times. */
-#ifndef TP_FILTER_SPOOL_H
-#define TP_FILTER_SPOOL_H
+#ifndef TP_STREAM_SPOOL_H
+#define TP_STREAM_SPOOL_H
 
 #include "stream/stream.h"
 
