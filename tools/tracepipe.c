@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "driver/execute.h"
+#include "driver/saved.h"
 #include "tool/messages.h"
 #include "tool/run.h"
 
@@ -117,6 +118,8 @@ static int drive(const struct tp_run *run)
     }
     if (only_print)
         request.left_out.count = 0; /* the printed command knows nothing of them */
+    if (request.destinations.items[0].sink->need != TP_NEEDS_RAW) /* or no stage would be left */
+        tp_shorten_saved_routes(request.inputs.items, request.inputs.count);
     tp_make_plan(&plan, &request);
     warn_of_idle_options(run, &plan);
 
