@@ -1,5 +1,7 @@
 #include "symbols/needed.h"
 
+#include <sys/stat.h>
+
 #include "base/text.h"
 #include "symbols/finder.h"
 
@@ -10,6 +12,28 @@ struct gatherer {
 
 static struct tp_interner all_paths;
 
+static bool climbs(const char *path)
+{
+    return tp_starts_with(path, "../") || strstr(path, "/../") != NULL;
+}
+
+/* The list goes to cp or tar, which would read a device or FIFO, take a leading dash for an option,
+ * and follow `..` out of the folder that they write. */
+static void add_path(struct gatherer *gatherer, const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return;
+
+    char *safe =
+        climbs(path) ? realpath(path, NULL) : tp_format("%s%s", path[0] == '-' ? "./" : "", path);
+
+    if (safe != NULL)
+        tp_intern_string(&gatherer->paths, safe);
+    free(safe);
+}
+
 static bool on_facts(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
 {
     struct gatherer *gatherer = state;
@@ -18,7 +42,7 @@ static bool on_facts(void *state, const struct tp_batch *batch, struct tp_error 
         struct tp_fact fact = tp_fact_at(batch, row);
 
         if (tp_equal(fact.key, "needed_file"))
-            tp_intern_string(&gatherer->paths, fact.value);
+            add_path(gatherer, fact.value);
     }
     return true;
 }
@@ -29,7 +53,7 @@ static void add_binary(struct gatherer *gatherer, const struct tp_mapping *mappi
     char *path = has_file ? tp_mapped_path(mapping->name) : NULL;
 
     if (path != NULL)
-        tp_intern_string(&gatherer->paths, path);
+        add_path(gatherer, path);
     if (mapping->type == TP_MAPPING_KERNEL || mapping->type == TP_MAPPING_MODULE)
         tp_intern_string(&gatherer->paths, TP_RUNNING_KALLSYMS);
     free(path);
