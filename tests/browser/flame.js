@@ -133,6 +133,21 @@ const scenarios = {
     assert.equal(await page.locator("i, b, img").count(), 0);
   },
 
+  // Every string of the profile holds the mark of names.py.
+  async marked(page) {
+    const mark = `</script></title><b id='x'>"&lt;,]]>`;
+
+    assert.ok((await point(page, 3, 0.5)).includes(mark));
+    await page.getByText("Lost or damaged").click();
+    for (const place of ["#facts", "#lost ul", "select"]) {
+      assert.ok((await page.locator(place).textContent())?.includes(mark), place);
+    }
+    await press(page, "inverted");
+    assert.ok((await point(page, 1, 0.5)).includes(mark));
+    assert.ok((await page.title()).includes("<b id='x'>"));
+    assert.equal(await page.locator("#x").count(), 0);
+  },
+
   async losses(page) {
     await page.getByText("Lost or damaged").click();
     assert.match(await page.locator("#lost ul").innerText(), /negative weight: 1/);
