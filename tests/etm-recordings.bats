@@ -236,3 +236,7 @@ caller;system_call;vector;probe;helper 3"
         "$(jq '[.inputs | to_entries[] | select(.key | test("/juno_r1_1:")) | .value[].instructions] | add' \
             "$CORPUS/etm/EXPECTED.json")"
 }
+
+@test "--buffer on a recording is a warning" {
+    fails_with 0 "--buffer does nothing here" etm-tokenize --buffer ETB_0 "$SAMPLES/padded.data" -o out.tps
+}

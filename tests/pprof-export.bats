@@ -130,3 +130,17 @@ app.Main.run;app.View.draw 3000000
 app.Worker.loop 1000000
 app.Worker.loop;app.Disk.r�ad'� 1000000"
 }
+
+@test "pprof names the profile after a program, or else a library, and never after what is no file" {
+    title() {
+        jq -nc '{kind: "event", id: 1, name: "cycles"}, ($ARGS.positional | to_entries[] |
+            (.key + 1) as $id | {kind: "mapping", id: $id, name: .value},
+            {kind: "frame", id: $id, mapping: $id, name: "f"}, {kind: "callsite", id: $id, frame: $id},
+            {kind: "total", event_id: 1, callsite: $id, count: 1})' --args "$@" |
+            record-load | pprof-export -o out.pb.gz
+        pprof -top out.pb.gz | sed -n 's/^File: //p'
+    }
+    local others=(/ERROR /kernel //anon '/memfd:jit-cache (deleted)' /system/libc.so)
+    assert_equal "$(title "${others[@]}")" libc.so
+    assert_equal "$(title "${others[@]}" /apex/boot.oat /data/base.apk /vendor/server)" server
+}

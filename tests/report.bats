@@ -175,3 +175,8 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
         } END { for (name in self) printf "%s %.0f\n", name, self[name] }' a.folded | sort)"
     done
 }
+
+@test "a count of one is in the singular" {
+    assert_contains "$(echo 'main 1' | tracepipe -)" $'Total     1 sample\n'
+    assert_contains "$(echo 'main 2' | tracepipe -)" $'Total     2 samples\n'
+}

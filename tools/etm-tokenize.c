@@ -13,6 +13,13 @@ static const struct tp_option options[] = {
     {0},
 };
 
+static const struct tp_cause idle_buffer = {
+    .name = "etm_buffer_option_unused",
+    .severity = TP_WARNING,
+    .message = "--buffer does nothing here, since only a snapshot names its buffers",
+    .uncounted = true,
+};
+
 static bool tokenize_folder_of(struct tp_input *input, struct tp_error *err)
 {
     char *path = tp_strdup(input->name);
@@ -28,9 +35,10 @@ static bool tokenize(struct tp_input *input, struct tp_error *err)
         return tp_tokenize_snapshot(input, input->name, buffer_name, err);
     if (tp_equal(tp_base_name(input->name), TP_SNAPSHOT_INDEX))
         return tokenize_folder_of(input, err);
-    if (tp_format_of(input->source) == TP_FORMAT_PERF)
-        return tp_tokenize_etm_recording(input, err);
-    return tp_fail_format(input->source, "an ETM recording or a trace snapshot's folder", err);
+    if (tp_format_of(input->source) != TP_FORMAT_PERF)
+        return tp_fail_format(input->source, "an ETM recording or a trace snapshot's folder", err);
+    tp_lose(&input->losses, &idle_buffer, buffer_name != NULL);
+    return tp_tokenize_etm_recording(input, err);
 }
 
 static const struct tp_tool tool = {

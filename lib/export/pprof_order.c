@@ -17,17 +17,32 @@ static int compare_texts(const char *a, const char *b)
     return a == b ? 0 : strcmp(a, b);
 }
 
-/* pprof names a profile after its first mapping, and applies a binary that the user gives to it. */
-static bool may_be_main_binary(const char *file)
+enum standing { PROGRAM, LIBRARY, NO_FILE };
+
+/* pprof names a profile after its first mapping, and applies a binary that the user gives to it.
+ * Perfetto has mappings called /ERROR, for where unwinding failed, and /kernel. */
+static enum standing standing_of(const char *file)
 {
-    return file[0] != '\0' && file[0] != '[' && strstr(tp_base_name(file), ".so") == NULL &&
-           !tp_starts_with(file, "//");
+    static const char *const no_files[] = {"[", "//", "/[", "/memfd:", "/dev/"};
+    static const char *const libraries[] = {".apk", ".art", ".jar", ".ko", ".oat", ".odex", ".vdex"};
+
+    if (file[0] == '\0' || tp_equal(file, "/ERROR") || tp_equal(file, "/kernel"))
+        return NO_FILE;
+    for (size_t i = 0; i < TP_COUNT_OF(no_files); i++) {
+        if (tp_starts_with(file, no_files[i]))
+            return NO_FILE;
+    }
+    for (size_t i = 0; i < TP_COUNT_OF(libraries); i++) {
+        if (tp_ends_with(file, libraries[i]))
+            return LIBRARY;
+    }
+    return strstr(tp_base_name(file), ".so") != NULL ? LIBRARY : PROGRAM;
 }
 
 static int compare_mappings(const struct tp_pprof_mapping *a, const struct tp_pprof_mapping *b)
 {
     if (a->file != b->file) {
-        int order = TP_COMPARE(may_be_main_binary(b->file), may_be_main_binary(a->file));
+        int order = TP_COMPARE(standing_of(a->file), standing_of(b->file));
 
         return order != 0 ? order : strcmp(a->file, b->file);
     }

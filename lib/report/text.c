@@ -17,10 +17,13 @@ static void append_sums(struct tp_buffer *text, const struct tp_report *report,
 
     for (int m = 0; m < measures.count; m++) {
         const struct tp_measure *measure = &measures.items[m];
+        int64_t amount = tp_amount(amounts, measure->weight);
 
         tp_append_string(text, m == 0 ? "" : ", ");
-        tp_append_amount(text, (double)tp_amount(amounts, measure->weight), measure->unit);
+        tp_append_amount(text, (double)amount, measure->unit);
         tp_append_format(text, " %s", measure->name);
+        if (amount == 1 && measure->unit[0] == '\0' && tp_ends_with(measure->name, "s"))
+            text->size--; /* "1 sample", "1 cycle" */
     }
 }
 
