@@ -1,6 +1,7 @@
 # make            builds the tools into build/bin, and installs nothing
 # make demo       installs what is missing, builds, and draws a flame graph (of TRACE=file, if given)
 # make test       installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
+# make test-arm64 builds for arm64, and tests the formats under qemu (TESTS=files picks others)
 # make lint       checks the format and style of all code
 # make bench      measures speed and memory beside peers (ONLY=art picks one benchmark)
 # make bench-docs copies the latest results of each benchmark into docs/performance.md
@@ -52,7 +53,7 @@ TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 
-.PHONY: all demo test test-programs node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
+.PHONY: all demo test test-arm64 test-programs unit-tests node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -119,12 +120,36 @@ node-packages: tests/browser/node_modules/.package-lock.json
 tests/browser/node_modules/.package-lock.json: tests/browser/package-lock.json
 	cd tests/browser && npm ci --loglevel=error
 
-test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
+unit-tests: $(UNIT_TESTS)
+test-programs: all unit-tests $(TEST_PROGRAMS)
 
 test:
 	@scripts/packages.sh install build test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs node-packages
 	@scripts/test.sh $(BUILD)
+
+ARM64 := $(BUILD)/arm64
+SYSROOT := $(ARM64)/sysroot
+
+$(ARM64)/sysroot.ok: scripts/sysroot.sh scripts/packages.txt
+	@scripts/sysroot.sh arm64 $(SYSROOT)
+	@touch $@
+
+ifeq ($(shell uname -m),aarch64)
+test-arm64:
+	@mkdir -p $(ARM64)
+	@echo "ok # skip this host is arm64, so make test covers it" | tee $(ARM64)/test.tap
+else
+test-arm64:
+	@rm -f $(ARM64)/test.tap
+	@scripts/packages.sh install build test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(TEST_PROGRAMS) $(ARM64)/sysroot.ok
+	@PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
+		PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig \
+		$(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests BUILD=$(ARM64) AR=aarch64-linux-gnu-ar \
+		CC="aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)"
+	@scripts/test-arm64.sh $(BUILD) $(ARM64) $(SYSROOT) $(TESTS)
+endif
 
 bench:
 	@scripts/packages.sh install build test bench
@@ -141,7 +166,12 @@ lint:
 
 # One stamp for each file, so that only what has changed is checked again.
 TIDY_SOURCES ?= $(wildcard lib/*/*.c tools/*.c tests/unit/*.c tests/programs/*.c)
-tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
+tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok) $(BUILD)/tidy/generated.ok
+
+# clang-tidy fails on clang's own warnings too. Generated code gets only that check.
+$(BUILD)/tidy/generated.ok: $(GENERATED_SOURCES) | $(GENERATED_HEADERS)
+	clang $(SOURCE_FLAGS) -Werror -fsyntax-only $^
+	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/objects/%.o .clang-tidy
 	$(CC) $(SOURCE_FLAGS) -Werror -fsyntax-only $<

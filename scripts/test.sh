@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # test.sh BUILD [TEST...]: runs the cmocka programs and the bats files against a build, or only the
-# named ones, and prints the count last. The full report is in BUILD/test.tap.
+# named ones, and prints the count last. The full report is in BUILD/test.tap, or $TRACEPIPE_REPORT.
 set -uo pipefail
 
 TRACEPIPE_BUILD=$(realpath "$1")
@@ -27,12 +27,4 @@ for test; do
     if ((status != 0)) && ! grep -q '^not ok' <<<"$report"; then
         echo "not ok - $test ended with status $status"
     fi
-done | tee "$TRACEPIPE_BUILD/test.tap" | awk '
-    /^ok .*# (skip|SKIP)/ { skipped++; print; next }
-    /^ok/ { passed++; next }
-    /^not ok/ { failed++ }
-    !/^(1\.\.|# ok)/ { print; fflush() }
-    END {
-        printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
-        exit failed > 0 || passed == 0
-    }'
+done | tee "${TRACEPIPE_REPORT:-$TRACEPIPE_BUILD/test.tap}" | awk -f scripts/summary.awk

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# test-arm64.sh NATIVE-BUILD ARM64-BUILD SYSROOT [TEST...]: runs the unit tests and the tests of each
+# format, or only the named ones, on an arm64 build under qemu-user, and prints the count last. The
+# full report is in ARM64-BUILD/test.tap.
+set -euo pipefail
+
+native=$(realpath "$1")
+build=$(realpath "$2")
+sysroot=$(realpath "$3")
+shift 3
+cd "$(dirname "$0")/.."
+(($# > 0)) || set -- tests/{art,etm,jit,perf,perfetto,perfetto-v8,pprof-tokenize}.bats \
+    tests/{folded-tokenize,stream,stored,r8,symbols-dwarf,unwind}.bats tests/unit/*.c
+
+# A folder that looks like a build, where each program is a script that starts qemu.
+emulated=$build/emulated
+rm -rf "$emulated"
+mkdir -p "$emulated"/{bin,tests/unit,reports}
+ln -s "$native/tests/programs" "$emulated/tests/programs"
+
+# The real program hides beside its script, because the driver starts the tools that lie beside it.
+for program in "$build"/bin/* "$build"/tests/unit/*; do
+    name=${program##*/}
+    script=$emulated/${program#"$build"/}
+    hidden=${script%/*}/.$name
+    ln "$program" "$hidden"
+    printf '#!/bin/sh\nexec %q -L %q -0 %q %q "$@"\n' \
+        "$(command -v qemu-aarch64)" "$sysroot" "$name" "$hidden" >"$script"
+    chmod +x "$script"
+done
+
+# qemu is slow to start, so the files run side by side.
+status=0
+# shellcheck disable=SC2016 # the inner shell expands them
+printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" \
+    sh -c 'TRACEPIPE_REPORT=$0/reports/${1##*/} scripts/test.sh "$0" "$1" >/dev/null' \
+    "$emulated" || status=1
+
+cat "$emulated"/reports/* >"$build/test.tap"
+awk -f scripts/summary.awk "$build/test.tap"
+exit $status
