@@ -256,3 +256,36 @@ jit_frame id jit_code_id frame_id
 stats name key idx severity source value description machine_id trace_id
 END
 }
+
+@test "a journal that an older database left is not allowed to spoil the new one" {
+    local mode
+    for mode in wal:wal delete:journal; do
+        sqlite-export calls.tps -o out.db
+        python - "${mode%:*}" <<'EOF'
+import os
+import sqlite3
+import sys
+database = sqlite3.connect("out.db", isolation_level=None)
+database.executescript(f"""PRAGMA journal_mode = {sys.argv[1]}; PRAGMA cache_size = 1;
+    CREATE TABLE mine (x); BEGIN; INSERT INTO mine VALUES (zeroblob(1000000))""")
+os._exit(0)
+EOF
+        fails_with 1 "out.db-${mode#*:}: this journal" sqlite-export calls.tps -o out.db
+        assert_equal "$(sql 'SELECT count(*) FROM mine')" 0
+    done
+
+    # This mode keeps a spent journal.
+    sql 'PRAGMA journal_mode = persist; DROP TABLE mine'
+    [[ -s out.db-journal ]]
+    sqlite-export calls.tps -o out.db
+    assert_sound_database
+}
+
+@test "the output's path may be longer than SQLite takes" {
+    local folder
+    folder=$(printf 'a-folder-with-a-long-name/%.0s' {1..25})
+    mkdir -p "$folder"
+    sqlite-export calls.tps -o "$folder/deep.db"
+    sqlite-export calls.tps -o out.db
+    cmp "$folder/deep.db" out.db
+}

@@ -8,7 +8,8 @@
 #include "base/map.h"
 #include "base/text.h"
 
-/* Starting a statement costs as much as inserting a row, so each one takes many. */
+/* Starting a statement costs as much as inserting a row, so each one takes many. Before version
+ * 3.32, SQLite allows a statement only 999 values. */
 enum { ROWS_PER_INSERT = 32 };
 
 static const char settings[] = "PRAGMA page_size = 16384;"
@@ -50,15 +51,30 @@ static void check(struct tp_database *database, int result)
                 database->scratch >= 0 ? tp_scratch_folder() : database->output->name);
 }
 
-static void connect_to(struct tp_database *database, const char *path)
+/* Nobody else has the file, so it gets no locks, which some network file systems refuse. */
+static int open_file(struct tp_database *database, const char *path)
 {
     /* SQLite would take a relative path that starts with `file:` for a URI. */
     char *plain_path = tp_format("%s%s", path[0] == '/' ? "" : "./", path);
+    int result = sqlite3_open_v2(plain_path, &database->connection,
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
 
-    check(database, sqlite3_open_v2(plain_path, &database->connection,
-                                    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
     free(plain_path);
-    tp_database_run(database, settings);
+    return result;
+}
+
+/* SQLite takes no path of over 512 bytes, and quietly settles for reading a file that the umask has
+ * made read-only. */
+static bool connect_to_output(struct tp_database *database)
+{
+    const char *path = database->output->temporary_path;
+
+    if (path != NULL && open_file(database, path) == SQLITE_OK &&
+        sqlite3_db_readonly(database->connection, "main") == 0)
+        return true;
+    sqlite3_close(database->connection);
+    database->connection = NULL;
+    return false;
 }
 
 /* SQLite must seek, and opens files only by name. */
@@ -69,7 +85,7 @@ static bool connect_to_scratch(struct tp_database *database, struct tp_error *er
 
     database->scratch = mkstemp(path);
     if (database->scratch >= 0) {
-        connect_to(database, path);
+        check(database, open_file(database, path));
         unlink(path);
     } else {
         tp_error_set_errno(err, tp_scratch_folder(), "cannot make a temporary file");
@@ -79,20 +95,53 @@ static bool connect_to_scratch(struct tp_database *database, struct tp_error *er
     return database->scratch >= 0;
 }
 
+/* SQLite ignores a journal that is empty or starts with a zero. */
+static bool is_live_journal(const char *path)
+{
+    int fd = tp_open_regular(path);
+    char first = 0;
+
+    if (fd < 0)
+        return false;
+
+    bool is_live = read(fd, &first, 1) == 1 && first != 0;
+
+    close(fd);
+    return is_live;
+}
+
+/* SQLite pairs a journal with its database by name alone, so the next reader would lay the pages of
+ * the old database over the new one. */
+static bool check_no_journal(const struct tp_output *output, struct tp_error *err)
+{
+    static const char *const suffixes[] = {"-wal", "-journal"};
+    bool ok = true;
+
+    for (size_t i = 0; i < TP_COUNT_OF(suffixes) && ok && output->temporary_path != NULL; i++) {
+        char *path = tp_format("%s%s", output->target_path, suffixes[i]);
+
+        if (is_live_journal(path))
+            ok = tp_fail_in(err, path,
+                            "this journal of an older database would spoil the new one; close the "
+                            "program that has it open, or delete it");
+        free(path);
+    }
+    return ok;
+}
+
 struct tp_database *tp_database_create(struct tp_output *output, struct tp_error *err)
 {
     struct tp_database *database = TP_NEW(struct tp_database);
-    bool ok = true;
 
     database->output = output;
     database->scratch = -1;
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* or every allocation takes a lock */
-    if (output->temporary_path != NULL)
-        connect_to(database, output->temporary_path);
-    else
-        ok = connect_to_scratch(database, err);
-    if (ok && tp_database_ok(database, err))
-        return database;
+    if (check_no_journal(output, err) &&
+        (connect_to_output(database) || connect_to_scratch(database, err))) {
+        tp_database_run(database, settings);
+        if (tp_database_ok(database, err))
+            return database;
+    }
     tp_database_destroy(database);
     return NULL;
 }

@@ -332,7 +332,8 @@ struct tp_binary *tp_find_debug_file(struct tp_binary *binary)
     if (binary->debug_file_sought)
         return binary->debug_file;
 
-    /* The section is a name, padding, and a checksum in its last bytes. */
+    /* The section is a name, padding, and a checksum in its last bytes. libdw could read it, but
+     * the tools that need no DWARF do not load that. */
     struct tp_cursor link = tp_binary_section_bytes(binary, ".gnu_debuglink");
     const char *link_name = tp_take_string(&link);
     struct debug_search search = {.build_id = binary->build_id, .richness = richness_of(binary)};
