@@ -35,3 +35,21 @@ stages() {
                 record-dump | sort)"
     done
 }
+
+@test "a binary with no build id to check is warned of once, when it first gives a name" {
+    local warning="no recorded build id to check them by" binary
+    gcc -O2 "$ROOT/tests/symbols/nested.c" -o app
+    for binary in first second; do # one frame is in main, and no symbol covers the other
+        nm app | awk '$3 == "main" { print $1, "1" }' |
+            python -m frames app --name "$PWD/$binary" --build-id '' | record-load >$binary.tps
+    done
+    cp app first
+    record-merge first.tps second.tps | frame-symbolize --quiet -o once.tps
+    run -0 tracepipe once.tps --lines
+    assert_equal "$(grep -o "$warning: [0-9]*" <<<"$output")" "$warning: 1"
+
+    cp app second
+    run -0 --separate-stderr tracepipe once.tps
+    assert_one_line "$stderr" "$warning: 1 (second;"
+    assert_contains "$output" "$warning: 2"
+}

@@ -40,6 +40,12 @@ void tp_gaps_add_unchecked(struct tp_gaps *gaps, const char *name)
     tp_intern(&gaps->unchecked, name, strlen(name));
 }
 
+void tp_gaps_add_named(struct tp_gaps *gaps, const char *name)
+{
+    if (tp_intern_find(&gaps->unchecked, name, strlen(name)) != 0)
+        tp_intern_string(&gaps->unchecked_naming, name);
+}
+
 static uint32_t gap_of_callsite(const struct tp_gaps *gaps, uint32_t callsite)
 {
     return callsite < gaps->callsite_gaps.count ? gaps->callsite_gaps.items[callsite] : 0;
@@ -134,6 +140,15 @@ static void report_unchecked(const struct tp_interner *names, struct tp_losses *
     tp_buffer_deinit(&list);
 }
 
+static bool has_warned_of_unchecked(const struct tp_tallies *earlier)
+{
+    for (size_t i = 0; i < earlier->list.count; i++) {
+        if (tp_equal(earlier->list.items[i].cause.name, unchecked_binary.name))
+            return true;
+    }
+    return false;
+}
+
 void tp_gaps_report(struct tp_gaps *gaps, struct tp_stream *stream)
 {
     struct tp_losses *losses = &stream->losses;
@@ -143,7 +158,12 @@ void tp_gaps_report(struct tp_gaps *gaps, struct tp_stream *stream)
     TP_SORT(&gaps->missing, heaviest_first);
     report_missing(gaps, TP_NOT_FOUND, &missing_binary, losses);
     report_missing(gaps, TP_OTHER_BUILD, &other_build, losses);
-    report_unchecked(&gaps->unchecked, losses);
+
+    /* A second run opens the same binaries, for the frames that they could not name in the first.
+     */
+    bool is_second_run = has_warned_of_unchecked(&stream->upstream);
+
+    report_unchecked(is_second_run ? &gaps->unchecked_naming : &gaps->unchecked, losses);
 }
 
 void tp_gaps_deinit(struct tp_gaps *gaps)
@@ -153,4 +173,5 @@ void tp_gaps_deinit(struct tp_gaps *gaps)
     free(gaps->frame_gaps.items);
     free(gaps->callsite_gaps.items);
     tp_interner_deinit(&gaps->unchecked);
+    tp_interner_deinit(&gaps->unchecked_naming);
 }

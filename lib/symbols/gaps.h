@@ -20,6 +20,7 @@ struct tp_gaps {
     TP_VEC(uint32_t) frame_gaps;    /* by frame: such an id, or 0 */
     TP_VEC(uint32_t) callsite_gaps; /* by call site: that of the innermost frame that has one */
     struct tp_interner unchecked;
+    struct tp_interner unchecked_naming; /* those of them that gave a frame its name */
 };
 
 /* A frame stays unnamed because the binary `name` is TP_NOT_FOUND or TP_OTHER_BUILD. */
@@ -28,6 +29,9 @@ void tp_gaps_add_frame(struct tp_gaps *gaps, const struct tp_frame *frame, const
 
 /* The binary `name` was used with no build id to check it by. */
 void tp_gaps_add_unchecked(struct tp_gaps *gaps, const char *name);
+
+/* A frame in the binary `name` has just got its name. */
+void tp_gaps_add_named(struct tp_gaps *gaps, const char *name);
 
 void tp_gaps_add_callsites(struct tp_gaps *gaps, const struct tp_batch *batch);
 

@@ -168,6 +168,19 @@ static void count_unnamed(struct symbolizer *symbolizer, const struct tp_frame *
         tp_lose(&symbolizer->stream->losses, &no_symbol, 1);
 }
 
+static void count_named(struct symbolizer *symbolizer, const struct tp_frame *frame)
+{
+    const struct tp_mapping *mapping = mapping_of(symbolizer, frame);
+    bool uses_kernel_symbols =
+        is_in_kernel(symbolizer, frame) || mapping->type == TP_MAPPING_MODULE;
+
+    if (uses_kernel_symbols && symbolizer->kernel.finding == TP_FOUND_UNCHECKED) {
+        tp_gaps_add_unchecked(&symbolizer->gaps, TP_KERNEL_NAME);
+        tp_gaps_add_named(&symbolizer->gaps, TP_KERNEL_NAME);
+    }
+    tp_gaps_add_named(&symbolizer->gaps, mapping->name);
+}
+
 /* Inlined functions and lines */
 
 static bool lacks_source(const struct tp_frame *frame)
@@ -259,8 +272,9 @@ static void make_readable(struct symbolizer *symbolizer, struct tp_frame *frame)
 static void symbolize(struct symbolizer *symbolizer, struct tp_frame *frame)
 {
     bool needs_source = lacks_source(frame);
+    bool needs_name = frame->name[0] == '\0';
 
-    if (frame->name[0] == '\0') {
+    if (needs_name) {
         const char *symbol = symbol_of(symbolizer, frame);
 
         frame->name = symbol != NULL ? symbol : "";
@@ -269,6 +283,8 @@ static void symbolize(struct symbolizer *symbolizer, struct tp_frame *frame)
         add_source(symbolizer, frame);
     if (frame->name[0] == '\0')
         count_unnamed(symbolizer, frame);
+    else if (needs_name)
+        count_named(symbolizer, frame);
     make_readable(symbolizer, frame);
 }
 

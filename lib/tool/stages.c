@@ -107,7 +107,8 @@ static bool check_stream_count(struct tp_run *run, struct tp_error *err)
 
     if (expected_streams == ANY_NUMBER || arrived == expected_streams)
         return true;
-    return tp_fail(err, "expected %" PRIu64 " inputs, but %zu arrived", expected_streams, arrived);
+    return tp_fail(err, "expected %" PRIu64 " input%s, but %zu arrived", expected_streams,
+                   expected_streams == 1 ? "" : "s", arrived);
 }
 
 int tp_sink_main(const struct tp_tool *tool, const struct tp_stage *stage,
