@@ -22,7 +22,7 @@ os.execvp(sys.argv[1], sys.argv[1:])' tracepipe - "$@" <input 2>errors 3>&- &
     cat app.trace >&8
     local tool
     for tool in art-tokenize stack-fold; do
-        until stage=$(pgrep -P $driver -x $tool) && grep -q 'SigCgt:.*[2367abef]$' "/proc/$stage/status" &&
+        until stage=$(pgrep -P $driver -x $tool) && grep -q 'SigIgn:.*[2367abef]$' "/proc/$stage/status" &&
             grep -q 'State:.S' "/proc/$stage/status"; do
             sleep 0.01
         done

@@ -52,6 +52,10 @@ check() {
     check interrupt
 }
 
+@test "the first SIGINT spares a stage that is not yet reading" {
+    check interrupt_while_loading
+}
+
 @test "the second SIGINT leaves the old output, and no file or process" {
     check interrupt_twice
 }

@@ -191,8 +191,6 @@ def fatal_signals() -> None:
 
 def interrupt() -> None:
     for job in JOBS:
-        if "--jobs" in job.command:
-            continue  # a file that is still being read would not drain
         expected = plain_result(job)
         with open_pipe(job.input) as pipe:
             process = start(job.words("-", "-o", str(OUT)), stdin=pipe)
@@ -201,6 +199,20 @@ def interrupt() -> None:
             settle(process)
         finish(process, 0)
         assert OUT.read_bytes() == expected
+
+
+def interrupt_while_loading() -> None:
+    """A FIFO in place of the mapping file holds frame-symbolize up before it reads its input."""
+    with open_pipe("calls.trace") as pipe:
+        words = f"tracepipe --quiet --r8-map fifo --format folded - -o {OUT}".split()
+        process = start(words, stdin=pipe)
+        settle(process, leftovers)
+        os.killpg(process.pid, signal.SIGINT)
+        settle(process)
+        assert process.poll() is None
+        Path("fifo").write_text("app.Unused -> a:\n")
+    finish(process, 0)
+    assert OUT.read_bytes() == Path("calls.folded").read_bytes()
 
 
 def interrupt_twice() -> None:
@@ -263,7 +275,7 @@ def non_blocking() -> None:
         with open(drain, "rb") as file:
             output = file.read()[filler:]
         finish(process, 0)
-        assert output == expected or "--jobs" in job.command
+        assert output == expected
 
 
 def special_targets() -> None:

@@ -340,6 +340,9 @@ int tp_execute_plan(const struct tp_plan *plan)
     sigset_t awaited = block_awaited_signals();
     bool drains = has_piped_input(plan) && !tp_was_interrupted();
 
+    /* Or the first SIGINT would kill a stage that reads a file, or is still loading one. */
+    if (has_piped_input(plan))
+        tp_shield_children_from_interrupt();
     if (!start_sinks(&execution) || !start_telling_of_left_out(&execution))
         fail_to_start(&execution);
     for (advance(&execution); execution.children.count > 0; advance(&execution)) {

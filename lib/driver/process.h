@@ -16,6 +16,9 @@ char *tp_tool_path(const char *tool);
 /* Both ends are closed by exec. */
 TP_MUST_USE bool tp_open_pipe(int ends[2], struct tp_error *err);
 
+/* From now on children ignore SIGINT, and it is for their parent to stop them. */
+void tp_shield_children_from_interrupt(void);
+
 /* fork(), for a child that ends with its parent and has no signals blocked. */
 pid_t tp_fork(struct tp_error *err);
 
