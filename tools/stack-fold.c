@@ -1,7 +1,7 @@
 #include "profile/fold.h"
 #include "tool/tool.h"
 
-static struct tp_profile profile = {.by_thread_name = true};
+static struct tp_profile profile = {.by_thread_name = true, .by_function_name = true};
 
 static struct tp_profile *the_profile(struct tp_stream *stream TP_UNUSED)
 {

@@ -44,6 +44,13 @@ static inline uint32_t tp_child(struct tp_children *children, uint32_t parent, u
     return node;
 }
 
+/* For a lookup that will come soon. */
+static TP_ALWAYS_INLINE void tp_prefetch_child(const struct tp_children *children, uint32_t parent,
+                                               uint32_t label)
+{
+    tp_map_prefetch(&children->others, tp_pair(parent, label));
+}
+
 static inline void tp_children_deinit(struct tp_children *children)
 {
     free(children->first.items);

@@ -3,9 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/platform.h"
 
 enum { SMALLEST_CAPACITY = 8 };
+
+/* From this size on, the unused rest of a huge page of 2 MiB is a small part of the whole. */
+#define LARGE_ALLOCATION (8 * TP_MIB)
 
 _Noreturn void tp_out_of_memory(void)
 {
@@ -20,14 +24,21 @@ static void *checked(void *allocation)
     return allocation;
 }
 
+static void *advised(void *allocation, size_t size)
+{
+    if (size >= LARGE_ALLOCATION)
+        tp_advise_huge_pages(allocation);
+    return allocation;
+}
+
 void *tp_alloc(size_t count, size_t item_size)
 {
-    return checked(calloc(TP_MAX(count, 1), item_size));
+    return advised(checked(calloc(TP_MAX(count, 1), item_size)), count * item_size);
 }
 
 void *tp_resize(void *items, size_t count, size_t item_size)
 {
-    return checked(reallocarray(items, TP_MAX(count, 1), item_size));
+    return advised(checked(reallocarray(items, TP_MAX(count, 1), item_size)), count * item_size);
 }
 
 char *tp_strdup(const char *text)

@@ -2,6 +2,7 @@
 #include "base/platform.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #ifdef __linux__
@@ -92,6 +93,16 @@ void tp_prefer_huge_pages(size_t size)
 #endif
 }
 
+/* The advice covers whole pages, to the allocation's very end: realloc() moves a mapping without
+ * copying it only while it is in one piece. */
+void tp_advise_huge_pages(void *allocation)
+{
+    size_t into_page = (uintptr_t)allocation % (size_t)sysconf(_SC_PAGESIZE);
+
+    madvise((char *)allocation - into_page, into_page + malloc_usable_size(allocation),
+            MADV_HUGEPAGE);
+}
+
 void tp_end_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -128,6 +139,11 @@ FILE *tp_open_patient(int fd, int *write_errno)
 void tp_prefer_huge_pages(size_t size)
 {
     (void)size;
+}
+
+void tp_advise_huge_pages(void *allocation)
+{
+    (void)allocation;
 }
 
 void tp_end_with_parent(void)

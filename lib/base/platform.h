@@ -21,6 +21,9 @@ FILE *tp_open_patient(int fd, int *write_errno);
  * that fills much of them, page faults would otherwise take a fifth of the time. */
 void tp_prefer_huge_pages(size_t size);
 
+/* Asks for huge pages under one large allocation, which spares page faults and TLB misses. */
+void tp_advise_huge_pages(void *allocation);
+
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);
 

@@ -44,10 +44,4 @@ struct tp_keyed {
  */
 void tp_sort_keyed(struct tp_keyed *items, size_t count);
 
-/* A key that orders signed numbers. */
-static inline uint64_t tp_signed_key(int64_t value)
-{
-    return (uint64_t)value ^ (uint64_t)INT64_MIN;
-}
-
 #endif

@@ -12,6 +12,12 @@ static inline bool tp_equal(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+/* strcmp() for interned strings, where a tie costs nothing. */
+static inline int tp_compare_texts(const char *a, const char *b)
+{
+    return a == b ? 0 : strcmp(a, b);
+}
+
 bool tp_starts_with(const char *text, const char *prefix);
 bool tp_ends_with(const char *text, const char *suffix);
 

@@ -205,14 +205,32 @@ static void rank(struct tp_changes *changes)
     free(ranks);
 }
 
+/* A stream that failed has added no input to its profile, and is no run. */
+static void finish_runs(struct tp_comparison *comparison)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < comparison->runs.count; i++) {
+        struct tp_compared_run *run = comparison->runs.items[i];
+
+        if (run->profile.inputs.count > 0) {
+            tp_profile_finish(&run->profile);
+            comparison->runs.items[kept++] = run;
+        } else {
+            tp_profile_deinit(&run->profile);
+            free(run);
+        }
+    }
+    comparison->runs.count = kept;
+}
+
 bool tp_compare(struct tp_comparison *comparison, const struct tp_view *view,
                 struct tp_losses *losses, struct tp_error *err)
 {
     const struct tp_spread *sides = comparison->total.sides;
     size_t runs_so_far[TP_SIDE_COUNT] = {0};
 
-    for (size_t i = 0; i < comparison->runs.count; i++)
-        tp_profile_finish(&comparison->runs.items[i]->profile);
+    finish_runs(comparison);
     TP_SORT(&comparison->runs, compare_runs);
     if (!measure_runs(comparison, *view, losses, err))
         return false;

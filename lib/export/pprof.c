@@ -263,7 +263,7 @@ static void add_stream(const struct tp_gathering *gathering)
 const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter)
 {
     destination = exporter;
-    return tp_gathering_stage(add_stream, TP_KEEP_EVERY_FRAME);
+    return tp_gathering_stage(add_stream);
 }
 
 void tp_pprof_export_deinit(struct tp_pprof_export *exporter)

@@ -209,7 +209,7 @@ static void on_close(void *state)
 struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate)
 {
     the_aggregate = aggregate;
-    gathering_stage = tp_gathering_stage(add_stream, TP_KEEP_EVERY_FRAME);
+    gathering_stage = tp_gathering_stage(add_stream);
     aggregate->frame_schema = tp_schema_create(&aggregate->arena, tp_schemas[TP_KIND_FRAME].name);
     return (struct tp_stage){
         .state_size = sizeof(struct input),

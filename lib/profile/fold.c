@@ -2,24 +2,26 @@
  * tree of folded names, and a walk in the right order writes the lines already sorted. */
 #include "profile/fold.h"
 
-#include <inttypes.h>
-
+#include "base/sorter.h"
 #include "base/text.h"
 
-enum { ROOT = 0 };
+enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
 
 struct branch {
-    uint32_t parent;
     uint32_t name;
+    uint32_t last_child;
+    uint32_t older_sibling;
     int64_t weight;
-    bool has_children;
 };
 
 struct tree {
     struct tp_interner names;
-    struct tp_children children;
-    TP_VEC(struct branch) branches;
     struct tp_buffer text;
+    TP_VEC(struct branch) branches;
+
+    /* Only if different stacks of the profile can have one text is a branch looked up. */
+    bool has_twins;
+    struct tp_children children;
 };
 
 static uint32_t fold_name(struct tree *tree, const char *name)
@@ -35,11 +37,14 @@ static uint32_t fold_name(struct tree *tree, const char *name)
 
 static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
 {
-    uint32_t child = tp_child(&tree->children, parent, name);
+    uint32_t next = (uint32_t)tree->branches.count;
+    uint32_t child = tree->has_twins ? tp_child(&tree->children, parent, name) : next;
 
-    if (child == tree->branches.count) {
-        TP_PUSH(&tree->branches, (struct branch){.parent = parent, .name = name});
-        tree->branches.items[parent].has_children = true;
+    if (child == next) {
+        struct branch added = {name, NONE, tree->branches.items[parent].last_child, 0};
+
+        TP_PUSH(&tree->branches, added);
+        tree->branches.items[parent].last_child = child;
     }
     return child;
 }
@@ -52,9 +57,11 @@ struct placement {
 
 struct planting {
     const struct tp_profile *profile;
+    const struct tp_measure *measure;
     uint32_t *names; /* by function */
     struct placement *placements;
     TP_VEC(uint32_t) unplaced;
+    TP_VEC(struct tp_keyed) threads; /* the name of each one's root, or NONE, and its first cell */
 };
 
 static uint32_t place(struct tree *tree, struct planting *planting, uint32_t root, uint32_t node)
@@ -75,35 +82,78 @@ static uint32_t place(struct tree *tree, struct planting *planting, uint32_t roo
     return branch;
 }
 
+/* Threads that share a root end up side by side. */
+static void list_threads(struct tree *tree, struct planting *planting, enum tp_root root_choice)
+{
+    const struct tp_profile *profile = planting->profile;
+    const struct tp_profile_thread *last = NULL;
+
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct tp_cell *cell = &profile->cells.items[i];
+        const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
+
+        if (cell->event != planting->measure->event || thread == last)
+            continue;
+
+        const char *root = tp_root_name(thread, root_choice);
+
+        TP_PUSH(&planting->threads, (struct tp_keyed){*root ? fold_name(tree, root) : NONE, i});
+        last = thread;
+    }
+    tp_sort_keyed(planting->threads.items, planting->threads.count);
+}
+
+static void plant_thread(struct tree *tree, struct planting *planting, uint32_t root,
+                         size_t first_cell)
+{
+    const struct tp_profile *profile = planting->profile;
+    const struct tp_cell *first = &profile->cells.items[first_cell];
+    const struct tp_cell *end = profile->cells.items + profile->cells.count;
+
+    for (const struct tp_cell *cell = first;
+         cell < end && cell->event == first->event && cell->thread == first->thread; cell++) {
+        int64_t weight = tp_amount(&cell->self, planting->measure->weight);
+
+        if (weight == 0)
+            continue;
+
+        uint32_t leaf = place(tree, planting, root, cell->node);
+
+        tree->branches.items[leaf].weight = tp_sum(tree->branches.items[leaf].weight, weight);
+    }
+}
+
 static void plant(struct tree *tree, const struct tp_profile *profile,
                   const struct tp_measure *measure, enum tp_root root_choice)
 {
     struct planting planting = {
         .profile = profile,
+        .measure = measure,
         .names = tp_alloc(profile->functions.count, sizeof *planting.names),
         .placements = tp_alloc(profile->nodes.count, sizeof *planting.placements),
     };
-    const char *root_name = "";
+    uint32_t root_name = NONE;
     uint32_t root = ROOT;
 
-    TP_PUSH(&tree->branches, (struct branch){0});
     for (size_t i = 0; i < profile->functions.count; i++)
         planting.names[i] = fold_name(tree, profile->functions.items[i].name);
+    tree->has_twins = tree->names.keys.count < profile->functions.count;
+    list_threads(tree, &planting, root_choice);
 
-    for (size_t i = 0; i < profile->cells.count; i++) {
-        const struct tp_cell *cell = &profile->cells.items[i];
-        const char *name = tp_root_name(&profile->threads.items[cell->thread], root_choice);
-        int64_t weight = tp_amount(&cell->self, measure->weight);
+    TP_RESERVE(&tree->branches, profile->nodes.count + planting.threads.count);
+    TP_PUSH(&tree->branches, (struct branch){0});
+    for (size_t i = 0; i < planting.threads.count; i++) {
+        struct tp_keyed thread = planting.threads.items[i];
 
-        if (cell->event != measure->event || weight == 0)
-            continue;
-        if (name != root_name)
-            root = name[0] != '\0' ? child_of(tree, ROOT, fold_name(tree, name)) : ROOT;
-        root_name = name;
-
-        uint32_t leaf = place(tree, &planting, root, cell->node);
-        tree->branches.items[leaf].weight = tp_sum(tree->branches.items[leaf].weight, weight);
+        /* A stack with no root may start with a function that is named like another's root. */
+        tree->has_twins |= thread.key == NONE && TP_LAST(&planting.threads).key != NONE;
+        if (thread.key != root_name) {
+            root_name = (uint32_t)thread.key;
+            root = child_of(tree, ROOT, root_name);
+        }
+        plant_thread(tree, &planting, root, thread.value);
     }
+    free(planting.threads.items);
     free(planting.unplaced.items);
     free(planting.placements);
     free(planting.names);
@@ -112,111 +162,104 @@ static void plant(struct tree *tree, const struct tp_profile *profile,
 /* What can follow a stack's text: "NAME WEIGHT" ends a line, and "NAME;" starts a subtree. No name
  * holds a `;`, so sorting siblings' continuations sorts the lines. */
 struct continuation {
-    const char *text;
-    uint32_t parent;
-    uint32_t subtree; /* ROOT for the end of a line */
+    struct tp_interned name;
+    size_t prefix_size;
+    uint32_t branch;
+    char ending[sizeof " -9223372036854775808\n"];
 };
 
+static uint8_t byte_at(const struct continuation *continuation, size_t at)
+{
+    const uint8_t *name = continuation->name.bytes;
+    size_t size = continuation->name.size;
+
+    return at < size ? name[at] : (uint8_t)continuation->ending[at - size];
+}
+
+/* The last in the output comes first. */
 static int compare_continuations(const void *left, const void *right)
 {
-    const struct continuation *a = left;
-    const struct continuation *b = right;
+    const struct continuation *a = right;
+    const struct continuation *b = left;
+    size_t at = TP_MIN(a->name.size, b->name.size);
+    int order = memcmp(a->name.bytes, b->name.bytes, at);
 
-    return a->parent != b->parent ? TP_COMPARE(a->parent, b->parent) : strcmp(a->text, b->text);
+    for (; order == 0 && byte_at(a, at) != '\0'; at++)
+        order = byte_at(a, at) - byte_at(b, at);
+    return order;
 }
 
-struct listing {
-    TP_VEC(struct continuation) continuations; /* by parent, then by text */
-    size_t *first;                             /* by branch: its first continuation */
-    struct tp_arena arena;
+/* As " %d\n" in printf(), which would take most of the time that a line needs. */
+static void spell_weight(struct continuation *continuation, int64_t weight)
+{
+    char digits[sizeof continuation->ending];
+    size_t count = 0;
+    char *next = continuation->ending;
+
+    for (uint64_t rest = weight < 0 ? -(uint64_t)weight : (uint64_t)weight; rest > 0; rest /= 10)
+        digits[count++] = (char)('0' + rest % 10);
+    *next++ = ' ';
+    if (weight < 0)
+        *next++ = '-';
+    while (count > 0)
+        *next++ = digits[--count];
+    *next = '\n';
+}
+
+struct walk {
+    TP_VEC(struct continuation) pending; /* the next is last */
+    struct tp_buffer line;
 };
 
-static void add_continuation(struct listing *listing, struct tp_buffer *text, uint32_t parent,
-                             uint32_t subtree)
+static void enter(struct walk *walk, const struct tree *tree, uint32_t parent)
 {
-    struct continuation added = {tp_arena_copy(&listing->arena, text->bytes, text->size), parent,
-                                 subtree};
+    const struct branch *branches = tree->branches.items;
+    size_t first = walk->pending.count;
 
-    TP_PUSH(&listing->continuations, added);
-}
+    for (uint32_t id = branches[parent].last_child; id != NONE; id = branches[id].older_sibling) {
+        struct tp_interned name = tree->names.keys.items[branches[id].name - 1];
 
-static void list_continuations(struct tree *tree, struct listing *listing)
-{
-    struct tp_buffer *text = &tree->text;
-
-    for (uint32_t id = 1; id < tree->branches.count; id++) {
-        const struct branch *branch = &tree->branches.items[id];
-
-        text->size = 0;
-        tp_append_string(text, tp_interned(&tree->names, branch->name));
-
-        size_t name_size = text->size;
-        if (branch->has_children) {
-            tp_append_byte(text, ';');
-            add_continuation(listing, text, branch->parent, id);
-        }
-        if (branch->weight != 0) {
-            text->size = name_size;
-            tp_append_format(text, " %" PRId64, branch->weight);
-            add_continuation(listing, text, branch->parent, ROOT);
+        if (branches[id].last_child != NONE)
+            TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, id, ";"});
+        if (branches[id].weight != 0) {
+            TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, NONE, ""});
+            spell_weight(&TP_LAST(&walk->pending), branches[id].weight);
         }
     }
-    TP_SORT(&listing->continuations, compare_continuations);
-
-    listing->first = tp_alloc(tree->branches.count, sizeof *listing->first);
-    for (size_t i = listing->continuations.count; i > 0; i--)
-        listing->first[listing->continuations.items[i - 1].parent] = i - 1;
+    if (walk->pending.count > first + 1)
+        tp_sort(&walk->pending.items[first], walk->pending.count - first,
+                sizeof *walk->pending.items, compare_continuations);
 }
 
-static void write_lines(const struct listing *listing, FILE *file)
+static void write_lines(const struct tree *tree, FILE *file)
 {
-    struct level {
-        uint32_t branch;
-        size_t next;
-        size_t prefix_size;
-    };
-    TP_VEC(struct level) path = {0};
-    struct tp_buffer line = {0};
+    struct walk walk = {0};
 
-    TP_PUSH(&path, (struct level){.branch = ROOT});
-    while (path.count > 0) {
-        struct level *level = &TP_LAST(&path);
-        size_t index = level->next++;
+    enter(&walk, tree, ROOT);
+    while (walk.pending.count > 0) {
+        const struct continuation *next = &walk.pending.items[--walk.pending.count];
 
-        if (index >= listing->continuations.count ||
-            listing->continuations.items[index].parent != level->branch) {
-            path.count--;
-            continue;
-        }
-
-        const struct continuation *next = &listing->continuations.items[index];
-        line.size = level->prefix_size;
-        tp_append_string(&line, next->text);
-        if (next->subtree != ROOT) {
-            TP_PUSH(&path, (struct level){next->subtree, listing->first[next->subtree], line.size});
-        } else {
-            tp_append_byte(&line, '\n');
-            fwrite(line.bytes, 1, line.size, file);
-        }
+        walk.line.size = next->prefix_size;
+        tp_append(&walk.line, next->name.bytes, next->name.size);
+        tp_append_string(&walk.line, next->ending);
+        if (next->branch != NONE)
+            enter(&walk, tree, next->branch);
+        else
+            fwrite(walk.line.bytes, 1, walk.line.size, file);
     }
-    tp_buffer_deinit(&line);
-    free(path.items);
+    tp_buffer_deinit(&walk.line);
+    free(walk.pending.items);
 }
 
 void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *measure,
                      enum tp_root root, FILE *file)
 {
     struct tree tree = {0};
-    struct listing listing = {0};
 
     plant(&tree, profile, measure, root);
     tp_children_deinit(&tree.children);
-    list_continuations(&tree, &listing);
-    write_lines(&listing, file);
+    write_lines(&tree, file);
 
-    free(listing.continuations.items);
-    free(listing.first);
-    tp_arena_deinit(&listing.arena);
     free(tree.branches.items);
     tp_interner_deinit(&tree.names);
     tp_buffer_deinit(&tree.text);

@@ -2,17 +2,23 @@
 
 #include "base/platform.h"
 
-/* With this many call sites, a sink is about to fill some MiB with tables. */
-enum { LARGE_TREE = 1 << 16 };
+/* With this many frames or call sites, a sink is about to fill some MiB with tables. */
+enum { MANY_FRAMES = 1 << 11, MANY_CALLSITES = 1 << 16 };
 
 static void (*take_stream)(const struct tp_gathering *gathering);
+
+void tp_make_room_for(const struct tp_stream *stream)
+{
+    if (stream->defined[TP_KIND_FRAME] >= MANY_FRAMES ||
+        stream->defined[TP_KIND_CALLSITE] >= MANY_CALLSITES)
+        tp_prefer_huge_pages(64 * TP_MIB);
+}
 
 static bool start_gathering(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
     struct tp_gathering *gathering = state;
 
     gathering->stream = stream;
-    tp_lookalikes_init(&gathering->lookalikes, stream);
     return true;
 }
 
@@ -29,16 +35,8 @@ static void stop_gathering(void *state)
 {
     struct tp_gathering *gathering = state;
 
-    tp_lookalikes_deinit(&gathering->lookalikes);
     tp_totals_deinit(&gathering->totals);
     tp_coverage_deinit(&gathering->coverage);
-}
-
-static bool gather_lookalikes(void *state, const struct tp_batch *batch,
-                              struct tp_error *err TP_UNUSED)
-{
-    tp_lookalikes_add(&((struct tp_gathering *)state)->lookalikes, batch);
-    return true;
 }
 
 static bool gather_weights(void *state, const struct tp_batch *batch,
@@ -46,8 +44,7 @@ static bool gather_weights(void *state, const struct tp_batch *batch,
 {
     struct tp_gathering *gathering = state;
 
-    if (gathering->stream->defined[TP_KIND_CALLSITE] >= LARGE_TREE)
-        tp_prefer_huge_pages(64 * TP_MIB);
+    tp_make_room_for(gathering->stream);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_total total = tp_weight_at(batch, row);
 
@@ -63,12 +60,12 @@ static bool gather_coverage(void *state, const struct tp_batch *batch,
     return true;
 }
 
-const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering),
-                                          enum tp_frame_keeping frames)
+const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering))
 {
     static struct tp_stage stage = {
         .state_size = sizeof(struct tp_gathering),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(CALLSITE),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
+                 TP_KINDS(CALLSITE),
         .open = start_gathering,
         .handlers =
             {
@@ -83,10 +80,6 @@ const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gatheri
         .close = stop_gathering,
     };
 
-    if (frames == TP_KEEP_EVERY_FRAME)
-        stage.keeps |= TP_KINDS(FRAME);
-    else
-        stage.handlers[TP_KIND_FRAME] = gather_lookalikes;
     take_stream = on_end;
     return &stage;
 }

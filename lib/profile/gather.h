@@ -5,23 +5,18 @@
 
 #include "profile/callsites.h"
 #include "profile/coverage.h"
-#include "profile/lookalikes.h"
-
-enum tp_frame_keeping {
-    TP_KEEP_EVERY_FRAME, /* for tp_frame_of() */
-    TP_KEEP_LOOKALIKES,  /* for tp_lookalike_of() */
-};
 
 struct tp_gathering {
-    struct tp_stream *stream; /* it keeps events, threads, mappings and call sites */
-    struct tp_lookalikes lookalikes;
+    struct tp_stream *stream; /* it keeps events, threads, mappings, frames and call sites */
     struct tp_totals totals;
     struct tp_coverage coverage;
 };
 
 /* A stage that calls `on_end` for each stream that ends well. A process has one such stage. */
-const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering),
-                                          enum tp_frame_keeping frames);
+const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering));
+
+/* Asks for huge pages once the stream proves large. For handlers that fill tables. */
+void tp_make_room_for(const struct tp_stream *stream);
 
 /* Tells by id which call sites have weight at or below them. The caller frees it. */
 bool *tp_weighted_callsites(const struct tp_gathering *gathering);

@@ -1,11 +1,6 @@
 #include "profile/order.h"
 
-#include "base/sorter.h"
-
-static int compare_texts(const char *a, const char *b)
-{
-    return a == b ? 0 : strcmp(a, b);
-}
+#include "base/text.h"
 
 /* Returns the first of the results that is not a tie. */
 static int first_difference(const int *results, size_t count)
@@ -23,7 +18,7 @@ static int compare_events(const void *left, const void *right)
 {
     const struct tp_event *a = &(*(const struct tp_profile_event *const *)left)->about;
     const struct tp_event *b = &(*(const struct tp_profile_event *const *)right)->about;
-    const int results[] = {compare_texts(a->name, b->name), compare_texts(a->unit, b->unit),
+    const int results[] = {tp_compare_texts(a->name, b->name), tp_compare_texts(a->unit, b->unit),
                            TP_COMPARE(a->type, b->type)};
 
     return first_difference(results, TP_COUNT_OF(results));
@@ -34,9 +29,9 @@ static int compare_threads(const void *left, const void *right)
     const struct tp_profile_thread *a = *(const struct tp_profile_thread *const *)left;
     const struct tp_profile_thread *b = *(const struct tp_profile_thread *const *)right;
     const int results[] = {
-        compare_texts(a->name, b->name),    compare_texts(a->process, b->process),
-        compare_texts(a->input, b->input),  compare_texts(a->labels, b->labels),
-        TP_COMPARE(a->pid, b->pid),         TP_COMPARE(a->tid, b->tid),
+        tp_compare_texts(a->name, b->name),   tp_compare_texts(a->process, b->process),
+        tp_compare_texts(a->input, b->input), tp_compare_texts(a->labels, b->labels),
+        TP_COMPARE(a->pid, b->pid),           TP_COMPARE(a->tid, b->tid),
         TP_COMPARE(a->is_main, b->is_main),
     };
 
@@ -51,8 +46,9 @@ static int compare_functions(const void *left, const void *right)
     if (a->name != b->name)
         return strcmp(a->name, b->name);
 
-    const int results[] = {compare_texts(a->binary, b->binary), compare_texts(a->file, b->file),
-                           TP_COMPARE(a->line, b->line), TP_COMPARE(a->type, b->type)};
+    const int results[] = {tp_compare_texts(a->binary, b->binary),
+                           tp_compare_texts(a->file, b->file), TP_COMPARE(a->line, b->line),
+                           TP_COMPARE(a->type, b->type)};
     return first_difference(results, TP_COUNT_OF(results));
 }
 
@@ -84,99 +80,174 @@ static uint32_t *sort_and_rank(void *items, size_t count, size_t item_size,
 #define SORT_AND_RANK(vec, compare)                                                                \
     sort_and_rank((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 
-/* Returns the nodes other than the root in order of function, by counting. */
-static uint32_t *nodes_by_function(const struct tp_profile *profile)
+/* Returns the size of each node's subtree. It counts only the nodes with a cell at or below them,
+ * so the others have size 0. A parent is always older than its children. */
+static uint32_t *subtree_sizes(const struct tp_profile *profile)
 {
-    const struct tp_node *nodes = profile->nodes.items;
-    uint32_t *starts = tp_alloc(profile->functions.count + 1, sizeof *starts);
-    uint32_t *order = tp_alloc(profile->nodes.count, sizeof *order);
+    uint32_t *sizes = tp_alloc(profile->nodes.count, sizeof *sizes);
 
-    for (size_t node = 1; node < profile->nodes.count; node++)
-        starts[nodes[node].function + 1]++;
-    for (size_t function = 0; function < profile->functions.count; function++)
-        starts[function + 1] += starts[function];
-    for (uint32_t node = 1; node < profile->nodes.count; node++)
-        order[starts[nodes[node].function]++] = node;
-    free(starts);
-    return order;
-}
+    sizes[0] = 1;
+    for (size_t i = 0; i < profile->cells.count; i++)
+        sizes[profile->cells.items[i].node] = 1;
+    for (size_t node = profile->nodes.count - 1; node > 0; node--) {
+        uint32_t *above = &sizes[profile->nodes.items[node].parent];
 
-/* Returns each node's depth-first index. A parent is always older than its children. */
-static uint32_t *rank_nodes(const struct tp_profile *profile)
-{
-    const struct tp_node *nodes = profile->nodes.items;
-    size_t count = profile->nodes.count;
-    uint32_t *descendants = tp_alloc(count, sizeof *descendants);
-    uint32_t *placed_below = tp_alloc(count, sizeof *placed_below);
-    uint32_t *ranks = tp_alloc(count, sizeof *ranks);
-    uint32_t *order = nodes_by_function(profile);
-
-    for (size_t node = count - 1; node > 0; node--)
-        descendants[nodes[node].parent] += descendants[node] + 1;
-
-    /* First each node's distance from its parent, past the subtrees of its earlier siblings. */
-    for (size_t i = 0; i + 1 < count; i++) {
-        uint32_t *placed = &placed_below[nodes[order[i]].parent];
-
-        ranks[order[i]] = *placed + 1;
-        *placed += descendants[order[i]] + 1;
+        if (sizes[node] > 0)
+            *above = TP_MAX(*above, 1) + sizes[node];
     }
-    for (size_t node = 1; node < count; node++)
-        ranks[node] += ranks[nodes[node].parent];
-
-    free(order);
-    free(placed_below);
-    free(descendants);
-    return ranks;
+    return sizes;
 }
 
-static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *function_ranks)
+/* Drops the functions that no counted node has, sorts the rest, and tells those nodes. */
+static void order_functions(struct tp_profile *profile, const uint32_t *sizes)
 {
     struct tp_node *nodes = profile->nodes.items;
+    uint32_t *places = tp_alloc(profile->functions.count, sizeof *places); /* among the kept, + 1 */
+    uint32_t kept = 0;
+
+    for (size_t node = 1; node < profile->nodes.count; node++)
+        places[nodes[node].function] |= sizes[node] > 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        if (places[i] != 0) {
+            profile->functions.items[kept] = profile->functions.items[i];
+            places[i] = ++kept;
+        }
+    }
+    profile->functions.count = kept;
+
+    uint32_t *ranks = SORT_AND_RANK(&profile->functions, compare_functions);
+
+    for (size_t node = 1; node < profile->nodes.count; node++) {
+        if (sizes[node] > 0)
+            nodes[node].function = ranks[places[nodes[node].function] - 1];
+    }
+    free(ranks);
+    free(places);
+}
+
+/* Turns the number of items with each key into the place of the first of them. Returns the sum. */
+static uint32_t counts_to_starts(uint32_t *counts, size_t key_count)
+{
+    uint32_t sum = 0;
+
+    for (size_t key = 0; key < key_count; key++) {
+        uint32_t count = counts[key];
+
+        counts[key] = sum;
+        sum += count;
+    }
+    return sum;
+}
+
+static bool has_siblings(const struct tp_node *nodes, const uint32_t *sizes, size_t node)
+{
+    return sizes[node] > 0 && sizes[node] + 1 < sizes[nodes[node].parent];
+}
+
+/* Returns for each node how many lie in the subtrees of its earlier siblings. */
+static uint32_t *sibling_offsets(const struct tp_profile *profile, const uint32_t *sizes)
+{
+    struct sibling {
+        uint32_t node;
+        uint32_t parent;
+        uint32_t size;
+    };
+    const struct tp_node *nodes = profile->nodes.items;
     size_t count = profile->nodes.count;
+    uint32_t *starts = tp_alloc(profile->functions.count, sizeof *starts);
 
-    for (size_t node = 1; node < count; node++)
-        nodes[node].function = function_ranks[nodes[node].function];
+    for (size_t node = 1; node < count; node++) {
+        if (has_siblings(nodes, sizes, node))
+            starts[nodes[node].function]++;
+    }
 
-    uint32_t *ranks = rank_nodes(profile);
-    struct tp_node *ordered = tp_alloc(count, sizeof *ordered);
+    size_t sibling_count = counts_to_starts(starts, profile->functions.count);
+    struct sibling *by_function = tp_alloc(sibling_count, sizeof *by_function);
+    uint32_t *placed_below = tp_alloc(count, sizeof *placed_below);
+    uint32_t *offsets = tp_alloc(count, sizeof *offsets);
 
-    for (size_t node = 1; node < count; node++)
-        ordered[ranks[node]] = (struct tp_node){ranks[nodes[node].parent], nodes[node].function};
+    for (uint32_t node = 1; node < count; node++) {
+        if (has_siblings(nodes, sizes, node))
+            by_function[starts[nodes[node].function]++] =
+                (struct sibling){node, nodes[node].parent, sizes[node]};
+    }
+    for (size_t i = 0; i < sibling_count; i++) {
+        offsets[by_function[i].node] = placed_below[by_function[i].parent];
+        placed_below[by_function[i].parent] += by_function[i].size;
+    }
+    free(placed_below);
+    free(by_function);
+    free(starts);
+    return offsets;
+}
+
+/* Keeps the counted nodes, depth first. Returns each one's new index by its old one. */
+static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *sizes)
+{
+    struct tp_node *nodes = profile->nodes.items;
+    struct tp_node *ordered = tp_alloc(sizes[0], sizeof *ordered);
+    uint32_t *ranks = sibling_offsets(profile, sizes);
+
+    for (size_t node = 1; node < profile->nodes.count; node++) {
+        uint32_t parent = ranks[nodes[node].parent];
+
+        ranks[node] += parent + 1;
+        if (sizes[node] > 0)
+            ordered[ranks[node]] = (struct tp_node){parent, nodes[node].function};
+    }
     free(nodes);
     profile->nodes.items = ordered;
-    profile->nodes.capacity = count;
+    profile->nodes.count = profile->nodes.capacity = sizes[0];
     return ranks;
 }
 
-/* Two stable sorts, with the lesser key first. */
-static void order_cells(struct tp_profile *profile)
+static uint32_t node_of(const struct tp_cell *cell)
 {
+    return cell->node;
+}
+
+static uint32_t thread_of(const struct tp_cell *cell)
+{
+    return cell->thread;
+}
+
+static uint32_t event_of(const struct tp_cell *cell)
+{
+    return cell->event;
+}
+
+/* A stable sort, by counting. */
+static inline void sort_cells(struct tp_profile *profile,
+                              uint32_t (*key_of)(const struct tp_cell *), size_t key_count)
+{
+    if (key_count < 2)
+        return;
+
     struct tp_cell *cells = profile->cells.items;
     size_t count = profile->cells.count;
-    struct tp_keyed *order = tp_alloc(count, sizeof *order);
+    struct tp_cell *sorted = tp_resize(NULL, count, sizeof *sorted);
+    uint32_t *starts = tp_alloc(key_count, sizeof *starts);
 
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct tp_keyed){cells[i].node, i};
-    tp_sort_keyed(order, count);
+        starts[key_of(&cells[i])]++;
+    counts_to_starts(starts, key_count);
     for (size_t i = 0; i < count; i++)
-        order[i].key = tp_pair(cells[order[i].value].event, cells[order[i].value].thread);
-    tp_sort_keyed(order, count);
-
-    profile->cells.items = tp_alloc(count, sizeof *cells);
-    profile->cells.capacity = count;
-    for (size_t i = 0; i < count; i++)
-        profile->cells.items[i] = cells[order[i].value];
-    free(order);
+        sorted[starts[key_of(&cells[i])]++] = cells[i];
+    free(starts);
     free(cells);
+    profile->cells.items = sorted;
+    profile->cells.capacity = count;
 }
 
 void tp_order_profile(struct tp_profile *profile)
 {
     uint32_t *event_ranks = SORT_AND_RANK(&profile->events, compare_events);
     uint32_t *thread_ranks = SORT_AND_RANK(&profile->threads, compare_threads);
-    uint32_t *function_ranks = SORT_AND_RANK(&profile->functions, compare_functions);
-    uint32_t *node_ranks = order_nodes(profile, function_ranks);
+    uint32_t *sizes = subtree_sizes(profile);
+
+    order_functions(profile, sizes);
+
+    uint32_t *node_ranks = order_nodes(profile, sizes);
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         struct tp_cell *cell = &profile->cells.items[i];
@@ -185,12 +256,14 @@ void tp_order_profile(struct tp_profile *profile)
         cell->thread = thread_ranks[cell->thread];
         cell->node = node_ranks[cell->node];
     }
-    order_cells(profile);
-    TP_SORT(&profile->inputs, compare_inputs);
-    TP_SORT(&profile->recordings, compare_inputs);
-
     free(node_ranks);
-    free(function_ranks);
+    free(sizes);
     free(thread_ranks);
     free(event_ranks);
+
+    sort_cells(profile, node_of, profile->nodes.count);
+    sort_cells(profile, thread_of, profile->threads.count);
+    sort_cells(profile, event_of, profile->events.count);
+    TP_SORT(&profile->inputs, compare_inputs);
+    TP_SORT(&profile->recordings, compare_inputs);
 }

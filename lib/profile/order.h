@@ -1,4 +1,5 @@
-/* Puts a profile's arrays in the order that profile/profile.h promises. */
+/* Puts a profile's arrays in the order that profile/profile.h promises, and drops the nodes and
+ * functions that no cell needs. */
 #ifndef TP_PROFILE_ORDER_H
 #define TP_PROFILE_ORDER_H
 

@@ -57,10 +57,11 @@ struct tp_cell {
 
 /* Start it zeroed, then set the options. */
 struct tp_profile {
-    bool signatures;     /* names of Java methods end in their descriptor */
-    bool by_thread_name; /* threads keep only their name and process, which saves memory */
-    bool true_wall_time; /* CPU time does not stand in for the wall time that an input lacks */
-    bool by_line;        /* each source line of a function is a function of its own */
+    bool signatures;       /* names of Java methods end in their descriptor */
+    bool by_thread_name;   /* threads keep only their name and process, which saves memory */
+    bool by_function_name; /* functions keep only their name, likewise */
+    bool true_wall_time;   /* CPU time does not stand in for the wall time that an input lacks */
+    bool by_line;          /* each source line of a function is a function of its own */
 
     TP_VEC(struct tp_profile_event) events;   /* by name */
     TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
@@ -104,7 +105,8 @@ static inline void tp_note_event(struct tp_profile_event *known, const struct tp
     known->inputs_without_cpu += !row->has_cpu;
 }
 
-/* A stage that adds each good stream to the profile that `choose` returns for it, at its end. */
+/* A stage that adds each good stream to the profile that `choose` returns for it at its start. A
+ * stream that fails leaves nothing in the finished profile. */
 const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream));
 
 /* Puts the arrays in order. Nothing can be added afterwards. */
