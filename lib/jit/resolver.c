@@ -159,13 +159,15 @@ static bool resolve_samples(struct resolver *resolver, const struct tp_batch *ba
 {
     size_t first = *row;
     size_t code_count = 0;
+    struct tp_jit_process *process = NULL;
 
     TP_RESERVE(&resolver->codes, 1);
     TP_RESERVE(&resolver->code_counts, batch->count);
     for (; *row < batch->count; ++*row) {
         struct tp_raw_sample sample = tp_raw_sample_at(batch, *row);
-        struct tp_jit_process *process = tp_jit_process(&resolver->processes, sample.pid);
 
+        if (process == NULL || process->pid != sample.pid)
+            process = tp_jit_process(&resolver->processes, sample.pid);
         pass_time(resolver, sample.ts);
         if (must_wait(resolver, tp_jit_advance(&resolver->processes, process, sample.ts),
                       sample.ts))

@@ -1,17 +1,21 @@
-"""About 180,000 samples of node under code churn, to named folded stacks."""
+"""About 180,000 samples of node under code churn, to named folded stacks.
 
-import shlex
+perf record leaves the kernel's symbols in $HOME/.debug, where both sides look first. The last row
+has no such copy, as for a recording that was made with -N.
+"""
+
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import churn
 from harness import Bench, check, output_of, pipeline
+from results import Timing
 
-FOLDER = Path("churn")
+FOLDER = Path("jit-recording")
 RECORDING = FOLDER / "perf.data"
 INJECTED = FOLDER / "injected.data"
-PERF = f"perf --buildid-dir {shlex.quote(str(FOLDER.resolve() / 'cache'))}"
 RESOLVE = f"perf-tokenize {RECORDING} | jit-resolve"
 OURS = f"{RESOLVE} | frame-intern --totals | frame-symbolize | stack-fold"
 
@@ -25,7 +29,7 @@ def map_path() -> Path:
 def record(workload: Path, phases: Path) -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
-    perf = "perf record -q -N -e cpu-clock -F 10000 -g -k mono -o perf.data".split()
+    perf = "perf record -q -e cpu-clock -F 10000 -g -k mono -o perf.data".split()
     node = [*churn.NODE, "--perf-basic-prof", str(workload), "60", "20", "260"]
     with phases.open("w") as output:
         subprocess.run(perf + node, cwd=FOLDER, stdout=output, check=True)
@@ -53,19 +57,28 @@ def check_answers(phases: Path, inject: str) -> int:
     return len(peer_leaves)
 
 
-def run(bench: Bench) -> None:
-    workload = bench.corpus.resolve().parent / "workloads" / "churn.js"
-    phases = bench.made("churn-phases.tsv", lambda path: record(workload, path))
-    inject = f"{PERF} inject --jit -i {RECORDING} -o {INJECTED}"
-    work = f"{check_answers(phases, inject):,} JIT samples to named folded stacks"
-
+def beside_script(bench: Bench, work: str) -> Timing:
     shutil.copy(FOLDER / map_path().name, map_path())
     try:
-        script = pipeline(f"{PERF} script -i {RECORDING}")
-        result = bench.compare(work, pipeline(OURS), script, "perf script", RECORDING, 25)
+        script = pipeline(f"perf script -i {RECORDING}")
+        return bench.compare(work, pipeline(OURS), script, "perf script", RECORDING, 25).ours
     finally:
         map_path().unlink()
-    bench.at_most("memory of all stages together", result.ours.memory, 64, "MiB")
 
-    both = [["sh", "-c", f"{inject} && {PERF} script -i {INJECTED}"]]
+
+def run(bench: Bench) -> None:
+    empty_home = os.environ["HOME"]
+    os.environ["HOME"] = str(FOLDER.resolve())
+    workload = bench.corpus.resolve().parent / "workloads" / "churn.js"
+    phases = bench.made("jit-phases.tsv", lambda path: record(workload, path))
+    inject = f"perf inject --jit -i {RECORDING} -o {INJECTED}"
+    work = f"{check_answers(phases, inject):,} JIT samples to named folded stacks"
+    folded = output_of(pipeline(OURS))
+
+    bench.at_most("Memory of all stages", beside_script(bench, work).memory, 64, "MiB")
+    both = [["sh", "-c", f"{inject} && perf script -i {INJECTED}"]]
     bench.compare(work, pipeline(OURS), both, "perf inject --jit, perf script", RECORDING, 100)
+
+    os.environ["HOME"] = empty_home
+    check(output_of(pipeline(OURS)) == folded, "the running kernel gives the same names")
+    beside_script(bench, "The same, with no build-id cache")
