@@ -23,7 +23,7 @@ static int sort;
 static bool is_grouped;
 static struct tp_grouping grouping;
 static struct relation callers = {.relation = TP_CALLERS}, callees = {.relation = TP_CALLEES};
-static struct tp_profile profile;
+static struct tp_profile profile = {.unsorted_functions = true};
 
 static bool parse_key(const struct tp_option *option TP_UNUSED, const char *value,
                       struct tp_error *err)

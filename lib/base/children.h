@@ -48,6 +48,8 @@ static inline uint32_t tp_child(struct tp_children *children, uint32_t parent, u
 static TP_ALWAYS_INLINE void tp_prefetch_child(const struct tp_children *children, uint32_t parent,
                                                uint32_t label)
 {
+    if (parent < children->first.count)
+        __builtin_prefetch(&children->first.items[parent]);
     tp_map_prefetch(&children->others, tp_pair(parent, label));
 }
 

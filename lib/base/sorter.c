@@ -64,11 +64,16 @@ static size_t merge_ascents(const struct tp_keyed *from, struct tp_keyed *to, si
         size_t left = start;
         size_t right = middle;
 
-        for (; start < end; start++) {
-            bool from_left = right == end || (left < middle && from[left].key <= from[right].key);
+        /* Which side comes next cannot be predicted, so it is chosen without a branch. */
+        while (left < middle && right < end) {
+            bool from_left = from[left].key <= from[right].key;
 
-            to[start] = from_left ? from[left++] : from[right++];
+            to[start++] = from[from_left ? left : right];
+            left += from_left;
+            right += !from_left;
         }
+        memcpy(&to[start], &from[left < middle ? left : right], (end - start) * sizeof *to);
+        start = end;
     }
     return pairs;
 }

@@ -12,11 +12,6 @@ struct branch {
     uint32_t node;
 };
 
-static int compare_texts(const char *a, const char *b)
-{
-    return a == b ? 0 : strcmp(a, b);
-}
-
 enum standing { PROGRAM, LIBRARY, NO_FILE };
 
 /* pprof names a profile after its first mapping, and applies a binary that the user gives to it.
@@ -24,7 +19,8 @@ enum standing { PROGRAM, LIBRARY, NO_FILE };
 static enum standing standing_of(const char *file)
 {
     static const char *const no_files[] = {"[", "//", "/[", "/memfd:", "/dev/"};
-    static const char *const libraries[] = {".apk", ".art", ".jar", ".ko", ".oat", ".odex", ".vdex"};
+    static const char *const libraries[] = {".apk", ".art",  ".jar", ".ko",
+                                            ".oat", ".odex", ".vdex"};
 
     if (file[0] == '\0' || tp_equal(file, "/ERROR") || tp_equal(file, "/kernel"))
         return NO_FILE;
@@ -57,12 +53,12 @@ static int compare_mappings(const struct tp_pprof_mapping *a, const struct tp_pp
 
 static int compare_lines(const struct tp_pprof_line *a, const struct tp_pprof_line *b)
 {
-    int order = compare_texts(a->function.name, b->function.name);
+    int order = tp_compare_texts(a->function.name, b->function.name);
 
     if (order == 0)
-        order = compare_texts(a->function.system_name, b->function.system_name);
+        order = tp_compare_texts(a->function.system_name, b->function.system_name);
     if (order == 0)
-        order = compare_texts(a->function.file, b->function.file);
+        order = tp_compare_texts(a->function.file, b->function.file);
     return order != 0 ? order : TP_COMPARE(a->number, b->number);
 }
 
@@ -90,9 +86,9 @@ static int compare_label_sets(const void *left, const void *right)
     int order = TP_COMPARE(first.size, second.size);
 
     for (size_t i = 0; order == 0 && i < first.size / sizeof *a; i++) {
-        order = compare_texts(a[i].key, b[i].key);
+        order = tp_compare_texts(a[i].key, b[i].key);
         if (order == 0)
-            order = compare_texts(a[i].text, b[i].text);
+            order = tp_compare_texts(a[i].text, b[i].text);
         if (order == 0)
             order = TP_COMPARE(a[i].number, b[i].number);
     }

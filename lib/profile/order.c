@@ -98,31 +98,39 @@ static uint32_t *subtree_sizes(const struct tp_profile *profile)
     return sizes;
 }
 
-/* Drops the functions that no counted node has, sorts the rest, and tells those nodes. */
-static void order_functions(struct tp_profile *profile, const uint32_t *sizes)
+static void renumber_functions(struct tp_profile *profile, const uint32_t *new_indexes)
 {
-    struct tp_node *nodes = profile->nodes.items;
-    uint32_t *places = tp_alloc(profile->functions.count, sizeof *places); /* among the kept, + 1 */
+    for (size_t node = 1; node < profile->nodes.count; node++)
+        profile->nodes.items[node].function = new_indexes[profile->nodes.items[node].function];
+}
+
+/* Keeps the functions of the counted nodes. The other nodes get function 0. */
+static void drop_functions(struct tp_profile *profile, const uint32_t *sizes)
+{
+    uint32_t *new_indexes = tp_alloc(profile->functions.count, sizeof *new_indexes);
+    bool *is_used = tp_alloc(profile->functions.count, sizeof *is_used);
     uint32_t kept = 0;
 
     for (size_t node = 1; node < profile->nodes.count; node++)
-        places[nodes[node].function] |= sizes[node] > 0;
+        is_used[profile->nodes.items[node].function] |= sizes[node] > 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
-        if (places[i] != 0) {
-            profile->functions.items[kept] = profile->functions.items[i];
-            places[i] = ++kept;
+        if (is_used[i]) {
+            new_indexes[i] = kept;
+            profile->functions.items[kept++] = profile->functions.items[i];
         }
     }
     profile->functions.count = kept;
+    renumber_functions(profile, new_indexes);
+    free(is_used);
+    free(new_indexes);
+}
 
+static void order_functions(struct tp_profile *profile)
+{
     uint32_t *ranks = SORT_AND_RANK(&profile->functions, compare_functions);
 
-    for (size_t node = 1; node < profile->nodes.count; node++) {
-        if (sizes[node] > 0)
-            nodes[node].function = ranks[places[nodes[node].function] - 1];
-    }
+    renumber_functions(profile, ranks);
     free(ranks);
-    free(places);
 }
 
 /* Turns the number of items with each key into the place of the first of them. Returns the sum. */
@@ -245,7 +253,9 @@ void tp_order_profile(struct tp_profile *profile)
     uint32_t *thread_ranks = SORT_AND_RANK(&profile->threads, compare_threads);
     uint32_t *sizes = subtree_sizes(profile);
 
-    order_functions(profile, sizes);
+    drop_functions(profile, sizes);
+    if (!profile->unsorted_functions)
+        order_functions(profile);
 
     uint32_t *node_ranks = order_nodes(profile, sizes);
 

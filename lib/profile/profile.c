@@ -275,7 +275,9 @@ static uint32_t descend(struct translation *translation, uint32_t node, uint32_t
     return node;
 }
 
-static void prefetch_callsite(const struct translation *translation, struct tp_callsite callsite)
+/* Unless it is inlined first, gcc takes this for a call with no effect and drops it. */
+static TP_ALWAYS_INLINE void prefetch_callsite(const struct translation *translation,
+                                               struct tp_callsite callsite)
 {
     if (callsite.parent < translation->nodes.count)
         tp_prefetch_child(&translation->profile->index->nodes,

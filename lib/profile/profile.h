@@ -2,7 +2,7 @@
  *
  * After tp_profile_finish() every array is in an order that depends on content alone, so a sink's
  * output is the same however its input was interleaved. Names are valid UTF-8 with no control
- * characters. Ids are indexes. */
+ * characters, and equal ones are one string. Ids are indexes. */
 #ifndef TP_PROFILE_PROFILE_H
 #define TP_PROFILE_PROFILE_H
 
@@ -57,15 +57,16 @@ struct tp_cell {
 
 /* Start it zeroed, then set the options. */
 struct tp_profile {
-    bool signatures;       /* names of Java methods end in their descriptor */
-    bool by_thread_name;   /* threads keep only their name and process, which saves memory */
-    bool by_function_name; /* functions keep only their name, likewise */
-    bool true_wall_time;   /* CPU time does not stand in for the wall time that an input lacks */
-    bool by_line;          /* each source line of a function is a function of its own */
+    bool signatures;         /* names of Java methods end in their descriptor */
+    bool by_thread_name;     /* threads keep only their name and process, which saves memory */
+    bool by_function_name;   /* functions keep only their name, likewise */
+    bool true_wall_time;     /* CPU time does not stand in for the wall time that an input lacks */
+    bool by_line;            /* each source line of a function is a function of its own */
+    bool unsorted_functions; /* saves time for a sink that ranks them itself */
 
     TP_VEC(struct tp_profile_event) events;   /* by name */
     TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
-    TP_VEC(struct tp_function) functions;     /* likewise */
+    TP_VEC(struct tp_function) functions;     /* likewise, or as first seen if unsorted_functions */
     TP_VEC(struct tp_node) nodes;             /* depth first, siblings by function */
     TP_VEC(struct tp_cell) cells;             /* by event, thread and node; one for each */
     TP_VEC(const char *) inputs;              /* sorted; one for each stream */

@@ -42,7 +42,7 @@ static struct tp_groups rank(const struct tp_report *report, const struct tp_ran
 {
     struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
 
-    tp_groups_sort(&groups, report->measure.weight, ranking->by_total);
+    tp_groups_sort(&groups, report->measure.weight, ranking->by_total, report->top);
     groups.list.count = TP_MIN(groups.list.count, report->top);
     return groups;
 }

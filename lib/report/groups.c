@@ -5,6 +5,7 @@
 #include "profile/package.h"
 
 #define NO_NAME "[none]"
+#define ROOT_NAME "[root]"
 
 enum { NO_GROUP }; /* the others count from 1 */
 
@@ -100,7 +101,11 @@ static uint32_t group_named(struct tp_groups *groups, const char *name, const ch
 /* Functions of one name are one group, as they are one frame of a folded stack. */
 static uint32_t group_by_name(struct tp_groups *groups, const struct tp_function *function)
 {
-    uint32_t number = group_named(groups, function->name, "");
+    uint32_t number = tp_map_number(&groups->function_names, (uintptr_t)function->name);
+
+    if (number > groups->list.count)
+        TP_PUSH(&groups->list, (struct tp_group){.name = function->name, .detail = ""});
+
     struct tp_group *group = &groups->list.items[number - 1];
 
     if (*group->detail == '\0')
@@ -131,12 +136,26 @@ static uint32_t group_of_function(struct tp_groups *groups, const struct tp_func
     return group_named(groups, tp_buffer_string(name), function->name);
 }
 
+/* The caller of outermost frames. A function that has its name shares its group. */
+static uint32_t group_of_root(struct tp_groups *groups, enum tp_group_key key)
+{
+    if (key != TP_BY_FUNCTION)
+        return group_named(groups, ROOT_NAME, "");
+    for (size_t i = 0; i < groups->list.count; i++) {
+        if (tp_equal(groups->list.items[i].name, ROOT_NAME))
+            return (uint32_t)i + 1;
+    }
+    return group_by_name(groups, &(struct tp_function){.name = ROOT_NAME, .binary = ""});
+}
+
 /* Calls among the matched functions are no callers or callees: the matches act as one function. */
 static uint32_t *assign_nodes(struct tp_groups *groups, const struct tp_profile *profile,
                               const struct tp_grouping *grouping, const uint32_t *by_function)
 {
     const struct tp_node *nodes = profile->nodes.items;
     uint32_t *group_of = tp_alloc(profile->nodes.count, sizeof *group_of);
+    uint32_t root =
+        grouping->relation == TP_EVERY_FRAME ? NO_GROUP : group_of_root(groups, grouping->key);
 
     for (size_t node = 1; node < profile->nodes.count; node++) {
         uint32_t function = nodes[node].function, parent = nodes[node].parent;
@@ -158,7 +177,7 @@ static uint32_t *assign_nodes(struct tp_groups *groups, const struct tp_profile 
         else if (grouping->relation == TP_CALLERS && parent != 0)
             group_of[node] = by_function[nodes[parent].function];
         else
-            group_of[node] = group_named(groups, "[root]", "");
+            group_of[node] = root;
     }
     return group_of;
 }
@@ -285,37 +304,40 @@ struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_
     return groups;
 }
 
-struct ranked {
-    int64_t amount;
-    struct tp_group group;
-};
-
-static int compare_ranked(const void *left, const void *right)
+static int compare_groups(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
+    const struct tp_group *a = left, *b = right;
 
-    if (a->amount != b->amount)
-        return TP_COMPARE(b->amount, a->amount);
-    if (a->group.name != b->group.name)
-        return strcmp(a->group.name, b->group.name);
-    return strcmp(a->group.detail, b->group.detail);
+    if (a->sorted_by != b->sorted_by)
+        return TP_COMPARE(b->sorted_by, a->sorted_by);
+    if (a->name != b->name)
+        return strcmp(a->name, b->name);
+    return strcmp(a->detail, b->detail);
 }
 
-void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total)
+/* Candidates gather at the front. Whenever they are twice too many, the better half stays, and its
+ * last is the one to beat. */
+void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total, size_t top)
 {
-    size_t count = groups->list.count;
-    struct ranked *ranks = tp_alloc(count, sizeof *ranks);
+    struct tp_group *list = groups->list.items;
+    const struct tp_group *to_beat = NULL;
+    size_t candidates = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        const struct tp_group *group = &groups->list.items[i];
+    for (size_t i = 0; top > 0 && i < groups->list.count; i++) {
+        struct tp_group group = list[i];
 
-        ranks[i].amount = tp_amount(by_total ? &group->sums.total : &group->sums.self, weight);
-        ranks[i].group = *group;
+        group.sorted_by = tp_amount(by_total ? &group.sums.total : &group.sums.self, weight);
+        if (to_beat != NULL && compare_groups(&group, to_beat) > 0)
+            continue;
+        list[i] = list[candidates];
+        list[candidates++] = group;
+        if (candidates / 2 == top) {
+            tp_sort(list, candidates, sizeof *list, compare_groups);
+            candidates = top;
+            to_beat = &list[top - 1];
+        }
     }
-    tp_sort(ranks, count, sizeof *ranks, compare_ranked);
-    for (size_t i = 0; i < count; i++)
-        groups->list.items[i] = ranks[i].group;
-    free(ranks);
+    tp_sort(list, candidates, sizeof *list, compare_groups);
 }
 
 void tp_groups_deinit(struct tp_groups *groups)
@@ -323,4 +345,5 @@ void tp_groups_deinit(struct tp_groups *groups)
     free(groups->list.items);
     tp_interner_deinit(&groups->strings);
     tp_interner_deinit(&groups->keys);
+    tp_map_deinit(&groups->function_names);
 }

@@ -49,6 +49,7 @@ struct tp_group {
     const char *name;
     const char *detail; /* a function's binary, a line's function or a thread's id; else "" */
     struct tp_sums sums;
+    int64_t sorted_by;
 };
 
 struct tp_groups {
@@ -56,12 +57,13 @@ struct tp_groups {
     struct tp_amounts whole;
     struct tp_interner strings;
     struct tp_interner keys;
+    struct tp_map function_names; /* the profile's strings, in place of `keys` if by function */
 };
 
 struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_grouping *grouping);
 
-/* Puts the heaviest first, and ties in order of name. */
-void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total);
+/* Puts the `top` heaviest first, ties in order of name, and the rest after them in no order. */
+void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total, size_t top);
 void tp_groups_deinit(struct tp_groups *groups);
 
 /* Returns the sums of groups 0 to `group_count` - 1, for the caller to free. `group_of` gives each

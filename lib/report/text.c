@@ -165,7 +165,7 @@ static void print_groups(const struct tp_report *report, const struct tp_ranking
                    ends_in_detail ? tp_group_key_names[key] : details[key]);
     tp_grid_column(&grid, TP_LEFT, "%s", ends_in_detail ? details[key] : tp_group_key_names[key]);
 
-    tp_groups_sort(groups, report->measure.weight, ranking->by_total);
+    tp_groups_sort(groups, report->measure.weight, ranking->by_total, shown);
     for (size_t i = 0; i < shown; i++) {
         const struct tp_group *group = &groups->list.items[i];
 

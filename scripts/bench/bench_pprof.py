@@ -11,7 +11,10 @@ HEAVIEST = "time.Now"
 def run(bench: Bench) -> None:
     profile = bench.corpus / "pprof" / "large-cpu.pb.gz"
     quoted = shlex.quote(str(profile))
-    ours = pipeline(f"pprof-tokenize {quoted} | profile-report")
+    command = f"pprof-tokenize {quoted} | frame-symbolize | profile-report"
+    planned = output_of(pipeline(f"tracepipe -n {quoted}")).strip()
+    check(shlex.split(planned) == shlex.split(command), "this is the pipeline that the driver runs")
+    ours = pipeline(command)
 
     # `go tool pprof` would add the start of the go command to the peer's time.
     pprof = Path(output_of(pipeline("go env GOTOOLDIR")).strip()) / "pprof"
