@@ -9,7 +9,7 @@
 enum { SMALLEST_CAPACITY = 8 };
 
 /* From this size on, the unused rest of a huge page of 2 MiB is a small part of the whole. */
-#define LARGE_ALLOCATION (8 * TP_MIB)
+#define LARGE_ALLOCATION (16 * TP_MIB)
 
 _Noreturn void tp_out_of_memory(void)
 {

@@ -1,7 +1,6 @@
 #define _GNU_SOURCE
 #include "base/platform.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -73,22 +72,26 @@ FILE *tp_open_patient(int fd, int *write_errno)
 void tp_prefer_huge_pages(size_t size)
 {
 #ifdef __GLIBC__
-    enum { DEFAULT_MMAP_MAX = 65536 };
-    static bool done;
+    enum { DEFAULT_MMAP_MAX = 65536, HUGE_PAGE_SIZE = 2 << 20 };
+    static void *set_aside;
 
-    if (done)
+    if (set_aside != NULL)
         return;
-    done = true;
 
     /* Grow the heap itself, and keep it grown: malloc() uses that up before it maps anything. */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, (int)(2 * size));
 
-    void *room = aligned_alloc((size_t)sysconf(_SC_PAGESIZE), size);
+    char *room = malloc(size + HUGE_PAGE_SIZE);
 
-    if (room != NULL)
-        madvise(room, size, MADV_HUGEPAGE);
-    free(room);
+    /* The heap starts at a random address. What lies before its next huge page stays set aside and
+     * untouched, so that a run takes the same memory each time. */
+    if (room != NULL) {
+        size_t lead = HUGE_PAGE_SIZE - (uintptr_t)room % HUGE_PAGE_SIZE;
+
+        madvise(room + lead, size, MADV_HUGEPAGE);
+        set_aside = realloc(room, lead);
+    }
     mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
 #endif
 }
