@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/platform.h"
 #include "base/text.h"
 
 enum { MOST_LINKS_FOLLOWED = 40 };
@@ -153,8 +152,8 @@ struct tp_output *tp_output_open(const char *path, struct tp_error *err)
     int fd = is_stdout ? dup(STDOUT_FILENO) : open_target(output, path);
 
     output->name = tp_strdup(is_stdout ? "stdout" : path);
-    output->fd = fd;
-    output->file = fd >= 0 ? tp_open_patient(fd, &output->write_errno) : NULL;
+    output->descriptor.fd = fd;
+    output->file = fd >= 0 ? tp_open_patient(&output->descriptor) : NULL;
     if (output->file == NULL) {
         tp_error_set_errno(err, output->name, "cannot write");
         tp_output_abandon(output);
@@ -202,8 +201,8 @@ bool tp_output_commit(struct tp_output *output, struct tp_error *err)
     if (ok && output->temporary_path != NULL)
         ok = rename(output->temporary_path, output->target_path) == 0;
     if (!ok) {
-        if (output->write_errno != 0)
-            errno = output->write_errno;
+        if (output->descriptor.write_errno != 0)
+            errno = output->descriptor.write_errno;
         tp_error_set_errno(err, output->name, "cannot write");
         tp_output_abandon(output);
         return false;

@@ -11,13 +11,13 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/platform.h"
 
 struct tp_output {
     FILE *file;
-    int fd;               /* under `file` */
-    int write_errno;      /* of the first write through `file` that failed */
-    char *name;           /* as the user gave it, or "stdout" */
-    char *temporary_path; /* NULL when written in place */
+    struct tp_descriptor descriptor; /* under `file` */
+    char *name;                      /* as the user gave it, or "stdout" */
+    char *temporary_path;            /* NULL when written in place */
     char *target_path;
     struct tp_output *next_open;
     char buffer[64 * TP_KIB]; /* for `file`, which would otherwise write a page at a time */

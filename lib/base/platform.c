@@ -17,12 +17,6 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/memory.h"
-
-struct patient_file {
-    int fd;
-    int *write_errno;
-};
 
 const char *tp_program_name(void)
 {
@@ -41,31 +35,24 @@ void tp_enlarge_pipe(int fd)
 
 static ssize_t write_patiently(void *cookie, const char *bytes, size_t size)
 {
-    const struct patient_file *file = cookie;
+    struct tp_descriptor *descriptor = cookie;
 
-    if (*file->write_errno == 0 && !tp_write_all(file->fd, bytes, size))
-        *file->write_errno = errno;
-    if (*file->write_errno == 0)
+    if (descriptor->write_errno == 0 && !tp_write_all(descriptor->fd, bytes, size))
+        descriptor->write_errno = errno;
+    if (descriptor->write_errno == 0)
         return (ssize_t)size;
-    errno = *file->write_errno;
+    errno = descriptor->write_errno;
     return 0;
 }
 
 static int close_patient(void *cookie)
 {
-    int fd = ((struct patient_file *)cookie)->fd;
-
-    free(cookie);
-    return close(fd);
+    return close(((struct tp_descriptor *)cookie)->fd);
 }
 
-FILE *tp_open_patient(int fd, int *write_errno)
+FILE *tp_open_patient(struct tp_descriptor *descriptor)
 {
-    struct patient_file *file = TP_NEW(struct patient_file);
-
-    file->fd = fd;
-    file->write_errno = write_errno;
-    return fopencookie(file, "w",
+    return fopencookie(descriptor, "w",
                        (cookie_io_functions_t){.write = write_patiently, .close = close_patient});
 }
 
@@ -133,10 +120,9 @@ void tp_enlarge_pipe(int fd)
     (void)fd;
 }
 
-FILE *tp_open_patient(int fd, int *write_errno)
+FILE *tp_open_patient(struct tp_descriptor *descriptor)
 {
-    (void)write_errno;
-    return fdopen(fd, "w");
+    return fdopen(descriptor->fd, "w");
 }
 
 void tp_prefer_huge_pages(size_t size)

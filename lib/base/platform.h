@@ -13,9 +13,14 @@ char *tp_executable_path(void);
 /* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
 void tp_enlarge_pipe(int fd);
 
-/* As fdopen() for writing, but it writes with tp_write_all() and keeps the errno of its first
- * failure in *write_errno. It has no fileno(). */
-FILE *tp_open_patient(int fd, int *write_errno);
+struct tp_descriptor {
+    int fd;
+    int write_errno; /* of the first write that failed, or 0 */
+};
+
+/* As fdopen() for writing, but it writes with tp_write_all(). It has no fileno(), and `descriptor`
+ * must outlast it. */
+FILE *tp_open_patient(struct tp_descriptor *descriptor);
 
 /* Asks, once, for huge pages under the next `size` bytes of the heap. In a run of some milliseconds
  * that fills much of them, page faults would otherwise take a fifth of the time. */

@@ -306,7 +306,7 @@ static bool copy_scratch(const struct tp_database *database, struct tp_error *er
     ssize_t size;
 
     while ((size = read(database->scratch, bytes, sizeof bytes)) > 0) {
-        if (!tp_write_all(database->output->fd, bytes, (size_t)size))
+        if (!tp_write_all(database->output->descriptor.fd, bytes, (size_t)size))
             return tp_fail_errno(err, database->output->name, "cannot write");
     }
     return size == 0 || tp_fail_errno(err, tp_scratch_folder(), "cannot read a temporary file");

@@ -284,7 +284,7 @@ static bool open_output(struct tp_run *run, const struct tp_mode *mode, struct t
     if (run->output == NULL)
         return false;
     if (mode->output == TP_WRITES_STREAMS)
-        run->channel = tp_channel_create(run->output->fd, run->output->name);
+        run->channel = tp_channel_create(run->output->descriptor.fd, run->output->name);
     return true;
 }
 
@@ -350,7 +350,7 @@ static int execute(struct tp_run *run, const struct tp_mode *mode)
         tp_print_error(run->tool->name, &err);
         return TP_EXIT_FAILED;
     }
-    if (mode->output != TP_WRITES_TEXT && isatty(run->output->fd)) {
+    if (mode->output != TP_WRITES_TEXT && isatty(run->output->descriptor.fd)) {
         tp_error_set(&err, "the output is binary and this is a terminal: use -o FILE or a pipe");
         return fail_usage(run->tool, &err);
     }
