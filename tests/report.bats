@@ -180,3 +180,12 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
     assert_contains "$(echo 'main 1' | tracepipe -)" $'Total     1 sample\n'
     assert_contains "$(echo 'main 2' | tracepipe -)" $'Total     2 samples\n'
 }
+
+@test "JIT code in anonymous memory has the binary [JIT]" {
+    python -c 'import export_inputs as inputs
+recording, dump = inputs.jitted()
+recording.mmap(20, 42, inputs.JIT, 0x1000, "//anon")
+recording.write("jit.data")
+dump.write("jit-42.dump")'
+    assert_contains "$(tracepipe jit.data --jitdump jit-42.dump)" "[JIT]   second"
+}

@@ -26,7 +26,15 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
 
-/* A row with labels alone, as pprof profiles give, is not a thread and has no name. */
+const char *tp_frame_binary(const struct tp_stream *stream, const struct tp_frame *frame)
+{
+    const char *name = tp_mapping_of(stream, frame->mapping)->name;
+    bool is_anonymous = tp_starts_with(name, "//anon") || tp_starts_with(name, "/anon_hugepage") ||
+                        tp_starts_with(name, "/dev/zero");
+
+    return frame->type == TP_FRAME_JIT && is_anonymous ? "[JIT]" : name;
+}
+
 /* A merged stream gives weight that has no thread a row which holds only labels. */
 static bool stands_for_none(const struct tp_thread *thread)
 {
