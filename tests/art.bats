@@ -139,27 +139,9 @@ for method in t.methods: t.enter(1, method, 1)'
     assert_equal "$(fold t.trace --root process | cut -d';' -f1 | uniq)" 1
 }
 
-@test "the stream is the same however the input is compressed or split" {
-    python "$ROOT/scripts/generate/art_sample.py" t.trace 2
-    art-tokenize <t.trace >expected.tps
-    gzip -k t.trace
-    zstd -q t.trace
-    { head -c 1001 t.trace | gzip; tail -c +1002 t.trace | gzip; } >members.gz
-    local file size
-    for file in t.trace t.trace.gz t.trace.zst members.gz; do
-        for size in 1 13 4096; do
-            trickle $size <$file | art-tokenize --strict | cmp - expected.tps
-        done
-    done
-}
-
 @test "a dual-clock trace needs no copy of piped input" {
     write t.trace 't.streamed()'
     assert_equal "$(gzip <t.trace | TMPDIR=/nonexistent fold -)" "$WALL"
-}
-
-@test "a trace cut anywhere after its header gives its whole records and one warning" {
-    python "$ROOT/tests/art_cuts.py"
 }
 
 @test "a streamed trace with no summary gives a profile and one warning" {

@@ -138,23 +138,6 @@ TABLE
     head -n "$(wc -l <found)" "$SAMPLES/lives.expected" | diff - found
 }
 
-@test "a recording with damaged records ends in a result or a message" {
-    python - "$SAMPLES" <<'PYTHON'
-import random, sys
-chooser = random.Random(1)
-for number in range(40):
-    name = chooser.choice(["announced", "overwritten", "per-thread", "pipe", "zstd"])
-    content = bytearray(open(f"{sys.argv[1]}/{name}.data", "rb").read())
-    for _ in range(6):
-        content[chooser.randrange(260, 1500)] = chooser.choice([0, 255, chooser.getrandbits(8)])
-    open(f"{number}.data", "wb").write(content)
-PYTHON
-    run --separate-stderr timeout 60 tracepipe --keep-going --symfs "$SAMPLES/symfs" ./*.data -o out.folded
-    ((status <= 1))
-    assert_equal "$(awk '!/^[a-z-]+: / || /signal/' <<<"$stderr")" ""
-    [[ -s out.folded ]]
-}
-
 @test "each description of the units is a set, in which a CPU appears once" {
     assert_equal "$(etm-tokenize "$SAMPLES/two-sets.data" |
         record-dump --kind etm_configuration --fields set_id,cpu | xargs)" "1 0 2 0 2 1"

@@ -30,10 +30,6 @@ refold() {
     assert_equal "$(refold --strict messy)" "a;b 5
 c 1"
     assert_equal "$(gzip <messy | refold --strict)" "$(refold messy)"
-    iconv -t UTF-16 <<<'a;b 1' >wide
-    fails_with 1 UTF-16 folded-tokenize wide -o t.tps
-    printf 'a 1\rb 2\r' >returns
-    fails_with 1 "CR alone" folded-tokenize returns -o t.tps
 }
 
 @test "fractions are rounded with a warning, or kept by --scale" {

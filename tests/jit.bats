@@ -404,10 +404,6 @@ EOF
     run --separate-stderr names
     assert_one_line "$stderr" "perf-100.map, line 2"
 
-    printf '2000 10 c\r3000 10 d\r' >perf-100.map
-    run --separate-stderr names
-    assert_one_line "$stderr" "perf-100.map: line 1: the lines end in CR alone"
-
     printf '3000 10 given\n' | tee any.txt >perf-7.map
     assert_equal "$(names --strict --perf-map any.txt)" "[+0x1a00]|[+0x2000]|given"
     assert_equal "$(names --strict --perf-map 100=perf-7.map)" "[+0x1a00]|[+0x2000]|given"

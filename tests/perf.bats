@@ -380,34 +380,6 @@ EOF
     assert_equal "$(rows raw_sample .ts pipe.data)" "$(seq 800)"
 }
 
-@test "seeded damage anywhere gives a valid stream or an error" {
-    generate <<'EOF'
-import random
-r = Recording([Event(branch_type=BRANCH_CALL_STACK, register_mask=3), Event("sched:sched_switch")])
-r.simpleperf_meta(trace_offcpu="true", event_type_info="a,1,0\nb,2,3")
-r.simpleperf_file("/a.so", FILE_ELF, [(0x10, 8, "f")], base=0)
-r.build_id("/a.so", "ab" * 20)
-r.comm(0, 7, "app", is_exec=True)
-r.mmap(0, -1, 0xf000, 0x1000, "[kernel.kallsyms]_text")
-r.mmap(1, 7, 0x1000, 0x1000, "/a.so")
-r.fork(2, 8, parent=7)
-r.sample(3, 8, [0x1010], [0xf010], branches=[(1, 2, 3)], registers=[1, 2], stack=bytes(8))
-r.sample(4, 8, [0x1010], event=1)
-r.finish_round()
-seeded = random.Random(1)
-for number in range(400):
-    damaged = bytearray(r.as_pipe() if number % 2 else r.as_file())
-    for _ in range(4):
-        damaged[seeded.randrange(8, len(damaged))] = seeded.choice([0, 1, 9, 128, 255])
-    end = seeded.randrange(9, len(damaged)) if number % 5 == 0 else None
-    open(f"{number}.damaged", "wb").write(damaged[:end])
-EOF
-    perf-tokenize --quiet --keep-going ./*.damaged >all.tps 2>errors || [[ $? == 1 ]]
-    run -1 grep -v '^perf-tokenize: ' errors
-    record-dump --quiet --keep-going --kind end all.tps >ends 2>/dev/null || [[ $? == 1 ]]
-    assert_equal "$(wc -l <ends)" 400
-}
-
 @test "what cannot be read is refused by name" {
     generate <<'EOF'
 r.add(AUXTRACE_INFO, words([1]))

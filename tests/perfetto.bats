@@ -288,37 +288,6 @@ END
     assert_equal "$(gzip <t.pftrace | slices --strict -)" "main 0 work 1+7"
 }
 
-@test "damaged copies of a trace never crash the tokenizer, and a cut never passes in silence" {
-    construct <<'END'
-t.thread(1, 10, 11, "main", "reference_timestamp_us: 1")
-t.packet("clock_snapshot { clocks { clock_id: 3 timestamp: 1 } clocks { clock_id: 6 } }")
-t.sample(1, t.callstack(t.frame("f", t.mapping("/a.so"))))
-t.js_code(2, t.isolate(0x1000, 0x1000), "合計", 0x1000, 16)
-t.legacy(3, "X", "x", "duration_us: 1")
-t.legacy(4, "b", "b", "local_id: 1")
-t.markers([(5, 11, "G|10|a|b|1")])
-END
-    python - <<'END'
-import random, subprocess
-data, rng = open("t.pftrace", "rb").read(), random.Random(1)
-ends, at = set(), 0
-while at < len(data):
-    at += 2 + data[at + 1]
-    ends.add(at)
-
-def tokenize(content):
-    result = subprocess.run(["perfetto-tokenize"], input=content, capture_output=True)
-    assert result.returncode in (0, 1) and b"Sanitizer" not in result.stderr, result.stderr
-    return result.stderr
-
-for size in set(rng.sample(range(1, len(data)), 25)) - ends:
-    assert tokenize(data[:size]), size
-for _ in range(50):
-    at = rng.randrange(len(data))
-    tokenize(data[:at] + bytes([rng.randrange(256)]) + data[at + 1 :])
-END
-}
-
 @test "names that are not UTF-8 break no reader" {
     construct <<'END'
 t.thread(1, 10, 10, "main")

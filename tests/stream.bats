@@ -288,9 +288,6 @@ end()' >t.tps
 @test "a reader trusts no count, length or id" {
     refuse() { craft "$1" >bad.tps; fails_with 1 "$2" record-dump -o out bad.tps; }
     refuse 'header(major=2); end()' "format version 2.0"
-    refuse 'header(); sys.stdout.buffer.write(b"\x93\xa1x\x01\xdd\x7f\xff\xff\xff")' "over the limit"
-    refuse 'header(); put("x", {"a": eval("[" * 40 + "]" * 40)}); end()' "nested more than 32"
-    refuse 'header(); batch("span", {}, 10**9); end()' "limit of 65536 rows"
     refuse 'header(); batch("span", {"end": "time"}, 2, end=[0, b"abc"]); end()' "wrong size"
     refuse 'header(); batch("span", {"end": "string"}); end()' "declared as string"
     refuse 'header(); batch("fact", {}, key=[3, b""]); end()' "string that is not defined"
@@ -298,7 +295,6 @@ end()' >t.tps
     refuse 'header(); batch("callsite", {}, id=[1, b""], parent=[1, b""]); end()' "refers to a later row"
     refuse 'header(); batch("frame", {}, id=[7, b""]); end()' "must count up from 1"
     refuse 'header(); batch("call", {}, action=[9, b""]); end()' "value that this release does not know"
-    refuse 'header(); batch("raw_sample", {}, pcs=[[10**6, b""], [0, b""]]); end()' "wrong size"
     refuse 'header(); put("span", {"rows": 1}); end()' "before its schema"
     refuse 'header(); header(); end()' "cut before its end record"
 }

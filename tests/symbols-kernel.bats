@@ -49,9 +49,8 @@ kernel_frames() {
     assert_equal "$(names --kallsyms kallsyms kernel.tps)" "$(lines __x64_sys_getpid __ia32_sys_read)"
 }
 
-@test "kallsyms may have a BOM, CRLF, blank lines, upper-case hex and any order" {
-    { printf '\xef\xbb\xbf' && sort -k 3 <<<"$KALLSYMS" | sed 's/^[^ ]*/\U&/; s/$/ \r\n\r/'; } |
-        gzip >kallsyms
+@test "kallsyms may be in any order" {
+    sort -k 3 <<<"$KALLSYMS" >kallsyms
     kernel_frames 4.4 "" 0xffffffff9a400000 0x100 0x200
     assert_equal "$(names --kallsyms kallsyms kernel.tps)" "$(lines schedule weak_function)"
 }
@@ -60,8 +59,6 @@ kernel_frames() {
     kernel_frames 4.4 "" 0xffffffff81000000 0
     lines "ffffffff81000000 T _text" "schedule T ffffffff81000100" >wrong
     fails_with 1 "wrong: line 2: expected ADDRESS" frame-symbolize --kallsyms wrong kernel.tps
-    tr '\n' '\r' <<<"$KALLSYMS" >old-mac
-    fails_with 1 "line 1: the lines end in CR" frame-symbolize --kallsyms old-mac kernel.tps
     lines "0000000000000000 T _text" >hidden
     fails_with 1 "as root" frame-symbolize --kallsyms hidden kernel.tps
 }

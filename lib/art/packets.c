@@ -278,8 +278,13 @@ static bool read_pass(struct reader *reader, struct tp_error *err)
                 return tp_art_fail_on_layout_a(err);
             reader->layout_is_checked = true;
         }
-        if (!ok || packet.size > TP_MAX_ART_BLOCK_BYTES ||
-            !tp_source_skip(source, packet.head_size) || !read_payload(reader, &packet)) {
+        if (ok && packet.size > TP_MAX_ART_BLOCK_BYTES) {
+            tp_lose_because(reader->trace->losses, &tp_cut_input, 1,
+                            "the block at byte %" PRIu64 " is over the limit of %zu MiB", offset,
+                            TP_MAX_ART_BLOCK_BYTES / TP_MIB);
+            break;
+        }
+        if (!ok || !tp_source_skip(source, packet.head_size) || !read_payload(reader, &packet)) {
             reader->damage_offset = offset;
             break;
         }

@@ -28,9 +28,14 @@ void tp_art_flush_events(struct tp_art_trace *trace)
 
 bool tp_art_read_summary(struct tp_art_trace *trace, size_t size)
 {
-    size_t wanted = TP_MIN(size, TP_MAX_ART_SUMMARY_BYTES);
-    struct tp_cursor text = tp_source_peek(trace->source, wanted);
-    struct tp_source *lines = tp_source_from_memory(text.next, TP_MIN(text.left, wanted), SIZE_MAX);
+    if (size > TP_MAX_ART_SUMMARY_BYTES) {
+        tp_lose_because(trace->losses, &tp_cut_input, 1, "the summary is over the limit of %zu MiB",
+                        TP_MAX_ART_SUMMARY_BYTES / TP_MIB);
+        return false;
+    }
+
+    struct tp_cursor text = tp_source_peek(trace->source, size);
+    struct tp_source *lines = tp_source_from_memory(text.next, TP_MIN(text.left, size), SIZE_MAX);
     struct tp_error ignored = {0}; /* a summary that is not text counts as cut */
     bool complete;
     bool ok = tp_art_read_keys(&trace->keys, lines, &complete, &ignored);

@@ -15,6 +15,7 @@ struct tp_decompressor {
     z_stream zlib;
     const char *damage;
     bool complete;
+    bool was_complete;
 };
 
 enum tp_codec tp_codec_of(struct tp_cursor start)
@@ -35,6 +36,7 @@ struct tp_decompressor *tp_decompressor_create(enum tp_codec codec)
         decompressor->zstd = ZSTD_createDCtx();
         if (decompressor->zstd == NULL)
             tp_out_of_memory();
+        ZSTD_DCtx_setParameter(decompressor->zstd, ZSTD_d_windowLogMax, TP_MAX_ZSTD_WINDOW_BITS);
     } else if (inflateInit2(&decompressor->zlib, MAX_WBITS + DETECT_GZIP_OR_ZLIB) != Z_OK) {
         tp_out_of_memory();
     }
@@ -114,6 +116,7 @@ size_t tp_decompress(struct tp_decompressor *decompressor, struct tp_cursor *inp
                               ? step_zstd(decompressor, input, output, capacity)
                               : step_zlib(decompressor, input, output, capacity);
 
+        decompressor->was_complete |= decompressor->complete;
         if (produced > 0 || input->left == 0)
             return produced;
     }
@@ -123,6 +126,11 @@ size_t tp_decompress(struct tp_decompressor *decompressor, struct tp_cursor *inp
 const char *tp_decompressor_damage(const struct tp_decompressor *decompressor)
 {
     return decompressor->damage;
+}
+
+bool tp_decompressor_was_complete(const struct tp_decompressor *decompressor)
+{
+    return decompressor->was_complete;
 }
 
 bool tp_decompressor_is_complete(const struct tp_decompressor *decompressor)

@@ -3,6 +3,7 @@
 #define TP_BASE_DECOMPRESS_H
 
 #include "base/cursor.h"
+#include "base/limits.h"
 
 enum tp_codec {
     TP_CODEC_NONE,
@@ -28,5 +29,14 @@ const char *tp_decompressor_damage(const struct tp_decompressor *decompressor);
 
 /* Tells whether the input so far ends with a complete member or frame. */
 bool tp_decompressor_is_complete(const struct tp_decompressor *decompressor);
+
+/* Tells whether any member or frame was complete, whatever came after it. */
+bool tp_decompressor_was_complete(const struct tp_decompressor *decompressor);
+
+/* Whoever decompresses asks this of the sizes so far, summed over all the pieces of its input. */
+static inline bool tp_is_past_ratio(uint64_t packed, uint64_t unpacked)
+{
+    return unpacked > TP_MAX_BYTES_AT_ANY_RATIO && unpacked / TP_MAX_UNPACKING_RATIO > packed;
+}
 
 #endif

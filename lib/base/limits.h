@@ -1,4 +1,5 @@
-/* Every limit on input, in one place. docs/limits.md states them for users. */
+/* Every limit on input, in one place. docs/limits.md states them for users, and
+ * tests/past_limits.py passes them, so a message that spells one out cannot go stale. */
 #ifndef TP_BASE_LIMITS_H
 #define TP_BASE_LIMITS_H
 
@@ -9,7 +10,9 @@
 
 /* Compression. zstd packs one line, repeated, 12,000 to 1; only runs of one byte pack tighter. */
 #define TP_MAX_UNPACKING_RATIO 24000
-#define TP_MAX_BYTES_AT_ANY_RATIO (16 * TP_MIB) /* the ratio counts only past this much output */
+#define TP_MAX_BYTES_AT_ANY_RATIO (4 * TP_MIB) /* the ratio counts only past this much output */
+#define TP_RATIO_TEXT "the compressed data unpacks past the limit of 24000 to 1"
+#define TP_MAX_ZSTD_WINDOW_BITS 27 /* 128 MiB, which the zstd program also allows */
 
 /* Record streams */
 #define TP_MAX_RECORD_BYTES (64 * TP_MIB)
@@ -58,6 +61,10 @@
 #define TP_MAX_CLOCK_CHAIN 8    /* conversions from an event's clock to the trace's */
 #define TP_MAX_TRACK_NESTING 64 /* a deeper track has no thread or process */
 #define TP_MAX_PPROF_BYTES (512 * TP_MIB)
+
+/* The memory for one unpacked protobuf message: as a multiple of its size, and in all */
+#define TP_MAX_PROTOBUF_GROWTH 256
+#define TP_MAX_PROTOBUF_UNPACKED_BYTES (512 * TP_MIB)
 
 /* ETM */
 #define TP_MAX_ETM_RANGE_INSTRUCTIONS 65536 /* a longer range is taken for data */

@@ -2,9 +2,6 @@
 
 #include "base/limits.h"
 
-#define TP_MAX_PROTOBUF_GROWTH 256
-#define TP_MAX_PROTOBUF_UNPACKED_BYTES (512 * TP_MIB)
-
 enum { VARINT_BITS = 7 };
 
 struct budget {

@@ -34,6 +34,9 @@ struct tp_source {
 
     struct tp_decompressor *decompressor;
     struct window compressed;
+    uint64_t packed_size; /* of what has been decompressed */
+    uint64_t unpacked_size;
+    bool is_past_ratio;
 
     int fd; /* -1 for memory */
     bool regular;
@@ -199,6 +202,11 @@ static bool decompress_more(struct tp_source *source)
                                         plain->capacity - plain->end);
         const char *damage = tp_decompressor_damage(source->decompressor);
 
+        source->packed_size += unused_bytes(compressed).left - input.left;
+        source->unpacked_size += produced;
+        source->is_past_ratio |= tp_is_past_ratio(source->packed_size, source->unpacked_size);
+        if (source->is_past_ratio)
+            return false;
         compressed->start = compressed->end - input.left;
         plain->end += produced;
         if (damage != NULL && source->damage == NULL)
@@ -306,11 +314,11 @@ void tp_source_resume(struct tp_source *source)
 }
 
 /* Copies the rest of the input to `scratch`, and reads from there from now on. */
-static bool spool(struct tp_source *source, int scratch)
+static bool spool(struct tp_source *source, int scratch, uint64_t enough)
 {
     uint64_t first_offset = source->offset;
 
-    while (!tp_source_at_end(source)) {
+    while (source->offset < enough && !tp_source_at_end(source)) {
         struct tp_cursor bytes = tp_source_peek(source, 1);
 
         if (!tp_write_all(scratch, bytes.next, bytes.left))
@@ -333,12 +341,17 @@ static bool spool(struct tp_source *source, int scratch)
 
 bool tp_source_make_seekable(struct tp_source *source, struct tp_error *err)
 {
+    return tp_source_make_start_seekable(source, UINT64_MAX, err);
+}
+
+bool tp_source_make_start_seekable(struct tp_source *source, uint64_t enough, struct tp_error *err)
+{
     fill(source, 1);
     if (source->regular && source->decompressor == NULL)
         return true;
 
     int scratch = tp_open_scratch();
-    if (scratch >= 0 && spool(source, scratch))
+    if (scratch >= 0 && spool(source, scratch, enough))
         return true;
 
     tp_error_set(err, "cannot copy the input to %s: %s; set TMPDIR to a folder with room for it",
@@ -399,6 +412,8 @@ bool tp_source_finish(const struct tp_source *source, struct tp_losses *losses,
         errno = source->read_errno;
         return tp_fail_errno(err, source->name, "cannot read");
     }
+    if (source->is_past_ratio)
+        return tp_fail_in(err, source->name, TP_RATIO_TEXT "; if you trust it, unpack it first");
     if (source->damage == NULL)
         return true;
     if (losses == NULL)

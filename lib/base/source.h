@@ -55,6 +55,9 @@ void tp_source_resume(struct tp_source *source);
 /* Allows the three calls below, for offsets from the current one on. Piped or compressed input is
  * first copied to an unlinked file in $TMPDIR. */
 TP_MUST_USE bool tp_source_make_seekable(struct tp_source *source, struct tp_error *err);
+/* The same, but the copy, and with it the input, may end once it has reached offset `enough`. */
+TP_MUST_USE bool tp_source_make_start_seekable(struct tp_source *source, uint64_t enough,
+                                               struct tp_error *err);
 uint64_t tp_source_size(const struct tp_source *source);
 void tp_source_seek(struct tp_source *source, uint64_t offset); /* clamped to the input */
 /* Reads without moving. Returns the number of bytes read, short only at the end. */
@@ -66,8 +69,8 @@ double tp_source_progress(const struct tp_source *source);
 /* Reads what a parser has left of a pipe or of compressed input, whose checksum comes last. */
 void tp_source_drain(struct tp_source *source);
 
-/* Call this after parsing. Fails if a read failed. Counts cut or damaged compression in `losses`
- * as tp_cut_input, or fails on it if `losses` is NULL. */
+/* Call this after parsing. Fails if a read failed or the ratio of compression passed its limit.
+ * Counts cut or damaged compression in `losses` as tp_cut_input, or fails if `losses` is NULL. */
 TP_MUST_USE bool tp_source_finish(const struct tp_source *source, struct tp_losses *losses,
                                   struct tp_error *err);
 

@@ -129,7 +129,12 @@ static void count_here(struct tp_etm_decoder *decoder, const struct tp_cause *ca
 
 static void lose_to_damage(struct tp_etm_decoder *decoder)
 {
-    count_here(decoder, &damage);
+    if (tp_etm_speculation_is_full(&decoder->speculation))
+        tp_lose_because(losses_of(decoder), &damage, 1,
+                        "more than the limit of %d packets wait for a commit",
+                        TP_MAX_ETM_SPECULATION);
+    else
+        count_here(decoder, &damage);
     lose_sync(decoder, TP_ETM_ELEMENT_DAMAGE);
 }
 

@@ -79,11 +79,16 @@ static bool mispredict(struct tp_etm_speculation *speculation)
     return false;
 }
 
+bool tp_etm_speculation_is_full(const struct tp_etm_speculation *speculation)
+{
+    return speculation->queue.count - speculation->oldest >= TP_MAX_ETM_SPECULATION;
+}
+
 static bool enqueue(struct tp_etm_speculation *speculation, const struct tp_etm_packet *packet)
 {
     size_t waiting = speculation->queue.count - speculation->oldest;
 
-    if (waiting >= TP_MAX_ETM_SPECULATION)
+    if (tp_etm_speculation_is_full(speculation))
         return false;
     if (speculation->oldest > waiting) {
         memcpy(speculation->queue.items, speculation->queue.items + speculation->oldest,

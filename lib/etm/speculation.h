@@ -24,6 +24,8 @@ struct tp_etm_speculation {
 TP_MUST_USE bool tp_etm_speculate(struct tp_etm_speculation *speculation,
                                   const struct tp_etm_packet *packet);
 
+bool tp_etm_speculation_is_full(const struct tp_etm_speculation *speculation);
+
 /* Empties the queue. Of what it held, only what no cancel would remove is executed. */
 void tp_etm_speculation_abandon(struct tp_etm_speculation *speculation);
 

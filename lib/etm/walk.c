@@ -167,7 +167,8 @@ static void add_range(struct tp_etm_walk *walk, const struct tp_etm_stretch *str
 static bool is_cut_short(struct tp_etm_walk *walk, const struct tp_etm_stretch *stretch)
 {
     if (stretch->stop == TP_ETM_AT_LENGTH_LIMIT) {
-        report_wrong_code(walk, tp_etm_address_of(walk->location), "a range without end");
+        report_wrong_code(walk, tp_etm_address_of(walk->location),
+                          "a range past the limit of 65536 instructions");
     } else if (stretch->stop == TP_ETM_AT_MISSING_CODE) {
         if (stretch->instructions > 0)
             add_range(walk, stretch, false);

@@ -179,9 +179,14 @@ static bool load_object(struct loading *loading, json_t *object, struct tp_error
     }
     if (tp_equal(kind, "end"))
         return load_end(loading, index, object, err);
-    if (tp_equal(kind, "schema"))
-        return tp_load_schema(&loading->open.items[index]->loader, object, err);
-    return tp_load_row(&loading->open.items[index]->loader, kind, object, err);
+
+    struct tp_loader *loader = &loading->open.items[index]->loader;
+    bool ok = tp_equal(kind, "schema") ? tp_load_schema(loader, object, err)
+                                       : tp_load_row(loader, kind, object, err);
+
+    if (ok && tp_writer_is_crowded(loader->out))
+        tp_writer_flush(loader->out);
+    return ok;
 }
 
 /* Jansson spends some 200 bytes on each `{}`, so these are counted before it sees the line. */

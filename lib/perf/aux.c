@@ -44,13 +44,13 @@ static bool unpack(struct tp_perf_aux *aux, uint64_t offset, uint64_t size,
     struct tp_decompressor *decompressor = tp_decompressor_create(TP_CODEC_ZSTD);
     uint8_t *plain = tp_resize(NULL, PIECE_SIZE, 1);
     struct tp_cursor input = {0};
-    bool was_complete = false;
+    bool is_past_ratio = false;
 
-    while (tp_decompressor_damage(decompressor) == NULL) {
+    while (tp_decompressor_damage(decompressor) == NULL && !is_past_ratio) {
         size_t produced = tp_decompress(decompressor, &input, plain, PIECE_SIZE);
 
         aux->unpacked_size += fwrite(plain, 1, produced, aux->unpacked);
-        was_complete |= tp_decompressor_is_complete(decompressor);
+        is_past_ratio = tp_is_past_ratio(offset - input.left, aux->unpacked_size);
         if (produced > 0)
             continue;
         input = read_input(aux, offset, size);
@@ -60,9 +60,12 @@ static bool unpack(struct tp_perf_aux *aux, uint64_t offset, uint64_t size,
         size -= input.left;
     }
     tp_lose(losses, &damaged_payload,
-            !was_complete && tp_decompressor_damage(decompressor) != NULL);
+            !tp_decompressor_was_complete(decompressor) &&
+                tp_decompressor_damage(decompressor) != NULL);
     free(plain);
     tp_decompressor_destroy(decompressor);
+    if (is_past_ratio)
+        return tp_fail_at(err, offset - input.left, TP_RATIO_TEXT);
     return (fflush(aux->unpacked) == 0 && !ferror(aux->unpacked)) || fail_scratch(err);
 }
 
@@ -88,7 +91,11 @@ bool tp_perf_aux_add(struct tp_perf_aux *aux, const struct tp_perf_record *recor
         tp_perf_lose_record(losses, record);
         return true;
     }
-    size = TP_MIN(size, data_end - slice.offset);
+    if (size > data_end - slice.offset) {
+        size = data_end - slice.offset;
+        if (size < TP_CODEC_MAGIC_SIZE) /* too little to tell whether it is compressed */
+            return true;
+    }
     if (tp_codec_of(read_input(aux, slice.offset, TP_MIN(size, TP_CODEC_MAGIC_SIZE))) ==
         TP_CODEC_ZSTD) {
         slice.is_unpacked = true;

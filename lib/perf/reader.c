@@ -26,6 +26,7 @@ struct reader {
     void *context;
 
     struct tp_decompressor *decompressor;
+    uint64_t unpacked_size;
     struct tp_buffer decompressed; /* between pieces: the start of an incomplete record */
     struct tp_buffer joined;       /* the SPLIT pieces so far */
     const char *damage;            /* why nothing more can be read */
@@ -99,7 +100,7 @@ static bool take_plain(struct reader *reader, struct tp_perf_record *record, str
         return deliver(reader, record, err);
 
     if (reader->joined.size + record->body.left > TP_MAX_PERF_RECORD_BYTES)
-        reader->damage = "a split record is too large";
+        reader->damage = "a split record is over the limit of 64 MiB";
     else
         tp_append(&reader->joined, record->body.next, record->body.left);
     return true;
@@ -149,6 +150,9 @@ static bool take_compressed(struct reader *reader, const struct tp_perf_record *
         reader->decompressed.size -= DECOMPRESSION_STEP - produced;
         if (produced == 0)
             break;
+        reader->unpacked_size += produced;
+        if (tp_is_past_ratio(record->end_offset - input.left, reader->unpacked_size))
+            return tp_fail_at(err, record->end_offset, TP_RATIO_TEXT);
         if (!take_decompressed(reader, record->end_offset, err))
             return false;
     }
@@ -181,7 +185,7 @@ static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *e
     if (size == 0 && header.left >= TP_PERF_RECORD_HEADER_SIZE) {
         reader->damage = reader->container->is_pipe
                              ? "this is no record; did perf's messages share the pipe?"
-                             : "this is no record";
+                             : "this is no record, or one over the limit of 64 MiB";
         return true;
     }
 

@@ -47,6 +47,7 @@ struct splitter {
     void *context;
     struct tp_losses *losses;
     struct tp_buffer inflated;
+    uint64_t unpacked_size; /* of all compressed packets so far */
 };
 
 static void take_number(struct tp_perfetto_envelope *packet, uint32_t number, uint64_t value)
@@ -142,6 +143,7 @@ static void read_compressed(struct splitter *splitter, const struct tp_perfetto_
     struct tp_proto_field field;
     struct tp_perfetto_envelope packet;
 
+    splitter->unpacked_size += splitter->inflated.size;
     while (tp_proto_next_field(&rest, &field)) {
         if (!is_packet(&field))
             continue;
@@ -150,7 +152,11 @@ static void read_compressed(struct splitter *splitter, const struct tp_perfetto_
         else
             tp_lose(splitter->losses, &tp_perfetto_malformed, 1);
     }
-    tp_lose(splitter->losses, &bad_compression, !whole || rest.overrun);
+    if (splitter->inflated.size > TP_MAX_PERFETTO_PACKET_BYTES)
+        tp_lose_because(splitter->losses, &bad_compression, 1, "past the limit of %zu MiB",
+                        TP_MAX_PERFETTO_PACKET_BYTES / TP_MIB);
+    else
+        tp_lose(splitter->losses, &bad_compression, !whole || rest.overrun);
 }
 
 /* Reads one field of the trace. Returns false if it is incomplete or malformed. */
@@ -193,6 +199,10 @@ void tp_perfetto_read_packets(struct tp_source *source, tp_perfetto_on_packet *o
     while (!tp_source_at_end(source)) {
         uint64_t offset = tp_source_offset(source);
 
+        if (tp_is_past_ratio(offset, splitter.unpacked_size)) {
+            tp_lose_because(losses, &tp_cut_input, 1, "byte %" PRIu64 ": " TP_RATIO_TEXT, offset);
+            break;
+        }
         if (!read_field(&splitter, source)) {
             tp_lose_because(losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
             break;

@@ -292,7 +292,7 @@ static bool read_profile(struct reader *reader, struct tp_input *input, struct t
 {
     struct tp_source *file = input->source;
 
-    if (!tp_source_make_seekable(file, err))
+    if (!tp_source_make_start_seekable(file, TP_MAX_PPROF_BYTES + 1, err))
         return false;
     if (tp_source_size(file) > TP_MAX_PPROF_BYTES)
         return tp_fail(err, "the profile is larger than the limit of %zu MiB",

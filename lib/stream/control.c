@@ -144,7 +144,7 @@ const char *tp_unpack_end(msgpack_object body, struct tp_tallies *tallies)
     msgpack_object_array losses = tp_object_items(tp_object_field(body, "losses"));
 
     if (losses.size > TP_MAX_LOSS_COUNTERS)
-        return "its end record has too many loss counters";
+        return "its end record is over the limit of 4096 loss counters";
     for (uint32_t i = 0; i < losses.size; i++)
         unpack_tally(losses.ptr[i], tallies);
     if (tp_object_is(tp_object_field(body, "status"), "ok"))

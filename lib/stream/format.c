@@ -71,13 +71,18 @@ static const struct {
 
 enum { LONGEST_MAGIC = 16 };
 
-static bool is_text(struct tp_cursor sample)
+/* Returns the whole lines before the first byte that is not text; or all, if there is none. */
+static struct tp_cursor leading_text(struct tp_cursor sample)
 {
+    size_t lines_end = 0;
+
     for (size_t i = 0; i < sample.left; i++) {
+        if (sample.next[i] == '\n')
+            lines_end = i + 1;
         if (sample.next[i] < ' ' && !isspace(sample.next[i]) && sample.next[i] != '\033')
-            return false;
+            return tp_cursor_over(sample.next, lines_end);
     }
-    return true;
+    return sample;
 }
 
 /* Folded stacks end each line in a number, after white space. */
@@ -193,7 +198,31 @@ enum tp_format tp_format_of(struct tp_source *source)
     sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
     if (tp_wide_encoding_of(sample) != NULL)
         return TP_FORMAT_UNKNOWN;
-    return is_text(sample) ? text_format(sample) : protobuf_format(sample);
+
+    /* Text with damage further on is still text, and its reader can say where the damage is. */
+    struct tp_cursor text = leading_text(sample);
+    enum tp_format format = text.left < sample.left ? protobuf_format(sample) : TP_FORMAT_UNKNOWN;
+
+    return format != TP_FORMAT_UNKNOWN ? format : text_format(text);
+}
+
+/* Returns the number of the line by which text is judged, or 0 if this is not text. */
+static size_t telling_line(struct tp_source *source)
+{
+    struct tp_cursor sample = tp_source_peek(source, SAMPLE_SIZE);
+
+    sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
+
+    struct tp_cursor rest = leading_text(sample);
+    size_t number = 1;
+
+    if (rest.left < sample.left)
+        return 0;
+    tp_skip_byte_order_mark(&rest);
+    skip_blanks_and_comments(&rest);
+    for (const uint8_t *at = sample.next; at < rest.next; at++)
+        number += *at == '\n';
+    return rest.left > 0 ? number : 0;
 }
 
 bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_error *err)
@@ -204,6 +233,10 @@ bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_erro
 
     if (wide_encoding != NULL)
         return tp_fail_in(err, name, "line 1: " TP_WIDE_TEXT_FORMAT, wide_encoding);
+    if (format == TP_FORMAT_UNKNOWN && telling_line(source) != 0)
+        return tp_fail_in(err, name,
+                          "this is not %s; line %zu is text, but no folded stack or JSON row",
+                          wanted, telling_line(source));
     if (format == TP_FORMAT_UNKNOWN)
         return tp_fail_in(err, name, "this is not %s", wanted);
     return tp_fail_in(err, name, "this is %s, not %s; %s", formats[format].description, wanted,

@@ -18,9 +18,7 @@ void tp_table_init(struct tp_table *table, struct tp_schema *schema, struct tp_i
 {
     table->schema = schema;
     table->strings = strings;
-    table->cells = tp_resize(NULL, schema->known_count * TP_TABLE_STRIDE, sizeof *table->cells);
     table->lists = tp_alloc(TP_MAX_COLUMNS, sizeof *table->lists);
-    table->room = full_rows(table);
 }
 
 void tp_table_deinit(struct tp_table *table)
@@ -39,8 +37,26 @@ static void zero_cells(struct tp_table *table, size_t first_column, size_t first
         memset(&table->cells[column * TP_TABLE_STRIDE + first_row], 0, rows * sizeof(uint64_t));
 }
 
+void tp_table_take_room(struct tp_table *table)
+{
+    table->cells =
+        tp_resize(NULL, table->schema->column_count * TP_TABLE_STRIDE, sizeof *table->cells);
+    zero_cells(table, table->schema->known_count, 0, TP_TABLE_ROWS);
+    table->room = full_rows(table);
+}
+
+void tp_table_give_up_room(struct tp_table *table)
+{
+    free(table->cells);
+    table->cells = NULL;
+    table->room = 0;
+}
+
 void tp_table_widen(struct tp_table *table, size_t old_count)
 {
+    if (table->cells == NULL)
+        return;
+
     size_t cell_count = table->schema->column_count * TP_TABLE_STRIDE;
 
     table->cells = tp_resize(table->cells, cell_count, sizeof *table->cells);

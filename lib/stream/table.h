@@ -14,7 +14,7 @@ enum {
 
 struct tp_table {
     size_t rows;
-    size_t room; /* the table is full at this many rows; 0 before its first use */
+    size_t room; /* the table is full at this many rows; 0 while it has no cells */
 
     /* Row r of column c is cells[c * TP_TABLE_STRIDE + r]: a number, a string's id, or a list's
      * length. The items of column c's lists follow one another in lists[c]. */
@@ -65,6 +65,10 @@ static inline void tp_set_bytes(struct tp_new_row row, size_t column, struct tp_
 /* The rest is for the writer. */
 void tp_table_init(struct tp_table *table, struct tp_schema *schema, struct tp_interner *strings);
 void tp_table_deinit(struct tp_table *table);
+
+/* Allocate and free the cells of a table that has no rows. It starts without them. */
+void tp_table_take_room(struct tp_table *table);
+void tp_table_give_up_room(struct tp_table *table);
 
 /* Gives storage to the columns that the schema has gained beyond `old_count`. */
 void tp_table_widen(struct tp_table *table, size_t old_count);

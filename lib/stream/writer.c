@@ -182,14 +182,28 @@ static void write_table(struct tp_writer *out, struct tp_table *table)
     tp_table_clear(table);
 }
 
+bool tp_writer_is_crowded(const struct tp_writer *out)
+{
+    enum { MANY_STREAMS = 64, MANY_UNKNOWN_KINDS = 16 };
+
+    return out->id > MANY_STREAMS || out->unknown_tables.count > MANY_UNKNOWN_KINDS;
+}
+
+static void flush_table(struct tp_writer *out, struct tp_table *table)
+{
+    write_table(out, table);
+    if (tp_writer_is_crowded(out))
+        tp_table_give_up_room(table);
+}
+
 void tp_writer_flush(struct tp_writer *out)
 {
     while (out->strings_written < out->strings.keys.count)
         write_strings(out);
     for (size_t kind = 0; kind < TP_KIND_COUNT; kind++)
-        write_table(out, &out->tables[kind]);
+        flush_table(out, &out->tables[kind]);
     for (size_t i = 0; i < out->unknown_tables.count; i++)
-        write_table(out, out->unknown_tables.items[i]);
+        flush_table(out, out->unknown_tables.items[i]);
 }
 
 static void start_table(struct tp_writer *out, struct tp_table *table, const char *kind_name)
@@ -201,8 +215,10 @@ void tp_writer_make_room(struct tp_writer *out, struct tp_table *table)
 {
     if (table->schema == NULL)
         start_table(out, table, tp_schemas[table - out->tables].name);
-    else
+    else if (table->cells != NULL)
         tp_writer_flush(out);
+    if (table->cells == NULL)
+        tp_table_take_room(table);
 }
 
 static struct tp_table *find_table(struct tp_writer *out, const struct tp_schema *schema)

@@ -35,6 +35,10 @@ TP_MUST_USE bool tp_writer_check_names(const struct tp_writer *out, struct tp_er
 /* Ends the current batches. Call it where content decides, never where reads happen to end. */
 void tp_writer_flush(struct tp_writer *out);
 
+/* One row of a kind takes room for a whole batch. Among very many streams or kinds that adds up, so
+ * then a flush gives the room back, and whoever lets input decide their number must flush often. */
+bool tp_writer_is_crowded(const struct tp_writer *out);
+
 /* Returns the table for a kind of any name, with at least the columns of `schema`; or NULL with
  * *err set, if they clash with columns that it has. */
 struct tp_table *tp_writer_table(struct tp_writer *out, const struct tp_schema *schema,

@@ -28,7 +28,7 @@ static bool tokenize(struct tp_run *run, const struct tp_tokenizer *tokenizer, c
 
     if (ok)
         tp_source_drain(input->source);
-    if (tp_source_finish(input->source, &input->losses, &read_error))
+    if (tp_source_finish(input->source, ok ? &input->losses : NULL, &read_error))
         return ok;
     *err = read_error; /* whatever the parser made of the early end, this is the cause */
     return false;
