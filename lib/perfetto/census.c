@@ -3,7 +3,10 @@
 #include <inttypes.h>
 
 #define KIND(number, field)                                                                        \
-    [number] = {#field, {"perfetto_unread_" #field, TP_NOTE, "unread " #field " packets", false}}
+    [number] = {#field,                                                                            \
+                {.name = "perfetto_unread_" #field,                                                \
+                 .severity = TP_NOTE,                                                              \
+                 .message = "unread " #field " packets"}}
 
 /* The commoner payloads, by their field in TracePacket. */
 static const struct {
