@@ -1,6 +1,7 @@
 #include "sqlite/database.h"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -85,6 +86,7 @@ static bool connect_to_scratch(struct tp_database *database, struct tp_error *er
 
     database->scratch = mkstemp(path);
     if (database->scratch >= 0) {
+        fchmod(database->scratch, S_IRUSR | S_IWUSR); /* whatever the umask */
         check(database, open_file(database, path));
         unlink(path);
     } else {
