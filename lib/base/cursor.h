@@ -30,7 +30,8 @@ static inline bool tp_skip(struct tp_cursor *cursor, uint64_t size)
         cursor->overrun = true;
         return false;
     }
-    cursor->next += size;
+    if (size > 0) /* a zeroed cursor is empty, and C allows no sum with NULL */
+        cursor->next += size;
     cursor->left -= size;
     return true;
 }
@@ -72,7 +73,7 @@ static inline uint64_t tp_uint(struct tp_cursor *cursor, size_t size)
     const uint8_t *bytes = cursor->next;
     uint64_t value = 0;
 
-    if (tp_skip(cursor, size))
+    if (size > 0 && tp_skip(cursor, size))
         memcpy(&value, bytes, size);
     return value;
 }
