@@ -2,6 +2,8 @@
 # make demo       installs what is missing, builds, and draws a flame graph (of TRACE=file, if given)
 # make test       installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
 # make test-arm64 builds for arm64, and tests the formats under qemu (TESTS=files picks others)
+# make fuzz       fuzzes each parser for ten minutes (or FUZZ_SECONDS; ONLY=art picks one)
+# make fuzz-check gives each fuzz target a short pass that is always the same
 # make lint       checks the format and style of all code
 # make bench      measures speed and memory beside peers (ONLY=art picks one benchmark)
 # make bench-docs copies the latest results of each benchmark into docs/performance.md
@@ -12,7 +14,13 @@
 
 VERSION := 0.1.0
 
-ifdef SANITIZE
+ifdef FUZZ
+BUILD ?= build/fuzz
+CC := clang
+CFLAGS ?= -O1 -g -fno-omit-frame-pointer
+SANITIZER_FLAGS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+	-DTP_FUZZING=1 -Werror=incompatible-function-pointer-types
+else ifdef SANITIZE
 BUILD ?= build/sanitize
 CFLAGS ?= -O1 -g -fno-omit-frame-pointer
 SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -52,8 +60,10 @@ LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard lib/*/*.c)) \
 TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(BUILD)/targets/%,$(wildcard tests/fuzz/*.c))
 
 .PHONY: all demo test test-arm64 test-programs unit-tests node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
+.PHONY: fuzz fuzz-check fuzz-targets
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -106,6 +116,25 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
+ifdef FUZZ
+$(BUILD)/objects/lib/%.o $(BUILD)/objects/mains/%.o: \
+	SANITIZER_FLAGS += -include tests/fuzz/harness/statics.h
+endif
+
+# A fuzz target may call a tool's main, which is renamed for that: art_tokenize_main.
+$(BUILD)/objects/mains/%.o: tools/%.c | $(GENERATED_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) -Dmain=$(subst -,_,$*)_main -Wno-missing-prototypes
+
+$(BUILD)/libharness.a: $(TOOLS:$(BUILD)/bin/%=$(BUILD)/objects/mains/%.o) \
+		$(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/fuzz/harness/*.c))
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/targets/%: $(BUILD)/objects/tests/fuzz/%.o $(BUILD)/libharness.a $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer
+
 -include $(shell find $(BUILD)/objects $(GENERATED) -name '*.d' 2>/dev/null)
 
 # Goals for people
@@ -151,6 +180,16 @@ test-arm64:
 	@scripts/test-arm64.sh $(BUILD) $(ARM64) $(SYSROOT) $(TESTS)
 endif
 
+FUZZ_SECONDS ?= 600
+fuzz: FUZZ_OPTIONS = --seconds $(FUZZ_SECONDS)
+fuzz fuzz-check:
+	@scripts/packages.sh install build test fuzz
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
+	@$(MAKE) $(SUBMAKE_FLAGS) -s FUZZ=1 BUILD=$(BUILD)/fuzz fuzz-targets
+	@PYTHONPATH=scripts/generate $(PYTHON) -B scripts/fuzz/run.py $(FUZZ_OPTIONS) $(BUILD) $(ONLY)
+
+fuzz-targets: $(FUZZ_TARGETS)
+
 bench:
 	@scripts/packages.sh install build test bench
 	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
@@ -165,7 +204,8 @@ lint:
 	@scripts/lint.sh
 
 # One stamp for each file, so that only what has changed is checked again.
-TIDY_SOURCES ?= $(wildcard lib/*/*.c tools/*.c tests/unit/*.c tests/programs/*.c)
+TIDY_SOURCES ?= $(wildcard lib/*/*.c tools/*.c tests/unit/*.c tests/programs/*.c \
+	tests/fuzz/*.c tests/fuzz/harness/*.c)
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok) $(BUILD)/tidy/generated.ok
 
 # clang-tidy fails on clang's own warnings too. Generated code gets only that check.

@@ -9,7 +9,7 @@
 
 #define ALIGNMENT alignof(uint64_t)
 #define FIRST_BLOCK_SIZE TP_KIB
-#define LARGEST_USUAL_BLOCK_SIZE TP_MIB
+#define LARGEST_USUAL_BLOCK_SIZE (TP_FUZZING ? 0 : TP_MIB)
 
 struct tp_arena_block {
     struct tp_arena_block *older;
@@ -33,8 +33,10 @@ void *tp_arena_alloc(struct tp_arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         tp_out_of_memory();
-    size = (size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
-    if (arena->newest == NULL || size > arena->newest->size - arena->used)
+    /* ASan sees the end of an allocation only if that is the end of a block. */
+    if (!TP_FUZZING)
+        size = (size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+    if (TP_FUZZING || arena->newest == NULL || size > arena->newest->size - arena->used)
         add_block(arena, size);
 
     void *allocation = arena->newest->bytes + arena->used;

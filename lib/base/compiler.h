@@ -21,6 +21,11 @@
 #define TP_VECTORISED
 #endif
 
+/* The build for fuzzing has small buffers, so that short inputs cross their ends, and quickly. */
+#ifndef TP_FUZZING
+#define TP_FUZZING 0
+#endif
+
 #define TP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TP_MAX(a, b) ((a) > (b) ? (a) : (b))

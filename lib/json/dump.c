@@ -10,6 +10,7 @@
 
 static struct tp_printer *the_printer;
 static struct tp_map numbers_in_use;
+static size_t open_dumps;
 
 static const char *take_text(struct tp_dump *dump)
 {
@@ -37,6 +38,7 @@ static bool print_header(void *state, struct tp_stream *stream, struct tp_error 
     while (tp_map_get(&numbers_in_use, dump->number) != 0)
         dump->number++;
     tp_map_set(&numbers_in_use, dump->number, true);
+    open_dumps++;
     if (!tp_printer_wants(printer, "header"))
         return true;
 
@@ -104,6 +106,8 @@ static void close_dump(void *state)
     if (tp_printer_wants(dump->printer, "end"))
         print_end(dump);
     tp_map_set(&numbers_in_use, dump->number, 0);
+    if (--open_dumps == 0)
+        tp_map_deinit(&numbers_in_use);
     tp_interner_deinit(&dump->declared);
     tp_buffer_deinit(&dump->text);
     free(dump->frames.items);

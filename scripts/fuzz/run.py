@@ -1,0 +1,111 @@
+"""Runs the fuzz targets of tests/fuzz/, one on each processor. See docs/fuzzing.md."""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from pathlib import Path
+
+import seeds_binaries
+import seeds_protobuf
+import seeds_recordings
+import seeds_text
+
+SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
+    "art": seeds_recordings.art,
+    "elf": seeds_binaries.elf,
+    "etm": seeds_binaries.etm,
+    "jit": seeds_recordings.jit_logs,
+    "json": seeds_text.json_lines,
+    "perf": seeds_recordings.perf,
+    "perfetto": seeds_protobuf.perfetto,
+    "pprof": seeds_protobuf.pprof,
+    "r8": seeds_text.r8,
+    "snapshot": seeds_binaries.snapshot,
+    "stream": seeds_text.stream,
+    "text": seeds_text.text,
+    "unwind": seeds_binaries.unwind,
+}
+
+# No input is long enough to need such an allocation, or such a time.
+LIMITS = ["-max_len=16384", "-malloc_limit_mb=128", "-timeout=60"]
+
+# The tools print nothing; and weighing inputs by entropy would take a fifth of the time.
+SETTINGS = ["-close_fd_mask=3", "-entropic=0"]
+
+# What libFuzzer learns from comparisons includes addresses, which differ from run to run.
+SHORT_PASS = ["-seed=1", "-runs=2000", "-use_cmp=0", "-reload=0"]
+
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
+
+
+def write_seeds(target: str, folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        for number, seed in enumerate(SEEDS[target]()):
+            (folder / f"{number:03}").write_bytes(seed)
+
+
+def fuzz(home: Path, target: str, seconds: int | None) -> str:
+    """Returns the result as TAP. A short pass keeps nothing, so that the next is the same."""
+    log, findings = home / "logs" / target, home / "findings"
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = home / "corpus" / target if seconds else Path(scratch, "corpus")
+        for folder in corpus, log.parent, findings:
+            folder.mkdir(parents=True, exist_ok=True)
+        options = [f"-max_total_time={seconds}"] if seconds else SHORT_PASS
+        options = [*options, *LIMITS, *SETTINGS, f"-artifact_prefix={findings}/{target}-"]
+        with log.open("w") as output:
+            status = subprocess.call(
+                [home / "targets" / target, *options, corpus, home / "seeds" / target],
+                stderr=output,
+                env={**SANITIZER_OPTIONS, **os.environ, "TMPDIR": scratch},
+            )
+
+    lines = log.read_text(errors="replace").splitlines()
+    done = re.search(r"^#(\d+)\s+DONE +cov: (\d+)", "\n".join(lines), re.MULTILINE)
+    if status == 0 and done:
+        return f"ok - fuzz {target}: {done[1]} runs, {done[2]} edges"
+    report = [line for line in lines if not line.startswith(("#", "Base64", "INFO"))]
+    return "\n# ".join([f"not ok - fuzz {target}: see {log}", *report[:60]])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, help="for each target; without it, a short pass")
+    parser.add_argument("build", type=lambda path: Path(path).resolve())
+    parser.add_argument("targets", nargs="*")
+    arguments = parser.parse_args()
+
+    sources = (seeds_binaries.TESTS / "fuzz").glob("*.c")
+    targets = arguments.targets or sorted(source.stem for source in sources)
+    home = arguments.build / "fuzz"
+    os.environ["PATH"] = f"{arguments.build}/bin:{os.environ['PATH']}"
+    for target in targets:
+        if target not in SEEDS:
+            parser.error(f"no seeds for '{target}'; the targets are {', '.join(SEEDS)}")
+        write_seeds(target, home / "seeds" / target)
+
+    failures = 0
+    processors = len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(processors) as pool, (home / "test.tap").open("w") as report:
+        for result in pool.map(lambda target: fuzz(home, target, arguments.seconds), targets):
+            print(result, flush=True)
+            print(result, file=report)
+            failures += not result.startswith("ok")
+    print(f"{len(targets) - failures} passed, {failures} failed")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,80 @@
+"""Seeds for record streams and the formats that are text. The tools must be on PATH."""
+
+import functools
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import export_inputs
+import seeds_protobuf
+from seeds_binaries import PART, TESTS, json_of, rows_with_binaries
+from seeds_recordings import KERNEL, android_recording, linux_recording
+
+TOOL_CHOICES = 22  # the commands in tests/fuzz/harness/tools.c
+
+ROWS_BY_HAND: list[dict[str, object]] = [
+    {"kind": "sample", "thread": "main", "event": "a", "weight": 3, "stack": ["run", "draw"]},
+    {"kind": "slice", "ts": 1, "dur": 9, "depth": 0, "tid": 7, "name": "a"},
+    {"kind": "slice", "ts": 2, "dur": 3, "depth": 1, "tid": 7, "name": "e", "mine": [1, 2]},
+    {"kind": "total", "stack": ["a"], "weight": "0x10", "count": 2},
+    {"kind": "call", "ts": 3, "tid": 7, "method": "a.B.c", "action": "enter"},
+    {"kind": "novel", "text": "a", "flag": True, "texts": ["b"]},
+]
+SHARED_TAILS = [{"kind": "raw_sample", "pcs": [leaf, *range(12)]} for leaf in range(6)]
+
+
+def output_of(tool: str, content: bytes) -> bytes:
+    command = [*tool.split(), "--quiet"]
+    return subprocess.run(command, input=content, stdout=subprocess.PIPE, check=True).stdout
+
+
+@functools.cache
+def streams() -> list[bytes]:
+    """Of each source, as its tokenizer writes it and as it reaches a sink."""
+    stored = [path.read_bytes() for path in sorted((TESTS / "stored").glob("*/*.tps"))]
+    traces = seeds_protobuf.track_events(), seeds_protobuf.stack_samples(), seeds_protobuf.v8_code()
+    raw = [output_of("perfetto-tokenize", trace.encoded()) for trace in traces]
+    for recording in linux_recording(), android_recording():
+        raw.append(output_of("perf-tokenize", recording.as_file()))
+    raw += [output_of("record-load", json_of(rows)) for rows in (ROWS_BY_HAND, SHARED_TAILS)]
+    calls = output_of("art-tokenize", export_inputs.calls().buffered())
+    totals = [output_of("frame-intern --totals", calls)]
+    totals.append(output_of("pprof-tokenize", next(seeds_protobuf.pprof())))
+    interned = [output_of("frame-intern", content) for content in raw]
+    return [*stored, *raw, *interned, *totals, b"".join(totals)]
+
+
+def for_each_tool(contents: list[bytes]) -> Iterator[bytes]:
+    return (bytes([choice]) + content for choice in range(TOOL_CHOICES) for content in contents)
+
+
+def stream() -> Iterator[bytes]:
+    return for_each_tool(streams())
+
+
+def shortened(dump: bytes) -> bytes:
+    """A missing key is zero or empty."""
+    rows = [json.loads(line) for line in dump.splitlines()]
+    return json_of({key: row[key] for key in row if row[key] or key == "ts"} for row in rows)
+
+
+def json_lines() -> Iterator[bytes]:
+    dumps = [shortened(output_of("record-dump", content)) for content in streams()]
+    return for_each_tool([json_of(ROWS_BY_HAND), *dumps, *rows_with_binaries()])
+
+
+def text() -> Iterator[bytes]:
+    yield b"# a comment\nmain;run it;leaf_[k] 12\nmain;jit_[j];inlined_[i] 0.5\n\nmain 1e3\n"
+    yield b"\xef\xbb\xbfmain;a\t3 \r\nmain;b -2\r\nmain;c 1 2"
+    names = ["T _text", "t f", "W g", "t h", "D data", "T _etext", "t m\t[module]", "t p\t[bpf]"]
+    for layout in "{:016x} {}\n", "{:X}  {}\r\n":
+        yield "".join(layout.format(KERNEL + 48 * n, name) for n, name in enumerate(names)).encode()
+
+
+def r8() -> Iterator[bytes]:
+    frames = ["2 a.b.a", "6 a.b.a|(La/c;)V", "0 a.b.b|()I", "0 void a.b.a(a.c, int[])", "3 a.d.run"]
+    frames += ["1 a.d.a", "1 a.e.a|(Ljava/lang/Object;)V", "1 a.e.b", "1 a.f.a"]
+    frames += ["0 x.y.z [DEDUPED]", "0 x.y.z|([La/c;)La/b;"]
+    yield "\n".join(frames).encode() + PART + Path(TESTS / "r8/mapping.txt").read_bytes()
+    yield b"1 a.a" + PART + b"Cart -> a:\r\n    1:2:void add(int):7:8 -> a\r\n"

@@ -1,0 +1,71 @@
+/* Binaries, alone or in an APK: symbols, PLT stubs, MiniDebugInfo, DWARF scopes and line tables. */
+#include "harness/harness.h"
+#include "symbols/apk.h"
+#include "symbols/debug_info.h"
+#include "symbols/demangle.h"
+#include "symbols/elf_symbols.h"
+#include "symbols/module.h"
+#include "symbols/plt.h"
+
+enum { MOST_SECTIONS = 4, LOOKUPS_IN_SECTION = 12, OFFSET_IN_APK = 1000 };
+
+struct readers {
+    struct tp_symbol_table symbols;
+    struct tp_demangler demangler;
+    struct tp_plt *plt;
+    struct tp_debug_info *debug_info;
+    struct tp_source_places places;
+};
+
+static void look_up(struct readers *readers, uint64_t address)
+{
+    const struct tp_table_symbol *symbol = tp_symbol_covering(&readers->symbols, address);
+    const char *name =
+        symbol != NULL ? symbol->name : tp_plt_name(readers->plt, &readers->symbols, address);
+
+    FUZZ_CHECK(symbol == NULL || symbol->start <= address);
+    if (name != NULL)
+        fuzz_read_string(tp_demangle(&readers->demangler, name));
+    if (readers->debug_info != NULL)
+        tp_debug_info_look_up(readers->debug_info, address, &readers->places);
+    for (size_t i = 0; i < readers->places.count; i++) {
+        fuzz_read_string(readers->places.items[i].function);
+        fuzz_read_string(readers->places.items[i].file);
+    }
+}
+
+static void name_code(struct tp_binary *binary)
+{
+    struct tp_binary *mini = tp_open_mini_debug_info(binary);
+    struct readers readers = {.plt = tp_plt_create(binary)};
+    struct tp_module_section code = {0};
+
+    tp_add_elf_symbols(&readers.symbols, mini != NULL ? mini : binary, ".symtab");
+    tp_add_elf_symbols(&readers.symbols, binary, ".dynsym");
+    readers.debug_info = tp_debug_info_open(binary);
+    for (int i = 0; i < MOST_SECTIONS && tp_next_module_section(binary, &code); i++) {
+        for (uint64_t step = 0; step < LOOKUPS_IN_SECTION; step++)
+            look_up(&readers,
+                    code.header.sh_addr + code.header.sh_size * step / LOOKUPS_IN_SECTION);
+    }
+    free(readers.places.items);
+    tp_debug_info_close(readers.debug_info);
+    tp_plt_destroy(readers.plt);
+    tp_demangler_deinit(&readers.demangler);
+    tp_symbol_table_deinit(&readers.symbols);
+    tp_binary_close(mini);
+}
+
+void fuzz(struct tp_cursor input)
+{
+    struct tp_cursor image = tp_apk_member(input, "a.so", 0);
+
+    if (image.left == 0)
+        image = tp_apk_member(input, NULL, OFFSET_IN_APK);
+
+    struct tp_binary *binary = fuzz_binary(image.left > 0 ? image : input);
+
+    if (binary != NULL)
+        name_code(binary);
+    tp_binary_close(binary);
+}

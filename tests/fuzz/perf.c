@@ -1,0 +1,34 @@
+/* perf.data from perf and simpleperf. The first byte picks the reader of samples or that of ETM. */
+#include "etm/recording.h"
+#include "harness/harness.h"
+#include "perf/aux.h"
+#include "perf/container.h"
+#include "perf/tokenize.h"
+#include "stream/format.h"
+
+static bool tokenize_etm(struct tp_input *input, struct tp_error *err)
+{
+    if (tp_format_of(input->source) != TP_FORMAT_PERF)
+        return tp_fail_format(input->source, "an ETM recording", err);
+    return tp_tokenize_etm_recording(input, err);
+}
+
+/* What the driver asks of a recording, to choose the stages. */
+static void probe(struct tp_cursor input)
+{
+    struct tp_source *source = tp_source_from_memory(input.next, input.left, SIZE_MAX);
+
+    if (tp_format_of(source) == TP_FORMAT_PERF) {
+        tp_perf_may_need_unwinding(source);
+        tp_perf_holds_etm(source);
+    }
+    tp_source_close(source);
+}
+
+void fuzz(struct tp_cursor input)
+{
+    fuzz_tokenizer *tokenize = tp_u8(&input) == 'e' ? tokenize_etm : tp_perf_tokenize;
+
+    probe(input);
+    fuzz_tokenize(tokenize, input, NULL);
+}

@@ -1,0 +1,23 @@
+/* Perfetto traces, and the recordings of Android Studio that the same tool reads. */
+#include "harness/harness.h"
+#include "harness/protobuf.h"
+#include "perfetto/tokenize.h"
+#include "stream/format.h"
+#include "studio/tokenize.h"
+
+static bool tokenize(struct tp_input *input, struct tp_error *err)
+{
+    if (tp_format_of(input->source) == TP_FORMAT_SIMPLEPERF_PROTO)
+        return tp_studio_tokenize(input, err);
+    return tp_perfetto_tokenize(input, true, err);
+}
+
+void fuzz(struct tp_cursor input)
+{
+    fuzz_tokenize(tokenize, input, NULL);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t max_size, unsigned seed)
+{
+    return fuzz_mutate_protobuf(bytes, size, max_size, seed);
+}
