@@ -183,6 +183,7 @@ endif
 FUZZ_SECONDS ?= 600
 fuzz: FUZZ_OPTIONS = --seconds $(FUZZ_SECONDS)
 fuzz fuzz-check:
+	@rm -f $(BUILD)/fuzz/test.tap
 	@scripts/packages.sh install build test fuzz
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	@$(MAKE) $(SUBMAKE_FLAGS) -s FUZZ=1 BUILD=$(BUILD)/fuzz fuzz-targets

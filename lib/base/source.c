@@ -13,7 +13,7 @@
 #include "base/text.h"
 
 /* Large enough to make system calls cheap, small enough to stay in the cache. */
-#define READ_SIZE (256 * TP_KIB)
+#define READ_SIZE (TP_FUZZING ? TP_KIB : 256 * TP_KIB)
 
 /* Bytes that have been read and not yet used lie in [start, end). */
 struct window {

@@ -3,7 +3,7 @@
 /* A batch with this much in its lists is large enough, and still fits the cache and the pipe. */
 #define FULL_LIST_BYTES (256 * TP_KIB)
 
-enum { NARROW_COLUMNS = 8, WIDE_TABLE_ROWS = 1024 };
+enum { NARROW_COLUMNS = 8, WIDE_TABLE_ROWS = TP_TABLE_ROWS / 4 };
 
 /* Large batches of frames and the like gain no speed, and take memory in every stage. */
 static size_t full_rows(const struct tp_table *table)

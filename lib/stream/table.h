@@ -8,8 +8,8 @@
 #include "stream/batch.h"
 
 enum {
-    TP_TABLE_ROWS = 4096,                /* a batch of a hot kind stays in the second-level cache */
-    TP_TABLE_STRIDE = TP_TABLE_ROWS + 8, /* so that a row's cells fall in different cache sets */
+    TP_TABLE_ROWS = TP_FUZZING ? 16 : 4096, /* a hot kind's batch stays in the second-level cache */
+    TP_TABLE_STRIDE = TP_TABLE_ROWS + 8,    /* so that a row's cells fall in different cache sets */
 };
 
 struct tp_table {

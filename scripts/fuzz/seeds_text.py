@@ -8,6 +8,7 @@ from pathlib import Path
 
 import export_inputs
 import seeds_protobuf
+from etm_mapped import row
 from seeds_binaries import PART, TESTS, json_of, rows_with_binaries
 from seeds_recordings import KERNEL, android_recording, linux_recording
 
@@ -21,7 +22,7 @@ ROWS_BY_HAND: list[dict[str, object]] = [
     {"kind": "call", "ts": 3, "tid": 7, "method": "a.B.c", "action": "enter"},
     {"kind": "novel", "text": "a", "flag": True, "texts": ["b"]},
 ]
-SHARED_TAILS = [{"kind": "raw_sample", "pcs": [leaf, *range(12)]} for leaf in range(6)]
+SHARED_TAILS = [row("raw_sample", pcs=[leaf, *range(12)]) for leaf in range(6)]
 
 
 def output_of(tool: str, content: bytes) -> bytes:
@@ -56,7 +57,7 @@ def stream() -> Iterator[bytes]:
 def shortened(dump: bytes) -> bytes:
     """A missing key is zero or empty."""
     rows = [json.loads(line) for line in dump.splitlines()]
-    return json_of({key: row[key] for key in row if row[key] or key == "ts"} for row in rows)
+    return json_of({key: each[key] for key in each if each[key] or key == "ts"} for each in rows)
 
 
 def json_lines() -> Iterator[bytes]:
