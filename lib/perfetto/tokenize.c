@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/platform.h"
 #include "perfetto/census.h"
 #include "perfetto/ftrace.h"
 #include "perfetto/stack_samples.h"
@@ -9,6 +10,9 @@
 #include "perfetto/v8.h"
 #include "perfetto/wire.h"
 #include "stream/format.h"
+
+/* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
+enum { MANY_PACKETS = 1 << 14 };
 
 static const struct tp_cause needs_state = {
     .name = "packet_skipped_seq_needs_incremental_state_invalid",
@@ -200,6 +204,8 @@ static void read_packet(void *context, const struct tp_perfetto_envelope *packet
 
     tp_arena_reset(&reader->arena);
     tp_perfetto_count(&reader->census, packet->kind);
+    if (reader->census.packets == MANY_PACKETS)
+        tp_prefer_huge_pages(64 * TP_MIB);
     if (packet->machine_id != 0)
         tp_lose(reader->losses, &other_machine, 1);
     for (size_t i = first_new; i < sequence->interned.count; i++)
