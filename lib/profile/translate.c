@@ -1,0 +1,235 @@
+/* Adding streams to a profile. Frames and call sites go in as they come, while the earlier stages
+ * are still at work. Weights wait for the stream's end, and order.c drops what got none. */
+#include "profile/functions.h"
+#include "profile/gather.h"
+#include "profile/index.h"
+
+enum { ROWS_AHEAD = 32 }; /* taking in so many call sites lasts as long as a cache miss */
+
+static struct tp_profile *(*choose_profile)(struct tp_stream *stream);
+static const struct tp_stage *gathering_stage;
+
+struct frame_functions {
+    uint32_t own;
+    uint32_t inlined_end; /* in `inlined`, where they start at the end of the frame before */
+};
+
+/* A stream's state: what its ids have become in the profile. */
+struct translation {
+    struct tp_gathering gathering; /* first, since the gathering stage is given the same state */
+    struct tp_profile *profile;
+    struct tp_map names; /* a string of the stream to its id among the profile's */
+    TP_VEC(struct frame_functions) frames;
+    TP_VEC(uint32_t) inlined;
+    TP_VEC(uint32_t) nodes; /* by call site */
+    uint32_t *events;       /* index + 1; 0 until first use */
+    uint32_t *threads;      /* likewise */
+};
+
+/* For a string that stays in place as long as the stream. Many frames share each. */
+static const char *translate_name(struct translation *translation, const char *name)
+{
+    struct tp_profile_index *index = translation->profile->index;
+
+    if (name[0] == '\0')
+        return index->no_name;
+
+    uint32_t id = (uint32_t)tp_map_get(&translation->names, (uintptr_t)name);
+
+    if (id == 0) {
+        id = tp_profile_name_id(index, name);
+        tp_map_set(&translation->names, (uintptr_t)name, id);
+    }
+    return tp_interned(&index->strings, id);
+}
+
+static const char *frame_name(struct translation *translation, const struct tp_frame *frame)
+{
+    struct tp_profile_index *index = translation->profile->index;
+    const char *signature = translation->profile->signatures ? frame->signature : "";
+
+    if (frame->name[0] != '\0' && signature[0] == '\0')
+        return translate_name(translation, frame->name);
+    tp_append_frame_name(&index->raw_name, translation->gathering.stream, frame);
+    tp_append_string(&index->raw_name, signature);
+    return tp_profile_keep_raw_name(index);
+}
+
+static uint32_t translate_level(struct translation *translation, const struct tp_frame *frame,
+                                size_t level)
+{
+    struct tp_profile *profile = translation->profile;
+    struct tp_source_line place = tp_frame_level(frame, frame->name, level);
+    struct tp_function function = {
+        .name = level == 0 ? frame_name(translation, frame)
+                           : translate_name(translation, place.function),
+        .binary = profile->index->no_name,
+        .file = profile->index->no_name,
+    };
+
+    if (!profile->by_function_name) {
+        const struct tp_stream *stream = translation->gathering.stream;
+
+        function.binary = translate_name(translation, tp_frame_binary(stream, frame));
+        function.file = translate_name(translation, place.file);
+        function.line = profile->by_line ? place.line : 0;
+        function.type = frame->type;
+    }
+    return tp_profile_add_function(profile, function);
+}
+
+static void translate_frame(struct translation *translation, const struct tp_frame *frame)
+{
+    uint32_t own = translate_level(translation, frame, 0);
+
+    for (size_t level = 1; level < tp_frame_levels(frame); level++)
+        TP_PUSH(&translation->inlined, translate_level(translation, frame, level));
+    TP_PUSH(&translation->frames,
+            (struct frame_functions){own, (uint32_t)translation->inlined.count});
+}
+
+static bool translate_frames(void *state, const struct tp_batch *batch,
+                             struct tp_error *err TP_UNUSED)
+{
+    tp_make_room_for(batch->stream);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_frame frame = tp_frame_at(batch, row);
+
+        translate_frame(state, &frame);
+    }
+    return true;
+}
+
+static uint32_t descend(struct translation *translation, uint32_t node, uint32_t frame_id)
+{
+    const struct frame_functions *frame = &translation->frames.items[frame_id];
+
+    node = tp_profile_add_node(translation->profile, node, frame->own);
+    for (uint32_t i = frame_id > 0 ? frame[-1].inlined_end : 0; i < frame->inlined_end; i++)
+        node = tp_profile_add_node(translation->profile, node, translation->inlined.items[i]);
+    return node;
+}
+
+/* Unless it is inlined first, gcc takes this for a call with no effect and drops it. */
+static TP_ALWAYS_INLINE void prefetch_callsite(const struct translation *translation,
+                                               struct tp_callsite callsite)
+{
+    if (callsite.parent < translation->nodes.count)
+        tp_prefetch_child(&translation->profile->index->nodes,
+                          translation->nodes.items[callsite.parent],
+                          translation->frames.items[callsite.frame].own);
+}
+
+static bool translate_callsites(void *state, const struct tp_batch *batch,
+                                struct tp_error *err TP_UNUSED)
+{
+    struct translation *translation = state;
+
+    tp_make_room_for(batch->stream);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_callsite callsite = tp_callsite_at(batch, row);
+        uint32_t parent = translation->nodes.items[callsite.parent];
+
+        if (row + ROWS_AHEAD < batch->count)
+            prefetch_callsite(translation, tp_callsite_at(batch, row + ROWS_AHEAD));
+        TP_PUSH(&translation->nodes, descend(translation, parent, callsite.frame));
+    }
+    return true;
+}
+
+static void translate_total(struct translation *translation, const struct tp_total *total)
+{
+    struct tp_profile *profile = translation->profile;
+    const struct tp_stream *stream = translation->gathering.stream;
+    const struct tp_event *event = tp_event_of(stream, total->event_id);
+    uint32_t *event_position = &translation->events[total->event_id];
+    uint32_t *thread_position = &translation->threads[total->thread_id];
+
+    if (*event_position == 0)
+        *event_position = tp_profile_add_event(profile, event) + 1;
+    if (*thread_position == 0)
+        *thread_position =
+            tp_profile_add_thread(profile, stream, tp_thread_of(stream, total->thread_id)) + 1;
+
+    struct tp_cell cell = {
+        .event = *event_position - 1,
+        .thread = *thread_position - 1,
+        .node = translation->nodes.items[total->callsite],
+        .self = tp_amounts_of(total, event, profile->true_wall_time),
+    };
+    tp_profile_add_cell(profile, &cell);
+}
+
+static void add_coverage(struct tp_profile *profile, const struct tp_coverage *coverage)
+{
+    for (size_t i = 0; i < coverage->inputs.count; i++) {
+        TP_PUSH(&profile->recordings,
+                tp_profile_keep_name(profile->index, coverage->inputs.items[i].name));
+        profile->recording_count += coverage->inputs.items[i].count;
+    }
+    profile->duration = tp_sum(profile->duration, tp_covered_duration(coverage));
+}
+
+static void add_stream(const struct tp_gathering *gathering)
+{
+    const struct tp_stream *stream = gathering->stream;
+    struct translation *translation = stream->state;
+    struct tp_profile *profile = translation->profile;
+
+    translation->events = tp_table_by_id(stream, TP_KIND_EVENT);
+    translation->threads = tp_table_by_id(stream, TP_KIND_THREAD);
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
+        translation->events[id] = tp_profile_add_event(profile, tp_event_of(stream, id)) + 1;
+
+    /* As a parent, call site 0 was the root. Weight that has no frames is at the blank one. */
+    translation->nodes.items[0] = descend(translation, 0, 0);
+    TP_EXTEND(&profile->index->first_cells, profile->nodes.count);
+    for (size_t i = 0; i < gathering->totals.rows.count; i++)
+        translate_total(translation, &gathering->totals.rows.items[i]);
+
+    TP_PUSH(&profile->inputs, tp_profile_keep_name(profile->index, stream->header.input));
+    add_coverage(profile, &gathering->coverage);
+}
+
+static bool start_translation(void *state, struct tp_stream *stream, struct tp_error *err)
+{
+    const struct tp_frame blank = {.name = "", .type = TP_FRAME_OTHER, .signature = "", .file = ""};
+    struct translation *translation = state;
+
+    if (!gathering_stage->open(state, stream, err))
+        return false;
+    translation->profile = choose_profile(stream);
+    tp_profile_prepare(translation->profile);
+    translate_frame(translation, &blank);
+    TP_PUSH(&translation->nodes, 0);
+    return true;
+}
+
+static void stop_translation(void *state)
+{
+    struct translation *translation = state;
+
+    gathering_stage->close(state);
+    tp_map_deinit(&translation->names);
+    free(translation->frames.items);
+    free(translation->inlined.items);
+    free(translation->nodes.items);
+    free(translation->events);
+    free(translation->threads);
+}
+
+const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream))
+{
+    static struct tp_stage stage;
+
+    choose_profile = choose;
+    gathering_stage = tp_gathering_stage(add_stream);
+    stage = *gathering_stage;
+    stage.state_size = sizeof(struct translation);
+    stage.keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING);
+    stage.open = start_translation;
+    stage.handlers[TP_KIND_FRAME] = translate_frames;
+    stage.handlers[TP_KIND_CALLSITE] = translate_callsites;
+    stage.close = stop_translation;
+    return &stage;
+}
