@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,8 +9,10 @@
 
 enum { SMALLEST_CAPACITY = 8 };
 
-/* From this size on, the unused rest of a huge page of 2 MiB is a small part of the whole. */
+/* After one large allocation, the unused rest of a huge page is a small part of the whole, and the
+ * medium ones get such pages too. */
 #define LARGE_ALLOCATION (16 * TP_MIB)
+#define MEDIUM_ALLOCATION (2 * TP_MIB)
 
 _Noreturn void tp_out_of_memory(void)
 {
@@ -26,7 +29,10 @@ static void *checked(void *allocation)
 
 static void *advised(void *allocation, size_t size)
 {
-    if (size >= LARGE_ALLOCATION)
+    static _Thread_local bool is_large_job;
+
+    is_large_job |= size >= LARGE_ALLOCATION;
+    if (is_large_job && size >= MEDIUM_ALLOCATION)
         tp_advise_huge_pages(allocation);
     return allocation;
 }
