@@ -62,7 +62,7 @@ void tp_prefer_huge_pages(size_t size)
     enum { DEFAULT_MMAP_MAX = 65536, HUGE_PAGE_SIZE = 2 << 20 };
     static void *set_aside;
 
-    if (set_aside != NULL)
+    if (set_aside != NULL || TP_FUZZING)
         return;
 
     /* Grow the heap itself, and keep it grown: malloc() uses that up before it maps anything. */
