@@ -40,7 +40,7 @@ LIMITS = ["-max_len=16384", "-malloc_limit_mb=128", "-timeout=60"]
 SETTINGS = ["-close_fd_mask=3", "-entropic=0"]
 
 # What libFuzzer learns from comparisons includes addresses, which differ from run to run.
-SHORT_PASS = ["-seed=1", "-runs=2000", "-use_cmp=0", "-reload=0"]
+SHORT_PASS = ["-seed=1", "-runs=4000", "-use_cmp=0", "-reload=0"]
 
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8",
