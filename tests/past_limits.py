@@ -225,7 +225,7 @@ CASES = {
                           lambda: deflated(field(2, bytes(65 * MIB)))),
     "perfetto-clocks": ("perfetto-tokenize", "limit is 32", lambda: packet(
         field(6, b"".join(field(1, number(1, 200 + n)) for n in range(33))))),
-    "protobuf-growth": ("pprof-tokenize", "malformed",
+    "protobuf-growth": ("pprof-tokenize", "limit on memory",
                         lambda: pprof(field(2, field(3, b"") * 20 * MIB))),
     "protobuf-nesting": ("pprof-tokenize", "malformed", lambda: pprof(field(2, b"\x1b" * MIB))),
     "pprof-size": ("truncate -s 513M input; pprof-tokenize", "limit of 512 MiB",
@@ -252,7 +252,8 @@ CASES = {
         tail=struct.pack("<IIQQQ", 2, 32, 0, 0x1000, HUGE) + jitdump()[40:-1])),
     "declared-packet": ("perfetto-tokenize", "cut short",
                         lambda: packet() + b"\n" + varint(1 << 60)),
-    "declared-field": ("pprof-tokenize", "cut short", lambda: pprof(b"\x12" + varint(1 << 60))),
+    "declared-field": ("pprof-tokenize", "limit of 64 MiB",
+                       lambda: pprof(b"\x12" + varint(1 << 60))),
     "declared-items": ("record-dump", "wrong size",
                        lambda: batch("x", 1, {"c": "u64[]"}, c=[[8 * MIB, b""], [0, b""]])),
 }  # fmt: skip

@@ -61,6 +61,7 @@
 #define TP_MAX_CLOCK_CHAIN 8    /* conversions from an event's clock to the trace's */
 #define TP_MAX_TRACK_NESTING 64 /* a deeper track has no thread or process */
 #define TP_MAX_PPROF_BYTES (512 * TP_MIB)
+#define TP_MAX_PPROF_FIELD_BYTES (64 * TP_MIB)
 
 /* The memory for one unpacked protobuf message: as a multiple of its size, and in all */
 #define TP_MAX_PROTOBUF_GROWTH 256

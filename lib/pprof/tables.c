@@ -14,7 +14,7 @@ enum { LARGE_TABLE = 4096 };
 const struct tp_cause tp_pprof_malformed = {
     .name = "pprof_malformed_message",
     .severity = TP_WARNING,
-    .message = "malformed messages skipped",
+    .message = "messages skipped for being malformed, or past the limit on memory for one",
 };
 
 const struct tp_cause tp_pprof_dangling_id = {
@@ -136,7 +136,7 @@ bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
     size_t head_size = buffered - head.left;
     uint64_t length = field->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED ? field->value : 0;
 
-    if (length > tp_source_size(file))
+    if (length > TP_MAX_PPROF_FIELD_BYTES)
         return false;
     *whole = tp_source_take(file, head_size + length);
     if (whole->overrun)
@@ -158,8 +158,9 @@ bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file
         }
     }
     if (!tp_source_at_end(file))
-        tp_lose_because(tables->losses, &tp_cut_input, 1, "at byte %" PRIu64,
-                        tp_source_offset(file));
+        tp_lose_because(tables->losses, &tp_cut_input, 1,
+                        "the field at byte %" PRIu64 " is incomplete, or over the limit of %zu MiB",
+                        tp_source_offset(file), TP_MAX_PPROF_FIELD_BYTES / TP_MIB);
     return true;
 }
 
