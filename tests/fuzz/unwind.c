@@ -1,11 +1,20 @@
 /* Call frame information, and the rules and expressions that come of it. The first part is a stack,
  * whose words also fill the registers, and the second a binary. */
+#include <sanitizer/asan_interface.h>
+
 #include "harness/harness.h"
 #include "unwind/cfi.h"
 #include "unwind/walk.h"
 
 /* The seeds have their code and their stack here. */
 enum { CODE = 0x1000, CODE_SIZE = 0x100, STACK = 0x7000, BYTES_APART = 4, WALKS = 24 };
+
+/* libdw makes room for any register number that an instruction names, up to 2 GiB. So here a large
+ * allocation fails, as under `ulimit -v`. libdw must cope; if it is ours, the exit is a finding. */
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=24";
+}
 
 static struct tp_code_site find_code(void *cfi, uint64_t address)
 {
