@@ -36,8 +36,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
 # No input is long enough to need such an allocation, or such a time.
 LIMITS = ["-max_len=16384", "-malloc_limit_mb=128", "-timeout=60"]
 
-# The tools print nothing; and weighing inputs by entropy would take a fifth of the time.
-SETTINGS = ["-close_fd_mask=3", "-entropic=0"]
+# The tools print nothing, and inputs grow slowly. Weighing them by entropy would be slower.
+SETTINGS = ["-close_fd_mask=3", "-len_control=100", "-entropic=0"]
 
 # What libFuzzer learns from comparisons includes addresses, which differ from run to run.
 SHORT_PASS = ["-seed=1", "-runs=4000", "-use_cmp=0", "-reload=0"]

@@ -1,6 +1,6 @@
 /* Perfetto traces, and the recordings of Android Studio that the same tool reads. */
 #include "harness/harness.h"
-#include "harness/protobuf.h"
+#include "harness/mutate.h"
 #include "perfetto/tokenize.h"
 #include "stream/format.h"
 #include "studio/tokenize.h"

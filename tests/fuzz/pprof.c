@@ -1,6 +1,6 @@
 /* pprof profiles. */
 #include "harness/harness.h"
-#include "harness/protobuf.h"
+#include "harness/mutate.h"
 #include "pprof/tokenize.h"
 
 void fuzz(struct tp_cursor input)

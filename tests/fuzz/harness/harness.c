@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "mutate.h"
 #include "stream/reader.h"
 #include "symbols/binary.h"
 
@@ -36,6 +37,7 @@ _Noreturn void fuzz_fail(const char *property, const char *detail)
 }
 
 /* Paths come from the input, and libdw opens some by itself. So this replaces the C library's. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int open64(const char *path, int flags, ...)
 {
     const mode_t owner_only = 0600;
@@ -76,9 +78,14 @@ static void make_scratch(void)
     free(folder);
 }
 
+#ifdef __clang__
+#define UNINSTRUMENTED __attribute__((noinline, no_sanitize("address", "undefined", "coverage")))
+#else
+#define UNINSTRUMENTED
+#endif
+
 /* ASan's guards lie between the variables, so this must not turn into a call of memcpy(). */
-__attribute__((noinline, no_sanitize("address", "undefined", "coverage"))) static void
-copy_or_clear(volatile uint64_t *to, const uint64_t *from, size_t count)
+UNINSTRUMENTED static void copy_or_clear(volatile uint64_t *to, const uint64_t *from, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         to[i] = from != NULL ? from[i] : 0;
@@ -108,6 +115,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     is_confined = false;
     FUZZ_CHECK(fchdir(starting_fd) == 0);
     return 0;
+}
+
+__attribute__((weak)) size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t max_size,
+                                                     unsigned seed)
+{
+    return fuzz_mutate(bytes, size, max_size, seed);
 }
 
 /* Cutting a file to nothing first would make some file systems write it to disk. */

@@ -1,8 +1,6 @@
-#include "protobuf.h"
+#include "mutate.h"
 
 #include "base/protobuf.h"
-
-size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t max_size);
 
 enum { MOST_GROWTH = 64, RAW_ONE_IN = 8, MAX_DEPTH = 8 };
 enum change { DROP, REPEAT, ALTER, CHOICES = 8 };
@@ -24,14 +22,11 @@ static void append_raw_mutant(struct tp_buffer *out, struct tp_cursor bytes)
 
 static uint64_t mutant_number(uint64_t value, unsigned *seed)
 {
-    static const uint64_t edges[] = {0, INT32_MAX, UINT32_MAX, INT64_MAX, (uint64_t)INT64_MIN};
-    uint64_t nudge = (uint64_t)(rand_r(seed) % 5 - 2);
-
     switch (rand_r(seed) % 3) {
     case 0:
-        return value + nudge;
+        return value + (uint64_t)(rand_r(seed) % 5 - 2);
     case 1:
-        return edges[rand_r(seed) % TP_COUNT_OF(edges)] + nudge;
+        return fuzz_extreme_number(seed);
     default:
         LLVMFuzzerMutate((uint8_t *)&value, sizeof value, sizeof value);
         return value;
