@@ -262,10 +262,12 @@ static void number_definition(struct tp_loader *loader, struct tp_table *table)
     struct tp_map *ids = &loader->ids[table->schema->kind];
     uint64_t *cell = &table->cells[table->rows - 1];
     uint64_t given = *cell != 0 ? *cell : ids->count + 1;
-    uint64_t revised = table->schema->revisable ? tp_map_get(ids, given) : 0;
+    uint64_t earlier = tp_map_get(ids, given);
 
-    if (revised != 0)
-        *cell = revised;
+    if (earlier != 0 && *cell == 0) /* it has no id, and another row has the one that is next */
+        tp_table_define_last(table);
+    else if (earlier != 0 && table->schema->revisable)
+        *cell = earlier;
     else
         tp_map_set(ids, given, tp_table_define_last(table));
 }

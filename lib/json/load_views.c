@@ -40,18 +40,24 @@ static bool refers_to_nothing(const struct tp_json_row *row, const char *key)
     return json_is_integer(id) && json_integer_value(id) == 0;
 }
 
+/* Returns the id that a definition is about to get: a new one, unless it is a revision. */
+static uint32_t coming_id(const struct tp_loader *loader, enum tp_kind kind,
+                          const struct tp_json_row *row)
+{
+    uint32_t revised = tp_loaded_id(loader, kind, row->object, "id");
+
+    return revised != 0 ? revised : loader->out->tables[kind].defined + 1;
+}
+
 /* A thread that a `thread` row has defined is found by its tid, if the row in hand gives no name.
  */
 static bool note_thread(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
 {
-    uint32_t id = tp_loaded_id(loader, TP_KIND_THREAD, row->object, "id");
     uint64_t tid = 0;
 
     if (!tp_json_number(row->object, "tid", &tid, err))
         return false;
-    if (id == 0)
-        id = loader->out->tables[TP_KIND_THREAD].defined + 1;
-    *named_id(loader, TP_KIND_THREAD, (uint32_t)tid, "") = id;
+    *named_id(loader, TP_KIND_THREAD, (uint32_t)tid, "") = coming_id(loader, TP_KIND_THREAD, row);
     return true;
 }
 
@@ -109,7 +115,7 @@ static bool note_event(struct tp_loader *loader, struct tp_json_row *row,
         uint32_t *known = named_id(loader, TP_KIND_EVENT, type, names[i]);
 
         if (*known == 0)
-            *known = loader->out->tables[TP_KIND_EVENT].defined + 1;
+            *known = coming_id(loader, TP_KIND_EVENT, row);
     }
     return true;
 }

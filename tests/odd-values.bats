@@ -1,0 +1,25 @@
+#!/usr/bin/env bats
+# Input that is well formed, but that no recorder is likely to write. Fuzzing finds such cases.
+
+load common
+
+@test "record-load finds an event by the name that a revision gave it" {
+    run record-dump --kind total --fields event_id,event < <(record-load <<'END'
+{"kind":"event","id":1,"name":"old"}
+{"kind":"event","id":1,"name":"new"}
+{"kind":"total","event":"new","count":1}
+END
+    )
+    assert_equal "$output" $'1\tnew'
+}
+
+@test "a definition without an id revises nothing" {
+    run record-dump --kind sample --fields thread < <(record-load <<'END'
+{"kind":"thread","id":2,"tid":7,"name":"first"}
+{"kind":"thread","tid":8,"name":"second"}
+{"kind":"sample","thread_id":2}
+{"kind":"sample","tid":8}
+END
+    )
+    assert_equal "$output" $'first\nsecond'
+}
