@@ -122,6 +122,24 @@ EOF
     run -1 grep innermo found
 }
 
+@test "range lists of 64-bit DWARF are read, unless their offsets are negative" {
+    local split
+    for split in -gsplit-dwarf ""; do
+        clang -O2 -gdwarf-5 -gdwarf64 $split -ffunction-sections -c "$SOURCES/nested.c"
+        clang -Wl,--build-id nested.o -o app
+        assert_like_llvm app "$C_FUNCTIONS"
+    done
+
+    llvm-objcopy --dump-section .debug_rnglists=lists app
+    python -c '
+lists = open("lists", "r+b")
+count = int.from_bytes(lists.read(20)[16:], "little")
+lists.write((-1 << 44).to_bytes(8, "little", signed=True) * count)'
+    llvm-objcopy --update-section .debug_rnglists=lists app
+    addresses app hidden | frames app | names --inlines --lines >found
+    assert_equal "$(<found)" hidden
+}
+
 @test "--inlines and --lines work alone, and add up over a saved stream" {
     gcc -O2 -g "$SOURCES/nested.c" -o app
     instructions app '<hidden>' | frames app >app.tps

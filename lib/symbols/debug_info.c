@@ -62,6 +62,8 @@ static bool add_ranges(struct tp_ranges *ranges, Dwarf_Die *die, uint64_t value)
     ptrdiff_t next = 0;
     bool has_code = false;
 
+    if (!tp_may_read_ranges(die))
+        return false;
     while ((next = dwarf_ranges(die, next, &base, &span.start, &span.end)) > 0) {
         if (span.start > TP_DROPPED_CODE_ADDRESS && span.start < span.end) {
             tp_ranges_insert_trimming(ranges, span);

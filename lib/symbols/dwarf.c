@@ -1,5 +1,7 @@
 #include "symbols/dwarf.h"
 
+#include <dwarf.h>
+
 #include "base/buffer.h"
 #include "base/decompress.h"
 #include "base/limits.h"
@@ -130,6 +132,52 @@ void tp_guard_dwarf(Dwarf *dwarf)
         if (holds_strings(name_of(elf, &header)) && !(header.sh_flags & SHF_COMPRESSED))
             drop_unended_string(elf_getdata(section, NULL));
     }
+}
+
+/* Where a unit gives no `base`, libdw counts from the section's start or from past its header. */
+static bool has_small_offset(const Elf_Data *lists, uint64_t base, uint64_t index)
+{
+    enum { HEADER_SIZE_32 = 12, HEADER_SIZE_64 = 20 };
+    const uint64_t bases[] = {base, HEADER_SIZE_32, HEADER_SIZE_64};
+
+    for (size_t i = 0; i < (base != 0 ? 1 : TP_COUNT_OF(bases)); i++) {
+        struct tp_cursor offsets = tp_cursor_over(lists->d_buf, lists->d_size);
+
+        tp_skip(&offsets, bases[i]);
+        tp_take_array(&offsets, index, sizeof(uint64_t));
+        if (tp_u64(&offsets) > INT64_MAX / 2)
+            return false;
+    }
+    return true;
+}
+
+bool tp_may_read_ranges(Dwarf_Die *die)
+{
+    uint8_t offset_size;
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Word base = 0;
+
+    if (dwarf_diecu(die, &unit, NULL, &offset_size) == NULL || offset_size < sizeof(uint64_t) ||
+        !dwarf_hasform(dwarf_attr(die, DW_AT_ranges, &attribute), DW_FORM_rnglistx))
+        return true;
+    if (dwarf_formudata(&attribute, &index) != 0)
+        return false;
+    dwarf_formudata(dwarf_attr(&unit, DW_AT_rnglists_base, &attribute), &base);
+
+    Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(die->cu));
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+
+    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+        if (strstr(name_of(elf, &header), "debug_rnglists") != NULL) {
+            const Elf_Data *lists = elf_getdata(section, NULL);
+
+            return lists != NULL && lists->d_buf != NULL && has_small_offset(lists, base, index);
+        }
+    }
+    return false;
 }
 
 Dwarf *tp_begin_dwarf(struct tp_binary *file)

@@ -12,4 +12,8 @@ Dwarf *tp_begin_dwarf(struct tp_binary *file);
 /* Does for DWARF that libdw opened by itself, as it does a .dwo file, what can still be done. */
 void tp_guard_dwarf(Dwarf *dwarf);
 
+/* Tells whether dwarf_ranges() is safe for `die`. libdw 0.188 follows an index of 64-bit DWARF to
+ * any offset that is negative as a ptrdiff_t. */
+bool tp_may_read_ranges(Dwarf_Die *die);
+
 #endif
