@@ -131,9 +131,10 @@ $(BUILD)/libharness.a: $(TOOLS:$(BUILD)/bin/%=$(BUILD)/objects/mains/%.o) \
 	@rm -f $@
 	$(AR) qcs $@ $^
 
+# Some tables hash addresses, so with fixed ones a seeded run repeats itself.
 $(BUILD)/targets/%: $(BUILD)/objects/tests/fuzz/%.o $(BUILD)/libharness.a $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer
+	$(LINK) -fsanitize=fuzzer -no-pie
 
 -include $(shell find $(BUILD)/objects $(GENERATED) -name '*.d' 2>/dev/null)
 

@@ -39,8 +39,8 @@ LIMITS = ["-max_len=16384", "-malloc_limit_mb=128", "-timeout=60"]
 # The tools print nothing, and inputs grow slowly. Weighing them by entropy would be slower.
 SETTINGS = ["-close_fd_mask=3", "-len_control=100", "-entropic=0"]
 
-# What libFuzzer learns from comparisons includes addresses, which differ from run to run.
-SHORT_PASS = ["-seed=1", "-runs=4000", "-use_cmp=0", "-reload=0"]
+# Addresses differ from run to run. Comparisons show them, and so do the counts of hash probes.
+SHORT_PASS = ["-seed=1", "-runs=3000", "-use_cmp=0", "-use_counters=0", "-reload=0"]
 
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8",

@@ -176,7 +176,7 @@ def rows_with_binaries() -> Iterator[bytes]:
 
     Path("symfs").mkdir(exist_ok=True)
     write_kernel(Path())
-    unpadded = f"-Wl,-n,-Ttext={KERNEL_LINK_ADDRESS:#x},-e,_text"
+    unpadded = f"-Wl,-n,-x,-Ttext={KERNEL_LINK_ADDRESS:#x},-e,_text"
     assemble(KERNEL, Path("vmlinux"), "-static", "-no-pie", unpadded)
     traced = Path("kernel.jsonl").read_bytes().replace(b"driver.ko", b"binary")
     yield PART.join([traced, Path("symfs/driver.ko").read_bytes(), Path("vmlinux").read_bytes()])

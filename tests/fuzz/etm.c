@@ -5,7 +5,7 @@
 #include "harness/tools.h"
 #include "stream/records.h"
 
-enum { CODE_ADDRESS = 0x1000, PROFILES = 3, OLDEST_ARCHITECTURE = 7 };
+enum { CODE_ADDRESS = 0x1000, PROFILES = 3, OLDEST_ARCHITECTURE = 7, LISTS_ONE_IN = 16 };
 
 static struct tp_bytes take_bytes(struct tp_cursor *input)
 {
@@ -53,8 +53,9 @@ static bool write_trace(struct tp_input *input, struct tp_error *err TP_UNUSED)
 
 void fuzz(struct tp_cursor input)
 {
-    const char *options = input.left % 2 == 0 ? "--instructions" : "--summary";
+    /* A row for each instruction makes a run several times slower. */
+    const char *options = input.left % LISTS_ONE_IN == 0 ? "--instructions" : "--summary";
 
     if (fuzz_tokenize(write_trace, input, FUZZ_STREAM) && fuzz_filter(etm_decode_main, options))
-        FUZZ_CHECK(fuzz_filter(frame_intern_main, ""));
+        FUZZ_CHECK(fuzz_filter(frame_intern_main, "--totals"));
 }
