@@ -151,33 +151,45 @@ static bool has_small_offset(const Elf_Data *lists, uint64_t base, uint64_t inde
     return true;
 }
 
+/* libdw takes one of the sections that have such a name, so all must pass. */
+static bool all_have_small_offset(Elf *elf, uint64_t base, uint64_t index)
+{
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    bool found = false;
+
+    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+        if (strstr(name_of(elf, &header), "debug_rnglists") == NULL)
+            continue;
+
+        const Elf_Data *lists = elf_getdata(section, NULL);
+
+        if (lists == NULL || lists->d_buf == NULL || !has_small_offset(lists, base, index))
+            return false;
+        found = true;
+    }
+    return found;
+}
+
 bool tp_may_read_ranges(Dwarf_Die *die)
 {
-    uint8_t offset_size;
+    enum { FIRST_VERSION_WITH_INDEXES = 5 };
     Dwarf_Die unit;
+    Dwarf_Half version;
+    uint8_t offset_size;
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     Dwarf_Word base = 0;
 
-    if (dwarf_diecu(die, &unit, NULL, &offset_size) == NULL || offset_size < sizeof(uint64_t) ||
+    if (dwarf_cu_die(die->cu, &unit, &version, NULL, NULL, &offset_size, NULL, NULL) == NULL)
+        return false;
+    if (offset_size < sizeof(uint64_t) ||
         !dwarf_hasform(dwarf_attr(die, DW_AT_ranges, &attribute), DW_FORM_rnglistx))
         return true;
-    if (dwarf_formudata(&attribute, &index) != 0)
+    if (version < FIRST_VERSION_WITH_INDEXES || dwarf_formudata(&attribute, &index) != 0)
         return false;
     dwarf_formudata(dwarf_attr(&unit, DW_AT_rnglists_base, &attribute), &base);
-
-    Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(die->cu));
-    Elf_Scn *section = NULL;
-    GElf_Shdr header;
-
-    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-        if (strstr(name_of(elf, &header), "debug_rnglists") != NULL) {
-            const Elf_Data *lists = elf_getdata(section, NULL);
-
-            return lists != NULL && lists->d_buf != NULL && has_small_offset(lists, base, index);
-        }
-    }
-    return false;
+    return all_have_small_offset(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), base, index);
 }
 
 Dwarf *tp_begin_dwarf(struct tp_binary *file)
