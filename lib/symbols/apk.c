@@ -37,8 +37,9 @@ static struct tp_cursor directory_of(struct tp_cursor archive, size_t end_offset
     bool is_wide = tp_next_is(&locator, "PK\6\7") && tp_next_is(&wide_end, "PK\6\6");
     struct tp_cursor extent = is_wide ? from(wide_end, WIDE_END_DIRECTORY_SIZE)
                                       : from(archive, end_offset + END_DIRECTORY_SIZE);
-    uint64_t size = tp_uint(&extent, is_wide ? 8 : 4);
-    struct tp_cursor directory = from(archive, tp_uint(&extent, is_wide ? 8 : 4));
+    size_t width = is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
+    uint64_t size = tp_uint(&extent, width);
+    struct tp_cursor directory = from(archive, tp_uint(&extent, width));
 
     return tp_take_cursor(&directory, size);
 }

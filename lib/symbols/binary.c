@@ -1,66 +1,17 @@
 #include "symbols/binary.h"
 
-#include <signal.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/output.h"
-#include "base/platform.h"
 #include "base/text.h"
 #include "symbols/apk.h"
-
-enum { PERF_BUILD_ID_DIGITS = 40, NOTE_ALIGNMENT = 4 };
+#include "symbols/mapped_file.h"
 
 static struct tp_cursor part_of(struct tp_cursor whole, uint64_t offset, uint64_t size)
 {
     if (!tp_skip(&whole, offset))
         return (struct tp_cursor){0};
     return tp_cursor_over(whole.next, TP_MIN(size, whole.left));
-}
-
-/* Build ids */
-
-static struct tp_cursor take_note_field(struct tp_cursor *notes, uint32_t size)
-{
-    struct tp_cursor field = tp_take_cursor(notes, size);
-
-    tp_skip(notes, TP_MIN(notes->left, -size % NOTE_ALIGNMENT));
-    return field;
-}
-
-/* gelf_getnote() needs an ELF file, and the notes of a running kernel come without one. */
-char *tp_build_id_in_notes(struct tp_cursor notes)
-{
-    struct tp_buffer hex = {0};
-
-    while (notes.left > 0 && !notes.overrun && hex.size == 0) {
-        uint32_t owner_size = tp_u32(&notes);
-        uint32_t content_size = tp_u32(&notes);
-        uint32_t type = tp_u32(&notes);
-        struct tp_cursor owner = take_note_field(&notes, owner_size);
-        struct tp_cursor content = take_note_field(&notes, content_size);
-
-        if (!notes.overrun && type == NT_GNU_BUILD_ID && tp_next_is(&owner, ELF_NOTE_GNU))
-            tp_append_hex(&hex, content.next, content.left);
-    }
-    return tp_buffer_string(&hex);
-}
-
-bool tp_is_build_id(const char *recorded)
-{
-    return recorded[strspn(recorded, "0")] != '\0';
-}
-
-bool tp_build_id_matches(const char *recorded, const char *actual)
-{
-    if (strlen(recorded) != PERF_BUILD_ID_DIGITS)
-        return tp_equal(recorded, actual);
-    if (tp_starts_with(actual, recorded))
-        return true;
-    return tp_starts_with(recorded, actual) && !tp_is_build_id(recorded + strlen(actual));
 }
 
 /* Opening */
@@ -127,41 +78,6 @@ static struct tp_binary *read_headers(struct tp_binary *binary, const char *path
     read_sections(binary);
     read_segments(binary);
     return binary;
-}
-
-/* Even a private mapping loses the pages that its file loses, and `cp` empties a file first. */
-static void on_lost_page(int signal_number)
-{
-    static const char cause[] = ": a binary shrank or became unreadable while it was in use\n";
-    const char *program = tp_program_name();
-    const struct iovec line[] = {{(void *)program, strlen(program)},
-                                 {(void *)cause, sizeof cause - 1}};
-    TP_UNUSED ssize_t written = writev(STDERR_FILENO, line, TP_COUNT_OF(line));
-
-    tp_die_of_signal(signal_number);
-}
-
-struct tp_cursor tp_map_file(const char *path)
-{
-    int fd = tp_open_regular(path);
-    struct stat status;
-    void *bytes = MAP_FAILED;
-
-    if (fd < 0)
-        return (struct tp_cursor){0};
-    sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_lost_page}, NULL);
-    /* Writable, because libelf edits the header of a section that it decompresses. */
-    if (fstat(fd, &status) == 0)
-        bytes =
-            mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-    close(fd);
-    return bytes == MAP_FAILED ? (struct tp_cursor){0} : tp_cursor_over(bytes, status.st_size);
-}
-
-void tp_unmap_file(struct tp_cursor file)
-{
-    if (file.left > 0)
-        munmap((void *)file.next, file.left);
 }
 
 void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes)
@@ -275,17 +191,21 @@ struct tp_cursor tp_binary_bytes_at(const struct tp_binary *binary, uint64_t add
 
 /* Sections */
 
+const char *tp_section_name(Elf *elf, const GElf_Shdr *header)
+{
+    size_t names;
+    const char *name =
+        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+
+    return name != NULL ? name : "";
+}
+
 Elf_Scn *tp_binary_section(const struct tp_binary *binary, const char *name, GElf_Shdr *header)
 {
     Elf_Scn *section = NULL;
-    size_t names;
 
-    if (elf_getshdrstrndx(binary->elf, &names) != 0)
-        return NULL;
     while ((section = elf_nextscn(binary->elf, section)) && gelf_getshdr(section, header)) {
-        const char *candidate = elf_strptr(binary->elf, names, header->sh_name);
-
-        if (candidate != NULL && header->sh_type != SHT_NOBITS && tp_equal(candidate, name))
+        if (header->sh_type != SHT_NOBITS && tp_equal(tp_section_name(binary->elf, header), name))
             return section;
     }
     return NULL;

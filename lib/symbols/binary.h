@@ -8,6 +8,7 @@
 
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "symbols/build_id.h"
 
 /* A PT_LOAD program header. */
 struct tp_segment {
@@ -49,11 +50,6 @@ struct tp_member {
     uint64_t offset;  /* of any of its bytes, from the start of the archive */
 };
 
-/* Maps a private copy of a regular file. The cursor is empty if that fails. If the file shrinks
- * and the lost part is then read, the process says so and dies of SIGBUS. */
-struct tp_cursor tp_map_file(const char *path);
-void tp_unmap_file(struct tp_cursor file);
-
 /* Gives back the memory of bytes that were only read, if they are mapped from the binary's file.
  * They stay readable. */
 void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes);
@@ -78,6 +74,9 @@ TP_MUST_USE bool tp_binary_offset_of(const struct tp_binary *binary, uint64_t ad
 struct tp_cursor tp_binary_bytes_from(const struct tp_binary *binary, uint64_t offset);
 struct tp_cursor tp_binary_bytes_at(const struct tp_binary *binary, uint64_t address);
 
+/* Returns "" if the name cannot be read. */
+const char *tp_section_name(Elf *elf, const GElf_Shdr *header);
+
 /* Returns the first section of that name that has content, and fills *header; or NULL. */
 Elf_Scn *tp_binary_section(const struct tp_binary *binary, const char *name, GElf_Shdr *header);
 
@@ -89,14 +88,5 @@ bool tp_binary_has_section(const struct tp_binary *binary, const char *name);
 
 /* Reads an entry of a REL or RELA section, whose `data` may be NULL. Fails past the last. */
 bool tp_get_relocation(Elf_Data *data, int index, GElf_Rela *relocation);
-
-/* Returns the GNU build id among ELF notes as hex, or "". The caller frees it. */
-char *tp_build_id_in_notes(struct tp_cursor notes);
-
-/* Compares ids in hex. perf pads a short id with zeros to 20 bytes, and cuts a longer one. */
-bool tp_build_id_matches(const char *recorded, const char *actual);
-
-/* Tells whether an id was recorded at all: it is neither empty nor all zeros. */
-bool tp_is_build_id(const char *recorded);
 
 #endif

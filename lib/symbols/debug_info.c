@@ -3,11 +3,13 @@
 #include <dwarf.h>
 #include <unistd.h>
 
+#include "base/arena.h"
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/ranges.h"
+#include "symbols/debug_file.h"
 #include "symbols/dwarf.h"
-#include "symbols/finder.h"
 #include "symbols/line_table.h"
 
 /* A function, or one inlined call of it. All but `die` and `caller` is read at first use. */

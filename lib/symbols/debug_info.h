@@ -1,5 +1,4 @@
-/* Source lines and inlined functions from DWARF. A unit is read when an address first falls in it.
- */
+/* Source lines and inlined functions from DWARF. Each unit is read at its first use. */
 #ifndef TP_SYMBOLS_DEBUG_INFO_H
 #define TP_SYMBOLS_DEBUG_INFO_H
 

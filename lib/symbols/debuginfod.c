@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/buffer.h"
 
 #define LIBRARY_FUNCTION(name) ((__typeof__(name) *)dlsym(library, #name))
 
@@ -27,7 +27,8 @@ static bool connect_client(void)
     return client != NULL;
 }
 
-char *tp_debuginfod_fetch(enum tp_served_file file, const char *build_id)
+/* Returns the path of the copy in debuginfod's cache, which the caller frees, or NULL. */
+static char *fetch(enum tp_served_file file, const char *build_id)
 {
     const int id_is_hex = 0;
     char *path = NULL;
@@ -44,6 +45,17 @@ char *tp_debuginfod_fetch(enum tp_served_file file, const char *build_id)
         return NULL;
     close(fd);
     return path;
+}
+
+struct tp_binary *tp_open_served(enum tp_served_file file, const char *build_id)
+{
+    char *id = tp_format("%.*s", (int)tp_unpadded_length(build_id), build_id);
+    char *path = tp_is_hex_id(id) ? fetch(file, id) : NULL;
+    struct tp_binary *binary = path != NULL ? tp_binary_open(path, (struct tp_member){0}) : NULL;
+
+    free(path);
+    free(id);
+    return binary;
 }
 
 const char *tp_debuginfod_failure(void)

@@ -3,10 +3,12 @@
 #ifndef TP_SYMBOLS_DEBUGINFOD_H
 #define TP_SYMBOLS_DEBUGINFOD_H
 
+#include "symbols/binary.h"
+
 enum tp_served_file { TP_SERVED_EXECUTABLE, TP_SERVED_DEBUG_FILE };
 
-/* Returns the path of the copy in debuginfod's cache, which the caller frees, or NULL. */
-char *tp_debuginfod_fetch(enum tp_served_file file, const char *build_id);
+/* Returns the copy in debuginfod's cache, which the caller closes, or NULL. */
+struct tp_binary *tp_open_served(enum tp_served_file file, const char *build_id);
 
 /* Returns why the library could not be loaded when it was needed, or NULL. */
 const char *tp_debuginfod_failure(void);

@@ -91,13 +91,10 @@ const char *tp_demangle(struct tp_demangler *demangler, const char *symbol)
     if (symbol[0] != '_' && strchr(symbol, '@') == NULL)
         return symbol;
 
-    uint64_t number = tp_map_get(&demangler->known, (uintptr_t)symbol);
+    uint32_t number = tp_map_number(&demangler->known, (uintptr_t)symbol);
 
-    if (number == 0) {
+    if (number > demangler->names.count)
         TP_PUSH(&demangler->names, readable_name(demangler, symbol));
-        number = demangler->names.count;
-        tp_map_set(&demangler->known, (uintptr_t)symbol, number);
-    }
     return demangler->names.items[number - 1];
 }
 

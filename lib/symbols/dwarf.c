@@ -14,15 +14,6 @@
 /* libelf refuses a section that claims to have been compressed more than this. */
 enum { LIBELF_MAX_RATIO = 1032 };
 
-static const char *name_of(Elf *elf, const GElf_Shdr *header)
-{
-    size_t names;
-    const char *name =
-        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
-
-    return name != NULL ? name : "";
-}
-
 /* libdw decompresses every section when it starts, and these large ones are of no use here. */
 static bool is_unused(const char *name)
 {
@@ -91,7 +82,7 @@ static void prepare_sections(struct tp_binary *file)
     GElf_Shdr header;
 
     while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header)) {
-        const char *name = name_of(file->elf, &header);
+        const char *name = tp_section_name(file->elf, &header);
 
         if (is_unused(name)) {
             header.sh_type = SHT_NOBITS;
@@ -129,7 +120,7 @@ void tp_guard_dwarf(Dwarf *dwarf)
     /* With no shared file set, libdw would open whatever path the DWARF names, even a FIFO's. */
     dwarf_setalt(dwarf, dwarf);
     while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-        if (holds_strings(name_of(elf, &header)) && !(header.sh_flags & SHF_COMPRESSED))
+        if (holds_strings(tp_section_name(elf, &header)) && !(header.sh_flags & SHF_COMPRESSED))
             drop_unended_string(elf_getdata(section, NULL));
     }
 }
@@ -159,7 +150,7 @@ static bool all_have_small_offset(Elf *elf, uint64_t base, uint64_t index)
     bool found = false;
 
     while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-        if (strstr(name_of(elf, &header), "debug_rnglists") == NULL)
+        if (strstr(tp_section_name(elf, &header), "debug_rnglists") == NULL)
             continue;
 
         const Elf_Data *lists = elf_getdata(section, NULL);

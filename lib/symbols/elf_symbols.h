@@ -10,7 +10,4 @@
 bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *binary,
                         const char *name);
 
-/* Returns the image in .gnu_debugdata, whose .symtab has what .dynsym lacks, or NULL. */
-struct tp_binary *tp_open_mini_debug_info(const struct tp_binary *binary);
-
 #endif

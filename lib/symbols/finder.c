@@ -1,49 +1,11 @@
 #include "symbols/finder.h"
 
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <zlib.h>
 
 #include "base/platform.h"
 #include "base/text.h"
+#include "symbols/debug_file.h"
 #include "symbols/debuginfod.h"
-
-const struct tp_option tp_symfs_options[] = {
-    {"symfs", "DIR",
-     "look for the recording's files here first: by recorded path, build id and base name "
-     "(repeatable)",
-     .list = &tp_symfs},
-    {0},
-};
-
-const struct tp_option tp_vmlinux_options[] = {
-    {"vmlinux", "FILE", "the recorded kernel's ELF image", .text = &tp_vmlinux},
-    {0},
-};
-
-bool tp_check_given_places(struct tp_error *err)
-{
-    struct stat status;
-
-    for (size_t i = 0; i < tp_symfs.count; i++) {
-        if (stat(tp_symfs.items[i], &status) != 0)
-            return tp_fail_errno(err, tp_symfs.items[i], "cannot search");
-        if (!S_ISDIR(status.st_mode))
-            return tp_fail_in(err, tp_symfs.items[i], "--symfs takes a folder");
-    }
-    if (tp_vmlinux == NULL)
-        return true;
-    if (stat(tp_vmlinux, &status) != 0)
-        return tp_fail_errno(err, tp_vmlinux, "cannot open");
-
-    struct tp_binary *vmlinux = tp_binary_open(tp_vmlinux, (struct tp_member){0});
-
-    if (vmlinux == NULL)
-        return tp_fail_in(err, tp_vmlinux,
-                          "not an ELF file; a vmlinuz is packed and has no symbols");
-    tp_binary_close(vmlinux);
-    return true;
-}
 
 struct answer {
     struct tp_found found;
@@ -53,60 +15,6 @@ struct answer {
 
 static struct tp_interner questions;
 static TP_VEC(struct answer) answers;
-
-/* Names of mappings */
-
-static bool is_vdso(const char *name)
-{
-    return tp_starts_with(name, "[vdso");
-}
-
-static bool is_archive(const char *path)
-{
-    return tp_ends_with(path, ".apk") || tp_ends_with(path, ".jar") || tp_ends_with(path, ".zip");
-}
-
-static bool is_anonymous(const char *name)
-{
-    static const char *const prefixes[] = {"[",     "//anon",      "/anon_hugepage", "/dev/zero",
-                                           "/SYSV", "/dev/ashmem", "/memfd:",        "anon_inode:"};
-
-    for (size_t i = 0; i < TP_COUNT_OF(prefixes); i++) {
-        if (tp_starts_with(name, prefixes[i]))
-            return true;
-    }
-    return name[0] == '\0';
-}
-
-/* Returns a copy of the name, cut after the file's path. *member gets what followed the "!" of
- * `base.apk!/lib/libx.so` or `base.apk!libx.so`, or NULL. */
-static char *split_name(const char *name, const char **member)
-{
-    static const char deleted[] = " (deleted)";
-    char *path = tp_strdup(name);
-
-    *member = NULL;
-    if (tp_ends_with(path, deleted))
-        path[strlen(path) - strlen(deleted)] = '\0';
-    for (char *mark = strchr(path, '!'); mark != NULL; mark = strchr(mark + 1, '!')) {
-        *mark = '\0';
-        if (is_archive(path)) {
-            *member = mark + 1 + (mark[1] == '/');
-            break;
-        }
-        *mark = '!';
-    }
-    return path;
-}
-
-char *tp_mapped_path(const char *name)
-{
-    const char *member;
-
-    return is_anonymous(name) ? NULL : split_name(name, &member);
-}
-
-/* Trying places */
 
 /* A 64-bit kernel runs 32-bit programs, so only the family of processors has to agree. */
 static bool fits_arch(const struct tp_binary *binary, const char *arch)
@@ -139,17 +47,6 @@ static void consider(struct search *search, struct tp_binary *candidate)
         return;
     }
     tp_binary_close(candidate);
-}
-
-static struct tp_binary *open_served(enum tp_served_file file, const char *build_id)
-{
-    char *id = tp_format("%.*s", (int)tp_unpadded_length(build_id), build_id);
-    char *path = tp_is_hex_id(id) ? tp_debuginfod_fetch(file, id) : NULL;
-    struct tp_binary *binary = path != NULL ? tp_binary_open(path, (struct tp_member){0}) : NULL;
-
-    free(path);
-    free(id);
-    return binary;
 }
 
 bool tp_is_own_release(const char *release)
@@ -188,10 +85,10 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
                             .arch = arch,
                             .found.finding = TP_NOT_FOUND};
     struct tp_member member = {.offset = TP_MAX(mapping->start_offset, mapping->exact_offset)};
-    char *path = split_name(mapping->name, &member.name);
+    char *path = tp_split_mapping_name(mapping->name, &member.name);
     struct tp_places places = {0};
 
-    member.in_archive = is_archive(path);
+    member.in_archive = tp_names_archive(path);
     list_binary_places(&places, mapping, path, member, search.build_id);
     for (size_t i = 0; i < places.count && search.found.binary == NULL; i++)
         consider(&search, tp_binary_open(places.items[i].path, places.items[i].member));
@@ -201,7 +98,7 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
             search.found.finding = TP_NOT_FOUND; /* nobody offered this one */
     }
     if (search.found.binary == NULL && tp_stands_alone(member))
-        consider(&search, open_served(TP_SERVED_EXECUTABLE, search.build_id));
+        consider(&search, tp_open_served(TP_SERVED_EXECUTABLE, search.build_id));
 
     /* simpleperf names the member and counts from it. Perfetto counts from the archive. */
     if (search.found.binary != NULL && (member.name != NULL || mapping->start_offset != 0))
@@ -215,8 +112,8 @@ static bool can_have_binary(const struct tp_mapping *mapping)
 {
     if (mapping->type == TP_MAPPING_JIT)
         return false;
-    return mapping->type != TP_MAPPING_USER || is_vdso(mapping->name) ||
-           !is_anonymous(mapping->name);
+    return mapping->type != TP_MAPPING_USER || tp_names_vdso(mapping->name) ||
+           !tp_names_no_file(mapping->name);
 }
 
 /* The pointer is good until the next call. */
@@ -224,7 +121,8 @@ static struct answer *answer_for(const struct tp_mapping *mapping, const char *a
                                  bool try_own_vdso)
 {
     uint64_t details[] = {mapping->type, mapping->start_offset,
-                          is_archive(mapping->name) ? mapping->exact_offset : 0, try_own_vdso};
+                          tp_names_archive(mapping->name) ? mapping->exact_offset : 0,
+                          try_own_vdso};
     struct tp_buffer question = {0};
 
     tp_append(&question, details, sizeof details);
@@ -258,7 +156,7 @@ static struct tp_mapping completed(const struct tp_mapping *mapping)
 /* Every kernel has a vdso of its own, so with no build id to check, the release decides. */
 static bool may_be_own_vdso(const struct tp_mapping *mapping, const struct tp_stream *stream)
 {
-    if (!is_vdso(mapping->name) || mapping->start <= UINT32_MAX)
+    if (!tp_names_vdso(mapping->name) || mapping->start <= UINT32_MAX)
         return false;
 
     const char *release = tp_fact(stream, "kernel_release");
@@ -273,80 +171,6 @@ struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp
     return answer_for(&wanted, tp_fact(stream, "arch"), may_be_own_vdso(&wanted, stream))->found;
 }
 
-/* Debug files */
-
-enum richness { HAS_NOTHING, HAS_SYMBOLS, HAS_DWARF };
-
-static enum richness richness_of(const struct tp_binary *binary)
-{
-    if (binary == NULL)
-        return HAS_NOTHING;
-    /* What dwz shares may be strings alone. */
-    if (tp_binary_has_section(binary, ".debug_info") ||
-        tp_binary_has_section(binary, ".debug_str") ||
-        tp_binary_has_section(binary, ".zdebug_info"))
-        return HAS_DWARF;
-    return tp_binary_has_section(binary, ".symtab") ? HAS_SYMBOLS : HAS_NOTHING;
-}
-
-static uint32_t checksum_of(const struct tp_binary *binary)
-{
-    return crc32_z(0, binary->image.next, binary->image.left);
-}
-
-struct debug_search {
-    const char *build_id;
-    uint32_t checksum;      /* from .gnu_debuglink, which decides where there is no build id */
-    enum richness richness; /* of the best so far, which may be the binary itself */
-    struct tp_binary *best;
-};
-
-/* Takes over `candidate`, which may be NULL. */
-static void consider_debug_file(struct debug_search *search, struct tp_binary *candidate)
-{
-    enum richness richness = richness_of(candidate);
-
-    if (richness > search->richness &&
-        (search->build_id[0] != '\0' ? tp_build_id_matches(search->build_id, candidate->build_id)
-                                     : checksum_of(candidate) == search->checksum)) {
-        tp_binary_close(search->best);
-        search->best = candidate;
-        search->richness = richness;
-    } else {
-        tp_binary_close(candidate);
-    }
-}
-
-static struct tp_binary *search_debug_places(struct debug_search search, struct tp_places *places)
-{
-    for (size_t i = 0; i < places->count && search.richness < HAS_DWARF; i++)
-        consider_debug_file(&search, tp_binary_open(places->items[i].path, (struct tp_member){0}));
-    if (search.richness < HAS_DWARF)
-        consider_debug_file(&search, open_served(TP_SERVED_DEBUG_FILE, search.build_id));
-    tp_places_deinit(places);
-    return search.best;
-}
-
-struct tp_binary *tp_find_debug_file(struct tp_binary *binary)
-{
-    if (binary->debug_file_sought)
-        return binary->debug_file;
-
-    /* The section is a name, padding, and a checksum in its last bytes. libdw could read it, but
-     * the tools that need no DWARF do not load that. */
-    struct tp_cursor link = tp_binary_section_bytes(binary, ".gnu_debuglink");
-    const char *link_name = tp_take_string(&link);
-    struct debug_search search = {.build_id = binary->build_id, .richness = richness_of(binary)};
-    struct tp_places places = {0};
-
-    tp_skip(&link, link.left % sizeof search.checksum);
-    search.checksum = tp_u32(&link);
-    tp_add_debug_places(&places, binary->path, link_name, binary->build_id);
-    binary->debug_file = search_debug_places(search, &places);
-    binary->debug_file_sought = true;
-    return binary->debug_file;
-}
-
 struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping)
 {
     struct tp_mapping wanted = completed(mapping);
@@ -354,38 +178,17 @@ struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping)
 
     if (!answer->lone_debug_file_sought && tp_is_build_id(wanted.build_id)) {
         const char *member;
-        char *path = split_name(wanted.name, &member);
+        char *path = tp_split_mapping_name(wanted.name, &member);
+        const char *library = member != NULL ? member : path;
         struct tp_places places = {0};
 
-        list_binary_places(&places, &wanted, member != NULL ? member : path, (struct tp_member){0},
-                           wanted.build_id);
-        tp_add_debug_places(&places, member != NULL ? member : path, "", wanted.build_id);
-        answer->lone_debug_file =
-            search_debug_places((struct debug_search){.build_id = wanted.build_id}, &places);
+        list_binary_places(&places, &wanted, library, (struct tp_member){0}, wanted.build_id);
+        tp_add_debug_places(&places, library, "", wanted.build_id);
+        answer->lone_debug_file = tp_open_debug_file(wanted.build_id, &places);
         free(path);
     }
     answer->lone_debug_file_sought = true;
     return answer->lone_debug_file;
-}
-
-struct tp_binary *tp_find_shared_debug_file(struct tp_binary *debug_file)
-{
-    /* The section is a path and a build id. */
-    struct tp_cursor link = tp_binary_section_bytes(debug_file, ".gnu_debugaltlink");
-    const char *link_name = tp_take_string(&link);
-    struct tp_buffer build_id = {0};
-    struct tp_places places = {0};
-
-    if (debug_file->shared_debug_file != NULL || link.overrun || link.left == 0)
-        return debug_file->shared_debug_file;
-    tp_append_hex(&build_id, link.next, link.left);
-
-    struct debug_search search = {.build_id = tp_buffer_string(&build_id)};
-
-    tp_add_shared_debug_places(&places, debug_file->path, link_name, search.build_id);
-    debug_file->shared_debug_file = search_debug_places(search, &places);
-    tp_buffer_deinit(&build_id);
-    return debug_file->shared_debug_file;
 }
 
 void tp_release_binaries(void)

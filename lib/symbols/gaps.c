@@ -7,19 +7,23 @@
 
 enum { MOST_LISTED = 5 };
 
-static const struct tp_cause missing_binary = {.name = "symbols_missing_binary",
-                                               .severity = TP_WARNING,
-                                               .message =
-                                                   "frames left unnamed for want of their binary"};
+static const struct tp_cause missing_binary = {
+    .name = "symbols_missing_binary",
+    .severity = TP_WARNING,
+    .message = "frames left unnamed for want of their binary",
+};
+
 static const struct tp_cause other_build = {
     .name = "symbols_other_build",
     .severity = TP_WARNING,
-    .message =
-        "frames left unnamed because the binary here is another build than the recorded one"};
+    .message = "frames left unnamed because the binary here is another build than the recorded one",
+};
+
 static const struct tp_cause unchecked_binary = {
     .name = "symbols_unchecked_binary",
     .severity = TP_WARNING,
-    .message = "binaries used with no recorded build id to check them by"};
+    .message = "binaries used with no recorded build id to check them by",
+};
 
 void tp_gaps_add_frame(struct tp_gaps *gaps, const struct tp_frame *frame, const char *name,
                        enum tp_finding finding)
@@ -159,8 +163,7 @@ void tp_gaps_report(struct tp_gaps *gaps, struct tp_stream *stream)
     report_missing(gaps, TP_NOT_FOUND, &missing_binary, losses);
     report_missing(gaps, TP_OTHER_BUILD, &other_build, losses);
 
-    /* A second run opens the same binaries, for the frames that they could not name in the first.
-     */
+    /* A second run reopens binaries just for the frames that they could not name in the first. */
     bool is_second_run = has_warned_of_unchecked(&stream->upstream);
 
     report_unchecked(is_second_run ? &gaps->unchecked_naming : &gaps->unchecked, losses);

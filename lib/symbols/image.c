@@ -1,7 +1,9 @@
 #include "symbols/image.h"
 
 #include "base/map.h"
+#include "symbols/debug_file.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/mini_debug_info.h"
 #include "symbols/plt.h"
 
 struct tp_image {
@@ -21,14 +23,13 @@ static struct tp_map image_numbers; /* a binary's address to its image's index +
 
 static struct tp_image *image_of(struct tp_binary *binary)
 {
-    uint64_t number = tp_map_get(&image_numbers, (uintptr_t)binary);
+    uint32_t number = tp_map_number(&image_numbers, (uintptr_t)binary);
 
-    if (number != 0)
-        return images.items[number - 1];
-    TP_PUSH(&images, TP_NEW(struct tp_image));
-    TP_LAST(&images)->binary = binary;
-    tp_map_set(&image_numbers, (uintptr_t)binary, images.count);
-    return TP_LAST(&images);
+    if (number > images.count) {
+        TP_PUSH(&images, TP_NEW(struct tp_image));
+        TP_LAST(&images)->binary = binary;
+    }
+    return images.items[number - 1];
 }
 
 void tp_release_images(void)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/kaslr.h"
+#include "symbols/mapped_file.h"
 
 #define RUNNING_NOTES "/sys/kernel/notes"
 

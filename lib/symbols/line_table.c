@@ -4,7 +4,8 @@
 
 #include "base/map.h"
 
-enum { LAST_OPCODE = 255, DESCRIBED_ENTRIES_VERSION = 5 };
+enum { EXTENDED_OPCODE = 0, LAST_OPCODE = 255 };
+enum { FIRST_VERSION = 2, VLIW_VERSION = 4, DESCRIBED_ENTRIES_VERSION = 5, LAST_VERSION = 5 };
 
 struct reader {
     struct tp_line_table *table;
@@ -143,14 +144,15 @@ static struct tp_cursor read_header(struct reader *reader, struct tp_cursor sect
     struct tp_cursor header = tp_take_cursor(&unit, tp_uint(&unit, reader->offset_size));
 
     reader->instruction_size = tp_u8(&header);
-    if (version >= 4)
+    if (version >= VLIW_VERSION)
         tp_u8(&header); /* operations in an instruction, which only VLIW has several of */
     tp_u8(&header);     /* whether rows start as statements */
     reader->line_base = (int)(int8_t)tp_u8(&header);
     reader->line_range = tp_u8(&header);
     reader->opcode_base = tp_u8(&header);
     reader->operand_counts = tp_take(&header, reader->opcode_base - 1);
-    if (header.overrun || version < 2 || version > 5 || reader->line_range == 0)
+    if (header.overrun || version < FIRST_VERSION || version > LAST_VERSION ||
+        reader->line_range == 0)
         return (struct tp_cursor){0};
     if (version >= DESCRIBED_ENTRIES_VERSION) {
         read_described_list(reader, &header, false);
@@ -184,10 +186,11 @@ static void end_sequence(struct reader *reader)
 {
     struct tp_line_table *table = reader->table;
     size_t count = table->rows.count - reader->first_row;
-    struct tp_interval code = {.start =
-                                   count > 0 ? table->rows.items[reader->first_row].address : 0,
-                               .end = reader->registers.address,
-                               .value = tp_pair(reader->first_row, count)};
+    struct tp_interval code = {
+        .start = count > 0 ? table->rows.items[reader->first_row].address : 0,
+        .end = reader->registers.address,
+        .value = tp_pair(reader->first_row, count),
+    };
 
     if (code.start > TP_DROPPED_CODE_ADDRESS && code.start < code.end)
         tp_ranges_insert_trimming(&table->sequences, code);
@@ -214,7 +217,7 @@ static void advance(struct reader *reader, uint64_t instructions)
 static void run_standard(struct reader *reader, struct tp_cursor *program, unsigned opcode)
 {
     switch (opcode) {
-    case 0:
+    case EXTENDED_OPCODE:
         run_extended(reader, tp_take_cursor(program, tp_uleb(program)));
         break;
     case DW_LNS_copy:

@@ -2,18 +2,13 @@
 
 #include "base/text.h"
 
+/* The loader puts the code of .init sections elsewhere, and frees it. */
 static bool is_lasting_code(const struct tp_binary *module, const GElf_Shdr *header)
 {
     const uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR;
-    size_t names;
 
-    if ((header->sh_flags & code_flags) != code_flags ||
-        elf_getshdrstrndx(module->elf, &names) != 0)
-        return false;
-
-    const char *name = elf_strptr(module->elf, names, header->sh_name);
-
-    return name != NULL && !tp_starts_with(name, ".init"); /* that goes elsewhere, and is freed */
+    return (header->sh_flags & code_flags) == code_flags &&
+           !tp_starts_with(tp_section_name(module->elf, header), ".init");
 }
 
 bool tp_next_module_section(const struct tp_binary *module, struct tp_module_section *placed)

@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "symbols/finder.h"
+#include "stream/records.h"
+#include "symbols/mapping_name.h"
+#include "symbols/places.h"
 
 struct gatherer {
     TP_VEC(bool) touched; /* by mapping */

@@ -4,30 +4,6 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-enum { FOLDER_DIGITS = 2, PADDED_DIGITS = 40, MAX_DIGITS = 128 };
-
-struct tp_strings tp_symfs;
-const char *tp_vmlinux;
-
-bool tp_is_hex_id(const char *build_id)
-{
-    size_t digits = strspn(build_id, "0123456789abcdef");
-
-    return digits > FOLDER_DIGITS && digits <= MAX_DIGITS && build_id[digits] == '\0';
-}
-
-size_t tp_unpadded_length(const char *build_id)
-{
-    static const size_t short_lengths[] = {16, 32}; /* linkers' xxHash and MD5 */
-    size_t length = strlen(build_id);
-
-    for (size_t i = 0; i < TP_COUNT_OF(short_lengths) && length == PADDED_DIGITS; i++) {
-        if (!tp_is_build_id(build_id + short_lengths[i]))
-            length = short_lengths[i];
-    }
-    return length;
-}
-
 /* Takes over `path`. */
 static void add_member(struct tp_places *places, char *path, struct tp_member member)
 {
@@ -46,8 +22,8 @@ static void add_by_id(struct tp_places *places, const char *folder, const char *
     if (!tp_is_hex_id(build_id))
         return;
 
-    const char *rest = build_id + FOLDER_DIGITS;
-    int unpadded = (int)tp_unpadded_length(build_id) - FOLDER_DIGITS;
+    const char *rest = build_id + TP_BUILD_ID_FOLDER_DIGITS;
+    int unpadded = (int)tp_unpadded_length(build_id) - TP_BUILD_ID_FOLDER_DIGITS;
 
     for (; *endings != NULL; endings++) {
         add(places, tp_format("%s/.build-id/%.2s/%s%s", folder, build_id, rest, *endings));

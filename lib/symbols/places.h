@@ -3,13 +3,10 @@
 #define TP_SYMBOLS_PLACES_H
 
 #include "symbols/binary.h"
-#include "tool/options.h"
+#include "symbols/given_places.h"
 
 #define TP_KERNEL_NAME "[kernel.kallsyms]"
 #define TP_RUNNING_KALLSYMS "/proc/kallsyms"
-
-extern struct tp_strings tp_symfs;
-extern const char *tp_vmlinux;
 
 struct tp_place {
     char *path;
@@ -40,11 +37,5 @@ void tp_add_debug_places(struct tp_places *places, const char *binary_path, cons
 void tp_add_shared_debug_places(struct tp_places *places, const char *debug_path,
                                 const char *link_name, const char *build_id);
 void tp_places_deinit(struct tp_places *places);
-
-/* Tells whether a build id from a trace is fit to be part of a path or a URL. */
-bool tp_is_hex_id(const char *build_id);
-
-/* Returns the length of an id without the zeros that perf pads a short one with. */
-size_t tp_unpadded_length(const char *build_id);
 
 #endif

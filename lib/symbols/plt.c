@@ -93,8 +93,7 @@ static bool skip_prefix(struct tp_cursor *code, const char *bytes)
     return tp_next_is(code, bytes) && tp_skip(code, strlen(bytes));
 }
 
-/* A stub is `jmp *slot(%rip)`, or with branch tracking, may be just its lazy half, `push $index`.
- */
+/* A stub is `jmp *slot(%rip)`, or with branch tracking may be only its lazy half, `push $index`. */
 static uint64_t x86_64_stub(const struct tp_plt *plt, const GElf_Shdr *section, uint64_t address)
 {
     enum { SHORT_STUB = 8, STUB = 16 };
@@ -115,11 +114,41 @@ static uint64_t x86_64_stub(const struct tp_plt *plt, const GElf_Shdr *section, 
     return tp_map_get(&plt->slots, start + (whole.left - code.left) + displacement);
 }
 
+static bool is_adrp_x16(uint32_t instruction)
+{
+    const uint32_t opcode_and_register = 0x9f00001f;
+
+    return (instruction & opcode_and_register) == 0x90000010;
+}
+
+/* A signed count of pages, of 21 bits: the low two are at bit 29, and the others at bit 5. */
+static int32_t adrp_pages(uint32_t instruction)
+{
+    const int32_t sign = 1 << 20;
+    uint32_t high = instruction >> 5 & 0x7ffff;
+    uint32_t low = instruction >> 29 & 3;
+
+    return ((int32_t)(high << 2 | low) ^ sign) - sign;
+}
+
+static bool is_ldr_x17_from_x16(uint32_t instruction)
+{
+    const uint32_t opcode_and_registers = 0xffc003ff;
+
+    return (instruction & opcode_and_registers) == 0xf9400211;
+}
+
+/* The instruction counts 64-bit slots, in 12 bits at bit 10. */
+static uint64_t ldr_offset(uint32_t instruction)
+{
+    return (instruction >> 10 & 0xfff) * sizeof(uint64_t);
+}
+
 /* A stub is `adrp x16, page; ldr x17, [x16, offset]; add; br x17`. It may start with `bti c`, and
  * be padded to six instructions. */
 static uint64_t arm64_stub(const struct tp_plt *plt, const GElf_Shdr *section, uint64_t address)
 {
-    enum { INSTRUCTION = 4, LONGEST_STUB = 24, PAGE_BITS = 12, SLOT_SIZE = 8 };
+    enum { INSTRUCTION = 4, LONGEST_STUB = 24, PAGE_BITS = 12 };
     const uint32_t bti_c = 0xd503245f;
     uint64_t pc = address - address % INSTRUCTION;
 
@@ -129,13 +158,13 @@ static uint64_t arm64_stub(const struct tp_plt *plt, const GElf_Shdr *section, u
         uint32_t adrp = first == bti_c ? tp_u32(&code) : first;
         uint32_t ldr = tp_u32(&code);
 
-        if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+        if (!is_adrp_x16(adrp) || !is_ldr_x17_from_x16(ldr))
             continue;
 
-        int32_t pages = (int32_t)((adrp >> 5 & 0x7ffff) << 13 | (adrp >> 29 & 3) << 11) >> 11;
-        uint64_t page = ((pc + (first == bti_c ? INSTRUCTION : 0)) >> PAGE_BITS) + pages;
+        uint64_t adrp_address = first == bti_c ? pc + INSTRUCTION : pc;
+        uint64_t page = (adrp_address >> PAGE_BITS) + adrp_pages(adrp);
 
-        return tp_map_get(&plt->slots, (page << PAGE_BITS) + (ldr >> 10 & 0xfff) * SLOT_SIZE);
+        return tp_map_get(&plt->slots, (page << PAGE_BITS) + ldr_offset(ldr));
     }
     return 0;
 }
@@ -147,7 +176,10 @@ static uint64_t counted_stub(const struct tp_plt *plt, const GElf_Shdr *section,
         uint64_t header;
         uint64_t stub;
     } layouts[] = {
-        {16, 16} /* i386 */, {20, 12} /* Arm, GNU ld */, {32, 16} /* Arm, lld; RISC-V */};
+        {16, 16}, /* i386 */
+        {20, 12}, /* Arm, GNU ld */
+        {32, 16}, /* Arm, lld; RISC-V */
+    };
     uint64_t offset = address - section->sh_addr;
 
     for (size_t i = 0; i < TP_COUNT_OF(layouts); i++) {

@@ -1,9 +1,9 @@
 #include "unwind/cfi.h"
 
 #include "base/map.h"
+#include "symbols/debug_file.h"
 #include "symbols/dwarf.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/finder.h"
+#include "symbols/mini_debug_info.h"
 #include "unwind/compile.h"
 
 struct tp_cfi {

@@ -4,6 +4,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/mini_debug_info.h"
 #include "symbols/module.h"
 #include "symbols/plt.h"
 

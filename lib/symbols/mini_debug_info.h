@@ -1,0 +1,11 @@
+/* MiniDebugInfo: an ELF image, compressed with xz, in the section .gnu_debugdata. Its .symtab has
+ * what .dynsym lacks. */
+#ifndef TP_SYMBOLS_MINI_DEBUG_INFO_H
+#define TP_SYMBOLS_MINI_DEBUG_INFO_H
+
+#include "symbols/binary.h"
+
+/* Returns the image, which the caller closes, or NULL. */
+struct tp_binary *tp_open_mini_debug_info(struct tp_binary *binary);
+
+#endif
