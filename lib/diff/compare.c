@@ -170,8 +170,7 @@ struct ranked {
     struct tp_change change;
 };
 
-/* A change in one function is as large in all its callers. The lightest of them is nearest to it.
- */
+/* A change in one function is as large in all its callers. The lightest is the nearest to it. */
 static int compare_ranked(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;

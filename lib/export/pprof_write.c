@@ -25,8 +25,7 @@ struct writer {
     TP_VEC(uint64_t) stack;
 };
 
-/* Compresses the bytes that wait. The output remembers a failed write, and committing reports it.
- */
+/* Compresses the bytes that wait. A failed write shows when the output is committed. */
 static void compress_bytes(struct writer *writer, int flush)
 {
     z_stream *gzip = &writer->gzip;
@@ -239,15 +238,14 @@ static void put_profile(struct writer *writer)
     put_strings(writer);
 }
 
-static bool compress_profile(struct writer *writer, struct tp_error *err)
+static void compress_profile(struct writer *writer)
 {
     if (deflateInit2(&writer->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
                      MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        return tp_fail(err, "out of memory");
+        tp_out_of_memory();
     put_profile(writer);
     compress_bytes(writer, Z_FINISH);
     deflateEnd(&writer->gzip);
-    return true;
 }
 
 bool tp_pprof_export_write(const struct tp_pprof_export *exporter, struct tp_output *output,
@@ -257,9 +255,10 @@ bool tp_pprof_export_write(const struct tp_pprof_export *exporter, struct tp_out
 
     tp_pprof_order_init(&writer.order, exporter);
 
-    bool ok =
-        tp_pprof_types_init(&writer.types, exporter, losses, err) && compress_profile(&writer, err);
+    bool ok = tp_pprof_types_init(&writer.types, exporter, losses, err);
 
+    if (ok)
+        compress_profile(&writer);
     tp_pprof_types_deinit(&writer.types);
     tp_pprof_order_deinit(&writer.order);
     tp_buffer_deinit(&writer.bytes);

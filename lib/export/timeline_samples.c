@@ -4,6 +4,8 @@
 #include "perfetto/wire.h"
 #include "profile/functions.h"
 
+enum string_table { FUNCTION_NAMES, SOURCE_PATHS, MAPPING_PATHS, BUILD_IDS, STRING_TABLE_COUNT };
+
 /* Mappings and call stacks keep the stream's ids as their iids. */
 struct tp_sample_sequence {
     uint32_t id;
@@ -11,14 +13,12 @@ struct tp_sample_sequence {
     TP_VEC(bool) has_callsite;
     TP_VEC(uint64_t) first_frame_iids; /* an inlined function is a frame too; theirs follow */
     uint64_t last_frame_iid;
-    struct tp_interner strings[4]; /* by enum string_table */
-    struct tp_map counts;          /* the weights so far, by processor */
+    struct tp_interner strings[STRING_TABLE_COUNT];
+    struct tp_map counts; /* the weights so far, by processor */
 };
 
 /* Timebase.counter, which is all that tells a reader that the counts are nanoseconds. */
 enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
-
-enum string_table { FUNCTION_NAMES, SOURCE_PATHS, MAPPING_PATHS, BUILD_IDS };
 
 static void put_interned(struct tp_timeline_input *input, const struct tp_sample_sequence *sequence,
                          Perfetto__InternedData *data)
@@ -66,8 +66,11 @@ static uint64_t intern_build_id(struct tp_timeline_input *input,
     size_t size = strlen(hex) / 2;
     uint8_t *bytes = tp_arena_alloc(&input->scratch, size);
 
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    for (size_t i = 0; i < size; i++) {
+        const char digits[] = {hex[2 * i], hex[2 * i + 1], '\0'};
+
+        bytes[i] = (uint8_t)strtoul(digits, NULL, 16);
+    }
     return intern_bytes(input, sequence, BUILD_IDS, bytes, size);
 }
 

@@ -54,9 +54,9 @@ static void describe_process(struct tp_timeline_input *input, const struct tp_pr
 static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thread *row)
 {
     uint64_t life = tp_pair((uint32_t)row->pid, row->pid_reuse);
-    uint64_t number = tp_map_get(&input->process_numbers, life);
+    uint32_t number = tp_map_number(&input->process_numbers, life);
 
-    if (number == 0) {
+    if (number > input->processes.count) {
         bool is_unknown = row->pid == 0 && row->tid != 0; /* to Perfetto, 0 is the idle task */
         struct tp_process_track process = {
             .uuid = ++input->timeline->last_uuid,
@@ -66,10 +66,8 @@ static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thre
 
         describe_process(input, &process);
         TP_PUSH(&input->processes, process);
-        number = input->processes.count;
-        tp_map_set(&input->process_numbers, life, number);
     }
-    return (uint32_t)number - 1;
+    return number - 1;
 }
 
 static void open_track(struct tp_timeline_input *input, struct tp_thread_track *track,

@@ -8,8 +8,7 @@
 #include "filter/window.h"
 #include "stream/spool.h"
 
-/* Narrows *window. Fails if nothing matches --from, and counts a loss if nothing matches --until.
- */
+/* Narrows *window. Fails if nothing matches --from, and counts a loss if --until finds none. */
 TP_MUST_USE bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
                                    struct tp_window *window, struct tp_losses *losses,
                                    struct tp_error *err);

@@ -12,8 +12,7 @@
 struct tp_selection {
     struct tp_criteria *criteria;
     struct tp_stream *stream;
-    struct tp_stream
-        *original; /* it has the threads and takes the losses; `stream` or its source */
+    struct tp_stream *original; /* `stream` or its source: it has the threads and the losses */
     struct tp_window window;
 
     struct tp_thread_choice threads;

@@ -63,9 +63,12 @@ static bool on_end(void *opaque, struct tp_error *err)
     struct tp_selection *selection = &state->selection;
     const struct tp_stage second_reading = stage_with(on_reopen);
 
-    return state->spool == NULL || (tp_find_landmarks(state->spool, criteria, &selection->window,
-                                                      &selection->original->losses, err) &&
-                                    tp_spool_read(state->spool, &second_reading, selection, err));
+    if (state->spool == NULL)
+        return true;
+    if (!tp_find_landmarks(state->spool, criteria, &selection->window, &selection->original->losses,
+                           err))
+        return false;
+    return tp_spool_read(state->spool, &second_reading, selection, err);
 }
 
 static void on_close(void *opaque)

@@ -50,25 +50,24 @@ static uint32_t frame_of_function(struct tp_flame *flame, const struct tp_flame_
 
 static uint32_t child_of(struct tp_flame *flame, uint32_t parent, uint32_t frame)
 {
-    uint32_t child = (uint32_t)tp_map_get(&flame->children, tp_pair(parent, frame));
+    uint32_t child = tp_map_number(&flame->children, tp_pair(parent, frame));
 
-    if (child == 0) {
-        child = (uint32_t)flame->nodes.count;
+    if (child == flame->nodes.count) /* the root is node 0 */
         TP_PUSH(&flame->nodes, (struct tp_node){.parent = parent, .function = frame});
-        tp_map_set(&flame->children, tp_pair(parent, frame), child);
-    }
     return child;
 }
+
+struct copy {
+    uint32_t root;
+    uint32_t node; /* 0 if there is none yet */
+};
 
 /* Copies stacks from a profile to the graph, where each root has its own copy of them. */
 struct copier {
     struct tp_flame *flame;
     const struct tp_flame_source *source;
-    uint32_t *frames; /* by function; 0 until needed */
-    struct copy {
-        uint32_t root;
-        uint32_t node; /* 0 if there is none yet */
-    } * copies;        /* by the profile's node: its latest copy */
+    uint32_t *frames;    /* by function; 0 until needed */
+    struct copy *copies; /* by the profile's node: its latest copy */
     TP_VEC(uint32_t) path;
 };
 
@@ -137,13 +136,10 @@ bool tp_flame_has_main_thread(const struct tp_flame *flame, const char *name)
 
 static struct tp_flame_cell *cell_at(struct tp_flame *flame, uint32_t thread, uint32_t node)
 {
-    uint64_t number = tp_map_get(&flame->cell_indexes, tp_pair(thread, node));
+    uint32_t number = tp_map_number(&flame->cell_indexes, tp_pair(thread, node));
 
-    if (number == 0) {
+    if (number > flame->cells.count)
         TP_PUSH(&flame->cells, (struct tp_flame_cell){.thread = thread, .node = node});
-        number = flame->cells.count;
-        tp_map_set(&flame->cell_indexes, tp_pair(thread, node), number);
-    }
     return &flame->cells.items[number - 1];
 }
 

@@ -50,8 +50,7 @@ struct tp_flame {
     /* The rest is filled by the functions below. */
     TP_VEC(struct tp_flame_fact) facts;
     TP_VEC(struct tp_flame_thread) threads;
-    TP_VEC(struct tp_node)
-    nodes; /* parents first; `function` is an id in `frames`, 0 at the root */
+    TP_VEC(struct tp_node) nodes; /* parents first; `function` is a frame id, 0 at the root */
     TP_VEC(struct tp_flame_cell) cells;
     struct tp_interner frames;
 

@@ -1,5 +1,4 @@
-/* The colours of a flame graph and its legend. A colour is 0xRRGGBB, and pale enough for dark text.
- */
+/* The colours of a flame graph and its legend. Each is 0xRRGGBB, and pale enough for dark text. */
 #ifndef TP_FLAME_PALETTE_H
 #define TP_FLAME_PALETTE_H
 

@@ -134,8 +134,11 @@ static void append_label(struct tp_buffer *label, const char *name, size_t room)
         tp_append_string(label, name);
         return;
     }
-    for (; (room -= !tp_continues_utf8(*name)) > 0; name++)
-        tp_append_byte(label, (uint8_t)*name);
+    for (size_t kept = 0; kept + 1 < room; kept++) {
+        do
+            tp_append_byte(label, (uint8_t)*name++);
+        while (tp_continues_utf8(*name));
+    }
     tp_append_string(label, "…");
 }
 

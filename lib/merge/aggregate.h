@@ -4,6 +4,7 @@
 #define TP_MERGE_AGGREGATE_H
 
 #include "merge/common.h"
+#include "merge/labels.h"
 #include "profile/callsites.h"
 
 struct tp_aggregate_node {

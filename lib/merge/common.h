@@ -1,14 +1,9 @@
-/* What both ways of merging share: what they refuse, and what makes a frame or a thread the same
- * in different runs. */
+/* What both ways of merging share: what they refuse, and what makes a frame the same in
+ * different runs. */
 #ifndef TP_MERGE_COMMON_H
 #define TP_MERGE_COMMON_H
 
 #include "stream/records.h"
-
-struct tp_merge_options {
-    struct tp_texts labels; /* for every input */
-    bool keeps_inputs;      /* label each thread with its input's name */
-};
 
 /* Fails on rows which show that a stage has yet to run, and names the stage. */
 TP_MUST_USE bool tp_refuse_unmergeable(const struct tp_batch *batch, struct tp_error *err);
@@ -26,19 +21,5 @@ struct tp_placed_frame {
  * stream keeps mappings. */
 struct tp_placed_frame tp_without_randomisation(const struct tp_stream *stream,
                                                 struct tp_frame frame);
-
-/* Zeroed is empty. */
-struct tp_label_set {
-    TP_VEC(struct tp_ranked_label) ranked;
-    TP_VEC(const char *) labels;
-    struct tp_buffer input_label;
-};
-
-/* Returns a thread's labels, sorted by key and good until the set is used again. For each key, the
- * options outrank the thread, which outranks its stream's header. */
-struct tp_texts tp_gather_labels(struct tp_label_set *set, const struct tp_stream *stream,
-                                 const struct tp_thread *thread,
-                                 const struct tp_merge_options *options);
-void tp_label_set_deinit(struct tp_label_set *set);
 
 #endif

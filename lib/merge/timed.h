@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "merge/common.h"
+#include "merge/labels.h"
 
 /* Set the first two fields and zero the rest. */
 struct tp_timed_merge {

@@ -310,7 +310,7 @@ static int compare_groups(const void *left, const void *right)
 
     if (a->sorted_by != b->sorted_by)
         return TP_COMPARE(b->sorted_by, a->sorted_by);
-    if (a->name != b->name)
+    if (a->name != b->name) /* names are interned */
         return strcmp(a->name, b->name);
     return strcmp(a->detail, b->detail);
 }

@@ -49,7 +49,7 @@ struct tp_group {
     const char *name;
     const char *detail; /* a function's binary, a line's function or a thread's id; else "" */
     struct tp_sums sums;
-    int64_t sorted_by;
+    int64_t sorted_by; /* for tp_groups_sort() */
 };
 
 struct tp_groups {
@@ -60,6 +60,7 @@ struct tp_groups {
     struct tp_map function_names; /* the profile's strings, in place of `keys` if by function */
 };
 
+/* The result borrows names from the profile. Release it with tp_groups_deinit(). */
 struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_grouping *grouping);
 
 /* Puts the `top` heaviest first, ties in order of name, and the rest after them in no order. */

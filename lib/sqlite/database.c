@@ -9,8 +9,8 @@
 #include "base/map.h"
 #include "base/text.h"
 
-/* Starting a statement costs as much as inserting a row, so each one takes many. Before version
- * 3.32, SQLite allows a statement only 999 values. */
+/* Starting a statement costs as much as inserting a row, so each one takes many. The widest table
+ * must stay within 999 values a statement, which is all that SQLite allows before version 3.32. */
 enum { ROWS_PER_INSERT = 32 };
 
 static const char settings[] = "PRAGMA page_size = 16384;"
@@ -192,9 +192,9 @@ static sqlite3_stmt *prepare_insert(struct tp_database *database, const char *ta
 static struct queue *queue_for(struct tp_database *database, const char *target,
                                size_t column_count)
 {
-    uint64_t number = tp_map_get(&database->queue_numbers, (uintptr_t)target);
+    uint32_t number = tp_map_number(&database->queue_numbers, (uintptr_t)target);
 
-    if (number == 0) {
+    if (number > database->queues.count) {
         struct queue queue = {
             .column_count = column_count,
             .insert_one = prepare_insert(database, target, column_count, 1),
@@ -202,8 +202,6 @@ static struct queue *queue_for(struct tp_database *database, const char *target,
         };
 
         TP_PUSH(&database->queues, queue);
-        number = database->queues.count;
-        tp_map_set(&database->queue_numbers, (uintptr_t)target, number);
     }
     return &database->queues.items[number - 1];
 }

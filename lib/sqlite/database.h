@@ -1,7 +1,6 @@
 /* A new SQLite database that is loaded once, in bulk, and then becomes a tool's output.
  *
- * Adding a row cannot fail: the database remembers its first fault, and tp_database_ok() tells it.
- */
+ * Adding a row cannot fail: the database keeps its first fault for tp_database_ok(). */
 #ifndef TP_SQLITE_DATABASE_H
 #define TP_SQLITE_DATABASE_H
 

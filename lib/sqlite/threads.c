@@ -1,4 +1,6 @@
 /* The process, thread and jit_code tables. */
+#include <limits.h>
+
 #include "base/map.h"
 #include "base/text.h"
 #include "profile/names.h"
@@ -68,9 +70,9 @@ bool tp_sql_note_deletions(void *state, const struct tp_batch *batch,
 static uint32_t enter_process(struct census *census, const struct tp_thread *row)
 {
     uint64_t life = tp_pair((uint32_t)row->pid, row->pid_reuse);
-    uint64_t number = tp_map_get(&census->processes_by_life, life);
+    uint32_t number = tp_map_number(&census->processes_by_life, life);
 
-    if (number == 0) {
+    if (number > census->processes.count) {
         struct process process = {
             .upid = ++census->input->exporter->last_upid,
             .pid = row->pid,
@@ -80,8 +82,6 @@ static uint32_t enter_process(struct census *census, const struct tp_thread *row
         };
 
         TP_PUSH(&census->processes, process);
-        number = census->processes.count;
-        tp_map_set(&census->processes_by_life, life, number);
         tp_map_set(&census->processes_by_pid, (uint32_t)row->pid, number);
     }
 
@@ -92,7 +92,7 @@ static uint32_t enter_process(struct census *census, const struct tp_thread *row
         process->name = row->process;
         process->named_by_main_thread = row->is_main;
     }
-    return (uint32_t)number;
+    return number;
 }
 
 static uint64_t tid_key(int32_t pid, int32_t tid)
@@ -172,17 +172,21 @@ static uint64_t loader_of(struct census *census, const struct tp_jit_code *code)
 
 static void append_base64(struct tp_buffer *buffer, const void *bytes, size_t size)
 {
+    enum { GROUP_BYTES = 3, GROUP_DIGITS = 4, DIGIT_BITS = 6, DIGIT_MASK = 0x3f };
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const uint8_t *input = bytes;
 
-    for (size_t at = 0; at < size; at += 3) {
-        size_t present = TP_MIN(size - at, 3);
+    for (size_t at = 0; at < size; at += GROUP_BYTES) {
+        size_t present = TP_MIN(size - at, GROUP_BYTES);
         uint32_t group = 0;
 
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < present ? input[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            tp_append_byte(buffer, i <= present ? digits[group >> (18 - 6 * i) & 0x3f] : '=');
+        for (size_t i = 0; i < GROUP_BYTES; i++)
+            group = group << CHAR_BIT | (i < present ? input[at + i] : 0);
+        for (size_t i = 0; i < GROUP_DIGITS; i++) {
+            uint32_t digit = group >> (GROUP_DIGITS - 1 - i) * DIGIT_BITS & DIGIT_MASK;
+
+            tp_append_byte(buffer, i <= present ? digits[digit] : '=');
+        }
     }
 }
 
