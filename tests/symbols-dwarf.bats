@@ -97,6 +97,35 @@ C_FUNCTIONS='<(hidden|exported|main)>'
     done
 }
 
+@test "a section that unpacks past the limit is left out, with a warning that names the limit" {
+    gcc -O2 -g -Wl,--build-id "$SOURCES/nested.c" -o app
+    objcopy --dump-section .debug_str=strings app
+    truncate --size 8M strings
+    objcopy --update-section .debug_str=strings app
+    objcopy --compress-debug-sections=zstd app
+    addresses app hidden | frames app >app.tps
+    assert_equal "$(names --inlines app.tps 2>warnings)" hidden
+    assert_contains "$(<warnings)" "limit of 1032 to 1"
+}
+
+# nested_blocks DEPTH: makes app.tps, with a frame in a function whose blocks nest that deep.
+nested_blocks() {
+    python -c "print('int main(void)', '{ volatile int n = 0;' * $1, '}' * $1)" >deep.c
+    gcc -O0 -g -Wl,--build-id deep.c -o app
+    addresses app main | frames app >app.tps
+}
+
+@test "scopes nested past the limit are left out, with a warning that names the limit" {
+    nested_blocks 1000
+    assert_equal "$(names --strict --inlines app.tps 2>&1)" main
+
+    nested_blocks 1001
+    objcopy --only-keep-debug app app.debug
+    strip app
+    assert_equal "$(names --inlines app.tps 2>warnings)" main
+    assert_contains "$(<warnings)" "limit of 1000 deep"
+}
+
 @test "libdw is kept from opening a FIFO that DWARF names" {
     gcc -O2 -gdwarf-4 "$SOURCES/nested.c" -o app
     cp app twin

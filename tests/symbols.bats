@@ -170,6 +170,16 @@ EOF
     assert_equal "$(names app.tps)" "$(lines "" exported)"
 }
 
+@test "MiniDebugInfo past its limit is left out, with a warning that names the limit" {
+    objcopy --strip-all --keep-symbol=hidden "$DEBUG" mini
+    truncate --size 257M mini
+    xz -0 mini
+    objcopy --add-section .gnu_debugdata=mini.xz "$STRIPPED" app
+    recorded_as app
+    assert_equal "$(names app.tps 2>warnings)" "$(lines "" exported)"
+    assert_contains "$(<warnings)" "only in part: 1 (app: its MiniDebugInfo is past the limit of 256 MiB)"
+}
+
 @test "debuginfod supplies debug files and binaries" {
     served=server/buildid/$(build_id "$APP")
     put "$DEBUG" "$served/debuginfo"

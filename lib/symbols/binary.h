@@ -38,6 +38,7 @@ struct tp_binary {
     struct tp_cursor mapped_file;
     void *copy;
     TP_VEC(void *) plain_sections; /* those that were decompressed without libelf */
+    const char *passed_limit;      /* why part of it was left unread, or NULL */
     bool debug_file_sought;
     struct tp_binary *debug_file;
     struct tp_binary *shared_debug_file;

@@ -24,6 +24,7 @@ struct scope {
 struct unit {
     Dwarf_Die die;
     bool is_read;
+    bool is_too_deep;
     const char *folder; /* where it was compiled, or "" if that is not an absolute path */
     TP_VEC(struct scope) scopes;
     struct tp_ranges innermost; /* address to scope index */
@@ -32,6 +33,7 @@ struct unit {
 };
 
 struct tp_debug_info {
+    struct tp_binary *file;
     Dwarf *dwarf;
     Dwarf *shared; /* what dwz moved to a file that several binaries use */
     struct tp_line_sections line_sections;
@@ -123,6 +125,8 @@ struct tp_debug_info *tp_debug_info_open(struct tp_binary *file)
 {
     struct tp_debug_info *info = TP_NEW(struct tp_debug_info);
 
+    info->file = file;
+
     /* A kernel module's DWARF means nothing until it is relocated. */
     if (file->type != ET_REL)
         info->dwarf = tp_begin_dwarf(file);
@@ -182,8 +186,12 @@ static void read_scopes(struct unit *unit, Dwarf_Die *parent, uint32_t caller, u
 {
     Dwarf_Die die;
 
-    if (depth > TP_MAX_DWARF_NESTING || dwarf_child(parent, &die) != 0)
+    if (dwarf_child(parent, &die) != 0)
         return;
+    if (depth > TP_MAX_DWARF_NESTING) {
+        unit->is_too_deep = true;
+        return;
+    }
     do {
         int tag = dwarf_tag(&die);
         bool is_inlined = tag == DW_TAG_inlined_subroutine && caller != 0;
@@ -251,6 +259,8 @@ static void read_unit(struct tp_debug_info *info, struct unit *unit)
 
     if (root.addr != NULL)
         read_scopes(unit, &root, 0, 0);
+    if (unit->is_too_deep)
+        info->file->passed_limit = TP_DWARF_NESTING_TEXT;
 }
 
 /* Looking up */

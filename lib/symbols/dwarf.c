@@ -11,9 +11,6 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-/* libelf refuses a section that claims to have been compressed more than this. */
-enum { LIBELF_MAX_RATIO = 1032 };
-
 /* libdw decompresses every section when it starts, and these large ones are of no use here. */
 static bool is_unused(const char *name)
 {
@@ -61,8 +58,10 @@ static void decompress_if_zstd(struct tp_binary *file, Elf_Scn *section, GElf_Sh
     struct tp_cursor packed = tp_cursor_over(data->d_buf, data->d_size);
 
     tp_skip(&packed, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    if (compression.ch_size / LIBELF_MAX_RATIO > packed.left)
+    if (compression.ch_size / TP_MAX_ELF_SECTION_RATIO > packed.left) {
+        file->passed_limit = TP_ELF_SECTION_RATIO_TEXT;
         return;
+    }
 
     void *plain = unpack_zstd(packed, compression.ch_size);
 

@@ -157,3 +157,20 @@ void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_
     if (image->debug_info != NULL)
         tp_debug_info_look_up(image->debug_info, address, places);
 }
+
+static const char *limit_passed_by(const struct tp_binary *binary)
+{
+    if (binary == NULL)
+        return NULL;
+
+    const char *limit = binary->passed_limit;
+
+    if (limit == NULL)
+        limit = limit_passed_by(binary->debug_file);
+    return limit != NULL ? limit : limit_passed_by(binary->shared_debug_file);
+}
+
+const char *tp_image_passed_limit(const struct tp_image *image)
+{
+    return limit_passed_by(image->binary);
+}

@@ -23,6 +23,9 @@ const char *tp_image_symbol(struct tp_image *image, uint64_t address);
 /* As tp_debug_info_look_up(). */
 void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places);
 
+/* Names a limit for which some of what was wanted so far was left unread, or returns NULL. */
+const char *tp_image_passed_limit(const struct tp_image *image);
+
 /* Call this before tp_release_binaries(). */
 void tp_release_images(void);
 

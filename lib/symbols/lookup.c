@@ -23,6 +23,12 @@ static const struct tp_cause no_debuginfod = {
     .uncounted = true,
 };
 
+static const struct tp_cause past_limit = {
+    .name = "symbols_past_limit",
+    .severity = TP_WARNING,
+    .message = "binaries whose debug information was read only in part",
+};
+
 /* What the search for a mapping's binary gave. */
 struct tp_located {
     bool sought;
@@ -189,6 +195,29 @@ void tp_lookup_count_named(struct tp_lookup *lookup, const struct tp_frame *fram
     tp_gaps_add_named(&lookup->gaps, mapping->name);
 }
 
+/* Many mappings can have one image, so `counted` has the names that were counted before. */
+static void count_if_past_limit(struct tp_lookup *lookup, const struct tp_image *image,
+                                const char *name, struct tp_interner *counted)
+{
+    const char *limit = image != NULL ? tp_image_passed_limit(image) : NULL;
+
+    if (limit == NULL || tp_intern_find(counted, name, strlen(name)) != 0)
+        return;
+    tp_intern_string(counted, name);
+    tp_lose_because(&lookup->stream->losses, &past_limit, 1, "%s: %s", name, limit);
+}
+
+static void count_passed_limits(struct tp_lookup *lookup)
+{
+    struct tp_interner counted = {0};
+
+    for (uint32_t id = 1; id < lookup->located.count; id++)
+        count_if_past_limit(lookup, lookup->located.items[id].image,
+                            tp_mapping_of(lookup->stream, id)->name, &counted);
+    count_if_past_limit(lookup, lookup->kernel.vmlinux, "vmlinux", &counted);
+    tp_interner_deinit(&counted);
+}
+
 void tp_lookup_report(struct tp_lookup *lookup)
 {
     struct tp_losses *losses = &lookup->stream->losses;
@@ -200,6 +229,7 @@ void tp_lookup_report(struct tp_lookup *lookup)
         tp_lose(losses, &other_vmlinux, 1);
     if (tp_debuginfod_failure() != NULL)
         tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
+    count_passed_limits(lookup);
     tp_tallies_forget(&lookup->stream->upstream, &no_symbol);
     tp_gaps_report(&lookup->gaps, lookup->stream);
 }

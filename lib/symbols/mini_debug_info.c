@@ -26,6 +26,8 @@ struct tp_binary *tp_open_mini_debug_info(struct tp_binary *binary)
     lzma_end(&stream);
     if (status == LZMA_STREAM_END)
         return tp_binary_adopt(binary->path, image.bytes, image.size);
+    if (status == LZMA_OK || status == LZMA_MEMLIMIT_ERROR)
+        binary->passed_limit = TP_MINI_DEBUG_INFO_TEXT;
     tp_buffer_deinit(&image);
     return NULL;
 }

@@ -5,7 +5,8 @@
 
 #include "symbols/binary.h"
 
-/* Returns the image, which the caller closes, or NULL. */
+/* Returns the image, which the caller closes, or NULL. One that is too large sets the binary's
+ * `passed_limit`. */
 struct tp_binary *tp_open_mini_debug_info(struct tp_binary *binary);
 
 #endif
