@@ -1,7 +1,7 @@
 #include "merge/aggregate.h"
 #include "merge/timed.h"
 #include "stream/whole.h"
-#include "tool/run.h"
+#include "tool/command_line.h"
 
 static bool aggregates;
 static bool keeps_inputs;

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "driver/execute.h"
 #include "driver/saved.h"
+#include "tool/command_line.h"
 #include "tool/messages.h"
-#include "tool/run.h"
 
 enum { MOST_JOBS = 1024 };
 
@@ -81,18 +81,25 @@ static bool recognise_inputs(const struct tp_run *run)
     return run->keep_going && !run->strict && (request.inputs.count > 0 || !only_print);
 }
 
+static void warn_of_option(const struct tp_run *run, const char *name, const char *idle_for)
+{
+    char *text =
+        tp_format("%s: warning: --%s does nothing for %s\n", run->tool->name, name, idle_for);
+
+    tp_print_to_stderr(text);
+    free(text);
+}
+
 static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan *plan)
 {
     for (size_t i = 0; i < request.options.count && !run->quiet; i++) {
         const struct tp_routed_option *routed = request.options.items[i].routed;
 
         if (!tp_equal(routed->option.name, "label") && !tp_plan_uses(plan, routed))
-            fprintf(stderr, "%s: warning: --%s does nothing for these inputs and outputs\n",
-                    run->tool->name, routed->option.name);
+            warn_of_option(run, routed->option.name, "these inputs and outputs");
     }
     if (!run->quiet && tp_plan_misses_labels(plan))
-        fprintf(stderr, "%s: warning: --label does nothing for saved streams; add --merge\n",
-                run->tool->name);
+        warn_of_option(run, "label", "saved streams; add --merge");
 }
 
 static int print_plan(const struct tp_run *run, const struct tp_plan *plan)
@@ -172,7 +179,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_DFL);
 
     int status = tp_read_command_line(&run, tp_routed_options(&request.options, NULL), argc, argv);
-    if (status < 0)
+    if (status == TP_GO_ON)
         status = drive(&run);
 
     for (size_t i = 0; i < request.inputs.count; i++)

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "driver/process.h"
+#include "tool/interrupt.h"
 #include "tool/run.h"
 
 bool tp_is_for_both_sides(const struct tp_routed_option *routed)

@@ -7,11 +7,15 @@
 #include "base/limits.h"
 #include "base/platform.h"
 #include "driver/process.h"
+#include "tool/interrupt.h"
 #include "tool/messages.h"
-#include "tool/run.h"
+#include "tool/tool.h"
 
 #define DRIVER "tracepipe"
 #define COPY_SIZE (256 * TP_KIB)
+
+/* Numbers beside those of the plan's chains. The child that lists the inputs left out writes to the
+ * trunk, and so counts as a chain. */
 #define NO_CHAIN SIZE_MAX
 #define LEFT_OUT_CHAIN (SIZE_MAX - 1)
 
@@ -34,8 +38,7 @@ struct execution {
      * of its input for the end of the job. */
     int trunk;
 
-    /* Likewise for the pipes to several sinks, until the child that copies to them has succeeded.
-     */
+    /* Likewise for the pipes to several sinks, until the `copier` has succeeded. */
     TP_VEC(int) branches;
     pid_t copier;
 
@@ -59,6 +62,8 @@ static void close_branches(struct execution *execution)
     while (execution->branches.count > 0)
         close(execution->branches.items[--execution->branches.count]);
 }
+
+/* Starting the children */
 
 static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t chain)
 {
@@ -93,8 +98,8 @@ static _Noreturn void copy_and_exit(struct tp_cursor start, int input, const int
     _exit(got == 0 ? TP_EXIT_OK : TP_EXIT_FAILED);
 }
 
-/* Starts a command on *input, which it closes, and replaces with the command's output if `output`
- * is -1. */
+/* Starts a command that reads *input, and closes that. If `output` is -1, the command writes to a
+ * new pipe, whose other end is left in *input for the next stage. */
 static bool start_stage(struct execution *execution, const struct tp_command *command, int *input,
                         int output, bool downstream, size_t chain)
 {
@@ -214,6 +219,8 @@ static bool start_sinks(struct execution *execution)
     return ok;
 }
 
+/* Watching them end */
+
 static void stop(struct execution *execution)
 {
     execution->stopping = true;
@@ -226,10 +233,9 @@ static void report_death(struct execution *execution, const struct child *child,
     bool was_stopped = execution->stopping && signal_number == TP_STOP_SIGNAL;
     struct tp_error err = {0};
 
-    if (execution->fatal_signal != 0 || was_stopped || signal_number == SIGPIPE) {
-        execution->output_closed |= signal_number == SIGPIPE;
+    execution->output_closed |= signal_number == SIGPIPE;
+    if (execution->fatal_signal != 0 || was_stopped || signal_number == SIGPIPE)
         return;
-    }
     tp_error_set(&err, "%s was killed by signal %d (%s)", child->name, signal_number,
                  strsignal(signal_number));
     tp_print_error(DRIVER, &err);
@@ -281,6 +287,7 @@ static void fail_to_start(struct execution *execution)
     stop(execution);
 }
 
+/* Starts as many chains as --jobs allows, and closes the trunk after the last has succeeded. */
 static void advance(struct execution *execution)
 {
     const struct tp_plan *plan = execution->plan;

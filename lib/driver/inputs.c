@@ -12,7 +12,7 @@
 #include "perf/aux.h"
 #include "perf/container.h"
 #include "stream/writer.h"
-#include "tool/run.h"
+#include "tool/interrupt.h"
 
 #define WANTED "a trace, profile or stream that tracepipe knows"
 

@@ -1,12 +1,13 @@
 #include "tool/run.h"
 
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "tool/command_line.h"
+#include "tool/interrupt.h"
 #include "tool/messages.h"
+
+enum { ROOM_FOR_TOOL_NAME = 64 };
 
 static const struct tp_cause failed_inputs = {
     .name = "failed_inputs",
@@ -14,160 +15,7 @@ static const struct tp_cause failed_inputs = {
     .message = "inputs that failed and are left out",
 };
 
-static volatile sig_atomic_t interrupted;
-
-struct tp_strings tp_labels;
-
-static bool add_label(const struct tp_option *option, const char *label, struct tp_error *err)
-{
-    if (label[0] == '=' || strchr(label, '=') == NULL)
-        return tp_fail(err, "--label takes KEY=VALUE, not '%s'", label);
-    TP_PUSH(option->list, label);
-    return true;
-}
-
-const struct tp_option tp_label_options[] = {
-    {"label", "KEY=VALUE", "label the input, for filters, grouping and exports (repeatable)",
-     .parse = add_label, .list = &tp_labels},
-    {0},
-};
-
-int tp_print_only(const struct tp_tool *tool, const char *text)
-{
-    struct tp_error err = {0};
-
-    if (tp_write_all(STDOUT_FILENO, text, strlen(text)))
-        return TP_EXIT_OK;
-    tp_error_set_errno(&err, "stdout", "cannot write");
-    tp_print_error(tool->name, &err);
-    return TP_EXIT_FAILED;
-}
-
-static void append_help(struct tp_buffer *text, const struct tp_tool *tool,
-                        const struct tp_option *options)
-{
-    tp_append_format(text, "%s - %s\n\n", tool->name, tool->summary);
-    tp_append_format(text, "Usage: %s [OPTIONS] %s\n\n", tool->name,
-                     tool->operands != NULL ? tool->operands : "[FILE...]");
-    if (tool->description != NULL)
-        tp_append_format(text, "%s\n", tool->description);
-    tp_append_string(text, "Options:\n");
-    tp_append_options(text, options);
-    tp_append_format(text, "\nExample:\n%s", tool->example);
-}
-
-static int print_about(const struct tp_tool *tool, const struct tp_option *options, bool help)
-{
-    struct tp_buffer text = {0};
-
-    if (help)
-        append_help(&text, tool, options);
-    else
-        tp_append_format(&text, "%s %s\n", tool->name, TP_VERSION);
-
-    int status = tp_print_only(tool, tp_buffer_string(&text));
-    tp_buffer_deinit(&text);
-    return status;
-}
-
-static int fail_usage(const struct tp_tool *tool, struct tp_error *err)
-{
-    size_t used = strlen(err->cause);
-
-    snprintf(err->cause + used, sizeof err->cause - used, "; see %s --help", tool->name);
-    tp_print_error(tool->name, err);
-    return TP_EXIT_USAGE;
-}
-
-int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv)
-{
-    static const struct tp_option none[] = {{0}};
-    const struct tp_tool *tool = run->tool;
-    struct tp_error err = {0};
-    bool help = false;
-    bool version = false;
-    const struct tp_option options[] = {
-        {.group = tool->options != NULL ? tool->options : none},
-        {.group = common},
-        {"keep-going", NULL, "leave out an input that fails, with a warning, and succeed",
-         .flag = &run->keep_going},
-        {"strict", NULL, "fail on any loss that would be a warning", .flag = &run->strict},
-        {"quiet", NULL, "show no warnings or progress", 'q', .flag = &run->quiet},
-        {"help", NULL, "show this help", 'h', .flag = &help},
-        {"version", NULL, "show the version", .flag = &version},
-        {0},
-    };
-
-    tp_reserve_standard_descriptors();
-    if (!tp_parse_options(options, argc, argv, &run->inputs, &run->side_inputs, &err))
-        return fail_usage(tool, &err);
-    if (help || version)
-        return print_about(tool, options, help);
-    if (tool->configure != NULL && !tool->configure(run, &err))
-        return fail_usage(tool, &err);
-    if (run->inputs.count == 0) {
-        if (isatty(STDIN_FILENO)) {
-            tp_error_set(&err, "no input: name a file, or pipe one in");
-            return fail_usage(tool, &err);
-        }
-        TP_PUSH(&run->inputs, "-");
-    }
-    return -1;
-}
-
-/* Returns the one of `paths` that names this file, or NULL. */
-static const char *find_file(const struct tp_strings *paths, const struct stat *file)
-{
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = paths->items[i];
-        struct stat status;
-        int result = tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status);
-
-        if (result == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino)
-            return path;
-    }
-    return NULL;
-}
-
-bool tp_check_not_an_input(const struct tp_run *run, const char *output, struct tp_error *err)
-{
-    const struct tp_strings only_stdin = {.items = (const char *[]){"-"}, .count = 1};
-    bool is_stdout = output == NULL || tp_equal(output, "-");
-    struct stat target;
-
-    if ((is_stdout ? fstat(STDOUT_FILENO, &target) : stat(output, &target)) != 0 ||
-        !S_ISREG(target.st_mode))
-        return true;
-
-    const char *input = find_file(run->inputs.count > 0 ? &run->inputs : &only_stdin, &target);
-
-    if (input == NULL)
-        input = find_file(&run->side_inputs, &target);
-    return input == NULL || tp_fail_in(err, is_stdout ? input : output,
-                                       "the output is also an input; name another file");
-}
-
-static void on_interrupt(int signal_number)
-{
-    if (interrupted)
-        tp_die_of_signal(signal_number);
-    interrupted = 1;
-}
-
-void tp_drain_on_interrupt(void)
-{
-    struct sigaction drain = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    struct sigaction current;
-
-    if (sigaction(SIGINT, NULL, &current) == 0 && current.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &drain, NULL);
-}
-
-bool tp_was_interrupted(void)
-{
-    return interrupted != 0;
-}
-
+/* The input that was opened last. */
 static struct {
     struct tp_run *run;
     struct tp_source *source;
@@ -211,9 +59,10 @@ struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_p
 
 const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently)
 {
-    static char summary[sizeof err->cause + 64];
+    static char summary[ROOM_FOR_TOOL_NAME + sizeof err->cause];
 
-    if (interrupted && !run->keep_going) /* the stage before this one was not live, and died */
+    /* The stage before this one was not live, and died of the signal. */
+    if (tp_was_interrupted() && !run->keep_going)
         tp_die_of_signal(SIGINT);
     if (!silently)
         tp_print_error(run->tool->name, err);
@@ -345,14 +194,14 @@ static int execute(struct tp_run *run, const struct tp_mode *mode)
     struct tp_error err = {0};
 
     if (!tp_check_not_an_input(run, run->output_path, &err))
-        return fail_usage(run->tool, &err);
+        return tp_fail_usage(run->tool, &err);
     if (!open_output(run, mode, &err)) {
         tp_print_error(run->tool->name, &err);
         return TP_EXIT_FAILED;
     }
     if (mode->output != TP_WRITES_TEXT && isatty(run->output->descriptor.fd)) {
         tp_error_set(&err, "the output is binary and this is a terminal: use -o FILE or a pipe");
-        return fail_usage(run->tool, &err);
+        return tp_fail_usage(run->tool, &err);
     }
 
     bool ok = work(run, mode);
@@ -386,7 +235,7 @@ int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc
     run.is_downstream = getenv(TP_DOWNSTREAM_VARIABLE) != NULL;
 
     int status = tp_read_command_line(&run, common, argc, argv);
-    if (status < 0)
+    if (status == TP_GO_ON)
         status = execute(&run, mode);
 
     if (tool->cleanup != NULL)

@@ -1,4 +1,5 @@
-/* What the mains of tool/tool.h share. */
+/* One run of a tool, from opening its output to its exit status: what the mains of tool/tool.h
+ * share. */
 #ifndef TP_TOOL_RUN_H
 #define TP_TOOL_RUN_H
 
@@ -24,13 +25,6 @@ struct tp_mode {
 
 int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc, char **argv);
 
-/* Parses a command line with the tool's options and `common` ones, and answers --help, --version
- * and wrong usage. Returns -1 to go on, or the status to exit with. */
-int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv);
-
-/* For a run that only prints text to stdout, such as --help. Returns the status to exit with. */
-int tp_print_only(const struct tp_tool *tool, const char *text);
-
 /* Opens an input, with flushing, progress and the handling of SIGINT in place. */
 struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
                               struct tp_error *err);
@@ -38,10 +32,6 @@ struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_p
 /* Gives each stream of a source to `stage`, and reports and counts those that fail. */
 void tp_run_read_streams(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
                          struct tp_source *source);
-
-/* From now on the first SIGINT is left to whatever writes the input, and the second ends us. */
-void tp_drain_on_interrupt(void);
-bool tp_was_interrupted(void);
 
 /* Reports and counts a failure. Returns "TOOL: CAUSE" for an end record, until the next call. */
 const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently);
@@ -56,13 +46,5 @@ const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp
 
 /* Tells whether there is no point in reading on. */
 bool tp_run_is_over(struct tp_run *run);
-
-/* Fails if writing `output` would destroy one of the inputs or side inputs, or make it endless.
- * NULL and "-" are stdout. */
-TP_MUST_USE bool tp_check_not_an_input(const struct tp_run *run, const char *output,
-                                       struct tp_error *err);
-
-extern struct tp_strings tp_labels;
-extern const struct tp_option tp_label_options[]; /* --label */
 
 #endif

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "tool/command_line.h"
 #include "tool/run.h"
 
 static bool is_folder(const char *path)
