@@ -43,6 +43,13 @@ const struct tp_route tp_route_without_unwinding = {
     .resolving = "jit-resolve frame-intern frame-symbolize",
 };
 
+static const struct tp_route routes_without_decoding[TP_WORK_DECODING] = {
+    [TP_WORK_NAMING] = {.reading = "",
+                        .resolving = "frame-intern frame-symbolize",
+                        .many_streams = true},
+    [TP_WORK_RESOLVING] = {.reading = "", .resolving = EVERY_RESOLVER, .many_streams = true},
+};
+
 const struct tp_sink tp_sinks[] = {
     {"text", ".txt", "profile-report", NULL, TP_NEEDS_TOTALS},
     {"csv", ".csv", "profile-report", "--format=csv", TP_NEEDS_TOTALS},
@@ -165,6 +172,12 @@ static struct tp_given_options *given_options;
 const struct tp_route *tp_route_for(enum tp_format format)
 {
     return routes[format].reading != NULL ? &routes[format] : NULL;
+}
+
+const struct tp_route *tp_route_for_saved(enum tp_work work_left)
+{
+    return work_left == TP_WORK_DECODING ? &routes[TP_FORMAT_STREAM]
+                                         : &routes_without_decoding[work_left];
 }
 
 bool tp_list_has(const char *list, const char *word)

@@ -28,6 +28,11 @@ const struct tp_route *tp_route_for(enum tp_format format);
 /* For a perf.data that has no stacks to unwind: one process fewer. */
 extern const struct tp_route tp_route_without_unwinding;
 
+/* What is left to do to a saved stream. Each needs the stages of the one before it too. */
+enum tp_work { TP_WORK_NAMING, TP_WORK_RESOLVING, TP_WORK_DECODING };
+
+const struct tp_route *tp_route_for_saved(enum tp_work work_left);
+
 struct tp_sink {
     const char *format;   /* its name for --format */
     const char *suffixes; /* separated by spaces */
@@ -68,8 +73,8 @@ struct tp_given_options {
 const struct tp_option *tp_routed_options(struct tp_given_options *given,
                                           bool (*accept)(const struct tp_routed_option *routed));
 
-/* Returns `--NAME` or `--NAME=VALUE`, under the stages' name or the driver's. The caller frees it.
- */
+/* Returns `--NAME` or `--NAME=VALUE`, under the stages' name or the driver's. The caller frees
+ * it. */
 char *tp_spell_option(const struct tp_given_option *given, bool for_stage);
 
 /* Tells whether a list separated by spaces has this word. */
