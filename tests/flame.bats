@@ -76,6 +76,12 @@ EOF
 750 120 121 app.ui.View.draw (wall time: 20.0 ms, 2.0%; CPU time: 5.00 ms, 9.8%)"
 }
 
+@test "the suffix picks SVG in either case, as it does for the driver" {
+    make_app
+    flame-render app.tps -o APP.SVG
+    flame-render --format svg app.tps | cmp - APP.SVG
+}
+
 @test "names stay text in SVG" {
     make_awkward_names
     flame-render --format svg --title $'<\xff>' names.tps >names.svg

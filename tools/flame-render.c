@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "driver/routes.h"
 #include "flame/flame.h"
 #include "profile/amounts.h"
 #include "tool/tool.h"
@@ -20,7 +21,10 @@ static const struct tp_option options[] = {
 
 static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
-    if (format == 0 && run->output_path != NULL && tp_ends_with(run->output_path, ".svg"))
+    const struct tp_sink *sink =
+        run->output_path != NULL ? tp_sink_for_path(run->output_path) : NULL;
+
+    if (format == 0 && sink != NULL && tp_equal(sink->format, "svg"))
         format = FORMAT_SVG;
     tp_apply_view(&profile, &tp_view);
     return true;
