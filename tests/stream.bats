@@ -183,6 +183,15 @@ open("t.trace", "wb").write(t.buffered())'
     fails_with 0 "such as smaple" record-load -o out rows
 }
 
+@test "an event whose type is in another case still gets the rows of that type" {
+    record-load >rows.tps <<'END'
+{"kind":"event","name":"spans","type":"Calls","has_weight":true}
+{"kind":"slice","name":"a","ts":0,"dur":5}
+END
+    assert_equal "$(record-dump --kind event --fields name rows.tps)" spans
+    assert_equal "$(stack-fold --event spans rows.tps)" 'a 5'
+}
+
 @test "a row written by hand counts whole, whatever the rows before it left out" {
     record-load >rows.tps <<'END'
 {"kind":"sample","pid":1,"thread":"worker","stack":["a"]}

@@ -10,7 +10,6 @@
 
 static struct tp_printer *the_printer;
 static struct tp_map numbers_in_use;
-static size_t open_dumps;
 
 static const char *take_text(struct tp_dump *dump)
 {
@@ -38,7 +37,6 @@ static bool print_header(void *state, struct tp_stream *stream, struct tp_error 
     while (tp_map_get(&numbers_in_use, dump->number) != 0)
         dump->number++;
     tp_map_set(&numbers_in_use, dump->number, true);
-    open_dumps++;
     if (!tp_printer_wants(printer, "header"))
         return true;
 
@@ -106,7 +104,7 @@ static void close_dump(void *state)
     if (tp_printer_wants(dump->printer, "end"))
         print_end(dump);
     tp_map_set(&numbers_in_use, dump->number, 0);
-    if (--open_dumps == 0)
+    if (numbers_in_use.count == 0)
         tp_map_deinit(&numbers_in_use);
     tp_interner_deinit(&dump->declared);
     tp_buffer_deinit(&dump->text);
@@ -135,7 +133,7 @@ static void print_schema(struct tp_dump *dump, const struct tp_schema *schema)
     tp_end_row(dump->printer, dump->number);
 }
 
-static void print_number(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value)
+void tp_dump_number(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value)
 {
     bool too_large = type->base == TP_TYPE_U64 && value > LARGEST_EXACT_NUMBER;
 
@@ -162,7 +160,7 @@ static void print_cell(struct tp_dump *dump, const struct tp_batch *batch, size_
     const struct tp_column_type *type = &batch->schema->columns[column];
 
     if (type->shape == TP_SHAPE_NUMBER) {
-        print_number(dump, type, tp_number_at(batch, column, row));
+        tp_dump_number(dump, type, tp_number_at(batch, column, row));
     } else if (type->shape == TP_SHAPE_TEXT) {
         tp_print_text(dump->printer, type->name, tp_text_at(batch, column, row));
     } else if (type->shape == TP_SHAPE_TEXTS) {
@@ -177,7 +175,7 @@ static void print_cell(struct tp_dump *dump, const struct tp_batch *batch, size_
 
         tp_begin_list(dump->printer, type->name);
         for (size_t i = 0; i < numbers.count; i++)
-            print_number(dump, type, numbers.items[i]);
+            tp_dump_number(dump, type, numbers.items[i]);
         tp_end_list(dump->printer);
     }
 }

@@ -18,6 +18,9 @@ struct tp_dump {
     TP_VEC(uint32_t) frames;
 };
 
+/* Prints a number under its column's name, in the form that the column's type calls for. */
+void tp_dump_number(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value);
+
 /* The definitions that the views look up. */
 #define TP_DUMP_KEEPS                                                                              \
     (TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(METHOD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) | \

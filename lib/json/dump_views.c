@@ -98,15 +98,6 @@ static void show_etm_element(struct tp_dump *dump, const struct tp_batch *batch,
     tp_print_number(dump->printer, "tid", tp_thread_of(dump->stream, element.thread_id)->tid);
 }
 
-static void print_enum(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value)
-{
-    size_t size;
-    const char *name = tp_enum_name(type, value, &size);
-
-    tp_append(&dump->text, name, size);
-    print_text(dump, type->name);
-}
-
 static void print_block(struct tp_dump *dump, const struct tp_etm_block *block)
 {
     struct tp_printer *printer = dump->printer;
@@ -114,8 +105,8 @@ static void print_block(struct tp_dump *dump, const struct tp_etm_block *block)
     tp_print_address(printer, "start", block->start);
     tp_print_address(printer, "end", block->end);
     tp_print_number(printer, "instructions", block->instructions);
-    print_enum(dump, &tp_schemas[TP_KIND_ETM_BLOCK].columns[TP_COLUMN_ETM_BLOCK_BRANCH],
-               block->branch);
+    tp_dump_number(dump, &tp_schemas[TP_KIND_ETM_BLOCK].columns[TP_COLUMN_ETM_BLOCK_BRANCH],
+                   block->branch);
     tp_print_bool(printer, "taken", block->taken);
     tp_print_text(printer, "binary", tp_mapping_of(dump->stream, block->mapping)->name);
     tp_print_number(printer, "mapping", block->mapping);
@@ -136,7 +127,8 @@ static bool print_ranges(struct tp_dump *dump, const struct tp_batch *batch, siz
         tp_print_number(printer, "chunk", element.chunk);
         tp_print_number(printer, "thread_id", element.thread_id);
         tp_print_number(printer, "exception_level", element.exception_level);
-        print_enum(dump, &batch->schema->columns[TP_COLUMN_ETM_ELEMENT_SECURITY], element.security);
+        tp_dump_number(dump, &batch->schema->columns[TP_COLUMN_ETM_ELEMENT_SECURITY],
+                       element.security);
         tp_end_row(printer, dump->number);
     }
     return true;

@@ -52,7 +52,7 @@ static bool close_stream(struct loading *loading, size_t index, const struct tp_
 {
     struct tp_loader *loader = &loading->open.items[index]->loader;
 
-    tp_finish_load_views(loader);
+    tp_write_loose_slices(loader);
     if (!tp_writer_check_names(loader->out, err))
         return false;
     tp_writer_close(release_stream(loading, index), tallies, NULL);

@@ -38,6 +38,11 @@ static inline void tp_preset(struct tp_json_row *row, size_t column, uint64_t va
     row->is_preset[column] = true;
 }
 
+static inline bool tp_json_has(const struct tp_json_row *row, const char *key)
+{
+    return json_object_get(row->object, key) != NULL;
+}
+
 /* In load_rows.c */
 
 TP_MUST_USE bool tp_load_schema(struct tp_loader *loader, json_t *object, struct tp_error *err);
@@ -69,7 +74,29 @@ void tp_loader_deinit(struct tp_loader *loader);
 TP_MUST_USE bool tp_apply_load_view(struct tp_loader *loader, const char *kind,
                                     struct tp_json_row *row, struct tp_error *err);
 
-/* Writes the rows that had to wait for the end. */
-void tp_finish_load_views(struct tp_loader *loader);
+/* Returns the place for the id of the `kind` that has this number and name, which holds 0 if it is
+ * new. The place is good until the next call. */
+uint32_t *tp_named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t number,
+                      const char *name);
+
+uint32_t tp_frame_named(struct tp_loader *loader, const char *name);
+
+/* Presets `column` to the row's thread, and takes out the keys `thread`, `pid` and `tid`. */
+TP_MUST_USE bool tp_resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row,
+                                        size_t column, struct tp_error *err);
+
+/* In load_slices.c */
+
+/* For a row whose thread and event are preset. It is written at the stream's end. */
+TP_MUST_USE bool tp_keep_loose_slice(struct tp_loader *loader, struct tp_json_row *row,
+                                     struct tp_error *err);
+void tp_write_loose_slices(struct tp_loader *loader);
+
+/* In load_etm.c: two of the views */
+
+TP_MUST_USE bool tp_load_etm_element(struct tp_loader *loader, struct tp_json_row *row,
+                                     struct tp_error *err);
+TP_MUST_USE bool tp_load_range(struct tp_loader *loader, struct tp_json_row *row,
+                               struct tp_error *err);
 
 #endif
