@@ -99,8 +99,9 @@ static bool hides_lines(const struct tp_lines *lines, struct tp_cursor line)
 /* Wide text can start on any line, since PowerShell's >> appends it to any file. */
 static const char *wide_encoding_of(struct tp_cursor line)
 {
-    bool may_be_wide =
-        line.left > 1 && (line.next[0] == 0 || line.next[1] == 0 || line.next[0] >= 0xfe);
+    enum { LEAST_MARK_BYTE = 0xfe }; /* neither of the mark's bytes occurs in UTF-8 */
+    bool may_be_wide = line.left > 1 &&
+                       (line.next[0] == 0 || line.next[1] == 0 || line.next[0] >= LEAST_MARK_BYTE);
 
     return may_be_wide ? tp_wide_encoding_of(line) : NULL;
 }

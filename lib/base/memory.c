@@ -29,7 +29,7 @@ static void *checked(void *allocation)
 
 static void *advised(void *allocation, size_t size)
 {
-    static _Thread_local bool is_large_job;
+    static bool is_large_job;
 
     is_large_job |= size >= LARGE_ALLOCATION;
     if (is_large_job && size >= MEDIUM_ALLOCATION)

@@ -15,6 +15,7 @@ static const struct scale scales[] = {
     {"bytes", 1024, {"B", "KiB", "MiB", "GiB", "TiB"}},
 };
 
+/* Gives three significant digits. Each bound is where rounding would make a fourth. */
 static void append_scaled(struct tp_buffer *text, double size, const struct scale *scale)
 {
     size_t power = 0;

@@ -5,7 +5,7 @@
 /* Repairs are counted under one stage's name, whichever tool makes them. */
 #define STAGE "frame-intern"
 
-enum { ROWS_AT_ONCE = 256 };
+enum { ROWS_AT_ONCE = 256, FIRST_STACK_ROOM = 8 };
 
 static const struct tp_cause orphan_exit = {
     .name = "orphan_exit",
@@ -47,7 +47,7 @@ struct open_call {
 
 /* What changes with every record. The loop over one thread's records has it in registers. */
 struct position {
-    struct open_call *top;
+    struct open_call *top; /* the running call, or the stack's `bottom` */
     int64_t now;
     int64_t cpu_now;
 };
@@ -106,7 +106,7 @@ static size_t depth_of(const struct tp_call_stack *stack)
 static bool grow(struct tp_call_stack *stack, struct tp_error *err)
 {
     size_t depth = depth_of(stack);
-    size_t room = TP_MIN(2 * depth + 8, TP_MAX_STACK_DEPTH);
+    size_t room = TP_MIN(2 * depth + FIRST_STACK_ROOM, TP_MAX_STACK_DEPTH);
 
     if (depth == TP_MAX_STACK_DEPTH)
         return tp_fail(err, "a stack is deeper than the limit of %d calls", TP_MAX_STACK_DEPTH);

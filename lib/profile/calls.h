@@ -1,4 +1,4 @@
-/* Turns entries and exits into slices, repairing each thread's stack as it goes.
+/* Turns entries and exits into slices or totals, repairing each thread's stack as it goes.
  *
  * Tracing starts and stops in mid-call, so for each record, in the thread's own order:
  *   1. The time since the thread's last record is self time of the call on top, if there is one.

@@ -64,6 +64,7 @@ struct planting {
     TP_VEC(struct tp_keyed) threads; /* the name of each one's root, or NONE, and its first cell */
 };
 
+/* Returns the branch for a node's stack below `root`, adding those on the way that are new. */
 static uint32_t place(struct tree *tree, struct planting *planting, uint32_t root, uint32_t node)
 {
     const struct tp_node *nodes = planting->profile->nodes.items;
@@ -103,6 +104,13 @@ static void list_threads(struct tree *tree, struct planting *planting, enum tp_r
     tp_sort_keyed(planting->threads.items, planting->threads.count);
 }
 
+/* Then a stack with no root may start with a function that is named like another's root. */
+static bool only_some_have_roots(const struct planting *planting)
+{
+    return planting->threads.count > 0 && planting->threads.items[0].key == NONE &&
+           TP_LAST(&planting->threads).key != NONE;
+}
+
 static void plant_thread(struct tree *tree, struct planting *planting, uint32_t root,
                          size_t first_cell)
 {
@@ -139,14 +147,13 @@ static void plant(struct tree *tree, const struct tp_profile *profile,
         planting.names[i] = fold_name(tree, profile->functions.items[i].name);
     tree->has_twins = tree->names.keys.count < profile->functions.count;
     list_threads(tree, &planting, root_choice);
+    tree->has_twins |= only_some_have_roots(&planting);
 
     TP_RESERVE(&tree->branches, profile->nodes.count + planting.threads.count);
     TP_PUSH(&tree->branches, (struct branch){0});
     for (size_t i = 0; i < planting.threads.count; i++) {
         struct tp_keyed thread = planting.threads.items[i];
 
-        /* A stack with no root may start with a function that is named like another's root. */
-        tree->has_twins |= thread.key == NONE && TP_LAST(&planting.threads).key != NONE;
         if (thread.key != root_name) {
             root_name = (uint32_t)thread.key;
             root = child_of(tree, ROOT, root_name);
@@ -163,8 +170,8 @@ static void plant(struct tree *tree, const struct tp_profile *profile,
  * holds a `;`, so sorting siblings' continuations sorts the lines. */
 struct continuation {
     struct tp_interned name;
-    size_t prefix_size;
-    uint32_t branch;
+    size_t prefix_size; /* of the text that it follows */
+    uint32_t branch;    /* the subtree that it starts, or NONE if it ends a line */
     char ending[sizeof " -9223372036854775808\n"];
 };
 
@@ -176,7 +183,7 @@ static uint8_t byte_at(const struct continuation *continuation, size_t at)
     return at < size ? name[at] : (uint8_t)continuation->ending[at - size];
 }
 
-/* The last in the output comes first. */
+/* In reverse, since `pending` is taken from its end. */
 static int compare_continuations(const void *left, const void *right)
 {
     const struct continuation *a = right;
@@ -211,6 +218,7 @@ struct walk {
     struct tp_buffer line;
 };
 
+/* Queues what can follow the text of `parent`, which walk->line holds. */
 static void enter(struct walk *walk, const struct tree *tree, uint32_t parent)
 {
     const struct branch *branches = tree->branches.items;

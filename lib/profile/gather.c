@@ -5,13 +5,15 @@
 /* With this many frames or call sites, a sink is about to fill some MiB with tables. */
 enum { MANY_FRAMES = 1 << 12, MANY_CALLSITES = 1 << 16 };
 
+#define HEAP_ON_HUGE_PAGES (64 * TP_MIB)
+
 static void (*take_stream)(const struct tp_gathering *gathering);
 
-void tp_make_room_for(const struct tp_stream *stream)
+void tp_prefer_huge_pages_for(const struct tp_stream *stream)
 {
     if (stream->defined[TP_KIND_FRAME] >= MANY_FRAMES ||
         stream->defined[TP_KIND_CALLSITE] >= MANY_CALLSITES)
-        tp_prefer_huge_pages(64 * TP_MIB);
+        tp_prefer_huge_pages(HEAP_ON_HUGE_PAGES);
 }
 
 static bool start_gathering(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
@@ -44,7 +46,7 @@ static bool gather_weights(void *state, const struct tp_batch *batch,
 {
     struct tp_gathering *gathering = state;
 
-    tp_make_room_for(gathering->stream);
+    tp_prefer_huge_pages_for(gathering->stream);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_total total = tp_weight_at(batch, row);
 

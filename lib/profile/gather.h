@@ -7,16 +7,17 @@
 #include "profile/coverage.h"
 
 struct tp_gathering {
-    struct tp_stream *stream; /* it keeps events, threads, mappings, frames and call sites */
+    struct tp_stream *stream; /* it keeps what the stage's `keeps` names */
     struct tp_totals totals;
     struct tp_coverage coverage;
 };
 
-/* A stage that calls `on_end` for each stream that ends well. A process has one such stage. */
+/* A stage that calls `on_end` for each stream that ends well. It keeps events, threads, mappings,
+ * frames and call sites. A process has one such stage. */
 const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering));
 
 /* Asks for huge pages once the stream proves large. For handlers that fill tables. */
-void tp_make_room_for(const struct tp_stream *stream);
+void tp_prefer_huge_pages_for(const struct tp_stream *stream);
 
 /* Tells by id which call sites have weight at or below them. The caller frees it. */
 bool *tp_weighted_callsites(const struct tp_gathering *gathering);

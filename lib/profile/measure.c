@@ -110,16 +110,20 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
     return measure;
 }
 
+enum { UNRELATED, SAME_BUT_FOR_MODIFIERS, SAME_BUT_FOR_CASE, SAME };
+
 /* "cycles" also finds "cycles:u", for users who type the event as they gave it to perf. */
 static int closeness(const char *event, const char *wanted)
 {
     size_t size = strlen(wanted);
 
     if (tp_equal(event, wanted))
-        return 3;
+        return SAME;
     if (strcasecmp(event, wanted) == 0)
-        return 2;
-    return strncasecmp(event, wanted, size) == 0 && event[size] == ':' ? 1 : 0;
+        return SAME_BUT_FOR_CASE;
+    if (strncasecmp(event, wanted, size) == 0 && event[size] == ':')
+        return SAME_BUT_FOR_MODIFIERS;
+    return UNRELATED;
 }
 
 static bool is_better(const struct tp_profile_event *event, const struct tp_profile_event *best,
@@ -211,7 +215,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
         if (is_better(&events[i], &events[best], view))
             best = i;
     }
-    if (view->event != NULL && closeness(events[best].about.name, view->event) == 0)
+    if (view->event != NULL && closeness(events[best].about.name, view->event) == UNRELATED)
         return fail_on_event(profile, view->event, err);
     if (!tp_event_has_weight(&events[best].about, view->weight))
         return fail_on_weight(&events[best].about, view->weight, err);

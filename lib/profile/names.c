@@ -46,7 +46,7 @@ void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *threa
 {
     if (thread->name[0] != '\0')
         tp_append_string(text, thread->name);
-    else if (thread->id != 0 && (thread->tid != 0 || thread->labels.count == 0))
+    else if (!stands_for_none(thread))
         tp_append_format(text, "%" PRId32, thread->tid);
 }
 

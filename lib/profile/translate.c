@@ -19,7 +19,7 @@ struct translation {
     struct tp_gathering gathering; /* first, since the gathering stage is given the same state */
     struct tp_profile *profile;
     struct tp_map names; /* a string of the stream to its id among the profile's */
-    TP_VEC(struct frame_functions) frames;
+    TP_VEC(struct frame_functions) frames; /* by id */
     TP_VEC(uint32_t) inlined;
     TP_VEC(uint32_t) nodes; /* by call site */
     uint32_t *events;       /* index + 1; 0 until first use */
@@ -55,6 +55,7 @@ static const char *frame_name(struct translation *translation, const struct tp_f
     return tp_profile_keep_raw_name(index);
 }
 
+/* Returns the function at one level of a frame: 0 is its own, and the rest are inlined. */
 static uint32_t translate_level(struct translation *translation, const struct tp_frame *frame,
                                 size_t level)
 {
@@ -91,7 +92,7 @@ static void translate_frame(struct translation *translation, const struct tp_fra
 static bool translate_frames(void *state, const struct tp_batch *batch,
                              struct tp_error *err TP_UNUSED)
 {
-    tp_make_room_for(batch->stream);
+    tp_prefer_huge_pages_for(batch->stream);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_frame frame = tp_frame_at(batch, row);
 
@@ -100,12 +101,14 @@ static bool translate_frames(void *state, const struct tp_batch *batch,
     return true;
 }
 
+/* Returns the node of a frame's innermost function, where the frame is called from `node`. */
 static uint32_t descend(struct translation *translation, uint32_t node, uint32_t frame_id)
 {
     const struct frame_functions *frame = &translation->frames.items[frame_id];
+    uint32_t inlined_start = frame_id > 0 ? frame[-1].inlined_end : 0;
 
     node = tp_profile_add_node(translation->profile, node, frame->own);
-    for (uint32_t i = frame_id > 0 ? frame[-1].inlined_end : 0; i < frame->inlined_end; i++)
+    for (uint32_t i = inlined_start; i < frame->inlined_end; i++)
         node = tp_profile_add_node(translation->profile, node, translation->inlined.items[i]);
     return node;
 }
@@ -125,7 +128,7 @@ static bool translate_callsites(void *state, const struct tp_batch *batch,
 {
     struct translation *translation = state;
 
-    tp_make_room_for(batch->stream);
+    tp_prefer_huge_pages_for(batch->stream);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_callsite callsite = tp_callsite_at(batch, row);
         uint32_t parent = translation->nodes.items[callsite.parent];

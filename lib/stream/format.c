@@ -71,6 +71,15 @@ static const struct {
 
 enum { LONGEST_MAGIC = 16 };
 
+/* No more than SAMPLE_SIZE, so that a verdict does not depend on how much one read brought. */
+static struct tp_cursor sample_of(struct tp_source *source)
+{
+    struct tp_cursor sample = tp_source_peek(source, SAMPLE_SIZE);
+
+    sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
+    return sample;
+}
+
 /* Returns the whole lines before the first byte that is not text; or all, if there is none. */
 static struct tp_cursor leading_text(struct tp_cursor sample)
 {
@@ -123,7 +132,7 @@ static enum tp_format text_format(struct tp_cursor sample)
     return ends_in_weight(sample) ? TP_FORMAT_FOLDED : TP_FORMAT_UNKNOWN;
 }
 
-enum { LAST_PPROF_FIELD = 15, LAST_VALUE_TYPE_FIELD = 2 };
+enum { LAST_PPROF_FIELD = 15, LAST_VALUE_TYPE_FIELD = 2, FEWEST_PPROF_FIELDS = 3 };
 
 static bool is_pprof_field(const struct tp_proto_field *field)
 {
@@ -166,13 +175,15 @@ static enum tp_format protobuf_format(struct tp_cursor sample)
         if (!is_pprof_field(&field))
             return TP_FORMAT_UNKNOWN;
     }
-    return whole_fields > 2 ? TP_FORMAT_PPROF : TP_FORMAT_UNKNOWN;
+    return whole_fields >= FEWEST_PPROF_FIELDS ? TP_FORMAT_PPROF : TP_FORMAT_UNKNOWN;
 }
 
-/* One layout of ART's puts a summary packet first: type 3, a u16 size, and the key text. */
+/* One layout of ART's puts a summary packet first: its type, a u16 size, and the key text. */
 static bool starts_with_art_summary(struct tp_cursor sample)
 {
-    return tp_u8(&sample) == 3 && tp_skip(&sample, sizeof(uint16_t)) &&
+    enum { SUMMARY_PACKET = 3 };
+
+    return tp_u8(&sample) == SUMMARY_PACKET && tp_skip(&sample, sizeof(uint16_t)) &&
            tp_next_is(&sample, "*version");
 }
 
@@ -194,8 +205,7 @@ enum tp_format tp_format_of(struct tp_source *source)
     if (starts_with_art_summary(sample))
         return TP_FORMAT_ART;
 
-    sample = tp_source_peek(source, SAMPLE_SIZE);
-    sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
+    sample = sample_of(source);
     if (tp_wide_encoding_of(sample) != NULL)
         return TP_FORMAT_UNKNOWN;
 
@@ -209,10 +219,7 @@ enum tp_format tp_format_of(struct tp_source *source)
 /* Returns the number of the line by which text is judged, or 0 if this is not text. */
 static size_t telling_line(struct tp_source *source)
 {
-    struct tp_cursor sample = tp_source_peek(source, SAMPLE_SIZE);
-
-    sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
-
+    struct tp_cursor sample = sample_of(source);
     struct tp_cursor rest = leading_text(sample);
     size_t number = 1;
 

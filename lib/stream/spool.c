@@ -39,7 +39,7 @@ static void end_writing(struct tp_spool *spool)
 {
     if (spool->writer == NULL)
         return;
-    tp_writer_close(spool->writer, &(struct tp_tallies){0}, NULL);
+    tp_writer_close(spool->writer, NULL, NULL);
     tp_channel_finish(spool->channel);
     spool->writer = NULL;
 }

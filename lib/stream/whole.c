@@ -18,7 +18,7 @@ static bool open_copy(void *state, struct tp_stream *stream, struct tp_error *er
     return inner_stage->open == NULL || inner_stage->open(state, stream, err);
 }
 
-/* What is lost of the copy is lost of the original. */
+/* What is lost of the copy is lost of the original. That has no losses yet, so the two swap. */
 static bool end_copy(void *state, struct tp_error *err)
 {
     bool ok = inner_stage->end == NULL || inner_stage->end(state, err);
