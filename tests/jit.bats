@@ -215,6 +215,38 @@ EOF
     assert_equal "$(names)" "node+0x800;builtin;f"
 }
 
+@test "a file that is mapped over JIT code ends it, but the same file reported again does not" {
+    construct <<'EOF'
+recording.mmap(3, 100, 0x20000, 0x3000, "/bin/node")
+dump.load(10 * MS, 0x21000, 0x100, "builtin")
+dump.load(10 * MS, 0x1000, 0x100, "sampled")
+recording.sample(20 * MS, 100, [0x1010, 0x21011])
+dump.load(21 * MS, 0x1200, 0x100, "never sampled")
+dump.load(21 * MS, 0x1400, 0x100, "moved")
+dump.move(22 * MS, 0x1400, 0x3000, 0x100)
+recording.mmap(30 * MS, 100, 0x1000, 0x1000, "/a.so")
+recording.mmap(31 * MS, 100, 0x21000, 0x1000, "/bin/node", offset=0x1000)
+recording.mmap(32 * MS, 100, 0x20000, 0x3000, "/bin/node (deleted)")
+dump.load(35 * MS, 0x1600, 0x100, "later")
+recording.sample(40 * MS, 100, [0x1010, 0x1211, 0x3011, 0x1611, 0x21011])
+recording.mmap(50 * MS, 100, 0x21000, 0x1000, "/b.so")
+recording.sample(60 * MS, 100, [0x21010])
+EOF
+    assert_equal "$(names --strict)" \
+        "builtin;sampled|builtin;later;moved;a.so+0x210;a.so+0x10|b.so+0x10"
+    assert_equal "$(resolve | rows jit_deletion ts | xargs)" "30000000 30000000 50000000"
+}
+
+@test "builtins that are mapped again keep their names when the dump's times are rough" {
+    construct <<'EOF'
+recording, dump = begin(at=10 * MS, clock=None), Dump(100, time=500 * MS)
+recording.mmap(20 * MS, 100, 0x2000, 0x1000, "/bin/node")
+dump.load(505 * MS, 0x2000, 0x100, "builtin")
+recording.sample(30 * MS, 100, [0x2010])
+EOF
+    assert_equal "$(names --quiet)" builtin
+}
+
 @test "a fork inherits code, and an exec drops it" {
     construct <<'EOF'
 dump.load(10 * MS, 0x1000, 0x100, "before")

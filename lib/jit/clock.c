@@ -91,6 +91,7 @@ struct tp_dump_clock tp_relate_clocks(struct tp_stream *stream, const struct tp_
 
     bool is_aligned = align_starts(&clock, stream, dump, first_time, marker_ts);
 
+    clock.is_rough = true;
     tp_lose_because(&stream->losses, &other_clock, 1, "%s was %s; %s", tp_source_name(dump->source),
                     is_aligned ? "aligned by its start" : "used as it is",
                     dump->counts_ticks ? "it counts processor ticks, so record without `-k mono`"

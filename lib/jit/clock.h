@@ -8,6 +8,7 @@ struct tp_dump_clock {
     uint64_t tick_multiplier; /* 0 if the dump counts nanoseconds */
     unsigned tick_shift;
     uint64_t offset; /* added last, with wrap-around */
+    bool is_rough;   /* nothing relates the clocks exactly */
 };
 
 /* `first_time` is that of the dump's first load. `marker_ts` is when the recording saw the dump
@@ -18,6 +19,6 @@ struct tp_dump_clock tp_relate_clocks(struct tp_stream *stream, const struct tp_
 /* The same for a dump that has no marker, and with no warning. */
 struct tp_dump_clock tp_plain_clock(const struct tp_stream *stream, const struct tp_jitdump *dump);
 
-int64_t tp_stream_time(const struct tp_dump_clock *clock, uint64_t dump_time);
+int64_t tp_stream_time(const struct tp_dump_clock *clock, uint64_t time);
 
 #endif

@@ -1,6 +1,14 @@
 #include "jit/code.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/text.h"
+#include "profile/samples.h"
+
+#define DELETED " (deleted)"
+
+enum { UNKNOWN_BACKING, ANONYMOUS_BACKING, FIRST_FILE_BACKING };
 
 static const struct tp_cause unknown_move = {
     .name = "jit_unknown_move",
@@ -35,6 +43,7 @@ struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_chang
     return step;
 }
 
+/* Gives a range to the code in its `value`, or to none, and evicts whole what was there. */
 static void place_code(struct tp_code_book *book, struct tp_code_space *space, int64_t ts,
                        struct tp_interval placed)
 {
@@ -108,15 +117,60 @@ void tp_cache_anonymous_code(struct tp_code_book *book, struct tp_code_space *sp
 
 static enum tp_memory memory_of(const struct tp_mmap *mmap)
 {
-    static const char *const anonymous[] = {
-        "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
-    bool is_anonymous = mmap->name[0] == '\0';
-
-    for (size_t i = 0; i < TP_COUNT_OF(anonymous); i++)
-        is_anonymous |= tp_starts_with(mmap->name, anonymous[i]);
-    if (!is_anonymous || mmap->type == TP_MMAP_JIT)
+    if (tp_maps_a_file(mmap) || mmap->type == TP_MMAP_JIT)
         return TP_MEMORY_FILE;
     return mmap->executable ? TP_MEMORY_ANONYMOUS_CODE : TP_MEMORY_UNKNOWN;
+}
+
+size_t tp_mapped_path_size(const struct tp_mmap *mmap)
+{
+    return strlen(mmap->name) - (tp_ends_with(mmap->name, DELETED) ? strlen(DELETED) : 0);
+}
+
+/* A file's is a hash of its path and of where its first byte would lie. So it is the same for each
+ * piece that the kernel reports again after an mprotect(). */
+static uint32_t backing_of(const struct tp_mmap *mmap)
+{
+    if (!tp_maps_a_file(mmap))
+        return ANONYMOUS_BACKING;
+
+    uint32_t hash = (uint32_t)XXH3_64bits_withSeed(mmap->name, tp_mapped_path_size(mmap),
+                                                   mmap->start - mmap->exact_offset);
+
+    return TP_MAX(hash, FIRST_FILE_BACKING);
+}
+
+/* Returns the next range from `address` on where `mmap` puts a file in place of something else that
+ * was known to be there. It is zeroed if there is none. */
+static struct tp_interval next_replaced(const struct tp_code_book *book,
+                                        const struct tp_code_space *space,
+                                        const struct tp_mmap *mmap, uint64_t address)
+{
+    uint32_t backing = backing_of(mmap);
+
+    while (backing != ANONYMOUS_BACKING && address < mmap->end) {
+        struct tp_interval run = tp_forest_span(&book->forest, &space->backings, address);
+
+        if (run.value != UNKNOWN_BACKING && run.value != backing)
+            return (struct tp_interval){.start = address, .end = TP_MIN(run.end, mmap->end)};
+        address = run.end;
+    }
+    return (struct tp_interval){0};
+}
+
+bool tp_replaces_memory(const struct tp_code_book *book, const struct tp_code_space *space,
+                        const struct tp_mmap *mmap)
+{
+    return next_replaced(book, space, mmap, mmap->start).end != 0;
+}
+
+void tp_evict_replaced(struct tp_code_book *book, struct tp_code_space *space,
+                       const struct tp_mmap *mmap)
+{
+    struct tp_interval replaced = next_replaced(book, space, mmap, mmap->start);
+
+    for (; replaced.end != 0; replaced = next_replaced(book, space, mmap, replaced.end))
+        place_code(book, space, mmap->ts, replaced);
 }
 
 enum tp_memory tp_note_mapping(struct tp_code_book *book, struct tp_code_space *space,
@@ -125,6 +179,7 @@ enum tp_memory tp_note_mapping(struct tp_code_book *book, struct tp_code_space *
     enum tp_memory memory = memory_of(mmap);
 
     tp_forest_paint(&book->forest, &space->memory, mmap->start, mmap->end, memory);
+    tp_forest_paint(&book->forest, &space->backings, mmap->start, mmap->end, backing_of(mmap));
     if (memory == TP_MEMORY_ANONYMOUS_CODE && space->cache_name != NULL)
         tp_add_cache(book, space,
                      (struct tp_jit_cache){.pid = mmap->pid,
@@ -145,6 +200,7 @@ void tp_restart_space(struct tp_code_book *book, struct tp_code_space *space,
     tp_forest_copy(&book->forest, &space->untimed, &parent->untimed);
     tp_forest_copy(&book->forest, &space->caches, &parent->caches);
     tp_forest_copy(&book->forest, &space->memory, &parent->memory);
+    tp_forest_copy(&book->forest, &space->backings, &parent->backings);
     space->cache_name = parent->cache_name;
 }
 

@@ -10,11 +10,12 @@ enum tp_memory { TP_MEMORY_UNKNOWN, TP_MEMORY_FILE, TP_MEMORY_ANONYMOUS_CODE };
 
 /* What a fork inherits. Zeroed is empty. */
 struct tp_code_space {
-    struct tp_tree code;    /* ids of the code that was loaded at a known time */
-    struct tp_tree untimed; /* ids of the entries of a perf map */
-    struct tp_tree caches;  /* 1 inside a cache */
-    struct tp_tree memory;  /* enum tp_memory */
-    const char *cache_name; /* once set, all anonymous code is in a cache of this name */
+    struct tp_tree code;     /* ids of the code that was loaded at a known time */
+    struct tp_tree untimed;  /* ids of the entries of a perf map */
+    struct tp_tree caches;   /* 1 inside a cache */
+    struct tp_tree memory;   /* enum tp_memory */
+    struct tp_tree backings; /* a number that tells one mapped file from another */
+    const char *cache_name;  /* once set, all anonymous code is in a cache of this name */
 };
 
 /* Set the first three and zero the rest. */
@@ -23,7 +24,8 @@ struct tp_code_book {
     bool show_tiers;
     bool keep_code;
 
-    int64_t now; /* the stream's time, which state rows must not go back from */
+    int64_t now;          /* the stream's time, which state rows must not go back from */
+    bool has_rough_times; /* some dump's clock has no exact relation to the stream's */
     struct tp_forest forest;
     struct tp_jit_names names;
 };
@@ -56,6 +58,18 @@ void tp_add_cache(struct tp_code_book *book, struct tp_code_space *space,
 /* Makes a cache of the process's anonymous executable memory, now and from now on. */
 void tp_cache_anonymous_code(struct tp_code_book *book, struct tp_code_space *space, int32_t pid,
                              const char *name);
+
+/* The length of a mapping's name, without the mark that the kernel adds once the file is deleted.
+ */
+size_t tp_mapped_path_size(const struct tp_mmap *mmap);
+
+/* No runtime logs that it has freed code, but a file that takes the place of other memory shows it.
+ * The first tells whether a mapping does that, and the second evicts the code that was there. Call
+ * them before tp_note_mapping(). */
+bool tp_replaces_memory(const struct tp_code_book *book, const struct tp_code_space *space,
+                        const struct tp_mmap *mmap);
+void tp_evict_replaced(struct tp_code_book *book, struct tp_code_space *space,
+                       const struct tp_mmap *mmap);
 
 /* Notes what kind of memory a user mapping is, and returns that. */
 enum tp_memory tp_note_mapping(struct tp_code_book *book, struct tp_code_space *space,

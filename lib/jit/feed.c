@@ -48,6 +48,7 @@ static void plan(struct tp_feed *feed, struct tp_code_change change)
         feed->clock =
             tp_relate_clocks(feed->book->stream, &feed->dump, (uint64_t)change.ts, feed->marker_ts);
     feed->has_clock = true;
+    feed->book->has_rough_times |= feed->clock.is_rough;
     change.ts = tp_stream_time(&feed->clock, (uint64_t)change.ts);
 
     /* In a PID namespace the dump has the inner numbers. Only the main thread's can be mended. */

@@ -8,7 +8,6 @@
 
 #define DUMP_CACHE "jitdump"
 #define MAP_CACHE "perf map"
-#define DELETED " (deleted)"
 
 enum { ANY_PROCESS = 0 };
 
@@ -177,8 +176,7 @@ static void note_marker(struct tp_jit_processes *processes, struct tp_jit_proces
     struct tp_stream *stream = processes->book.stream;
     char *path = tp_strdup(marker->name);
 
-    if (tp_ends_with(path, DELETED))
-        path[strlen(path) - strlen(DELETED)] = '\0';
+    path[tp_mapped_path_size(marker)] = '\0';
     for (size_t i = 0; i < process->markers.count; i++) {
         if (tp_equal(process->markers.items[i], path)) {
             free(path);
@@ -202,12 +200,31 @@ static void note_marker(struct tp_jit_processes *processes, struct tp_jit_proces
               marker->ts);
 }
 
+/* V8 maps its builtins again, from its file, just before it logs them. Rough times could put those
+ * loads first, so with them nothing is evicted. */
+static void evict_replaced(struct tp_jit_processes *processes, struct tp_jit_process *process,
+                           const struct tp_mmap *mmap)
+{
+    struct tp_code_book *book = &processes->book;
+
+    if (!tp_replaces_memory(book, &process->space, mmap))
+        return;
+    /* A load at the same instant is the file's own, as perf inject writes them. */
+    if (mmap->ts > INT64_MIN)
+        tp_jit_advance(processes, process, mmap->ts - 1);
+    if (!book->has_rough_times)
+        tp_evict_replaced(book, &process->space, mmap);
+}
+
 bool tp_jit_note_mmap(struct tp_jit_processes *processes, const struct tp_mmap *mmap)
 {
     if (mmap->type == TP_MMAP_KERNEL || mmap->type == TP_MMAP_MODULE)
         return false;
 
     struct tp_jit_process *process = tp_jit_process(processes, mmap->pid);
+
+    evict_replaced(processes, process, mmap);
+
     enum tp_memory memory = tp_note_mapping(&processes->book, &process->space, mmap);
     bool is_marker = tp_jitdump_pid(mmap->name) != 0;
 

@@ -84,6 +84,18 @@ bool tp_holds_managed_code(const char *path)
     return tp_starts_with(path, "[anon:dalvik-classes"); /* a dex file that ART has unzipped */
 }
 
+bool tp_maps_a_file(const struct tp_mmap *mmap)
+{
+    static const char *const anonymous[] = {
+        "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
+
+    for (size_t i = 0; i < TP_COUNT_OF(anonymous); i++) {
+        if (tp_starts_with(mmap->name, anonymous[i]))
+            return false;
+    }
+    return mmap->name[0] != '\0' && mmap->type != TP_MMAP_JIT;
+}
+
 /* Puts a frame, whose `rel_pc` is so far its address, in the mapping of `row`. */
 static void place_frame(struct tp_frame *frame, struct tp_written_spaces *written, uint32_t row,
                         struct tp_writer *out)
@@ -171,6 +183,10 @@ static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *
     uint32_t cache = tp_spaces_find(&samples->caches.spaces, pid, in_kernel, pc->address);
     struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
 
+    /* No row ends a cache, so a file that has taken its place outranks it. */
+    if (cache != 0 && mapping != 0 && pc->given_frame == 0 &&
+        tp_maps_a_file(tp_spaces_row(&samples->mappings.spaces, mapping)))
+        cache = 0;
     if (pc->given_frame != 0) {
         if (pc->code == 0 && cache == 0)
             return tp_renumbered(stream, TP_KIND_FRAME, pc->given_frame);
