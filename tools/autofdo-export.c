@@ -1,6 +1,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "autofdo/stage.h"
 #include "autofdo/write.h"
 #include "base/pattern.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "jit/tokenizer.h"
+#include "jit/tokenize.h"
 #include "tool/tool.h"
 
 static bool keep_code;

@@ -1,7 +1,8 @@
 #include "autofdo/branch_stacks.h"
 
 #include "autofdo/export.h"
-#include "etm/layout.h"
+#include "symbols/finder.h"
+#include "symbols/kaslr.h"
 
 enum { MISPREDICTED = 1 };
 
@@ -61,7 +62,7 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
         return (struct tp_fdo_mapped){.use = UNSELECTED};
 
     if (is_kernel) {
-        struct tp_etm_kernel kernel = tp_etm_find_kernel(stacks->stream, &mapping);
+        struct tp_kernel_image kernel = tp_find_kernel_image(stacks->stream, &mapping);
 
         mapped.file = kernel.vmlinux;
         mapped.shift = kernel.shift;

@@ -1,11 +1,11 @@
-/* One run of autofdo-export: what was asked for, what has been gathered, and the sink's stage. */
+/* One run of autofdo-export: what was asked for, and what has been gathered. */
 #ifndef TP_AUTOFDO_EXPORT_H
 #define TP_AUTOFDO_EXPORT_H
 
 #include <regex.h>
 
 #include "autofdo/counts.h"
-#include "stream/stream.h"
+#include "base/error.h"
 
 /* AutoFDO's addresses are file offsets, and BOLT's are those that the binary was linked at. */
 enum tp_fdo_format { TP_FDO_AUTOFDO = 1, TP_FDO_BOLT };
@@ -25,7 +25,6 @@ struct tp_fdo_export {
 };
 
 extern struct tp_fdo_export tp_fdo;
-extern const struct tp_stage tp_fdo_stage;
 
 /* Tells whether a binary is wanted, and remembers it if not. */
 bool tp_fdo_selects(const char *path, const char *build_id);

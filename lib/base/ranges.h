@@ -13,6 +13,12 @@ struct tp_interval {
     uint64_t value;
 };
 
+/* The end of a range whose size comes from the input, and so may reach past the last address. */
+static inline uint64_t tp_end_of(uint64_t start, uint64_t size)
+{
+    return start + TP_MIN(size, UINT64_MAX - start);
+}
+
 /* Zeroed is empty. */
 struct tp_ranges {
     TP_VEC(struct tp_ranges_node) nodes; /* linked by index; node 0 stands for none */

@@ -72,7 +72,7 @@ static void finish_image(struct tp_etm_code *code)
     char *name = tp_format("[%s]", tp_base_name(image->name)); /* it is no binary to look for */
     struct tp_etm_region region = {
         .start = start,
-        .end = start + TP_MIN(code->image_bytes.size, UINT64_MAX - start),
+        .end = tp_end_of(start, code->image_bytes.size),
         .bytes = code->image_bytes.bytes,
         .rel_pc = start,
         .file_offset = image->offset,
@@ -156,14 +156,14 @@ void tp_etm_code_apply(struct tp_etm_code *code, const struct tp_batch *batch)
         add_image_piece(code, tp_etm_image_at(batch, row));
 }
 
-static struct tp_etm_kernel find_kernel(const struct tp_etm_code *code, uint32_t row)
+static struct tp_kernel_image find_kernel(const struct tp_etm_code *code, uint32_t row)
 {
     if (row == 0)
-        return (struct tp_etm_kernel){0};
+        return (struct tp_kernel_image){0};
 
     struct tp_mapping mapping = tp_mapping_of_mmap(tp_spaces_row(&code->spaces, row));
 
-    return tp_etm_find_kernel(code->stream, &mapping);
+    return tp_find_kernel_image(code->stream, &mapping);
 }
 
 static void lay_out(struct tp_etm_code *code, uint32_t row)

@@ -1,8 +1,6 @@
 #include "etm/layout.h"
 
 #include "etm/waypoints.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/kaslr.h"
 
 /* Puts an executable segment, without its first `skipped` bytes, at `start` and no further than
  * `end`. */
@@ -41,20 +39,7 @@ void tp_etm_lay_out_program(struct tp_etm_layout *layout, const struct tp_mappin
     }
 }
 
-struct tp_etm_kernel tp_etm_find_kernel(const struct tp_stream *stream,
-                                        const struct tp_mapping *mapping)
-{
-    struct tp_etm_kernel kernel = {tp_find_binary(mapping, stream).binary, 0};
-    struct tp_symbol_table symbols = {0};
-
-    if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, kernel.vmlinux, ".symtab"))
-        kernel.shift =
-            -tp_kernel_shift_to(stream, tp_symbol_address(&symbols, tp_kernel_landmark(stream)));
-    tp_symbol_table_deinit(&symbols);
-    return kernel;
-}
-
-void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_etm_kernel kernel)
+void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_kernel_image kernel)
 {
     for (size_t i = 0; i < kernel.vmlinux->segments.count; i++) {
         const struct tp_segment *segment = &kernel.vmlinux->segments.items[i];

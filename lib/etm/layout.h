@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "symbols/finder.h"
+#include "symbols/kaslr.h"
 
 /* Addresses that one run of bytes backs. It stays as it is, whatever is mapped over it later. */
 struct tp_etm_region {
@@ -29,21 +30,12 @@ struct tp_etm_layout {
     struct tp_map targets; /* an enum tp_etm_target, by region and offset */
 };
 
-/* The recorded kernel's image, and how far from its link addresses that boot put it. */
-struct tp_etm_kernel {
-    const struct tp_binary *vmlinux; /* NULL if it was not found */
-    uint64_t shift;
-};
-
-struct tp_etm_kernel tp_etm_find_kernel(const struct tp_stream *stream,
-                                        const struct tp_mapping *mapping);
-
 /* Each adds regions, with all but `rel_pc`, `mapping`, `binary` and `is_split`. */
 void tp_etm_lay_out_program(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
                             const struct tp_binary *program);
-void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_etm_kernel kernel);
+void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_kernel_image kernel);
 void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
-                           const struct tp_binary *module, struct tp_etm_kernel kernel);
+                           const struct tp_binary *module, struct tp_kernel_image kernel);
 
 /* How far the target of a direct branch can be trusted. Only modules have any but the first. */
 enum tp_etm_target {

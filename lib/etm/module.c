@@ -48,7 +48,7 @@ static void place_sections(struct loader *loader, const struct tp_mapping *mappi
     }
 }
 
-static void index_kernel_symbols(struct loader *loader, struct tp_etm_kernel kernel)
+static void index_kernel_symbols(struct loader *loader, struct tp_kernel_image kernel)
 {
     struct tp_symbol_table table = {0};
 
@@ -132,7 +132,7 @@ static void relocate_section(struct loader *loader, Elf_Data *data, const GElf_S
 }
 
 void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
-                           const struct tp_binary *module, struct tp_etm_kernel kernel)
+                           const struct tp_binary *module, struct tp_kernel_image kernel)
 {
     struct loader loader = {
         .layout = layout, .elf = module->elf, .has_kernel = kernel.vmlinux != NULL};

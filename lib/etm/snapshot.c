@@ -1,27 +1,11 @@
 #include "etm/snapshot.h"
 
-#include <inttypes.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/text.h"
 #include "etm/capture.h"
 #include "etm/configuration.h"
 #include "etm/devices.h"
+#include "etm/dumps.h"
 
 enum { READ_SIZE = 64 * TP_KIB, DSTREAM_BLOCK = 512, DSTREAM_PAYLOAD = 504 };
-
-static const struct tp_cause missing_dump = {
-    .name = "etm_missing_dump",
-    .severity = TP_WARNING,
-    .message = "memory dumps that the snapshot lists but does not hold",
-};
-
-static const struct tp_cause missing_device = {
-    .name = "etm_missing_device",
-    .severity = TP_NOTE,
-    .message = "devices that the snapshot lists but does not describe",
-};
 
 static const struct tp_cause undescribed = {
     .name = "etm_undescribed_device",
@@ -43,11 +27,7 @@ static const struct tp_cause other_source = {
 
 struct snapshot {
     struct tp_input *input;
-    const char *folder;
-    struct tp_buffer path;
-    struct tp_ini index;
-    struct tp_ini trace;
-    TP_VEC(struct tp_ini) devices;
+    struct tp_etm_folder folder;
     const char *refused;     /* the protocol of a source that was left out */
     const char *undescribed; /* the name of one that has no device file */
 };
@@ -58,168 +38,8 @@ struct buffer {
     const char *name;
     struct tp_etm_set set;
     TP_VEC(struct tp_etm_chunk) units;
-    struct tp_interner dumps; /* cores list the same ones */
+    struct tp_etm_dumps dumps;
 };
-
-/* Files */
-
-/* Leaves the path in snapshot->path. */
-static int open_file(struct snapshot *snapshot, const char *name)
-{
-    snapshot->path.size = 0;
-    if (name[0] != '/')
-        tp_append_format(&snapshot->path, "%s/", snapshot->folder);
-    tp_append_string(&snapshot->path, name);
-    return tp_open_regular(tp_buffer_string(&snapshot->path));
-}
-
-static const char *last_path(struct snapshot *snapshot)
-{
-    return tp_buffer_string(&snapshot->path);
-}
-
-static bool read_description(struct snapshot *snapshot, struct tp_error *err)
-{
-    int fd = open_file(snapshot, TP_SNAPSHOT_INDEX);
-
-    if (fd < 0)
-        return tp_fail(err, "not a trace snapshot: the folder has no readable " TP_SNAPSHOT_INDEX);
-    if (!tp_ini_read(&snapshot->index, fd, last_path(snapshot), err))
-        return false;
-
-    for (size_t i = 0; i < snapshot->index.count; i++) {
-        const struct tp_ini_entry *entry = &snapshot->index.items[i];
-
-        if (!tp_ini_same(entry->section, "device_list"))
-            continue;
-        fd = open_file(snapshot, entry->value);
-        if (fd < 0) {
-            tp_lose_because(&snapshot->input->losses, &missing_device, 1, "%s", entry->value);
-            continue;
-        }
-        TP_EXTEND(&snapshot->devices, snapshot->devices.count + 1);
-        if (!tp_ini_read(&TP_LAST(&snapshot->devices), fd, last_path(snapshot), err))
-            return false;
-    }
-
-    const char *metadata = tp_ini_text(&snapshot->index, "trace", "metadata");
-
-    if (metadata[0] == '\0')
-        return tp_fail_in(err, snapshot->index.path, "it has no trace: [trace] names no metadata");
-    fd = open_file(snapshot, metadata);
-    if (fd < 0)
-        return tp_fail_errno(err, last_path(snapshot), "cannot open");
-    return tp_ini_read(&snapshot->trace, fd, last_path(snapshot), err);
-}
-
-/* Devices */
-
-/* Returns the device, or NULL. *number gets its place among those of its class, or -1. */
-static const struct tp_ini *find_device(const struct snapshot *snapshot, const char *class,
-                                        const char *name, int32_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < snapshot->devices.count; i++) {
-        const struct tp_ini *device = &snapshot->devices.items[i];
-
-        if (!tp_ini_same(tp_ini_text(device, "device", "class"), class))
-            continue;
-        if (tp_ini_same(tp_ini_text(device, "device", "name"), name))
-            return device;
-        ++*number;
-    }
-    *number = -1;
-    return NULL;
-}
-
-static const char *core_name_of(const struct snapshot *snapshot, const char *source_name)
-{
-    for (size_t i = 0; i < snapshot->trace.count; i++) {
-        const struct tp_ini_entry *entry = &snapshot->trace.items[i];
-
-        if (tp_ini_same(entry->section, "core_trace_sources") &&
-            tp_ini_same(entry->value, source_name))
-            return entry->key;
-    }
-    return "";
-}
-
-/* Memory */
-
-static bool write_dump(struct snapshot *snapshot, struct tp_etm_image image, uint64_t offset,
-                       uint64_t length, struct tp_error *err)
-{
-    int fd = open_file(snapshot, image.name);
-    uint8_t bytes[READ_SIZE];
-    ssize_t size = 1;
-
-    if (fd < 0) {
-        tp_lose_because(&snapshot->input->losses, &missing_dump, 1, "%s", image.name);
-        return true;
-    }
-    while (image.offset < length && size > 0) {
-        size = pread(fd, bytes, TP_MIN(sizeof bytes, length - image.offset),
-                     (off_t)(offset + image.offset));
-        if (size > 0) {
-            image.bytes = (struct tp_bytes){bytes, (size_t)size};
-            tp_put_etm_image(snapshot->input->out, &image);
-            tp_writer_flush(snapshot->input->out);
-            image.offset += (uint64_t)size;
-        }
-    }
-
-    bool ok = size >= 0 || tp_fail_errno(err, last_path(snapshot), "cannot read");
-
-    close(fd);
-    return ok;
-}
-
-/* `section` holds the entries of one dump alone. */
-static bool add_dump(struct snapshot *snapshot, struct buffer *buffer, const struct tp_ini *section,
-                     struct tp_error *err)
-{
-    const char *name = section->items[0].section;
-    const struct tp_ini_entry *address = tp_ini_find(section, name, "address");
-    struct tp_etm_image image = {.set_id = buffer->set.id,
-                                 .name = tp_ini_text(section, name, "file")};
-    uint64_t offset = 0;
-    uint64_t length = UINT64_MAX;
-
-    if (address == NULL || image.name[0] == '\0')
-        return tp_fail_in(err, section->path, "line %" PRIu64 ": [%s] needs a file and an address",
-                          section->items[0].section_line, name);
-    if (!tp_ini_number(section, address, &image.start, err) ||
-        !tp_ini_number(section, tp_ini_find(section, name, "offset"), &offset, err) ||
-        !tp_ini_number(section, tp_ini_find(section, name, "length"), &length, err))
-        return false;
-
-    const uint64_t key[] = {tp_intern(&buffer->dumps, image.name, strlen(image.name)), image.start,
-                            offset, length};
-    size_t known = buffer->dumps.keys.count;
-
-    return tp_intern(&buffer->dumps, key, sizeof key) <= known ||
-           write_dump(snapshot, image, offset, length, err);
-}
-
-static bool add_dumps(struct snapshot *snapshot, struct buffer *buffer, const struct tp_ini *core,
-                      struct tp_error *err)
-{
-    for (size_t first = 0, end = 0; first < core->count; first = end) {
-        while (end < core->count &&
-               core->items[end].section_line == core->items[first].section_line)
-            end++;
-
-        struct tp_ini section = {
-            .path = core->path, .items = core->items + first, .count = end - first};
-
-        if (tp_ini_starts_with(section.items[0].section, "dump") &&
-            !add_dump(snapshot, buffer, &section, err))
-            return false;
-    }
-    return true;
-}
-
-/* Buffers */
 
 static bool is_supported(struct snapshot *snapshot, const struct tp_ini *source)
 {
@@ -229,8 +49,10 @@ static bool is_supported(struct snapshot *snapshot, const struct tp_ini *source)
 
     if (tp_ini_starts_with(type, "ETM4") || tp_ini_starts_with(type, "ETE"))
         return true;
-    if (is_older || snapshot->refused == NULL)
-        snapshot->refused = is_ptm ? "PTM" : is_older ? "ETMv3" : type;
+    if (is_older)
+        snapshot->refused = is_ptm ? "PTM" : "ETMv3";
+    else if (snapshot->refused == NULL)
+        snapshot->refused = type;
     tp_lose_because(&snapshot->input->losses, is_older ? &older_source : &other_source, 1,
                     "%s is %s", tp_ini_text(source, "device", "name"), type);
     return false;
@@ -240,10 +62,10 @@ static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const c
                        struct tp_error *err)
 {
     struct tp_input *input = snapshot->input;
-    const char *core_name = core_name_of(snapshot, name);
-    struct tp_etm_configuration unit = {0};
-    const struct tp_ini *source = find_device(snapshot, "trace_source", name, &unit.cpu);
-    const struct tp_ini *core = find_device(snapshot, "core", core_name, &unit.cpu);
+    const char *core_name = tp_etm_core_name_of(&snapshot->folder, name);
+    const struct tp_ini *source = tp_etm_find_device(&snapshot->folder, "trace_source", name).file;
+    struct tp_etm_device core = tp_etm_find_device(&snapshot->folder, "core", core_name);
+    struct tp_etm_configuration unit = {.cpu = core.number};
 
     if (source == NULL) {
         tp_lose_because(&input->losses, &undescribed, 1, "%s", name);
@@ -251,9 +73,9 @@ static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const c
     }
     if (source == NULL || !is_supported(snapshot, source))
         return true;
-    if (core == NULL && core_name[0] != '\0')
+    if (core.file == NULL && core_name[0] != '\0')
         tp_lose_because(&input->losses, &undescribed, 1, "%s", core_name);
-    if (!tp_etm_describe_unit(source, core, &unit, err))
+    if (!tp_etm_describe_unit(source, core.file, &unit, err))
         return false;
     for (size_t i = 0; i < buffer->units.count; i++)
         if (buffer->units.items[i].trace_id == unit.trace_id)
@@ -274,13 +96,13 @@ static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const c
                                 .trace_id = unit.trace_id,
                                 .cpu = unit.cpu,
                             });
-    return core == NULL || add_dumps(snapshot, buffer, core, err);
+    return core.file == NULL || tp_etm_write_dumps(&buffer->dumps, core.file, err);
 }
 
 static bool choose_framing(const struct snapshot *snapshot, const struct buffer *buffer,
                            enum tp_etm_framing *framing, struct tp_error *err)
 {
-    const char *format = tp_ini_text(&snapshot->trace, buffer->section, "format");
+    const char *format = tp_ini_text(&snapshot->folder.trace, buffer->section, "format");
 
     if (tp_ini_same(format, "coresight"))
         *framing = TP_ETM_ALIGNED_FRAMES;
@@ -289,7 +111,7 @@ static bool choose_framing(const struct snapshot *snapshot, const struct buffer 
     else if (tp_ini_same(format, "source_data") && buffer->units.count == 1)
         *framing = TP_ETM_UNFRAMED;
     else
-        return tp_fail_in(err, snapshot->trace.path,
+        return tp_fail_in(err, snapshot->folder.trace.path,
                           "buffer %s has the format \"%s\"; expected coresight, dstream_coresight, "
                           "or for a single source, source_data",
                           buffer->name, format);
@@ -304,12 +126,13 @@ static bool write_trace(struct snapshot *snapshot, struct buffer *buffer, struct
     if (!choose_framing(snapshot, buffer, &framing, err))
         return false;
 
-    int fd = open_file(snapshot, tp_ini_text(&snapshot->trace, buffer->section, "file"));
+    int fd = tp_etm_open_in(&snapshot->folder,
+                            tp_ini_text(&snapshot->folder.trace, buffer->section, "file"));
 
     if (fd < 0)
-        return tp_fail_errno(err, last_path(snapshot), "cannot open");
+        return tp_fail_errno(err, tp_etm_last_path(&snapshot->folder), "cannot open");
 
-    struct tp_source *source = tp_source_from_fd(fd, last_path(snapshot));
+    struct tp_source *source = tp_source_from_fd(fd, tp_etm_last_path(&snapshot->folder));
     struct tp_etm_capture *capture =
         tp_etm_capture_begin(framing, buffer->units.items, buffer->units.count, input->out);
     size_t block_size = framing == TP_ETM_PORT_FRAMES ? DSTREAM_BLOCK : READ_SIZE;
@@ -332,11 +155,15 @@ static bool write_trace(struct snapshot *snapshot, struct buffer *buffer, struct
 static bool write_buffer(struct snapshot *snapshot, const char *section, const char *name,
                          struct tp_error *err)
 {
-    struct buffer buffer = {.section = section, .name = name};
+    struct buffer buffer = {
+        .section = section,
+        .name = name,
+        .dumps = {.input = snapshot->input, .folder = &snapshot->folder, .set = &buffer.set},
+    };
     bool ok = true;
 
-    for (size_t i = 0; ok && i < snapshot->trace.count; i++) {
-        const struct tp_ini_entry *entry = &snapshot->trace.items[i];
+    for (size_t i = 0; ok && i < snapshot->folder.trace.count; i++) {
+        const struct tp_ini_entry *entry = &snapshot->folder.trace.items[i];
 
         if (tp_ini_same(entry->section, "source_buffers") && tp_ini_same(entry->value, name))
             ok = add_source(snapshot, &buffer, entry->key, err);
@@ -344,13 +171,13 @@ static bool write_buffer(struct snapshot *snapshot, const char *section, const c
     ok = ok && (buffer.units.count == 0 || write_trace(snapshot, &buffer, err));
     tp_etm_set_deinit(&buffer.set);
     free(buffer.units.items);
-    tp_interner_deinit(&buffer.dumps);
+    tp_etm_dumps_deinit(&buffer.dumps);
     return ok;
 }
 
 static bool write_buffers(struct snapshot *snapshot, const char *wanted, struct tp_error *err)
 {
-    char *sections = tp_strdup(tp_ini_text(&snapshot->trace, "trace_buffers", "buffers"));
+    char *sections = tp_strdup(tp_ini_text(&snapshot->folder.trace, "trace_buffers", "buffers"));
     struct tp_buffer others = {0};
     bool found = wanted == NULL;
     bool ok = true;
@@ -358,10 +185,11 @@ static bool write_buffers(struct snapshot *snapshot, const char *wanted, struct 
 
     for (char *section = strtok_r(sections, ", \t", &rest); ok && section != NULL;
          section = strtok_r(NULL, ", \t", &rest)) {
-        const char *name = tp_ini_text(&snapshot->trace, section, "name");
+        const char *name = tp_ini_text(&snapshot->folder.trace, section, "name");
 
         if (name[0] == '\0') {
-            ok = tp_fail_in(err, snapshot->trace.path, "the buffer [%s] has no name", section);
+            ok = tp_fail_in(err, snapshot->folder.trace.path, "the buffer [%s] has no name",
+                            section);
         } else if (wanted == NULL || tp_ini_same(name, wanted)) {
             found = true;
             ok = write_buffer(snapshot, section, name, err);
@@ -386,21 +214,17 @@ static bool check_not_empty(const struct snapshot *snapshot, struct tp_error *er
                        snapshot->refused);
     if (snapshot->undescribed != NULL)
         return tp_fail(err, "no device file describes the trace source %s", snapshot->undescribed);
-    return tp_fail_in(err, snapshot->trace.path, "[source_buffers] gives no buffer a source");
+    return tp_fail_in(err, snapshot->folder.trace.path,
+                      "[source_buffers] gives no buffer a source");
 }
 
 bool tp_tokenize_snapshot(struct tp_input *input, const char *folder, const char *buffer_name,
                           struct tp_error *err)
 {
-    struct snapshot snapshot = {.input = input, .folder = folder};
-    bool ok = read_description(&snapshot, err) && write_buffers(&snapshot, buffer_name, err) &&
-              check_not_empty(&snapshot, err);
+    struct snapshot snapshot = {.input = input, .folder.path = folder};
+    bool ok = tp_etm_folder_read(&snapshot.folder, &input->losses, err) &&
+              write_buffers(&snapshot, buffer_name, err) && check_not_empty(&snapshot, err);
 
-    for (size_t i = 0; i < snapshot.devices.count; i++)
-        tp_ini_deinit(&snapshot.devices.items[i]);
-    free(snapshot.devices.items);
-    tp_ini_deinit(&snapshot.trace);
-    tp_ini_deinit(&snapshot.index);
-    tp_buffer_deinit(&snapshot.path);
+    tp_etm_folder_deinit(&snapshot.folder);
     return ok;
 }

@@ -128,6 +128,15 @@ bool tp_etm_unit_reaches(const struct tp_etm_units *units, const struct tp_etm_u
     return cpu < 0 || unit->sink == tp_etm_unit_of(units, cpu)->sink;
 }
 
+void tp_etm_start_session(struct tp_etm_unit *unit, uint64_t time, struct tp_writer *out)
+{
+    struct tp_etm_session session = {.configuration = unit->configuration.id,
+                                     .start_ts = (int64_t)time};
+
+    unit->next_chunk.session = tp_define_etm_session(out, &session);
+    unit->next_chunk.chunk_set_id = 0;
+}
+
 void tp_etm_units_deinit(struct tp_etm_units *units)
 {
     free(units->list.items);

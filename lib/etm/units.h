@@ -43,6 +43,9 @@ struct tp_etm_unit *tp_etm_unit_of(const struct tp_etm_units *units, int32_t cpu
 bool tp_etm_unit_reaches(const struct tp_etm_units *units, const struct tp_etm_unit *unit,
                          int32_t cpu);
 
+/* Writes a session, to which the unit's next chunks belong. */
+void tp_etm_start_session(struct tp_etm_unit *unit, uint64_t time, struct tp_writer *out);
+
 void tp_etm_units_deinit(struct tp_etm_units *units);
 
 #endif

@@ -39,11 +39,6 @@ struct tp_code_step {
     uint32_t code;      /* 0 for a move */
 };
 
-static inline uint64_t tp_end_of(uint64_t start, uint64_t size)
-{
-    return start + TP_MIN(size, UINT64_MAX - start);
-}
-
 /* Writes a load's `jit_code` row. The step can be taken later. */
 struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_change change);
 

@@ -50,10 +50,6 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
 enum tp_feed_lag tp_jit_advance(struct tp_jit_processes *processes, struct tp_jit_process *process,
                                 int64_t ts);
 
-/* Reads the process's perf maps if a sample in such memory calls for them. */
-void tp_jit_consult_maps(struct tp_jit_processes *processes, struct tp_jit_process *process,
-                         enum tp_memory memory);
-
 /* Applies all that is left of every dump, and counts what was missing or unused. */
 void tp_jit_processes_finish(struct tp_jit_processes *processes);
 

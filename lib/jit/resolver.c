@@ -4,7 +4,7 @@
 #include "jit/resolver.h"
 
 #include "jit/backlog.h"
-#include "jit/processes.h"
+#include "jit/binding.h"
 #include "profile/spaces.h"
 #include "profile/trail.h"
 

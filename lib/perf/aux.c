@@ -5,6 +5,7 @@
 #include "base/decompress.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/ranges.h"
 #include "perf/reader.h"
 
 #define PIECE_SIZE (64 * TP_KIB)
@@ -106,7 +107,7 @@ bool tp_perf_aux_add(struct tp_perf_aux *aux, const struct tp_perf_record *recor
     }
     aux->is_per_thread = cpu < 0;
     slice.buffer = buffer_of(aux->is_per_thread, cpu, tid);
-    slice.end = slice.start + TP_MIN(size, UINT64_MAX - slice.start);
+    slice.end = tp_end_of(slice.start, size);
     TP_PUSH(&aux->slices, slice);
     return true;
 }

@@ -24,7 +24,6 @@ enum tp_perf_file_type {
 };
 
 #define TP_PERF_NO_BASE UINT64_MAX
-#define TP_PERF_KERNEL_NAME "[kernel.kallsyms]"
 
 struct tp_perf_symbol {
     uint64_t start;

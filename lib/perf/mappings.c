@@ -5,6 +5,7 @@
 #include "base/sorter.h"
 #include "base/text.h"
 #include "symbols/kallsyms.h"
+#include "symbols/places.h"
 
 enum {
     IDENTITY_SIZE = 24,
@@ -20,11 +21,6 @@ static const struct tp_cause useless_kallsyms = {
     .message = "the recording's copy of kallsyms is empty or unreadable",
     .uncounted = true,
 };
-
-static uint64_t end_of(uint64_t start, uint64_t size)
-{
-    return size > UINT64_MAX - start ? UINT64_MAX : start + size;
-}
 
 static void put_mmap(struct tp_perf_mappings *mappings, uint64_t time, struct tp_mmap mmap)
 {
@@ -65,9 +61,9 @@ static void put_fact(struct tp_perf_mappings *mappings, const char *key, const c
 /* The path ends in the name of a symbol, whose address tells where this boot put the kernel. */
 static void describe_kernel(struct tp_perf_mappings *mappings, struct tp_mmap *mmap)
 {
-    const char *symbol = mmap->name + strlen(TP_PERF_KERNEL_NAME);
+    const char *symbol = mmap->name + strlen(TP_KERNEL_NAME);
     uint64_t symbol_address = mmap->exact_offset != 0 ? mmap->exact_offset : mmap->start;
-    struct tp_perf_file *file = tp_perf_file_named(mappings->files, TP_PERF_KERNEL_NAME);
+    struct tp_perf_file *file = tp_perf_file_named(mappings->files, TP_KERNEL_NAME);
 
     if (symbol[0] != '\0' && symbol_address != 0) {
         char *address = tp_format("0x%" PRIx64, symbol_address);
@@ -81,7 +77,7 @@ static void describe_kernel(struct tp_perf_mappings *mappings, struct tp_mmap *m
     if (mmap->build_id == NULL)
         mmap->build_id = file->build_id;
     mmap->type = TP_MMAP_KERNEL;
-    mmap->name = TP_PERF_KERNEL_NAME;
+    mmap->name = TP_KERNEL_NAME;
     put_symbols_once(mappings, mmap->name, file, 0);
 }
 
@@ -109,7 +105,7 @@ static void put_kallsyms(struct tp_perf_mappings *mappings, struct tp_symbol_tab
         uint64_t room = (i + 1 < count ? starts[i + 1].key : UINT64_MAX) - starts[i].key;
 
         if (best != NULL && room > 0)
-            put_symbol(mappings, TP_PERF_KERNEL_NAME,
+            put_symbol(mappings, TP_KERNEL_NAME,
                        &(struct tp_perf_symbol){best->start, TP_MIN(best->size, room), best->name},
                        0);
     }
@@ -156,7 +152,7 @@ static bool track_kernel_symbol(struct tp_perf_mappings *mappings,
         .name = tp_buffer_string(&mappings->text),
         .type = TP_MMAP_MODULE,
         .start = symbol.start,
-        .end = end_of(symbol.start, symbol.size),
+        .end = tp_end_of(symbol.start, symbol.size),
         .exact_offset = symbol.start,
         .executable = true,
     };
@@ -198,7 +194,7 @@ static void describe_art_jit(struct tp_perf_mappings *mappings, struct tp_mmap *
             const struct tp_perf_symbol *symbol = &file->symbols.items[i];
 
             hull.start = TP_MIN(hull.start, symbol->start);
-            hull.end = TP_MAX(hull.end, end_of(symbol->start, symbol->size));
+            hull.end = TP_MAX(hull.end, tp_end_of(symbol->start, symbol->size));
         }
         hull.value = layers_under(&mappings->jit_layers, hull.start, hull.end) + 1;
         tp_ranges_insert_trimming(&mappings->jit_layers, hull);
@@ -242,7 +238,7 @@ void tp_perf_map_symbol_map(struct tp_perf_mappings *mappings, int32_t pid, uint
             .name = file->path,
             .type = TP_MMAP_JIT,
             .start = symbol->start,
-            .end = end_of(symbol->start, symbol->size),
+            .end = tp_end_of(symbol->start, symbol->size),
             .exact_offset = symbol->start,
             .executable = true,
         };
@@ -270,7 +266,7 @@ static bool parse_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
     mmap->pid = (int32_t)tp_u32(&body);
     tp_skip(&body, sizeof(uint32_t)); /* the tid */
     mmap->start = tp_u64(&body);
-    mmap->end = end_of(mmap->start, tp_u64(&body));
+    mmap->end = tp_end_of(mmap->start, tp_u64(&body));
     mmap->exact_offset = tp_u64(&body);
     if (record->type == TP_PERF_MMAP2) {
         struct tp_cursor identity = tp_take_cursor(&body, IDENTITY_SIZE);
@@ -304,7 +300,7 @@ static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
         mmap.build_id = file->build_id;
 
     if (mode == TP_PERF_MODE_KERNEL) {
-        if (tp_starts_with(mmap.name, TP_PERF_KERNEL_NAME))
+        if (tp_starts_with(mmap.name, TP_KERNEL_NAME))
             describe_kernel(mappings, &mmap);
         else if (mmap.start != 0)
             describe_module(mappings, &mmap);

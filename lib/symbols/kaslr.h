@@ -3,7 +3,9 @@
 #ifndef TP_SYMBOLS_KASLR_H
 #define TP_SYMBOLS_KASLR_H
 
+#include "stream/records.h"
 #include "stream/stream.h"
+#include "symbols/binary.h"
 
 /* Its name, or "". */
 const char *tp_kernel_landmark(const struct tp_stream *stream);
@@ -11,5 +13,14 @@ const char *tp_kernel_landmark(const struct tp_stream *stream);
 /* Returns what to add to a recorded address, for an image or a list that has the landmark at
  * `landmark_address`. That is 0 if either address of the landmark is unknown. */
 uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t landmark_address);
+
+/* The recorded kernel's image, and how far from its link addresses that boot put it. */
+struct tp_kernel_image {
+    const struct tp_binary *vmlinux; /* from tp_find_binary(); NULL if it was not found */
+    uint64_t shift;
+};
+
+struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
+                                            const struct tp_mapping *mapping);
 
 #endif

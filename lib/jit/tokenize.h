@@ -1,6 +1,6 @@
 /* A jitdump or perf map on its own, as a stream of `code_change` rows in the order of the file. */
-#ifndef TP_JIT_TOKENIZER_H
-#define TP_JIT_TOKENIZER_H
+#ifndef TP_JIT_TOKENIZE_H
+#define TP_JIT_TOKENIZE_H
 
 #include "stream/input.h"
 

@@ -1,4 +1,4 @@
-#include "jit/tokenizer.h"
+#include "jit/tokenize.h"
 
 #include <inttypes.h>
 
