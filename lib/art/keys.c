@@ -116,7 +116,7 @@ static void add_option_line(struct tp_art_keys *keys, char *line)
     } else if (tp_equal(key, "elapsed-time-usec") || tp_equal(key, "elapsed-time-nsec")) {
         keys->has_elapsed_time = true;
         keys->in_microseconds = tp_equal(key, "elapsed-time-usec");
-        keys->elapsed_ns = keys->in_microseconds ? number * 1000 : number;
+        keys->elapsed_ns = keys->in_microseconds ? number * TP_ART_MICROSECOND : number;
     }
 }
 

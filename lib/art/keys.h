@@ -18,6 +18,8 @@
 #include "base/map.h"
 #include "base/source.h"
 
+enum { TP_ART_MICROSECOND = 1000 }; /* in nanoseconds */
+
 enum tp_art_clock { TP_ART_CLOCK_UNNAMED, TP_ART_CLOCK_WALL, TP_ART_CLOCK_CPU, TP_ART_CLOCK_DUAL };
 
 struct tp_art_method {

@@ -24,11 +24,14 @@
 enum { PACKET_THREAD, PACKET_METHOD, PACKET_BLOCK, PACKET_SUMMARY };
 
 enum {
+    DUAL_CLOCK_VERSION = 5,
     HEADER_SIZE = 32,
+    BLOCK_COUNT_SIZE = 3,
+    LONGEST_A_HEAD = 25,
     LONGEST_PACKET_HEAD = 12,
-    LONGEST_A_BLOCK = 25 + UINT16_MAX + 1, /* with the byte that follows it */
-    COUNT_MASK = 0xffff,                   /* layout B's writer cuts counts to 16 bits */
-    TICKS_ARE_CPU_TIME = 1,                /* as a frequency */
+    LONGEST_A_BLOCK = LONGEST_A_HEAD + UINT16_MAX + 1, /* with the byte that follows it */
+    COUNT_MASK = 0xffff,    /* layout B's writer cuts counts to 16 bits */
+    TICKS_ARE_CPU_TIME = 1, /* as a frequency */
 };
 
 /* The values that a block's differences have added up to. */
@@ -79,7 +82,7 @@ static bool read_head(struct tp_cursor head, struct packet *packet)
     if (packet->type != PACKET_SUMMARY)
         packet->id = packet->type == PACKET_METHOD ? tp_u64(&head) : tp_u32(&head);
     if (packet->type == PACKET_BLOCK)
-        packet->count = (uint32_t)tp_uint(&head, 3);
+        packet->count = (uint32_t)tp_uint(&head, BLOCK_COUNT_SIZE);
     packet->size = packet->type == PACKET_BLOCK ? tp_u32(&head) : tp_u16(&head);
     packet->head_size = available - head.left;
     return !head.overrun && packet->type <= PACKET_SUMMARY;
@@ -90,12 +93,17 @@ static size_t numbers_per_event(const struct reader *reader)
     return reader->dual ? 3 : 2;
 }
 
+static bool ends_number(uint8_t byte)
+{
+    return byte < 0x80;
+}
+
 static uint64_t count_numbers(struct tp_cursor events)
 {
     uint64_t count = 0;
 
     for (size_t i = 0; i < events.left; i++)
-        count += events.next[i] < 0x80;
+        count += ends_number(events.next[i]);
     return count;
 }
 
@@ -106,7 +114,7 @@ static bool holds_events(const struct reader *reader, struct tp_cursor bytes, si
     struct tp_cursor events = tp_take_cursor(&bytes, size);
     uint64_t numbers = count_numbers(events);
 
-    if (events.overrun || (size > 0 && events.next[size - 1] >= 0x80))
+    if (events.overrun || (size > 0 && !ends_number(events.next[size - 1])))
         return false;
     return numbers % numbers_per_event(reader) == 0 &&
            (numbers / numbers_per_event(reader) & COUNT_MASK) == (count & COUNT_MASK) &&
@@ -300,7 +308,7 @@ static bool read_header(struct reader *reader, struct tp_error *err)
     if (header.overrun)
         return tp_art_fail_on_cut_header(trace, err);
     tp_skip(&header, strlen("SLOW"));
-    reader->dual = (tp_u16(&header) & TP_ART_VERSION_MASK) == 5;
+    reader->dual = (tp_u16(&header) & TP_ART_VERSION_MASK) == DUAL_CLOCK_VERSION;
     trace->start_ns = tp_u64(&header);
     reader->start_tick = tp_u64(&header);
     reader->frequency = tp_u64(&header);
@@ -326,7 +334,7 @@ static void settle_clock(const struct reader *reader)
         trace->clock = cpu_only ? TP_ART_CLOCK_CPU : TP_ART_CLOCK_WALL;
     trace->wraps = !reader->is_layout_c && trace->keys.in_microseconds;
     if (trace->wraps)
-        trace->start_ns *= 1000;
+        trace->start_ns *= TP_ART_MICROSECOND;
 }
 
 static void count_damage(const struct reader *reader)

@@ -185,7 +185,7 @@ static bool read_header(struct reader *reader, struct tp_error *err)
     unsigned version = tp_u16(&header) & TP_ART_VERSION_MASK;
     size_t header_size = tp_u16(&header);
 
-    trace->start_ns = tp_u64(&header) * 1000;
+    trace->start_ns = tp_u64(&header) * TP_ART_MICROSECOND;
     trace->wraps = true;
     reader->thread_size = version == 1 ? sizeof(uint8_t) : sizeof(uint16_t);
     reader->record_size =

@@ -8,10 +8,10 @@
 #include "profile/calls.h"
 #include "stream/format.h"
 
+/* One lap of a 32-bit clock, in microseconds: about 71 minutes. */
 #define WRAP ((int64_t)1 << 32)
 
 enum {
-    NANOSECONDS_PER_MICROSECOND = 1000,
     RECORDS_TO_JUDGE_SAMPLING = 65536,
     METHOD_STEP = 4,
     NUMBERED_METHODS = 1 << 18,
@@ -54,20 +54,27 @@ struct tokenizer {
     TP_VEC(struct thread) threads; /* by id - 1 */
 
     struct tp_map method_ids;
-    uint32_t *numbered_method_ids;
-    TP_VEC(uint64_t) undeclared;
+    uint32_t *numbered_method_ids; /* the same for low ids, by id / METHOD_STEP */
+    TP_VEC(uint64_t) undeclared;   /* at their first use */
 
-    int64_t latest_time;
+    int64_t latest_time; /* of any thread, in the trace's own unit */
+
+    /* Of the first events, to judge whether the trace is sampled. */
     uint64_t judged;
-    uint64_t simultaneous;
-    uint64_t instant_calls;
+    uint64_t simultaneous;  /* at the time of their thread's previous one */
+    uint64_t instant_calls; /* of those, exits that follow an entry */
 };
+
+_Static_assert((int)TP_ART_ENTER == TP_CALL_ENTER && (int)TP_ART_EXIT == TP_CALL_EXIT &&
+                   (int)TP_ART_UNWIND == TP_CALL_UNWIND && (int)TP_ART_NO_ACTION == TP_CALL_NONE,
+               "an event's action is cast to a call's");
 
 static struct tp_thread describe_thread(const struct tokenizer *tokenizer, uint32_t id)
 {
     const struct tp_art_keys *keys = &tokenizer->trace.keys;
     uint32_t tid = tokenizer->threads.items[id - 1].tid;
     const char *name = tp_art_thread_name(keys, tid);
+    /* Records have room for only the low 16 bits of a tid. */
     bool has_process_id = keys->pid != 0 && (tid == keys->pid || tid == (uint16_t)keys->pid);
 
     return (struct tp_thread){
@@ -86,7 +93,11 @@ static int64_t first_time(const struct tokenizer *tokenizer, uint32_t time)
 
     if (tokenizer->trace.clock == TP_ART_CLOCK_CPU || lap_start == 0)
         return time;
-    return lap_start + time - (lap_start + time > tokenizer->latest_time + WRAP / 2 ? WRAP : 0);
+
+    int64_t in_this_lap = lap_start + time;
+    bool is_too_far_ahead = in_this_lap > tokenizer->latest_time + WRAP / 2;
+
+    return is_too_far_ahead ? in_this_lap - WRAP : in_this_lap;
 }
 
 static uint32_t look_up_thread(struct tokenizer *tokenizer, const struct tp_art_event *event)
@@ -131,7 +142,8 @@ static uint32_t define_method(struct tokenizer *tokenizer, uint64_t art_id)
     return method.id;
 }
 
-static TP_NEVER_INLINE uint32_t add_method(struct tokenizer *tokenizer, uint64_t art_id)
+/* Returns 0 for TP_ART_TOP_METHOD, as a `call` row has it. */
+static TP_NEVER_INLINE uint32_t find_or_define_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
     uint32_t id = (uint32_t)tp_map_get(&tokenizer->method_ids, art_id);
 
@@ -147,12 +159,12 @@ static TP_NEVER_INLINE uint32_t add_method(struct tokenizer *tokenizer, uint64_t
 static inline uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
     if (art_id % METHOD_STEP != 0 || art_id / METHOD_STEP >= NUMBERED_METHODS)
-        return add_method(tokenizer, art_id);
+        return find_or_define_method(tokenizer, art_id);
 
     uint32_t *id = &tokenizer->numbered_method_ids[art_id / METHOD_STEP];
 
     if (TP_UNLIKELY(*id == 0))
-        *id = add_method(tokenizer, art_id);
+        *id = find_or_define_method(tokenizer, art_id);
     return *id;
 }
 
@@ -167,7 +179,7 @@ static int64_t unwrap(int64_t *latest, uint32_t time)
         unwrapped = tp_difference(unwrapped, WRAP);
     else
         *latest = unwrapped;
-    return (int64_t)((uint64_t)unwrapped * NANOSECONDS_PER_MICROSECOND);
+    return (int64_t)((uint64_t)unwrapped * TP_ART_MICROSECOND);
 }
 
 static int64_t read_clock(int64_t *latest, uint64_t time, bool wraps)
@@ -316,8 +328,7 @@ static void finish(struct tokenizer *tokenizer)
     const struct tp_art_trace *trace = &tokenizer->trace;
     struct tp_writer *out = tokenizer->input->out;
     struct tp_event event = describe_event(tokenizer);
-    uint64_t latest =
-        (uint64_t)tokenizer->latest_time * (trace->wraps ? NANOSECONDS_PER_MICROSECOND : 1);
+    uint64_t latest = (uint64_t)tokenizer->latest_time * (trace->wraps ? TP_ART_MICROSECOND : 1);
 
     if (event.appearances)
         tp_put_event(out, &event);

@@ -1,3 +1,11 @@
+/* The fields that are read here, by their names in Arm's ETMv4 and ETE specifications:
+ *
+ *   TRCCONFIGR  INSTP0 [2:1], VMID [7], COND [10:8], TS [11], RS [12], VMIDOPT [15], DA, DV [17:16]
+ *   TRCIDR0     TRCCCI [7], QSUPP [16:15], TSMARK [23], COMMOPT [29], COMMTRANS [30]
+ *   TRCIDR1     TRCARCHMIN [7:4], TRCARCHMAJ [11:8]
+ *   TRCIDR2     CIDSIZE [9:5], VMIDSIZE [14:10], CCSIZE [28:25], WFXMODE [31]
+ *   TRCIDR8     MAXSPEC, all of it
+ *   TRCDEVARCH  ARCHVER [15:12], REVISION [19:16] */
 #include "etm/configuration.h"
 
 enum { WAITS_SINCE = 0x43, MARKERS_SINCE = 0x51, SMALLEST_CYCLE_COUNTER = 12 };

@@ -15,8 +15,10 @@ static void describe_core(const char *type, struct tp_etm_configuration *unit)
         unit->profile = TP_ETM_CONFIGURATION_CORTEX_M;
     else if (dash != NULL && tp_ini_starts_with(dash, "-R"))
         unit->profile = TP_ETM_CONFIGURATION_CORTEX_R;
+    if (tp_ini_starts_with(type, "ARMv7"))
+        unit->arch_version = 7;
     for (size_t i = 0; i < TP_COUNT_OF(armv7_cores); i++)
-        if (tp_ini_same(type, armv7_cores[i]) || tp_ini_starts_with(type, "ARMv7"))
+        if (tp_ini_same(type, armv7_cores[i]))
             unit->arch_version = 7;
 }
 

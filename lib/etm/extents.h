@@ -1,6 +1,5 @@
 /* Writes the capture that each AUX record delimits, and keeps the account of the trace's bytes:
- * each is written once, is padding, or is counted as lost. etm/recording.h describes the records.
- */
+ * each is written once, is padding, or is counted as lost. etm/recording.h has the format. */
 #ifndef TP_ETM_EXTENTS_H
 #define TP_ETM_EXTENTS_H
 

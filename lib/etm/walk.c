@@ -5,6 +5,8 @@
 /* The return address of an M-profile exception that follows another with nothing run between. */
 static const uint64_t tail_chain = 0xfffffffe;
 
+_Static_assert(TP_MAX_ETM_RANGE_INSTRUCTIONS == 65536, "a message here states the limit");
+
 static const struct tp_cause unplaced_atoms = {
     .name = "etm_unplaced_atoms",
     .severity = TP_NOTE,

@@ -140,16 +140,22 @@ static bool may_hide_a_line(const char *line)
     return false;
 }
 
+static size_t start_of_last_word(const char *text, size_t size)
+{
+    while (size > 0 && !isspace((unsigned char)text[size - 1]))
+        size--;
+    return size;
+}
+
 static bool read_line(struct reader *reader, char *line, struct tp_error *err)
 {
-    size_t word = trimmed_size(line, strlen(line));
+    size_t size = trimmed_size(line, strlen(line));
+    size_t word = start_of_last_word(line, size);
     int64_t weight;
 
-    line[word] = '\0';
+    line[size] = '\0';
     if (may_hide_a_line(line))
         return tp_fail_on_line(&reader->lines, err, "it ends in CR alone; save it with LF or CRLF");
-    while (word > 0 && !isspace((unsigned char)line[word - 1]))
-        word--;
 
     /* A number alone is more likely the rest of a torn line than a sample with no frames. */
     if (word == 0 || !parse_weight(reader, line + word, &weight)) {

@@ -32,7 +32,7 @@ struct tp_perf_aux {
     struct tp_buffer piece;
 };
 
-/* Takes an AUXTRACE record. Only the scratch file can make it fail. */
+/* Takes an AUXTRACE record. Only the scratch file and the limit on compression make it fail. */
 TP_MUST_USE bool tp_perf_aux_add(struct tp_perf_aux *aux, const struct tp_perf_record *record,
                                  struct tp_losses *losses, struct tp_error *err);
 

@@ -7,6 +7,8 @@
 
 #define DECOMPRESSION_STEP (128 * TP_KIB)
 
+_Static_assert(TP_MAX_PERF_RECORD_BYTES / TP_MIB == 64, "messages here state the limit");
+
 static const struct tp_cause malformed_record = {
     .name = "perf_malformed_record",
     .severity = TP_WARNING,

@@ -6,7 +6,7 @@
 
 /* Gives `handler` each record, decompressed and joined, after container->recording has learnt from
  * it. It skips the payloads that follow a record, so read an AUXTRACE's from its `end_offset`.
- * Damage is counted in `losses`: only the handler can make this fail.
+ * Damage is counted in `losses`: only the handler and the limit on compression make this fail.
  *
  * Each call starts at the first record, so only a seekable source can be read twice. */
 TP_MUST_USE bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses *losses,

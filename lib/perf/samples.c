@@ -4,6 +4,7 @@
 #include "perf/reader.h"
 
 enum { MAX_REGISTERS = 64 };
+enum { REGISTER_ABI_32 = 1 };
 
 static const struct tp_cause junk_in_chain = {
     .name = "perf_junk_in_chain",
@@ -184,7 +185,8 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
         add_branches(samples, &row, sample.branches);
     if (sample.registers.left > 0) {
         memcpy(registers, sample.registers.next, sample.registers.left);
-        row.register_abi = sample.register_abi == 1 ? TP_RAW_SAMPLE_ABI32 : TP_RAW_SAMPLE_ABI64;
+        row.register_abi =
+            sample.register_abi == REGISTER_ABI_32 ? TP_RAW_SAMPLE_ABI32 : TP_RAW_SAMPLE_ABI64;
         row.register_mask = attr->register_mask;
         row.registers = (struct tp_numbers){registers, sample.registers.left / sizeof *registers};
     }

@@ -72,7 +72,10 @@ static bool track_loss(struct tp_perf_system *system, const struct tp_perf_recor
     else if (record->type != TP_PERF_LOST_SAMPLES || record->misc & TP_PERF_MISC_FILTERED)
         return true;
 
-    *(is_total ? &system->lost_by_recorder : &system->lost_by_kernel) += tp_u64(&body);
+    if (is_total)
+        system->lost_by_recorder += tp_u64(&body);
+    else
+        system->lost_by_kernel += tp_u64(&body);
     tp_lose_because(system->losses, &lost_records,
                     TP_MAX(system->lost_by_kernel, system->lost_by_recorder) - counted,
                     "record with a larger -m or a lower frequency");

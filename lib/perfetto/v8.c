@@ -54,11 +54,11 @@ struct event {
 
 static struct tp_ranges *caches_of(struct tp_perfetto_v8 *v8, uint32_t pid)
 {
-    if (tp_map_get(&v8->process_indexes, pid) == 0) {
+    uint32_t number = tp_map_number(&v8->process_indexes, pid);
+
+    if (number > v8->processes.count)
         TP_PUSH(&v8->processes, (struct tp_perfetto_v8_process){.pid = (int32_t)pid});
-        tp_map_set(&v8->process_indexes, pid, v8->processes.count);
-    }
-    return &v8->processes.items[tp_map_get(&v8->process_indexes, pid) - 1].caches;
+    return &v8->processes.items[number - 1].caches;
 }
 
 static void add_cache(struct tp_ranges *caches, uint64_t start, uint64_t size, uint64_t cache)

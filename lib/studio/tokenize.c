@@ -97,6 +97,32 @@ static void read_record(struct reader *reader, struct tp_cursor bytes)
     }
 }
 
+static void count_cut(struct reader *reader, uint64_t offset)
+{
+    tp_lose_because(reader->losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
+}
+
+/* Returns no bytes after the last record, or where damage, which it counts, ends the file. */
+static struct tp_cursor next_record(struct reader *reader, struct tp_source *source)
+{
+    uint64_t offset = tp_source_offset(source);
+    struct tp_cursor prefix = tp_source_take(source, sizeof(uint32_t));
+    uint32_t size = tp_u32(&prefix);
+
+    if (size > TP_MAX_PERF_RECORD_BYTES) {
+        tp_lose_because(reader->losses, &tp_cut_input, 1,
+                        "the record at byte %" PRIu64 " is over the limit of %zu MiB", offset,
+                        TP_MAX_PERF_RECORD_BYTES / TP_MIB);
+        return (struct tp_cursor){0};
+    }
+
+    struct tp_cursor record = tp_source_take(source, size);
+
+    if (prefix.overrun || record.overrun)
+        count_cut(reader, offset);
+    return record;
+}
+
 static bool read_records(struct reader *reader, struct tp_source *source, struct tp_error *err)
 {
     struct tp_cursor header = tp_source_take(source, strlen(MAGIC) + sizeof(uint16_t));
@@ -106,24 +132,13 @@ static bool read_records(struct reader *reader, struct tp_source *source, struct
     unsigned version = tp_u16(&header);
     if (!header.overrun && version != VERSION)
         return tp_fail(err, "version %u of simpleperf's protobuf export is not supported", version);
-
-    for (;;) {
-        uint64_t offset = tp_source_offset(source);
-        struct tp_cursor prefix = tp_source_take(source, sizeof(uint32_t));
-        uint32_t size = tp_u32(&prefix);
-        struct tp_cursor bytes =
-            tp_source_take(source, size <= TP_MAX_PERF_RECORD_BYTES ? size : 0);
-
-        if (size > TP_MAX_PERF_RECORD_BYTES)
-            tp_lose_because(reader->losses, &tp_cut_input, 1,
-                            "the record at byte %" PRIu64 " is over the limit of %zu MiB", offset,
-                            TP_MAX_PERF_RECORD_BYTES / TP_MIB);
-        else if (header.overrun || prefix.overrun || bytes.left != size)
-            tp_lose_because(reader->losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
-        if (header.overrun || bytes.left == 0)
-            return true;
-        read_record(reader, bytes);
+    if (header.overrun) {
+        count_cut(reader, tp_source_offset(source));
+        return true;
     }
+    for (struct tp_cursor record; (record = next_record(reader, source)).left > 0;)
+        read_record(reader, record);
+    return true;
 }
 
 /* In time order */

@@ -35,13 +35,7 @@ static struct tp_mapped_code open_mapping(struct tp_process_code *code, const st
 {
     struct tp_mapped_code mapped = {.machine = code->machine,
                                     .is_vdso = tp_equal(mmap->name, "[vdso]")};
-    struct tp_mapping mapping = {.name = mmap->name,
-                                 .type = TP_MAPPING_USER,
-                                 .build_id = mmap->build_id,
-                                 .start = mmap->start,
-                                 .end = mmap->end,
-                                 .exact_offset = mmap->exact_offset,
-                                 .start_offset = mmap->start_offset};
+    struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
     struct tp_found found;
 
     if (mmap->type != TP_MMAP_USER)

@@ -11,6 +11,9 @@ enum {
     TP_WORD_BYTES = 8,
 };
 
+enum { TP_X86_64_RBP = 6, TP_X86_64_RSP = 7, TP_X86_64_RIP = 16 };
+enum { TP_ARM64_FP = 29, TP_ARM64_LR = 30, TP_ARM64_SP = 31, TP_ARM64_PC = 32 };
+
 struct tp_machine {
     uint16_t elf_machine;
     uint8_t register_count;

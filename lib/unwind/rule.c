@@ -6,8 +6,8 @@
 #include "unwind/expression.h"
 
 enum {
-    FRAME_RECORD_BYTES =
-        2 * TP_WORD_BYTES, /* the caller's frame pointer, then the return address */
+    /* The caller's frame pointer, then the return address. */
+    FRAME_RECORD_BYTES = 2 * TP_WORD_BYTES,
     USUAL_STACK_LIMIT = 8 << 20,
 };
 
@@ -140,13 +140,15 @@ enum tp_step tp_step_by_frame_pointer(const struct tp_machine *machine,
 
 const struct tp_rule *tp_entry_rule(const struct tp_machine *machine)
 {
-    static const struct tp_saved_register pushed_pc = {.number = 16, .offset = -TP_WORD_BYTES};
-    static const struct tp_rule x86_64_rule = {.cfa_register = 7,
+    static const struct tp_saved_register pushed_pc = {.number = TP_X86_64_RIP,
+                                                       .offset = -TP_WORD_BYTES};
+    static const struct tp_rule x86_64_rule = {.cfa_register = TP_X86_64_RSP,
                                                .cfa_offset = TP_WORD_BYTES,
-                                               .return_register = 16,
+                                               .return_register = TP_X86_64_RIP,
                                                .saved_count = 1,
                                                .saved = &pushed_pc};
-    static const struct tp_rule arm64_rule = {.cfa_register = 31, .return_register = 30};
+    static const struct tp_rule arm64_rule = {.cfa_register = TP_ARM64_SP,
+                                              .return_register = TP_ARM64_LR};
 
     return machine == &tp_arm64 ? &arm64_rule : &x86_64_rule;
 }
