@@ -201,7 +201,7 @@ bench-docs:
 	@$(PYTHON) -B scripts/bench/page.py $(BUILD) docs
 
 lint:
-	@scripts/packages.sh install build test lint
+	@scripts/packages.sh install build test fuzz lint
 	@$(MAKE) $(SUBMAKE_FLAGS) -s -k tidy node-packages
 	@scripts/lint.sh
 
