@@ -14,10 +14,10 @@ static const struct tp_tool tool = {
     .name = "art-tokenize",
     .summary = "read Android method traces",
     .description =
-        "Writes one stream for each trace, with a call row for each entry and exit. It reads\n"
-        "versions 1 to 3, buffered or streamed, and 4 and 5 from Android 15 on; from a file\n"
-        "or a pipe; plain, gzip or zstd. A trace that is cut short gives its whole records\n"
-        "and a warning.\n",
+        "Writes one stream for each trace, with a call row for each entry and exit. It\n"
+        "reads versions 1 to 3, buffered or streamed, and 4 and 5 from Android 15 on;\n"
+        "from a file or a pipe; plain, gzip or zstd. A trace that is cut short gives its\n"
+        "whole records and a warning.\n",
     .example = "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
                "  art-tokenize app.trace | frame-intern | perfetto-export -o app.pftrace\n",
     .options = options,

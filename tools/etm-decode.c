@@ -34,19 +34,19 @@ static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)
 
 static const struct tp_tool tool = {
     .name = "etm-decode",
-    .summary = "follow an Arm ETMv4 or ETE trace through the code, to the ranges that ran",
+    .summary = "decode Arm ETMv4 or ETE trace to the ranges of code that ran",
     .description =
         "Reads what etm-tokenize writes. Gives each executed run of A64, A32 or T32\n"
         "instructions with its chunk, CPU, thread and mapping, which record-dump shows as\n"
         "range rows. Between them, in order, come etm_element rows for exceptions,\n"
-        "timestamps, cycle counts, context changes, transactions and gaps. etm_summary rows\n"
-        "give the decoded and lost trace of each binary.\n"
+        "timestamps, cycle counts, context changes, transactions and gaps. etm_summary\n"
+        "rows give the decoded and lost trace of each binary.\n"
         "\n"
         "A trace holds no code. A snapshot brings its own; for a perf recording the very\n"
         "binaries that ran must be found: at their recorded paths, under --symfs, or for\n"
         "the kernel with --vmlinux. Missing code loses the trace up to the next address,\n"
         "and damage or an overflow up to the next synchronisation. Each is counted.\n",
-    .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >decoded.tps\n"
+    .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >app.tps\n"
                "  etm-tokenize snapshot/ | etm-decode --instructions |\n"
                "      record-dump --kind instruction --fields address,opcode,type\n",
     .options = options,

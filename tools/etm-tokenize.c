@@ -59,7 +59,8 @@ static const struct tp_tool tool = {
         "PTM, ETMv3, data trace, conditional instruction trace, Intel PT and simpleperf's\n"
         "branch lists are refused.\n",
     .example = "  etm-tokenize perf.data | etm-decode --symfs symbols | autofdo-export\n"
-               "  etm-tokenize snapshot/ --buffer ETB_0 | etm-decode | record-dump --kind range\n",
+               "  etm-tokenize snapshot/ --buffer ETB_0 | etm-decode |\n"
+               "      record-dump --kind range\n",
     .options = options,
 };
 

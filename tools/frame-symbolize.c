@@ -33,7 +33,7 @@ static void cleanup(void)
 
 static const struct tp_tool tool = {
     .name = "frame-symbolize",
-    .summary = "name native and kernel frames, with inlined functions and source lines",
+    .summary = "name frames, with inlined functions and source lines",
     .description =
         "Names each frame from the symbols in the recording, or else from its binary: the\n"
         "symbol table, a separate debug file, the dynamic symbols, MiniDebugInfo and PLT\n"
@@ -50,9 +50,10 @@ static const struct tp_tool tool = {
         "that share a short name are told apart by signature or line. A warning says when\n"
         "the map fits the trace poorly.\n"
         "\n"
-        "A frame with no name shows as basename+0xoffset, and one warning lists the missing\n"
-        "binaries that most samples need.\n",
-    .example = "  perf-tokenize perf.data | frame-intern | frame-symbolize --inlines | stack-fold\n"
+        "A frame with no name shows as basename+0xoffset, and one warning lists the\n"
+        "missing binaries that most samples need.\n",
+    .example = "  perf-tokenize perf.data | frame-intern | frame-symbolize --inlines |\n"
+               "      stack-fold\n"
                "  frame-symbolize --symfs symbols/ --lines saved.tps -o named.tps\n",
     .options = options,
     .start = start,

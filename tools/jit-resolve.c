@@ -21,16 +21,16 @@ static const struct tp_option options[] = {
 
 static const struct tp_tool tool = {
     .name = "jit-resolve",
-    .summary = "find the JIT code that lived at each sampled address at that instant",
+    .summary = "find the JIT code that lived at each sampled address",
     .description =
         "Runtimes reuse addresses, so a name is right only for a time. This filter\n"
         "applies code loads and moves by time, from jitdumps and from the stream itself.\n"
         "A load evicts, whole, all code that it overlaps. Run it before frame-intern.\n"
         "\n"
         "It finds the jitdump that a process mapped (jit-PID.dump) or, failing that, its\n"
-        "/tmp/perf-PID.map: under --symfs, beside the recording, or at the recorded place.\n"
-        "A perf map has no times, so its names can be stale. For a jitdump, record with\n"
-        "`perf record -k mono`. On live input it follows a dump as it grows.\n",
+        "/tmp/perf-PID.map: under --symfs, beside the recording, or at the recorded\n"
+        "place. A perf map has no times, so its names can be stale. For a jitdump, record\n"
+        "with `perf record -k mono`. On live input it follows a dump as it grows.\n",
     .example = "  perf record -g -k mono node --perf-prof app.js\n"
                "  perf-tokenize perf.data | jit-resolve | frame-intern | frame-symbolize |\n"
                "      stack-fold\n",

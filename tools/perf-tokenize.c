@@ -3,16 +3,16 @@
 
 static const struct tp_tool tool = {
     .name = "perf-tokenize",
-    .summary = "turn perf.data from Linux perf or Android simpleperf into a record stream",
+    .summary = "read perf.data from Linux perf or Android simpleperf",
     .description =
         "Writes each recording's samples in time order, as raw_sample rows, with the\n"
-        "threads, mappings, build ids and embedded symbols that later stages name them by.\n"
-        "Each event stays apart. A simpleperf off-CPU sample weighs the time until its\n"
-        "thread runs again.\n"
+        "threads, mappings, build ids and embedded symbols that later stages name them\n"
+        "by. Each event stays apart. A simpleperf off-CPU sample weighs the time until\n"
+        "its thread runs again.\n"
         "\n"
-        "It reads file mode and pipe mode, with or without perf record -z. Pipe mode flows\n"
-        "as it is recorded. File mode keeps its build ids and symbols at the end, so from\n"
-        "a pipe or a compressed file it is first copied to $TMPDIR.\n"
+        "It reads file mode and pipe mode, with or without perf record -z. Pipe mode\n"
+        "flows as it is recorded. File mode keeps its build ids and symbols at the end,\n"
+        "so from a pipe or a compressed file it is first copied to $TMPDIR.\n"
         "\n"
         "A cut or killed recording gives what it holds, with a warning. For Arm ETM\n"
         "traces, use etm-tokenize.\n",

@@ -34,7 +34,7 @@ static void cleanup(void)
 
 static const struct tp_tool tool = {
     .name = "perfetto-export",
-    .summary = "write resolved streams as a timeline that ui.perfetto.dev opens",
+    .summary = "write a timeline that ui.perfetto.dev opens",
     .description =
         "Calls become nested slices on their thread's track, with thread CPU time where\n"
         "the trace has it. Samples keep their time, event, weight and named stack. Times\n"

@@ -15,7 +15,7 @@ static void cleanup(void)
 
 static const struct tp_tool tool = {
     .name = "pprof-export",
-    .summary = "sum resolved streams into a gzipped profile for pprof and speedscope",
+    .summary = "write a gzipped profile for pprof and speedscope",
     .description =
         "Writes mappings with their build ids, inlined functions and source lines. Each\n"
         "weight of each event becomes a sample type of its own; --event and --weight only\n"
@@ -24,7 +24,7 @@ static const struct tp_tool tool = {
         "\n"
         "The bytes do not depend on the order of the inputs. With --keep-going, a failed\n"
         "input adds nothing.\n",
-    .example = "  art-tokenize app.trace | frame-intern | pprof-export -o app.pb.gz\n"
+    .example = "  art-tokenize --totals app.trace | pprof-export -o app.pb.gz\n"
                "  go tool pprof -top -sample_index=cpu -tagfocus=thread=main app.pb.gz\n",
     .options = tp_measure_options,
     .finish = finish,

@@ -203,12 +203,14 @@ static const struct tp_tool tool = {
         "that tracepipe reads, and each stream in it is one run. Names match despite the\n"
         "hashes of lambdas and the numbers in thread names. Filters apply to both sides.\n"
         "\n"
-        "With several runs, figures are means with their standard deviation. A change that\n"
-        "noise alone would give more than once in 100 times is marked, and fails no gate.\n"
+        "With several runs, figures are means with their standard deviation. A change\n"
+        "that noise alone would give more than once in 100 times is marked, and fails no\n"
+        "gate.\n"
         "\n"
         "The exit status is 3 if a gate fails. The output is written all the same.\n",
     .example = "  profile-diff old.trace new.trace -o change.html\n"
-               "  profile-diff --base old/*.trace --new new/*.trace --thread main --fail-above 5\n",
+               "  profile-diff --base old/*.trace --new new/*.trace \\\n"
+               "      --thread main --fail-above 5\n",
     .options = options,
     .configure = configure,
     .finish = finish,

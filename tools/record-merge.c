@@ -53,13 +53,13 @@ static const struct tp_tool tool = {
     .summary = "merge many streams into one",
     .description =
         "Merges streams whose frames are named into one. Equal frames become one frame,\n"
-        "wherever address randomisation put them. Each input's labels, and its name as the\n"
-        "label input=NAME, stay with its threads, for filters, reports and exports.\n"
+        "wherever address randomisation put them. Each input's labels, and its name as\n"
+        "the label input=NAME, stay with its threads, for filters, reports and exports.\n"
         "--label replaces any label of the same key. Times keep their place on the clock.\n"
         "\n"
-        "With --aggregate, memory follows the distinct stacks, JIT frames are keyed by name\n"
-        "and source, and the bytes written depend on the sum alone. So merging merged\n"
-        "streams gives the same as merging all at once.\n"
+        "With --aggregate, memory follows the distinct stacks, JIT frames are keyed by\n"
+        "name and source, and the bytes written depend on the sum alone. So merging\n"
+        "merged streams gives the same as merging all at once.\n"
         "\n"
         "Without --aggregate, rows are written as they arrive. With --keep-going, each\n"
         "input first waits in $TMPDIR until it has ended well.\n",

@@ -26,7 +26,7 @@ static void cleanup(void)
 
 static const struct tp_tool tool = {
     .name = "sqlite-export",
-    .summary = "write resolved streams as an SQLite database with Perfetto's tables",
+    .summary = "write an SQLite database with Perfetto's tables",
     .description =
         "Writes one new database for all its inputs. The tables process, thread,\n"
         "thread_track, slice, perf_sample, stack_profile_*, jit_code, jit_frame and stats\n"

@@ -42,11 +42,11 @@ static const struct tp_tool tool = {
     .name = "stack-fold",
     .summary = "write a profile as folded stacks",
     .description =
-        "Sums streams from frame-intern into one line for each distinct stack: the frames\n"
-        "from root to leaf joined by ';', a space, and an integer weight. Lines are sorted\n"
+        "Sums resolved streams into one line for each distinct stack: the frames from\n"
+        "root to leaf joined by ';', a space, and an integer weight. Lines are sorted\n"
         "bytewise, and zero weights are left out. In a name, ';' becomes ':' and control\n"
         "characters become spaces.\n",
-    .example = "  art-tokenize app.trace | frame-intern --totals | stack-fold --weight cpu\n",
+    .example = "  art-tokenize --totals app.trace | stack-fold --weight cpu\n",
     .options = options,
     .configure = configure,
     .finish = finish,

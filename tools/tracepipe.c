@@ -151,8 +151,8 @@ static const struct tp_tool tool = {
     .name = "tracepipe",
     .summary = "turn traces into profiles",
     .description =
-        "Recognises each input by its content, and runs the pipeline of tools that turns it\n"
-        "into the output. Several inputs are added together. An input is an ART method\n"
+        "Recognises each input by its content, and runs the pipeline of tools that turns\n"
+        "it into the output. Several inputs are added together. An input is an ART method\n"
         "trace, perf.data, a Perfetto trace, an ETM recording or snapshot folder, a pprof\n"
         "profile, folded stacks, JSON lines or a saved stream.\n"
         "\n"
