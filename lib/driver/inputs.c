@@ -9,8 +9,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "etm/snapshot.h"
-#include "perf/aux.h"
 #include "perf/container.h"
+#include "perf/recognise.h"
 #include "stream/writer.h"
 #include "tool/interrupt.h"
 

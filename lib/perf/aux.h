@@ -53,8 +53,4 @@ TP_MUST_USE bool tp_perf_aux_read(struct tp_perf_aux *aux, const struct tp_perf_
 
 void tp_perf_aux_deinit(struct tp_perf_aux *aux);
 
-/* Tells whether a perf.data file is an Arm ETM recording. It consumes the source, but only as far
- * as the recorder's opening records. */
-bool tp_perf_holds_etm(struct tp_source *source);
-
 #endif

@@ -1,8 +1,8 @@
 /* perf.data from perf and simpleperf. The first byte picks the reader of samples or that of ETM. */
 #include "etm/recording.h"
 #include "harness/harness.h"
-#include "perf/aux.h"
 #include "perf/container.h"
+#include "perf/recognise.h"
 #include "perf/tokenize.h"
 #include "stream/format.h"
 
