@@ -2,8 +2,6 @@
  * balanced without any random state. */
 #include "base/ranges.h"
 
-#include <string.h>
-
 #include "base/map.h"
 
 enum { NONE = 0 };
@@ -64,7 +62,8 @@ static void add(struct tp_ranges *ranges, struct tp_interval span)
     *higher = NONE;
 }
 
-void tp_ranges_remove(struct tp_ranges *ranges, uint64_t address)
+/* Removes the range that holds `address`, if one does. */
+static void remove_at(struct tp_ranges *ranges, uint64_t address)
 {
     struct tp_ranges_node *nodes = ranges->nodes.items;
     uint32_t *link = &ranges->root;
@@ -136,7 +135,7 @@ static bool take_overlap(struct tp_ranges *ranges, struct tp_interval span,
     if (next == NULL || next->start >= span.end)
         return false;
     *taken = *next;
-    tp_ranges_remove(ranges, taken->start);
+    remove_at(ranges, taken->start);
     return true;
 }
 
@@ -153,33 +152,6 @@ void tp_ranges_insert_trimming(struct tp_ranges *ranges, struct tp_interval span
             add(ranges, (struct tp_interval){span.end, old.end, old.value});
     }
     add(ranges, span);
-}
-
-void tp_ranges_insert_evicting(struct tp_ranges *ranges, struct tp_interval span,
-                               void (*on_evict)(void *context, struct tp_interval evicted),
-                               void *context)
-{
-    struct tp_interval old;
-
-    if (span.start >= span.end)
-        return;
-    while (take_overlap(ranges, span, &old)) {
-        if (on_evict != NULL)
-            on_evict(context, old);
-    }
-    add(ranges, span);
-}
-
-struct tp_ranges tp_ranges_copy(const struct tp_ranges *ranges)
-{
-    struct tp_ranges copy = {.root = ranges->root, .free_list = ranges->free_list};
-    size_t count = ranges->nodes.count;
-
-    if (count > 0) {
-        TP_EXTEND(&copy.nodes, count);
-        memcpy(copy.nodes.items, ranges->nodes.items, count * sizeof *copy.nodes.items);
-    }
-    return copy;
 }
 
 void tp_ranges_deinit(struct tp_ranges *ranges)

@@ -30,24 +30,12 @@ struct tp_ranges {
  * its value. An empty span changes nothing. */
 void tp_ranges_insert_trimming(struct tp_ranges *ranges, struct tp_interval span);
 
-/* Adds `span` and removes whole every range that it overlaps, lowest first, telling `on_evict`
- * (which may be NULL, and must not change the map). An empty span changes nothing. */
-void tp_ranges_insert_evicting(struct tp_ranges *ranges, struct tp_interval span,
-                               void (*on_evict)(void *context, struct tp_interval evicted),
-                               void *context);
-
-/* Removes the range that holds `address`, if one does. */
-void tp_ranges_remove(struct tp_ranges *ranges, uint64_t address);
-
 /* Returns the range that holds `address`, or NULL. The pointer is good until the next change. */
 const struct tp_interval *tp_ranges_find(const struct tp_ranges *ranges, uint64_t address);
 
 /* Returns the lowest range that ends above `address`, or NULL. To visit all in order, start from 0
  * and go on from each range's end. */
 const struct tp_interval *tp_ranges_next(const struct tp_ranges *ranges, uint64_t address);
-
-/* Returns an independent copy. */
-struct tp_ranges tp_ranges_copy(const struct tp_ranges *ranges);
 
 /* Leaves the map empty and usable. */
 void tp_ranges_deinit(struct tp_ranges *ranges);

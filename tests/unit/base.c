@@ -38,27 +38,8 @@ static void assert_ranges_match(const struct tp_ranges *ranges, const uint64_t *
     }
 }
 
-/* Clears the run of equal values around `address`, and returns its size. */
-static uint64_t clear_run(uint64_t *model, uint64_t address)
-{
-    uint64_t value = model[address];
-    uint64_t size = 0;
-
-    while (value != 0 && address > 0 && model[address - 1] == value)
-        address--;
-    for (; value != 0 && address < ADDRESSES && model[address] == value; address++, size++)
-        model[address] = 0;
-    return size;
-}
-
-static void add_evicted_size(void *total, struct tp_interval evicted)
-{
-    *(uint64_t *)total += evicted.end - evicted.start;
-}
-
 static void ranges_match_a_naive_model(void **state TP_UNUSED)
 {
-    enum { TRIM, EVICT, REMOVE, COPY, OPERATIONS };
     struct tp_ranges ranges = {0};
     uint64_t model[ADDRESSES] = {0};
     uint64_t seed = 0;
@@ -67,26 +48,9 @@ static void ranges_match_a_naive_model(void **state TP_UNUSED)
         uint64_t start = next_random(&seed, ADDRESSES);
         uint64_t size = next_random(&seed, value % 16 == 0 ? ADDRESSES : 12);
         struct tp_interval added = {start, TP_MIN(start + size, ADDRESSES), value};
-        uint64_t operation = next_random(&seed, OPERATIONS);
-        uint64_t evicted = 0;
 
-        if (operation == TRIM) {
-            tp_ranges_insert_trimming(&ranges, added);
-        } else if (operation == EVICT) {
-            tp_ranges_insert_evicting(&ranges, added, add_evicted_size, &evicted);
-            for (uint64_t address = added.start; address < added.end; address++)
-                evicted -= clear_run(model, address);
-            assert_int_equal(evicted, 0);
-        } else if (operation == REMOVE) {
-            tp_ranges_remove(&ranges, start);
-            clear_run(model, start);
-        } else {
-            struct tp_ranges copy = tp_ranges_copy(&ranges);
-
-            tp_ranges_deinit(&ranges);
-            ranges = copy;
-        }
-        for (uint64_t address = added.start; operation <= EVICT && address < added.end; address++)
+        tp_ranges_insert_trimming(&ranges, added);
+        for (uint64_t address = added.start; address < added.end; address++)
             model[address] = value;
         assert_ranges_match(&ranges, model);
     }
