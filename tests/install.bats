@@ -73,6 +73,7 @@ my app.trace
     for tool in $(tool_names); do
         page_of "$tool" >page 2>warnings
         assert_equal "$(cat warnings)" ""
+        assert_equal "$(cat page <("$tool" --help) | grep '.\{81\}')" ""
 
         "$tool" --help | sed -E '/^(Options|Example):$/d; s/^Usage://' | tr -d ' ' >lines
         without_spaces <page >text

@@ -11,12 +11,11 @@ static const struct tp_option options[] = {
 static const struct tp_tool tool = {
     .name = "jit-tokenize",
     .summary = "list the code in a jitdump or perf map",
-    .description =
-        "Writes a code_change row for each load, move or map entry, as recorded and in the\n"
-        "order of the file, and then fact rows that count the file's records. A profile\n"
-        "does not need this tool: jit-resolve reads these files itself.\n",
-    .example =
-        "  jit-tokenize jit-42.dump | record-dump --kind code_change --fields ts,start,name\n",
+    .description = "Writes a code_change row for each load, move or map entry, as recorded and in\n"
+                   "the order of the file, and then fact rows that count the file's records. A\n"
+                   "profile does not need this tool: jit-resolve reads these files itself.\n",
+    .example = "  jit-tokenize jit-42.dump |\n"
+               "      record-dump --kind code_change --fields ts,start,name\n",
     .options = options,
 };
 
