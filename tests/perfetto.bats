@@ -334,6 +334,9 @@ worker;main;work 300"
     run --separate-stderr perfetto-tokenize -o t.tps <(head -c -8 t.pftrace)
     assert_contains "$stderr" "cut short"
     assert_equal "$(rows raw_sample .ts <t.tps | xargs)" "10 20"
+
+    run --separate-stderr perfetto-tokenize -o t.tps <(cat t.pftrace t.pftrace)
+    assert_contains "$stderr" "more follows the end at byte $(stat -c %s t.pftrace)"
 }
 
 @test "another format is refused by name" {

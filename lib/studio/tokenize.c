@@ -138,6 +138,9 @@ static bool read_records(struct reader *reader, struct tp_source *source, struct
     }
     for (struct tp_cursor record; (record = next_record(reader, source)).left > 0;)
         read_record(reader, record);
+    if (tp_loss_count(reader->losses, &tp_cut_input) == 0 && !tp_source_at_end(source))
+        tp_lose_because(reader->losses, &tp_cut_input, 1, "more follows the end at byte %" PRIu64,
+                        tp_source_offset(source));
     return true;
 }
 

@@ -5,12 +5,11 @@ void tp_recorded_symbols_add(struct tp_recorded_symbols *symbols, const struct t
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_symbol symbol = tp_symbol_at(batch, row);
         uint32_t id = tp_intern(&symbols->binaries, symbol.binary, strlen(symbol.binary));
-        uint64_t size = TP_MIN(symbol.size, UINT64_MAX - symbol.start);
+        uint64_t end = tp_end_of(symbol.start, symbol.size);
 
         TP_EXTEND(&symbols->ranges, id);
-        tp_ranges_insert_trimming(
-            &symbols->ranges.items[id - 1],
-            (struct tp_interval){symbol.start, symbol.start + size, symbols->names.count});
+        tp_ranges_insert_trimming(&symbols->ranges.items[id - 1],
+                                  (struct tp_interval){symbol.start, end, symbols->names.count});
         TP_PUSH(&symbols->names, symbol.name);
     }
 }
