@@ -46,7 +46,7 @@ static const struct tp_tool tool = {
         "binaries that ran must be found: at their recorded paths, under --symfs, or for\n"
         "the kernel with --vmlinux. Missing code loses the trace up to the next address,\n"
         "and damage or an overflow up to the next synchronisation. Each is counted.\n",
-    .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >app.tps\n"
+    .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >etm.tps\n"
                "  etm-tokenize snapshot/ | etm-decode --instructions |\n"
                "      record-dump --kind instruction --fields address,opcode,type\n",
     .options = options,
