@@ -23,3 +23,8 @@ END
     )
     assert_equal "$output" $'first\nsecond'
 }
+
+@test "a revision that refers to itself is refused with its line" {
+    printf '%s\n' '{"kind":"thread","id":1}' '{"kind":"thread","id":1,"previous":1}' >rows.jsonl
+    fails_with 1 "line 2: previous must be an earlier thread" record-load rows.jsonl -o rows.tps
+}

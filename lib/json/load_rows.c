@@ -272,6 +272,26 @@ static void number_definition(struct tp_loader *loader, struct tp_table *table)
         tp_map_set(ids, given, tp_table_define_last(table));
 }
 
+/* A revision may name a row that is no earlier than itself. This clears such a cell, and fails. */
+static bool check_own_references(struct tp_table *table, struct tp_error *err)
+{
+    const struct tp_schema *schema = table->schema;
+    uint64_t *id = &table->cells[table->rows - 1];
+    bool ok = true;
+
+    for (size_t column = 1; column < schema->column_count; column++) {
+        const struct tp_column_type *type = &schema->columns[column];
+        uint64_t *cell = id + column * TP_TABLE_STRIDE;
+
+        if (type->base == TP_TYPE_REF && type->target == schema->kind && !tp_is_list(type) &&
+            *cell >= *id) {
+            *cell = 0;
+            ok = tp_fail(err, "%s must be an earlier %s than this one", type->name, schema->name);
+        }
+    }
+    return ok;
+}
+
 bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object, struct tp_error *err)
 {
     struct tp_json_row row = {.object = object};
@@ -302,9 +322,10 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object, str
         else
             ok &= set_cell(loader, added, column, json, err);
     }
-    if (schema->role == TP_ROLE_DEFINITION)
-        number_definition(loader, table);
-    return ok;
+    if (schema->role != TP_ROLE_DEFINITION)
+        return ok;
+    number_definition(loader, table);
+    return check_own_references(table, err) && ok;
 }
 
 void tp_loader_deinit(struct tp_loader *loader)

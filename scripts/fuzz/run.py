@@ -33,8 +33,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "unwind": seeds_binaries.unwind,
 }
 
-# No input is long enough to need such an allocation, or such a time.
-LIMITS = ["-max_len=16384", "-malloc_limit_mb=128", "-timeout=60"]
+# No input is long enough to need such a time, or more memory than zstd's window of 128 MiB.
+LIMITS = ["-max_len=16384", "-malloc_limit_mb=160", "-timeout=60"]
 
 # The tools print nothing, and inputs grow slowly. Weighing them by entropy would be slower.
 SETTINGS = ["-close_fd_mask=3", "-len_control=100", "-entropic=0"]
