@@ -181,11 +181,12 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
     assert_contains "$(echo 'main 2' | tracepipe -)" $'Total     2 samples\n'
 }
 
-@test "JIT code in anonymous memory has the binary [JIT]" {
+@test "JIT code in anonymous memory shows as [JIT], and programs get the name of its mapping" {
     python -c 'import export_inputs as inputs
 recording, dump = inputs.jitted()
 recording.mmap(20, 42, inputs.JIT, 0x1000, "//anon")
 recording.write("jit.data")
 dump.write("jit-42.dump")'
     assert_contains "$(tracepipe jit.data --jitdump jit-42.dump)" "[JIT]   second"
+    assert_contains "$(tracepipe jit.data --jitdump jit-42.dump --format csv)" "second,//anon,"
 }

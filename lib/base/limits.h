@@ -45,8 +45,7 @@
 #define TP_MAX_DEMANGLED_BYTES (64 * TP_KIB) /* a longer name stays mangled */
 #define TP_MAX_MINI_DEBUG_INFO_BYTES (256 * TP_MIB)
 #define TP_MAX_DWARF_NESTING 1000
-#define TP_MAX_ELF_SECTION_RATIO 1032 /* libelf's own limit, which is the most that zlib can pack  \
-                                       */
+#define TP_MAX_ELF_SECTION_RATIO 1032 /* libelf's own limit: the most that zlib can pack */
 #define TP_MINI_DEBUG_INFO_TEXT "its MiniDebugInfo is past the limit of 256 MiB"
 #define TP_DWARF_NESTING_TEXT "its DWARF is nested past the limit of 1000 deep"
 #define TP_ELF_SECTION_RATIO_TEXT "a debug section unpacks past the limit of 1032 to 1"

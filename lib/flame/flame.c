@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/amounts.h"
+#include "profile/names.h"
 
 static const struct tp_cause negative_weights = {
     .name = "flame_negative_weight",
@@ -42,7 +43,7 @@ static uint32_t frame_of_function(struct tp_flame *flame, const struct tp_flame_
     if (source->function_names != NULL) {
         frame.name = source->function_names[index];
     } else {
-        frame.place = *function->binary ? function->binary : function->file;
+        frame.place = *function->binary ? tp_shown_binary(function->binary) : function->file;
         frame.type = function->type;
     }
     return intern_frame(flame, frame);

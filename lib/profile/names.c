@@ -26,13 +26,13 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
 
-const char *tp_frame_binary(const struct tp_stream *stream, const struct tp_frame *frame)
+const char *tp_shown_binary(const char *binary)
 {
-    const char *name = tp_mapping_of(stream, frame->mapping)->name;
-    bool is_anonymous = tp_starts_with(name, "//anon") || tp_starts_with(name, "/anon_hugepage") ||
-                        tp_starts_with(name, "/dev/zero");
+    bool is_anonymous = tp_starts_with(binary, "//anon") ||
+                        tp_starts_with(binary, "/anon_hugepage") ||
+                        tp_starts_with(binary, "/dev/zero");
 
-    return frame->type == TP_FRAME_JIT && is_anonymous ? "[JIT]" : name;
+    return is_anonymous ? "[JIT]" : binary;
 }
 
 /* A merged stream gives weight that has no thread a row which holds only labels. */

@@ -23,8 +23,9 @@ void tp_append_method_name(struct tp_buffer *text, const struct tp_method *metho
 void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream,
                           const struct tp_frame *frame);
 
-/* The name of a frame's mapping, or "[JIT]" for JIT code in anonymous memory. */
-const char *tp_frame_binary(const struct tp_stream *stream, const struct tp_frame *frame);
+/* A mapping's name for people to read: "[JIT]" for anonymous memory. Programs get the name itself.
+ */
+const char *tp_shown_binary(const char *binary);
 
 /* Its name, else its id; nothing for thread 0, which stands for a source with no threads. */
 void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread);

@@ -71,7 +71,7 @@ static uint32_t translate_level(struct translation *translation, const struct tp
     if (!profile->by_function_name) {
         const struct tp_stream *stream = translation->gathering.stream;
 
-        function.binary = translate_name(translation, tp_frame_binary(stream, frame));
+        function.binary = translate_name(translation, tp_mapping_of(stream, frame->mapping)->name);
         function.file = translate_name(translation, place.file);
         function.line = profile->by_line ? place.line : 0;
         function.type = frame->type;
