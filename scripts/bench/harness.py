@@ -73,16 +73,29 @@ def peak_memory(stages: Pipeline) -> float:
     return sum(int(report.read_text()) for report in reports) / 1024
 
 
+def time_once(stages: Pipeline) -> tuple[float, float]:
+    """Wall and CPU seconds. The output goes to /dev/null."""
+    cpu_before, wall_before = children_cpu(), time.perf_counter()
+    finish(start(stages, subprocess.DEVNULL))
+    return time.perf_counter() - wall_before, children_cpu() - cpu_before
+
+
+def measure_in_turn(pipelines: list[Pipeline], runs: int) -> list[Timing]:
+    """Taking turns spreads a machine's slow spells over all of them alike.
+
+    The run that measures memory also warms the page cache.
+    """
+    memories = [peak_memory(stages) for stages in pipelines]
+    rounds = [[time_once(stages) for stages in pipelines] for _ in range(runs)]
+    timings = []
+    for index, memory in enumerate(memories):
+        walls, cpus = zip(*(times[index] for times in rounds))
+        timings.append(Timing(statistics.median(walls), statistics.median(cpus), memory))
+    return timings
+
+
 def measure(stages: Pipeline, runs: int = RUNS) -> Timing:
-    """The output goes to /dev/null. The run that measures memory also warms the page cache."""
-    memory = peak_memory(stages)
-    walls, cpus = [], []
-    for _ in range(runs):
-        cpu_before, wall_before = children_cpu(), time.perf_counter()
-        finish(start(stages, subprocess.DEVNULL))
-        walls.append(time.perf_counter() - wall_before)
-        cpus.append(children_cpu() - cpu_before)
-    return Timing(statistics.median(walls), statistics.median(cpus), memory)
+    return measure_in_turn([stages], runs)[0]
 
 
 def check(condition: bool, claim: str) -> None:
@@ -119,7 +132,8 @@ class Bench:
         """Check both answers first. `target` is the least ratio of the peer's wall time to ours."""
         floor = measure([["cat", str(data)], ["cat"]]).wall
         commands = [self.portable(ours), self.portable(peer)]
-        row = Comparison(work, peer_name, measure(ours), measure(peer), floor, target, commands)
+        our_timing, peer_timing = measure_in_turn([ours, peer], RUNS)
+        row = Comparison(work, peer_name, our_timing, peer_timing, floor, target, commands)
         self.results.comparisons.append(row)
         print(row, flush=True)
         return row
