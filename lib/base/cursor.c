@@ -1,7 +1,5 @@
 #include "base/cursor.h"
 
-enum { LEB_MAX_BYTES = 10, LEB_BITS_PER_BYTE = 7, LEB_MORE = 0x80 };
-
 uint64_t tp_uint_big_endian(struct tp_cursor *cursor, size_t size)
 {
     const uint8_t *bytes = tp_take(cursor, size);
@@ -12,29 +10,11 @@ uint64_t tp_uint_big_endian(struct tp_cursor *cursor, size_t size)
     return value;
 }
 
-uint64_t tp_uleb(struct tp_cursor *cursor)
-{
-    size_t limit = TP_MIN(cursor->left, (size_t)LEB_MAX_BYTES);
-    uint64_t value = 0;
-
-    for (size_t i = 0; i < limit; i++) {
-        uint8_t byte = cursor->next[i];
-
-        value |= (uint64_t)(byte & ~LEB_MORE) << (LEB_BITS_PER_BYTE * i);
-        if ((byte & LEB_MORE) == 0) {
-            tp_skip(cursor, i + 1);
-            return value;
-        }
-    }
-    cursor->overrun = true;
-    return 0;
-}
-
 int64_t tp_sleb(struct tp_cursor *cursor)
 {
     size_t left_before = cursor->left;
     uint64_t value = tp_uleb(cursor);
-    size_t bits = (left_before - cursor->left) * LEB_BITS_PER_BYTE;
+    size_t bits = (left_before - cursor->left) * TP_LEB_BITS_PER_BYTE;
     bool negative = bits > 0 && bits < 64 && (value >> (bits - 1)) != 0;
 
     if (negative)

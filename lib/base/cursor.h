@@ -101,8 +101,26 @@ static inline uint64_t tp_u64(struct tp_cursor *cursor)
 /* Reads a big-endian unsigned integer of `size` bytes, at most 8. */
 uint64_t tp_uint_big_endian(struct tp_cursor *cursor, size_t size);
 
+enum { TP_LEB_MAX_BYTES = 10, TP_LEB_BITS_PER_BYTE = 7, TP_LEB_MORE = 0x80 };
+
 /* Read LEB128 (protobuf's varint, when unsigned) of up to 10 bytes. A longer one is an overrun. */
-uint64_t tp_uleb(struct tp_cursor *cursor);
+static inline uint64_t tp_uleb(struct tp_cursor *cursor)
+{
+    uint64_t value = 0;
+
+    for (size_t i = 0; i < cursor->left && i < TP_LEB_MAX_BYTES; i++) {
+        uint8_t byte = cursor->next[i];
+
+        value |= (uint64_t)(byte & ~TP_LEB_MORE) << (TP_LEB_BITS_PER_BYTE * i);
+        if ((byte & TP_LEB_MORE) == 0) {
+            tp_skip(cursor, i + 1);
+            return value;
+        }
+    }
+    cursor->overrun = true;
+    return 0;
+}
+
 int64_t tp_sleb(struct tp_cursor *cursor);
 
 /* Returns the string that ends at the next NUL, in place, or "" if there is no NUL. */

@@ -2,8 +2,6 @@
 
 #include "base/limits.h"
 
-enum { VARINT_BITS = 7 };
-
 struct budget {
     struct tp_arena *arena;
     size_t left;
@@ -56,8 +54,8 @@ void tp_proto_pack(struct tp_buffer *buffer, const ProtobufCMessage *message)
 /* protobuf-c keeps its own to itself. */
 static void append_varint(struct tp_buffer *buffer, uint64_t value)
 {
-    for (; value >= TP_VARINT_MORE; value >>= VARINT_BITS)
-        tp_append_byte(buffer, (uint8_t)(value | TP_VARINT_MORE));
+    for (; value >= TP_LEB_MORE; value >>= TP_LEB_BITS_PER_BYTE)
+        tp_append_byte(buffer, (uint8_t)(value | TP_LEB_MORE));
     tp_append_byte(buffer, (uint8_t)value);
 }
 

@@ -20,7 +20,7 @@ void tp_proto_pack(struct tp_buffer *buffer, const ProtobufCMessage *message);
 void tp_proto_pack_field(struct tp_buffer *buffer, uint32_t number,
                          const ProtobufCMessage *message);
 
-enum { TP_VARINT_MAX_SIZE = 10, TP_VARINT_MORE = 0x80, TP_PROTO_WIRE_TYPE_BITS = 3 };
+enum { TP_PROTO_WIRE_TYPE_BITS = 3 };
 
 struct tp_proto_field {
     uint32_t number;
@@ -29,19 +29,11 @@ struct tp_proto_field {
     struct tp_cursor bytes; /* the content of a length-prefixed field; otherwise empty */
 };
 
-/* tp_uleb(), with the commonest case inline. */
-static inline uint64_t tp_varint(struct tp_cursor *cursor)
-{
-    if (cursor->left > 0 && cursor->next[0] < TP_VARINT_MORE)
-        return tp_u8(cursor);
-    return tp_uleb(cursor);
-}
-
 /* Reads a field's tag and then its value or length, but no content. Returns false if they are
  * malformed or incomplete; only the latter sets the cursor's `overrun`. */
 static inline bool tp_proto_field_head(struct tp_cursor *cursor, struct tp_proto_field *field)
 {
-    uint64_t tag = tp_varint(cursor);
+    uint64_t tag = tp_uleb(cursor);
 
     *field = (struct tp_proto_field){
         .number = (uint32_t)(tag >> TP_PROTO_WIRE_TYPE_BITS),
@@ -50,7 +42,7 @@ static inline bool tp_proto_field_head(struct tp_cursor *cursor, struct tp_proto
     switch (field->wire_type) {
     case PROTOBUF_C_WIRE_TYPE_VARINT:
     case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        field->value = tp_varint(cursor);
+        field->value = tp_uleb(cursor);
         break;
     case PROTOBUF_C_WIRE_TYPE_64BIT:
         field->value = tp_u64(cursor);

@@ -15,44 +15,6 @@
 /* Large enough to make system calls cheap, small enough to stay in the cache. */
 #define READ_SIZE (TP_FUZZING ? TP_KIB : 256 * TP_KIB)
 
-/* Bytes that have been read and not yet used lie in [start, end). */
-struct window {
-    uint8_t *bytes;
-    size_t start;
-    size_t end;
-    size_t capacity;
-};
-
-struct tp_source {
-    char *name;
-    struct window plain; /* what the parser sees */
-    uint64_t offset;     /* of plain.start */
-    bool started;        /* the first bytes have been checked for compression */
-    bool ended;
-    int read_errno;
-    char *damage;
-
-    struct tp_decompressor *decompressor;
-    struct window compressed;
-    uint64_t packed_size; /* of what has been decompressed */
-    uint64_t unpacked_size;
-    bool is_past_ratio;
-
-    int fd; /* -1 for memory */
-    bool regular;
-    bool live;
-    uint64_t file_size;
-    uint64_t file_position;
-    int64_t file_shift;     /* file position minus offset, while nothing is decompressed */
-    uint64_t lowest_offset; /* a scratch copy holds nothing before this */
-
-    const uint8_t *memory;
-    size_t memory_read_size;
-
-    void (*before_read)(void *context, bool may_block);
-    void *context;
-};
-
 static struct tp_source *create(const char *name, int fd)
 {
     struct tp_source *source = TP_NEW(struct tp_source);
@@ -173,7 +135,7 @@ static size_t read_once(struct tp_source *source, uint64_t position, void *bytes
     return (size_t)TP_MAX(got, 0);
 }
 
-static bool read_into(struct tp_source *source, struct window *window)
+static bool read_into(struct tp_source *source, struct tp_window *window)
 {
     size_t room = TP_MIN(window->capacity - window->end, READ_SIZE);
 
@@ -186,23 +148,18 @@ static bool read_into(struct tp_source *source, struct window *window)
     return got > 0;
 }
 
-static struct tp_cursor unused_bytes(const struct window *window)
-{
-    return tp_cursor_over(window->bytes + window->start, window->end - window->start);
-}
-
 static bool decompress_more(struct tp_source *source)
 {
-    struct window *plain = &source->plain;
-    struct window *compressed = &source->compressed;
+    struct tp_window *plain = &source->plain;
+    struct tp_window *compressed = &source->compressed;
 
     for (;;) {
-        struct tp_cursor input = unused_bytes(compressed);
+        struct tp_cursor input = tp_unused_bytes(compressed);
         size_t produced = tp_decompress(source->decompressor, &input, plain->bytes + plain->end,
                                         plain->capacity - plain->end);
         const char *damage = tp_decompressor_damage(source->decompressor);
 
-        source->packed_size += unused_bytes(compressed).left - input.left;
+        source->packed_size += tp_unused_bytes(compressed).left - input.left;
         source->unpacked_size += produced;
         source->is_past_ratio |= tp_is_past_ratio(source->packed_size, source->unpacked_size);
         if (source->is_past_ratio)
@@ -229,17 +186,18 @@ static void detect_compression(struct tp_source *source)
     while (source->plain.end < TP_CODEC_MAGIC_SIZE && !source->ended)
         source->ended = !read_into(source, &source->plain);
 
-    enum tp_codec codec = tp_codec_of(unused_bytes(&source->plain));
+    enum tp_codec codec = tp_codec_of(tp_unused_bytes(&source->plain));
     if (codec == TP_CODEC_NONE)
         return;
     source->decompressor = tp_decompressor_create(codec);
     source->compressed = source->plain;
-    source->plain = (struct window){.bytes = tp_resize(NULL, READ_SIZE, 1), .capacity = READ_SIZE};
+    source->plain =
+        (struct tp_window){.bytes = tp_resize(NULL, READ_SIZE, 1), .capacity = READ_SIZE};
     source->ended = false;
 }
 
 /* Leaves room for a read of a useful size after the unused bytes. */
-static void make_room(struct window *window)
+static void make_room(struct tp_window *window)
 {
     size_t unused = window->end - window->start;
 
@@ -251,9 +209,9 @@ static void make_room(struct window *window)
     window->bytes = tp_reserve(window->bytes, &window->capacity, unused + READ_SIZE / 2, 1);
 }
 
-static void fill(struct tp_source *source, size_t wanted)
+void tp_source_fill(struct tp_source *source, size_t wanted)
 {
-    struct window *plain = &source->plain;
+    struct tp_window *plain = &source->plain;
 
     if (!source->started)
         detect_compression(source);
@@ -264,13 +222,6 @@ static void fill(struct tp_source *source, size_t wanted)
         else
             source->ended = !read_into(source, plain);
     }
-}
-
-struct tp_cursor tp_source_peek(struct tp_source *source, size_t wanted)
-{
-    if (TP_UNLIKELY(source->plain.end - source->plain.start < wanted))
-        fill(source, wanted);
-    return unused_bytes(&source->plain);
 }
 
 bool tp_source_skip(struct tp_source *source, uint64_t size)
@@ -286,26 +237,6 @@ bool tp_source_skip(struct tp_source *source, uint64_t size)
         size -= step;
     }
     return true;
-}
-
-struct tp_cursor tp_source_take(struct tp_source *source, size_t size)
-{
-    struct tp_cursor buffered = tp_source_peek(source, size);
-    struct tp_cursor taken = tp_take_cursor(&buffered, size);
-
-    source->plain.start += taken.left;
-    source->offset += taken.left;
-    return taken;
-}
-
-bool tp_source_at_end(struct tp_source *source)
-{
-    return tp_source_peek(source, 1).left == 0;
-}
-
-uint64_t tp_source_offset(const struct tp_source *source)
-{
-    return source->offset;
 }
 
 void tp_source_resume(struct tp_source *source)
@@ -346,7 +277,7 @@ bool tp_source_make_seekable(struct tp_source *source, struct tp_error *err)
 
 bool tp_source_make_start_seekable(struct tp_source *source, uint64_t enough, struct tp_error *err)
 {
-    fill(source, 1);
+    tp_source_fill(source, 1);
     if (source->regular && source->decompressor == NULL)
         return true;
 

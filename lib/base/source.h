@@ -11,7 +11,44 @@
 #include "base/error.h"
 #include "base/loss.h"
 
-struct tp_source;
+/* Bytes that have been read and not yet used lie in [start, end). */
+struct tp_window {
+    uint8_t *bytes;
+    size_t start;
+    size_t end;
+    size_t capacity;
+};
+
+/* Private. It stands here so that the calls that parsers make for each item can be inline. */
+struct tp_source {
+    char *name;
+    struct tp_window plain; /* what the parser sees */
+    uint64_t offset;        /* of plain.start */
+    bool started;           /* the first bytes have been checked for compression */
+    bool ended;
+    int read_errno;
+    char *damage;
+
+    struct tp_decompressor *decompressor;
+    struct tp_window compressed;
+    uint64_t packed_size; /* of what has been decompressed */
+    uint64_t unpacked_size;
+    bool is_past_ratio;
+
+    int fd; /* -1 for memory */
+    bool regular;
+    bool live;
+    uint64_t file_size;
+    uint64_t file_position;
+    int64_t file_shift;     /* file position minus offset, while nothing is decompressed */
+    uint64_t lowest_offset; /* a scratch copy holds nothing before this */
+
+    const uint8_t *memory;
+    size_t memory_read_size;
+
+    void (*before_read)(void *context, bool may_block);
+    void *context;
+};
 
 /* Opens a path that the user gave; "-" is standard input. Reads nothing yet. */
 struct tp_source *tp_source_open(const char *path, struct tp_error *err);
@@ -34,20 +71,48 @@ bool tp_source_is_live(const struct tp_source *source);
 void tp_source_before_read(struct tp_source *source, void (*hook)(void *context, bool may_block),
                            void *context);
 
+/* These two serve tp_source_peek(). */
+void tp_source_fill(struct tp_source *source, size_t wanted);
+
+static inline struct tp_cursor tp_unused_bytes(const struct tp_window *window)
+{
+    return tp_cursor_over(window->bytes + window->start, window->end - window->start);
+}
+
 /* Returns a cursor over all buffered bytes: at least `wanted`, unless the input ends first. How
  * many more there are depends on chance, so no output may depend on it. The bytes are good until
  * the next peek, skip past them, or seek. The buffer grows only as bytes really arrive. */
-struct tp_cursor tp_source_peek(struct tp_source *source, size_t wanted);
+static inline struct tp_cursor tp_source_peek(struct tp_source *source, size_t wanted)
+{
+    if (TP_UNLIKELY(source->plain.end - source->plain.start < wanted))
+        tp_source_fill(source, wanted);
+    return tp_unused_bytes(&source->plain);
+}
 
 /* Moves on, reading if need be. Returns false if the input ends first. */
 bool tp_source_skip(struct tp_source *source, uint64_t size);
 
 /* Peeks at exactly `size` bytes and skips them. If the input ends first, it does not move, and
  * the cursor is empty and overrun. */
-struct tp_cursor tp_source_take(struct tp_source *source, size_t size);
+static inline struct tp_cursor tp_source_take(struct tp_source *source, size_t size)
+{
+    struct tp_cursor buffered = tp_source_peek(source, size);
+    struct tp_cursor taken = tp_take_cursor(&buffered, size);
 
-bool tp_source_at_end(struct tp_source *source);
-uint64_t tp_source_offset(const struct tp_source *source);
+    source->plain.start += taken.left;
+    source->offset += taken.left;
+    return taken;
+}
+
+static inline bool tp_source_at_end(struct tp_source *source)
+{
+    return tp_source_peek(source, 1).left == 0;
+}
+
+static inline uint64_t tp_source_offset(const struct tp_source *source)
+{
+    return source->offset;
+}
 
 /* Forgets that the end was reached, to follow a file that is still growing. */
 void tp_source_resume(struct tp_source *source);

@@ -17,7 +17,7 @@ static const struct tp_cause untimed_weight = {
 enum {
     EDGE_FIELDS = 10,
     LARGEST_TAG = 2,
-    LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_VARINT_MAX_SIZE)
+    LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_LEB_MAX_BYTES)
 };
 
 static struct tp_timeline *destination;

@@ -162,7 +162,7 @@ static void read_compressed(struct splitter *splitter, const struct tp_perfetto_
 /* Reads one field of the trace. Returns false if it is incomplete or malformed. */
 static bool read_field(struct splitter *splitter, struct tp_source *source)
 {
-    struct tp_cursor head = tp_source_peek(source, (size_t)2 * TP_VARINT_MAX_SIZE);
+    struct tp_cursor head = tp_source_peek(source, (size_t)2 * TP_LEB_MAX_BYTES);
     size_t buffered = head.left;
     struct tp_proto_field field;
     struct tp_perfetto_envelope packet;

@@ -127,7 +127,7 @@ static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_fiel
 bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
                          struct tp_cursor *whole)
 {
-    struct tp_cursor head = tp_source_peek(file, (size_t)2 * TP_VARINT_MAX_SIZE);
+    struct tp_cursor head = tp_source_peek(file, (size_t)2 * TP_LEB_MAX_BYTES);
     size_t buffered = head.left;
 
     if (!tp_proto_field_head(&head, field))

@@ -7,8 +7,8 @@ enum change { DROP, REPEAT, ALTER, CHOICES = 8 };
 
 static void append_varint(struct tp_buffer *out, uint64_t value)
 {
-    for (; value >= TP_VARINT_MORE; value /= TP_VARINT_MORE)
-        tp_append_byte(out, (uint8_t)value | TP_VARINT_MORE);
+    for (; value >= TP_LEB_MORE; value /= TP_LEB_MORE)
+        tp_append_byte(out, (uint8_t)value | TP_LEB_MORE);
     tp_append_byte(out, (uint8_t)value);
 }
 
@@ -69,7 +69,7 @@ static void append_mutant(struct tp_buffer *out, struct tp_cursor message, unsig
         struct tp_buffer content = {0};
 
         append_mutant(&content, field.bytes, seed, depth + 1);
-        append_varint(out, tp_varint(&chosen));
+        append_varint(out, tp_uleb(&chosen));
         append_varint(out, content.size);
         tp_append(out, content.bytes, content.size);
         tp_buffer_deinit(&content);
