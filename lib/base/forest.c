@@ -20,6 +20,12 @@ struct halves {
     uint32_t higher;
 };
 
+/* A node stands above those of lower priority. */
+static uint64_t priority_of(uint64_t address)
+{
+    return tp_hash_u64(address);
+}
+
 static uint32_t add_node(struct tp_forest *forest, struct tp_forest_node node)
 {
     uint32_t index = forest->free_list;
@@ -92,7 +98,7 @@ static uint32_t join(struct tp_forest *forest, uint32_t owner, uint32_t lower, u
     struct tp_forest_node low = forest->nodes.items[lower];
     struct tp_forest_node high = forest->nodes.items[higher];
 
-    if (tp_hash_u64(low.address) > tp_hash_u64(high.address))
+    if (priority_of(low.address) > priority_of(high.address))
         return relink(forest, owner, lower, low.lower, join(forest, owner, low.higher, higher));
     return relink(forest, owner, higher, join(forest, owner, lower, high.lower), high.higher);
 }
@@ -125,29 +131,69 @@ static uint32_t append_boundary(struct tp_forest *forest, uint32_t owner, uint32
     return join(forest, owner, tree, add_node(forest, node));
 }
 
+/* A change to the boundaries from `start` to `end`, both included. */
+struct stroke {
+    uint64_t start;
+    uint64_t end;
+    uint32_t value;
+    uint32_t before;   /* the value just below `start` */
+    uint32_t after;    /* the value at `end` */
+    uint64_t priority; /* the higher one of its two ends */
+};
+
+static uint32_t replace_boundaries(struct tp_forest *forest, uint32_t owner, uint32_t tree,
+                                   const struct stroke *stroke)
+{
+    struct halves at_end = split(forest, owner, tree, stroke->end);
+    struct halves at_start = {NONE, at_end.lower};
+
+    if (stroke->start > 0)
+        at_start = split(forest, owner, at_end.lower, stroke->start - 1);
+    release(forest, owner, at_start.higher);
+
+    uint32_t root = at_start.lower;
+
+    if (stroke->value != stroke->before)
+        root = append_boundary(forest, owner, root, stroke->start, stroke->value);
+    if (stroke->value != stroke->after)
+        root = append_boundary(forest, owner, root, stroke->end, stroke->after);
+    return join(forest, owner, root, at_end.higher);
+}
+
+/* Goes down to the smallest subtree that holds all of the change. Most have only a few nodes. */
+static uint32_t paint(struct tp_forest *forest, uint32_t owner, uint32_t tree,
+                      const struct stroke *stroke)
+{
+    if (tree != NONE && priority_of(forest->nodes.items[tree].address) > stroke->priority) {
+        struct tp_forest_node node = forest->nodes.items[tree];
+
+        if (node.address < stroke->start)
+            return relink(forest, owner, tree, node.lower,
+                          paint(forest, owner, node.higher, stroke));
+        if (node.address > stroke->end)
+            return relink(forest, owner, tree, paint(forest, owner, node.lower, stroke),
+                          node.higher);
+    }
+    return replace_boundaries(forest, owner, tree, stroke);
+}
+
 void tp_forest_paint(struct tp_forest *forest, struct tp_tree *tree, uint64_t start, uint64_t end,
                      uint32_t value)
 {
     if (start >= end)
         return;
 
-    uint32_t owner = tree->owner;
-    uint32_t before = start > 0 ? tp_forest_at(forest, tree, start - 1) : 0;
-    uint32_t after = tp_forest_at(forest, tree, end);
-    struct halves at_end = split(forest, owner, tree->root, end);
-    struct halves at_start = {NONE, at_end.lower};
+    struct tp_interval first = tp_forest_span(forest, tree, start > 0 ? start - 1 : 0);
+    struct stroke stroke = {
+        .start = start,
+        .end = end,
+        .value = value,
+        .before = start > 0 ? (uint32_t)first.value : 0,
+        .after = end < first.end ? (uint32_t)first.value : tp_forest_at(forest, tree, end),
+        .priority = TP_MAX(priority_of(start), priority_of(end)),
+    };
 
-    if (start > 0)
-        at_start = split(forest, owner, at_end.lower, start - 1);
-    release(forest, owner, at_start.higher);
-
-    uint32_t root = at_start.lower;
-
-    if (value != before)
-        root = append_boundary(forest, owner, root, start, value);
-    if (value != after)
-        root = append_boundary(forest, owner, root, end, after);
-    tree->root = join(forest, owner, root, at_end.higher);
+    tree->root = paint(forest, tree->owner, tree->root, &stroke);
     tree->generation = ++forest->generation;
 }
 
