@@ -189,12 +189,28 @@ static uint32_t *sibling_offsets(const struct tp_profile *profile, const uint32_
     return offsets;
 }
 
+/* The same, for siblings in the order in which they came. */
+static uint32_t *unsorted_sibling_offsets(const struct tp_profile *profile, const uint32_t *sizes)
+{
+    const struct tp_node *nodes = profile->nodes.items;
+    uint32_t *placed_below = tp_alloc(profile->nodes.count, sizeof *placed_below);
+    uint32_t *offsets = tp_alloc(profile->nodes.count, sizeof *offsets);
+
+    for (size_t node = 1; node < profile->nodes.count; node++) {
+        offsets[node] = placed_below[nodes[node].parent];
+        placed_below[nodes[node].parent] += sizes[node];
+    }
+    free(placed_below);
+    return offsets;
+}
+
 /* Keeps the counted nodes, depth first. Returns each one's new index by its old one. */
 static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *sizes)
 {
     struct tp_node *nodes = profile->nodes.items;
     struct tp_node *ordered = tp_alloc(sizes[0], sizeof *ordered);
-    uint32_t *ranks = sibling_offsets(profile, sizes);
+    uint32_t *ranks = profile->unsorted_functions ? unsorted_sibling_offsets(profile, sizes)
+                                                  : sibling_offsets(profile, sizes);
 
     for (size_t node = 1; node < profile->nodes.count; node++) {
         uint32_t parent = ranks[nodes[node].parent];

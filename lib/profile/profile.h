@@ -67,7 +67,7 @@ struct tp_profile {
     TP_VEC(struct tp_profile_event) events;   /* by name */
     TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
     TP_VEC(struct tp_function) functions;     /* likewise, or as first seen if unsorted_functions */
-    TP_VEC(struct tp_node) nodes;             /* depth first, siblings by function */
+    TP_VEC(struct tp_node) nodes;             /* depth first, siblings in the same order */
     TP_VEC(struct tp_cell) cells;             /* by event, thread and node; one for each */
     TP_VEC(const char *) inputs;              /* sorted; one for each stream */
 
