@@ -38,6 +38,17 @@ static struct list likest(struct list *remembered, struct list list, struct list
                                                                                     : previous;
 }
 
+/* Copies the first counts[row] items of each list. */
+static void copy_starts(uint64_t *to, struct tp_lists lists, const uint64_t *counts)
+{
+    const uint64_t *list = lists.items.items;
+
+    for (size_t row = 0; row < lists.rows; list += lists.lengths[row++]) {
+        for (size_t i = 0; i < counts[row]; i++)
+            *to++ = list[i];
+    }
+}
+
 bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, struct tp_lists lists)
 {
     size_t rows = lists.rows;
@@ -63,12 +74,14 @@ bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, struct tp_lists
         own_lengths[row] = list.length - shared;
         shared_lengths[row] = shared;
         distances[row] = row - earlier.row;
-        for (const uint64_t *item = previous.end; item < list.end - shared; item++)
-            own_items[own_count++] = *item;
+        own_count += own_lengths[row];
         previous = list;
     }
+    if (own_count + rows * LEAST_MEAN_LENGTH >= count)
+        return false;
+    copy_starts(own_items, lists, own_lengths);
     *tails = (struct tp_tails){own_lengths, shared_lengths, distances, own_items, own_count};
-    return own_count + rows * LEAST_MEAN_LENGTH < count;
+    return true;
 }
 
 bool tp_place_tails(const struct tp_tails *tails, size_t rows, const uint64_t *own_starts,
