@@ -32,19 +32,6 @@ static uint64_t id_of(const ProtobufCMessage *message)
     return id;
 }
 
-struct tp_pprof_entry *tp_pprof_find_among_odd(const struct tp_pprof_table *table, uint64_t id)
-{
-    uint64_t position = tp_map_get(&table->odd_ids, id);
-
-    if (position != 0)
-        return &table->entries.items[position - 1];
-    if (id == 0 || id > table->entries.count)
-        return NULL;
-
-    struct tp_pprof_entry *entry = &table->entries.items[id - 1];
-    return id_of(entry->message) == id ? entry : NULL;
-}
-
 const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index)
 {
     if ((uint64_t)index < tables->strings.count)
@@ -53,27 +40,57 @@ const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index)
     return "";
 }
 
-static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_table *table,
+static void keep_location(struct tp_pprof_tables *tables, const Pprof__Location *location)
+{
+    TP_PUSH(&tables->locations,
+            (struct tp_pprof_location){.mapping_id = location->mapping_id,
+                                       .address = location->address,
+                                       .first_line = (uint32_t)tables->lines.count,
+                                       .line_count = (uint32_t)location->n_line});
+    for (size_t i = 0; i < location->n_line; i++)
+        TP_PUSH(&tables->lines,
+                (struct tp_pprof_line){location->line[i]->function_id, location->line[i]->line});
+}
+
+static void keep_entry(struct tp_pprof_tables *tables, const ProtobufCMessage *message)
+{
+    if (message->descriptor == &pprof__location__descriptor) {
+        keep_location(tables, (const Pprof__Location *)message);
+    } else if (message->descriptor == &pprof__function__descriptor) {
+        const Pprof__Function *function = (const Pprof__Function *)message;
+
+        TP_PUSH(&tables->functions, (struct tp_pprof_function){
+                                        function->name, function->system_name, function->filename});
+    } else {
+        TP_PUSH(&tables->mappings, *(const Pprof__Mapping *)message);
+    }
+}
+
+static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_ids *ids,
                       const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
                       struct tp_error *err)
 {
-    const ProtobufCMessage *message = tp_proto_unpack(descriptor, bytes, &tables->arena);
+    tp_arena_reset(&tables->scratch);
+
+    const ProtobufCMessage *message = tp_proto_unpack(descriptor, bytes, &tables->scratch);
     uint64_t id = message != NULL ? id_of(message) : 0;
 
     if (id == 0) {
         tp_lose(tables->losses, &tp_pprof_malformed, 1);
         return true;
     }
-    if (tp_pprof_find(table, id) != NULL)
+    if (tp_pprof_position(ids, id) != 0)
         return tp_fail(err,
                        "%s %" PRIu64 " is defined twice; if profiles were joined with cat, give "
                        "them as separate files",
                        descriptor->short_name, id);
-    TP_PUSH(&table->entries, (struct tp_pprof_entry){.message = message});
-    if (table->entries.count == LARGE_TABLE)
+    keep_entry(tables, message);
+    if (++ids->count == LARGE_TABLE)
         tp_prefer_huge_pages(64 * TP_MIB);
-    if (id != table->entries.count)
-        tp_map_set(&table->odd_ids, id, table->entries.count);
+    if (id == ids->count && ids->others.count == 0)
+        ids->in_order++;
+    else
+        tp_map_set(&ids->others, id, ids->count);
     return true;
 }
 
@@ -107,12 +124,13 @@ static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_fiel
     case TP_PPROF_SAMPLE_FIELD:
         return true;
     case MAPPING_FIELD:
-        return add_entry(tables, &tables->mappings, &pprof__mapping__descriptor, field->bytes, err);
+        return add_entry(tables, &tables->mapping_ids, &pprof__mapping__descriptor, field->bytes,
+                         err);
     case LOCATION_FIELD:
-        return add_entry(tables, &tables->locations, &pprof__location__descriptor, field->bytes,
+        return add_entry(tables, &tables->location_ids, &pprof__location__descriptor, field->bytes,
                          err);
     case FUNCTION_FIELD:
-        return add_entry(tables, &tables->functions, &pprof__function__descriptor, field->bytes,
+        return add_entry(tables, &tables->function_ids, &pprof__function__descriptor, field->bytes,
                          err);
     case STRING_FIELD:
         TP_PUSH(&tables->strings,
@@ -164,19 +182,18 @@ bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file
     return true;
 }
 
-static void table_deinit(struct tp_pprof_table *table)
-{
-    free(table->entries.items);
-    tp_map_deinit(&table->odd_ids);
-}
-
 void tp_pprof_tables_deinit(struct tp_pprof_tables *tables)
 {
-    table_deinit(&tables->mappings);
-    table_deinit(&tables->locations);
-    table_deinit(&tables->functions);
+    tp_map_deinit(&tables->mapping_ids.others);
+    tp_map_deinit(&tables->location_ids.others);
+    tp_map_deinit(&tables->function_ids.others);
+    free(tables->mappings.items);
+    free(tables->locations.items);
+    free(tables->functions.items);
+    free(tables->lines.items);
     free(tables->strings.items);
     free(tables->sample_types.items);
     free(tables->comments.items);
     tp_arena_deinit(&tables->arena);
+    tp_arena_deinit(&tables->scratch);
 }

@@ -14,28 +14,49 @@
 
 enum { TP_PPROF_SAMPLE_FIELD = 2 }; /* Profile.sample */
 
-struct tp_pprof_entry {
-    const void *message;
-    uint32_t row; /* what it was written as; 0 until then */
+/* The ids of one table. They usually count from 1 in file order, and then need no map. */
+struct tp_pprof_ids {
+    size_t count;
+    size_t in_order;
+    struct tp_map others; /* to an index plus 1 */
 };
 
-/* Ids usually count from 1 in file order. Only those that do not are in the map. */
-struct tp_pprof_table {
-    TP_VEC(struct tp_pprof_entry) entries;
-    struct tp_map odd_ids; /* to an index plus 1 */
+/* These three are a quarter of the size of protobuf-c's messages, so more stay in the cache. */
+
+struct tp_pprof_function {
+    int64_t name;
+    int64_t system_name;
+    int64_t filename;
+};
+
+struct tp_pprof_line {
+    uint64_t function_id;
+    int64_t line;
+};
+
+struct tp_pprof_location {
+    uint64_t mapping_id;
+    uint64_t address;
+    uint32_t first_line; /* among the tables' lines; the innermost comes first */
+    uint32_t line_count;
 };
 
 /* Set `losses` and zero the rest. */
 struct tp_pprof_tables {
     struct tp_losses *losses;
-    struct tp_pprof_table mappings;
-    struct tp_pprof_table locations;
-    struct tp_pprof_table functions;
+    struct tp_pprof_ids mapping_ids;
+    struct tp_pprof_ids location_ids;
+    struct tp_pprof_ids function_ids;
+    TP_VEC(Pprof__Mapping) mappings; /* without their unknown fields */
+    TP_VEC(struct tp_pprof_location) locations;
+    TP_VEC(struct tp_pprof_function) functions;
+    TP_VEC(struct tp_pprof_line) lines;
     TP_VEC(const char *) strings;
     TP_VEC(const Pprof__ValueType *) sample_types;
     TP_VEC(int64_t) comments;
     Pprof__Profile scalars; /* the fields that do not repeat */
     struct tp_arena arena;
+    struct tp_arena scratch; /* for the message in hand */
 };
 
 /* Reads the next field of the Profile, and gives its whole encoding too. Both are good until the
@@ -48,14 +69,10 @@ TP_MUST_USE bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_
                                       struct tp_error *err);
 void tp_pprof_tables_deinit(struct tp_pprof_tables *tables);
 
-struct tp_pprof_entry *tp_pprof_find_among_odd(const struct tp_pprof_table *table, uint64_t id);
-
-/* Returns NULL if no entry has this id. */
-static inline struct tp_pprof_entry *tp_pprof_find(const struct tp_pprof_table *table, uint64_t id)
+/* Returns the index plus 1 of the entry that has this id, or 0. */
+static inline size_t tp_pprof_position(const struct tp_pprof_ids *ids, uint64_t id)
 {
-    if (TP_UNLIKELY(table->odd_ids.count > 0))
-        return tp_pprof_find_among_odd(table, id);
-    return id > 0 && id <= table->entries.count ? &table->entries.items[id - 1] : NULL;
+    return id <= ids->in_order ? id : tp_map_get(&ids->others, id);
 }
 
 /* Returns "", and counts a loss, if there is no such string. */

@@ -31,6 +31,8 @@ struct reader {
     bool has_count;
     size_t count_column;
     struct tp_pprof_labels labels;
+    uint32_t *mappings; /* by position in the tables: the row written for it, or 0 */
+    uint32_t *frames;   /* likewise, for locations */
     struct tp_children callsites;
     TP_VEC(const char *) inline_names;
     TP_VEC(const char *) inline_files;
@@ -118,20 +120,20 @@ static bool is_kernel(const char *mapping_name)
 }
 
 /* pprof allows a location whose mapping is missing. */
-static void place_frame(struct reader *reader, const Pprof__Location *location,
+static void place_frame(struct reader *reader, const struct tp_pprof_location *location,
                         struct tp_frame *frame)
 {
-    struct tp_pprof_entry *entry = tp_pprof_find(&reader->tables.mappings, location->mapping_id);
+    size_t position = tp_pprof_position(&reader->tables.mapping_ids, location->mapping_id);
 
     frame->rel_pc = location->address;
-    if (entry == NULL)
+    if (position == 0)
         return;
 
-    const Pprof__Mapping *mapping = entry->message;
+    const Pprof__Mapping *mapping = &reader->tables.mappings.items[position - 1];
     const char *name = string(reader, mapping->filename);
 
-    if (entry->row == 0)
-        entry->row = tp_intern_mapping(
+    if (reader->mappings[position] == 0)
+        reader->mappings[position] = tp_intern_mapping(
             reader->out,
             &(struct tp_mapping){.name = name,
                                  .type = is_kernel(name) ? TP_MAPPING_KERNEL : TP_MAPPING_USER,
@@ -139,25 +141,24 @@ static void place_frame(struct reader *reader, const Pprof__Location *location,
                                  .start = mapping->memory_start,
                                  .end = mapping->memory_limit,
                                  .exact_offset = mapping->file_offset});
-    frame->mapping = entry->row;
+    frame->mapping = reader->mappings[position];
     frame->type = is_kernel(name) ? TP_FRAME_KERNEL : TP_FRAME_NATIVE;
     if (location->address >= mapping->memory_start)
         frame->rel_pc = location->address - mapping->memory_start + mapping->file_offset;
 }
 
 /* Returns a frame that has only what one Line says. */
-static struct tp_frame frame_of_line(struct reader *reader, const Pprof__Line *line)
+static struct tp_frame frame_of_line(struct reader *reader, const struct tp_pprof_line *line)
 {
-    const struct tp_pprof_entry *entry =
-        tp_pprof_find(&reader->tables.functions, line->function_id);
+    size_t position = tp_pprof_position(&reader->tables.function_ids, line->function_id);
     struct tp_frame frame = {.name = "", .file = "", .line = (uint32_t)TP_MAX(line->line, 0)};
 
-    if (entry == NULL) {
+    if (position == 0) {
         tp_lose(reader->tables.losses, &tp_pprof_dangling_id, 1);
         return frame;
     }
 
-    const Pprof__Function *function = entry->message;
+    const struct tp_pprof_function *function = &reader->tables.functions.items[position - 1];
     const char *system_name = string(reader, function->system_name);
 
     frame.name = string(reader, function->name);
@@ -169,18 +170,24 @@ static struct tp_frame frame_of_line(struct reader *reader, const Pprof__Line *l
     return frame;
 }
 
-static uint32_t write_frame(struct reader *reader, const Pprof__Location *location)
+static const struct tp_pprof_line *line_of(const struct reader *reader,
+                                           const struct tp_pprof_location *location, size_t index)
+{
+    return &reader->tables.lines.items[location->first_line + index];
+}
+
+static uint32_t write_frame(struct reader *reader, const struct tp_pprof_location *location)
 {
     struct tp_frame frame = {0};
     size_t inlined = 0;
 
-    if (location->n_line > 0) {
-        inlined = location->n_line - 1;
-        frame = frame_of_line(reader, location->line[inlined]);
+    if (location->line_count > 0) {
+        inlined = location->line_count - 1;
+        frame = frame_of_line(reader, line_of(reader, location, inlined));
     }
     reader->inline_names.count = reader->inline_files.count = reader->inline_lines.count = 0;
     for (size_t i = inlined; i-- > 0;) {
-        struct tp_frame inner = frame_of_line(reader, location->line[i]);
+        struct tp_frame inner = frame_of_line(reader, line_of(reader, location, i));
 
         TP_PUSH(&reader->inline_names, inner.name);
         TP_PUSH(&reader->inline_files, inner.file);
@@ -195,15 +202,16 @@ static uint32_t write_frame(struct reader *reader, const Pprof__Location *locati
 
 static uint32_t frame_of(struct reader *reader, uint64_t location_id)
 {
-    struct tp_pprof_entry *entry = tp_pprof_find(&reader->tables.locations, location_id);
+    size_t position = tp_pprof_position(&reader->tables.location_ids, location_id);
 
-    if (entry == NULL) {
+    if (position == 0) {
         tp_lose(reader->tables.losses, &tp_pprof_dangling_id, 1);
         return tp_intern_frame(reader->out, &(struct tp_frame){.type = TP_FRAME_OTHER});
     }
-    if (entry->row == 0)
-        entry->row = write_frame(reader, entry->message);
-    return entry->row;
+    if (reader->frames[position] == 0)
+        reader->frames[position] =
+            write_frame(reader, &reader->tables.locations.items[position - 1]);
+    return reader->frames[position];
 }
 
 /* Samples */
@@ -304,6 +312,8 @@ static bool read_profile(struct reader *reader, struct tp_input *input, struct t
                        reader->tables.strings.count == 0 ? "string table" : "sample types");
 
     reader->out = tp_input_begin(input, (struct tp_header){.source = "pprof"});
+    reader->mappings = tp_alloc(reader->tables.mappings.count + 1, sizeof *reader->mappings);
+    reader->frames = tp_alloc(reader->tables.locations.count + 1, sizeof *reader->frames);
     write_notes(reader);
     define_events(reader);
     write_samples(reader, file);
@@ -322,6 +332,8 @@ bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err)
     tp_pprof_labels_deinit(&reader.labels);
     tp_children_deinit(&reader.callsites);
     tp_arena_deinit(&reader.sample_arena);
+    free(reader.mappings);
+    free(reader.frames);
     free(reader.columns.items);
     free(reader.inline_names.items);
     free(reader.inline_files.items);
