@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "diff/resolve.h"
 #include "diff/show.h"
-#include "report/grid.h"
+#include "report/top.h"
 #include "tool/messages.h"
 #include "tool/run.h"
 

@@ -2,8 +2,9 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "report/grid.h"
+#include "report/losses.h"
 #include "report/report.h"
+#include "report/top.h"
 #include "tool/tool.h"
 
 enum { FORMAT_TEXT = 1, FORMAT_CSV, FORMAT_JSON };

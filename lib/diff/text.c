@@ -2,6 +2,7 @@
 #include "diff/show.h"
 #include "profile/amounts.h"
 #include "report/grid.h"
+#include "report/losses.h"
 
 void tp_append_side(struct tp_buffer *text, const struct tp_comparison *comparison,
                     enum tp_side side)

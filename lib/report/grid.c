@@ -6,25 +6,6 @@
 /* A longer cell shifts the rest of its own row, not the whole column. */
 enum { WIDEST_COLUMN = 40 };
 
-#define UNSET UINT64_MAX
-
-static uint64_t top = UNSET;
-
-const struct tp_option tp_top_options[] = {
-    {"top", "N", "rows in a table, or 0 for all; by default 15 in text and all otherwise",
-     .number = &top},
-    {0},
-};
-
-size_t tp_top_rows(bool is_text)
-{
-    const size_t rows_of_text = 15;
-
-    if (top == UNSET && is_text)
-        return rows_of_text;
-    return top == 0 ? SIZE_MAX : (size_t)top;
-}
-
 struct tp_grid_column {
     enum tp_alignment alignment;
     size_t width;
@@ -106,27 +87,4 @@ void tp_grid_finish(struct tp_grid *grid, FILE *file)
         free(grid->cells.items[i]);
     free(grid->cells.items);
     free(grid->columns.items);
-}
-
-static void print_tallies(const struct tp_tallies *losses, enum tp_severity severity,
-                          const char *heading, FILE *file)
-{
-    struct tp_buffer text = {0};
-
-    for (size_t i = 0; i < losses->list.count; i++) {
-        if (losses->list.items[i].cause.severity == severity) {
-            tp_append_string(&text, "  ");
-            tp_append_tally(&text, &losses->list.items[i]);
-            tp_append_byte(&text, '\n');
-        }
-    }
-    if (text.size > 0)
-        fprintf(file, "\n%s\n%s", heading, tp_buffer_string(&text));
-    tp_buffer_deinit(&text);
-}
-
-void tp_print_losses(const struct tp_tallies *losses, FILE *file)
-{
-    print_tallies(losses, TP_WARNING, "Lost or damaged", file);
-    print_tallies(losses, TP_NOTE, "Notes", file);
 }

@@ -4,13 +4,8 @@
 
 #include <stdio.h>
 
-#include "stream/header.h"
-#include "tool/options.h"
-
-extern const struct tp_option tp_top_options[]; /* --top */
-
-/* The most rows that a table may have. By default only text is cut short. */
-size_t tp_top_rows(bool is_text);
+#include "base/compiler.h"
+#include "base/memory.h"
 
 /* Zeroed is empty. Give all the columns, then each row's cells from left to right. */
 struct tp_grid {
@@ -28,8 +23,5 @@ void tp_grid_amount(struct tp_grid *grid, double amount, const char *unit);
 
 /* Prints the grid and releases it. */
 void tp_grid_finish(struct tp_grid *grid, FILE *file);
-
-/* Prints a section that lists the warnings among `losses`, and one for the notes. */
-void tp_print_losses(const struct tp_tallies *losses, FILE *file);
 
 #endif
