@@ -1,9 +1,8 @@
 #include "autofdo/export.h"
 
+#include "base/listing.h"
 #include "base/text.h"
 #include "symbols/binary.h"
-
-enum { NAMED_BINARIES = 6 };
 
 struct tp_fdo_export tp_fdo;
 
@@ -21,23 +20,15 @@ void tp_fdo_miss(const char *path)
     tp_intern_string(&tp_fdo.missing, path);
 }
 
-static void append_listed(struct tp_buffer *text, size_t index, const char *path)
-{
-    if (index < NAMED_BINARIES)
-        tp_append_format(text, "%s%s", index > 0 ? ", " : "", path);
-    else if (index == NAMED_BINARIES)
-        tp_append_string(text, " and more");
-}
-
-static const char *list_paths(struct tp_buffer *text, const struct tp_interner *paths)
+static const char *list_paths(struct tp_listing *list, const struct tp_interner *paths)
 {
     for (uint32_t id = 1; id <= paths->keys.count; id++)
-        append_listed(text, id - 1, tp_interned(paths, id));
-    return tp_buffer_string(text);
+        tp_list_name(list, tp_interned(paths, id));
+    return tp_end_listing(list);
 }
 
 /* Builds at one path are told apart by their ids. */
-static const char *list_binaries(struct tp_buffer *text, const struct tp_fdo_counts *counts)
+static const char *list_binaries(struct tp_listing *list, const struct tp_fdo_counts *counts)
 {
     const struct tp_fdo_binary *binaries = counts->binaries.items;
     size_t count = counts->binaries.count;
@@ -46,23 +37,22 @@ static const char *list_binaries(struct tp_buffer *text, const struct tp_fdo_cou
         bool shares_path = (i > 0 && tp_equal(binaries[i - 1].path, binaries[i].path)) ||
                            (i + 1 < count && tp_equal(binaries[i + 1].path, binaries[i].path));
 
-        append_listed(text, i, binaries[i].path);
-        if (shares_path && i < NAMED_BINARIES)
-            tp_append_format(text, " with build id %s", binaries[i].build_id);
+        if (tp_list_name(list, binaries[i].path) && shares_path)
+            tp_append_format(&list->text, " with build id %s", binaries[i].build_id);
     }
-    return tp_buffer_string(text);
+    return tp_end_listing(list);
 }
 
-static void explain_emptiness(struct tp_buffer *text, struct tp_error *err)
+static void explain_emptiness(struct tp_listing *list, struct tp_error *err)
 {
     if (tp_fdo.missing.keys.count > 0)
         tp_error_set(err,
                      "the profile is empty, because the code of %s was not found; give it with "
                      "--symfs DIR or --vmlinux FILE",
-                     list_paths(text, &tp_fdo.missing));
+                     list_paths(list, &tp_fdo.missing));
     else if (tp_fdo.unselected.keys.count > 0)
         tp_error_set(err, "the profile is empty, because --binary '%s' matches none of %s",
-                     tp_fdo.pattern, list_paths(text, &tp_fdo.unselected));
+                     tp_fdo.pattern, list_paths(list, &tp_fdo.unselected));
     else if (tp_fdo.saw_flow)
         tp_error_set(err, "the profile is empty, because nothing that was recorded ran in a "
                           "mapped binary");
@@ -77,7 +67,7 @@ static void explain_emptiness(struct tp_buffer *text, struct tp_error *err)
 bool tp_fdo_conclude(bool one_binary, struct tp_error *err)
 {
     struct tp_fdo_counts *counts = &tp_fdo.counts;
-    struct tp_buffer text = {0};
+    struct tp_listing list = {0};
 
     tp_fdo_finish(counts);
 
@@ -85,13 +75,13 @@ bool tp_fdo_conclude(bool one_binary, struct tp_error *err)
     bool is_crowded = one_binary && counts->binaries.count > 1;
 
     if (is_empty)
-        explain_emptiness(&text, err);
+        explain_emptiness(&list, err);
     if (is_crowded)
         tp_error_set(err,
                      "a profile holds one binary, and %zu ran; choose one with --binary REGEX, or "
                      "write them all with -o FOLDER/: %s",
-                     counts->binaries.count, list_binaries(&text, counts));
-    tp_buffer_deinit(&text);
+                     counts->binaries.count, list_binaries(&list, counts));
+    tp_buffer_deinit(&list.text);
     return !is_empty && !is_crowded;
 }
 

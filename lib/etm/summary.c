@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/listing.h"
 #include "base/text.h"
-
-enum { NAMED_BINARIES = 5 };
 
 enum lack { LACKS_FILE, LACKS_KERNEL, LACKS_BUILD, LACKS_MEMORY, LACK_COUNT };
 
@@ -61,8 +60,7 @@ static int by_loss_then_work(const void *a, const void *b)
 
 static void count_lack(const struct tp_etm_code *code, enum lack lack)
 {
-    struct tp_buffer names = {0};
-    size_t binary_count = 0;
+    struct tp_listing names = {0};
     uint64_t gaps = 0;
 
     for (size_t i = 0; i < code->binaries.count; i++) {
@@ -71,14 +69,11 @@ static void count_lack(const struct tp_etm_code *code, enum lack lack)
         if (binary->summary.gaps == 0 || lack_of(binary) != lack)
             continue;
         gaps += binary->summary.gaps;
-        if (binary_count++ < NAMED_BINARIES)
-            tp_append_format(&names, "%s%s", names.size > 0 ? ", " : "", binary->summary.binary);
+        tp_list_name(&names, binary->summary.binary);
     }
-    if (binary_count > NAMED_BINARIES)
-        tp_append_format(&names, " and %zu more", binary_count - NAMED_BINARIES);
     tp_lose_because(&code->stream->losses, &lacks[lack].cause, gaps, "%s; %s",
-                    tp_buffer_string(&names), lacks[lack].remedy);
-    tp_buffer_deinit(&names);
+                    tp_end_listing(&names), lacks[lack].remedy);
+    tp_buffer_deinit(&names.text);
 }
 
 static void append_line(struct tp_buffer *table, const struct tp_etm_summary *summary)

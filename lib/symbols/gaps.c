@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/listing.h"
 #include "base/text.h"
 #include "profile/weights.h"
-
-enum { MOST_LISTED = 5 };
 
 static const struct tp_cause missing_binary = {
     .name = "symbols_missing_binary",
@@ -93,24 +92,17 @@ static int heaviest_first(const void *left, const void *right)
     return a->count != b->count ? TP_COMPARE(b->count, a->count) : strcmp(a->name, b->name);
 }
 
-static void append_gap(struct tp_buffer *list, const struct tp_gap *gap)
+static void list_gap(struct tp_listing *list, const struct tp_gap *gap)
 {
-    tp_append_format(list, "%s%s", list->size > 0 ? ", " : "", gap->name);
-    if (gap->count > 0)
-        tp_append_format(list, " in %" PRIu64 " sample%s", gap->count, gap->count == 1 ? "" : "s");
-}
-
-static void append_rest(struct tp_buffer *text, size_t count)
-{
-    if (count > MOST_LISTED)
-        tp_append_format(text, " and %zu more", count - MOST_LISTED);
+    if (tp_list_name(list, gap->name) && gap->count > 0)
+        tp_append_format(&list->text, " in %" PRIu64 " sample%s", gap->count,
+                         gap->count == 1 ? "" : "s");
 }
 
 static void report_missing(const struct tp_gaps *gaps, enum tp_finding finding,
                            const struct tp_cause *cause, struct tp_losses *losses)
 {
-    struct tp_buffer list = {0};
-    size_t count = 0;
+    struct tp_listing list = {0};
     uint64_t frames = 0;
     bool has_kernel = false;
 
@@ -119,29 +111,26 @@ static void report_missing(const struct tp_gaps *gaps, enum tp_finding finding,
 
         if (gap->finding != finding)
             continue;
-        if (count++ < MOST_LISTED)
-            append_gap(&list, gap);
+        list_gap(&list, gap);
         frames += gap->frames;
         has_kernel |= gap->is_kernel;
     }
-    append_rest(&list, count);
     tp_lose_because(losses, cause, frames, "%s; put the recorded files under --symfs DIR%s",
-                    tp_buffer_string(&list), has_kernel ? ", and give --kallsyms FILE" : "");
-    tp_buffer_deinit(&list);
+                    tp_end_listing(&list), has_kernel ? ", and give --kallsyms FILE" : "");
+    tp_buffer_deinit(&list.text);
 }
 
 static void report_unchecked(const struct tp_interner *names, struct tp_losses *losses)
 {
-    struct tp_buffer list = {0};
+    struct tp_listing list = {0};
 
-    for (uint32_t id = 1; id <= TP_MIN(names->keys.count, MOST_LISTED); id++)
-        tp_append_format(&list, "%s%s", id > 1 ? ", " : "", tp_base_name(tp_interned(names, id)));
-    append_rest(&list, names->keys.count);
+    for (uint32_t id = 1; id <= names->keys.count; id++)
+        tp_list_name(&list, tp_base_name(tp_interned(names, id)));
     tp_lose_because(losses, &unchecked_binary, names->keys.count,
                     "%s; names are wrong if they have changed since; perf record --buildid-mmap "
-                    "records every id",
-                    tp_buffer_string(&list));
-    tp_buffer_deinit(&list);
+                    "records the id of every file",
+                    tp_end_listing(&list));
+    tp_buffer_deinit(&list.text);
 }
 
 static bool has_warned_of_unchecked(const struct tp_tallies *earlier)

@@ -1,8 +1,7 @@
 #include "unwind/samples.h"
 
+#include "base/listing.h"
 #include "unwind/code.h"
-
-enum { MISSING_PATHS_SHOWN = 3 };
 
 static const struct tp_cause missing_binary = {
     .name = "unwind_missing_binary",
@@ -250,19 +249,14 @@ static int by_most_stacks(const void *left, const void *right)
 static bool report_missing(void *state, TP_UNUSED struct tp_error *err)
 {
     struct unwinder *unwinder = state;
-    struct tp_buffer paths = {0};
+    struct tp_listing paths = {0};
 
     TP_SORT(&unwinder->missing, by_most_stacks);
-    for (size_t i = 0; i < unwinder->missing.count && unwinder->missing.items[i].stacks > 0; i++) {
-        if (i < MISSING_PATHS_SHOWN)
-            tp_append_format(&paths, "%s%s", i == 0 ? "" : ", ", unwinder->missing.items[i].path);
-        else if (i == MISSING_PATHS_SHOWN)
-            tp_append_string(&paths, " and more");
-    }
+    for (size_t i = 0; i < unwinder->missing.count && unwinder->missing.items[i].stacks > 0; i++)
+        tp_list_name(&paths, unwinder->missing.items[i].path);
     tp_lose_because(&unwinder->stream->losses, &missing_binary, unwinder->stacks_with_missing,
-                    "%s; give a folder with the recorded build to --symfs",
-                    tp_buffer_string(&paths));
-    tp_buffer_deinit(&paths);
+                    "%s; give a folder with the recorded build to --symfs", tp_end_listing(&paths));
+    tp_buffer_deinit(&paths.text);
     return true;
 }
 
