@@ -7,7 +7,7 @@
 #define TP_FILTER_ART_H
 
 #include "base/text.h"
-#include "profile/samples.h"
+#include "profile/mapping_name.h"
 
 enum tp_art_role {
     TP_ART_ROLE_NONE,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/amounts.h"
+#include "profile/mapping_name.h"
 #include "profile/names.h"
 
 static const struct tp_cause negative_weights = {

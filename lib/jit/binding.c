@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "jit/files.h"
+#include "profile/mapping_name.h"
 
 #define MAP_CACHE "perf map"
 
@@ -147,7 +148,7 @@ void tp_jit_bind_by_marker(struct tp_jit_processes *processes, struct tp_jit_pro
     struct tp_stream *stream = processes->book.stream;
     char *path = tp_strdup(marker->name);
 
-    path[tp_mapped_path_size(marker)] = '\0';
+    path[tp_mapped_path_size(marker->name)] = '\0';
     for (size_t i = 0; i < process->markers.count; i++) {
         if (tp_equal(process->markers.items[i], path)) {
             free(path);

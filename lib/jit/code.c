@@ -3,10 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/text.h"
-#include "profile/samples.h"
-
-#define DELETED " (deleted)"
+#include "profile/mapping_name.h"
 
 enum { UNKNOWN_BACKING, ANONYMOUS_BACKING, FIRST_FILE_BACKING };
 
@@ -122,11 +119,6 @@ static enum tp_memory memory_of(const struct tp_mmap *mmap)
     return mmap->executable ? TP_MEMORY_ANONYMOUS_CODE : TP_MEMORY_UNKNOWN;
 }
 
-size_t tp_mapped_path_size(const struct tp_mmap *mmap)
-{
-    return strlen(mmap->name) - (tp_ends_with(mmap->name, DELETED) ? strlen(DELETED) : 0);
-}
-
 /* A file's is a hash of its path and of where its first byte would lie. So it is the same for each
  * piece that the kernel reports again after an mprotect(). */
 static uint32_t backing_of(const struct tp_mmap *mmap)
@@ -134,7 +126,7 @@ static uint32_t backing_of(const struct tp_mmap *mmap)
     if (!tp_maps_a_file(mmap))
         return ANONYMOUS_BACKING;
 
-    uint32_t hash = (uint32_t)XXH3_64bits_withSeed(mmap->name, tp_mapped_path_size(mmap),
+    uint32_t hash = (uint32_t)XXH3_64bits_withSeed(mmap->name, tp_mapped_path_size(mmap->name),
                                                    mmap->start - mmap->exact_offset);
 
     return TP_MAX(hash, FIRST_FILE_BACKING);

@@ -54,9 +54,6 @@ void tp_add_cache(struct tp_code_book *book, struct tp_code_space *space,
 void tp_cache_anonymous_code(struct tp_code_book *book, struct tp_code_space *space, int32_t pid,
                              const char *name);
 
-/* The length of a mapping's name, without the kernel's mark for a deleted file. */
-size_t tp_mapped_path_size(const struct tp_mmap *mmap);
-
 /* No runtime logs that it has freed code, but a file that takes the place of other memory shows it.
  * The first tells whether a mapping does that, and the second evicts the code that was there. Call
  * them before tp_note_mapping(). */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "perfetto/wire.h"
-#include "profile/samples.h"
+#include "profile/mapping_name.h"
 
 #define DANGLING(id_kind)                                                                          \
     {                                                                                              \

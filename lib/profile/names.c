@@ -26,15 +26,6 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
 
-const char *tp_shown_binary(const char *binary)
-{
-    bool is_anonymous = tp_starts_with(binary, "//anon") ||
-                        tp_starts_with(binary, "/anon_hugepage") ||
-                        tp_starts_with(binary, "/dev/zero");
-
-    return is_anonymous ? "[JIT]" : binary;
-}
-
 /* A merged stream gives weight that has no thread a row which holds only labels. */
 static bool stands_for_none(const struct tp_thread *thread)
 {

@@ -23,10 +23,6 @@ void tp_append_method_name(struct tp_buffer *text, const struct tp_method *metho
 void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream,
                           const struct tp_frame *frame);
 
-/* A mapping's name for people to read: "[JIT]" for anonymous memory. Programs get the name itself.
- */
-const char *tp_shown_binary(const char *binary);
-
 /* Its name, else its id; nothing for thread 0, which stands for a source with no threads. */
 void tp_append_thread_name(struct tp_buffer *text, const struct tp_thread *thread);
 void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thread);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "profile/mapping_name.h"
 #include "profile/trail.h"
 
 enum { CACHED_FRAMES = 16384 };
@@ -71,29 +72,6 @@ void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch)
         add_cache(samples, tp_jit_cache_at(batch, row));
     for (size_t row = 0; kind == TP_KIND_JIT_MOVE && row < batch->count; row++)
         move_code(samples, tp_jit_move_at(batch, row));
-}
-
-bool tp_holds_managed_code(const char *path)
-{
-    static const char *const endings[] = {".dex", ".vdex", ".jar", ".odex", ".oat"};
-
-    for (size_t i = 0; i < TP_COUNT_OF(endings); i++) {
-        if (tp_ends_with(path, endings[i]))
-            return true;
-    }
-    return tp_starts_with(path, "[anon:dalvik-classes"); /* a dex file that ART has unzipped */
-}
-
-bool tp_maps_a_file(const struct tp_mmap *mmap)
-{
-    static const char *const anonymous[] = {
-        "//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV", "[anon", "[heap]", "[stack"};
-
-    for (size_t i = 0; i < TP_COUNT_OF(anonymous); i++) {
-        if (tp_starts_with(mmap->name, anonymous[i]))
-            return false;
-    }
-    return mmap->name[0] != '\0' && mmap->type != TP_MMAP_JIT;
 }
 
 /* Puts a frame, whose `rel_pc` is so far its address, in the mapping of `row`. */

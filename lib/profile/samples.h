@@ -40,10 +40,4 @@ TP_MUST_USE bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *st
 
 void tp_samples_deinit(struct tp_samples *samples);
 
-/* Tells by a mapping's name whether its frames are a virtual machine's. */
-bool tp_holds_managed_code(const char *path);
-
-/* False for the kinds of memory that runtimes generate code in. */
-bool tp_maps_a_file(const struct tp_mmap *mmap);
-
 #endif

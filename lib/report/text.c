@@ -4,6 +4,7 @@
 #include "report/grid.h"
 #include "report/report.h"
 
+#include "profile/mapping_name.h"
 #include "profile/names.h"
 
 static const struct tp_profile_event *event_of(const struct tp_report *report)

@@ -6,7 +6,7 @@
 #include "base/protobuf.h"
 #include "base/sorter.h"
 #include "base/text.h"
-#include "profile/samples.h"
+#include "profile/mapping_name.h"
 #include "schemas/simpleperf_report.pb-c.h"
 
 #define MAGIC "SIMPLEPERF"

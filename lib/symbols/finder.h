@@ -3,9 +3,9 @@
 #ifndef TP_SYMBOLS_FINDER_H
 #define TP_SYMBOLS_FINDER_H
 
+#include "profile/mapping_name.h"
 #include "stream/records.h"
 #include "stream/stream.h"
-#include "symbols/mapping_name.h"
 #include "symbols/places.h"
 
 enum tp_finding {

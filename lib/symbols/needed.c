@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "profile/mapping_name.h"
 #include "stream/records.h"
-#include "symbols/mapping_name.h"
 #include "symbols/places.h"
 
 struct gatherer {
