@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "base/forest.h"
 #include "base/intern.h"
 #include "base/lines.h"
 #include "base/map.h"
@@ -55,6 +56,50 @@ static void ranges_match_a_naive_model(void **state TP_UNUSED)
         assert_ranges_match(&ranges, model);
     }
     tp_ranges_deinit(&ranges);
+}
+
+/* The model's last address is never painted, and stands for all above it. */
+static void assert_spans_match(const struct tp_forest *forest, const struct tp_tree *tree,
+                               const uint32_t *model)
+{
+    for (uint64_t start = 0, end = 0; start < ADDRESSES; start = end) {
+        while (end < ADDRESSES && model[end] == model[start])
+            end++;
+
+        struct tp_interval span = tp_forest_span(forest, tree, start + (end - start) / 2);
+
+        assert_int_equal(span.start, start);
+        assert_int_equal(span.end, end < ADDRESSES ? end : UINT64_MAX);
+        assert_int_equal(span.value, model[start]);
+    }
+}
+
+static void trees_that_share_nodes_each_match_an_array(void **state TP_UNUSED)
+{
+    enum { TREES = 3, VALUES = 4, STEPS_FOR_A_COPY = 50 };
+    struct tp_forest forest = {0};
+    struct tp_tree trees[TREES] = {0};
+    uint32_t models[TREES][ADDRESSES] = {0};
+    uint64_t seed = 0;
+
+    for (size_t step = 0; step < STEPS; step++) {
+        size_t tree = next_random(&seed, TREES);
+        uint64_t start = next_random(&seed, ADDRESSES - 1);
+        uint64_t length = next_random(&seed, step % 20 == 0 ? ADDRESSES : 5);
+        uint64_t end = TP_MIN(start + length, ADDRESSES - 1);
+        uint32_t value = (uint32_t)next_random(&seed, VALUES);
+
+        tp_forest_paint(&forest, &trees[tree], start, end, value);
+        for (uint64_t address = start; address < end; address++)
+            models[tree][address] = value;
+        if (step % STEPS_FOR_A_COPY == 0) {
+            tp_forest_copy(&forest, &trees[(tree + 1) % TREES], &trees[tree]);
+            memcpy(models[(tree + 1) % TREES], models[tree], sizeof models[tree]);
+        }
+        for (size_t i = 0; i < TREES; i++)
+            assert_spans_match(&forest, &trees[i], models[i]);
+    }
+    tp_forest_deinit(&forest);
 }
 
 static void map_matches_an_array(void **state TP_UNUSED)
@@ -159,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_match_a_naive_model),
+        cmocka_unit_test(trees_that_share_nodes_each_match_an_array),
         cmocka_unit_test(map_matches_an_array),
         cmocka_unit_test(interned_strings_keep_their_id_and_place),
         cmocka_unit_test(a_failed_read_leaves_the_cursor_in_place),
