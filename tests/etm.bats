@@ -338,6 +338,15 @@ PYTHON
     assert_equal "$(ours copy/snapshot.ini)" "$(<copy/expected)"
 }
 
+@test "a key that is given two values gets a warning with both lines" {
+    copy_of arm-coresight
+    sed -i '/^TRCIDR0=/p' copy/etm0.ini
+    etm-tokenize --strict copy -o same.tps
+    sed -i '10s/=.*/=0/' copy/etm0.ini
+    fails_with 1 "etm0.ini, line 10: TRCIDR0 is set on line 9" etm-tokenize --strict copy -o x
+    assert_equal "$(ours copy)" "$(<copy/expected)"
+}
+
 @test "a section's name may be long" {
     local name
     name=$(printf 'buffer%.0s' {1..20})

@@ -72,8 +72,10 @@ bool tp_etm_write_dumps(struct tp_etm_dumps *dumps, const struct tp_ini *core, s
                core->items[end].section_line == core->items[first].section_line)
             end++;
 
-        struct tp_ini section = {
-            .path = core->path, .items = core->items + first, .count = end - first};
+        struct tp_ini section = {.path = core->path,
+                                 .losses = core->losses,
+                                 .items = core->items + first,
+                                 .count = end - first};
 
         if (tp_ini_starts_with(section.items[0].section, "dump") && !add_dump(dumps, &section, err))
             return false;

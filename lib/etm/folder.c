@@ -30,7 +30,7 @@ bool tp_etm_folder_read(struct tp_etm_folder *folder, struct tp_losses *losses,
 
     if (fd < 0)
         return tp_fail(err, "not a trace snapshot: the folder has no readable " TP_SNAPSHOT_INDEX);
-    if (!tp_ini_read(&folder->index, fd, tp_etm_last_path(folder), err))
+    if (!tp_ini_read(&folder->index, fd, tp_etm_last_path(folder), losses, err))
         return false;
 
     for (size_t i = 0; i < folder->index.count; i++) {
@@ -44,7 +44,7 @@ bool tp_etm_folder_read(struct tp_etm_folder *folder, struct tp_losses *losses,
             continue;
         }
         TP_EXTEND(&folder->devices, folder->devices.count + 1);
-        if (!tp_ini_read(&TP_LAST(&folder->devices), fd, tp_etm_last_path(folder), err))
+        if (!tp_ini_read(&TP_LAST(&folder->devices), fd, tp_etm_last_path(folder), losses, err))
             return false;
     }
 
@@ -55,7 +55,7 @@ bool tp_etm_folder_read(struct tp_etm_folder *folder, struct tp_losses *losses,
     fd = tp_etm_open_in(folder, metadata);
     if (fd < 0)
         return tp_fail_errno(err, tp_etm_last_path(folder), "cannot open");
-    return tp_ini_read(&folder->trace, fd, tp_etm_last_path(folder), err);
+    return tp_ini_read(&folder->trace, fd, tp_etm_last_path(folder), losses, err);
 }
 
 struct tp_etm_device tp_etm_find_device(const struct tp_etm_folder *folder, const char *class,

@@ -7,6 +7,12 @@
 #include "base/lines.h"
 #include "base/text.h"
 
+static const struct tp_cause repeated_key = {
+    .name = "etm_repeated_key",
+    .severity = TP_WARNING,
+    .message = "values ignored, because an INI file has given their key another",
+};
+
 struct reading {
     struct tp_ini *ini;
     struct tp_lines lines;
@@ -65,13 +71,15 @@ static int add_entry(void *context, TP_UNUSED const char *section, const char *k
     return true;
 }
 
-bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_error *err)
+bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_losses *losses,
+                 struct tp_error *err)
 {
     static char comment_marks[] = ";#";
     struct reading reading = {
         .ini = ini, .lines.source = tp_source_from_fd(fd, path), .section = "", .err = err};
 
     ini->path = tp_arena_strdup(&ini->arena, path);
+    ini->losses = losses;
     /* Debian's inih has these as variables. Upstream's fixes them when it is compiled. */
     ini_max_line = TP_MAX_SNAPSHOT_LINE_BYTES;
     ini_inline_comment_prefixes = comment_marks;
@@ -95,13 +103,23 @@ void tp_ini_deinit(struct tp_ini *ini)
 const struct tp_ini_entry *tp_ini_find(const struct tp_ini *ini, const char *section,
                                        const char *key)
 {
-    for (size_t i = 0; i < ini->count; i++) {
-        const struct tp_ini_entry *entry = &ini->items[i];
+    const struct tp_ini_entry *first = NULL;
 
-        if (tp_ini_same(entry->key, key) && tp_ini_same(entry->section, section))
-            return entry;
+    for (size_t i = 0; i < ini->count; i++) {
+        struct tp_ini_entry *entry = &ini->items[i];
+
+        if (!tp_ini_same(entry->key, key) || !tp_ini_same(entry->section, section))
+            continue;
+        if (first == NULL)
+            first = entry;
+        if (!tp_equal(entry->value, first->value) && !entry->is_ignored) {
+            entry->is_ignored = true;
+            tp_lose_because(ini->losses, &repeated_key, 1,
+                            "%s, line %" PRIu64 ": %s is set on line %" PRIu64, ini->path,
+                            entry->line, entry->key, first->line);
+        }
     }
-    return NULL;
+    return first;
 }
 
 const char *tp_ini_text(const struct tp_ini *ini, const char *section, const char *key)

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/loss.h"
 
 struct tp_ini_entry {
     const char *section;
@@ -15,11 +15,13 @@ struct tp_ini_entry {
     const char *value;
     uint64_t line;
     uint64_t section_line; /* tells sections of one name apart */
+    bool is_ignored;       /* a lookup has found an earlier value */
 };
 
 /* Zeroed is empty. */
 struct tp_ini {
     const char *path;
+    struct tp_losses *losses;
     struct tp_ini_entry *items;
     size_t count;
     size_t capacity;
@@ -27,7 +29,8 @@ struct tp_ini {
 };
 
 /* Takes over `fd`. */
-TP_MUST_USE bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_error *err);
+TP_MUST_USE bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_losses *losses,
+                             struct tp_error *err);
 void tp_ini_deinit(struct tp_ini *ini);
 
 /* Sections, keys and names match in either case. */
@@ -41,7 +44,7 @@ static inline bool tp_ini_starts_with(const char *text, const char *prefix)
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Returns the first such entry, or NULL. */
+/* Returns the first such entry, or NULL. Each later one that differs is counted as a loss. */
 const struct tp_ini_entry *tp_ini_find(const struct tp_ini *ini, const char *section,
                                        const char *key);
 
