@@ -178,6 +178,8 @@ CASES = {
     "name-r8": ("frame-symbolize --r8-map list", NAME,
                 lambda: frame_and("list", f"{LONG_NAME} -> a:", type="managed", name="a.f")),
     "depth-folded": ("folded-tokenize", DEPTH, lambda: b"a;" * TOO_DEEP + b"a 1"),
+    "depth-json": ("record-load", DEPTH,
+                   lambda: json_lines({"kind": "sample", "stack": [""] * TOO_DEEP})),
     "depth-art": ("art-tokenize -q | frame-intern", DEPTH, deep_art),
     "depth-sample": ("frame-intern", DEPTH, lambda: batch(
         "raw_sample", 1, {"pcs": "address[]"}, pcs=[[TOO_DEEP, b""], [0, bytes(TOO_DEEP)]])),

@@ -188,6 +188,8 @@ static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, siz
     if (stack != NULL && tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0) {
         if (!json_is_array(stack))
             return tp_fail(err, "stack is not a list");
+        if (json_array_size(stack) > TP_MAX_STACK_DEPTH)
+            return tp_fail(err, TP_DEEP_STACK_TEXT);
         for (size_t i = 0; i < json_array_size(stack); i++) {
             const char *name = json_string_value(json_array_get(stack, i));
 

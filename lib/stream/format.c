@@ -10,6 +10,9 @@
 /* Formats with no magic number are judged by this much of their start. */
 #define SAMPLE_SIZE (64 * TP_KIB)
 
+/* Text is given longer to show its first `;` or weight, since one name can fill that. */
+#define LONG_SAMPLE_SIZE (2 * TP_MAX_NAME_BYTES)
+
 static const struct {
     const char *description;
     const char *advice;
@@ -71,12 +74,12 @@ static const struct {
 
 enum { LONGEST_MAGIC = 16 };
 
-/* No more than SAMPLE_SIZE, so that a verdict does not depend on how much one read brought. */
-static struct tp_cursor sample_of(struct tp_source *source)
+/* No more than `size`, so that a verdict does not depend on how much one read brought. */
+static struct tp_cursor sample_of(struct tp_source *source, size_t size)
 {
-    struct tp_cursor sample = tp_source_peek(source, SAMPLE_SIZE);
+    struct tp_cursor sample = tp_source_peek(source, size);
 
-    sample.left = TP_MIN(sample.left, SAMPLE_SIZE);
+    sample.left = TP_MIN(sample.left, size);
     return sample;
 }
 
@@ -127,8 +130,8 @@ static enum tp_format text_format(struct tp_cursor sample)
     const uint8_t *newline = memchr(sample.next, '\n', sample.left);
     if (newline != NULL)
         sample.left = (size_t)(newline - sample.next);
-    else if (sample.left > SAMPLE_SIZE / 2) /* one very deep stack */
-        return memchr(sample.next, ';', sample.left) != NULL ? TP_FORMAT_FOLDED : TP_FORMAT_UNKNOWN;
+    else if (sample.left > SAMPLE_SIZE / 2 && memchr(sample.next, ';', sample.left) != NULL)
+        return TP_FORMAT_FOLDED; /* one very deep stack */
     return ends_in_weight(sample) ? TP_FORMAT_FOLDED : TP_FORMAT_UNKNOWN;
 }
 
@@ -205,7 +208,7 @@ enum tp_format tp_format_of(struct tp_source *source)
     if (starts_with_art_summary(sample))
         return TP_FORMAT_ART;
 
-    sample = sample_of(source);
+    sample = sample_of(source, SAMPLE_SIZE);
     if (tp_wide_encoding_of(sample) != NULL)
         return TP_FORMAT_UNKNOWN;
 
@@ -213,13 +216,17 @@ enum tp_format tp_format_of(struct tp_source *source)
     struct tp_cursor text = leading_text(sample);
     enum tp_format format = text.left < sample.left ? protobuf_format(sample) : TP_FORMAT_UNKNOWN;
 
-    return format != TP_FORMAT_UNKNOWN ? format : text_format(text);
+    if (format == TP_FORMAT_UNKNOWN)
+        format = text_format(text);
+    if (format == TP_FORMAT_UNKNOWN && text.left == SAMPLE_SIZE)
+        format = text_format(leading_text(sample_of(source, LONG_SAMPLE_SIZE)));
+    return format;
 }
 
 /* Returns the number of the line by which text is judged, or 0 if this is not text. */
 static size_t telling_line(struct tp_source *source)
 {
-    struct tp_cursor sample = sample_of(source);
+    struct tp_cursor sample = sample_of(source, SAMPLE_SIZE);
     struct tp_cursor rest = leading_text(sample);
     size_t number = 1;
 
