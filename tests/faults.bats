@@ -3,6 +3,8 @@
 
 load common
 
+stderr='' # bats sets it in `run`
+
 setup_file() {
     set -o pipefail
     cd "$BATS_FILE_TMPDIR" || return
@@ -74,4 +76,33 @@ check() {
 
 @test "-o refuses an input by any name, on stdin, or given to an option" {
     check onto_input
+}
+
+@test "-o refuses the files of a snapshot that is read" {
+    local file
+    cp -r "$BATS_FILE_TMPDIR/snapshot" copy
+    for file in copy/*; do
+        fails_with 1 "$file: the output is also an input" etm-tokenize copy -o "$file"
+        fails_with 1 "$file: the output is also an input" tracepipe -q copy --format tps -o "$file"
+    done
+    diff -r "$BATS_FILE_TMPDIR/snapshot" copy
+}
+
+@test "two formats cannot go to one file, under any name" {
+    echo 'a;b 3' >in.folded
+    ln -s out.folded link.svg
+    fails_with 2 "the same file as the output ./out.folded" \
+        tracepipe in.folded -o ./out.folded -o link.svg
+    [[ ! -e out.folded ]]
+    tracepipe in.folded -o out.folded -o ./out.folded
+    cmp in.folded out.folded
+}
+
+@test "a closed pipe on one output leaves the others to finish" {
+    seq -f 'main;f%.0f 1' 200000 >in.folded
+    mkfifo early.tps
+    head -c1 <early.tps >/dev/null 3>&- &
+    run --separate-stderr tracepipe in.folded -o early.tps -o out.folded
+    assert_equal "$status $stderr" "141 "
+    sort in.folded | cmp - out.folded
 }

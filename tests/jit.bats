@@ -531,3 +531,13 @@ EOF
             "$(jq '.code_loads // .entries' <<<"$counts")"
     done
 }
+
+@test "-o refuses the dump that a recording leads to" {
+    construct <<<'recording.sample(9, 100, [0x1000])'
+    cp jit-100.dump saved.dump
+    fails_with 1 "jit-100.dump: the output is also an input" \
+        tracepipe -q perf.data --format folded -o jit-100.dump
+    run -1 profile-diff -q perf.data perf.data --format text -o jit-100.dump
+    assert_contains "$output" "jit-100.dump: the output is also an input"
+    cmp saved.dump jit-100.dump
+}

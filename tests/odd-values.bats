@@ -28,3 +28,15 @@ END
     printf '%s\n' '{"kind":"thread","id":1}' '{"kind":"thread","id":1,"previous":1}' >rows.jsonl
     fails_with 1 "line 2: previous must be an earlier thread" record-load rows.jsonl -o rows.tps
 }
+
+@test "a sum that passes 64 bits gets a warning, in each sink that sums" {
+    local sink
+    printf 'a 9223372036854775806\na 1\n' | folded-tokenize -o most.tps
+    printf 'a 9223372036854775807\na 1\n' | folded-tokenize -o past.tps
+    assert_equal "$(stack-fold --strict most.tps)" "a 9223372036854775807"
+    for sink in stack-fold profile-report flame-render pprof-export 'record-merge --aggregate'; do
+        # shellcheck disable=SC2086 # a sink may have options
+        run -1 $sink --strict past.tps -o out
+        assert_contains "$output" "limit of a signed 64-bit number"
+    done
+}

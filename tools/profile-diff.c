@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/overwrite.h"
 #include "base/text.h"
 #include "diff/resolve.h"
 #include "diff/show.h"
@@ -100,6 +101,8 @@ static bool configure(struct tp_run *run, struct tp_error *err)
     }
     if (format == 0)
         format = format_for(run->output_path);
+    if (run->output_path != NULL)
+        tp_announce_replaced_path(run->output_path);
     return from_stdin < 2 || tp_fail(err, "standard input can be read only once");
 }
 

@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "base/output.h"
 #include "base/text.h"
 #include "driver/execute.h"
 #include "driver/saved.h"
@@ -13,6 +14,24 @@ static struct tp_strings output_paths;
 static int format;
 static bool only_print;
 static struct tp_arena failures;
+
+/* One file cannot take two formats. */
+static bool check_not_taken(const char *path, const struct tp_sink *sink, struct tp_error *err)
+{
+    char *file = tp_replaced_path(path);
+    bool ok = true;
+
+    for (size_t i = 0; ok && file != NULL && i < request.destinations.count; i++) {
+        const struct tp_destination *earlier = &request.destinations.items[i];
+        char *other = earlier->path != NULL ? tp_replaced_path(earlier->path) : NULL;
+
+        if (other != NULL && tp_equal(file, other) && earlier->sink != sink)
+            ok = tp_fail_in(err, path, "this is the same file as the output %s", earlier->path);
+        free(other);
+    }
+    free(file);
+    return ok;
+}
 
 static bool add_destination(const struct tp_run *run, const char *path, struct tp_error *err)
 {
@@ -31,6 +50,8 @@ static bool add_destination(const struct tp_run *run, const char *path, struct t
     if (sink->need == TP_NEEDS_RAW && tp_asks_to_merge(&request))
         return tp_fail(err, "AutoFDO and BOLT text add the inputs up themselves; leave out "
                             "--merge and --aggregate");
+    if (!is_stdout && !check_not_taken(path, sink, err))
+        return false;
     TP_PUSH(&request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
     return tp_check_not_an_input(run, path, err);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/overwrite.h"
 
 /* After a call has failed: waits if that is what it needs, and tells whether to call again. */
 static bool may_retry(int fd, short events)
@@ -96,6 +97,8 @@ int tp_open_regular(const char *path)
         errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
         return -1;
     }
+    tp_note_read_file(path, &status);
+
     /* O_NONBLOCK covers a FIFO that takes the file's place between the two calls. */
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }

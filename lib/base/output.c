@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "base/text.h"
 
 enum { MOST_LINKS_FOLLOWED = 40 };
@@ -97,6 +98,24 @@ static char *follow_links(const char *path)
     return current;
 }
 
+char *tp_replaced_path(const char *path)
+{
+    struct stat status;
+    char *target = follow_links(path);
+    char *folder = tp_format("%.*s.", folder_length(target), target);
+    char *real_folder = realpath(folder, NULL);
+    bool is_in_place =
+        descriptor_named(target) >= 0 || (stat(target, &status) == 0 && !S_ISREG(status.st_mode));
+    char *replaced = NULL;
+
+    if (real_folder != NULL && !is_in_place)
+        replaced = tp_format("%s/%s", real_folder, tp_base_name(target));
+    free(real_folder);
+    free(folder);
+    free(target);
+    return replaced;
+}
+
 static mode_t new_file_mode(void)
 {
     mode_t mask = umask(0);
@@ -142,6 +161,7 @@ static int open_target(struct tp_output *output, const char *path)
         return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
     if (access(path, W_OK) != 0)
         return -1;
+    tp_note_replaced_file(&status);
     return open_temporary(output, status.st_mode & 0777);
 }
 

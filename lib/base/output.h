@@ -26,6 +26,10 @@ struct tp_output {
 /* A `path` of NULL or "-" is standard output. Returns NULL with *err set. */
 struct tp_output *tp_output_open(const char *path, struct tp_error *err);
 
+/* Returns the one name of the file that an output to `path` would make or replace, for the caller
+ * to free. It is NULL for what is written in place, or cannot be written. */
+char *tp_replaced_path(const char *path);
+
 /* Both end the output and free it. Committing checks every write made through `file`. */
 TP_MUST_USE bool tp_output_commit(struct tp_output *output, struct tp_error *err);
 void tp_output_abandon(struct tp_output *output);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/overwrite.h"
 #include "base/platform.h"
 #include "driver/process.h"
 #include "tool/interrupt.h"
@@ -26,6 +27,7 @@ struct child {
     const char *name;
     size_t chain;
     bool streams_to_stdout;
+    bool is_one_of_several_sinks;
 };
 
 struct execution {
@@ -72,22 +74,34 @@ static bool adopt(struct execution *execution, pid_t pid, const char *name, size
     return pid > 0;
 }
 
-/* In a child of the driver: copies `start` and then `input` to each output. */
-static _Noreturn void copy_and_exit(struct tp_cursor start, int input, const int *outputs,
-                                    size_t count)
+/* Drops each output whose reader has gone, and returns how many are left. */
+static size_t write_to_each(int *outputs, size_t count, struct tp_cursor bytes)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (tp_write_all(outputs[i], bytes.next, bytes.left))
+            outputs[kept++] = outputs[i];
+    }
+    return kept;
+}
+
+/* In a child of the driver: copies `start` and then `input` to each output. A reader that fails
+ * says why itself. */
+static _Noreturn void copy_and_exit(struct tp_cursor start, int input, int *outputs, size_t count)
 {
     uint8_t *buffer = tp_alloc(COPY_SIZE, 1);
     struct tp_cursor bytes = start;
     struct tp_error err = {0};
     ssize_t got = 1;
 
+    signal(SIGPIPE, SIG_IGN);
     tp_drain_on_interrupt();
     tp_enlarge_pipe(input);
     while (got > 0) {
-        for (size_t i = 0; i < count; i++) {
-            if (!tp_write_all(outputs[i], bytes.next, bytes.left))
-                _exit(TP_EXIT_FAILED); /* its reader has failed, and says why */
-        }
+        count = write_to_each(outputs, count, bytes);
+        if (count == 0)
+            tp_die_of_signal(SIGPIPE);
         got = tp_read_some(input, buffer, COPY_SIZE);
         bytes = tp_cursor_over(buffer, (size_t)TP_MAX(got, 0));
     }
@@ -189,6 +203,7 @@ static bool start_several_sinks(struct execution *execution, int *input)
         if (!start_stage(execution, &sinks->items[i], &ends[READ_END], STDOUT_FILENO, true,
                          NO_CHAIN))
             return false;
+        TP_LAST(&execution->children).is_one_of_several_sinks = true;
     }
     execution->copier = tp_fork(&execution->error);
     if (execution->copier == 0) {
@@ -261,7 +276,12 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
         execution->stream_has_ended = WEXITSTATUS(wait_status) <= TP_EXIT_FAILED;
     if (child.pid == execution->copier && wait_status == 0)
         close_branches(execution);
-    if (wait_status != 0 && !execution->stopping)
+
+    /* A reader that has seen enough of one output takes nothing from the others. */
+    bool is_dismissed = child.is_one_of_several_sinks && WIFSIGNALED(wait_status) &&
+                        WTERMSIG(wait_status) == SIGPIPE;
+
+    if (wait_status != 0 && !is_dismissed && !execution->stopping)
         stop(execution);
 }
 
@@ -341,11 +361,21 @@ void tp_pass_on_failure(const struct tp_request *request)
         tp_write_failed_inputs(STDOUT_FILENO, &job, 1);
 }
 
+static void announce_outputs(const struct tp_request *request)
+{
+    for (size_t i = 0; i < request->destinations.count; i++) {
+        if (request->destinations.items[i].path != NULL)
+            tp_announce_replaced_path(request->destinations.items[i].path);
+    }
+}
+
 int tp_execute_plan(const struct tp_plan *plan)
 {
     struct execution execution = {.plan = plan, .trunk = -1};
     sigset_t awaited = block_awaited_signals();
     bool drains = has_piped_input(plan) && !tp_was_interrupted();
+
+    announce_outputs(plan->request);
 
     /* Or the first SIGINT would kill a stage that reads a file, or is still loading one. */
     if (has_piped_input(plan))

@@ -2,6 +2,7 @@
 #ifndef TP_PROFILE_WEIGHTS_H
 #define TP_PROFILE_WEIGHTS_H
 
+#include "base/sum.h"
 #include "stream/records.h"
 
 /* The event of every method trace, so that they add up. */
@@ -40,17 +41,6 @@ static inline struct tp_total tp_weight_at(const struct tp_batch *batch, size_t 
         return tp_sample_weight(&sample);
     }
     return tp_total_at(batch, row);
-}
-
-/* Adds with wrap-around: weights come from the input, so a sum must never be undefined. */
-static inline int64_t tp_sum(int64_t a, int64_t b)
-{
-    return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
-static inline int64_t tp_difference(int64_t a, int64_t b)
-{
-    return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
 /* A sink's `otherwise` handler. It fails on events that have not been through frame-intern, saying

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "base/text.h"
 #include "tool/messages.h"
 
@@ -134,6 +135,5 @@ bool tp_check_not_an_input(const struct tp_run *run, const char *output, struct 
 
     if (input == NULL)
         input = find_file(&run->side_inputs, &target);
-    return input == NULL || tp_fail_in(err, is_stdout ? input : output,
-                                       "the output is also an input; name another file");
+    return input == NULL || tp_fail_in(err, is_stdout ? input : output, TP_OUTPUT_IS_INPUT_TEXT);
 }

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/overwrite.h"
+#include "base/sum.h"
 #include "tool/command_line.h"
 #include "tool/interrupt.h"
 #include "tool/messages.h"
@@ -164,6 +166,9 @@ static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct t
     }
     if (run->tool->finish != NULL && !run->tool->finish(run, err))
         return false;
+    if (!tp_check_nothing_read_is_replaced(err))
+        return false;
+    tp_report_wrapped_sums(&run->losses);
 
     struct tp_tallies own = {0};
     const char *failure = tp_run_settle(run, "", &run->losses, &own);
