@@ -40,7 +40,7 @@ PYTHON
     python -c 'print("n" * 2**20, 1); print("a;" * 999_999 + "a 1")' | sort >most.folded
     folded-tokenize --strict most.folded | stack-fold --strict | cmp - most.folded
     tail -n 1 most.folded >name.folded
-    tracepipe --strict --format folded <name.folded | cmp - name.folded
+    tracepipe --strict --format folded name.folded | cmp - name.folded
 }
 
 @test "among many streams and kinds, every row is kept" {
