@@ -97,7 +97,7 @@ def run(bench: Bench) -> None:
     check_peer(trace)
     planned = output_of(pipeline(f"tracepipe -n --format folded {trace}"))
     check(pipeline(planned) == to_folded(trace), "this is the pipeline that the driver runs")
-    usual = bench.compare(
+    ours = bench.compare(
         "10 million ART records to folded stacks",
         to_folded(trace),
         [["dmtracedump", str(trace)]],
@@ -105,10 +105,10 @@ def run(bench: Bench) -> None:
         trace,
         target=8,
     ).ours
-    bench.at_most("Memory of all stages", usual.memory, 32, "MiB")
+    bench.at_most("Memory of all stages", ours.memory, 32, "MiB")
 
     larger_trace = replayed_trace(bench, 10 * RECORDS)
     check_answers(bench, larger_trace, 10 * RECORDS)
-    larger = measure(to_folded(larger_trace))
+    usual, larger = measure(to_folded(trace), to_folded(larger_trace))
     bench.at_most("Time at 100 million records", larger.wall / usual.wall, 12, "times")
     bench.at_most("Memory at 100 million records", larger.memory / usual.memory, 1.1, "times")

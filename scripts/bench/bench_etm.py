@@ -53,13 +53,13 @@ def run(bench: Bench) -> None:
         "ETM trace to ranges", decoding(seed), peer, "OpenCSD, counting", seed / "cstrace.bin", 20
     )
 
-    timings = {}
+    decodings = []
     for copies in COPIES // 10, COPIES:
         long = bench.made(f"etm-{copies}", lambda folder: repeat(seed, copies, folder))
         wanted = [copies * total for total in totals(expected)]
         check(totals(digests(long)) == wanted, f"{copies} copies have {copies} times the ranges")
-        timings[copies] = measure(decoding(long), runs=3)
-    short, full = timings.values()
+        decodings.append(decoding(long))
+    short, full = measure(*decodings)
     print(f"ETM, {COPIES} MiB: {full.wall:.2f} s wall, {full.cpu:.2f} s CPU")
     bench.at_most(f"ETM memory on {COPIES} MiB", full.memory, 64, "MiB")
     bench.at_most("ETM time for ten times the trace", full.wall / short.wall, 12, "times")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench_art import RECORDS, replayed_trace
-from harness import Bench, Pipeline, check, measure, output_of, pipeline
+from harness import Bench, Pipeline, check, measure, output_of, peak_memory, pipeline
 
 CUT = "100.0000005s"
 EVERYTHING = "--from=onCreate --thread=main --hide=^java --fold-recursion"
@@ -25,8 +25,7 @@ def run(bench: Bench) -> None:
     check(before > 0 and after > 0, "the cut divides the trace")
     check(before + after == cpu_time(trace, ""), "two windows sum to the whole")
 
-    copy, cut = measure(filtered(trace, "")), measure(filtered(trace, f"--start={CUT}"))
+    copy, cut = measure(filtered(trace, ""), filtered(trace, f"--start={CUT}"))
     bench.at_most("CPU time with a cut, to that with a copy", cut.cpu / copy.cpu, 2, "times")
-    growth = measure(filtered(trace, EVERYTHING)).memory
-    growth /= measure(filtered(smaller, EVERYTHING)).memory
+    growth = peak_memory(filtered(trace, EVERYTHING)) / peak_memory(filtered(smaller, EVERYTHING))
     bench.at_most("Memory of filtering ten times the records", growth, 1.1, "times")

@@ -11,7 +11,6 @@ SMALL_TRACES = {
     "perfetto/synthetic/track-event-tracks.pftrace": "Perfetto",
     "pprof/go-sample-cpu.pb.gz": "pprof",
 }
-SHORT_RUNS = 41
 START_ALLOWANCE_MS = 5
 
 PACKED_TRACE = "perfetto/real/chrome-track-event.pftrace.gz"
@@ -61,8 +60,8 @@ def start_up(bench: Bench) -> None:
         check(folded != "" and folded == output_of([["sh", "-c", printed]]), f"{name} folds")
 
         processes = len(printed.split(" | ")) + 1  # the stages and the driver
-        cats = measure([["cat", trace]] + [["cat"]] * (processes - 1), SHORT_RUNS).wall * 1000
-        ours = measure(folding(trace), SHORT_RUNS).wall * 1000
+        copying = [["cat", trace]] + [["cat"]] * (processes - 1)
+        cats, ours = (timing.wall * 1000 for timing in measure(copying, folding(trace)))
         what = f"a small {source} trace to folded stacks ({processes} cats: {cats:.2f} ms)"
         bench.at_most(what, ours, 2 * cats + START_ALLOWANCE_MS, "ms")
 
@@ -75,7 +74,7 @@ def second_job(bench: Bench) -> None:
     one, two = (folding(f"--jobs={jobs}", *[packed] * PACKED_COPIES) for jobs in (1, 2))
     check(weights(one) == expected == weights(two), "the copies add up under any --jobs")
 
-    alone, paired = measure(one), measure(two)
+    alone, paired = measure(one, two)
     print(f"{PACKED_COPIES} gzipped Perfetto traces to folded stacks")
     for name, timing in (("1 job", alone), ("2 jobs", paired)):
         print(f"  {name:8} {timing.wall:8.3f} s wall {timing.cpu / timing.wall:6.2f} cores busy")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import frames
-from harness import Bench, check, measure, output_of, pipeline
+from harness import Bench, check, output_of, pipeline, time_once
 
 # Built with link-time and profile-guided optimisation. python3.11-dbg has its DWARF.
 BINARY = "/usr/bin/python3.11"
@@ -72,7 +72,7 @@ def run(bench: Bench) -> None:
         "llvm-symbolizer": pipeline(llvm),
         "addr2line": pipeline(f"cat {listed} | addr2line -C -f -i -e {debug_file}"),
     }
-    faster = min(peers, key=lambda name: measure(peers[name], runs=1).wall)
+    faster = min(peers, key=lambda name: time_once(peers[name])[0])
     fields = "name,file,line,inline_names,inline_files,inline_lines"
     bench.compare(
         f"{ADDRESSES:,} scattered addresses to functions, inlines and lines",

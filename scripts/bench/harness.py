@@ -11,8 +11,8 @@ from pathlib import Path
 
 from results import Comparison, Growth, Limit, Rate, Results, Timing
 
-RUNS = 5
-GROWTH_RUNS = 3
+FEWEST_ROUNDS = 5
+FEWEST_SECONDS = 4
 
 # A pipeline is its stages, each a list of arguments.
 Pipeline = list[list[str]]
@@ -80,22 +80,22 @@ def time_once(stages: Pipeline) -> tuple[float, float]:
     return time.perf_counter() - wall_before, children_cpu() - cpu_before
 
 
-def measure_in_turn(pipelines: list[Pipeline], runs: int) -> list[Timing]:
+def measure(*pipelines: Pipeline) -> list[Timing]:
     """Taking turns spreads a machine's slow spells over all of them alike.
 
+    Quick pipelines get more rounds, so that one such spell cannot cover most of them.
     The run that measures memory also warms the page cache.
     """
     memories = [peak_memory(stages) for stages in pipelines]
-    rounds = [[time_once(stages) for stages in pipelines] for _ in range(runs)]
+    rounds: list[list[tuple[float, float]]] = []
+    earliest_end = time.perf_counter() + FEWEST_SECONDS
+    while len(rounds) < FEWEST_ROUNDS or time.perf_counter() < earliest_end:
+        rounds.append([time_once(stages) for stages in pipelines])
     timings = []
     for index, memory in enumerate(memories):
         walls, cpus = zip(*(times[index] for times in rounds))
         timings.append(Timing(statistics.median(walls), statistics.median(cpus), memory))
     return timings
-
-
-def measure(stages: Pipeline, runs: int = RUNS) -> Timing:
-    return measure_in_turn([stages], runs)[0]
 
 
 def check(condition: bool, claim: str) -> None:
@@ -130,10 +130,9 @@ class Bench:
         self, work: str, ours: Pipeline, peer: Pipeline, peer_name: str, data: Path, target: float
     ) -> Comparison:
         """Check both answers first. `target` is the least ratio of the peer's wall time to ours."""
-        floor = measure([["cat", str(data)], ["cat"]]).wall
         commands = [self.portable(ours), self.portable(peer)]
-        our_timing, peer_timing = measure_in_turn([ours, peer], RUNS)
-        row = Comparison(work, peer_name, our_timing, peer_timing, floor, target, commands)
+        our_timing, peer_timing, floor = measure(ours, peer, [["cat", str(data)], ["cat"]])
+        row = Comparison(work, peer_name, our_timing, peer_timing, floor.wall, target, commands)
         self.results.comparisons.append(row)
         print(row, flush=True)
         return row
@@ -144,12 +143,12 @@ class Bench:
 
     def grow(self, work: str, tenth: Pipeline, whole: Pipeline, flat_memory: bool) -> None:
         """Check both answers first. Memory must be flat where only the number of events grows."""
-        timings = measure(tenth, GROWTH_RUNS), measure(whole, GROWTH_RUNS)
-        self.results.growths.append(Growth(work, *timings, flat_memory, self.portable(whole)))
+        small, large = measure(tenth, whole)
+        self.results.growths.append(Growth(work, small, large, flat_memory, self.portable(whole)))
         print(self.results.growths[-1], flush=True)
 
     def rate(self, work: str, stages: Pipeline, count: int, unit: str) -> None:
         """Check the answer first. The input has `count` of `unit`."""
-        timing = measure(stages, GROWTH_RUNS)
+        (timing,) = measure(stages)
         self.results.rates.append(Rate(work, timing, count, unit, self.portable(stages)))
         print(self.results.rates[-1], flush=True)
