@@ -203,6 +203,20 @@ mapped() {
         0xffff800008000008
 }
 
+@test "a module's empty section may claim to lie past the end of its file" {
+    mkdir symfs
+    python - "$SAMPLES/symfs/driver.ko" <<'END'
+import struct, sys
+PROGBITS, NOBITS, ALLOCATED_CODE = 1, 8, 6
+module = bytearray(open(sys.argv[1], "rb").read())
+plt = module.index(struct.pack("<IQ", NOBITS, ALLOCATED_CODE))
+struct.pack_into("<IQQQQ", module, plt, PROGBITS, ALLOCATED_CODE, 0, len(module) + 1, 0)
+open("symfs/driver.ko", "wb").write(module)
+END
+    mapped kernel --symfs symfs --vmlinux "$SAMPLES/vmlinux" >decoded.tps
+    etm-list decoded.tps | diff - "$SAMPLES/kernel.expected"
+}
+
 @test "--vmlinux supplies the kernel code that a snapshot lacks" {
     assert_equal "$(etm-tokenize "$SAMPLES/bare-kernel" | etm-decode --vmlinux "$SAMPLES/vmlinux" --strict |
         record-dump --kind range --fields start,instructions)" $'0xffff800008000000\t4'

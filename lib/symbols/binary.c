@@ -7,10 +7,10 @@
 #include "symbols/apk.h"
 #include "symbols/mapped_file.h"
 
+/* A part past the end is empty but not NULL, which memcpy() and its kin refuse even for 0 bytes. */
 static struct tp_cursor part_of(struct tp_cursor whole, uint64_t offset, uint64_t size)
 {
-    if (!tp_skip(&whole, offset))
-        return (struct tp_cursor){0};
+    tp_skip(&whole, TP_MIN(offset, whole.left));
     return tp_cursor_over(whole.next, TP_MIN(size, whole.left));
 }
 
