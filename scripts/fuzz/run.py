@@ -76,7 +76,8 @@ def fuzz(home: Path, target: str, seconds: int | None) -> str:
     done = re.search(r"^#(\d+)\s+DONE +cov: (\d+)", "\n".join(lines), re.MULTILINE)
     if status == 0 and done:
         return f"ok - fuzz {target}: {done[1]} runs, {done[2]} edges"
-    report = [line for line in lines if not line.startswith(("#", "Base64", "INFO"))]
+    progress = "#", "Base64", "INFO", "\tNEW_FUNC"
+    report = [line for line in lines if not line.startswith(progress)]
     return "\n# ".join([f"not ok - fuzz {target}: see {log}", *report[:60]])
 
 
