@@ -62,6 +62,10 @@ check() {
     check interrupt_twice
 }
 
+@test "no stage takes being stopped for the end of its input" {
+    check stop_inside_record
+}
+
 @test "whichever stage is killed, the driver names it and writes nothing" {
     check killed_stage
 }

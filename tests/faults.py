@@ -225,6 +225,20 @@ def interrupt_twice() -> None:
             finish(process, -signal.SIGINT)
 
 
+def stop_inside_record() -> None:
+    """A stage that outlived its writer, however briefly, would warn of a cut input."""
+    Path("cut.trace").write_bytes(Path("calls.trace").read_bytes()[:-5])
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    for name in FORMATS:
+        with open_pipe("cut.trace") as pipe:
+            process = start(f"tracepipe --format {name} - -o {OUT}".split(), stdin=pipe)
+            settle(process, leftovers)
+            # On their one core, each stage now runs as soon as a signal of the driver wakes it.
+            os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
+            process.terminate()
+            finish(process, -signal.SIGTERM)
+
+
 def kill_member(options: str, index: int) -> int:
     """Kills one process of a driver with two live inputs, and returns how many it had."""
     with open_pipe("calls.trace") as first, open_pipe("live.data") as second:

@@ -236,11 +236,20 @@ static bool start_sinks(struct execution *execution)
 
 /* Watching them end */
 
+static void signal_children(const struct execution *execution, int signal_number)
+{
+    for (size_t i = 0; i < execution->children.count; i++)
+        kill(execution->children.items[i].pid, signal_number);
+}
+
+/* All are suspended before any ends. A stage that outlived its writer would take that for the end
+ * of its input, and warn that it was cut short. */
 static void stop(struct execution *execution)
 {
     execution->stopping = true;
-    for (size_t i = 0; i < execution->children.count; i++)
-        kill(execution->children.items[i].pid, TP_STOP_SIGNAL);
+    signal_children(execution, SIGSTOP);
+    signal_children(execution, TP_STOP_SIGNAL);
+    signal_children(execution, SIGCONT);
 }
 
 static void report_death(struct execution *execution, const struct child *child, int signal_number)
