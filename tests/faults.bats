@@ -46,6 +46,26 @@ check() {
     check unwritable
 }
 
+@test "a file or folder without permission is named, and the old output survives" {
+    local user=(env)
+    ((EUID != 0)) || user=(setpriv --inh-caps=-all --bounding-set=-all) # root then heeds modes
+    echo 'a;b 3' | tee in.folded >unreadable.folded
+    mkdir closed
+    echo old | tee read-only.folded >closed/out.folded
+    chmod a-r unreadable.folded
+    chmod a-w read-only.folded closed
+
+    fails_with 1 "unreadable.folded: cannot open: Permission denied" \
+        "${user[@]}" tracepipe unreadable.folded
+    local target
+    for target in read-only.folded closed/out.folded; do
+        fails_with 1 "$target: cannot write: Permission denied" \
+            "${user[@]}" tracepipe in.folded -o $target
+        assert_equal "$(<$target)" old
+    done
+    chmod u+w closed # so that it can be removed
+}
+
 @test "SIGTERM and SIGHUP leave the old output, and no file or process" {
     check fatal_signals
 }
