@@ -115,21 +115,25 @@ static bool write_frame(struct tp_rewrite *rewrite, const struct tp_batch *batch
     const char **names = tp_arena_alloc(&rewrite->scratch, count * sizeof *names);
     const char **files = tp_arena_alloc(&rewrite->scratch, count * sizeof *files);
     uint64_t *lines = tp_arena_alloc(&rewrite->scratch, count * sizeof *lines);
+    uint64_t *start_lines = tp_arena_alloc(&rewrite->scratch, count * sizeof *start_lines);
 
     if (!levels.has_own) {
         frame.name = levels.items[0].function;
         frame.file = levels.items[0].file;
         frame.line = levels.items[0].line;
+        frame.start_line = levels.items[0].start_line;
         frame.signature = frame.original_name = "";
     }
     for (size_t i = 0; i < count; i++) {
         names[i] = levels.items[i + 1].function;
         files[i] = levels.items[i + 1].file;
         lines[i] = levels.items[i + 1].line;
+        start_lines[i] = levels.items[i + 1].start_line;
     }
     frame.inline_names = (struct tp_texts){names, count};
     frame.inline_files = (struct tp_texts){files, count};
     frame.inline_lines = (struct tp_numbers){lines, count};
+    frame.inline_start_lines = (struct tp_numbers){start_lines, count};
     *id = tp_define_frame(rewrite->stream->out, &frame);
     return tp_carry(TP_KIND_FRAME, batch, row, err);
 }

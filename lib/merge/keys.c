@@ -137,6 +137,8 @@ void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *plac
     tp_key_add_texts(key, frame->inline_files);
     tp_key_add_numbers(key, frame->inline_lines);
     tp_key_add_text(key, frame->category);
+    tp_key_add_number(key, frame->start_line);
+    tp_key_add_numbers(key, frame->inline_start_lines);
     tp_append_byte(key, placed->has_mapping);
     if (placed->has_mapping)
         add_mapping(key, &placed->mapping);
@@ -160,6 +162,8 @@ uint32_t tp_define_frame_from_key(struct tp_writer *out, struct tp_cursor key,
     frame.inline_files = tp_key_take_texts(&key, scratch);
     frame.inline_lines = tp_key_take_numbers(&key, scratch);
     frame.category = tp_take_string(&key);
+    frame.start_line = (uint32_t)tp_u64(&key);
+    frame.inline_start_lines = tp_key_take_numbers(&key, scratch);
     if (tp_u8(&key))
         frame.mapping = intern_mapping(out, &key);
 
