@@ -53,6 +53,7 @@ bool tp_perf_add_attr(struct tp_perf_attrs *attrs, struct tp_cursor bytes, struc
         .type = encoded.type,
         .config = encoded.config,
         .fixed_period = encoded.flags & FLAG_FREQUENCY ? 0 : encoded.period,
+        .frequency = encoded.flags & FLAG_FREQUENCY ? encoded.period : 0,
         .sample_type = encoded.sample_type,
         .read_format = encoded.read_format,
         .branch_sample_type = encoded.branch_sample_type,
@@ -122,4 +123,13 @@ bool tp_perf_counts_time(const struct tp_perf_attr *attr)
         return false;
     return attr->config == CPU_CLOCK || attr->config == TASK_CLOCK ||
            (attr->name != NULL && tp_equal(attr->name, "offcpu-time")); /* perf record --off-cpu */
+}
+
+int64_t tp_perf_nominal_period(const struct tp_perf_attr *attr)
+{
+    const uint64_t nanoseconds_per_second = 1000000000;
+
+    if (attr->frequency != 0 && tp_perf_counts_time(attr))
+        return (int64_t)(nanoseconds_per_second / attr->frequency);
+    return (int64_t)TP_MIN(attr->fixed_period, INT64_MAX);
 }

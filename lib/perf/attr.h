@@ -10,6 +10,7 @@ struct tp_perf_attr {
     uint32_t type;
     uint64_t config;
     uint64_t fixed_period; /* 0 if the kernel aimed at a frequency */
+    uint64_t frequency;    /* that aim, in samples a second; otherwise 0 */
     uint64_t sample_type;
     uint64_t read_format;
     uint64_t branch_sample_type;
@@ -47,5 +48,8 @@ void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr
 
 /* Tells whether the event's period is in nanoseconds. */
 bool tp_perf_counts_time(const struct tp_perf_attr *attr);
+
+/* The period that was asked for. It is 0 for a frequency, unless the event counts time. */
+int64_t tp_perf_nominal_period(const struct tp_perf_attr *attr);
 
 #endif

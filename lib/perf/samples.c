@@ -48,6 +48,7 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
         .type = TP_EVENT_SAMPLES,
         .unit = weighs_time ? "nanoseconds" : "",
         .has_weight = event.has_weight,
+        .period = event.is_off_cpu ? 0 : tp_perf_nominal_period(attr),
     };
     event.id = tp_define_event(samples->system->timeline.out, &row);
     if (filters_branches(attr))

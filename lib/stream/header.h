@@ -7,7 +7,7 @@
 #include "stream/batch.h"
 
 /* A reader refuses a newer major version. A newer minor one only adds kinds, columns and keys. */
-enum { TP_FORMAT_MAJOR = 1, TP_FORMAT_MINOR = 0 };
+enum { TP_FORMAT_MAJOR = 1, TP_FORMAT_MINOR = 1 };
 
 /* Every stream starts with these bytes. */
 #define TP_STREAM_MAGIC "\x93\xa9tracepipe"
