@@ -45,13 +45,14 @@ struct tp_numbers tp_key_take_numbers(struct tp_cursor *key, struct tp_arena *sc
 
 void tp_make_event_key(struct tp_buffer *key, const struct tp_event *event)
 {
-    const uint8_t traits[] = {event->type, event->has_weight, event->has_cpu, event->appearances,
-                              event->preferred};
+    const uint8_t traits[] = {event->type,        event->has_weight, event->has_cpu,
+                              event->appearances, event->preferred,  event->follower};
 
     key->size = 0;
     tp_key_add_text(key, event->name);
     tp_key_add_text(key, event->unit);
     tp_append(key, traits, sizeof traits);
+    tp_key_add_number(key, (uint64_t)event->period);
 }
 
 uint32_t tp_define_event_from_key(struct tp_writer *out, struct tp_cursor key,
@@ -66,6 +67,8 @@ uint32_t tp_define_event_from_key(struct tp_writer *out, struct tp_cursor key,
     event.has_cpu = tp_u8(&key);
     event.appearances = tp_u8(&key);
     event.preferred = tp_u8(&key);
+    event.follower = tp_u8(&key);
+    event.period = (int64_t)tp_u64(&key);
     return tp_define_event(out, &event);
 }
 
