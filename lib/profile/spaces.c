@@ -1,8 +1,15 @@
 #include "profile/spaces.h"
 
+#include "profile/moved_text.h"
+
 enum { KERNEL_PID = -1 };
 
-static struct tp_tree *known_process(const struct tp_spaces *spaces, int32_t pid)
+struct tp_process_space {
+    struct tp_tree tree;
+    struct tp_program_text program;
+};
+
+static struct tp_process_space *known_process(const struct tp_spaces *spaces, int32_t pid)
 {
     uint64_t number = tp_map_get(&spaces->pids, (uint32_t)pid);
 
@@ -10,13 +17,13 @@ static struct tp_tree *known_process(const struct tp_spaces *spaces, int32_t pid
 }
 
 /* The pointer is good until the next call. */
-static struct tp_tree *process(struct tp_spaces *spaces, int32_t pid)
+static struct tp_process_space *process(struct tp_spaces *spaces, int32_t pid)
 {
-    struct tp_tree *space = known_process(spaces, pid);
+    struct tp_process_space *space = known_process(spaces, pid);
 
     if (space != NULL)
         return space;
-    TP_PUSH(&spaces->processes, (struct tp_tree){0});
+    TP_PUSH(&spaces->processes, (struct tp_process_space){0});
     tp_map_set(&spaces->pids, (uint32_t)pid, spaces->processes.count);
     return &TP_LAST(&spaces->processes);
 }
@@ -39,31 +46,74 @@ static uint32_t intern_row(struct tp_spaces *spaces, const struct tp_mmap *mmap)
     return tp_intern(&spaces->rows, &key, sizeof key);
 }
 
+/* Returns NULL if nothing is mapped there. */
+static const struct tp_mmap *row_at(const struct tp_spaces *spaces, const struct tp_tree *tree,
+                                    uint64_t address)
+{
+    uint32_t row = tp_forest_at(&spaces->forest, tree, address);
+
+    return row != 0 ? tp_spaces_row(spaces, row) : NULL;
+}
+
+static void paint(struct tp_spaces *spaces, struct tp_tree *tree, uint64_t start, uint64_t end,
+                  uint32_t row)
+{
+    if (start < end)
+        tp_forest_paint(&spaces->forest, tree, start, end, row);
+}
+
+static uint32_t map_in_process(struct tp_spaces *spaces, struct tp_mmap mmap)
+{
+    struct tp_process_space *space = process(spaces, mmap.pid);
+    struct tp_tree *tree = &space->tree;
+    const struct tp_mmap *previous = row_at(spaces, tree, mmap.start - 1);
+
+    mmap.name = mmap.name != NULL ? mmap.name : "";
+    if (previous != NULL)
+        tp_rejoin_text(row_at(spaces, tree, previous->start - 1), previous, &mmap);
+
+    uint32_t row = intern_row(spaces, &mmap);
+    const struct tp_mmap *below = row_at(spaces, tree, TP_MAX(mmap.start, space->program.start));
+    struct tp_interval copied = tp_moved_program_text(&space->program, below, &mmap);
+
+    if (copied.start == copied.end)
+        copied = tp_moved_library_text(row_at(spaces, tree, mmap.start), &mmap);
+    if (copied.start == copied.end) {
+        paint(spaces, tree, mmap.start, mmap.end, row);
+    } else {
+        paint(spaces, tree, mmap.start, copied.start, row);
+        paint(spaces, tree, copied.end, mmap.end, row);
+    }
+    tp_track_program_text(&space->program, tp_spaces_row(spaces, row));
+    return row;
+}
+
 uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap)
 {
-    uint32_t row = intern_row(spaces, mmap);
-    struct tp_tree *space;
+    bool is_kernel = mmap->type == TP_MMAP_KERNEL;
 
-    if (mmap->type == TP_MMAP_KERNEL)
-        space = &spaces->kernel;
-    else if (mmap->type == TP_MMAP_MODULE || mmap->pid == KERNEL_PID)
-        space = &spaces->modules;
-    else
-        space = process(spaces, mmap->pid);
-    tp_forest_paint(&spaces->forest, space, mmap->start, mmap->end, row);
     spaces->generation++;
+    if (!is_kernel && mmap->type != TP_MMAP_MODULE && mmap->pid != KERNEL_PID)
+        return map_in_process(spaces, *mmap);
+
+    uint32_t row = intern_row(spaces, mmap);
+
+    paint(spaces, is_kernel ? &spaces->kernel : &spaces->modules, mmap->start, mmap->end, row);
     return row;
 }
 
 void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *change)
 {
-    struct tp_tree *space = process(spaces, change->pid);
-    struct tp_tree *parent = known_process(spaces, change->parent);
+    struct tp_process_space *space = process(spaces, change->pid);
+    struct tp_process_space *parent = known_process(spaces, change->parent);
 
-    if (change->action == TP_PROCESS_CHANGE_FORK && parent != NULL)
-        tp_forest_copy(&spaces->forest, space, parent);
-    else
-        tp_forest_clear(&spaces->forest, space);
+    if (change->action == TP_PROCESS_CHANGE_FORK && parent != NULL) {
+        tp_forest_copy(&spaces->forest, &space->tree, &parent->tree);
+        space->program = parent->program;
+    } else {
+        tp_forest_clear(&spaces->forest, &space->tree);
+        space->program = (struct tp_program_text){0};
+    }
     spaces->generation++;
 }
 
@@ -91,9 +141,9 @@ uint32_t tp_spaces_find(const struct tp_spaces *spaces, int32_t pid, bool in_ker
         return module != 0 ? module : tp_forest_at(&spaces->forest, &spaces->kernel, address);
     }
 
-    const struct tp_tree *space = known_process(spaces, pid);
+    const struct tp_process_space *space = known_process(spaces, pid);
 
-    return space == NULL ? 0 : tp_forest_at(&spaces->forest, space, address);
+    return space == NULL ? 0 : tp_forest_at(&spaces->forest, &space->tree, address);
 }
 
 uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool in_kernel)
@@ -101,9 +151,9 @@ uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool 
     if (in_kernel)
         return TP_MAX(spaces->modules.generation, spaces->kernel.generation);
 
-    const struct tp_tree *space = known_process(spaces, pid);
+    const struct tp_process_space *space = known_process(spaces, pid);
 
-    return space == NULL ? 0 : space->generation;
+    return space == NULL ? 0 : space->tree.generation;
 }
 
 struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap)

@@ -16,14 +16,15 @@ struct tp_spaces {
     struct tp_interner rows;
     struct tp_interner texts;
     struct tp_map pids; /* to an index in `processes`, plus 1 */
-    TP_VEC(struct tp_tree) processes;
+    TP_VEC(struct tp_process_space) processes;
     struct tp_tree modules;
     struct tp_tree kernel;
     struct tp_forest forest;
 };
 
 /* Maps a row in place of whatever it overlaps, and returns its index. Indexes count from 1, and
- * rows that differ only in their time share one. */
+ * rows that differ only in their time share one. Anonymous memory that holds a copy of a binary's
+ * code leaves that binary in place: see profile/moved_text.h. */
 uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap);
 void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *change);
 
