@@ -31,7 +31,7 @@ static const struct tp_cause backward_step = {
 static const struct tp_cause unfinished_call = {
     .name = "unfinished_call",
     .severity = TP_NOTE,
-    .message = "calls still open at the end, closed at their thread's last record",
+    .message = "calls with no recorded end, marked unfinished",
     .stage = STAGE,
 };
 
@@ -184,6 +184,14 @@ static void repair(struct tp_calls *calls, const struct tp_call_output *output,
     pop(output, summing, stack, &stack->at, false);
 }
 
+static void cut_off(struct tp_calls *calls, const struct tp_call_output *output,
+                    struct tp_call_stack *stack)
+{
+    calls->unfinished += depth_of(stack);
+    while (depth_of(stack) > 0)
+        pop(output, output->totals != NULL, stack, &stack->at, true);
+}
+
 static uint32_t callsite_below(const struct tp_calls *calls, const struct tp_call_output *output,
                                uint32_t caller, uint32_t method)
 {
@@ -254,9 +262,12 @@ follow_thread(struct tp_calls *calls, const struct tp_call_output *output, bool 
             continue;
         }
         advance(calls, summing, &at, call->ts, call->cpu_ts);
-        if (TP_UNLIKELY(call->action == TP_CALL_NONE))
-            continue;
-        if (TP_UNLIKELY(at.top->method != call->method_id)) {
+        if (TP_UNLIKELY(call->action >= TP_CALL_NONE)) {
+            stack->at = at;
+            if (call->action == TP_CALL_CUT_OFF)
+                cut_off(calls, output, stack);
+            at = stack->at;
+        } else if (TP_UNLIKELY(at.top->method != call->method_id)) {
             stack->at = at;
             repair(calls, output, stack, call->method_id);
             at = stack->at;
@@ -288,15 +299,11 @@ bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
 
 void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct tp_losses *losses)
 {
-    for (size_t i = 0; i < calls->threads.count; i++) {
-        struct tp_call_stack *stack = &calls->threads.items[i];
-
-        tp_lose(losses, &unfinished_call, depth_of(stack));
-        while (depth_of(stack) > 0)
-            pop(&output, output.totals != NULL, stack, &stack->at, true);
-    }
+    for (size_t i = 0; i < calls->threads.count; i++)
+        cut_off(calls, &output, &calls->threads.items[i]);
     if (output.totals != NULL)
         tp_call_sums_total(&calls->sums, output.event_id, output.totals);
+    tp_lose(losses, &unfinished_call, calls->unfinished);
     tp_lose(losses, &orphan_exit, calls->orphan_exits);
     tp_lose(losses, &missing_exit, calls->missing_exits);
     tp_lose(losses, &backward_step, calls->backward_steps);

@@ -5,6 +5,7 @@
  *      A clock that steps back counts as standing still.
  *   2. An entry pushes. An exit pops down to and including the topmost call of its method, and
  *      changes nothing if there is none. An exit that names no method pops the top.
+ *   3. A `cut_off` row pops every call, and marks it unfinished.
  * Calls that are open at the end close at their own thread's last record. */
 #ifndef TP_PROFILE_CALLS_H
 #define TP_PROFILE_CALLS_H
@@ -18,6 +19,7 @@ struct tp_calls {
     TP_VEC(uint32_t) frames;              /* by method id */
     struct tp_call_sums sums;
     uint32_t event_id; /* of a stream's calls */
+    uint64_t unfinished;
     uint64_t orphan_exits;
     uint64_t missing_exits;
     uint64_t backward_steps;
