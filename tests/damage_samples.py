@@ -297,3 +297,19 @@ SAMPLES = {
     "json-lines": json_lines,
     "stream": stream,
 }
+
+
+def write_all():
+    """Into the current folder, for comparing two builds."""
+    for name, make in SAMPLES.items():
+        sample = make()
+        if sample.beside:
+            Path(name).mkdir()
+            for file_name, data in {**sample.beside, "trace.bin": sample.data}.items():
+                Path(name, file_name).write_bytes(data)
+        else:
+            Path(name).write_bytes(sample.data)
+
+
+if __name__ == "__main__":
+    write_all()
