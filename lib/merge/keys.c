@@ -131,6 +131,7 @@ void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *plac
     tp_key_add_text(key, frame->name);
     tp_key_add_text(key, frame->signature);
     tp_key_add_text(key, frame->original_name);
+    tp_key_add_text(key, frame->scope);
     tp_key_add_text(key, frame->tier);
     tp_key_add_text(key, frame->file);
     tp_key_add_number(key, frame->line);
@@ -142,6 +143,7 @@ void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *plac
     tp_key_add_text(key, frame->category);
     tp_key_add_number(key, frame->start_line);
     tp_key_add_numbers(key, frame->inline_start_lines);
+    tp_key_add_number(key, frame->function_offset);
     tp_append_byte(key, placed->has_mapping);
     if (placed->has_mapping)
         add_mapping(key, &placed->mapping);
@@ -156,6 +158,7 @@ uint32_t tp_define_frame_from_key(struct tp_writer *out, struct tp_cursor key,
     frame.name = tp_take_string(&key);
     frame.signature = tp_take_string(&key);
     frame.original_name = tp_take_string(&key);
+    frame.scope = tp_take_string(&key);
     frame.tier = tp_take_string(&key);
     frame.file = tp_take_string(&key);
     frame.line = (uint32_t)tp_u64(&key);
@@ -167,6 +170,7 @@ uint32_t tp_define_frame_from_key(struct tp_writer *out, struct tp_cursor key,
     frame.category = tp_take_string(&key);
     frame.start_line = (uint32_t)tp_u64(&key);
     frame.inline_start_lines = tp_key_take_numbers(&key, scratch);
+    frame.function_offset = (uint32_t)tp_u64(&key);
     if (tp_u8(&key))
         frame.mapping = intern_mapping(out, &key);
 

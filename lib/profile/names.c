@@ -21,7 +21,7 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
     if (frame->name[0] != '\0')
         tp_append_string(text, frame->name);
     else if (binary[0] != '\0')
-        tp_append_format(text, "%s+0x%" PRIx64, binary, frame->rel_pc);
+        tp_append_format(text, "%s+0x%" PRIx64, binary, frame->rel_pc - frame->function_offset);
     else
         tp_append_string(text, TP_UNKNOWN_NAME);
 }

@@ -19,7 +19,8 @@ bool tp_is_async_track(const struct tp_thread *thread);
 /* `class.name` */
 void tp_append_method_name(struct tp_buffer *text, const struct tp_method *method);
 
-/* Its name, else `basename+0xrel_pc`, else [unknown]. The stream keeps frames and mappings. */
+/* Its name, else `basename+0xoffset`, else [unknown]. The offset is that of the function's start,
+ * where that is known. The stream keeps frames and mappings. */
 void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream,
                           const struct tp_frame *frame);
 
