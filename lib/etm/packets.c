@@ -342,7 +342,7 @@ static bool parse_control(struct tp_etm_parser *parser, struct tp_cursor *input,
         return true;
     case 0x07:
         packet->type = TP_ETM_EXCEPTION_RETURN;
-        packet->p0 = features->is_armv7_m;
+        packet->p0 = features->is_m_profile;
         return !is_ete;
     case 0x08:
         return false;

@@ -70,7 +70,8 @@ def write_program_cases(root: Path, machine: str) -> None:
 
 
 def write_m_profile(root: Path, profile: str) -> None:
-    """A numbered interrupt, a tail-chained one, and the packets that only these cores send."""
+    """A numbered interrupt, a tail-chained one, and the packets that only these cores send. Each
+    of those takes a place in the commit at the end."""
     packets = Packets()
     packets.synchronise()
     packets.address(0x1001, Context(is_64bit=False))
@@ -84,8 +85,11 @@ def write_m_profile(root: Path, profile: str) -> None:
     packets.put(0x07 if profile == "M7" else 0x05)
     packets.address(0x1005)
     packets.atoms("E")
+    packets.atoms("N")  # stays speculative
+    packets.put(0x2D, 7)
     code = struct.pack("<8H", *[T32_NOP] * 5, T32_BX_LR, T32_NOP, T32_NOP)
-    folder = write_snapshot(root / profile, [Unit(profile=profile)], bytes(packets), {0x1000: code})
+    units = [Unit(profile=profile, max_speculation=16)]
+    folder = write_snapshot(root / profile, units, bytes(packets), {0x1000: code})
     handler = "range 1008 100c 2 indirect taken"
     lines = ["context 0 0 0", "range 1000 1004 2 none", "exception 520 1004", handler]
     lines += ["exception 14 fffffffe", handler, "range 1004 100c 4 indirect taken"]
