@@ -1,6 +1,7 @@
 #include "autofdo/branch_stacks.h"
 
 #include "autofdo/export.h"
+#include "symbols/elf_symbols.h"
 #include "symbols/finder.h"
 #include "symbols/kaslr.h"
 
@@ -76,6 +77,9 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
         return (struct tp_fdo_mapped){.use = MISSING};
     }
     mapped.binary = tp_fdo_binary_named(stacks->counts, mapping.name, mapping.build_id);
+    TP_EXTEND(&stacks->functions, (size_t)mapped.binary + 1);
+    if (tp_fdo.format == TP_FDO_BOLT && stacks->functions.items[mapped.binary].symbols.count == 0)
+        tp_add_elf_symbols(&stacks->functions.items[mapped.binary], mapped.file, ".symtab");
     return mapped;
 }
 
@@ -125,6 +129,11 @@ static void add_branch(struct tp_fdo_branch_stacks *stacks, struct place source,
 {
     struct tp_losses *losses = &stacks->stream->losses;
 
+    /* BOLT counts a function's calls by the branches that enter it, from wherever they come. */
+    if (tp_fdo.format == TP_FDO_BOLT && target.use == COUNTED && !are_in_one_binary(source, target))
+        count(stacks, TP_FDO_BRANCHES, (struct place){.binary = target.binary}, target.address,
+              mispredicted);
+
     if (source.use == COUNTED)
         count(stacks, TP_FDO_BRANCHES, source,
               are_in_one_binary(source, target) ? target.address : 0, mispredicted);
@@ -136,19 +145,93 @@ static void add_branch(struct tp_fdo_branch_stacks *stacks, struct place source,
         tp_lose(losses, &fileless_branch, 1);
 }
 
-static void add_range(struct tp_fdo_branch_stacks *stacks, struct place first, struct place last)
+static bool is_return_instruction(const struct tp_binary *file, uint64_t address)
 {
-    if (are_in_one_binary(first, last) && first.address <= last.address &&
-        last.address - first.address <= TP_MAX_BRANCH_STACK_RANGE_BYTES)
-        count(stacks, TP_FDO_RANGES, first, last.address, false);
-    else if (first.use == COUNTED)
+    enum { X86_RET = 0xc3, X86_RET_AND_POP = 0xc2, X86_REP = 0xf3, X86_BND = 0xf2 };
+    const uint32_t arm64_mask = 0xfffff000; /* leaves out the register and the signing key */
+    const uint32_t arm64_ret = 0xd65f0000;
+    struct tp_cursor code = tp_binary_bytes_at(file, address);
+
+    if (file->machine == EM_AARCH64)
+        return (tp_u32(&code) & arm64_mask) == arm64_ret;
+
+    uint8_t opcode = tp_u8(&code);
+    if (opcode == X86_REP || opcode == X86_BND)
+        opcode = tp_u8(&code);
+    return opcode == X86_RET || opcode == X86_RET_AND_POP;
+}
+
+/* BOLT takes any branch from outside into the middle of a function for a return, and only then
+ * counts the edge from the block that made the call. Without symbols, the instruction tells. */
+static bool resumes_function(struct tp_fdo_branch_stacks *stacks, struct place source,
+                             struct place target)
+{
+    const struct tp_table_symbol *function =
+        tp_symbol_covering(&stacks->functions.items[target.binary], target.address);
+
+    if (function != NULL && function->start == target.address)
+        return false;
+    if (!are_in_one_binary(source, target))
+        return true;
+    if (function == NULL)
+        return is_return_instruction(stacks->mapped.items[source.row].file, source.address);
+    return tp_symbol_covering(&stacks->functions.items[target.binary], source.address) != function;
+}
+
+/* Counts the code from `first`, where a branch from `origin` led, to `last`. */
+static void add_range(struct tp_fdo_branch_stacks *stacks, struct place origin, struct place first,
+                      struct place last)
+{
+    if (first.use != COUNTED)
+        return;
+    if (!are_in_one_binary(first, last) || first.address > last.address ||
+        last.address - first.address > TP_MAX_BRANCH_STACK_RANGE_BYTES)
         tp_lose(&stacks->stream->losses, &broken_range, 1);
+    else if (tp_fdo.format == TP_FDO_BOLT && resumes_function(stacks, origin, first))
+        count(stacks, TP_FDO_RESUMED_RANGES, first, last.address, false);
+    else
+        count(stacks, TP_FDO_RANGES, first, last.address, false);
+}
+
+static bool is_in_kernel(uint64_t address)
+{
+    return address > INT64_MAX;
+}
+
+/* Walks the branches from the newest. To BOLT an interrupt or a system call is no branch of the
+ * program, whose range runs on across it. */
+static void add_branches(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_sample *sample,
+                         size_t branches, bool gives_ranges)
+{
+    struct place newer_source = {0};
+    struct place newer_user_source = {0};
+
+    for (size_t i = 0; i < branches; i++) {
+        uint64_t from = sample->branch_sources.items[i];
+        uint64_t to = sample->branch_targets.items[i];
+        uint64_t flags = i < sample->branch_flags.count ? sample->branch_flags.items[i] : 0;
+        struct place source = locate(stacks, sample->pid, from);
+        struct place target = locate(stacks, sample->pid, to);
+        struct place last = newer_source;
+
+        if (tp_fdo.format == TP_FDO_BOLT) {
+            if (is_in_kernel(from) != is_in_kernel(to))
+                *(is_in_kernel(from) ? &target : &source) = (struct place){.use = UNSELECTED};
+            else if (!is_in_kernel(from))
+                last = newer_user_source;
+        }
+        add_branch(stacks, source, target, (flags & MISPREDICTED) != 0);
+        if (gives_ranges && last.use != UNSEEN)
+            add_range(stacks, source, target, last);
+        newer_source = source;
+        if (!is_in_kernel(from) && !is_in_kernel(to))
+            newer_user_source = source;
+    }
 }
 
 void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_sample *sample)
 {
     size_t branches = TP_MIN(sample->branch_sources.count, sample->branch_targets.count);
-    struct place newer_source = {0};
 
     if (branches == 0)
         return;
@@ -164,20 +247,14 @@ void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_
         if (place.use == COUNTED)
             count(stacks, TP_FDO_ADDRESSES, place, 0, false);
     }
-    for (size_t i = 0; i < branches; i++) {
-        struct place source = locate(stacks, sample->pid, sample->branch_sources.items[i]);
-        struct place target = locate(stacks, sample->pid, sample->branch_targets.items[i]);
-        uint64_t flags = i < sample->branch_flags.count ? sample->branch_flags.items[i] : 0;
-
-        add_branch(stacks, source, target, (flags & MISPREDICTED) != 0);
-        if (i > 0 && !is_filtered)
-            add_range(stacks, target, newer_source);
-        newer_source = source;
-    }
+    add_branches(stacks, sample, branches, !is_filtered);
 }
 
 void tp_fdo_branch_stacks_deinit(struct tp_fdo_branch_stacks *stacks)
 {
+    for (size_t i = 0; i < stacks->functions.count; i++)
+        tp_symbol_table_deinit(&stacks->functions.items[i]);
+    free(stacks->functions.items);
     tp_spaces_deinit(&stacks->spaces);
     free(stacks->mapped.items);
 }

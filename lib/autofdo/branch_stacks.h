@@ -5,13 +5,15 @@
 
 #include "autofdo/counts.h"
 #include "profile/spaces.h"
+#include "symbols/table.h"
 
 /* Set the first two and zero the rest. The caller keeps `spaces` up to date. */
 struct tp_fdo_branch_stacks {
     struct tp_stream *stream;
     struct tp_fdo_counts *counts;
     struct tp_spaces spaces;
-    TP_VEC(struct tp_fdo_mapped) mapped; /* by row of `spaces` */
+    TP_VEC(struct tp_fdo_mapped) mapped;      /* by row of `spaces` */
+    TP_VEC(struct tp_symbol_table) functions; /* by binary; only BOLT's text needs them */
 };
 
 void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_sample *sample);

@@ -4,12 +4,12 @@
 
 #include "base/intern.h"
 
-/* In the order of AutoFDO's text. */
+/* In the order of both texts. */
 enum tp_fdo_table {
-    TP_FDO_RANGES,    /* from the first instruction to the last */
-    TP_FDO_ADDRESSES, /* of samples; `to` is 0 */
-    TP_FDO_BRANCHES,  /* taken; `to` is 0 if it is unknown or in another binary */
-    TP_FDO_TABLE_COUNT,
+    TP_FDO_RANGES,         /* from the first instruction to the last */
+    TP_FDO_RESUMED_RANGES, /* for BOLT alone: those that a return to their function started */
+    TP_FDO_ADDRESSES,      /* of samples; `to` is 0 */
+    TP_FDO_BRANCHES,       /* taken; an end is 0 if it is unknown or in another binary */
 };
 
 struct tp_fdo_key {

@@ -12,11 +12,13 @@ enum { LONGEST_STEM = 200 };
 
 static void write_autofdo(const struct tp_fdo_binary *binary, FILE *file)
 {
+    static const enum tp_fdo_table tables[] = {TP_FDO_RANGES, TP_FDO_ADDRESSES, TP_FDO_BRANCHES};
     const struct tp_fdo_entry *entries = binary->entries;
     struct tp_buffer comment = {0};
     size_t next = 0;
 
-    for (uint32_t table = 0; table < TP_FDO_TABLE_COUNT; table++) {
+    for (size_t i = 0; i < TP_COUNT_OF(tables); i++) {
+        enum tp_fdo_table table = tables[i];
         size_t end = next;
 
         while (end < binary->entry_count && entries[end].key.table == table)
@@ -43,8 +45,9 @@ static void write_bolt(const struct tp_fdo_binary *binary, FILE *file)
     for (size_t i = 0; i < binary->entry_count; i++) {
         const struct tp_fdo_entry *entry = &binary->entries[i];
 
-        if (entry->key.table == TP_FDO_RANGES)
-            fprintf(file, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", entry->key.from, entry->key.to,
+        if (entry->key.table == TP_FDO_RANGES || entry->key.table == TP_FDO_RESUMED_RANGES)
+            fprintf(file, "%c %" PRIx64 " %" PRIx64 " %" PRIu64 "\n",
+                    entry->key.table == TP_FDO_RANGES ? 'F' : 'f', entry->key.from, entry->key.to,
                     entry->count);
         else if (entry->key.table == TP_FDO_BRANCHES)
             fprintf(file, "B %" PRIx64 " %" PRIx64 " %" PRIu64 " %" PRIu64 "\n", entry->key.from,
