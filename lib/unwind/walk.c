@@ -69,15 +69,6 @@ static bool moved_outward(const struct position *callee, uint64_t callee_sp, uin
            (caller_sp == callee_sp && !callee->frame.follows_call);
 }
 
-/* perf never reads the last word of a copy. So that both programs cut a stack at the same frame, we
- * too give up a caller that a call pushed there. Only a stack that fills its copy has one. */
-static bool came_from_last_word(const struct tp_walker *walker, const struct tp_stack_copy *stack,
-                                uint64_t sp)
-{
-    return walker->machine->link_register == 0 && walker->frames.count > 0 &&
-           sp == stack->address + stack->size;
-}
-
 enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *registers,
                                const uint8_t *stack_bytes, size_t stack_size)
 {
@@ -97,9 +88,6 @@ enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *re
         uint64_t callee_sp = *sp;
         enum tp_step step = step_out(machine, &position, &stack, registers);
 
-        if ((step == TP_STEP_OUTERMOST || step == TP_STEP_PAST_COPY) &&
-            came_from_last_word(walker, &stack, callee_sp))
-            return TP_WALK_PAST_COPY;
         TP_PUSH(&walker->frames, position.frame);
         if (step == TP_STEP_OUTERMOST || (step == TP_STEP_DONE && *pc == 0))
             return TP_WALK_COMPLETE;

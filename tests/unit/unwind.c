@@ -115,7 +115,7 @@ static void frame_pointer_chains_end(TP_UNUSED void **state)
 
     assert_int_equal(walk(&tp_x86_64, NULL, whole, 4, TP_WALK_COMPLETE, &pc), 2);
     assert_int_equal(walk(&tp_x86_64, NULL, whole, 3, TP_WALK_PAST_COPY, &pc), 2);
-    assert_int_equal(walk(&tp_x86_64, NULL, whole, 2, TP_WALK_PAST_COPY, &pc), 1); /* as perf */
+    assert_int_equal(walk(&tp_x86_64, NULL, whole, 2, TP_WALK_PAST_COPY, &pc), 2);
     assert_int_equal(walk(&tp_x86_64, NULL, circle, 2, TP_WALK_NO_RULE, &pc), 2);
     assert_int_equal(walk(&tp_x86_64, NULL, junk, 4, TP_WALK_NO_RULE, &pc), 2);
 }
