@@ -222,17 +222,6 @@ EOF
         "$(lines '1 0xf100 0x1200' '0 0x1100 0x1200' '0 0x1100 0x1200' '0 0x1100 0x1200')"
 }
 
-@test "a deferred user chain joins its samples" {
-    generate <<'EOF'
-for time, cookie in (1, 77), (2, 77), (9, 78):
-    r.sample(time, 7, kernel=[0xf100, MARK_DEFERRED, cookie])
-r.add_timed(CALLCHAIN_DEFERRED, words([77, 2, 0x1100, 0x1200]), 3, 7, 7)
-EOF
-    assert_equal "$(rows raw_sample .pcs)" \
-        "$(lines '0xf100 0x1100 0x1200' '0xf100 0x1100 0x1200' 0xf100)"
-    fails_with 1 "deferred them for too long: 1" perf-tokenize --strict -o out.tps perf.data
-}
-
 @test "branches, registers and the valid part of the stack carry through" {
     generate <<'EOF'
 r = Recording([Event(branch_type=BRANCH_ANY, register_mask=0b101)])

@@ -21,6 +21,7 @@ static const struct tp_tool tool = {
         "Unwinds the samples of `perf record --call-graph dwarf` and of `simpleperf\n"
         "record --no-unwind`, for x86-64 and arm64, on any host. Each sample gets its\n"
         "user frames after its kernel frames, and loses its registers and stack bytes.\n"
+        "An arm64 frame-pointer sample regains the caller of a leaf that has no frame.\n"
         "Other samples pass unchanged.\n"
         "\n"
         "The rules come from each binary's .eh_frame, or from .debug_frame in it or in\n"

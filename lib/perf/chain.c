@@ -2,6 +2,11 @@
 
 enum { WORD = sizeof(uint64_t) };
 
+struct tp_perf_user_part {
+    uint64_t cookie;
+    struct tp_buffer addresses;
+};
+
 static void push(struct tp_perf_chain *chain, uint64_t pc, bool in_user)
 {
     TP_PUSH(&chain->pcs, pc);
@@ -81,24 +86,44 @@ static struct tp_cursor take_kernel_part(struct tp_cursor *words)
     return tp_take_cursor(words, words->left - ahead.left);
 }
 
+static bool is_deferred(struct tp_cursor user_part, uint64_t *cookie)
+{
+    uint64_t first = tp_u64(&user_part);
+
+    if (first == TP_PERF_MARK_USER)
+        first = tp_u64(&user_part);
+    *cookie = tp_u64(&user_part);
+    return first == TP_PERF_MARK_DEFERRED;
+}
+
+uint64_t tp_perf_cookie_in(struct tp_cursor words)
+{
+    struct tp_cursor ending = words;
+    uint64_t cookie;
+
+    /* Every sample comes here, and a cookie ends its chain, so most need no search. */
+    if (!tp_skip(&ending, words.left - WORD - WORD) || tp_u64(&ending) != TP_PERF_MARK_DEFERRED)
+        return 0;
+    take_kernel_part(&words);
+    return is_deferred(words, &cookie) ? cookie : 0;
+}
+
 /* Returns the addresses of the user part, wherever they are. */
 static struct tp_cursor find_user_part(struct tp_perf_chain *chain, struct tp_cursor words)
 {
-    struct tp_cursor ahead = words;
-    uint64_t first = tp_u64(&ahead);
+    uint64_t cookie;
 
-    if (first == TP_PERF_MARK_USER)
-        first = tp_u64(&ahead);
-    if (first != TP_PERF_MARK_DEFERRED)
+    if (!is_deferred(words, &cookie))
         return words;
 
-    uint64_t number = tp_map_get(&chain->deferred, tp_u64(&ahead));
+    uint64_t number = tp_map_get(&chain->part_of_cookie, cookie);
     if (number == 0) {
         chain->lacks_user_part = true;
         return tp_cursor_over(words.next, 0);
     }
-    return tp_cursor_over(chain->parts.items[number - 1].bytes,
-                          chain->parts.items[number - 1].size);
+
+    const struct tp_buffer *addresses = &chain->parts.items[number - 1].addresses;
+    return tp_cursor_over(addresses->bytes, addresses->size);
 }
 
 /* A chain normally repeats the sample's address. A precise sample's starts instead where the
@@ -173,39 +198,27 @@ bool tp_perf_keep_deferred(struct tp_perf_chain *chain, const struct tp_perf_rec
 
     if (body.overrun)
         return false;
-    tp_perf_drop_deferred(chain, record);
-    if (chain->free_parts.count == 0) {
-        TP_PUSH(&chain->free_parts, chain->parts.count);
-        TP_PUSH(&chain->parts, (struct tp_buffer){0});
-    }
 
-    size_t index = chain->free_parts.items[--chain->free_parts.count];
-    struct tp_buffer *part = &chain->parts.items[index];
+    uint32_t number = tp_map_number(&chain->part_of_thread, (uint32_t)record->tid);
 
-    part->size = 0;
-    memcpy(tp_buffer_extend(part, count * WORD), addresses, count * WORD);
-    tp_map_set(&chain->deferred, cookie, index + 1);
+    TP_EXTEND(&chain->parts, number);
+
+    struct tp_perf_user_part *part = &chain->parts.items[number - 1];
+
+    tp_map_set(&chain->part_of_cookie, part->cookie, 0);
+    tp_map_set(&chain->part_of_cookie, cookie, number);
+    part->cookie = cookie;
+    part->addresses.size = 0;
+    memcpy(tp_buffer_extend(&part->addresses, count * WORD), addresses, count * WORD);
     return true;
-}
-
-void tp_perf_drop_deferred(struct tp_perf_chain *chain, const struct tp_perf_record *record)
-{
-    struct tp_cursor body = record->body;
-    uint64_t cookie = tp_u64(&body);
-    uint64_t number = tp_map_get(&chain->deferred, cookie);
-
-    if (number != 0) {
-        TP_PUSH(&chain->free_parts, number - 1);
-        tp_map_set(&chain->deferred, cookie, 0);
-    }
 }
 
 void tp_perf_chain_deinit(struct tp_perf_chain *chain)
 {
     for (size_t i = 0; i < chain->parts.count; i++)
-        tp_buffer_deinit(&chain->parts.items[i]);
-    tp_map_deinit(&chain->deferred);
+        tp_buffer_deinit(&chain->parts.items[i].addresses);
+    tp_map_deinit(&chain->part_of_thread);
+    tp_map_deinit(&chain->part_of_cookie);
     free(chain->parts.items);
-    free(chain->free_parts.items);
     free(chain->pcs.items);
 }

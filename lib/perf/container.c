@@ -111,7 +111,7 @@ bool tp_perf_may_need_unwinding(struct tp_source *source)
         struct tp_cursor attr = tp_take_cursor(&entries, header.attr_entry_size);
 
         tp_skip(&attr, SAMPLE_TYPE_OFFSET);
-        if ((tp_u64(&attr) & TP_PERF_HAS_STACK_USER) != 0 || attr.overrun)
+        if ((tp_u64(&attr) & (TP_PERF_HAS_REGS_USER | TP_PERF_HAS_STACK_USER)) != 0 || attr.overrun)
             return true;
     } while (entries.left > 0);
     return false;

@@ -23,7 +23,8 @@ TP_MUST_USE bool tp_perf_open(struct tp_perf_container *container, struct tp_sou
                               struct tp_losses *losses, struct tp_error *err);
 void tp_perf_close(struct tp_perf_container *container);
 
-/* Peeks at a file's attrs. Returns true unless they show that no sample has a copy of the stack. */
+/* Peeks at a file's attrs. Returns true unless they show that no sample has registers or a stack.
+ */
 bool tp_perf_may_need_unwinding(struct tp_source *source);
 
 /* In place of tp_perf_open(), for one look at the types of the first records. It neither seeks nor

@@ -1,13 +1,18 @@
 #include "perf/order.h"
 
-/* A waiting record is its struct tp_perf_record followed by its body. An entry of the index has
- * the time for its key, and for its value twice the record's offset plus the number of its round.
- */
+/* An entry of the index has the time for its key, and for its value twice the record's offset plus
+ * the number of its round. */
 
 #define MAX_WAITING_BYTES (16 * TP_MIB)
 #define MERGED_ROUND_BYTES (2 * TP_MIB)
 
-static struct tp_perf_record load(const uint8_t *stored)
+void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record)
+{
+    memcpy(stored, record, sizeof *record);
+    memcpy(stored + sizeof *record, record->body.next, record->body.left);
+}
+
+struct tp_perf_record tp_perf_load_record(const uint8_t *stored)
 {
     struct tp_perf_record record;
 
@@ -20,12 +25,12 @@ static struct tp_perf_record load_indexed(const struct tp_perf_order *order, siz
 {
     uint64_t place = order->index.items[rank].value;
 
-    return load(order->rounds[place % 2].bytes + place / 2);
+    return tp_perf_load_record(order->rounds[place % 2].bytes + place / 2);
 }
 
 static void store(struct tp_perf_order *order, const struct tp_perf_record *record)
 {
-    size_t size = sizeof *record + record->body.left;
+    size_t size = tp_perf_stored_size(record);
     struct tp_buffer *round = &order->rounds[order->current];
     uint8_t *stored;
 
@@ -35,8 +40,7 @@ static void store(struct tp_perf_order *order, const struct tp_perf_record *reco
         TP_PUSH(&order->index, (struct tp_keyed){record->time, round->size * 2 + order->current});
         stored = tp_buffer_extend(round, size);
     }
-    memcpy(stored, record, sizeof *record);
-    memcpy(stored + sizeof *record, record->body.next, record->body.left);
+    tp_perf_store_record(stored, record);
 }
 
 static void hold(struct tp_perf_order *order, const struct tp_perf_record *record)
@@ -94,7 +98,7 @@ static bool release_from_overflow(struct tp_perf_order *order, uint64_t limit, s
 
     order->overflow = NULL;
     while (ok && tp_sorter_next(sorter, &item)) {
-        struct tp_perf_record record = load(item.bytes);
+        struct tp_perf_record record = tp_perf_load_record(item.bytes);
 
         if (record.time <= limit)
             ok = release(order, &record, err);

@@ -39,4 +39,13 @@ TP_MUST_USE bool tp_perf_order_finish(struct tp_perf_order *order, struct tp_err
 
 void tp_perf_order_deinit(struct tp_perf_order *order);
 
+/* A record that waits is stored as its struct followed by its body, at any alignment. */
+static inline size_t tp_perf_stored_size(const struct tp_perf_record *record)
+{
+    return sizeof *record + record->body.left;
+}
+
+void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record);
+struct tp_perf_record tp_perf_load_record(const uint8_t *stored);
+
 #endif

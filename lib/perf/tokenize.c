@@ -1,5 +1,6 @@
 #include "perf/tokenize.h"
 
+#include "perf/deferred.h"
 #include "perf/off_cpu.h"
 #include "perf/order.h"
 #include "perf/reader.h"
@@ -30,6 +31,7 @@ struct tokenizer {
     struct tp_perf_container container;
     struct tp_perf_waits waits;
     struct tp_perf_order order;
+    struct tp_perf_deferred deferred;
     struct tp_perf_system system;
     struct tp_perf_samples samples;
 };
@@ -54,10 +56,10 @@ static bool take_in_time_order(void *context, const struct tp_perf_record *recor
     catch_up(tokenizer);
     if (record->type == TP_PERF_SAMPLE)
         tp_perf_put_sample(&tokenizer->samples, record);
-    else if (record->type == TP_PERF_CALLCHAIN_DEFERRED)
-        tp_perf_drop_deferred(&tokenizer->samples.chain, record);
-    else
+    else if (record->type != TP_PERF_CALLCHAIN_DEFERRED)
         tp_perf_system_track(&tokenizer->system, record);
+    else if (!tp_perf_keep_deferred(&tokenizer->samples.chain, record))
+        tp_perf_lose_record(&tokenizer->input->losses, record);
     return true;
 }
 
@@ -95,8 +97,6 @@ static bool take_in_file_order(void *context, const struct tp_perf_record *recor
     case TP_PERF_FINISHED_ROUND:
         return end_round(tokenizer, err);
     case TP_PERF_CALLCHAIN_DEFERRED:
-        if (!tp_perf_keep_deferred(&tokenizer->samples.chain, record))
-            tp_perf_lose_record(&tokenizer->input->losses, record);
         return tp_perf_order_add(&tokenizer->order, record, err);
     default:
         return !tp_perf_system_wants(record->type) ||
@@ -143,6 +143,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     tokenizer->order.merged = container->recording.is_simpleperf;
     if (!tp_perf_read_records(container, &input->losses, take_in_file_order, tokenizer, err) ||
         !tp_perf_order_finish(&tokenizer->order, err) ||
+        !tp_perf_deferred_release(&tokenizer->deferred, err) ||
         !tp_perf_check_waits(&tokenizer->waits, err) || !report_unread_trace(tokenizer, err))
         return false;
     if (container->recording.attrs.list.count == 0)
@@ -164,13 +165,17 @@ bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err)
 
     struct tokenizer tokenizer = {
         .input = input,
-        .order = {.handler = take_in_time_order, .context = &tokenizer},
+        .order = {.handler = tp_perf_deferred_add, .context = &tokenizer.deferred},
+        .deferred = {.handler = take_in_time_order,
+                     .context = &tokenizer,
+                     .attrs = &tokenizer.container.recording.attrs},
         .samples = {.system = &tokenizer.system},
     };
     bool ok = read_recording(&tokenizer, err);
 
     tp_perf_samples_deinit(&tokenizer.samples);
     tp_perf_system_deinit(&tokenizer.system);
+    tp_perf_deferred_deinit(&tokenizer.deferred);
     tp_perf_order_deinit(&tokenizer.order);
     tp_perf_waits_deinit(&tokenizer.waits);
     tp_perf_close(&tokenizer.container);

@@ -43,6 +43,8 @@ static const struct tp_machine *machine_with_mask(uint64_t mask)
 {
     if (mask == tp_x86_64.usual_mask)
         return &tp_x86_64;
+    if (mask == (uint64_t)1 << TP_ARM64_LR) /* all that perf records beside frame pointers */
+        return &tp_arm64;
     /* With SVE, perf adds the vector length to the usual registers. */
     return (mask & tp_arm64.usual_mask) == tp_arm64.usual_mask ? &tp_arm64 : NULL;
 }

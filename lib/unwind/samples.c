@@ -48,6 +48,7 @@ struct unwinder {
 
     /* The lists of the row being written. */
     TP_VEC(uint64_t) pcs;
+    struct tp_buffer mended_pcs;
     struct tp_buffer frames;
     struct tp_buffer codes;
 };
@@ -70,6 +71,7 @@ static void close_stream(void *state)
     free(unwinder->walker.frames.items);
     free(unwinder->missing.items);
     free(unwinder->pcs.items);
+    tp_buffer_deinit(&unwinder->mended_pcs);
     tp_buffer_deinit(&unwinder->frames);
     tp_buffer_deinit(&unwinder->codes);
 }
@@ -156,6 +158,49 @@ static void take_walked_frames(struct unwinder *unwinder, struct tp_raw_sample *
     sample->codes = refit(&unwinder->codes, sample->codes, kept, sample->pcs.count);
 }
 
+/* Returns a copy of a list with one more item. A list that does not reach so far stays. */
+static struct tp_numbers insert(struct tp_buffer *room, struct tp_numbers list, size_t index,
+                                uint64_t item)
+{
+    if (list.count < index)
+        return list;
+    room->size = 0;
+    tp_append(room, list.items, index * sizeof item);
+    tp_append(room, &item, sizeof item);
+    tp_append(room, list.items + index, (list.count - index) * sizeof item);
+    return (struct tp_numbers){(const uint64_t *)room->bytes, list.count + 1};
+}
+
+/* The kernel finds return addresses only in frame records, so its chain lacks the caller of a
+ * function that has none. That caller is in the link register wherever the function's rule needs
+ * no stack, which a walk with an empty copy tells. */
+static void restore_leaf_caller(struct unwinder *unwinder, struct tp_raw_sample *sample,
+                                struct tp_registers *registers)
+{
+    const uint64_t any_stack_address = (uint64_t)1 << 40;
+    struct tp_walker *walker = &unwinder->walker;
+    size_t index = (size_t)sample->kernel_pcs + 1;
+
+    tp_set_register(registers, walker->machine->pc, sample->pcs.items[index - 1]);
+    if (!tp_register_is_known(registers, walker->machine->stack_pointer))
+        tp_set_register(registers, walker->machine->stack_pointer, any_stack_address);
+    tp_walk_stack(walker, registers, NULL, 0);
+    if (walker->frames.count == 1) {
+        if (unwinder->code.missing.count > 0)
+            count_missing(unwinder);
+        return;
+    }
+
+    uint64_t caller = listed_pc(walker->frames.items[1], sample->adjusted);
+
+    /* Some compilers describe a prologue only after its end, when the chain has the caller. */
+    if (index < sample->pcs.count && sample->pcs.items[index] == caller)
+        return;
+    sample->pcs = insert(&unwinder->mended_pcs, sample->pcs, index, caller);
+    sample->frames = insert(&unwinder->frames, sample->frames, index, 0);
+    sample->codes = insert(&unwinder->codes, sample->codes, index, 0);
+}
+
 /* Returns why the sample cannot be unwound, or NULL. */
 static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sample *sample)
 {
@@ -170,9 +215,15 @@ static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sa
         return &unsupported;
     tp_load_registers(&registers, machine, sample->register_mask, sample->registers.items,
                       sample->registers.count);
+    walker->machine = machine;
+    tp_select_process(&unwinder->code, sample->pid, unwinder->stream, machine);
+    if (sample->stack_bytes.count == 0 && sample->pcs.count > sample->kernel_pcs) {
+        restore_leaf_caller(unwinder, sample, &registers);
+        return NULL;
+    }
     if (!tp_register_is_known(&registers, machine->pc) ||
         !tp_register_is_known(&registers, machine->stack_pointer))
-        return &no_registers;
+        return sample->stack_bytes.count > 0 ? &no_registers : NULL;
 
     if (sample->register_abi == TP_RAW_SAMPLE_ABI32) {
         walker->frames.count = 0;
@@ -180,8 +231,6 @@ static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sa
         take_walked_frames(unwinder, sample);
         return &unsupported;
     }
-    walker->machine = machine;
-    tp_select_process(&unwinder->code, sample->pid, unwinder->stream, machine);
     end = tp_walk_stack(walker, &registers, sample->stack_bytes.items, sample->stack_bytes.count);
     if (sample->pcs.count <= (size_t)sample->kernel_pcs + walker->frames.count)
         count_ending(unwinder, end, sample->stack_bytes.count);
@@ -189,15 +238,27 @@ static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sa
     return NULL;
 }
 
+static bool has_link_register(const struct unwinder *unwinder, const struct tp_batch *batch,
+                              size_t row)
+{
+    uint64_t mask = tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_REGISTER_MASK, row);
+
+    return (mask >> TP_ARM64_LR & 1) != 0 && tp_machine_for(unwinder->arch, mask) == &tp_arm64 &&
+           tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_REGISTER_ABI, row) != TP_RAW_SAMPLE_ABI32;
+}
+
 /* The kernel copies no stack while its top page is not yet in memory. Such a sample still has its
  * user pc to give, if it was taken in the kernel. */
-static bool needs_unwinding(const struct tp_batch *batch, size_t row)
+static bool needs_unwinding(const struct unwinder *unwinder, const struct tp_batch *batch,
+                            size_t row)
 {
     if (tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_STACK_BYTES, row) > 0)
         return true;
-    return tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_REGISTERS, row) > 0 &&
-           tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row) <=
-               tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_KERNEL_PCS, row);
+    if (tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_REGISTERS, row) == 0)
+        return false;
+    return tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row) <=
+               tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_KERNEL_PCS, row) ||
+           has_link_register(unwinder, batch, row);
 }
 
 static bool put_unwound(struct unwinder *unwinder, const struct tp_batch *batch, size_t row,
@@ -221,15 +282,15 @@ static bool on_samples(void *state, const struct tp_batch *batch, struct tp_erro
     struct unwinder *unwinder = state;
     size_t first = 0;
 
-    while (first < batch->count && !needs_unwinding(batch, first))
+    unwinder->arch = tp_fact(unwinder->stream, "arch");
+    while (first < batch->count && !needs_unwinding(unwinder, batch, first))
         first++;
     if (first == batch->count)
         return tp_forward(batch, err);
 
-    unwinder->arch = tp_fact(unwinder->stream, "arch");
     for (size_t row = 0; row < batch->count; row++) {
-        bool done = needs_unwinding(batch, row) ? put_unwound(unwinder, batch, row, err)
-                                                : tp_forward_row(batch, row, err);
+        bool done = needs_unwinding(unwinder, batch, row) ? put_unwound(unwinder, batch, row, err)
+                                                          : tp_forward_row(batch, row, err);
         if (!done)
             return false;
     }
