@@ -28,6 +28,9 @@ void tp_criteria_deinit(struct tp_criteria *criteria)
     tp_patterns_deinit(&criteria->focus);
     tp_patterns_deinit(&criteria->ignore);
     tp_patterns_deinit(&criteria->hide);
+    for (size_t i = 0; i < criteria->event_searches.count; i++)
+        tp_event_search_deinit(&criteria->event_searches.items[i]);
+    free(criteria->event_searches.items);
     free(criteria->cpus.items);
 }
 
@@ -108,6 +111,31 @@ bool tp_wants_name(struct tp_wanted_names *wanted, const char *name)
         }
     }
     return wanted->list.count == 0;
+}
+
+bool tp_meet_events(struct tp_criteria *criteria, const struct tp_stream *stream,
+                    struct tp_error *err)
+{
+    TP_EXTEND(&criteria->event_searches, criteria->events.list.count);
+    for (size_t i = 0; i < criteria->events.list.count; i++) {
+        struct tp_event_search *search = &criteria->event_searches.items[i];
+
+        search->wanted = criteria->events.list.items[i];
+        if (!tp_event_search_stream(search, stream, err))
+            return false;
+    }
+    return true;
+}
+
+bool tp_wants_event(struct tp_criteria *criteria, const char *name)
+{
+    for (size_t i = 0; i < criteria->event_searches.count; i++) {
+        if (tp_event_search_accepts(&criteria->event_searches.items[i], name)) {
+            criteria->events.matched = true;
+            return true;
+        }
+    }
+    return criteria->events.list.count == 0;
 }
 
 bool tp_wants_cpu(const struct tp_criteria *criteria, int32_t cpu)

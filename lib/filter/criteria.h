@@ -5,6 +5,7 @@
 #include "base/loss.h"
 #include "base/ranges.h"
 #include "filter/patterns.h"
+#include "profile/event_name.h"
 #include "tool/options.h"
 
 struct tp_instant {
@@ -29,7 +30,8 @@ struct tp_criteria {
     struct tp_patterns process;
     struct tp_patterns thread;
     struct tp_wanted_names labels;
-    struct tp_wanted_names events;
+    struct tp_wanted_names events; /* these may be plain names: see profile/event_name.h */
+    TP_VEC(struct tp_event_search) event_searches; /* one for each of them */
     struct tp_wanted_names kinds;
     TP_VEC(struct tp_interval) cpus;
 
@@ -50,6 +52,13 @@ TP_MUST_USE bool tp_parse_cpus(const char *text, struct tp_criteria *criteria);
 
 /* True if no names are wanted in particular. */
 bool tp_wants_name(struct tp_wanted_names *wanted, const char *name);
+
+/* Works out which events are meant, given all those of one more stream. Fails on an ambiguous
+ * name. */
+TP_MUST_USE bool tp_meet_events(struct tp_criteria *criteria, const struct tp_stream *stream,
+                                struct tp_error *err);
+bool tp_wants_event(struct tp_criteria *criteria, const char *name);
+
 bool tp_wants_cpu(const struct tp_criteria *criteria, int32_t cpu);
 
 /* Counts the selecting options that nothing has matched, which are usually misspelt. */

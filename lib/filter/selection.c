@@ -23,15 +23,23 @@ void tp_selection_start(struct tp_selection *selection)
 {
     tp_judge_thread(&selection->threads, selection->criteria, selection->original, 0);
     TP_PUSH(&selection->events, selection->criteria->events.list.count == 0);
+    TP_PUSH(&selection->removed, 0);
     selection->rewrite.criteria = selection->criteria;
     selection->rewrite.stream = selection->stream;
     tp_rewrite_start(&selection->rewrite);
+}
+
+void tp_selection_finish(const struct tp_selection *selection)
+{
+    tp_put_filtered_counts(selection->stream->out, selection->removed.items,
+                           selection->removed.count);
 }
 
 void tp_selection_deinit(struct tp_selection *selection)
 {
     tp_thread_choice_deinit(&selection->threads);
     free(selection->events.items);
+    free(selection->removed.items);
     tp_rewrite_deinit(&selection->rewrite);
     tp_slice_cutter_deinit(&selection->cutter);
 }
@@ -43,16 +51,40 @@ static void judge_threads(struct tp_selection *selection, const struct tp_batch 
                         tp_thread_at(batch, row).id);
 }
 
-static void judge_events(struct tp_selection *selection, const struct tp_batch *batch)
+/* What --event keeps becomes the default, whatever the source preferred. */
+static bool pass_event_definitions(struct tp_selection *selection, const struct tp_batch *batch,
+                                   struct tp_error *err)
 {
-    TP_EXTEND(&selection->events, (size_t)batch->stream->defined[TP_KIND_EVENT] + 1);
+    struct tp_criteria *criteria = selection->criteria;
+    size_t size = (size_t)batch->stream->defined[TP_KIND_EVENT] + 1;
+
+    TP_EXTEND(&selection->events, size);
+    TP_EXTEND(&selection->removed, size);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_event event = tp_event_at(batch, row);
+        bool wanted = tp_wants_event(criteria, event.name);
 
-        selection->events.items[event.id] = tp_wants_name(&selection->criteria->events, event.name);
+        selection->events.items[event.id] = wanted;
         if (event.type == TP_EVENT_CALLS && selection->calls_event == 0)
             selection->calls_event = event.id;
+        event.preferred = wanted && (event.preferred || criteria->events.list.count == 1);
+        tp_put_event(batch->stream->out, &event);
+        if (!tp_carry(TP_KIND_EVENT, batch, row, err))
+            return false;
     }
+    return true;
+}
+
+/* The counts of an event that --event drops go with it. */
+static bool pass_filtered_counts(const struct tp_selection *selection, const struct tp_batch *batch,
+                                 struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        if (selection->events.items[tp_filtered_at(batch, row).event_id] &&
+            !tp_forward_row(batch, row, err))
+            return false;
+    }
+    return true;
 }
 
 static struct columns columns_of(enum tp_kind kind)
@@ -133,25 +165,51 @@ static bool can_apply(const struct tp_criteria *criteria, const struct tp_batch 
     return true;
 }
 
+static void count_removed(struct tp_selection *selection, uint32_t event_id, int64_t count)
+{
+    selection->removed.items[event_id] = tp_sum(selection->removed.items[event_id], count);
+}
+
+static bool drop_row(struct tp_selection *selection, const struct tp_batch *batch,
+                     const struct columns *columns, size_t row)
+{
+    enum tp_kind kind = batch->schema->kind;
+
+    if (kind == TP_KIND_CALL)
+        count_removed(selection, selection->calls_event,
+                      tp_call_at(batch, row).action == TP_CALL_ENTER);
+    else if (columns->event_id != ABSENT)
+        count_removed(selection, cell_at(batch, columns->event_id, row),
+                      kind == TP_KIND_SLICE || kind == TP_KIND_TOTAL
+                          ? tp_weight_at(batch, row).count
+                          : 1);
+    return true;
+}
+
 static bool pass_slice(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
                        const struct tp_fate *fate, struct tp_error *err)
 {
     struct tp_slice slice = tp_slice_at(batch, row);
+    bool was_counted = !slice.continued;
+    bool is_kept = tp_cut_slice(&selection->cutter, &selection->window, fate, &slice);
 
-    if (!tp_cut_slice(&selection->cutter, &selection->window, fate, &slice))
+    count_removed(selection, slice.event_id, was_counted && (!is_kept || slice.continued));
+    if (!is_kept)
         return true;
     tp_put_slice(batch->stream->out, &slice);
     return tp_carry(TP_KIND_SLICE, batch, row, err);
 }
 
 /* A hidden call gives its time to its caller, but is no call of that function. */
-static bool pass_total(const struct tp_batch *batch, size_t row, const struct tp_fate *fate,
+static bool pass_total(struct tp_selection *selection, const struct tp_batch *batch, size_t row, const struct tp_fate *fate,
                        struct tp_error *err)
 {
     struct tp_total total = tp_total_at(batch, row);
 
-    if (fate->hidden && tp_event_of(batch->stream, total.event_id)->type == TP_EVENT_CALLS)
+    if (fate->hidden && tp_event_of(batch->stream, total.event_id)->type == TP_EVENT_CALLS) {
+        count_removed(selection, total.event_id, total.count);
         total.count = 0;
+    }
     total.callsite = fate->callsite;
     tp_put_total(batch->stream->out, &total);
     return tp_carry(TP_KIND_TOTAL, batch, row, err);
@@ -171,13 +229,13 @@ static bool pass_row(struct tp_selection *selection, const struct tp_batch *batc
     if (kind == TP_KIND_SLICE)
         return pass_slice(selection, batch, row, &fate, err);
     if (!fate.wanted)
-        return true;
+        return drop_row(selection, batch, columns, row);
     if (kind == TP_KIND_TOTAL)
-        return pass_total(batch, row, &fate, err);
+        return pass_total(selection, batch, row, &fate, err);
     if (columns->ts != ABSENT &&
         !tp_window_holds(&selection->window,
                          (int64_t)tp_number_at(batch, (size_t)columns->ts, row)))
-        return true;
+        return drop_row(selection, batch, columns, row);
     return tp_forward_row(batch, row, err);
 }
 
@@ -206,9 +264,10 @@ static bool select_events(struct tp_selection *selection, const struct tp_batch 
         if (!checked && !can_apply(criteria, batch, &columns, err))
             return false;
         checked = true;
-        if (wants_thread(selection, batch, &columns, row) &&
-            wants_cpu(selection, batch, &columns, row) &&
-            !pass_row(selection, batch, &columns, row, err))
+        if (!wants_thread(selection, batch, &columns, row) ||
+            !wants_cpu(selection, batch, &columns, row))
+            drop_row(selection, batch, &columns, row);
+        else if (!pass_row(selection, batch, &columns, row, err))
             return false;
     }
     return true;
@@ -232,6 +291,8 @@ bool tp_select(struct tp_selection *selection, const struct tp_batch *batch, str
     if (schema->kind == TP_KIND_THREAD)
         judge_threads(selection, batch);
     if (schema->kind == TP_KIND_EVENT)
-        judge_events(selection, batch);
+        return pass_event_definitions(selection, batch, err);
+    if (schema->kind == TP_KIND_FILTERED)
+        return pass_filtered_counts(selection, batch, err);
     return tp_forward(batch, err);
 }

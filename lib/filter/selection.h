@@ -17,6 +17,7 @@ struct tp_selection {
 
     struct tp_thread_choice threads;
     TP_VEC(bool) events;  /* by id: it is wanted */
+    TP_VEC(int64_t) removed; /* by event id: its samples or calls that were not passed on */
     uint32_t calls_event; /* the one that `call` rows belong to */
     struct tp_rewrite rewrite;
     struct tp_slice_cutter cutter;
@@ -26,6 +27,9 @@ struct tp_selection {
     (TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK))
 
 void tp_selection_start(struct tp_selection *selection);
+
+/* Writes how much of each event was removed, so that sinks still choose the same one. */
+void tp_selection_finish(const struct tp_selection *selection);
 void tp_selection_deinit(struct tp_selection *selection);
 
 TP_MUST_USE bool tp_select(struct tp_selection *selection, const struct tp_batch *batch,

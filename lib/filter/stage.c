@@ -26,6 +26,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
     state->selection = (struct tp_selection){
         .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
     if (tp_has_landmarks(criteria) || tp_window_needs_whole_span(criteria, header) ||
+        criteria->events.list.count > 0 ||
         (tp_names_threads(criteria) && header->order == TP_ORDER_THREAD)) {
         state->spool = tp_spool_create(header, err);
         return state->spool != NULL;
@@ -63,8 +64,12 @@ static bool on_end(void *opaque, struct tp_error *err)
     struct tp_selection *selection = &state->selection;
     const struct tp_stage second_reading = stage_with(on_reopen);
 
-    if (state->spool == NULL)
+    if (state->spool == NULL) {
+        tp_selection_finish(selection);
         return true;
+    }
+    if (!tp_meet_events(criteria, selection->original, err))
+        return false;
     if (!tp_find_landmarks(state->spool, criteria, &selection->window, &selection->original->losses,
                            err))
         return false;

@@ -136,8 +136,11 @@ static void add_stream(const struct tp_gathering *gathering)
     uint32_t *threads = tp_table_by_id(stream, TP_KIND_THREAD);
     uint32_t *events = tp_table_by_id(stream, TP_KIND_EVENT);
 
-    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
         events[id] = add_event(aggregate, stream, id);
+        TP_EXTEND(&aggregate->filtered, (size_t)events[id] + 1);
+        tp_add_filtered(&aggregate->filtered.items[events[id]], gathering, id);
+    }
     for (size_t i = 0; i < gathering->totals.rows.count; i++) {
         struct tp_total total = gathering->totals.rows.items[i];
 
@@ -224,6 +227,7 @@ struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate)
 void tp_aggregate_deinit(struct tp_aggregate *aggregate)
 {
     tp_interner_deinit(&aggregate->events);
+    free(aggregate->filtered.items);
     tp_interner_deinit(&aggregate->threads);
     tp_interner_deinit(&aggregate->frames);
     tp_map_deinit(&aggregate->children);

@@ -18,6 +18,7 @@ struct tp_aggregate {
     struct tp_merge_options options;
 
     struct tp_interner events;
+    TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
     struct tp_interner threads;
     struct tp_interner frames;
     struct tp_map children;

@@ -107,6 +107,17 @@ static void write_inputs(struct tp_writer *out, struct tp_aggregate *aggregate)
     tp_put_span(out, &(struct tp_span){.end = duration});
 }
 
+static void write_filtered(struct tp_writer *out, const struct tp_aggregate *aggregate,
+                           const uint32_t *events)
+{
+    int64_t *counts = tp_alloc(aggregate->filtered.count, sizeof *counts);
+
+    for (size_t id = 1; id < aggregate->filtered.count; id++)
+        counts[events[id]] = aggregate->filtered.items[id];
+    tp_put_filtered_counts(out, counts, aggregate->filtered.count);
+    free(counts);
+}
+
 void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,
                         const struct tp_tallies *tallies)
 {
@@ -126,6 +137,7 @@ void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *chann
     }
     TP_SORT(&aggregate->totals.rows, compare_totals);
     tp_totals_write(&aggregate->totals, out);
+    write_filtered(out, aggregate, events);
     write_inputs(out, aggregate);
     tp_writer_close(out, tallies, NULL);
 

@@ -75,6 +75,18 @@ void tp_perf_attrs_deinit(struct tp_perf_attrs *attrs)
     tp_map_deinit(&attrs->ids);
 }
 
+/* On a processor with several kinds of core, the top half of a generic event's config is the type
+ * of one kind's PMU. Returns that, or 0. */
+static uint32_t kind_of_core(const struct tp_perf_attr *attr)
+{
+    return attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE ? attr->config >> 32 : 0;
+}
+
+static uint64_t config_on_any_core(const struct tp_perf_attr *attr)
+{
+    return kind_of_core(attr) != 0 ? (uint32_t)attr->config : attr->config;
+}
+
 static const char *generic_name(const struct tp_perf_attr *attr)
 {
     static const char *const hardware[] = {
@@ -95,8 +107,8 @@ static const char *generic_name(const struct tp_perf_attr *attr)
         "emulation-faults", "dummy",        "bpf-output",
     };
 
-    if (attr->type == TYPE_HARDWARE && attr->config < TP_COUNT_OF(hardware))
-        return hardware[attr->config];
+    if (attr->type == TYPE_HARDWARE && config_on_any_core(attr) < TP_COUNT_OF(hardware))
+        return hardware[config_on_any_core(attr)];
     if (attr->type == TYPE_SOFTWARE && attr->config < TP_COUNT_OF(software))
         return software[attr->config];
     return NULL;
@@ -106,7 +118,10 @@ void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr
 {
     const char *known =
         attr->name != NULL && attr->name[0] != '\0' ? attr->name : generic_name(attr);
+    bool lacks_pmu = kind_of_core(attr) != 0 && (known == NULL || strchr(known, '/') == NULL);
 
+    if (lacks_pmu)
+        tp_append_format(name, "cpu_type%" PRIu32 "/", kind_of_core(attr));
     if (known != NULL)
         tp_append_string(name, known);
     else if (attr->type == TYPE_RAW)
@@ -114,7 +129,9 @@ void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr
     else if (attr->type == TYPE_TRACEPOINT)
         tp_append_format(name, "tracepoint:%" PRIu64, attr->config);
     else
-        tp_append_format(name, "type%" PRIu32 ":0x%" PRIx64, attr->type, attr->config);
+        tp_append_format(name, "type%" PRIu32 ":0x%" PRIx64, attr->type, config_on_any_core(attr));
+    if (lacks_pmu)
+        tp_append_byte(name, '/');
 }
 
 bool tp_perf_counts_time(const struct tp_perf_attr *attr)

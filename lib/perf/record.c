@@ -16,6 +16,7 @@ enum {
     READ_ID = 1 << 2,
     READ_GROUP = 1 << 3,
     READ_LOST = 1 << 4,
+    READ_TIMES = READ_TIME_ENABLED | READ_TIME_RUNNING,
 };
 
 /* The size of the one-word fields that have a bit in `fields`. */
@@ -109,21 +110,32 @@ bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs 
     return true;
 }
 
-/* The first counter is the sampled one. In a group the times precede it; alone, they split it. */
-static void take_counters(struct tp_cursor *body, uint64_t format, struct tp_perf_sample *sample)
+/* A group has its times once, before its counters. A lone counter has them after its value. */
+static struct tp_cursor take_counters(struct tp_cursor *body, uint64_t format)
 {
-    size_t times_size = size_of(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
-    bool is_group = (format & READ_GROUP) != 0;
-    uint64_t count = is_group ? tp_u64(body) : 1;
+    size_t counter_size = WORD + size_of(format & (READ_ID | READ_LOST));
 
-    tp_skip(body, is_group ? times_size : 0);
-    if (count == 0)
-        return;
-    sample->counter_value = tp_u64(body);
-    tp_skip(body, is_group ? 0 : times_size);
-    sample->counter_id = word_if(body, format & READ_ID);
-    word_if(body, format & READ_LOST);
-    take_items(body, count - 1, WORD + size_of(format & (READ_ID | READ_LOST)));
+    if (!(format & READ_GROUP))
+        return tp_take_cursor(body, counter_size + size_of(format & READ_TIMES));
+
+    uint64_t count = tp_u64(body);
+
+    tp_skip(body, size_of(format & READ_TIMES));
+    return take_items(body, count, counter_size);
+}
+
+bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr *attr,
+                          struct tp_perf_counter *counter)
+{
+    uint64_t format = attr->read_format;
+
+    if (counters->left == 0)
+        return false;
+    counter->value = tp_u64(counters);
+    tp_skip(counters, format & READ_GROUP ? 0 : size_of(format & READ_TIMES));
+    counter->id = word_if(counters, format & READ_ID);
+    word_if(counters, format & READ_LOST);
+    return true;
 }
 
 static struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sample_type)
@@ -160,7 +172,7 @@ bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_p
                                      TP_PERF_HAS_ID | FIELDS_AFTER_ID)));
     sample->period = fields & TP_PERF_HAS_PERIOD ? tp_u64(&body) : attr->fixed_period;
     if (fields & TP_PERF_HAS_READ)
-        take_counters(&body, attr->read_format, sample);
+        sample->counters = take_counters(&body, attr->read_format);
     if (fields & TP_PERF_HAS_CALLCHAIN)
         sample->chain = take_items(&body, tp_u64(&body), WORD);
     if (fields & TP_PERF_HAS_RAW)

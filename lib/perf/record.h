@@ -47,14 +47,22 @@ enum { TP_PERF_BRANCH_SIZE = 3 * sizeof(uint64_t) };
 struct tp_perf_sample {
     uint64_t ip;
     uint64_t period;
-    uint64_t counter_id; /* of the first counter that was read with it; 0 if none was */
-    uint64_t counter_value;
+    struct tp_cursor counters; /* those read with it: see tp_perf_next_counter() */
     struct tp_cursor chain;    /* u64 addresses and marks, leaf first */
     struct tp_cursor branches; /* u64 source, target, flags; newest first */
     uint64_t register_abi;
     struct tp_cursor registers; /* a u64 for each bit of the attr's mask */
     struct tp_cursor stack;     /* only the valid part */
 };
+
+struct tp_perf_counter {
+    uint64_t value;
+    uint64_t id; /* 0 if the recording does not say whose it is */
+};
+
+/* Takes one counter off a sample's `counters`. Returns false if none is left. */
+bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr *attr,
+                          struct tp_perf_counter *counter);
 
 /* Returns false if the record is too short for its fields. */
 TP_MUST_USE bool tp_perf_parse_sample(const struct tp_perf_record *record,

@@ -25,7 +25,7 @@ static bool filters_branches(const struct tp_perf_attr *attr)
            (attr->branch_sample_type & (TP_PERF_BRANCH_ANY | TP_PERF_BRANCH_CALL_STACK)) == 0;
 }
 
-static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32_t index)
+static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32_t index, bool follows)
 {
     const struct tp_perf_recording *recording = samples->system->recording;
     const struct tp_perf_attr *attr = &recording->attrs.list.items[index];
@@ -40,7 +40,7 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
     tp_intern(&samples->event_names, name.bytes, name.size);
 
     event.has_weight =
-        event.is_off_cpu || attr->sample_type & TP_PERF_HAS_PERIOD || attr->fixed_period != 0;
+        follows || event.is_off_cpu || attr->sample_type & TP_PERF_HAS_PERIOD || attr->fixed_period != 0;
 
     bool weighs_time = event.has_weight && (event.is_off_cpu || tp_perf_counts_time(attr));
     struct tp_event row = {
@@ -49,6 +49,7 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
         .unit = weighs_time ? "nanoseconds" : "",
         .has_weight = event.has_weight,
         .period = event.is_off_cpu ? 0 : tp_perf_nominal_period(attr),
+        .follower = follows,
     };
     event.id = tp_define_event(samples->system->timeline.out, &row);
     if (filters_branches(attr))
@@ -58,38 +59,72 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
     return event;
 }
 
-static uint32_t event_id_of(struct tp_perf_samples *samples, uint32_t index)
+static uint32_t event_id_of(struct tp_perf_samples *samples, uint32_t index, bool follows)
 {
     if (index >= samples->events.count)
         TP_EXTEND(&samples->events, index + 1);
     if (samples->events.items[index].id == 0)
-        samples->events.items[index] = define_event(samples, index);
+        samples->events.items[index] = define_event(samples, index, follows);
     return samples->events.items[index].id;
 }
 
 /* A counter's growth is the true period: unlike the stated one, it includes throttled time. */
-static uint64_t growth_of_counter(struct tp_perf_samples *samples,
-                                  const struct tp_perf_sample *sample, uint32_t owner)
+static int64_t growth_of_counter(struct tp_perf_samples *samples,
+                                 const struct tp_perf_record *record,
+                                 struct tp_perf_counter counter)
 {
-    uint64_t key = sample->counter_id ^ tp_pair(owner, 0);
+    const struct tp_perf_attr *attr = &samples->system->recording->attrs.list.items[record->attr];
+    uint64_t key = counter.id ^ tp_pair(attr->inherited ? (uint32_t)record->tid : 0, 0);
     uint64_t previous = tp_map_get(&samples->counters, key);
+    uint64_t growth = counter.value - (previous <= counter.value ? previous : 0);
 
-    tp_map_set(&samples->counters, key, sample->counter_value);
-    return sample->counter_value - (previous <= sample->counter_value ? previous : 0);
+    tp_map_set(&samples->counters, key, counter.value);
+    return (int64_t)TP_MIN(growth, INT64_MAX);
 }
 
 static int64_t weight_of(struct tp_perf_samples *samples, const struct tp_perf_record *record,
                          const struct tp_perf_sample *sample)
 {
     const struct tp_perf_event *event = &samples->events.items[record->attr];
-    const struct tp_perf_attr *attr = &samples->system->recording->attrs.list.items[record->attr];
-    uint64_t weight = sample->period;
+    const struct tp_perf_attrs *attrs = &samples->system->recording->attrs;
+    const struct tp_perf_attr *attr = &attrs->list.items[record->attr];
+    struct tp_cursor counters = sample->counters;
+    struct tp_perf_counter counter;
 
+    if (!event->has_weight)
+        return 1;
     if (event->is_off_cpu)
-        weight = record->user_data;
-    else if (sample->counter_id != 0)
-        weight = growth_of_counter(samples, sample, attr->inherited ? (uint32_t)record->tid : 0);
-    return event->has_weight ? (int64_t)TP_MIN(weight, INT64_MAX) : 1;
+        return (int64_t)TP_MIN(record->user_data, INT64_MAX);
+    while (tp_perf_next_counter(&counters, attr, &counter)) {
+        /* A recording of one event need not list its ids. */
+        if (counter.id != 0 &&
+            (attrs->list.count == 1 || tp_perf_attr_of_id(attrs, counter.id) == attr))
+            return growth_of_counter(samples, record, counter);
+    }
+    return (int64_t)TP_MIN(sample->period, INT64_MAX);
+}
+
+/* As in perf, each other counter of the group that has grown gets a sample at the same place. */
+static void put_followers(struct tp_perf_samples *samples, const struct tp_perf_record *record,
+                          struct tp_cursor counters, struct tp_raw_sample row)
+{
+    const struct tp_perf_attrs *attrs = &samples->system->recording->attrs;
+    const struct tp_perf_attr *leader = &attrs->list.items[record->attr];
+    struct tp_perf_counter counter;
+
+    /* The branches were taken once, and must be counted once. */
+    row.branch_sources = row.branch_targets = row.branch_flags = (struct tp_numbers){0};
+    while (tp_perf_next_counter(&counters, leader, &counter)) {
+        const struct tp_perf_attr *follower = tp_perf_attr_of_id(attrs, counter.id);
+
+        if (counter.id == 0 || follower == NULL || follower == leader)
+            continue;
+        row.weight = growth_of_counter(samples, record, counter);
+        if (row.weight == 0)
+            continue;
+        row.event_id = event_id_of(samples, (uint32_t)(follower - attrs->list.items), true);
+        tp_put_raw_sample(samples->system->timeline.out, &row);
+    }
 }
 
 /* The address of a guest or a hypervisor means nothing in the host's mappings. */
@@ -166,7 +201,7 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
         return;
     }
 
-    uint32_t event_id = event_id_of(samples, record->attr);
+    uint32_t event_id = event_id_of(samples, record->attr, false);
     struct tp_raw_sample row = {
         .ts = (int64_t)record->time,
         .pid = record->pid,
@@ -197,6 +232,8 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
     note_time(samples, record->time);
     tp_perf_note_event(&system->timeline, record->time);
     tp_put_raw_sample(system->timeline.out, &row);
+    if (sample.counters.left > 0)
+        put_followers(samples, record, sample.counters, row);
 }
 
 void tp_perf_samples_deinit(struct tp_perf_samples *samples)

@@ -39,6 +39,7 @@ static void stop_gathering(void *state)
 
     tp_totals_deinit(&gathering->totals);
     tp_coverage_deinit(&gathering->coverage);
+    free(gathering->filtered.items);
 }
 
 static bool gather_weights(void *state, const struct tp_batch *batch,
@@ -62,6 +63,21 @@ static bool gather_coverage(void *state, const struct tp_batch *batch,
     return true;
 }
 
+static bool gather_filtered(void *state, const struct tp_batch *batch,
+                            struct tp_error *err TP_UNUSED)
+{
+    struct tp_gathering *gathering = state;
+
+    TP_EXTEND(&gathering->filtered, (size_t)batch->stream->defined[TP_KIND_EVENT] + 1);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_filtered filtered = tp_filtered_at(batch, row);
+        int64_t *sum = &gathering->filtered.items[filtered.event_id];
+
+        *sum = tp_sum(*sum, filtered.count);
+    }
+    return true;
+}
+
 const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering))
 {
     static struct tp_stage stage = {
@@ -73,6 +89,7 @@ const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gatheri
             {
                 [TP_KIND_SPAN] = gather_coverage,
                 [TP_KIND_MERGED_INPUT] = gather_coverage,
+                [TP_KIND_FILTERED] = gather_filtered,
                 [TP_KIND_SLICE] = gather_weights,
                 [TP_KIND_SAMPLE] = gather_weights,
                 [TP_KIND_TOTAL] = gather_weights,

@@ -10,6 +10,7 @@ struct tp_gathering {
     struct tp_stream *stream; /* it keeps what the stage's `keeps` names */
     struct tp_totals totals;
     struct tp_coverage coverage;
+    TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
 };
 
 /* A stage that calls `on_end` for each stream that ends well. It keeps events, threads, mappings,
@@ -21,6 +22,13 @@ void tp_prefer_huge_pages_for(const struct tp_stream *stream);
 
 /* Tells by id which call sites have weight at or below them. The caller frees it. */
 bool *tp_weighted_callsites(const struct tp_gathering *gathering);
+
+static inline void tp_add_filtered(int64_t *sum, const struct tp_gathering *gathering,
+                                   uint32_t event_id)
+{
+    if (event_id < gathering->filtered.count)
+        *sum = tp_sum(*sum, gathering->filtered.items[event_id]);
+}
 
 /* Returns a zero for each id of a kind, and for id 0. The caller frees it. */
 static inline uint32_t *tp_table_by_id(const struct tp_stream *stream, enum tp_kind kind)

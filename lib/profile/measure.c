@@ -1,22 +1,26 @@
 #include "profile/measure.h"
 
-#include <strings.h>
-
 #include "base/text.h"
-
-#define NONE_SHOWN SIZE_MAX
+#include "profile/event_name.h"
 
 static const struct tp_cause other_events = {
     .name = "other_events",
-    .severity = TP_WARNING,
+    .severity = TP_NOTE,
     .message = "there are several events, and only one is shown",
     .uncounted = true,
 };
 
-static const struct tp_cause cpu_for_wall = {
-    .name = "cpu_for_wall_time",
+static const struct tp_cause event_filtered_out = {
+    .name = "event_filtered_out",
     .severity = TP_WARNING,
-    .message = "inputs with no wall time, whose CPU time stands in",
+    .message = "the filters leave nothing of the event that is shown",
+    .uncounted = true,
+};
+
+static const struct tp_cause common_weight = {
+    .name = "common_weight",
+    .severity = TP_NOTE,
+    .message = "inputs that lack the usual weight",
 };
 
 static const struct tp_cause missing_weight = {
@@ -38,7 +42,7 @@ const struct tp_option tp_measure_options[] = {
      "what to measure; the default is wall for method traces, period for samples and instructions "
      "for ETM. Times are nanoseconds",
      .choice = &tp_view.weight},
-    {"event", "NAME", "which event to show; the default is the one with most samples",
+    {"event", "NAME", "which event to show, by its full or plain name; the default is the one with most samples",
      .text = &tp_view.event},
     {"signatures", NULL, "add its signature to each Java method", .flag = &tp_view.signatures},
     {0},
@@ -53,7 +57,7 @@ const struct tp_option tp_root_options[] = {
 void tp_apply_view(struct tp_profile *profile, const struct tp_view *view)
 {
     profile->signatures = view->signatures;
-    profile->true_wall_time = view->weight == TP_WEIGHT_WALL;
+    profile->wanted_event = view->event;
 }
 
 bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight)
@@ -76,13 +80,22 @@ bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight)
     }
 }
 
-static enum tp_weight default_weight(const struct tp_event *event)
+static size_t inputs_without(const struct tp_profile_event *event, enum tp_weight weight)
+{
+    if (weight == TP_WEIGHT_WALL || weight == TP_WEIGHT_PERIOD)
+        return event->inputs_without_weight;
+    return weight == TP_WEIGHT_CPU ? event->inputs_without_cpu : 0;
+}
+
+/* The best weight that every input recorded. */
+static enum tp_weight default_weight(const struct tp_profile_event *event)
 {
     static const enum tp_weight by_preference[] = {TP_WEIGHT_WALL, TP_WEIGHT_CPU, TP_WEIGHT_CALLS,
                                                    TP_WEIGHT_PERIOD, TP_WEIGHT_SAMPLES};
 
     for (size_t i = 0; i < TP_COUNT_OF(by_preference); i++) {
-        if (tp_event_has_weight(event, by_preference[i]))
+        if (tp_event_has_weight(&event->about, by_preference[i]) &&
+            inputs_without(event, by_preference[i]) == 0)
             return by_preference[i];
     }
     return TP_WEIGHT_INSTRUCTIONS;
@@ -95,7 +108,7 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
     struct tp_measure measure = {.event = event, .weight = weight, .unit = ""};
 
     if (weight == TP_WEIGHT_DEFAULT)
-        measure.weight = default_weight(about);
+        measure.weight = default_weight(&profile->events.items[event]);
     measure.name = tp_weight_names[measure.weight];
 
     if (measure.weight == TP_WEIGHT_WALL || measure.weight == TP_WEIGHT_CPU) {
@@ -110,39 +123,59 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
     return measure;
 }
 
-enum { UNRELATED, SAME_BUT_FOR_MODIFIERS, SAME_BUT_FOR_CASE, SAME };
-
-/* "cycles" also finds "cycles:u", for users who type the event as they gave it to perf. */
-static int closeness(const char *event, const char *wanted)
+/* As it was recorded, so that no filter changes the default event. */
+static int64_t recorded_count(const struct tp_profile_event *event)
 {
-    size_t size = strlen(wanted);
+    return tp_sum(event->sum.count, event->filtered);
+}
 
-    if (tp_equal(event, wanted))
-        return SAME;
-    if (strcasecmp(event, wanted) == 0)
-        return SAME_BUT_FOR_CASE;
-    if (strncasecmp(event, wanted, size) == 0 && event[size] == ':')
-        return SAME_BUT_FOR_MODIFIERS;
-    return UNRELATED;
+enum standing { NO_SAMPLES, FOLLOWER, SCHEDULER, MEASURES_WORK, PREFERRED };
+
+static enum standing standing_of(const struct tp_profile_event *event)
+{
+    if (event->about.preferred)
+        return PREFERRED;
+    if (recorded_count(event) == 0)
+        return NO_SAMPLES;
+    if (!event->leads)
+        return FOLLOWER;
+    return tp_is_scheduler_event(event->about.name) ? SCHEDULER : MEASURES_WORK;
 }
 
 static bool is_better(const struct tp_profile_event *event, const struct tp_profile_event *best,
-                      const struct tp_view *view)
+                      enum tp_weight weight)
 {
-    bool fits = tp_event_has_weight(&event->about, view->weight);
+    bool fits = tp_event_has_weight(&event->about, weight);
+
+    if (fits != tp_event_has_weight(&best->about, weight))
+        return fits;
+    if (standing_of(event) != standing_of(best))
+        return standing_of(event) > standing_of(best);
+    return recorded_count(event) > recorded_count(best);
+}
+
+static bool choose_event(const struct tp_profile *profile, const struct tp_view *view,
+                         uint32_t *chosen, struct tp_error *err)
+{
+    const struct tp_profile_event *events = profile->events.items;
+    struct tp_event_search search = {.wanted = view->event};
+    bool ok = true;
+    bool has_chosen = false;
 
     if (view->event != NULL) {
-        int order =
-            closeness(event->about.name, view->event) - closeness(best->about.name, view->event);
-
-        if (order != 0)
-            return order > 0;
+        for (size_t i = 0; i < profile->events.count; i++)
+            tp_event_search_add(&search, events[i].about.name);
+        ok = tp_event_search_settle(&search, err) && tp_event_search_check_found(&search, err);
     }
-    if (fits != tp_event_has_weight(&best->about, view->weight))
-        return fits;
-    if (event->about.preferred != best->about.preferred)
-        return event->about.preferred;
-    return event->sum.count > best->sum.count;
+    for (uint32_t i = 0; ok && i < profile->events.count; i++) {
+        if (view->event != NULL && !tp_event_search_accepts(&search, events[i].about.name))
+            continue;
+        if (!has_chosen || is_better(&events[i], &events[*chosen], view->weight))
+            *chosen = i;
+        has_chosen = true;
+    }
+    tp_event_search_deinit(&search);
+    return ok;
 }
 
 static bool is_empty(const struct tp_amounts *sum)
@@ -150,28 +183,23 @@ static bool is_empty(const struct tp_amounts *sum)
     return sum->count == 0 && sum->weight == 0 && sum->cpu_time == 0;
 }
 
-/* Lists every event, or those that have weight and are not `shown`. The caller frees the list. */
-static char *list_events(const struct tp_profile *profile, size_t shown)
+static void mention_other_events(const struct tp_profile *profile,
+                                 const struct tp_profile_event *shown, struct tp_losses *losses)
 {
-    struct tp_buffer list = {0};
+    struct tp_buffer others = {0};
+    bool is_filtered_out = is_empty(&shown->sum) && shown->filtered > 0;
 
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct tp_profile_event *event = &profile->events.items[i];
 
-        if (shown == NONE_SHOWN || (i != shown && !is_empty(&event->sum)))
-            tp_append_format(&list, "%s%s", list.size > 0 ? ", " : "", event->about.name);
+        if (event != shown && !is_empty(&event->sum))
+            tp_append_format(&others, "%s%s", others.size > 0 ? ", " : "", event->about.name);
     }
-    return tp_buffer_string(&list);
-}
-
-static bool fail_on_event(const struct tp_profile *profile, const char *wanted,
-                          struct tp_error *err)
-{
-    char *events = list_events(profile, NONE_SHOWN);
-
-    tp_error_set(err, "there is no event %s; --event takes %s", wanted, events);
-    free(events);
-    return false;
+    if (others.size > 0)
+        tp_lose_because(losses, is_filtered_out ? &event_filtered_out : &other_events, 1,
+                        "it is %s; --event also takes %s", shown->about.name,
+                        tp_buffer_string(&others));
+    tp_buffer_deinit(&others);
 }
 
 static bool fail_on_weight(const struct tp_event *event, enum tp_weight wanted,
@@ -189,45 +217,33 @@ static bool fail_on_weight(const struct tp_event *event, enum tp_weight wanted,
     return false;
 }
 
-static void count_gaps(const struct tp_profile *profile, const struct tp_measure *measure,
-                       struct tp_losses *losses)
-{
-    const struct tp_profile_event *event = &profile->events.items[measure->event];
-
-    if (measure->weight == TP_WEIGHT_WALL && !profile->true_wall_time)
-        tp_lose_because(losses, &cpu_for_wall, event->inputs_without_weight,
-                        "--weight cpu measures all alike");
-    else if (measure->weight == TP_WEIGHT_WALL || measure->weight == TP_WEIGHT_PERIOD)
-        tp_lose(losses, &missing_weight, event->inputs_without_weight);
-    else if (measure->weight == TP_WEIGHT_CPU)
-        tp_lose(losses, &missing_weight, event->inputs_without_cpu);
-}
-
 bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *view,
                        struct tp_measure *measure, struct tp_losses *losses, struct tp_error *err)
 {
-    const struct tp_profile_event *events = profile->events.items;
-    uint32_t best = 0;
+    uint32_t chosen = 0;
 
     if (profile->events.count == 0)
         return tp_fail(err, "the input has no samples or calls");
-    for (uint32_t i = 1; i < profile->events.count; i++) {
-        if (is_better(&events[i], &events[best], view))
-            best = i;
-    }
-    if (view->event != NULL && closeness(events[best].about.name, view->event) == UNRELATED)
-        return fail_on_event(profile, view->event, err);
-    if (!tp_event_has_weight(&events[best].about, view->weight))
-        return fail_on_weight(&events[best].about, view->weight, err);
+    if (!choose_event(profile, view, &chosen, err))
+        return false;
 
-    *measure = tp_measure_of(profile, best, view->weight);
-    count_gaps(profile, measure, losses);
+    const struct tp_profile_event *event = &profile->events.items[chosen];
+    bool is_default = view->weight == TP_WEIGHT_DEFAULT;
 
-    char *others = list_events(profile, best);
-    if (view->event == NULL && others[0] != '\0')
-        tp_lose_because(losses, &other_events, 1, "it is %s; --event also takes %s",
-                        events[best].about.name, others);
-    free(others);
+    if (!tp_event_has_weight(&event->about, view->weight))
+        return fail_on_weight(&event->about, view->weight, err);
+    *measure = tp_measure_of(profile, chosen, view->weight);
+    if (is_default && measure->weight == TP_WEIGHT_CALLS && event->about.has_weight &&
+        event->about.has_cpu)
+        return tp_fail(err, "some inputs have only wall time and others only CPU time, which "
+                            "cannot be added; choose with --weight wall, cpu or calls");
+
+    tp_lose(losses, &missing_weight, inputs_without(event, measure->weight));
+    if (is_default && event->about.has_weight && measure->weight != TP_WEIGHT_INSTRUCTIONS)
+        tp_lose_because(losses, &common_weight, event->inputs_without_weight,
+                        "all are measured in %s", measure->name);
+    if (view->event == NULL)
+        mention_other_events(profile, event, losses);
     return true;
 }
 

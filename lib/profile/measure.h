@@ -49,7 +49,8 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
                                 enum tp_weight weight);
 
 /* Picks by `view` from a finished profile that has an event. Counts in `losses` the events that
- * the default leaves out. Fails, saying what there is, if the event or weight is not there. */
+ * the default leaves out. Fails, saying what there is, if the event or weight is not there or is
+ * ambiguous. */
 TP_MUST_USE bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *view,
                                    struct tp_measure *measure, struct tp_losses *losses,
                                    struct tp_error *err);

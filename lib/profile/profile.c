@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "profile/event_name.h"
 #include "profile/index.h"
 #include "profile/names.h"
 #include "profile/order.h"
@@ -30,12 +31,13 @@ const char *tp_profile_keep_raw_name(struct tp_profile_index *index)
 
 uint32_t tp_profile_add_event(struct tp_profile *profile, const struct tp_event *event)
 {
-    const char *name =
-        tp_profile_keep_name(profile->index, event->name[0] != '\0' ? event->name : "samples");
+    char *summed_name = tp_summed_event_name(event->name, profile->wanted_event);
+    const char *name = tp_profile_keep_name(profile->index, summed_name);
     const char *unit = tp_profile_keep_name(profile->index, event->unit);
     const uintptr_t key[] = {(uintptr_t)name, (uintptr_t)unit, event->type};
     uint32_t position = tp_intern(&profile->index->events, key, sizeof key);
 
+    free(summed_name);
     if (position > profile->events.count) {
         struct tp_event about = {.name = name, .unit = unit, .type = event->type};
 

@@ -17,8 +17,10 @@ struct tp_amounts {
 struct tp_profile_event {
     struct tp_event about; /* its id means nothing */
     struct tp_amounts sum;
+    int64_t filtered;             /* the samples or calls that filters removed */
     size_t inputs_without_weight; /* of those that have the event */
     size_t inputs_without_cpu;
+    bool leads; /* in some input it is no follower */
 };
 
 /* Threads of different inputs stay apart, unless by_thread_name. */
@@ -57,10 +59,10 @@ struct tp_cell {
 
 /* Start it zeroed, then set the options. */
 struct tp_profile {
+    const char *wanted_event; /* if it names one kind of core, the kinds stay apart */
     bool signatures;         /* names of Java methods end in their descriptor */
     bool by_thread_name;     /* threads keep only their name and process, which saves memory */
     bool by_function_name;   /* functions keep only their name, likewise */
-    bool true_wall_time;     /* CPU time does not stand in for the wall time that an input lacks */
     bool by_line;            /* each source line of a function is a function of its own */
     bool unsorted_functions; /* saves time for a sink that ranks them itself */
 
@@ -86,13 +88,14 @@ static inline void tp_add_amounts(struct tp_amounts *sum, const struct tp_amount
     sum->cpu_time = tp_sum(sum->cpu_time, more->cpu_time);
 }
 
-/* Calls with no wall time have their CPU time for a weight, which `true_wall_time` refuses. */
+/* A row whose event has no weight holds a stand-in, such as CPU time for wall time. It must not
+ * be added to the true weights of other inputs. */
 static inline struct tp_amounts tp_amounts_of(const struct tp_total *total,
-                                              const struct tp_event *event, bool true_wall_time)
+                                              const struct tp_event *event)
 {
-    bool is_refused = true_wall_time && event->type == TP_EVENT_CALLS && !event->has_weight;
+    bool stands_in = event->type != TP_EVENT_INSTRUCTIONS && !event->has_weight;
 
-    return (struct tp_amounts){total->count, is_refused ? 0 : total->weight, total->cpu_time};
+    return (struct tp_amounts){total->count, stands_in ? 0 : total->weight, total->cpu_time};
 }
 
 /* Takes in what one more input says of an event. */
@@ -102,6 +105,7 @@ static inline void tp_note_event(struct tp_profile_event *known, const struct tp
     known->about.has_cpu |= row->has_cpu;
     known->about.appearances |= row->appearances;
     known->about.preferred |= row->preferred;
+    known->leads |= !row->follower;
     known->inputs_without_weight += !row->has_weight;
     known->inputs_without_cpu += !row->has_cpu;
 }

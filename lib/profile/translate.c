@@ -158,7 +158,7 @@ static void translate_total(struct translation *translation, const struct tp_tot
         .event = *event_position - 1,
         .thread = *thread_position - 1,
         .node = translation->nodes.items[total->callsite],
-        .self = tp_amounts_of(total, event, profile->true_wall_time),
+        .self = tp_amounts_of(total, event),
     };
     tp_profile_add_cell(profile, &cell);
 }
@@ -181,8 +181,12 @@ static void add_stream(const struct tp_gathering *gathering)
 
     translation->events = tp_table_by_id(stream, TP_KIND_EVENT);
     translation->threads = tp_table_by_id(stream, TP_KIND_THREAD);
-    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
-        translation->events[id] = tp_profile_add_event(profile, tp_event_of(stream, id)) + 1;
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
+        uint32_t index = tp_profile_add_event(profile, tp_event_of(stream, id));
+
+        translation->events[id] = index + 1;
+        tp_add_filtered(&profile->events.items[index].filtered, gathering, id);
+    }
 
     /* As a parent, call site 0 was the root. Weight that has no frames is at the blank one. */
     translation->nodes.items[0] = descend(translation, 0, 0);

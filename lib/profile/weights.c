@@ -1,5 +1,13 @@
 #include "profile/weights.h"
 
+void tp_put_filtered_counts(struct tp_writer *out, const int64_t *counts, size_t size)
+{
+    for (uint32_t id = 1; id < size; id++) {
+        if (counts[id] != 0)
+            tp_put_filtered(out, &(struct tp_filtered){.event_id = id, .count = counts[id]});
+    }
+}
+
 bool tp_refuse_unresolved(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
 {
     enum tp_kind kind = batch->schema->kind;

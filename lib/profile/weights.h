@@ -43,6 +43,9 @@ static inline struct tp_total tp_weight_at(const struct tp_batch *batch, size_t 
     return tp_total_at(batch, row);
 }
 
+/* Writes a `filtered` row for each event that has a count. `counts` is by event id. */
+void tp_put_filtered_counts(struct tp_writer *out, const int64_t *counts, size_t size);
+
 /* A sink's `otherwise` handler. It fails on events that have not been through frame-intern, saying
  * so, and drops everything else. */
 tp_handler tp_refuse_unresolved;
