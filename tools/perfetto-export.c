@@ -1,4 +1,5 @@
 #include "export/timeline.h"
+#include "profile/one_event.h"
 #include "tool/tool.h"
 
 static struct tp_timeline timeline;
@@ -12,8 +13,15 @@ static const struct tp_cause partial_input = {
 static const struct tp_option options[] = {
     {"signatures", NULL, "end the names of Java methods in their signature",
      .flag = &timeline.signatures},
+    {.group = tp_one_event_options},
     {0},
 };
+
+static bool configure(TP_UNUSED struct tp_run *run, TP_UNUSED struct tp_error *err)
+{
+    tp_configure_one_event();
+    return true;
+}
 
 static bool start(struct tp_run *run, TP_UNUSED struct tp_error *err)
 {
@@ -21,14 +29,15 @@ static bool start(struct tp_run *run, TP_UNUSED struct tp_error *err)
     return true;
 }
 
-static bool finish(struct tp_run *run, TP_UNUSED struct tp_error *err)
+static bool finish(struct tp_run *run, struct tp_error *err)
 {
     tp_lose(&run->losses, &partial_input, timeline.partial_inputs);
-    return true;
+    return tp_check_one_event(err);
 }
 
 static void cleanup(void)
 {
+    tp_release_one_event();
     tp_timeline_deinit(&timeline);
 }
 
@@ -46,6 +55,7 @@ static const struct tp_tool tool = {
         "a pprof profile or an ETM trace, has no timeline and is an error.\n",
     .example = "  art-tokenize app.trace | frame-intern | perfetto-export -o app.pftrace\n",
     .options = options,
+    .configure = configure,
     .start = start,
     .finish = finish,
     .cleanup = cleanup,
@@ -53,5 +63,6 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_timeline_stage(&timeline), TP_WRITES_BINARY, argc, argv);
+    return tp_sink_main(&tool, tp_one_event_stage(tp_timeline_stage(&timeline)), TP_WRITES_BINARY,
+                        argc, argv);
 }

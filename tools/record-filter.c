@@ -76,7 +76,8 @@ static const struct tp_option options[] = {
     {"thread", "REGEX", "keep threads of this name, or of this id if it is a number",
      .parse = parse_name_or_id},
     {"cpu", "LIST", "keep what ran on these processors, such as 0,4-7", .parse = parse_cpus},
-    {"event", "NAME", "keep this event", .list = &criteria.events.list},
+    {"event", "NAME", "keep this event, given by its full or plain name",
+     .list = &criteria.events.list},
     {"label", "KEY=VALUE", "keep streams and threads with this label; input=NAME picks an input",
      .list = &criteria.labels.list},
     {"kind", "KIND", "keep events of this record kind, such as slice or sample",
@@ -137,8 +138,8 @@ static const struct tp_tool tool = {
         "pprof, --focus, --ignore and --hide try it on each function, inlined or not, on\n"
         "its source file and on its binary. They belong after frame-symbolize.\n"
         "\n"
-        "Where the answer depends on the end of a stream, as with --from and --until, the\n"
-        "stream is held in $TMPDIR until then.\n",
+        "Where the answer depends on the end of a stream, as with --from, --until and\n"
+        "--event, the stream is held in $TMPDIR until then.\n",
     .example = "  art-tokenize app.trace | frame-intern |\n"
                "    record-filter --thread '^main$' --time 1.5s..2s | stack-fold\n",
     .options = options,

@@ -1,3 +1,4 @@
+#include "profile/one_event.h"
 #include "sqlite/export.h"
 #include "tool/tool.h"
 
@@ -6,8 +7,15 @@ static struct tp_sql_export exporter;
 static const struct tp_option options[] = {
     {"signatures", NULL, "end the names of Java methods in their signature",
      .flag = &exporter.signatures},
+    {.group = tp_one_event_options},
     {0},
 };
+
+static bool configure(TP_UNUSED struct tp_run *run, TP_UNUSED struct tp_error *err)
+{
+    tp_configure_one_event();
+    return true;
+}
 
 static bool start(struct tp_run *run, struct tp_error *err)
 {
@@ -16,11 +24,12 @@ static bool start(struct tp_run *run, struct tp_error *err)
 
 static bool finish(TP_UNUSED struct tp_run *run, struct tp_error *err)
 {
-    return tp_sql_export_finish(&exporter, err);
+    return tp_check_one_event(err) && tp_sql_export_finish(&exporter, err);
 }
 
 static void cleanup(void)
 {
+    tp_release_one_event();
     tp_sql_export_deinit(&exporter);
 }
 
@@ -43,6 +52,7 @@ static const struct tp_tool tool = {
     .example = "  art-tokenize app.trace | frame-intern | sqlite-export -o app.db\n"
                "  sqlite3 app.db 'SELECT name, dur FROM slice ORDER BY dur DESC LIMIT 10'\n",
     .options = options,
+    .configure = configure,
     .start = start,
     .finish = finish,
     .cleanup = cleanup,
@@ -50,5 +60,6 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_sql_export_stage(&exporter), TP_WRITES_BINARY, argc, argv);
+    return tp_sink_main(&tool, tp_one_event_stage(tp_sql_export_stage(&exporter)), TP_WRITES_BINARY,
+                        argc, argv);
 }

@@ -147,7 +147,8 @@ static const struct tp_routed_option routed_options[] = {
     /* Writing */
     {{"weight", "wall|cpu|calls|samples|period|instructions", .help = "what to measure"},
      .tools = MEASURING_SINKS},
-    {{"event", "NAME", .help = "which event to show"}, .tools = MEASURING_SINKS},
+    {{"event", "NAME", .help = "which event to show or export"},
+     .tools = MEASURING_SINKS " perfetto-export sqlite-export"},
     {{"signatures", .help = "add its signature to each Java method"},
      .tools = MEASURING_SINKS " perfetto-export sqlite-export"},
     {{"root", "thread|process|none", .help = "the first frame of each stack"},

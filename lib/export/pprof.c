@@ -1,6 +1,7 @@
 #include "export/pprof.h"
 
 #include "base/text.h"
+#include "profile/event_name.h"
 #include "profile/functions.h"
 #include "profile/gather.h"
 #include "profile/label_text.h"
@@ -181,8 +182,10 @@ static uint32_t add_event(struct input *input, const struct tp_event *row)
 {
     struct tp_pprof_export *exporter = input->exporter;
     struct tp_event about = *row;
+    char *summed_name = tp_summed_event_name(row->name, exporter->view->event);
 
-    about.name = intern(input, row->name[0] != '\0' ? row->name : "samples");
+    about.name = intern(input, summed_name);
+    free(summed_name);
     about.unit = intern(input, row->unit);
 
     uintptr_t key[] = {(uintptr_t)about.name, about.type, (uintptr_t)about.unit};
@@ -208,8 +211,7 @@ static void add_total(struct input *input, const struct tp_total *total)
                                  .node = node_of(input, total->callsite),
                                  .event = event_of(input, total->event_id)};
     uint32_t id = tp_intern(&exporter->cells, &cell, sizeof cell);
-    struct tp_amounts amounts = tp_amounts_of(total, tp_event_of(input->stream, total->event_id),
-                                              exporter->view->weight == TP_WEIGHT_WALL);
+    struct tp_amounts amounts = tp_amounts_of(total, tp_event_of(input->stream, total->event_id));
 
     TP_EXTEND(&exporter->amounts, id);
     tp_add_amounts(&exporter->amounts.items[id - 1], &amounts);
@@ -252,8 +254,11 @@ static void add_stream(const struct tp_gathering *gathering)
         .events = tp_table_by_id(stream, TP_KIND_EVENT),
     };
 
-    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++)
-        event_of(&input, id);
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
+        uint32_t index = event_of(&input, id);
+
+        tp_add_filtered(&destination->events.items[index].filtered, gathering, id);
+    }
     for (size_t i = 0; i < gathering->totals.rows.count; i++)
         add_total(&input, &gathering->totals.rows.items[i]);
     add_span(destination, gathering);

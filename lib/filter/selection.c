@@ -179,10 +179,9 @@ static bool drop_row(struct tp_selection *selection, const struct tp_batch *batc
         count_removed(selection, selection->calls_event,
                       tp_call_at(batch, row).action == TP_CALL_ENTER);
     else if (columns->event_id != ABSENT)
-        count_removed(selection, cell_at(batch, columns->event_id, row),
-                      kind == TP_KIND_SLICE || kind == TP_KIND_TOTAL
-                          ? tp_weight_at(batch, row).count
-                          : 1);
+        count_removed(
+            selection, cell_at(batch, columns->event_id, row),
+            kind == TP_KIND_SLICE || kind == TP_KIND_TOTAL ? tp_weight_at(batch, row).count : 1);
     return true;
 }
 
@@ -201,8 +200,8 @@ static bool pass_slice(struct tp_selection *selection, const struct tp_batch *ba
 }
 
 /* A hidden call gives its time to its caller, but is no call of that function. */
-static bool pass_total(struct tp_selection *selection, const struct tp_batch *batch, size_t row, const struct tp_fate *fate,
-                       struct tp_error *err)
+static bool pass_total(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
+                       const struct tp_fate *fate, struct tp_error *err)
 {
     struct tp_total total = tp_total_at(batch, row);
 

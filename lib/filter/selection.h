@@ -16,9 +16,9 @@ struct tp_selection {
     struct tp_window window;
 
     struct tp_thread_choice threads;
-    TP_VEC(bool) events;  /* by id: it is wanted */
+    TP_VEC(bool) events;     /* by id: it is wanted */
     TP_VEC(int64_t) removed; /* by event id: its samples or calls that were not passed on */
-    uint32_t calls_event; /* the one that `call` rows belong to */
+    uint32_t calls_event;    /* the one that `call` rows belong to */
     struct tp_rewrite rewrite;
     struct tp_slice_cutter cutter;
 };

@@ -14,8 +14,8 @@ static const struct tp_cause junk_in_chain = {
 
 static const struct tp_cause missing_user_chain = {
     .name = "perf_missing_user_chain",
-    .severity = TP_WARNING,
-    .message = "samples without user frames, because the kernel deferred them for too long",
+    .severity = TP_NOTE,
+    .message = "samples without user frames, because their system call was not seen to return",
 };
 
 /* The stacks that perf inject makes of a hardware trace name no kind, and hold every one. */
@@ -25,7 +25,8 @@ static bool filters_branches(const struct tp_perf_attr *attr)
            (attr->branch_sample_type & (TP_PERF_BRANCH_ANY | TP_PERF_BRANCH_CALL_STACK)) == 0;
 }
 
-static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32_t index, bool follows)
+static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32_t index,
+                                         bool follows)
 {
     const struct tp_perf_recording *recording = samples->system->recording;
     const struct tp_perf_attr *attr = &recording->attrs.list.items[index];
@@ -39,8 +40,8 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
         tp_append_format(&name, "#%u", index + 1);
     tp_intern(&samples->event_names, name.bytes, name.size);
 
-    event.has_weight =
-        follows || event.is_off_cpu || attr->sample_type & TP_PERF_HAS_PERIOD || attr->fixed_period != 0;
+    event.has_weight = follows || event.is_off_cpu || attr->sample_type & TP_PERF_HAS_PERIOD ||
+                       attr->fixed_period != 0;
 
     bool weighs_time = event.has_weight && (event.is_off_cpu || tp_perf_counts_time(attr));
     struct tp_event row = {

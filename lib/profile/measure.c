@@ -42,7 +42,8 @@ const struct tp_option tp_measure_options[] = {
      "what to measure; the default is wall for method traces, period for samples and instructions "
      "for ETM. Times are nanoseconds",
      .choice = &tp_view.weight},
-    {"event", "NAME", "which event to show, by its full or plain name; the default is the one with most samples",
+    {"event", "NAME",
+     "which event to show, by its full or plain name; the default is the one with most samples",
      .text = &tp_view.event},
     {"signatures", NULL, "add its signature to each Java method", .flag = &tp_view.signatures},
     {0},

@@ -60,11 +60,11 @@ struct tp_cell {
 /* Start it zeroed, then set the options. */
 struct tp_profile {
     const char *wanted_event; /* if it names one kind of core, the kinds stay apart */
-    bool signatures;         /* names of Java methods end in their descriptor */
-    bool by_thread_name;     /* threads keep only their name and process, which saves memory */
-    bool by_function_name;   /* functions keep only their name, likewise */
-    bool by_line;            /* each source line of a function is a function of its own */
-    bool unsorted_functions; /* saves time for a sink that ranks them itself */
+    bool signatures;          /* names of Java methods end in their descriptor */
+    bool by_thread_name;      /* threads keep only their name and process, which saves memory */
+    bool by_function_name;    /* functions keep only their name, likewise */
+    bool by_line;             /* each source line of a function is a function of its own */
+    bool unsorted_functions;  /* saves time for a sink that ranks them itself */
 
     TP_VEC(struct tp_profile_event) events;   /* by name */
     TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
