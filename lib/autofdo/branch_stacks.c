@@ -79,7 +79,7 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
     mapped.binary = tp_fdo_binary_named(stacks->counts, mapping.name, mapping.build_id);
     TP_EXTEND(&stacks->functions, (size_t)mapped.binary + 1);
     if (tp_fdo.format == TP_FDO_BOLT && stacks->functions.items[mapped.binary].symbols.count == 0)
-        tp_add_elf_symbols(&stacks->functions.items[mapped.binary], mapped.file, ".symtab");
+        tp_add_elf_symbols(&stacks->functions.items[mapped.binary], NULL, mapped.file, ".symtab");
     return mapped;
 }
 

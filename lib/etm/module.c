@@ -53,7 +53,7 @@ static void index_kernel_symbols(struct loader *loader, struct tp_kernel_image k
     struct tp_symbol_table table = {0};
 
     if (kernel.vmlinux != NULL)
-        tp_add_elf_symbols(&table, kernel.vmlinux, ".symtab");
+        tp_add_elf_symbols(&table, NULL, kernel.vmlinux, ".symtab");
     for (size_t i = 0; i < table.symbols.count; i++) {
         const struct tp_table_symbol *symbol = &table.symbols.items[i];
 

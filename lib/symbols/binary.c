@@ -3,9 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "symbols/apk.h"
 #include "symbols/mapped_file.h"
+#include "symbols/unpack.h"
 
 /* A part past the end is empty but not NULL, which memcpy() and its kin refuse even for 0 bytes. */
 static struct tp_cursor part_of(struct tp_cursor whole, uint64_t offset, uint64_t size)
@@ -55,7 +57,9 @@ static void read_segments(struct tp_binary *binary)
                                                            .address = header.p_vaddr,
                                                            .size = header.p_filesz,
                                                            .memory_size = header.p_memsz,
-                                                           .executable = header.p_flags & PF_X});
+                                                           .alignment = header.p_align,
+                                                           .executable = header.p_flags & PF_X,
+                                                           .writable = header.p_flags & PF_W});
     }
 }
 
@@ -90,12 +94,24 @@ void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes)
         madvise((void *)bytes.next, bytes.left - bytes.left % page, MADV_DONTNEED);
 }
 
+/* Takes over the file. */
+static struct tp_binary *open_packed(const char *path, struct tp_cursor file)
+{
+    struct tp_buffer image = {0};
+    enum tp_unpacking outcome = tp_unpack(file, TP_MAX_MINI_DEBUG_INFO_BYTES, &image);
+
+    tp_unmap_file(file);
+    return outcome == TP_UNPACKED ? tp_binary_adopt(path, image.bytes, image.size) : NULL;
+}
+
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member)
 {
     struct tp_cursor file = tp_map_file(path);
 
     if (file.left == 0)
         return NULL;
+    if (tp_is_packed(file))
+        return open_packed(path, file);
 
     struct tp_binary *binary = TP_NEW(struct tp_binary);
 

@@ -16,7 +16,9 @@ struct tp_segment {
     uint64_t address;
     uint64_t size; /* in the file */
     uint64_t memory_size;
+    uint64_t alignment;
     bool executable;
+    bool writable;
 };
 
 struct tp_binary {
@@ -39,6 +41,7 @@ struct tp_binary {
     void *copy;
     TP_VEC(void *) plain_sections; /* those that were decompressed without libelf */
     const char *passed_limit;      /* why part of it was left unread, or NULL */
+    bool lacks_split_dwarf;        /* some code that was looked up has its scopes in another file */
     bool debug_file_sought;
     struct tp_binary *debug_file;
     struct tp_binary *shared_debug_file;
@@ -56,7 +59,7 @@ struct tp_member {
 void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes);
 
 /* Returns NULL unless `path` is a regular file that holds such an image, in little-endian order.
- * No descriptor stays open. */
+ * The file may be compressed, as kernel modules are. No descriptor stays open. */
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member);
 
 /* Takes over `bytes`, which came from malloc(), even when it returns NULL. */

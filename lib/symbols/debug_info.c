@@ -17,6 +17,7 @@ struct scope {
     Dwarf_Die die;
     uint32_t caller; /* index + 1 of the scope that it is inlined in; 0 for a real function */
     uint32_t call_line;
+    uint32_t start_line;
     const char *call_file;
     const char *function;
 };
@@ -257,8 +258,10 @@ static void read_unit(struct tp_debug_info *info, struct unit *unit)
 
     Dwarf_Die root = root_of_scopes(info, unit);
 
-    if (root.addr != NULL)
-        read_scopes(unit, &root, 0, 0);
+    /* clang can keep a copy of the inlined calls in the binary. */
+    read_scopes(unit, root.addr != NULL ? &root : &unit->die, 0, 0);
+    if (root.addr == NULL && unit->scopes.count == 0)
+        info->file->lacks_split_dwarf = true;
     if (unit->is_too_deep)
         info->file->passed_limit = TP_DWARF_NESTING_TEXT;
 }
@@ -280,6 +283,8 @@ static const char *path_of(struct tp_debug_info *info, struct unit *unit, uint64
 static void read_scope(struct tp_debug_info *info, struct unit *unit, struct scope *scope)
 {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute attribute;
+    Dwarf_Word line;
 
     for (size_t i = 0; i < TP_COUNT_OF(names) && scope->function == NULL; i++)
         scope->function = text_of(&scope->die, names[i]);
@@ -287,6 +292,8 @@ static void read_scope(struct tp_debug_info *info, struct unit *unit, struct sco
         scope->function = "";
     scope->call_file = path_of(info, unit, number_of(&scope->die, DW_AT_call_file, UINT64_MAX));
     scope->call_line = number_of(&scope->die, DW_AT_call_line, 0);
+    if (dwarf_formudata(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute), &line) == 0)
+        scope->start_line = line;
 }
 
 static struct tp_source_place line_at(struct tp_debug_info *info, struct unit *unit,
@@ -327,6 +334,7 @@ void tp_debug_info_look_up(struct tp_debug_info *info, uint64_t address,
         if (scope->function == NULL)
             read_scope(info, unit, scope);
         place.function = scope->function;
+        place.start_line = scope->start_line;
         TP_PUSH(places, place);
         place.file = scope->call_file;
         place.line = scope->call_line;

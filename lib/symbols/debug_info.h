@@ -9,6 +9,7 @@ struct tp_source_place {
     const char *function; /* possibly mangled; "" if unknown */
     const char *file;     /* "" if unknown */
     uint32_t line;
+    uint32_t start_line; /* where the function is declared; 0 if unknown */
 };
 
 struct tp_source_places {

@@ -2,10 +2,9 @@
 
 #include <dwarf.h>
 
-#include "base/buffer.h"
-#include "base/decompress.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "symbols/unpack.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -27,20 +26,9 @@ static bool is_unused(const char *name)
 /* Returns NULL unless `packed` holds exactly `size` bytes. */
 static void *unpack_zstd(struct tp_cursor packed, uint64_t size)
 {
-    const size_t step = 256 * TP_KIB;
-    struct tp_decompressor *decompressor = tp_decompressor_create(TP_CODEC_ZSTD);
     struct tp_buffer plain = {0};
-    size_t produced;
 
-    do {
-        produced = tp_decompress(decompressor, &packed, tp_buffer_extend(&plain, step), step);
-        plain.size -= step - produced;
-    } while (produced > 0 && plain.size <= size);
-
-    bool is_whole = plain.size == size && tp_decompressor_is_complete(decompressor);
-
-    tp_decompressor_destroy(decompressor);
-    if (is_whole)
+    if (tp_unpack(packed, size, &plain) == TP_UNPACKED && plain.size == size)
         return tp_resize(plain.bytes, size, 1);
     tp_buffer_deinit(&plain);
     return NULL;

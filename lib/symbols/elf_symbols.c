@@ -1,5 +1,6 @@
 #include "symbols/elf_symbols.h"
 
+#include "base/text.h"
 #include "symbols/module.h"
 
 struct code_section {
@@ -31,10 +32,21 @@ static void find_code_sections(struct symbol_reader *reader)
     }
 }
 
+/* The loader makes room for stubs in these, and the file does not say how much. */
+static bool grows_when_loaded(const struct tp_binary *module, const GElf_Shdr *header)
+{
+    const char *name = tp_section_name(module->elf, header);
+
+    return tp_equal(name, ".plt") || tp_equal(name, ".text.ftrace_trampoline");
+}
+
 /* A module's addresses count from the start of its mapping. */
 static void find_module_sections(struct symbol_reader *reader)
 {
-    for (struct tp_module_section placed = {0}; tp_next_module_section(reader->binary, &placed);)
+    struct tp_module_section placed = {0};
+
+    while (tp_next_module_section(reader->binary, &placed) &&
+           !grows_when_loaded(reader->binary, &placed.header))
         add_section(reader, placed.section,
                     (struct code_section){placed.start, placed.header.sh_size});
 }
@@ -52,6 +64,7 @@ static Elf64_Sym symbol_from(const uint8_t *bytes, bool is_64_bit)
     memcpy(&narrow, bytes, sizeof narrow);
     return (Elf64_Sym){.st_name = narrow.st_name,
                        .st_info = narrow.st_info,
+                       .st_other = narrow.st_other,
                        .st_shndx = narrow.st_shndx,
                        .st_value = narrow.st_value,
                        .st_size = narrow.st_size};
@@ -90,6 +103,8 @@ static struct tp_table_symbol converted(const struct symbol_reader *reader, cons
     uint64_t thumb_bit = reader->binary->machine == EM_ARM;
     uint64_t start = symbol->st_value & ~thumb_bit;
     uint64_t size = symbol->st_size;
+    bool is_static = binding_of(symbol) == TP_BINDING_LOCAL &&
+                     ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
 
     if (size == 0)
         size = section->end - start;
@@ -97,11 +112,12 @@ static struct tp_table_symbol converted(const struct symbol_reader *reader, cons
                                     .name = (const char *)reader->names.next + symbol->st_name,
                                     .size = TP_MIN(size, UINT32_MAX),
                                     .binding = binding_of(symbol),
+                                    .is_static = is_static,
                                     .open_ended = symbol->st_size == 0};
 }
 
-bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *binary,
-                        const char *name)
+bool tp_add_elf_symbols(struct tp_symbol_table *table, struct tp_scopes *scopes,
+                        const struct tp_binary *binary, const char *name)
 {
     GElf_Shdr header;
     Elf_Scn *section = tp_binary_section(binary, name, &header);
@@ -122,11 +138,14 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *b
     else
         find_code_sections(&reader);
     TP_RESERVE(&table->symbols, count_before + entries.left / entry_size);
+    tp_scopes_enter(scopes, table, NULL);
     while (entries.left >= entry_size) {
         Elf64_Sym symbol = symbol_from(tp_take(&entries, entry_size), binary->is_64_bit);
 
         if (names_code(&reader, &symbol))
             TP_PUSH(&table->symbols, converted(&reader, &symbol));
+        else if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE && symbol.st_name < reader.names.left)
+            tp_scopes_enter(scopes, table, (const char *)reader.names.next + symbol.st_name);
     }
     free(reader.sections.items);
     tp_binary_done_with(binary, tp_section_bytes(section));

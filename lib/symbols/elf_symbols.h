@@ -3,11 +3,12 @@
 #define TP_SYMBOLS_ELF_SYMBOLS_H
 
 #include "symbols/binary.h"
-#include "symbols/table.h"
+#include "symbols/scopes.h"
 
 /* Adds the symbols of the section `name`, .symtab or .dynsym. Returns whether there were any.
- * Of a kernel module, which has no addresses yet, it takes the offsets into .text. */
-bool tp_add_elf_symbols(struct tp_symbol_table *table, const struct tp_binary *binary,
-                        const char *name);
+ * Of a kernel module, which has no addresses yet, it takes the offsets into its mapping.
+ * `scopes` may be NULL. */
+bool tp_add_elf_symbols(struct tp_symbol_table *table, struct tp_scopes *scopes,
+                        const struct tp_binary *binary, const char *name);
 
 #endif

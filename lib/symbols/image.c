@@ -2,7 +2,10 @@
 
 #include "base/map.h"
 #include "symbols/debug_file.h"
+#include "symbols/eh_frame.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/go_table.h"
+#include "symbols/lost_offsets.h"
 #include "symbols/mini_debug_info.h"
 #include "symbols/plt.h"
 
@@ -10,9 +13,17 @@ struct tp_image {
     struct tp_binary *binary;
 
     bool symbols_read;
+    bool is_stripped;
     struct tp_symbol_table symbols;
+    struct tp_scopes scopes;
     struct tp_binary *mini_debug_info;
     struct tp_plt *plt;
+
+    bool go_table_sought;
+    struct tp_go_table *go_table;
+
+    bool eh_frame_read;
+    struct tp_symbol_table eh_frame;
 
     bool debug_info_sought;
     struct tp_debug_info *debug_info;
@@ -41,6 +52,9 @@ void tp_release_images(void)
         tp_plt_destroy(image->plt);
         tp_binary_close(image->mini_debug_info);
         tp_symbol_table_deinit(&image->symbols);
+        tp_scopes_deinit(&image->scopes);
+        tp_go_table_close(image->go_table);
+        tp_symbol_table_deinit(&image->eh_frame);
         free(image);
     }
     free(images.items);
@@ -62,33 +76,6 @@ struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp
     return found.binary != NULL ? image_of(found.binary) : NULL;
 }
 
-/* A debug file keeps its segments' addresses but not their offsets. The loader maps the code from
- * the page where its segment starts, so the mapping's own offset stands in for the lost one. */
-static bool address_without_binary(const struct tp_binary *debug_file,
-                                   const struct tp_mapping *mapping, uint64_t offset,
-                                   uint64_t *address)
-{
-    const uint64_t page_size = 4096;
-    const struct tp_segment *code = NULL;
-
-    for (size_t i = 0; i < debug_file->segments.count; i++) {
-        if (!debug_file->segments.items[i].executable)
-            continue;
-        if (code != NULL)
-            return false;
-        code = &debug_file->segments.items[i];
-    }
-    if (code == NULL)
-        return false;
-
-    /* A mapping of another length is a part of the segment, or has larger pages. */
-    uint64_t first_page = code->address - code->address % page_size;
-    uint64_t length = code->address + code->memory_size - first_page;
-
-    *address = offset - (mapping->exact_offset - mapping->start_offset) + first_page;
-    return mapping->end - mapping->start - length < page_size;
-}
-
 bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
                       uint64_t rel_pc, uint64_t *address)
 {
@@ -107,23 +94,25 @@ bool tp_image_address(const struct tp_image *image, const struct tp_mapping *map
         return true;
     }
     if (!binary->has_code)
-        return address_without_binary(binary, mapping, offset, address);
+        return tp_address_without_binary(binary, mapping, offset, address);
     return tp_binary_address_of(binary, offset, address);
 }
 
 static void read_symbols(struct tp_image *image)
 {
-    if (tp_add_elf_symbols(&image->symbols, image->binary, ".symtab"))
+    if (tp_add_elf_symbols(&image->symbols, &image->scopes, image->binary, ".symtab"))
         return;
 
     const struct tp_binary *debug_file = tp_find_debug_file(image->binary);
 
-    if (debug_file != NULL && tp_add_elf_symbols(&image->symbols, debug_file, ".symtab"))
+    if (debug_file != NULL &&
+        tp_add_elf_symbols(&image->symbols, &image->scopes, debug_file, ".symtab"))
         return;
-    tp_add_elf_symbols(&image->symbols, image->binary, ".dynsym");
+    image->is_stripped = true;
+    tp_add_elf_symbols(&image->symbols, &image->scopes, image->binary, ".dynsym");
     image->mini_debug_info = tp_open_mini_debug_info(image->binary);
     if (image->mini_debug_info != NULL)
-        tp_add_elf_symbols(&image->symbols, image->mini_debug_info, ".symtab");
+        tp_add_elf_symbols(&image->symbols, &image->scopes, image->mini_debug_info, ".symtab");
 }
 
 struct tp_symbol_table *tp_image_symbols(struct tp_image *image)
@@ -134,28 +123,82 @@ struct tp_symbol_table *tp_image_symbols(struct tp_image *image)
     return &image->symbols;
 }
 
-const char *tp_image_symbol(struct tp_image *image, uint64_t address)
+static const struct tp_go_table *go_table_of(struct tp_image *image)
+{
+    if (!image->go_table_sought)
+        image->go_table = tp_go_table_open(image->binary);
+    image->go_table_sought = true;
+    return image->go_table;
+}
+
+/* Returns 0 if it is unknown. */
+static uint32_t offset_in_function(struct tp_image *image, uint64_t address)
+{
+    if (!image->eh_frame_read)
+        tp_add_eh_frame_functions(&image->eh_frame, image->binary);
+    image->eh_frame_read = true;
+
+    const struct tp_table_symbol *function = tp_symbol_covering(&image->eh_frame, address);
+
+    return function != NULL ? address - function->start : 0;
+}
+
+/* A symbol with no size runs to the next one, but stripping may have removed that. */
+static bool has_ended(struct tp_image *image, const struct tp_table_symbol *symbol,
+                      uint64_t address)
+{
+    if (!symbol->open_ended || !image->is_stripped)
+        return false;
+
+    uint32_t offset = offset_in_function(image, address);
+
+    return tp_symbol_covering(&image->eh_frame, address) != NULL &&
+           address - offset > symbol->start;
+}
+
+struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address)
 {
     const struct tp_table_symbol *symbol = tp_symbol_covering(tp_image_symbols(image), address);
+    const char *name = NULL;
 
-    if (symbol != NULL)
-        return symbol->name;
+    if ((symbol == NULL || symbol->open_ended) && go_table_of(image) != NULL)
+        name = tp_go_function(image->go_table, address);
+    if (name != NULL)
+        return (struct tp_code_name){.symbol = name, .scope = TP_GLOBAL_SCOPE};
+    if (symbol != NULL && !has_ended(image, symbol, address))
+        return (struct tp_code_name){.symbol = symbol->name,
+                                     .scope = tp_scope_of(&image->scopes, &image->symbols, symbol)};
     if (image->plt == NULL)
         image->plt = tp_plt_create(image->binary);
-    return tp_plt_name(image->plt, &image->symbols, address);
+    name = tp_plt_name(image->plt, &image->symbols, address);
+    if (name != NULL)
+        return (struct tp_code_name){.symbol = name};
+    return (struct tp_code_name){.function_offset = offset_in_function(image, address)};
 }
 
 void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places)
 {
+    /* Go's own table is much quicker to open than its compressed DWARF. */
+    places->count = 0;
+    if (go_table_of(image) != NULL)
+        tp_go_source(image->go_table, address, places);
+    if (places->count > 0)
+        return;
     if (!image->debug_info_sought) {
         struct tp_binary *debug_file = tp_find_debug_file(image->binary);
 
         image->debug_info = tp_debug_info_open(debug_file != NULL ? debug_file : image->binary);
         image->debug_info_sought = true;
     }
-    places->count = 0;
     if (image->debug_info != NULL)
         tp_debug_info_look_up(image->debug_info, address, places);
+}
+
+bool tp_image_lacks_split_dwarf(const struct tp_image *image)
+{
+    const struct tp_binary *debug_file = image->binary->debug_file;
+
+    return (debug_file != NULL ? debug_file : image->binary)->lacks_split_dwarf;
 }
 
 static const char *limit_passed_by(const struct tp_binary *binary)

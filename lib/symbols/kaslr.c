@@ -24,7 +24,7 @@ struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
     struct tp_kernel_image kernel = {tp_find_binary(mapping, stream).binary, 0};
     struct tp_symbol_table symbols = {0};
 
-    if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, kernel.vmlinux, ".symtab"))
+    if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, NULL, kernel.vmlinux, ".symtab"))
         kernel.shift =
             -tp_kernel_shift_to(stream, tp_symbol_address(&symbols, tp_kernel_landmark(stream)));
     tp_symbol_table_deinit(&symbols);

@@ -276,7 +276,7 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
     seek_vmlinux(kernel);
     if (kernel->vmlinux == NULL)
         return NULL;
-    return tp_image_symbol(kernel->vmlinux, address + kernel->vmlinux_shift);
+    return tp_image_name(kernel->vmlinux, address + kernel->vmlinux_shift).symbol;
 }
 
 const char *tp_kernel_module_symbol(struct tp_kernel *kernel, const struct tp_mapping *module,

@@ -29,6 +29,12 @@ static const struct tp_cause past_limit = {
     .message = "binaries whose debug information was read only in part",
 };
 
+static const struct tp_cause no_split_dwarf = {
+    .name = "symbols_no_split_dwarf",
+    .severity = TP_WARNING,
+    .message = "binaries whose inlined functions are missing",
+};
+
 /* What the search for a mapping's binary gave. */
 struct tp_located {
     bool sought;
@@ -128,11 +134,11 @@ static const char *module_symbol(struct tp_lookup *lookup, const struct tp_mappi
     return symbol != NULL ? symbol : tp_kernel_module_symbol(&lookup->kernel, module, address);
 }
 
-const char *tp_look_up_symbol(struct tp_lookup *lookup, const struct tp_frame *frame)
+/* Asks the recording and the kernel, which come before any binary. */
+static const char *listed_symbol(struct tp_lookup *lookup, const struct tp_frame *frame)
 {
     const struct tp_mapping *mapping = mapping_of(lookup, frame);
     const char *symbol = tp_recorded_symbol(&lookup->recorded, mapping->name, frame->rel_pc);
-    uint64_t address;
 
     /* Kernel code outside every mapping is placed at run time, as a module is. */
     if (symbol == NULL && is_in_kernel(lookup, frame))
@@ -140,12 +146,20 @@ const char *tp_look_up_symbol(struct tp_lookup *lookup, const struct tp_frame *f
                                    : module_symbol(lookup, mapping, frame->rel_pc);
     if (symbol == NULL && mapping->type == TP_MAPPING_MODULE)
         symbol = module_symbol(lookup, mapping, frame->rel_pc);
-    if (symbol != NULL)
-        return symbol;
+    return symbol;
+}
+
+struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    struct tp_code_name name = {.symbol = listed_symbol(lookup, frame)};
+    uint64_t address;
+
+    if (name.symbol != NULL || is_in_kernel(lookup, frame))
+        return name;
 
     struct tp_image *image = image_of(lookup, frame, &address);
 
-    return image != NULL ? tp_image_symbol(image, address) : NULL;
+    return image != NULL ? tp_image_name(image, address) : name;
 }
 
 void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,
@@ -196,25 +210,35 @@ void tp_lookup_count_named(struct tp_lookup *lookup, const struct tp_frame *fram
 }
 
 /* Many mappings can have one image, so `counted` has the names that were counted before. */
-static void count_if_past_limit(struct tp_lookup *lookup, const struct tp_image *image,
-                                const char *name, struct tp_interner *counted)
+static void count_if_partly_read(struct tp_lookup *lookup, const struct tp_image *image,
+                                 const char *name, struct tp_interner *counted)
 {
-    const char *limit = image != NULL ? tp_image_passed_limit(image) : NULL;
+    struct tp_losses *losses = &lookup->stream->losses;
 
-    if (limit == NULL || tp_intern_find(counted, name, strlen(name)) != 0)
+    if (image == NULL || tp_intern_find(counted, name, strlen(name)) != 0)
+        return;
+
+    const char *limit = tp_image_passed_limit(image);
+
+    if (limit != NULL)
+        tp_lose_because(losses, &past_limit, 1, "%s: %s", name, limit);
+    else if (tp_image_lacks_split_dwarf(image))
+        tp_lose_because(losses, &no_split_dwarf, 1,
+                        "%s needs its .dwo files where they were built; a .dwp package is not read",
+                        name);
+    else
         return;
     tp_intern_string(counted, name);
-    tp_lose_because(&lookup->stream->losses, &past_limit, 1, "%s: %s", name, limit);
 }
 
-static void count_passed_limits(struct tp_lookup *lookup)
+static void count_partly_read(struct tp_lookup *lookup)
 {
     struct tp_interner counted = {0};
 
     for (uint32_t id = 1; id < lookup->located.count; id++)
-        count_if_past_limit(lookup, lookup->located.items[id].image,
-                            tp_mapping_of(lookup->stream, id)->name, &counted);
-    count_if_past_limit(lookup, lookup->kernel.vmlinux, "vmlinux", &counted);
+        count_if_partly_read(lookup, lookup->located.items[id].image,
+                             tp_mapping_of(lookup->stream, id)->name, &counted);
+    count_if_partly_read(lookup, lookup->kernel.vmlinux, "vmlinux", &counted);
     tp_interner_deinit(&counted);
 }
 
@@ -229,7 +253,7 @@ void tp_lookup_report(struct tp_lookup *lookup)
         tp_lose(losses, &other_vmlinux, 1);
     if (tp_debuginfod_failure() != NULL)
         tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
-    count_passed_limits(lookup);
+    count_partly_read(lookup);
     tp_tallies_forget(&lookup->stream->upstream, &no_symbol);
     tp_gaps_report(&lookup->gaps, lookup->stream);
 }

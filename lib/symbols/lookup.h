@@ -21,8 +21,7 @@ void tp_lookup_deinit(struct tp_lookup *lookup);
 
 void tp_lookup_add_mapping(struct tp_lookup *lookup, const struct tp_mapping *mapping);
 
-/* Returns the symbol, still mangled, or NULL. */
-const char *tp_look_up_symbol(struct tp_lookup *lookup, const struct tp_frame *frame);
+struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame);
 
 /* As tp_debug_info_look_up(). */
 void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,

@@ -33,6 +33,7 @@ struct symbolizer {
     TP_VEC(const char *) inline_names;
     TP_VEC(const char *) inline_files;
     TP_VEC(uint64_t) inline_lines;
+    TP_VEC(uint64_t) inline_start_lines;
 };
 
 /* Inlined functions and lines */
@@ -54,16 +55,21 @@ static void set_inlines(struct symbolizer *symbolizer, struct tp_frame *frame, b
     TP_RESERVE(&symbolizer->inline_names, count);
     TP_RESERVE(&symbolizer->inline_files, count);
     TP_RESERVE(&symbolizer->inline_lines, count);
+    TP_RESERVE(&symbolizer->inline_start_lines, count);
     for (size_t i = 0; i < count; i++) {
         const struct tp_source_place *place = &symbolizer->places.items[count - 1 - i];
 
         symbolizer->inline_names.items[i] = place->function;
         symbolizer->inline_files.items[i] = with_lines ? place->file : "";
         symbolizer->inline_lines.items[i] = with_lines ? place->line : 0;
+        symbolizer->inline_start_lines.items[i] = place->start_line;
     }
     frame->inline_names = (struct tp_texts){symbolizer->inline_names.items, count};
     frame->inline_files = (struct tp_texts){symbolizer->inline_files.items, count};
     frame->inline_lines = (struct tp_numbers){symbolizer->inline_lines.items, count};
+    if (with_lines)
+        frame->inline_start_lines =
+            (struct tp_numbers){symbolizer->inline_start_lines.items, count};
 }
 
 /* What an earlier run added is kept, so the two options can come one at a time. */
@@ -84,6 +90,7 @@ static void add_source(struct symbolizer *symbolizer, struct tp_frame *frame)
     if (with_lines) {
         frame->file = outermost->file;
         frame->line = outermost->line;
+        frame->start_line = outermost->start_line;
     }
     if (want_inlines || frame->inline_names.count > 0)
         set_inlines(symbolizer, frame, with_lines);
@@ -110,18 +117,29 @@ static void make_readable(struct symbolizer *symbolizer, struct tp_frame *frame)
 
 /* The stage */
 
+static void add_name(struct symbolizer *symbolizer, struct tp_frame *frame)
+{
+    struct tp_code_name found = tp_look_up_name(&symbolizer->lookup, frame);
+
+    if (found.symbol != NULL)
+        frame->name = found.symbol;
+    if (found.scope != NULL)
+        frame->scope = found.scope;
+    if (found.function_offset != 0)
+        frame->function_offset = found.function_offset;
+}
+
 static void symbolize(struct symbolizer *symbolizer, struct tp_frame *frame)
 {
     bool needs_source = lacks_source(frame);
     bool needs_name = frame->name[0] == '\0';
 
-    if (needs_name) {
-        const char *symbol = tp_look_up_symbol(&symbolizer->lookup, frame);
-
-        frame->name = symbol != NULL ? symbol : "";
-    }
+    if (needs_name)
+        add_name(symbolizer, frame);
     if (needs_source)
         add_source(symbolizer, frame);
+    if (frame->name[0] != '\0')
+        frame->function_offset = 0;
     if (frame->name[0] == '\0')
         tp_lookup_count_unnamed(&symbolizer->lookup, frame);
     else if (needs_name)
@@ -210,6 +228,7 @@ static void on_close(void *state)
     free(symbolizer->inline_names.items);
     free(symbolizer->inline_files.items);
     free(symbolizer->inline_lines.items);
+    free(symbolizer->inline_start_lines.items);
 }
 
 const struct tp_stage tp_symbolize_stage = {

@@ -18,6 +18,7 @@ struct tp_table_symbol {
     const char *name; /* borrowed */
     uint32_t size;
     uint8_t binding; /* enum tp_binding */
+    bool is_static;  /* local to its source file, and not merely hidden from other binaries */
     bool open_ended; /* it runs up to the next symbol, and `size` is only a bound */
 };
 

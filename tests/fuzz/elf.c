@@ -1,9 +1,12 @@
-/* Binaries, alone or in an APK: symbols, PLT stubs, MiniDebugInfo, DWARF scopes and line tables. */
+/* Binaries, alone or in an APK: symbols, PLT stubs, MiniDebugInfo, .eh_frame, Go's table and DWARF.
+ */
 #include "harness/harness.h"
 #include "symbols/apk.h"
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
+#include "symbols/eh_frame.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/go_table.h"
 #include "symbols/mini_debug_info.h"
 #include "symbols/module.h"
 #include "symbols/plt.h"
@@ -12,6 +15,8 @@ enum { MOST_SECTIONS = 4, LOOKUPS_IN_SECTION = 12, OFFSET_IN_APK = 1000 };
 
 struct readers {
     struct tp_symbol_table symbols;
+    struct tp_scopes scopes;
+    struct tp_go_table *go_table;
     struct tp_demangler demangler;
     struct tp_plt *plt;
     struct tp_debug_info *debug_info;
@@ -27,7 +32,11 @@ static void look_up(struct readers *readers, uint64_t address)
     FUZZ_CHECK(symbol == NULL || symbol->start <= address);
     if (name != NULL)
         fuzz_read_string(tp_demangle(&readers->demangler, name));
-    if (readers->debug_info != NULL)
+    if (symbol != NULL)
+        fuzz_read_string(tp_scope_of(&readers->scopes, &readers->symbols, symbol));
+    if (readers->go_table != NULL)
+        tp_go_source(readers->go_table, address, &readers->places);
+    else if (readers->debug_info != NULL)
         tp_debug_info_look_up(readers->debug_info, address, &readers->places);
     for (size_t i = 0; i < readers->places.count; i++) {
         fuzz_read_string(readers->places.items[i].function);
@@ -38,11 +47,12 @@ static void look_up(struct readers *readers, uint64_t address)
 static void name_code(struct tp_binary *binary)
 {
     struct tp_binary *mini = tp_open_mini_debug_info(binary);
-    struct readers readers = {.plt = tp_plt_create(binary)};
+    struct readers readers = {.plt = tp_plt_create(binary), .go_table = tp_go_table_open(binary)};
     struct tp_module_section code = {0};
 
-    tp_add_elf_symbols(&readers.symbols, mini != NULL ? mini : binary, ".symtab");
-    tp_add_elf_symbols(&readers.symbols, binary, ".dynsym");
+    tp_add_elf_symbols(&readers.symbols, &readers.scopes, mini != NULL ? mini : binary, ".symtab");
+    tp_add_elf_symbols(&readers.symbols, &readers.scopes, binary, ".dynsym");
+    tp_add_eh_frame_functions(&readers.symbols, binary);
     readers.debug_info = tp_debug_info_open(binary);
     for (int i = 0; i < MOST_SECTIONS && tp_next_module_section(binary, &code); i++) {
         for (uint64_t step = 0; step < LOOKUPS_IN_SECTION; step++)
@@ -54,6 +64,8 @@ static void name_code(struct tp_binary *binary)
     tp_plt_destroy(readers.plt);
     tp_demangler_deinit(&readers.demangler);
     tp_symbol_table_deinit(&readers.symbols);
+    tp_scopes_deinit(&readers.scopes);
+    tp_go_table_close(readers.go_table);
     tp_binary_close(mini);
 }
 
