@@ -29,6 +29,9 @@ EOF
     assert_equal "$(ARCH='' leaf_stack '[LEAF, OUTER, MAIN], registers=[MIDDLE]')" "$whole"
     [[ $(leaf_stack '[LEAF, OUTER, MAIN], [2**64 - 2**32], registers=[MIDDLE]') == "$whole;"* ]]
 
+    # A recursion whose one call site leads on to the leaf
+    assert_equal "$(leaf_stack '[LEAF, MIDDLE, OUTER], registers=[MIDDLE]')" 'outer;middle;middle;leaf'
+
     # Before the prologue, and after the epilogue
     assert_equal "$(leaf_stack '[MIDDLE - 12, MAIN], registers=[OUTER]')" 'main;outer;middle'
     assert_equal "$(leaf_stack '[MIDDLE + 4, MAIN], registers=[OUTER]')" 'main;outer;middle'
@@ -37,7 +40,7 @@ EOF
 @test "arm64: a link register that may be stale adds no frame" {
     assert_equal "$(leaf_stack '[MIDDLE, OUTER, MAIN], registers=[MIDDLE]')" 'main;outer;middle'
     assert_equal "$(leaf_stack '[0x400048, MAIN], registers=[MIDDLE]')" 'main;no_rules'
-    assert_equal "$(leaf_stack '[LEAF, OUTER, MAIN], registers=[OUTER]')" 'main;outer;leaf'
+    assert_equal "$(leaf_stack '[MIDDLE - 12, OUTER, MAIN], registers=[OUTER]')" 'main;outer;middle'
     assert_equal "$(leaf_stack '[LEAF, MAIN], registers=[12345]')" 'main;leaf'
 
     leaf_stack 'kernel=[2**64 - 2**32], registers=[MIDDLE]'

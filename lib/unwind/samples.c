@@ -171,6 +171,17 @@ static struct tp_numbers insert(struct tp_buffer *room, struct tp_numbers list, 
     return (struct tp_numbers){(const uint64_t *)room->bytes, list.count + 1};
 }
 
+/* Older versions of clang describe a frame record one instruction after it is in place. */
+static bool next_rule_saves_link(struct unwinder *unwinder, uint64_t pc)
+{
+    const struct tp_rule *rule = tp_find_process_code(&unwinder->code, pc + sizeof(uint32_t)).rule;
+
+    for (size_t i = 0; rule != NULL && i < rule->saved_count; i++)
+        if (rule->saved[i].number == TP_ARM64_LR)
+            return true;
+    return false;
+}
+
 /* The kernel finds return addresses only in frame records, so its chain lacks the caller of a
  * function that has none. That caller is in the link register wherever the function's rule needs
  * no stack, which a walk with an empty copy tells. */
@@ -193,8 +204,9 @@ static void restore_leaf_caller(struct unwinder *unwinder, struct tp_raw_sample 
 
     uint64_t caller = listed_pc(walker->frames.items[1], sample->adjusted);
 
-    /* Some compilers describe a prologue only after its end, when the chain has the caller. */
-    if (index < sample->pcs.count && sample->pcs.items[index] == caller)
+    /* A recursion repeats a return address too, so an equal one alone proves nothing. */
+    if (index < sample->pcs.count && sample->pcs.items[index] == caller &&
+        next_rule_saves_link(unwinder, walker->frames.items[0].pc))
         return;
     sample->pcs = insert(&unwinder->mended_pcs, sample->pcs, index, caller);
     sample->frames = insert(&unwinder->frames, sample->frames, index, 0);

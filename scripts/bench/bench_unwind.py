@@ -60,6 +60,14 @@ def perf_stacks(script: str) -> Counter[Stack]:
     return stacks
 
 
+def as_far_as_perf(ours: Counter[Stack], perfs: Counter[Stack]) -> Counter[Stack]:
+    """perf never reads the last word of a stack copy, so it can lack the outermost caller."""
+    shortened = ours & perfs
+    for stack, count in (ours - perfs).items():
+        shortened[stack[1:]] += count
+    return shortened
+
+
 def run(bench: Bench) -> None:
     data = bench.made("node-dwarf.data", record)
     unwound = f"perf-tokenize {data} | frame-unwind | jit-resolve | frame-intern"
@@ -70,7 +78,7 @@ def run(bench: Bench) -> None:
     expected = perf_stacks(output_of(pipeline(f"{peer} -F tid,ip,dso")))
     actual = folded_stacks(output_of(pipeline(f"{unwound} | {fold}")))
     samples = expected.total()
-    agreement = (expected & actual).total() / samples
+    agreement = (expected & as_far_as_perf(actual, expected)).total() / samples
     check(samples >= LEAST_SAMPLES, f"the recording has {LEAST_SAMPLES} samples ({samples})")
     check(actual.total() == samples, "every sample is there")
     check(agreement >= LEAST_AGREEMENT, f"the stacks are perf's ({agreement:.2%} are)")
