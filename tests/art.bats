@@ -225,12 +225,12 @@ t.enter(1, "a.A.h", 5); t.exit(1, "a.A.h", 20); t.exit(1, "a.A.f", 30); t.exit(1
     done
 }
 
-@test "inputs with unlike clocks fold to the sum of their own defaults, with a warning" {
+@test "inputs with unlike clocks fold to the clock that all have" {
     write dual.trace 't.buffered()'
     write cpu.trace "(setattr(t, 'clock', 'thread-cpu') or t).buffered()"
     run --separate-stderr tracepipe --format folded dual.trace cpu.trace
-    assert_equal "$(total_weight <<<"$output")" 187000
-    assert_one_line "$stderr" "CPU time stands in"
+    assert_equal "$(total_weight <<<"$output")" 54000
+    assert_equal "$stderr" ""
     assert_equal "$(tracepipe -q --format folded --weight wall dual.trace cpu.trace)" "$WALL"
 }
 

@@ -313,7 +313,7 @@ EOF
     perf record -q -N -e '{cpu-clock,page-faults}:uS' -F 2000 -g -o perf.data \
         awk 'BEGIN { for (i = 0; i < 2e6; i++) sum += i }' || skip "perf may not record here"
     assert_equal "$(rows raw_sample .weight)" \
-        "$(perf script -G -F period,event | awk '/cpu-clock/ { print $1 }')"
+        "$(perf script -G -F period,event | awk '{ print $1 }')"
 }
 
 @test "lost records are reported once, although perf adds them up again" {

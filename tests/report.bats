@@ -129,10 +129,10 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
     [[ $(profile-report names.tps) != *$'\e'* ]]
 }
 
-@test "the report lists what was lost" {
+@test "the report lists what was left out" {
     make_app
     make_node
-    assert_contains "$(profile-report -q app.tps node.tps)" $'Lost or damaged\n  there are several events'
+    assert_contains "$(profile-report -q app.tps node.tps)" $'Notes\n  there are several events'
     assert_equal "$(profile-report -q --format json app.tps node.tps | jq -r '.losses[].cause')" \
         other_events
 }

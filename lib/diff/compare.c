@@ -73,11 +73,13 @@ static bool has_event(const struct tp_profile *profile, const char *name)
 static bool measure_runs(struct tp_comparison *comparison, struct tp_view view,
                          struct tp_losses *losses, struct tp_error *err)
 {
+    bool is_named = view.event != NULL; /* a plain name is looked up in each run */
+
     for (size_t i = 0; i < comparison->runs.count; i++) {
         struct tp_compared_run *run = comparison->runs.items[i];
         const char *input = run->profile.inputs.items[0];
 
-        if (i > 0 && !has_event(&run->profile, view.event))
+        if (i > 0 && !is_named && !has_event(&run->profile, view.event))
             return tp_fail_in(err, input,
                               "it has no event %s, which the base measures; name one that both "
                               "have with --event, or convert both sides to one format",
@@ -93,7 +95,8 @@ static bool measure_runs(struct tp_comparison *comparison, struct tp_view view,
         if (!tp_equal(run->measure.unit, unit))
             return tp_fail_in(err, input, "its unit is '%s', and the base's is '%s'",
                               run->measure.unit, unit);
-        view.event = event->about.name;
+        if (!is_named)
+            view.event = event->about.name;
         view.weight = (int)run->measure.weight;
         run->total = (double)tp_amount(&event->sum, run->measure.weight);
         tp_spread_add(&comparison->total.sides[run->side], run->total);

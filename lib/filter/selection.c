@@ -29,10 +29,14 @@ void tp_selection_start(struct tp_selection *selection)
     tp_rewrite_start(&selection->rewrite);
 }
 
-void tp_selection_finish(const struct tp_selection *selection)
+bool tp_selection_finish(const struct tp_selection *selection, struct tp_error *err)
 {
+    if (selection->saw_sample_without_processor && !selection->saw_processor)
+        return tp_fail(err, "its samples name no processor, which --cpu needs; perf records it "
+                            "with --sample-cpu");
     tp_put_filtered_counts(selection->stream->out, selection->removed.items,
                            selection->removed.count);
+    return true;
 }
 
 void tp_selection_deinit(struct tp_selection *selection)
@@ -132,7 +136,7 @@ static bool wants_event(const struct tp_selection *selection, const struct tp_ba
     return batch->schema->kind != TP_KIND_CALL || selection->events.items[selection->calls_event];
 }
 
-static bool wants_cpu(const struct tp_selection *selection, const struct tp_batch *batch,
+static bool wants_cpu(struct tp_selection *selection, const struct tp_batch *batch,
                       const struct columns *columns, size_t row)
 {
     int32_t cpu = -1;
@@ -143,6 +147,8 @@ static bool wants_cpu(const struct tp_selection *selection, const struct tp_batc
         cpu = (int32_t)cell_at(batch, columns->cpu, row);
     else if (columns->chunk != ABSENT)
         cpu = tp_etm_chunk_of(batch->stream, cell_at(batch, columns->chunk, row))->cpu;
+    selection->saw_processor |= cpu >= 0;
+    selection->saw_sample_without_processor |= cpu < 0 && columns->cpu != ABSENT;
     if (cpu < 0)
         tp_lose(&selection->original->losses, &no_processor, 1);
     return tp_wants_cpu(selection->criteria, cpu);

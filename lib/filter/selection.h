@@ -19,6 +19,8 @@ struct tp_selection {
     TP_VEC(bool) events;     /* by id: it is wanted */
     TP_VEC(int64_t) removed; /* by event id: its samples or calls that were not passed on */
     uint32_t calls_event;    /* the one that `call` rows belong to */
+    bool saw_processor;
+    bool saw_sample_without_processor;
     struct tp_rewrite rewrite;
     struct tp_slice_cutter cutter;
 };
@@ -28,8 +30,9 @@ struct tp_selection {
 
 void tp_selection_start(struct tp_selection *selection);
 
-/* Writes how much of each event was removed, so that sinks still choose the same one. */
-void tp_selection_finish(const struct tp_selection *selection);
+/* Writes how much of each event was removed, so that sinks still choose the same one. Fails if
+ * --cpu had only samples that name no processor to choose from. */
+TP_MUST_USE bool tp_selection_finish(const struct tp_selection *selection, struct tp_error *err);
 void tp_selection_deinit(struct tp_selection *selection);
 
 TP_MUST_USE bool tp_select(struct tp_selection *selection, const struct tp_batch *batch,

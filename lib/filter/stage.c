@@ -13,6 +13,14 @@ struct state {
 
 static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *));
 
+/* Any thread may get its name after its first events. Only samples that come from a pipe are judged
+ * as they arrive, since that recording may never end. */
+static bool waits_for_names(const struct tp_header *header)
+{
+    return tp_names_threads(criteria) &&
+           (header->order == TP_ORDER_THREAD || !tp_equal(header->input, "stdin"));
+}
+
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err)
 {
     struct state *state = opaque;
@@ -26,8 +34,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
     state->selection = (struct tp_selection){
         .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
     if (tp_has_landmarks(criteria) || tp_window_needs_whole_span(criteria, header) ||
-        criteria->events.list.count > 0 ||
-        (tp_names_threads(criteria) && header->order == TP_ORDER_THREAD)) {
+        criteria->events.list.count > 0 || waits_for_names(header)) {
         state->spool = tp_spool_create(header, err);
         return state->spool != NULL;
     }
@@ -64,10 +71,8 @@ static bool on_end(void *opaque, struct tp_error *err)
     struct tp_selection *selection = &state->selection;
     const struct tp_stage second_reading = stage_with(on_reopen);
 
-    if (state->spool == NULL) {
-        tp_selection_finish(selection);
-        return true;
-    }
+    if (state->spool == NULL)
+        return tp_selection_finish(selection, err);
     if (!tp_meet_events(criteria, selection->original, err))
         return false;
     if (!tp_find_landmarks(state->spool, criteria, &selection->window, &selection->original->losses,
