@@ -8,11 +8,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -98,6 +101,30 @@ void tp_end_with_parent(void)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
+static uint64_t nanoseconds_of(struct statx_timestamp time)
+{
+    return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+bool tp_read_file_state(int fd, struct tp_file_state *state)
+{
+    struct statx status;
+    unsigned generation[2] = {0}; /* the request names a long, but file systems write an int */
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
+        !S_ISREG(status.stx_mode))
+        return false;
+    *state = (struct tp_file_state){
+        .device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor,
+        .inode = status.stx_ino,
+        .generation = ioctl(fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0,
+        .created = status.stx_mask & STATX_BTIME ? nanoseconds_of(status.stx_btime) : 0,
+        .modified = nanoseconds_of(status.stx_mtime),
+        .changed = nanoseconds_of(status.stx_ctime),
+    };
+    return true;
+}
+
 const void *tp_own_vdso(void)
 {
     return (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
@@ -137,6 +164,13 @@ void tp_advise_huge_pages(void *allocation)
 
 void tp_end_with_parent(void)
 {
+}
+
+bool tp_read_file_state(int fd, struct tp_file_state *state)
+{
+    (void)fd;
+    (void)state;
+    return false;
 }
 
 const void *tp_own_vdso(void)

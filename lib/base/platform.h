@@ -2,6 +2,8 @@
 #ifndef TP_BASE_PLATFORM_H
 #define TP_BASE_PLATFORM_H
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* The name that this program was started under, without its folder. */
@@ -31,6 +33,19 @@ void tp_advise_huge_pages(void *allocation);
 
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);
+
+/* Times are in nanoseconds since 1970. What the file system does not tell is 0. */
+struct tp_file_state {
+    uint64_t device; /* major << 32 | minor */
+    uint64_t inode;
+    uint64_t generation;
+    uint64_t created;
+    uint64_t modified;
+    uint64_t changed; /* its content, name, links or mode */
+};
+
+/* Fails unless `fd` is a regular file. */
+bool tp_read_file_state(int fd, struct tp_file_state *state);
 
 /* Returns the ELF image that the kernel maps into every process, or NULL. */
 const void *tp_own_vdso(void);

@@ -1,5 +1,7 @@
 #include "merge/common.h"
 
+#include "symbols/identity.h"
+
 #include "profile/weights.h"
 
 static const struct tp_cause dropped_columns = {
@@ -48,6 +50,7 @@ struct tp_placed_frame tp_without_randomisation(const struct tp_stream *stream,
         mapping.exact_offset = mapping.load_bias = 0;
         size = mapping.type == TP_MAPPING_KERNEL ? 0 : size; /* it can reach to the top of memory */
     }
+    tp_settle_identity(&mapping, stream);
     mapping.id = 0;
     mapping.pid = 0;
     mapping.start = mapping.exact_offset + mapping.load_bias; /* so that an address is its rel_pc */

@@ -105,6 +105,7 @@ static void add_mapping(struct tp_buffer *key, const struct tp_mapping *mapping)
     tp_key_add_number(key, mapping->exact_offset);
     tp_key_add_number(key, mapping->start_offset);
     tp_key_add_number(key, mapping->load_bias);
+    tp_append_byte(key, mapping->contested);
 }
 
 static uint32_t intern_mapping(struct tp_writer *out, struct tp_cursor *key)
@@ -119,6 +120,7 @@ static uint32_t intern_mapping(struct tp_writer *out, struct tp_cursor *key)
     mapping.exact_offset = tp_u64(key);
     mapping.start_offset = tp_u64(key);
     mapping.load_bias = tp_u64(key);
+    mapping.contested = tp_u8(key);
     return tp_intern_mapping(out, &mapping);
 }
 

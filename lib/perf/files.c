@@ -63,8 +63,12 @@ bool tp_perf_read_build_id(struct tp_perf_files *files, uint16_t misc, struct tp
     size_t size = misc & TP_PERF_MISC_BUILD_ID_SIZE ? stated_size : unpadded_size(id);
 
     tp_append_hex(&hex, id, TP_MIN(size, TP_PERF_BUILD_ID_SIZE));
-    tp_perf_file_named(files, path)->build_id =
-        tp_arena_strdup(&files->arena, tp_buffer_string(&hex));
+
+    struct tp_perf_file *file = tp_perf_file_named(files, path);
+
+    if (file->build_id != NULL && !tp_equal(file->build_id, tp_buffer_string(&hex)))
+        file->has_several_ids = true;
+    file->build_id = tp_arena_strdup(&files->arena, tp_buffer_string(&hex));
     tp_buffer_deinit(&hex);
     return true;
 }

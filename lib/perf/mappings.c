@@ -4,6 +4,7 @@
 
 #include "base/sorter.h"
 #include "base/text.h"
+#include "perf/reader.h"
 #include "symbols/kallsyms.h"
 #include "symbols/places.h"
 
@@ -258,6 +259,15 @@ static const char *build_id_in(struct tp_cursor identity, struct tp_buffer *hex)
     return hex->size > 0 ? tp_buffer_string(hex) : NULL;
 }
 
+static void read_inode(struct tp_cursor identity, struct tp_mmap *mmap)
+{
+    uint32_t major = tp_u32(&identity);
+
+    mmap->device = tp_pair(major, tp_u32(&identity));
+    mmap->inode = tp_u64(&identity);
+    mmap->generation = tp_u64(&identity);
+}
+
 static bool parse_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_record *record,
                        struct tp_mmap *mmap, uint32_t *protection)
 {
@@ -273,6 +283,8 @@ static bool parse_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
 
         if (record->misc & TP_PERF_MISC_MMAP_BUILD_ID)
             mmap->build_id = build_id_in(identity, &mappings->text);
+        else
+            read_inode(identity, mmap);
         *protection = tp_u32(&body);
         tp_skip(&body, sizeof(uint32_t)); /* the flags */
     }
@@ -282,6 +294,21 @@ static bool parse_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
     mmap->executable = *protection != 0 ? (*protection & PROT_EXECUTE) != 0
                                         : (record->misc & TP_PERF_MISC_MMAP_DATA) == 0;
     return !body.overrun;
+}
+
+/* For a mapping with no id of its own. `file` may be NULL. */
+static void identify(struct tp_perf_mappings *mappings, struct tp_mmap *mmap,
+                     const struct tp_perf_file *file, uint64_t time)
+{
+    if (mmap->inode != 0) {
+        mmap->mapped_by = tp_perf_latest_wall_time(&mappings->history, time);
+        mmap->contested = tp_perf_is_superseded(&mappings->history, mmap) ||
+                          (file != NULL && file->has_several_ids && !file->embedded);
+    }
+    if (file != NULL && file->build_id != NULL && !mmap->contested) {
+        mmap->build_id = file->build_id;
+        mmap->id_from_header = true;
+    }
 }
 
 static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_record *record)
@@ -296,8 +323,8 @@ static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
         return true;
 
     struct tp_perf_file *file = tp_perf_find_file(mappings->files, mmap.name);
-    if (mmap.build_id == NULL && file != NULL)
-        mmap.build_id = file->build_id;
+    if (mmap.build_id == NULL)
+        identify(mappings, &mmap, file, record->time);
 
     if (mode == TP_PERF_MODE_KERNEL) {
         if (tp_starts_with(mmap.name, TP_KERNEL_NAME))
@@ -318,6 +345,32 @@ static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
     return true;
 }
 
+static bool survey_record(void *context, const struct tp_perf_record *record,
+                          TP_UNUSED struct tp_error *err)
+{
+    struct tp_perf_mappings *mappings = context;
+
+    tp_perf_history_add_time(&mappings->history, record->time);
+    if (record->type == TP_PERF_MMAP2) {
+        struct tp_mmap mmap = {0};
+        uint32_t protection = 0;
+
+        if (parse_mmap(mappings, record, &mmap, &protection))
+            tp_perf_history_add_file(&mappings->history, &mmap, record->time);
+    }
+    return true;
+}
+
+bool tp_perf_survey_mappings(struct tp_perf_mappings *mappings, struct tp_perf_container *container,
+                             struct tp_error *err)
+{
+    struct tp_losses repeated_later = {0};
+    bool ok = tp_perf_read_records(container, &repeated_later, survey_record, mappings, err);
+
+    tp_losses_deinit(&repeated_later);
+    return ok;
+}
+
 bool tp_perf_track_mapping(struct tp_perf_mappings *mappings, const struct tp_perf_record *record)
 {
     switch (record->type) {
@@ -335,6 +388,7 @@ bool tp_perf_track_mapping(struct tp_perf_mappings *mappings, const struct tp_pe
 
 void tp_perf_mappings_deinit(struct tp_perf_mappings *mappings)
 {
+    tp_perf_history_deinit(&mappings->history);
     tp_ranges_deinit(&mappings->jit_layers);
     tp_map_deinit(&mappings->sampled_pids);
     tp_buffer_deinit(&mappings->text);

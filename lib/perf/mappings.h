@@ -5,7 +5,8 @@
 #define TP_PERF_MAPPINGS_H
 
 #include "base/ranges.h"
-#include "perf/files.h"
+#include "perf/container.h"
+#include "perf/history.h"
 #include "perf/record.h"
 #include "perf/timeline.h"
 
@@ -15,10 +16,15 @@ struct tp_perf_mappings {
     struct tp_perf_files *files;
     struct tp_losses *losses;
 
+    struct tp_perf_history history;
     struct tp_ranges jit_layers; /* how many pieces of JIT code have had each address */
     struct tp_map sampled_pids;
     struct tp_buffer text;
 };
+
+/* Reads a recording in file mode once, to fill in a zeroed history. */
+TP_MUST_USE bool tp_perf_survey_mappings(struct tp_perf_mappings *mappings,
+                                         struct tp_perf_container *container, struct tp_error *err);
 
 /* Applies an MMAP, MMAP2, KSYMBOL or KALLSYMS, and ignores the rest. Returns false if malformed. */
 TP_MUST_USE bool tp_perf_track_mapping(struct tp_perf_mappings *mappings,

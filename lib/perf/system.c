@@ -15,16 +15,13 @@ void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recordin
     struct tp_fact recorder = {.key = "recorder",
                                .value = recording->is_simpleperf ? "simpleperf" : "perf"};
 
-    *system = (struct tp_perf_system){
-        .recording = recording,
-        .losses = &input->losses,
-        .timeline = {.out = tp_input_begin(input, header)},
-        .threads = {.timeline = &system->timeline},
-        .mappings = {.timeline = &system->timeline,
-                     .files = &recording->files,
-                     .losses = &input->losses},
-    };
+    system->recording = recording;
+    system->losses = system->mappings.losses = &input->losses;
+    system->timeline.out = tp_input_begin(input, header);
+    system->threads.timeline = system->mappings.timeline = &system->timeline;
+    system->mappings.files = &recording->files;
     tp_put_fact(system->timeline.out, &recorder);
+    tp_perf_history_date(&system->mappings.history, input);
     tp_perf_system_put_facts(system);
 }
 

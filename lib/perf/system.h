@@ -19,7 +19,8 @@ struct tp_perf_system {
     uint64_t lost_by_recorder;
 };
 
-/* Begins the input's stream with the recording's clock and facts. */
+/* Begins the input's stream with the recording's clock and facts. The system starts zeroed, but
+ * for what tp_perf_survey_mappings() has found. */
 void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recording *recording,
                           struct tp_input *input, const char *source, enum tp_order order);
 

@@ -43,6 +43,12 @@ static uint32_t intern_row(struct tp_spaces *spaces, const struct tp_mmap *mmap)
     key.start_offset = mmap->start_offset;
     key.load_bias = mmap->load_bias;
     key.executable = mmap->executable;
+    key.device = mmap->device;
+    key.inode = mmap->inode;
+    key.generation = mmap->generation;
+    key.mapped_by = mmap->mapped_by;
+    key.id_from_header = mmap->id_from_header;
+    key.contested = mmap->contested;
     return tp_intern(&spaces->rows, &key, sizeof key);
 }
 
@@ -173,7 +179,13 @@ struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap)
                                .end = mmap->end,
                                .exact_offset = mmap->exact_offset,
                                .start_offset = mmap->start_offset,
-                               .load_bias = mmap->load_bias};
+                               .load_bias = mmap->load_bias,
+.device = mmap->device,
+.inode = mmap->inode,
+.generation = mmap->generation,
+.mapped_by = mmap->mapped_by,
+.id_from_header = mmap->id_from_header,
+.contested = mmap->contested};
 }
 
 void tp_spaces_deinit(struct tp_spaces *spaces)

@@ -52,6 +52,8 @@ bool tp_r8_load(struct tp_losses *losses, struct tp_error *err)
     if (source == NULL)
         return false;
     good = tp_r8_map_read(&map, source, err) && tp_source_finish(source, NULL, err);
+    if (good && map.classes.count == 0)
+        good = tp_fail_in(err, map_path, "the mapping file is empty: it lists no class");
     tp_source_close(source);
     tp_lose_because(losses, &malformed, map.malformed_lines, "%s, first at line %" PRIu64, map_path,
                     map.first_malformed_line);

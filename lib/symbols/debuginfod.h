@@ -10,7 +10,7 @@ enum tp_served_file { TP_SERVED_EXECUTABLE, TP_SERVED_DEBUG_FILE };
 /* Returns the copy in debuginfod's cache, which the caller closes, or NULL. */
 struct tp_binary *tp_open_served(enum tp_served_file file, const char *build_id);
 
-/* Returns why the library could not be loaded when it was needed, or NULL. */
+/* Returns why a request first failed, unless just because no server has the file; or NULL. */
 const char *tp_debuginfod_failure(void);
 
 void tp_debuginfod_release(void);

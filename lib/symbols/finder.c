@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "symbols/debug_file.h"
 #include "symbols/debuginfod.h"
+#include "symbols/identity.h"
 
 struct answer {
     struct tp_found found;
@@ -72,6 +73,8 @@ static struct tp_binary *copy_own_vdso(void)
 static void list_binary_places(struct tp_places *places, const struct tp_mapping *mapping,
                                const char *path, struct tp_member member, const char *build_id)
 {
+    if (mapping->type == TP_MAPPING_MODULE)
+        tp_add_module_places(places, path);
     if (mapping->type == TP_MAPPING_KERNEL)
         tp_add_kernel_places(places, build_id);
     else
@@ -81,7 +84,7 @@ static void list_binary_places(struct tp_places *places, const struct tp_mapping
 static struct tp_found search_for(const struct tp_mapping *mapping, const char *arch,
                                   bool try_own_vdso)
 {
-    struct search search = {.build_id = tp_is_build_id(mapping->build_id) ? mapping->build_id : "",
+    struct search search = {.build_id = mapping->build_id,
                             .arch = arch,
                             .found.finding = TP_NOT_FOUND};
     struct tp_member member = {.offset = TP_MAX(mapping->start_offset, mapping->exact_offset)};
@@ -90,8 +93,14 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
 
     member.in_archive = tp_names_archive(path);
     list_binary_places(&places, mapping, path, member, search.build_id);
-    for (size_t i = 0; i < places.count && search.found.binary == NULL; i++)
-        consider(&search, tp_binary_open(places.items[i].path, places.items[i].member));
+    for (size_t i = 0; i < places.count && search.found.binary == NULL; i++) {
+        const struct tp_place *place = &places.items[i];
+
+        if (place->is_recorded_path && mapping->contested)
+            search.found.finding = TP_OTHER_BUILD;
+        else
+            consider(&search, tp_binary_open(place->path, place->member));
+    }
     if (search.found.binary == NULL && try_own_vdso) {
         consider(&search, copy_own_vdso());
         if (search.found.binary == NULL)
@@ -122,7 +131,7 @@ static struct answer *answer_for(const struct tp_mapping *mapping, const char *a
 {
     uint64_t details[] = {mapping->type, mapping->start_offset,
                           tp_names_archive(mapping->name) ? mapping->exact_offset : 0,
-                          try_own_vdso};
+                          mapping->contested, try_own_vdso};
     struct tp_buffer question = {0};
 
     tp_append(&question, details, sizeof details);
@@ -143,13 +152,19 @@ static struct answer *answer_for(const struct tp_mapping *mapping, const char *a
     return &answers.items[id - 1];
 }
 
-/* Lets callers leave out the strings that they do not have. */
-static struct tp_mapping completed(const struct tp_mapping *mapping)
+/* Lets callers leave out the strings that they do not have. In the result, `build_id` is one to
+ * trust, and `contested` says that the file at the recorded path is not the one. */
+static struct tp_mapping identified(const struct tp_mapping *mapping, const struct tp_stream *stream)
 {
     struct tp_mapping copy = *mapping;
 
     copy.name = copy.name != NULL ? copy.name : "";
     copy.build_id = copy.build_id != NULL ? copy.build_id : "";
+
+    struct tp_identity identity = tp_identify(&copy, stream);
+
+    copy.build_id = identity.build_id;
+    copy.contested = identity.has_changed;
     return copy;
 }
 
@@ -166,27 +181,57 @@ static bool may_be_own_vdso(const struct tp_mapping *mapping, const struct tp_st
 
 struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream)
 {
-    struct tp_mapping wanted = completed(mapping);
+    struct tp_mapping wanted = identified(mapping, stream);
 
     return answer_for(&wanted, tp_fact(stream, "arch"), may_be_own_vdso(&wanted, stream))->found;
 }
 
-struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping)
+/* With no id to check it by, only the user can vouch for a debug file. */
+static struct tp_binary *open_given_debug_file(const char *library, const char *arch)
 {
-    struct tp_mapping wanted = completed(mapping);
-    struct answer *answer = answer_for(&wanted, "", false);
+    struct tp_places places = {0};
+    struct tp_binary *found = NULL;
 
-    if (!answer->lone_debug_file_sought && tp_is_build_id(wanted.build_id)) {
-        const char *member;
-        char *path = tp_split_mapping_name(wanted.name, &member);
-        const char *library = member != NULL ? member : path;
-        struct tp_places places = {0};
+    tp_add_given_debug_places(&places, library);
+    for (size_t i = 0; i < places.count && found == NULL; i++) {
+        struct tp_binary *file = tp_binary_open(places.items[i].path, (struct tp_member){0});
 
-        list_binary_places(&places, &wanted, library, (struct tp_member){0}, wanted.build_id);
-        tp_add_debug_places(&places, library, "", wanted.build_id);
-        answer->lone_debug_file = tp_open_debug_file(wanted.build_id, &places);
-        free(path);
+        if (file != NULL && fits_arch(file, arch))
+            found = file;
+        else
+            tp_binary_close(file);
     }
+    tp_places_deinit(&places);
+    return found;
+}
+
+static struct tp_binary *open_lone_debug_file(const struct tp_mapping *mapping, const char *arch)
+{
+    const char *member;
+    char *path = tp_split_mapping_name(mapping->name, &member);
+    const char *library = member != NULL ? member : path;
+    struct tp_places places = {0};
+    struct tp_binary *found;
+
+    if (mapping->build_id[0] == '\0') {
+        found = open_given_debug_file(library, arch);
+    } else {
+        list_binary_places(&places, mapping, library, (struct tp_member){0}, mapping->build_id);
+        tp_add_debug_places(&places, library, "", mapping->build_id);
+        found = tp_open_debug_file(mapping->build_id, &places);
+    }
+    free(path);
+    return found;
+}
+
+struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping, const struct tp_stream *stream)
+{
+    struct tp_mapping wanted = identified(mapping, stream);
+    const char *arch = tp_fact(stream, "arch");
+    struct answer *answer = answer_for(&wanted, arch, may_be_own_vdso(&wanted, stream));
+
+    if (!answer->lone_debug_file_sought)
+        answer->lone_debug_file = open_lone_debug_file(&wanted, arch);
     answer->lone_debug_file_sought = true;
     return answer->lone_debug_file;
 }

@@ -1,5 +1,5 @@
 /* Finds the binary that a mapping names. docs/symbols.md lists the places. Each answer is kept,
- * with its binary, until tp_release_binaries(), so asking again costs one hash. */
+ * with its binary, until tp_release_binaries(), so no binary is opened twice. */
 #ifndef TP_SYMBOLS_FINDER_H
 #define TP_SYMBOLS_FINDER_H
 
@@ -13,7 +13,7 @@ enum tp_finding {
     TP_FOUND_UNCHECKED, /* no build id was recorded */
     TP_NOT_A_FILE,      /* anonymous memory, a heap, a JIT cache */
     TP_NOT_FOUND,
-    TP_OTHER_BUILD, /* there was such a file, but of another build id or architecture */
+    TP_OTHER_BUILD, /* there was such a file, but of another build id or processor, or changed */
 };
 
 struct tp_found {
@@ -21,15 +21,14 @@ struct tp_found {
     struct tp_binary *binary; /* with its code; NULL unless found */
 };
 
-/* Reads the mapping's name, type, build_id, exact_offset and start_offset, and for the vdso its
- * start. A kernel mapping gives vmlinux. The stream's facts tell what machine it was.
+/* A kernel mapping gives vmlinux. The stream's facts tell what machine it was, and when.
  *
  * For a run-time address in a user mapping, give tp_binary_address_of() the offset
  * `address - mapping->start + mapping->exact_offset - binary->start_offset`. */
 struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream);
 
 /* Returns the debug file for a mapping whose binary is missing, or NULL. */
-struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping);
+struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping, const struct tp_stream *stream);
 
 /* Tells whether the running kernel is of that release. */
 bool tp_is_own_release(const char *release);

@@ -15,12 +15,13 @@ static const struct tp_cause missing_binary = {
 static const struct tp_cause other_build = {
     .name = "symbols_other_build",
     .severity = TP_WARNING,
-    .message = "frames left unnamed because the binary here is another build than the recorded one",
+    .message = "frames left unnamed because the binary here has changed, or is another build "
+ "than the recorded one",
 };
 
 static const struct tp_cause unchecked_binary = {
     .name = "symbols_unchecked_binary",
-    .severity = TP_WARNING,
+    .severity = TP_NOTE,
     .message = "binaries used with no recorded build id to check them by",
 };
 
@@ -127,13 +128,12 @@ static void report_unchecked(const struct tp_interner *names, struct tp_losses *
     for (uint32_t id = 1; id <= names->keys.count; id++)
         tp_list_name(&list, tp_base_name(tp_interned(names, id)));
     tp_lose_because(losses, &unchecked_binary, names->keys.count,
-                    "%s; names are wrong if they have changed since; perf record --buildid-mmap "
-                    "records the id of every file",
+                    "%s; nothing shows that they have changed",
                     tp_end_listing(&list));
     tp_buffer_deinit(&list.text);
 }
 
-static bool has_warned_of_unchecked(const struct tp_tallies *earlier)
+static bool has_noted_unchecked(const struct tp_tallies *earlier)
 {
     for (size_t i = 0; i < earlier->list.count; i++) {
         if (tp_equal(earlier->list.items[i].cause.name, unchecked_binary.name))
@@ -153,7 +153,7 @@ void tp_gaps_report(struct tp_gaps *gaps, struct tp_stream *stream)
     report_missing(gaps, TP_OTHER_BUILD, &other_build, losses);
 
     /* A second run reopens binaries just for the frames that they could not name in the first. */
-    bool is_second_run = has_warned_of_unchecked(&stream->upstream);
+    bool is_second_run = has_noted_unchecked(&stream->upstream);
 
     report_unchecked(is_second_run ? &gaps->unchecked_naming : &gaps->unchecked, losses);
 }

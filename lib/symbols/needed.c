@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/mapping_name.h"
 #include "stream/records.h"
+#include "symbols/identity.h"
 #include "symbols/places.h"
 
 struct gatherer {
@@ -49,12 +50,13 @@ static bool on_facts(void *state, const struct tp_batch *batch, struct tp_error 
     return true;
 }
 
-static void add_binary(struct gatherer *gatherer, const struct tp_mapping *mapping)
+/* A file that has changed is left out, since nothing would check its copy under --symfs. */
+static void add_binary(struct gatherer *gatherer, const struct tp_mapping *mapping, const struct tp_stream *stream)
 {
     bool has_file = mapping->type == TP_MAPPING_USER || mapping->type == TP_MAPPING_MODULE;
     char *path = has_file ? tp_mapped_path(mapping->name) : NULL;
 
-    if (path != NULL)
+    if (path != NULL && !tp_identify(mapping, stream).has_changed)
         add_path(gatherer, path);
     if (mapping->type == TP_MAPPING_KERNEL || mapping->type == TP_MAPPING_MODULE)
         tp_intern_string(&gatherer->paths, TP_RUNNING_KALLSYMS);
@@ -70,7 +72,7 @@ static bool on_frames(void *state, const struct tp_batch *batch, struct tp_error
 
         TP_EXTEND(&gatherer->touched, (size_t)mapping + 1);
         if (!gatherer->touched.items[mapping])
-            add_binary(gatherer, tp_mapping_of(batch->stream, mapping));
+            add_binary(gatherer, tp_mapping_of(batch->stream, mapping), batch->stream);
         gatherer->touched.items[mapping] = true;
     }
     return true;

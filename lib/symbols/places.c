@@ -7,7 +7,7 @@
 /* Takes over `path`. */
 static void add_member(struct tp_places *places, char *path, struct tp_member member)
 {
-    TP_PUSH(places, (struct tp_place){path, member});
+    TP_PUSH(places, (struct tp_place){.path = path, .member = member});
 }
 
 static void add(struct tp_places *places, char *path)
@@ -38,6 +38,7 @@ static void add_all_by_id(struct tp_places *places, const char *build_id,
                           const char *const *endings)
 {
     const char *home = getenv("HOME");
+    const char *chosen_cache = getenv("PERF_BUILDID_DIR");
 
     for (size_t i = 0; i < tp_symfs.count; i++) {
         char *debug_folder = tp_format("%s" SYSTEM_DEBUG_FOLDER, tp_symfs.items[i]);
@@ -46,6 +47,8 @@ static void add_all_by_id(struct tp_places *places, const char *build_id,
         add_by_id(places, debug_folder, build_id, endings);
         free(debug_folder);
     }
+    if (chosen_cache != NULL && chosen_cache[0] != '\0')
+        add_by_id(places, chosen_cache, build_id, endings);
     if (home != NULL) {
         char *cache = tp_format("%s/.debug", home);
 
@@ -57,21 +60,54 @@ static void add_all_by_id(struct tp_places *places, const char *build_id,
 
 static const char *const binary_endings[] = {"/elf", "/vdso", "", ".debug", NULL};
 
+/* The path and the base name in one --symfs folder. */
+static void add_given(struct tp_places *places, const char *folder, const char *path,
+                      const char *ending, struct tp_member member)
+{
+    add_member(places, tp_format("%s/%s%s", folder, path + (path[0] == '/'), ending), member);
+    add_member(places, tp_format("%s/%s%s", folder, tp_base_name(path), ending), member);
+}
+
+void tp_add_module_places(struct tp_places *places, const char *path)
+{
+    static const char *const endings[] = {".ko", ".ko.xz", ".ko.zst", ".ko.gz"};
+
+    for (size_t recorded = 0; recorded < TP_COUNT_OF(endings); recorded++) {
+        if (!tp_ends_with(path, endings[recorded]))
+            continue;
+
+        char *stem = tp_format("%.*s", (int)(strlen(path) - strlen(endings[recorded])), path);
+
+        for (size_t i = 0; i < tp_symfs.count; i++) {
+            for (size_t ending = 0; ending < TP_COUNT_OF(endings); ending++)
+                add_given(places, tp_symfs.items[i], stem, endings[ending], (struct tp_member){0});
+        }
+        free(stem);
+    }
+}
+
+void tp_add_given_debug_places(struct tp_places *places, const char *path)
+{
+    for (size_t i = 0; i < tp_symfs.count; i++) {
+        add_given(places, tp_symfs.items[i], path, "", (struct tp_member){0});
+        add_given(places, tp_symfs.items[i], path, ".debug", (struct tp_member){0});
+    }
+}
+
 void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_member member,
                           const char *build_id)
 {
     for (size_t i = 0; i < tp_symfs.count; i++) {
         const char *folder = tp_symfs.items[i];
 
-        add_member(places, tp_format("%s/%s", folder, path + (path[0] == '/')), member);
-        add_member(places, tp_format("%s/%s", folder, tp_base_name(path)), member);
+        add_given(places, folder, path, "", member);
         if (member.name != NULL) {
             add(places, tp_format("%s/%s!/%s", folder, path + (path[0] == '/'), member.name));
             add(places, tp_format("%s/%s", folder, tp_base_name(member.name)));
         }
     }
     if (path[0] != '[')
-        add_member(places, tp_strdup(path), member);
+        TP_PUSH(places, (struct tp_place){tp_strdup(path), member, .is_recorded_path = true});
     if (tp_stands_alone(member))
         add_all_by_id(places, build_id, binary_endings);
 }

@@ -11,6 +11,7 @@
 struct tp_place {
     char *path;
     struct tp_member member;
+    bool is_recorded_path; /* and not a place that the user or a build id chose */
 };
 
 /* Zeroed is empty. */
@@ -29,6 +30,9 @@ static inline bool tp_stands_alone(struct tp_member member)
 /* A `build_id` or `link_name` may be "". */
 void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_member member,
                           const char *build_id);
+/* These two are under --symfs alone: a module however it is packed, and a debug file by name. */
+void tp_add_module_places(struct tp_places *places, const char *path);
+void tp_add_given_debug_places(struct tp_places *places, const char *path);
 void tp_add_kernel_places(struct tp_places *places, const char *build_id);
 void tp_add_copied_kallsyms_places(struct tp_places *places);
 void tp_add_cached_kallsyms_places(struct tp_places *places, const char *build_id);
