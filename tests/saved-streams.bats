@@ -36,7 +36,7 @@ stages() {
     done
 }
 
-@test "a binary with no build id to check is warned of once, when it first gives a name" {
+@test "a binary with no build id to check is noted once, when it first gives a name" {
     local warning="no recorded build id to check them by" binary
     gcc -O2 "$ROOT/tests/symbols/nested.c" -o app
     for binary in first second; do # one frame is in main, and no symbol covers the other
@@ -50,6 +50,6 @@ stages() {
 
     cp app second
     run -0 --separate-stderr tracepipe once.tps
-    assert_one_line "$stderr" "$warning: 1 (second;"
+    assert_equal "$stderr" ""
     assert_contains "$output" "$warning: 2"
 }

@@ -111,11 +111,10 @@ EOF
     assert_named --symfs symfs
 }
 
-@test "with no recorded build id the binary is used, with one warning" {
+@test "with no recorded build id the binary is used, with a note" {
     recorded_as "$APP" --build-id ""
-    run --separate-stderr names app.tps
-    assert_equal "$output" "$(lines hidden exported)"
-    assert_one_line "$stderr" "no recorded build id to check them by: 1 (app;"
+    assert_named
+    assert_contains "$(tracepipe app.tps)" "no recorded build id to check them by: 1"
 }
 
 @test "with no recorded build id a binary for another processor is refused" {

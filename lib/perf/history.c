@@ -102,8 +102,15 @@ void tp_perf_history_date(struct tp_perf_history *history, const struct tp_input
     /* The recorder took at least as long over its file as the records span. A copy is quicker. */
     if (length > 0 && file.created < file.modified && file.modified - file.created >= length)
         history->wall_start = file.created;
-    put_time(input->out, "recorded_from", history->wall_start);
-    put_time(input->out, "recorded_until", history->wall_end);
+}
+
+void tp_perf_history_put_dates(struct tp_perf_history *history, struct tp_writer *out)
+{
+    if (history->dates_written)
+        return;
+    history->dates_written = true;
+    put_time(out, "recorded_from", history->wall_start);
+    put_time(out, "recorded_until", history->wall_end);
 }
 
 uint64_t tp_perf_latest_wall_time(const struct tp_perf_history *history, uint64_t time)

@@ -11,13 +11,14 @@
 
 /* Zeroed is a history that knows nothing. */
 struct tp_perf_history {
-    struct tp_interner places;                /* a device and a path */
+    struct tp_interner places;                 /* a device and a path */
     TP_VEC(struct tp_perf_occupant) occupants; /* by the id of the place, less one */
-    uint64_t first_time;                      /* of the records that have one */
+    uint64_t first_time;                       /* of the records that have one */
     uint64_t last_time;
 
     uint64_t wall_start; /* 0 unless the input is the very file that the recorder wrote */
     uint64_t wall_end;   /* a copy's is later than the truth */
+    bool dates_written;
 };
 
 /* In the first pass, call this with every record's time, and the next with every mapping. */
@@ -31,8 +32,12 @@ static inline void tp_perf_history_add_time(struct tp_perf_history *history, uin
 void tp_perf_history_add_file(struct tp_perf_history *history, const struct tp_mmap *mmap,
                               uint64_t time);
 
-/* Takes the wall-clock times from the input's file, if it is one, and writes them as facts. */
+/* Takes the wall-clock times from the input's file, if it is one. */
 void tp_perf_history_date(struct tp_perf_history *history, const struct tp_input *input);
+
+/* Writes them as facts, once. They differ from copy to copy, so call this only for a mapping that
+ * needs them. */
+void tp_perf_history_put_dates(struct tp_perf_history *history, struct tp_writer *out);
 
 /* Tells whether a later mapping has another file at the same path of the same device. */
 bool tp_perf_is_superseded(struct tp_perf_history *history, const struct tp_mmap *mmap);

@@ -300,12 +300,15 @@ static bool parse_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
 static void identify(struct tp_perf_mappings *mappings, struct tp_mmap *mmap,
                      const struct tp_perf_file *file, uint64_t time)
 {
+    bool has_id = file != NULL && file->build_id != NULL;
+
     if (mmap->inode != 0) {
+        tp_perf_history_put_dates(&mappings->history, mappings->timeline->out);
         mmap->mapped_by = tp_perf_latest_wall_time(&mappings->history, time);
         mmap->contested = tp_perf_is_superseded(&mappings->history, mmap) ||
                           (file != NULL && file->has_several_ids && !file->embedded);
     }
-    if (file != NULL && file->build_id != NULL && !mmap->contested) {
+    if (has_id && !mmap->contested) {
         mmap->build_id = file->build_id;
         mmap->id_from_header = true;
     }
@@ -365,8 +368,10 @@ bool tp_perf_survey_mappings(struct tp_perf_mappings *mappings, struct tp_perf_c
                              struct tp_error *err)
 {
     struct tp_losses repeated_later = {0};
+    size_t fact_count = container->recording.facts.count;
     bool ok = tp_perf_read_records(container, &repeated_later, survey_record, mappings, err);
 
+    container->recording.facts.count = fact_count; /* the second pass adds the same again */
     tp_losses_deinit(&repeated_later);
     return ok;
 }

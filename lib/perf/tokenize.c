@@ -140,6 +140,10 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
         !tp_perf_measure_waits(&tokenizer->waits, container, err))
         return false;
 
+    if (!container->is_pipe && !container->recording.is_simpleperf &&
+        !tp_perf_survey_mappings(&tokenizer->system.mappings, container, err))
+        return false;
+
     tokenizer->order.merged = container->recording.is_simpleperf;
     if (!tp_perf_read_records(container, &input->losses, take_in_file_order, tokenizer, err) ||
         !tp_perf_order_finish(&tokenizer->order, err) ||

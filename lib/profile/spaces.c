@@ -180,12 +180,12 @@ struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap)
                                .exact_offset = mmap->exact_offset,
                                .start_offset = mmap->start_offset,
                                .load_bias = mmap->load_bias,
-.device = mmap->device,
-.inode = mmap->inode,
-.generation = mmap->generation,
-.mapped_by = mmap->mapped_by,
-.id_from_header = mmap->id_from_header,
-.contested = mmap->contested};
+                               .device = mmap->device,
+                               .inode = mmap->inode,
+                               .generation = mmap->generation,
+                               .mapped_by = mmap->mapped_by,
+                               .id_from_header = mmap->id_from_header,
+                               .contested = mmap->contested};
 }
 
 void tp_spaces_deinit(struct tp_spaces *spaces)

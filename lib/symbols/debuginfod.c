@@ -113,7 +113,8 @@ static void drop_dead_servers(void)
         if (answers(servers.items[i]))
             tp_append_format(&living, "%s ", servers.items[i]);
     }
-    setenv(DEBUGINFOD_URLS_ENV_VAR, living.size > 0 ? tp_buffer_string(&living) : MALFORMED_URL, true);
+    setenv(DEBUGINFOD_URLS_ENV_VAR, living.size > 0 ? tp_buffer_string(&living) : MALFORMED_URL,
+           true);
     setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, usual_timeout, true);
     tp_buffer_deinit(&living);
     free(servers.items);

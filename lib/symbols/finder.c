@@ -84,9 +84,8 @@ static void list_binary_places(struct tp_places *places, const struct tp_mapping
 static struct tp_found search_for(const struct tp_mapping *mapping, const char *arch,
                                   bool try_own_vdso)
 {
-    struct search search = {.build_id = mapping->build_id,
-                            .arch = arch,
-                            .found.finding = TP_NOT_FOUND};
+    struct search search = {
+        .build_id = mapping->build_id, .arch = arch, .found.finding = TP_NOT_FOUND};
     struct tp_member member = {.offset = TP_MAX(mapping->start_offset, mapping->exact_offset)};
     char *path = tp_split_mapping_name(mapping->name, &member.name);
     struct tp_places places = {0};
@@ -154,7 +153,8 @@ static struct answer *answer_for(const struct tp_mapping *mapping, const char *a
 
 /* Lets callers leave out the strings that they do not have. In the result, `build_id` is one to
  * trust, and `contested` says that the file at the recorded path is not the one. */
-static struct tp_mapping identified(const struct tp_mapping *mapping, const struct tp_stream *stream)
+static struct tp_mapping identified(const struct tp_mapping *mapping,
+                                    const struct tp_stream *stream)
 {
     struct tp_mapping copy = *mapping;
 
@@ -224,7 +224,8 @@ static struct tp_binary *open_lone_debug_file(const struct tp_mapping *mapping, 
     return found;
 }
 
-struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping, const struct tp_stream *stream)
+struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping,
+                                          const struct tp_stream *stream)
 {
     struct tp_mapping wanted = identified(mapping, stream);
     const char *arch = tp_fact(stream, "arch");

@@ -28,7 +28,8 @@ struct tp_found {
 struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream);
 
 /* Returns the debug file for a mapping whose binary is missing, or NULL. */
-struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping, const struct tp_stream *stream);
+struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping,
+                                          const struct tp_stream *stream);
 
 /* Tells whether the running kernel is of that release. */
 bool tp_is_own_release(const char *release);

@@ -16,7 +16,7 @@ static const struct tp_cause other_build = {
     .name = "symbols_other_build",
     .severity = TP_WARNING,
     .message = "frames left unnamed because the binary here has changed, or is another build "
- "than the recorded one",
+               "than the recorded one",
 };
 
 static const struct tp_cause unchecked_binary = {
@@ -128,8 +128,7 @@ static void report_unchecked(const struct tp_interner *names, struct tp_losses *
     for (uint32_t id = 1; id <= names->keys.count; id++)
         tp_list_name(&list, tp_base_name(tp_interned(names, id)));
     tp_lose_because(losses, &unchecked_binary, names->keys.count,
-                    "%s; nothing shows that they have changed",
-                    tp_end_listing(&list));
+                    "%s; nothing shows that they have changed", tp_end_listing(&list));
     tp_buffer_deinit(&list.text);
 }
 

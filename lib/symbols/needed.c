@@ -51,7 +51,8 @@ static bool on_facts(void *state, const struct tp_batch *batch, struct tp_error 
 }
 
 /* A file that has changed is left out, since nothing would check its copy under --symfs. */
-static void add_binary(struct gatherer *gatherer, const struct tp_mapping *mapping, const struct tp_stream *stream)
+static void add_binary(struct gatherer *gatherer, const struct tp_mapping *mapping,
+                       const struct tp_stream *stream)
 {
     bool has_file = mapping->type == TP_MAPPING_USER || mapping->type == TP_MAPPING_MODULE;
     char *path = has_file ? tp_mapped_path(mapping->name) : NULL;
