@@ -1,6 +1,7 @@
 #include "perf/mappings.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/sorter.h"
 #include "base/text.h"
@@ -302,8 +303,10 @@ static void identify(struct tp_perf_mappings *mappings, struct tp_mmap *mmap,
 {
     bool has_id = file != NULL && file->build_id != NULL;
 
-    if (mmap->inode != 0) {
+    /* Old kernels give no inode. The dates are then of use only against a file that is here. */
+    if (mmap->inode != 0 || (!has_id && mmap->name[0] == '/' && access(mmap->name, F_OK) == 0))
         tp_perf_history_put_dates(&mappings->history, mappings->timeline->out);
+    if (mmap->inode != 0) {
         mmap->mapped_by = tp_perf_latest_wall_time(&mappings->history, time);
         mmap->contested = tp_perf_is_superseded(&mappings->history, mmap) ||
                           (file != NULL && file->has_several_ids && !file->embedded);

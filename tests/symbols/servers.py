@@ -1,4 +1,4 @@
-"""servers.py BINARY BUILD_ID ADDRESS: checks frame-symbolize against debuginfod servers on loopback.
+"""servers.py BINARY BUILD_ID ADDRESS: tests frame-symbolize with debuginfod servers on loopback.
 
 The stream has three libraries that no server has, and then BINARY, in which ADDRESS is `busy`."""
 
@@ -33,7 +33,8 @@ def symbolize(cache: str, *ports: int) -> tuple[bool, str]:
     """Returns whether `busy` was named, and the warnings."""
     rows: list[dict[str, object]] = []
     for number, build_id in enumerate(["11" * 20, "22" * 20, "33" * 20, BUILD_ID], 1):
-        rows.append({"kind": "mapping", "id": number, "name": f"/gone/{number}", "build_id": build_id})
+        name = f"/gone/{number}"
+        rows.append({"kind": "mapping", "id": number, "name": name, "build_id": build_id})
         rows.append({"kind": "frame", "id": number, "mapping": number, "rel_pc": f"0x{ADDRESS}"})
     done = subprocess.run(
         "record-load | frame-symbolize | record-dump --kind frame --fields name",
