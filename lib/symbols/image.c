@@ -68,9 +68,9 @@ struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp
     struct tp_found found = tp_find_binary(mapping, stream);
 
     if (found.finding == TP_NOT_FOUND || found.finding == TP_OTHER_BUILD) {
-        found.binary = tp_find_lone_debug_file(mapping);
+        found.binary = tp_find_lone_debug_file(mapping, stream);
         if (found.binary != NULL)
-            found.finding = TP_FOUND;
+            found.finding = tp_is_build_id(mapping->build_id) ? TP_FOUND : TP_FOUND_UNCHECKED;
     }
     *finding = found.finding;
     return found.binary != NULL ? image_of(found.binary) : NULL;
