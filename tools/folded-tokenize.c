@@ -1,17 +1,27 @@
 #include "folded/tokenize.h"
 #include "tool/tool.h"
 
-static uint64_t scale = 1;
+#define NO_SCALE UINT64_MAX
+
+static struct tp_folded_options reading = {.scale = NO_SCALE};
 
 static const struct tp_option options[] = {
-    {"scale", "N", "multiply each weight by N before rounding it, to keep fractions",
-     .number = &scale},
+    {"scale", "N",
+     "multiply each weight by N and round it; by default 1, or a million for fractions",
+     .number = &reading.scale},
+    {"columns", "1|2",
+     "how many weights end a line, of which the last is read; by default as the lines show",
+     .choice = &reading.columns},
     {0},
 };
 
 static bool configure(TP_UNUSED struct tp_run *run, struct tp_error *err)
 {
-    return scale > 0 || tp_fail(err, "--scale must be at least 1");
+    if (reading.scale == 0)
+        return tp_fail(err, "--scale must be at least 1");
+    if (reading.scale == NO_SCALE)
+        reading.scale = 0;
+    return true;
 }
 
 static const struct tp_tool tool = {
@@ -33,7 +43,7 @@ static const struct tp_tool tool = {
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
-    return tp_folded_tokenize(input, scale, err);
+    return tp_folded_tokenize(input, reading, err);
 }
 
 int main(int argc, char **argv)

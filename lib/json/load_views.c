@@ -1,5 +1,6 @@
 /* Rows that name a thread, event, method or stack without an id get definitions made for them.
  * Where an id refers to an earlier row, the id wins and the names are only for reading. */
+#include <ctype.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -258,12 +259,65 @@ static const struct {
     {"event", note_event},   {"range", tp_load_range}, {"etm_element", tp_load_etm_element},
 };
 
+enum key_role { AMOUNT, NAME, OTHER };
+
+/* The keys whose loss would change a profile without a sign. */
+static const struct {
+    const char *key;
+    enum key_role role;
+} vital_keys[] = {
+    {"weight", AMOUNT},   {"count", AMOUNT}, {"cpu_time", AMOUNT}, {"ts", AMOUNT},
+    {"dur", AMOUNT},      {"self", AMOUNT},  {"cpu_ts", AMOUNT},   {"cpu_dur", AMOUNT},
+    {"cpu_self", AMOUNT}, {"thread", NAME},  {"event", NAME},      {"method", NAME},
+    {"name", NAME},       {"stack", OTHER},  {"depth", OTHER},     {"tid", OTHER},
+    {"pid", OTHER},
+};
+
+static bool is_mistyped(const char *typed, const char *key)
+{
+    const char *start = typed + strspn(typed, " ");
+    size_t size = strlen(key);
+
+    return strncasecmp(start, key, size) == 0 && start[size + strspn(start + size, " ")] == '\0' &&
+           !tp_equal(typed, key);
+}
+
+/* jq writes null for a key that its input lacks. That is no amount, and elsewhere it is no key. */
+static bool check_keys(json_t *object, struct tp_error *err)
+{
+    const char *typed;
+    json_t *value;
+    void *next;
+
+    json_object_foreach_safe(object, next, typed, value)
+    {
+        for (size_t i = 0; i < TP_COUNT_OF(vital_keys); i++) {
+            const char *key = vital_keys[i].key;
+
+            if (*typed != ' ' && tolower((unsigned char)*typed) != *key)
+                continue;
+            if (is_mistyped(typed, key))
+                return tp_fail(err, "the key \"%s\" must be spelt \"%s\"", typed, key);
+            if (!tp_equal(typed, key))
+                continue;
+            if (vital_keys[i].role == AMOUNT && (json_is_null(value) || json_is_boolean(value)))
+                return tp_fail(err, "%s is %s, not a whole number", key,
+                               json_is_null(value) ? "null" : "a boolean");
+            if (vital_keys[i].role == NAME && !json_is_null(value) && !json_is_string(value))
+                return tp_fail(err, "%s is not a string", key);
+        }
+        if (json_is_null(value) && !tp_equal(typed, "stack"))
+            json_object_del(object, typed);
+    }
+    return true;
+}
+
 bool tp_apply_load_view(struct tp_loader *loader, const char *kind, struct tp_json_row *row,
                         struct tp_error *err)
 {
     for (size_t i = 0; i < TP_COUNT_OF(views); i++) {
         if (tp_equal(views[i].kind, kind))
-            return views[i].apply(loader, row, err);
+            return check_keys(row->object, err) && views[i].apply(loader, row, err);
     }
     return true;
 }

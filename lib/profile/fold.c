@@ -4,6 +4,7 @@
 
 #include "base/sorter.h"
 #include "base/text.h"
+#include "stream/text_format.h"
 
 enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
 
@@ -250,10 +251,13 @@ static void write_lines(const struct tree *tree, FILE *file)
         walk.line.size = next->prefix_size;
         tp_append(&walk.line, next->name.bytes, next->name.size);
         tp_append_string(&walk.line, next->ending);
-        if (next->branch != NONE)
+        if (next->branch != NONE) {
             enter(&walk, tree, next->branch);
-        else
-            fwrite(walk.line.bytes, 1, walk.line.size, file);
+            continue;
+        }
+        if (tp_is_folded_comment((const char *)walk.line.bytes, walk.line.size))
+            putc(' ', file); /* so that it reads back as a stack */
+        fwrite(walk.line.bytes, 1, walk.line.size, file);
     }
     tp_buffer_deinit(&walk.line);
     free(walk.pending.items);

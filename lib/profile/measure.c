@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/event_name.h"
+#include "profile/fractions.h"
 
 static const struct tp_cause other_events = {
     .name = "other_events",
@@ -218,6 +219,19 @@ static bool fail_on_weight(const struct tp_event *event, enum tp_weight wanted,
     return false;
 }
 
+/* Showing one of them would leave whole inputs out. */
+static bool has_unlike_fractions(const struct tp_profile *profile, const struct tp_event *shown)
+{
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct tp_event *other = &profile->events.items[i].about;
+
+        if (other->name == shown->name &&
+            tp_parts_in_one(other->unit) != tp_parts_in_one(shown->unit))
+            return true;
+    }
+    return false;
+}
+
 bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *view,
                        struct tp_measure *measure, struct tp_losses *losses, struct tp_error *err)
 {
@@ -231,6 +245,9 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
     const struct tp_profile_event *event = &profile->events.items[chosen];
     bool is_default = view->weight == TP_WEIGHT_DEFAULT;
 
+    if (has_unlike_fractions(profile, &event->about))
+        return tp_fail(err, "only some inputs have weights with fractions, or some have far finer "
+                            "ones; read all with one --scale, such as 1000000");
     if (!tp_event_has_weight(&event->about, view->weight))
         return fail_on_weight(&event->about, view->weight, err);
     *measure = tp_measure_of(profile, chosen, view->weight);

@@ -6,6 +6,7 @@
 #include "base/lines.h"
 #include "base/protobuf.h"
 #include "stream/header.h"
+#include "stream/text_format.h"
 
 /* Formats with no magic number are judged by this much of their start. */
 #define SAMPLE_SIZE (64 * TP_KIB)
@@ -40,6 +41,9 @@ static const struct {
     [TP_FORMAT_SYSTRACE] = {"ftrace or atrace text", "record it with perfetto instead"},
     [TP_FORMAT_PPROF_TEXT] = {"a profile in pprof's text format",
                               "convert it with `go tool pprof -proto`"},
+    [TP_FORMAT_PPROF_REPORT] = {"a report from pprof", "give the profile that it was made from"},
+    [TP_FORMAT_CALLGRIND] = {"a callgrind profile",
+                             "it holds no whole stacks, so open it with callgrind_annotate"},
 };
 
 static const struct {
@@ -64,12 +68,7 @@ static const struct {
     {"\x1f\x8b", TP_FORMAT_COMPRESSED},
     {"SQLite fo", TP_FORMAT_SQLITE},
     {"{\"traceEvents\"", TP_FORMAT_TRACE_JSON},
-    {"# tracer: ", TP_FORMAT_SYSTRACE},
     {"TRACE:\n", TP_FORMAT_SYSTRACE},
-    {"heap profile: ", TP_FORMAT_PPROF_TEXT},
-    {"goroutine profil", TP_FORMAT_PPROF_TEXT},
-    {"--- contention:", TP_FORMAT_PPROF_TEXT},
-    {"--- mutex:", TP_FORMAT_PPROF_TEXT},
 };
 
 enum { LONGEST_MAGIC = 16 };
@@ -97,42 +96,11 @@ static struct tp_cursor leading_text(struct tp_cursor sample)
     return sample;
 }
 
-/* Folded stacks end each line in a number, after white space. */
-static bool ends_in_weight(struct tp_cursor line)
+static struct tp_text_verdict judge_text(struct tp_source *source, size_t size)
 {
-    size_t end = line.left;
+    struct tp_cursor text = leading_text(sample_of(source, size));
 
-    while (end > 0 && isspace(line.next[end - 1]))
-        end--;
-
-    size_t start = end;
-    while (start > 0 && strchr("0123456789+-.eE", line.next[start - 1]) != NULL)
-        start--;
-    return start < end && isdigit(line.next[end - 1]) && start > 0 && isspace(line.next[start - 1]);
-}
-
-static void skip_blanks_and_comments(struct tp_cursor *text)
-{
-    for (bool in_comment = false; text->left > 0; tp_skip(text, 1)) {
-        in_comment = text->next[0] == '#' || (in_comment && text->next[0] != '\n');
-        if (!in_comment && !isspace(text->next[0]))
-            break;
-    }
-}
-
-static enum tp_format text_format(struct tp_cursor sample)
-{
-    tp_skip_byte_order_mark(&sample);
-    skip_blanks_and_comments(&sample);
-    if (tp_next_is(&sample, "{\"") || tp_next_is(&sample, "{ ") || tp_next_is(&sample, "{\t"))
-        return TP_FORMAT_JSON_LINES;
-
-    const uint8_t *newline = memchr(sample.next, '\n', sample.left);
-    if (newline != NULL)
-        sample.left = (size_t)(newline - sample.next);
-    else if (sample.left > SAMPLE_SIZE / 2 && memchr(sample.next, ';', sample.left) != NULL)
-        return TP_FORMAT_FOLDED; /* one very deep stack */
-    return ends_in_weight(sample) ? TP_FORMAT_FOLDED : TP_FORMAT_UNKNOWN;
+    return tp_judge_text(text, text.left == size);
 }
 
 enum { LAST_PPROF_FIELD = 15, LAST_VALUE_TYPE_FIELD = 2, FEWEST_PPROF_FIELDS = 3 };
@@ -190,6 +158,15 @@ static bool starts_with_art_summary(struct tp_cursor sample)
            tp_next_is(&sample, "*version");
 }
 
+/* A magic number that is a word, such as SLOW, can also start the name of a frame. */
+static bool starts_a_word(struct tp_cursor sample, const char *magic)
+{
+    bool is_word = magic[strspn(magic, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '\0';
+
+    sample.left = TP_MIN(sample.left, LONGEST_MAGIC);
+    return is_word && sample.left > strlen(magic) && leading_text(sample).left == sample.left;
+}
+
 enum tp_format tp_format_of(struct tp_source *source)
 {
     struct tp_cursor sample = tp_source_peek(source, LONGEST_MAGIC);
@@ -201,7 +178,7 @@ enum tp_format tp_format_of(struct tp_source *source)
         bool cut_stream = signatures[i].format == TP_FORMAT_STREAM && sample.left < strlen(magic) &&
                           memcmp(sample.next, magic, sample.left) == 0;
 
-        if (tp_next_is(&sample, magic) || cut_stream)
+        if ((tp_next_is(&sample, magic) && !starts_a_word(sample, magic)) || cut_stream)
             return signatures[i].format;
     }
 
@@ -217,26 +194,18 @@ enum tp_format tp_format_of(struct tp_source *source)
     enum tp_format format = text.left < sample.left ? protobuf_format(sample) : TP_FORMAT_UNKNOWN;
 
     if (format == TP_FORMAT_UNKNOWN)
-        format = text_format(text);
+        format = judge_text(source, SAMPLE_SIZE).format;
     if (format == TP_FORMAT_UNKNOWN && text.left == SAMPLE_SIZE)
-        format = text_format(leading_text(sample_of(source, LONG_SAMPLE_SIZE)));
+        format = judge_text(source, LONG_SAMPLE_SIZE).format;
     return format;
 }
 
-/* Returns the number of the line by which text is judged, or 0 if this is not text. */
+/* Returns the number of the first line that is no folded stack, or 0 if this is not text. */
 static size_t telling_line(struct tp_source *source)
 {
     struct tp_cursor sample = sample_of(source, SAMPLE_SIZE);
-    struct tp_cursor rest = leading_text(sample);
-    size_t number = 1;
 
-    if (rest.left < sample.left)
-        return 0;
-    tp_skip_byte_order_mark(&rest);
-    skip_blanks_and_comments(&rest);
-    for (const uint8_t *at = sample.next; at < rest.next; at++)
-        number += *at == '\n';
-    return rest.left > 0 ? number : 0;
+    return leading_text(sample).left < sample.left ? 0 : tp_judge_text(sample, false).odd_line;
 }
 
 bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_error *err)
