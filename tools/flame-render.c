@@ -2,18 +2,21 @@
 #include "driver/routes.h"
 #include "flame/flame.h"
 #include "profile/amounts.h"
+#include "profile/plain_name.h"
 #include "tool/tool.h"
 
 enum { FORMAT_HTML = 1, FORMAT_SVG };
 
 static int format;
 static const char *title;
+static bool exact_names;
 static struct tp_profile profile;
 
 static const struct tp_option options[] = {
     {"format", "html|svg", "what to write; by default svg if -o ends in .svg, else html",
      .choice = &format},
     {"title", "TEXT", "the heading; by default the input's name", .text = &title},
+    {"exact-names", NULL, TP_EXACT_NAMES_HELP, .flag = &exact_names},
     {.group = tp_measure_options},
     {.group = tp_root_options},
     {0},
@@ -27,6 +30,7 @@ static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
     if (format == 0 && sink != NULL && tp_equal(sink->format, "svg"))
         format = FORMAT_SVG;
     tp_apply_view(&profile, &tp_view);
+    profile.plain_names = !exact_names;
     return true;
 }
 

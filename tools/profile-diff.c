@@ -50,7 +50,7 @@ static const struct tp_option options[] = {
      .list = &side_options[TP_NEW].symfs},
     {"normalize", NULL, "scale every run to the base's total, to compare shares",
      .flag = &comparison.normalize},
-    {"exact-names", NULL, "keep the hashes of lambdas and the numbers in thread names",
+    {"exact-names", NULL, "keep ids, clones, the hashes of lambdas and the numbers in thread names",
      .flag = &comparison.exact_names},
     {"fail-above", "PERCENT", "exit with 3 if the total weight grows by more",
      .parse = parse_percent},
@@ -204,7 +204,8 @@ static const struct tp_tool tool = {
     .description =
         "Compares functions, by self and by total weight, and threads. A FILE is anything\n"
         "that tracepipe reads, and each stream in it is one run. Names match despite the\n"
-        "hashes of lambdas and the numbers in thread names. Filters apply to both sides.\n"
+        "ids of frames, compilers' clones, the hashes of lambdas and the numbers in\n"
+        "thread names. Filters apply to both sides.\n"
         "\n"
         "With several runs, figures are means with their standard deviation. A change\n"
         "that noise alone would give more than once in 100 times is marked, and fails no\n"

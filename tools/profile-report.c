@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "profile/plain_name.h"
 #include "report/losses.h"
 #include "report/report.h"
 #include "report/top.h"
@@ -24,6 +25,7 @@ static int sort;
 static bool is_grouped;
 static struct tp_grouping grouping;
 static struct relation callers = {.relation = TP_CALLERS}, callees = {.relation = TP_CALLEES};
+static bool exact_names;
 static struct tp_profile profile = {.unsorted_functions = true};
 
 static bool parse_key(const struct tp_option *option TP_UNUSED, const char *value,
@@ -73,6 +75,7 @@ static const struct tp_option options[] = {
      .choice = &sort},
     {.group = tp_top_options},
     {"format", "text|csv|json", "what to write; by default text", .choice = &format},
+    {"exact-names", NULL, TP_EXACT_NAMES_HELP, .flag = &exact_names},
     {.group = tp_measure_options},
     {0},
 };
@@ -84,6 +87,7 @@ static bool configure(struct tp_run *run TP_UNUSED, struct tp_error *err)
     if (callers.pattern && callees.pattern && format != FORMAT_TEXT)
         return tp_fail(err, "CSV and JSON hold one table: give --callers or --callees, not both");
     tp_apply_view(&profile, &tp_view);
+    profile.plain_names = !exact_names;
     profile.by_line = grouping.key == TP_BY_LINE;
     return true;
 }

@@ -11,7 +11,7 @@ struct tp_compared_run {
     enum tp_side side;
     struct tp_measure measure;
     double total;
-    double scale; /* 1 unless normalised */
+    double scale; /* 1 unless normalised, or another run counts finer fractions */
 };
 
 struct tp_changes {
@@ -22,7 +22,7 @@ struct tp_changes {
 
 struct tp_comparison {
     bool normalize;   /* scale every run to the base's mean total */
-    bool exact_names; /* keep the parts that diff/stable.h removes */
+    bool exact_names; /* keep what diff/stable.h and profile/plain_name.h remove */
 
     TP_VEC(struct tp_compared_run *) runs; /* the base's first, once compared */
     struct tp_change total;                /* never normalised */

@@ -97,8 +97,6 @@ static const struct rule {
     {".mjs:", line_and_column},
     {".cjs:", line_and_column},
     {"::h", rust_hash},
-    {".llvm.", number},
-    {".__uniq.", number},
 };
 
 /* Returns the extent from `text` itself, with the marker among the kept bytes. */

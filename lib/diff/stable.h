@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 
-/* Without the hashes and numbers that compilers give to lambdas, proxies and local symbols. */
+/* Without the hashes and numbers that compilers give to lambdas and proxies. */
 void tp_append_stable_function(struct tp_buffer *text, const char *name);
 
 /* Without its numbers. */

@@ -75,6 +75,8 @@ static const struct tp_routed_option routed_options[] = {
      .tools = "etm-decode"},
     {{"scale", "N", .help = "multiply the weights of folded input by N"},
      .tools = "folded-tokenize"},
+    {{"columns", "1|2", .help = "how many weights end a line of folded input"},
+     .tools = "folded-tokenize"},
     {{"followers", .help = "add the follower counters of Perfetto samples as events"},
      .tools = "perfetto-tokenize"},
 
@@ -153,6 +155,8 @@ static const struct tp_routed_option routed_options[] = {
      .tools = MEASURING_SINKS " perfetto-export sqlite-export"},
     {{"root", "thread|process|none", .help = "the first frame of each stack"},
      .tools = "stack-fold flame-render"},
+    {{"exact-names", .help = "keep ids and compilers' clones apart in reports and flame graphs"},
+     .tools = "profile-report flame-render"},
     {{"title", "TEXT", .help = "the flame graph's heading"}, .tools = "flame-render"},
     {{"by", "KEY",
       .help = "group the report by function, thread, process, binary, package, line, input or "

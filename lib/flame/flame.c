@@ -4,6 +4,7 @@
 #include "profile/amounts.h"
 #include "profile/mapping_name.h"
 #include "profile/names.h"
+#include "profile/namesakes.h"
 
 static const struct tp_cause negative_weights = {
     .name = "flame_negative_weight",
@@ -36,18 +37,27 @@ const struct tp_flame_frame *tp_flame_frame(const struct tp_flame *flame, uint32
 }
 
 static uint32_t frame_of_function(struct tp_flame *flame, const struct tp_flame_source *source,
-                                  uint32_t index)
+                                  uint32_t index, const char *scope)
 {
     const struct tp_function *function = &source->profile->functions.items[index];
     struct tp_flame_frame frame = {.name = function->name, .place = ""};
+    struct tp_buffer place = {0};
 
     if (source->function_names != NULL) {
         frame.name = source->function_names[index];
     } else {
         frame.place = *function->binary ? tp_shown_binary(function->binary) : function->file;
         frame.type = function->type;
+        if (*scope != '\0' && *function->binary != '\0') {
+            tp_append_scoped_place(&place, frame.place, scope);
+            frame.place = tp_buffer_string(&place);
+        }
     }
-    return intern_frame(flame, frame);
+
+    uint32_t id = intern_frame(flame, frame);
+
+    tp_buffer_deinit(&place);
+    return id;
 }
 
 static uint32_t child_of(struct tp_flame *flame, uint32_t parent, uint32_t frame)
@@ -69,6 +79,7 @@ struct copier {
     struct tp_flame *flame;
     const struct tp_flame_source *source;
     uint32_t *frames;    /* by function; 0 until needed */
+    const char **scopes; /* by function */
     struct copy *copies; /* by the profile's node: its latest copy */
     TP_VEC(uint32_t) path;
 };
@@ -88,10 +99,12 @@ static uint32_t copy_stack(struct copier *copier, uint32_t root, uint32_t leaf)
     while (copier->path.count > 0) {
         node = copier->path.items[--copier->path.count];
 
-        uint32_t *frame = &copier->frames[nodes[node].function];
+        uint32_t function = nodes[node].function;
+        uint32_t *frame = &copier->frames[function];
 
         if (*frame == 0)
-            *frame = frame_of_function(copier->flame, copier->source, nodes[node].function);
+            *frame = frame_of_function(copier->flame, copier->source, function,
+                                       copier->scopes[function]);
         copy = child_of(copier->flame, copy, *frame);
         copier->copies[node] = (struct copy){.root = root, .node = copy};
     }
@@ -153,6 +166,7 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         .flame = flame,
         .source = source,
         .frames = tp_alloc(profile->functions.count, sizeof *copier.frames),
+        .scopes = tp_telling_scopes(profile),
         .copies = tp_alloc(profile->nodes.count, sizeof *copier.copies),
     };
     const struct tp_cell *previous = NULL;
@@ -182,6 +196,7 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         tp_lose(losses, &negative_weights, is_negative);
     }
     free(copier.frames);
+    free(copier.scopes);
     free(copier.copies);
     free(copier.path.items);
 }

@@ -46,9 +46,10 @@ static int compare_functions(const void *left, const void *right)
     if (a->name != b->name)
         return strcmp(a->name, b->name);
 
-    const int results[] = {tp_compare_texts(a->binary, b->binary),
-                           tp_compare_texts(a->file, b->file), TP_COMPARE(a->line, b->line),
-                           TP_COMPARE(a->type, b->type)};
+    const int results[] = {
+        tp_compare_texts(a->binary, b->binary), tp_compare_texts(a->file, b->file),
+        TP_COMPARE(a->line, b->line),           TP_COMPARE(a->type, b->type),
+        tp_compare_texts(a->scope, b->scope),   TP_COMPARE(a->is_copy, b->is_copy)};
     return first_difference(results, TP_COUNT_OF(results));
 }
 

@@ -10,7 +10,7 @@ struct tp_package {
     size_t length;
 };
 
-/* A Java package, a Go package (told by `file`), or the outermost namespace of C++ or Rust. */
+/* A Java or Go package, or the outermost namespace of C++ or Rust. `file` may be empty. */
 struct tp_package tp_package_of(const char *name, const char *file, enum tp_frame_type type);
 
 #endif

@@ -99,8 +99,12 @@ uint32_t tp_profile_add_thread(struct tp_profile *profile, const struct tp_strea
 
 uint32_t tp_profile_add_function(struct tp_profile *profile, struct tp_function function)
 {
-    const uintptr_t key[] = {(uintptr_t)function.name, (uintptr_t)function.binary,
-                             (uintptr_t)function.file, function.line, function.type};
+    const uintptr_t key[] = {(uintptr_t)function.name,
+                             (uintptr_t)function.binary,
+                             (uintptr_t)function.file,
+                             (uintptr_t)function.scope,
+                             tp_pair(function.line, function.type),
+                             function.is_copy};
     uint32_t position = tp_intern(&profile->index->functions, key, sizeof key);
 
     if (position > profile->functions.count)

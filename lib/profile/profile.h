@@ -39,8 +39,10 @@ struct tp_function {
     const char *name;
     const char *binary; /* the mapping's name, or "" */
     const char *file;
-    uint32_t line; /* 0 unless by_line */
+    const char *scope; /* as a frame's; see profile/namesakes.h */
+    uint32_t line;     /* 0 unless by_line */
     enum tp_frame_type type;
+    bool is_copy; /* its scope is only the file that it was cloned or inlined in */
 };
 
 /* Node 0 is the root, which stands for no function. */
@@ -64,6 +66,7 @@ struct tp_profile {
     bool by_thread_name;      /* threads keep only their name and process, which saves memory */
     bool by_function_name;    /* functions keep only their name, likewise */
     bool by_line;             /* each source line of a function is a function of its own */
+    bool plain_names;         /* names lose ids and clone suffixes: see profile/plain_name.h */
     bool unsorted_functions;  /* saves time for a sink that ranks them itself */
 
     TP_VEC(struct tp_profile_event) events;   /* by name */

@@ -1,8 +1,10 @@
 /* Adding streams to a profile. Frames and call sites go in as they come, while the earlier stages
  * are still at work. Weights wait for the stream's end, and order.c drops what got none. */
+#include "base/text.h"
 #include "profile/functions.h"
 #include "profile/gather.h"
 #include "profile/index.h"
+#include "profile/plain_name.h"
 
 enum { ROWS_AHEAD = 32 }; /* taking in so many call sites lasts as long as a cache miss */
 
@@ -12,6 +14,7 @@ static const struct tp_stage *gathering_stage;
 struct frame_functions {
     uint32_t own;
     uint32_t inlined_end; /* in `inlined`, where they start at the end of the frame before */
+    bool is_piece;        /* the compiler split it off its function */
 };
 
 /* A stream's state: what its ids have become in the profile. */
@@ -55,9 +58,36 @@ static const char *frame_name(struct translation *translation, const struct tp_f
     return tp_profile_keep_raw_name(index);
 }
 
+/* Code in a binary has no ids, and only compilers of C and its kin make clones. */
+static enum tp_clone make_plain(struct tp_profile_index *index, const struct tp_frame *frame,
+                                const char **name)
+{
+    bool is_managed = frame->type == TP_FRAME_MANAGED || frame->type == TP_FRAME_JIT;
+    enum tp_clone clone = TP_NO_CLONE;
+
+    tp_append_string(&index->raw_name, *name);
+    if (!is_managed && !tp_ends_with(frame->file, ".go"))
+        clone = tp_strip_clone_suffixes(&index->raw_name);
+    if ((frame->mapping == 0 && tp_strip_slice_ids(&index->raw_name)) || clone != TP_NO_CLONE)
+        *name = tp_profile_keep_raw_name(index);
+    index->raw_name.size = 0;
+    return clone;
+}
+
+/* An inlined function has no symbol, nor has one from pprof; but a C file is its scope. */
+static void set_scope(struct translation *translation, struct tp_function *function,
+                      const char *scope)
+{
+    if (*scope == '\0' && tp_ends_with(function->file, ".c")) {
+        scope = tp_base_name(function->file);
+        function->is_copy = true;
+    }
+    function->scope = translate_name(translation, scope);
+}
+
 /* Returns the function at one level of a frame: 0 is its own, and the rest are inlined. */
 static uint32_t translate_level(struct translation *translation, const struct tp_frame *frame,
-                                size_t level)
+                                size_t level, bool *is_piece)
 {
     struct tp_profile *profile = translation->profile;
     struct tp_source_line place = tp_frame_level(frame, frame->name, level);
@@ -66,8 +96,12 @@ static uint32_t translate_level(struct translation *translation, const struct tp
                            : translate_name(translation, place.function),
         .binary = profile->index->no_name,
         .file = profile->index->no_name,
+        .scope = profile->index->no_name,
     };
+    enum tp_clone clone =
+        profile->plain_names ? make_plain(profile->index, frame, &function.name) : TP_NO_CLONE;
 
+    *is_piece |= clone == TP_SPLIT_CLONE;
     if (!profile->by_function_name) {
         const struct tp_stream *stream = translation->gathering.stream;
 
@@ -75,18 +109,21 @@ static uint32_t translate_level(struct translation *translation, const struct tp
         function.file = translate_name(translation, place.file);
         function.line = profile->by_line ? place.line : 0;
         function.type = frame->type;
+        function.is_copy = clone != TP_NO_CLONE;
+        set_scope(translation, &function, level == 0 ? frame->scope : "");
     }
     return tp_profile_add_function(profile, function);
 }
 
 static void translate_frame(struct translation *translation, const struct tp_frame *frame)
 {
-    uint32_t own = translate_level(translation, frame, 0);
+    bool is_piece = false;
+    uint32_t own = translate_level(translation, frame, 0, &is_piece);
 
     for (size_t level = 1; level < tp_frame_levels(frame); level++)
-        TP_PUSH(&translation->inlined, translate_level(translation, frame, level));
+        TP_PUSH(&translation->inlined, translate_level(translation, frame, level, &is_piece));
     TP_PUSH(&translation->frames,
-            (struct frame_functions){own, (uint32_t)translation->inlined.count});
+            (struct frame_functions){own, (uint32_t)translation->inlined.count, is_piece});
 }
 
 static bool translate_frames(void *state, const struct tp_batch *batch,
@@ -101,12 +138,25 @@ static bool translate_frames(void *state, const struct tp_batch *batch,
     return true;
 }
 
+/* A piece that is entered from its own function takes that function's place in the stack. */
+static uint32_t caller_of_piece(const struct tp_profile *profile, uint32_t node, uint32_t piece)
+{
+    const struct tp_function *functions = profile->functions.items;
+    const struct tp_node *above = &profile->nodes.items[node];
+    bool is_own = node != 0 && functions[above->function].name == functions[piece].name &&
+                  functions[above->function].binary == functions[piece].binary;
+
+    return is_own ? above->parent : node;
+}
+
 /* Returns the node of a frame's innermost function, where the frame is called from `node`. */
 static uint32_t descend(struct translation *translation, uint32_t node, uint32_t frame_id)
 {
     const struct frame_functions *frame = &translation->frames.items[frame_id];
     uint32_t inlined_start = frame_id > 0 ? frame[-1].inlined_end : 0;
 
+    if (frame->is_piece)
+        node = caller_of_piece(translation->profile, node, frame->own);
     node = tp_profile_add_node(translation->profile, node, frame->own);
     for (uint32_t i = inlined_start; i < frame->inlined_end; i++)
         node = tp_profile_add_node(translation->profile, node, translation->inlined.items[i]);
@@ -200,7 +250,8 @@ static void add_stream(const struct tp_gathering *gathering)
 
 static bool start_translation(void *state, struct tp_stream *stream, struct tp_error *err)
 {
-    const struct tp_frame blank = {.name = "", .type = TP_FRAME_OTHER, .signature = "", .file = ""};
+    const struct tp_frame blank = {
+        .name = "", .type = TP_FRAME_OTHER, .signature = "", .scope = "", .file = ""};
     struct translation *translation = state;
 
     if (!gathering_stage->open(state, stream, err))

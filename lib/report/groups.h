@@ -48,6 +48,7 @@ struct tp_sums {
 struct tp_group {
     const char *name;
     const char *detail; /* a function's binary, a line's function or a thread's id; else "" */
+    const char *place;  /* for text: a function's binary or a line's file, without its folders */
     struct tp_sums sums;
     int64_t sorted_by; /* for tp_groups_sort() */
 };
@@ -58,6 +59,7 @@ struct tp_groups {
     struct tp_interner strings;
     struct tp_interner keys;
     struct tp_map function_names; /* the profile's strings, in place of `keys` if by function */
+    TP_VEC(const char *) scopes;  /* by group, likewise: see profile/namesakes.h */
 };
 
 /* The result borrows names from the profile. Release it with tp_groups_deinit(). */

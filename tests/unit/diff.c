@@ -42,7 +42,6 @@ static void functions_lose_only_what_varies(void **state TP_UNUSED)
         {"core::fmt::write::h0123456789abcdef", "core::fmt::write::h*"},
         {"a.-$Lambda$0bC_dEfGhIjKlMnOpQrStUvWx-Y.$m$1", "a.-$Lambda$*.$m$1"},
         {"JS:render /app/page.js:12:30", "JS:render /app/page.js:*"},
-        {"parse.llvm.123456", "parse.llvm.*"},
         {"sha256_block", NULL},
         {"a.View$1.run", NULL},
         {"a.View$ProxyHandler.run", NULL},
