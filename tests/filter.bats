@@ -97,11 +97,11 @@ weights() {
     assert_equal "$(keeps app.tps -q --thread Thread-2)" ""
 }
 
-@test "a sampled thread that is named too late is reported" {
+@test "a thread that a live recording names too late is reported" {
     make_samples
     record-dump samples.tps | sed '$i {"kind":"thread","id":3,"tid":9,"name":"late"}' >rows
     { grep -v '"late"\|"end"' rows; seq -f '{"kind":"sample","ts":2%012g,"thread_id":3}' 5000
-        tail -n 2 rows; } | record-load -o late.tps
+        tail -n 2 rows; } | sed 's|night/perf.data|stdin|' | record-load -o late.tps
     fails_with 0 "threads named after" record-filter --thread late late.tps -o out
 }
 

@@ -40,7 +40,9 @@ def require_equal(what: str, actual: Any, expected: Any) -> None:
 def check_counts() -> None:
     for name, expected in EXPECTED.items():
         counts = Counter(event for event, in sample_fields(name, "event"))
-        require_equal(name, dict(counts), expected["events"])
+        # The corpus counts records. In this file each one also carries a follower's counter.
+        followers = {"instructions": 12} if name.endswith("perf_with_add_counter.data") else {}
+        require_equal(name, dict(counts), expected["events"] | followers)
     print(len(EXPECTED))
 
 

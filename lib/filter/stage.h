@@ -1,7 +1,6 @@
 /* record-filter's stage. It selects as rows arrive, unless the answer lies further on: --from and
- * --until look for a call, a later event may fit --event better, a method trace may name its
- * threads and its process last, and a merged stream tells its start last. Such a stream is spooled,
- * and selected from when it has ended. */
+ * --until look for a call, a later event may fit --event better, a thread may be named last, and a
+ * merged stream tells its start last. Such a stream is spooled, and selected from at its end. */
 #ifndef TP_FILTER_STAGE_H
 #define TP_FILTER_STAGE_H
 

@@ -69,10 +69,12 @@ struct tp_measures tp_measures_of(const struct tp_profile *profile, uint32_t eve
         TP_WEIGHT_WALL,         TP_WEIGHT_CPU,   TP_WEIGHT_PERIOD,
         TP_WEIGHT_INSTRUCTIONS, TP_WEIGHT_CALLS, TP_WEIGHT_SAMPLES,
     };
+    const struct tp_profile_event *known = &profile->events.items[event];
     struct tp_measures measures = {0};
 
     for (size_t i = 0; i < TP_COUNT_OF(order); i++) {
-        if (tp_event_has_weight(&profile->events.items[event].about, order[i]))
+        if (tp_event_has_weight(&known->about, order[i]) &&
+            (tp_inputs_without(known, order[i]) == 0 || profile->wanted_weight == (int)order[i]))
             measures.items[measures.count++] = tp_measure_of(profile, event, order[i]);
     }
     return measures;

@@ -12,7 +12,8 @@ void tp_append_amount(struct tp_buffer *text, double amount, const char *unit);
 /* 0 if `whole` is. */
 double tp_percent(double part, double whole);
 
-/* The weights that an event has, with its count of samples or calls last. */
+/* The weights that an event has, with its count of samples or calls last. One that only some inputs
+ * recorded is left out, unless the user named it. */
 struct tp_measures {
     struct tp_measure items[TP_WEIGHT_COUNT];
     int count;

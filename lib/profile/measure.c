@@ -60,6 +60,7 @@ void tp_apply_view(struct tp_profile *profile, const struct tp_view *view)
 {
     profile->signatures = view->signatures;
     profile->wanted_event = view->event;
+    profile->wanted_weight = view->weight;
 }
 
 bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight)
@@ -82,7 +83,7 @@ bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight)
     }
 }
 
-static size_t inputs_without(const struct tp_profile_event *event, enum tp_weight weight)
+size_t tp_inputs_without(const struct tp_profile_event *event, enum tp_weight weight)
 {
     if (weight == TP_WEIGHT_WALL || weight == TP_WEIGHT_PERIOD)
         return event->inputs_without_weight;
@@ -97,7 +98,7 @@ static enum tp_weight default_weight(const struct tp_profile_event *event)
 
     for (size_t i = 0; i < TP_COUNT_OF(by_preference); i++) {
         if (tp_event_has_weight(&event->about, by_preference[i]) &&
-            inputs_without(event, by_preference[i]) == 0)
+            tp_inputs_without(event, by_preference[i]) == 0)
             return by_preference[i];
     }
     return TP_WEIGHT_INSTRUCTIONS;
@@ -256,7 +257,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
         return tp_fail(err, "some inputs have only wall time and others only CPU time, which "
                             "cannot be added; choose with --weight wall, cpu or calls");
 
-    tp_lose(losses, &missing_weight, inputs_without(event, measure->weight));
+    tp_lose(losses, &missing_weight, tp_inputs_without(event, measure->weight));
     if (is_default && event->about.has_weight && measure->weight != TP_WEIGHT_INSTRUCTIONS)
         tp_lose_because(losses, &common_weight, event->inputs_without_weight,
                         "all are measured in %s", measure->name);

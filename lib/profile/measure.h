@@ -44,6 +44,9 @@ void tp_apply_view(struct tp_profile *profile, const struct tp_view *view);
 
 bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight);
 
+/* How many of the inputs that have the event did not record the weight. */
+size_t tp_inputs_without(const struct tp_profile_event *event, enum tp_weight weight);
+
 /* For a weight that the event has. */
 struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event,
                                 enum tp_weight weight);

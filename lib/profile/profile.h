@@ -61,6 +61,7 @@ struct tp_cell {
 
 /* Start it zeroed, then set the options. */
 struct tp_profile {
+    int wanted_weight;        /* the enum tp_weight that the user named, if any */
     const char *wanted_event; /* if it names one kind of core, the kinds stay apart */
     bool signatures;          /* names of Java methods end in their descriptor */
     bool by_thread_name;      /* threads keep only their name and process, which saves memory */
