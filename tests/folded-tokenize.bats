@@ -127,3 +127,9 @@ c 1"
     load_row '"cpu":null,"thread":null'
     assert_equal "$(record-dump --kind sample --fields cpu t.tps | xargs)" "-1 -1"
 }
+
+@test "JSON slices with no depth or self time get both from their times" {
+    printf '{"kind":"slice","name":"%s","ts":%d,"dur":%d}\n' draw 0 4 frame 0 10 idle 10 3 >rows
+    assert_equal "$(record-load rows | stack-fold)" $'frame 6\nframe;draw 4\nidle 3'
+    fails_with 1 "line 1: not one JSON object" tracepipe --format tps -o t.tps <(echo Rows; cat rows)
+}

@@ -35,7 +35,8 @@ static const struct tp_tool tool = {
         "\n"
         "Names are kept as they are. One that ends in _[k] is marked as kernel code, and\n"
         "one that ends in _[j] or _[i] as JIT code. Blank lines and comments that start\n"
-        "with # are skipped. Other lines without a weight are skipped with a warning.\n",
+        "with # are skipped. Other lines without a weight are skipped with a warning.\n"
+        "Weights with fractions are multiplied, so that they keep their proportions.\n",
     .example = "  folded-tokenize stacks.folded | flame-render -o stacks.html\n",
     .options = options,
     .configure = configure,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "diff/stable.h"
+#include "profile/fractions.h"
 #include "report/groups.h"
 
 struct tp_profile *tp_add_run(struct tp_comparison *comparison, enum tp_side side)
@@ -11,6 +12,7 @@ struct tp_profile *tp_add_run(struct tp_comparison *comparison, enum tp_side sid
     struct tp_compared_run *run = TP_NEW(struct tp_compared_run);
 
     run->side = side;
+    run->profile.plain_names = !comparison->exact_names;
     TP_PUSH(&comparison->runs, run);
     return &run->profile;
 }
@@ -99,9 +101,28 @@ static bool measure_runs(struct tp_comparison *comparison, struct tp_view view,
             view.event = event->about.name;
         view.weight = (int)run->measure.weight;
         run->total = (double)tp_amount(&event->sum, run->measure.weight);
-        tp_spread_add(&comparison->total.sides[run->side], run->total);
     }
     return true;
+}
+
+static double parts_in_one(const struct tp_compared_run *run)
+{
+    return (double)tp_parts_in_one(run->profile.events.items[run->measure.event].about.unit);
+}
+
+/* Runs whose weights were fractions come multiplied, so all are brought to the largest factor. */
+static void add_totals(struct tp_comparison *comparison)
+{
+    double most_parts = 1;
+
+    for (size_t i = 0; i < comparison->runs.count; i++)
+        most_parts = fmax(most_parts, parts_in_one(comparison->runs.items[i]));
+    for (size_t i = 0; i < comparison->runs.count; i++) {
+        struct tp_compared_run *run = comparison->runs.items[i];
+
+        run->scale = most_parts / parts_in_one(run);
+        tp_spread_add(&comparison->total.sides[run->side], run->total * run->scale);
+    }
 }
 
 /* Adds a change for each new name. In the runs so far, it weighed nothing. */
@@ -236,6 +257,7 @@ bool tp_compare(struct tp_comparison *comparison, const struct tp_view *view,
     TP_SORT(&comparison->runs, compare_runs);
     if (!measure_runs(comparison, *view, losses, err))
         return false;
+    add_totals(comparison);
 
     /* A filter that matches nothing must not pass for a build that is no slower. */
     if (sides[TP_BASE].mean == 0 || sides[TP_NEW].mean == 0)
@@ -246,8 +268,8 @@ bool tp_compare(struct tp_comparison *comparison, const struct tp_view *view,
     for (size_t i = 0; i < comparison->runs.count; i++) {
         struct tp_compared_run *run = comparison->runs.items[i];
 
-        run->scale =
-            comparison->normalize && run->total != 0 ? sides[TP_BASE].mean / run->total : 1;
+        if (comparison->normalize && run->total != 0)
+            run->scale = sides[TP_BASE].mean / run->total;
         add_functions(comparison, run, runs_so_far);
         add_threads(comparison, run, runs_so_far);
         runs_so_far[run->side]++;

@@ -77,6 +77,15 @@ static struct extent rust_hash(const char *text)
     return (struct extent){.varying = is_hash ? RUST_HASH_LENGTH : 0};
 }
 
+/* Code with no symbol is named by its address, which means other code in another build, and in
+ * memory that no file backs even in another run. */
+static struct extent address(const char *text)
+{
+    size_t digits = strspn(text, HEX);
+
+    return (struct extent){.varying = text[digits] == '\0' ? digits : 0};
+}
+
 /* At each place in a name, the first rule that finds something varying applies. */
 static const struct rule {
     const char *marker;
@@ -97,6 +106,7 @@ static const struct rule {
     {".mjs:", line_and_column},
     {".cjs:", line_and_column},
     {"::h", rust_hash},
+    {"+0x", address},
 };
 
 /* Returns the extent from `text` itself, with the marker among the kept bytes. */
@@ -118,6 +128,8 @@ static struct extent varying_part_at(const char *text)
 
 void tp_append_stable_function(struct tp_buffer *text, const char *name)
 {
+    if (tp_starts_with(name, "0x") && address(name + strlen("0x")).varying > 0)
+        name = "0x*";
     while (*name != '\0') {
         struct extent extent = varying_part_at(name);
 

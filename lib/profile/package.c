@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define ANONYMOUS "(anonymous namespace)"
+
 static struct tp_package between(const char *start, const char *end)
 {
     return (struct tp_package){.start = start, .length = end == NULL ? 0 : (size_t)(end - start)};
@@ -76,11 +78,11 @@ static struct tp_package qualified_name(const char *name)
             break;
         if (starts_word && tp_starts_with(at, "decltype") && strchr(at, '(') != NULL)
             at = skip_brackets(strchr(at, '('));
-        else if (*at == '<' || tp_starts_with(at, "(anonymous namespace)"))
+        else if (*at == '<' || tp_starts_with(at, ANONYMOUS))
             at = skip_brackets(at);
         else if (tp_starts_with(at, " (*") || tp_starts_with(at, " (&"))
             start = at += strlen(" (*"); /* it returns a pointer to a function or an array */
-        else if (*at == '(' || tp_starts_with(at, " ("))
+        else if (*at == '(' || (tp_starts_with(at, " (") && !tp_starts_with(at + 1, ANONYMOUS)))
             break;
         else if (*at++ == ' ')
             start = at;

@@ -28,7 +28,8 @@ struct census {
     size_t nested;    /* stacks of several frames */
     size_t flat;      /* a name and a number, as much other text is too */
     size_t frameless; /* a weight alone */
-    size_t odd;
+    size_t json_rows;
+    size_t odd; /* JSON rows are among these */
     size_t first_odd;
     enum tp_format told; /* by a telltale line */
 };
@@ -106,6 +107,8 @@ static enum tp_format format_by(const struct census *census)
 {
     if (census->told != TP_FORMAT_UNKNOWN && census->nested <= census->odd)
         return census->told;
+    if (2 * census->json_rows >= census->odd && census->json_rows > stack_count(census))
+        return TP_FORMAT_JSON_LINES; /* its reader names the line that is not */
 
     bool is_folded = census->nested > 0
                          ? census->odd <= census->nested + stack_count(census)
@@ -135,7 +138,8 @@ struct tp_text_verdict tp_judge_text(struct tp_cursor sample, bool is_cut)
 
         tp_skip_byte_order_mark(&line);
         line = without_trailing(line, BLANKS);
-        if (is_first && is_json_object(line))
+        census.json_rows += is_json_object(line);
+        if (is_first && census.json_rows > 0)
             return (struct tp_text_verdict){TP_FORMAT_JSON_LINES, number};
 
         /* A stack can be deeper than the sample is long. Other cut lines tell nothing. */

@@ -47,7 +47,8 @@ static void functions_lose_only_what_varies(void **state TP_UNUSED)
         {"a.View$ProxyHandler.run", NULL},
         {"a.View$$Lambda$", NULL},
         {"std::hash::had", NULL},
-        {"libc.so.6+0x1234", NULL},
+        {"libc.so.6+0x1234", "libc.so.6+0x*"},
+        {"0x7f3c2c003a00", "0x*"},
     };
 
     for (size_t i = 0; i < TP_COUNT_OF(cases); i++)
