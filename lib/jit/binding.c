@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "jit/files.h"
 #include "profile/mapping_name.h"
@@ -21,6 +22,12 @@ static const struct tp_cause missing_map = {
     .name = "jit_missing_map",
     .severity = TP_WARNING,
     .message = "processes that ran generated code and have no jitdump or perf map",
+};
+
+static const struct tp_cause other_run = {
+    .name = "jit_other_run",
+    .severity = TP_WARNING,
+    .message = "jitdumps and perf maps that were left out because another run wrote them",
 };
 
 static const struct tp_cause unused_file = {
@@ -57,10 +64,29 @@ static bool open_given_dump(struct tp_jit_processes *processes, const char *path
     return feed->dump.has_header || tp_source_finish(source, NULL, err);
 }
 
+/* A pipe can be read only once, and jit-resolve, which reports any fault, needs it more. */
+static void open_dumps_for_unwinding(struct tp_jit_processes *processes)
+{
+    const struct tp_strings *paths = &processes->options->jitdumps;
+
+    for (size_t i = 0; i < paths->count; i++) {
+        int fd = tp_open_regular(paths->items[i]);
+
+        if (fd >= 0)
+            TP_PUSH(&processes->unclaimed,
+                    tp_feed_create(&processes->book, tp_source_from_fd(fd, paths->items[i]),
+                                   processes->may_be_live));
+    }
+}
+
 bool tp_jit_open_given_files(struct tp_jit_processes *processes, struct tp_error *err)
 {
     const struct tp_jit_options *options = processes->options;
 
+    if (options->for_unwinding) {
+        open_dumps_for_unwinding(processes);
+        return true;
+    }
     for (size_t i = 0; i < options->jitdumps.count; i++) {
         if (!open_given_dump(processes, options->jitdumps.items[i], err))
             return false;
@@ -77,7 +103,7 @@ bool tp_jit_open_given_files(struct tp_jit_processes *processes, struct tp_error
 
 void tp_jit_count_unused_files(struct tp_jit_processes *processes)
 {
-    struct tp_losses *losses = &processes->book.stream->losses;
+    struct tp_losses *losses = processes->book.losses;
     const struct tp_strings *maps = &processes->options->perf_maps;
 
     for (size_t i = 0; i < processes->unclaimed.count; i++) {
@@ -91,11 +117,34 @@ void tp_jit_count_unused_files(struct tp_jit_processes *processes)
         int32_t pid;
         const char *path = split_given_map(maps->items[i], &pid);
 
-        if (pid != ANY_PROCESS && tp_map_get(&processes->pids, (uint32_t)pid) == 0)
+        if (pid != ANY_PROCESS && tp_map_get(&processes->pids, (uint32_t)pid) == 0 && tp_map_get(&processes->inner_maps, (uint32_t)pid) == 0)
             tp_lose_because(losses, &unused_file, 1,
                             "%s is for process %" PRId32 "; give another with --perf-map PID=FILE",
                             path, pid);
     }
+}
+
+static void count_other_run(struct tp_jit_processes *processes, const char *path)
+{
+    tp_lose_because(processes->book.losses, &other_run, 1,
+                    "%s; put the recorded run's file beside the recording, or use --jitdump or "
+                    "--perf-map",
+                    path);
+}
+
+static void count_missing(struct tp_jit_processes *processes, const struct tp_jit_process *process,
+                          const struct tp_cause *cause, const char *path, const char *remedy)
+{
+    if (process->other_run != NULL)
+        count_other_run(processes, process->other_run);
+    else
+        tp_lose_because(processes->book.losses, cause, 1, "%s%s", path, remedy);
+}
+
+void tp_jit_count_faults(struct tp_jit_processes *processes, const struct tp_jit_process *process)
+{
+    for (size_t i = 0; i < process->feeds.count; i++)
+        tp_feed_count_losses(process->feeds.items[i], process->has_map);
 }
 
 /* Jitdumps */
@@ -106,8 +155,7 @@ static void bind_feed(struct tp_jit_processes *processes, struct tp_jit_process 
     feed->pid = process->pid;
     feed->marker_ts = marker_ts;
     TP_PUSH(&process->feeds, feed);
-    process->has_dump = true;
-    tp_note_needed_file(processes->book.stream, tp_source_name(feed->dump.source));
+    tp_note_needed_file(&processes->book, tp_source_name(feed->dump.source));
     tp_cache_anonymous_code(&processes->book, &process->space, process->pid, TP_DUMP_CACHE);
 }
 
@@ -145,7 +193,6 @@ static bool claim_by_marker(struct tp_jit_processes *processes, struct tp_jit_pr
 void tp_jit_bind_by_marker(struct tp_jit_processes *processes, struct tp_jit_process *process,
                            const struct tp_mmap *marker)
 {
-    struct tp_stream *stream = processes->book.stream;
     char *path = tp_strdup(marker->name);
 
     path[tp_mapped_path_size(marker->name)] = '\0';
@@ -159,13 +206,12 @@ void tp_jit_bind_by_marker(struct tp_jit_processes *processes, struct tp_jit_pro
     if (claim_by_marker(processes, process, path, marker->ts))
         return;
 
-    struct tp_source *source =
-        tp_find_jit_file(stream, &processes->options->symfs, process->pid, path);
+    struct tp_source *source = tp_find_dump(processes, process, marker, path);
 
     if (source == NULL) {
-        tp_note_needed_file(stream, path);
-        tp_lose_because(&stream->losses, &missing_dump, 1,
-                        "%s; put it beside the recording, or use --jitdump or --symfs", path);
+        tp_note_needed_file(&processes->book, path);
+        count_missing(processes, process, &missing_dump, path,
+                      "; put it beside the recording, or use --jitdump or --symfs");
         return;
     }
     bind_feed(processes, process, tp_feed_create(&processes->book, source, processes->may_be_live),
@@ -185,18 +231,13 @@ void tp_jit_bind_by_pid(struct tp_jit_processes *processes, struct tp_jit_proces
 
 /* Perf maps */
 
-static char *map_path(int32_t pid)
-{
-    return tp_format("/tmp/perf-%" PRId32 ".map", pid);
-}
-
 static void use_map(struct tp_jit_processes *processes, struct tp_jit_process *process,
                     struct tp_source *source)
 {
     struct tp_untimed *map = tp_untimed_create(&processes->book, source);
 
-    process->has_sought_map = true;
-    tp_note_needed_file(processes->book.stream, tp_source_name(source));
+    process->has_sought_map = process->has_map = true;
+    tp_note_needed_file(&processes->book, tp_source_name(source));
     tp_untimed_read(map, &process->space, process->pid);
     if (process->space.cache_name == NULL)
         tp_cache_anonymous_code(&processes->book, &process->space, process->pid, MAP_CACHE);
@@ -204,6 +245,19 @@ static void use_map(struct tp_jit_processes *processes, struct tp_jit_process *p
         TP_PUSH(&process->maps, map);
     else
         tp_untimed_destroy(map);
+}
+
+/* Tells whether a given map's pid is the one that the process had in its container. */
+static bool is_inner_pid(struct tp_jit_processes *processes, const struct tp_jit_process *process,
+                         int32_t pid)
+{
+    uint64_t owner = tp_map_get(&processes->inner_maps, (uint32_t)pid);
+
+    /* Other containers have that pid too, but a map describes one process. */
+    if (pid != process->inner_pid || (owner != 0 && owner != (uint32_t)process->pid))
+        return false;
+    tp_map_set(&processes->inner_maps, (uint32_t)pid, (uint32_t)process->pid);
+    return true;
 }
 
 static void use_given_maps(struct tp_jit_processes *processes, struct tp_jit_process *process)
@@ -216,7 +270,7 @@ static void use_given_maps(struct tp_jit_processes *processes, struct tp_jit_pro
         int32_t pid;
         const char *path = split_given_map(given->items[i], &pid);
 
-        if (pid != process->pid && pid != ANY_PROCESS)
+        if (pid != process->pid && pid != ANY_PROCESS && !is_inner_pid(processes, process, pid))
             continue;
 
         struct tp_source *source = tp_source_open(path, &err);
@@ -224,7 +278,7 @@ static void use_given_maps(struct tp_jit_processes *processes, struct tp_jit_pro
         if (source != NULL)
             use_map(processes, process, source);
         else
-            tp_count_unreadable(processes->book.stream, path, err.cause);
+            tp_count_unreadable(&processes->book, path, err.cause);
     }
 }
 
@@ -233,22 +287,23 @@ void tp_jit_consult_maps(struct tp_jit_processes *processes, struct tp_jit_proce
 {
     if (!process->has_used_given_maps)
         use_given_maps(processes, process);
-    if (process->has_sought_map || process->has_dump || memory != TP_MEMORY_ANONYMOUS_CODE)
+    if (process->has_sought_map || (memory != TP_MEMORY_ANONYMOUS_CODE && memory != TP_MEMORY_IMAGE))
         return;
 
-    struct tp_stream *stream = processes->book.stream;
-    char *path = map_path(process->pid);
-    struct tp_source *source =
-        tp_find_jit_file(stream, &processes->options->symfs, process->pid, path);
+    struct tp_source *source = tp_find_perf_map(processes, process);
 
-    process->has_sought_map = true;
     if (source != NULL) {
         use_map(processes, process, source);
-    } else if (process->space.cache_name == NULL && process->markers.count == 0) {
-        tp_note_needed_file(stream, path);
-        tp_lose_because(&stream->losses, &missing_map, 1,
-                        "%s was not found; have the runtime write one, as node --perf-prof does",
-                        path);
+        return;
     }
-    free(path);
+    process->has_sought_map = true;
+    if (memory == TP_MEMORY_ANONYMOUS_CODE && process->space.cache_name == NULL &&
+        process->markers.count == 0) {
+        char *path = tp_perf_map_path(process);
+
+        tp_note_needed_file(&processes->book, path);
+        count_missing(processes, process, &missing_map, path,
+                      " was not found; have the runtime write one, as node --perf-prof does");
+        free(path);
+    }
 }

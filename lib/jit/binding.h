@@ -14,7 +14,10 @@ TP_MUST_USE bool tp_jit_open_given_files(struct tp_jit_processes *processes, str
 /* Counts the given files that are of no process so far. */
 void tp_jit_count_unused_files(struct tp_jit_processes *processes);
 
-/* Gives the process the dump that it has mapped, or counts that as missing. */
+/* Counts what was wrong with the dumps of a process that has ended. */
+void tp_jit_count_faults(struct tp_jit_processes *processes, const struct tp_jit_process *process);
+
+/* Gives the process the dump that it has mapped, if that can be found. */
 void tp_jit_bind_by_marker(struct tp_jit_processes *processes, struct tp_jit_process *process,
                            const struct tp_mmap *marker);
 

@@ -1,5 +1,7 @@
 #include "jit/clock.h"
 
+#include <time.h>
+
 #include "base/text.h"
 
 #define MICROSECOND_NS 1000
@@ -8,10 +10,14 @@
 /* A header whose time is longer than this before the first load is on another clock. */
 #define LONGEST_START_UP_NS (60 * SECOND_NS)
 
+/* How far off an aligned start can be. After it, clocks drift apart by at most 500 ppm. */
+#define ALIGNMENT_NS INT64_C(50000000)
+enum { NS_FOR_ONE_OF_DRIFT = 2000 };
+
 static const struct tp_cause other_clock = {
     .name = "jit_clock_mismatch",
-    .severity = TP_WARNING,
-    .message = "jitdumps on another clock than the recording, so that names can be wrong",
+    .severity = TP_NOTE,
+    .message = "jitdumps on another clock than the recording",
 };
 
 static uint64_t number_fact(const struct tp_stream *stream, const char *key)
@@ -44,24 +50,52 @@ int64_t tp_stream_time(const struct tp_dump_clock *clock, uint64_t time)
     return (int64_t)(time + clock->offset);
 }
 
+int64_t tp_clock_margin(const struct tp_dump_clock *clock, int64_t ts)
+{
+    if (!clock->is_rough)
+        return 0;
+    if (!clock->is_aligned)
+        return INT64_MAX;
+
+    uint64_t age = ts > clock->start ? (uint64_t)ts - (uint64_t)clock->start : 0;
+
+    return ALIGNMENT_NS + (int64_t)(age / NS_FOR_ONE_OF_DRIFT);
+}
+
 /* A stream that names no clock is taken at its word. */
-static bool clocks_agree(const struct tp_stream *stream, const struct tp_jitdump *dump,
-                         const struct tp_dump_clock *clock)
+bool tp_shares_clock(const struct tp_stream *stream, const struct tp_jitdump *dump)
 {
     const char *name = stream->header.clock;
 
-    if (dump->counts_ticks && clock->tick_multiplier == 0)
+    if (dump->counts_ticks && tp_plain_clock(stream, dump).tick_multiplier == 0)
         return false;
     return name[0] == '\0' || tp_equal(name, dump->counts_ticks ? "perf" : "monotonic");
 }
 
-/* The stream's time for a reading of the wall clock, or 0 if the recording has none to go by. */
-static int64_t from_wall_clock(const struct tp_stream *stream, uint64_t microseconds)
+int64_t tp_recording_start(const struct tp_stream *stream)
+{
+    return tp_from_wall_clock(stream, number_fact(stream, "clock_data_wall"));
+}
+
+int64_t tp_from_wall_clock(const struct tp_stream *stream, uint64_t nanoseconds)
 {
     uint64_t wall = number_fact(stream, "clock_data_wall");
     uint64_t then = number_fact(stream, "clock_data_time") - (uint64_t)stream->header.origin;
 
-    return wall == 0 ? 0 : (int64_t)(then + microseconds * MICROSECOND_NS - wall);
+    return wall == 0 ? 0 : (int64_t)(then + nanoseconds - wall);
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+int64_t tp_wall_time_here(uint64_t monotonic)
+{
+    return (int64_t)(read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC) + monotonic);
 }
 
 /* A runtime maps its dump as it writes the header, so the two are nearly one instant. Where the
@@ -75,26 +109,24 @@ static bool align_starts(struct tp_dump_clock *clock, const struct tp_stream *st
     bool has_wall_time = first_load - opened > LONGEST_START_UP_NS;
 
     if (marker_ts == 0 && has_wall_time && !dump->counts_ticks)
-        marker_ts = from_wall_clock(stream, dump->time);
+        marker_ts = tp_from_wall_clock(stream, dump->time * MICROSECOND_NS);
     if (marker_ts != 0)
         clock->offset += (uint64_t)marker_ts - (has_wall_time ? first_load : opened);
+    clock->start = marker_ts;
     return marker_ts != 0;
 }
 
-struct tp_dump_clock tp_relate_clocks(struct tp_stream *stream, const struct tp_jitdump *dump,
+struct tp_dump_clock tp_relate_clocks(const struct tp_stream *stream, const struct tp_jitdump *dump,
                                       uint64_t first_time, int64_t marker_ts)
 {
     struct tp_dump_clock clock = tp_plain_clock(stream, dump);
 
-    if (clocks_agree(stream, dump, &clock))
+    if (tp_shares_clock(stream, dump))
         return clock;
 
-    bool is_aligned = align_starts(&clock, stream, dump, first_time, marker_ts);
-
+    clock.is_aligned = align_starts(&clock, stream, dump, first_time, marker_ts);
     clock.is_rough = true;
-    tp_lose_because(&stream->losses, &other_clock, 1, "%s was %s; %s", tp_source_name(dump->source),
-                    is_aligned ? "aligned by its start" : "used as it is",
-                    dump->counts_ticks ? "it counts processor ticks, so record without `-k mono`"
-                                       : "record with `perf record -k mono`");
+    tp_lose_because(dump->losses, &other_clock, 1, "%s was %s", tp_source_name(dump->source),
+                    clock.is_aligned ? "aligned by its start" : "used without its times");
     return clock;
 }

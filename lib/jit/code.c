@@ -7,6 +7,16 @@
 
 enum { UNKNOWN_BACKING, ANONYMOUS_BACKING, FIRST_FILE_BACKING };
 
+/* A doubt holds the low bits of the time at which it ends, in units of about 1 ms. */
+enum { DOUBT_SHIFT = 20 };
+#define ENDLESS_DOUBT UINT32_MAX
+
+static const struct tp_cause unreadable = {
+    .name = "jit_unreadable_file",
+    .severity = TP_WARNING,
+    .message = "jitdumps and perf maps that could not be read",
+};
+
 static const struct tp_cause unknown_move = {
     .name = "jit_unknown_move",
     .severity = TP_NOTE,
@@ -36,8 +46,41 @@ struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_chang
 
     if (book->keep_code)
         code.machine_code = change.machine_code;
-    step.code = tp_define_jit_code(book->stream->out, &code);
+    step.code = book->for_unwinding ? (uint32_t)TP_MAX(book->entries.count, 1)
+                                    : tp_define_jit_code(book->stream->out, &code);
+    TP_EXTEND(&book->entries, (size_t)step.code + 1);
+    book->entries.items[step.code].name = (uint32_t)XXH3_64bits(code.name, strlen(code.name));
     return step;
+}
+
+static uint32_t doubt_after(const struct tp_code_step *step)
+{
+    if (step->margin == INT64_MAX)
+        return ENDLESS_DOUBT;
+
+    uint32_t doubt = (uint32_t)(((uint64_t)step->ts + (uint64_t)step->margin) >> DOUBT_SHIFT);
+
+    return doubt == 0 || doubt == ENDLESS_DOUBT ? 1 : doubt;
+}
+
+bool tp_is_in_doubt(uint32_t doubt, int64_t ts)
+{
+    uint32_t time_left = doubt - (uint32_t)((uint64_t)ts >> DOUBT_SHIFT);
+
+    return doubt == ENDLESS_DOUBT || (doubt != 0 && time_left <= INT32_MAX);
+}
+
+/* Until the step has surely happened, the code that it evicts may still be the one that runs. */
+static void cast_doubt(struct tp_code_book *book, struct tp_code_space *space,
+                       const struct tp_code_step *step, struct tp_interval placed)
+{
+    for (uint64_t address = placed.start; address < placed.end;) {
+        struct tp_interval old = tp_forest_span(&book->forest, &space->code, address);
+
+        if (old.value != 0 && !tp_same_name(book, (uint32_t)old.value, (uint32_t)placed.value))
+            tp_forest_paint(&book->forest, &space->doubts, old.start, old.end, doubt_after(step));
+        address = old.end;
+    }
 }
 
 /* Gives a range to the code in its `value`, or to none, and evicts whole what was there. */
@@ -48,6 +91,7 @@ static void place_code(struct tp_code_book *book, struct tp_code_space *space, i
         struct tp_interval old = tp_forest_span(&book->forest, &space->code, address);
 
         if (old.value != 0) {
+            if (!book->for_unwinding)
             tp_put_jit_deletion(book->stream->out,
                                 &(struct tp_jit_deletion){.ts = ts, .code = (uint32_t)old.value});
             if (old.start < placed.start || old.end > placed.end)
@@ -68,23 +112,60 @@ void tp_take_step(struct tp_code_book *book, struct tp_code_space *space,
         struct tp_interval old = tp_forest_span(&book->forest, &space->code, step->old_start);
 
         if (old.value == 0) {
-            tp_lose(&book->stream->losses, &unknown_move, 1);
+            tp_lose(book->losses, &unknown_move, 1);
             return;
         }
         code = (uint32_t)old.value;
         size = old.end - old.start;
         tp_forest_paint(&book->forest, &space->code, old.start, old.end, 0);
+        if (!book->for_unwinding)
         tp_put_jit_move(book->stream->out,
                         &(struct tp_jit_move){.ts = book->now, .code = code, .start = step->start});
     }
-    place_code(book, space, step->ts,
-               (struct tp_interval){step->start, tp_end_of(step->start, size), code});
+
+    struct tp_interval placed = {step->start, tp_end_of(step->start, size), code};
+
+    if (step->margin != 0)
+        cast_doubt(book, space, step, placed);
+    place_code(book, space, step->ts, placed);
+}
+
+void tp_evict_superseded(struct tp_code_book *book, struct tp_code_space *space)
+{
+    struct tp_interval listed = {0};
+
+    while (listed.end < UINT64_MAX) {
+        listed = tp_forest_span(&book->forest, &space->untimed, listed.end);
+        if ((listed.value & TP_CONTESTED) == 0)
+            continue;
+        for (uint64_t address = listed.start; address < listed.end;) {
+            struct tp_interval old = tp_forest_span(&book->forest, &space->code, address);
+
+            if (old.value != 0 &&
+                !tp_same_name(book, (uint32_t)old.value, (uint32_t)listed.value - TP_CONTESTED))
+                place_code(book, space, book->now, (struct tp_interval){old.start, old.end, 0});
+            address = old.end;
+        }
+    }
+}
+
+void tp_note_needed_file(const struct tp_code_book *book, const char *path)
+{
+    if (!book->for_unwinding)
+        tp_put_fact(book->stream->out, &(struct tp_fact){.key = "needed_file", .value = path});
+}
+
+void tp_count_unreadable(const struct tp_code_book *book, const char *path, const char *cause)
+{
+    tp_lose_because(book->losses, &unreadable, 1, "%s: %s", path, cause);
 }
 
 void tp_add_cache(struct tp_code_book *book, struct tp_code_space *space, struct tp_jit_cache cache)
 {
     uint64_t end = cache.end;
 
+    if (book->for_unwinding)
+        return;
     cache.ts = book->now;
     for (; cache.start < end; cache.start = cache.end) {
         struct tp_interval run = tp_forest_span(&book->forest, &space->caches, cache.start);
@@ -166,9 +247,9 @@ void tp_evict_replaced(struct tp_code_book *book, struct tp_code_space *space,
 }
 
 enum tp_memory tp_note_mapping(struct tp_code_book *book, struct tp_code_space *space,
-                               const struct tp_mmap *mmap)
+                               const struct tp_mmap *mmap, bool is_image)
 {
-    enum tp_memory memory = memory_of(mmap);
+    enum tp_memory memory = is_image ? TP_MEMORY_IMAGE : memory_of(mmap);
 
     tp_forest_paint(&book->forest, &space->memory, mmap->start, mmap->end, memory);
     tp_forest_paint(&book->forest, &space->backings, mmap->start, mmap->end, backing_of(mmap));
@@ -190,6 +271,7 @@ void tp_restart_space(struct tp_code_book *book, struct tp_code_space *space,
         parent = &empty;
     tp_forest_copy(&book->forest, &space->code, &parent->code);
     tp_forest_copy(&book->forest, &space->untimed, &parent->untimed);
+    tp_forest_copy(&book->forest, &space->doubts, &parent->doubts);
     tp_forest_copy(&book->forest, &space->caches, &parent->caches);
     tp_forest_copy(&book->forest, &space->memory, &parent->memory);
     tp_forest_copy(&book->forest, &space->backings, &parent->backings);
@@ -198,6 +280,9 @@ void tp_restart_space(struct tp_code_book *book, struct tp_code_space *space,
 
 void tp_code_book_deinit(struct tp_code_book *book)
 {
+    free(book->entries.items);
+    tp_interner_deinit(&book->eh_frames);
+    tp_interner_deinit(&book->unwindings);
     tp_forest_deinit(&book->forest);
     tp_jit_names_deinit(&book->names);
 }

@@ -1,6 +1,10 @@
 #include "jit/feed.h"
 
-#include "jit/files.h"
+static const struct tp_cause mended_dump = {
+    .name = "jit_dump_mended",
+    .severity = TP_NOTE,
+    .message = "faults in a jitdump that a perf map made up for",
+};
 
 static struct tp_code_step *step_at(const struct tp_feed *feed, size_t index)
 {
@@ -18,7 +22,7 @@ struct tp_feed *tp_feed_create(struct tp_code_book *book, struct tp_source *sour
 
     feed->book = book;
     feed->may_grow = may_grow;
-    feed->dump = (struct tp_jitdump){.source = source, .losses = &book->stream->losses};
+    feed->dump = (struct tp_jitdump){.source = source, .losses = &feed->losses};
     feed->window = tp_resize(NULL, TP_MAX_JITDUMP_DISORDER, sizeof *feed->window);
     feed->has_unplanned = tp_jitdump_next(&feed->dump, &feed->unplanned);
     return feed;
@@ -30,8 +34,32 @@ void tp_feed_destroy(struct tp_feed *feed)
         return;
     tp_source_close(feed->dump.source);
     tp_jitdump_deinit(&feed->dump);
+    tp_losses_deinit(&feed->losses);
     free(feed->window);
     free(feed);
+}
+
+void tp_feed_count_losses(const struct tp_feed *feed, bool has_map)
+{
+    for (size_t i = 0; i < feed->losses.list.count; i++) {
+        const struct tp_loss *loss = &feed->losses.list.items[i];
+        bool is_mended = has_map && loss->cause->severity == TP_WARNING;
+        const struct tp_cause *cause = is_mended ? &mended_dump : loss->cause;
+
+        if (loss->detail != NULL)
+            tp_lose_because(feed->book->losses, cause, loss->count, "%s", loss->detail);
+        else
+            tp_lose(feed->book->losses, cause, loss->count);
+    }
+}
+
+static bool has_faults(const struct tp_feed *feed)
+{
+    for (size_t i = 0; i < feed->losses.list.count; i++) {
+        if (feed->losses.list.items[i].cause->severity == TP_WARNING)
+            return true;
+    }
+    return false;
 }
 
 bool tp_feed_has_begun(const struct tp_feed *feed, int64_t ts)
@@ -40,6 +68,19 @@ bool tp_feed_has_begun(const struct tp_feed *feed, int64_t ts)
 
     return !feed->has_unplanned ||
            is_within_look_ahead(tp_stream_time(&clock, (uint64_t)feed->unplanned.ts), ts);
+}
+
+static void keep_unwinding(struct tp_feed *feed, uint32_t code, struct tp_bytes eh_frame)
+{
+    struct tp_code_book *book = feed->book;
+
+    if (eh_frame.count > 0)
+        feed->eh_frame = tp_intern(&book->eh_frames, eh_frame.items, eh_frame.count);
+
+    struct tp_code_unwinding unwinding = {feed->eh_frame, feed->dump.unwinding_offset};
+
+    book->entries.items[code].unwinding =
+        tp_intern(&book->unwindings, &unwinding, sizeof unwinding);
 }
 
 static void plan(struct tp_feed *feed, struct tp_code_change change)
@@ -60,7 +101,13 @@ static void plan(struct tp_feed *feed, struct tp_code_change change)
 
     for (; index > 0 && step_at(feed, index - 1)->ts > change.ts; index--)
         *step_at(feed, index) = *step_at(feed, index - 1);
-    *step_at(feed, index) = tp_plan_step(feed->book, change);
+
+    struct tp_code_step *step = step_at(feed, index);
+
+    *step = tp_plan_step(feed->book, change);
+    step->margin = tp_clock_margin(&feed->clock, step->ts);
+    if (feed->book->for_unwinding && step->code != 0 && feed->dump.has_unwinding)
+        keep_unwinding(feed, step->code, change.unwinding);
 }
 
 static void finish_reading(struct tp_feed *feed)
@@ -72,7 +119,7 @@ static void finish_reading(struct tp_feed *feed)
     if (!feed->dump.is_foreign && tp_source_finish(feed->dump.source, NULL, &err))
         tp_jitdump_finish(&feed->dump);
     else
-        tp_count_unreadable(feed->book->stream, tp_source_name(feed->dump.source), err.cause);
+        tp_count_unreadable(feed->book, tp_source_name(feed->dump.source), err.cause);
     tp_source_close(feed->dump.source);
     feed->dump.source = NULL;
 }
@@ -91,10 +138,17 @@ static void fill_window(struct tp_feed *feed)
     }
 }
 
+static bool may_have_happened(const struct tp_code_step *step, int64_t ts)
+{
+    return step->ts <= ts || step->margin == INT64_MAX ||
+           (uint64_t)step->ts - (uint64_t)ts <= (uint64_t)step->margin;
+}
+
 const struct tp_code_step *tp_feed_next(struct tp_feed *feed, int64_t ts)
 {
     fill_window(feed);
-    if (feed->count == 0 || step_at(feed, 0)->ts > ts)
+    feed->is_broken = feed->count == 0 && feed->dump.source == NULL && has_faults(feed);
+    if (feed->count == 0 || !may_have_happened(step_at(feed, 0), ts))
         return NULL;
     feed->count--;
     return &feed->window[feed->first++ % TP_MAX_JITDUMP_DISORDER];

@@ -15,9 +15,12 @@ struct tp_feed {
     bool is_given; /* by the user */
     int32_t pid;   /* the process that it describes, once bound */
     int64_t marker_ts;
+    bool is_broken; /* it is cut short or damaged, and its last step has been taken */
 
     /* The rest is private. */
     struct tp_code_book *book;
+    struct tp_losses losses; /* they wait until it is known whether a perf map makes up for them */
+    uint32_t eh_frame;       /* the id of the latest */
     struct tp_code_change unplanned;
     bool has_unplanned;
     bool is_starved; /* the file has no whole record more, for now */
@@ -31,6 +34,9 @@ struct tp_feed {
 /* Takes over `source`, and reads its header if that is there yet. */
 struct tp_feed *tp_feed_create(struct tp_code_book *book, struct tp_source *source, bool may_grow);
 void tp_feed_destroy(struct tp_feed *feed);
+
+/* Adds the dump's faults to the book's losses: as a note, if a perf map lists the same code. */
+void tp_feed_count_losses(const struct tp_feed *feed, bool has_map);
 
 /* For a feed that is not bound yet: tells whether samples at `ts` could be in its code. */
 bool tp_feed_has_begun(const struct tp_feed *feed, int64_t ts);

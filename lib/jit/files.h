@@ -1,20 +1,25 @@
-/* Finds the jitdumps and perf maps that a recording speaks of. */
+/* Finds the jitdumps and perf maps that a recording speaks of. Their names tell little: in
+ * containers every run writes a jit-1.dump and a perf-1.map. So times decide, where they can. */
 #ifndef TP_JIT_FILES_H
 #define TP_JIT_FILES_H
 
-#include "base/source.h"
-#include "stream/stream.h"
-#include "tool/options.h"
+#include "jit/processes.h"
 
-/* Opens the file that process `pid` knew as `path`, or returns NULL. It tries each of `symfs`, by
- * path and by base name, then the recording's folder, the path itself, and the process's root. */
-struct tp_source *tp_find_jit_file(const struct tp_stream *stream, const struct tp_strings *symfs,
-                                   int32_t pid, const char *path);
+/* Both return the open file, or NULL. If they pass over a file of another run, they keep its path
+ * in process->other_run. */
 
-/* Writes the fact that `tracepipe --list-needed` prints. */
-void tp_note_needed_file(struct tp_stream *stream, const char *path);
+/* Finds the dump that the process mapped from `path`. */
+struct tp_source *tp_find_dump(const struct tp_jit_processes *processes,
+                               struct tp_jit_process *process, const struct tp_mmap *marker,
+                               const char *path);
+struct tp_source *tp_find_perf_map(const struct tp_jit_processes *processes,
+                                   struct tp_jit_process *process);
 
-void tp_count_unreadable(struct tp_stream *stream, const char *path, const char *cause);
+/* Returns the path at which the process would write its map. The caller frees it. */
+char *tp_perf_map_path(const struct tp_jit_process *process);
+
+/* Tells whether a mapping is of code in a file that is not ELF, such as a .NET assembly. */
+bool tp_maps_an_image(struct tp_jit_processes *processes, const struct tp_mmap *mmap);
 
 /* Tells whether the recorder may still be running, and so the runtimes too. */
 bool tp_may_be_live(const struct tp_stream *stream);

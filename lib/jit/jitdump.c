@@ -14,6 +14,8 @@ enum {
     HEADER_SIZE = 40,
     RECORD_HEADER_SIZE = 16,
     FLAG_TICKS = 1,
+    EH_FRAME_HEADER_VERSION = 1,
+    EH_FRAME_ALIGNMENT = 8,
 
     /* V8 and LLVM add this to line addresses: it is where perf used to put code in an ELF file. */
     ELF_HEADER_SIZE = 0x40,
@@ -198,6 +200,43 @@ static void attach_lines(struct tp_jitdump *dump, struct tp_code_change *load)
     load->lines = (struct tp_numbers){table->lines.items, table->lines.count};
 }
 
+static void read_unwinding(struct tp_jitdump *dump, struct tp_cursor body)
+{
+    uint64_t size = read_u64(dump, &body);
+    uint64_t header_size = read_u64(dump, &body);
+
+    tp_skip(&body, sizeof(uint64_t)); /* the size in memory */
+    dump->eh_frame.size = 0;
+    dump->eh_frame_is_new = dump->eh_frame_is_shared = false;
+    if (body.overrun || size > body.left || header_size >= size || dump->big_endian)
+        return;
+
+    /* An .eh_frame starts with a length, which is even. */
+    if (body.next[0] == EH_FRAME_HEADER_VERSION) {
+        struct tp_cursor header = tp_take_cursor(&body, header_size);
+
+        tp_skip(&header, sizeof(uint32_t)); /* the version and encodings */
+        dump->eh_frame_address = tp_u32(&header);
+        dump->eh_frame_is_shared = true;
+    }
+    tp_append(&dump->eh_frame, body.next, size - header_size);
+    dump->eh_frame_is_new = true;
+}
+
+static void attach_unwinding(struct tp_jitdump *dump, struct tp_code_change *load)
+{
+    uint64_t padding = -load->size % EH_FRAME_ALIGNMENT;
+
+    dump->has_unwinding = dump->eh_frame_is_new || dump->eh_frame_is_shared;
+    dump->unwinding_offset = dump->eh_frame_is_shared
+                                 ? (int32_t)(dump->eh_frame_address - (uint32_t)load->start)
+                                 : (int64_t)(load->size + padding);
+    if (dump->eh_frame_is_new)
+        load->unwinding =
+            (struct tp_bytes){(const uint8_t *)dump->eh_frame.bytes, dump->eh_frame.size};
+    dump->eh_frame_is_new = false;
+}
+
 static bool read_change(struct tp_jitdump *dump, enum tp_jitdump_type type, struct tp_cursor body,
                         struct tp_code_change *change)
 {
@@ -217,9 +256,11 @@ static bool read_change(struct tp_jitdump *dump, enum tp_jitdump_type type, stru
             change->machine_code =
                 (struct tp_bytes){body.next + body.left - change->size, change->size};
         attach_lines(dump, change);
+        attach_unwinding(dump, change);
     }
     if (!body.overrun && strlen(change->name) <= TP_MAX_NAME_BYTES)
         return true;
+    dump->eh_frame_is_new = dump->eh_frame_is_shared; /* the next load must bring its bytes */
     tp_lose_because(dump->losses, &bad_record, 1, "%s, before byte %" PRIu64 "%s",
                     tp_source_name(dump->source), tp_source_offset(dump->source),
                     body.overrun ? "" : ": " TP_LONG_NAME_TEXT);
@@ -246,6 +287,8 @@ bool tp_jitdump_next(struct tp_jitdump *dump, struct tp_code_change *change)
             dump->counts[type]++;
         if (type == TP_JITDUMP_LINES)
             read_lines(dump, body);
+        if (type == TP_JITDUMP_UNWINDING)
+            read_unwinding(dump, body);
         dump->is_over = type == TP_JITDUMP_CLOSE;
         *change = (struct tp_code_change){.ts = time, .name = "", .tier = "", .file = ""};
         if (type <= TP_JITDUMP_MOVE && read_change(dump, type, body, change))
@@ -273,4 +316,5 @@ void tp_jitdump_deinit(struct tp_jitdump *dump)
     free(dump->tables.items);
     line_table_destroy(dump->latest_table);
     tp_map_deinit(&dump->line_tables);
+    tp_buffer_deinit(&dump->eh_frame);
 }

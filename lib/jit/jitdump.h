@@ -8,13 +8,19 @@
  *     1 move     u32 pid, tid; u64 vma, old address, new address, size, index
  *     2 lines    u64 address, count; each entry: u64 address; u32 line, discriminator; file
  *     3 close    nothing
- *     4 unwinding tables, which are skipped
+ *     4 unwinding  u64 size of the data, of the .eh_frame_hdr in it, and in memory; data
  *
  * Times are CLOCK_MONOTONIC nanoseconds, or processor ticks if flag bit 0 is set, and are only
- * roughly in order. Lines come before their load. Nothing records that code was freed. */
+ * roughly in order. Lines and unwinding data come before their load. Nothing records that code was
+ * freed.
+ *
+ * V8 and CPython write .eh_frame and then its header, for one load, as if they lay after the code
+ * at the next multiple of 8. LLVM writes the header first, with the address of .eh_frame, which
+ * serves all the loads of a module. */
 #ifndef TP_JIT_JITDUMP_H
 #define TP_JIT_JITDUMP_H
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "base/source.h"
 #include "stream/records.h"
@@ -42,7 +48,16 @@ struct tp_jitdump {
     bool is_over;    /* closed, foreign or damaged: more bytes would change nothing */
     uint64_t counts[TP_JITDUMP_TYPE_COUNT];
 
+    /* Where the .eh_frame of the latest load lies, from the code's start. Only the first of the
+     * loads that share one has its bytes. */
+    bool has_unwinding;
+    int64_t unwinding_offset;
+
     /* The rest is private. */
+    struct tp_buffer eh_frame;
+    bool eh_frame_is_new;
+    bool eh_frame_is_shared;
+    uint32_t eh_frame_address; /* if shared: its low half, which is all that LLVM writes */
     bool big_endian;
     bool from_v8;
     bool has_plain_lines;

@@ -152,6 +152,11 @@ int32_t tp_jitdump_pid(const char *path)
     return pid_in_name(path, "jit-", ".dump");
 }
 
+int32_t tp_own_pid_in(const char *path)
+{
+    return strstr(path, "/hsperfdata_") != NULL ? pid_in_name(path, "", "") : tp_jitdump_pid(path);
+}
+
 int32_t tp_perf_map_pid(const char *path)
 {
     return pid_in_name(path, "perf-", ".map");

@@ -24,4 +24,8 @@ void tp_jit_names_deinit(struct tp_jit_names *names);
 int32_t tp_jitdump_pid(const char *path);
 int32_t tp_perf_map_pid(const char *path);
 
+/* Returns the pid that a process knows itself by, if the name of a file that it maps shows it: a
+ * jitdump, or the JVM's hsperfdata_USER/PID. Otherwise returns 0. */
+int32_t tp_own_pid_in(const char *path);
+
 #endif

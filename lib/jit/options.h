@@ -1,4 +1,4 @@
-/* What the user asks of jit-resolve. */
+/* What the user asks of jit-resolve and frame-unwind. */
 #ifndef TP_JIT_OPTIONS_H
 #define TP_JIT_OPTIONS_H
 
@@ -10,6 +10,7 @@ struct tp_jit_options {
     struct tp_strings symfs;
     bool tiers;
     bool keep_code;
+    bool for_unwinding; /* frame-unwind wants only call frame information, and reports nothing */
 };
 
 extern struct tp_jit_options tp_jit_options;

@@ -13,6 +13,8 @@ bool tp_jit_processes_init(struct tp_jit_processes *processes, struct tp_stream 
                            const struct tp_jit_options *options, struct tp_error *err)
 {
     processes->book = (struct tp_code_book){.stream = stream,
+ .losses = options->for_unwinding ? &processes->unreported : &stream->losses,
+ .for_unwinding = options->for_unwinding,
                                             .show_tiers = options->tiers,
                                             .keep_code = options->keep_code,
                                             .now = INT64_MIN};
@@ -30,6 +32,8 @@ static void release_files(struct tp_jit_process *process)
         free(process->markers.items[i]);
     for (size_t i = 0; i < process->maps.count; i++)
         tp_untimed_destroy(process->maps.items[i]);
+    free(process->dump_path);
+    free(process->other_run);
     free(process->feeds.items);
     free(process->markers.items);
     free(process->maps.items);
@@ -46,6 +50,10 @@ void tp_jit_processes_deinit(struct tp_jit_processes *processes)
         tp_feed_destroy(processes->unclaimed.items[i]);
     free(processes->all.items);
     free(processes->unclaimed.items);
+    free(processes->are_images.items);
+    tp_interner_deinit(&processes->files);
+    tp_losses_deinit(&processes->unreported);
+    tp_map_deinit(&processes->inner_maps);
     tp_map_deinit(&processes->pids);
     tp_code_book_deinit(&processes->book);
 }
@@ -90,12 +98,28 @@ bool tp_jit_note_mmap(struct tp_jit_processes *processes, const struct tp_mmap *
 
     evict_replaced(processes, process, mmap);
 
-    enum tp_memory memory = tp_note_mapping(&processes->book, &process->space, mmap);
     bool is_marker = tp_jitdump_pid(mmap->name) != 0;
+    bool is_image =
+        !is_marker && !processes->book.for_unwinding && tp_maps_an_image(processes, mmap);
+    enum tp_memory memory = tp_note_mapping(&processes->book, &process->space, mmap, is_image);
 
+    if (memory == TP_MEMORY_FILE)
+        process->landmark = mmap->start;
+    if (process->inner_pid == 0)
+        process->inner_pid = tp_own_pid_in(mmap->name);
     if (is_marker)
         tp_jit_bind_by_marker(processes, process, mmap);
-    return is_marker || memory == TP_MEMORY_ANONYMOUS_CODE;
+    return is_marker || is_image || memory == TP_MEMORY_ANONYMOUS_CODE;
+}
+
+/* From here on, only a perf map tells what code there is. */
+static void turn_to_map(struct tp_jit_processes *processes, struct tp_jit_process *process)
+{
+    process->has_broken_dump = true;
+    if (processes->book.for_unwinding)
+        return;
+    tp_jit_consult_maps(processes, process, TP_MEMORY_ANONYMOUS_CODE);
+    tp_evict_superseded(&processes->book, &process->space);
 }
 
 static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_process *process,
@@ -108,7 +132,7 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
         tp_feed_resume(feed, processes->has_ended);
     while ((step = tp_feed_next(feed, ts)) != NULL) {
         if (process->is_sampled && step->ts < process->latest_sample)
-            tp_lose(&book->stream->losses, &late_step, 1);
+            tp_lose(book->losses, &late_step, 1);
         tp_take_step(book, &process->space, step);
         if (step->code != 0)
             tp_add_cache(book, &process->space,
@@ -117,6 +141,8 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
                                                .start = step->start,
                                                .end = tp_end_of(step->start, step->size)});
     }
+    if (feed->is_broken && !process->has_broken_dump)
+        turn_to_map(processes, process);
 }
 
 enum tp_feed_lag tp_jit_advance(struct tp_jit_processes *processes, struct tp_jit_process *process,
@@ -153,9 +179,11 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
     }
     if (process->feeds.count > 0)
         tp_jit_advance(processes, process, change->ts);
+    tp_jit_count_faults(processes, process);
     release_files(process);
+    process->birth = change->ts;
+    process->landmark = parent != NULL ? parent->landmark : 0;
     tp_restart_space(&processes->book, &process->space, parent != NULL ? &parent->space : NULL);
-    process->has_dump = parent != NULL && parent->has_dump;
 }
 
 void tp_jit_processes_finish(struct tp_jit_processes *processes)
@@ -168,6 +196,9 @@ void tp_jit_processes_finish(struct tp_jit_processes *processes)
         struct tp_jit_process *process = processes->all.items[i];
 
         tp_jit_advance(processes, process, INT64_MAX);
+        tp_jit_count_faults(processes, process);
         release_files(process);
     }
+    for (size_t i = 0; i < processes->unclaimed.count; i++)
+        tp_feed_count_losses(processes->unclaimed.items[i], false);
 }

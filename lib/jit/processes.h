@@ -9,10 +9,20 @@
 struct tp_jit_process {
     int32_t pid;
     struct tp_code_space space;
+
+    /* What tells its files from those of other runs. Each is 0 if unknown. */
+    int32_t inner_pid;   /* as it saw itself */
+    int64_t birth;       /* when it was forked, or ran its program */
+    uint64_t landmark;   /* where it last mapped a file */
+    char *dump_path;     /* where its dump was found */
+    char *other_run;     /* a file that was passed over */
+    bool is_overwritten; /* the dump at the recorded path is a later run's */
+
     TP_VEC(struct tp_feed *) feeds;
     TP_VEC(char *) markers;           /* the paths of the dumps that it has mapped */
     TP_VEC(struct tp_untimed *) maps; /* those that may still grow */
-    bool has_dump;                    /* its own or an ancestor's */
+    bool has_map;
+    bool has_broken_dump;
     bool has_used_given_maps;
     bool has_sought_map;
     bool is_sampled;
@@ -28,6 +38,10 @@ struct tp_jit_processes {
     bool has_ended;
     uint64_t round; /* raise it when files may have grown */
 
+    struct tp_losses unreported; /* with `for_unwinding` */
+    struct tp_interner files;    /* mapped as code */
+    TP_VEC(bool) are_images;     /* for each of those */
+    struct tp_map inner_maps; /* from the pid of a given map to the outer one */
     struct tp_map pids; /* to an index in `all`, plus 1 */
     TP_VEC(struct tp_jit_process *) all;
     TP_VEC(struct tp_feed *) unclaimed; /* dumps given by the user that no process has yet */
@@ -41,7 +55,7 @@ void tp_jit_processes_deinit(struct tp_jit_processes *processes);
 /* Adds the process if it is new. The pointer lasts. */
 struct tp_jit_process *tp_jit_process(struct tp_jit_processes *processes, int32_t pid);
 
-/* Returns true if the mapping is a sign of JIT code: a dump, or anonymous executable memory. */
+/* Returns true if the mapping is a sign of JIT code: a dump, or code outside ELF files. */
 bool tp_jit_note_mmap(struct tp_jit_processes *processes, const struct tp_mmap *mmap);
 void tp_jit_note_process_change(struct tp_jit_processes *processes,
                                 const struct tp_process_change *change);

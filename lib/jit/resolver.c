@@ -1,15 +1,9 @@
-/* On live input a sample can arrive before the load that names it, since runtimes buffer their
- * dumps. Such a sample waits in a backlog, with every row after it, until the dump has caught up.
- */
 #include "jit/resolver.h"
 
-#include "jit/backlog.h"
 #include "jit/binding.h"
+#include "jit/pacer.h"
 #include "profile/spaces.h"
 #include "profile/trail.h"
-
-/* How long samples wait for a dump that shows no sign of having more to write. */
-#define PATIENCE_NS UINT64_C(2000000000)
 
 enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
 
@@ -19,6 +13,18 @@ static const struct tp_cause early_sample = {
     .name = "jit_early_frame",
     .severity = TP_NOTE,
     .message = "frames named by code that was logged just after their sample",
+};
+
+static const struct tp_cause rough_time = {
+    .name = "jit_uncertain_time",
+    .severity = TP_WARNING,
+    .message = "frames left unnamed, as their address was reused and the jitdump is on another clock",
+};
+
+static const struct tp_cause contested = {
+    .name = "jit_map_overlap",
+    .severity = TP_WARNING,
+    .message = "frames left unnamed, as a perf map gives their address to several functions",
 };
 
 /* The answer for a run of addresses. */
@@ -31,12 +37,10 @@ struct lookup {
 };
 
 struct resolver {
-    struct tp_jit_processes processes;
+    struct tp_pacer pacer;
     struct tp_stream *stream;
     bool has_jit;     /* some process may have JIT code */
     bool is_resolved; /* an earlier stage has defined the code */
-    int64_t newest_sample;
-    struct tp_backlog backlog;
     TP_VEC(uint64_t) codes;       /* of the samples in hand, one after another */
     TP_VEC(uint64_t) code_counts; /* by sample */
     struct lookup latest_miss;    /* often most of a binary, so it answers for many pcs in a row */
@@ -46,7 +50,7 @@ struct resolver {
 
 static void pass_time(struct resolver *resolver, int64_t ts)
 {
-    resolver->processes.book.now = TP_MAX(resolver->processes.book.now, ts);
+    resolver->pacer.processes.book.now = TP_MAX(resolver->pacer.processes.book.now, ts);
 }
 
 static uint64_t generation_of(const struct tp_code_space *space)
@@ -59,7 +63,7 @@ static uint64_t generation_of(const struct tp_code_space *space)
 static uint32_t probe(const struct resolver *resolver, const struct tp_tree *tree, uint64_t address,
                       struct lookup *lookup)
 {
-    struct tp_interval run = tp_forest_span(&resolver->processes.book.forest, tree, address);
+    struct tp_interval run = tp_forest_span(&resolver->pacer.processes.book.forest, tree, address);
 
     lookup->start = TP_MAX(lookup->start, run.start);
     lookup->end = TP_MIN(lookup->end, run.end);
@@ -70,7 +74,14 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
                           uint64_t address, struct lookup *lookup)
 {
     uint32_t code = probe(resolver, &process->space.code, address, lookup);
+    uint32_t doubt = probe(resolver, &process->space.doubts, address, lookup);
 
+    if (tp_is_in_doubt(doubt, process->latest_sample)) {
+        lookup->generation = 0;
+        tp_lose_because(&resolver->stream->losses, &rough_time, 1,
+                        "record with `perf record -k mono`, or with no -k if the dump counts ticks");
+        return 0;
+    }
     if (code != 0)
         return code;
 
@@ -86,8 +97,14 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
             return code;
         }
     }
-    tp_jit_consult_maps(&resolver->processes, process, memory);
-    return probe(resolver, &process->space.untimed, address, lookup);
+    tp_jit_consult_maps(&resolver->pacer.processes, process, memory);
+    code = probe(resolver, &process->space.untimed, address, lookup);
+    if (code < TP_CONTESTED)
+        return code;
+    lookup->generation = 0; /* so that each frame is counted */
+    tp_lose_because(&resolver->stream->losses, &contested, 1,
+                    "a jitdump has times: use node --perf-prof or the like");
+    return 0;
 }
 
 static bool answers(const struct lookup *lookup, int32_t pid, uint64_t generation, uint64_t address)
@@ -145,14 +162,6 @@ static size_t find_codes(struct resolver *resolver, struct tp_jit_process *proce
     return 0;
 }
 
-static bool must_wait(const struct resolver *resolver, enum tp_feed_lag lag, int64_t ts)
-{
-    if (lag == TP_FEED_CURRENT || resolver->backlog.size > TP_MAX_JIT_BACKLOG_BYTES)
-        return false;
-    return lag == TP_FEED_MID_RECORD ||
-           (uint64_t)resolver->newest_sample - (uint64_t)ts < PATIENCE_NS;
-}
-
 /* Moves *row on, and stops at a sample that must wait. */
 static bool resolve_samples(struct resolver *resolver, const struct tp_batch *batch, size_t *row,
                             struct tp_error *err)
@@ -167,13 +176,10 @@ static bool resolve_samples(struct resolver *resolver, const struct tp_batch *ba
         struct tp_raw_sample sample = tp_raw_sample_at(batch, *row);
 
         if (process == NULL || process->pid != sample.pid)
-            process = tp_jit_process(&resolver->processes, sample.pid);
+            process = tp_jit_process(&resolver->pacer.processes, sample.pid);
         pass_time(resolver, sample.ts);
-        if (must_wait(resolver, tp_jit_advance(&resolver->processes, process, sample.ts),
-                      sample.ts))
+        if (!tp_pace_sample(&resolver->pacer, process, sample.ts))
             break;
-        process->is_sampled = true;
-        process->latest_sample = sample.ts;
         TP_RESERVE(&resolver->codes, code_count + sample.pcs.count);
 
         size_t count = find_codes(resolver, process, &sample, resolver->codes.items + code_count);
@@ -190,17 +196,17 @@ static bool resolve_samples(struct resolver *resolver, const struct tp_batch *ba
 
 static void apply_code_change(struct resolver *resolver, struct tp_code_change change)
 {
-    struct tp_code_book *book = &resolver->processes.book;
+    struct tp_code_book *book = &resolver->pacer.processes.book;
     struct tp_code_step step = tp_plan_step(book, change);
 
-    tp_take_step(book, &tp_jit_process(&resolver->processes, change.pid)->space, &step);
+    tp_take_step(book, &tp_jit_process(&resolver->pacer.processes, change.pid)->space, &step);
     resolver->has_jit = true;
 }
 
 static bool apply_state(struct resolver *resolver, const struct tp_batch *batch, size_t row,
                         struct tp_error *err)
 {
-    struct tp_jit_processes *processes = &resolver->processes;
+    struct tp_jit_processes *processes = &resolver->pacer.processes;
     enum tp_kind kind = batch->schema->kind;
 
     pass_time(resolver, (int64_t)tp_number_at(batch, 0, row)); /* state starts with its time */
@@ -226,9 +232,11 @@ static bool apply_state(struct resolver *resolver, const struct tp_batch *batch,
     return tp_forward_row(batch, row, err);
 }
 
-static bool handle_rows(struct resolver *resolver, const struct tp_batch *batch, size_t *row,
+static bool handle_rows(void *state, const struct tp_batch *batch, size_t *row,
                         struct tp_error *err)
 {
+    struct resolver *resolver = state;
+
     if (batch->schema->kind == TP_KIND_RAW_SAMPLE)
         return resolve_samples(resolver, batch, row, err);
     for (; *row < batch->count; ++*row) {
@@ -238,39 +246,14 @@ static bool handle_rows(struct resolver *resolver, const struct tp_batch *batch,
     return true;
 }
 
-static bool work_off_backlog(struct resolver *resolver, struct tp_error *err)
-{
-    struct tp_waiting_batch *waiting;
-
-    while ((waiting = resolver->backlog.oldest) != NULL) {
-        if (!handle_rows(resolver, &waiting->batch, &waiting->next_row, err))
-            return false;
-        if (waiting->next_row < waiting->batch.count)
-            break;
-        tp_backlog_drop_oldest(&resolver->backlog);
-    }
-    return true;
-}
-
 static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
     struct resolver *resolver = state;
     bool is_samples = batch->schema->kind == TP_KIND_RAW_SAMPLE;
-    size_t row = 0;
 
     if (resolver->is_resolved || (is_samples && !resolver->has_jit))
         return tp_forward(batch, err);
-    if (is_samples && resolver->processes.may_be_live) {
-        resolver->newest_sample = tp_raw_sample_at(batch, batch->count - 1).ts;
-        resolver->processes.round++;
-    }
-    if (!work_off_backlog(resolver, err))
-        return false;
-    if (resolver->backlog.oldest == NULL && !handle_rows(resolver, batch, &row, err))
-        return false;
-    if (row < batch->count)
-        tp_backlog_add(&resolver->backlog, batch, row);
-    return true;
+    return tp_pace_rows(&resolver->pacer, batch, err);
 }
 
 static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *err)
@@ -278,7 +261,7 @@ static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *
     struct resolver *resolver = state;
     bool has_own_code = resolver->stream->out->tables[TP_KIND_JIT_CODE].defined > 0;
 
-    if (!resolver->is_resolved && (has_own_code || resolver->backlog.oldest != NULL))
+    if (!resolver->is_resolved && (has_own_code || resolver->pacer.backlog.oldest != NULL))
         return tp_fail(err, "the stream has already been through jit-resolve; leave it out");
     resolver->is_resolved = true;
     return tp_forward(batch, err);
@@ -289,8 +272,10 @@ static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *
     struct resolver *resolver = state;
 
     resolver->stream = stream;
+    resolver->pacer.handle_rows = handle_rows;
+    resolver->pacer.state = resolver;
     resolver->has_jit = tp_jit_options.jitdumps.count > 0 || tp_jit_options.perf_maps.count > 0;
-    return tp_jit_processes_init(&resolver->processes, stream, &tp_jit_options, err);
+    return tp_jit_processes_init(&resolver->pacer.processes, stream, &tp_jit_options, err);
 }
 
 static bool end_stream(void *state, struct tp_error *err)
@@ -299,13 +284,11 @@ static bool end_stream(void *state, struct tp_error *err)
 
     if (resolver->is_resolved)
         return true;
-    resolver->processes.has_ended = true;
-    resolver->processes.round++;
-    if (!work_off_backlog(resolver, err))
+    if (!tp_pacer_drain(&resolver->pacer, err))
         return false;
-    resolver->processes.round++;
+    resolver->pacer.processes.round++;
     pass_time(resolver, 0); /* for a stream that had no rows */
-    tp_jit_processes_finish(&resolver->processes);
+    tp_jit_processes_finish(&resolver->pacer.processes);
     return true;
 }
 
@@ -313,8 +296,7 @@ static void close_stream(void *state)
 {
     struct resolver *resolver = state;
 
-    tp_backlog_deinit(&resolver->backlog);
-    tp_jit_processes_deinit(&resolver->processes);
+    tp_pacer_deinit(&resolver->pacer);
     free(resolver->codes.items);
     free(resolver->code_counts.items);
 }

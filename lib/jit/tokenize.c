@@ -35,7 +35,7 @@ static void tokenize_dump(struct tp_input *input, bool keep_code)
 
     for (; has_change; has_change = tp_jitdump_next(&dump, &change)) {
         if (!keep_code)
-            change.machine_code.count = 0;
+            change.machine_code.count = change.unwinding.count = 0;
         tp_put_code_change(out, &change);
     }
     for (size_t type = 0; type < TP_JITDUMP_TYPE_COUNT; type++)

@@ -1,19 +1,11 @@
 #include "jit/untimed.h"
 
-#include "jit/files.h"
-
-static const struct tp_cause overlap = {
-    .name = "jit_map_overlap",
-    .severity = TP_WARNING,
-    .message = "perf map entries that overlap earlier ones, so that names can be stale",
-};
-
 struct tp_untimed *tp_untimed_create(struct tp_code_book *book, struct tp_source *source)
 {
     struct tp_untimed *untimed = TP_NEW(struct tp_untimed);
 
     untimed->book = book;
-    untimed->map = (struct tp_perf_map){.lines.source = source, .losses = &book->stream->losses};
+    untimed->map = (struct tp_perf_map){.lines.source = source, .losses = book->losses};
     return untimed;
 }
 
@@ -25,6 +17,7 @@ void tp_untimed_destroy(struct tp_untimed *untimed)
     tp_source_close(untimed->map.lines.source);
     tp_perf_map_deinit(&untimed->map);
     tp_interner_deinit(&untimed->entries);
+    tp_forest_clear(&untimed->book->forest, &untimed->listed);
     free(untimed->codes.items);
     free(untimed);
 }
@@ -51,13 +44,18 @@ static void add_entry(struct tp_untimed *untimed, struct tp_code_space *space,
     struct tp_code_book *book = untimed->book;
     uint32_t code = code_of(untimed, load);
     uint64_t end = tp_end_of(load->start, load->size);
-    struct tp_interval old = tp_forest_span(&book->forest, &space->untimed, load->start);
 
-    if (load->start < end && (old.end < end || (old.value != 0 && old.value != code)))
-        tp_lose_because(&book->stream->losses, &overlap, 1,
-                        "%s; a jitdump has times: use node --perf-prof or the like",
-                        tp_source_name(untimed->map.lines.source));
-    tp_forest_paint(&book->forest, &space->untimed, load->start, end, code);
+    for (uint64_t address = load->start; address < end;) {
+        struct tp_interval old = tp_forest_span(&book->forest, &untimed->listed, address);
+        bool is_contested = old.value >= TP_CONTESTED ||
+                            (old.value != 0 && !tp_same_name(book, (uint32_t)old.value, code));
+        uint32_t value = is_contested ? code + TP_CONTESTED : code;
+        uint64_t piece_end = TP_MIN(old.end, end);
+
+        tp_forest_paint(&book->forest, &untimed->listed, address, piece_end, value);
+        tp_forest_paint(&book->forest, &space->untimed, address, piece_end, value);
+        address = piece_end;
+    }
 }
 
 void tp_untimed_read(struct tp_untimed *untimed, struct tp_code_space *space, int32_t pid)
@@ -75,6 +73,6 @@ void tp_untimed_read(struct tp_untimed *untimed, struct tp_code_space *space, in
     }
     if (lines->failed || !tp_source_finish(lines->source, NULL, &err)) {
         lines->failed = true;
-        tp_count_unreadable(untimed->book->stream, tp_source_name(lines->source), err.cause);
+        tp_count_unreadable(untimed->book, tp_source_name(lines->source), err.cause);
     }
 }

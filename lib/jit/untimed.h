@@ -1,4 +1,5 @@
-/* One perf map, applied to a process. It has no times, so the last entry for an address wins. */
+/* One perf map, applied to a process. It has no times, so an address that it gives to several
+ * functions is marked as contested. */
 #ifndef TP_JIT_UNTIMED_H
 #define TP_JIT_UNTIMED_H
 
@@ -9,6 +10,7 @@ struct tp_untimed {
     struct tp_perf_map map;
     struct tp_code_book *book;
     struct tp_interner entries; /* the distinct ones, since runtimes repeat them */
+    struct tp_tree listed;      /* as space->untimed, without what other maps say */
     TP_VEC(uint32_t) codes;     /* the code of each */
 };
 

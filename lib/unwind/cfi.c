@@ -1,5 +1,6 @@
 #include "unwind/cfi.h"
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "symbols/debug_file.h"
 #include "symbols/dwarf.h"
@@ -95,6 +96,54 @@ static const struct tp_rule *rule_in(Dwarf_CFI *section, const struct tp_machine
         return NULL;
     rule = tp_compile_rule(frame, machine, &rule_store);
     free(frame);
+    return rule;
+}
+
+/* libdw reads call frame information only from an ELF file, so a bare section gets this start. */
+#define SECTION_NAMES "\0.eh_frame"
+
+struct elf_wrapper {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[3];
+    char names[16];
+};
+
+const struct tp_rule *tp_eh_frame_rule_at(const void *bytes, size_t size, uint64_t section_address,
+                                          const struct tp_machine *machine, uint64_t address)
+{
+    const struct elf_wrapper wrapper = {
+        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                   .e_type = ET_DYN,
+                   .e_machine = machine->elf_machine,
+                   .e_version = EV_CURRENT,
+                   .e_shoff = offsetof(struct elf_wrapper, sections),
+                   .e_ehsize = sizeof wrapper.header,
+                   .e_shentsize = sizeof(Elf64_Shdr),
+                   .e_shnum = TP_COUNT_OF(wrapper.sections),
+                   .e_shstrndx = 1},
+        .sections[1] = {.sh_type = SHT_STRTAB,
+                        .sh_offset = offsetof(struct elf_wrapper, names),
+                        .sh_size = sizeof SECTION_NAMES},
+        .sections[2] = {.sh_name = 1,
+                        .sh_type = SHT_PROGBITS,
+                        .sh_addr = section_address,
+                        .sh_offset = sizeof wrapper,
+                        .sh_size = size},
+        .names = SECTION_NAMES,
+    };
+    struct tp_buffer image = {0};
+
+    tp_append(&image, &wrapper, sizeof wrapper);
+    tp_append(&image, bytes, size);
+    elf_version(EV_CURRENT);
+
+    Elf *elf = elf_memory((char *)image.bytes, image.size);
+    Dwarf_CFI *section = elf == NULL ? NULL : dwarf_getcfi_elf(elf);
+    const struct tp_rule *rule = rule_in(section, machine, address);
+
+    dwarf_cfi_end(section);
+    elf_end(elf);
+    tp_buffer_deinit(&image);
     return rule;
 }
 

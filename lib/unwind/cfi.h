@@ -15,6 +15,10 @@ struct tp_cfi *tp_cfi_of(struct tp_binary *binary, const struct tp_machine *mach
 /* Returns the rule at a link-time address, or NULL if there is none. */
 const struct tp_rule *tp_cfi_rule_at(struct tp_cfi *cfi, uint64_t address);
 
+/* The same for a bare .eh_frame that lies at `section_address`. It remembers no answer. */
+const struct tp_rule *tp_eh_frame_rule_at(const void *bytes, size_t size, uint64_t section_address,
+                                          const struct tp_machine *machine, uint64_t address);
+
 /* Frees every table and rule. Call it before tp_release_binaries(). */
 void tp_release_cfi(void);
 

@@ -77,10 +77,45 @@ static struct tp_recent_site look_up(struct tp_process_code *code, uint64_t addr
     return found;
 }
 
+/* Code can move, and equal functions share their tables, so all are read as if they lay here. */
+#define GENERATED_CODE_START (UINT64_C(1) << 40)
+
+static const struct tp_rule *compile_generated(const struct tp_process_code *code, uint32_t id,
+                                               uint32_t offset)
+{
+    const struct tp_code_unwinding *unwinding = tp_interned(&code->book->unwindings, id);
+    struct tp_interned eh_frame = code->book->eh_frames.keys.items[unwinding->eh_frame - 1];
+
+    return tp_eh_frame_rule_at(eh_frame.bytes, eh_frame.size,
+                               GENERATED_CODE_START + (uint64_t)unwinding->offset, code->machine,
+                               GENERATED_CODE_START + offset);
+}
+
+static const struct tp_rule *generated_rule_at(struct tp_process_code *code, uint64_t address)
+{
+    const struct tp_code_book *book = code->book;
+    const struct tp_code_space *space = &code->generated->space;
+    struct tp_interval live = tp_forest_span(&book->forest, &space->code, address);
+    uint32_t id = live.value == 0 ? 0 : book->entries.items[live.value].unwinding;
+    uint32_t offset = (uint32_t)(address - live.start);
+
+    if (id == 0 || tp_is_in_doubt(tp_forest_at(&book->forest, &space->doubts, address),
+                                  code->generated->latest_sample))
+        return NULL;
+
+    uint32_t number = tp_map_number(&code->generated_rules, tp_pair(id, offset));
+
+    if (number > code->rules.count)
+        TP_PUSH(&code->rules, compile_generated(code, id, offset));
+    return code->rules.items[number - 1];
+}
+
 void tp_select_process(struct tp_process_code *code, int32_t pid, const struct tp_stream *stream,
                        const struct tp_machine *machine)
 {
     if (code->machine != machine) {
+        tp_map_deinit(&code->generated_rules);
+        code->rules.count = 0;
         free(code->recent);
         code->recent = tp_alloc(RECENT_SITES, sizeof *code->recent);
     }
@@ -99,9 +134,14 @@ struct tp_code_site tp_find_process_code(void *context, uint64_t address)
 
     if (recent->address != address || recent->generation != code->generation)
         *recent = look_up(code, address);
-    if (recent->missing != 0)
+
+    struct tp_code_site site = recent->site;
+
+    if (site.rule == NULL && code->book->unwindings.keys.count > 0)
+        site.rule = generated_rule_at(code, address);
+    if (site.rule == NULL && recent->missing != 0)
         TP_PUSH(&code->missing, recent->missing);
-    return recent->site;
+    return site;
 }
 
 void tp_process_code_deinit(struct tp_process_code *code)
@@ -111,4 +151,6 @@ void tp_process_code_deinit(struct tp_process_code *code)
     free(code->mappings.items);
     free(code->recent);
     free(code->missing.items);
+    tp_map_deinit(&code->generated_rules);
+    free(code->rules.items);
 }

@@ -1,13 +1,18 @@
-/* Finds the unwind rule for a run-time address: process, mapping, binary, rule. */
+/* Finds the unwind rule for a run-time address: process, mapping, binary or jitdump, rule. */
 #ifndef TP_UNWIND_CODE_H
 #define TP_UNWIND_CODE_H
 
+#include "jit/processes.h"
 #include "profile/spaces.h"
 #include "unwind/walk.h"
 
 /* Zeroed is empty. */
 struct tp_process_code {
     struct tp_spaces spaces;
+
+    /* The generated code of the selected process, as it is at the sample's time. */
+    const struct tp_code_book *book;
+    const struct tp_jit_process *generated;
 
     /* The files that lookups since tp_select_process() could not use, as ids in `missing_paths`.
      * An id can come more than once. */
@@ -21,6 +26,8 @@ struct tp_process_code {
     uint64_t generation;
     TP_VEC(struct tp_mapped_code) mappings; /* by index in `spaces` */
     struct tp_recent_site *recent;
+    struct tp_map generated_rules; /* by unwinding id and offset, to an index in `rules` plus 1 */
+    TP_VEC(const struct tp_rule *) rules;
 };
 
 /* Says whose code the following lookups are in. Call it for each sample. */
