@@ -287,23 +287,23 @@ void tp_jit_consult_maps(struct tp_jit_processes *processes, struct tp_jit_proce
 {
     if (!process->has_used_given_maps)
         use_given_maps(processes, process);
-    if (process->has_sought_map || (memory != TP_MEMORY_ANONYMOUS_CODE && memory != TP_MEMORY_IMAGE))
+    if (!process->has_sought_map &&
+        (memory == TP_MEMORY_ANONYMOUS_CODE || memory == TP_MEMORY_IMAGE)) {
+        struct tp_source *source = tp_find_perf_map(processes, process);
+
+        process->has_sought_map = true;
+        if (source != NULL)
+            use_map(processes, process, source);
+    }
+    if (memory != TP_MEMORY_ANONYMOUS_CODE || process->has_missed_map ||
+        process->space.cache_name != NULL || process->markers.count > 0)
         return;
 
-    struct tp_source *source = tp_find_perf_map(processes, process);
+    char *path = tp_perf_map_path(process);
 
-    if (source != NULL) {
-        use_map(processes, process, source);
-        return;
-    }
-    process->has_sought_map = true;
-    if (memory == TP_MEMORY_ANONYMOUS_CODE && process->space.cache_name == NULL &&
-        process->markers.count == 0) {
-        char *path = tp_perf_map_path(process);
-
-        tp_note_needed_file(&processes->book, path);
-        count_missing(processes, process, &missing_map, path,
-                      " was not found; have the runtime write one, as node --perf-prof does");
-        free(path);
-    }
+    process->has_missed_map = true;
+    tp_note_needed_file(&processes->book, path);
+    count_missing(processes, process, &missing_map, path,
+                  " was not found; have the runtime write one, as node --perf-prof does");
+    free(path);
 }

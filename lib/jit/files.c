@@ -138,8 +138,8 @@ static char *under_root(const struct tp_jit_process *process, const char *path)
 
 /* Jitdumps */
 
-/* With no common clock, the wall clock can still show that a dump was begun after the recording
- * was saved. A monotonic time can be put on it only by the machine that wrote the dump. */
+/* The header's time is on the wall clock or the monotonic one. The recording may relate the two,
+ * and otherwise only the machine that wrote the dump can. */
 static bool began_after_recording(const struct tp_stream *stream, const struct tp_jitdump *dump,
                                   const struct tp_mmap *marker)
 {
@@ -150,8 +150,13 @@ static bool began_after_recording(const struct tp_stream *stream, const struct t
         stat(tp_source_name(dump->source), &file) != 0)
         return false;
 
-    const int64_t starts[] = {(int64_t)(dump->time * 1000),
-                              file.st_ino == marker->inode ? tp_wall_time_here(dump->time) : 0};
+    int64_t starts[] = {(int64_t)(dump->time * 1000), 0};
+    int64_t wall_offset = tp_from_wall_clock(stream, 0);
+
+    if (tp_equal(stream->header.clock, "monotonic") && wall_offset != 0)
+        starts[1] = (int64_t)(dump->time - (uint64_t)stream->header.origin - (uint64_t)wall_offset);
+    else if (file.st_ino == marker->inode)
+        starts[1] = tp_wall_time_here(dump->time);
 
     for (size_t i = 0; i < TP_COUNT_OF(starts); i++) {
         if (is_well_before(modified_at(&recording), starts[i], TICK_NS) &&
@@ -216,7 +221,7 @@ static uint64_t fit_of_dump(const struct tp_jit_processes *processes,
 
     if (!dump.has_header) /* on live input it may still be in the runtime's buffer */
         fit = processes->may_be_live ? NO_EVIDENCE : DOUBTFUL;
-    else if (!processes->may_be_live && began_after_recording(stream, &dump, marker))
+    else if (!processes->may_be_live && !dump.counts_ticks && began_after_recording(stream, &dump, marker))
         fit = OTHER_RUN;
     else if (tp_shares_clock(stream, &dump))
         fit = fit_by_time(stream, process, &dump, has_first ? &first : NULL, marker->ts);

@@ -25,6 +25,7 @@ struct tp_jit_process {
     bool has_broken_dump;
     bool has_used_given_maps;
     bool has_sought_map;
+    bool has_missed_map;
     bool is_sampled;
     int64_t latest_sample;
     uint64_t round; /* when its files were last checked for growth */
