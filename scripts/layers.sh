@@ -9,8 +9,8 @@ layers=(
     'tool'
     'profile r8'
     'symbols'
-    'art perf perfetto pprof studio folded jit json unwind filter merge report flame sqlite'
-    'etm export'
+    'art perf perfetto pprof studio folded jit json filter merge report flame sqlite'
+    'etm export unwind'
     'autofdo driver'
     'diff'
 )

@@ -1,3 +1,4 @@
+#include "jit/options.h"
 #include "symbols/finder.h"
 #include "tool/tool.h"
 #include "unwind/cfi.h"
@@ -5,6 +6,9 @@
 
 static const struct tp_option options[] = {
     {.group = tp_symfs_options},
+    {"jitdump", "FILE",
+     "take rules from this jitdump, which is bound as in jit-resolve; repeatable",
+     .list = &tp_jit_options.jitdumps},
     {0},
 };
 
@@ -25,9 +29,10 @@ static const struct tp_tool tool = {
         "Other samples pass unchanged.\n"
         "\n"
         "The rules come from each binary's .eh_frame, or from .debug_frame in it or in\n"
-        "its debug file. Code without rules, such as JIT code, is crossed by its frame\n"
-        "pointer. Binaries are looked for where frame-symbolize looks. A stack that ends\n"
-        "early keeps the frames found so far, and is counted by cause.\n",
+        "its debug file, and from the jitdump that a process mapped. Code without rules\n"
+        "is crossed by its frame pointer. Files are looked for where frame-symbolize and\n"
+        "jit-resolve look. A stack that ends early keeps the frames found so far, and is\n"
+        "counted by cause.\n",
     .example = "  perf-tokenize perf.data | frame-unwind --symfs sysroot | jit-resolve |\n"
                "    frame-intern | frame-symbolize --symfs sysroot | stack-fold\n",
     .options = options,

@@ -117,7 +117,8 @@ void tp_jit_count_unused_files(struct tp_jit_processes *processes)
         int32_t pid;
         const char *path = split_given_map(maps->items[i], &pid);
 
-        if (pid != ANY_PROCESS && tp_map_get(&processes->pids, (uint32_t)pid) == 0 && tp_map_get(&processes->inner_maps, (uint32_t)pid) == 0)
+        if (pid != ANY_PROCESS && tp_map_get(&processes->pids, (uint32_t)pid) == 0 &&
+            tp_map_get(&processes->inner_maps, (uint32_t)pid) == 0)
             tp_lose_because(losses, &unused_file, 1,
                             "%s is for process %" PRId32 "; give another with --perf-map PID=FILE",
                             path, pid);

@@ -92,8 +92,8 @@ static void place_code(struct tp_code_book *book, struct tp_code_space *space, i
 
         if (old.value != 0) {
             if (!book->for_unwinding)
-            tp_put_jit_deletion(book->stream->out,
-                                &(struct tp_jit_deletion){.ts = ts, .code = (uint32_t)old.value});
+                tp_put_jit_deletion(book->stream->out, &(struct tp_jit_deletion){
+                                                           .ts = ts, .code = (uint32_t)old.value});
             if (old.start < placed.start || old.end > placed.end)
                 tp_forest_paint(&book->forest, &space->code, old.start, old.end, 0);
         }
@@ -119,8 +119,9 @@ void tp_take_step(struct tp_code_book *book, struct tp_code_space *space,
         size = old.end - old.start;
         tp_forest_paint(&book->forest, &space->code, old.start, old.end, 0);
         if (!book->for_unwinding)
-        tp_put_jit_move(book->stream->out,
-                        &(struct tp_jit_move){.ts = book->now, .code = code, .start = step->start});
+            tp_put_jit_move(
+                book->stream->out,
+                &(struct tp_jit_move){.ts = book->now, .code = code, .start = step->start});
     }
 
     struct tp_interval placed = {step->start, tp_end_of(step->start, size), code};

@@ -80,7 +80,8 @@ static inline bool tp_same_name(const struct tp_code_book *book, uint32_t code, 
     return book->entries.items[code].name == book->entries.items[other].name;
 }
 
-/* For when a dump has broken off: evicts the code that the map shows to have been replaced since. */
+/* For when a dump has broken off: evicts the code that the map shows to have been replaced since.
+ */
 void tp_evict_superseded(struct tp_code_book *book, struct tp_code_space *space);
 
 /* Writes the fact that `tracepipe --list-needed` prints. */

@@ -147,7 +147,8 @@ static bool may_have_happened(const struct tp_code_step *step, int64_t ts)
 const struct tp_code_step *tp_feed_next(struct tp_feed *feed, int64_t ts)
 {
     fill_window(feed);
-    feed->is_broken = feed->is_broken || (feed->count == 0 && feed->dump.source == NULL && has_faults(feed));
+    feed->is_broken =
+        feed->is_broken || (feed->count == 0 && feed->dump.source == NULL && has_faults(feed));
     if (feed->count == 0 || !may_have_happened(step_at(feed, 0), ts))
         return NULL;
     feed->count--;

@@ -221,7 +221,8 @@ static uint64_t fit_of_dump(const struct tp_jit_processes *processes,
 
     if (!dump.has_header) /* on live input it may still be in the runtime's buffer */
         fit = processes->may_be_live ? NO_EVIDENCE : DOUBTFUL;
-    else if (!processes->may_be_live && !dump.counts_ticks && began_after_recording(stream, &dump, marker))
+    else if (!processes->may_be_live && !dump.counts_ticks &&
+             began_after_recording(stream, &dump, marker))
         fit = OTHER_RUN;
     else if (tp_shares_clock(stream, &dump))
         fit = fit_by_time(stream, process, &dump, has_first ? &first : NULL, marker->ts);
@@ -392,7 +393,8 @@ static bool is_image(const struct tp_jit_processes *processes, const char *path)
     if (fd < 0)
         return is_named_like_image(path) || tp_starts_with(path, "/dev/shm/");
 
-    bool is_elf = tp_read_some(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    bool is_elf =
+        tp_read_some(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 
     close(fd);
     return !is_elf;

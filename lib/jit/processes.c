@@ -3,6 +3,8 @@
 #include "jit/binding.h"
 #include "jit/files.h"
 
+struct tp_jit_options tp_jit_options;
+
 static const struct tp_cause late_step = {
     .name = "jit_late_load",
     .severity = TP_WARNING,
@@ -12,12 +14,13 @@ static const struct tp_cause late_step = {
 bool tp_jit_processes_init(struct tp_jit_processes *processes, struct tp_stream *stream,
                            const struct tp_jit_options *options, struct tp_error *err)
 {
-    processes->book = (struct tp_code_book){.stream = stream,
- .losses = options->for_unwinding ? &processes->unreported : &stream->losses,
- .for_unwinding = options->for_unwinding,
-                                            .show_tiers = options->tiers,
-                                            .keep_code = options->keep_code,
-                                            .now = INT64_MIN};
+    processes->book = (struct tp_code_book){
+        .stream = stream,
+        .losses = options->for_unwinding ? &processes->unreported : &stream->losses,
+        .for_unwinding = options->for_unwinding,
+        .show_tiers = options->tiers,
+        .keep_code = options->keep_code,
+        .now = INT64_MIN};
     processes->options = options;
     processes->may_be_live = tp_may_be_live(stream);
     return tp_jit_open_given_files(processes, err);

@@ -7,8 +7,6 @@
 
 enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
 
-struct tp_jit_options tp_jit_options;
-
 static const struct tp_cause early_sample = {
     .name = "jit_early_frame",
     .severity = TP_NOTE,
@@ -18,7 +16,8 @@ static const struct tp_cause early_sample = {
 static const struct tp_cause rough_time = {
     .name = "jit_uncertain_time",
     .severity = TP_WARNING,
-    .message = "frames left unnamed, as their address was reused and the jitdump is on another clock",
+    .message =
+        "frames left unnamed, as their address was reused and the jitdump is on another clock",
 };
 
 static const struct tp_cause contested = {
@@ -39,8 +38,8 @@ struct lookup {
 struct resolver {
     struct tp_pacer pacer;
     struct tp_stream *stream;
-    bool has_jit;     /* some process may have JIT code */
-    bool is_resolved; /* an earlier stage has defined the code */
+    bool has_jit;                 /* some process may have JIT code */
+    bool is_resolved;             /* an earlier stage has defined the code */
     TP_VEC(uint64_t) codes;       /* of the samples in hand, one after another */
     TP_VEC(uint64_t) code_counts; /* by sample */
     struct lookup latest_miss;    /* often most of a binary, so it answers for many pcs in a row */
@@ -78,8 +77,9 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
 
     if (tp_is_in_doubt(doubt, process->latest_sample)) {
         lookup->generation = 0;
-        tp_lose_because(&resolver->stream->losses, &rough_time, 1,
-                        "record with `perf record -k mono`, or with no -k if the dump counts ticks");
+        tp_lose_because(
+            &resolver->stream->losses, &rough_time, 1,
+            "record with `perf record -k mono`, or with no -k if the dump counts ticks");
         return 0;
     }
     if (code != 0)

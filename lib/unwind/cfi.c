@@ -112,7 +112,8 @@ const struct tp_rule *tp_eh_frame_rule_at(const void *bytes, size_t size, uint64
                                           const struct tp_machine *machine, uint64_t address)
 {
     const struct elf_wrapper wrapper = {
-        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+                               EV_CURRENT},
                    .e_type = ET_DYN,
                    .e_machine = machine->elf_machine,
                    .e_version = EV_CURRENT,

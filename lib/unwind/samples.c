@@ -1,6 +1,8 @@
 #include "unwind/samples.h"
 
 #include "base/listing.h"
+#include "jit/pacer.h"
+#include "symbols/given_places.h"
 #include "unwind/code.h"
 
 static const struct tp_cause missing_binary = {
@@ -41,6 +43,8 @@ struct missing_count {
 struct unwinder {
     struct tp_stream *stream;
     const char *arch;
+    struct tp_jit_options jit_options;
+    struct tp_pacer pacer;
     struct tp_process_code code;
     struct tp_walker walker;
     TP_VEC(struct missing_count) missing; /* by id in code.missing_paths, less 1 */
@@ -53,20 +57,11 @@ struct unwinder {
     struct tp_buffer codes;
 };
 
-static bool open_stream(void *state, struct tp_stream *stream, TP_UNUSED struct tp_error *err)
-{
-    struct unwinder *unwinder = state;
-
-    unwinder->stream = stream;
-    unwinder->walker.find_code = tp_find_process_code;
-    unwinder->walker.context = &unwinder->code;
-    return true;
-}
-
 static void close_stream(void *state)
 {
     struct unwinder *unwinder = state;
 
+    tp_pacer_deinit(&unwinder->pacer);
     tp_process_code_deinit(&unwinder->code);
     free(unwinder->walker.frames.items);
     free(unwinder->missing.items);
@@ -74,14 +69,6 @@ static void close_stream(void *state)
     tp_buffer_deinit(&unwinder->mended_pcs);
     tp_buffer_deinit(&unwinder->frames);
     tp_buffer_deinit(&unwinder->codes);
-}
-
-static bool on_address_space(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct unwinder *unwinder = state;
-
-    tp_spaces_apply(&unwinder->code.spaces, batch);
-    return tp_forward(batch, err);
 }
 
 static void count_missing(struct unwinder *unwinder)
@@ -289,24 +276,83 @@ static bool put_unwound(struct unwinder *unwinder, const struct tp_batch *batch,
     return tp_carry(TP_KIND_RAW_SAMPLE, batch, row, err);
 }
 
-static bool on_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
+/* Returns false if the sample must wait for its process's jitdump. */
+static bool reach_sample(struct unwinder *unwinder, const struct tp_batch *batch, size_t row)
 {
-    struct unwinder *unwinder = state;
-    size_t first = 0;
+    int32_t pid = (int32_t)tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_PID, row);
+    int64_t ts = (int64_t)tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_TS, row);
+    struct tp_jit_process *process = tp_jit_process(&unwinder->pacer.processes, pid);
+
+    unwinder->code.generated = process;
+    return tp_pace_sample(&unwinder->pacer, process, ts);
+}
+
+static bool unwind_rows(struct unwinder *unwinder, const struct tp_batch *batch, size_t *row,
+                        struct tp_error *err)
+{
+    size_t first = *row;
 
     unwinder->arch = tp_fact(unwinder->stream, "arch");
     while (first < batch->count && !needs_unwinding(unwinder, batch, first))
         first++;
-    if (first == batch->count)
+    if (*row == 0 && first == batch->count) {
+        *row = first;
         return tp_forward(batch, err);
+    }
+    for (; *row < batch->count; ++*row) {
+        bool is_needed = needs_unwinding(unwinder, batch, *row);
 
-    for (size_t row = 0; row < batch->count; row++) {
-        bool done = needs_unwinding(unwinder, batch, row) ? put_unwound(unwinder, batch, row, err)
-                                                          : tp_forward_row(batch, row, err);
-        if (!done)
+        if (is_needed && !reach_sample(unwinder, batch, *row))
+            break;
+        if (!(is_needed ? put_unwound(unwinder, batch, *row, err)
+                        : tp_forward_row(batch, *row, err)))
             return false;
     }
     return true;
+}
+
+static bool handle_rows(void *state, const struct tp_batch *batch, size_t *row,
+                        struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+
+    if (batch->schema->kind == TP_KIND_RAW_SAMPLE)
+        return unwind_rows(unwinder, batch, row, err);
+    for (; *row < batch->count; ++*row) {
+        if (batch->schema->kind == TP_KIND_MMAP) {
+            struct tp_mmap mmap = tp_mmap_at(batch, *row);
+
+            tp_jit_note_mmap(&unwinder->pacer.processes, &mmap);
+        } else {
+            struct tp_process_change change = tp_process_change_at(batch, *row);
+
+            tp_jit_note_process_change(&unwinder->pacer.processes, &change);
+        }
+    }
+    tp_spaces_apply(&unwinder->code.spaces, batch);
+    return tp_forward(batch, err);
+}
+
+static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+
+    return tp_pace_rows(&unwinder->pacer, batch, err);
+}
+
+static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err)
+{
+    struct unwinder *unwinder = state;
+
+    unwinder->stream = stream;
+    unwinder->walker.find_code = tp_find_process_code;
+    unwinder->walker.context = &unwinder->code;
+    unwinder->code.book = &unwinder->pacer.processes.book;
+    unwinder->pacer.handle_rows = handle_rows;
+    unwinder->pacer.state = unwinder;
+    unwinder->jit_options = (struct tp_jit_options){
+        .jitdumps = tp_jit_options.jitdumps, .symfs = tp_symfs, .for_unwinding = true};
+    return tp_jit_processes_init(&unwinder->pacer.processes, stream, &unwinder->jit_options, err);
 }
 
 static int by_most_stacks(const void *left, const void *right)
@@ -319,11 +365,13 @@ static int by_most_stacks(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
-static bool report_missing(void *state, TP_UNUSED struct tp_error *err)
+static bool end_stream(void *state, struct tp_error *err)
 {
     struct unwinder *unwinder = state;
     struct tp_listing paths = {0};
 
+    if (!tp_pacer_drain(&unwinder->pacer, err))
+        return false;
     TP_SORT(&unwinder->missing, by_most_stacks);
     for (size_t i = 0; i < unwinder->missing.count && unwinder->missing.items[i].stacks > 0; i++)
         tp_list_name(&paths, unwinder->missing.items[i].path);
@@ -338,10 +386,10 @@ const struct tp_stage tp_unwind_stage = {
     .open = open_stream,
     .handlers =
         {
-            [TP_KIND_MMAP] = on_address_space,
-            [TP_KIND_PROCESS_CHANGE] = on_address_space,
-            [TP_KIND_RAW_SAMPLE] = on_samples,
+            [TP_KIND_MMAP] = on_rows,
+            [TP_KIND_PROCESS_CHANGE] = on_rows,
+            [TP_KIND_RAW_SAMPLE] = on_rows,
         },
-    .end = report_missing,
+    .end = end_stream,
     .close = close_stream,
 };
