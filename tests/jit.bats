@@ -366,18 +366,34 @@ EOF
     assert_equal "$(names --strict)" "first|second"
 }
 
-@test "another clock gets a warning that names -k mono, and the dump is aligned by its start" {
+@test "on another clock a dump is aligned by its start, and an address has no name around its reuse" {
     construct <<'EOF'
 recording = begin(clock=None, at=100 * MS)
 dump = Dump(100, time=7000 * MS)
 dump.load(7010 * MS, 0x1000, 0x100, "first")
-dump.load(7030 * MS, 0x1000, 0x100, "second")
-recording.sample(129 * MS, 100, [0x1000])
-recording.sample(130 * MS, 100, [0x1000])
+dump.load(7010 * MS, 0x2000, 0x100, "only")
+dump.load(7300 * MS, 0x2000, 0x100, "only")
+dump.load(7300 * MS, 0x1080, 0x100, "second")
+for time, pc in (340, 0x1080), (360, 0x1080), (400, 0x2000), (440, 0x1080), (460, 0x1080):
+    recording.sample(time * MS, 100, [pc])
 EOF
     run --separate-stderr names
     assert_one_line "$stderr" "-k mono"
-    assert_equal "$output" "first|second"
+    assert_equal "$output" "first|[+0x1080]|only|[+0x1080]|second"
+}
+
+@test "a dump that cannot be aligned names the addresses that it never reuses, with no warning" {
+    for case in '0x2000 only --strict' '0x1000 [+0x1000] --quiet'; do
+        read -r pc expected option <<<"$case"
+        construct <<EOF
+recording = begin(clock=None, at=0)
+dump.load(7000 * MS, 0x1000, 0x100, "first")
+dump.load(8000 * MS, 0x1000, 0x100, "second")
+dump.load(9000 * MS, 0x2000, 0x100, "only")
+recording.sample(7500 * MS, 100, [$pc])
+EOF
+        assert_equal "$(names "$option")" "$expected"
+    done
 }
 
 @test "a dump with a wall-clock header is aligned through the recording's clock data" {
@@ -387,11 +403,11 @@ recording = begin(clock=BOOTTIME, at=0)
 recording.features[FEATURE_CLOCK_DATA] = struct.pack("<IIQQ", 1, BOOTTIME, WALL, 500 * MS)
 dump = Dump(100, time=(WALL - 400 * MS) // 1000)
 dump.load(7000 * MS, 0x1000, 0x100, "first")
-dump.load(7030 * MS, 0x1000, 0x100, "second")
-recording.sample(129 * MS, 100, [0x1000])
-recording.sample(130 * MS, 100, [0x1000])
+dump.load(7300 * MS, 0x1000, 0x100, "second")
+recording.sample(340 * MS, 100, [0x1000])
+recording.sample(460 * MS, 100, [0x1000])
 EOF
-    assert_equal "$(names --quiet)" "first|second"
+    assert_equal "$(names --strict)" "first|second"
 }
 
 @test "live samples wait for the part of the dump that the runtime has not written yet" {
@@ -415,7 +431,7 @@ EOF
     assert_equal "$(cat out.folded)" "app;fresh;fresh 60000"
 }
 
-@test "a perf map names anonymous code however it was saved, and warns of overlaps" {
+@test "a perf map names anonymous code however it was saved, but no address that it reuses" {
     construct <<'EOF'
 recording, dump = begin(marker=""), None
 for pc in 0x1A00, 0x2000, 0x3000:
@@ -429,8 +445,11 @@ EOF
 
     printf '1a00 f0 old\n1a00 10 new\n' >perf-100.map
     run --separate-stderr names
-    assert_one_line "$stderr" "names can be stale"
-    assert_equal "$output" "new|[+0x2000]|[+0x3000]"
+    assert_one_line "$stderr" "gives their address to several functions"
+    assert_equal "$output" "[+0x1a00]|[+0x2000]|[+0x3000]"
+
+    printf '1a00 f0 old\n1a10 10 new\n2000 10 JS:~c\n2000 20 JS:*c\n' >perf-100.map
+    assert_equal "$(names --strict)" "old|JS:c|[+0x3000]"
 
     printf '2000 10 c\nnonsense\n' >perf-100.map
     run --separate-stderr names
@@ -490,14 +509,14 @@ EOF
     assert_equal "$(stack-fold --quiet out.tps | total_weight)" 60
 }
 
-@test "a jitdump outranks a perf map" {
+@test "a jitdump outranks a perf map, which names the rest" {
     construct <<'EOF'
 dump.load(10, 0x1000, 0x100, "dump")
 recording.sample(20, 100, [0x1000])
 recording.sample(21, 100, [0x2000])
 EOF
     printf '1000 100 map\n2000 100 only in map\n' >perf-100.map
-    assert_equal "$(names --strict)" "dump|[+0x2000]"
+    assert_equal "$(names --strict)" "dump|only in map"
     assert_equal "$(names --strict --perf-map perf-100.map)" "dump|only in map"
 }
 

@@ -142,7 +142,7 @@ static void count_missing(struct tp_jit_processes *processes, const struct tp_ji
         tp_lose_because(processes->book.losses, cause, 1, "%s%s", path, remedy);
 }
 
-void tp_jit_count_faults(struct tp_jit_processes *processes, const struct tp_jit_process *process)
+void tp_jit_count_faults(const struct tp_jit_process *process)
 {
     for (size_t i = 0; i < process->feeds.count; i++)
         tp_feed_count_losses(process->feeds.items[i], process->has_map);

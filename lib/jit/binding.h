@@ -15,7 +15,7 @@ TP_MUST_USE bool tp_jit_open_given_files(struct tp_jit_processes *processes, str
 void tp_jit_count_unused_files(struct tp_jit_processes *processes);
 
 /* Counts what was wrong with the dumps of a process that has ended. */
-void tp_jit_count_faults(struct tp_jit_processes *processes, const struct tp_jit_process *process);
+void tp_jit_count_faults(const struct tp_jit_process *process);
 
 /* Gives the process the dump that it has mapped, if that can be found. */
 void tp_jit_bind_by_marker(struct tp_jit_processes *processes, struct tp_jit_process *process,

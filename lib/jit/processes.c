@@ -182,7 +182,7 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
     }
     if (process->feeds.count > 0)
         tp_jit_advance(processes, process, change->ts);
-    tp_jit_count_faults(processes, process);
+    tp_jit_count_faults(process);
     release_files(process);
     process->birth = change->ts;
     process->landmark = parent != NULL ? parent->landmark : 0;
@@ -199,7 +199,7 @@ void tp_jit_processes_finish(struct tp_jit_processes *processes)
         struct tp_jit_process *process = processes->all.items[i];
 
         tp_jit_advance(processes, process, INT64_MAX);
-        tp_jit_count_faults(processes, process);
+        tp_jit_count_faults(process);
         release_files(process);
     }
     for (size_t i = 0; i < processes->unclaimed.count; i++)

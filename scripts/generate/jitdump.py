@@ -11,7 +11,7 @@ import struct
 from collections.abc import Sequence
 from pathlib import Path
 
-LOAD, MOVE, LINES, CLOSE = range(4)
+LOAD, MOVE, LINES, CLOSE, UNWINDING = range(5)
 MAGIC, VERSION, HEADER_SIZE, X86_64 = 0x4A695444, 1, 40, 62
 
 
@@ -43,6 +43,12 @@ class Dump:
         for offset, line, file in entries:
             body += self._pack("Q2I", start + offset, line, 0) + file + b"\0"
         self.add(LINES, 0, body)
+
+    def unwinding(self, eh_frame: bytes, address: int | None = None) -> None:
+        """For the next load, as V8 writes it; or with the section's address, as LLVM does."""
+        header = bytes([1, 0x0C, 0xFF, 0xFF]) + self._pack("I", (address or 0) & 0xFFFFFFFF)
+        data = eh_frame + header if address is None else header + eh_frame
+        self.add(UNWINDING, 0, self._pack("3Q", len(data), len(header), 0) + data)
 
     def write(self, path: str | Path) -> None:
         Path(path).write_bytes(self.content)
