@@ -11,7 +11,8 @@
  * An event is LEB128 differences from the block's previous event, or from zero:
  *   B   signed (method id | action), wall time, CPU time; the summary gives the unit
  *   C   signed (ticks * 4 + action), CPU nanoseconds, and on an entry the signed method id
- * Layout A has another block header, and is refused.
+ * Layout A has another block header, and is refused. So is an early form of C that has B's header,
+ * because nothing gives the rate of its ticks.
  *
  * Methods can be declared after their use, so a first pass reads all but the events. */
 #include <inttypes.h>
@@ -42,6 +43,12 @@ struct sums {
     uint64_t events;
 };
 
+/* How the first block reads in one layout. */
+struct reading {
+    bool fits;
+    uint64_t first_method;
+};
+
 struct reader {
     struct tp_art_trace *trace;
     bool dual;
@@ -49,9 +56,13 @@ struct reader {
     uint64_t start_tick;
     uint64_t frequency;
     bool has_seen_tick;
+    uint64_t last_block_end; /* an offset */
+    uint64_t last_block_thread;
 
     bool wants_events; /* false on the first pass */
     bool layout_is_checked;
+    struct reading as_b;
+    struct reading as_c;
     bool has_summary;
     uint64_t damage_offset; /* 0 if none */
     uint64_t bad_blocks;
@@ -155,8 +166,8 @@ static bool is_layout_b(const struct reader *reader, const struct packet *first_
 }
 
 /* Android 16 splits a large batch into blocks whose differences and count run on. */
-static bool continues(const struct reader *reader, const struct sums *sums,
-                      const struct packet *block, struct tp_cursor events)
+static bool continues_b(const struct reader *reader, const struct sums *sums,
+                        const struct packet *block, struct tp_cursor events)
 {
     if (events.left == block->size) {
         uint64_t count = count_numbers(events) / numbers_per_event(reader);
@@ -192,8 +203,8 @@ static uint64_t nanoseconds_at(struct reader *reader, uint64_t tick)
     if (reader->frequency == TICKS_ARE_CPU_TIME)
         return tick;
 
-    /* Perfetto takes ticks as counted from the start, and the header suggests the processor's own.
-     * No public trace settles it, so the first event does. */
+    /* The runtime writes the processor's own counter, but Perfetto also takes ticks that are
+     * counted from the start. The first event tells which these are. */
     if (!reader->has_seen_tick && tick < reader->start_tick / 2)
         reader->start_tick = 0;
     reader->has_seen_tick = true;
@@ -222,6 +233,66 @@ static struct tp_art_event next_c_event(struct reader *reader, struct sums *sums
     };
 }
 
+static struct reading read_as_c(const struct reader *reader, struct tp_cursor events,
+                                uint32_t count)
+{
+    struct reader unscaled = {.dual = reader->dual, .frequency = TICKS_ARE_CPU_TIME};
+    struct reading reading = {0};
+    struct sums sums = {0};
+
+    for (; events.left > 0 && !events.overrun; sums.events++) {
+        next_c_event(&unscaled, &sums, &events);
+        if (reading.first_method == 0)
+            reading.first_method = sums.word;
+    }
+    reading.fits = !events.overrun && sums.events == count && count > 0;
+    return reading;
+}
+
+/* For a header that has no ticks. Returns false for layout A. */
+static bool try_layouts(struct reader *reader, const struct packet *first_block)
+{
+    size_t size = TP_MIN(first_block->size, TP_MAX_ART_BLOCK_BYTES);
+
+    reader->as_b.fits = is_layout_b(reader, first_block);
+
+    struct tp_source *source = reader->trace->source;
+    struct tp_cursor block = tp_source_peek(source, first_block->head_size + size);
+
+    tp_skip(&block, first_block->head_size);
+
+    struct tp_cursor events = tp_take_cursor(&block, size);
+
+    reader->as_c = read_as_c(reader, events, first_block->count);
+    reader->as_b.first_method = (uint64_t)tp_sleb(&events) & ~(uint64_t)TP_ART_ACTION_MASK;
+    return reader->as_b.fits || reader->as_c.fits;
+}
+
+/* A block of nothing but entries fits both layouts, and then only its methods tell. */
+static bool has_ticks_without_rate(const struct reader *reader)
+{
+    const struct tp_art_keys *keys = &reader->trace->keys;
+
+    if (!reader->as_c.fits || !reader->as_b.fits)
+        return reader->as_c.fits;
+    return tp_art_method_of(keys, reader->as_b.first_method) == NULL &&
+           tp_art_method_of(keys, reader->as_c.first_method) != NULL;
+}
+
+/* Layout C splits a large batch too, but counts each block afresh. So a block runs on from the one
+ * just before it if its first time is no more than a step. A CPU clock can restart at 0, though. */
+static bool continues_c(const struct reader *reader, const struct sums *sums,
+                        const struct packet *block, struct tp_cursor events)
+{
+    uint64_t start = tp_source_offset(reader->trace->source) - block->head_size;
+    int64_t first = tp_sleb(&events);
+
+    if (start != reader->last_block_end || block->id != reader->last_block_thread)
+        return false;
+    return first < (int64_t)(sums->time / 2) &&
+           (first != 0 || reader->frequency != TICKS_ARE_CPU_TIME);
+}
+
 static void read_events(struct reader *reader, const struct packet *block)
 {
     struct tp_cursor events = tp_source_peek(reader->trace->source, block->size);
@@ -232,8 +303,13 @@ static void read_events(struct reader *reader, const struct packet *block)
     TP_EXTEND(&reader->sums, number);
 
     struct sums *sums = &reader->sums.items[number - 1];
-    if (reader->is_layout_c || !continues(reader, sums, block, events))
+    bool runs_on = reader->is_layout_c ? continues_c(reader, sums, block, events)
+                                       : continues_b(reader, sums, block, events);
+
+    if (!runs_on)
         *sums = (struct sums){0};
+    reader->last_block_end = tp_source_offset(reader->trace->source) + block->size;
+    reader->last_block_thread = block->id;
 
     while (events.left > 0) {
         struct tp_art_event event = reader->is_layout_c ? next_c_event(reader, sums, &events)
@@ -282,7 +358,7 @@ static bool read_pass(struct reader *reader, struct tp_error *err)
         bool ok = read_head(tp_source_peek(source, LONGEST_PACKET_HEAD), &packet);
 
         if (ok && packet.type == PACKET_BLOCK && !reader->layout_is_checked) {
-            if (!is_layout_b(reader, &packet))
+            if (!try_layouts(reader, &packet))
                 return tp_art_fail_on_layout_a(err);
             reader->layout_is_checked = true;
         }
@@ -365,6 +441,14 @@ static bool read_twice(struct reader *reader, struct tp_error *err)
     if (!read_pass(reader, err))
         return false;
 
+    if (has_ticks_without_rate(reader)) {
+        if (trace->keys.clock != TP_ART_CLOCK_CPU)
+            return tp_fail(err,
+                           "this version 4 or 5 trace has raw processor ticks and does not give "
+                           "their rate; record it in the default format (version 3)");
+        reader->is_layout_c = true;
+        reader->frequency = TICKS_ARE_CPU_TIME;
+    }
     settle_clock(reader);
     trace->on_start(trace->context);
     tp_source_seek(trace->source, first_packet);

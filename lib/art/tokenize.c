@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "art/full_buffer.h"
 #include "art/trace.h"
 #include "base/text.h"
 #include "profile/calls.h"
@@ -16,12 +17,28 @@ enum {
     METHOD_STEP = 4,
     NUMBERED_METHODS = 1 << 18,
     EVENT_ID = 1,
+    LOWEST_APP_TID = 300, /* the kernel keeps lower ids for what starts at boot */
 };
 
 static const struct tp_cause undeclared_method = {
     .name = "art_undeclared_method",
     .severity = TP_NOTE,
     .message = "methods that the trace does not name, shown as unknown.0xID",
+};
+
+static const struct tp_cause undeclared_class = {
+    .name = "art_undeclared_class",
+    .severity = TP_WARNING,
+    .message = "methods shown as unknown.0xID, because a sampled trace of version 4 or 5 names no "
+               "class that loads after it starts",
+};
+
+static const struct tp_cause full_thread_buffer = {
+    .name = "art_thread_buffer_full",
+    .severity = TP_WARNING,
+    .message = "tracing stopped when a thread's buffer filled on the device, so later calls are "
+               "missing; record with streaming or sampling",
+    .uncounted = true,
 };
 
 static const struct tp_cause late_method = {
@@ -34,6 +51,11 @@ struct thread {
     uint32_t tid;
     int64_t time; /* the latest accepted, unwrapped */
     int64_t cpu_time;
+    int64_t cpu_base; /* the nanoseconds used before its CPU clock last restarted */
+    int64_t last_ts;  /* of its last call row */
+    int64_t last_cpu_ts;
+    int64_t depth; /* entries less exits */
+    struct tp_art_counts counts;
     struct tp_art_event previous; /* while judging whether the trace is sampled */
 };
 
@@ -58,6 +80,7 @@ struct tokenizer {
     TP_VEC(uint64_t) undeclared;   /* at their first use */
 
     int64_t latest_time; /* of any thread, in the trace's own unit */
+    int64_t latest_ts;
 
     /* Of the first events, to judge whether the trace is sampled. */
     uint64_t judged;
@@ -69,13 +92,29 @@ _Static_assert((int)TP_ART_ENTER == TP_CALL_ENTER && (int)TP_ART_EXIT == TP_CALL
                    (int)TP_ART_UNWIND == TP_CALL_UNWIND && (int)TP_ART_NO_ACTION == TP_CALL_NONE,
                "an event's action is cast to a call's");
 
+/* Versions 1 to 3 have 16 bits for a thread. Older ART puts the low bits of the tid there, while
+ * Dalvik and newer ART count threads from 1. */
+static bool is_numbered(const struct tokenizer *tokenizer, uint32_t tid)
+{
+    const struct tp_art_keys *keys = &tokenizer->trace.keys;
+
+    if (tokenizer->trace.has_packets)
+        return false;
+    if (keys->is_dalvik || keys->pid > UINT16_MAX)
+        return true;
+    if (tp_equal(tp_art_thread_name(keys, (uint32_t)keys->pid), "main"))
+        return false;
+    return tid < LOWEST_APP_TID || tp_art_thread_name(keys, 1)[0] != '\0';
+}
+
 static struct tp_thread describe_thread(const struct tokenizer *tokenizer, uint32_t id)
 {
     const struct tp_art_keys *keys = &tokenizer->trace.keys;
     uint32_t tid = tokenizer->threads.items[id - 1].tid;
     const char *name = tp_art_thread_name(keys, tid);
-    /* Records have room for only the low 16 bits of a tid. */
-    bool has_process_id = keys->pid != 0 && (tid == keys->pid || tid == (uint16_t)keys->pid);
+    bool numbered = is_numbered(tokenizer, tid);
+    bool has_low_bits_of_pid = numbered && tid >= LOWEST_APP_TID && tid == (uint16_t)keys->pid;
+    bool has_process_id = keys->pid != 0 && (tid == keys->pid || has_low_bits_of_pid);
 
     return (struct tp_thread){
         .id = id,
@@ -83,6 +122,7 @@ static struct tp_thread describe_thread(const struct tokenizer *tokenizer, uint3
         .tid = (int32_t)tid,
         .name = name,
         .is_main = tp_equal(name, "main") || has_process_id,
+        .numbered = numbered,
     };
 }
 
@@ -213,17 +253,42 @@ static bool is_sampled(const struct tokenizer *tokenizer)
            tokenizer->instant_calls * 100 < tokenizer->judged;
 }
 
-/* Makes calls of the first events, as far as they are of one thread, and returns their number. They
- * go into `calls`, or to the stream if that is NULL. */
+/* A row goes to **rows, or to the stream if `rows` is NULL. */
+static TP_ALWAYS_INLINE void put_call(struct tokenizer *tokenizer, struct tp_call **rows,
+                                      struct tp_call call)
+{
+    if (rows != NULL)
+        *(*rows)++ = call;
+    else
+        tp_put_call(tokenizer->input->out, &call);
+}
+
+/* A native thread that attaches to the runtime again keeps its id, but its CPU clock starts anew.
+ * For a call whose CPU time has dropped, tells that from a clock that merely stepped back. */
+static bool is_attached_again(enum tp_art_clock clock, const struct tp_call *call,
+                              int64_t cpu_reading, int64_t last_ts, int64_t depth)
+{
+    if (call->action != TP_CALL_ENTER)
+        return false;
+    if (clock == TP_ART_CLOCK_CPU)
+        return cpu_reading == 0;
+    return call->ts >= last_ts && (cpu_reading == 0 || depth <= 0);
+}
+
+/* Makes calls of the first events, as far as they are of one thread, and returns their number. An
+ * event makes up to two rows. */
 static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wraps,
                                            enum tp_art_clock clock,
                                            const struct tp_art_event *events, size_t most,
-                                           struct tp_call *calls)
+                                           struct tp_call **rows)
 {
     uint32_t thread_id = look_up_thread(tokenizer, events);
     struct thread *thread = &tokenizer->threads.items[thread_id - 1];
     int64_t time = thread->time;
     int64_t cpu_time = thread->cpu_time;
+    int64_t last_ts = thread->last_ts;
+    int64_t last_cpu_ts = thread->last_cpu_ts;
+    int64_t entries = 0;
     uint32_t tid = thread->tid;
     const struct tp_art_event *end = events + most;
     const struct tp_art_event *event = events;
@@ -234,14 +299,35 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
                                .action = (enum tp_call_action)event->action};
 
         call.ts = read_clock(&time, event->time, wraps);
+
+        int64_t cpu_reading = clock == TP_ART_CLOCK_CPU ? call.ts : 0;
+
         if (clock == TP_ART_CLOCK_DUAL)
-            call.cpu_ts = read_clock(&cpu_time, event->cpu_time, wraps);
-        else if (clock == TP_ART_CLOCK_CPU)
-            call.cpu_ts = call.ts;
-        if (calls != NULL)
-            *calls++ = call;
-        else
-            tp_put_call(tokenizer->input->out, &call);
+            cpu_reading = read_clock(&cpu_time, event->cpu_time, wraps);
+        call.cpu_ts = tp_sum(thread->cpu_base, cpu_reading);
+        if (TP_UNLIKELY(call.cpu_ts < last_cpu_ts)) {
+            int64_t depth = thread->depth + 2 * entries - (event - events);
+
+            if (is_attached_again(clock, &call, cpu_reading, last_ts, depth)) {
+                if (depth > 0) /* sampling sees no exits from a thread that detaches */
+                    put_call(tokenizer, rows,
+                             (struct tp_call){.ts = last_ts,
+                                              .cpu_ts = last_cpu_ts,
+                                              .thread_id = thread_id,
+                                              .action = TP_CALL_CUT_OFF});
+                thread->depth -= depth;
+                thread->cpu_base = last_cpu_ts;
+                cpu_time = wraps ? cpu_reading / TP_ART_MICROSECOND : cpu_reading;
+                time = clock == TP_ART_CLOCK_CPU ? 0 : time;
+                call.cpu_ts = tp_sum(last_cpu_ts, cpu_reading);
+            }
+        }
+        if (clock == TP_ART_CLOCK_CPU)
+            call.ts = call.cpu_ts;
+        last_ts = call.ts;
+        last_cpu_ts = call.cpu_ts;
+        entries += event->action == TP_ART_ENTER;
+        put_call(tokenizer, rows, call);
     }
 
     size_t count = (size_t)(event - events);
@@ -249,24 +335,29 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
         judge_sampling(tokenizer, thread, &events[i]);
     thread->time = time;
     thread->cpu_time = cpu_time;
+    thread->last_ts = last_ts;
+    thread->last_cpu_ts = last_cpu_ts;
+    thread->depth = TP_MAX(thread->depth + 2 * entries - (int64_t)count, 0);
+    thread->counts.entries += (uint64_t)entries;
+    thread->counts.exits += count - (uint64_t)entries;
+    thread->counts.ends_in_entry = event[-1].action == TP_ART_ENTER;
+    tokenizer->latest_ts = TP_MAX(tokenizer->latest_ts, last_ts);
     tokenizer->latest_time = TP_MAX(tokenizer->latest_time, time);
     return count;
 }
 
 static TP_ALWAYS_INLINE void convert(struct tokenizer *tokenizer, const struct tp_art_event *events,
-                                     size_t count, struct tp_call *calls)
+                                     size_t count, struct tp_call **rows)
 {
     enum tp_art_clock clock = tokenizer->trace.clock;
     bool wraps = tokenizer->trace.wraps;
 
     for (size_t done = 0; done < count;) {
-        struct tp_call *next = calls != NULL ? calls + done : NULL;
-
         if (wraps && clock == TP_ART_CLOCK_DUAL) /* nearly every trace: a loop of its own */
             done +=
-                convert_run(tokenizer, true, TP_ART_CLOCK_DUAL, events + done, count - done, next);
+                convert_run(tokenizer, true, TP_ART_CLOCK_DUAL, events + done, count - done, rows);
         else
-            done += convert_run(tokenizer, wraps, clock, events + done, count - done, next);
+            done += convert_run(tokenizer, wraps, clock, events + done, count - done, rows);
     }
 }
 
@@ -281,16 +372,17 @@ static struct tp_call_output output_of(const struct tokenizer *tokenizer)
 static bool on_events(void *context, const struct tp_art_event *events, size_t count)
 {
     struct tokenizer *tokenizer = context;
-    struct tp_call calls[TP_ART_EVENTS_AT_ONCE];
+    struct tp_call calls[2 * TP_ART_EVENTS_AT_ONCE];
+    struct tp_call *end = calls;
 
     if (tokenizer->summing == NULL) {
         convert(tokenizer, events, count, NULL);
         return true;
     }
-    convert(tokenizer, events, count, calls);
+    convert(tokenizer, events, count, &end);
     tp_calls_add_threads(&tokenizer->summing->calls, (uint32_t)tokenizer->threads.count);
-    return tp_calls_follow(&tokenizer->summing->calls, output_of(tokenizer), calls, count,
-                           tokenizer->err);
+    return tp_calls_follow(&tokenizer->summing->calls, output_of(tokenizer), calls,
+                           (size_t)(end - calls), tokenizer->err);
 }
 
 static struct tp_event describe_event(const struct tokenizer *tokenizer)
@@ -322,6 +414,42 @@ static void on_start(void *context)
     tp_define_event(tp_input_begin(tokenizer->input, header), &event);
 }
 
+static void count_full_buffer(const struct tokenizer *tokenizer)
+{
+    const struct tp_art_trace *trace = &tokenizer->trace;
+    const struct tp_art_keys *keys = &trace->keys;
+    uint64_t last_hundredth = keys->elapsed_ns - keys->elapsed_ns / 100;
+
+    if (trace->streamed || keys->overflowed || keys->is_dalvik || is_sampled(tokenizer) ||
+        (uint64_t)tokenizer->latest_ts >= last_hundredth)
+        return;
+    for (size_t i = 0; i < tokenizer->threads.count; i++) {
+        const struct thread *thread = &tokenizer->threads.items[i];
+
+        if (tp_art_filled_buffer(thread->counts, trace->clock == TP_ART_CLOCK_DUAL))
+            tp_lose_because(trace->losses, &full_thread_buffer, 1, "after %" PRIu64 " records",
+                            thread->counts.entries + thread->counts.exits);
+    }
+}
+
+/* Any trace can leave out a few methods, such as those of proxies. */
+static void count_undeclared(const struct tokenizer *tokenizer)
+{
+    const struct tp_art_trace *trace = &tokenizer->trace;
+    bool are_many = tokenizer->undeclared.count * 20 > tokenizer->method_ids.count;
+
+    if (trace->has_packets && (is_sampled(tokenizer) || are_many)) {
+        tp_lose_because(trace->losses, &undeclared_class, tokenizer->undeclared.count,
+                        "record it in the default format, version 3");
+        return;
+    }
+    for (size_t i = 0; i < tokenizer->undeclared.count; i++) {
+        bool is_late = tp_art_method_of(&trace->keys, tokenizer->undeclared.items[i]) != NULL;
+
+        tp_lose(trace->losses, is_late ? &late_method : &undeclared_method, 1);
+    }
+}
+
 /* Writes what only the end of the trace tells. */
 static void finish(struct tokenizer *tokenizer)
 {
@@ -330,6 +458,7 @@ static void finish(struct tokenizer *tokenizer)
     struct tp_event event = describe_event(tokenizer);
     uint64_t latest = (uint64_t)tokenizer->latest_time * (trace->wraps ? TP_ART_MICROSECOND : 1);
 
+    latest = TP_MAX(latest, (uint64_t)tokenizer->latest_ts);
     if (event.appearances)
         tp_put_event(out, &event);
     for (uint32_t id = 1; trace->keys_came_late && id <= tokenizer->threads.count; id++) {
@@ -338,12 +467,8 @@ static void finish(struct tokenizer *tokenizer)
         tp_put_thread(out, &thread);
     }
     tp_put_span(out, &(struct tp_span){.end = (int64_t)TP_MAX(latest, trace->keys.elapsed_ns)});
-
-    for (size_t i = 0; i < tokenizer->undeclared.count; i++) {
-        bool is_late = tp_art_method_of(&trace->keys, tokenizer->undeclared.items[i]) != NULL;
-
-        tp_lose(trace->losses, is_late ? &late_method : &undeclared_method, 1);
-    }
+    count_full_buffer(tokenizer);
+    count_undeclared(tokenizer);
     if (tokenizer->summing != NULL) {
         tp_calls_close(&tokenizer->summing->calls, output_of(tokenizer), trace->losses);
         tp_totals_write(&tokenizer->summing->totals, out);

@@ -89,6 +89,8 @@ static bool read_layout(struct tp_art_trace *trace, struct tp_error *err)
     unsigned version = word & TP_ART_VERSION_MASK;
     bool streamed = word - version == TP_ART_STREAMED;
 
+    trace->streamed = streamed;
+    trace->has_packets = version >= FIRST_PACKET_VERSION;
     if (header.overrun)
         return tp_art_fail_on_cut_header(trace, err);
     if (!has_magic)

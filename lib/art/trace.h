@@ -37,6 +37,8 @@ struct tp_art_trace {
     bool (*on_events)(void *context, const struct tp_art_event *events, size_t count);
 
     struct tp_art_keys keys;
+    bool streamed;
+    bool has_packets;    /* it is of version 4 or 5 */
     bool keys_came_late; /* some were read after events that they describe */
     enum tp_art_clock clock;
     bool wraps;        /* times are 32-bit microseconds; otherwise they are nanoseconds */

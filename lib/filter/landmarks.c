@@ -1,5 +1,6 @@
 #include "filter/landmarks.h"
 
+#include "filter/threads.h"
 #include "profile/functions.h"
 #include "profile/weights.h"
 
@@ -12,21 +13,41 @@ static const struct tp_cause no_last_landmark = {
     .uncounted = true,
 };
 
+static const struct tp_cause foreign_landmark = {
+    .name = "filter_landmark_in_other_process",
+    .severity = TP_NOTE,
+    .message = "ends of the window that only a process other than the chosen one marks",
+};
+
 struct search {
+    struct tp_criteria *criteria;
+    struct tp_losses *losses;
     struct tp_patterns *patterns;
     int64_t after;
     int64_t found;
 };
 
 struct matches {
+    struct tp_stream *stream;
+    TP_VEC(int64_t) earliest; /* by thread id, since a thread's process may be named last */
     TP_VEC(bool) frames;
     TP_VEC(bool) leaves; /* by call site: its own frame matches */
     TP_VEC(bool) stacks; /* by call site: any of its frames does */
     struct tp_buffer name;
 };
 
+static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    struct matches *matches = state;
+
+    matches->stream = stream;
+    return true;
+}
+
 static void make_room(struct matches *matches, const struct tp_stream *stream)
 {
+    while (matches->earliest.count <= stream->defined[TP_KIND_THREAD])
+        TP_PUSH(&matches->earliest, NEVER);
     TP_EXTEND(&matches->frames, (size_t)stream->defined[TP_KIND_FRAME] + 1);
     TP_EXTEND(&matches->leaves, (size_t)stream->defined[TP_KIND_CALLSITE] + 1);
     TP_EXTEND(&matches->stacks, (size_t)stream->defined[TP_KIND_CALLSITE] + 1);
@@ -69,10 +90,12 @@ static bool on_callsites(void *state, const struct tp_batch *batch, struct tp_er
     return true;
 }
 
-static void consider(struct search *search, bool matches, int64_t ts)
+static void add_match(struct matches *matches, uint32_t thread_id, int64_t ts)
 {
-    if (matches && ts > search->after && ts < search->found)
-        search->found = ts;
+    const struct search *search = matches->stream->context;
+
+    if (ts > search->after && ts < matches->earliest.items[thread_id])
+        matches->earliest.items[thread_id] = ts;
 }
 
 static bool on_slices(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
@@ -83,7 +106,8 @@ static bool on_slices(void *state, const struct tp_batch *batch, struct tp_error
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_slice slice = tp_slice_at(batch, row);
 
-        consider(batch->stream->context, matches->leaves.items[slice.callsite], slice.ts);
+        if (matches->leaves.items[slice.callsite])
+            add_match(matches, slice.thread_id, slice.ts);
     }
     return true;
 }
@@ -96,7 +120,8 @@ static bool on_samples(void *state, const struct tp_batch *batch, struct tp_erro
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_sample sample = tp_sample_at(batch, row);
 
-        consider(batch->stream->context, matches->stacks.items[sample.callsite], sample.ts);
+        if (matches->stacks.items[sample.callsite])
+            add_match(matches, sample.thread_id, sample.ts);
     }
     return true;
 }
@@ -106,10 +131,32 @@ static bool on_totals(void *state TP_UNUSED, const struct tp_batch *batch, struc
     return tp_refuse_untimed(batch, err);
 }
 
+static bool on_end(void *state, struct tp_error *err TP_UNUSED)
+{
+    const struct matches *matches = state;
+    struct search *search = matches->stream->context;
+    int64_t anywhere = NEVER;
+
+    for (uint32_t id = 0; id < matches->earliest.count; id++) {
+        int64_t ts = matches->earliest.items[id];
+
+        anywhere = TP_MIN(anywhere, ts);
+        if (ts < search->found &&
+            tp_is_chosen_process(search->criteria, tp_thread_of(matches->stream, id)))
+            search->found = ts;
+    }
+    if (search->found == NEVER) {
+        search->found = anywhere;
+        tp_lose(search->losses, &foreign_landmark, anywhere != NEVER);
+    }
+    return true;
+}
+
 static void on_close(void *state)
 {
     struct matches *matches = state;
 
+    free(matches->earliest.items);
     free(matches->frames.items);
     free(matches->leaves.items);
     free(matches->stacks.items);
@@ -118,7 +165,8 @@ static void on_close(void *state)
 
 static const struct tp_stage stage = {
     .state_size = sizeof(struct matches),
-    .keeps = TP_KINDS(MAPPING),
+    .keeps = TP_KINDS(MAPPING) | TP_KINDS(THREAD),
+    .open = on_open,
     .handlers =
         {
             [TP_KIND_FRAME] = on_frames,
@@ -128,6 +176,7 @@ static const struct tp_stage stage = {
             [TP_KIND_TOTAL] = on_totals,
         },
     .otherwise = tp_refuse_unresolved,
+    .end = on_end,
     .close = on_close,
 };
 
@@ -135,7 +184,8 @@ bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
                        struct tp_window *window, struct tp_losses *losses, struct tp_error *err)
 {
     if (tp_patterns_given(&criteria->from)) {
-        struct search from = {&criteria->from, .after = INT64_MIN, .found = NEVER};
+        struct search from = {criteria, losses, &criteria->from, .after = INT64_MIN,
+                              .found = NEVER};
 
         if (!tp_spool_read(spool, &stage, &from, err))
             return false;
@@ -144,7 +194,8 @@ bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
         window->start = from.found;
     }
     if (tp_patterns_given(&criteria->until)) {
-        struct search until = {&criteria->until, .after = window->start, .found = NEVER};
+        struct search until = {criteria, losses, &criteria->until, .after = window->start,
+                               .found = NEVER};
 
         if (!tp_spool_read(spool, &stage, &until, err))
             return false;

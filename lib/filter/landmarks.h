@@ -1,7 +1,9 @@
 /* Finds the window between --from and --until.
  *
  * A slice arrives when its call ends, and threads keep no order between them, so only the end of a
- * stream tells which matching call began first. Each option takes one pass over the spool. */
+ * stream tells which matching call began first. Each option takes one pass over the spool.
+ *
+ * Every app draws frames, so a match in the chosen process beats an earlier one elsewhere. */
 #ifndef TP_FILTER_LANDMARKS_H
 #define TP_FILTER_LANDMARKS_H
 

@@ -80,12 +80,33 @@ static bool is_named(struct tp_patterns *patterns, const struct tp_thread *threa
     return matches;
 }
 
+bool tp_is_chosen_process(struct tp_criteria *criteria, const struct tp_thread *thread)
+{
+    return is_named(&criteria->process, thread, thread->pid, tp_append_process_name);
+}
+
+/* What a method trace calls `main`, the kernel knows by the name of its process. */
+static bool answers_to_main(const struct tp_header *header, const struct tp_thread *thread)
+{
+    return thread->is_main &&
+           (tp_equal(header->source, "perfetto") || tp_equal(header->source, "studio") ||
+            tp_equal(header->source, TP_MERGED));
+}
+
+static bool is_chosen_thread(struct tp_patterns *patterns, const struct tp_header *header,
+                             const struct tp_thread *thread)
+{
+    return is_named(patterns, thread, thread->tid, tp_append_thread_name) ||
+           (thread->numbered && tp_patterns_match_id(patterns, tp_exported_tid(thread))) ||
+           (answers_to_main(header, thread) && tp_patterns_match(patterns, "main"));
+}
+
 void tp_judge_thread(struct tp_thread_choice *choice, struct tp_criteria *criteria,
                      struct tp_stream *stream, uint32_t id)
 {
     const struct tp_thread *thread = tp_thread_of(stream, id);
-    bool by_process = is_named(&criteria->process, thread, thread->pid, tp_append_process_name);
-    bool by_thread = is_named(&criteria->thread, thread, thread->tid, tp_append_thread_name);
+    bool by_process = tp_is_chosen_process(criteria, thread);
+    bool by_thread = is_chosen_thread(&criteria->thread, &stream->header, thread);
     bool by_labels = has_labels(&criteria->labels, &stream->header, thread);
     bool wanted = by_process && by_thread && by_labels;
 

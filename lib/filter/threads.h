@@ -20,6 +20,9 @@ struct tp_thread_choice {
 /* Judges a thread as `stream`, which keeps threads, now has it. Id 0 is for events with none. */
 void tp_judge_thread(struct tp_thread_choice *choice, struct tp_criteria *criteria,
                      struct tp_stream *stream, uint32_t id);
+
+/* True also if no process is chosen. */
+bool tp_is_chosen_process(struct tp_criteria *criteria, const struct tp_thread *thread);
 void tp_thread_choice_deinit(struct tp_thread_choice *choice);
 
 static inline bool tp_wants_thread(struct tp_thread_choice *choice, uint32_t id)

@@ -15,6 +15,9 @@ enum tp_perfetto_track_type {
     TP_PERFETTO_PROCESS_TRACK,
 };
 
+/* The `writer` of atrace markers, whichever sequence carries them. */
+#define TP_PERFETTO_ATRACE UINT32_MAX
+
 struct tp_perfetto_track {
     enum tp_perfetto_track_type type;
     uint32_t parent;  /* a thread's is its process; 0 if unknown */
@@ -34,6 +37,7 @@ struct tp_perfetto_track {
     bool incremental;
     uint64_t multiplier;
 
+    uint32_t writer;         /* the number of the sequence that last began a slice on it */
     const char *first_slice; /* names a track that has no name */
     bool has_cpu_time;
     int64_t least_cpu_time;
@@ -58,6 +62,15 @@ static inline struct tp_perfetto_track *tp_perfetto_track(const struct tp_perfet
                                                           uint32_t track)
 {
     return &owners->tracks.items[track];
+}
+
+/* Returns the thread or process that a track stands for, or else the track. */
+static inline uint32_t tp_perfetto_real_track(const struct tp_perfetto_owners *owners,
+                                              uint32_t track)
+{
+    uint32_t same_as = tp_perfetto_track(owners, track)->same_as;
+
+    return same_as != 0 ? same_as : track;
 }
 
 /* These return a track, which they add if it is new. */

@@ -6,6 +6,7 @@
 #define TP_PERFETTO_SEQUENCE_H
 
 #include "base/map.h"
+#include "perfetto/clocks.h"
 #include "perfetto/packets.h"
 #include "schemas/perfetto.pb-c.h"
 
@@ -37,6 +38,9 @@ struct tp_perfetto_sequence {
     uint32_t number; /* from 1 */
     bool seen;
     bool valid;
+    bool has_ftrace;
+    bool has_track_events; /* since its last loss */
+    struct tp_perfetto_time last_event_time;
 
     /* These end with a clear. */
     TP_VEC(struct tp_perfetto_interned) interned;

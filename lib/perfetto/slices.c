@@ -29,6 +29,13 @@ struct open_slice {
     int64_t cpu_end;
 };
 
+/* An item of the timeline: a writer's loss of events, or else a thread's exit. */
+struct stop {
+    uint8_t item;
+    uint32_t writer;
+    int32_t tid;
+};
+
 /* The stack of one track. */
 struct tp_perfetto_lane {
     TP_VEC(struct open_slice) open;
@@ -40,6 +47,7 @@ struct tp_perfetto_lane {
      * at once. The track that the slices name heads the list of its idle siblings. */
     uint32_t lender;
     uint32_t next_idle;
+    uint64_t cookie; /* that has borrowed it */
 };
 
 uint32_t tp_perfetto_slice_name(struct tp_perfetto_slices *slices, const char *name)
@@ -68,7 +76,7 @@ static struct tp_method method_row(const struct tp_perfetto_slices *slices, uint
 }
 
 void tp_perfetto_add_slice(struct tp_perfetto_slices *slices, struct tp_perfetto_time time,
-                           struct tp_perfetto_slice slice)
+                           uint32_t writer, struct tp_perfetto_slice slice)
 {
     struct tp_perfetto_track *track = tp_perfetto_track(slices->owners, slice.track);
     bool is_short = slice.cookie == 0 && slice.action != TP_PERFETTO_COMPLETE;
@@ -79,6 +87,9 @@ void tp_perfetto_add_slice(struct tp_perfetto_slices *slices, struct tp_perfetto
     if (slice.has_cpu_time && (!track->has_cpu_time || slice.cpu_time < track->least_cpu_time))
         track->least_cpu_time = slice.cpu_time;
     track->has_cpu_time |= slice.has_cpu_time;
+    if (slice.action == TP_PERFETTO_BEGIN)
+        tp_perfetto_track(slices->owners, tp_perfetto_real_track(slices->owners, slice.track))
+            ->writer = writer;
 
     slice.item = TP_PERFETTO_SLICE_ITEM;
     tp_perfetto_timeline_add(slices->timeline, time, &slice, is_short ? short_size : sizeof slice);
@@ -90,11 +101,21 @@ void tp_perfetto_add_slice(struct tp_perfetto_slices *slices, struct tp_perfetto
     }
 }
 
-static uint32_t real_track(const struct tp_perfetto_slices *slices, uint32_t track)
+void tp_perfetto_add_loss(struct tp_perfetto_slices *slices, struct tp_perfetto_time time,
+                          uint32_t writer)
 {
-    uint32_t same_as = tp_perfetto_track(slices->owners, track)->same_as;
+    struct stop stop = {.item = TP_PERFETTO_STOP_ITEM, .writer = writer};
 
-    return same_as != 0 ? same_as : track;
+    slices->has_losses = true;
+    tp_perfetto_timeline_add(slices->timeline, time, &stop, sizeof stop);
+}
+
+void tp_perfetto_add_exit(struct tp_perfetto_slices *slices, struct tp_perfetto_time time,
+                          int32_t tid)
+{
+    struct stop stop = {.item = TP_PERFETTO_STOP_ITEM, .tid = tid};
+
+    tp_perfetto_timeline_add(slices->timeline, time, &stop, sizeof stop);
 }
 
 static bool is_thread(const struct tp_perfetto_slices *slices, uint32_t track)
@@ -110,7 +131,7 @@ static bool start_cpu_clocks(struct tp_perfetto_slices *slices)
 
     for (uint32_t i = 1; i < slices->owners->tracks.count; i++) {
         int64_t least = tp_perfetto_track(slices->owners, i)->least_cpu_time;
-        uint32_t track = real_track(slices, i);
+        uint32_t track = tp_perfetto_real_track(slices->owners, i);
         struct tp_perfetto_lane *lane = &slices->lanes.items[track];
 
         if (!tp_perfetto_track(slices->owners, i)->has_cpu_time || !is_thread(slices, track))
@@ -257,7 +278,7 @@ static void return_track(struct tp_perfetto_slices *slices, uint32_t track)
 static uint32_t track_of(struct tp_perfetto_slices *slices, const struct tp_perfetto_slice *slice)
 {
     if (slice->cookie == 0)
-        return real_track(slices, slice->track);
+        return tp_perfetto_real_track(slices->owners, slice->track);
 
     uint32_t track = (uint32_t)tp_map_get(&slices->cookies, slice->cookie);
     if (track != 0 || slice->action == TP_PERFETTO_END)
@@ -289,10 +310,86 @@ void tp_perfetto_write_slice(struct tp_perfetto_slices *slices, int64_t ts, stru
     if (slice.cookie != 0) {
         bool open = step.lane->open.count > 0;
 
+        step.lane->cookie = slice.cookie;
         tp_map_set(&slices->cookies, slice.cookie, open ? track : 0);
         if (!open)
             return_track(slices, track);
     }
+}
+
+/* Slices that never end */
+
+static uint32_t writer_of(const struct tp_perfetto_slices *slices, uint32_t track)
+{
+    uint32_t lender = slices->lanes.items[track].lender;
+
+    return tp_perfetto_track(slices->owners, lender != 0 ? lender : track)->writer;
+}
+
+static void cut_off(struct tp_perfetto_slices *slices, uint32_t track, int64_t ts,
+                    struct tp_writer *out)
+{
+    struct tp_perfetto_lane *lane = &slices->lanes.items[track];
+
+    if (lane->awaiting_end == 0 ||
+        (!is_thread(slices, track) && writer_of(slices, track) != TP_PERFETTO_ATRACE))
+        return;
+
+    struct step step = {lane, ts, tp_perfetto_thread_row(slices->owners, track, out), out,
+                        slices->losses};
+
+    leave_completed(&step);
+    put_call(&step, TP_CALL_CUT_OFF, 0);
+    lane->open.count = lane->awaiting_end = 0;
+    if (lane->lender != 0) {
+        tp_map_set(&slices->cookies, lane->cookie, 0);
+        return_track(slices, track);
+    }
+}
+
+static void cut_at_loss(struct tp_perfetto_slices *slices, uint32_t writer, int64_t ts,
+                        struct tp_writer *out)
+{
+    for (size_t i = 0; i < slices->never_closed.count; i++) {
+        const struct tp_perfetto_open_stack *stack = &slices->never_closed.items[i];
+        uint32_t track = stack->cookie != 0 ? (uint32_t)tp_map_get(&slices->cookies, stack->cookie)
+                                            : stack->track;
+
+        if (stack->since <= ts && writer_of(slices, track) == writer)
+            cut_off(slices, track, ts, out);
+    }
+}
+
+/* Asynchronous slices belong to a process, which ends with its main thread. */
+static void cut_at_exit(struct tp_perfetto_slices *slices, int32_t tid, int64_t ts,
+                        struct tp_writer *out)
+{
+    uint32_t process = (uint32_t)tp_map_get(&slices->owners->by_pid, (uint32_t)tid);
+
+    cut_off(slices, (uint32_t)tp_map_get(&slices->owners->by_tid, (uint32_t)tid), ts, out);
+    for (uint32_t track = 1; process != 0 && track < slices->lanes.count; track++) {
+        if (slices->lanes.items[track].lender != 0 &&
+            tp_perfetto_track(slices->owners, track)->parent == process)
+            cut_off(slices, track, ts, out);
+    }
+}
+
+void tp_perfetto_write_stop(struct tp_perfetto_slices *slices, int64_t ts, struct tp_cursor item,
+                            struct tp_writer *out)
+{
+    struct stop stop;
+
+    memcpy(&stop, item.next, sizeof stop);
+    if (stop.writer != 0)
+        cut_at_loss(slices, stop.writer, ts, out);
+    else
+        cut_at_exit(slices, stop.tid, ts, out);
+}
+
+void tp_perfetto_finish_slices(struct tp_perfetto_slices *slices, struct tp_writer *out)
+{
+    for (uint32_t track = 1; track < slices->lanes.count; track++)
+        cut_off(slices, track, slices->timeline->recording_end, out);
 }
 
 void tp_perfetto_slices_deinit(struct tp_perfetto_slices *slices)
@@ -300,6 +397,7 @@ void tp_perfetto_slices_deinit(struct tp_perfetto_slices *slices)
     for (size_t i = 0; i < slices->lanes.count; i++)
         free(slices->lanes.items[i].open.items);
     free(slices->lanes.items);
+    free(slices->never_closed.items);
     tp_interner_deinit(&slices->names);
     tp_interner_deinit(&slices->methods);
     tp_map_deinit(&slices->cookies);

@@ -45,6 +45,9 @@ static bool place(struct tp_perfetto_timeline *timeline, struct tp_perfetto_time
         return true;
     }
     tp_sorter_add(timeline->placed, ts << 1 | (item[0] != TP_PERFETTO_CODE_ITEM), item, size);
+    timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)ts);
+    if (item[0] == TP_PERFETTO_STOP_ITEM)
+        return true;
     timeline->count++;
     timeline->start = TP_MIN(timeline->start, (int64_t)ts);
     timeline->end = TP_MAX(timeline->end, (int64_t)ts);
@@ -62,6 +65,15 @@ void tp_perfetto_timeline_add(struct tp_perfetto_timeline *timeline, struct tp_p
     memcpy(bytes + sizeof time, item, size);
 }
 
+void tp_perfetto_timeline_extend(struct tp_perfetto_timeline *timeline,
+                                 struct tp_perfetto_time time)
+{
+    uint64_t ts;
+
+    if (tp_perfetto_to_trace_time(&timeline->clocks, time, &ts) && ts <= INT64_MAX)
+        timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)ts);
+}
+
 bool tp_perfetto_timeline_finish(struct tp_perfetto_timeline *timeline, struct tp_error *err)
 {
     struct tp_sorted waiting;
@@ -77,7 +89,7 @@ bool tp_perfetto_timeline_finish(struct tp_perfetto_timeline *timeline, struct t
             continue;
         if (timeline->count == 0) /* a trace that keeps to one clock needs no snapshot */
             tp_perfetto_suggest_trace_clock(&timeline->clocks, time.clock);
-        if (!place(timeline, time, item, size))
+        if (!place(timeline, time, item, size) && item[0] != TP_PERFETTO_STOP_ITEM)
             tp_lose_because(timeline->losses, &unknown_clock, 1, "clock %" PRIu32,
                             tp_perfetto_clock_id(&timeline->clocks, time.clock));
     }

@@ -5,6 +5,7 @@
 #include "base/platform.h"
 #include "perfetto/census.h"
 #include "perfetto/ftrace.h"
+#include "perfetto/open_slices.h"
 #include "perfetto/stack_samples.h"
 #include "perfetto/track_events.h"
 #include "perfetto/v8.h"
@@ -13,6 +14,8 @@
 
 /* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
 enum { MANY_PACKETS = 1 << 14 };
+
+enum { TRACING_DISABLED = 5 }; /* a field of TracingServiceEvent */
 
 static const struct tp_cause needs_state = {
     .name = "packet_skipped_seq_needs_incremental_state_invalid",
@@ -29,7 +32,8 @@ static const struct tp_cause bad_snapshot = {
 static const struct tp_cause other_machine = {
     .name = "perfetto_other_machine",
     .severity = TP_WARNING,
-    .message = "packets of other machines, read as if they shared this one's clocks and processes",
+    .message =
+        "packets of other machines, left out because their clocks and processes are their own",
 };
 
 struct reader {
@@ -39,9 +43,12 @@ struct reader {
     struct tp_perfetto_owners owners;
     struct tp_perfetto_timeline timeline;
     struct tp_perfetto_slices slices;
+    struct tp_perfetto_ftrace ftrace;
     struct tp_perfetto_callstacks callstacks;
     struct tp_perfetto_samples samples;
     struct tp_perfetto_v8 v8;
+    bool has_machine;
+    uint32_t machine_id;   /* of the first packet */
     struct tp_arena arena; /* for one packet */
 };
 
@@ -53,6 +60,7 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
     *reader = (struct reader){
         .losses = losses,
         .slices = {.owners = owners, .timeline = timeline, .losses = losses},
+        .ftrace = {.slices = &reader->slices},
         .callstacks = {.owners = owners, .losses = losses},
         .samples = {.owners = owners,
                     .callstacks = &reader->callstacks,
@@ -71,6 +79,7 @@ static void reader_deinit(struct reader *reader)
     tp_perfetto_owners_deinit(&reader->owners);
     tp_perfetto_timeline_deinit(&reader->timeline);
     tp_perfetto_slices_deinit(&reader->slices);
+    tp_perfetto_ftrace_deinit(&reader->ftrace);
     tp_perfetto_callstacks_deinit(&reader->callstacks);
     tp_perfetto_samples_deinit(&reader->samples);
     tp_perfetto_v8_deinit(&reader->v8);
@@ -195,9 +204,20 @@ static struct tp_perfetto_time time_of(struct reader *reader,
                                   packet->timestamp);
 }
 
-static void read_packet(void *context, const struct tp_perfetto_envelope *packet)
+/* Tells whether a packet that is not read shows that the recording went on until its time. Others,
+ * such as statistics, can be written long after. */
+static bool is_sign_of_recording(const struct tp_perfetto_envelope *packet)
 {
-    struct reader *reader = context;
+    struct tp_cursor payload = packet->payload;
+    struct tp_proto_field field;
+
+    if (packet->kind == TP_PERFETTO_SERVICE_EVENT)
+        return tp_proto_next_field(&payload, &field) && field.number == TRACING_DISABLED;
+    return packet->kind == TP_PERFETTO_SYS_STATS || packet->kind == TP_PERFETTO_PROCESS_STATS;
+}
+
+static void read_packet(struct reader *reader, const struct tp_perfetto_envelope *packet)
+{
     size_t first_new;
     struct tp_perfetto_sequence *sequence =
         tp_perfetto_enter_sequence(&reader->sequences, packet, &first_new, reader->losses);
@@ -206,8 +226,10 @@ static void read_packet(void *context, const struct tp_perfetto_envelope *packet
     tp_perfetto_count(&reader->census, packet->kind);
     if (reader->census.packets == MANY_PACKETS)
         tp_prefer_huge_pages(64 * TP_MIB);
-    if (packet->machine_id != 0)
-        tp_lose(reader->losses, &other_machine, 1);
+    if (packet->follows_loss && !packet->is_first && sequence->has_track_events) {
+        tp_perfetto_add_loss(&reader->slices, sequence->last_event_time, sequence->number);
+        sequence->has_track_events = false;
+    }
     for (size_t i = first_new; i < sequence->interned.count; i++)
         if (sequence->interned.items[i].table == TP_PERFETTO_V8_ISOLATES)
             tp_perfetto_add_isolate(&reader->v8, sequence->interned.items[i].message);
@@ -224,13 +246,30 @@ static void read_packet(void *context, const struct tp_perfetto_envelope *packet
     struct tp_perfetto_time time = time_of(reader, sequence, packet);
 
     if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
-        tp_perfetto_read_ftrace(&reader->slices, packet->payload, &reader->arena);
+        tp_perfetto_read_ftrace(&reader->ftrace, packet->payload,
+                                packet->follows_loss && sequence->has_ftrace, &reader->arena);
+        sequence->has_ftrace = true;
         return;
     }
+    if (is_sign_of_recording(packet))
+        tp_perfetto_timeline_extend(&reader->timeline, time);
 
     const void *message = unpack_payload(reader, packet);
     if (message != NULL)
         read_payload(reader, sequence, time, packet->kind, message);
+}
+
+static void on_packet(void *context, const struct tp_perfetto_envelope *packet)
+{
+    struct reader *reader = context;
+
+    if (!reader->has_machine)
+        reader->machine_id = packet->machine_id;
+    reader->has_machine = true;
+    if (packet->machine_id == reader->machine_id)
+        read_packet(reader, packet);
+    else
+        tp_lose(reader->losses, &other_machine, 1);
 }
 
 /* In time order */
@@ -248,7 +287,7 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
 
     tp_put_fact(out, &(struct tp_fact){"packets", packets});
     free(packets);
-    tp_put_span(out, &(struct tp_span){timeline->start, timeline->end});
+    tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
     tp_perfetto_define_slices(&reader->slices, out);
     tp_perfetto_write_caches(&reader->v8, out);
 
@@ -257,9 +296,12 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
             tp_perfetto_write_slice(&reader->slices, ts, item, out);
         else if (item.next[0] == TP_PERFETTO_SAMPLE_ITEM)
             tp_perfetto_write_sample(&reader->samples, ts, item, out);
+        else if (item.next[0] == TP_PERFETTO_STOP_ITEM)
+            tp_perfetto_write_stop(&reader->slices, ts, item, out);
         else
             tp_perfetto_write_code(&reader->v8, ts, item, out);
     }
+    tp_perfetto_finish_slices(&reader->slices, out);
     return tp_sorter_check(timeline->placed, err);
 }
 
@@ -286,11 +328,13 @@ static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error
 
 static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
-    tp_perfetto_read_packets(input->source, read_packet, reader, reader->losses);
+    tp_perfetto_read_packets(input->source, on_packet, reader, reader->losses);
     if (!tp_perfetto_timeline_finish(&reader->timeline, err))
         return false;
     if (reader->timeline.count == 0)
         return fail_for_nothing_usable(reader, err);
+    if (reader->slices.has_losses && !tp_perfetto_find_open_slices(&reader->slices, err))
+        return false;
     tp_perfetto_note_unread(&reader->census, is_read, reader->losses);
     return write_timeline(reader, input, err);
 }

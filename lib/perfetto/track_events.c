@@ -302,12 +302,16 @@ void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
         return;
     }
 
+    sequence->has_track_events = true;
+    sequence->last_event_time = time;
+
     int phase = phase_of(&reading);
     struct meaning meaning = meaning_of(phase);
     struct tp_perfetto_slice slice = {.action = meaning.action};
 
     read_cpu_time(&reading, &slice);
     if (!meaning.is_slice) {
+        tp_perfetto_timeline_extend(slices->timeline, time);
         tp_lose(slices->losses, &not_a_slice, 1);
         return;
     }
@@ -317,5 +321,5 @@ void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
         tp_lose(slices->losses, &missing_id, 1);
         return;
     }
-    tp_perfetto_add_slice(slices, time, slice);
+    tp_perfetto_add_slice(slices, time, sequence->number, slice);
 }

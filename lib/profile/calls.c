@@ -9,8 +9,16 @@ enum { ROWS_AT_ONCE = 256, FIRST_STACK_ROOM = 8 };
 
 static const struct tp_cause orphan_exit = {
     .name = "orphan_exit",
+    .severity = TP_NOTE,
+    .message = "exits from calls that began before tracing did",
+    .stage = STAGE,
+};
+
+/* The same counter, once any such exit comes while a call is open, which only damage explains. */
+static const struct tp_cause stray_exit = {
+    .name = "orphan_exit",
     .severity = TP_WARNING,
-    .message = "exits that match no open call, as when tracing starts in mid-call",
+    .message = "exits that match no open call",
     .stage = STAGE,
 };
 
@@ -175,6 +183,7 @@ static void repair(struct tp_calls *calls, const struct tp_call_output *output,
 
     if (method == 0 ? depth_of(stack) == 0 : !is_open(stack, method)) {
         calls->orphan_exits++;
+        calls->has_stray_exit |= depth_of(stack) > 0;
         return;
     }
     while (method != 0 && stack->at.top->method != method) {
@@ -304,7 +313,7 @@ void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct
     if (output.totals != NULL)
         tp_call_sums_total(&calls->sums, output.event_id, output.totals);
     tp_lose(losses, &unfinished_call, calls->unfinished);
-    tp_lose(losses, &orphan_exit, calls->orphan_exits);
+    tp_lose(losses, calls->has_stray_exit ? &stray_exit : &orphan_exit, calls->orphan_exits);
     tp_lose(losses, &missing_exit, calls->missing_exits);
     tp_lose(losses, &backward_step, calls->backward_steps);
 }

@@ -21,6 +21,7 @@ struct tp_calls {
     uint32_t event_id; /* of a stream's calls */
     uint64_t unfinished;
     uint64_t orphan_exits;
+    bool has_stray_exit;
     uint64_t missing_exits;
     uint64_t backward_steps;
     struct tp_buffer name;

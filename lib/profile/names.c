@@ -51,6 +51,15 @@ void tp_append_process_name(struct tp_buffer *text, const struct tp_thread *thre
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
 
+int32_t tp_exported_tid(const struct tp_thread *thread)
+{
+    if (!thread->numbered)
+        return thread->tid;
+    if (thread->is_main && thread->pid != 0)
+        return thread->pid;
+    return TP_FIRST_SPARE_ID + (uint16_t)thread->tid;
+}
+
 bool tp_is_async_track(const struct tp_thread *thread)
 {
     for (size_t i = 0; i < thread->labels.count; i++) {

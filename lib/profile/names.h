@@ -16,6 +16,12 @@
 
 bool tp_is_async_track(const struct tp_thread *thread);
 
+enum { TP_FIRST_SPARE_ID = 10000000 }; /* Linux's ids end at 4194304 */
+
+/* Its tid. For a thread that the recorder only numbered, that is the pid if it is the main thread,
+ * and otherwise a spare id, which cannot be taken for that of a real thread. */
+int32_t tp_exported_tid(const struct tp_thread *thread);
+
 /* `class.name` */
 void tp_append_method_name(struct tp_buffer *text, const struct tp_method *method);
 

@@ -51,6 +51,35 @@ void tp_print_summary(const struct tp_report *report, FILE *file)
     tp_buffer_deinit(&text);
 }
 
+enum main_threads { NO_MAIN, ONE_MAIN, ONE_MAIN_PER_INPUT, RIVAL_MAINS };
+
+/* Runs of one app have main threads that add up. The processes of a system trace do not. */
+static enum main_threads count_main_threads(const struct tp_report *report)
+{
+    const struct tp_profile *profile = report->profile;
+    enum main_threads found = NO_MAIN;
+    struct tp_map pids = {0}; /* by the input's interned name, plus 1 */
+
+    for (size_t i = 0; i < profile->cells.count && found != RIVAL_MAINS; i++) {
+        const struct tp_cell *cell = &profile->cells.items[i];
+        const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
+
+        if (cell->event != report->measure.event || !thread->is_main)
+            continue;
+
+        uint64_t pid = (uint64_t)(uint32_t)thread->pid + 1;
+        uint64_t known = tp_map_get(&pids, (uintptr_t)thread->input);
+
+        if (known == 0)
+            found = found == NO_MAIN ? ONE_MAIN : ONE_MAIN_PER_INPUT;
+        else if (known != pid)
+            found = RIVAL_MAINS;
+        tp_map_set(&pids, (uintptr_t)thread->input, pid);
+    }
+    tp_map_deinit(&pids);
+    return found;
+}
+
 static void print_title(const struct tp_report *report, const struct tp_ranking *ranking,
                         size_t shown, size_t count, FILE *file)
 {
@@ -66,7 +95,10 @@ static void print_title(const struct tp_report *report, const struct tp_ranking 
         tp_append_string(&text, grouping->relation == TP_CALLERS ? "Callers of " : "Callees of ");
         tp_append_printable(&text, ranking->pattern);
     }
-    tp_append_string(&text, grouping->main_only ? " of the main thread by " : " by ");
+    if (grouping->main_only)
+        tp_append_string(&text, count_main_threads(report) == ONE_MAIN ? " of the main thread"
+                                                                       : " of the main threads");
+    tp_append_string(&text, " by ");
     if (tp_is_frame_key(grouping->key))
         tp_append_string(&text, ranking->by_total ? "total " : "self ");
     tp_append_string(&text, report->measure.name);
@@ -210,7 +242,8 @@ void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *fi
     const struct tp_profile *profile = report->profile;
     struct tp_ranking threads = {.grouping = {.event = report->measure.event, .key = TP_BY_THREAD}};
     struct tp_report busy = *report;
-    bool has_threads = false, has_main = false, has_others = false;
+    enum main_threads mains = count_main_threads(report);
+    bool has_threads = false, has_others = false;
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
@@ -218,7 +251,6 @@ void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *fi
 
         if (cell->event == report->measure.event) {
             has_threads |= *thread->name != '\0';
-            has_main |= thread->is_main;
             has_others |= !thread->is_main;
         }
     }
@@ -229,7 +261,7 @@ void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *fi
 
     if (has_threads)
         tp_print_ranking(&busy, &threads, file);
-    if (skips_idle && has_main)
+    if (skips_idle && mains != NO_MAIN && mains != RIVAL_MAINS)
         print_functions(report, true, file);
     print_functions(&busy, false, file);
 }

@@ -19,7 +19,6 @@ struct process {
 struct thread {
     uint64_t utid;
     uint32_t process;
-    int32_t tid;
     int64_t start;
     struct tp_thread latest; /* the row with its last name */
     uint32_t predecessor;    /* the earlier thread with this pid and tid */
@@ -106,7 +105,6 @@ static void enter_thread(struct census *census, uint64_t utid, uint32_t process,
     uint64_t key = tid_key(row->pid, row->tid);
     struct thread thread = {.utid = utid,
                             .process = process,
-                            .tid = row->tid,
                             .start = row->since,
                             .latest = *row,
                             .predecessor = (uint32_t)tp_map_get(&census->threads_by_tid, key)};
@@ -225,8 +223,8 @@ static void add_thread(const struct census *census, const struct thread *thread)
 
     TP_INSERT(input->database,
               "thread (id, utid, input_id, tid, name, start_ts, upid, is_main_thread, is_idle)",
-              utid, utid, input->id, tp_sql_integer(thread->tid), tp_sql_nonempty(row->name),
-              tp_sql_time_if_known(input, thread->start),
+              utid, utid, input->id, tp_sql_integer(tp_exported_tid(row)),
+              tp_sql_nonempty(row->name), tp_sql_time_if_known(input, thread->start),
               tp_sql_integer(census->processes.items[thread->process - 1].upid),
               tp_sql_integer(row->is_main), tp_sql_integer(is_idle));
     TP_INSERT(input->database, "thread_track (id, name, utid, input_id)", utid,
