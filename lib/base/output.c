@@ -18,9 +18,12 @@ static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGTERM,
 
 /* Outputs with a temporary file. It changes only while signals are blocked. */
 static struct tp_output *open_outputs;
+static pid_t their_owner; /* a forked child must leave them alone */
 
 static void remove_temporary_files(void)
 {
+    if (getpid() != their_owner)
+        return;
     for (const struct tp_output *output = open_outputs; output != NULL; output = output->next_open)
         unlink(output->temporary_path);
 }
@@ -45,6 +48,7 @@ static void arrange_cleanup(void)
     if (arranged)
         return;
     arranged = true;
+    their_owner = getpid();
     atexit(remove_temporary_files);
     for (size_t i = 0; i < TP_COUNT_OF(fatal_signals); i++) {
         struct sigaction cleanup = {.sa_handler = tp_die_of_signal};
@@ -135,6 +139,7 @@ static int open_temporary(struct tp_output *output, mode_t mode)
     int fd = mkstemp(temporary);
 
     if (fd >= 0) {
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
         fchmod(fd, mode); /* some file systems have no modes */
         output->temporary_path = temporary;
         output->next_open = open_outputs;
@@ -214,12 +219,13 @@ void tp_output_abandon(struct tp_output *output)
 
 bool tp_output_commit(struct tp_output *output, struct tp_error *err)
 {
+    const char *target = output->staging_path != NULL ? output->staging_path : output->target_path;
     bool earlier_failure = ferror(output->file) != 0;
     bool ok = fclose(output->file) == 0 && !earlier_failure;
 
     output->file = NULL;
     if (ok && output->temporary_path != NULL)
-        ok = rename(output->temporary_path, output->target_path) == 0;
+        ok = rename(output->temporary_path, target) == 0;
     if (!ok) {
         if (output->descriptor.write_errno != 0)
             errno = output->descriptor.write_errno;

@@ -13,12 +13,17 @@
 #include "base/limits.h"
 #include "base/platform.h"
 
+/* A job with several outputs holds a temporary file for each, and names it to the sink in this
+ * variable. The sink's result takes that file's place until the job commits them all. */
+#define TP_STAGING_VARIABLE "TRACEPIPE_STAGING_FILE"
+
 struct tp_output {
     FILE *file;
     struct tp_descriptor descriptor; /* under `file` */
     char *name;                      /* as the user gave it, or "stdout" */
     char *temporary_path;            /* NULL when written in place */
     char *target_path;
+    const char *staging_path; /* if set, committing renames the file to this, not to its target */
     struct tp_output *next_open;
     char buffer[64 * TP_KIB]; /* for `file`, which would otherwise write a page at a time */
 };

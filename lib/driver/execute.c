@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/output.h"
 #include "base/overwrite.h"
 #include "base/platform.h"
 #include "driver/process.h"
@@ -28,6 +29,7 @@ struct child {
     size_t chain;
     bool streams_to_stdout;
     bool is_one_of_several_sinks;
+    bool is_dispensable; /* it is one of several sinks, and replaces no file */
 };
 
 struct execution {
@@ -43,6 +45,10 @@ struct execution {
     /* Likewise for the pipes to several sinks, until the `copier` has succeeded. */
     TP_VEC(int) branches;
     pid_t copier;
+
+    /* The files that several sinks replace, which wait until all of those have succeeded. */
+    TP_VEC(struct tp_output *) staged;
+    bool some_sink_has_finished;
 
     bool stopping;
     bool output_closed;
@@ -191,19 +197,43 @@ static bool start_telling_of_left_out(struct execution *execution)
     return adopt(execution, pid, "the listing of the inputs left out", LEFT_OUT_CHAIN);
 }
 
+/* Tells the next child where its result is to wait, if it replaces a file. */
+static bool stage_output(struct execution *execution, const char *path)
+{
+    char *replaced = path != NULL ? tp_replaced_path(path) : NULL;
+
+    if (replaced == NULL)
+        return true;
+    free(replaced);
+
+    struct tp_output *output = tp_output_open(path, &execution->error);
+
+    if (output == NULL)
+        return false;
+    TP_PUSH(&execution->staged, output);
+    if (output->temporary_path != NULL && setenv(TP_STAGING_VARIABLE, output->temporary_path, true) != 0)
+        tp_out_of_memory();
+    return true;
+}
+
 static bool start_several_sinks(struct execution *execution, int *input)
 {
     const struct tp_commands *sinks = &execution->plan->sinks;
     int ends[2];
 
     for (size_t i = 0; i < sinks->count; i++) {
-        if (!tp_open_pipe(ends, &execution->error))
+        size_t staged_before = execution->staged.count;
+
+        if (!stage_output(execution, execution->plan->request->destinations.items[i].path) ||
+            !tp_open_pipe(ends, &execution->error))
             return false;
         TP_PUSH(&execution->branches, ends[WRITE_END]);
         if (!start_stage(execution, &sinks->items[i], &ends[READ_END], STDOUT_FILENO, true,
                          NO_CHAIN))
             return false;
+        unsetenv(TP_STAGING_VARIABLE);
         TP_LAST(&execution->children).is_one_of_several_sinks = true;
+        TP_LAST(&execution->children).is_dispensable = execution->staged.count == staged_before;
     }
     execution->copier = tp_fork(&execution->error);
     if (execution->copier == 0) {
@@ -285,9 +315,10 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
         execution->stream_has_ended = WEXITSTATUS(wait_status) <= TP_EXIT_FAILED;
     if (child.pid == execution->copier && wait_status == 0)
         close_branches(execution);
+    execution->some_sink_has_finished |= child.is_one_of_several_sinks && wait_status == 0;
 
     /* A reader that has seen enough of one output takes nothing from the others. */
-    bool is_dismissed = child.is_one_of_several_sinks && WIFSIGNALED(wait_status) &&
+    bool is_dismissed = child.is_dispensable && WIFSIGNALED(wait_status) &&
                         WTERMSIG(wait_status) == SIGPIPE;
 
     if (wait_status != 0 && !is_dismissed && !execution->stopping)
@@ -378,6 +409,21 @@ static void announce_outputs(const struct tp_request *request)
     }
 }
 
+static void settle_outputs(struct execution *execution)
+{
+    for (size_t i = 0; i < execution->staged.count; i++) {
+        struct tp_output *output = execution->staged.items[i];
+
+        if (execution->stopping || execution->status != TP_EXIT_OK) {
+            tp_output_abandon(output);
+        } else if (!tp_output_commit(output, &execution->error)) {
+            tp_print_error(DRIVER, &execution->error);
+            execution->status = TP_EXIT_FAILED;
+        }
+    }
+    free(execution->staged.items);
+}
+
 int tp_execute_plan(const struct tp_plan *plan)
 {
     struct execution execution = {.plan = plan, .trunk = -1};
@@ -407,10 +453,13 @@ int tp_execute_plan(const struct tp_plan *plan)
     close_branches(&execution);
     free(execution.branches.items);
     free(execution.children.items);
+    settle_outputs(&execution);
+
+    bool has_result = execution.some_sink_has_finished && !execution.stopping;
 
     if (execution.fatal_signal != 0)
         tp_die_of_signal(execution.fatal_signal);
-    if (execution.status == TP_EXIT_OK && execution.output_closed)
+    if (execution.status == TP_EXIT_OK && execution.output_closed && !has_result)
         tp_die_of_signal(SIGPIPE);
     if (execution.stopping && !execution.stream_has_ended)
         tp_pass_on_failure(plan->request);

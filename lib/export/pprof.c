@@ -26,6 +26,12 @@ struct input {
     struct tp_buffer location;
 };
 
+/* The state of a gathering stage, with more at its end. */
+struct reading {
+    struct tp_gathering gathering;
+    struct tp_pprof_facts facts;
+};
+
 static struct tp_pprof_export *destination;
 
 static const char *intern(struct input *input, const char *text)
@@ -52,6 +58,7 @@ static struct tp_pprof_line line_of(struct input *input, const struct tp_frame *
         .name = intern(input, place.function),
         .system_name = intern(input, level == 0 ? frame->original_name : ""),
         .file = intern(input, place.file),
+        .start_line = place.start_line,
     };
 
     /* pprof shortens a name that equals the system name. */
@@ -193,7 +200,11 @@ static uint32_t add_event(struct input *input, const struct tp_event *row)
 
     if (id > exporter->events.count)
         TP_PUSH(&exporter->events, (struct tp_profile_event){.about = about});
-    tp_note_event(&exporter->events.items[id - 1], row);
+
+    struct tp_profile_event *event = &exporter->events.items[id - 1];
+
+    tp_note_event(event, row);
+    event->about.period = TP_MAX(event->about.period, row->period);
     return id - 1;
 }
 
@@ -216,17 +227,6 @@ static void add_total(struct input *input, const struct tp_total *total)
     TP_EXTEND(&exporter->amounts, id);
     tp_add_amounts(&exporter->amounts.items[id - 1], &amounts);
     tp_add_amounts(&exporter->events.items[cell.event].sum, &amounts);
-}
-
-static void add_span(struct tp_pprof_export *exporter, const struct tp_gathering *gathering)
-{
-    const struct tp_header *header = &gathering->stream->header;
-    const struct tp_coverage *coverage = &gathering->coverage;
-    int64_t start = tp_sum(header->origin, coverage->hull.start);
-
-    exporter->duration = tp_sum(exporter->duration, tp_covered_duration(coverage));
-    if (coverage->hull.known && tp_equal(header->clock, "realtime") && start > 0)
-        exporter->start = exporter->start == 0 ? start : TP_MIN(exporter->start, start);
 }
 
 static void input_deinit(struct input *input)
@@ -261,14 +261,27 @@ static void add_stream(const struct tp_gathering *gathering)
     }
     for (size_t i = 0; i < gathering->totals.rows.count; i++)
         add_total(&input, &gathering->totals.rows.items[i]);
-    add_span(destination, gathering);
+    tp_pprof_add_to_heading(&destination->heading, gathering, &((const struct reading *)gathering)->facts);
     input_deinit(&input);
+}
+
+static bool note_facts(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+{
+    struct reading *reading = state;
+
+    tp_pprof_note_facts(&reading->facts, batch, &destination->strings);
+    return true;
 }
 
 const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter)
 {
+    static struct tp_stage stage;
+
     destination = exporter;
-    return tp_gathering_stage(add_stream);
+    stage = *tp_gathering_stage(add_stream);
+    stage.state_size = sizeof(struct reading);
+    stage.handlers[TP_KIND_FACT] = note_facts;
+    return &stage;
 }
 
 void tp_pprof_export_deinit(struct tp_pprof_export *exporter)

@@ -6,6 +6,7 @@
 #define TP_EXPORT_PPROF_H
 
 #include "base/output.h"
+#include "export/pprof_heading.h"
 #include "profile/measure.h"
 
 /* The structs from here to tp_pprof_cell are interned as bytes, so they have no padding. */
@@ -22,6 +23,7 @@ struct tp_pprof_function {
     const char *name;
     const char *system_name; /* "" unless it differs */
     const char *file;
+    uint64_t start_line;
 };
 
 struct tp_pprof_line {
@@ -66,8 +68,7 @@ struct tp_pprof_export {
     TP_VEC(struct tp_amounts) amounts; /* of each cell */
     TP_VEC(struct tp_profile_event) events;
     struct tp_interner event_keys;
-    int64_t start;    /* nanoseconds since 1970; 0 if no input tells */
-    int64_t duration; /* summed over the streams */
+    struct tp_pprof_heading heading;
 };
 
 /* A stage that adds each good stream to `exporter`, at its end. */

@@ -59,6 +59,8 @@ static int compare_lines(const struct tp_pprof_line *a, const struct tp_pprof_li
         order = tp_compare_texts(a->function.system_name, b->function.system_name);
     if (order == 0)
         order = tp_compare_texts(a->function.file, b->function.file);
+    if (order == 0)
+        order = TP_COMPARE(a->function.start_line, b->function.start_line);
     return order != 0 ? order : TP_COMPARE(a->number, b->number);
 }
 

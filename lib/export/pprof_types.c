@@ -48,12 +48,16 @@ static const char *name_type(struct tp_pprof_types *types, const char *event, co
 }
 
 static void add_types(struct tp_pprof_types *types, const struct tp_profile *profile,
-                      uint32_t event, const struct tp_measure *chosen)
+                      uint32_t event, const struct tp_measure *chosen, bool is_uncounted)
 {
     const struct tp_event *about = &profile->events.items[event].about;
 
     for (size_t i = 0; i < TP_COUNT_OF(weights); i++) {
-        if (!tp_event_has_weight(about, weights[i].weight))
+        bool is_chosen = chosen->event == event && chosen->weight == weights[i].weight;
+
+        /* pprof compares only profiles that have the same types, so none is added to its own. */
+        if (!tp_event_has_weight(about, weights[i].weight) ||
+            (is_uncounted && weights[i].weight == TP_WEIGHT_SAMPLES && !is_chosen))
             continue;
 
         const char *unit = tp_measure_of(profile, event, weights[i].weight).unit;
@@ -64,10 +68,30 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
             .unit = unit[0] != '\0' ? unit : "count",
         };
 
-        if (chosen->event == event && chosen->weight == type.weight)
+        if (is_chosen)
             types->default_type = types->list.count;
         TP_PUSH(&types->list, type);
     }
+}
+
+/* It does not depend on --weight, since pprof compares only profiles of one period type. */
+static struct tp_pprof_period period_of(const struct tp_profile *profile, uint32_t index)
+{
+    const struct tp_profile_event *event = &profile->events.items[index];
+    struct tp_measure usual = tp_measure_of(profile, index, TP_WEIGHT_DEFAULT);
+    struct tp_pprof_period period = {
+        .type = tp_weight_names[usual.weight],
+        .unit = usual.unit[0] != '\0' ? usual.unit : "count",
+        .value = 1,
+    };
+
+    if (usual.weight == TP_WEIGHT_PERIOD) {
+        period.type = event->about.name;
+        period.value = event->about.period;
+        if (period.value == 0 && event->sum.count > 0) /* the kernel varied it */
+            period.value = event->sum.weight / event->sum.count;
+    }
+    return period;
 }
 
 /* As every sink does; but no event is left out here, so naming the choice avoids that warning. */
@@ -103,7 +127,10 @@ bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_exp
     bool ok = choose_default(&profile, *exporter->view, &chosen, losses, err);
 
     for (uint32_t event = 0; ok && event < profile.events.count; event++)
-        add_types(types, &profile, event, &chosen);
+        add_types(types, &profile, event, &chosen, exporter->heading.is_uncounted);
+    types->period = exporter->heading.period;
+    if (ok && types->period.type == NULL)
+        types->period = period_of(&profile, chosen.event);
     free(profile.events.items);
     return ok;
 }

@@ -15,6 +15,7 @@ struct tp_pprof_type {
 struct tp_pprof_types {
     TP_VEC(struct tp_pprof_type) list;
     size_t default_type;
+    struct tp_pprof_period period;
     struct tp_interner names;
 };
 

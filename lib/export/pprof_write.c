@@ -5,6 +5,7 @@
 #include "export/pprof_order.h"
 #include "export/pprof_types.h"
 #include "export/proto_fields.h"
+#include "profile/pprof_notes.h"
 #include "schemas/pprof.pb-c.h"
 
 #define CHUNK_SIZE (16 * TP_KIB)
@@ -65,10 +66,29 @@ static void put_strings(struct writer *writer)
     }
 }
 
+static void put_note(struct writer *writer, const struct tp_pprof_type *type)
+{
+    if (writer->exporter->events.count == 0)
+        return;
+
+    const struct tp_event *event = &writer->exporter->events.items[type->event].about;
+    bool appearances = type->weight == TP_WEIGHT_CALLS && event->appearances;
+    char *note = tp_format(TP_PPROF_NOTE_MARK "\t%s\t%s\t%s", type->name,
+                           appearances ? TP_PPROF_APPEARANCES : tp_weight_names[type->weight],
+                           event->name);
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+
+    part.n_comment = 1;
+    part.comment = (int64_t[]){string_index(writer, note)};
+    put(writer, &part);
+    free(note);
+}
+
 static void put_heading(struct writer *writer)
 {
     const struct tp_pprof_types *types = &writer->types;
     Pprof__Profile scalars = PPROF__PROFILE__INIT;
+    Pprof__ValueType period_type = PPROF__VALUE_TYPE__INIT;
 
     for (size_t i = 0; i < types->list.count; i++) {
         Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
@@ -79,11 +99,16 @@ static void put_heading(struct writer *writer)
         part.n_sample_type = 1;
         part.sample_type = (Pprof__ValueType *[]){&type};
         put(writer, &part);
+        put_note(writer, &types->list.items[i]);
         if (i == types->default_type)
             TP_SET(scalars, default_sample_type, type.type);
     }
-    TP_SET(scalars, time_nanos, writer->exporter->start);
-    TP_SET(scalars, duration_nanos, writer->exporter->duration);
+    TP_SET(scalars, time_nanos, writer->exporter->heading.start);
+    TP_SET(scalars, duration_nanos, writer->exporter->heading.duration);
+    TP_SET(scalars, period, types->period.value);
+    TP_SET(period_type, type, string_index(writer, types->period.type));
+    TP_SET(period_type, unit, string_index(writer, types->period.unit));
+    scalars.period_type = &period_type;
     put(writer, &scalars);
 }
 
@@ -129,6 +154,7 @@ static uint64_t function_id(struct writer *writer, const struct tp_pprof_functio
         TP_SET(function, name, string_index(writer, wanted->name));
         TP_SET(function, system_name, string_index(writer, wanted->system_name));
         TP_SET(function, filename, string_index(writer, wanted->file));
+        TP_SET(function, start_line, (int64_t)wanted->start_line);
         part.n_function = 1;
         part.function = (Pprof__Function *[]){&function};
         put(writer, &part);

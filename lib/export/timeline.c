@@ -13,6 +13,14 @@ static const struct tp_cause untimed_weight = {
     .message = "totals left out, because they have no time",
 };
 
+static const struct tp_cause removed_time = {
+    .name = "timeline_removed_time",
+    .severity = TP_WARNING,
+    .message = "a timeline draws callers whole, so the time that a filter removed will read back "
+               "as theirs; .tps and .pb.gz keep the filtered weights",
+    .uncounted = true,
+};
+
 /* Sizing a message costs as much as packing it, so an edge is packed into room for the largest. */
 enum {
     EDGE_FIELDS = 10,
@@ -164,6 +172,9 @@ static void put_slice(struct tp_timeline_input *input, const struct tp_slice *sl
         .has_cpu = has_cpu,
     };
 
+    input->stray_time += (slice->depth == 0 ? (uint64_t)slice->dur : 0) - (uint64_t)slice->self;
+    if (has_cpu)
+        input->stray_cpu_time += (slice->depth == 0 ? (uint64_t)slice->cpu_dur : 0) - (uint64_t)slice->cpu_self;
     track->has_slices = true;
     if (has_cpu && track->cpu_uuid == 0)
         tp_timeline_add_cpu_counter(input, track);
@@ -230,6 +241,7 @@ static bool end_input(void *state, struct tp_error *err)
         return tp_fail(err, "it holds totals with no times, so it has no timeline; try "
                             "pprof-export or flame-render");
     tp_lose(&input->stream->losses, &untimed_weight, input->untimed_events);
+    tp_lose(&input->stream->losses, &removed_time, input->stray_time != 0 || input->stray_cpu_time != 0);
     input->ended_well = true;
     return release_edges(input, err);
 }

@@ -37,6 +37,11 @@ struct tp_timeline_input {
     uint64_t untimed_events;
     bool ended_well;
 
+    /* The time of the outermost slices, less the self time of all. A viewer works self time out
+     * from the slices' ends, so it gets the stream's only if these come to 0. */
+    uint64_t stray_time;
+    uint64_t stray_cpu_time;
+
     TP_VEC(struct tp_process_track) processes;
     struct tp_map process_numbers; /* pid and pid_reuse, to an index + 1 */
     TP_VEC(struct tp_thread_track) tracks;

@@ -15,6 +15,14 @@ struct tp_sample_sequence {
     uint64_t last_frame_iid;
     struct tp_interner strings[STRING_TABLE_COUNT];
     struct tp_map counts; /* the weights so far, by processor */
+    struct tp_map latest; /* the time of each processor's latest sample */
+};
+
+static const struct tp_cause misweighed = {
+    .name = "timeline_misweighed_sample",
+    .severity = TP_WARNING,
+    .message = "samples that are negative or out of time order, whose weights will not read back, "
+               "because a timeline holds a running count",
 };
 
 /* Timebase.counter, which is all that tells a reader that the counts are nanoseconds. */
@@ -214,6 +222,7 @@ void tp_sample_sequence_destroy(struct tp_sample_sequence *sequence)
     for (size_t i = 0; i < TP_COUNT_OF(sequence->strings); i++)
         tp_interner_deinit(&sequence->strings[i]);
     tp_map_deinit(&sequence->counts);
+    tp_map_deinit(&sequence->latest);
     free(sequence);
 }
 
@@ -240,6 +249,10 @@ void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sam
         TP_SET(sample, callstack_iid, row->callsite);
     }
     if (event->has_weight) {
+        uint64_t time = tp_timeline_time(input, row->ts);
+
+        tp_lose(&input->stream->losses, &misweighed, row->weight < 0 || time < tp_map_get(&sequence->latest, sample.cpu));
+        tp_map_set(&sequence->latest, sample.cpu, time);
         TP_SET(sample, timebase_count,
                tp_map_get(&sequence->counts, sample.cpu) + (uint64_t)row->weight);
         tp_map_set(&sequence->counts, sample.cpu, sample.timebase_count);

@@ -60,7 +60,7 @@ static void keep_entry(struct tp_pprof_tables *tables, const ProtobufCMessage *m
         const Pprof__Function *function = (const Pprof__Function *)message;
 
         TP_PUSH(&tables->functions, (struct tp_pprof_function){
-                                        function->name, function->system_name, function->filename});
+                                        function->name, function->system_name, function->filename, function->start_line});
     } else {
         TP_PUSH(&tables->mappings, *(const Pprof__Mapping *)message);
     }
@@ -113,6 +113,14 @@ static void add_rare_field(struct tp_pprof_tables *tables, struct tp_cursor fiel
         scalars->time_nanos = part->time_nanos;
     if (part->has_duration_nanos)
         scalars->duration_nanos = part->duration_nanos;
+    if (part->period_type != NULL)
+        scalars->period_type = part->period_type;
+    if (part->has_period)
+        scalars->period = part->period;
+    if (part->has_drop_frames)
+        scalars->drop_frames = part->drop_frames;
+    if (part->has_keep_frames)
+        scalars->keep_frames = part->keep_frames;
     if (part->has_default_sample_type)
         scalars->default_sample_type = part->default_sample_type;
 }

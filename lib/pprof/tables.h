@@ -27,6 +27,7 @@ struct tp_pprof_function {
     int64_t name;
     int64_t system_name;
     int64_t filename;
+    int64_t start_line;
 };
 
 struct tp_pprof_line {

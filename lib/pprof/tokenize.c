@@ -1,8 +1,13 @@
 #include "pprof/tokenize.h"
 
+#include <inttypes.h>
+
 #include "base/children.h"
 #include "base/text.h"
+#include "pprof/columns.h"
+#include "pprof/dropping.h"
 #include "pprof/labels.h"
+#include "profile/pprof_notes.h"
 #include "profile/weights.h"
 #include "stream/format.h"
 
@@ -18,98 +23,39 @@ static const struct tp_cause oversized_value = {
     .message = "values skipped for exceeding 64 bits in nanoseconds or bytes",
 };
 
-/* What becomes of the values of one sample type. */
-struct column {
-    uint32_t event; /* 0 if they serve only as the count of the other types */
-    int64_t scale;
+static const struct tp_cause unnamed_undropped = {
+    .name = "pprof_unnamed_location",
+    .severity = TP_NOTE,
+    .message = "locations that drop_frames cannot apply to, because the profile does not name them",
+};
+
+/* What drop_frames does to a location, and to those that it calls. */
+enum fate { KEPT, LOSES_CALLEES, DROPPED };
+
+struct place {
+    uint32_t frame;
+    enum fate fate;
 };
 
 struct reader {
     struct tp_pprof_tables tables;
     struct tp_writer *out;
-    TP_VEC(struct column) columns;
-    bool has_count;
-    size_t count_column;
+    struct tp_pprof_events events;
+    struct tp_pprof_dropping dropping;
     struct tp_pprof_labels labels;
     uint32_t *mappings; /* by position in the tables: the row written for it, or 0 */
-    uint32_t *frames;   /* likewise, for locations */
+    struct place *places; /* likewise, for locations */
     struct tp_children callsites;
     TP_VEC(const char *) inline_names;
     TP_VEC(const char *) inline_files;
     TP_VEC(uint64_t) inline_lines;
+    TP_VEC(uint64_t) inline_start_lines;
     struct tp_arena sample_arena;
 };
 
 static const char *string(const struct reader *reader, int64_t index)
 {
     return tp_pprof_string(&reader->tables, index);
-}
-
-/* Events */
-
-struct unit {
-    const char *name;
-    const char *base;
-    int64_t scale;
-};
-
-static struct unit unit_named(const char *name)
-{
-    static const struct unit units[] = {
-        {"count", "", 1},
-        {"ns", "nanoseconds", 1},
-        {"us", "nanoseconds", 1000},
-        {"microseconds", "nanoseconds", 1000},
-        {"ms", "nanoseconds", 1000000},
-        {"milliseconds", "nanoseconds", 1000000},
-        {"seconds", "nanoseconds", 1000000000},
-        {"byte", "bytes", 1},
-        {"kilobytes", "bytes", 1 << 10},
-        {"megabytes", "bytes", 1 << 20},
-    };
-
-    for (size_t i = 0; i < TP_COUNT_OF(units); i++)
-        if (tp_equal(name, units[i].name))
-            return units[i];
-    return (struct unit){name, name, 1};
-}
-
-/* As in pprof: the type that the profile names, or else the last. */
-static size_t default_column(const struct reader *reader)
-{
-    const struct tp_pprof_tables *tables = &reader->tables;
-    const char *wanted = string(reader, tables->scalars.default_sample_type);
-
-    for (size_t i = 0; wanted[0] != '\0' && i < tables->sample_types.count; i++)
-        if (tp_equal(string(reader, tables->sample_types.items[i]->type), wanted))
-            return i;
-    return tables->sample_types.count - 1;
-}
-
-static void define_events(struct reader *reader)
-{
-    size_t preferred = default_column(reader);
-
-    for (size_t i = 0; i < reader->tables.sample_types.count; i++) {
-        const Pprof__ValueType *type = reader->tables.sample_types.items[i];
-        const char *name = string(reader, type->type);
-        struct unit unit = unit_named(string(reader, type->unit));
-        bool is_count = !reader->has_count && tp_equal(name, "samples") && unit.base[0] == '\0';
-        struct column column = {.scale = unit.scale};
-
-        if (is_count) {
-            reader->has_count = true;
-            reader->count_column = i;
-        }
-        if (!is_count || i == preferred)
-            column.event = tp_define_event(
-                reader->out, &(struct tp_event){.name = name[0] != '\0' ? name : "value",
-                                                .type = TP_EVENT_SAMPLES,
-                                                .unit = unit.base,
-                                                .has_weight = !is_count,
-                                                .preferred = i == preferred});
-        TP_PUSH(&reader->columns, column);
-    }
 }
 
 /* Frames */
@@ -163,6 +109,7 @@ static struct tp_frame frame_of_line(struct reader *reader, const struct tp_ppro
 
     frame.name = string(reader, function->name);
     frame.file = string(reader, function->filename);
+    frame.start_line = (uint32_t)TP_MAX(function->start_line, 0);
     if (frame.name[0] == '\0')
         frame.name = system_name;
     else if (!tp_equal(frame.name, system_name))
@@ -186,32 +133,59 @@ static uint32_t write_frame(struct reader *reader, const struct tp_pprof_locatio
         frame = frame_of_line(reader, line_of(reader, location, inlined));
     }
     reader->inline_names.count = reader->inline_files.count = reader->inline_lines.count = 0;
+    reader->inline_start_lines.count = 0;
     for (size_t i = inlined; i-- > 0;) {
         struct tp_frame inner = frame_of_line(reader, line_of(reader, location, i));
 
         TP_PUSH(&reader->inline_names, inner.name);
         TP_PUSH(&reader->inline_files, inner.file);
         TP_PUSH(&reader->inline_lines, inner.line);
+        TP_PUSH(&reader->inline_start_lines, inner.start_line);
     }
     frame.inline_names = (struct tp_texts){reader->inline_names.items, inlined};
     frame.inline_files = (struct tp_texts){reader->inline_files.items, inlined};
     frame.inline_lines = (struct tp_numbers){reader->inline_lines.items, inlined};
+    frame.inline_start_lines = (struct tp_numbers){reader->inline_start_lines.items, inlined};
     place_frame(reader, location, &frame);
     return tp_intern_frame(reader->out, &frame);
 }
 
-static uint32_t frame_of(struct reader *reader, uint64_t location_id)
+/* Cuts the location short at the outermost function that is dropped, unless that is its own. */
+static enum fate drop_lines(struct reader *reader, struct tp_pprof_location *location)
+{
+    if (!reader->dropping.has_drop)
+        return KEPT;
+    tp_lose(reader->tables.losses, &unnamed_undropped, location->line_count == 0);
+    for (uint32_t kept = 0; kept < location->line_count; kept++) {
+        uint32_t index = location->line_count - 1 - kept;
+        struct tp_frame frame = frame_of_line(reader, line_of(reader, location, index));
+
+        if (!tp_pprof_drops(&reader->dropping, frame.name))
+            continue;
+        if (kept == 0)
+            return DROPPED;
+        location->first_line += index + 1;
+        location->line_count = kept;
+        return LOSES_CALLEES;
+    }
+    return KEPT;
+}
+
+static struct place place_of(struct reader *reader, uint64_t location_id)
 {
     size_t position = tp_pprof_position(&reader->tables.location_ids, location_id);
+    struct place *place = &reader->places[position];
 
     if (position == 0) {
         tp_lose(reader->tables.losses, &tp_pprof_dangling_id, 1);
-        return tp_intern_frame(reader->out, &(struct tp_frame){.type = TP_FRAME_OTHER});
+        place->frame = tp_intern_frame(reader->out, &(struct tp_frame){.type = TP_FRAME_OTHER});
+    } else if (place->frame == 0) {
+        struct tp_pprof_location *location = &reader->tables.locations.items[position - 1];
+
+        place->fate = drop_lines(reader, location);
+        place->frame = write_frame(reader, location);
     }
-    if (reader->frames[position] == 0)
-        reader->frames[position] =
-            write_frame(reader, &reader->tables.locations.items[position - 1]);
-    return reader->frames[position];
+    return *place;
 }
 
 /* Samples */
@@ -227,31 +201,58 @@ static uint32_t callsite_of(struct reader *reader, uint32_t parent, uint32_t fra
     return callsite;
 }
 
-static void write_sample(struct reader *reader, const Pprof__Sample *sample)
+static uint32_t stack_of(struct reader *reader, const Pprof__Sample *sample)
 {
     size_t depth = sample->n_location_id;
-    struct tp_total total = {
-        .thread_id = tp_pprof_thread_of(&reader->labels, &reader->tables, sample, reader->out),
-        .count = reader->has_count ? sample->value[reader->count_column] : 1,
-    };
-    bool is_counted = reader->has_count && total.count != 0;
+    uint32_t callsite = 0;
 
     /* Apart from the walk down the tree, these lookups can wait for memory side by side. */
-    uint32_t *frames = tp_arena_alloc(&reader->sample_arena, depth * sizeof *frames);
+    struct place *places = tp_arena_alloc(&reader->sample_arena, depth * sizeof *places);
 
     for (size_t i = 0; i < depth; i++)
-        frames[i] = frame_of(reader, sample->location_id[depth - 1 - i]);
-    for (size_t i = 0; i < depth; i++)
-        total.callsite = callsite_of(reader, total.callsite, frames[i]);
+        places[i] = place_of(reader, sample->location_id[depth - 1 - i]);
 
-    for (size_t i = 0; i < sample->n_value; i++) {
-        const struct column *column = &reader->columns.items[i];
+    /* As in pprof, the stack is cut only below its first location that is kept whole. */
+    bool can_cut = false;
 
-        total.event_id = column->event;
-        if (__builtin_mul_overflow(sample->value[i], column->scale, &total.weight))
+    for (size_t i = 0; i < depth && !(can_cut && places[i].fate == DROPPED); i++) {
+        callsite = callsite_of(reader, callsite, places[i].frame);
+        if (can_cut && places[i].fate == LOSES_CALLEES)
+            break;
+        can_cut |= places[i].fate == KEPT;
+    }
+    return callsite;
+}
+
+/* An absent column gives 0. Returns false if the value does not fit. */
+static bool read_value(const Pprof__Sample *sample, struct tp_pprof_column column, int64_t *value)
+{
+    return !__builtin_mul_overflow(sample->value[column.index], column.scale, value);
+}
+
+static void write_sample(struct reader *reader, const Pprof__Sample *sample)
+{
+    struct tp_total total = {
+        .thread_id = tp_pprof_thread_of(&reader->labels, &reader->tables, sample, reader->out)};
+
+    total.callsite = stack_of(reader, sample);
+    for (size_t i = 0; i < reader->events.count; i++) {
+        const struct tp_pprof_event *event = &reader->events.items[i];
+
+        if (!read_value(sample, event->count, &total.count) ||
+            !read_value(sample, event->weight, &total.weight) ||
+            !read_value(sample, event->cpu_time, &total.cpu_time)) {
             tp_lose(reader->tables.losses, &oversized_value, 1);
-        else if (total.event_id != 0 && (total.weight != 0 || is_counted))
-            tp_put_total(reader->out, &total);
+            continue;
+        }
+        if (total.count == 0 && total.weight == 0 && total.cpu_time == 0)
+            continue;
+        if (event->count.scale == 0)
+            total.count = 1;
+        if (!event->row.has_weight)
+            total.weight = event->row.has_cpu ? total.cpu_time : total.count;
+        total.event_id = event->row.id;
+        tp_put_total(reader->out, &total);
     }
 }
 
@@ -271,7 +272,7 @@ static void write_samples(struct reader *reader, struct tp_source *file)
             tp_lose(reader->tables.losses, &tp_pprof_malformed, 1);
         else if (sample->n_location_id > TP_MAX_STACK_DEPTH)
             tp_lose_because(reader->tables.losses, &tp_pprof_malformed, 1, TP_DEEP_STACK_TEXT);
-        else if (sample->n_value != reader->columns.count)
+        else if (sample->n_value != reader->tables.sample_types.count)
             tp_lose(reader->tables.losses, &wrong_value_count, 1);
         else
             write_sample(reader, sample);
@@ -288,9 +289,18 @@ static void write_notes(struct reader *reader)
         tp_put_span(reader->out,
                     &(struct tp_span){scalars->time_nanos,
                                       tp_sum(scalars->time_nanos, scalars->duration_nanos)});
-    for (size_t i = 0; i < reader->tables.comments.count && comments.size <= TP_MAX_NAME_BYTES; i++)
-        tp_append_format(&comments, "%s%s", i > 0 ? "\n" : "",
-                         string(reader, reader->tables.comments.items[i]));
+    if (scalars->time_nanos > 0) {
+        char *digits = tp_format("%" PRId64, scalars->time_nanos);
+
+        tp_put_fact(reader->out, &(struct tp_fact){TP_FACT_START_TIME, digits});
+        free(digits);
+    }
+    for (size_t i = 0; i < reader->tables.comments.count && comments.size <= TP_MAX_NAME_BYTES; i++) {
+        const char *comment = string(reader, reader->tables.comments.items[i]);
+
+        if (!tp_starts_with(comment, TP_PPROF_NOTE_MARK))
+            tp_append_format(&comments, "%s%s", comments.size > 0 ? "\n" : "", comment);
+    }
     if (comments.size > 0)
         tp_put_fact(reader->out, &(struct tp_fact){"comment", tp_buffer_string(&comments)});
     tp_buffer_deinit(&comments);
@@ -310,12 +320,14 @@ static bool read_profile(struct reader *reader, struct tp_input *input, struct t
     if (reader->tables.strings.count == 0 || reader->tables.sample_types.count == 0)
         return tp_fail(err, "the profile has no %s; it may be cut short",
                        reader->tables.strings.count == 0 ? "string table" : "sample types");
+    if (!tp_pprof_dropping_init(&reader->dropping, &reader->tables, err))
+        return false;
 
     reader->out = tp_input_begin(input, (struct tp_header){.source = "pprof"});
     reader->mappings = tp_alloc(reader->tables.mappings.count + 1, sizeof *reader->mappings);
-    reader->frames = tp_alloc(reader->tables.locations.count + 1, sizeof *reader->frames);
+    reader->places = tp_alloc(reader->tables.locations.count + 1, sizeof *reader->places);
     write_notes(reader);
-    define_events(reader);
+    reader->events = tp_pprof_define_events(&reader->tables, reader->out);
     write_samples(reader, file);
     return true;
 }
@@ -333,10 +345,12 @@ bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err)
     tp_children_deinit(&reader.callsites);
     tp_arena_deinit(&reader.sample_arena);
     free(reader.mappings);
-    free(reader.frames);
-    free(reader.columns.items);
+    free(reader.places);
+    free(reader.events.items);
+    tp_pprof_dropping_deinit(&reader.dropping);
     free(reader.inline_names.items);
     free(reader.inline_files.items);
     free(reader.inline_lines.items);
+    free(reader.inline_start_lines.items);
     return ok;
 }

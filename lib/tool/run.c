@@ -134,6 +134,7 @@ static bool open_output(struct tp_run *run, const struct tp_mode *mode, struct t
     run->output = tp_output_open(run->output_path, err);
     if (run->output == NULL)
         return false;
+    run->output->staging_path = getenv(TP_STAGING_VARIABLE);
     if (mode->output == TP_WRITES_STREAMS)
         run->channel = tp_channel_create(run->output->descriptor.fd, run->output->name);
     return true;
