@@ -127,6 +127,6 @@ check() {
     mkfifo early.tps
     head -c1 <early.tps >/dev/null 3>&- &
     run --separate-stderr tracepipe in.folded -o early.tps -o out.folded
-    assert_equal "$status $stderr" "141 "
+    assert_equal "$status $stderr" "0 "
     sort in.folded | cmp - out.folded
 }

@@ -13,8 +13,8 @@
 #include "base/limits.h"
 #include "base/platform.h"
 
-/* A job with several outputs holds a temporary file for each, and names it to the sink in this
- * variable. The sink's result takes that file's place until the job commits them all. */
+/* A job with several outputs picks a temporary name for each, and gives it to the sink in this
+ * variable. The sink's result waits under that name until the job commits them all. */
 #define TP_STAGING_VARIABLE "TRACEPIPE_STAGING_FILE"
 
 struct tp_output {

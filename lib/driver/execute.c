@@ -211,7 +211,10 @@ static bool stage_output(struct execution *execution, const char *path)
     if (output == NULL)
         return false;
     TP_PUSH(&execution->staged, output);
-    if (output->temporary_path != NULL && setenv(TP_STAGING_VARIABLE, output->temporary_path, true) != 0)
+    if (output->temporary_path == NULL)
+        return true;
+    unlink(output->temporary_path); /* only its name is needed, and SIGKILL would leave it behind */
+    if (setenv(TP_STAGING_VARIABLE, output->temporary_path, true) != 0)
         tp_out_of_memory();
     return true;
 }
@@ -318,8 +321,8 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
     execution->some_sink_has_finished |= child.is_one_of_several_sinks && wait_status == 0;
 
     /* A reader that has seen enough of one output takes nothing from the others. */
-    bool is_dismissed = child.is_dispensable && WIFSIGNALED(wait_status) &&
-                        WTERMSIG(wait_status) == SIGPIPE;
+    bool is_dismissed =
+        child.is_dispensable && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGPIPE;
 
     if (wait_status != 0 && !is_dismissed && !execution->stopping)
         stop(execution);

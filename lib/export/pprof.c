@@ -261,7 +261,8 @@ static void add_stream(const struct tp_gathering *gathering)
     }
     for (size_t i = 0; i < gathering->totals.rows.count; i++)
         add_total(&input, &gathering->totals.rows.items[i]);
-    tp_pprof_add_to_heading(&destination->heading, gathering, &((const struct reading *)gathering)->facts);
+    tp_pprof_add_to_heading(&destination->heading, gathering,
+                            &((const struct reading *)gathering)->facts);
     input_deinit(&input);
 }
 

@@ -73,9 +73,9 @@ static void put_note(struct writer *writer, const struct tp_pprof_type *type)
 
     const struct tp_event *event = &writer->exporter->events.items[type->event].about;
     bool appearances = type->weight == TP_WEIGHT_CALLS && event->appearances;
-    char *note = tp_format(TP_PPROF_NOTE_MARK "\t%s\t%s\t%s", type->name,
-                           appearances ? TP_PPROF_APPEARANCES : tp_weight_names[type->weight],
-                           event->name);
+    char *note =
+        tp_format(TP_PPROF_NOTE_MARK "\t%s\t%s\t%s", type->name,
+                  appearances ? TP_PPROF_APPEARANCES : tp_weight_names[type->weight], event->name);
     Pprof__Profile part = PPROF__PROFILE__INIT;
 
     part.n_comment = 1;

@@ -174,7 +174,8 @@ static void put_slice(struct tp_timeline_input *input, const struct tp_slice *sl
 
     input->stray_time += (slice->depth == 0 ? (uint64_t)slice->dur : 0) - (uint64_t)slice->self;
     if (has_cpu)
-        input->stray_cpu_time += (slice->depth == 0 ? (uint64_t)slice->cpu_dur : 0) - (uint64_t)slice->cpu_self;
+        input->stray_cpu_time +=
+            (slice->depth == 0 ? (uint64_t)slice->cpu_dur : 0) - (uint64_t)slice->cpu_self;
     track->has_slices = true;
     if (has_cpu && track->cpu_uuid == 0)
         tp_timeline_add_cpu_counter(input, track);
@@ -241,7 +242,8 @@ static bool end_input(void *state, struct tp_error *err)
         return tp_fail(err, "it holds totals with no times, so it has no timeline; try "
                             "pprof-export or flame-render");
     tp_lose(&input->stream->losses, &untimed_weight, input->untimed_events);
-    tp_lose(&input->stream->losses, &removed_time, input->stray_time != 0 || input->stray_cpu_time != 0);
+    tp_lose(&input->stream->losses, &removed_time,
+            input->stray_time != 0 || input->stray_cpu_time != 0);
     input->ended_well = true;
     return release_edges(input, err);
 }

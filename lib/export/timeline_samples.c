@@ -251,11 +251,12 @@ void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sam
     if (event->has_weight) {
         uint64_t time = tp_timeline_time(input, row->ts);
 
-        tp_lose(&input->stream->losses, &misweighed, row->weight < 0 || time < tp_map_get(&sequence->latest, sample.cpu));
-        tp_map_set(&sequence->latest, sample.cpu, time);
+        tp_lose(&input->stream->losses, &misweighed,
+                row->weight < 0 || time < tp_map_get(&sequence->latest, (uint32_t)row->cpu));
+        tp_map_set(&sequence->latest, (uint32_t)row->cpu, time);
         TP_SET(sample, timebase_count,
-               tp_map_get(&sequence->counts, sample.cpu) + (uint64_t)row->weight);
-        tp_map_set(&sequence->counts, sample.cpu, sample.timebase_count);
+               tp_map_get(&sequence->counts, (uint32_t)row->cpu) + (uint64_t)row->weight);
+        tp_map_set(&sequence->counts, (uint32_t)row->cpu, sample.timebase_count);
     }
     TP_SET(packet, timestamp, tp_timeline_time(input, row->ts));
     TP_SET(packet, sequence_flags, TP_PERFETTO_NEEDS_STATE);

@@ -59,8 +59,9 @@ static void keep_entry(struct tp_pprof_tables *tables, const ProtobufCMessage *m
     } else if (message->descriptor == &pprof__function__descriptor) {
         const Pprof__Function *function = (const Pprof__Function *)message;
 
-        TP_PUSH(&tables->functions, (struct tp_pprof_function){
-                                        function->name, function->system_name, function->filename, function->start_line});
+        TP_PUSH(&tables->functions,
+                (struct tp_pprof_function){function->name, function->system_name,
+                                           function->filename, function->start_line});
     } else {
         TP_PUSH(&tables->mappings, *(const Pprof__Mapping *)message);
     }

@@ -43,7 +43,7 @@ struct reader {
     struct tp_pprof_events events;
     struct tp_pprof_dropping dropping;
     struct tp_pprof_labels labels;
-    uint32_t *mappings; /* by position in the tables: the row written for it, or 0 */
+    uint32_t *mappings;   /* by position in the tables: the row written for it, or 0 */
     struct place *places; /* likewise, for locations */
     struct tp_children callsites;
     TP_VEC(const char *) inline_names;
@@ -295,7 +295,8 @@ static void write_notes(struct reader *reader)
         tp_put_fact(reader->out, &(struct tp_fact){TP_FACT_START_TIME, digits});
         free(digits);
     }
-    for (size_t i = 0; i < reader->tables.comments.count && comments.size <= TP_MAX_NAME_BYTES; i++) {
+    for (size_t i = 0; i < reader->tables.comments.count && comments.size <= TP_MAX_NAME_BYTES;
+         i++) {
         const char *comment = string(reader, reader->tables.comments.items[i]);
 
         if (!tp_starts_with(comment, TP_PPROF_NOTE_MARK))
