@@ -15,7 +15,7 @@ static const struct tp_tool tool = {
     .summary = "read Android method traces",
     .description =
         "Writes one stream for each trace, with a call row for each entry and exit. It\n"
-        "reads versions 1 to 3, buffered or streamed, and 4 and 5 from Android 15 on;\n"
+        "reads versions 1 to 3, buffered or streamed, and the opt-in versions 4 and 5;\n"
         "from a file or a pipe; plain, gzip or zstd. A trace that is cut short gives its\n"
         "whole records and a warning.\n",
     .example = "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
