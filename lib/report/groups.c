@@ -1,8 +1,11 @@
 #include "report/groups.h"
 
 #include "base/text.h"
+#include "profile/mapping_name.h"
 #include "profile/names.h"
+#include "profile/namesakes.h"
 #include "profile/package.h"
+#include "report/short_paths.h"
 
 #define NO_NAME "[none]"
 #define ROOT_NAME "[root]"
@@ -94,17 +97,29 @@ static uint32_t group_named(struct tp_groups *groups, const char *name, const ch
     uint32_t number = tp_intern(&groups->keys, key, sizeof key);
 
     if (number > groups->list.count)
-        TP_PUSH(&groups->list, (struct tp_group){.name = key[0], .detail = key[1]});
+        TP_PUSH(&groups->list,
+                (struct tp_group){.name = key[0], .detail = key[1], .place = key[1]});
     return number;
 }
 
-/* Functions of one name are one group, as they are one frame of a folded stack. */
-static uint32_t group_by_name(struct tp_groups *groups, const struct tp_function *function)
+/* Functions of one name are one group, unless a scope tells them apart. */
+static uint32_t group_by_name(struct tp_groups *groups, const struct tp_function *function,
+                              const char *scope)
 {
-    uint32_t number = tp_map_number(&groups->function_names, (uintptr_t)function->name);
+    const void *key = function->name;
 
-    if (number > groups->list.count)
+    if (*scope != '\0') {
+        const char *pair[] = {function->name, scope};
+
+        key = tp_interned(&groups->keys, tp_intern(&groups->keys, pair, sizeof pair));
+    }
+
+    uint32_t number = tp_map_number(&groups->function_names, (uintptr_t)key);
+
+    if (number > groups->list.count) {
         TP_PUSH(&groups->list, (struct tp_group){.name = function->name, .detail = ""});
+        TP_PUSH(&groups->scopes, scope);
+    }
 
     struct tp_group *group = &groups->list.items[number - 1];
 
@@ -118,8 +133,6 @@ static uint32_t group_by_name(struct tp_groups *groups, const struct tp_function
 static uint32_t group_of_function(struct tp_groups *groups, const struct tp_function *function,
                                   enum tp_group_key key, struct tp_buffer *name)
 {
-    if (key == TP_BY_FUNCTION)
-        return group_by_name(groups, function);
     if (key == TP_BY_BINARY)
         return group_named(groups, *function->binary ? function->binary : TP_UNKNOWN_NAME, "");
 
@@ -145,7 +158,7 @@ static uint32_t group_of_root(struct tp_groups *groups, enum tp_group_key key)
         if (tp_equal(groups->list.items[i].name, ROOT_NAME))
             return (uint32_t)i + 1;
     }
-    return group_by_name(groups, &(struct tp_function){.name = ROOT_NAME, .binary = ""});
+    return group_by_name(groups, &(struct tp_function){.name = ROOT_NAME, .binary = ""}, "");
 }
 
 /* Calls among the matched functions are no callers or callees: the matches act as one function. */
@@ -182,21 +195,75 @@ static uint32_t *assign_nodes(struct tp_groups *groups, const struct tp_profile 
     return group_of;
 }
 
+static const char *keep_scoped(struct tp_groups *groups, const char *binary, const char *scope)
+{
+    struct tp_buffer text = {0};
+
+    tp_append_scoped_place(&text, binary, scope);
+
+    const char *kept = tp_intern_string(&groups->strings, tp_buffer_string(&text));
+
+    tp_buffer_deinit(&text);
+    return kept;
+}
+
+static void place_functions(struct tp_groups *groups)
+{
+    for (size_t i = 0; i < groups->list.count; i++) {
+        struct tp_group *group = &groups->list.items[i];
+        const char *scope = groups->scopes.items[i];
+
+        group->place = tp_base_name(tp_shown_binary(group->detail));
+        if (*scope != '\0') {
+            group->place = keep_scoped(groups, group->place, scope);
+            group->detail = keep_scoped(groups, group->detail, scope);
+        }
+    }
+}
+
+/* A line's name is its file's path and then its number, so the same folders are left out. */
+static void place_lines(struct tp_groups *groups, const struct tp_profile *profile,
+                        const uint32_t *by_function)
+{
+    struct tp_short_paths paths = {0};
+
+    for (size_t i = 0; i < profile->functions.count; i++)
+        tp_add_path(&paths, profile->functions.items[i].file);
+    for (size_t i = 0; i < groups->list.count; i++)
+        groups->list.items[i].place = groups->list.items[i].name;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        struct tp_group *group = &groups->list.items[by_function[i] - 1];
+        const char *file = profile->functions.items[i].file;
+
+        group->place = group->name + (tp_short_path(&paths, file) - file);
+    }
+    tp_short_paths_deinit(&paths);
+}
+
 static void sum_frames(struct tp_groups *groups, const struct tp_profile *profile,
                        const struct tp_grouping *grouping)
 {
     uint32_t *by_function = tp_alloc(profile->functions.count, sizeof *by_function);
     struct tp_buffer name = {0};
+    const char **scopes = grouping->key == TP_BY_FUNCTION ? tp_telling_scopes(profile) : NULL;
 
-    for (size_t i = 0; i < profile->functions.count; i++)
-        by_function[i] =
-            group_of_function(groups, &profile->functions.items[i], grouping->key, &name);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct tp_function *function = &profile->functions.items[i];
+
+        by_function[i] = scopes != NULL ? group_by_name(groups, function, scopes[i])
+                                        : group_of_function(groups, function, grouping->key, &name);
+    }
 
     uint32_t *group_of = assign_nodes(groups, profile, grouping, by_function);
     struct tp_sums *sums = tp_sum_groups(profile, grouping, group_of, groups->list.count + 1);
 
     for (size_t i = 0; i < groups->list.count; i++)
         groups->list.items[i].sums = sums[i + 1];
+    if (grouping->key == TP_BY_FUNCTION)
+        place_functions(groups);
+    else if (grouping->key == TP_BY_LINE)
+        place_lines(groups, profile, by_function);
+    free(scopes);
     free(sums);
     free(group_of);
     free(by_function);
@@ -343,6 +410,7 @@ void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_tot
 void tp_groups_deinit(struct tp_groups *groups)
 {
     free(groups->list.items);
+    free(groups->scopes.items);
     tp_interner_deinit(&groups->strings);
     tp_interner_deinit(&groups->keys);
     tp_map_deinit(&groups->function_names);

@@ -4,7 +4,6 @@
 #include "report/grid.h"
 #include "report/report.h"
 
-#include "profile/mapping_name.h"
 #include "profile/names.h"
 
 static const struct tp_profile_event *event_of(const struct tp_report *report)
@@ -203,10 +202,9 @@ static void print_groups(const struct tp_report *report, const struct tp_ranking
     tp_groups_sort(groups, report->measure.weight, ranking->by_total, shown);
     for (size_t i = 0; i < shown; i++) {
         const struct tp_group *group = &groups->list.items[i];
-        const char *place = ends_in_detail ? group->name : tp_shown_binary(group->detail);
 
         add_amounts(&grid, &columns, &group->sums, &groups->whole);
-        tp_grid_cell(&grid, "%s", tp_base_name(place));
+        tp_grid_cell(&grid, "%s", group->place);
         tp_grid_cell(&grid, "%s", ends_in_detail ? group->detail : group->name);
     }
 
