@@ -114,9 +114,8 @@ device_of() {
 }
 
 @test "a binary overwritten in place during the recording does not name its earlier run" {
-    record -z sh -c "./app; ./app; ./app; ./app; cp '$SECOND' app; ./app; sleep 0.1"
-    run -0 --separate-stderr tracepipe perf.data --format folded
-    assert_contains "$stderr" "has changed"
+    record -z sh -c "./app; sleep 0.5; cp '$SECOND' app; sleep 0.02; ./app"
+    assert_rejected busy perf.data
 }
 
 @test "the header's id accepts the same build in a new file, and PERF_BUILDID_DIR is searched" {
@@ -180,6 +179,16 @@ device_of() {
         printf '%b' "$content" >mapping.txt
         fails_with 1 "mapping.txt: the mapping file is empty" frame-symbolize --r8-map mapping.txt app.tps
     done
+}
+
+@test "a frame that names another R8 map as its own stays obfuscated" {
+    printf '# pg_map_id: abc1234\r\ncom.Shop -> a:\r\n    void buy() -> b\r\n' >mapping.txt
+    jq -nc '["r8-map-id-abc1234ff", "r8-map-id-def5678ff", "SourceFile"] | to_entries[] |
+        {kind: "frame", id: (.key + 1), type: "managed", name: "a.b", file: .value}' |
+        record-load >app.tps
+    run -0 --separate-stderr names --r8-map mapping.txt app.tps
+    assert_equal "$output" "$(lines com.Shop.buy a.b com.Shop.buy)"
+    assert_one_line "$stderr" "the mapping file is of another build: 1"
 }
 
 @test "debuginfod's failures are told apart, and a dead server is dropped" {

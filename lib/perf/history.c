@@ -10,7 +10,7 @@
 enum {
     FILE_TIME_STEP_NS = 10 * 1000 * 1000, /* file times move only with the kernel's tick */
     DRIFT_DIVISOR = 1000,                 /* the clocks may differ in rate by one part in this */
-    ROUNDING_NS = 100 * 1000 * 1000,      /* lets a library loaded over and over share its rows */
+    ROUNDING_NS = 10 * 1000 * 1000,       /* lets a library loaded over and over share its rows */
 };
 
 struct tp_perf_occupant {

@@ -11,6 +11,9 @@
 /* Android marks a compiled method that shares its code with others. */
 #define SHARED_CODE_SUFFIX " [DEDUPED]"
 
+/* Recent versions of R8 put this and the map's id in place of each class's source file. */
+#define MAP_ID_PREFIX "r8-map-id-"
+
 enum {
     LONGEST_OBFUSCATED_NAME = 2,
     POOR_FIT_PERCENT = 25, /* the right map misses some too: other apps' code, R8's old rewrites */
@@ -25,6 +28,10 @@ static const struct tp_cause poor_fit = {
     .severity = TP_WARNING,
     .message = "the mapping file fits poorly and may be of another build",
     .uncounted = true};
+static const struct tp_cause other_build = {
+    .name = "r8_other_build",
+    .severity = TP_WARNING,
+    .message = "frames left obfuscated because the mapping file is of another build"};
 static const struct tp_cause ambiguous = {
     .name = "r8_ambiguous_method",
     .severity = TP_NOTE,
@@ -220,6 +227,14 @@ static void restore_place(struct tp_r8_restorer *restorer, const struct tp_r8_an
     frame->line = tp_r8_source_line(answer->chain, answer->function, frame->line);
 }
 
+/* Some versions of R8 write only the id's first digits in the map. */
+static bool names_other_map(const struct tp_frame *frame)
+{
+    const char *mark = map.id != NULL ? strstr(frame->file, MAP_ID_PREFIX) : NULL;
+
+    return mark != NULL && !tp_starts_with(mark + strlen(MAP_ID_PREFIX), map.id);
+}
+
 void tp_r8_restore_frame(struct tp_r8_restorer *restorer, struct tp_frame *frame)
 {
     const char *obfuscated = frame->name;
@@ -229,6 +244,10 @@ void tp_r8_restore_frame(struct tp_r8_restorer *restorer, struct tp_frame *frame
 
     if (map_path == NULL)
         return;
+    if (names_other_map(frame)) {
+        restorer->foreign++;
+        return;
+    }
     restorer->frames++;
 
     /* A frame with an original name is demangled, or was restored by an earlier run. */
@@ -256,6 +275,10 @@ void tp_r8_report(struct tp_r8_restorer *restorer, struct tp_losses *losses)
     uint64_t obfuscated = restorer->fitting + restorer->unfitting;
 
     tp_lose(losses, &ambiguous, restorer->ambiguous);
+    if (restorer->foreign > 0)
+        tp_lose_because(losses, &other_build, restorer->foreign,
+                        "%s has pg_map_id %s; give the map that their source file names", map_path,
+                        map.id);
     if (restorer->unfitting * 100 > obfuscated * POOR_FIT_PERCENT)
         tp_lose_because(losses, &poor_fit, 1,
                         "%s lacks %" PRIu64 " of %" PRIu64 " obfuscated methods, such as %s",

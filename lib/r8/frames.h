@@ -18,6 +18,7 @@ struct tp_r8_restorer {
     uint64_t fitting;   /* it has their method too, under another name */
     uint64_t unfitting; /* they look obfuscated, and it has no such method */
     uint64_t ambiguous;
+    uint64_t foreign; /* they name another map as theirs */
     struct tp_buffer first_unfitting;
 
     struct tp_buffer text;

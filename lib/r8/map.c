@@ -1,5 +1,7 @@
 #include "r8/map.h"
 
+#include <stdio.h>
+
 #include "base/lines.h"
 
 struct reader {
@@ -62,6 +64,14 @@ static void skip_malformed(struct reader *reader, const char *text)
         reader->in_class = false;
 }
 
+static void look_for_id(struct tp_r8_map *map, const char *comment)
+{
+    char id[128];
+
+    if (sscanf(comment, " # pg_map_id: %127s", id) == 1)
+        map->id = tp_arena_strdup(&map->arena, id);
+}
+
 static bool read_line(struct reader *reader, const char *text, struct tp_error *err)
 {
     struct tp_r8_line line = tp_r8_parse_line(text);
@@ -69,6 +79,8 @@ static bool read_line(struct reader *reader, const char *text, struct tp_error *
     if (line.kind == TP_R8_CLASS)
         return add_class(reader, &line, err);
     if (line.kind == TP_R8_BLANK || line.kind == TP_R8_COMMENT) {
+        if (reader->map->classes.count == 0)
+            look_for_id(reader->map, text);
         if (reader->keeps_comments && line.original.size > 0 && line.original.start[0] == '{')
             keep_line(reader, text);
         return true;

@@ -50,6 +50,7 @@ struct tp_r8_map {
     TP_VEC(struct tp_r8_method *) overloads; /* by id in `method_names`, less 1 */
     struct tp_arena arena;
 
+    const char *id;           /* R8's pg_map_id; NULL if it has none */
     uint64_t malformed_lines; /* were skipped */
     uint64_t first_malformed_line;
 };
