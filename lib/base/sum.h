@@ -1,22 +1,24 @@
 /* Arithmetic on weights and times. They come from the input, so a result must never be undefined:
- * it wraps around. */
+ * a sum stops at the limit, and the tool then fails. A difference wraps around. */
 #ifndef TP_BASE_SUM_H
 #define TP_BASE_SUM_H
 
 #include <stdint.h>
 
 #include "base/compiler.h"
-#include "base/loss.h"
+#include "base/error.h"
 
 /* Sums are made in the innermost loops of many stages, which only leave this mark. */
-extern bool tp_some_sum_has_wrapped;
+extern bool tp_some_sum_has_overflowed;
 
 static inline int64_t tp_sum(int64_t a, int64_t b)
 {
     int64_t sum;
 
-    if (TP_UNLIKELY(__builtin_add_overflow(a, b, &sum)))
-        tp_some_sum_has_wrapped = true;
+    if (TP_UNLIKELY(__builtin_add_overflow(a, b, &sum))) {
+        tp_some_sum_has_overflowed = true;
+        return a < 0 ? INT64_MIN : INT64_MAX;
+    }
     return sum;
 }
 
@@ -25,7 +27,7 @@ static inline int64_t tp_difference(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
-/* Counts a loss if any sum has wrapped. */
-void tp_report_wrapped_sums(struct tp_losses *losses);
+/* Fails if any sum has reached the limit. */
+TP_MUST_USE bool tp_check_sums(struct tp_error *err);
 
 #endif

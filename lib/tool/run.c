@@ -165,11 +165,16 @@ static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct t
         tp_run_settle(run, "", &left_out, &run->tallies);
         tp_losses_deinit(&left_out);
     }
+
+    /* A sink sums both before and while it writes. Other tools have failed the stream at fault. */
+    if (run->is_sink && !tp_check_sums(err))
+        return false;
     if (run->tool->finish != NULL && !run->tool->finish(run, err))
+        return false;
+    if (run->is_sink && !tp_check_sums(err))
         return false;
     if (!tp_check_nothing_read_is_replaced(err))
         return false;
-    tp_report_wrapped_sums(&run->losses);
 
     struct tp_tallies own = {0};
     const char *failure = tp_run_settle(run, "", &run->losses, &own);

@@ -1,6 +1,7 @@
 /* The mains of the tools that read streams: filters and sinks. */
 #include <inttypes.h>
 
+#include "base/sum.h"
 #include "stream/reader.h"
 #include "tool/run.h"
 
@@ -39,11 +40,13 @@ static void on_closing(struct tp_reader *reader, struct tp_stream *stream,
                        const struct tp_failure *failure)
 {
     struct tp_run *run = reader->context;
-    struct tp_failure long_name = {0};
+    struct tp_failure past_limit = {0};
 
-    if (failure == NULL && !run->is_sink && !tp_writer_check_names(stream->out, &long_name.error)) {
-        tp_error_in(&long_name.error, stream->header.input);
-        failure = &long_name;
+    if (failure == NULL && !run->is_sink &&
+        !(tp_check_sums(&past_limit.error) &&
+          tp_writer_check_names(stream->out, &past_limit.error))) {
+        tp_error_in(&past_limit.error, stream->header.input);
+        failure = &past_limit;
     }
 
     const char *cause = failure != NULL ? report_failure(run, failure)

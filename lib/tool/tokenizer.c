@@ -1,6 +1,7 @@
 /* The main of a tool that turns files into streams. */
 #include <sys/stat.h>
 
+#include "base/sum.h"
 #include "base/text.h"
 #include "tool/command_line.h"
 #include "tool/run.h"
@@ -47,7 +48,8 @@ static void read_file(struct tp_run *run, const void *tokenizer, size_t file_num
     struct tp_tallies tallies = {0};
     const char *failure;
 
-    if (tokenize(run, tokenizer, path, &input, &err) &&
+    tp_some_sum_has_overflowed = false;
+    if (tokenize(run, tokenizer, path, &input, &err) && tp_check_sums(&err) &&
         (input.out == NULL || tp_writer_check_names(input.out, &err))) {
         failure = tp_run_settle(run, input.name, &input.losses, &tallies);
     } else {
