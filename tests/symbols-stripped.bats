@@ -35,7 +35,6 @@ assert_both_named() {
 }
 
 @test "a debug file alone names all or part of the code of every linker" {
-    need_programs mold ld.gold
     for options in "-fuse-ld="{bfd,gold,lld,mold}" "{-pie,-no-pie}; do
         echo "$options"
         # shellcheck disable=SC2086
@@ -96,7 +95,7 @@ EOF
 # The expected lines come from the DWARF of the same program.
 assert_go_like_llvm() {
     GOCACHE=$BATS_FILE_TMPDIR/cache "${GO:-go}" build "$@" -o full "$SOURCES/sums.go"
-    llvm-objcopy --strip-all full app
+    strip full -o app
     each_instruction full 'main.(*counter).spin' main.main main.main.func1 >instructions
     sed 's/^ */0x/' instructions | llvm-symbolizer -e full --output-style=JSON |
         jq -r '[.Symbol[] | "\(.FunctionName) \(.FileName):\(.Line)"] | reverse | join(" ")' >expected
@@ -110,12 +109,10 @@ assert_go_like_llvm() {
 
 # Set GO to try another version.
 @test "stripped Go has names, inlined functions and lines" {
-    need_programs go
     assert_go_like_llvm
 }
 
 @test "stripped Go from an outside linker, position-independent" {
-    need_programs go
     CC=gcc CGO_ENABLED=1 assert_go_like_llvm -buildmode=pie \
         -ldflags '-linkmode=external -extldflags=-fuse-ld=lld -compressdwarf=false'
 }
@@ -180,7 +177,6 @@ EOF
 }
 
 @test "a static function's scope is its file, whichever linker made the table" {
-    need_programs mold ld.gold
     mkdir a b
     for part in a/util b/util other; do
         echo "static void work(void) {} void (*${part%/*})(void) = work;" >$part.c
@@ -195,6 +191,7 @@ EOF
         gcc -fuse-ld=$linker a/util.c b/util.c other.c main.c -o app
         assert_equal "$(addresses app work | sort | frames app | frame-symbolize |
             record-dump --kind frame --fields scope)" "$(lines util.c util.c#2 other.c)"
+        [[ $linker != mold ]] || continue # it lists whatever is not exported as local
         assert_equal "$(addresses app main concealed main.cold | frames app | frame-symbolize |
             record-dump --kind frame --fields scope | uniq)" "[global]"
     done

@@ -12,9 +12,11 @@ static bool is_file_code(const struct tp_mmap *mmap)
            !tp_names_no_file(mmap->name);
 }
 
+/* libhugetlbfs gets its pages by way of a temporary file. */
 static bool is_anonymous(const struct tp_mmap *mmap)
 {
-    return mmap->type == TP_MMAP_USER && !tp_maps_a_file(mmap);
+    return mmap->type == TP_MMAP_USER &&
+           (!tp_maps_a_file(mmap) || tp_starts_with(tp_base_name(mmap->name), "libhugetlbfs.tmp."));
 }
 
 /* Tells whether both are parts of one file, loaded once. */
@@ -39,8 +41,8 @@ void tp_track_program_text(struct tp_program_text *program, const struct tp_mmap
     }
 }
 
-struct tp_interval tp_moved_program_text(const struct tp_program_text *program, const struct tp_mmap *below,
-                                 const struct tp_mmap *mmap)
+struct tp_interval tp_moved_program_text(const struct tp_program_text *program,
+                                         const struct tp_mmap *below, const struct tp_mmap *mmap)
 {
     struct tp_interval shared = {.start = TP_MAX(mmap->start, program->start),
                                  .end = TP_MIN(mmap->end, program->end)};

@@ -24,8 +24,8 @@ void tp_track_program_text(struct tp_program_text *program, const struct tp_mmap
 /* Each returns the part of `mmap` that is a copy of the code of `below`, or an empty interval.
  * For a program, `below` is mapped at the first address that the two could share. For a library, it
  * is mapped at the start of `mmap`. */
-struct tp_interval tp_moved_program_text(const struct tp_program_text *program, const struct tp_mmap *below,
-                                 const struct tp_mmap *mmap);
+struct tp_interval tp_moved_program_text(const struct tp_program_text *program,
+                                         const struct tp_mmap *below, const struct tp_mmap *mmap);
 struct tp_interval tp_moved_library_text(const struct tp_mmap *below, const struct tp_mmap *mmap);
 
 /* A recorder that attaches after the move lists three mappings: the head of the text, the anonymous

@@ -14,6 +14,7 @@ enum { MODULE_NAMES = 1, MODULE_TEXT = 22, MODULE_DATA_1_18 = 38, MODULE_DATA_1_
 struct tp_go_table {
     const struct tp_binary *binary;
     uint64_t address;
+    uint64_t functions_address;
     uint32_t magic;
     size_t instruction_size;
     size_t word_size;
@@ -26,6 +27,7 @@ struct tp_go_table {
     struct tp_cursor file_names;
     struct tp_cursor values;
     struct tp_cursor functions;
+    uint8_t *relocated; /* a copy of `functions`, or NULL */
 };
 
 struct function {
@@ -78,6 +80,7 @@ static bool read_header(struct tp_go_table *table, struct tp_cursor bytes)
     table->text = table->magic == MAGIC_1_16 ? 0 : tp_uint(&header, table->word_size);
     for (size_t i = 0; i < TP_COUNT_OF(parts); i++)
         *parts[i] = from(bytes, tp_uint(&header, table->word_size));
+    table->functions_address = table->address + (bytes.left - table->functions.left);
     return table->function_count > 0 && !table->functions.overrun &&
            table->function_count < table->functions.left / (2 * table->entry_size);
 }
@@ -101,12 +104,18 @@ static bool find_header(struct tp_go_table *table)
     return false;
 }
 
-/* In position-independent code, some linkers leave a pointer's value to its relocation alone.
- * This finds the first one whose place or value, whichever is not 0 in *wanted, is as given. */
-static bool find_relocation(const struct tp_binary *binary, GElf_Rela *wanted)
+/* In position-independent code, some linkers leave a pointer's value to its relocation alone. */
+static Elf_Data *relocations_of(const struct tp_binary *binary)
 {
     GElf_Shdr header;
-    Elf_Data *data = elf_getdata(tp_binary_section(binary, ".rela.dyn", &header), NULL);
+
+    return elf_getdata(tp_binary_section(binary, ".rela.dyn", &header), NULL);
+}
+
+/* Finds the first one whose place or value, whichever is not 0 in *wanted, is as given. */
+static bool find_relocation(const struct tp_binary *binary, GElf_Rela *wanted)
+{
+    Elf_Data *data = relocations_of(binary);
     GElf_Rela found;
 
     for (int i = 0; tp_get_relocation(data, i, &found); i++) {
@@ -171,6 +180,23 @@ static bool read_module(struct tp_go_table *table)
     return table->text != 0;
 }
 
+/* Go 1.16's functions hold addresses, where later ones hold offsets. */
+static void relocate_functions(struct tp_go_table *table)
+{
+    Elf_Data *data = relocations_of(table->binary);
+    size_t size = table->functions.left;
+    GElf_Rela relocation;
+
+    table->relocated = memcpy(tp_alloc(size, 1), table->functions.next, size);
+    table->functions.next = table->relocated;
+    for (int i = 0; tp_get_relocation(data, i, &relocation); i++) {
+        uint64_t offset = relocation.r_offset - table->functions_address;
+
+        if (offset <= size - table->word_size)
+            memcpy(table->relocated + offset, &relocation.r_addend, table->word_size);
+    }
+}
+
 struct tp_go_table *tp_go_table_open(const struct tp_binary *binary)
 {
     struct tp_go_table table = {
@@ -180,11 +206,15 @@ struct tp_go_table *tp_go_table_open(const struct tp_binary *binary)
 
     if (!is_go || !find_header(&table) || (table.magic != MAGIC_1_16 && !read_module(&table)))
         return NULL;
+    if (table.magic == MAGIC_1_16 && item_at(table.functions, 0, table.word_size) == 0)
+        relocate_functions(&table);
     return memcpy(TP_NEW(struct tp_go_table), &table, sizeof table);
 }
 
 void tp_go_table_close(struct tp_go_table *table)
 {
+    if (table != NULL)
+        free(table->relocated);
     free(table);
 }
 
