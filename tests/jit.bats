@@ -520,6 +520,137 @@ EOF
     assert_equal "$(names --strict --perf-map perf-100.map)" "dump|only in map"
 }
 
+@test "of two dumps of one name, the one that began with the marker is used, wherever it lies" {
+    for places in 'ran .' '. ran'; do
+        read -r right wrong <<<"$places"
+        for other_start in 400 1300 90000; do
+            mkdir -p ran
+            construct <<EOF
+recording, dump = begin(marker="$PWD/ran/jit-100.dump", at=1000 * MS), None
+for folder, start, name in ("$right", 1000, "this"), ("$wrong", $other_start, "other"):
+    run = Dump(100, time=start * MS)
+    run.load((start + 1) * MS, 0x1000, 0x100, name)
+    run.write(f"{folder}/jit-100.dump")
+recording.sample(2000 * MS, 100, [0x1000])
+EOF
+            assert_equal "$(names --strict)" this
+        done
+    done
+}
+
+@test "a dump or a map that is older than its process is left out, with a warning" {
+    construct <<'EOF'
+recording, dump = begin(marker=""), Dump(100, time=400 * MS)
+recording.features[FEATURE_CLOCK_DATA] = struct.pack("<IIQQ", 1, 1, 1_700_000_000_000 * MS, 0)
+for pid, marker in (100, "/gone/jit-100.dump"), (200, "/lib/c.so"):
+    recording.comm(900 * MS, pid, "app", is_exec=True)
+    recording.mmap(1000 * MS, pid, 0xF000, 0x1000, marker)
+    recording.mmap(1000 * MS, pid, 0x1000, 0x1000, "//anon")
+    recording.sample(2000 * MS, pid, [0x1000])
+dump.load(401 * MS, 0x1000, 0x100, "earlier")
+EOF
+    echo '1000 100 listed' >perf-200.map
+    touch -d @1700000000.5 perf-200.map
+    run --separate-stderr names
+    assert_equal "$output" "anon+0x0|anon+0x0"
+    assert_one_line "$stderr" "another run wrote them: 2"
+
+    touch -d @1700000001.5 perf-200.map
+    assert_equal "$(names --strict --jitdump jit-100.dump)" "earlier|listed"
+}
+
+@test "a container's map is found by the pid in its dump's name, and makes up for a broken dump" {
+    construct <<'EOF'
+recording = begin(pid=5000)
+dump.load(10 * MS, 0x1000, 0x100, "kept")
+dump.load(10 * MS, 0x2000, 0x100, "replaced")
+dump.load(20 * MS, 0x4000, 0x100, "last")
+dump.content += bytes(4) + b"\xff" * 60
+recording.sample(15 * MS, 5000, [0x2000])
+for pc in 0x1000, 0x3000:
+    recording.sample(30 * MS, 5000, [pc])
+EOF
+    printf '%s\n' '1000 100 kept' '2000 100 replaced' '3000 100 listed' '2000 100 later' >perf-100.map
+    assert_equal "$(names --strict)" "replaced|kept|listed"
+    assert_equal "$(resolve | rows jit_deletion code)" 2
+    mkdir given && mv perf-100.map given
+    assert_equal "$(names --strict --perf-map given/perf-100.map)" "replaced|kept|listed"
+}
+
+@test "a load that lacks only the end of its machine code still names it" {
+    construct <<'EOF'
+dump.load(10, 0x1000, 0x100, "replaced", bytes(0x100))
+dump.load(11, 0x1000, 0x100, "cut", bytes(0x100))
+del dump.content[-0x80:]
+recording.sample(20, 100, [0x1000])
+EOF
+    assert_equal "$(names --quiet)" cut
+}
+
+@test "a map names code in a file that is not ELF, whether the file is there or not" {
+    echo MZ >image
+    printf '\177ELF' >library.bin
+    construct <<EOF
+recording, dump = Recording(), None
+for index, path in enumerate(["$PWD/image", "/gone/App.dll", "$PWD/library.bin", "/gone/a.so"], 1):
+    recording.mmap(1, 100, index * 0x1000, 0x1000, path)
+    recording.sample(20, 100, [index * 0x1000])
+EOF
+    assert_equal "$(names --strict)" "image+0x0|App.dll+0x0|library.bin+0x0|a.so+0x0"
+    printf '%s\n' '1000 10 a' '2000 10 b' '3000 10 c' '4000 10 d' >perf-100.map
+    assert_equal "$(names --strict)" "a|b|library.bin+0x0|a.so+0x0"
+}
+
+@test "code that a child logs in its parent's dump is the child's alone" {
+    construct <<'EOF'
+dump.load(10 * MS, 0x1000, 0x100, "parent's")
+recording.fork(20 * MS, 200, 100)
+dump.pid = 200
+dump.load(30 * MS, 0x1000, 0x100, "child's")
+recording.sample(40 * MS, 200, [0x1000])
+recording.sample(41 * MS, 100, [0x1000])
+EOF
+    assert_equal "$(names --strict)" "child's|parent's"
+}
+
+@test "stacks are unwound by the tables of the code that lived there, in V8's layout and LLVM's" {
+    construct <<'EOF'
+CIE = bytes.fromhex("14000000 00000000 017a5200 01781001 1b0c0708 90010000")
+
+def eh_frame(address, functions):
+    """Each function is a start, a size, and how far above the stack pointer its CFA is."""
+    section = CIE
+    for start, size, cfa in functions:
+        field = address + len(section) + 8
+        section += struct.pack("<IIiI4B", 16, len(section) + 4, start - field, size, 0, 0x0E, cfa, 0)
+    return section
+
+recording = begin(events=[Event(register_mask=0x1C0)])  # bp, sp and ip
+dump.load(10 * MS, 0x8000, 0x100, "root")
+for time, start, cfa, name in (10, 0x1000, 16, "first"), (30, 0x1000, 24, "second"):
+    dump.unwinding(eh_frame(start + 0x18, [(start, 0x13, cfa)]))
+    dump.load(time * MS, start, 0x13, name)
+dump.move(50 * MS, 0x1000, 0x2000, 0x13)
+dump.load(50 * MS, 0x3000, 0x13, "bare")
+dump.unwinding(eh_frame(0x500, [(0x4000, 0x10, 8), (0x4010, 0x10, 16)]), address=0x500)
+dump.load(50 * MS, 0x4000, 0x10, "one")
+dump.load(50 * MS, 0x4010, 0x10, "two")
+for time, pc, stack in [
+    (20, 0x1012, [1, 0x8001]),
+    (40, 0x1000, [1, 1, 0x8001]),
+    (60, 0x2000, [1, 1, 0x8001]),
+    (61, 0x3000, [1, 1, 0x8001]),
+    (62, 0x4000, [0x4011, 1, 0x8001]),
+]:
+    recording.sample(time * MS, 100, ip=pc, registers=[0, 0x70000, pc], stack=words(stack + [0, 0]))
+EOF
+    expected="root;first|root;second|root;second|bare|root;two;one"
+    assert_equal "$(perf-tokenize perf.data | frame-unwind | jit-resolve | stacks)" "$expected"
+    assert_equal "$(perf-tokenize <perf.data | frame-unwind | jit-resolve | stacks)" "$expected"
+    mv jit-100.dump saved
+    assert_equal "$(tracepipe -q perf.data --jitdump saved --format folded | grep -c 'root;two;one')" 1
+}
+
 @test "a stream without JIT code keeps its rows, and frames get their types" {
     construct <<'EOF'
 recording, dump = Recording(), None

@@ -156,6 +156,7 @@ static void bind_feed(struct tp_jit_processes *processes, struct tp_jit_process 
     feed->pid = process->pid;
     feed->marker_ts = marker_ts;
     TP_PUSH(&process->feeds, feed);
+    process->dump_owner = NULL;
     tp_note_needed_file(&processes->book, tp_source_name(feed->dump.source));
     tp_cache_anonymous_code(&processes->book, &process->space, process->pid, TP_DUMP_CACHE);
 }

@@ -63,6 +63,7 @@ struct tp_code_step {
     uint64_t size;      /* of a load */
     uint64_t old_start; /* of a move */
     uint32_t code;      /* 0 for a move */
+    int32_t pid;
 };
 
 /* Writes a load's `jit_code` row. The step can be taken later. */

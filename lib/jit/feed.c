@@ -93,9 +93,11 @@ static void plan(struct tp_feed *feed, struct tp_code_change change)
     change.ts = tp_stream_time(&feed->clock, (uint64_t)change.ts);
 
     /* In a PID namespace the dump has the inner numbers. Only the main thread's can be mended. */
-    if (change.tid == change.pid)
-        change.tid = feed->pid;
-    change.pid = feed->pid;
+    if (feed->dump.pid != feed->pid || change.pid == 0) {
+        if (change.tid == change.pid)
+            change.tid = feed->pid;
+        change.pid = feed->pid;
+    }
 
     size_t index = feed->count++;
 
@@ -132,8 +134,11 @@ static void fill_window(struct tp_feed *feed)
             plan(feed, feed->unplanned);
         } else {
             feed->is_starved = true;
-            if (!feed->may_grow || feed->dump.is_over)
-                finish_reading(feed);
+            if (feed->may_grow && !feed->dump.is_over)
+                break;
+            if (tp_jitdump_cut_load(&feed->dump, &feed->unplanned))
+                plan(feed, feed->unplanned);
+            finish_reading(feed);
         }
     }
 }

@@ -13,6 +13,7 @@ enum {
     MAGIC_SIZE = 4,
     HEADER_SIZE = 40,
     RECORD_HEADER_SIZE = 16,
+    LOAD_FIELDS_SIZE = 40,
     FLAG_TICKS = 1,
     EH_FRAME_HEADER_VERSION = 1,
     EH_FRAME_ALIGNMENT = 8,
@@ -300,6 +301,27 @@ bool tp_jitdump_next(struct tp_jitdump *dump, struct tp_code_change *change)
 size_t tp_jitdump_trailing_bytes(struct tp_jitdump *dump)
 {
     return dump->is_over ? 0 : tp_source_peek(dump->source, 1).left;
+}
+
+bool tp_jitdump_cut_load(struct tp_jitdump *dump, struct tp_code_change *load)
+{
+    if (!dump->has_header || tp_jitdump_trailing_bytes(dump) <= RECORD_HEADER_SIZE + LOAD_FIELDS_SIZE)
+        return false;
+
+    struct tp_cursor record = tp_source_peek(dump->source, 1);
+    uint32_t type = read_u32(dump, &record);
+    uint32_t size = read_u32(dump, &record);
+    int64_t time = (int64_t)read_u64(dump, &record);
+    const uint8_t *name_end =
+        memchr(record.next + LOAD_FIELDS_SIZE, '\0', record.left - LOAD_FIELDS_SIZE);
+
+    *load = (struct tp_code_change){.ts = time, .name = "", .tier = "", .file = ""};
+    if (type != TP_JITDUMP_LOAD || name_end == NULL || !read_change(dump, type, record, load))
+        return false;
+    load->machine_code.count = 0;
+
+    /* Damage looks like a cut too, but then the sizes do not add up. Padding is allowed. */
+    return size - (RECORD_HEADER_SIZE + (uint64_t)(name_end + 1 - record.next) + load->size) < 8;
 }
 
 void tp_jitdump_finish(struct tp_jitdump *dump)

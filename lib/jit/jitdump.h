@@ -75,6 +75,9 @@ bool tp_jitdump_next(struct tp_jitdump *dump, struct tp_code_change *change);
 /* After the last record: the size of one that is incomplete, or 0. */
 size_t tp_jitdump_trailing_bytes(struct tp_jitdump *dump);
 
+/* Reads that incomplete record if it is a load that lacks only some of its machine code. */
+bool tp_jitdump_cut_load(struct tp_jitdump *dump, struct tp_code_change *load);
+
 /* Counts an incomplete last record as a loss. */
 void tp_jitdump_finish(struct tp_jitdump *dump);
 

@@ -125,6 +125,16 @@ static void turn_to_map(struct tp_jit_processes *processes, struct tp_jit_proces
     tp_evict_superseded(&processes->book, &process->space);
 }
 
+/* A forked child may write on in its parent's dump, under its own pid. */
+static struct tp_jit_process *writer_of(const struct tp_jit_processes *processes,
+                                        struct tp_jit_process *owner, int32_t pid)
+{
+    uint64_t number = pid == owner->pid ? 0 : tp_map_get(&processes->pids, (uint32_t)pid);
+    struct tp_jit_process *writer = number == 0 ? NULL : processes->all.items[number - 1];
+
+    return writer != NULL && writer->dump_owner == owner ? writer : owner;
+}
+
 static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_process *process,
                          struct tp_feed *feed, int64_t ts)
 {
@@ -134,13 +144,15 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
     if (process->round != processes->round)
         tp_feed_resume(feed, processes->has_ended);
     while ((step = tp_feed_next(feed, ts)) != NULL) {
-        if (process->is_sampled && step->ts < process->latest_sample)
+        struct tp_jit_process *writer = writer_of(processes, process, step->pid);
+
+        if (writer->is_sampled && step->ts < writer->latest_sample)
             tp_lose(book->losses, &late_step, 1);
-        tp_take_step(book, &process->space, step);
+        tp_take_step(book, &writer->space, step);
         if (step->code != 0)
-            tp_add_cache(book, &process->space,
-                         (struct tp_jit_cache){.pid = process->pid,
-                                               .name = TP_DUMP_CACHE,
+            tp_add_cache(book, &writer->space,
+                         (struct tp_jit_cache){.pid = writer->pid,
+ .name = TP_DUMP_CACHE,
                                                .start = step->start,
                                                .end = tp_end_of(step->start, step->size)});
     }
@@ -148,13 +160,11 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
         turn_to_map(processes, process);
 }
 
-enum tp_feed_lag tp_jit_advance(struct tp_jit_processes *processes, struct tp_jit_process *process,
+static enum tp_feed_lag advance_files(struct tp_jit_processes *processes, struct tp_jit_process *process,
                                 int64_t ts)
 {
     enum tp_feed_lag worst = TP_FEED_CURRENT;
 
-    if (processes->unclaimed.count > 0)
-        tp_jit_bind_by_pid(processes, process, ts);
     for (size_t i = 0; i < process->feeds.count; i++) {
         advance_feed(processes, process, process->feeds.items[i], ts);
 
@@ -166,6 +176,19 @@ enum tp_feed_lag tp_jit_advance(struct tp_jit_processes *processes, struct tp_ji
         tp_untimed_read(process->maps.items[i], &process->space, process->pid);
     process->round = processes->round;
     return worst;
+}
+
+enum tp_feed_lag tp_jit_advance(struct tp_jit_processes *processes, struct tp_jit_process *process,
+                                int64_t ts)
+{
+    if (processes->unclaimed.count > 0)
+        tp_jit_bind_by_pid(processes, process, ts);
+
+    struct tp_jit_process *owner = process->dump_owner;
+    enum tp_feed_lag inherited = owner != NULL ? advance_files(processes, owner, ts) : TP_FEED_CURRENT;
+    enum tp_feed_lag own = advance_files(processes, process, ts);
+
+    return TP_MAX(inherited, own);
 }
 
 void tp_jit_note_process_change(struct tp_jit_processes *processes,
@@ -180,12 +203,15 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
             return;
         tp_jit_advance(processes, parent, change->ts);
     }
-    if (process->feeds.count > 0)
+    if (process->feeds.count > 0 || process->dump_owner != NULL)
         tp_jit_advance(processes, process, change->ts);
     tp_jit_count_faults(process);
     release_files(process);
     process->birth = change->ts;
-    process->landmark = parent != NULL ? parent->landmark : 0;
+    if (parent != NULL) {
+        process->landmark = parent->landmark;
+        process->dump_owner = parent->feeds.count > 0 ? parent : parent->dump_owner;
+    }
     tp_restart_space(&processes->book, &process->space, parent != NULL ? &parent->space : NULL);
 }
 

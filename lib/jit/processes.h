@@ -19,6 +19,7 @@ struct tp_jit_process {
     bool is_overwritten; /* the dump at the recorded path is a later run's */
 
     TP_VEC(struct tp_feed *) feeds;
+    struct tp_jit_process *dump_owner; /* an ancestor whose open dump it has inherited, or NULL */
     TP_VEC(char *) markers;           /* the paths of the dumps that it has mapped */
     TP_VEC(struct tp_untimed *) maps; /* those that may still grow */
     bool has_map;
