@@ -92,7 +92,7 @@ static const struct tp_routed_option routed_options[] = {
     {{"r8-map", "FILE", .help = "restore names with this R8 or ProGuard mapping"},
      .tools = "frame-symbolize"},
     {{"jitdump", "FILE", .help = "read JIT code from this dump (repeatable)"},
-     .tools = "jit-resolve"},
+     .tools = "frame-unwind jit-resolve"},
     {{"perf-map", "[PID=]FILE", .help = "read JIT code from this map (repeatable)"},
      .tools = "jit-resolve"},
     {{"tiers", .help = "keep JIT tiers apart"}, .tools = "jit-resolve"},

@@ -25,8 +25,11 @@ static const struct tp_cause unknown_move = {
 
 struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_change change)
 {
-    struct tp_code_step step = {
-        .ts = change.ts, .start = change.start, .size = change.size, .old_start = change.old_start, .pid = change.pid};
+    struct tp_code_step step = {.ts = change.ts,
+                                .start = change.start,
+                                .size = change.size,
+                                .old_start = change.old_start,
+                                .pid = change.pid};
 
     if (change.action == TP_CODE_CHANGE_MOVE)
         return step;

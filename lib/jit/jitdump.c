@@ -305,7 +305,8 @@ size_t tp_jitdump_trailing_bytes(struct tp_jitdump *dump)
 
 bool tp_jitdump_cut_load(struct tp_jitdump *dump, struct tp_code_change *load)
 {
-    if (!dump->has_header || tp_jitdump_trailing_bytes(dump) <= RECORD_HEADER_SIZE + LOAD_FIELDS_SIZE)
+    if (!dump->has_header ||
+        tp_jitdump_trailing_bytes(dump) <= RECORD_HEADER_SIZE + LOAD_FIELDS_SIZE)
         return false;
 
     struct tp_cursor record = tp_source_peek(dump->source, 1);

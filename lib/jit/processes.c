@@ -152,7 +152,7 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
         if (step->code != 0)
             tp_add_cache(book, &writer->space,
                          (struct tp_jit_cache){.pid = writer->pid,
- .name = TP_DUMP_CACHE,
+                                               .name = TP_DUMP_CACHE,
                                                .start = step->start,
                                                .end = tp_end_of(step->start, step->size)});
     }
@@ -160,8 +160,8 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
         turn_to_map(processes, process);
 }
 
-static enum tp_feed_lag advance_files(struct tp_jit_processes *processes, struct tp_jit_process *process,
-                                int64_t ts)
+static enum tp_feed_lag advance_files(struct tp_jit_processes *processes,
+                                      struct tp_jit_process *process, int64_t ts)
 {
     enum tp_feed_lag worst = TP_FEED_CURRENT;
 
@@ -185,7 +185,8 @@ enum tp_feed_lag tp_jit_advance(struct tp_jit_processes *processes, struct tp_ji
         tp_jit_bind_by_pid(processes, process, ts);
 
     struct tp_jit_process *owner = process->dump_owner;
-    enum tp_feed_lag inherited = owner != NULL ? advance_files(processes, owner, ts) : TP_FEED_CURRENT;
+    enum tp_feed_lag inherited =
+        owner != NULL ? advance_files(processes, owner, ts) : TP_FEED_CURRENT;
     enum tp_feed_lag own = advance_files(processes, process, ts);
 
     return TP_MAX(inherited, own);

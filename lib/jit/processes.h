@@ -20,8 +20,8 @@ struct tp_jit_process {
 
     TP_VEC(struct tp_feed *) feeds;
     struct tp_jit_process *dump_owner; /* an ancestor whose open dump it has inherited, or NULL */
-    TP_VEC(char *) markers;           /* the paths of the dumps that it has mapped */
-    TP_VEC(struct tp_untimed *) maps; /* those that may still grow */
+    TP_VEC(char *) markers;            /* the paths of the dumps that it has mapped */
+    TP_VEC(struct tp_untimed *) maps;  /* those that may still grow */
     bool has_map;
     bool has_broken_dump;
     bool has_used_given_maps;
