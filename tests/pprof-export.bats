@@ -15,7 +15,7 @@ top_by_pprof() {
 }
 
 top_by_report() {
-    profile-report -q --by function --format json "$@" |
+    profile-report -q --exact-names --by function --format json "$@" |
         jq -r '(.rows[] | select(.total != 0) | "\(.name) \(.self) \(.total)"), "sum \(.total)"' | sort
 }
 
