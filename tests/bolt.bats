@@ -63,7 +63,10 @@ EOF
 @test "a stripped binary gives the same ranges after returns" {
     record_program
     tracepipe -q perf.data --binary '/app$' -o app.bolt
-    strip app
-    assert_equal "$(tracepipe -q perf.data --binary '/app$' --format bolt | grep '^. 401006')" \
-        "$(grep '^. 401006' app.bolt)"
+    mkdir stripped
+    strip app -o stripped/app
+    rm app
+    tracepipe -q perf.data --symfs stripped --binary '/app$' -o stripped.bolt
+    grep -q '^f 401006' stripped.bolt
+    assert_equal "$(grep '^. 401006' stripped.bolt)" "$(grep '^. 401006' app.bolt)"
 }

@@ -90,3 +90,23 @@ EOF
     perf-tokenize --quiet <pipe.data | record-dump --quiet --kind raw_sample --fields ts,pcs | cmp - rows
     TMPDIR=/absent fails_with 1 "set TMPDIR" perf-tokenize --quiet perf.data -o out.tps
 }
+
+# cut_chains DEPTH...: the warning about cut chains, for one sample of each depth.
+cut_chains() {
+    python - "$@" <<'EOF'
+import sys
+import perf_data
+r = perf_data.Recording()
+for time, depth in enumerate(sys.argv[1:], 1):
+    r.sample(time, 7, [0x400000 + 8 * level for level in range(int(depth))])
+r.write("perf.data")
+EOF
+    perf-tokenize perf.data >perf.tps 2>warnings
+    sed -n '/limit on frames/p' warnings
+}
+
+@test "stacks that reach the kernel's limit are counted, unless a longer one shows it was raised" {
+    [[ $(cut_chains 3 127 126 127 127 127) =~ warning.*[^0-9]4([^0-9]|$) ]]
+    assert_equal "$(cut_chains 3 126)" ""
+    assert_equal "$(cut_chains 127 128 127)" ""
+}

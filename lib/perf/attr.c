@@ -30,6 +30,9 @@ struct encoded_attr {
     uint64_t register_mask;
     uint32_t stack_size;
     uint32_t clock;
+    uint64_t interrupt_register_mask;
+    uint32_t aux_watermark;
+    uint16_t max_stack;
 };
 
 static const char *clock_name(uint32_t clock)
@@ -58,6 +61,7 @@ bool tp_perf_add_attr(struct tp_perf_attrs *attrs, struct tp_cursor bytes, struc
         .read_format = encoded.read_format,
         .branch_sample_type = encoded.branch_sample_type,
         .register_mask = encoded.register_mask,
+        .max_stack = encoded.max_stack,
         .precise = (encoded.flags & FLAG_PRECISE) != 0,
         .inherited = (encoded.flags & FLAG_INHERIT) != 0,
         .has_trailers = (encoded.flags & FLAG_SAMPLE_ID_ALL) != 0,

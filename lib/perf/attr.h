@@ -15,8 +15,9 @@ struct tp_perf_attr {
     uint64_t read_format;
     uint64_t branch_sample_type;
     uint64_t register_mask;
-    bool precise;   /* the hardware, not the interrupt, gives a sample's address */
-    bool inherited; /* each thread has counters of its own, under the same ids */
+    uint16_t max_stack; /* the most frames in a chain, or 0 for the limit of the system */
+    bool precise;       /* the hardware, not the interrupt, gives a sample's address */
+    bool inherited;     /* each thread has counters of its own, under the same ids */
     bool has_trailers;
     const char *clock; /* NULL for perf's own */
     const char *name;  /* NULL if the recording stores none */

@@ -5,6 +5,7 @@
 
 enum { MAX_REGISTERS = 64 };
 enum { REGISTER_ABI_32 = 1 };
+enum { DEFAULT_MAX_STACK = 127 }; /* of kernel.perf_event_max_stack */
 
 static const struct tp_cause junk_in_chain = {
     .name = "perf_junk_in_chain",
@@ -16,6 +17,13 @@ static const struct tp_cause missing_user_chain = {
     .name = "perf_missing_user_chain",
     .severity = TP_NOTE,
     .message = "samples without user frames, because their system call was not seen to return",
+};
+
+static const struct tp_cause chain_cut = {
+    .name = "perf_chain_cut",
+    .severity = TP_WARNING,
+    .message = "stacks that reach the kernel's limit on frames, and so lack any outer callers; "
+               "raise kernel.perf_event_max_stack, or the event's max-stack",
 };
 
 /* The stacks that perf inject makes of a hardware trace name no kind, and hold every one. */
@@ -159,6 +167,33 @@ static void add_chain(struct tp_perf_samples *samples, struct tp_raw_sample *row
         tp_lose(samples->system->losses, &missing_user_chain, 1);
 }
 
+static void note_chain_length(struct tp_perf_event *event, const struct tp_perf_chain *chain,
+                              struct tp_cursor words)
+{
+    size_t length = chain->pcs.count;
+
+    /* A deferred user part has the whole limit to itself. */
+    if (tp_perf_cookie_in(words) != 0)
+        length -= chain->kernel_count;
+    if (length > event->longest_chain) {
+        event->longest_chain = length;
+        event->longest_chain_count = 0;
+    }
+    event->longest_chain_count += length == event->longest_chain;
+}
+
+/* A recording does not state the system's limit, but a longer chain shows that it was raised. */
+void tp_perf_count_cut_chains(const struct tp_perf_samples *samples)
+{
+    for (size_t i = 0; i < samples->events.count; i++) {
+        const struct tp_perf_event *event = &samples->events.items[i];
+        size_t limit = samples->system->recording->attrs.list.items[i].max_stack;
+
+        if (event->longest_chain == (limit != 0 ? limit : DEFAULT_MAX_STACK))
+            tp_lose(samples->system->losses, &chain_cut, event->longest_chain_count);
+    }
+}
+
 static void add_branches(struct tp_perf_samples *samples, struct tp_raw_sample *row,
                          struct tp_cursor branches)
 {
@@ -217,6 +252,8 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
 
     tp_perf_build_chain(&samples->chain, &sample, mode, attr);
     add_chain(samples, &row);
+    if (sample.chain.left > 0)
+        note_chain_length(&samples->events.items[record->attr], &samples->chain, sample.chain);
     /* With --call-graph lbr they are the open calls, which the chain has, and not a history. */
     if (sample.branches.left > 0 && !(attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK))
         add_branches(samples, &row, sample.branches);

@@ -9,6 +9,8 @@ struct tp_perf_event {
     uint32_t id; /* of its row; 0 until its first sample */
     bool has_weight;
     bool is_off_cpu;
+    size_t longest_chain; /* in frames */
+    uint64_t longest_chain_count;
 };
 
 /* Set `system` and zero the rest. */
@@ -28,6 +30,9 @@ struct tp_perf_samples {
 
 /* Takes samples in time order. An off-CPU sample has its wait as its `user_data`. */
 void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record);
+
+/* Counts the stacks that the kernel cut short. Call it after the last sample. */
+void tp_perf_count_cut_chains(const struct tp_perf_samples *samples);
 
 void tp_perf_samples_deinit(struct tp_perf_samples *samples);
 

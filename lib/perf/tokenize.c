@@ -155,6 +155,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
                           "the recording ends before it describes any event");
 
     catch_up(tokenizer);
+    tp_perf_count_cut_chains(&tokenizer->samples);
     tp_lose(&input->losses, &late_record, tokenizer->order.late_count);
     if (tokenizer->samples.count > 0)
         tp_put_span(input->out, &(struct tp_span){.start = (int64_t)tokenizer->samples.first_time,
