@@ -16,12 +16,12 @@ static void set_sums(json_t *row, const char *weight_name, enum tp_weight weight
 }
 
 static json_t *row_of(const struct tp_report *report, const struct tp_group *group,
-                      const struct tp_amounts *whole)
+                      const double whole[TP_WEIGHT_COUNT])
 {
     struct tp_measures measures = tp_measures_of(report->profile, report->measure.event);
     int64_t self = tp_amount(&group->sums.self, report->measure.weight);
     int64_t total = tp_amount(&group->sums.total, report->measure.weight);
-    double all = (double)tp_amount(whole, report->measure.weight);
+    double all = whole[report->measure.weight];
     json_t *row = json_pack("{ss ss}", "name", group->name, "detail", group->detail);
 
     json_object_set_new(row, "self", json_integer(self));
@@ -92,9 +92,9 @@ void tp_write_report_csv(const struct tp_report *report, const struct tp_ranking
     const struct tp_group blank = {.name = "", .detail = ""};
     struct tp_groups groups = rank(report, ranking);
 
-    write_csv_line(row_of(report, &blank, &groups.whole), true, file);
+    write_csv_line(row_of(report, &blank, groups.whole), true, file);
     for (size_t i = 0; i < groups.list.count; i++)
-        write_csv_line(row_of(report, &groups.list.items[i], &groups.whole), false, file);
+        write_csv_line(row_of(report, &groups.list.items[i], groups.whole), false, file);
     tp_groups_deinit(&groups);
 }
 
@@ -110,7 +110,7 @@ void tp_write_report_json(const struct tp_report *report, const struct tp_rankin
     for (size_t i = 0; i < profile->recordings.count; i++)
         json_array_append_new(inputs, json_string(profile->recordings.items[i]));
     for (size_t i = 0; i < groups.list.count; i++)
-        json_array_append_new(rows, row_of(report, &groups.list.items[i], &groups.whole));
+        json_array_append_new(rows, row_of(report, &groups.list.items[i], groups.whole));
 
     json_object_set_new(document, "inputs", inputs);
     json_object_set_new(document, "input_count",

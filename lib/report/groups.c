@@ -1,5 +1,7 @@
 #include "report/groups.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "profile/mapping_name.h"
 #include "profile/names.h"
@@ -346,6 +348,12 @@ static bool is_nothing(const struct tp_amounts *amounts)
     return amounts->count == 0 && amounts->weight == 0 && amounts->cpu_time == 0;
 }
 
+static void add_magnitudes(double sums[TP_WEIGHT_COUNT], const struct tp_amounts *amounts)
+{
+    for (int weight = 0; weight < TP_WEIGHT_COUNT; weight++)
+        sums[weight] += fabs((double)tp_amount(amounts, (enum tp_weight)weight));
+}
+
 struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_grouping *grouping)
 {
     struct tp_groups groups = {0};
@@ -366,7 +374,7 @@ struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         if (is_included(profile, grouping, &profile->cells.items[i]))
-            tp_add_amounts(&groups.whole, &profile->cells.items[i].self);
+            add_magnitudes(groups.whole, &profile->cells.items[i].self);
     }
     return groups;
 }

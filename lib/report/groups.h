@@ -55,7 +55,8 @@ struct tp_group {
 
 struct tp_groups {
     TP_VEC(struct tp_group) list; /* those with any weight */
-    struct tp_amounts whole;
+    /* What a share is taken of, by weight. As in pprof, a negative stack adds its magnitude. */
+    double whole[TP_WEIGHT_COUNT];
     struct tp_interner strings;
     struct tp_interner keys;
     struct tp_map function_names; /* the profile's strings, in place of `keys` if by function */

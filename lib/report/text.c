@@ -168,7 +168,7 @@ static struct columns add_columns(struct tp_grid *grid, const struct tp_report *
 }
 
 static void add_amounts(struct tp_grid *grid, const struct columns *columns,
-                        const struct tp_sums *sums, const struct tp_amounts *whole)
+                        const struct tp_sums *sums, const double whole[TP_WEIGHT_COUNT])
 {
     for (size_t i = 0; i < columns->count; i++) {
         const struct column *column = &columns->items[i];
@@ -177,7 +177,7 @@ static void add_amounts(struct tp_grid *grid, const struct columns *columns,
 
         tp_grid_amount(grid, amount, column->measure.unit);
         if (column->has_share)
-            tp_grid_cell(grid, "%.1f", tp_percent(amount, (double)tp_amount(whole, weight)));
+            tp_grid_cell(grid, "%.1f", tp_percent(amount, whole[weight]));
     }
 }
 
@@ -203,7 +203,7 @@ static void print_groups(const struct tp_report *report, const struct tp_ranking
     for (size_t i = 0; i < shown; i++) {
         const struct tp_group *group = &groups->list.items[i];
 
-        add_amounts(&grid, &columns, &group->sums, &groups->whole);
+        add_amounts(&grid, &columns, &group->sums, groups->whole);
         tp_grid_cell(&grid, "%s", group->place);
         tp_grid_cell(&grid, "%s", ends_in_detail ? group->detail : group->name);
     }
