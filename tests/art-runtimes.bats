@@ -110,3 +110,21 @@ save("t.trace", t.packets(header, [block(1, 2, first), block(1, 2, rest)], "nsec
 END
     assert_equal "$(fold t.trace)" $'main;a.A.f 50\nmain;a.A.f;a.A.g 20'
 }
+
+@test "exports give no thread's number as its tid, and keep a streamed trace's pid" {
+    construct <<'END'
+for thread in 2, 1:
+    t.enter(thread, "a.A.f", 10); t.exit(thread, "a.A.f", 20)
+save("buffered.trace", t.buffered())
+save("streamed.trace", t.streamed())
+END
+    for trace in buffered streamed; do
+        tracepipe $trace.trace -o t.pftrace -o t.pb.gz -o t.db
+        for rows in "perfetto-tokenize t.pftrace" "pprof-tokenize t.pb.gz"; do
+            assert_equal "$($rows | record-dump --kind thread |
+                jq -sc 'map(select(.name != "") | [.name, .pid, .tid]) | unique')" \
+                '[["main",4200,4200],["worker",4200,10000002]]'
+        done
+        assert_equal "$(sqlite3 t.db 'select tid from thread order by tid' | xargs)" "4200 10000002"
+    done
+}

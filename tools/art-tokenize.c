@@ -1,12 +1,14 @@
 #include "art/tokenize.h"
 #include "tool/tool.h"
 
-static bool totals_only;
+static struct tp_art_options chosen;
 
 static const struct tp_option options[] = {
     {"totals", NULL,
      "write only each stack's sum: the same as a frame-intern --totals after it, and faster",
-     .flag = &totals_only},
+     .flag = &chosen.totals_only},
+    {"pid-first", NULL, "read a streamed trace twice, so that a timeline has its pid",
+     .flag = &chosen.pid_first},
     {0},
 };
 
@@ -18,14 +20,15 @@ static const struct tp_tool tool = {
         "reads versions 1 to 3, buffered or streamed, and the opt-in versions 4 and 5;\n"
         "from a file or a pipe; plain, gzip or zstd. A trace that is cut short gives its\n"
         "whole records and a warning.\n",
-    .example = "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
-               "  art-tokenize app.trace | frame-intern | perfetto-export -o app.pftrace\n",
+    .example =
+        "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
+        "  art-tokenize --pid-first app.trace | frame-intern | perfetto-export -o app.pftrace\n",
     .options = options,
 };
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
-    return tp_art_tokenize(input, totals_only, err);
+    return tp_art_tokenize(input, chosen, err);
 }
 
 int main(int argc, char **argv)

@@ -420,6 +420,7 @@ static void count_damage(const struct reader *reader)
     const char *guess =
         unit_is_guessed ? "; with no summary to say, times are taken as nanoseconds" : "";
 
+    trace->is_cut = reader->damage_offset != 0 || !reader->has_summary || unit_is_guessed;
     if (reader->damage_offset != 0)
         tp_lose_because(trace->losses, &tp_cut_input, 1,
                         "the packet at byte %" PRIu64 " is cut or unknown%s", reader->damage_offset,

@@ -217,6 +217,23 @@ static bool read_summary_first(struct reader *reader, struct tp_error *err)
     return true;
 }
 
+/* The pid is in the summary too, and a timeline cannot move a track to another process later. */
+static bool read_pid_first(struct reader *reader, struct tp_error *err)
+{
+    struct tp_art_keys *keys = &reader->trace->keys;
+    struct tp_art_keys earlier = *keys;
+
+    *keys = (struct tp_art_keys){0};
+
+    bool ok = read_summary_first(reader, err);
+
+    if (keys->pid != 0)
+        earlier.pid = keys->pid;
+    tp_art_keys_deinit(keys);
+    *keys = earlier;
+    return ok;
+}
+
 static void count_ending(const struct reader *reader, enum ending ending)
 {
     struct tp_art_trace *trace = reader->trace;
@@ -252,8 +269,12 @@ bool tp_art_read_records(struct tp_art_trace *trace, bool streamed, struct tp_er
         return false;
 
     bool fits_two_times = reader.record_size >= DUAL_CLOCK_RECORD;
-    if (streamed && reader.record_size != DUAL_CLOCK_RECORD && !read_summary_first(&reader, err))
+    if (streamed && reader.record_size != DUAL_CLOCK_RECORD) {
+        if (!read_summary_first(&reader, err))
+            return false;
+    } else if (streamed && trace->needs_pid_first && !read_pid_first(&reader, err)) {
         return false;
+    }
 
     trace->clock = trace->keys.clock;
     if (trace->clock == TP_ART_CLOCK_UNNAMED)

@@ -246,6 +246,13 @@ static void judge_sampling(struct tokenizer *tokenizer, struct thread *thread,
     tokenizer->judged++;
 }
 
+static inline void judge_run(struct tokenizer *tokenizer, struct thread *thread,
+                             const struct tp_art_event *events, size_t count)
+{
+    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
+        judge_sampling(tokenizer, thread, &events[i]);
+}
+
 static bool is_sampled(const struct tokenizer *tokenizer)
 {
     /* Two samples in one tick of a coarse clock make a few calls that take no time. */
@@ -331,8 +338,8 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
     }
 
     size_t count = (size_t)(event - events);
-    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
-        judge_sampling(tokenizer, thread, &events[i]);
+
+    judge_run(tokenizer, thread, events, count);
     thread->time = time;
     thread->cpu_time = cpu_time;
     thread->last_ts = last_ts;
@@ -438,7 +445,8 @@ static void count_undeclared(const struct tokenizer *tokenizer)
     const struct tp_art_trace *trace = &tokenizer->trace;
     bool are_many = tokenizer->undeclared.count * 20 > tokenizer->method_ids.count;
 
-    if (trace->has_packets && (is_sampled(tokenizer) || are_many)) {
+    /* The names of a cut trace may lie past the cut, which has its own warning. */
+    if (trace->has_packets && !trace->is_cut && (is_sampled(tokenizer) || are_many)) {
         tp_lose_because(trace->losses, &undeclared_class, tokenizer->undeclared.count,
                         "record it in the default format, version 3");
         return;
@@ -475,7 +483,7 @@ static void finish(struct tokenizer *tokenizer)
     }
 }
 
-bool tp_art_tokenize(struct tp_input *input, bool totals_only, struct tp_error *err)
+bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, struct tp_error *err)
 {
     if (tp_format_of(input->source) != TP_FORMAT_ART)
         return tp_fail_format(input->source, "an ART method trace", err);
@@ -484,13 +492,14 @@ bool tp_art_tokenize(struct tp_input *input, bool totals_only, struct tp_error *
     struct tokenizer tokenizer = {
         .input = input,
         .err = err,
-        .summing = totals_only ? &summing : NULL,
+        .summing = options.totals_only ? &summing : NULL,
         .numbered_method_ids = tp_alloc(NUMBERED_METHODS, sizeof(uint32_t)),
         .trace = {.source = input->source,
                   .losses = &input->losses,
                   .context = &tokenizer,
                   .on_start = on_start,
-                  .on_events = on_events},
+                  .on_events = on_events,
+                  .needs_pid_first = options.pid_first},
     };
     bool ok = tp_art_read(&tokenizer.trace, err);
 

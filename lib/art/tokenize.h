@@ -4,7 +4,12 @@
 
 #include "stream/input.h"
 
-/* With `totals_only`, writes what frame-intern --totals would make of those rows. */
-TP_MUST_USE bool tp_art_tokenize(struct tp_input *input, bool totals_only, struct tp_error *err);
+struct tp_art_options {
+    bool totals_only; /* writes what frame-intern --totals would make of those rows */
+    bool pid_first;   /* every thread row has the pid, even if that takes a second reading */
+};
+
+TP_MUST_USE bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options,
+                                 struct tp_error *err);
 
 #endif

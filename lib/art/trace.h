@@ -27,7 +27,7 @@ struct tp_art_event {
     enum tp_art_action action;
 };
 
-/* Set the first five fields and zero the rest. */
+/* Set the first six fields and zero the rest. */
 struct tp_art_trace {
     struct tp_source *source;
     struct tp_losses *losses;
@@ -35,10 +35,12 @@ struct tp_art_trace {
     void (*on_start)(void *context); /* the fields below are known, but for late keys */
     /* Returns false to stop the reading, with the error set. */
     bool (*on_events)(void *context, const struct tp_art_event *events, size_t count);
+    bool needs_pid_first; /* even if that takes a second reading */
 
     struct tp_art_keys keys;
     bool streamed;
     bool has_packets;    /* it is of version 4 or 5 */
+    bool is_cut;         /* its packets stop short of a whole summary */
     bool keys_came_late; /* some were read after events that they describe */
     enum tp_art_clock clock;
     bool wraps;        /* times are 32-bit microseconds; otherwise they are nanoseconds */

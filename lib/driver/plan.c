@@ -60,6 +60,15 @@ bool tp_streams_to_stdout(const struct tp_request *request)
     return false;
 }
 
+static bool wants_timeline(const struct tp_request *request)
+{
+    for (size_t i = 0; i < request->destinations.count; i++) {
+        if (tp_equal(request->destinations.items[i].sink->format, "pftrace"))
+            return true;
+    }
+    return false;
+}
+
 static struct tp_command *add_bare_command(const struct planner *planner,
                                            struct tp_commands *commands, const char *tool)
 {
@@ -88,6 +97,8 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
     }
     if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
         TP_PUSH(&command->words, "--totals");
+    if (tp_equal(tool, "art-tokenize") && wants_timeline(planner->request))
+        TP_PUSH(&command->words, "--pid-first");
     return command;
 }
 

@@ -164,7 +164,7 @@ static uint32_t intern_labels(struct input *input, const struct tp_thread *threa
     set_label(input, "input", input->stream->header.input, 0);
     tp_append_thread_name(&input->name, thread);
     set_label(input, "thread", intern_name(input), 0);
-    set_label(input, "tid", "", thread->tid);
+    set_label(input, "tid", "", tp_exported_tid(thread));
     set_label(input, "process", thread->process, 0);
     set_label(input, "pid", "", thread->pid);
     set_labels(input, input->stream->header.labels);

@@ -10,12 +10,10 @@
 #include "perfetto/wire.h"
 #include "profile/names.h"
 
-enum { FIRST_SPARE_ID = 10000000 }; /* Linux's ids end at 4194304 */
-
 static int32_t claim_id(struct tp_timeline *timeline, int32_t wanted)
 {
     while (tp_map_get(&timeline->taken_ids, (uint32_t)wanted) != 0)
-        wanted = FIRST_SPARE_ID + timeline->spare_ids_tried++;
+        wanted = TP_FIRST_SPARE_ID + timeline->spare_ids_tried++;
     tp_map_set(&timeline->taken_ids, (uint32_t)wanted, true);
     return wanted;
 }
@@ -60,7 +58,7 @@ static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thre
         bool is_unknown = row->pid == 0 && row->tid != 0; /* to Perfetto, 0 is the idle task */
         struct tp_process_track process = {
             .uuid = ++input->timeline->last_uuid,
-            .pid = claim_id(input->timeline, is_unknown ? FIRST_SPARE_ID : row->pid),
+            .pid = claim_id(input->timeline, is_unknown ? TP_FIRST_SPARE_ID : row->pid),
             .name = row->process,
         };
 
@@ -78,12 +76,13 @@ static void open_track(struct tp_timeline_input *input, struct tp_thread_track *
     track->uuid = ++input->timeline->last_uuid;
 
     struct tp_process_track *process = &input->processes.items[track->process];
+    int32_t tid = tp_exported_tid(row);
 
-    if (row->tid == row->pid && !process->has_main_thread) {
+    if (tid == row->pid && !process->has_main_thread) {
         process->has_main_thread = true;
         track->tid = process->pid;
     } else {
-        track->tid = claim_id(input->timeline, row->tid);
+        track->tid = claim_id(input->timeline, tid);
     }
 }
 
