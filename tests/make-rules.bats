@@ -37,7 +37,7 @@ setup() {
 
 @test "a source is not overwritten by what was made from it" {
     tracepipe app.trace -o go.pb.gz
-    export TRACEPIPE_FLAGS=--event=wall
+    export TRACEPIPE_FLAGS=--weight=wall
     touch -d yesterday go.pb.gz
     cp go.pb.gz original
     make -s go.folded

@@ -109,6 +109,7 @@ static bool add_noted_type(struct tp_pprof_events *events, struct type type, str
 {
     bool appearances = tp_equal(note.weight, TP_PPROF_APPEARANCES);
     struct tp_pprof_event *event = events->count > 0 ? &TP_LAST(events) : NULL;
+    bool is_of_last = event != NULL && tp_equal(event->row.name, note.event);
 
     if (tp_equal(note.weight, "samples")) {
         add_event(events, note.event, TP_EVENT_SAMPLES)->count = type.column;
@@ -119,12 +120,10 @@ static bool add_noted_type(struct tp_pprof_events *events, struct type type, str
         event->row.appearances = appearances;
     } else if (tp_equal(note.weight, "instructions")) {
         set_weight(add_event(events, note.event, TP_EVENT_INSTRUCTIONS), type);
-    } else if (event == NULL || !tp_equal(event->row.name, note.event)) {
-        return false;
-    } else if (tp_equal(note.weight, "cpu") && !event->row.has_cpu) {
+    } else if (is_of_last && tp_equal(note.weight, "cpu") && !event->row.has_cpu) {
         event->cpu_time = type.column;
         event->row.has_cpu = true;
-    } else if (!event->row.has_weight) {
+    } else if (is_of_last && !event->row.has_weight) {
         set_weight(event, type);
     } else {
         return false;
@@ -204,7 +203,8 @@ struct tp_pprof_events tp_pprof_define_events(struct tp_pprof_tables *tables, st
         struct type type = type_at(tables, i);
         uint32_t noted = tp_intern_find(&notes.types, type.name, strlen(type.name));
 
-        if (noted != 0 && add_noted_type(&events, type, notes.list.items[noted - 1]))
+        if (noted != 0 && noted <= notes.list.count &&
+            add_noted_type(&events, type, notes.list.items[noted - 1]))
             continue;
         if (shared_count.scale == 0 && counts_samples(type))
             shared_count = type.column;
