@@ -20,9 +20,9 @@ static const struct tp_tool tool = {
         "reads versions 1 to 3, buffered or streamed, and the opt-in versions 4 and 5;\n"
         "from a file or a pipe; plain, gzip or zstd. A trace that is cut short gives its\n"
         "whole records and a warning.\n",
-    .example =
-        "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
-        "  art-tokenize --pid-first app.trace | frame-intern | perfetto-export -o app.pftrace\n",
+    .example = "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
+               "  art-tokenize --pid-first app.trace | frame-intern |\n"
+               "      perfetto-export -o app.pftrace\n",
     .options = options,
 };
 

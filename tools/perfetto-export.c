@@ -53,8 +53,8 @@ static const struct tp_tool tool = {
         "It writes as it reads, so --keep-going cannot take back the events that an input\n"
         "gave before it failed; a warning says so. An input that has only totals, such as\n"
         "a pprof profile or an ETM trace, has no timeline and is an error.\n",
-    .example =
-        "  art-tokenize --pid-first app.trace | frame-intern | perfetto-export -o app.pftrace\n",
+    .example = "  art-tokenize --pid-first app.trace | frame-intern |\n"
+               "      perfetto-export -o app.pftrace\n",
     .options = options,
     .configure = configure,
     .start = start,
