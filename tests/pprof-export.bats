@@ -144,3 +144,22 @@ app.Worker.loop;app.Disk.r�ad'� 1000000"
     assert_equal "$(title "${others[@]}")" libc.so
     assert_equal "$(title "${others[@]}" /apex/boot.oat /data/base.apk /vendor/server)" server
 }
+
+@test "pprof finds the period, the time and start lines, and compares two exports" {
+    local weight
+    for weight in 3000 5000; do
+        record-load <<END | pprof-export -o $weight.pb.gz
+{"kind":"header","clock":"realtime"}
+{"kind":"event","id":1,"name":"cpu-clock","unit":"nanoseconds","has_weight":true,"period":1000}
+{"kind":"frame","id":1,"name":"f","file":"a.c","line":12,"start_line":10,"inline_names":["g"],"inline_files":["b.h"],"inline_lines":[22],"inline_start_lines":[20]}
+{"kind":"callsite","id":1,"frame":1}
+{"kind":"span","start":1700000000000000000,"end":1700000001000000000}
+{"kind":"sample","ts":1700000000000000000,"tid":1,"event_id":1,"callsite":1,"weight":$weight}
+{"kind":"end"}
+END
+    done
+    raw=$(TZ=UTC pprof -raw 5000.pb.gz | tr -s ' \n' ' ')
+    assert_contains "$raw" 'PeriodType: cpu-clock nanoseconds Period: 1000 Time: 2023-11-14 22:13:20'
+    assert_contains "$raw" 'g b.h:22 s=20() f a.c:12 s=10()'
+    assert_contains "$(pprof -top -unit=ns -diff_base 3000.pb.gz 5000.pb.gz)" '2000ns, 66.67% of 3000ns'
+}
