@@ -111,9 +111,11 @@ uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap)
 void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *change)
 {
     struct tp_process_space *space = process(spaces, change->pid);
-    struct tp_process_space *parent = known_process(spaces, change->parent);
+    uint64_t parent_number = tp_map_get(&spaces->pids, (uint32_t)change->parent);
 
-    if (change->action == TP_PROCESS_CHANGE_FORK && parent != NULL) {
+    if (change->action == TP_PROCESS_CHANGE_FORK && parent_number != 0) {
+        struct tp_process_space *parent = &spaces->processes.items[parent_number - 1];
+
         tp_forest_copy(&spaces->forest, &space->tree, &parent->tree);
         space->program = parent->program;
     } else {
