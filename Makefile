@@ -49,16 +49,19 @@ LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -Wl,--as-needed $^ $(LIBRAR
 
 SCHEMAS := $(wildcard schemas/*.toml)
 PROTOS := $(wildcard schemas/*.proto)
-ASSETS := $(wildcard lib/*/*.js lib/*/*.css lib/*/*.html lib/*/*.sql)
+LIBRARY_FILES := $(wildcard lib/*/*.* lib/*/*/*.*)
+LIBRARY_SOURCES := $(filter %.c,$(LIBRARY_FILES))
+UNIT_TEST_SOURCES := $(wildcard tests/*/*_test.c tests/*/*/*_test.c)
+ASSETS := $(filter %.js %.css %.html %.sql,$(LIBRARY_FILES))
 GENERATED_SOURCES := $(GENERATED)/stream/records.c $(PROTOS:%.proto=$(GENERATED)/%.pb-c.c)
 GENERATED_HEADERS := $(GENERATED)/stream/kinds.h $(GENERATED_SOURCES:.c=.h) \
 	$(ASSETS:lib/%=$(GENERATED)/%.inc)
 
 LIBRARY := $(BUILD)/libtracepipe.a
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard lib/*/*.c)) \
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(LIBRARY_SOURCES)) \
 	$(GENERATED_SOURCES:.c=.o)
 TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_TEST_SOURCES))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(BUILD)/targets/%,$(wildcard tests/fuzz/*.c))
 
@@ -110,7 +113,7 @@ $(BUILD)/bin/%: $(BUILD)/objects/tools/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/tests/unit/%: LDLIBS += -lcmocka
+$(UNIT_TESTS): LDLIBS += -lcmocka
 $(BUILD)/tests/programs/opencsd-list: LDLIBS += -lopencsd_c_api
 $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(LIBRARY)
 	@mkdir -p $(@D)
@@ -188,7 +191,7 @@ fuzz fuzz-check:
 	@scripts/packages.sh install build test fuzz
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	@$(MAKE) $(SUBMAKE_FLAGS) -s FUZZ=1 BUILD=$(BUILD)/fuzz fuzz-targets
-	@PYTHONPATH=scripts/generate $(PYTHON) -B scripts/fuzz/run.py $(FUZZ_OPTIONS) $(BUILD) $(ONLY)
+	@PYTHONPATH=tests $(PYTHON) -B scripts/fuzz/run.py $(FUZZ_OPTIONS) $(BUILD) $(ONLY)
 
 fuzz-targets: $(FUZZ_TARGETS)
 
@@ -206,8 +209,8 @@ lint:
 	@scripts/lint.sh
 
 # One stamp for each file, so that only what has changed is checked again.
-TIDY_SOURCES ?= $(wildcard lib/*/*.c tools/*.c tests/unit/*.c tests/programs/*.c \
-	tests/fuzz/*.c tests/fuzz/harness/*.c)
+TIDY_SOURCES ?= $(LIBRARY_SOURCES) $(UNIT_TEST_SOURCES) \
+	$(wildcard tools/*.c tests/programs/*.c tests/fuzz/*.c tests/fuzz/harness/*.c)
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok) $(BUILD)/tidy/generated.ok
 
 # clang-tidy fails on clang's own warnings too. Generated code gets only that check.

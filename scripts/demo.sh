@@ -9,7 +9,7 @@ title=()
 if [[ -z $trace ]]; then
     trace=$build/synthetic.trace
     title=(--title "Synthetic sample: a made-up shopping app")
-    python3 -B "$(dirname "$0")/generate/art_sample.py" "$trace"
+    PYTHONPATH=$(dirname "$0")/../tests python3 -B -m sources.art.art_sample "$trace"
     echo "Wrote $trace, a synthetic sample. For a trace of your own: make demo TRACE=file"
 fi
 "$build/bin/tracepipe" "${title[@]}" -o "$build/demo.html" -- "$trace"

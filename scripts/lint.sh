@@ -36,8 +36,8 @@ check /usr/bin/flake8 --extend-exclude=node_modules scripts tests
 check "$node_tools/eslint" --config tests/browser/eslint.config.js --max-warnings 0 "${js_files[@]}"
 check "$node_tools/tsc" --project tests/browser
 for folder in scripts/*/; do
-    compgen -G "$folder*.py" >/dev/null && check env MYPYPATH=scripts/generate /usr/bin/mypy --no-error-summary "$folder"
+    compgen -G "$folder*.py" >/dev/null && check env MYPYPATH=tests /usr/bin/mypy --no-error-summary "$folder"
 done
-check scripts/layers.sh
+check python3 -B scripts/layers/check.py
 check reference_is_current
 exit $status

@@ -4,14 +4,14 @@
 set -euo pipefail
 
 PATH=$(realpath "$1")/bin:$PATH
-generators=$(realpath "$(dirname "$0")/generate")
+tests=$(realpath "$(dirname "$0")/../tests")
 mkdir "$2"
 folder=$(realpath "$2")
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
 
-/usr/bin/python3 -B "$generators/export_inputs.py"
+PYTHONPATH=$tests /usr/bin/python3 -B -m support.export_inputs
 art-tokenize --label build=old calls.trace -o "$folder/art-raw.tps"
 perf-tokenize samples.data -o "$folder/perf-raw.tps"
 perf-tokenize jit.data | jit-resolve --jitdump jit-42.dump --keep-code -o "$folder/jit-raw.tps"

@@ -9,20 +9,23 @@ build=$(realpath "$2")
 sysroot=$(realpath "$3")
 shift 3
 cd "$(dirname "$0")/.."
-(($# > 0)) || set -- tests/{art,etm,jit,perf,perfetto,perfetto-v8,pprof-tokenize}.bats \
-    tests/{folded-tokenize,stream,stored,r8,symbols-dwarf,unwind}.bats tests/unit/*.c
+shopt -s nullglob
+(($# > 0)) || set -- tests/{*,*/*}/*_test.c \
+    tests/sources/*/{art,etm,perf,perfetto,perfetto-v8,*-tokenize}.bats \
+    tests/filters/*/{jit,r8,unwind}.bats tests/stream/*.bats tests/binary/symbols-dwarf.bats
 
 # A folder that looks like a build, where each program is a script that starts qemu.
 emulated=$build/emulated
 rm -rf "$emulated"
-mkdir -p "$emulated"/{bin,tests/unit,reports}
+mkdir -p "$emulated"/{tests,reports}
 ln -s "$native/tests/programs" "$emulated/tests/programs"
 
 # The real program hides beside its script, because the driver starts the tools that lie beside it.
-for program in "$build"/bin/* "$build"/tests/unit/*; do
+for program in "$build"/bin/* "$build"/tests/{*,*/*}/*_test; do
     name=${program##*/}
     script=$emulated/${program#"$build"/}
     hidden=${script%/*}/.$name
+    mkdir -p "${script%/*}"
     ln "$program" "$hidden"
     printf '#!/bin/sh\nexec %q -L %q -0 %q %q "$@"\n' \
         "$(command -v qemu-aarch64)" "$sysroot" "$name" "$hidden" >"$script"

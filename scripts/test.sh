@@ -7,7 +7,8 @@ TRACEPIPE_BUILD=$(realpath "$1")
 export TRACEPIPE_BUILD
 shift
 cd "$(dirname "$0")/.." || exit
-(($# > 0)) || set -- tests/unit/*.c tests/*.bats
+shopt -s nullglob
+(($# > 0)) || set -- tests/{*,*/*}/*{_test.c,.bats}
 
 # A sanitizer's report must never pass for the exit status 1 that a test expects.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1

@@ -1,5 +1,5 @@
-#include "art/tokenize.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sources/art/tokenize.h"
 
 static struct tp_art_options chosen;
 

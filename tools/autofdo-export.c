@@ -1,12 +1,12 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "autofdo/stage.h"
-#include "autofdo/write.h"
 #include "base/pattern.h"
 #include "base/text.h"
-#include "symbols/finder.h"
-#include "tool/tool.h"
+#include "binary/finder.h"
+#include "cli/tool.h"
+#include "sinks/autofdo/stage.h"
+#include "sinks/autofdo/write.h"
 
 static const char *pattern;
 static const char *folder;

@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "etm/stage.h"
-#include "symbols/finder.h"
-#include "tool/messages.h"
-#include "tool/tool.h"
+#include "binary/finder.h"
+#include "cli/messages.h"
+#include "cli/tool.h"
+#include "sources/etm/stage.h"
 
 static bool wants_summary;
 

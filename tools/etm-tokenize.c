@@ -1,10 +1,10 @@
 #include <libgen.h>
 
 #include "base/text.h"
-#include "etm/recording.h"
-#include "etm/snapshot.h"
+#include "cli/tool.h"
+#include "sources/etm/recording.h"
+#include "sources/etm/snapshot.h"
 #include "stream/format.h"
-#include "tool/tool.h"
 
 static const char *buffer_name;
 

@@ -1,9 +1,9 @@
 #include "base/text.h"
+#include "cli/tool.h"
 #include "driver/routes.h"
-#include "flame/flame.h"
 #include "profile/amounts.h"
 #include "profile/plain_name.h"
-#include "tool/tool.h"
+#include "sinks/flame/flame.h"
 
 enum { FORMAT_HTML = 1, FORMAT_SVG };
 

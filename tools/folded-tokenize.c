@@ -1,5 +1,5 @@
-#include "folded/tokenize.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sources/folded/tokenize.h"
 
 #define NO_SCALE UINT64_MAX
 

@@ -1,7 +1,7 @@
-#include "profile/calls.h"
-#include "profile/samples.h"
-#include "profile/traced.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "filters/intern/samples.h"
+#include "filters/intern/traced.h"
+#include "model/calls.h"
 
 static bool totals_only;
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "symbols/needed.h"
-#include "symbols/symbolize.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "filters/symbolize/needed.h"
+#include "filters/symbolize/symbolize.h"
 
 static bool list_needed;
 

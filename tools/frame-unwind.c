@@ -1,8 +1,8 @@
-#include "jit/options.h"
-#include "symbols/finder.h"
-#include "tool/tool.h"
-#include "unwind/cfi.h"
-#include "unwind/samples.h"
+#include "binary/finder.h"
+#include "cli/tool.h"
+#include "filters/jit/options.h"
+#include "filters/unwind/cfi.h"
+#include "filters/unwind/samples.h"
 
 static const struct tp_option options[] = {
     {.group = tp_symfs_options},

@@ -1,5 +1,5 @@
-#include "jit/resolver.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "filters/jit/resolver.h"
 
 static const struct tp_option options[] = {
     {"jitdump", "FILE",

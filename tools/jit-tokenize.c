@@ -1,5 +1,5 @@
-#include "jit/tokenize.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sources/jit/tokenize.h"
 
 static bool keep_code;
 

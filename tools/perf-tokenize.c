@@ -1,5 +1,5 @@
-#include "perf/tokenize.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sources/perf/tokenize.h"
 
 static const struct tp_tool tool = {
     .name = "perf-tokenize",

@@ -1,6 +1,6 @@
-#include "export/timeline.h"
+#include "cli/tool.h"
 #include "profile/one_event.h"
-#include "tool/tool.h"
+#include "sinks/perfetto/timeline.h"
 
 static struct tp_timeline timeline;
 

@@ -1,7 +1,7 @@
-#include "perfetto/tokenize.h"
+#include "cli/tool.h"
+#include "sources/perfetto/tokenize.h"
+#include "sources/simpleperf/tokenize.h"
 #include "stream/format.h"
-#include "studio/tokenize.h"
-#include "tool/tool.h"
 
 static bool followers;
 

@@ -1,5 +1,5 @@
-#include "export/pprof.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sinks/pprof/pprof.h"
 
 static struct tp_pprof_export exporter = {.view = &tp_view};
 

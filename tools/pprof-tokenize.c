@@ -1,5 +1,5 @@
-#include "pprof/tokenize.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sources/pprof/tokenize.h"
 
 static const struct tp_tool tool = {
     .name = "pprof-tokenize",

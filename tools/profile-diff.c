@@ -2,11 +2,11 @@
 
 #include "base/overwrite.h"
 #include "base/text.h"
-#include "diff/resolve.h"
-#include "diff/show.h"
-#include "report/top.h"
-#include "tool/messages.h"
-#include "tool/run.h"
+#include "cli/messages.h"
+#include "cli/run.h"
+#include "driver/resolve.h"
+#include "sinks/diff/show.h"
+#include "sinks/report/top.h"
 
 enum { FORMAT_TEXT = 1, FORMAT_JSON, FORMAT_HTML, FORMAT_SVG };
 enum { EXIT_OVER_LIMIT = 3 };

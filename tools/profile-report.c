@@ -2,11 +2,11 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "cli/tool.h"
 #include "profile/plain_name.h"
-#include "report/losses.h"
-#include "report/report.h"
-#include "report/top.h"
-#include "tool/tool.h"
+#include "sinks/common/losses.h"
+#include "sinks/report/report.h"
+#include "sinks/report/top.h"
 
 enum { FORMAT_TEXT = 1, FORMAT_CSV, FORMAT_JSON };
 enum { SORT_SELF = 1, SORT_TOTAL };

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "tool/tool.h"
-#include "json/dump.h"
+#include "cli/tool.h"
+#include "sinks/jsonl/dump.h"
 
 static const struct tp_cause unknown_field = {
     .name = "unknown_field",

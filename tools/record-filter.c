@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "filter/stage.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "filters/select/stage.h"
 
 #define TIME_FORMS "a time such as 1.5s or 200ms, or @123.4s on the trace's clock"
 

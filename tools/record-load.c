@@ -1,5 +1,5 @@
-#include "tool/tool.h"
-#include "json/load.h"
+#include "cli/tool.h"
+#include "sources/jsonl/load.h"
 
 static const struct tp_tool tool = {
     .name = "record-load",

@@ -1,7 +1,7 @@
-#include "merge/aggregate.h"
-#include "merge/timed.h"
+#include "cli/command_line.h"
+#include "filters/merge/aggregate.h"
+#include "filters/merge/timed.h"
 #include "stream/whole.h"
-#include "tool/command_line.h"
 
 static bool aggregates;
 static bool keeps_inputs;

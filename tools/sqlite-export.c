@@ -1,6 +1,6 @@
+#include "cli/tool.h"
 #include "profile/one_event.h"
-#include "sqlite/export.h"
-#include "tool/tool.h"
+#include "sinks/sqlite/export.h"
 
 static struct tp_sql_export exporter;
 

@@ -1,5 +1,5 @@
-#include "profile/fold.h"
-#include "tool/tool.h"
+#include "cli/tool.h"
+#include "sinks/folded/fold.h"
 
 static struct tp_profile profile = {.by_thread_name = true, .by_function_name = true};
 

@@ -2,10 +2,10 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "cli/command_line.h"
+#include "cli/messages.h"
 #include "driver/execute.h"
 #include "driver/saved.h"
-#include "tool/command_line.h"
-#include "tool/messages.h"
 
 enum { MOST_JOBS = 1024 };
 

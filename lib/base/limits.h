@@ -1,5 +1,5 @@
 /* Every limit on input, in one place. docs/limits.md states them for users, and
- * tests/past_limits.py passes them, so a message that spells one out cannot go stale. */
+ * tests/robustness/past_limits.py passes them, so a message that spells one out cannot go stale. */
 #ifndef TP_BASE_LIMITS_H
 #define TP_BASE_LIMITS_H
 

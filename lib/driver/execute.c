@@ -8,10 +8,10 @@
 #include "base/output.h"
 #include "base/overwrite.h"
 #include "base/platform.h"
+#include "cli/interrupt.h"
+#include "cli/messages.h"
+#include "cli/tool.h"
 #include "driver/process.h"
-#include "tool/interrupt.h"
-#include "tool/messages.h"
-#include "tool/tool.h"
 
 #define DRIVER "tracepipe"
 #define COPY_SIZE (256 * TP_KIB)

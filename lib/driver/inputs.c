@@ -8,11 +8,11 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "etm/snapshot.h"
-#include "perf/container.h"
-#include "perf/recognise.h"
+#include "cli/interrupt.h"
+#include "sources/etm/snapshot.h"
+#include "sources/perf/container.h"
+#include "sources/perf/recognise.h"
 #include "stream/writer.h"
-#include "tool/interrupt.h"
 
 #define WANTED "a trace, profile or stream that tracepipe knows"
 

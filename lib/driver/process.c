@@ -5,8 +5,8 @@
 
 #include "base/platform.h"
 #include "base/text.h"
-#include "tool/messages.h"
-#include "tool/run.h"
+#include "cli/messages.h"
+#include "cli/run.h"
 
 static bool children_are_shielded;
 

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "tool/options.h"
+#include "cli/options.h"
 
 /* Ends a child that is no longer wanted. Nobody else sends it, so such a death needs no message. */
 #define TP_STOP_SIGNAL SIGUSR2

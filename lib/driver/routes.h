@@ -3,8 +3,8 @@
 #ifndef TP_DRIVER_ROUTES_H
 #define TP_DRIVER_ROUTES_H
 
+#include "cli/options.h"
 #include "stream/format.h"
-#include "tool/options.h"
 
 /* How much of the work a sink wants done, and what it needs kept. */
 enum tp_need {

@@ -3,8 +3,8 @@
 #ifndef TP_PROFILE_GATHER_H
 #define TP_PROFILE_GATHER_H
 
-#include "profile/callsites.h"
-#include "profile/coverage.h"
+#include "model/callsites.h"
+#include "model/coverage.h"
 
 struct tp_gathering {
     struct tp_stream *stream; /* it keeps what the stage's `keeps` names */

@@ -1,8 +1,8 @@
 #include "profile/measure.h"
 
 #include "base/text.h"
-#include "profile/event_name.h"
-#include "profile/fractions.h"
+#include "model/event_name.h"
+#include "model/fractions.h"
 
 static const struct tp_cause other_events = {
     .name = "other_events",

@@ -2,8 +2,8 @@
 #ifndef TP_PROFILE_MEASURE_H
 #define TP_PROFILE_MEASURE_H
 
+#include "cli/options.h"
 #include "profile/profile.h"
-#include "tool/options.h"
 
 enum tp_weight {
     TP_WEIGHT_DEFAULT,

@@ -1,7 +1,7 @@
 #include "profile/one_event.h"
 
-#include "profile/event_name.h"
-#include "profile/weights.h"
+#include "model/event_name.h"
+#include "model/weights.h"
 #include "stream/decode.h"
 #include "stream/spool.h"
 

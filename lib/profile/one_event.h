@@ -3,8 +3,8 @@
 #ifndef TP_PROFILE_ONE_EVENT_H
 #define TP_PROFILE_ONE_EVENT_H
 
+#include "cli/options.h"
 #include "stream/stream.h"
-#include "tool/options.h"
 
 extern const struct tp_option tp_one_event_options[]; /* --event */
 

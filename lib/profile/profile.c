@@ -2,9 +2,9 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
-#include "profile/event_name.h"
+#include "model/event_name.h"
+#include "model/names.h"
 #include "profile/index.h"
-#include "profile/names.h"
 #include "profile/order.h"
 
 uint32_t tp_profile_name_id(struct tp_profile_index *index, const char *name)

@@ -6,7 +6,7 @@
 #ifndef TP_PROFILE_PROFILE_H
 #define TP_PROFILE_PROFILE_H
 
-#include "profile/callsites.h"
+#include "model/callsites.h"
 
 struct tp_amounts {
     int64_t count;    /* samples or calls */

@@ -1,7 +1,7 @@
 /* Adding streams to a profile. Frames and call sites go in as they come, while the earlier stages
  * are still at work. Weights wait for the stream's end, and order.c drops what got none. */
 #include "base/text.h"
-#include "profile/functions.h"
+#include "model/functions.h"
 #include "profile/gather.h"
 #include "profile/index.h"
 #include "profile/plain_name.h"

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from art_trace import DUAL_RECORD, ENTER, EXIT, LOW_32, Event, read_buffered
+from sources.art.art_trace import DUAL_RECORD, ENTER, EXIT, LOW_32, Event, read_buffered
 from harness import Bench, Pipeline, check, measure, output_of, pipeline
 
 RECORDS = 10_000_000

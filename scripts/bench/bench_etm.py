@@ -4,8 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
-from etm_packets import BARRIER
-from etm_snapshot import opencsd_arguments
+from sources.etm.etm_packets import BARRIER
+from sources.etm.etm_snapshot import opencsd_arguments
 from harness import Bench, Pipeline, check, measure, output_of, pipeline
 
 SEED = "snapshots/etmv4/bugfix-exact-match"

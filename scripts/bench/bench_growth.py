@@ -10,7 +10,7 @@ from pathlib import Path
 
 import bench_etm
 import bench_unwind
-import large_inputs as inputs
+from support import large_inputs as inputs
 from harness import Bench, Pipeline, check, output_of, pipeline
 
 NAMING = "frame-intern --totals | frame-symbolize | stack-fold"

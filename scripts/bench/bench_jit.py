@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import churn
+from filters.jit import churn
 from harness import Bench, check, output_of, pipeline
 from results import Timing
 

@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-import frames
+from support import frames
 from harness import Bench, check, output_of, pipeline, time_once
 
 # Built with link-time and profile-guided optimisation. python3.11-dbg has its DWARF.

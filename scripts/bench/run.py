@@ -42,7 +42,7 @@ def main() -> None:
         raise SystemExit("bench: set TRACEPIPE_CORPUS to the folder of public traces")
     corpus = Path(os.environ["TRACEPIPE_CORPUS"]).resolve()
 
-    sys.path.append(str(HERE.parent / "generate"))
+    sys.path.append(str(HERE.parents[1] / "tests"))
     os.environ["PATH"] = f"{build}/bin:{build}/tests/programs:{os.environ['PATH']}"
     for setting in PERSONAL_SETTINGS:
         os.environ.pop(setting, None)

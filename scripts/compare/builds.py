@@ -20,7 +20,7 @@ from pathlib import Path
 from outputs import READERS
 
 ROOT = Path(__file__).resolve().parents[2]
-SAMPLE_WRITERS = ["scripts/generate/export_inputs.py", "tests/damage_samples.py"]
+SAMPLE_WRITERS = ["tests/support/export_inputs.py", "tests/support/damage_samples.py"]
 NOT_A_RECORDING = re.compile(r"/(licenses|listings|snapshots)/|(\.md|\.tsv|EXPECTED\.json)$")
 
 
@@ -58,7 +58,7 @@ def corpus_files() -> list[Path]:
 def sample_files(folder: Path) -> list[Path]:
     if not folder.exists():
         folder.mkdir(parents=True)
-        environment = {**os.environ, "PYTHONPATH": str(ROOT / "scripts/generate")}
+        environment = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
         for writer in SAMPLE_WRITERS:
             command = [sys.executable, "-B", str(ROOT / writer)]
             subprocess.run(command, cwd=folder, env=environment, check=True)

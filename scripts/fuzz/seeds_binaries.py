@@ -9,15 +9,15 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-import arm_programs
-import etm_samples
-from etm_encoder import encode
-from etm_mapped import KERNEL, KERNEL_LINK_ADDRESS, assemble, mmap, row, write_kernel
-from etm_packets import BARRIER, IRQ, Context, Packets, Unit, frames, port_stream
-from etm_snapshot import write_snapshot
-from frames import Code
-from frames import rows as unnamed_frames
-from perf_data import words
+from sources.etm import arm_programs
+from sources.etm import etm_samples
+from sources.etm.etm_encoder import encode
+from sources.etm.etm_mapped import KERNEL, KERNEL_LINK_ADDRESS, assemble, mmap, row, write_kernel
+from sources.etm.etm_packets import BARRIER, IRQ, Context, Packets, Unit, frames, port_stream
+from sources.etm.etm_snapshot import write_snapshot
+from support.frames import Code
+from support.frames import rows as unnamed_frames
+from sources.perf.perf_data import words
 
 TESTS = Path(__file__).resolve().parents[2] / "tests"
 PART = b"<part>"
@@ -52,7 +52,7 @@ def in_apk(name: str, binary: bytes) -> bytes:
 
 
 def elf() -> Iterator[bytes]:
-    source = TESTS / "symbols/nested.c"
+    source = TESTS / "binary/nested.c"
     for machine, version in ("x86_64", 5), ("aarch64", 4), ("armv7a", 3), ("i686", 2):
         yield compiled(source, machine, *SMALL, f"-gdwarf-{version}", "-ffunction-sections")
     yield compiled(source, "x86_64", *SMALL, "-g", "-gdwarf64", "-fcf-protection")
@@ -163,7 +163,7 @@ def json_of(rows: Iterable[Mapping[str, object]]) -> bytes:
 
 def rows_with_binaries() -> Iterator[bytes]:
     """JSON lines, then a binary that they refer to, and then a kernel."""
-    binary = compiled(TESTS / "symbols/nested.c", "x86_64", *SMALL, "-g")
+    binary = compiled(TESTS / "binary/nested.c", "x86_64", *SMALL, "-g")
     code = Code(offset=0, address=0, size=len(binary), build_id="")
     yield json_of(unnamed_frames(code, "/binary", range(0x200, 0x500, 0x40))) + PART + binary
 

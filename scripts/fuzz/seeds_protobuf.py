@@ -3,8 +3,8 @@
 import gzip
 from collections.abc import Iterator
 
-from etm_recordings import zstd
-from protobuf_files import Trace, deflated, field, profile, studio_recording
+from sources.etm.etm_recordings import zstd
+from support.protobuf_files import Trace, deflated, field, profile, studio_recording
 
 ZSTD_PACKETS = 133
 

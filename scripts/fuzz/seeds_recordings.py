@@ -5,14 +5,14 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-import export_inputs
-import perf_data
-from etm_packets import Context, Packets, Unit, frames
-from etm_recordings import FEATURE_INITIAL_RECORDS, OVERWRITE, RAW, SWITCH_CPU_WIDE, TRUNCATED
-from etm_recordings import Traced, zstd
-from jitdump import CLOSE, Dump
-from perf_data import Event, Recording, padded, record, sized, words
-from protobuf_files import encode
+from support import export_inputs
+from sources.perf import perf_data
+from sources.etm.etm_packets import Context, Packets, Unit, frames
+from sources.etm.etm_recordings import FEATURE_INITIAL_RECORDS, OVERWRITE, RAW, SWITCH_CPU_WIDE, TRUNCATED
+from sources.etm.etm_recordings import Traced, zstd
+from sources.jit.jitdump import CLOSE, Dump
+from sources.perf.perf_data import Event, Recording, padded, record, sized, words
+from support.protobuf_files import encode
 
 EVENT_UPDATE, TRACING_DATA = 78, 66
 KALLSYMS, SPLIT, SPLIT_END, EVENT_IDS = 32769, 32772, 32773, 32774

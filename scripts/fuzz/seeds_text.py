@@ -4,11 +4,10 @@ import functools
 import json
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
-import export_inputs
+from support import export_inputs
 import seeds_protobuf
-from etm_mapped import row
+from sources.etm.etm_mapped import row
 from seeds_binaries import PART, TESTS, json_of, rows_with_binaries
 from seeds_recordings import KERNEL, android_recording, linux_recording
 
@@ -77,5 +76,5 @@ def r8() -> Iterator[bytes]:
     frames = ["2 a.b.a", "6 a.b.a|(La/c;)V", "0 a.b.b|()I", "0 void a.b.a(a.c, int[])", "3 a.d.run"]
     frames += ["1 a.d.a", "1 a.e.a|(Ljava/lang/Object;)V", "1 a.e.b", "1 a.f.a"]
     frames += ["0 x.y.z [DEDUPED]", "0 x.y.z|([La/c;)La/b;"]
-    yield "\n".join(frames).encode() + PART + Path(TESTS / "r8/mapping.txt").read_bytes()
+    yield "\n".join(frames).encode() + PART + (TESTS / "filters/r8/mapping.txt").read_bytes()
     yield b"1 a.a" + PART + b"Cart -> a:\r\n    1:2:void add(int):7:8 -> a\r\n"

@@ -1,5 +1,5 @@
 // flame.js SCENARIO FILE: uses a flame graph as a person would, and checks what it shows.
-// The figures come from the weights in tests/totals.bash and in the tests that make the files.
+// The figures come from the weights in tests/support/totals.bash and in the tests that make the files.
 
 import assert from "node:assert/strict";
 

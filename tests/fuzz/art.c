@@ -1,6 +1,6 @@
 /* ART method traces, in every layout, as calls or as totals. */
-#include "art/tokenize.h"
 #include "harness/harness.h"
+#include "sources/art/tokenize.h"
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {

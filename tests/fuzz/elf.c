@@ -1,15 +1,15 @@
 /* Binaries, alone or in an APK: symbols, PLT stubs, MiniDebugInfo, .eh_frame, Go's table and DWARF.
  */
+#include "binary/apk.h"
+#include "binary/debug_info.h"
+#include "binary/demangle.h"
+#include "binary/eh_frame.h"
+#include "binary/elf_symbols.h"
+#include "binary/go_table.h"
+#include "binary/mini_debug_info.h"
+#include "binary/module.h"
+#include "binary/plt.h"
 #include "harness/harness.h"
-#include "symbols/apk.h"
-#include "symbols/debug_info.h"
-#include "symbols/demangle.h"
-#include "symbols/eh_frame.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/go_table.h"
-#include "symbols/mini_debug_info.h"
-#include "symbols/module.h"
-#include "symbols/plt.h"
 
 enum { MOST_SECTIONS = 4, LOOKUPS_IN_SECTION = 12, OFFSET_IN_APK = 1000 };
 

@@ -1,6 +1,6 @@
 /* Jitdumps and perf maps: listed on their own, and then used to name samples. */
 #include "harness/tools.h"
-#include "jit/tokenize.h"
+#include "sources/jit/tokenize.h"
 #include "stream/records.h"
 
 /* The seeds have their code here. */

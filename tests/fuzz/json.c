@@ -1,7 +1,7 @@
 /* JSON lines. The first byte picks a filter or sink, which so gets valid streams of odd rows.
  * Two more parts are files that those may refer to. */
 #include "harness/tools.h"
-#include "json/load.h"
+#include "sources/jsonl/load.h"
 
 void fuzz(struct tp_cursor input)
 {

@@ -1,9 +1,9 @@
 /* perf.data from perf and simpleperf. The first byte picks the reader of samples or that of ETM. */
-#include "etm/recording.h"
 #include "harness/harness.h"
-#include "perf/container.h"
-#include "perf/recognise.h"
-#include "perf/tokenize.h"
+#include "sources/etm/recording.h"
+#include "sources/perf/container.h"
+#include "sources/perf/recognise.h"
+#include "sources/perf/tokenize.h"
 #include "stream/format.h"
 
 static bool tokenize_etm(struct tp_input *input, struct tp_error *err)

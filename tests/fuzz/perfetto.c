@@ -1,9 +1,9 @@
 /* Perfetto traces, and the recordings of Android Studio that the same tool reads. */
 #include "harness/harness.h"
 #include "harness/mutate.h"
-#include "perfetto/tokenize.h"
+#include "sources/perfetto/tokenize.h"
+#include "sources/simpleperf/tokenize.h"
 #include "stream/format.h"
-#include "studio/tokenize.h"
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {

@@ -1,7 +1,7 @@
 /* pprof profiles. */
 #include "harness/harness.h"
 #include "harness/mutate.h"
-#include "pprof/tokenize.h"
+#include "sources/pprof/tokenize.h"
 
 void fuzz(struct tp_cursor input)
 {

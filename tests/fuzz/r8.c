@@ -1,6 +1,6 @@
 /* R8 mapping files. The first part is frames to restore, `LINE NAME|SIGNATURE` on each line. */
+#include "filters/r8/frames.h"
 #include "harness/harness.h"
-#include "r8/frames.h"
 
 static void restore(struct tp_r8_restorer *restorer, char *line)
 {

@@ -1,5 +1,5 @@
 /* Trace snapshots: their INI files, and the frames of their buffers. Each part is a file. */
-#include "etm/snapshot.h"
+#include "sources/etm/snapshot.h"
 #include "harness/harness.h"
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)

@@ -1,7 +1,7 @@
 /* Two small formats of lines: folded stacks and kallsyms. */
-#include "folded/tokenize.h"
+#include "binary/kallsyms.h"
 #include "harness/harness.h"
-#include "symbols/kallsyms.h"
+#include "sources/folded/tokenize.h"
 
 /* The seeds have their symbols here. */
 #define KERNEL 0xffff800000000000

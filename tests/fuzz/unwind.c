@@ -2,9 +2,9 @@
  * whose words also fill the registers, and the second a binary. */
 #include <sanitizer/asan_interface.h>
 
+#include "filters/unwind/cfi.h"
+#include "filters/unwind/walk.h"
 #include "harness/harness.h"
-#include "unwind/cfi.h"
-#include "unwind/walk.h"
 
 /* The seeds have their code and their stack here. */
 enum { CODE = 0x1000, CODE_SIZE = 0x100, STACK = 0x7000, BYTES_APART = 4, WALKS = 24 };

@@ -1,8 +1,8 @@
 /* Prints what etm-decode found, in the words of opencsd-list.c, so that the two can be compared. */
 #include <inttypes.h>
 
+#include "cli/tool.h"
 #include "stream/records.h"
-#include "tool/tool.h"
 
 struct digest {
     const char *buffer;

@@ -1,5 +1,5 @@
 /* Decodes a trace with OpenCSD's C API and images in memory: the tests' oracle and the benchmark's
- * peer. scripts/generate/etm_snapshot.py makes its arguments from a snapshot.
+ * peer. tests/sources/etm/etm_snapshot.py makes its arguments from a snapshot.
  *
  *   opencsd-list list|count FORMAT TRACE [unit PROFILE REGISTER...]... [image ADDRESS FILE]...
  *

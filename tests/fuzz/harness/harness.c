@@ -12,9 +12,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/binary.h"
 #include "mutate.h"
 #include "stream/reader.h"
-#include "symbols/binary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

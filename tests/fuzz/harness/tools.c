@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tool/tool.h"
+#include "cli/tool.h"
 
 #define OUTPUT "output"
 

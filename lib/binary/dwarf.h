@@ -1,0 +1,19 @@
+/* Opens DWARF with libdw, and makes up for what that library leaves unchecked or cannot read. */
+#ifndef TP_BINARY_DWARF_H
+#define TP_BINARY_DWARF_H
+
+#include <elfutils/libdw.h>
+
+#include "binary/binary.h"
+
+/* Returns NULL if the file has no DWARF. End the result with dwarf_end() before closing `file`. */
+Dwarf *tp_begin_dwarf(struct tp_binary *file);
+
+/* Does for DWARF that libdw opened by itself, as it does a .dwo file, what can still be done. */
+void tp_guard_dwarf(Dwarf *dwarf);
+
+/* Tells whether dwarf_ranges() is safe for `die`. libdw 0.188 follows an index of 64-bit DWARF to
+ * any offset that is negative as a ptrdiff_t. */
+bool tp_may_read_ranges(Dwarf_Die *die);
+
+#endif

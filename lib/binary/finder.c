@@ -1,0 +1,250 @@
+#include "binary/finder.h"
+
+#include <sys/utsname.h>
+
+#include "base/platform.h"
+#include "base/text.h"
+#include "binary/debug_file.h"
+#include "binary/debuginfod.h"
+#include "binary/identity.h"
+
+struct answer {
+    struct tp_found found;
+    bool lone_debug_file_sought;
+    struct tp_binary *lone_debug_file;
+};
+
+static struct tp_interner questions;
+static TP_VEC(struct answer) answers;
+
+/* A 64-bit kernel runs 32-bit programs, so only the family of processors has to agree. */
+static bool fits_arch(const struct tp_binary *binary, const char *arch)
+{
+    if (tp_starts_with(arch, "arm") || tp_starts_with(arch, "aarch64"))
+        return binary->machine == EM_ARM || binary->machine == EM_AARCH64;
+    if (tp_starts_with(arch, "x86") || tp_ends_with(arch, "86"))
+        return binary->machine == EM_386 || binary->machine == EM_X86_64;
+    return true;
+}
+
+struct search {
+    const char *build_id; /* "" if none was recorded */
+    const char *arch;
+    struct tp_found found;
+};
+
+/* Takes over `candidate`, which may be NULL. */
+static void consider(struct search *search, struct tp_binary *candidate)
+{
+    bool checked = search->build_id[0] != '\0';
+
+    if (candidate == NULL)
+        return;
+    if (checked ? !tp_build_id_matches(search->build_id, candidate->build_id)
+                : !fits_arch(candidate, search->arch)) {
+        search->found.finding = TP_OTHER_BUILD;
+    } else if (candidate->has_code) {
+        search->found = (struct tp_found){checked ? TP_FOUND : TP_FOUND_UNCHECKED, candidate};
+        return;
+    }
+    tp_binary_close(candidate);
+}
+
+bool tp_is_own_release(const char *release)
+{
+    struct utsname system;
+
+    return uname(&system) == 0 && tp_equal(release, system.release);
+}
+
+static struct tp_binary *copy_own_vdso(void)
+{
+    const Elf64_Ehdr *header = tp_own_vdso();
+
+    if (header == NULL || header->e_ident[EI_CLASS] != ELFCLASS64)
+        return NULL;
+
+    /* The section headers come last. */
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+
+    return tp_binary_adopt("[vdso]", memcpy(tp_alloc(size, 1), header, size), size);
+}
+
+static void list_binary_places(struct tp_places *places, const struct tp_mapping *mapping,
+                               const char *path, struct tp_member member, const char *build_id)
+{
+    if (mapping->type == TP_MAPPING_MODULE)
+        tp_add_module_places(places, path);
+    if (mapping->type == TP_MAPPING_KERNEL)
+        tp_add_kernel_places(places, build_id);
+    else
+        tp_add_binary_places(places, path, member, build_id);
+}
+
+static struct tp_found search_for(const struct tp_mapping *mapping, const char *arch,
+                                  bool try_own_vdso)
+{
+    struct search search = {
+        .build_id = mapping->build_id, .arch = arch, .found.finding = TP_NOT_FOUND};
+    struct tp_member member = {.offset = TP_MAX(mapping->start_offset, mapping->exact_offset)};
+    char *path = tp_split_mapping_name(mapping->name, &member.name);
+    struct tp_places places = {0};
+
+    member.in_archive = tp_names_archive(path);
+    list_binary_places(&places, mapping, path, member, search.build_id);
+    for (size_t i = 0; i < places.count && search.found.binary == NULL; i++) {
+        const struct tp_place *place = &places.items[i];
+
+        if (place->is_recorded_path && mapping->contested)
+            search.found.finding = TP_OTHER_BUILD;
+        else
+            consider(&search, tp_binary_open(place->path, place->member));
+    }
+    if (search.found.binary == NULL && try_own_vdso) {
+        consider(&search, copy_own_vdso());
+        if (search.found.binary == NULL)
+            search.found.finding = TP_NOT_FOUND; /* nobody offered this one */
+    }
+    if (search.found.binary == NULL && tp_stands_alone(member))
+        consider(&search, tp_open_served(TP_SERVED_EXECUTABLE, search.build_id));
+
+    /* simpleperf names the member and counts from it. Perfetto counts from the archive. */
+    if (search.found.binary != NULL && (member.name != NULL || mapping->start_offset != 0))
+        search.found.binary->start_offset = mapping->start_offset;
+    tp_places_deinit(&places);
+    free(path);
+    return search.found;
+}
+
+static bool can_have_binary(const struct tp_mapping *mapping)
+{
+    if (mapping->type == TP_MAPPING_JIT)
+        return false;
+    return mapping->type != TP_MAPPING_USER || tp_names_vdso(mapping->name) ||
+           !tp_names_no_file(mapping->name);
+}
+
+/* The pointer is good until the next call. */
+static struct answer *answer_for(const struct tp_mapping *mapping, const char *arch,
+                                 bool try_own_vdso)
+{
+    uint64_t details[] = {mapping->type, mapping->start_offset,
+                          tp_names_archive(mapping->name) ? mapping->exact_offset : 0,
+                          mapping->contested, try_own_vdso};
+    struct tp_buffer question = {0};
+
+    tp_append(&question, details, sizeof details);
+    tp_append(&question, mapping->name, strlen(mapping->name) + 1);
+    tp_append(&question, mapping->build_id, strlen(mapping->build_id) + 1);
+    tp_append_string(&question, arch);
+
+    uint32_t id = tp_intern(&questions, question.bytes, question.size);
+
+    tp_buffer_deinit(&question);
+    if (id > answers.count) {
+        struct answer answer = {.found.finding = TP_NOT_A_FILE};
+
+        if (can_have_binary(mapping))
+            answer.found = search_for(mapping, arch, try_own_vdso);
+        TP_PUSH(&answers, answer);
+    }
+    return &answers.items[id - 1];
+}
+
+/* Lets callers leave out the strings that they do not have. In the result, `build_id` is one to
+ * trust, and `contested` says that the file at the recorded path is not the one. */
+static struct tp_mapping identified(const struct tp_mapping *mapping,
+                                    const struct tp_stream *stream)
+{
+    struct tp_mapping copy = *mapping;
+
+    copy.name = copy.name != NULL ? copy.name : "";
+    copy.build_id = copy.build_id != NULL ? copy.build_id : "";
+
+    struct tp_identity identity = tp_identify(&copy, stream);
+
+    copy.build_id = identity.build_id;
+    copy.contested = identity.has_changed;
+    return copy;
+}
+
+/* Every kernel has a vdso of its own, so with no build id to check, the release decides. */
+static bool may_be_own_vdso(const struct tp_mapping *mapping, const struct tp_stream *stream)
+{
+    if (!tp_names_vdso(mapping->name) || mapping->start <= UINT32_MAX)
+        return false;
+
+    const char *release = tp_fact(stream, "kernel_release");
+
+    return tp_is_build_id(mapping->build_id) || release[0] == '\0' || tp_is_own_release(release);
+}
+
+struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream)
+{
+    struct tp_mapping wanted = identified(mapping, stream);
+
+    return answer_for(&wanted, tp_fact(stream, "arch"), may_be_own_vdso(&wanted, stream))->found;
+}
+
+/* With no id to check it by, only the user can vouch for a debug file. */
+static struct tp_binary *open_given_debug_file(const char *library, const char *arch)
+{
+    struct tp_places places = {0};
+    struct tp_binary *found = NULL;
+
+    tp_add_given_debug_places(&places, library);
+    for (size_t i = 0; i < places.count && found == NULL; i++) {
+        struct tp_binary *file = tp_binary_open(places.items[i].path, (struct tp_member){0});
+
+        if (file != NULL && fits_arch(file, arch))
+            found = file;
+        else
+            tp_binary_close(file);
+    }
+    tp_places_deinit(&places);
+    return found;
+}
+
+static struct tp_binary *open_lone_debug_file(const struct tp_mapping *mapping, const char *arch)
+{
+    const char *member;
+    char *path = tp_split_mapping_name(mapping->name, &member);
+    const char *library = member != NULL ? member : path;
+    struct tp_places places = {0};
+    struct tp_binary *found;
+
+    if (mapping->build_id[0] == '\0') {
+        found = open_given_debug_file(library, arch);
+    } else {
+        list_binary_places(&places, mapping, library, (struct tp_member){0}, mapping->build_id);
+        tp_add_debug_places(&places, library, "", mapping->build_id);
+        found = tp_open_debug_file(mapping->build_id, &places);
+    }
+    free(path);
+    return found;
+}
+
+struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping,
+                                          const struct tp_stream *stream)
+{
+    struct tp_mapping wanted = identified(mapping, stream);
+    const char *arch = tp_fact(stream, "arch");
+    struct answer *answer = answer_for(&wanted, arch, may_be_own_vdso(&wanted, stream));
+
+    if (!answer->lone_debug_file_sought)
+        answer->lone_debug_file = open_lone_debug_file(&wanted, arch);
+    answer->lone_debug_file_sought = true;
+    return answer->lone_debug_file;
+}
+
+void tp_release_binaries(void)
+{
+    for (size_t i = 0; i < answers.count; i++) {
+        tp_binary_close(answers.items[i].found.binary);
+        tp_binary_close(answers.items[i].lone_debug_file);
+    }
+    free(answers.items);
+    memset(&answers, 0, sizeof answers);
+    tp_interner_deinit(&questions);
+    tp_debuginfod_release();
+}

@@ -1,0 +1,219 @@
+#include "binary/image.h"
+
+#include "base/map.h"
+#include "binary/debug_file.h"
+#include "binary/eh_frame.h"
+#include "binary/elf_symbols.h"
+#include "binary/go_table.h"
+#include "binary/lost_offsets.h"
+#include "binary/mini_debug_info.h"
+#include "binary/plt.h"
+
+struct tp_image {
+    struct tp_binary *binary;
+
+    bool symbols_read;
+    bool is_stripped;
+    struct tp_symbol_table symbols;
+    struct tp_scopes scopes;
+    struct tp_binary *mini_debug_info;
+    struct tp_plt *plt;
+
+    bool go_table_sought;
+    struct tp_go_table *go_table;
+
+    bool eh_frame_read;
+    struct tp_symbol_table eh_frame;
+
+    bool debug_info_sought;
+    struct tp_debug_info *debug_info;
+};
+
+static TP_VEC(struct tp_image *) images;
+static struct tp_map image_numbers; /* a binary's address to its image's index + 1 */
+
+static struct tp_image *image_of(struct tp_binary *binary)
+{
+    uint32_t number = tp_map_number(&image_numbers, (uintptr_t)binary);
+
+    if (number > images.count) {
+        TP_PUSH(&images, TP_NEW(struct tp_image));
+        TP_LAST(&images)->binary = binary;
+    }
+    return images.items[number - 1];
+}
+
+void tp_release_images(void)
+{
+    for (size_t i = 0; i < images.count; i++) {
+        struct tp_image *image = images.items[i];
+
+        tp_debug_info_close(image->debug_info);
+        tp_plt_destroy(image->plt);
+        tp_binary_close(image->mini_debug_info);
+        tp_symbol_table_deinit(&image->symbols);
+        tp_scopes_deinit(&image->scopes);
+        tp_go_table_close(image->go_table);
+        tp_symbol_table_deinit(&image->eh_frame);
+        free(image);
+    }
+    free(images.items);
+    memset(&images, 0, sizeof images);
+    tp_map_deinit(&image_numbers);
+}
+
+struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp_stream *stream,
+                               enum tp_finding *finding)
+{
+    struct tp_found found = tp_find_binary(mapping, stream);
+
+    if (found.finding == TP_NOT_FOUND || found.finding == TP_OTHER_BUILD) {
+        found.binary = tp_find_lone_debug_file(mapping, stream);
+        if (found.binary != NULL)
+            found.finding = tp_is_build_id(mapping->build_id) ? TP_FOUND : TP_FOUND_UNCHECKED;
+    }
+    *finding = found.finding;
+    return found.binary != NULL ? image_of(found.binary) : NULL;
+}
+
+bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
+                      uint64_t rel_pc, uint64_t *address)
+{
+    const struct tp_binary *binary = image->binary;
+
+    /* A source that knows where the ELF header lies already counts from there. */
+    uint64_t offset = rel_pc - (mapping->start_offset == 0 ? binary->start_offset : 0);
+
+    /* A module has no addresses of its own, so count from the start of its mapping. */
+    if (binary->type == ET_REL) {
+        *address = rel_pc - mapping->exact_offset - mapping->load_bias;
+        return true;
+    }
+    if (mapping->load_bias != 0) {
+        *address = offset;
+        return true;
+    }
+    if (!binary->has_code)
+        return tp_address_without_binary(binary, mapping, offset, address);
+    return tp_binary_address_of(binary, offset, address);
+}
+
+static void read_symbols(struct tp_image *image)
+{
+    if (tp_add_elf_symbols(&image->symbols, &image->scopes, image->binary, ".symtab"))
+        return;
+
+    const struct tp_binary *debug_file = tp_find_debug_file(image->binary);
+
+    if (debug_file != NULL &&
+        tp_add_elf_symbols(&image->symbols, &image->scopes, debug_file, ".symtab"))
+        return;
+    image->is_stripped = true;
+    tp_add_elf_symbols(&image->symbols, &image->scopes, image->binary, ".dynsym");
+    image->mini_debug_info = tp_open_mini_debug_info(image->binary);
+    if (image->mini_debug_info != NULL)
+        tp_add_elf_symbols(&image->symbols, &image->scopes, image->mini_debug_info, ".symtab");
+}
+
+struct tp_symbol_table *tp_image_symbols(struct tp_image *image)
+{
+    if (!image->symbols_read)
+        read_symbols(image);
+    image->symbols_read = true;
+    return &image->symbols;
+}
+
+static const struct tp_go_table *go_table_of(struct tp_image *image)
+{
+    if (!image->go_table_sought)
+        image->go_table = tp_go_table_open(image->binary);
+    image->go_table_sought = true;
+    return image->go_table;
+}
+
+/* Returns 0 if it is unknown. */
+static uint32_t offset_in_function(struct tp_image *image, uint64_t address)
+{
+    if (!image->eh_frame_read)
+        tp_add_eh_frame_functions(&image->eh_frame, image->binary);
+    image->eh_frame_read = true;
+
+    const struct tp_table_symbol *function = tp_symbol_covering(&image->eh_frame, address);
+
+    return function != NULL ? address - function->start : 0;
+}
+
+/* A symbol with no size runs to the next one, but stripping may have removed that. */
+static bool has_ended(struct tp_image *image, const struct tp_table_symbol *symbol,
+                      uint64_t address)
+{
+    if (!symbol->open_ended || !image->is_stripped)
+        return false;
+
+    uint32_t offset = offset_in_function(image, address);
+
+    return tp_symbol_covering(&image->eh_frame, address) != NULL &&
+           address - offset > symbol->start;
+}
+
+struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address)
+{
+    const struct tp_table_symbol *symbol = tp_symbol_covering(tp_image_symbols(image), address);
+    const char *name = NULL;
+
+    if ((symbol == NULL || symbol->open_ended) && go_table_of(image) != NULL)
+        name = tp_go_function(image->go_table, address);
+    if (name != NULL)
+        return (struct tp_code_name){.symbol = name, .scope = TP_GLOBAL_SCOPE};
+    if (symbol != NULL && !has_ended(image, symbol, address))
+        return (struct tp_code_name){.symbol = symbol->name,
+                                     .scope = tp_scope_of(&image->scopes, &image->symbols, symbol)};
+    if (image->plt == NULL)
+        image->plt = tp_plt_create(image->binary);
+    name = tp_plt_name(image->plt, &image->symbols, address);
+    if (name != NULL)
+        return (struct tp_code_name){.symbol = name};
+    return (struct tp_code_name){.function_offset = offset_in_function(image, address)};
+}
+
+void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places)
+{
+    /* Go's own table is much quicker to open than its compressed DWARF. */
+    places->count = 0;
+    if (go_table_of(image) != NULL)
+        tp_go_source(image->go_table, address, places);
+    if (places->count > 0)
+        return;
+    if (!image->debug_info_sought) {
+        struct tp_binary *debug_file = tp_find_debug_file(image->binary);
+
+        image->debug_info = tp_debug_info_open(debug_file != NULL ? debug_file : image->binary);
+        image->debug_info_sought = true;
+    }
+    if (image->debug_info != NULL)
+        tp_debug_info_look_up(image->debug_info, address, places);
+}
+
+bool tp_image_lacks_split_dwarf(const struct tp_image *image)
+{
+    const struct tp_binary *debug_file = image->binary->debug_file;
+
+    return (debug_file != NULL ? debug_file : image->binary)->lacks_split_dwarf;
+}
+
+static const char *limit_passed_by(const struct tp_binary *binary)
+{
+    if (binary == NULL)
+        return NULL;
+
+    const char *limit = binary->passed_limit;
+
+    if (limit == NULL)
+        limit = limit_passed_by(binary->debug_file);
+    return limit != NULL ? limit : limit_passed_by(binary->shared_debug_file);
+}
+
+const char *tp_image_passed_limit(const struct tp_image *image)
+{
+    return limit_passed_by(image->binary);
+}

@@ -1,0 +1,42 @@
+/* Everything that names the code of one binary: its own symbols, its debug file, MiniDebugInfo,
+ * Go's table, PLT stubs, .eh_frame and DWARF. Each is read at first use, and serves every stream of
+ * the run. */
+#ifndef TP_BINARY_IMAGE_H
+#define TP_BINARY_IMAGE_H
+
+#include "binary/debug_info.h"
+#include "binary/finder.h"
+#include "binary/table.h"
+
+/* Returns the image of a mapping's binary, or failing that of its debug file alone; or NULL. */
+struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp_stream *stream,
+                               enum tp_finding *finding);
+
+/* Gives the link-time address for a frame of a user or module mapping. */
+TP_MUST_USE bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
+                                  uint64_t rel_pc, uint64_t *address);
+
+struct tp_symbol_table *tp_image_symbols(struct tp_image *image);
+
+/* What is known of the function at an address. Zeroed is nothing. */
+struct tp_code_name {
+    const char *symbol;       /* still mangled */
+    const char *scope;        /* as tp_scope_of() gives it, or NULL */
+    uint32_t function_offset; /* with no symbol, how far the address is past the function's start */
+};
+
+struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address);
+
+/* As tp_debug_info_look_up(). */
+void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places);
+
+/* Tells whether inlined functions were missed so far, for want of a readable .dwo file. */
+bool tp_image_lacks_split_dwarf(const struct tp_image *image);
+
+/* Names a limit for which some of what was wanted so far was left unread, or returns NULL. */
+const char *tp_image_passed_limit(const struct tp_image *image);
+
+/* Call this before tp_release_binaries(). */
+void tp_release_images(void);
+
+#endif

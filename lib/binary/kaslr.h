@@ -1,0 +1,26 @@
+/* Each boot puts the kernel at a random address. A recording tells where by giving the address of
+ * one symbol, the landmark. */
+#ifndef TP_BINARY_KASLR_H
+#define TP_BINARY_KASLR_H
+
+#include "binary/binary.h"
+#include "stream/records.h"
+#include "stream/stream.h"
+
+/* Its name, or "". */
+const char *tp_kernel_landmark(const struct tp_stream *stream);
+
+/* Returns what to add to a recorded address, for an image or a list that has the landmark at
+ * `landmark_address`. That is 0 if either address of the landmark is unknown. */
+uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t landmark_address);
+
+/* The recorded kernel's image, and how far from its link addresses that boot put it. */
+struct tp_kernel_image {
+    const struct tp_binary *vmlinux; /* from tp_find_binary(); NULL if it was not found */
+    uint64_t shift;
+};
+
+struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
+                                            const struct tp_mapping *mapping);
+
+#endif

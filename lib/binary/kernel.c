@@ -1,0 +1,300 @@
+#include "binary/kernel.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/kaslr.h"
+#include "binary/mapped_file.h"
+
+#define RUNNING_NOTES "/sys/kernel/notes"
+
+/* Lists of symbols, which all streams share */
+
+struct list_file {
+    struct tp_kallsyms kallsyms;
+    bool usable;
+    struct tp_cursor mapped; /* one of these two holds the text */
+    struct tp_source *source;
+};
+
+static const char *given_path;
+static struct tp_kallsyms given;
+
+static struct tp_interner paths;
+static TP_VEC(struct list_file *) files; /* by path */
+
+const struct tp_option tp_kallsyms_options[] = {
+    {"kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms, or its System.map",
+     .text = &given_path},
+    {0},
+};
+
+bool tp_read_given_kallsyms(struct tp_error *err)
+{
+    if (given_path == NULL)
+        return true;
+
+    struct tp_source *source = tp_source_open(given_path, err);
+
+    if (source == NULL)
+        return false;
+
+    bool ok = tp_kallsyms_read(&given, source, err);
+
+    tp_source_close(source);
+    return ok;
+}
+
+void tp_release_kernels(void)
+{
+    for (size_t i = 0; i < files.count; i++) {
+        tp_kallsyms_deinit(&files.items[i]->kallsyms);
+        tp_unmap_file(files.items[i]->mapped);
+        tp_source_close(files.items[i]->source);
+        free(files.items[i]);
+    }
+    free(files.items);
+    memset(&files, 0, sizeof files);
+    tp_interner_deinit(&paths);
+    tp_kallsyms_deinit(&given);
+}
+
+static struct tp_source *open_source(const char *path)
+{
+    int fd = tp_open_regular(path);
+
+    return fd >= 0 ? tp_source_from_fd(fd, path) : NULL;
+}
+
+typedef bool list_loader(struct list_file *file, const char *path);
+
+static bool load_copied(struct list_file *file, const char *path)
+{
+    struct tp_error ignored = {0};
+
+    file->source = open_source(path);
+    return file->source != NULL && tp_kallsyms_read(&file->kallsyms, file->source, &ignored);
+}
+
+static bool load_cached(struct list_file *file, const char *path)
+{
+    file->mapped = tp_map_file(path);
+    return file->mapped.left > 0 && tp_kallsyms_borrow(&file->kallsyms, file->mapped);
+}
+
+static bool load_running(struct list_file *file, const char *path)
+{
+    file->source = open_source(path);
+    return file->source != NULL &&
+           tp_kallsyms_borrow(&file->kallsyms, tp_source_peek(file->source, SIZE_MAX));
+}
+
+static struct tp_kallsyms *list_at(const char *path, list_loader *load)
+{
+    uint32_t id = tp_intern(&paths, path, strlen(path));
+
+    if (id > files.count) {
+        TP_PUSH(&files, TP_NEW(struct list_file));
+        TP_LAST(&files)->usable = load(TP_LAST(&files), path);
+    }
+    return files.items[id - 1]->usable ? &files.items[id - 1]->kallsyms : NULL;
+}
+
+/* Releases the places. */
+static struct tp_kallsyms *first_list(struct tp_places *places, list_loader *load)
+{
+    struct tp_kallsyms *list = NULL;
+
+    for (size_t i = 0; i < places->count && list == NULL; i++)
+        list = list_at(places->items[i].path, load);
+    tp_places_deinit(places);
+    return list;
+}
+
+/* One recording's kernel */
+
+void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
+                    const struct tp_mapping *mapping)
+{
+    *kernel = (struct tp_kernel){
+        .stream = stream,
+        .mapping = {.name = TP_KERNEL_NAME, .type = TP_MAPPING_KERNEL, .build_id = ""},
+        .finding = TP_NOT_FOUND,
+    };
+    if (mapping != NULL)
+        kernel->mapping = *mapping;
+
+    /* Merging forgets where each boot put the kernel, so any list would give wrong names. */
+    if (tp_equal(stream->header.source, TP_MERGED))
+        kernel->kallsyms_sought = kernel->modules_sought = kernel->vmlinux_sought = true;
+}
+
+static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)
+{
+    if (tp_kernel_landmark(kernel->stream)[0] == '\0')
+        return 0;
+    return tp_kernel_shift_to(kernel->stream,
+                              tp_kallsyms_address_of(list, tp_kernel_landmark(kernel->stream)));
+}
+
+static bool running_kernel_has_id(const char *build_id)
+{
+    struct tp_source *notes = open_source(RUNNING_NOTES);
+
+    if (notes == NULL)
+        return false;
+
+    char *running = tp_build_id_in_notes(tp_source_peek(notes, SIZE_MAX));
+    bool matches = tp_build_id_matches(build_id, running);
+
+    free(running);
+    tp_source_close(notes);
+    return matches;
+}
+
+static bool is_running(const struct tp_kernel *kernel)
+{
+    if (tp_is_build_id(kernel->mapping.build_id))
+        return running_kernel_has_id(kernel->mapping.build_id);
+    return tp_is_own_release(tp_fact(kernel->stream, "kernel_release"));
+}
+
+static struct tp_kallsyms *user_list(const struct tp_kernel *kernel TP_UNUSED)
+{
+    struct tp_places places = {0};
+
+    if (given_path != NULL)
+        return &given;
+    tp_add_copied_kallsyms_places(&places);
+    return first_list(&places, load_copied);
+}
+
+static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
+{
+    struct tp_places places = {0};
+
+    tp_add_cached_kallsyms_places(&places, kernel->mapping.build_id);
+    return first_list(&places, load_cached);
+}
+
+/* A killed recorder leaves neither a build id nor a release, but it has mapped the kernel from the
+ * landmark to the end of the code or, in later versions of perf, of the data. */
+static struct tp_kallsyms *running_list_of_same_extent(const struct tp_kernel *kernel)
+{
+    const char *landmark = tp_kernel_landmark(kernel->stream);
+    bool has_extent = landmark[0] != '\0' && kernel->end != 0;
+    struct tp_kallsyms *list = has_extent ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
+
+    if (list == NULL || shift_of(kernel, list) != 0)
+        return NULL;
+    if (kernel->end == tp_kallsyms_address_of(list, "_etext") ||
+        kernel->end == tp_kallsyms_address_of(list, "_edata"))
+        return list;
+    return NULL;
+}
+
+static struct tp_kallsyms *running_list(const struct tp_kernel *kernel)
+{
+    if (!tp_is_build_id(kernel->mapping.build_id) &&
+        tp_fact(kernel->stream, "kernel_release")[0] == '\0')
+        return running_list_of_same_extent(kernel);
+    return is_running(kernel) ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
+}
+
+typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
+
+static void note_list_found(struct tp_kernel *kernel)
+{
+    bool is_vouched_for = given_path != NULL || tp_is_build_id(kernel->mapping.build_id);
+
+    if (kernel->finding == TP_NOT_FOUND)
+        kernel->finding = is_vouched_for ? TP_FOUND : TP_FOUND_UNCHECKED;
+}
+
+static void seek_kallsyms(struct tp_kernel *kernel)
+{
+    /* The kernel is slow to write its list, so perf's copy goes first. */
+    static list_finder *const finders[] = {user_list, cached_list, running_list};
+
+    if (kernel->kallsyms_sought)
+        return;
+    kernel->kallsyms_sought = true;
+    for (size_t i = 0; i < TP_COUNT_OF(finders) && kernel->kallsyms == NULL; i++)
+        kernel->kallsyms = finders[i](kernel);
+    if (kernel->kallsyms != NULL) {
+        kernel->kallsyms_shift = shift_of(kernel, kernel->kallsyms);
+        note_list_found(kernel);
+    }
+}
+
+static void seek_modules(struct tp_kernel *kernel)
+{
+    /* perf copies a kernel's list only once, and modules come and go. */
+    static list_finder *const finders[] = {user_list, running_list, cached_list};
+
+    if (kernel->modules_sought)
+        return;
+    kernel->modules_sought = true;
+    for (size_t i = 0; i < TP_COUNT_OF(finders) && kernel->modules == NULL; i++) {
+        struct tp_kallsyms *list = finders[i](kernel);
+
+        /* A list from another boot has the modules elsewhere, each by a shift of its own. */
+        if (list != NULL && shift_of(kernel, list) == 0) {
+            kernel->modules = list;
+            note_list_found(kernel);
+        }
+    }
+}
+
+static void seek_vmlinux(struct tp_kernel *kernel)
+{
+    enum tp_finding finding;
+
+    if (kernel->vmlinux_sought)
+        return;
+    kernel->vmlinux_sought = true;
+    kernel->vmlinux = tp_find_image(&kernel->mapping, kernel->stream, &finding);
+    if (kernel->vmlinux != NULL)
+        kernel->vmlinux_shift = tp_kernel_shift_to(
+            kernel->stream, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
+                                              tp_kernel_landmark(kernel->stream)));
+    if (kernel->finding == TP_NOT_FOUND)
+        kernel->finding = finding;
+}
+
+const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
+{
+    /* An image that the user gave outranks a list that we find. One that we would have to find
+     * comes last, since that can mean a download of a gigabyte. */
+    bool prefers_vmlinux = tp_vmlinux != NULL && given_path == NULL;
+
+    if (prefers_vmlinux)
+        seek_vmlinux(kernel);
+    if (!prefers_vmlinux || kernel->vmlinux == NULL)
+        seek_kallsyms(kernel);
+    if (kernel->kallsyms != NULL)
+        return tp_kallsyms_covering(kernel->kallsyms, address + kernel->kallsyms_shift).name;
+    seek_vmlinux(kernel);
+    if (kernel->vmlinux == NULL)
+        return NULL;
+    return tp_image_name(kernel->vmlinux, address + kernel->vmlinux_shift).symbol;
+}
+
+const char *tp_kernel_module_symbol(struct tp_kernel *kernel, const struct tp_mapping *module,
+                                    uint64_t address)
+{
+    seek_modules(kernel);
+    if (kernel->modules == NULL)
+        return NULL;
+
+    struct tp_table_symbol symbol = tp_kallsyms_covering(kernel->modules, address);
+
+    return symbol.start >= module->start ? symbol.name : NULL;
+}
+
+void tp_kernel_source(struct tp_kernel *kernel, uint64_t address, struct tp_source_places *places)
+{
+    seek_vmlinux(kernel);
+    places->count = 0;
+    if (kernel->vmlinux != NULL)
+        tp_image_source(kernel->vmlinux, address + kernel->vmlinux_shift, places);
+}

@@ -1,0 +1,259 @@
+#include "binary/lookup.h"
+
+#include "base/text.h"
+#include "binary/debuginfod.h"
+
+static const struct tp_cause no_symbol = {
+    .name = "symbols_no_symbol",
+    .severity = TP_NOTE,
+    .message = "frames at addresses that no symbol covers",
+};
+
+static const struct tp_cause other_vmlinux = {
+    .name = "symbols_other_vmlinux",
+    .severity = TP_WARNING,
+    .message = "the vmlinux here is another build than the recorded kernel, and was not used",
+    .uncounted = true,
+};
+
+static const struct tp_cause no_debuginfod = {
+    .name = "symbols_no_debuginfod",
+    .severity = TP_WARNING,
+    .message = "DEBUGINFOD_URLS is set, but cannot be used",
+    .uncounted = true,
+};
+
+static const struct tp_cause past_limit = {
+    .name = "symbols_past_limit",
+    .severity = TP_WARNING,
+    .message = "binaries whose debug information was read only in part",
+};
+
+static const struct tp_cause no_split_dwarf = {
+    .name = "symbols_no_split_dwarf",
+    .severity = TP_WARNING,
+    .message = "binaries whose inlined functions are missing",
+};
+
+/* What the search for a mapping's binary gave. */
+struct tp_located {
+    bool sought;
+    enum tp_finding finding;
+    struct tp_image *image;
+};
+
+void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream)
+{
+    *lookup = (struct tp_lookup){.stream = stream};
+    tp_kernel_init(&lookup->kernel, stream, NULL);
+}
+
+void tp_lookup_deinit(struct tp_lookup *lookup)
+{
+    free(lookup->located.items);
+    tp_recorded_symbols_deinit(&lookup->recorded);
+    tp_gaps_deinit(&lookup->gaps);
+}
+
+/* Where a frame's code is */
+
+static const struct tp_mapping *mapping_of(const struct tp_lookup *lookup,
+                                           const struct tp_frame *frame)
+{
+    return tp_mapping_of(lookup->stream, frame->mapping);
+}
+
+/* A guest's kernel is not the one whose release and symbols the recording describes. */
+static bool is_host_kernel(const struct tp_mapping *mapping)
+{
+    return mapping->type == TP_MAPPING_KERNEL && !tp_starts_with(mapping->name, "[guest");
+}
+
+/* In the kernel's image, or in code that it made at run time, such as BPF programs. */
+static bool is_in_kernel(const struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    if (frame->mapping == 0)
+        return frame->type == TP_FRAME_KERNEL;
+    return is_host_kernel(mapping_of(lookup, frame));
+}
+
+void tp_lookup_add_mapping(struct tp_lookup *lookup, const struct tp_mapping *mapping)
+{
+    if (!is_host_kernel(mapping))
+        return;
+    if (tp_is_build_id(mapping->build_id))
+        tp_kernel_init(&lookup->kernel, lookup->stream, mapping);
+    lookup->kernel.end = mapping->end;
+}
+
+static const struct tp_located *locate(struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    const struct tp_mapping *mapping = mapping_of(lookup, frame);
+
+    TP_EXTEND(&lookup->located, (size_t)frame->mapping + 1);
+
+    struct tp_located *located = &lookup->located.items[frame->mapping];
+
+    if (located->sought)
+        return located;
+    *located = (struct tp_located){.sought = true, .finding = TP_NOT_A_FILE};
+    if (frame->mapping != 0 && mapping->type != TP_MAPPING_KERNEL)
+        located->image = tp_find_image(mapping, lookup->stream, &located->finding);
+    if (located->finding == TP_FOUND_UNCHECKED)
+        tp_gaps_add_unchecked(&lookup->gaps, mapping->name);
+    return located;
+}
+
+/* Returns the image that holds a frame outside the kernel, and its address there; or NULL. */
+static struct tp_image *image_of(struct tp_lookup *lookup, const struct tp_frame *frame,
+                                 uint64_t *address)
+{
+    struct tp_image *image = locate(lookup, frame)->image;
+
+    if (image == NULL ||
+        !tp_image_address(image, mapping_of(lookup, frame), frame->rel_pc, address))
+        return NULL;
+    return image;
+}
+
+/* Symbols and source */
+
+static const char *kernel_symbol(struct tp_lookup *lookup, uint64_t address)
+{
+    const char *symbol = tp_recorded_symbol(&lookup->recorded, TP_KERNEL_NAME, address);
+
+    return symbol != NULL ? symbol : tp_kernel_symbol(&lookup->kernel, address);
+}
+
+static const char *module_symbol(struct tp_lookup *lookup, const struct tp_mapping *module,
+                                 uint64_t rel_pc)
+{
+    uint64_t address = rel_pc - module->load_bias - module->exact_offset + module->start;
+    const char *symbol = tp_recorded_symbol(&lookup->recorded, TP_KERNEL_NAME, address);
+
+    return symbol != NULL ? symbol : tp_kernel_module_symbol(&lookup->kernel, module, address);
+}
+
+/* Asks the recording and the kernel, which come before any binary. */
+static const char *listed_symbol(struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    const struct tp_mapping *mapping = mapping_of(lookup, frame);
+    const char *symbol = tp_recorded_symbol(&lookup->recorded, mapping->name, frame->rel_pc);
+
+    /* Kernel code outside every mapping is placed at run time, as a module is. */
+    if (symbol == NULL && is_in_kernel(lookup, frame))
+        return frame->mapping != 0 ? kernel_symbol(lookup, frame->rel_pc)
+                                   : module_symbol(lookup, mapping, frame->rel_pc);
+    if (symbol == NULL && mapping->type == TP_MAPPING_MODULE)
+        symbol = module_symbol(lookup, mapping, frame->rel_pc);
+    return symbol;
+}
+
+struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    struct tp_code_name name = {.symbol = listed_symbol(lookup, frame)};
+    uint64_t address;
+
+    if (name.symbol != NULL || is_in_kernel(lookup, frame))
+        return name;
+
+    struct tp_image *image = image_of(lookup, frame, &address);
+
+    return image != NULL ? tp_image_name(image, address) : name;
+}
+
+void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,
+                       struct tp_source_places *places)
+{
+    uint64_t address;
+
+    places->count = 0;
+    if (is_in_kernel(lookup, frame)) {
+        tp_kernel_source(&lookup->kernel, frame->rel_pc, places);
+        return;
+    }
+
+    struct tp_image *image = image_of(lookup, frame, &address);
+
+    if (image != NULL)
+        tp_image_source(image, address, places);
+}
+
+/* Keeping account */
+
+void tp_lookup_count_unnamed(struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    bool in_kernel = is_in_kernel(lookup, frame);
+    const char *name = in_kernel ? TP_KERNEL_NAME : mapping_of(lookup, frame)->name;
+    enum tp_finding finding = in_kernel ? lookup->kernel.finding : locate(lookup, frame)->finding;
+
+    /* A recorder that saves symbols saves all that the binary had for its samples. The kernel's
+     * may be only those of run-time code. */
+    bool is_covered = !in_kernel && tp_has_recorded_symbols(&lookup->recorded, name);
+
+    if ((finding == TP_NOT_FOUND || finding == TP_OTHER_BUILD) && !is_covered)
+        tp_gaps_add_frame(&lookup->gaps, frame, name, finding);
+    else
+        tp_lose(&lookup->stream->losses, &no_symbol, 1);
+}
+
+void tp_lookup_count_named(struct tp_lookup *lookup, const struct tp_frame *frame)
+{
+    const struct tp_mapping *mapping = mapping_of(lookup, frame);
+    bool uses_kernel_symbols = is_in_kernel(lookup, frame) || mapping->type == TP_MAPPING_MODULE;
+
+    if (uses_kernel_symbols && lookup->kernel.finding == TP_FOUND_UNCHECKED) {
+        tp_gaps_add_unchecked(&lookup->gaps, TP_KERNEL_NAME);
+        tp_gaps_add_named(&lookup->gaps, TP_KERNEL_NAME);
+    }
+    tp_gaps_add_named(&lookup->gaps, mapping->name);
+}
+
+/* Many mappings can have one image, so `counted` has the names that were counted before. */
+static void count_if_partly_read(struct tp_lookup *lookup, const struct tp_image *image,
+                                 const char *name, struct tp_interner *counted)
+{
+    struct tp_losses *losses = &lookup->stream->losses;
+
+    if (image == NULL || tp_intern_find(counted, name, strlen(name)) != 0)
+        return;
+
+    const char *limit = tp_image_passed_limit(image);
+
+    if (limit != NULL)
+        tp_lose_because(losses, &past_limit, 1, "%s: %s", name, limit);
+    else if (tp_image_lacks_split_dwarf(image))
+        tp_lose_because(losses, &no_split_dwarf, 1,
+                        "%s needs its .dwo files where they were built; a .dwp package is not read",
+                        name);
+    else
+        return;
+    tp_intern_string(counted, name);
+}
+
+static void count_partly_read(struct tp_lookup *lookup)
+{
+    struct tp_interner counted = {0};
+
+    for (uint32_t id = 1; id < lookup->located.count; id++)
+        count_if_partly_read(lookup, lookup->located.items[id].image,
+                             tp_mapping_of(lookup->stream, id)->name, &counted);
+    count_if_partly_read(lookup, lookup->kernel.vmlinux, "vmlinux", &counted);
+    tp_interner_deinit(&counted);
+}
+
+void tp_lookup_report(struct tp_lookup *lookup)
+{
+    struct tp_losses *losses = &lookup->stream->losses;
+    const struct tp_kernel *kernel = &lookup->kernel;
+
+    if (kernel->finding == TP_FOUND_UNCHECKED)
+        tp_gaps_add_unchecked(&lookup->gaps, TP_KERNEL_NAME);
+    if (kernel->finding == TP_OTHER_BUILD && kernel->kallsyms != NULL)
+        tp_lose(losses, &other_vmlinux, 1);
+    if (tp_debuginfod_failure() != NULL)
+        tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
+    count_partly_read(lookup);
+    tp_tallies_forget(&lookup->stream->upstream, &no_symbol);
+    tp_gaps_report(&lookup->gaps, lookup->stream);
+}

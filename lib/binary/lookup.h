@@ -1,0 +1,37 @@
+/* Looks up one stream's frames: in the recording's own symbols, the kernel, and the binaries of its
+ * mappings. Strings that it gives last as long as the stream, which must keep mappings. */
+#ifndef TP_BINARY_LOOKUP_H
+#define TP_BINARY_LOOKUP_H
+
+#include "binary/gaps.h"
+#include "binary/kernel.h"
+#include "binary/recorded.h"
+
+/* The owner passes the stream's rows to `recorded` and `gaps`. */
+struct tp_lookup {
+    struct tp_stream *stream;
+    TP_VEC(struct tp_located) located; /* by mapping */
+    struct tp_kernel kernel;
+    struct tp_recorded_symbols recorded;
+    struct tp_gaps gaps;
+};
+
+void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream);
+void tp_lookup_deinit(struct tp_lookup *lookup);
+
+void tp_lookup_add_mapping(struct tp_lookup *lookup, const struct tp_mapping *mapping);
+
+struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame);
+
+/* As tp_debug_info_look_up(). */
+void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,
+                       struct tp_source_places *places);
+
+/* Call one of these for each frame that came with no name, once it has been looked up. */
+void tp_lookup_count_named(struct tp_lookup *lookup, const struct tp_frame *frame);
+void tp_lookup_count_unnamed(struct tp_lookup *lookup, const struct tp_frame *frame);
+
+/* Counts what was missing among the stream's losses. Call it once, at the end. */
+void tp_lookup_report(struct tp_lookup *lookup);
+
+#endif

@@ -1,0 +1,139 @@
+#include "cli/command_line.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/overwrite.h"
+#include "base/text.h"
+#include "cli/messages.h"
+
+struct tp_strings tp_labels;
+
+static bool add_label(const struct tp_option *option, const char *label, struct tp_error *err)
+{
+    if (label[0] == '=' || strchr(label, '=') == NULL)
+        return tp_fail(err, "--label takes KEY=VALUE, not '%s'", label);
+    TP_PUSH(option->list, label);
+    return true;
+}
+
+const struct tp_option tp_label_options[] = {
+    {"label", "KEY=VALUE", "label the input, for filters, grouping and exports (repeatable)",
+     .parse = add_label, .list = &tp_labels},
+    {0},
+};
+
+int tp_print_only(const struct tp_tool *tool, const char *text)
+{
+    struct tp_error err = {0};
+
+    if (tp_write_all(STDOUT_FILENO, text, strlen(text)))
+        return TP_EXIT_OK;
+    tp_error_set_errno(&err, "stdout", "cannot write");
+    tp_print_error(tool->name, &err);
+    return TP_EXIT_FAILED;
+}
+
+static void append_help(struct tp_buffer *text, const struct tp_tool *tool,
+                        const struct tp_option *options)
+{
+    tp_append_format(text, "%s - %s\n\n", tool->name, tool->summary);
+    tp_append_format(text, "Usage: %s [OPTIONS] %s\n\n", tool->name,
+                     tool->operands != NULL ? tool->operands : "[FILE...]");
+    if (tool->description != NULL)
+        tp_append_format(text, "%s\n", tool->description);
+    tp_append_string(text, "Options:\n");
+    tp_append_options(text, options);
+    tp_append_format(text, "\nExample:\n%s", tool->example);
+}
+
+static int print_about(const struct tp_tool *tool, const struct tp_option *options, bool help)
+{
+    struct tp_buffer text = {0};
+
+    if (help)
+        append_help(&text, tool, options);
+    else
+        tp_append_format(&text, "%s %s\n", tool->name, TP_VERSION);
+
+    int status = tp_print_only(tool, tp_buffer_string(&text));
+    tp_buffer_deinit(&text);
+    return status;
+}
+
+int tp_fail_usage(const struct tp_tool *tool, struct tp_error *err)
+{
+    size_t used = strlen(err->cause);
+
+    snprintf(err->cause + used, sizeof err->cause - used, "; see %s --help", tool->name);
+    tp_print_error(tool->name, err);
+    return TP_EXIT_USAGE;
+}
+
+int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv)
+{
+    static const struct tp_option none[] = {{0}};
+    const struct tp_tool *tool = run->tool;
+    struct tp_error err = {0};
+    bool help = false;
+    bool version = false;
+    const struct tp_option options[] = {
+        {.group = tool->options != NULL ? tool->options : none},
+        {.group = common},
+        {"keep-going", NULL, "leave out an input that fails, with a warning, and succeed",
+         .flag = &run->keep_going},
+        {"strict", NULL, "fail on any loss that would be a warning", .flag = &run->strict},
+        {"quiet", NULL, "show no warnings or progress", 'q', .flag = &run->quiet},
+        {"help", NULL, "show this help", 'h', .flag = &help},
+        {"version", NULL, "show the version", .flag = &version},
+        {0},
+    };
+
+    tp_reserve_standard_descriptors();
+    if (!tp_parse_options(options, argc, argv, &run->inputs, &run->side_inputs, &err))
+        return tp_fail_usage(tool, &err);
+    if (help || version)
+        return print_about(tool, options, help);
+    if (tool->configure != NULL && !tool->configure(run, &err))
+        return tp_fail_usage(tool, &err);
+    if (run->inputs.count == 0) {
+        if (isatty(STDIN_FILENO)) {
+            tp_error_set(&err, "no input: name a file, or pipe one in");
+            return tp_fail_usage(tool, &err);
+        }
+        TP_PUSH(&run->inputs, "-");
+    }
+    return TP_GO_ON;
+}
+
+/* Returns the one of `paths` that names this file, or NULL. */
+static const char *find_file(const struct tp_strings *paths, const struct stat *file)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        struct stat status;
+        int result = tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+
+        if (result == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino)
+            return path;
+    }
+    return NULL;
+}
+
+bool tp_check_not_an_input(const struct tp_run *run, const char *output, struct tp_error *err)
+{
+    const struct tp_strings only_stdin = {.items = (const char *[]){"-"}, .count = 1};
+    bool is_stdout = output == NULL || tp_equal(output, "-");
+    struct stat target;
+
+    if ((is_stdout ? fstat(STDOUT_FILENO, &target) : stat(output, &target)) != 0 ||
+        !S_ISREG(target.st_mode))
+        return true;
+
+    const char *input = find_file(run->inputs.count > 0 ? &run->inputs : &only_stdin, &target);
+
+    if (input == NULL)
+        input = find_file(&run->side_inputs, &target);
+    return input == NULL || tp_fail_in(err, is_stdout ? input : output, TP_OUTPUT_IS_INPUT_TEXT);
+}

@@ -1,0 +1,23 @@
+/* All that a tool says on standard error: errors, warnings and progress. Each message is one line
+ * and one write, so that the stages of a pipeline do not mix their words. */
+#ifndef TP_CLI_MESSAGES_H
+#define TP_CLI_MESSAGES_H
+
+#include "base/source.h"
+#include "stream/header.h"
+
+/* "TOOL: FILE: byte N: CAUSE" */
+void tp_print_error(const char *tool, const struct tp_error *err);
+
+/* "TOOL: FILE: LABEL: MESSAGE". `file` may be "". */
+void tp_print_tally(const char *tool, const char *file, const char *label,
+                    const struct tp_tally *tally);
+
+/* Shows how far a source has been read, now and then, if standard error is a terminal. */
+void tp_show_progress(const char *tool, const struct tp_source *source);
+void tp_clear_progress(void);
+
+/* For text that is printable already. Unlike stdio, it waits for a non-blocking stderr. */
+bool tp_print_to_stderr(const char *text);
+
+#endif

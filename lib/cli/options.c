@@ -1,0 +1,216 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum { HELP_WIDTH = 80, HELP_INDENT = 28, FIRST_LONG_CODE = 256 };
+
+struct flat_table {
+    const struct tp_option **items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Lists the options of a table and of its groups. The caller frees the items. */
+static void flatten(const struct tp_option *table, struct flat_table *flat)
+{
+    for (; table != NULL && (table->name != NULL || table->group != NULL); table++) {
+        if (table->group != NULL)
+            flatten(table->group, flat);
+        else
+            TP_PUSH(flat, table);
+    }
+}
+
+bool tp_parse_choice(const struct tp_option *option, const char *value, int *choice,
+                     struct tp_error *err)
+{
+    const char *name = option->argument;
+
+    for (int position = 1; *name != '\0'; position++) {
+        size_t size = strcspn(name, "|");
+
+        if (size == strlen(value) && strncasecmp(name, value, size) == 0) {
+            *choice = position;
+            return true;
+        }
+        name += size + (name[size] == '|');
+    }
+    return tp_fail(err, "--%s takes %s, not '%s'", option->name, option->argument, value);
+}
+
+static bool set_option(const struct tp_option *option, const char *value, struct tp_error *err)
+{
+    if (option->parse != NULL)
+        return option->parse(option, value, err);
+    if (option->choice != NULL)
+        return tp_parse_choice(option, value, option->choice, err);
+    if (option->number != NULL && !tp_parse_u64(value, 10, option->number))
+        return tp_fail(err, "--%s takes a whole number, not '%s'", option->name, value);
+    if (option->flag != NULL)
+        *option->flag = true;
+    if (option->text != NULL)
+        *option->text = value;
+    if (option->list != NULL)
+        TP_PUSH(option->list, value);
+    return true;
+}
+
+static void note_side_input(const struct tp_option *option, const char *value,
+                            struct tp_strings *side_inputs)
+{
+    if (option->argument == NULL || !tp_ends_with(option->argument, "FILE") ||
+        tp_equal(option->name, "output"))
+        return;
+
+    size_t digits = strspn(value, "0123456789");
+    bool has_pid = tp_starts_with(option->argument, "[PID=]") && digits > 0 && value[digits] == '=';
+
+    TP_PUSH(side_inputs, has_pid ? value + digits + 1 : value);
+}
+
+static const struct tp_option *option_for(const struct flat_table *flat, int code)
+{
+    for (size_t i = 0; i < flat->count; i++) {
+        if (code == FIRST_LONG_CODE + (int)i || (code != 0 && code == flat->items[i]->letter))
+            return flat->items[i];
+    }
+    return NULL;
+}
+
+/* getopt_long() takes abbreviations, which an option added later could break. */
+static bool is_spelled_out(const char *word, const struct tp_option *option)
+{
+    return !tp_starts_with(word, "--") || strcspn(word + 2, "=") == strlen(option->name);
+}
+
+static bool read_arguments(const struct flat_table *flat, const char *letters,
+                           const struct option *names, int argc, char **argv,
+                           struct tp_strings *operands, struct tp_strings *side_inputs,
+                           struct tp_error *err)
+{
+    enum { OPERAND = 1, MISSING_VALUE = ':' };
+
+    struct tp_strings *gathering = operands;
+
+    optind = 0; /* starts afresh */
+    for (;;) {
+        const char *word = argv[TP_MAX(optind, 1)];
+        int code = getopt_long(argc, argv, letters, names, NULL);
+        const struct tp_option *option = option_for(flat, code);
+
+        if (code == -1)
+            break;
+        if (code == OPERAND) {
+            TP_PUSH(gathering, optarg);
+            continue;
+        }
+        if (code == MISSING_VALUE)
+            return tp_fail(err, "%s needs a value", word);
+        if (option == NULL || !is_spelled_out(word, option))
+            return tp_fail(err, "unknown option %s", word);
+        if (!set_option(option, optarg, err))
+            return false;
+        note_side_input(option, optarg, side_inputs);
+        gathering = option->takes_several ? option->list : operands;
+    }
+    while (optind < argc)
+        TP_PUSH(gathering, argv[optind++]);
+    return true;
+}
+
+bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
+                      struct tp_strings *operands, struct tp_strings *side_inputs,
+                      struct tp_error *err)
+{
+    struct flat_table flat = {0};
+    struct tp_buffer letters = {0};
+
+    flatten(table, &flat);
+    tp_append_string(&letters, "-:"); /* operands come in order, and getopt prints nothing */
+
+    struct option *names = tp_alloc(flat.count + 1, sizeof *names);
+    for (size_t i = 0; i < flat.count; i++) {
+        const struct tp_option *option = flat.items[i];
+        bool takes_value = option->argument != NULL;
+
+        names[i] = (struct option){.name = option->name,
+                                   .has_arg = takes_value ? required_argument : no_argument,
+                                   .val = FIRST_LONG_CODE + (int)i};
+        if (option->letter != 0)
+            tp_append_format(&letters, "%c%s", option->letter, takes_value ? ":" : "");
+    }
+
+    bool ok = read_arguments(&flat, tp_buffer_string(&letters), names, argc, argv, operands,
+                             side_inputs, err);
+    free(names);
+    free(flat.items);
+    tp_buffer_deinit(&letters);
+    return ok;
+}
+
+/* `column` is how much of the line is taken. */
+static void append_wrapped(struct tp_buffer *text, const char *help, int column)
+{
+    bool line_is_empty = true;
+
+    if (column > HELP_INDENT - 2) {
+        tp_append_byte(text, '\n');
+        column = 0;
+    }
+    while (*help != '\0') {
+        int size = (int)strcspn(help, " ");
+
+        if (!line_is_empty && column + 1 + size > HELP_WIDTH) {
+            tp_append_byte(text, '\n');
+            column = 0;
+            line_is_empty = true;
+        }
+
+        int gap = line_is_empty ? HELP_INDENT - column : 1;
+
+        tp_append_format(text, "%*s%.*s", gap, "", size, help);
+        column += gap + size;
+        line_is_empty = false;
+        help += size + (help[size] == ' ');
+    }
+    tp_append_byte(text, '\n');
+}
+
+void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
+{
+    struct flat_table flat = {0};
+
+    flatten(table, &flat);
+    for (size_t i = 0; i < flat.count; i++) {
+        const struct tp_option *option = flat.items[i];
+        size_t line_start = text->size;
+
+        tp_append_string(text, "  ");
+        if (option->letter != 0)
+            tp_append_format(text, "-%c, ", option->letter);
+        tp_append_format(text, "--%s", option->name);
+        if (option->argument != NULL)
+            tp_append_format(text, " %s", option->argument);
+        append_wrapped(text, option->help, (int)(text->size - line_start));
+    }
+    free(flat.items);
+}
+
+void tp_release_options(const struct tp_option *table)
+{
+    struct flat_table flat = {0};
+
+    flatten(table, &flat);
+    for (size_t i = 0; i < flat.count; i++) {
+        struct tp_strings *list = flat.items[i]->list;
+
+        if (list != NULL) {
+            free(list->items);
+            *list = (struct tp_strings){0};
+        }
+    }
+    free(flat.items);
+}

@@ -1,0 +1,263 @@
+#include "cli/run.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/overwrite.h"
+#include "base/sum.h"
+#include "cli/command_line.h"
+#include "cli/interrupt.h"
+#include "cli/messages.h"
+
+enum { ROOM_FOR_TOOL_NAME = 64 };
+
+static const struct tp_cause failed_inputs = {
+    .name = "failed_inputs",
+    .severity = TP_WARNING,
+    .message = "inputs that failed and are left out",
+};
+
+/* The input that was opened last. */
+static struct {
+    struct tp_run *run;
+    struct tp_source *source;
+    bool shows_progress;
+} watched;
+
+static void before_read(void *context TP_UNUSED, bool may_block)
+{
+    struct tp_run *run = watched.run;
+    struct tp_error err = {0};
+
+    if (may_block && run->channel != NULL)
+        tp_channel_flush(run->channel);
+    else if (may_block)
+        fflush(run->output->file);
+
+    /* A tokenizer cannot be told to stop, and its input may never end. */
+    if (run->channel != NULL && !tp_channel_check(run->channel, &err)) {
+        tp_print_error(run->tool->name, &err);
+        exit(TP_EXIT_FAILED);
+    }
+    if (watched.shows_progress && !run->quiet)
+        tp_show_progress(run->tool->name, watched.source);
+}
+
+struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
+                              struct tp_error *err)
+{
+    struct tp_source *source = tp_source_open(path, err);
+
+    if (source == NULL)
+        return NULL;
+    if (tp_source_is_live(source))
+        tp_drain_on_interrupt();
+    watched.run = run;
+    watched.source = source;
+    watched.shows_progress = shows_progress || !tp_source_is_live(source);
+    tp_source_before_read(source, before_read, NULL);
+    return source;
+}
+
+const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently)
+{
+    static char summary[ROOM_FOR_TOOL_NAME + sizeof err->cause];
+
+    /* The stage before this one was not live, and died of the signal. */
+    if (tp_was_interrupted() && !run->keep_going)
+        tp_die_of_signal(SIGINT);
+    if (!silently)
+        tp_print_error(run->tool->name, err);
+    run->failure_count++;
+    snprintf(summary, sizeof summary, "%s: %s", run->tool->name, err->cause);
+    return summary;
+}
+
+void tp_run_write_failure(struct tp_run *run, const char *input, const char *failure)
+{
+    if (run->channel != NULL)
+        tp_writer_close(tp_writer_open(run->channel, &(struct tp_header){.input = input}), NULL,
+                        failure);
+}
+
+static const struct tp_tally *print_warnings(const struct tp_run *run, const char *input,
+                                             const struct tp_tallies *tallies)
+{
+    const struct tp_tally *first = NULL;
+
+    for (size_t i = 0; i < tallies->list.count; i++) {
+        const struct tp_tally *tally = &tallies->list.items[i];
+
+        if (tally->cause.severity != TP_WARNING)
+            continue;
+        if (run->strict || !run->quiet)
+            tp_print_tally(run->tool->name, input, run->strict ? "--strict" : "warning", tally);
+        if (first == NULL)
+            first = tally;
+    }
+    return first;
+}
+
+const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp_losses *losses,
+                          struct tp_tallies *tallies)
+{
+    struct tp_tallies own = {0};
+    const char *failure = NULL;
+
+    /* The earlier stages have warned of theirs, which only --strict brings up again. */
+    tp_tallies_add_losses(&own, run->tool->name, losses);
+    tp_tallies_add_all(tallies, &own);
+
+    const struct tp_tally *warning = print_warnings(run, input, run->strict ? tallies : &own);
+    if (warning != NULL && run->strict) {
+        struct tp_error err = {0};
+
+        tp_error_set(&err, "--strict: %s", warning->cause.message);
+        failure = tp_run_fail(run, &err, true);
+    }
+    tp_tallies_deinit(&own);
+    return failure;
+}
+
+static bool has_failed(const struct tp_run *run)
+{
+    return run->failure_count > 0 && (!run->keep_going || run->strict);
+}
+
+bool tp_run_is_over(struct tp_run *run)
+{
+    return run->is_sink && (has_failed(run) || ferror(run->output->file));
+}
+
+static bool open_output(struct tp_run *run, const struct tp_mode *mode, struct tp_error *err)
+{
+    run->output = tp_output_open(run->output_path, err);
+    if (run->output == NULL)
+        return false;
+    run->output->staging_path = getenv(TP_STAGING_VARIABLE);
+    if (mode->output == TP_WRITES_STREAMS)
+        run->channel = tp_channel_create(run->output->descriptor.fd, run->output->name);
+    return true;
+}
+
+/* Under --keep-going, a sink that writes streams may be one share of a larger job. So it passes the
+ * failure on, as a filter does, for the last sink to judge. */
+static bool give_up(struct tp_run *run, struct tp_error *err)
+{
+    tp_error_set(err, "every input failed");
+    if (run->channel == NULL)
+        return false;
+    tp_run_write_failure(run, "", tp_run_fail(run, err, run->is_downstream));
+    return true;
+}
+
+/* Fails on what has not been reported yet. */
+static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct tp_error *err)
+{
+    if (mode->check != NULL && !mode->check(run, err))
+        return false;
+    if (run->is_sink && run->failure_count > 0) {
+        struct tp_losses left_out = {0};
+
+        if (run->stream_count == 0)
+            return give_up(run, err);
+        tp_lose(&left_out, &failed_inputs, run->failure_count);
+        tp_run_settle(run, "", &left_out, &run->tallies);
+        tp_losses_deinit(&left_out);
+    }
+
+    /* A sink sums both before and while it writes. Other tools have failed the stream at fault. */
+    if (run->is_sink && !tp_check_sums(err))
+        return false;
+    if (run->tool->finish != NULL && !run->tool->finish(run, err))
+        return false;
+    if (run->is_sink && !tp_check_sums(err))
+        return false;
+    if (!tp_check_nothing_read_is_replaced(err))
+        return false;
+
+    struct tp_tallies own = {0};
+    const char *failure = tp_run_settle(run, "", &run->losses, &own);
+
+    if (failure != NULL)
+        tp_run_write_failure(run, "", failure);
+    tp_tallies_deinit(&own);
+    return true;
+}
+
+static bool work(struct tp_run *run, const struct tp_mode *mode)
+{
+    struct tp_error err = {0};
+    bool ok = run->tool->start == NULL || run->tool->start(run, &err);
+
+    for (size_t i = 0; ok && i < run->inputs.count && !tp_run_is_over(run); i++)
+        mode->read(run, mode->context, i);
+    tp_clear_progress();
+    if (ok && !has_failed(run))
+        ok = finish_tool(run, mode, &err);
+    if (!ok)
+        tp_run_write_failure(run, err.file, tp_run_fail(run, &err, false));
+    return ok && !has_failed(run);
+}
+
+static int execute(struct tp_run *run, const struct tp_mode *mode)
+{
+    struct tp_error err = {0};
+
+    if (!tp_check_not_an_input(run, run->output_path, &err))
+        return tp_fail_usage(run->tool, &err);
+    if (!open_output(run, mode, &err)) {
+        tp_print_error(run->tool->name, &err);
+        return TP_EXIT_FAILED;
+    }
+    if (mode->output != TP_WRITES_TEXT && isatty(run->output->descriptor.fd)) {
+        tp_error_set(&err, "the output is binary and this is a terminal: use -o FILE or a pipe");
+        return tp_fail_usage(run->tool, &err);
+    }
+
+    bool ok = work(run, mode);
+    bool written = true;
+
+    if (run->channel != NULL) {
+        tp_channel_finish(run->channel);
+        written = tp_channel_check(run->channel, &err);
+    }
+    if (ok && written) {
+        written = tp_output_commit(run->output, &err);
+        run->output = NULL;
+    }
+    if (!written)
+        tp_print_error(run->tool->name, &err);
+    return ok && written ? run->exit_status : TP_EXIT_FAILED;
+}
+
+int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc, char **argv)
+{
+    static struct tp_run run; /* a tool's cleanup may still point at it */
+    const struct tp_option common[] = {
+        {"output", "FILE", "write to FILE, which is replaced only on success", 'o',
+         .text = &run.output_path},
+        {.group = mode->options},
+        {0},
+    };
+
+    signal(SIGPIPE, SIG_DFL); /* a closed pipe ends a tool quietly, whatever its parent set */
+    run = (struct tp_run){.tool = tool, .is_sink = mode->is_sink};
+    run.is_downstream = getenv(TP_DOWNSTREAM_VARIABLE) != NULL;
+
+    int status = tp_read_command_line(&run, common, argc, argv);
+    if (status == TP_GO_ON)
+        status = execute(&run, mode);
+
+    if (tool->cleanup != NULL)
+        tool->cleanup();
+    tp_channel_destroy(run.channel);
+    tp_output_abandon(run.output);
+    tp_losses_deinit(&run.losses);
+    tp_tallies_deinit(&run.tallies);
+    tp_release_options(tool->options);
+    tp_release_options(common);
+    free(run.inputs.items);
+    free(run.side_inputs.items);
+    return status;
+}

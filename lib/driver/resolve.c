@@ -1,0 +1,103 @@
+#include "driver/resolve.h"
+
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/interrupt.h"
+#include "cli/run.h"
+#include "driver/process.h"
+
+bool tp_is_for_both_sides(const struct tp_routed_option *routed)
+{
+    if (tp_list_has(routed->tools, "profile-report"))
+        return false;
+    return tp_equal(routed->tools, "folded-tokenize") ||
+           tp_equal(routed->tools, "perfetto-tokenize") ||
+           tp_list_has(routed->tools, "record-filter") ||
+           tp_list_has(routed->tools, "frame-symbolize");
+}
+
+/* The caller frees each word and the list. */
+static struct tp_strings driver_command(const struct tp_run *run, const char *path,
+                                        const struct tp_given_options *shared,
+                                        const struct tp_side_options *side)
+{
+    struct tp_strings words = {0};
+
+    TP_PUSH(&words, tp_strdup("tracepipe"));
+    TP_PUSH(&words, tp_strdup("--format=tps"));
+    if (run->quiet)
+        TP_PUSH(&words, tp_strdup("--quiet"));
+    if (run->keep_going)
+        TP_PUSH(&words, tp_strdup("--keep-going"));
+
+    /* The first folder that has a binary wins, and the last map. */
+    for (size_t i = 0; i < side->symfs.count; i++)
+        TP_PUSH(&words, tp_format("--symfs=%s", side->symfs.items[i]));
+    for (size_t i = 0; i < shared->count; i++)
+        TP_PUSH(&words, tp_spell_option(&shared->items[i], false));
+    if (side->r8_map != NULL)
+        TP_PUSH(&words, tp_format("--r8-map=%s", side->r8_map));
+    TP_PUSH(&words, tp_strdup("--"));
+    TP_PUSH(&words, tp_strdup(path));
+    return words;
+}
+
+static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
+                             const struct tp_strings *command)
+{
+    const char *path = run->inputs.items[file_number];
+    size_t earlier_failures = run->failure_count;
+    struct tp_error err = {0};
+    int ends[2], status = 0;
+
+    if (!tp_open_pipe(ends, &err)) {
+        tp_run_fail(run, &err, false);
+        return;
+    }
+
+    pid_t driver = tp_start_tool(command, -1, ends[1], false, &err);
+    struct tp_source *source = tp_source_from_fd(ends[0], path);
+
+    close(ends[1]);
+    if (driver < 0)
+        tp_run_fail(run, &err, false);
+    else
+        tp_run_read_streams(run, stage, file_number, source);
+    tp_source_close(source);
+    if (driver < 0 || waitpid(driver, &status, 0) < 0 || status == 0)
+        return;
+
+    /* The driver names its own failures, but not its own death. */
+    bool was_killed = WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE;
+
+    if (was_killed || run->failure_count == earlier_failures) {
+        tp_error_set(&err, "tracepipe %s", was_killed ? "was killed" : "failed");
+        tp_error_in(&err, path);
+        tp_run_fail(run, &err, !was_killed);
+    }
+}
+
+static bool is_live(const char *path)
+{
+    struct stat status;
+
+    return (tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+void tp_read_resolved(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
+                      const struct tp_given_options *shared, const struct tp_side_options *side)
+{
+    struct tp_strings command = driver_command(run, run->inputs.items[file_number], shared, side);
+
+    run->is_downstream = true;
+    if (is_live(run->inputs.items[file_number]))
+        tp_drain_on_interrupt();
+    read_from_driver(run, stage, file_number, &command);
+    for (size_t i = 0; i < command.count; i++)
+        free((char *)command.items[i]);
+    free(command.items);
+}

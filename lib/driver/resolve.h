@@ -1,0 +1,21 @@
+/* Reads an input of any source, by running the driver on it. */
+#ifndef TP_DRIVER_RESOLVE_H
+#define TP_DRIVER_RESOLVE_H
+
+#include "cli/tool.h"
+#include "driver/routes.h"
+
+/* How the inputs of one side get their names. */
+struct tp_side_options {
+    const char *r8_map;
+    struct tp_strings symfs;
+};
+
+/* Picks the driver's options that read, filter or name, which apply to both sides. */
+bool tp_is_for_both_sides(const struct tp_routed_option *routed);
+
+/* Gives the resolved streams of one of run->inputs to `stage`, and counts a failure in `run`. */
+void tp_read_resolved(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
+                      const struct tp_given_options *shared, const struct tp_side_options *side);
+
+#endif

@@ -1,0 +1,323 @@
+#include "filters/intern/samples.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "model/mapping_name.h"
+#include "model/trail.h"
+
+enum { CACHED_FRAMES = 16384 };
+
+static const struct tp_cause unknown_frame = {
+    .name = "jit_unknown_frame",
+    .severity = TP_NOTE,
+    .message = "places in a JIT cache where no code was known",
+};
+
+/* All that decides which frame a pc is. */
+struct pc {
+    uint64_t address;
+    uint64_t generation; /* of the mappings and the caches that it is looked up in */
+    uint32_t code;
+    uint32_t given_frame;
+};
+
+struct cached_frame {
+    struct pc pc;
+    uint32_t moves;
+    uint32_t frame;
+    uint32_t parent; /* of its latest call site */
+    uint32_t callsite;
+};
+
+struct coded_trail {
+    struct tp_trail callers;        /* its results are call sites */
+    uint64_t codes[TP_TRAIL_DEPTH]; /* placed as the pcs are */
+    uint32_t moves;
+};
+
+struct tp_samples_memo {
+    struct cached_frame frames[CACHED_FRAMES];
+    struct coded_trail trails[TP_TRAILS];
+};
+
+static void add_cache(struct tp_samples *samples, struct tp_jit_cache cache)
+{
+    char *name = tp_format("[jit: %s]", cache.name);
+
+    tp_spaces_map(&samples->caches.spaces, &(struct tp_mmap){.pid = cache.pid,
+                                                             .name = name,
+                                                             .type = TP_MMAP_JIT,
+                                                             .start = cache.start,
+                                                             .end = cache.end});
+    free(name);
+}
+
+static void move_code(struct tp_samples *samples, struct tp_jit_move move)
+{
+    tp_map_set(&samples->moved_code, move.code, move.start);
+    samples->moves++;
+}
+
+void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch)
+{
+    enum tp_kind kind = batch->schema->kind;
+
+    if (kind == TP_KIND_MMAP || kind == TP_KIND_PROCESS_CHANGE)
+        tp_spaces_apply(&samples->mappings.spaces, batch);
+    if (kind == TP_KIND_PROCESS_CHANGE)
+        tp_spaces_apply(&samples->caches.spaces, batch);
+    for (size_t row = 0; kind == TP_KIND_JIT_CACHE && row < batch->count; row++)
+        add_cache(samples, tp_jit_cache_at(batch, row));
+    for (size_t row = 0; kind == TP_KIND_JIT_MOVE && row < batch->count; row++)
+        move_code(samples, tp_jit_move_at(batch, row));
+}
+
+/* Puts a frame, whose `rel_pc` is so far its address, in the mapping of `row`. */
+static void place_frame(struct tp_frame *frame, struct tp_written_spaces *written, uint32_t row,
+                        struct tp_writer *out)
+{
+    const struct tp_mmap *mmap = tp_spaces_row(&written->spaces, row);
+
+    TP_EXTEND(&written->mappings, (size_t)row + 1);
+
+    struct tp_written_mapping *known = &written->mappings.items[row];
+
+    if (known->id == 0) {
+        struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
+
+        known->id = tp_intern_mapping(out, &mapping);
+        known->is_managed = tp_holds_managed_code(mmap->name);
+    }
+    frame->mapping = known->id;
+    frame->rel_pc = tp_rel_pc(mmap, frame->rel_pc);
+    if (mmap->type == TP_MMAP_JIT)
+        frame->type = TP_FRAME_JIT;
+    else if (known->is_managed)
+        frame->type = TP_FRAME_MANAGED;
+}
+
+static uint32_t line_at(const struct tp_jit_code *code, uint64_t offset)
+{
+    size_t low = 0;
+    size_t high = TP_MIN(code->line_offsets.count, code->lines.count);
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (code->line_offsets.items[middle] <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? (uint32_t)code->lines.items[low - 1] : code->line;
+}
+
+/* Nothing can look up an address in JIT code later, so for totals one frame serves a whole line. */
+static uint32_t write_code_frame(const struct tp_samples *samples, const struct tp_stacks *stacks,
+                                 const struct tp_frame *place, const struct pc *pc)
+{
+    const struct tp_jit_code *code = tp_jit_code_of(stacks->stream, pc->code);
+    uint64_t moved_to = tp_map_get(&samples->moved_code, pc->code);
+    uint64_t offset = pc->address - (moved_to != 0 ? moved_to : code->start);
+    struct tp_frame frame = {.name = code->name,
+                             .type = TP_FRAME_JIT,
+                             .mapping = place->mapping,
+                             .rel_pc = place->rel_pc,
+                             .code = pc->code,
+                             .tier = code->tier,
+                             .file = code->file,
+                             .line = line_at(code, offset)};
+
+    if (stacks->totals_only && offset <= frame.rel_pc)
+        frame.rel_pc -= offset;
+    return tp_intern_frame(stacks->stream->out, &frame);
+}
+
+static uint32_t write_missed_frame(struct tp_samples *samples, struct tp_stream *stream,
+                                   struct tp_frame frame)
+{
+    char offset_name[sizeof "[+0xffffffffffffffff]"];
+    const uint64_t place[] = {frame.mapping, frame.rel_pc};
+    size_t earlier_misses = samples->misses.keys.count;
+
+    if (tp_intern(&samples->misses, place, sizeof place) > earlier_misses)
+        tp_lose(&stream->losses, &unknown_frame, 1);
+    if (frame.name == NULL || frame.name[0] == '\0') {
+        snprintf(offset_name, sizeof offset_name, "[+0x%" PRIx64 "]", frame.rel_pc);
+        frame.name = offset_name;
+    }
+    frame.type = TP_FRAME_JIT;
+    frame.code = 0;
+    return tp_intern_frame(stream->out, &frame);
+}
+
+static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *stacks, int32_t pid,
+                            bool in_kernel, const struct pc *pc)
+{
+    struct tp_stream *stream = stacks->stream;
+    uint32_t mapping = tp_spaces_find(&samples->mappings.spaces, pid, in_kernel, pc->address);
+    uint32_t cache = tp_spaces_find(&samples->caches.spaces, pid, in_kernel, pc->address);
+    struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
+
+    /* No row ends a cache, so a file that has taken its place outranks it. */
+    if (cache != 0 && mapping != 0 && pc->given_frame == 0 &&
+        tp_maps_a_file(tp_spaces_row(&samples->mappings.spaces, mapping)))
+        cache = 0;
+    if (pc->given_frame != 0) {
+        if (pc->code == 0 && cache == 0)
+            return tp_renumbered(stream, TP_KIND_FRAME, pc->given_frame);
+        frame = *tp_frame_of(stream, pc->given_frame);
+        frame.mapping = tp_renumbered(stream, TP_KIND_MAPPING, frame.mapping);
+    }
+    if (frame.mapping == 0) {
+        frame.rel_pc = pc->address;
+        if (mapping != 0)
+            place_frame(&frame, &samples->mappings, mapping, stream->out);
+        else if (cache != 0)
+            place_frame(&frame, &samples->caches, cache, stream->out);
+    }
+    if (pc->code != 0)
+        return write_code_frame(samples, stacks, &frame, pc);
+    if (cache != 0)
+        return write_missed_frame(samples, stream, frame);
+    return tp_intern_frame(stream->out, &frame);
+}
+
+static uint64_t generation_of(const struct tp_samples *samples, int32_t pid, bool in_kernel)
+{
+    uint64_t mappings = tp_spaces_generation(&samples->mappings.spaces, pid, in_kernel);
+    uint64_t caches = tp_spaces_generation(&samples->caches.spaces, pid, in_kernel);
+
+    return tp_pair((uint32_t)mappings, (uint32_t)(caches << 1 | in_kernel));
+}
+
+static uint32_t item_or_zero(struct tp_numbers list, size_t index)
+{
+    return index < list.count ? (uint32_t)list.items[index] : 0;
+}
+
+/* Returns the call site of `pc` below `parent`. */
+static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, int32_t pid,
+                        bool in_kernel, uint32_t parent, struct pc pc)
+{
+    struct cached_frame *cached =
+        &samples->memo->frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
+
+    if (cached->pc.address != pc.address || cached->pc.generation != pc.generation ||
+        cached->pc.code != pc.code || cached->pc.given_frame != pc.given_frame ||
+        cached->moves != samples->moves || cached->frame == 0) {
+        *cached = (struct cached_frame){.pc = pc, .moves = samples->moves};
+        cached->frame = write_frame(samples, stacks, pid, in_kernel, &cached->pc);
+    }
+    if (cached->callsite == 0 || cached->parent != parent) {
+        cached->parent = parent;
+        cached->callsite = tp_stacks_child(stacks, parent, cached->frame);
+    }
+    return cached->callsite;
+}
+
+/* A trail has no place for given frames, and holds a code for each pc. */
+static bool fits_trail(const struct tp_raw_sample *sample)
+{
+    return sample->frames.count == 0 &&
+           (sample->codes.count == 0 || sample->codes.count == sample->pcs.count);
+}
+
+/* Returns how many of the sample's callers have the call sites in the trail. */
+static size_t follow_trail(struct coded_trail *trail, const struct tp_raw_sample *sample,
+                           uint64_t generation, uint32_t moves)
+{
+    static const uint64_t no_codes[TP_TRAIL_DEPTH];
+    const uint64_t *codes_end = sample->codes.count > 0 ? sample->codes.items + sample->codes.count
+                                                        : no_codes + TP_TRAIL_DEPTH;
+
+    if (!fits_trail(sample) || trail->moves != moves)
+        trail->callers.depth = 0; /* a move changes lines */
+    trail->moves = moves;
+    tp_trail_follow(&trail->callers, sample, generation);
+    trail->callers.depth =
+        tp_shared_tail(trail->codes + TP_TRAIL_DEPTH, codes_end, trail->callers.depth);
+    return trail->callers.depth;
+}
+
+static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
+                            const struct tp_raw_sample *sample, uint64_t user_generation)
+{
+    struct coded_trail *trail = &samples->memo->trails[tp_trail_number(sample)];
+    size_t shared = follow_trail(trail, sample, user_generation, samples->moves);
+    uint32_t callsite = shared > 0 ? (uint32_t)trail->callers.results[tp_trail_place(shared)] : 0;
+
+    for (size_t i = sample->pcs.count - shared; i-- > 0;) {
+        bool in_kernel = i < sample->kernel_pcs;
+        struct pc pc = {.address = tp_address_of_pc(sample, i),
+                        .generation = in_kernel ? generation_of(samples, 0, true) : user_generation,
+                        .code = item_or_zero(sample->codes, i),
+                        .given_frame = item_or_zero(sample->frames, i)};
+
+        callsite = descend(samples, stacks, sample->pid, in_kernel, callsite, pc);
+        if (fits_trail(sample) && tp_trail_extend(&trail->callers, sample, i, callsite))
+            trail->codes[tp_trail_place(trail->callers.depth)] = pc.code;
+    }
+    return callsite;
+}
+
+bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
+                    const struct tp_batch *batch, struct tp_error *err)
+{
+    int32_t pid = 0;
+    uint64_t generation = generation_of(samples, pid, false); /* no batch spans a change */
+
+    if (samples->memo == NULL)
+        samples->memo = TP_NEW(struct tp_samples_memo);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
+
+        if (raw.pcs.count > TP_MAX_STACK_DEPTH)
+            return tp_fail(err, "a sample has more frames than the limit of %d",
+                           TP_MAX_STACK_DEPTH);
+        if (raw.pid != pid) {
+            pid = raw.pid;
+            generation = generation_of(samples, pid, false);
+        }
+
+        uint32_t callsite = callsite_of(samples, stacks, &raw, generation);
+
+        if (stacks->totals_only) {
+            tp_totals_add(&stacks->totals, &(struct tp_total){.thread_id = raw.thread_id,
+                                                              .event_id = raw.event_id,
+                                                              .callsite = callsite,
+                                                              .count = 1,
+                                                              .weight = raw.weight});
+            continue;
+        }
+        tp_put_sample(stacks->stream->out,
+                      &(struct tp_sample){.ts = raw.ts,
+                                          .weight = raw.weight,
+                                          .thread_id = raw.thread_id,
+                                          .event_id = raw.event_id,
+                                          .callsite = callsite,
+                                          .cpu = raw.cpu,
+                                          .mode = (enum tp_sample_mode)raw.mode});
+        if (!tp_carry(TP_KIND_SAMPLE, batch, row, err))
+            return false;
+    }
+    return true;
+}
+
+static void written_spaces_deinit(struct tp_written_spaces *written)
+{
+    tp_spaces_deinit(&written->spaces);
+    free(written->mappings.items);
+}
+
+void tp_samples_deinit(struct tp_samples *samples)
+{
+    written_spaces_deinit(&samples->mappings);
+    written_spaces_deinit(&samples->caches);
+    tp_map_deinit(&samples->moved_code);
+    tp_interner_deinit(&samples->misses);
+    free(samples->memo);
+    *samples = (struct tp_samples){0};
+}

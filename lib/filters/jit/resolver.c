@@ -1,0 +1,318 @@
+#include "filters/jit/resolver.h"
+
+#include "filters/jit/binding.h"
+#include "filters/jit/pacer.h"
+#include "model/spaces.h"
+#include "model/trail.h"
+
+enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
+
+static const struct tp_cause early_sample = {
+    .name = "jit_early_frame",
+    .severity = TP_NOTE,
+    .message = "frames named by code that was logged just after their sample",
+};
+
+static const struct tp_cause rough_time = {
+    .name = "jit_uncertain_time",
+    .severity = TP_WARNING,
+    .message =
+        "frames left unnamed, as their address was reused and the jitdump is on another clock",
+};
+
+static const struct tp_cause contested = {
+    .name = "jit_map_overlap",
+    .severity = TP_WARNING,
+    .message = "frames left unnamed, as a perf map gives their address to several functions",
+};
+
+/* The answer for a run of addresses. */
+struct lookup {
+    uint64_t start;
+    uint64_t end;
+    uint64_t generation; /* 0 if it holds for one sample only */
+    int32_t pid;
+    uint32_t code;
+};
+
+struct resolver {
+    struct tp_pacer pacer;
+    struct tp_stream *stream;
+    bool has_jit;                 /* some process may have JIT code */
+    bool is_resolved;             /* an earlier stage has defined the code */
+    TP_VEC(uint64_t) codes;       /* of the samples in hand, one after another */
+    TP_VEC(uint64_t) code_counts; /* by sample */
+    struct lookup latest_miss;    /* often most of a binary, so it answers for many pcs in a row */
+    struct lookup lookups[CACHED_LOOKUPS];
+    struct tp_trail trails[TP_TRAILS]; /* their results are codes */
+};
+
+static void pass_time(struct resolver *resolver, int64_t ts)
+{
+    resolver->pacer.processes.book.now = TP_MAX(resolver->pacer.processes.book.now, ts);
+}
+
+static uint64_t generation_of(const struct tp_code_space *space)
+{
+    return TP_MAX(TP_MAX(space->code.generation, space->untimed.generation),
+                  space->memory.generation);
+}
+
+/* Returns a tree's value at `address`, and narrows the lookup to where that is the same. */
+static uint32_t probe(const struct resolver *resolver, const struct tp_tree *tree, uint64_t address,
+                      struct lookup *lookup)
+{
+    struct tp_interval run = tp_forest_span(&resolver->pacer.processes.book.forest, tree, address);
+
+    lookup->start = TP_MAX(lookup->start, run.start);
+    lookup->end = TP_MIN(lookup->end, run.end);
+    return (uint32_t)run.value;
+}
+
+static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *process,
+                          uint64_t address, struct lookup *lookup)
+{
+    uint32_t code = probe(resolver, &process->space.code, address, lookup);
+    uint32_t doubt = probe(resolver, &process->space.doubts, address, lookup);
+
+    if (tp_is_in_doubt(doubt, process->latest_sample)) {
+        lookup->generation = 0;
+        tp_lose_because(
+            &resolver->stream->losses, &rough_time, 1,
+            "record with `perf record -k mono`, or with no -k if the dump counts ticks");
+        return 0;
+    }
+    if (code != 0)
+        return code;
+
+    enum tp_memory memory = probe(resolver, &process->space.memory, address, lookup);
+
+    if (memory == TP_MEMORY_FILE)
+        return 0;
+    for (size_t i = 0; i < process->feeds.count; i++) {
+        lookup->generation = 0; /* what is about to be loaded depends on the time */
+        code = tp_feed_upcoming(process->feeds.items[i], process->latest_sample, address);
+        if (code != 0) {
+            tp_lose(&resolver->stream->losses, &early_sample, 1);
+            return code;
+        }
+    }
+    tp_jit_consult_maps(&resolver->pacer.processes, process, memory);
+    code = probe(resolver, &process->space.untimed, address, lookup);
+    if (code < TP_CONTESTED)
+        return code;
+    lookup->generation = 0; /* so that each frame is counted */
+    tp_lose_because(&resolver->stream->losses, &contested, 1,
+                    "a jitdump has times: use node --perf-prof or the like");
+    return 0;
+}
+
+static bool answers(const struct lookup *lookup, int32_t pid, uint64_t generation, uint64_t address)
+{
+    return address - lookup->start < lookup->end - lookup->start &&
+           lookup->generation == generation && lookup->pid == pid;
+}
+
+static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_process *process,
+                                    uint64_t generation, uint64_t address)
+{
+    if (answers(&resolver->latest_miss, process->pid, generation, address))
+        return &resolver->latest_miss;
+
+    struct lookup *lookup = &resolver->lookups[address / BYTES_FOR_A_LOOKUP % CACHED_LOOKUPS];
+
+    if (!answers(lookup, process->pid, generation, address)) {
+        *lookup = (struct lookup){.end = UINT64_MAX, .generation = generation, .pid = process->pid};
+        lookup->code = find_code(resolver, process, address, lookup);
+    }
+    if (lookup->code == 0)
+        resolver->latest_miss = *lookup;
+    return lookup;
+}
+
+/* Writes a code for each of a sample's pcs. Returns how many, or 0 if all are 0. */
+static size_t find_codes(struct resolver *resolver, struct tp_jit_process *process,
+                         const struct tp_raw_sample *sample, uint64_t *codes)
+{
+    struct tp_trail *trail = &resolver->trails[tp_trail_number(sample)];
+    uint64_t generation = generation_of(&process->space) + 1;
+    size_t count = sample->pcs.count;
+
+    tp_trail_follow(trail, sample, generation);
+
+    size_t shared = trail->depth;
+
+    memcpy(codes + count - shared, trail->results + tp_trail_place(shared), shared * sizeof *codes);
+    for (size_t i = count - shared; i-- > 0;) {
+        codes[i] = 0;
+        if (i < sample->kernel_pcs)
+            continue;
+
+        const struct lookup *lookup =
+            look_up(resolver, process, generation, tp_address_of_pc(sample, i));
+
+        codes[i] = lookup->code;
+        if (lookup->generation != 0)
+            tp_trail_extend(trail, sample, i, lookup->code);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] != 0)
+            return count;
+    }
+    return 0;
+}
+
+/* Moves *row on, and stops at a sample that must wait. */
+static bool resolve_samples(struct resolver *resolver, const struct tp_batch *batch, size_t *row,
+                            struct tp_error *err)
+{
+    size_t first = *row;
+    size_t code_count = 0;
+    struct tp_jit_process *process = NULL;
+
+    TP_RESERVE(&resolver->codes, 1);
+    TP_RESERVE(&resolver->code_counts, batch->count);
+    for (; *row < batch->count; ++*row) {
+        struct tp_raw_sample sample = tp_raw_sample_at(batch, *row);
+
+        if (process == NULL || process->pid != sample.pid)
+            process = tp_jit_process(&resolver->pacer.processes, sample.pid);
+        pass_time(resolver, sample.ts);
+        if (!tp_pace_sample(&resolver->pacer, process, sample.ts))
+            break;
+        TP_RESERVE(&resolver->codes, code_count + sample.pcs.count);
+
+        size_t count = find_codes(resolver, process, &sample, resolver->codes.items + code_count);
+
+        resolver->code_counts.items[*row - first] = count;
+        code_count += count;
+    }
+
+    struct tp_lists codes = {.lengths = resolver->code_counts.items,
+                             .rows = *row - first,
+                             .items = {resolver->codes.items, code_count}};
+    return tp_forward_with_lists(batch, first, TP_COLUMN_RAW_SAMPLE_CODES, codes, err);
+}
+
+static void apply_code_change(struct resolver *resolver, struct tp_code_change change)
+{
+    struct tp_code_book *book = &resolver->pacer.processes.book;
+    struct tp_code_step step = tp_plan_step(book, change);
+
+    tp_take_step(book, &tp_jit_process(&resolver->pacer.processes, change.pid)->space, &step);
+    resolver->has_jit = true;
+}
+
+static bool apply_state(struct resolver *resolver, const struct tp_batch *batch, size_t row,
+                        struct tp_error *err)
+{
+    struct tp_jit_processes *processes = &resolver->pacer.processes;
+    enum tp_kind kind = batch->schema->kind;
+
+    pass_time(resolver, (int64_t)tp_number_at(batch, 0, row)); /* state starts with its time */
+    if (kind == TP_KIND_CODE_CHANGE) {
+        apply_code_change(resolver, tp_code_change_at(batch, row));
+        return true;
+    }
+    if (kind == TP_KIND_JIT_CACHE) {
+        struct tp_jit_cache cache = tp_jit_cache_at(batch, row);
+
+        tp_add_cache(&processes->book, &tp_jit_process(processes, cache.pid)->space, cache);
+        return true;
+    }
+    if (kind == TP_KIND_MMAP) {
+        struct tp_mmap mmap = tp_mmap_at(batch, row);
+
+        resolver->has_jit |= tp_jit_note_mmap(processes, &mmap);
+    } else {
+        struct tp_process_change change = tp_process_change_at(batch, row);
+
+        tp_jit_note_process_change(processes, &change);
+    }
+    return tp_forward_row(batch, row, err);
+}
+
+static bool handle_rows(void *state, const struct tp_batch *batch, size_t *row,
+                        struct tp_error *err)
+{
+    struct resolver *resolver = state;
+
+    if (batch->schema->kind == TP_KIND_RAW_SAMPLE)
+        return resolve_samples(resolver, batch, row, err);
+    for (; *row < batch->count; ++*row) {
+        if (!apply_state(resolver, batch, *row, err))
+            return false;
+    }
+    return true;
+}
+
+static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+    bool is_samples = batch->schema->kind == TP_KIND_RAW_SAMPLE;
+
+    if (resolver->is_resolved || (is_samples && !resolver->has_jit))
+        return tp_forward(batch, err);
+    return tp_pace_rows(&resolver->pacer, batch, err);
+}
+
+static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+    bool has_own_code = resolver->stream->out->tables[TP_KIND_JIT_CODE].defined > 0;
+
+    if (!resolver->is_resolved && (has_own_code || resolver->pacer.backlog.oldest != NULL))
+        return tp_fail(err, "the stream has already been through jit-resolve; leave it out");
+    resolver->is_resolved = true;
+    return tp_forward(batch, err);
+}
+
+static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+
+    resolver->stream = stream;
+    resolver->pacer.handle_rows = handle_rows;
+    resolver->pacer.state = resolver;
+    resolver->has_jit = tp_jit_options.jitdumps.count > 0 || tp_jit_options.perf_maps.count > 0;
+    return tp_jit_processes_init(&resolver->pacer.processes, stream, &tp_jit_options, err);
+}
+
+static bool end_stream(void *state, struct tp_error *err)
+{
+    struct resolver *resolver = state;
+
+    if (resolver->is_resolved)
+        return true;
+    if (!tp_pacer_drain(&resolver->pacer, err))
+        return false;
+    resolver->pacer.processes.round++;
+    pass_time(resolver, 0); /* for a stream that had no rows */
+    tp_jit_processes_finish(&resolver->pacer.processes);
+    return true;
+}
+
+static void close_stream(void *state)
+{
+    struct resolver *resolver = state;
+
+    tp_pacer_deinit(&resolver->pacer);
+    free(resolver->codes.items);
+    free(resolver->code_counts.items);
+}
+
+const struct tp_stage tp_jit_stage = {
+    .state_size = sizeof(struct resolver),
+    .open = open_stream,
+    .handlers =
+        {
+            [TP_KIND_JIT_CODE] = on_code,
+            [TP_KIND_JIT_CACHE] = on_rows,
+            [TP_KIND_CODE_CHANGE] = on_rows,
+            [TP_KIND_PROCESS_CHANGE] = on_rows,
+            [TP_KIND_MMAP] = on_rows,
+            [TP_KIND_RAW_SAMPLE] = on_rows,
+        },
+    .end = end_stream,
+    .close = close_stream,
+};

@@ -1,0 +1,46 @@
+/* Merges streams into totals. Memory follows the distinct stacks, and the output depends on the sum
+ * alone: not on the order of the inputs, nor on how earlier merges grouped them. */
+#ifndef TP_FILTERS_MERGE_AGGREGATE_H
+#define TP_FILTERS_MERGE_AGGREGATE_H
+
+#include "filters/merge/common.h"
+#include "filters/merge/labels.h"
+#include "model/callsites.h"
+
+struct tp_aggregate_node {
+    uint32_t parent;
+    uint32_t frame;
+    uint32_t depth;
+};
+
+/* Set the options and zero the rest. The definitions are interned as the keys of merge/keys.h. */
+struct tp_aggregate {
+    struct tp_merge_options options;
+
+    struct tp_interner events;
+    TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
+    struct tp_interner threads;
+    struct tp_interner frames;
+    struct tp_map children;
+    TP_VEC(struct tp_aggregate_node) nodes; /* by id - 1 */
+    struct tp_totals totals;
+    struct tp_interner input_names;
+    TP_VEC(struct tp_merged_input) inputs; /* by the name's id - 1 */
+    struct tp_schema *frame_schema;        /* every input's columns, so that a clash fails early */
+    struct tp_arena arena;
+
+    struct tp_buffer key;
+    struct tp_buffer name;
+    struct tp_label_set labels;
+};
+
+/* A stage that adds each good stream at its end. */
+struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate);
+
+/* In aggregate_write.c. Writes one whole stream; nothing can be added afterwards. */
+void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,
+                        const struct tp_tallies *tallies);
+
+void tp_aggregate_deinit(struct tp_aggregate *aggregate);
+
+#endif

@@ -1,0 +1,335 @@
+#include "filters/merge/timed.h"
+
+#include "base/text.h"
+#include "model/coverage.h"
+#include "model/names.h"
+#include "model/weights.h"
+
+static const struct tp_cause other_clock = {
+    .name = "merged_clocks_differ",
+    .severity = TP_NOTE,
+    .message = "inputs on another clock than the first, whose times cannot be compared with its",
+};
+
+struct input {
+    struct tp_stream *stream;
+    int64_t shift;            /* from its times to the merged stream's */
+    struct tp_map pid_reuses; /* its pid and pid_reuse to the merged pid_reuse + 1 */
+    struct tp_coverage coverage;
+    bool has_events;
+};
+
+static struct tp_timed_merge *the_merge;
+
+static void open_output(struct tp_timed_merge *merge, const char *clock, int64_t origin)
+{
+    struct tp_header header = {.source = TP_MERGED,
+                               .input = TP_MERGED,
+                               .clock = clock,
+                               .origin = origin,
+                               .order = TP_ORDER_THREAD};
+
+    merge->out = tp_writer_open(merge->channel, &header);
+    merge->clock = tp_strdup(clock);
+    merge->origin = origin;
+}
+
+static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    ((struct input *)state)->stream = stream;
+    return true;
+}
+
+/* Waits for an input's first rows, since one that fails at once has no clock to offer. */
+static void join(struct input *input)
+{
+    struct tp_stream *stream = input->stream;
+
+    if (stream->out != NULL)
+        return;
+    if (the_merge->out == NULL)
+        open_output(the_merge, stream->header.clock, stream->header.origin);
+    tp_lose(&stream->losses, &other_clock, !tp_equal(the_merge->clock, stream->header.clock));
+    stream->out = the_merge->out;
+    input->shift = tp_difference(stream->header.origin, the_merge->origin);
+}
+
+static void put_mapping(struct tp_stream *stream, uint32_t id)
+{
+    if (id != 0 && tp_renumbered(stream, TP_KIND_MAPPING, id) == 0)
+        tp_renumber(stream, TP_KIND_MAPPING, id,
+                    tp_intern_mapping(stream->out, tp_mapping_of(stream, id)));
+}
+
+static void put_mappings_in(const struct tp_batch *batch, size_t column)
+{
+    bool is_list = tp_is_list(&batch->schema->columns[column]);
+
+    for (size_t row = 0; row < batch->count; row++) {
+        uint64_t cell = tp_number_at(batch, column, row);
+        struct tp_numbers ids =
+            is_list ? tp_numbers_at(batch, column, row) : (struct tp_numbers){&cell, 1};
+
+        for (size_t i = 0; i < ids.count; i++)
+            put_mapping(batch->stream, (uint32_t)ids.items[i]);
+    }
+}
+
+/* Writes what a batch's rows refer to. A frame's own mapping loses its place in memory. Any other
+ * keeps it, since an ETM block, for one, holds run-time addresses. */
+static void prepare(struct input *input, const struct tp_batch *batch)
+{
+    const struct tp_schema *schema = batch->schema;
+    size_t first = schema->kind == TP_KIND_FRAME ? schema->known_count : 0;
+
+    join(input);
+    for (size_t column = first; column < schema->column_count; column++) {
+        if (schema->columns[column].target == TP_KIND_MAPPING)
+            put_mappings_in(batch, column);
+    }
+}
+
+/* Processes of different inputs stay apart, as if they had had the pid one after another. */
+static uint32_t merged_pid_reuse(struct input *input, const struct tp_thread *thread)
+{
+    uint32_t pid = (uint32_t)thread->pid;
+    uint64_t key = tp_pair(pid, thread->pid_reuse);
+
+    if (tp_map_get(&input->pid_reuses, key) == 0) {
+        uint64_t uses = tp_map_get(&the_merge->pid_uses, pid) + 1;
+
+        tp_map_set(&the_merge->pid_uses, pid, uses);
+        tp_map_set(&input->pid_reuses, key, uses);
+    }
+    return (uint32_t)tp_map_get(&input->pid_reuses, key) - 1;
+}
+
+static void put_thread(struct input *input, struct tp_thread thread)
+{
+    struct tp_stream *stream = input->stream;
+    uint32_t own_id = thread.id;
+
+    if (own_id != 0 && thread.tid == 0) { /* labelled and nameless, it would pass for no thread */
+        the_merge->name.size = 0;
+        tp_append_thread_name(&the_merge->name, &thread);
+        thread.name = tp_buffer_string(&the_merge->name);
+    }
+    thread.id = tp_renumbered(stream, TP_KIND_THREAD, own_id);
+    if (thread.previous != 0)
+        thread.previous = tp_renumbered(stream, TP_KIND_THREAD, thread.previous);
+    if (thread.since != 0)
+        thread.since = tp_sum(thread.since, input->shift);
+    thread.pid_reuse = merged_pid_reuse(input, &thread);
+    thread.labels = tp_gather_labels(&the_merge->labels, stream, &thread, &the_merge->options);
+
+    if (thread.id != 0)
+        tp_put_thread(stream->out, &thread);
+    else
+        tp_renumber(stream, TP_KIND_THREAD, own_id, tp_define_thread(stream->out, &thread));
+}
+
+static bool on_threads(void *input, const struct tp_batch *batch, struct tp_error *err)
+{
+    prepare(input, batch);
+    for (size_t row = 0; row < batch->count; row++) {
+        put_thread(input, tp_thread_at(batch, row));
+        if (!tp_carry(TP_KIND_THREAD, batch, row, err))
+            return false;
+    }
+    return true;
+}
+
+static bool on_frames(void *input, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_stream *stream = batch->stream;
+
+    prepare(input, batch);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_placed_frame placed = tp_without_randomisation(stream, tp_frame_at(batch, row));
+        struct tp_frame frame = placed.frame;
+
+        if (placed.has_mapping)
+            frame.mapping = tp_intern_mapping(stream->out, &placed.mapping);
+        frame.code = tp_renumbered(stream, TP_KIND_JIT_CODE, frame.code);
+        frame.id = 0; /* interning gives it one */
+        tp_put_frame(stream->out, &frame);
+
+        bool carried = tp_carry(TP_KIND_FRAME, batch, row, err);
+        tp_renumber(stream, TP_KIND_FRAME, placed.frame.id,
+                    tp_intern_last_row(stream->out, TP_KIND_FRAME));
+        if (!carried)
+            return false;
+    }
+    return true;
+}
+
+/* A mapping is written with the first row that needs it. */
+static bool on_mappings(void *input TP_UNUSED, const struct tp_batch *batch,
+                        struct tp_error *err TP_UNUSED)
+{
+    tp_count_dropped_columns(batch, false);
+    return true;
+}
+
+static bool on_coverage(void *input, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    tp_count_dropped_columns(batch, false);
+    tp_coverage_add(&((struct input *)input)->coverage, batch);
+    return true;
+}
+
+static bool drop(void *input TP_UNUSED, const struct tp_batch *batch TP_UNUSED,
+                 struct tp_error *err TP_UNUSED)
+{
+    return true;
+}
+
+static uint64_t *last_cell(struct tp_table *table, size_t column)
+{
+    return &table->cells[column * TP_TABLE_STRIDE + table->rows - 1];
+}
+
+static void shift_last_row(struct tp_table *table, const struct tp_schema *own_schema,
+                           int64_t shift)
+{
+    for (size_t column = 0; column < table->schema->column_count; column++) {
+        const struct tp_column_type *type = &table->schema->columns[column];
+
+        if (type->base == TP_TYPE_TIME && type->shape == TP_SHAPE_NUMBER &&
+            (column < own_schema->known_count || tp_column_named(own_schema, type->name) >= 0))
+            *last_cell(table, column) += (uint64_t)shift;
+    }
+}
+
+/* Returns the column that holds the id of the first row of a set, or 0. It can hold its row's own
+ * id, and so is not declared as a reference. */
+static size_t set_column_of(enum tp_kind kind)
+{
+    if (kind == TP_KIND_ETM_CONFIGURATION)
+        return TP_COLUMN_ETM_CONFIGURATION_SET_ID;
+    return kind == TP_KIND_ETM_CHUNK ? TP_COLUMN_ETM_CHUNK_CHUNK_SET_ID : 0;
+}
+
+static bool on_other(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct input *input = state;
+    const struct tp_schema *schema = batch->schema;
+    size_t set_column = set_column_of(schema->kind);
+
+    if (!tp_refuse_unmergeable(batch, err))
+        return false;
+    if (schema->role == TP_ROLE_STATE) /* it has done its work, and is no other input's */
+        return true;
+    prepare(input, batch);
+    input->has_events |= schema->role == TP_ROLE_EVENT;
+    if ((input->shift == 0 && set_column == 0) || schema->interned)
+        return tp_forward(batch, err);
+
+    struct tp_table *table = tp_writer_table(batch->stream->out, schema, err);
+    for (size_t row = 0; table != NULL && row < batch->count; row++) {
+        if (!tp_forward_row(batch, row, err))
+            return false;
+        shift_last_row(table, schema, input->shift);
+        if (set_column != 0)
+            *last_cell(table, set_column) = tp_renumbered(
+                batch->stream, schema->kind, (uint32_t)tp_number_at(batch, set_column, row));
+    }
+    return table != NULL;
+}
+
+/* Labels travel on threads, so weight that has no thread gets one that holds only labels. */
+static bool on_weights(void *input, const struct tp_batch *batch, struct tp_error *err)
+{
+    join(input);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (tp_weight_at(batch, row).thread_id == 0 &&
+            tp_renumbered(batch->stream, TP_KIND_THREAD, 0) == 0)
+            put_thread(input, (struct tp_thread){0});
+    }
+    return on_other(input, batch, err);
+}
+
+/* Only an input that ends well adds to the time covered. */
+static bool on_end(void *state, struct tp_error *err TP_UNUSED)
+{
+    struct input *input = state;
+    struct tp_coverage *coverage = &input->coverage;
+
+    join(input);
+    tp_coverage_finish(coverage, input->stream);
+    for (size_t i = 0; i < coverage->inputs.count; i++) {
+        struct tp_merged_input merged = coverage->inputs.items[i];
+
+        merged.start = tp_sum(merged.start, input->shift);
+        merged.end = tp_sum(merged.end, input->shift);
+        tp_put_merged_input(the_merge->out, &merged);
+    }
+    if (coverage->hull.known)
+        tp_put_span(the_merge->out,
+                    &(struct tp_span){.start = tp_sum(coverage->hull.start, input->shift),
+                                      .end = tp_sum(coverage->hull.end, input->shift)});
+    return true;
+}
+
+static void on_close(void *state)
+{
+    struct input *input = state;
+
+    if (input->has_events && input->stream->failure != NULL && the_merge->spoiled_by == NULL)
+        the_merge->spoiled_by = tp_strdup(input->stream->header.input);
+    tp_map_deinit(&input->pid_reuses);
+    tp_coverage_deinit(&input->coverage);
+}
+
+const struct tp_stage *tp_timed_merge_stage(struct tp_timed_merge *merge)
+{
+    static const struct tp_stage stage = {
+        .state_size = sizeof(struct input),
+        .keeps = TP_KINDS(MAPPING),
+        .renumbers = TP_ALL_KINDS,
+        .open = on_open,
+        .handlers =
+            {
+                [TP_KIND_FACT] = drop, /* true of one recording only */
+                [TP_KIND_SPAN] = on_coverage,
+                [TP_KIND_MERGED_INPUT] = on_coverage,
+                [TP_KIND_MAPPING] = on_mappings,
+                [TP_KIND_THREAD] = on_threads,
+                [TP_KIND_FRAME] = on_frames,
+                [TP_KIND_SLICE] = on_weights,
+                [TP_KIND_SAMPLE] = on_weights,
+                [TP_KIND_TOTAL] = on_weights,
+            },
+        .otherwise = on_other,
+        .end = on_end,
+        .close = on_close,
+    };
+
+    the_merge = merge;
+    return &stage;
+}
+
+bool tp_timed_merge_finish(struct tp_timed_merge *merge, const struct tp_tallies *tallies,
+                           struct tp_error *err)
+{
+    if (merge->spoiled_by != NULL)
+        return tp_fail_in(err, merge->spoiled_by,
+                          "it failed after some of its rows were merged; only --aggregate can "
+                          "leave out such an input");
+    if (merge->out == NULL)
+        open_output(merge, "", 0);
+    tp_writer_close(merge->out, tallies, NULL);
+    merge->out = NULL;
+    return true;
+}
+
+void tp_timed_merge_deinit(struct tp_timed_merge *merge)
+{
+    if (merge->out != NULL)
+        tp_writer_close(merge->out, NULL, "record-merge: an input failed");
+    free(merge->clock);
+    free(merge->spoiled_by);
+    tp_map_deinit(&merge->pid_uses);
+    tp_label_set_deinit(&merge->labels);
+    tp_buffer_deinit(&merge->name);
+}

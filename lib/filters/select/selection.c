@@ -1,0 +1,303 @@
+#include "filters/select/selection.h"
+
+static const struct tp_cause no_processor = {
+    .name = "filter_no_processor",
+    .severity = TP_WARNING,
+    .message = "events that name no processor, left out by --cpu",
+};
+
+enum { ABSENT = -1 };
+
+/* Where a built-in kind of event has what the criteria look at. */
+struct columns {
+    int ts;
+    int thread_id;
+    int tid;
+    int event_id;
+    int cpu;
+    int chunk;
+    int callsite;
+};
+
+void tp_selection_start(struct tp_selection *selection)
+{
+    tp_judge_thread(&selection->threads, selection->criteria, selection->original, 0);
+    TP_PUSH(&selection->events, selection->criteria->events.list.count == 0);
+    TP_PUSH(&selection->removed, 0);
+    selection->rewrite.criteria = selection->criteria;
+    selection->rewrite.stream = selection->stream;
+    tp_rewrite_start(&selection->rewrite);
+}
+
+bool tp_selection_finish(const struct tp_selection *selection, struct tp_error *err)
+{
+    if (selection->saw_sample_without_processor && !selection->saw_processor)
+        return tp_fail(err, "its samples name no processor, which --cpu needs; perf records it "
+                            "with --sample-cpu");
+    tp_put_filtered_counts(selection->stream->out, selection->removed.items,
+                           selection->removed.count);
+    return true;
+}
+
+void tp_selection_deinit(struct tp_selection *selection)
+{
+    tp_thread_choice_deinit(&selection->threads);
+    free(selection->events.items);
+    free(selection->removed.items);
+    tp_rewrite_deinit(&selection->rewrite);
+    tp_slice_cutter_deinit(&selection->cutter);
+}
+
+static void judge_threads(struct tp_selection *selection, const struct tp_batch *batch)
+{
+    for (size_t row = 0; row < batch->count; row++)
+        tp_judge_thread(&selection->threads, selection->criteria, selection->original,
+                        tp_thread_at(batch, row).id);
+}
+
+/* What --event keeps becomes the default, whatever the source preferred. */
+static bool pass_event_definitions(struct tp_selection *selection, const struct tp_batch *batch,
+                                   struct tp_error *err)
+{
+    struct tp_criteria *criteria = selection->criteria;
+    size_t size = (size_t)batch->stream->defined[TP_KIND_EVENT] + 1;
+
+    TP_EXTEND(&selection->events, size);
+    TP_EXTEND(&selection->removed, size);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_event event = tp_event_at(batch, row);
+        bool wanted = tp_wants_event(criteria, event.name);
+
+        selection->events.items[event.id] = wanted;
+        if (event.type == TP_EVENT_CALLS && selection->calls_event == 0)
+            selection->calls_event = event.id;
+        event.preferred = wanted && (event.preferred || criteria->events.list.count == 1);
+        tp_put_event(batch->stream->out, &event);
+        if (!tp_carry(TP_KIND_EVENT, batch, row, err))
+            return false;
+    }
+    return true;
+}
+
+/* The counts of an event that --event drops go with it. */
+static bool pass_filtered_counts(const struct tp_selection *selection, const struct tp_batch *batch,
+                                 struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        if (selection->events.items[tp_filtered_at(batch, row).event_id] &&
+            !tp_forward_row(batch, row, err))
+            return false;
+    }
+    return true;
+}
+
+static struct columns columns_of(enum tp_kind kind)
+{
+    const struct tp_schema *schema = &tp_schemas[kind];
+
+    return (struct columns){
+        .ts = tp_time_column(schema),
+        .thread_id = tp_column_named(schema, "thread_id"),
+        .tid = tp_column_named(schema, "tid"),
+        .event_id = tp_column_named(schema, "event_id"),
+        .cpu = tp_column_named(schema, "cpu"),
+        .chunk = tp_column_named(schema, "chunk"),
+        .callsite = tp_column_named(schema, "callsite"),
+    };
+}
+
+static uint32_t cell_at(const struct tp_batch *batch, int column, size_t row)
+{
+    return (uint32_t)tp_number_at(batch, (size_t)column, row);
+}
+
+static bool wants_thread(struct tp_selection *selection, const struct tp_batch *batch,
+                         const struct columns *columns, size_t row)
+{
+    struct tp_thread_choice *threads = &selection->threads;
+    uint32_t id = 0;
+
+    /* The other elements mark where a processor's ranges do not follow one another. */
+    if (batch->schema->kind == TP_KIND_ETM_ELEMENT &&
+        tp_etm_element_at(batch, row).type != TP_ETM_ELEMENT_RANGES)
+        return true;
+    if (columns->thread_id != ABSENT)
+        id = cell_at(batch, columns->thread_id, row);
+    else if (columns->tid != ABSENT)
+        id = (uint32_t)tp_map_get(&threads->ids, cell_at(batch, columns->tid, row));
+    return tp_wants_thread(threads, id);
+}
+
+static bool wants_event(const struct tp_selection *selection, const struct tp_batch *batch,
+                        const struct columns *columns, size_t row)
+{
+    if (columns->event_id != ABSENT)
+        return selection->events.items[cell_at(batch, columns->event_id, row)];
+    return batch->schema->kind != TP_KIND_CALL || selection->events.items[selection->calls_event];
+}
+
+static bool wants_cpu(struct tp_selection *selection, const struct tp_batch *batch,
+                      const struct columns *columns, size_t row)
+{
+    int32_t cpu = -1;
+
+    if (selection->criteria->cpus.count == 0)
+        return true;
+    if (columns->cpu != ABSENT)
+        cpu = (int32_t)cell_at(batch, columns->cpu, row);
+    else if (columns->chunk != ABSENT)
+        cpu = tp_etm_chunk_of(batch->stream, cell_at(batch, columns->chunk, row))->cpu;
+    selection->saw_processor |= cpu >= 0;
+    selection->saw_sample_without_processor |= cpu < 0 && columns->cpu != ABSENT;
+    if (cpu < 0)
+        tp_lose(&selection->original->losses, &no_processor, 1);
+    return tp_wants_cpu(selection->criteria, cpu);
+}
+
+static bool can_apply(const struct tp_criteria *criteria, const struct tp_batch *batch,
+                      const struct columns *columns, struct tp_error *err)
+{
+    enum tp_kind kind = batch->schema->kind;
+    bool lacks_threads = columns->thread_id == ABSENT && columns->tid == ABSENT;
+    bool lacks_event = columns->event_id == ABSENT && kind != TP_KIND_CALL;
+
+    if (tp_cuts_time(criteria) && (columns->ts == ABSENT || kind == TP_KIND_CALL))
+        return tp_refuse_untimed(batch, err);
+    if (tp_names_threads(criteria) && lacks_threads)
+        return tp_fail(err, "its %s rows have no threads yet; pipe the stream through etm-decode",
+                       batch->schema->name);
+    if (tp_reads_stacks(criteria) || (criteria->events.list.count > 0 && lacks_event))
+        return tp_refuse_unresolved(NULL, batch, err);
+    return true;
+}
+
+static void count_removed(struct tp_selection *selection, uint32_t event_id, int64_t count)
+{
+    selection->removed.items[event_id] = tp_sum(selection->removed.items[event_id], count);
+}
+
+static bool drop_row(struct tp_selection *selection, const struct tp_batch *batch,
+                     const struct columns *columns, size_t row)
+{
+    enum tp_kind kind = batch->schema->kind;
+
+    if (kind == TP_KIND_CALL)
+        count_removed(selection, selection->calls_event,
+                      tp_call_at(batch, row).action == TP_CALL_ENTER);
+    else if (columns->event_id != ABSENT)
+        count_removed(
+            selection, cell_at(batch, columns->event_id, row),
+            kind == TP_KIND_SLICE || kind == TP_KIND_TOTAL ? tp_weight_at(batch, row).count : 1);
+    return true;
+}
+
+static bool pass_slice(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
+                       const struct tp_fate *fate, struct tp_error *err)
+{
+    struct tp_slice slice = tp_slice_at(batch, row);
+    bool was_counted = !slice.continued;
+    bool is_kept = tp_cut_slice(&selection->cutter, &selection->window, fate, &slice);
+
+    count_removed(selection, slice.event_id, was_counted && (!is_kept || slice.continued));
+    if (!is_kept)
+        return true;
+    tp_put_slice(batch->stream->out, &slice);
+    return tp_carry(TP_KIND_SLICE, batch, row, err);
+}
+
+/* A hidden call gives its time to its caller, but is no call of that function. */
+static bool pass_total(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
+                       const struct tp_fate *fate, struct tp_error *err)
+{
+    struct tp_total total = tp_total_at(batch, row);
+
+    if (fate->hidden && tp_event_of(batch->stream, total.event_id)->type == TP_EVENT_CALLS) {
+        count_removed(selection, total.event_id, total.count);
+        total.count = 0;
+    }
+    total.callsite = fate->callsite;
+    tp_put_total(batch->stream->out, &total);
+    return tp_carry(TP_KIND_TOTAL, batch, row, err);
+}
+
+static bool pass_row(struct tp_selection *selection, const struct tp_batch *batch,
+                     const struct columns *columns, size_t row, struct tp_error *err)
+{
+    enum tp_kind kind = batch->schema->kind;
+    struct tp_fate fate = {.wanted = true};
+
+    if (columns->callsite != ABSENT) {
+        fate.callsite = cell_at(batch, columns->callsite, row);
+        if (fate.callsite < selection->rewrite.fates.count)
+            fate = selection->rewrite.fates.items[fate.callsite];
+    }
+    if (kind == TP_KIND_SLICE)
+        return pass_slice(selection, batch, row, &fate, err);
+    if (!fate.wanted)
+        return drop_row(selection, batch, columns, row);
+    if (kind == TP_KIND_TOTAL)
+        return pass_total(selection, batch, row, &fate, err);
+    if (columns->ts != ABSENT &&
+        !tp_window_holds(&selection->window,
+                         (int64_t)tp_number_at(batch, (size_t)columns->ts, row)))
+        return drop_row(selection, batch, columns, row);
+    return tp_forward_row(batch, row, err);
+}
+
+static bool wants_kind(struct tp_criteria *criteria, const struct tp_schema *schema)
+{
+    return tp_wants_name(&criteria->kinds, schema->name) ||
+           (schema->kind == TP_KIND_ETM_ELEMENT && tp_wants_name(&criteria->kinds, "range"));
+}
+
+static bool select_events(struct tp_selection *selection, const struct tp_batch *batch,
+                          struct tp_error *err)
+{
+    struct tp_criteria *criteria = selection->criteria;
+    struct columns columns = columns_of(batch->schema->kind);
+    bool checked = false;
+
+    if (columns.ts != ABSENT)
+        tp_window_meet_events(&selection->window, criteria, batch->stream,
+                              (int64_t)tp_number_at(batch, (size_t)columns.ts, 0));
+    if (!wants_kind(criteria, batch->schema))
+        return true;
+    for (size_t row = 0; row < batch->count; row++) {
+        /* Rows that --kind or --event drops need not suit the other options. */
+        if (!wants_event(selection, batch, &columns, row))
+            continue;
+        if (!checked && !can_apply(criteria, batch, &columns, err))
+            return false;
+        checked = true;
+        if (!wants_thread(selection, batch, &columns, row) ||
+            !wants_cpu(selection, batch, &columns, row))
+            drop_row(selection, batch, &columns, row);
+        else if (!pass_row(selection, batch, &columns, row, err))
+            return false;
+    }
+    return true;
+}
+
+bool tp_select(struct tp_selection *selection, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_criteria *criteria = selection->criteria;
+    const struct tp_schema *schema = batch->schema;
+
+    if (schema->role == TP_ROLE_EVENT && schema->kind != TP_KIND_UNKNOWN)
+        return select_events(selection, batch, err);
+    if (!wants_kind(criteria, schema) && schema->role == TP_ROLE_EVENT)
+        return true;
+    if (schema->kind == TP_KIND_SPAN)
+        return tp_window_cut_spans(&selection->window, criteria, batch, err);
+    if (schema->kind == TP_KIND_FRAME && tp_reads_stacks(criteria))
+        return tp_rewrite_frames(&selection->rewrite, batch, err);
+    if (schema->kind == TP_KIND_CALLSITE && tp_reads_stacks(criteria))
+        return tp_rewrite_callsites(&selection->rewrite, batch, err);
+    if (schema->kind == TP_KIND_THREAD)
+        judge_threads(selection, batch);
+    if (schema->kind == TP_KIND_EVENT)
+        return pass_event_definitions(selection, batch, err);
+    if (schema->kind == TP_KIND_FILTERED)
+        return pass_filtered_counts(selection, batch, err);
+    return tp_forward(batch, err);
+}

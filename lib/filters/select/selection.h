@@ -1,0 +1,41 @@
+/* Applies the criteria to the batches of one stream.
+ *
+ * Only events are ever dropped. Definitions, notes and state stay, since the events that are kept
+ * and later stages depend on them, and so do kinds that this build does not know. */
+#ifndef TP_FILTERS_SELECT_SELECTION_H
+#define TP_FILTERS_SELECT_SELECTION_H
+
+#include "filters/select/slices.h"
+#include "filters/select/threads.h"
+
+/* Set the first four fields and zero the rest. */
+struct tp_selection {
+    struct tp_criteria *criteria;
+    struct tp_stream *stream;
+    struct tp_stream *original; /* `stream` or its source: it has the threads and the losses */
+    struct tp_window window;
+
+    struct tp_thread_choice threads;
+    TP_VEC(bool) events;     /* by id: it is wanted */
+    TP_VEC(int64_t) removed; /* by event id: its samples or calls that were not passed on */
+    uint32_t calls_event;    /* the one that `call` rows belong to */
+    bool saw_processor;
+    bool saw_sample_without_processor;
+    struct tp_rewrite rewrite;
+    struct tp_slice_cutter cutter;
+};
+
+#define TP_SELECTION_KEEPS                                                                         \
+    (TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK))
+
+void tp_selection_start(struct tp_selection *selection);
+
+/* Writes how much of each event was removed, so that sinks still choose the same one. Fails if
+ * --cpu had only samples that name no processor to choose from. */
+TP_MUST_USE bool tp_selection_finish(const struct tp_selection *selection, struct tp_error *err);
+void tp_selection_deinit(struct tp_selection *selection);
+
+TP_MUST_USE bool tp_select(struct tp_selection *selection, const struct tp_batch *batch,
+                           struct tp_error *err);
+
+#endif

@@ -1,0 +1,109 @@
+#include "filters/select/stage.h"
+
+#include "base/text.h"
+#include "filters/select/landmarks.h"
+#include "filters/select/selection.h"
+
+static struct tp_criteria *criteria;
+
+struct state {
+    struct tp_selection selection; /* not started if there is a spool */
+    struct tp_spool *spool;
+};
+
+static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *));
+
+/* Any thread may get its name after its first events. Only samples that come from a pipe are judged
+ * as they arrive, since that recording may never end. */
+static bool waits_for_names(const struct tp_header *header)
+{
+    return tp_names_threads(criteria) &&
+           (header->order == TP_ORDER_THREAD || !tp_equal(header->input, "stdin"));
+}
+
+static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err)
+{
+    struct state *state = opaque;
+    const struct tp_header *header = &stream->header;
+
+    if (tp_cuts_time(criteria) && tp_equal(header->clock, "thread-cpu"))
+        return tp_fail(err, "it has only each thread's CPU clock, so it cannot be cut by time");
+    if (tp_cuts_time(criteria) && header->clock[0] == '\0')
+        return tp_fail(err, "its events share no clock, so it cannot be cut by time");
+
+    state->selection = (struct tp_selection){
+        .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
+    if (tp_has_landmarks(criteria) || tp_window_needs_whole_span(criteria, header) ||
+        criteria->events.list.count > 0 || waits_for_names(header)) {
+        state->spool = tp_spool_create(header, err);
+        return state->spool != NULL;
+    }
+    tp_selection_start(&state->selection);
+    return true;
+}
+
+static bool on_reopen(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+    const struct tp_selection *prepared = stream->context;
+
+    state->selection = *prepared;
+    state->selection.stream = stream;
+    stream->out = prepared->original->out;
+    tp_selection_start(&state->selection);
+    return true;
+}
+
+static bool on_batch(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    if (state->spool == NULL)
+        return tp_select(&state->selection, batch, err);
+    if (batch->schema->kind == TP_KIND_SPAN)
+        tp_hull_add_spans(&state->selection.window.span, batch);
+    return tp_spool_add(state->spool, batch, err);
+}
+
+static bool on_end(void *opaque, struct tp_error *err)
+{
+    struct state *state = opaque;
+    struct tp_selection *selection = &state->selection;
+    const struct tp_stage second_reading = stage_with(on_reopen);
+
+    if (state->spool == NULL)
+        return tp_selection_finish(selection, err);
+    if (!tp_meet_events(criteria, selection->original, err))
+        return false;
+    if (!tp_find_landmarks(state->spool, criteria, &selection->window, &selection->original->losses,
+                           err))
+        return false;
+    return tp_spool_read(state->spool, &second_reading, selection, err);
+}
+
+static void on_close(void *opaque)
+{
+    struct state *state = opaque;
+
+    tp_selection_deinit(&state->selection);
+    tp_spool_destroy(state->spool);
+}
+
+static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *))
+{
+    return (struct tp_stage){
+        .state_size = sizeof(struct state),
+        .keeps = TP_SELECTION_KEEPS,
+        .renumbers = tp_removes_frames(criteria) ? TP_KINDS(FRAME) | TP_KINDS(CALLSITE) : 0,
+        .open = open,
+        .otherwise = on_batch,
+        .end = on_end,
+        .close = on_close,
+    };
+}
+
+struct tp_stage tp_filter_stage(struct tp_criteria *wanted)
+{
+    criteria = wanted;
+    return tp_asks_anything(criteria) ? stage_with(on_open) : (struct tp_stage){0};
+}

@@ -1,0 +1,260 @@
+#include "filters/symbolize/symbolize.h"
+
+#include "binary/demangle.h"
+#include "binary/lookup.h"
+#include "filters/r8/frames.h"
+
+static const struct tp_cause no_source = {
+    .name = "symbols_no_debug_info",
+    .severity = TP_NOTE,
+    .message = "frames with no debug information",
+};
+
+static bool want_inlines;
+static bool want_lines;
+
+const struct tp_option tp_symbolize_options[] = {
+    {"inlines", NULL, "add the functions that were inlined at each address", .flag = &want_inlines},
+    {"lines", NULL, "add source files and lines", .flag = &want_lines},
+    {.group = tp_symfs_options},
+    {.group = tp_kallsyms_options},
+    {.group = tp_vmlinux_options},
+    {.group = tp_r8_options},
+    {0},
+};
+
+struct symbolizer {
+    struct tp_lookup lookup;
+    struct tp_demangler demangler;
+    struct tp_r8_restorer restorer;
+
+    /* For the frame at hand. */
+    struct tp_source_places places;
+    TP_VEC(const char *) inline_names;
+    TP_VEC(const char *) inline_files;
+    TP_VEC(uint64_t) inline_lines;
+    TP_VEC(uint64_t) inline_start_lines;
+};
+
+/* Inlined functions and lines */
+
+static bool lacks_source(const struct tp_frame *frame)
+{
+    bool may_have_dwarf = frame->type != TP_FRAME_JIT && frame->type != TP_FRAME_OTHER;
+    bool has_address = frame->mapping != 0 || frame->name[0] == '\0';
+    bool lacks_inlines = want_inlines && frame->inline_names.count == 0;
+    bool lacks_line = want_lines && frame->line == 0;
+
+    return may_have_dwarf && has_address && (lacks_inlines || lacks_line);
+}
+
+static void set_inlines(struct symbolizer *symbolizer, struct tp_frame *frame, bool with_lines)
+{
+    size_t count = symbolizer->places.count - 1;
+
+    TP_RESERVE(&symbolizer->inline_names, count);
+    TP_RESERVE(&symbolizer->inline_files, count);
+    TP_RESERVE(&symbolizer->inline_lines, count);
+    TP_RESERVE(&symbolizer->inline_start_lines, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct tp_source_place *place = &symbolizer->places.items[count - 1 - i];
+
+        symbolizer->inline_names.items[i] = place->function;
+        symbolizer->inline_files.items[i] = with_lines ? place->file : "";
+        symbolizer->inline_lines.items[i] = with_lines ? place->line : 0;
+        symbolizer->inline_start_lines.items[i] = place->start_line;
+    }
+    frame->inline_names = (struct tp_texts){symbolizer->inline_names.items, count};
+    frame->inline_files = (struct tp_texts){symbolizer->inline_files.items, count};
+    frame->inline_lines = (struct tp_numbers){symbolizer->inline_lines.items, count};
+    if (with_lines)
+        frame->inline_start_lines =
+            (struct tp_numbers){symbolizer->inline_start_lines.items, count};
+}
+
+/* What an earlier run added is kept, so the two options can come one at a time. */
+static void add_source(struct symbolizer *symbolizer, struct tp_frame *frame)
+{
+    bool with_lines = want_lines || frame->line != 0;
+
+    tp_look_up_source(&symbolizer->lookup, frame, &symbolizer->places);
+    if (symbolizer->places.count == 0) {
+        tp_lose(&symbolizer->lookup.stream->losses, &no_source, 1);
+        return;
+    }
+
+    const struct tp_source_place *outermost = &TP_LAST(&symbolizer->places);
+
+    if (frame->name[0] == '\0')
+        frame->name = outermost->function;
+    if (with_lines) {
+        frame->file = outermost->file;
+        frame->line = outermost->line;
+        frame->start_line = outermost->start_line;
+    }
+    if (want_inlines || frame->inline_names.count > 0)
+        set_inlines(symbolizer, frame, with_lines);
+}
+
+/* Readable names */
+
+/* The one place where a known name becomes another, whichever source it came from. */
+static void make_readable(struct symbolizer *symbolizer, struct tp_frame *frame)
+{
+    const char *name = tp_demangle(&symbolizer->demangler, frame->name);
+
+    if (name != frame->name && frame->original_name[0] == '\0')
+        frame->original_name = frame->name;
+    frame->name = name;
+
+    TP_RESERVE(&symbolizer->inline_names, frame->inline_names.count);
+    for (size_t i = 0; i < frame->inline_names.count; i++)
+        symbolizer->inline_names.items[i] =
+            tp_demangle(&symbolizer->demangler, frame->inline_names.items[i]);
+    frame->inline_names.items = symbolizer->inline_names.items;
+    tp_r8_restore_frame(&symbolizer->restorer, frame);
+}
+
+/* The stage */
+
+static void add_name(struct symbolizer *symbolizer, struct tp_frame *frame)
+{
+    struct tp_code_name found = tp_look_up_name(&symbolizer->lookup, frame);
+
+    if (found.symbol != NULL)
+        frame->name = found.symbol;
+    if (found.scope != NULL)
+        frame->scope = found.scope;
+    if (found.function_offset != 0)
+        frame->function_offset = found.function_offset;
+}
+
+static void symbolize(struct symbolizer *symbolizer, struct tp_frame *frame)
+{
+    bool needs_source = lacks_source(frame);
+    bool needs_name = frame->name[0] == '\0';
+
+    if (needs_name)
+        add_name(symbolizer, frame);
+    if (needs_source)
+        add_source(symbolizer, frame);
+    if (frame->name[0] != '\0')
+        frame->function_offset = 0;
+    if (frame->name[0] == '\0')
+        tp_lookup_count_unnamed(&symbolizer->lookup, frame);
+    else if (needs_name)
+        tp_lookup_count_named(&symbolizer->lookup, frame);
+    make_readable(symbolizer, frame);
+}
+
+static bool on_frames(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_frame frame = tp_frame_at(batch, row);
+
+        symbolize(state, &frame);
+        tp_put_frame(batch->stream->out, &frame);
+        if (!tp_carry(TP_KIND_FRAME, batch, row, err))
+            return false;
+    }
+    return true;
+}
+
+static bool on_mappings(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct symbolizer *symbolizer = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_mapping mapping = tp_mapping_at(batch, row);
+
+        tp_lookup_add_mapping(&symbolizer->lookup, &mapping);
+    }
+    return tp_forward(batch, err);
+}
+
+/* They go no further: every frame that they can name gets its name here. */
+static bool on_symbols(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
+{
+    struct symbolizer *symbolizer = state;
+
+    tp_recorded_symbols_add(&symbolizer->lookup.recorded, batch);
+    return true;
+}
+
+static bool on_callsites(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct symbolizer *symbolizer = state;
+
+    tp_gaps_add_callsites(&symbolizer->lookup.gaps, batch);
+    return tp_forward(batch, err);
+}
+
+static bool on_weights(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct symbolizer *symbolizer = state;
+
+    tp_gaps_add_weights(&symbolizer->lookup.gaps, batch);
+    return tp_forward(batch, err);
+}
+
+static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    struct symbolizer *symbolizer = state;
+
+    tp_lookup_init(&symbolizer->lookup, stream);
+    return true;
+}
+
+static bool on_end(void *state, struct tp_error *err TP_UNUSED)
+{
+    struct symbolizer *symbolizer = state;
+    struct tp_stream *stream = symbolizer->lookup.stream;
+
+    if (want_inlines || want_lines)
+        tp_tallies_forget(&stream->upstream, &no_source);
+    tp_lookup_report(&symbolizer->lookup);
+    tp_r8_report(&symbolizer->restorer, &stream->losses);
+    return true;
+}
+
+static void on_close(void *state)
+{
+    struct symbolizer *symbolizer = state;
+
+    tp_lookup_deinit(&symbolizer->lookup);
+    tp_demangler_deinit(&symbolizer->demangler);
+    tp_r8_restorer_deinit(&symbolizer->restorer);
+    free(symbolizer->places.items);
+    free(symbolizer->inline_names.items);
+    free(symbolizer->inline_files.items);
+    free(symbolizer->inline_lines.items);
+    free(symbolizer->inline_start_lines.items);
+}
+
+const struct tp_stage tp_symbolize_stage = {
+    .state_size = sizeof(struct symbolizer),
+    .keeps = TP_KINDS(MAPPING),
+    .open = on_open,
+    .handlers = {[TP_KIND_MAPPING] = on_mappings,
+                 [TP_KIND_SYMBOL] = on_symbols,
+                 [TP_KIND_FRAME] = on_frames,
+                 [TP_KIND_CALLSITE] = on_callsites,
+                 [TP_KIND_SAMPLE] = on_weights,
+                 [TP_KIND_SLICE] = on_weights,
+                 [TP_KIND_TOTAL] = on_weights},
+    .end = on_end,
+    .close = on_close,
+};
+
+bool tp_symbolize_start(struct tp_losses *losses, struct tp_error *err)
+{
+    return tp_check_given_places(err) && tp_read_given_kallsyms(err) && tp_r8_load(losses, err);
+}
+
+void tp_symbolize_cleanup(void)
+{
+    tp_r8_release();
+    tp_release_kernels();
+    tp_release_images();
+    tp_release_binaries();
+}

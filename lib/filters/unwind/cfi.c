@@ -1,0 +1,185 @@
+#include "filters/unwind/cfi.h"
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "binary/debug_file.h"
+#include "binary/dwarf.h"
+#include "binary/mini_debug_info.h"
+#include "filters/unwind/compile.h"
+
+struct tp_cfi {
+    struct tp_binary *binary;
+    const struct tp_machine *machine;
+    Dwarf_CFI *eh_frame;
+    Dwarf *debug_frame; /* of the file that has that section, if one does */
+    bool debug_frame_sought;
+    struct tp_binary *mini_debug_info;
+    struct tp_map rules; /* by address, to an index in `found` plus 1 */
+    TP_VEC(const struct tp_rule *) found;
+};
+
+static struct tp_map table_numbers; /* by the binary's own address, to an index plus 1 */
+static TP_VEC(struct tp_cfi *) tables;
+static struct tp_interner rule_store;
+
+struct tp_cfi *tp_cfi_of(struct tp_binary *binary, const struct tp_machine *machine)
+{
+    uint64_t number = tp_map_get(&table_numbers, (uintptr_t)binary);
+    struct tp_cfi *cfi;
+
+    if (number != 0)
+        return tables.items[number - 1];
+    cfi = TP_NEW(struct tp_cfi);
+    cfi->binary = binary;
+    cfi->machine = machine;
+    cfi->eh_frame = dwarf_getcfi_elf(binary->elf);
+    TP_PUSH(&tables, cfi);
+    tp_map_set(&table_numbers, (uintptr_t)binary, tables.count);
+    return cfi;
+}
+
+void tp_release_cfi(void)
+{
+    for (size_t i = 0; i < tables.count; i++) {
+        struct tp_cfi *cfi = tables.items[i];
+
+        dwarf_cfi_end(cfi->eh_frame);
+        dwarf_end(cfi->debug_frame);
+        tp_binary_close(cfi->mini_debug_info);
+        tp_map_deinit(&cfi->rules);
+        free(cfi->found.items);
+        free(cfi);
+    }
+    free(tables.items);
+    tp_map_deinit(&table_numbers);
+    tp_interner_deinit(&rule_store);
+}
+
+/* libdw decompresses every debug section of a file that it opens, so it gets only those that have
+ * the one we want. */
+static Dwarf *open_debug_frame(struct tp_binary *file)
+{
+    if (file == NULL || !tp_binary_has_section(file, ".debug_frame"))
+        return NULL;
+    return tp_begin_dwarf(file);
+}
+
+/* Android's libraries and compiled apps keep the section in their MiniDebugInfo. */
+static Dwarf *find_debug_frame(struct tp_cfi *cfi)
+{
+    Dwarf *found = open_debug_frame(cfi->binary);
+
+    if (found == NULL)
+        found = open_debug_frame(tp_find_debug_file(cfi->binary));
+    if (found != NULL)
+        return found;
+    cfi->mini_debug_info = tp_open_mini_debug_info(cfi->binary);
+    return open_debug_frame(cfi->mini_debug_info);
+}
+
+static Dwarf_CFI *debug_frame_of(struct tp_cfi *cfi)
+{
+    if (!cfi->debug_frame_sought) {
+        cfi->debug_frame_sought = true;
+        cfi->debug_frame = find_debug_frame(cfi);
+    }
+    return cfi->debug_frame == NULL ? NULL : dwarf_getcfi(cfi->debug_frame);
+}
+
+static const struct tp_rule *rule_in(Dwarf_CFI *section, const struct tp_machine *machine,
+                                     uint64_t address)
+{
+    const struct tp_rule *rule;
+    Dwarf_Frame *frame;
+
+    if (section == NULL || dwarf_cfi_addrframe(section, address, &frame) != 0)
+        return NULL;
+    rule = tp_compile_rule(frame, machine, &rule_store);
+    free(frame);
+    return rule;
+}
+
+/* libdw reads call frame information only from an ELF file, so a bare section gets this start. */
+#define SECTION_NAMES "\0.eh_frame"
+
+struct elf_wrapper {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[3];
+    char names[16];
+};
+
+const struct tp_rule *tp_eh_frame_rule_at(const void *bytes, size_t size, uint64_t section_address,
+                                          const struct tp_machine *machine, uint64_t address)
+{
+    const struct elf_wrapper wrapper = {
+        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+                               EV_CURRENT},
+                   .e_type = ET_DYN,
+                   .e_machine = machine->elf_machine,
+                   .e_version = EV_CURRENT,
+                   .e_shoff = offsetof(struct elf_wrapper, sections),
+                   .e_ehsize = sizeof wrapper.header,
+                   .e_shentsize = sizeof(Elf64_Shdr),
+                   .e_shnum = TP_COUNT_OF(wrapper.sections),
+                   .e_shstrndx = 1},
+        .sections[1] = {.sh_type = SHT_STRTAB,
+                        .sh_offset = offsetof(struct elf_wrapper, names),
+                        .sh_size = sizeof SECTION_NAMES},
+        .sections[2] = {.sh_name = 1,
+                        .sh_type = SHT_PROGBITS,
+                        .sh_addr = section_address,
+                        .sh_offset = sizeof wrapper,
+                        .sh_size = size},
+        .names = SECTION_NAMES,
+    };
+    struct tp_buffer image = {0};
+
+    tp_append(&image, &wrapper, sizeof wrapper);
+    tp_append(&image, bytes, size);
+    elf_version(EV_CURRENT);
+
+    Elf *elf = elf_memory((char *)image.bytes, image.size);
+    Dwarf_CFI *section = elf == NULL ? NULL : dwarf_getcfi_elf(elf);
+    const struct tp_rule *rule = rule_in(section, machine, address);
+
+    dwarf_cfi_end(section);
+    elf_end(elf);
+    tp_buffer_deinit(&image);
+    return rule;
+}
+
+static bool is_in_plt(const struct tp_binary *binary, uint64_t address)
+{
+    static const char *const names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+
+    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
+        GElf_Shdr header;
+
+        if (tp_binary_section(binary, names[i], &header) != NULL &&
+            address - header.sh_addr < header.sh_size)
+            return true;
+    }
+    return false;
+}
+
+static const struct tp_rule *find_rule(struct tp_cfi *cfi, uint64_t address)
+{
+    const struct tp_rule *rule = rule_in(cfi->eh_frame, cfi->machine, address);
+
+    /* lld describes no PLT, nor does any linker on arm64. */
+    if (rule == NULL && is_in_plt(cfi->binary, address))
+        return tp_entry_rule(cfi->machine);
+    return rule != NULL ? rule : rule_in(debug_frame_of(cfi), cfi->machine, address);
+}
+
+const struct tp_rule *tp_cfi_rule_at(struct tp_cfi *cfi, uint64_t address)
+{
+    uint64_t number = tp_map_get(&cfi->rules, address);
+
+    if (number == 0) {
+        TP_PUSH(&cfi->found, find_rule(cfi, address));
+        number = cfi->found.count;
+        tp_map_set(&cfi->rules, address, number);
+    }
+    return cfi->found.items[number - 1];
+}

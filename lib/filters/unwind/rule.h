@@ -1,0 +1,68 @@
+/* A rule turns the registers at one address into those of the caller.
+ *
+ * It is one row of DWARF's call frame information, less the registers that do not change. The
+ * canonical frame address (CFA) is the caller's stack pointer, and most registers that a function
+ * has saved lie at a fixed offset from it. */
+#ifndef TP_FILTERS_UNWIND_RULE_H
+#define TP_FILTERS_UNWIND_RULE_H
+
+#include <elfutils/libdw.h>
+
+#include "filters/unwind/machine.h"
+
+/* The bytes that were copied with a sample, from its stack pointer up. */
+struct tp_stack_copy {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* Reads a word. Returns false if any of it lies outside the copy. */
+bool tp_read_stack(const struct tp_stack_copy *stack, uint64_t address, uint64_t *value);
+
+struct tp_expression {
+    const Dwarf_Op *ops;
+    size_t count;
+};
+
+/* Where the caller's value of a register is: at CFA + offset, unless there is an expression. */
+struct tp_saved_register {
+    uint32_t number;
+    int32_t offset;
+    const struct tp_expression *expression;
+};
+
+struct tp_rule {
+    const struct tp_expression *cfa_expression; /* NULL if the CFA is a register plus an offset */
+    int32_t cfa_offset;
+    uint8_t cfa_register;
+    uint8_t return_register; /* holds the caller's pc, once the saved registers are restored */
+    bool is_outermost;       /* the function has no caller */
+    bool is_signal_frame;    /* the caller did not call: it was interrupted */
+    size_t saved_count;
+    const struct tp_saved_register *saved;
+};
+
+enum tp_step {
+    TP_STEP_DONE,
+    TP_STEP_OUTERMOST, /* there is no caller */
+    TP_STEP_PAST_COPY, /* the caller's frame was not copied */
+    TP_STEP_FAILED,    /* the rule needs what is not known, or makes no sense */
+};
+
+/* These replace *registers with the caller's. After any other result than TP_STEP_DONE they hold
+ * nothing of use. */
+enum tp_step tp_step_by_rule(const struct tp_rule *rule, const struct tp_machine *machine,
+                             const struct tp_stack_copy *stack, struct tp_registers *registers);
+enum tp_step tp_step_by_frame_pointer(const struct tp_machine *machine,
+                                      const struct tp_stack_copy *stack,
+                                      struct tp_registers *registers);
+
+/* The rule at a function's first instruction, and so in a stub that only jumps. */
+const struct tp_rule *tp_entry_rule(const struct tp_machine *machine);
+
+/* The step over the frame that arm64 Linux builds for a signal handler. */
+enum tp_step tp_step_over_arm64_signal(const struct tp_stack_copy *stack,
+                                       struct tp_registers *registers);
+
+#endif

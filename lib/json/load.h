@@ -1,9 +1,0 @@
-/* JSON lines as streams: the inverse of json/dump.h. docs/json-lines.md describes the rows. */
-#ifndef TP_JSON_LOAD_H
-#define TP_JSON_LOAD_H
-
-#include "stream/input.h"
-
-TP_MUST_USE bool tp_load_json_lines(struct tp_input *input, struct tp_error *err);
-
-#endif

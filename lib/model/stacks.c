@@ -1,0 +1,39 @@
+#include "model/stacks.h"
+
+void tp_stacks_adopt_callsites(struct tp_stacks *stacks, const struct tp_batch *batch)
+{
+    struct tp_stream *stream = stacks->stream;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_callsite callsite = tp_callsite_at(batch, row);
+        uint32_t parent = tp_renumbered(stream, TP_KIND_CALLSITE, callsite.parent);
+        uint32_t frame = tp_renumbered(stream, TP_KIND_FRAME, callsite.frame);
+
+        tp_renumber(stream, TP_KIND_CALLSITE, callsite.id, tp_stacks_child(stacks, parent, frame));
+    }
+}
+
+bool tp_stacks_adopt_weights(struct tp_stacks *stacks, const struct tp_batch *batch,
+                             struct tp_error *err)
+{
+    if (!stacks->totals_only)
+        return tp_forward(batch, err);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_total total = tp_weight_at(batch, row);
+
+        total.callsite = tp_renumbered(stacks->stream, TP_KIND_CALLSITE, total.callsite);
+        tp_totals_add(&stacks->totals, &total);
+    }
+    return true;
+}
+
+void tp_stacks_finish(struct tp_stacks *stacks)
+{
+    tp_totals_write(&stacks->totals, stacks->stream->out);
+}
+
+void tp_stacks_deinit(struct tp_stacks *stacks)
+{
+    tp_callsites_deinit(&stacks->callsites);
+    tp_totals_deinit(&stacks->totals);
+}

@@ -1,9 +1,0 @@
-/* From a perf.data file to a stream of samples. */
-#ifndef TP_PERF_TOKENIZE_H
-#define TP_PERF_TOKENIZE_H
-
-#include "stream/input.h"
-
-TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err);
-
-#endif

@@ -1,9 +1,0 @@
-/* Reads a pprof profile into a resolved stream: events, threads, frames, call sites and totals. */
-#ifndef TP_PPROF_TOKENIZE_H
-#define TP_PPROF_TOKENIZE_H
-
-#include "stream/input.h"
-
-TP_MUST_USE bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err);
-
-#endif

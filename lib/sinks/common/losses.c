@@ -1,0 +1,24 @@
+#include "sinks/common/losses.h"
+
+static void print_tallies(const struct tp_tallies *losses, enum tp_severity severity,
+                          const char *heading, FILE *file)
+{
+    struct tp_buffer text = {0};
+
+    for (size_t i = 0; i < losses->list.count; i++) {
+        if (losses->list.items[i].cause.severity == severity) {
+            tp_append_string(&text, "  ");
+            tp_append_tally(&text, &losses->list.items[i]);
+            tp_append_byte(&text, '\n');
+        }
+    }
+    if (text.size > 0)
+        fprintf(file, "\n%s\n%s", heading, tp_buffer_string(&text));
+    tp_buffer_deinit(&text);
+}
+
+void tp_print_losses(const struct tp_tallies *losses, FILE *file)
+{
+    print_tallies(losses, TP_WARNING, "Lost or damaged", file);
+    print_tallies(losses, TP_NOTE, "Notes", file);
+}

@@ -1,0 +1,61 @@
+/* The comparison as a differential flame graph. */
+#include "sinks/diff/show.h"
+
+_Static_assert((int)TP_BASE == (int)TP_FLAME_BASE && (int)TP_NEW == (int)TP_FLAME_NEW,
+               "a side is the index of its measure");
+
+static void add_run(struct tp_flame *flame, struct tp_comparison *comparison,
+                    const struct tp_compared_run *run, enum tp_root root, struct tp_losses *losses)
+{
+    const struct tp_profile *profile = &run->profile;
+    const char **functions = tp_alloc(profile->functions.count, sizeof *functions);
+    const char **threads = tp_alloc(profile->threads.count, sizeof *threads);
+    const char **roots = tp_alloc(profile->threads.count, sizeof *roots);
+    struct tp_flame_source source = {
+        .profile = profile,
+        .event = run->measure.event,
+        .function_names = functions,
+        .thread_names = threads,
+        .root_names = roots,
+    };
+
+    for (size_t i = 0; i < profile->functions.count; i++)
+        functions[i] = tp_compared_function(comparison, profile->functions.items[i].name);
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct tp_profile_thread *thread = &profile->threads.items[i];
+
+        threads[i] = tp_compared_thread(comparison, thread->name);
+        roots[i] = tp_compared_thread(comparison, tp_root_name(thread, root));
+    }
+    source.factors[run->side] = run->scale / (double)comparison->total.sides[run->side].runs;
+    tp_flame_add(flame, &source, losses);
+    free(functions);
+    free(threads);
+    free(roots);
+}
+
+void tp_flame_of_comparison(struct tp_flame *flame, struct tp_comparison *comparison,
+                            enum tp_root root, struct tp_losses *losses)
+{
+    const struct tp_compared_run *first = comparison->runs.items[0];
+    const struct tp_spread *sides = comparison->total.sides;
+    const char *unit = first->measure.unit;
+    struct tp_buffer growth = {0};
+
+    flame->differential = true;
+    flame->measure_count = TP_SIDE_COUNT;
+    flame->count_measure = -1;
+    flame->measures[TP_BASE] = flame->measures[TP_NEW] = first->measure;
+
+    tp_append_growth(&growth, &comparison->total, unit);
+    tp_flame_add_fact(flame, "event", first->profile.events.items[first->measure.event].about.name);
+    tp_flame_add_fact(flame, comparison->normalize ? "normalised weight" : "weight",
+                      first->measure.name);
+    tp_flame_add_amount(flame, "base", sides[TP_BASE].mean, unit);
+    tp_flame_add_amount(flame, "new", sides[TP_NEW].mean, unit);
+    tp_flame_add_fact(flame, "change", tp_buffer_string(&growth));
+    tp_buffer_deinit(&growth);
+
+    for (size_t i = 0; i < comparison->runs.count; i++)
+        add_run(flame, comparison, comparison->runs.items[i], root, losses);
+}

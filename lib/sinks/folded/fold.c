@@ -1,0 +1,278 @@
+/* The text of deep stacks is far larger than their tree, so it is never held. The stacks go into a
+ * tree of folded names, and a walk in the right order writes the lines already sorted. */
+#include "sinks/folded/fold.h"
+
+#include "base/sorter.h"
+#include "base/text.h"
+#include "stream/text_format.h"
+
+enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
+
+struct branch {
+    uint32_t name;
+    uint32_t last_child;
+    uint32_t older_sibling;
+    int64_t weight;
+};
+
+struct tree {
+    struct tp_interner names;
+    struct tp_buffer text;
+    TP_VEC(struct branch) branches;
+
+    /* Only if different stacks of the profile can have one text is a branch looked up. */
+    bool has_twins;
+    struct tp_children children;
+};
+
+static uint32_t fold_name(struct tree *tree, const char *name)
+{
+    tree->text.size = 0;
+    tp_append_string(&tree->text, name);
+
+    char *folded = tp_buffer_string(&tree->text);
+    for (char *at = strchr(folded, ';'); at != NULL; at = strchr(at, ';'))
+        *at = ':';
+    return tp_intern(&tree->names, folded, tree->text.size);
+}
+
+static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
+{
+    uint32_t next = (uint32_t)tree->branches.count;
+    uint32_t child = tree->has_twins ? tp_child(&tree->children, parent, name) : next;
+
+    if (child == next) {
+        struct branch added = {name, NONE, tree->branches.items[parent].last_child, 0};
+
+        TP_PUSH(&tree->branches, added);
+        tree->branches.items[parent].last_child = child;
+    }
+    return child;
+}
+
+/* Where a node of the profile lies in the tree, below the root that it was last seen under. */
+struct placement {
+    uint32_t root_plus_one;
+    uint32_t branch;
+};
+
+struct planting {
+    const struct tp_profile *profile;
+    const struct tp_measure *measure;
+    uint32_t *names; /* by function */
+    struct placement *placements;
+    TP_VEC(uint32_t) unplaced;
+    TP_VEC(struct tp_keyed) threads; /* the name of each one's root, or NONE, and its first cell */
+};
+
+/* Returns the branch for a node's stack below `root`, adding those on the way that are new. */
+static uint32_t place(struct tree *tree, struct planting *planting, uint32_t root, uint32_t node)
+{
+    const struct tp_node *nodes = planting->profile->nodes.items;
+    struct placement *placements = planting->placements;
+
+    placements[0] = (struct placement){root + 1, root};
+    for (; placements[node].root_plus_one != root + 1; node = nodes[node].parent)
+        TP_PUSH(&planting->unplaced, node);
+
+    uint32_t branch = placements[node].branch;
+    while (planting->unplaced.count > 0) {
+        node = planting->unplaced.items[--planting->unplaced.count];
+        branch = child_of(tree, branch, planting->names[nodes[node].function]);
+        placements[node] = (struct placement){root + 1, branch};
+    }
+    return branch;
+}
+
+/* Threads that share a root end up side by side. */
+static void list_threads(struct tree *tree, struct planting *planting, enum tp_root root_choice)
+{
+    const struct tp_profile *profile = planting->profile;
+    const struct tp_profile_thread *last = NULL;
+
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct tp_cell *cell = &profile->cells.items[i];
+        const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
+
+        if (cell->event != planting->measure->event || thread == last)
+            continue;
+
+        const char *root = tp_root_name(thread, root_choice);
+
+        TP_PUSH(&planting->threads, (struct tp_keyed){*root ? fold_name(tree, root) : NONE, i});
+        last = thread;
+    }
+    tp_sort_keyed(planting->threads.items, planting->threads.count);
+}
+
+/* Then a stack with no root may start with a function that is named like another's root. */
+static bool only_some_have_roots(const struct planting *planting)
+{
+    return planting->threads.count > 0 && planting->threads.items[0].key == NONE &&
+           TP_LAST(&planting->threads).key != NONE;
+}
+
+static void plant_thread(struct tree *tree, struct planting *planting, uint32_t root,
+                         size_t first_cell)
+{
+    const struct tp_profile *profile = planting->profile;
+    const struct tp_cell *first = &profile->cells.items[first_cell];
+    const struct tp_cell *end = profile->cells.items + profile->cells.count;
+
+    for (const struct tp_cell *cell = first;
+         cell < end && cell->event == first->event && cell->thread == first->thread; cell++) {
+        int64_t weight = tp_amount(&cell->self, planting->measure->weight);
+
+        if (weight == 0)
+            continue;
+
+        uint32_t leaf = place(tree, planting, root, cell->node);
+
+        tree->branches.items[leaf].weight = tp_sum(tree->branches.items[leaf].weight, weight);
+    }
+}
+
+static void plant(struct tree *tree, const struct tp_profile *profile,
+                  const struct tp_measure *measure, enum tp_root root_choice)
+{
+    struct planting planting = {
+        .profile = profile,
+        .measure = measure,
+        .names = tp_alloc(profile->functions.count, sizeof *planting.names),
+        .placements = tp_alloc(profile->nodes.count, sizeof *planting.placements),
+    };
+    uint32_t root_name = NONE;
+    uint32_t root = ROOT;
+
+    for (size_t i = 0; i < profile->functions.count; i++)
+        planting.names[i] = fold_name(tree, profile->functions.items[i].name);
+    tree->has_twins = tree->names.keys.count < profile->functions.count;
+    list_threads(tree, &planting, root_choice);
+    tree->has_twins |= only_some_have_roots(&planting);
+
+    TP_RESERVE(&tree->branches, profile->nodes.count + planting.threads.count);
+    TP_PUSH(&tree->branches, (struct branch){0});
+    for (size_t i = 0; i < planting.threads.count; i++) {
+        struct tp_keyed thread = planting.threads.items[i];
+
+        if (thread.key != root_name) {
+            root_name = (uint32_t)thread.key;
+            root = child_of(tree, ROOT, root_name);
+        }
+        plant_thread(tree, &planting, root, thread.value);
+    }
+    free(planting.threads.items);
+    free(planting.unplaced.items);
+    free(planting.placements);
+    free(planting.names);
+}
+
+/* What can follow a stack's text: "NAME WEIGHT" ends a line, and "NAME;" starts a subtree. No name
+ * holds a `;`, so sorting siblings' continuations sorts the lines. */
+struct continuation {
+    struct tp_interned name;
+    size_t prefix_size; /* of the text that it follows */
+    uint32_t branch;    /* the subtree that it starts, or NONE if it ends a line */
+    char ending[sizeof " -9223372036854775808\n"];
+};
+
+static uint8_t byte_at(const struct continuation *continuation, size_t at)
+{
+    const uint8_t *name = continuation->name.bytes;
+    size_t size = continuation->name.size;
+
+    return at < size ? name[at] : (uint8_t)continuation->ending[at - size];
+}
+
+/* In reverse, since `pending` is taken from its end. */
+static int compare_continuations(const void *left, const void *right)
+{
+    const struct continuation *a = right;
+    const struct continuation *b = left;
+    size_t at = TP_MIN(a->name.size, b->name.size);
+    int order = memcmp(a->name.bytes, b->name.bytes, at);
+
+    for (; order == 0 && byte_at(a, at) != '\0'; at++)
+        order = byte_at(a, at) - byte_at(b, at);
+    return order;
+}
+
+/* As " %d\n" in printf(), which would take most of the time that a line needs. */
+static void spell_weight(struct continuation *continuation, int64_t weight)
+{
+    char digits[sizeof continuation->ending];
+    size_t count = 0;
+    char *next = continuation->ending;
+
+    for (uint64_t rest = weight < 0 ? -(uint64_t)weight : (uint64_t)weight; rest > 0; rest /= 10)
+        digits[count++] = (char)('0' + rest % 10);
+    *next++ = ' ';
+    if (weight < 0)
+        *next++ = '-';
+    while (count > 0)
+        *next++ = digits[--count];
+    *next = '\n';
+}
+
+struct walk {
+    TP_VEC(struct continuation) pending; /* the next is last */
+    struct tp_buffer line;
+};
+
+/* Queues what can follow the text of `parent`, which walk->line holds. */
+static void enter(struct walk *walk, const struct tree *tree, uint32_t parent)
+{
+    const struct branch *branches = tree->branches.items;
+    size_t first = walk->pending.count;
+
+    for (uint32_t id = branches[parent].last_child; id != NONE; id = branches[id].older_sibling) {
+        struct tp_interned name = tree->names.keys.items[branches[id].name - 1];
+
+        if (branches[id].last_child != NONE)
+            TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, id, ";"});
+        if (branches[id].weight != 0) {
+            TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, NONE, ""});
+            spell_weight(&TP_LAST(&walk->pending), branches[id].weight);
+        }
+    }
+    if (walk->pending.count > first + 1)
+        tp_sort(&walk->pending.items[first], walk->pending.count - first,
+                sizeof *walk->pending.items, compare_continuations);
+}
+
+static void write_lines(const struct tree *tree, FILE *file)
+{
+    struct walk walk = {0};
+
+    enter(&walk, tree, ROOT);
+    while (walk.pending.count > 0) {
+        const struct continuation *next = &walk.pending.items[--walk.pending.count];
+
+        walk.line.size = next->prefix_size;
+        tp_append(&walk.line, next->name.bytes, next->name.size);
+        tp_append_string(&walk.line, next->ending);
+        if (next->branch != NONE) {
+            enter(&walk, tree, next->branch);
+            continue;
+        }
+        if (tp_is_folded_comment((const char *)walk.line.bytes, walk.line.size))
+            putc(' ', file); /* so that it reads back as a stack */
+        fwrite(walk.line.bytes, 1, walk.line.size, file);
+    }
+    tp_buffer_deinit(&walk.line);
+    free(walk.pending.items);
+}
+
+void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *measure,
+                     enum tp_root root, FILE *file)
+{
+    struct tree tree = {0};
+
+    plant(&tree, profile, measure, root);
+    tp_children_deinit(&tree.children);
+    write_lines(&tree, file);
+
+    free(tree.branches.items);
+    tp_interner_deinit(&tree.names);
+    tp_buffer_deinit(&tree.text);
+}

@@ -1,0 +1,306 @@
+#include "sinks/perfetto/timeline.h"
+
+#include "base/protobuf.h"
+#include "base/text.h"
+#include "model/names.h"
+#include "schemas/timeline.pb-c.h"
+#include "sinks/perfetto/timeline_input.h"
+#include "sources/perfetto/wire.h"
+
+static const struct tp_cause untimed_weight = {
+    .name = "timeline_untimed_weight",
+    .severity = TP_WARNING,
+    .message = "totals left out, because they have no time",
+};
+
+static const struct tp_cause removed_time = {
+    .name = "timeline_removed_time",
+    .severity = TP_WARNING,
+    .message = "a timeline draws callers whole, so the time that a filter removed will read back "
+               "as theirs; .tps and .pb.gz keep the filtered weights",
+    .uncounted = true,
+};
+
+/* Sizing a message costs as much as packing it, so an edge is packed into room for the largest. */
+enum {
+    EDGE_FIELDS = 10,
+    LARGEST_TAG = 2,
+    LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_LEB_MAX_BYTES)
+};
+
+static struct tp_timeline *destination;
+
+void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
+                     Perfetto__TracePacket *packet)
+{
+    TP_SET(*packet, trusted_packet_sequence_id, sequence);
+    tp_proto_pack_field(&input->timeline->packets, TP_PERFETTO_PACKET_FIELD, &packet->base);
+}
+
+char *tp_timeline_text(struct tp_timeline_input *input, const char *text)
+{
+    input->valid_text.size = 0;
+    tp_append_utf8(&input->valid_text, text, strlen(text));
+    return tp_arena_strdup(&input->scratch, tp_buffer_string(&input->valid_text));
+}
+
+char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_frame *frame)
+{
+    input->text.size = 0;
+    tp_append_frame_name(&input->text, input->stream, frame);
+    if (input->timeline->signatures)
+        tp_append_string(&input->text, frame->signature);
+    return tp_timeline_text(input, tp_buffer_string(&input->text));
+}
+
+static bool write_packets(struct tp_timeline *timeline, struct tp_error *err)
+{
+    size_t size = timeline->packets.size;
+
+    timeline->packets.size = 0;
+    if (fwrite(tp_buffer_extend(&timeline->packets, 0), 1, size, timeline->output->file) != size ||
+        fflush(timeline->output->file) != 0)
+        return tp_fail_errno(err, timeline->output->name, "cannot write");
+    return true;
+}
+
+static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+    Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
+
+    input->timeline = destination;
+    input->stream = stream;
+    input->sequence = ++destination->last_sequence;
+    TP_EXTEND(&input->tracks, 1); /* for the blank thread */
+    TP_EXTEND(&input->track_of_thread, 1);
+
+    TP_SET(first, sequence_flags, TP_PERFETTO_STATE_CLEARED);
+    tp_timeline_put(input, input->sequence, &first);
+    return true;
+}
+
+/* Returns the iid of a category, which it interns the first time, or 0 for none. */
+static uint32_t slice_category(struct tp_timeline_input *input, const char *text)
+{
+    size_t known = input->categories.keys.count;
+    uint32_t iid = text[0] != '\0' ? tp_intern(&input->categories, text, strlen(text)) : 0;
+
+    if (iid > known) {
+        Perfetto__EventName category = PERFETTO__EVENT_NAME__INIT;
+        Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
+        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+        TP_SET(category, iid, iid);
+        category.name = tp_timeline_text(input, text);
+        data.n_event_categories = 1;
+        data.event_categories = (Perfetto__EventName *[]){&category};
+        packet.interned_data = &data;
+        tp_timeline_put(input, input->sequence, &packet);
+    }
+    return iid;
+}
+
+/* Returns the iid of a frame's name, which it interns the first time. */
+static uint32_t slice_name(struct tp_timeline_input *input, uint32_t frame_id)
+{
+    uint32_t iid = frame_id + 1;
+
+    if (!input->named_frames.items[frame_id]) {
+        const struct tp_frame *frame = tp_frame_of(input->stream, frame_id);
+        Perfetto__EventName name = PERFETTO__EVENT_NAME__INIT;
+        Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
+        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+        TP_SET(name, iid, iid);
+        name.name = tp_timeline_frame_name(input, frame);
+        data.n_event_names = 1;
+        data.event_names = (Perfetto__EventName *[]){&name};
+        packet.interned_data = &data;
+        tp_timeline_put(input, input->sequence, &packet);
+        input->named_frames.items[frame_id] = true;
+        input->category_iids.items[iid] = slice_category(input, frame->category);
+    }
+    return iid;
+}
+
+static void put_ready_edges(struct tp_timeline_input *input, const struct tp_thread_track *track)
+{
+    Timeline__Event event = TIMELINE__EVENT__INIT;
+    Timeline__Packet packet = TIMELINE__PACKET__INIT;
+    Timeline__Trace trace = TIMELINE__TRACE__INIT;
+    struct tp_buffer *packets = &input->timeline->packets;
+
+    event.track_uuid = track->uuid;
+    event.extra_counter_track_uuid = track->cpu_uuid;
+    packet.trusted_packet_sequence_id = input->sequence;
+    packet.track_event = &event;
+    trace.packet = &packet;
+    for (size_t i = 0; i < input->ready.count; i++) {
+        const struct tp_edge *edge = &input->ready.items[i];
+
+        packet.timestamp = tp_timeline_time(input, edge->ts);
+        event.type = edge->name != 0 ? TP_PERFETTO_SLICE_BEGIN : TP_PERFETTO_SLICE_END;
+        event.has_name_iid = edge->name != 0;
+        event.name_iid = edge->name;
+        event.category_iid = input->category_iids.items[edge->name];
+        event.has_category_iid = event.category_iid != 0;
+        event.has_extra_counter_track_uuid = edge->has_cpu;
+        event.has_extra_counter_value = edge->has_cpu;
+        event.extra_counter_value = edge->cpu_ts;
+
+        size_t size = timeline__trace__pack(&trace, tp_buffer_extend(packets, LARGEST_EDGE));
+
+        packets->size -= LARGEST_EDGE - size;
+    }
+    input->ready.count = 0;
+}
+
+static void put_slice(struct tp_timeline_input *input, const struct tp_slice *slice)
+{
+    struct tp_thread_track *track = tp_timeline_slice_track(input, slice->thread_id);
+    bool has_cpu = !track->is_async && tp_event_of(input->stream, slice->event_id)->has_cpu;
+    struct tp_edge begin = {
+        .ts = slice->ts,
+        .cpu_ts = slice->cpu_ts,
+        .name = slice_name(input, tp_callsite_of(input->stream, slice->callsite)->frame),
+        .has_cpu = has_cpu,
+    };
+    struct tp_edge end = {
+        .ts = tp_sum(slice->ts, slice->dur),
+        .cpu_ts = tp_sum(slice->cpu_ts, slice->cpu_dur),
+        .has_cpu = has_cpu,
+    };
+
+    input->stray_time += (slice->depth == 0 ? (uint64_t)slice->dur : 0) - (uint64_t)slice->self;
+    if (has_cpu)
+        input->stray_cpu_time +=
+            (slice->depth == 0 ? (uint64_t)slice->cpu_dur : 0) - (uint64_t)slice->cpu_self;
+    track->has_slices = true;
+    if (has_cpu && track->cpu_uuid == 0)
+        tp_timeline_add_cpu_counter(input, track);
+    tp_nesting_add(&track->nesting, slice->depth, begin, end, &input->ready);
+    put_ready_edges(input, track);
+}
+
+static bool put_slices(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    TP_EXTEND(&input->named_frames, (size_t)input->stream->defined[TP_KIND_FRAME] + 1);
+    TP_EXTEND(&input->category_iids, input->named_frames.count + 1);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_slice slice = tp_slice_at(batch, row);
+
+        input->now = slice.ts;
+        put_slice(input, &slice);
+    }
+    input->timed_events += batch->count;
+    tp_arena_reset(&input->scratch);
+    return write_packets(input->timeline, err);
+}
+
+static bool put_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_sample sample = tp_sample_at(batch, row);
+
+        input->now = sample.ts;
+        tp_timeline_put_sample(input, &sample);
+        tp_arena_reset(&input->scratch);
+        if (input->timeline->packets.size > TP_MIB && !write_packets(input->timeline, err))
+            return false; /* new stacks can be long */
+    }
+    input->timed_events += batch->count;
+    return write_packets(input->timeline, err);
+}
+
+static bool count_totals(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    input->untimed_events += batch->count;
+    return true;
+}
+
+static bool release_edges(struct tp_timeline_input *input, struct tp_error *err)
+{
+    for (size_t i = 0; i < input->tracks.count; i++) {
+        tp_nesting_release(&input->tracks.items[i].nesting, &input->ready);
+        put_ready_edges(input, &input->tracks.items[i]);
+    }
+    return write_packets(input->timeline, err);
+}
+
+static bool end_input(void *state, struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    if (input->timed_events == 0 && input->untimed_events > 0)
+        return tp_fail(err, "it holds totals with no times, so it has no timeline; try "
+                            "pprof-export or flame-render");
+    tp_lose(&input->stream->losses, &untimed_weight, input->untimed_events);
+    tp_lose(&input->stream->losses, &removed_time,
+            input->stray_time != 0 || input->stray_cpu_time != 0);
+    input->ended_well = true;
+    return release_edges(input, err);
+}
+
+static void close_input(void *state)
+{
+    struct tp_timeline_input *input = state;
+
+    if (!input->ended_well && input->timed_events > 0) {
+        struct tp_error ignored = {0}; /* committing the output reports a failed write */
+
+        input->timeline->partial_inputs++;
+        release_edges(input, &ignored); /* some of their ends are written already */
+    }
+    for (size_t i = 0; i < input->tracks.count; i++)
+        tp_nesting_deinit(&input->tracks.items[i].nesting);
+    for (size_t i = 0; i < input->sample_sequences.count; i++)
+        tp_sample_sequence_destroy(input->sample_sequences.items[i]);
+    free(input->processes.items);
+    tp_map_deinit(&input->process_numbers);
+    free(input->tracks.items);
+    free(input->track_of_thread.items);
+    free(input->named_frames.items);
+    free(input->category_iids.items);
+    tp_interner_deinit(&input->categories);
+    free(input->ready.items);
+    free(input->sample_sequences.items);
+    tp_buffer_deinit(&input->text);
+    tp_buffer_deinit(&input->valid_text);
+    tp_arena_deinit(&input->scratch);
+}
+
+const struct tp_stage *tp_timeline_stage(struct tp_timeline *timeline)
+{
+    static const struct tp_stage stage = {
+        .state_size = sizeof(struct tp_timeline_input),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
+                 TP_KINDS(CALLSITE),
+        .open = open_input,
+        .handlers =
+            {
+                [TP_KIND_THREAD] = tp_timeline_note_threads,
+                [TP_KIND_SLICE] = put_slices,
+                [TP_KIND_SAMPLE] = put_samples,
+                [TP_KIND_TOTAL] = count_totals,
+            },
+        .otherwise = tp_refuse_unresolved,
+        .end = end_input,
+        .close = close_input,
+    };
+
+    destination = timeline;
+    return &stage;
+}
+
+void tp_timeline_deinit(struct tp_timeline *timeline)
+{
+    tp_buffer_deinit(&timeline->packets);
+    tp_map_deinit(&timeline->taken_ids);
+}

@@ -1,0 +1,88 @@
+/* One stream on its way into a timeline: what the timeline*.c files share. */
+#ifndef TP_SINKS_PERFETTO_TIMELINE_INPUT_H
+#define TP_SINKS_PERFETTO_TIMELINE_INPUT_H
+
+#include "model/weights.h"
+#include "schemas/perfetto.pb-c.h"
+#include "sinks/common/proto_fields.h"
+#include "sinks/perfetto/nesting.h"
+#include "sinks/perfetto/timeline.h"
+
+struct tp_process_track {
+    uint64_t uuid;
+    int32_t pid;      /* as written */
+    const char *name; /* the latest written */
+    bool has_main_thread;
+    bool named_by_main_thread;
+};
+
+/* A thread, under all its names. */
+struct tp_thread_track {
+    uint64_t uuid;     /* 0 until its first event */
+    uint64_t cpu_uuid; /* of its counter of CPU time; 0 until needed */
+    int32_t tid;       /* as written */
+    uint32_t process;  /* index into `processes` */
+    uint32_t named_by; /* the latest thread row that was written */
+    bool has_slices;
+    bool is_async; /* it is written as a plain track, with no ids and no CPU time */
+    struct tp_nesting nesting;
+};
+
+struct tp_timeline_input {
+    struct tp_timeline *timeline;
+    struct tp_stream *stream;
+    uint32_t sequence;
+    int64_t now; /* the time of the latest event */
+    uint64_t timed_events;
+    uint64_t untimed_events;
+    bool ended_well;
+
+    /* The time of the outermost slices, less the self time of all. A viewer works self time out
+     * from the slices' ends, so it gets the stream's only if these come to 0. */
+    uint64_t stray_time;
+    uint64_t stray_cpu_time;
+
+    TP_VEC(struct tp_process_track) processes;
+    struct tp_map process_numbers; /* pid and pid_reuse, to an index + 1 */
+    TP_VEC(struct tp_thread_track) tracks;
+    TP_VEC(uint32_t) track_of_thread; /* indexes, by thread id */
+
+    TP_VEC(bool) named_frames;      /* by frame id: its name is interned for slices */
+    TP_VEC(uint32_t) category_iids; /* by the iid of a name; 0 if it has no category */
+    struct tp_interner categories;
+    struct tp_edges ready;
+
+    TP_VEC(struct tp_sample_sequence *) sample_sequences; /* by event id */
+
+    struct tp_buffer text;
+    struct tp_buffer valid_text;
+    struct tp_arena scratch; /* for the packets of one event */
+};
+
+/* timeline.c */
+void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
+                     Perfetto__TracePacket *packet);
+
+/* Both return valid UTF-8 in `scratch`. */
+char *tp_timeline_text(struct tp_timeline_input *input, const char *text);
+char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_frame *frame);
+
+static inline uint64_t tp_timeline_time(const struct tp_timeline_input *input, int64_t ts)
+{
+    return (uint64_t)tp_sum(input->stream->header.origin, ts);
+}
+
+/* timeline_tracks.c */
+tp_handler tp_timeline_note_threads;
+
+/* Returns a thread row's track, first writing its descriptors if they are new or have changed. */
+struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint32_t thread_id);
+struct tp_thread_track *tp_timeline_slice_track(struct tp_timeline_input *input,
+                                                uint32_t thread_id);
+void tp_timeline_add_cpu_counter(struct tp_timeline_input *input, struct tp_thread_track *track);
+
+/* timeline_samples.c */
+void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sample *row);
+void tp_sample_sequence_destroy(struct tp_sample_sequence *sequence);
+
+#endif

@@ -1,0 +1,142 @@
+#include "sinks/pprof/pprof_types.h"
+
+#include "base/text.h"
+
+/* In pprof's custom, counts come first. */
+static const struct {
+    enum tp_weight weight;
+    const char *name; /* NULL where the event's name says it */
+} weights[] = {
+    {TP_WEIGHT_SAMPLES, "samples"}, {TP_WEIGHT_CALLS, "calls"},
+    {TP_WEIGHT_WALL, "wall"},       {TP_WEIGHT_CPU, "cpu"},
+    {TP_WEIGHT_PERIOD, NULL},       {TP_WEIGHT_INSTRUCTIONS, "instructions"},
+};
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct tp_event *a = &((const struct tp_profile_event *)left)->about;
+    const struct tp_event *b = &((const struct tp_profile_event *)right)->about;
+
+    if (a->name != b->name)
+        return strcmp(a->name, b->name);
+    return a->type != b->type ? TP_COMPARE(a->type, b->type) : strcmp(a->unit, b->unit);
+}
+
+static const char *name_type(struct tp_pprof_types *types, const char *event, const char *weight,
+                             bool is_only_event)
+{
+    struct tp_buffer name = {0};
+
+    if (weight == NULL)
+        tp_append_string(&name, event);
+    else if (is_only_event || tp_equal(event, weight))
+        tp_append_string(&name, weight);
+    else
+        tp_append_format(&name, "%s_%s", event, weight);
+
+    size_t plain_size = name.size;
+
+    for (unsigned n = 2; tp_intern_find(&types->names, name.bytes, name.size) != 0; n++) {
+        name.size = plain_size;
+        tp_append_format(&name, "_%u", n);
+    }
+
+    const char *kept = tp_interned(&types->names, tp_intern(&types->names, name.bytes, name.size));
+
+    tp_buffer_deinit(&name);
+    return kept;
+}
+
+static void add_types(struct tp_pprof_types *types, const struct tp_profile *profile,
+                      uint32_t event, const struct tp_measure *chosen, bool is_uncounted)
+{
+    const struct tp_event *about = &profile->events.items[event].about;
+
+    for (size_t i = 0; i < TP_COUNT_OF(weights); i++) {
+        bool is_chosen = chosen->event == event && chosen->weight == weights[i].weight;
+
+        /* pprof compares only profiles that have the same types, so none is added to its own. */
+        if (!tp_event_has_weight(about, weights[i].weight) ||
+            (is_uncounted && weights[i].weight == TP_WEIGHT_SAMPLES && !is_chosen))
+            continue;
+
+        const char *unit = tp_measure_of(profile, event, weights[i].weight).unit;
+        struct tp_pprof_type type = {
+            .event = about->id,
+            .weight = weights[i].weight,
+            .name = name_type(types, about->name, weights[i].name, profile->events.count == 1),
+            .unit = unit[0] != '\0' ? unit : "count",
+        };
+
+        if (is_chosen)
+            types->default_type = types->list.count;
+        TP_PUSH(&types->list, type);
+    }
+}
+
+/* It does not depend on --weight, since pprof compares only profiles of one period type. */
+static struct tp_pprof_period period_of(const struct tp_profile *profile, uint32_t index)
+{
+    const struct tp_profile_event *event = &profile->events.items[index];
+    struct tp_measure usual = tp_measure_of(profile, index, TP_WEIGHT_DEFAULT);
+    struct tp_pprof_period period = {
+        .type = tp_weight_names[usual.weight],
+        .unit = usual.unit[0] != '\0' ? usual.unit : "count",
+        .value = 1,
+    };
+
+    if (usual.weight == TP_WEIGHT_PERIOD) {
+        period.type = event->about.name;
+        period.value = event->about.period;
+        if (period.value == 0 && event->sum.count > 0) /* the kernel varied it */
+            period.value = event->sum.weight / event->sum.count;
+    }
+    return period;
+}
+
+/* As every sink does; but no event is left out here, so naming the choice avoids that warning. */
+static bool choose_default(const struct tp_profile *profile, struct tp_view view,
+                           struct tp_measure *chosen, struct tp_losses *losses,
+                           struct tp_error *err)
+{
+    struct tp_losses ignored = {0};
+    bool ok = tp_choose_measure(profile, &view, chosen, &ignored, err);
+
+    tp_losses_deinit(&ignored);
+    if (!ok)
+        return false;
+    view.event = profile->events.items[chosen->event].about.name;
+    return tp_choose_measure(profile, &view, chosen, losses, err);
+}
+
+bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_export *exporter,
+                         struct tp_losses *losses, struct tp_error *err)
+{
+    struct tp_profile profile = {0}; /* events alone, each with its index for an id */
+    struct tp_measure chosen;
+
+    for (uint32_t i = 0; i < exporter->events.count; i++) {
+        TP_PUSH(&profile.events, exporter->events.items[i]);
+        TP_LAST(&profile.events).about.id = i;
+    }
+    if (profile.events.count == 0) /* even an empty profile needs a type */
+        TP_PUSH(&profile.events,
+                (struct tp_profile_event){.about = {.name = "samples", .unit = ""}});
+    TP_SORT(&profile.events, compare_events);
+
+    bool ok = choose_default(&profile, *exporter->view, &chosen, losses, err);
+
+    for (uint32_t event = 0; ok && event < profile.events.count; event++)
+        add_types(types, &profile, event, &chosen, exporter->heading.is_uncounted);
+    types->period = exporter->heading.period;
+    if (ok && types->period.type == NULL)
+        types->period = period_of(&profile, chosen.event);
+    free(profile.events.items);
+    return ok;
+}
+
+void tp_pprof_types_deinit(struct tp_pprof_types *types)
+{
+    free(types->list.items);
+    tp_interner_deinit(&types->names);
+}

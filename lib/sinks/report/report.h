@@ -1,0 +1,36 @@
+/* Reports on a finished profile: tables for people, and CSV and JSON for programs. */
+#ifndef TP_SINKS_REPORT_REPORT_H
+#define TP_SINKS_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "sinks/common/groups.h"
+
+struct tp_report {
+    const struct tp_profile *profile;
+    struct tp_measure measure;
+    const struct tp_tallies *losses;
+    size_t top; /* rows in a table */
+};
+
+/* One ranked table. */
+struct tp_ranking {
+    struct tp_grouping grouping;
+    bool by_total;
+    const char *pattern; /* what gave the grouping's matches */
+};
+
+/* The heading: inputs, duration, event and sums. */
+void tp_print_summary(const struct tp_report *report, FILE *file);
+void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file);
+
+/* Threads, and functions by self and total weight. With `skips_idle`, a method trace is shown as
+ * its main thread's wall time and all threads' CPU time, since most threads only wait. */
+void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *file);
+
+void tp_write_report_csv(const struct tp_report *report, const struct tp_ranking *ranking,
+                         FILE *file);
+void tp_write_report_json(const struct tp_report *report, const struct tp_ranking *ranking,
+                          FILE *file);
+
+#endif

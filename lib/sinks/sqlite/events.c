@@ -1,0 +1,152 @@
+/* The slice, perf_sample and total tables. */
+#include "base/text.h"
+#include "sinks/sqlite/input.h"
+
+struct slice_ids {
+    uint64_t own;
+    uint64_t parent; /* 0 at depth 0 */
+};
+
+static uint32_t depth_of(const struct tp_sql_call_stack *stack)
+{
+    return stack->runs.count == 0 ? 0 : TP_LAST(&stack->runs).end_depth;
+}
+
+static uint64_t innermost_id(const struct tp_sql_call_stack *stack)
+{
+    const struct tp_sql_callers *run = &TP_LAST(&stack->runs);
+
+    return run->first_id + (run->end_depth - 1 - run->first_depth);
+}
+
+static void unwind_to(struct tp_sql_call_stack *stack, uint32_t depth)
+{
+    while (stack->runs.count > 0 && TP_LAST(&stack->runs).first_depth >= depth)
+        stack->runs.count--;
+    if (depth_of(stack) > depth)
+        TP_LAST(&stack->runs).end_depth = depth;
+}
+
+/* A slice arrives before its callers do, so it sets ids aside for them. That also numbers the
+ * slices of a thread in the order of entry. A filter may have dropped a caller: then its id is
+ * never used. */
+static struct slice_ids number_slice(struct tp_sql_export *exporter,
+                                     struct tp_sql_call_stack *stack, const struct tp_slice *slice)
+{
+    uint32_t end_depth = slice->depth + 1;
+
+    if (depth_of(stack) > end_depth) {
+        exporter->missing_caller = true;
+        unwind_to(stack, end_depth);
+    }
+    if (depth_of(stack) == end_depth && slice->ts > TP_LAST(&stack->runs).latest_start) {
+        exporter->missing_caller = true;
+        unwind_to(stack, slice->depth);
+    }
+    if (depth_of(stack) < end_depth) {
+        struct tp_sql_callers run = {.first_depth = depth_of(stack),
+                                     .end_depth = end_depth,
+                                     .first_id = exporter->last_ids[TP_KIND_SLICE] + 1,
+                                     .latest_start = slice->ts};
+
+        exporter->last_ids[TP_KIND_SLICE] += run.end_depth - run.first_depth;
+        TP_PUSH(&stack->runs, run);
+    }
+
+    struct slice_ids ids = {.own = innermost_id(stack)};
+
+    unwind_to(stack, slice->depth);
+    if (slice->depth > 0)
+        ids.parent = innermost_id(stack);
+    return ids;
+}
+
+/* In a Perfetto trace some tracks have no CPU clock, and theirs stays at 0. */
+static bool has_cpu_time(const struct tp_stream *stream, const struct tp_slice *slice)
+{
+    return tp_event_of(stream, slice->event_id)->has_cpu &&
+           (slice->cpu_ts != 0 || slice->cpu_dur != 0 ||
+            !tp_equal(stream->header.source, "perfetto"));
+}
+
+static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
+{
+    uint32_t thread = input->first_names.items[slice->thread_id];
+    struct slice_ids ids = number_slice(input->exporter, &input->call_stacks.items[thread], slice);
+    const struct tp_sql_frame *frame =
+        &input->frames.items[input->callsites.items[slice->callsite].frame];
+    bool has_cpu = has_cpu_time(input->stream, slice);
+    struct tp_sql_value track = tp_sql_define(input, TP_KIND_THREAD, thread);
+
+    TP_INSERT(input->database,
+              "slice (id, input_id, ts, dur, self_dur, thread_ts, thread_dur, thread_self_dur,"
+              " track_id, depth, parent_id, name, source_file, line_number, callsite_id, event_id,"
+              " unfinished, continued, category)",
+              tp_sql_integer(ids.own), input->id, tp_sql_time(input, slice->ts),
+              tp_sql_integer(slice->dur), tp_sql_integer(slice->self),
+              tp_sql_if(has_cpu, tp_sql_integer(slice->cpu_ts)),
+              tp_sql_if(has_cpu, tp_sql_integer(slice->cpu_dur)),
+              tp_sql_if(has_cpu, tp_sql_integer(slice->cpu_self)), track,
+              tp_sql_integer(slice->depth), tp_sql_nonzero(ids.parent), frame->name, frame->file,
+              frame->line, tp_sql_reference(input, TP_KIND_CALLSITE, slice->callsite),
+              tp_sql_reference(input, TP_KIND_EVENT, slice->event_id),
+              tp_sql_integer(slice->unfinished), tp_sql_integer(slice->continued), frame->category);
+}
+
+bool tp_sql_add_slices(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_slice slice = tp_slice_at(batch, row);
+
+        if (slice.depth > TP_MAX_STACK_DEPTH)
+            return tp_fail(err, "a slice is more than %d calls deep", TP_MAX_STACK_DEPTH);
+        add_slice(input, &slice);
+    }
+    return tp_database_ok(input->database, err);
+}
+
+static struct tp_sql_value utid_of(struct tp_sql_input *input, uint32_t thread_id)
+{
+    return tp_sql_define(input, TP_KIND_THREAD, input->first_names.items[thread_id]);
+}
+
+bool tp_sql_add_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_sample sample = tp_sample_at(batch, row);
+
+        TP_INSERT(
+            input->database,
+            "perf_sample (input_id, perf_session_id, ts, utid, cpu, cpu_mode, callsite_id,"
+            " event_id, weight)",
+            input->id, input->id, tp_sql_time(input, sample.ts), utid_of(input, sample.thread_id),
+            tp_sql_if(sample.cpu >= 0, tp_sql_integer(sample.cpu)),
+            tp_sql_enum(TP_KIND_SAMPLE, TP_COLUMN_SAMPLE_MODE, sample.mode),
+            tp_sql_reference(input, TP_KIND_CALLSITE, sample.callsite),
+            tp_sql_reference(input, TP_KIND_EVENT, sample.event_id), tp_sql_integer(sample.weight));
+    }
+    return tp_database_ok(input->database, err);
+}
+
+bool tp_sql_add_totals(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_total total = tp_total_at(batch, row);
+        bool has_cpu = tp_event_of(input->stream, total.event_id)->has_cpu;
+
+        TP_INSERT(
+            input->database,
+            "total (input_id, utid, event_id, callsite_id, count, weight, cpu_time)", input->id,
+            tp_sql_reference(input, TP_KIND_THREAD, input->first_names.items[total.thread_id]),
+            tp_sql_reference(input, TP_KIND_EVENT, total.event_id),
+            tp_sql_reference(input, TP_KIND_CALLSITE, total.callsite), tp_sql_integer(total.count),
+            tp_sql_integer(total.weight), tp_sql_if(has_cpu, tp_sql_integer(total.cpu_time)));
+    }
+    return tp_database_ok(input->database, err);
+}

@@ -1,0 +1,218 @@
+#include "sinks/sqlite/export.h"
+
+#include "model/label_text.h"
+#include "model/names.h"
+#include "sinks/sqlite/input.h"
+
+static const char tables[] = {
+#include "sinks/sqlite/tables.sql.inc"
+};
+
+static const char indexes[] = {
+#include "sinks/sqlite/indexes.sql.inc"
+};
+
+static struct tp_sql_export *destination;
+
+bool tp_sql_export_start(struct tp_sql_export *exporter, struct tp_output *output,
+                         struct tp_error *err)
+{
+    exporter->database = tp_database_create(output, err);
+    if (exporter->database == NULL)
+        return false;
+    tp_database_run(exporter->database, tables);
+    return tp_database_ok(exporter->database, err);
+}
+
+static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+    struct tp_sql_value unknown = tp_sql_text(TP_UNKNOWN_NAME);
+
+    input->exporter = destination;
+    input->database = destination->database;
+    input->stream = stream;
+    input->id = tp_sql_integer(++destination->last_input_id);
+
+    /* What id 0 stands for. */
+    TP_PUSH(&input->frames,
+            (struct tp_sql_frame){.name = tp_sql_keep(input->database, &input->arena, unknown)});
+    TP_EXTEND(&input->callsites, 1);
+    TP_EXTEND(&input->first_names, 1);
+    TP_EXTEND(&input->call_stacks, 1);
+    TP_EXTEND(&input->row_ids[TP_KIND_THREAD], 1);
+    return true;
+}
+
+static bool note_facts(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++)
+        tp_intern_string(&input->fact_keys, tp_fact_at(batch, row).key);
+    return true;
+}
+
+static bool note_spans(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    tp_hull_add_spans(&input->span, batch);
+    return true;
+}
+
+/* For definitions whose rows are written at the end, but are referred to before. */
+static bool give_ids(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++)
+        tp_sql_define(state, batch->schema->kind, (uint32_t)tp_number_at(batch, 0, row));
+    return true;
+}
+
+void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid, struct tp_texts labels)
+{
+    for (size_t i = 0; i < labels.count; i++) {
+        input->text.size = 0;
+
+        const char *value = tp_split_label(&input->text, labels.items[i]);
+
+        TP_INSERT(input->database, "label (input_id, utid, key, value)", input->id, utid,
+                  tp_sql_text(tp_buffer_string(&input->text)), tp_sql_text(value));
+    }
+}
+
+static void add_events(struct tp_sql_input *input)
+{
+    for (uint32_t id = 1; id <= input->stream->defined[TP_KIND_EVENT]; id++) {
+        const struct tp_event *event = tp_event_of(input->stream, id);
+
+        TP_INSERT(input->database, "event (id, input_id, name, type, unit)",
+                  tp_sql_reference(input, TP_KIND_EVENT, id), input->id, tp_sql_text(event->name),
+                  tp_sql_enum(TP_KIND_EVENT, TP_COLUMN_EVENT_TYPE, event->type),
+                  tp_sql_nonempty(event->unit));
+    }
+}
+
+static void add_facts(struct tp_sql_input *input)
+{
+    for (uint32_t id = 1; id <= input->fact_keys.keys.count; id++) {
+        const char *key = tp_interned(&input->fact_keys, id);
+
+        TP_INSERT(input->database, "metadata (input_id, name, str_value)", input->id,
+                  tp_sql_text(key), tp_sql_text(tp_fact(input->stream, key)));
+    }
+}
+
+static void add_stats(struct tp_sql_input *input)
+{
+    const struct tp_tallies *tallies = &input->stream->upstream;
+
+    for (size_t i = 0; i < tallies->list.count; i++) {
+        const struct tp_tally *tally = &tallies->list.items[i];
+
+        TP_INSERT(input->database,
+                  "stats (input_id, name, severity, source, value, description, detail)", input->id,
+                  tp_sql_text(tally->cause.name),
+                  tp_sql_text(tally->cause.severity == TP_WARNING ? "data_loss" : "info"),
+                  tp_sql_text(tally->stage), tp_sql_integer(tally->count),
+                  tp_sql_text(tally->cause.message), tp_sql_nonempty(tally->detail));
+    }
+}
+
+static bool end_input(void *state, struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+    const struct tp_header *header = &input->stream->header;
+
+    TP_INSERT(input->database, "input (id, name, source, clock, origin, start_ts, end_ts)",
+              input->id, tp_sql_text(header->input), tp_sql_nonempty(header->source),
+              tp_sql_nonempty(header->clock), tp_sql_integer(header->origin),
+              tp_sql_if(input->span.known, tp_sql_time(input, input->span.start)),
+              tp_sql_if(input->span.known, tp_sql_time(input, input->span.end)));
+    tp_sql_add_labels(input, (struct tp_sql_value){0}, header->labels);
+    add_events(input);
+    add_facts(input);
+    add_stats(input);
+    tp_sql_add_threads_and_code(input);
+    tp_sql_add_etm_definitions(input);
+    input->ended_well = true;
+    return tp_database_ok(input->database, err);
+}
+
+static void close_input(void *state)
+{
+    struct tp_sql_input *input = state;
+
+    if (input->database == NULL) /* its header was refused */
+        return;
+    tp_database_flush(input->database); /* queued rows borrow from the arena */
+    input->exporter->dropped_input |= !input->ended_well;
+    for (size_t i = 0; i < input->call_stacks.count; i++) {
+        input->exporter->missing_caller |= input->call_stacks.items[i].runs.count > 0;
+        free(input->call_stacks.items[i].runs.items);
+    }
+    for (size_t kind = 0; kind < TP_KIND_COUNT; kind++)
+        free(input->row_ids[kind].items);
+    free(input->frames.items);
+    free(input->callsites.items);
+    free(input->first_names.items);
+    free(input->call_stacks.items);
+    free(input->code_deletions.items);
+    free(input->chunk_gaps.items);
+    tp_interner_deinit(&input->fact_keys);
+    tp_arena_deinit(&input->arena);
+    tp_buffer_deinit(&input->text);
+}
+
+const struct tp_stage *tp_sql_export_stage(struct tp_sql_export *exporter)
+{
+    static const struct tp_stage stage = {
+        .state_size = sizeof(struct tp_sql_input),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(JIT_CODE) |
+                 TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_SESSION) | TP_KINDS(ETM_CHUNK) |
+                 TP_KINDS(ETM_BLOCK),
+        .open = open_input,
+        .handlers =
+            {
+                [TP_KIND_FACT] = note_facts,
+                [TP_KIND_SPAN] = note_spans,
+                [TP_KIND_EVENT] = give_ids,
+                [TP_KIND_THREAD] = tp_sql_note_threads,
+                [TP_KIND_JIT_CODE] = give_ids,
+                [TP_KIND_JIT_DELETION] = tp_sql_note_deletions,
+                [TP_KIND_MAPPING] = tp_sql_add_mappings,
+                [TP_KIND_FRAME] = tp_sql_add_frames,
+                [TP_KIND_CALLSITE] = tp_sql_add_callsites,
+                [TP_KIND_SLICE] = tp_sql_add_slices,
+                [TP_KIND_SAMPLE] = tp_sql_add_samples,
+                [TP_KIND_TOTAL] = tp_sql_add_totals,
+                [TP_KIND_ETM_CONFIGURATION] = give_ids,
+                [TP_KIND_ETM_SESSION] = give_ids,
+                [TP_KIND_ETM_CHUNK] = give_ids,
+                [TP_KIND_ETM_ELEMENT] = tp_sql_add_etm_elements,
+            },
+        .otherwise = tp_refuse_unresolved,
+        .end = end_input,
+        .close = close_input,
+    };
+
+    destination = exporter;
+    return &stage;
+}
+
+bool tp_sql_export_finish(struct tp_sql_export *exporter, struct tp_error *err)
+{
+    if (exporter->dropped_input)
+        tp_database_delete(exporter->database, "input_id",
+                           "input_id NOT IN (SELECT id FROM input)");
+    if (exporter->missing_caller)
+        tp_database_run(exporter->database, "UPDATE slice SET parent_id = NULL"
+                                            " WHERE parent_id NOT IN (SELECT id FROM slice)");
+    tp_database_run(exporter->database, indexes);
+    return tp_database_finish(exporter->database, err);
+}
+
+void tp_sql_export_deinit(struct tp_sql_export *exporter)
+{
+    tp_database_destroy(exporter->database);
+}

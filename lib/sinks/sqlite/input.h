@@ -1,0 +1,112 @@
+/* One stream on its way into the database: what the files of this folder share. */
+#ifndef TP_SINKS_SQLITE_INPUT_H
+#define TP_SINKS_SQLITE_INPUT_H
+
+#include "model/span.h"
+#include "model/weights.h"
+#include "sinks/sqlite/export.h"
+
+/* What each slice at a frame repeats. */
+struct tp_sql_frame {
+    struct tp_sql_value name;
+    struct tp_sql_value file;
+    struct tp_sql_value line;
+    struct tp_sql_value category;
+};
+
+struct tp_sql_callsite {
+    uint32_t frame;
+    uint32_t frame_count;
+};
+
+/* Ids that are set aside for calls which have not ended: one for each depth of a run. */
+struct tp_sql_callers {
+    uint32_t first_depth;
+    uint32_t end_depth;
+    uint64_t first_id;
+    int64_t latest_start; /* a slice that starts after this is not one of them */
+};
+
+struct tp_sql_call_stack {
+    TP_VEC(struct tp_sql_callers) runs; /* outermost first, with no gaps */
+};
+
+struct tp_sql_input {
+    struct tp_sql_export *exporter;
+    struct tp_database *database;
+    struct tp_stream *stream;
+    struct tp_sql_value id;
+    bool ended_well;
+    struct tp_hull span;
+
+    /* The vectors are indexed by the stream's ids. */
+    TP_VEC(uint64_t) row_ids[TP_KIND_COUNT];
+    TP_VEC(struct tp_sql_frame) frames;
+    TP_VEC(struct tp_sql_callsite) callsites;
+    TP_VEC(uint32_t) first_names; /* of a thread row: the row that has its thread's first name */
+    TP_VEC(struct tp_sql_call_stack) call_stacks; /* by that row */
+    TP_VEC(struct tp_sql_value) code_deletions;
+    TP_VEC(struct tp_sql_value) chunk_gaps; /* the reason of one that no range has followed */
+
+    struct tp_interner fact_keys;
+    struct tp_arena arena;
+    struct tp_buffer text;
+};
+
+/* Gives a definition the next id of its table, unless it has one, and returns it. */
+static inline struct tp_sql_value tp_sql_define(struct tp_sql_input *input, enum tp_kind kind,
+                                                uint32_t id)
+{
+    TP_EXTEND(&input->row_ids[kind], (size_t)id + 1);
+    if (input->row_ids[kind].items[id] == 0)
+        input->row_ids[kind].items[id] = ++input->exporter->last_ids[kind];
+    return tp_sql_integer(input->row_ids[kind].items[id]);
+}
+
+/* The row that a reference stands for, or NULL. */
+static inline struct tp_sql_value tp_sql_reference(const struct tp_sql_input *input,
+                                                   enum tp_kind kind, uint32_t id)
+{
+    return id == 0 ? (struct tp_sql_value){0} : tp_sql_integer(input->row_ids[kind].items[id]);
+}
+
+static inline struct tp_sql_value tp_sql_time(const struct tp_sql_input *input, int64_t ts)
+{
+    return tp_sql_integer(tp_sum(input->stream->header.origin, ts));
+}
+
+/* NULL for a ts of 0. */
+static inline struct tp_sql_value tp_sql_time_if_known(const struct tp_sql_input *input, int64_t ts)
+{
+    return tp_sql_if(ts != 0, tp_sql_time(input, ts));
+}
+
+/* The name of an enum's value, as text that needs no copy. */
+static inline struct tp_sql_value tp_sql_enum(enum tp_kind kind, size_t column, uint64_t value)
+{
+    size_t size;
+    const char *name = tp_enum_name(&tp_schemas[kind].columns[column], value, &size);
+
+    return (struct tp_sql_value){.type = TP_SQL_LASTING_TEXT, .size = (int)size, .text = name};
+}
+
+/* stacks.c */
+tp_handler tp_sql_add_mappings, tp_sql_add_frames, tp_sql_add_callsites;
+
+/* events.c */
+tp_handler tp_sql_add_slices, tp_sql_add_samples, tp_sql_add_totals;
+
+/* threads.c. Threads can be revised, so their rows wait for the end, as does the JIT code that
+ * points at them. */
+tp_handler tp_sql_note_threads, tp_sql_note_deletions;
+void tp_sql_add_threads_and_code(struct tp_sql_input *input);
+
+/* etm.c. Chunks can be revised too. */
+tp_handler tp_sql_add_etm_elements;
+void tp_sql_add_etm_definitions(struct tp_sql_input *input);
+
+/* export.c. `utid` is NULL for labels of the whole input. */
+void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid,
+                       struct tp_texts labels);
+
+#endif

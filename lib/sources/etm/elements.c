@@ -1,0 +1,122 @@
+#include "sources/etm/elements.h"
+
+static void set_scene(struct tp_etm_walk *walk)
+{
+    const struct tp_etm_context *context = &walk->context;
+    const struct tp_etm_features *features = walk->features;
+    struct tp_etm_scene *scene = &walk->scene;
+    bool uses_vmid = features->vmid_is_thread && context->has_vmid;
+    bool has_tid = uses_vmid || context->has_id;
+    struct tp_thread thread = {0};
+
+    tp_etm_walk_pause(walk);
+    scene->tid = has_tid ? (int32_t)(uses_vmid ? context->vmid : context->id) : scene->chunk.tid;
+    if (has_tid || scene->tid != 0)
+        thread = tp_etm_thread_of(walk->rows, scene->tid);
+    scene->thread_id = thread.id;
+    scene->exception_level = context->exception_level;
+    scene->security = context->security;
+    scene->view.space.pid = thread.pid != 0 ? thread.pid : thread.tid;
+    scene->view.space.sees_kernel = context->exception_level > 0;
+    scene->view =
+        tp_etm_view_of(&walk->rows->graph, scene->view.space,
+                       (context->is_64bit ? TP_ETM_MODE_64BIT : 0) |
+                           (features->waits_are_waypoints ? TP_ETM_MODE_WAITS_ARE_WAYPOINTS : 0) |
+                           (features->has_return_stack ? TP_ETM_MODE_RETURN_STACK : 0));
+}
+
+/* An id that a packet leaves out keeps its value. */
+static void change_context(struct tp_etm_walk *walk, struct tp_etm_context context)
+{
+    if (!context.has_id) {
+        context.id = walk->context.id;
+        context.has_id = walk->context.has_id;
+    }
+    if (!context.has_vmid) {
+        context.vmid = walk->context.vmid;
+        context.has_vmid = walk->context.has_vmid;
+    }
+    walk->context = context;
+    walk->has_context = true;
+    set_scene(walk);
+    tp_etm_walk_report(walk, (struct tp_etm_element){.type = TP_ETM_ELEMENT_CONTEXT,
+                                                     .value = context.id,
+                                                     .vmid = context.vmid});
+}
+
+void tp_etm_walk_init(struct tp_etm_walk *walk, struct tp_etm_rows *rows,
+                      const struct tp_etm_features *features, const struct tp_etm_chunk *chunk)
+{
+    const struct tp_stream *stream = rows->graph.code.stream;
+
+    *walk = (struct tp_etm_walk){.rows = rows, .features = features, .scene.chunk = *chunk};
+    walk->scene.view.space.set_id = tp_etm_configuration_of(stream, chunk->configuration)->set_id;
+    tp_etm_walk_reset(walk);
+}
+
+void tp_etm_walk_reset(struct tp_etm_walk *walk)
+{
+    walk->context = (struct tp_etm_context){0};
+    walk->has_context = false;
+    set_scene(walk);
+    tp_etm_walk_forget(walk);
+}
+
+/* Writes the row of an element that says something besides where execution went. */
+static void report(struct tp_etm_walk *walk, const struct tp_etm_packet *element)
+{
+    struct tp_etm_element row = {.value = element->value, .cycles = element->cycles};
+
+    switch (element->type) {
+    case TP_ETM_TIMESTAMP_MARKER:
+        walk->has_timestamp_marker = true;
+        return;
+    case TP_ETM_TIMESTAMP:
+        if (walk->features->timestamps_need_marker && !walk->has_timestamp_marker)
+            return;
+        row.type = TP_ETM_ELEMENT_TIMESTAMP;
+        break;
+    case TP_ETM_TRACE_ON:
+        row.type = TP_ETM_ELEMENT_GAP;
+        row.reason = TP_ETM_ELEMENT_TRACE_ON;
+        break;
+    case TP_ETM_EXCEPTION_RETURN:
+        row.type = TP_ETM_ELEMENT_EXCEPTION_RETURN;
+        break;
+    case TP_ETM_CYCLE_COUNT:
+        row.type = TP_ETM_ELEMENT_CYCLES;
+        break;
+    case TP_ETM_EVENT:
+        row.type = TP_ETM_ELEMENT_EVENT;
+        break;
+    case TP_ETM_INSTRUMENTATION:
+        row.type = TP_ETM_ELEMENT_INSTRUMENTATION;
+        break;
+    case TP_ETM_TRANSACTION_START:
+        row.type = TP_ETM_ELEMENT_TRANSACTION_START;
+        break;
+    case TP_ETM_TRANSACTION_COMMIT:
+        row.type = TP_ETM_ELEMENT_TRANSACTION_COMMIT;
+        break;
+    case TP_ETM_TRANSACTION_FAILURE:
+        row.type = TP_ETM_ELEMENT_TRANSACTION_FAILURE;
+        break;
+    default:
+        return;
+    }
+    tp_etm_walk_report(walk, row);
+}
+
+void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *element)
+{
+    /* A context belongs to the element's address, and that of a Q is where it ends. */
+    bool context_follows = element->type == TP_ETM_Q;
+
+    walk->offset = element->offset;
+    if (element->has_context && !context_follows)
+        change_context(walk, element->context);
+    tp_etm_walk_follow(walk, element);
+    if (element->has_context && context_follows)
+        change_context(walk, element->context);
+    report(walk, element);
+}

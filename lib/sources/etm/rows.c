@@ -1,0 +1,104 @@
+#include "sources/etm/rows.h"
+
+/* Larger batches would push the graph out of the processor's cache. */
+enum { BATCH_RANGES = 8192 };
+
+void tp_etm_rows_deinit(struct tp_etm_rows *rows)
+{
+    tp_etm_graph_deinit(&rows->graph);
+    tp_map_deinit(&rows->threads);
+}
+
+void tp_etm_add_thread(struct tp_etm_rows *rows, const struct tp_thread *thread)
+{
+    uint32_t latest = (uint32_t)tp_map_get(&rows->threads, (uint32_t)thread->tid);
+
+    /* A revision of an older row does not bring that row back. */
+    if (thread->id >= latest)
+        tp_map_set(&rows->threads, (uint32_t)thread->tid, tp_pair(thread->pid, thread->id));
+}
+
+struct tp_thread tp_etm_thread_of(struct tp_etm_rows *rows, int32_t tid)
+{
+    uint64_t known = tp_map_get(&rows->threads, (uint32_t)tid);
+    struct tp_thread thread = {.id = (uint32_t)known, .pid = (int32_t)(known >> 32), .tid = tid};
+
+    /* A unit that traces no context ids reports 0, which is then no thread's id. */
+    if (known == 0 && tid != 0) {
+        thread.id = tp_define_thread(rows->graph.code.stream->out, &thread);
+        tp_etm_add_thread(rows, &thread);
+    }
+    return thread;
+}
+
+static void list_instructions(struct tp_etm_graph *graph, const struct tp_etm_scene *scene,
+                              const struct tp_etm_block *block)
+{
+    const struct tp_etm_bounds one = {TP_ETM_AT_BOUND, UINT64_MAX, 1};
+    bool thumb = block->isa == TP_ETM_BLOCK_T32;
+    uint64_t address = block->start;
+
+    for (uint32_t left = block->instructions; left > 0; left--) {
+        struct tp_etm_instruction next =
+            tp_etm_read(graph, &scene->view, address | thumb, one).last;
+        bool ends_block = left == 1 && block->branch != TP_ETM_BLOCK_NONE;
+
+        tp_put_instruction(
+            graph->code.stream->out,
+            &(struct tp_instruction){
+                .chunk = scene->chunk.id,
+                .trace_id = scene->chunk.trace_id,
+                .cpu = scene->chunk.cpu,
+                .tid = scene->tid,
+                .address = address,
+                .opcode = next.opcode,
+                .size = next.size,
+                .type = next.type,
+                .indirect = next.indirect,
+                .taken = ends_block && block->taken,
+                .target = ends_block ? block->target : tp_etm_address_of(next.target),
+            });
+        address += next.size;
+    }
+}
+
+static void put(struct tp_etm_rows *rows, const struct tp_etm_scene *scene,
+                struct tp_etm_element *element)
+{
+    bool is_missing_code = element->reason == TP_ETM_ELEMENT_MISSING_CODE;
+
+    if (is_missing_code && rows->chunk_in_gap == scene->chunk.id)
+        return;
+    rows->chunk_in_gap = is_missing_code ? scene->chunk.id : 0;
+    element->chunk = scene->chunk.id;
+    element->thread_id = scene->thread_id;
+    element->exception_level = scene->exception_level;
+    element->security = scene->security;
+    tp_put_etm_element(rows->graph.code.stream->out, element);
+}
+
+void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_scene *scene)
+{
+    struct tp_etm_graph *graph = &rows->graph;
+
+    if (rows->run_size == 0)
+        return;
+    put(rows, scene,
+        &(struct tp_etm_element){.type = TP_ETM_ELEMENT_RANGES,
+                                 .blocks = {rows->run, rows->run_size}});
+    for (size_t i = 0; graph->keeps_blocks && i < rows->run_size; i++)
+        list_instructions(graph, scene, &graph->blocks.items[rows->run[i]]);
+    rows->unflushed += rows->run_size;
+    rows->run_size = 0;
+    if (rows->unflushed >= BATCH_RANGES) {
+        tp_writer_flush(graph->code.stream->out);
+        rows->unflushed = 0;
+    }
+}
+
+void tp_etm_write(struct tp_etm_rows *rows, const struct tp_etm_scene *scene,
+                  struct tp_etm_element element)
+{
+    tp_etm_end_run(rows, scene);
+    put(rows, scene, &element);
+}

@@ -1,0 +1,144 @@
+#include "sources/etm/stage.h"
+
+#include "base/platform.h"
+#include "sources/etm/decoder.h"
+#include "sources/etm/summary.h"
+
+struct tp_etm_choices tp_etm_choices;
+
+struct decoding {
+    struct tp_stream *stream;
+    TP_VEC(struct tp_etm_decoder *) decoders; /* by configuration; NULL between its chunks */
+    struct tp_etm_rows rows;
+};
+
+static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    struct decoding *decoding = state;
+
+    decoding->stream = stream;
+    decoding->rows.graph.keeps_blocks = tp_etm_choices.lists_instructions;
+    tp_etm_graph_init(&decoding->rows.graph, stream);
+    return true;
+}
+
+static void close_stream(void *state)
+{
+    struct decoding *decoding = state;
+
+    for (size_t i = 0; i < decoding->decoders.count; i++)
+        tp_etm_decoder_destroy(decoding->decoders.items[i]);
+    free(decoding->decoders.items);
+    tp_etm_rows_deinit(&decoding->rows);
+}
+
+static bool on_configurations(void *state TP_UNUSED, const struct tp_batch *batch,
+                              struct tp_error *err)
+{
+    /* There is trace to decode, so the graph is about to grow. */
+    tp_prefer_huge_pages(16 * TP_MIB);
+    return tp_forward(batch, err);
+}
+
+/* With a handler, samples take their turn among the mappings. Without one they would overtake the
+ * mappings that the reader holds back for on_code(). */
+static bool pass_on(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
+{
+    return tp_forward(batch, err);
+}
+
+static bool on_threads(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct decoding *decoding = state;
+
+    if (!tp_forward(batch, err))
+        return false;
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_thread thread = tp_thread_at(batch, row);
+
+        thread.id = tp_renumbered(decoding->stream, TP_KIND_THREAD, thread.id);
+        tp_etm_add_thread(&decoding->rows, &thread);
+    }
+    return true;
+}
+
+static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct decoding *decoding = state;
+
+    tp_etm_code_apply(&decoding->rows.graph.code, batch);
+    return batch->schema->kind == TP_KIND_ETM_IMAGE || tp_forward(batch, err);
+}
+
+static void finish_chunk(struct tp_etm_decoder **decoder, struct tp_bytes last_piece)
+{
+    tp_etm_decode(*decoder, last_piece, TP_ETM_DATA_LAST);
+    tp_etm_decoder_destroy(*decoder);
+    *decoder = NULL;
+}
+
+static bool decode_piece(struct decoding *decoding, struct tp_etm_data data, struct tp_error *err)
+{
+    const struct tp_etm_chunk *chunk = tp_etm_chunk_of(decoding->stream, data.chunk);
+
+    if (chunk->configuration == 0)
+        return tp_fail(err, "an etm_data row has no chunk, or its chunk no configuration");
+    TP_EXTEND(&decoding->decoders, (size_t)chunk->configuration + 1);
+
+    struct tp_etm_decoder **decoder = &decoding->decoders.items[chunk->configuration];
+
+    if (*decoder != NULL && tp_etm_decoder_chunk(*decoder) != data.chunk)
+        finish_chunk(decoder, (struct tp_bytes){0});
+    if (*decoder == NULL)
+        *decoder = tp_etm_decoder_create(&decoding->rows, chunk, err);
+    if (*decoder == NULL)
+        return false;
+    if (data.then == TP_ETM_DATA_LAST)
+        finish_chunk(decoder, data.bytes);
+    else
+        tp_etm_decode(*decoder, data.bytes, data.then);
+    return true;
+}
+
+static bool on_data(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++)
+        if (!decode_piece(state, tp_etm_data_at(batch, row), err))
+            return false;
+    return true;
+}
+
+static bool end_stream(void *state, struct tp_error *err TP_UNUSED)
+{
+    struct decoding *decoding = state;
+    bool shows = tp_etm_choices.show_summary != NULL && decoding->decoders.count > 0;
+    struct tp_buffer table = {0};
+
+    for (size_t i = 0; i < decoding->decoders.count; i++)
+        if (decoding->decoders.items[i] != NULL)
+            finish_chunk(&decoding->decoders.items[i], (struct tp_bytes){0});
+    tp_etm_summarise(&decoding->rows.graph.code, shows ? &table : NULL);
+    if (shows)
+        tp_etm_choices.show_summary(decoding->stream, tp_buffer_string(&table));
+    tp_buffer_deinit(&table);
+    return true;
+}
+
+const struct tp_stage tp_etm_stage = {
+    .state_size = sizeof(struct decoding),
+    .keeps = TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_CHUNK),
+    .renumbers = TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(ETM_BLOCK),
+    .open = open_stream,
+    .handlers =
+        {
+            [TP_KIND_ETM_CONFIGURATION] = on_configurations,
+            [TP_KIND_THREAD] = on_threads,
+            [TP_KIND_MMAP] = on_code,
+            [TP_KIND_PROCESS_CHANGE] = on_code,
+            [TP_KIND_ETM_IMAGE] = on_code,
+            [TP_KIND_ETM_DATA] = on_data,
+        },
+    .otherwise = pass_on,
+    .end = end_stream,
+    .close = close_stream,
+};

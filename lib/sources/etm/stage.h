@@ -1,0 +1,17 @@
+/* The filter that turns `etm_data` into executed ranges. Streams without any pass through. */
+#ifndef TP_SOURCES_ETM_STAGE_H
+#define TP_SOURCES_ETM_STAGE_H
+
+#include "stream/stream.h"
+
+struct tp_etm_choices {
+    bool lists_instructions;
+
+    /* If not NULL, gets each stream's summary as a table. */
+    void (*show_summary)(const struct tp_stream *stream, const char *table);
+};
+
+extern struct tp_etm_choices tp_etm_choices;
+extern const struct tp_stage tp_etm_stage;
+
+#endif

@@ -1,0 +1,106 @@
+#include "sources/etm/summary.h"
+
+#include <inttypes.h>
+
+#include "base/listing.h"
+#include "base/text.h"
+
+enum lack { LACKS_FILE, LACKS_KERNEL, LACKS_BUILD, LACKS_MEMORY, LACK_COUNT };
+
+static const struct {
+    struct tp_cause cause;
+    const char *remedy;
+} lacks[LACK_COUNT] = {
+    [LACKS_FILE] = {{.name = "etm_missing_binary",
+                     .severity = TP_WARNING,
+                     .message = "gaps where the trace enters a binary that was not found"},
+                    "name the folder that holds it with --symfs DIR"},
+    [LACKS_KERNEL] = {{.name = "etm_missing_kernel",
+                       .severity = TP_WARNING,
+                       .message =
+                           "gaps where the trace enters the kernel, whose image was not found"},
+                      "give it with --vmlinux FILE"},
+    [LACKS_BUILD] =
+        {{.name = "etm_other_build",
+          .severity = TP_WARNING,
+          .message = "gaps where the trace enters a binary of which only another build was found"},
+         "give the recorded one with --symfs DIR or --vmlinux FILE"},
+    [LACKS_MEMORY] = {{.name = "etm_missing_code",
+                       .severity = TP_WARNING,
+                       .message = "gaps where the trace enters code that no file or dump holds"},
+                      "each ends at the next address in the trace"},
+};
+
+static const struct tp_cause unchecked = {
+    .name = "etm_unchecked_binary",
+    .severity = TP_NOTE,
+    .message = "binaries that were used with no build id to check them by",
+};
+
+static enum lack lack_of(const struct tp_etm_binary *binary)
+{
+    if (binary->finding == TP_OTHER_BUILD)
+        return LACKS_BUILD;
+    if (binary->finding != TP_NOT_FOUND)
+        return LACKS_MEMORY;
+    return binary->type == TP_MAPPING_KERNEL ? LACKS_KERNEL : LACKS_FILE;
+}
+
+static int by_loss_then_work(const void *a, const void *b)
+{
+    const struct tp_etm_summary *x = &((const struct tp_etm_binary *)a)->summary;
+    const struct tp_etm_summary *y = &((const struct tp_etm_binary *)b)->summary;
+
+    if (x->lost_ranges != y->lost_ranges)
+        return TP_COMPARE(y->lost_ranges, x->lost_ranges);
+    if (x->instructions != y->instructions)
+        return TP_COMPARE(y->instructions, x->instructions);
+    return strcmp(x->binary, y->binary);
+}
+
+static void count_lack(const struct tp_etm_code *code, enum lack lack)
+{
+    struct tp_listing names = {0};
+    uint64_t gaps = 0;
+
+    for (size_t i = 0; i < code->binaries.count; i++) {
+        const struct tp_etm_binary *binary = &code->binaries.items[i];
+
+        if (binary->summary.gaps == 0 || lack_of(binary) != lack)
+            continue;
+        gaps += binary->summary.gaps;
+        tp_list_name(&names, binary->summary.binary);
+    }
+    tp_lose_because(&code->stream->losses, &lacks[lack].cause, gaps, "%s; %s",
+                    tp_end_listing(&names), lacks[lack].remedy);
+    tp_buffer_deinit(&names.text);
+}
+
+static void append_line(struct tp_buffer *table, const struct tp_etm_summary *summary)
+{
+    tp_append_format(table, "%14" PRIu64 " %14" PRIu64 " %10" PRIu64 " %14" PRIu64 "  ",
+                     summary->instructions, summary->ranges, summary->gaps, summary->lost_ranges);
+    tp_append_printable(table, summary->binary);
+    tp_append_byte(table, '\n');
+}
+
+void tp_etm_summarise(struct tp_etm_code *code, struct tp_buffer *table)
+{
+    TP_SORT(&code->binaries, by_loss_then_work);
+    if (table != NULL)
+        tp_append_format(table, "%14s %14s %10s %14s  binary\n", "instructions", "ranges", "gaps",
+                         "lost ranges");
+    for (size_t i = 0; i < code->binaries.count; i++) {
+        const struct tp_etm_binary *binary = &code->binaries.items[i];
+
+        if (binary->summary.ranges == 0 && binary->summary.gaps == 0)
+            continue;
+        tp_put_etm_summary(code->stream->out, &binary->summary);
+        if (table != NULL)
+            append_line(table, &binary->summary);
+        if (binary->finding == TP_FOUND_UNCHECKED)
+            tp_lose_because(&code->stream->losses, &unchecked, 1, "%s", binary->summary.binary);
+    }
+    for (enum lack lack = 0; lack < LACK_COUNT; lack++)
+        count_lack(code, lack);
+}

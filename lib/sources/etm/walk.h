@@ -1,0 +1,56 @@
+/* Follows one unit's committed elements through the code. The trace tells only what the code
+ * cannot: whether each waypoint was taken, where indirect branches led, and exceptions. */
+#ifndef TP_SOURCES_ETM_WALK_H
+#define TP_SOURCES_ETM_WALK_H
+
+#include "sources/etm/packets.h"
+#include "sources/etm/rows.h"
+
+enum { TP_ETM_RETURN_STACK_SIZE = 16 };
+
+/* A unit with a return stack leaves out the address of a branch that goes where the top says. */
+struct tp_etm_return_stack {
+    uint64_t locations[TP_ETM_RETURN_STACK_SIZE]; /* a ring, which drops the oldest */
+    unsigned top;
+    unsigned depth;
+    bool is_partial; /* the unit's stack has calls that were made in a gap */
+    bool is_frozen;  /* from a Trace Info to the next address */
+};
+
+/* etm/elements.h starts one. */
+struct tp_etm_walk {
+    struct tp_etm_rows *rows;
+    const struct tp_etm_features *features;
+    struct tp_etm_scene scene;
+    struct tp_etm_context context;
+    bool has_context;
+    bool has_timestamp_marker;
+    uint64_t offset; /* of the element in hand */
+
+    uint32_t place;
+    uint64_t location; /* while the place is TP_ETM_UNPLACED */
+
+    /* Why the place is TP_ETM_NOWHERE. */
+    enum { TP_ETM_AWAITS_ADDRESS, TP_ETM_MAY_RETURN, TP_ETM_LACKS_CODE } wait;
+    uint32_t lacking_binary;
+
+    struct tp_etm_return_stack returns;
+};
+
+/* Forgets the address and the return stack. */
+void tp_etm_walk_forget(struct tp_etm_walk *walk);
+
+/* Writes the ranges so far. Then other walks may run, and the code may change. */
+void tp_etm_walk_pause(struct tp_etm_walk *walk);
+
+/* Does nothing for an element that does not tell where execution went. */
+void tp_etm_walk_follow(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
+
+/* `end_offset` is the position in the chunk of the end of the hops' input. */
+void tp_etm_walk_hops(struct tp_etm_walk *walk, const struct tp_etm_hop *hops, size_t count,
+                      uint64_t end_offset);
+
+/* Writes a row at the walk's position. */
+void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element);
+
+#endif

@@ -1,0 +1,12 @@
+/* difffolded.pl and its like end each line in two weights: before and after. But in plain folded
+ * stacks a leaf's name can end in a number too, so no one line tells which it is. */
+#ifndef TP_SOURCES_FOLDED_COLUMNS_H
+#define TP_SOURCES_FOLDED_COLUMNS_H
+
+#include "stream/input.h"
+
+/* Sets *columns to 1 or 2 from a sample of the lines, without moving. Fails if they cannot tell. */
+TP_MUST_USE bool tp_count_folded_columns(struct tp_input *input, int *columns,
+                                         struct tp_error *err);
+
+#endif

@@ -1,0 +1,275 @@
+/* Lines, headers and ends. load_rows.c writes what lies between. */
+#include "sources/jsonl/load.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/lines.h"
+#include "base/text.h"
+#include "sources/jsonl/loader.h"
+#include "stream/control.h"
+#include "stream/format.h"
+
+struct loaded_stream {
+    uint64_t number;
+    bool has_header;
+    struct tp_loader loader;
+};
+
+struct loading {
+    struct tp_input *input;
+    TP_VEC(struct loaded_stream *) open;
+    bool has_rows;
+    struct tp_buffer kind;
+};
+
+static struct loaded_stream *open_stream(struct loading *loading, uint64_t number,
+                                         const struct tp_header *header)
+{
+    struct loaded_stream *stream = TP_NEW(struct loaded_stream);
+
+    stream->number = number;
+    stream->loader.losses = &loading->input->losses;
+    stream->loader.out = tp_writer_open(loading->input->channel, header);
+    TP_PUSH(&loading->open, stream);
+    return stream;
+}
+
+/* Takes the stream off the list, and returns its writer. */
+static struct tp_writer *release_stream(struct loading *loading, size_t index)
+{
+    struct loaded_stream *stream = loading->open.items[index];
+    struct tp_writer *out = stream->loader.out;
+
+    loading->open.items[index] = loading->open.items[--loading->open.count];
+    tp_loader_deinit(&stream->loader);
+    free(stream);
+    return out;
+}
+
+static bool close_stream(struct loading *loading, size_t index, const struct tp_tallies *tallies,
+                         struct tp_error *err)
+{
+    struct tp_loader *loader = &loading->open.items[index]->loader;
+
+    tp_write_loose_slices(loader);
+    if (!tp_writer_check_names(loader->out, err))
+        return false;
+    tp_writer_close(release_stream(loading, index), tallies, NULL);
+    return true;
+}
+
+static bool load_header(struct loading *loading, uint64_t number, const json_t *object,
+                        struct tp_error *err)
+{
+    const json_t *version = json_object_get(object, "version");
+    const json_t *given_labels = json_object_get(object, "labels");
+    const struct tp_texts *added_labels = &loading->input->labels;
+    uint64_t origin = 0;
+
+    if (!tp_json_number(object, "origin", &origin, err) ||
+        !tp_check_version((uint64_t)json_integer_value(json_array_get(version, 0)),
+                          (uint64_t)json_integer_value(json_array_get(version, 1)), err))
+        return false;
+
+    TP_VEC(const char *) labels = {0};
+    for (size_t i = 0; i < json_array_size(given_labels); i++)
+        TP_PUSH(&labels, json_string_value(json_array_get(given_labels, i)));
+    for (size_t i = 0; i < added_labels->count; i++)
+        TP_PUSH(&labels, added_labels->items[i]);
+
+    struct tp_header header = {
+        .source = tp_json_text(object, "source"),
+        .input = tp_json_text(object, "input"),
+        .clock = tp_json_text(object, "clock"),
+        .origin = (int64_t)origin,
+        .order = tp_order_named(tp_json_text(object, "order")),
+        .labels = {labels.items, labels.count},
+    };
+    open_stream(loading, number, &header)->has_header = true;
+    free(labels.items);
+    return true;
+}
+
+static bool load_end(struct loading *loading, size_t index, const json_t *object,
+                     struct tp_error *err)
+{
+    const json_t *losses = json_object_get(object, "losses");
+    struct tp_tallies tallies = {0};
+
+    if (json_object_get(object, "status") != NULL &&
+        !tp_equal(tp_json_text(object, "status"), "ok"))
+        return tp_fail(err, "an earlier stage failed: %s", tp_json_text(object, "error"));
+    if (json_array_size(losses) > TP_MAX_LOSS_COUNTERS)
+        return tp_fail(err, "there are more than the limit of %d loss counters",
+                       TP_MAX_LOSS_COUNTERS);
+    for (size_t i = 0; i < json_array_size(losses); i++) {
+        const json_t *loss = json_array_get(losses, i);
+        struct tp_tally tally = {
+            .stage = tp_json_text(loss, "stage"),
+            .cause.name = tp_json_text(loss, "name"),
+            .cause.severity =
+                tp_equal(tp_json_text(loss, "severity"), "note") ? TP_NOTE : TP_WARNING,
+            .cause.message = tp_json_text(loss, "message"),
+            .cause.uncounted = json_is_true(json_object_get(loss, "uncounted")),
+            .detail = tp_json_text(loss, "detail"),
+            .count = (uint64_t)json_integer_value(json_object_get(loss, "count")),
+        };
+
+        tp_tallies_add(&tallies, &tally);
+    }
+
+    bool ok = close_stream(loading, index, &tallies, err);
+
+    tp_tallies_deinit(&tallies);
+    return ok;
+}
+
+static bool fail_as_cut(const struct loaded_stream *stream, struct tp_error *err)
+{
+    return tp_fail(err,
+                   "stream %" PRIu64 " has a header but no end row, so it was cut; keep the end "
+                   "row, or drop the header too",
+                   stream->number);
+}
+
+/* A built-in kind may be typed in either case, or with spaces around it. */
+static const char *kind_of(struct loading *loading, const json_t *object)
+{
+    loading->kind.size = 0;
+    tp_append_string(&loading->kind, tp_json_text(object, "kind"));
+
+    const char *typed = tp_trim(tp_buffer_string(&loading->kind));
+    for (size_t kind = 0; kind < TP_KIND_COUNT; kind++) {
+        if (strcasecmp(typed, tp_schemas[kind].name) == 0)
+            return tp_schemas[kind].name;
+    }
+    return typed;
+}
+
+static bool load_object(struct loading *loading, json_t *object, struct tp_error *err)
+{
+    const char *kind = kind_of(loading, object);
+    uint64_t number = 1;
+    size_t index = 0;
+
+    if (!tp_json_number(object, "stream", &number, err))
+        return false;
+    while (index < loading->open.count && loading->open.items[index]->number != number)
+        index++;
+    if (index == TP_MAX_OPEN_STREAMS)
+        return tp_fail(err, "more than the limit of %d streams are open", TP_MAX_OPEN_STREAMS);
+
+    if (tp_equal(kind, "header")) {
+        if (index < loading->open.count && loading->open.items[index]->has_header)
+            return fail_as_cut(loading->open.items[index], err);
+        if (index < loading->open.count && !close_stream(loading, index, NULL, err))
+            return false;
+        return load_header(loading, number, object, err);
+    }
+    if (index == loading->open.count) {
+        const struct tp_input *input = loading->input;
+
+        open_stream(loading, number,
+                    &(struct tp_header){.source = "json",
+                                        .input = input->name,
+                                        .clock = "unknown",
+                                        .order = TP_ORDER_THREAD,
+                                        .labels = input->labels});
+    }
+    if (tp_equal(kind, "end"))
+        return load_end(loading, index, object, err);
+
+    struct tp_loader *loader = &loading->open.items[index]->loader;
+    bool ok = tp_equal(kind, "schema") ? tp_load_schema(loader, object, err)
+                                       : tp_load_row(loader, kind, object, err);
+
+    if (ok && tp_writer_is_crowded(loader->out))
+        tp_writer_flush(loader->out);
+    return ok;
+}
+
+/* Jansson spends some 200 bytes on each `{}`, so these are counted before it sees the line. */
+static bool check_structure(const char *line, struct tp_error *err)
+{
+    size_t containers = 0;
+    ptrdiff_t depth = 0;
+    bool in_string = false;
+
+    for (const char *at = line; (at = strpbrk(at, "\"\\{[]}")) != NULL; at++) {
+        if (*at == '\\') {
+            at += at[1] != '\0';
+        } else if (*at == '"') {
+            in_string = !in_string;
+        } else if (!in_string) {
+            bool opens = *at == '{' || *at == '[';
+
+            containers += opens;
+            depth += opens ? 1 : -1;
+        }
+        if (depth > TP_MAX_JSON_NESTING || containers > TP_MAX_JSON_CONTAINERS)
+            return tp_fail(err, "past the limit of %d arrays and objects, nested %d deep",
+                           TP_MAX_JSON_CONTAINERS, TP_MAX_JSON_NESTING);
+    }
+    return true;
+}
+
+static bool load_line(struct loading *loading, const char *line, struct tp_error *err)
+{
+    json_error_t fault;
+    json_t *object = json_loads(line, JSON_REJECT_DUPLICATES, &fault);
+    bool ok = json_is_object(object)
+                  ? load_object(loading, object, err)
+                  : tp_fail(err, "not one JSON object on one line%s%s", object == NULL ? ": " : "",
+                            object == NULL ? fault.text : "");
+
+    json_decref(object);
+    loading->has_rows = true;
+    return ok;
+}
+
+static bool load_lines(struct loading *loading, struct tp_lines *lines, struct tp_error *err)
+{
+    char *line;
+
+    while ((line = tp_next_line(lines, err)) != NULL) {
+        line = tp_trim(line);
+        if (line[0] != '\0' && !(check_structure(line, err) && load_line(loading, line, err)))
+            return tp_fail_on_line(lines, err, "%s", err->cause);
+    }
+    if (lines->failed || !tp_source_finish(lines->source, NULL, err))
+        return false;
+    if (!loading->has_rows)
+        return tp_fail(err, "the input has no rows");
+    for (size_t i = 0; i < loading->open.count; i++) {
+        if (loading->open.items[i]->has_header)
+            return fail_as_cut(loading->open.items[i], err);
+    }
+    while (loading->open.count > 0) {
+        if (!close_stream(loading, loading->open.count - 1, NULL, err))
+            return false;
+    }
+    return true;
+}
+
+bool tp_load_json_lines(struct tp_input *input, struct tp_error *err)
+{
+    enum tp_format format = tp_format_of(input->source);
+
+    if (format != TP_FORMAT_JSON_LINES && format != TP_FORMAT_UNKNOWN)
+        return tp_fail_format(input->source, "JSON lines", err);
+
+    struct loading loading = {.input = input};
+    struct tp_lines lines = {.source = input->source};
+    bool ok = load_lines(&loading, &lines, err);
+
+    /* After a failure the tool ends one stream with the cause, and the others end here. */
+    while (loading.open.count > 1)
+        tp_writer_close(release_stream(&loading, 0), NULL, err->cause);
+    if (loading.open.count == 1)
+        input->out = release_stream(&loading, 0);
+    free(loading.open.items);
+    tp_buffer_deinit(&loading.kind);
+    tp_lines_deinit(&lines);
+    return ok;
+}

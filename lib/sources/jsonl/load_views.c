@@ -1,0 +1,323 @@
+/* Rows that name a thread, event, method or stack without an id get definitions made for them.
+ * Where an id refers to an earlier row, the id wins and the names are only for reading. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "model/weights.h"
+#include "sources/jsonl/loader.h"
+
+uint32_t *tp_named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t number,
+                      const char *name)
+{
+    struct tp_buffer *key = &loader->list;
+
+    key->size = 0;
+    tp_append_byte(key, (uint8_t)kind);
+    tp_append(key, &number, sizeof number);
+    tp_append_string(key, name);
+
+    uint32_t position = tp_intern(&loader->names, key->bytes, key->size);
+    TP_EXTEND(&loader->named_ids, position);
+    return &loader->named_ids.items[position - 1];
+}
+
+static bool refers_to_nothing(const struct tp_json_row *row, const char *key)
+{
+    const json_t *id = json_object_get(row->object, key);
+
+    return json_is_integer(id) && json_integer_value(id) == 0;
+}
+
+/* Returns the id that a definition is about to get: a new one, unless it is a revision. */
+static uint32_t coming_id(const struct tp_loader *loader, enum tp_kind kind,
+                          const struct tp_json_row *row)
+{
+    uint32_t revised = tp_loaded_id(loader, kind, row->object, "id");
+
+    return revised != 0 ? revised : loader->out->tables[kind].defined + 1;
+}
+
+/* A thread that a `thread` row has defined is found by its tid, by rows that give no name. */
+static bool note_thread(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
+{
+    uint64_t tid = 0;
+
+    if (!tp_json_number(row->object, "tid", &tid, err))
+        return false;
+    *tp_named_id(loader, TP_KIND_THREAD, (uint32_t)tid, "") =
+        coming_id(loader, TP_KIND_THREAD, row);
+    return true;
+}
+
+static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, size_t column,
+                           struct tp_error *err)
+{
+    uint32_t id = tp_loaded_id(loader, TP_KIND_THREAD, row->object, "thread_id");
+    const char *name = tp_json_text(row->object, "thread");
+    uint64_t pid = 0;
+    uint64_t tid = 0;
+
+    if (!tp_json_number(row->object, "pid", &pid, err) ||
+        !tp_json_number(row->object, "tid", &tid, err))
+        return false;
+    if (id == 0 && !refers_to_nothing(row, "thread_id") &&
+        (tp_json_has(row, "tid") || name[0] != '\0')) {
+        bool tid_is_enough = tid != 0 && name[0] == '\0';
+        uint64_t ids = tp_pair(tid_is_enough ? 0 : (uint32_t)pid, (uint32_t)tid);
+        uint32_t *known = tp_named_id(loader, TP_KIND_THREAD, ids, name);
+        struct tp_thread thread = {
+            .pid = (int32_t)pid,
+            .tid = (int32_t)tid,
+            .name = name,
+            .is_main = tp_equal(name, "main") || (pid != 0 && pid == tid),
+        };
+
+        if (*known == 0)
+            *known = tp_define_thread(loader->out, &thread);
+        id = *known;
+    }
+    if (id != 0)
+        tp_preset(row, column, id);
+    json_object_del(row->object, "thread");
+    return true;
+}
+
+bool tp_resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row, size_t column,
+                            struct tp_error *err)
+{
+    if (!resolve_thread(loader, row, column, err))
+        return false;
+    json_object_del(row->object, "pid");
+    json_object_del(row->object, "tid");
+    return true;
+}
+
+/* An event that an `event` row has defined is found by its name, or as the first of its type. */
+static bool note_event(struct tp_loader *loader, struct tp_json_row *row,
+                       struct tp_error *err TP_UNUSED)
+{
+    bool is_calls = strcasecmp(tp_json_text(row->object, "type"), "calls") == 0;
+    enum tp_event_type type = is_calls ? TP_EVENT_CALLS : TP_EVENT_SAMPLES;
+    const char *const names[] = {tp_json_text(row->object, "name"), ""};
+
+    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
+        uint32_t *known = tp_named_id(loader, TP_KIND_EVENT, type, names[i]);
+
+        if (*known == 0)
+            *known = coming_id(loader, TP_KIND_EVENT, row);
+    }
+    return true;
+}
+
+static uint32_t resolve_event(struct tp_loader *loader, struct tp_json_row *row,
+                              enum tp_event_type type)
+{
+    uint32_t id = tp_loaded_id(loader, TP_KIND_EVENT, row->object, "event_id");
+    const char *name = tp_json_text(row->object, "event");
+    bool is_calls = type == TP_EVENT_CALLS;
+
+    if (id == 0) {
+        uint32_t *known = tp_named_id(loader, TP_KIND_EVENT, type, name);
+        const char *default_name = is_calls ? TP_METHODS_EVENT : "samples";
+        struct tp_event event = {
+            .name = name[0] != '\0' ? name : default_name,
+            .type = type,
+            .unit = is_calls ? "nanoseconds" : "",
+            .has_weight = is_calls || tp_json_has(row, "weight"),
+            .has_cpu = is_calls && (tp_json_has(row, "cpu_ts") || tp_json_has(row, "cpu_self")),
+        };
+        bool is_complete = is_calls ? event.has_cpu : event.has_weight;
+
+        if (*known == 0) {
+            *known = tp_define_event(loader->out, &event);
+            tp_map_set(&loader->incomplete_events, *known, !is_complete);
+        } else if (is_complete && tp_map_get(&loader->incomplete_events, *known) != 0) {
+            event.id = *known;
+            tp_put_event(loader->out, &event);
+            tp_map_set(&loader->incomplete_events, *known, false);
+        }
+        id = *known;
+    }
+    json_object_del(row->object, "event");
+    return id;
+}
+
+static uint32_t method_named(struct tp_loader *loader, const char *full_name)
+{
+    uint32_t *known = tp_named_id(loader, TP_KIND_METHOD, 0, full_name);
+
+    if (*known == 0) {
+        char *class = tp_strdup(full_name);
+        char *dot = strrchr(class, '.');
+        struct tp_method method = {.name = full_name};
+
+        if (dot != NULL && dot != class) {
+            *dot = '\0';
+            method = (struct tp_method){.class = class, .name = dot + 1};
+        }
+        *known = tp_define_method(loader->out, &method);
+        free(class);
+    }
+    return *known;
+}
+
+static bool load_call(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
+{
+    const char *name = tp_json_text(row->object, "method");
+
+    if (!tp_json_has(row, "action") || !tp_json_has(row, "ts"))
+        return tp_fail(err, "a call needs a ts and an action");
+    resolve_event(loader, row, TP_EVENT_CALLS);
+    if (name[0] != '\0' && tp_loaded_id(loader, TP_KIND_METHOD, row->object, "method_id") == 0)
+        tp_preset(row, TP_COLUMN_CALL_METHOD_ID, method_named(loader, name));
+    json_object_del(row->object, "method");
+    return tp_resolve_thread_keys(loader, row, TP_COLUMN_CALL_THREAD_ID, err);
+}
+
+uint32_t tp_frame_named(struct tp_loader *loader, const char *name)
+{
+    return tp_intern_frame(loader->out, &(struct tp_frame){.name = name, .type = TP_FRAME_OTHER});
+}
+
+static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, size_t column,
+                          struct tp_error *err)
+{
+    const json_t *stack = json_object_get(row->object, "stack");
+    uint32_t callsite = 0;
+
+    if (stack != NULL && tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0) {
+        if (!json_is_array(stack))
+            return tp_fail(err, "stack is not a list");
+        if (json_array_size(stack) > TP_MAX_STACK_DEPTH)
+            return tp_fail(err, TP_DEEP_STACK_TEXT);
+        for (size_t i = 0; i < json_array_size(stack); i++) {
+            const char *name = json_string_value(json_array_get(stack, i));
+
+            if (name == NULL)
+                return tp_fail(err, "stack is not a list of strings");
+
+            struct tp_callsite below = {.parent = callsite, .frame = tp_frame_named(loader, name)};
+
+            callsite = tp_intern_callsite(loader->out, &below);
+        }
+        tp_preset(row, column, callsite);
+    }
+    json_object_del(row->object, "stack");
+    return true;
+}
+
+static void preset_unless_given(struct tp_json_row *row, const char *key, size_t column,
+                                int64_t value)
+{
+    if (!tp_json_has(row, key))
+        tp_preset(row, column, (uint64_t)value);
+}
+
+static bool load_raw_sample(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
+{
+    tp_preset(row, TP_COLUMN_RAW_SAMPLE_EVENT_ID, resolve_event(loader, row, TP_EVENT_SAMPLES));
+    preset_unless_given(row, "weight", TP_COLUMN_RAW_SAMPLE_WEIGHT, 1);
+    preset_unless_given(row, "cpu", TP_COLUMN_RAW_SAMPLE_CPU, -1);
+    return resolve_thread(loader, row, TP_COLUMN_RAW_SAMPLE_THREAD_ID, err);
+}
+
+static bool load_sample(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
+{
+    tp_preset(row, TP_COLUMN_SAMPLE_EVENT_ID, resolve_event(loader, row, TP_EVENT_SAMPLES));
+    preset_unless_given(row, "weight", TP_COLUMN_SAMPLE_WEIGHT, 1);
+    preset_unless_given(row, "cpu", TP_COLUMN_SAMPLE_CPU, -1);
+    return resolve_stack(loader, row, TP_COLUMN_SAMPLE_CALLSITE, err) &&
+           tp_resolve_thread_keys(loader, row, TP_COLUMN_SAMPLE_THREAD_ID, err);
+}
+
+static bool load_total(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
+{
+    tp_preset(row, TP_COLUMN_TOTAL_EVENT_ID, resolve_event(loader, row, TP_EVENT_SAMPLES));
+    return resolve_stack(loader, row, TP_COLUMN_TOTAL_CALLSITE, err) &&
+           tp_resolve_thread_keys(loader, row, TP_COLUMN_TOTAL_THREAD_ID, err);
+}
+
+static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
+{
+    tp_preset(row, TP_COLUMN_SLICE_EVENT_ID, resolve_event(loader, row, TP_EVENT_CALLS));
+    if (!tp_resolve_thread_keys(loader, row, TP_COLUMN_SLICE_THREAD_ID, err))
+        return false;
+    if (tp_json_has(row, "name") &&
+        tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0)
+        return tp_keep_loose_slice(loader, row, err);
+    json_object_del(row->object, "name");
+    return true;
+}
+
+static const struct {
+    const char *kind;
+    bool (*apply)(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err);
+} views[] = {
+    {"call", load_call},     {"slice", load_slice},    {"raw_sample", load_raw_sample},
+    {"sample", load_sample}, {"total", load_total},    {"thread", note_thread},
+    {"event", note_event},   {"range", tp_load_range}, {"etm_element", tp_load_etm_element},
+};
+
+enum key_role { AMOUNT, NAME, OTHER };
+
+/* The keys whose loss would change a profile without a sign. */
+static const struct {
+    const char *key;
+    enum key_role role;
+} vital_keys[] = {
+    {"weight", AMOUNT},   {"count", AMOUNT}, {"cpu_time", AMOUNT}, {"ts", AMOUNT},
+    {"dur", AMOUNT},      {"self", AMOUNT},  {"cpu_ts", AMOUNT},   {"cpu_dur", AMOUNT},
+    {"cpu_self", AMOUNT}, {"thread", NAME},  {"event", NAME},      {"method", NAME},
+    {"name", NAME},       {"stack", OTHER},  {"depth", OTHER},     {"tid", OTHER},
+    {"pid", OTHER},
+};
+
+static bool is_mistyped(const char *typed, const char *key)
+{
+    const char *start = typed + strspn(typed, " ");
+    size_t size = strlen(key);
+
+    return strncasecmp(start, key, size) == 0 && start[size + strspn(start + size, " ")] == '\0' &&
+           !tp_equal(typed, key);
+}
+
+/* jq writes null for a key that its input lacks. That is no amount, and elsewhere it is no key. */
+static bool check_keys(json_t *object, struct tp_error *err)
+{
+    const char *typed;
+    json_t *value;
+    void *next;
+
+    json_object_foreach_safe(object, next, typed, value)
+    {
+        for (size_t i = 0; i < TP_COUNT_OF(vital_keys); i++) {
+            const char *key = vital_keys[i].key;
+
+            if (*typed != ' ' && tolower((unsigned char)*typed) != *key)
+                continue;
+            if (is_mistyped(typed, key))
+                return tp_fail(err, "the key \"%s\" must be spelt \"%s\"", typed, key);
+            if (!tp_equal(typed, key))
+                continue;
+            if (vital_keys[i].role == AMOUNT && (json_is_null(value) || json_is_boolean(value)))
+                return tp_fail(err, "%s is %s, not a whole number", key,
+                               json_is_null(value) ? "null" : "a boolean");
+            if (vital_keys[i].role == NAME && !json_is_null(value) && !json_is_string(value))
+                return tp_fail(err, "%s is not a string", key);
+        }
+        if (json_is_null(value) && !tp_equal(typed, "stack"))
+            json_object_del(object, typed);
+    }
+    return true;
+}
+
+bool tp_apply_load_view(struct tp_loader *loader, const char *kind, struct tp_json_row *row,
+                        struct tp_error *err)
+{
+    for (size_t i = 0; i < TP_COUNT_OF(views); i++) {
+        if (tp_equal(views[i].kind, kind))
+            return check_keys(row->object, err) && views[i].apply(loader, row, err);
+    }
+    return true;
+}

@@ -1,0 +1,161 @@
+#include "sources/perf/order.h"
+
+/* An entry of the index has the time for its key, and for its value twice the record's offset plus
+ * the number of its round. */
+
+#define MAX_WAITING_BYTES (16 * TP_MIB)
+#define MERGED_ROUND_BYTES (2 * TP_MIB)
+
+void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record)
+{
+    memcpy(stored, record, sizeof *record);
+    memcpy(stored + sizeof *record, record->body.next, record->body.left);
+}
+
+struct tp_perf_record tp_perf_load_record(const uint8_t *stored)
+{
+    struct tp_perf_record record;
+
+    memcpy(&record, stored, sizeof record);
+    record.body.next = stored + sizeof record;
+    return record;
+}
+
+static struct tp_perf_record load_indexed(const struct tp_perf_order *order, size_t rank)
+{
+    uint64_t place = order->index.items[rank].value;
+
+    return tp_perf_load_record(order->rounds[place % 2].bytes + place / 2);
+}
+
+static void store(struct tp_perf_order *order, const struct tp_perf_record *record)
+{
+    size_t size = tp_perf_stored_size(record);
+    struct tp_buffer *round = &order->rounds[order->current];
+    uint8_t *stored;
+
+    if (order->overflow != NULL) {
+        stored = tp_sorter_reserve(order->overflow, record->time, size);
+    } else {
+        TP_PUSH(&order->index, (struct tp_keyed){record->time, round->size * 2 + order->current});
+        stored = tp_buffer_extend(round, size);
+    }
+    tp_perf_store_record(stored, record);
+}
+
+static void hold(struct tp_perf_order *order, const struct tp_perf_record *record)
+{
+    if (order->rounds[0].size + order->rounds[1].size > MAX_WAITING_BYTES) {
+        order->overflow = tp_sorter_create(TP_SORTER_MEMORY / 2);
+        for (size_t rank = 0; rank < order->index.count; rank++) {
+            struct tp_perf_record waiting = load_indexed(order, rank);
+
+            store(order, &waiting);
+        }
+        order->index.count = 0;
+        tp_buffer_deinit(&order->rounds[0]);
+        tp_buffer_deinit(&order->rounds[1]);
+    }
+    store(order, record);
+}
+
+static bool release(struct tp_perf_order *order, struct tp_perf_record *record,
+                    struct tp_error *err)
+{
+    record->time_is_inferred |= record->time == 0;
+    if (record->time == 0)
+        record->time = order->released_time;
+    else if (record->time < order->released_time)
+        order->late_count++;
+    else
+        order->released_time = record->time;
+    return order->handler(order->context, record, err);
+}
+
+static bool release_from_memory(struct tp_perf_order *order, uint64_t limit, struct tp_error *err)
+{
+    struct tp_keyed *index = order->index.items;
+    size_t rank = 0;
+
+    tp_sort_keyed(index, order->index.count);
+    for (; rank < order->index.count && index[rank].key <= limit; rank++) {
+        struct tp_perf_record record = load_indexed(order, rank);
+
+        if (!release(order, &record, err))
+            return false;
+    }
+    order->index.count -= rank;
+    if (rank > 0)
+        memmove(index, index + rank, order->index.count * sizeof *index);
+    return true;
+}
+
+static bool release_from_overflow(struct tp_perf_order *order, uint64_t limit, struct tp_error *err)
+{
+    struct tp_sorter *sorter = order->overflow;
+    struct tp_sorted item;
+    bool ok = true;
+
+    order->overflow = NULL;
+    while (ok && tp_sorter_next(sorter, &item)) {
+        struct tp_perf_record record = tp_perf_load_record(item.bytes);
+
+        if (record.time <= limit)
+            ok = release(order, &record, err);
+        else
+            hold(order, &record);
+    }
+    ok = ok && tp_sorter_check(sorter, err);
+    tp_sorter_destroy(sorter);
+    return ok;
+}
+
+static bool release_up_to(struct tp_perf_order *order, uint64_t limit, struct tp_error *err)
+{
+    return order->overflow != NULL ? release_from_overflow(order, limit, err)
+                                   : release_from_memory(order, limit, err);
+}
+
+bool tp_perf_order_add(struct tp_perf_order *order, const struct tp_perf_record *record,
+                       struct tp_error *err)
+{
+    order->newest_time = TP_MAX(order->newest_time, record->time);
+    if (!order->merged) {
+        hold(order, record);
+        return true;
+    }
+
+    struct tp_perf_record placed = *record;
+    placed.time_is_inferred = placed.time == 0;
+    if (placed.time_is_inferred)
+        placed.time = order->newest_time;
+    hold(order, &placed);
+    if (order->overflow == NULL && order->rounds[order->current].size < MERGED_ROUND_BYTES)
+        return true;
+    return tp_perf_order_end_round(order, err);
+}
+
+bool tp_perf_order_end_round(struct tp_perf_order *order, struct tp_error *err)
+{
+    if (!release_up_to(order, order->safe_time, err))
+        return false;
+
+    /* Nothing of the round before can be left, so its buffer is free. */
+    order->safe_time = order->newest_time;
+    order->current = 1 - order->current;
+    order->rounds[order->current].size = 0;
+    return true;
+}
+
+bool tp_perf_order_finish(struct tp_perf_order *order, struct tp_error *err)
+{
+    return release_up_to(order, UINT64_MAX, err);
+}
+
+void tp_perf_order_deinit(struct tp_perf_order *order)
+{
+    tp_buffer_deinit(&order->rounds[0]);
+    tp_buffer_deinit(&order->rounds[1]);
+    tp_sorter_destroy(order->overflow);
+    free(order->index.items);
+}

@@ -1,0 +1,188 @@
+#include "sources/perf/record.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+enum {
+    FIELDS_BEFORE_ID = TP_PERF_HAS_IP | TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ADDR,
+    FIELDS_AFTER_ID = TP_PERF_HAS_STREAM_ID | TP_PERF_HAS_CPU,
+    TRAILER_FIELDS = TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ID | FIELDS_AFTER_ID |
+                     TP_PERF_HAS_IDENTIFIER,
+};
+
+/* Bits of `read_format`. */
+enum {
+    READ_TIME_ENABLED = 1 << 0,
+    READ_TIME_RUNNING = 1 << 1,
+    READ_ID = 1 << 2,
+    READ_GROUP = 1 << 3,
+    READ_LOST = 1 << 4,
+    READ_TIMES = READ_TIME_ENABLED | READ_TIME_RUNNING,
+};
+
+/* The size of the one-word fields that have a bit in `fields`. */
+static size_t size_of(uint64_t fields)
+{
+    size_t size = 0;
+
+    for (; fields != 0; fields &= fields - 1)
+        size += WORD;
+    return size;
+}
+
+static uint64_t word_if(struct tp_cursor *body, uint64_t present)
+{
+    return present ? tp_u64(body) : 0;
+}
+
+static struct tp_cursor take_items(struct tp_cursor *body, uint64_t count, size_t item_size)
+{
+    return tp_take_cursor(body, count <= body->left ? count * item_size : UINT64_MAX);
+}
+
+/* All attrs of a recording put the id at the same place, so `fields` may be those of any. */
+static uint64_t id_of(const struct tp_perf_record *record, uint64_t fields)
+{
+    struct tp_cursor body = record->body;
+    bool is_outermost = (fields & TP_PERF_HAS_IDENTIFIER) != 0;
+
+    if (!is_outermost && (fields & TP_PERF_HAS_ID) == 0)
+        return 0;
+    if (record->type == TP_PERF_SAMPLE)
+        tp_skip(&body, is_outermost ? 0 : size_of(fields & FIELDS_BEFORE_ID));
+    else
+        tp_skip(&body, body.left - WORD - (is_outermost ? 0 : size_of(fields & FIELDS_AFTER_ID)));
+    return body.overrun ? 0 : tp_u64(&body);
+}
+
+/* Reads what a sample and a trailer have in common, from the thread to the processor. */
+static TP_ALWAYS_INLINE void read_place(struct tp_perf_record *record, struct tp_cursor body,
+                                        uint64_t fields)
+{
+    if (fields & TP_PERF_HAS_TID) {
+        record->pid = (int32_t)tp_u32(&body);
+        record->tid = (int32_t)tp_u32(&body);
+    }
+
+    /* perf gives the highest times to what it adds after the recording has stopped. */
+    uint64_t time = word_if(&body, fields & TP_PERF_HAS_TIME);
+    record->time = time <= INT64_MAX ? time : 0;
+
+    if (fields & TP_PERF_HAS_CPU) {
+        tp_skip(&body,
+                size_of(fields & (TP_PERF_HAS_ADDR | TP_PERF_HAS_ID | TP_PERF_HAS_STREAM_ID)));
+        record->cpu = (int32_t)tp_u32(&body);
+    }
+}
+
+bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs *attrs)
+{
+    bool is_sample = record->type == TP_PERF_SAMPLE;
+    const struct tp_perf_attr *attr = attrs->list.items;
+
+    record->attr = 0;
+    record->pid = record->tid = record->cpu = -1;
+    record->time = 0;
+    if (attrs->list.count == 0)
+        return !is_sample;
+    if (!is_sample && (record->type >= TP_PERF_FIRST_RECORDER_TYPE || !attr->has_trailers))
+        return true;
+
+    if (attrs->list.count > 1) {
+        uint64_t id = id_of(record, attr->sample_type);
+        const struct tp_perf_attr *owner = tp_perf_attr_of_id(attrs, id);
+
+        if (owner == NULL && is_sample && id != 0)
+            return false;
+        attr = owner != NULL ? owner : attr;
+        record->attr = (uint32_t)(attr - attrs->list.items);
+    }
+
+    struct tp_cursor body = record->body;
+    uint64_t trailer_fields = attr->sample_type & TRAILER_FIELDS;
+
+    if (is_sample) {
+        tp_skip(&body, size_of(attr->sample_type & (TP_PERF_HAS_IDENTIFIER | TP_PERF_HAS_IP)));
+        read_place(record, body, attr->sample_type);
+    } else if (size_of(trailer_fields) <= body.left) {
+        record->body = tp_take_cursor(&body, body.left - size_of(trailer_fields));
+        read_place(record, body, trailer_fields);
+    }
+    return true;
+}
+
+/* A group has its times once, before its counters. A lone counter has them after its value. */
+static struct tp_cursor take_counters(struct tp_cursor *body, uint64_t format)
+{
+    size_t counter_size = WORD + size_of(format & (READ_ID | READ_LOST));
+
+    if (!(format & READ_GROUP))
+        return tp_take_cursor(body, counter_size + size_of(format & READ_TIMES));
+
+    uint64_t count = tp_u64(body);
+
+    tp_skip(body, size_of(format & READ_TIMES));
+    return take_items(body, count, counter_size);
+}
+
+bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr *attr,
+                          struct tp_perf_counter *counter)
+{
+    uint64_t format = attr->read_format;
+
+    if (counters->left == 0)
+        return false;
+    counter->value = tp_u64(counters);
+    tp_skip(counters, format & READ_GROUP ? 0 : size_of(format & READ_TIMES));
+    counter->id = word_if(counters, format & READ_ID);
+    word_if(counters, format & READ_LOST);
+    return true;
+}
+
+static struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sample_type)
+{
+    uint64_t count = tp_u64(body);
+
+    word_if(body, branch_sample_type & TP_PERF_BRANCH_HW_INDEX);
+
+    struct tp_cursor branches = take_items(body, count, TP_PERF_BRANCH_SIZE);
+    if (branch_sample_type & TP_PERF_BRANCH_COUNTERS)
+        take_items(body, count, WORD);
+    return branches;
+}
+
+static struct tp_cursor take_stack(struct tp_cursor *body)
+{
+    struct tp_cursor stack = tp_take_cursor(body, tp_u64(body));
+    uint64_t valid_size = word_if(body, stack.left);
+
+    stack.left = TP_MIN(stack.left, valid_size);
+    return stack;
+}
+
+bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_perf_attr *attr,
+                          struct tp_perf_sample *sample)
+{
+    struct tp_cursor body = record->body;
+    uint64_t fields = attr->sample_type;
+
+    *sample = (struct tp_perf_sample){.chain = tp_cursor_over(body.next, 0)};
+    word_if(&body, fields & TP_PERF_HAS_IDENTIFIER);
+    sample->ip = word_if(&body, fields & TP_PERF_HAS_IP);
+    tp_skip(&body, size_of(fields & (TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ADDR |
+                                     TP_PERF_HAS_ID | FIELDS_AFTER_ID)));
+    sample->period = fields & TP_PERF_HAS_PERIOD ? tp_u64(&body) : attr->fixed_period;
+    if (fields & TP_PERF_HAS_READ)
+        sample->counters = take_counters(&body, attr->read_format);
+    if (fields & TP_PERF_HAS_CALLCHAIN)
+        sample->chain = take_items(&body, tp_u64(&body), WORD);
+    if (fields & TP_PERF_HAS_RAW)
+        tp_skip(&body, tp_u32(&body));
+    if (fields & TP_PERF_HAS_BRANCH_STACK)
+        sample->branches = take_branches(&body, attr->branch_sample_type);
+    sample->register_abi = word_if(&body, fields & TP_PERF_HAS_REGS_USER);
+    if (sample->register_abi != 0)
+        sample->registers = tp_take_cursor(&body, size_of(attr->register_mask));
+    if (fields & TP_PERF_HAS_STACK_USER)
+        sample->stack = take_stack(&body);
+    return !body.overrun;
+}

@@ -1,0 +1,98 @@
+#include "sources/perfetto/census.h"
+
+#include <inttypes.h>
+
+#define KIND(number, field)                                                                        \
+    [number] = {#field,                                                                            \
+                {.name = "perfetto_unread_" #field,                                                \
+                 .severity = TP_NOTE,                                                              \
+                 .message = "unread " #field " packets"}}
+
+/* The commoner payloads, by their field in TracePacket. */
+static const struct {
+    const char *name;
+    struct tp_cause unread;
+} kinds[TP_PERFETTO_KINDS + 1] = {
+    KIND(1, ftrace_events),
+    KIND(2, process_tree),
+    KIND(4, inode_file_map),
+    KIND(5, chrome_events),
+    KIND(6, clock_snapshot),
+    KIND(7, sys_stats),
+    KIND(9, process_stats),
+    KIND(11, track_event),
+    KIND(33, trace_config),
+    KIND(34, ftrace_stats),
+    KIND(35, trace_stats),
+    KIND(36, synchronization_marker),
+    KIND(37, profile_packet),
+    KIND(38, battery),
+    KIND(39, android_log),
+    KIND(40, power_rails),
+    KIND(43, process_descriptor),
+    KIND(44, thread_descriptor),
+    KIND(45, system_info),
+    KIND(46, trigger),
+    KIND(47, packages_list),
+    KIND(51, chrome_metadata),
+    KIND(52, gpu_counter_event),
+    KIND(53, gpu_render_stage_event),
+    KIND(54, streaming_profile_packet),
+    KIND(56, heap_graph),
+    KIND(57, graphics_frame_event),
+    KIND(60, track_descriptor),
+    KIND(61, module_symbols),
+    KIND(64, deobfuscation_mapping),
+    KIND(66, perf_sample),
+    KIND(67, cpu_info),
+    KIND(68, smaps_packet),
+    KIND(69, service_event),
+    KIND(72, extension_descriptor),
+    KIND(73, memory_tracker_snapshot),
+    KIND(76, frame_timeline_event),
+    KIND(82, translation_table),
+    KIND(84, statsd_atom),
+    KIND(89, trace_uuid),
+    KIND(90, track_event_range_of_interest),
+    KIND(95, etw_events),
+    KIND(99, v8_js_code),
+    KIND(100, v8_internal_code),
+    KIND(101, v8_wasm_code),
+    KIND(102, v8_reg_exp_code),
+    KIND(103, v8_code_move),
+    KIND(135, stack_sample),
+    KIND(TP_PERFETTO_KINDS, other),
+};
+
+void tp_perfetto_note_unread(const struct tp_perfetto_census *census,
+                             bool (*is_read)(uint32_t kind), struct tp_losses *losses)
+{
+    const struct tp_cause *other = &kinds[TP_PERFETTO_KINDS].unread;
+
+    for (uint32_t kind = 1; kind <= TP_PERFETTO_KINDS; kind++) {
+        if (census->counts[kind] == 0 || is_read(kind))
+            continue;
+        if (kinds[kind].name != NULL)
+            tp_lose(losses, &kinds[kind].unread, census->counts[kind]);
+        else
+            tp_lose_because(losses, other, census->counts[kind], "such as field %" PRIu32, kind);
+    }
+}
+
+void tp_perfetto_append_census(struct tp_buffer *text, const struct tp_perfetto_census *census)
+{
+    const char *separator = "";
+
+    for (uint32_t kind = 1; kind <= TP_PERFETTO_KINDS; kind++) {
+        if (census->counts[kind] == 0)
+            continue;
+        tp_append_format(text, "%s%" PRIu64 " ", separator, census->counts[kind]);
+        if (kinds[kind].name != NULL)
+            tp_append_string(text, kinds[kind].name);
+        else
+            tp_append_format(text, "of field %" PRIu32, kind);
+        separator = ", ";
+    }
+    if (separator[0] == '\0')
+        tp_append_format(text, "%" PRIu64 " with no payload", census->packets);
+}

@@ -1,0 +1,53 @@
+/* A trace's clocks, and the conversion of their readings to trace time.
+ *
+ * A snapshot reads several clocks at one instant. A time is converted by the last snapshot at or
+ * before it, or else by the first, along the shortest chain of clocks that shared a snapshot. */
+#ifndef TP_SOURCES_PERFETTO_CLOCKS_H
+#define TP_SOURCES_PERFETTO_CLOCKS_H
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "schemas/perfetto.pb-c.h"
+
+/* Input decides these numbers, so they are unsigned: their sums wrap and are never undefined. */
+struct tp_perfetto_time {
+    uint64_t nanoseconds;
+    uint32_t clock; /* an index; 0 is trace time, whichever clock that is */
+    bool unscaled;  /* it was read before the clock's unit was known */
+};
+
+struct tp_perfetto_clocks {
+    TP_VEC(struct tp_perfetto_clock) list;
+    struct tp_map indexes; /* by sequence (0 for a global clock) and id */
+    TP_VEC(struct tp_perfetto_clock_link) links;
+    struct tp_map link_indexes; /* by the two clocks */
+    uint32_t trace_clock;
+    bool settled; /* the trace has named its clock, or a time has been converted to it */
+};
+
+void tp_perfetto_clocks_init(struct tp_perfetto_clocks *clocks);
+void tp_perfetto_clocks_deinit(struct tp_perfetto_clocks *clocks);
+
+/* `sequence` is any number but 0 that stands for the packet's sequence. Returns false, and
+ * changes nothing, if the snapshot is over TP_MAX_SNAPSHOT_CLOCKS. */
+bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequence,
+                              const Perfetto__ClockSnapshot *snapshot);
+
+/* Takes a timestamp in the units of clock `id`, 0 being trace time. An incremental clock advances
+ * by it, so call this for every packet that has one. */
+struct tp_perfetto_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
+                                               uint32_t id, uint64_t timestamp);
+
+/* Returns false if the snapshots so far do not lead from the time's clock to trace time. */
+bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_perfetto_time time,
+                               uint64_t *nanoseconds);
+
+/* Makes a built-in clock the trace's clock, unless that is settled. */
+void tp_perfetto_suggest_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t clock);
+
+uint32_t tp_perfetto_clock_id(const struct tp_perfetto_clocks *clocks, uint32_t clock);
+
+/* For a stream's header. */
+const char *tp_perfetto_trace_clock_name(const struct tp_perfetto_clocks *clocks);
+
+#endif

@@ -1,0 +1,166 @@
+#include "sources/perfetto/sequence.h"
+
+#include "sources/perfetto/wire.h"
+
+enum { TABLE_BITS = 6 };
+
+static const Perfetto__TracePacketDefaults no_defaults = PERFETTO__TRACE_PACKET_DEFAULTS__INIT;
+
+static const struct tp_cause packet_loss = {
+    .name = "traced_buf_sequence_packet_loss",
+    .severity = TP_WARNING,
+    .message = "places where the recorder lost packets",
+};
+
+static const struct tp_cause interned_without_state = {
+    .name = "interned_data_skipped_incremental_state_invalid",
+    .severity = TP_NOTE, /* the packets that needed it are what warns */
+    .message = "packets whose interned data was skipped, since the start of their sequence is lost",
+};
+
+static const struct tp_cause bad_interned_data = {
+    .name = "interned_data_tokenizer_errors",
+    .severity = TP_WARNING,
+    .message = "malformed interned entries skipped",
+};
+
+/* An iid's top bits are lost. Writers count up from 1, or use addresses. */
+static uint64_t key_of(enum tp_perfetto_table table, uint64_t iid)
+{
+    return iid << TABLE_BITS | table;
+}
+
+struct tp_perfetto_interned *tp_perfetto_find_interned(const struct tp_perfetto_sequence *sequence,
+                                                       enum tp_perfetto_table table, uint64_t iid)
+{
+    uint64_t position = tp_map_get(&sequence->interned_indexes, key_of(table, iid));
+
+    return position != 0 ? &sequence->interned.items[position - 1] : NULL;
+}
+
+const void *tp_perfetto_find_message(const struct tp_perfetto_sequence *sequence,
+                                     enum tp_perfetto_table table, uint64_t iid)
+{
+    const struct tp_perfetto_interned *entry = tp_perfetto_find_interned(sequence, table, iid);
+
+    return entry != NULL ? entry->message : NULL;
+}
+
+/* Every interned message has its iid as field 1. */
+static uint64_t iid_of(struct tp_cursor message)
+{
+    struct tp_proto_field field;
+
+    while (tp_proto_next_field(&message, &field))
+        if (field.number == 1)
+            return field.value;
+    return 0;
+}
+
+/* Returns false if the entry is malformed. When an iid repeats, the first entry wins. */
+static bool add_entry(struct tp_perfetto_sequence *sequence, const struct tp_proto_field *field)
+{
+    const ProtobufCFieldDescriptor *known = protobuf_c_message_descriptor_get_field(
+        &perfetto__interned_data__descriptor, field->number);
+    if (known == NULL)
+        return true;
+
+    enum tp_perfetto_table table = (enum tp_perfetto_table)field->number;
+    uint64_t iid = iid_of(field->bytes);
+    if (tp_perfetto_find_interned(sequence, table, iid) != NULL)
+        return true;
+
+    const void *message = tp_proto_unpack(known->descriptor, field->bytes, &sequence->arena);
+    if (message == NULL)
+        return false;
+    TP_PUSH(&sequence->interned, (struct tp_perfetto_interned){.message = message, .table = table});
+    tp_map_set(&sequence->interned_indexes, key_of(table, iid), sequence->interned.count);
+    return true;
+}
+
+static void add_interned_data(struct tp_perfetto_sequence *sequence, struct tp_cursor data,
+                              struct tp_losses *losses)
+{
+    struct tp_proto_field field;
+
+    if (!sequence->valid) {
+        tp_lose(losses, &interned_without_state, 1);
+        return;
+    }
+    while (tp_proto_next_field(&data, &field))
+        tp_lose(losses, &bad_interned_data, !add_entry(sequence, &field));
+    tp_lose(losses, &bad_interned_data, data.overrun);
+}
+
+static void set_defaults(struct tp_perfetto_sequence *sequence, struct tp_cursor bytes,
+                         struct tp_losses *losses)
+{
+    tp_arena_reset(&sequence->defaults_arena);
+    sequence->defaults = tp_proto_unpack(&perfetto__trace_packet_defaults__descriptor, bytes,
+                                         &sequence->defaults_arena);
+    if (sequence->defaults == NULL) {
+        sequence->defaults = &no_defaults;
+        sequence->valid = false;
+        tp_lose(losses, &tp_perfetto_malformed, 1);
+    }
+}
+
+static void clear(struct tp_perfetto_sequence *sequence)
+{
+    sequence->interned.count = 0;
+    sequence->defaults = &no_defaults;
+    tp_map_deinit(&sequence->interned_indexes);
+    tp_map_deinit(&sequence->counters);
+    tp_arena_deinit(&sequence->arena);
+    tp_arena_deinit(&sequence->defaults_arena);
+}
+
+static struct tp_perfetto_sequence *sequence_of(struct tp_perfetto_sequences *sequences,
+                                                const struct tp_perfetto_envelope *packet)
+{
+    uint64_t key = tp_pair(packet->machine_id, packet->sequence_id);
+    uint64_t number = tp_map_get(&sequences->numbers, key);
+
+    if (number == 0) {
+        number = sequences->list.count + 1;
+        TP_PUSH(&sequences->list, (struct tp_perfetto_sequence){.number = (uint32_t)number,
+                                                                .defaults = &no_defaults});
+        tp_map_set(&sequences->numbers, key, number);
+    }
+    return &sequences->list.items[number - 1];
+}
+
+struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_sequences *sequences,
+                                                        const struct tp_perfetto_envelope *packet,
+                                                        size_t *first_new, struct tp_losses *losses)
+{
+    struct tp_perfetto_sequence *sequence = sequence_of(sequences, packet);
+
+    if (packet->follows_loss) {
+        /* The recorder cannot know what came before a first packet, so it marks that too. */
+        tp_lose(losses, &packet_loss, sequence->seen && !packet->is_first);
+        sequence->valid = false;
+        sequence->has_running_times = false;
+    }
+    sequence->seen = true;
+    if (packet->flags & TP_PERFETTO_STATE_CLEARED) {
+        clear(sequence);
+        sequence->valid = true;
+    }
+    *first_new = sequence->interned.count;
+    if (packet->defaults.next != NULL)
+        set_defaults(sequence, packet->defaults, losses);
+    if (packet->interned_data.next != NULL)
+        add_interned_data(sequence, packet->interned_data, losses);
+    return sequence;
+}
+
+void tp_perfetto_sequences_deinit(struct tp_perfetto_sequences *sequences)
+{
+    for (size_t i = 0; i < sequences->list.count; i++) {
+        clear(&sequences->list.items[i]);
+        free(sequences->list.items[i].interned.items);
+    }
+    free(sequences->list.items);
+    tp_map_deinit(&sequences->numbers);
+}

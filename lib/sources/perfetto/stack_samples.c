@@ -1,0 +1,330 @@
+#include "sources/perfetto/stack_samples.h"
+
+#include <stdio.h>
+
+#include "sources/perfetto/wire.h"
+
+enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
+enum { UNWIND_ERROR_NONE = 1 };
+enum { SKIPPED_READING = 1, SKIPPED_UNWINDING = 2, SKIPPED_QUEUE_FULL = 3 };
+enum { NANOSECONDS_PER_SECOND = 1000000000 };
+
+static const struct tp_cause lost_records = {
+    .name = "perf_cpu_lost_records",
+    .severity = TP_WARNING,
+    .message = "samples that the kernel lost",
+};
+
+static const struct tp_cause stopped = {
+    .name = "perf_guardrail_stop",
+    .severity = TP_WARNING,
+    .message = "the profiler stopped early, at its memory limit",
+    .uncounted = true,
+};
+
+static const struct tp_cause skipped = {
+    .name = "perf_samples_skipped",
+    .severity = TP_NOTE,
+    .message = "samples with no stack because the profiler could not open their process",
+};
+
+static const struct tp_cause skipped_overloaded = {
+    .name = "perf_samples_skipped_dataloss",
+    .severity = TP_WARNING,
+    .message = "samples with no stack because the profiler fell behind",
+};
+
+static const struct tp_cause unwind_error = {
+    .name = "perfetto_unwind_error",
+    .severity = TP_NOTE,
+    .message = "stacks that the profiler could not unwind to their root",
+};
+
+static const struct tp_cause gap = {
+    .name = "perfetto_sample_gap",
+    .severity = TP_NOTE,
+    .message = "samples that follow unrecorded ones, and so weigh one period",
+};
+
+static const struct tp_cause unread_followers = {
+    .name = "perfetto_unread_follower_count",
+    .severity = TP_NOTE,
+    .message = "counts of follower events, which --followers reads",
+};
+
+static const struct tp_cause no_thread = {
+    .name = "stackprofile_parser_error",
+    .severity = TP_WARNING,
+    .message = "streaming samples skipped because their thread or time is missing",
+};
+
+/* One event as one sequence counts it. It is a key, so it has no padding. */
+struct counter {
+    uint32_t sequence;
+    uint32_t event;
+    uint64_t period; /* 0 if the kernel varies it */
+};
+
+struct item {
+    uint8_t item;
+    uint8_t mode;
+    bool has_count;
+    int32_t cpu;
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t counter;
+    uint64_t count;
+};
+
+/* Events */
+
+struct event_source {
+    const char *name;
+    const Perfetto__Tracepoint *tracepoint;
+    int32_t counter;
+};
+
+static const char *event_name(struct event_source source, const char *otherwise)
+{
+    /* PerfEvents.Counter, under the names that perf has for them. */
+    static const char *const names[] = {
+        NULL,
+        "cpu-clock",
+        "page-faults",
+        "task-clock",
+        "context-switches",
+        "cpu-migrations",
+        "minor-faults",
+        "major-faults",
+        "alignment-faults",
+        "emulation-faults",
+        "cycles",
+        "instructions",
+        "cache-references",
+        "cache-misses",
+        "branch-instructions",
+        "branch-misses",
+        "bus-cycles",
+        "stalled-cycles-frontend",
+        "stalled-cycles-backend",
+        "ref-cycles",
+        "dummy",
+    };
+
+    if (source.name != NULL && source.name[0] != '\0')
+        return source.name;
+    if (source.tracepoint != NULL && source.tracepoint->name != NULL)
+        return source.tracepoint->name;
+    return source.counter > 0 && (size_t)source.counter < TP_COUNT_OF(names) ? names[source.counter]
+                                                                             : otherwise;
+}
+
+static bool counts_time(int32_t counter)
+{
+    return counter == COUNTER_CPU_CLOCK || counter == COUNTER_TASK_CLOCK;
+}
+
+static void add_sample(struct tp_perfetto_samples *samples, struct tp_perfetto_time time,
+                       struct item item, struct counter counter, struct tp_event event)
+{
+    counter.event = tp_intern(&samples->event_names, event.name, strlen(event.name));
+    if (counter.event > samples->events.count) {
+        event.name = tp_interned(&samples->event_names, counter.event);
+        TP_PUSH(&samples->events, event);
+    }
+    samples->events.items[counter.event - 1].has_weight |= item.has_count;
+
+    item.item = TP_PERFETTO_SAMPLE_ITEM;
+    item.counter = tp_intern(&samples->counters, &counter, sizeof counter);
+    tp_perfetto_timeline_add(samples->timeline, time, &item, sizeof item);
+}
+
+static struct tp_event event_of(struct event_source source, const char *otherwise)
+{
+    return (struct tp_event){.name = event_name(source, otherwise),
+                             .type = TP_EVENT_SAMPLES,
+                             .unit = counts_time(source.counter) ? "nanoseconds" : ""};
+}
+
+/* The kernel samples its clocks at a fixed period even when it is asked for a frequency. */
+static uint64_t period_of(const Perfetto__Timebase *timebase)
+{
+    if (timebase->frequency != 0 && counts_time(timebase->counter))
+        return NANOSECONDS_PER_SECOND / timebase->frequency;
+    return timebase->period;
+}
+
+/* Reading */
+
+static void add_followers(struct tp_perfetto_samples *samples,
+                          const struct tp_perfetto_sequence *sequence, struct tp_perfetto_time time,
+                          struct item item, const Perfetto__PerfSample *sample)
+{
+    const Perfetto__PerfSampleDefaults *defaults = sequence->defaults->perf_sample_defaults;
+    size_t count = samples->followers && defaults != NULL
+                       ? TP_MIN(defaults->n_followers, sample->n_follower_counts)
+                       : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const Perfetto__FollowerEvent *follower = defaults->followers[i];
+        struct event_source source = {follower->name, follower->tracepoint, follower->counter};
+        char unnamed[sizeof "follower 18446744073709551615"];
+
+        snprintf(unnamed, sizeof unnamed, "follower %zu", i + 1);
+        item.has_count = true;
+        item.count = sample->follower_counts[i];
+        add_sample(samples, time, item, (struct counter){.sequence = sequence->number},
+                   event_of(source, unnamed));
+    }
+    tp_lose(samples->losses, &unread_followers, sample->n_follower_counts - count);
+}
+
+/* Returns whether the packet is only a notice. */
+static bool count_losses(struct tp_losses *losses, const Perfetto__PerfSample *sample)
+{
+    int32_t reason = sample->sample_skipped_reason;
+
+    tp_lose(losses, &lost_records, sample->kernel_records_lost);
+    tp_lose(losses, &stopped,
+            sample->producer_event != NULL && sample->producer_event->source_stop_reason != 0);
+    tp_lose(losses, &skipped, reason == SKIPPED_READING || reason == SKIPPED_UNWINDING);
+    tp_lose(losses, &skipped_overloaded, reason == SKIPPED_QUEUE_FULL);
+    tp_lose(losses, &unwind_error, sample->unwind_error > UNWIND_ERROR_NONE);
+    return sample->kernel_records_lost != 0 || sample->producer_event != NULL;
+}
+
+static enum tp_raw_sample_mode mode_of(int32_t cpu_mode)
+{
+    static const enum tp_raw_sample_mode modes[] = {
+        [TP_PERFETTO_MODE_UNKNOWN] = TP_RAW_SAMPLE_UNKNOWN,
+        [TP_PERFETTO_MODE_KERNEL] = TP_RAW_SAMPLE_KERNEL,
+        [TP_PERFETTO_MODE_USER] = TP_RAW_SAMPLE_USER,
+        [TP_PERFETTO_MODE_HYPERVISOR] = TP_RAW_SAMPLE_HYPERVISOR,
+        [TP_PERFETTO_MODE_GUEST_KERNEL] = TP_RAW_SAMPLE_GUEST_KERNEL,
+        [TP_PERFETTO_MODE_GUEST_USER] = TP_RAW_SAMPLE_GUEST_USER,
+    };
+
+    return (size_t)cpu_mode < TP_COUNT_OF(modes) ? modes[cpu_mode] : TP_RAW_SAMPLE_UNKNOWN;
+}
+
+void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
+                                  const struct tp_perfetto_sequence *sequence,
+                                  struct tp_perfetto_time time, const Perfetto__PerfSample *sample)
+{
+    static const Perfetto__Timebase no_timebase = PERFETTO__TIMEBASE__INIT;
+    const Perfetto__PerfSampleDefaults *defaults = sequence->defaults->perf_sample_defaults;
+    const Perfetto__Timebase *timebase =
+        defaults != NULL && defaults->timebase != NULL ? defaults->timebase : &no_timebase;
+
+    if (count_losses(samples->losses, sample))
+        return;
+
+    struct event_source source = {timebase->name, timebase->tracepoint, timebase->counter};
+    struct item item = {
+        .mode = mode_of(sample->cpu_mode),
+        .has_count = sample->has_timebase_count,
+        .cpu = sample->has_cpu ? (int32_t)sample->cpu : -1,
+        .thread = tp_perfetto_thread(samples->owners, (int32_t)sample->pid, (int32_t)sample->tid),
+        .count = sample->timebase_count,
+    };
+    struct tp_event event = event_of(source, "samples");
+
+    if (sample->callstack_iid != 0)
+        item.stack =
+            tp_perfetto_resolve_callstack(samples->callstacks, sequence, sample->callstack_iid);
+    event.preferred = samples->followers && sample->n_follower_counts > 0;
+    add_sample(samples, time, item,
+               (struct counter){.sequence = sequence->number, .period = period_of(timebase)},
+               event);
+    add_followers(samples, sequence, time, item, sample);
+}
+
+void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
+                                        struct tp_perfetto_sequence *sequence,
+                                        const Perfetto__StreamingProfilePacket *profile)
+{
+    size_t count = sequence->has_running_times
+                       ? TP_MIN(profile->n_callstack_iid, profile->n_timestamp_delta_us)
+                       : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct item item = {
+            .mode = TP_RAW_SAMPLE_USER,
+            .cpu = -1,
+            .thread = tp_perfetto_thread(samples->owners, sequence->pid, sequence->tid),
+            .stack = tp_perfetto_resolve_callstack(samples->callstacks, sequence,
+                                                   profile->callstack_iid[i]),
+        };
+
+        sequence->monotonic_us += (uint64_t)profile->timestamp_delta_us[i];
+        add_sample(samples,
+                   tp_perfetto_read_clock(&samples->timeline->clocks, sequence->number,
+                                          TP_PERFETTO_CLOCK_MONOTONIC,
+                                          sequence->monotonic_us * TP_PERFETTO_MICROSECOND),
+                   item, (struct counter){0}, event_of((struct event_source){0}, "samples"));
+    }
+    tp_lose(samples->losses, &no_thread, profile->n_callstack_iid - count);
+}
+
+/* Writing */
+
+/* A sample weighs what its counter gained since the CPU's last sample. But the recorder leaves out
+ * the samples of idle CPUs and of processes outside its scope, and their share is not this one's.
+ */
+static int64_t weight_of(struct tp_perfetto_samples *samples, const struct item *item,
+                         uint64_t period)
+{
+    uint64_t key = tp_pair(item->counter, (uint32_t)item->cpu);
+    uint64_t before = tp_map_get(&samples->counts, key);
+    uint64_t gain = item->count >= before ? item->count - before : item->count;
+
+    tp_map_set(&samples->counts, key, item->count);
+    if (period != 0 && gain > period + period / 2) {
+        tp_lose(samples->losses, &gap, 1);
+        gain = period;
+    }
+    return (int64_t)gain;
+}
+
+void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
+                              struct tp_cursor item, struct tp_writer *out)
+{
+    struct item sample;
+
+    memcpy(&sample, item.next, sizeof sample);
+
+    const struct counter *counter = tp_interned(&samples->counters, sample.counter);
+    struct tp_event *event = &samples->events.items[counter->event - 1];
+    const struct tp_perfetto_track *thread = tp_perfetto_track(samples->owners, sample.thread);
+
+    if (event->id == 0)
+        event->id = tp_define_event(out, event);
+
+    struct tp_raw_sample row = {
+        .ts = ts,
+        .pid = tp_perfetto_track(samples->owners, thread->parent)->id,
+        .tid = thread->id,
+        .thread_id = tp_perfetto_thread_row(samples->owners, sample.thread, out),
+        .event_id = event->id,
+        .weight = 1,
+        .cpu = sample.cpu,
+        .mode = (enum tp_raw_sample_mode)sample.mode,
+        .adjusted = true,
+    };
+
+    if (sample.has_count)
+        row.weight = weight_of(samples, &sample, counter->period);
+    else if (event->has_weight && counter->period != 0)
+        row.weight = (int64_t)counter->period;
+    if (sample.stack != 0)
+        tp_perfetto_write_callstack(samples->callstacks, sample.stack, thread->parent, &row, out);
+    tp_put_raw_sample(out, &row);
+}
+
+void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples)
+{
+    tp_interner_deinit(&samples->event_names);
+    tp_interner_deinit(&samples->counters);
+    tp_map_deinit(&samples->counts);
+    free(samples->events.items);
+}

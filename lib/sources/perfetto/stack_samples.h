@@ -1,0 +1,39 @@
+/* Reads the samples of traced_perf (PerfSample) and of Chrome (StreamingProfilePacket).
+ *
+ * A PerfSample has no period. It has the running count of its event on its CPU, the "timebase",
+ * and the counts of any "followers" that were read at the same time. */
+#ifndef TP_SOURCES_PERFETTO_STACK_SAMPLES_H
+#define TP_SOURCES_PERFETTO_STACK_SAMPLES_H
+
+#include "sources/perfetto/callstacks.h"
+#include "sources/perfetto/timeline.h"
+
+/* Set the first five fields and zero the rest. */
+struct tp_perfetto_samples {
+    struct tp_perfetto_owners *owners;
+    struct tp_perfetto_callstacks *callstacks;
+    struct tp_perfetto_timeline *timeline;
+    struct tp_losses *losses;
+    bool followers; /* write each sample again for each follower */
+
+    struct tp_interner event_names;
+    TP_VEC(struct tp_event) events; /* by the id of their name, minus 1 */
+    struct tp_interner counters;
+    struct tp_map counts; /* by counter and CPU: the latest */
+};
+
+/* `time` is the packet's. */
+void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
+                                  const struct tp_perfetto_sequence *sequence,
+                                  struct tp_perfetto_time time, const Perfetto__PerfSample *sample);
+void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
+                                        struct tp_perfetto_sequence *sequence,
+                                        const Perfetto__StreamingProfilePacket *profile);
+
+/* After the last packet: writes one item of the timeline. */
+void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
+                              struct tp_cursor item, struct tp_writer *out);
+
+void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples);
+
+#endif

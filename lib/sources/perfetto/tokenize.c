@@ -1,0 +1,353 @@
+#include "sources/perfetto/tokenize.h"
+
+#include <inttypes.h>
+
+#include "base/platform.h"
+#include "sources/perfetto/census.h"
+#include "sources/perfetto/ftrace.h"
+#include "sources/perfetto/open_slices.h"
+#include "sources/perfetto/stack_samples.h"
+#include "sources/perfetto/track_events.h"
+#include "sources/perfetto/v8.h"
+#include "sources/perfetto/wire.h"
+#include "stream/format.h"
+
+/* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
+enum { MANY_PACKETS = 1 << 14 };
+
+enum { TRACING_DISABLED = 5 }; /* a field of TracingServiceEvent */
+
+static const struct tp_cause needs_state = {
+    .name = "packet_skipped_seq_needs_incremental_state_invalid",
+    .severity = TP_WARNING,
+    .message = "packets skipped because earlier ones that they depend on are lost",
+};
+
+static const struct tp_cause bad_snapshot = {
+    .name = "invalid_clock_snapshots",
+    .severity = TP_WARNING,
+    .message = "clock snapshots skipped for having too many clocks",
+};
+
+static const struct tp_cause other_machine = {
+    .name = "perfetto_other_machine",
+    .severity = TP_WARNING,
+    .message =
+        "packets of other machines, left out because their clocks and processes are their own",
+};
+
+struct reader {
+    struct tp_losses *losses;
+    struct tp_perfetto_census census;
+    struct tp_perfetto_sequences sequences;
+    struct tp_perfetto_owners owners;
+    struct tp_perfetto_timeline timeline;
+    struct tp_perfetto_slices slices;
+    struct tp_perfetto_ftrace ftrace;
+    struct tp_perfetto_callstacks callstacks;
+    struct tp_perfetto_samples samples;
+    struct tp_perfetto_v8 v8;
+    bool has_machine;
+    uint32_t machine_id;   /* of the first packet */
+    struct tp_arena arena; /* for one packet */
+};
+
+static void reader_init(struct reader *reader, struct tp_losses *losses, bool followers)
+{
+    struct tp_perfetto_owners *owners = &reader->owners;
+    struct tp_perfetto_timeline *timeline = &reader->timeline;
+
+    *reader = (struct reader){
+        .losses = losses,
+        .slices = {.owners = owners, .timeline = timeline, .losses = losses},
+        .ftrace = {.slices = &reader->slices},
+        .callstacks = {.owners = owners, .losses = losses},
+        .samples = {.owners = owners,
+                    .callstacks = &reader->callstacks,
+                    .timeline = timeline,
+                    .losses = losses,
+                    .followers = followers},
+        .v8 = {.owners = owners, .timeline = timeline, .losses = losses},
+    };
+    tp_perfetto_owners_init(owners);
+    tp_perfetto_timeline_init(timeline, losses);
+}
+
+static void reader_deinit(struct reader *reader)
+{
+    tp_perfetto_sequences_deinit(&reader->sequences);
+    tp_perfetto_owners_deinit(&reader->owners);
+    tp_perfetto_timeline_deinit(&reader->timeline);
+    tp_perfetto_slices_deinit(&reader->slices);
+    tp_perfetto_ftrace_deinit(&reader->ftrace);
+    tp_perfetto_callstacks_deinit(&reader->callstacks);
+    tp_perfetto_samples_deinit(&reader->samples);
+    tp_perfetto_v8_deinit(&reader->v8);
+    tp_arena_deinit(&reader->arena);
+}
+
+/* In file order */
+
+/* Returns NULL for a payload that the schema leaves out. */
+static const ProtobufCFieldDescriptor *payload_field(uint32_t kind)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&perfetto__trace_packet__descriptor, kind);
+
+    return field != NULL && field->type == PROTOBUF_C_TYPE_MESSAGE ? field : NULL;
+}
+
+static bool is_read(uint32_t kind)
+{
+    return payload_field(kind) != NULL;
+}
+
+/* Returns NULL if the payload is not read, or is malformed. */
+static const void *unpack_payload(struct reader *reader, const struct tp_perfetto_envelope *packet)
+{
+    const ProtobufCFieldDescriptor *field = payload_field(packet->kind);
+    bool is_kept = packet->kind == TP_PERFETTO_MODULE_SYMBOLS ||
+                   packet->kind == TP_PERFETTO_DEOBFUSCATION_MAPPING;
+
+    if (field == NULL)
+        return NULL;
+
+    const void *message =
+        tp_proto_unpack(field->descriptor, packet->payload,
+                        is_kept ? &reader->callstacks.late_names.arena : &reader->arena);
+    if (message == NULL)
+        tp_lose(reader->losses, &tp_perfetto_malformed, 1);
+    return message;
+}
+
+static void set_thread(struct tp_perfetto_sequence *sequence,
+                       const Perfetto__ThreadDescriptor *thread)
+{
+    if (thread == NULL)
+        return;
+    sequence->has_thread = sequence->has_running_times = true;
+    sequence->pid = thread->pid;
+    sequence->tid = (int32_t)thread->tid;
+    sequence->monotonic_us = (uint64_t)thread->reference_timestamp_us;
+    sequence->thread_time_us = (uint64_t)thread->reference_thread_time_us;
+}
+
+static void read_payload(struct reader *reader, struct tp_perfetto_sequence *sequence,
+                         struct tp_perfetto_time time, uint32_t kind, const void *message)
+{
+    switch (kind) {
+    case TP_PERFETTO_TRACK_EVENT:
+        tp_perfetto_read_track_event(&reader->slices, sequence, time, message);
+        break;
+    case TP_PERFETTO_PERF_SAMPLE:
+        tp_perfetto_read_perf_sample(&reader->samples, sequence, time, message);
+        break;
+    case TP_PERFETTO_STREAMING_PROFILE:
+        tp_perfetto_read_streaming_profile(&reader->samples, sequence, message);
+        break;
+    case TP_PERFETTO_PROCESS_TREE:
+        tp_perfetto_add_process_tree(&reader->owners, message);
+        break;
+    case TP_PERFETTO_PROCESS_DESCRIPTOR:
+        tp_perfetto_describe_process(&reader->owners, message);
+        break;
+    case TP_PERFETTO_THREAD_DESCRIPTOR:
+        tp_perfetto_describe_thread(&reader->owners, message);
+        set_thread(sequence, message);
+        break;
+    case TP_PERFETTO_TRACK_DESCRIPTOR:
+        tp_perfetto_describe_track(&reader->owners, message);
+        set_thread(sequence, ((const Perfetto__TrackDescriptor *)message)->thread);
+        break;
+    case TP_PERFETTO_MODULE_SYMBOLS:
+        tp_perfetto_add_symbols(&reader->callstacks.late_names, message);
+        break;
+    case TP_PERFETTO_DEOBFUSCATION_MAPPING:
+        tp_perfetto_add_deobfuscation(&reader->callstacks.late_names, message);
+        break;
+    case TP_PERFETTO_PACKAGES_LIST:
+        tp_perfetto_add_packages(&reader->callstacks.late_names, message);
+        break;
+    case TP_PERFETTO_V8_JS_CODE:
+    case TP_PERFETTO_V8_INTERNAL_CODE:
+    case TP_PERFETTO_V8_WASM_CODE:
+    case TP_PERFETTO_V8_REG_EXP_CODE:
+    case TP_PERFETTO_V8_CODE_MOVE:
+        tp_perfetto_read_v8(&reader->v8, sequence, time, kind, message);
+        break;
+    default:
+        break;
+    }
+}
+
+static void read_snapshot(struct reader *reader, const struct tp_perfetto_sequence *sequence,
+                          const struct tp_perfetto_envelope *packet)
+{
+    const Perfetto__ClockSnapshot *snapshot = unpack_payload(reader, packet);
+
+    if (snapshot != NULL &&
+        !tp_perfetto_add_snapshot(&reader->timeline.clocks, sequence->number, snapshot))
+        tp_lose_because(reader->losses, &bad_snapshot, 1, "the limit is %d",
+                        TP_MAX_SNAPSHOT_CLOCKS);
+}
+
+/* A packet with no timestamp takes the latest so far. */
+static struct tp_perfetto_time time_of(struct reader *reader,
+                                       const struct tp_perfetto_sequence *sequence,
+                                       const struct tp_perfetto_envelope *packet)
+{
+    if (!packet->has_timestamp)
+        return (struct tp_perfetto_time){.nanoseconds = (uint64_t)reader->timeline.end};
+    return tp_perfetto_read_clock(&reader->timeline.clocks, sequence->number,
+                                  packet->clock_id != 0 ? packet->clock_id
+                                                        : sequence->defaults->timestamp_clock_id,
+                                  packet->timestamp);
+}
+
+/* Tells whether a packet that is not read shows that the recording went on until its time. Others,
+ * such as statistics, can be written long after. */
+static bool is_sign_of_recording(const struct tp_perfetto_envelope *packet)
+{
+    struct tp_cursor payload = packet->payload;
+    struct tp_proto_field field;
+
+    if (packet->kind == TP_PERFETTO_SERVICE_EVENT)
+        return tp_proto_next_field(&payload, &field) && field.number == TRACING_DISABLED;
+    return packet->kind == TP_PERFETTO_SYS_STATS || packet->kind == TP_PERFETTO_PROCESS_STATS;
+}
+
+static void read_packet(struct reader *reader, const struct tp_perfetto_envelope *packet)
+{
+    size_t first_new;
+    struct tp_perfetto_sequence *sequence =
+        tp_perfetto_enter_sequence(&reader->sequences, packet, &first_new, reader->losses);
+
+    tp_arena_reset(&reader->arena);
+    tp_perfetto_count(&reader->census, packet->kind);
+    if (reader->census.packets == MANY_PACKETS)
+        tp_prefer_huge_pages(64 * TP_MIB);
+    if (packet->follows_loss && !packet->is_first && sequence->has_track_events) {
+        tp_perfetto_add_loss(&reader->slices, sequence->last_event_time, sequence->number);
+        sequence->has_track_events = false;
+    }
+    for (size_t i = first_new; i < sequence->interned.count; i++)
+        if (sequence->interned.items[i].table == TP_PERFETTO_V8_ISOLATES)
+            tp_perfetto_add_isolate(&reader->v8, sequence->interned.items[i].message);
+
+    if (packet->kind == TP_PERFETTO_CLOCK_SNAPSHOT) {
+        read_snapshot(reader, sequence, packet);
+        return;
+    }
+    if ((packet->flags & TP_PERFETTO_NEEDS_STATE) && !sequence->valid) {
+        tp_lose(reader->losses, &needs_state, is_read(packet->kind));
+        return;
+    }
+
+    struct tp_perfetto_time time = time_of(reader, sequence, packet);
+
+    if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
+        tp_perfetto_read_ftrace(&reader->ftrace, packet->payload,
+                                packet->follows_loss && sequence->has_ftrace, &reader->arena);
+        sequence->has_ftrace = true;
+        return;
+    }
+    if (is_sign_of_recording(packet))
+        tp_perfetto_timeline_extend(&reader->timeline, time);
+
+    const void *message = unpack_payload(reader, packet);
+    if (message != NULL)
+        read_payload(reader, sequence, time, packet->kind, message);
+}
+
+static void on_packet(void *context, const struct tp_perfetto_envelope *packet)
+{
+    struct reader *reader = context;
+
+    if (!reader->has_machine)
+        reader->machine_id = packet->machine_id;
+    reader->has_machine = true;
+    if (packet->machine_id == reader->machine_id)
+        read_packet(reader, packet);
+    else
+        tp_lose(reader->losses, &other_machine, 1);
+}
+
+/* In time order */
+
+static bool write_timeline(struct reader *reader, struct tp_input *input, struct tp_error *err)
+{
+    struct tp_perfetto_timeline *timeline = &reader->timeline;
+    struct tp_writer *out = tp_input_begin(
+        input, (struct tp_header){.source = "perfetto",
+                                  .clock = tp_perfetto_trace_clock_name(&timeline->clocks),
+                                  .order = TP_ORDER_GLOBAL});
+    char *packets = tp_format("%" PRIu64, reader->census.packets);
+    struct tp_cursor item;
+    int64_t ts;
+
+    tp_put_fact(out, &(struct tp_fact){"packets", packets});
+    free(packets);
+    tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
+    tp_perfetto_define_slices(&reader->slices, out);
+    tp_perfetto_write_caches(&reader->v8, out);
+
+    while (tp_perfetto_timeline_next(timeline, &ts, &item)) {
+        if (item.next[0] == TP_PERFETTO_SLICE_ITEM)
+            tp_perfetto_write_slice(&reader->slices, ts, item, out);
+        else if (item.next[0] == TP_PERFETTO_SAMPLE_ITEM)
+            tp_perfetto_write_sample(&reader->samples, ts, item, out);
+        else if (item.next[0] == TP_PERFETTO_STOP_ITEM)
+            tp_perfetto_write_stop(&reader->slices, ts, item, out);
+        else
+            tp_perfetto_write_code(&reader->v8, ts, item, out);
+    }
+    tp_perfetto_finish_slices(&reader->slices, out);
+    return tp_sorter_check(timeline->placed, err);
+}
+
+static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error *err)
+{
+    struct tp_buffer text = {0};
+
+    tp_perfetto_append_census(&text, &reader->census);
+    for (size_t i = 0; i < reader->losses->list.count; i++) {
+        const struct tp_loss *loss = &reader->losses->list.items[i];
+
+        if (loss->cause->severity != TP_WARNING)
+            continue;
+        tp_append_string(&text, "; ");
+        tp_append_tally(&text, &(struct tp_tally){.cause = *loss->cause,
+                                                  .detail = loss->detail ? loss->detail : "",
+                                                  .count = loss->count});
+    }
+    tp_error_set(err, "the trace has no samples, slices or JIT code; its packets are %s",
+                 tp_buffer_string(&text));
+    tp_buffer_deinit(&text);
+    return false;
+}
+
+static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_error *err)
+{
+    tp_perfetto_read_packets(input->source, on_packet, reader, reader->losses);
+    if (!tp_perfetto_timeline_finish(&reader->timeline, err))
+        return false;
+    if (reader->timeline.count == 0)
+        return fail_for_nothing_usable(reader, err);
+    if (reader->slices.has_losses && !tp_perfetto_find_open_slices(&reader->slices, err))
+        return false;
+    tp_perfetto_note_unread(&reader->census, is_read, reader->losses);
+    return write_timeline(reader, input, err);
+}
+
+bool tp_perfetto_tokenize(struct tp_input *input, bool followers, struct tp_error *err)
+{
+    if (tp_format_of(input->source) != TP_FORMAT_PERFETTO)
+        return tp_fail_format(input->source, "a Perfetto trace", err);
+
+    struct reader reader;
+    reader_init(&reader, &input->losses, followers);
+
+    bool ok = read_trace(&reader, input, err);
+    reader_deinit(&reader);
+    return ok;
+}

@@ -1,0 +1,16 @@
+/* Reads the slices of TrackEvent packets, which Chrome and Perfetto's SDK write.
+ *
+ * An event has either a `type`, and then belongs to a track, or one of the phases of Chrome's
+ * older JSON format. Asynchronous phases are matched by an id, wherever they were written. */
+#ifndef TP_SOURCES_PERFETTO_TRACK_EVENTS_H
+#define TP_SOURCES_PERFETTO_TRACK_EVENTS_H
+
+#include "sources/perfetto/sequence.h"
+#include "sources/perfetto/slices.h"
+
+/* `time` is the packet's. */
+void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
+                                  struct tp_perfetto_sequence *sequence,
+                                  struct tp_perfetto_time time, const Perfetto__TrackEvent *event);
+
+#endif

@@ -1,0 +1,307 @@
+#include "sources/simpleperf/tokenize.h"
+
+#include <inttypes.h>
+
+#include "base/map.h"
+#include "base/protobuf.h"
+#include "base/sorter.h"
+#include "base/text.h"
+#include "model/mapping_name.h"
+#include "schemas/simpleperf_report.pb-c.h"
+
+#define MAGIC "SIMPLEPERF"
+
+enum { VERSION = 1 };
+enum { EXECUTION_INTERPRETED = 1, EXECUTION_JIT = 2 };
+
+static const struct tp_cause malformed = {
+    .name = "simpleperf_malformed_record",
+    .severity = TP_WARNING,
+    .message = "malformed records skipped",
+};
+
+static const struct tp_cause lost_samples = {
+    .name = "perf_cpu_lost_records",
+    .severity = TP_WARNING,
+    .message = "samples that the recorder lost",
+};
+
+static const struct tp_cause missing_file = {
+    .name = "simpleperf_missing_file_mapping",
+    .severity = TP_WARNING,
+    .message = "frames left unnamed because their file's record is missing",
+};
+
+struct place {
+    uint32_t frame;
+    bool in_kernel;
+};
+
+struct reader {
+    struct tp_losses *losses;
+    struct tp_sorter *samples; /* whole records, by time */
+    struct tp_span span;
+
+    TP_VEC(const SimpleperfReport__Record *) kept; /* all other records */
+    struct tp_map files;                           /* by id: an index in `kept`, plus 1 */
+    struct tp_map threads;                         /* likewise */
+    const SimpleperfReport__MetaInfo *meta_info;   /* NULL if there is none */
+    struct tp_arena kept_arena;
+    struct tp_arena arena; /* for one record */
+
+    struct tp_writer *out;
+    struct tp_map event_rows;
+    struct tp_map thread_rows;
+    struct tp_interner places; /* a chain entry and its process */
+    TP_VEC(struct place) written_places;
+    TP_VEC(uint64_t) pcs;
+    TP_VEC(uint64_t) frames;
+};
+
+/* In file order */
+
+static const SimpleperfReport__Record *unpack(struct tp_cursor bytes, struct tp_arena *arena)
+{
+    return tp_proto_unpack(&simpleperf_report__record__descriptor, bytes, arena);
+}
+
+static void keep(struct reader *reader, const SimpleperfReport__Record *record)
+{
+    TP_PUSH(&reader->kept, record);
+    if (record->file != NULL)
+        tp_map_set(&reader->files, record->file->id, reader->kept.count);
+    if (record->thread != NULL)
+        tp_map_set(&reader->threads, record->thread->thread_id, reader->kept.count);
+    if (record->meta_info != NULL)
+        reader->meta_info = record->meta_info;
+}
+
+static void read_record(struct reader *reader, struct tp_cursor bytes)
+{
+    tp_arena_reset(&reader->arena);
+
+    const SimpleperfReport__Record *record = unpack(bytes, &reader->arena);
+
+    if (record == NULL || (record->sample != NULL && record->sample->time > INT64_MAX)) {
+        tp_lose(reader->losses, &malformed, 1);
+    } else if (record->sample != NULL && record->sample->n_callchain > TP_MAX_STACK_DEPTH) {
+        tp_lose_because(reader->losses, &malformed, 1, TP_DEEP_STACK_TEXT);
+    } else if (record->sample != NULL) {
+        tp_sorter_add(reader->samples, record->sample->time, bytes.next, bytes.left);
+        reader->span.start = TP_MIN(reader->span.start, (int64_t)record->sample->time);
+        reader->span.end = TP_MAX(reader->span.end, (int64_t)record->sample->time);
+    } else if (record->lost != NULL) {
+        tp_lose(reader->losses, &lost_samples, record->lost->lost_count);
+    } else if (record->file != NULL || record->thread != NULL || record->meta_info != NULL) {
+        keep(reader, unpack(bytes, &reader->kept_arena));
+    }
+}
+
+static void count_cut(struct reader *reader, uint64_t offset)
+{
+    tp_lose_because(reader->losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
+}
+
+/* Returns no bytes after the last record, or where damage, which it counts, ends the file. */
+static struct tp_cursor next_record(struct reader *reader, struct tp_source *source)
+{
+    uint64_t offset = tp_source_offset(source);
+    struct tp_cursor prefix = tp_source_take(source, sizeof(uint32_t));
+    uint32_t size = tp_u32(&prefix);
+
+    if (size > TP_MAX_PERF_RECORD_BYTES) {
+        tp_lose_because(reader->losses, &tp_cut_input, 1,
+                        "the record at byte %" PRIu64 " is over the limit of %zu MiB", offset,
+                        TP_MAX_PERF_RECORD_BYTES / TP_MIB);
+        return (struct tp_cursor){0};
+    }
+
+    struct tp_cursor record = tp_source_take(source, size);
+
+    if (prefix.overrun || record.overrun)
+        count_cut(reader, offset);
+    return record;
+}
+
+static bool read_records(struct reader *reader, struct tp_source *source, struct tp_error *err)
+{
+    struct tp_cursor header = tp_source_take(source, strlen(MAGIC) + sizeof(uint16_t));
+
+    tp_skip(&header, strlen(MAGIC));
+
+    unsigned version = tp_u16(&header);
+    if (!header.overrun && version != VERSION)
+        return tp_fail(err, "version %u of simpleperf's protobuf export is not supported", version);
+    if (header.overrun) {
+        count_cut(reader, tp_source_offset(source));
+        return true;
+    }
+    for (struct tp_cursor record; (record = next_record(reader, source)).left > 0;)
+        read_record(reader, record);
+    if (tp_loss_count(reader->losses, &tp_cut_input) == 0 && !tp_source_at_end(source))
+        tp_lose_because(reader->losses, &tp_cut_input, 1, "more follows the end at byte %" PRIu64,
+                        tp_source_offset(source));
+    return true;
+}
+
+/* In time order */
+
+static const SimpleperfReport__Record *find(const struct reader *reader, const struct tp_map *index,
+                                            uint32_t id)
+{
+    uint64_t position = tp_map_get(index, id);
+
+    return position != 0 ? reader->kept.items[position - 1] : NULL;
+}
+
+static uint32_t event_row(struct reader *reader, uint32_t type)
+{
+    const SimpleperfReport__MetaInfo *meta = reader->meta_info;
+
+    if (meta == NULL || type >= meta->n_event_type)
+        type = UINT32_MAX;
+    if (tp_map_get(&reader->event_rows, type) == 0) {
+        const char *name = type != UINT32_MAX ? meta->event_type[type] : "samples";
+        bool is_time = tp_starts_with(name, "cpu-clock") || tp_starts_with(name, "task-clock");
+        struct tp_event event = {.name = name,
+                                 .type = TP_EVENT_SAMPLES,
+                                 .unit = is_time ? "nanoseconds" : "",
+                                 .has_weight = true};
+
+        tp_map_set(&reader->event_rows, type, tp_define_event(reader->out, &event));
+    }
+    return (uint32_t)tp_map_get(&reader->event_rows, type);
+}
+
+static void set_thread(struct reader *reader, struct tp_raw_sample *sample)
+{
+    const SimpleperfReport__Record *record = find(reader, &reader->threads, (uint32_t)sample->tid);
+
+    sample->pid = record != NULL ? (int32_t)record->thread->process_id : 0;
+    sample->thread_id = (uint32_t)tp_map_get(&reader->thread_rows, (uint32_t)sample->tid);
+    if (sample->thread_id != 0)
+        return;
+
+    const SimpleperfReport__Record *main = find(reader, &reader->threads, (uint32_t)sample->pid);
+    struct tp_thread thread = {.pid = sample->pid,
+                               .tid = sample->tid,
+                               .name = record != NULL ? record->thread->thread_name : NULL,
+                               .process = main != NULL ? main->thread->thread_name : NULL,
+                               .is_main = sample->pid == sample->tid};
+
+    if (thread.process == NULL && reader->meta_info != NULL)
+        thread.process = reader->meta_info->app_package_name;
+    sample->thread_id = tp_define_thread(reader->out, &thread);
+    tp_map_set(&reader->thread_rows, (uint32_t)sample->tid, sample->thread_id);
+}
+
+static enum tp_frame_type type_of(const char *path, int32_t execution_type)
+{
+    if (tp_starts_with(path, "[kernel") || tp_ends_with(path, ".ko"))
+        return TP_FRAME_KERNEL;
+    if (execution_type == EXECUTION_JIT)
+        return TP_FRAME_JIT;
+    if (execution_type == EXECUTION_INTERPRETED || tp_holds_managed_code(path))
+        return TP_FRAME_MANAGED;
+    return TP_FRAME_NATIVE;
+}
+
+static struct place write_place(struct reader *reader, int32_t pid,
+                                const SimpleperfReport__CallChainEntry *entry)
+{
+    const SimpleperfReport__Record *record = find(reader, &reader->files, entry->file_id);
+    struct tp_frame frame = {.rel_pc = entry->vaddr_in_file};
+
+    if (record == NULL || record->file->path == NULL) {
+        tp_lose(reader->losses, &missing_file, 1);
+        return (struct place){.frame = tp_intern_frame(reader->out, &frame)};
+    }
+
+    const SimpleperfReport__File *file = record->file;
+    struct tp_mapping mapping = {.name = file->path, .pid = pid};
+
+    frame.type = type_of(file->path, entry->execution_type);
+    if (frame.type == TP_FRAME_KERNEL)
+        mapping = (struct tp_mapping){.name = file->path, .type = TP_MAPPING_KERNEL};
+    frame.mapping = tp_intern_mapping(reader->out, &mapping);
+    if ((size_t)entry->symbol_id < file->n_symbol)
+        frame.name = file->symbol[entry->symbol_id];
+    return (struct place){tp_intern_frame(reader->out, &frame), frame.type == TP_FRAME_KERNEL};
+}
+
+static struct place place_of(struct reader *reader, int32_t pid,
+                             const SimpleperfReport__CallChainEntry *entry)
+{
+    const uint64_t key[] = {entry->vaddr_in_file,
+                            tp_pair(entry->file_id, (uint32_t)entry->symbol_id),
+                            tp_pair((uint32_t)pid, (uint32_t)entry->execution_type)};
+    uint32_t id = tp_intern(&reader->places, key, sizeof key);
+
+    if (id > reader->written_places.count)
+        TP_PUSH(&reader->written_places, write_place(reader, pid, entry));
+    return reader->written_places.items[id - 1];
+}
+
+static void write_sample(struct reader *reader, const SimpleperfReport__Sample *message)
+{
+    struct tp_raw_sample sample = {.ts = (int64_t)message->time,
+                                   .tid = message->thread_id,
+                                   .event_id = event_row(reader, message->event_type_id),
+                                   .weight =
+                                       message->has_event_count ? (int64_t)message->event_count : 1,
+                                   .cpu = -1,
+                                   .adjusted = true};
+
+    set_thread(reader, &sample);
+    reader->pcs.count = reader->frames.count = 0;
+    for (size_t i = 0; i < message->n_callchain; i++) {
+        struct place place = place_of(reader, sample.pid, message->callchain[i]);
+
+        TP_PUSH(&reader->pcs, message->callchain[i]->vaddr_in_file);
+        TP_PUSH(&reader->frames, place.frame);
+        sample.kernel_pcs += place.in_kernel && sample.kernel_pcs == i;
+    }
+    sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
+    sample.pcs = (struct tp_numbers){reader->pcs.items, reader->pcs.count};
+    sample.frames = (struct tp_numbers){reader->frames.items, reader->frames.count};
+    tp_put_raw_sample(reader->out, &sample);
+}
+
+static bool write_samples(struct reader *reader, struct tp_input *input, struct tp_error *err)
+{
+    struct tp_sorted item;
+
+    if (reader->span.start > reader->span.end)
+        return tp_fail(err, "this protobuf export of simpleperf has no whole sample");
+    reader->out = tp_input_begin(
+        input,
+        (struct tp_header){.source = "studio", .clock = "monotonic", .order = TP_ORDER_GLOBAL});
+    tp_put_span(reader->out, &reader->span);
+    while (tp_sorter_next(reader->samples, &item)) {
+        tp_arena_reset(&reader->arena);
+        write_sample(reader, unpack(tp_cursor_over(item.bytes, item.size), &reader->arena)->sample);
+    }
+    return tp_sorter_check(reader->samples, err);
+}
+
+bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err)
+{
+    struct reader reader = {.losses = &input->losses,
+                            .samples = tp_sorter_create(TP_SORTER_MEMORY),
+                            .span.start = INT64_MAX};
+    bool ok = read_records(&reader, input->source, err) && write_samples(&reader, input, err);
+
+    tp_sorter_destroy(reader.samples);
+    tp_map_deinit(&reader.files);
+    tp_map_deinit(&reader.threads);
+    tp_map_deinit(&reader.event_rows);
+    tp_map_deinit(&reader.thread_rows);
+    tp_arena_deinit(&reader.kept_arena);
+    tp_arena_deinit(&reader.arena);
+    tp_interner_deinit(&reader.places);
+    free(reader.kept.items);
+    free(reader.written_places.items);
+    free(reader.pcs.items);
+    free(reader.frames.items);
+    return ok;
+}

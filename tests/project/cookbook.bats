@@ -1,0 +1,204 @@
+#!/usr/bin/env bats
+# Runs each recipe of docs/cookbook.md from the page. A test has its recipe's title as its name.
+#
+# A block fenced as "sh" is run, one fenced as "sh record" only where this machine can make that
+# recording, and one fenced as "LANGUAGE FILE" is saved as FILE.
+
+load ../support/common
+
+stderr='' # bats sets it in `run`
+
+FIXTURES=$ROOT/tests/project/cookbook
+PAGE=$ROOT/docs/cookbook.md
+
+setup() {
+    common_setup
+    mkdir .recipe
+    awk -v title="## $BATS_TEST_DESCRIPTION" '
+        /^## / && !file { inside = $0 == title }
+        !inside { next }
+        $0 == "```" { file = ""; next }
+        $0 == "```sh" { file = ".recipe/step" ++steps; next }
+        $0 == "```sh record" { file = ".recipe/record"; next }
+        /^```/ { file = $2; next }
+        file { print >file }' "$PAGE"
+}
+
+teardown() {
+    [[ -z ${JVM_MAP:-} ]] || rm -f "$JVM_MAP"
+}
+
+# As on a fresh Debian with tracepipe installed: Debian's Python, and an include that Make finds.
+as_user() {
+    HOME=$PWD PATH=$BUILD/bin:/usr/bin:$PATH MAKEFLAGS="-I$ROOT/scripts" \
+        bash -e -o pipefail "$@"
+}
+
+# follow [STATUS [STEP]]: runs the recipe, or one block of it, and sets `output`.
+follow() {
+    cat .recipe/step"${2:-}"* >.recipe/all
+    run --separate-stderr as_user .recipe/all
+    echo "$stderr"
+    assert_equal "$status" "${1:-0}"
+}
+
+record() {
+    perf record -q -N -o probe.data true 2>probe.log || skip "perf is not permitted: $(head -n 2 probe.log)"
+    as_user .recipe/record
+}
+
+make_trace() {
+    python "$FIXTURES/traces.py" "$@"
+}
+
+# first_row TABLE: the first row of the TABLEth table that profile-report printed.
+first_row() {
+    awk -v wanted="$1" '/  %  / && ++table == wanted { getline; print }' <<<"$output"
+}
+
+@test "every recipe has a test, and a link at the top" {
+    local title anchor
+    while read -r title; do
+        grep -qF "@test \"$title\"" "$BATS_TEST_FILENAME"
+        anchor=$(tr -d , <<<"${title,,}" | tr ' ' -)
+        grep -qF "[$title](#$anchor)" "$PAGE"
+    done < <(sed -n 's/^## //p' "$PAGE")
+}
+
+@test "Cut out an Android start-up" {
+    make_trace startup.trace 30000
+    follow
+    assert_contains "$(first_row 1)" android.Database.open
+    assert_equal "$(stack-fold startup.tps | total_weight)" 35000000
+    grep -q LayoutInflater startup.html
+}
+
+@test "Explain slow frames with SQL" {
+    make_trace scroll.trace 30000
+    follow
+    assert_equal "$(awk 'NR == 3 || NR == 4 { print $1, $2, $3 }' <<<"$output")" \
+        $'android.Bitmaps.decodeFile 2 40.0\nandroid.text.Text.measure 2 8.0'
+}
+
+@test "Read an obfuscated release build" {
+    need_corpus
+    cp "$CORPUS/perf/simpleperf/perf_need_proguard_mapping.data" perf.data
+    echo 'com.example.gallery.Grid -> b.a.a.b.c.b:' >mapping.txt
+    follow
+    assert_contains "$output" ' com.example.gallery'
+    stack-fold release.tps >folded
+    grep -qF ';com.example.gallery.Grid.onItemClick;' folded
+    run -1 grep -F b.a.a.b.c.b. folded
+}
+
+@test "Take a Perfetto profile to pprof" {
+    need_corpus
+    cp "$CORPUS/perfetto/real/android-traced-perf.pftrace" system.pftrace
+    follow
+    assert_equal "$(grep -A1 'flat%' <<<"$output" | awk 'NR == 2 { print $6, $1 }')" \
+        "$(jq -r '.files["real/android-traced-perf.pftrace"].top_leaves[0] | join(" ")' \
+            "$CORPUS/perfetto/EXPECTED.json")"
+}
+
+@test "Profile a Node service" {
+    cp "$FIXTURES/server.js" .
+    record
+    follow
+    assert_contains "$(first_row 1)" 'JS:renderPage '
+}
+
+@test "Profile a JVM" {
+    javac -J-XX:TieredStopAtLevel=1 -d classes "$FIXTURES/App.java"
+    jar -J-XX:TieredStopAtLevel=1 --create --file app.jar --main-class App -C classes .
+    record
+    JVM_MAP=/tmp/perf-$(perf script -F pid | awk 'END { print $1 }').map
+    follow
+    assert_contains "$(first_row 1)" java
+    assert_contains "$(first_row 2)" App.checksum
+}
+
+@test "Find the hot line in native code" {
+    cc -O2 -g -fomit-frame-pointer -o solver "$FIXTURES/solver.c"
+    record
+    follow
+    assert_contains "$(first_row 1)" "solver.c:$(grep -n '/\* hot' "$FIXTURES/solver.c" | cut -d: -f1)"
+    assert_contains "$(first_row 2)" search
+    stack-fold solver.tps | grep -q ';main;search;distance '
+}
+
+@test "Work on another machine" {
+    cc -O2 -o solver "$FIXTURES/solver.c"
+    record
+    follow 0 1
+    rm -r solver .debug sysroot
+    tracepipe perf.data -o unnamed.folded
+    grep -q 'solver+0x' unnamed.folded
+    rm perf.data
+    follow 0 2
+    assert_contains "$(first_row 1)" search
+}
+
+@test "Feed AutoFDO and BOLT" {
+    need_programs
+    local theirs=$CORPUS/etm/simpleperf
+    cp "$theirs/perf_etm.data" perf.data
+    ln -s "$PROGRAMS" symbols
+    follow
+    cmp app.autofdo "$theirs/perf_inject.data"
+    grep -v '^//' "$theirs/perf_inject_bolt.data" | cmp - app.bolt
+}
+
+@test "Fail CI on a regression" {
+    mkdir base new
+    local seed
+    for seed in 1 2 3 4; do
+        make_trace "base/$seed.trace" 30000 "$seed"
+        make_trace "new/$seed.trace" 30000 "1$seed"
+    done
+    follow
+
+    # This adds under 5% to the thread, so only the function's gate can catch it.
+    for seed in 1 2 3 4; do
+        make_trace "new/$seed.trace" 42000 "1$seed"
+    done
+    follow 3
+    assert_contains "$(grep -m1 -E 'android\.|com\.example' <<<"$output")" android.Database.open
+    grep -q Database.open change.html
+}
+
+@test "Sum a night of runs, and find the spike" {
+    mkdir -p runs/late
+    make_trace runs/1.trace 30000
+    make_trace "runs/late/it's slow.trace" 80000
+    make_trace runs/3.trace 31000
+    follow
+    assert_contains "$(first_row 1)" "it's slow.trace"
+    assert_equal "$(stack-fold night.tps | grep Database.open | total_weight)" 141000000
+
+    rm night.tps
+    echo nonsense >runs/4.trace
+    follow 1
+    assert_contains "$stderr" runs/4.trace
+    [[ ! -e night.tps ]]
+}
+
+@test "Keep a folder of profiles up to date" {
+    mkdir runs
+    make_trace runs/1.trace 30000
+    make_trace runs/2.trace 31000
+    follow
+    make_trace runs/3.trace 32000
+    follow
+    assert_equal "$(grep -oE 'runs/[0-9]\.trace' <<<"$output" | sort -u)" runs/3.trace
+    assert_equal "$(grep Database.open all.folded | total_weight)" 93000000
+    assert_equal "$(echo runs/*.html)" "runs/1.html runs/2.html runs/3.html"
+}
+
+@test "Add a stage of your own" {
+    (($(wc -l <owners.py) <= 30))
+    make_trace app.trace 30000
+    follow
+    assert_equal "$(python -c 'import csv, sys
+for row in csv.DictReader(sys.stdin): print(row["name"], int(row["total"]) // 10**6)' <<<"$output")" \
+        $'team:storefront 240\nteam:catalogue 70\nteam:media 40\nteam:platform 30'
+}

@@ -1,0 +1,122 @@
+load ../../support/common
+load ../../support/totals
+
+# browse SCENARIO FILE: see browser/flame.js.
+browse() {
+    node "$ROOT/tests/browser/flame.js" "$@"
+}
+
+# Prints the left edge, top, width and tooltip of each box of an SVG file, which must be valid XML.
+boxes() {
+    python - "$1" <<'EOF'
+import sys
+from xml.etree import ElementTree
+
+for title, rect, *_ in ElementTree.parse(sys.argv[1]).findall("{*}g"):
+    print(*(round(float(rect.get(key))) for key in ("x", "y", "width")), title.text)
+EOF
+}
+
+make_awkward_names() {
+    make_profile names <<'EOF'
+<b>main|5|5 </script><script>alert(1)</script>;<!--<script>;"'><img%20src=x>&amp%3B;a%1B%EF%BF%BF]]> 5
+other wait 1
+EOF
+}
+
+@test "the page zooms, searches, inverts, and switches weight and thread" {
+    make_app
+    flame-render app.tps -o app.html
+    browse controls app.html
+}
+
+@test "the page names the event, counts samples, and colours frames by type" {
+    make_node
+    flame-render node.tps >node.html
+    browse types node.html
+}
+
+@test "names stay text in the page" {
+    make_awkward_names
+    flame-render --title '</title><i>x' names.tps -o names.html
+    browse names names.html
+}
+
+@test "the page lists what was lost" {
+    make_profile heap --event cycles <<<$'main kept 5\nmain freed -3'
+    assert_one_line "$(flame-render heap.tps -o heap.html 2>&1)" "negative weight: 1"
+    browse losses heap.html
+    fails_with 1 "negative weight" flame-render --strict heap.tps
+}
+
+@test "the page works with 200,000 call sites" {
+    awk 'BEGIN { for (i = 0; i < 200000; i++)
+        printf "top%d;middle%d;leaf%d 1\n", i / 10000, i / 100 % 100, i % 100 }' >wide.folded
+    folded-tokenize wide.folded | flame-render -o wide.html
+    browse wide wide.html
+}
+
+@test "the page and SVG work with a stack 50,000 deep" {
+    { seq -s ';' -f 'step%.0f' 0 49999 | tr '\n' ' ' && echo 7; } | folded-tokenize >deep.tps
+    flame-render deep.tps -o deep.html
+    browse deep deep.html
+    flame-render deep.tps -o deep.svg
+    assert_equal "$(grep -c '^<g>' deep.svg)" 50001
+}
+
+@test "SVG boxes are as wide as their weight, widest first, below their caller" {
+    make_app
+    flame-render --weight cpu --root none app.tps -o app.svg
+    assert_equal "$(boxes app.svg | sort -k2,2n -k1,1n)" "\
+16 66 1247 all (wall time: 1.00 s, 100.0%; CPU time: 51.0 ms, 100.0%)
+16 84 1223 app.Main.run (wall time: 100 ms, 10.0%; CPU time: 50.0 ms, 98.0%)
+1240 84 23 java.lang.Object.wait (wall time: 900 ms, 90.0%; CPU time: 1.00 ms, 2.0%)
+16 102 733 app.io.Disk\$Reader.read (wall time: 30.0 ms, 3.0%; CPU time: 30.0 ms, 58.8%)
+750 102 366 app.ui.View.draw (wall time: 60.0 ms, 6.0%; CPU time: 15.0 ms, 29.4%)
+750 120 121 app.ui.View.draw (wall time: 20.0 ms, 2.0%; CPU time: 5.00 ms, 9.8%)"
+}
+
+@test "the suffix picks SVG in either case, as it does for the driver" {
+    make_app
+    flame-render app.tps -o APP.SVG
+    flame-render --format svg app.tps | cmp - APP.SVG
+}
+
+@test "names stay text in SVG" {
+    make_awkward_names
+    flame-render --format svg --title $'<\xff>' names.tps >names.svg
+    run boxes names.svg
+    assert_contains "$output" " </script><script>alert(1)</script> (wall"
+    assert_contains "$output" " \"'><img src=x>&amp; (wall"
+    assert_contains "$output" " a �]]> (wall"
+}
+
+@test "a profile with no weight still gives a picture" {
+    make_profile idle </dev/null
+    flame-render idle.tps -o idle.svg
+    assert_equal "$(boxes idle.svg)" ""
+    flame-render idle.tps -o idle.html
+    browse empty idle.html
+}
+
+@test "the main thread stays apart from its namesakes, and is passed over if it only starts them" {
+    first_view() {
+        flame-render "$1" | sed -n 's/.*{"about":\(.*\),$/\1/p' | jq -c '[.threads, .firstThread]'
+    }
+    make_profile node --event cycles <<<$'node|7|7 serve 10\nnode|8|7 compile 60\nnode|9|7 collect 30'
+    make_profile java --event cycles <<<$'java|7|7 launch 1\njava|8|7 work 99'
+    assert_equal "$(first_view node.tps)" '[["node","node (other threads)"],0]'
+    assert_equal "$(first_view java.tps)" '[["java","java (other threads)"],-1]'
+}
+
+@test "the order of the inputs does not change the page" {
+    make_app
+    make_profile more <<<'main app.Main.run;org.lib.Json.parse 5'
+    cmp <(flame-render app.tps more.tps) <(cat more.tps app.tps | flame-render)
+}
+
+@test "a real trace opens on its main thread, with the known total on all threads" {
+    need_corpus
+    art-tokenize -q "$CORPUS/art/fenix-buffered.trace.gz" | frame-intern -q | flame-render -o a.html
+    browse fenix a.html
+}
