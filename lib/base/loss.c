@@ -55,6 +55,14 @@ void tp_lose_because(struct tp_losses *losses, const struct tp_cause *cause, uin
     loss->detail = tp_buffer_string(&detail);
 }
 
+void tp_loss_out_of(struct tp_losses *losses, const struct tp_cause *cause, uint64_t total)
+{
+    struct tp_loss *loss = find(losses, cause);
+
+    if (loss != NULL)
+        loss->total = total;
+}
+
 uint64_t tp_loss_count(const struct tp_losses *losses, const struct tp_cause *cause)
 {
     const struct tp_loss *loss = find(losses, cause);

@@ -12,19 +12,30 @@ enum tp_severity {
     TP_WARNING, /* one warning for each input, and a failure under --strict */
 };
 
-/* Define each as a static constant beside the code that counts it. */
+/* Define each as a static constant beside the code that counts it.
+ *
+ * Its message says how much is affected, then why, then what to do:
+ *     "{#sample} {has|have} no function name: {detail} was not found. Pass its folder with
+ * --symfs."
+ *
+ *     {#sample}         "1 sample", "412 samples", or "412 of 9,870 samples (4%)"
+ *     {#entry|entries}  the same, for a noun with another plural
+ *     {has|have}        the first if the count is 1, and otherwise the second
+ *     {detail}          the detail; without this, any detail follows in parentheses
+ */
 struct tp_cause {
     const char *name; /* stable, for programs: "art_orphan_exit" */
     enum tp_severity severity;
-    const char *message; /* shown as "MESSAGE: COUNT", so name what is counted, in the plural */
-    bool uncounted;      /* shown as "MESSAGE" alone: for what happens once, such as a cut */
-    const char *stage;   /* that it is counted under; NULL for the tool that counts it */
+    const char *message;
+    bool uncounted;    /* for what happens at most once to an input, such as a cut */
+    const char *stage; /* that it is counted under; NULL for the tool that counts it */
 };
 
 struct tp_loss {
     const struct tp_cause *cause;
     uint64_t count;
-    char *detail; /* an example, a place or a remedy; NULL if none */
+    uint64_t total; /* how many there were in all; 0 if unknown */
+    char *detail;   /* an example, a place or a remedy; NULL if none */
 };
 
 /* Zeroed is empty. */
@@ -35,9 +46,12 @@ struct tp_losses {
 /* Adds to a cause's counter. A count of 0 does nothing. */
 void tp_lose(struct tp_losses *losses, const struct tp_cause *cause, uint64_t count);
 
-/* The same, with a detail that follows the message. A cause keeps its first detail. */
+/* The same, with a detail for the message. A cause keeps its first detail. */
 void tp_lose_because(struct tp_losses *losses, const struct tp_cause *cause, uint64_t count,
                      const char *format, ...) TP_PRINTF(4, 5);
+
+/* Says how many there were in all, so that the message gives a share. Call it after counting. */
+void tp_loss_out_of(struct tp_losses *losses, const struct tp_cause *cause, uint64_t total);
 
 uint64_t tp_loss_count(const struct tp_losses *losses, const struct tp_cause *cause);
 

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "stream/warning.h"
 
 #define CLEAR_LINE "\r\033[K"
 

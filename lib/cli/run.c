@@ -8,6 +8,7 @@
 #include "cli/command_line.h"
 #include "cli/interrupt.h"
 #include "cli/messages.h"
+#include "stream/warning.h"
 
 enum { ROOM_FOR_TOOL_NAME = 64 };
 
@@ -111,8 +112,10 @@ const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp
     const struct tp_tally *warning = print_warnings(run, input, run->strict ? tallies : &own);
     if (warning != NULL && run->strict) {
         struct tp_error err = {0};
+        char *message = tp_tally_message(warning);
 
-        tp_error_set(&err, "--strict: %s", warning->cause.message);
+        tp_error_set(&err, "--strict: %s", message);
+        free(message);
         failure = tp_run_fail(run, &err, true);
     }
     tp_tallies_deinit(&own);

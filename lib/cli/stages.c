@@ -56,6 +56,8 @@ static void on_closing(struct tp_reader *reader, struct tp_stream *stream,
     if (cause == NULL) {
         run->stream_count++;
         tp_tallies_add_all(&run->tallies, &stream->upstream);
+        if (run->stream_count > 1)
+            tp_tallies_forget_totals(&run->tallies);
     }
     if (stream != NULL && !run->is_sink) {
         tp_writer_close(stream->out, &stream->upstream, cause);

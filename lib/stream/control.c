@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "stream/warning.h"
+
 static void pack_text_field(msgpack_packer *packer, const char *key, const char *text)
 {
     tp_pack_text(packer, key);
@@ -94,33 +96,41 @@ bool tp_unpack_columns(msgpack_object body, struct tp_schema *schema, struct tp_
 
 static void pack_tally(msgpack_packer *packer, const struct tp_tally *tally)
 {
-    msgpack_pack_map(packer, 7);
+    char *message = tp_tally_message(tally);
+
+    msgpack_pack_map(packer, 9);
     pack_text_field(packer, "stage", tally->stage);
     pack_text_field(packer, "name", tally->cause.name);
     pack_text_field(packer, "severity", tally->cause.severity == TP_NOTE ? "note" : "warning");
-    pack_text_field(packer, "message", tally->cause.message);
+    pack_text_field(packer, "message", message);
+    pack_text_field(packer, "template", tally->cause.message);
     pack_text_field(packer, "detail", tally->detail);
     tp_pack_text(packer, "count");
     msgpack_pack_uint64(packer, tally->count);
+    tp_pack_text(packer, "total");
+    msgpack_pack_uint64(packer, tally->total);
     tp_pack_text(packer, "uncounted");
     if (tally->cause.uncounted)
         msgpack_pack_true(packer);
     else
         msgpack_pack_false(packer);
+    free(message);
 }
 
 static void unpack_tally(msgpack_object map, struct tp_tallies *tallies)
 {
     struct tp_arena *arena = &tallies->arena;
     bool is_note = tp_object_is(tp_object_field(map, "severity"), "note");
+    const char *template = text_field(map, "template", arena);
     struct tp_tally tally = {
         .stage = text_field(map, "stage", arena),
         .cause.name = text_field(map, "name", arena),
         .cause.severity = is_note ? TP_NOTE : TP_WARNING,
-        .cause.message = text_field(map, "message", arena),
+        .cause.message = template[0] != '\0' ? template : text_field(map, "message", arena),
         .cause.uncounted = tp_object_number(tp_object_field(map, "uncounted")) != 0,
         .detail = text_field(map, "detail", arena),
         .count = tp_object_number(tp_object_field(map, "count")),
+        .total = tp_object_number(tp_object_field(map, "total")),
     };
 
     tp_tallies_add(tallies, &tally);

@@ -1,7 +1,5 @@
 #include "stream/header.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 
 const char *const tp_order_names[TP_ORDER_COUNT] = {
@@ -53,6 +51,7 @@ void tp_tallies_add(struct tp_tallies *tallies, const struct tp_tally *tally)
         struct tp_tally *known = &tallies->list.items[index];
 
         known->count += tally->count;
+        known->total = known->total > 0 && tally->total > 0 ? known->total + tally->total : 0;
         if (strcmp(tally->detail, known->detail) > 0) /* a choice that arrival order cannot sway */
             known->detail = tp_arena_strdup(arena, tally->detail);
         return;
@@ -87,6 +86,7 @@ void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
                            .cause = *loss->cause,
                            .detail = loss->detail != NULL ? loss->detail : "",
                            .count = loss->count,
+                           .total = loss->total,
                        });
     }
 }
@@ -102,23 +102,15 @@ void tp_tallies_forget(struct tp_tallies *tallies, const struct tp_cause *cause)
     tallies->list.count = kept;
 }
 
+void tp_tallies_forget_totals(struct tp_tallies *tallies)
+{
+    for (size_t i = 0; i < tallies->list.count; i++)
+        tallies->list.items[i].total = 0;
+}
+
 void tp_tallies_deinit(struct tp_tallies *tallies)
 {
     free(tallies->list.items);
     tp_arena_deinit(&tallies->arena);
     *tallies = (struct tp_tallies){0};
-}
-
-void tp_append_tally(struct tp_buffer *text, const struct tp_tally *tally)
-{
-    tp_append_printable(text, tally->cause.message);
-    if (!tally->cause.uncounted)
-        tp_append_format(text, ": %" PRIu64, tally->count);
-    else if (tally->count > 1)
-        tp_append_format(text, ", in %" PRIu64 " inputs", tally->count);
-    if (tally->detail[0] != '\0') {
-        tp_append_string(text, " (");
-        tp_append_printable(text, tally->detail);
-        tp_append_string(text, ")");
-    }
 }

@@ -42,6 +42,7 @@ struct tp_tally {
     struct tp_cause cause;
     const char *detail; /* "" if none */
     uint64_t count;
+    uint64_t total; /* how many there were in all; 0 if unknown */
 };
 
 /* Zeroed is empty. */
@@ -58,9 +59,11 @@ void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
 
 /* Drops every stage's counter for a cause, which a stage that runs again has counted afresh. */
 void tp_tallies_forget(struct tp_tallies *tallies, const struct tp_cause *cause);
-void tp_tallies_deinit(struct tp_tallies *tallies);
 
-/* Appends "MESSAGE: COUNT (DETAIL)", as one printable line without its newline. */
-void tp_append_tally(struct tp_buffer *text, const struct tp_tally *tally);
+/* For a sum over several inputs: those that lost nothing gave no total, so a share would be wrong.
+ */
+void tp_tallies_forget_totals(struct tp_tallies *tallies);
+
+void tp_tallies_deinit(struct tp_tallies *tallies);
 
 #endif

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-WORDING_KEYS = {"message", "detail", "description", "text"}
+WORDING_KEYS = {"message", "template", "total", "detail", "description", "text"}
 LOSS_KEYS = {"losses", "notes"}
 
 

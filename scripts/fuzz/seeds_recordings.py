@@ -8,7 +8,8 @@ from pathlib import Path
 from support import export_inputs
 from sources.perf import perf_data
 from sources.etm.etm_packets import Context, Packets, Unit, frames
-from sources.etm.etm_recordings import FEATURE_INITIAL_RECORDS, OVERWRITE, RAW, SWITCH_CPU_WIDE, TRUNCATED
+from sources.etm.etm_recordings import FEATURE_INITIAL_RECORDS, OVERWRITE, RAW
+from sources.etm.etm_recordings import SWITCH_CPU_WIDE, TRUNCATED
 from sources.etm.etm_recordings import Traced, zstd
 from sources.jit.jitdump import CLOSE, Dump
 from sources.perf.perf_data import Event, Recording, padded, record, sized, words

@@ -10,7 +10,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from filters.select.filter_checks import THREADS, random_trace, require, require_equal, shown, windows
+from filters.select.filter_checks import THREADS, random_trace, require, require_equal
+from filters.select.filter_checks import shown, windows
 
 NAMES = ["main", "f(int, char)", "operator new[]", "größe", "retry 3", "a.b$c", "x_samples"]
 EVENTS = ["cycles", "cycles_samples", "cpu-clock", "wall", "calls"]

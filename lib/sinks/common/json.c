@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "profile/amounts.h"
+#include "stream/warning.h"
 
 json_t *tp_json_document(const struct tp_profile *profile, const struct tp_measure *measure)
 {
@@ -40,15 +41,17 @@ void tp_json_finish(json_t *document, const struct tp_tallies *losses, FILE *fil
     for (size_t i = 0; i < losses->list.count; i++) {
         const struct tp_tally *tally = &losses->list.items[i];
         bool warns = tally->cause.severity == TP_WARNING;
+        char *message = tp_tally_message(tally);
         json_t *loss = json_object();
 
         json_object_set_new(loss, "stage", printable(tally->stage));
         json_object_set_new(loss, "cause", printable(tally->cause.name));
         json_object_set_new(loss, "severity", json_string(warns ? "warning" : "note"));
-        json_object_set_new(loss, "message", printable(tally->cause.message));
+        json_object_set_new(loss, "message", printable(message));
         json_object_set_new(loss, "detail", printable(tally->detail));
         json_object_set_new(loss, "count", json_integer((json_int_t)tally->count));
         json_array_append_new(list, loss);
+        free(message);
     }
     json_object_set_new(document, "losses", list);
 

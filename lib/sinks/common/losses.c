@@ -1,5 +1,7 @@
 #include "sinks/common/losses.h"
 
+#include "stream/warning.h"
+
 static void print_tallies(const struct tp_tallies *losses, enum tp_severity severity,
                           const char *heading, FILE *file)
 {

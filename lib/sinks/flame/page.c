@@ -5,6 +5,7 @@
 
 #include "sinks/flame/markup.h"
 #include "sinks/flame/palette.h"
+#include "stream/warning.h"
 
 static const unsigned char style[] = {
 #include "sinks/flame/page.css.inc"

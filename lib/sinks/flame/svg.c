@@ -5,6 +5,7 @@
 #include "profile/amounts.h"
 #include "sinks/flame/markup.h"
 #include "sinks/flame/palette.h"
+#include "stream/warning.h"
 
 /* In pixels. The font is monospaced, so that a label's width is known here. */
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "stream/warning.h"
 
 /* JSON tools keep integers exact only up to here. */
 #define LARGEST_EXACT_NUMBER ((uint64_t)1 << 53)
@@ -66,13 +67,20 @@ static void append_member(struct tp_buffer *json, char before, const char *key, 
 
 static void append_tally(struct tp_buffer *json, const struct tp_tally *tally)
 {
+    char *message = tp_tally_message(tally);
+
     append_member(json, '{', "stage", tally->stage);
     append_member(json, ',', "name", tally->cause.name);
     append_member(json, ',', "severity", tally->cause.severity == TP_NOTE ? "note" : "warning");
-    append_member(json, ',', "message", tally->cause.message);
+    append_member(json, ',', "message", message);
+    if (!tp_equal(message, tally->cause.message))
+        append_member(json, ',', "template", tally->cause.message);
     append_member(json, ',', "detail", tally->detail);
+    if (tally->total > 0)
+        tp_append_format(json, ",\"total\":%" PRId64, (int64_t)tally->total);
     tp_append_format(json, ",\"count\":%" PRId64 ",\"uncounted\":%s}", (int64_t)tally->count,
                      tally->cause.uncounted ? "true" : "false");
+    free(message);
 }
 
 static void print_end(struct tp_dump *dump)

@@ -3,6 +3,7 @@
 #include "model/label_text.h"
 #include "model/names.h"
 #include "sinks/sqlite/input.h"
+#include "stream/warning.h"
 
 static const char tables[] = {
 #include "sinks/sqlite/tables.sql.inc"
@@ -109,13 +110,15 @@ static void add_stats(struct tp_sql_input *input)
 
     for (size_t i = 0; i < tallies->list.count; i++) {
         const struct tp_tally *tally = &tallies->list.items[i];
+        char *message = tp_tally_message(tally);
 
         TP_INSERT(input->database,
                   "stats (input_id, name, severity, source, value, description, detail)", input->id,
                   tp_sql_text(tally->cause.name),
                   tp_sql_text(tally->cause.severity == TP_WARNING ? "data_loss" : "info"),
-                  tp_sql_text(tally->stage), tp_sql_integer(tally->count),
-                  tp_sql_text(tally->cause.message), tp_sql_nonempty(tally->detail));
+                  tp_sql_text(tally->stage), tp_sql_integer(tally->count), tp_sql_text(message),
+                  tp_sql_nonempty(tally->detail));
+        free(message);
     }
 }
 

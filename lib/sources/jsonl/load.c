@@ -105,15 +105,17 @@ static bool load_end(struct loading *loading, size_t index, const json_t *object
                        TP_MAX_LOSS_COUNTERS);
     for (size_t i = 0; i < json_array_size(losses); i++) {
         const json_t *loss = json_array_get(losses, i);
+        bool has_template = json_is_string(json_object_get(loss, "template"));
         struct tp_tally tally = {
             .stage = tp_json_text(loss, "stage"),
             .cause.name = tp_json_text(loss, "name"),
             .cause.severity =
                 tp_equal(tp_json_text(loss, "severity"), "note") ? TP_NOTE : TP_WARNING,
-            .cause.message = tp_json_text(loss, "message"),
+            .cause.message = tp_json_text(loss, has_template ? "template" : "message"),
             .cause.uncounted = json_is_true(json_object_get(loss, "uncounted")),
             .detail = tp_json_text(loss, "detail"),
             .count = (uint64_t)json_integer_value(json_object_get(loss, "count")),
+            .total = (uint64_t)json_integer_value(json_object_get(loss, "total")),
         };
 
         tp_tallies_add(&tallies, &tally);

@@ -11,6 +11,7 @@
 #include "sources/perfetto/v8.h"
 #include "sources/perfetto/wire.h"
 #include "stream/format.h"
+#include "stream/warning.h"
 
 /* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
 enum { MANY_PACKETS = 1 << 14 };

@@ -1,4 +1,4 @@
-"""Writes the perf.data files that tests/sources/etm/etm-recordings.bats reads: etm_recordings.py FOLDER.
+"""Writes the perf.data files that etm-recordings.bats reads: etm_recordings.py FOLDER.
 
 For NAME.data, NAME.expected is what etm-list must print and NAME.folded what stack-fold must. Each
 NAME.N.snapshot has the bytes of one capture, with one process's code, for OpenCSD."""
