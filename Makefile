@@ -1,6 +1,7 @@
 # make            builds the tools into build/bin, and installs nothing
 # make demo       installs what is missing, builds, and draws a flame graph (of TRACE=file, if given)
-# make test       installs what is missing and runs the tests (SANITIZE=1: under ASan and UBSan)
+# make check      runs the unit tests and the quick bats files, which add only bats and cmocka to the build
+# make test       installs what is missing and runs all tests (SANITIZE=1: under ASan and UBSan)
 # make test-arm64 builds for arm64, and tests the formats under qemu (TESTS=files picks others)
 # make fuzz       fuzzes each parser for ten minutes (or FUZZ_SECONDS; ONLY=art picks one)
 # make fuzz-check gives each fuzz target a short pass that is always the same
@@ -65,7 +66,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_TEST_SOURCES))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(BUILD)/targets/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: all demo test test-arm64 test-programs unit-tests node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
+.PHONY: all demo check test test-arm64 test-programs unit-tests node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
 .PHONY: fuzz fuzz-check fuzz-targets
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -156,8 +157,13 @@ tests/browser/node_modules/.package-lock.json: tests/browser/package-lock.json
 unit-tests: $(UNIT_TESTS)
 test-programs: all unit-tests $(TEST_PROGRAMS)
 
+check:
+	@scripts/packages.sh install build check
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests $(BUILD)/tests/programs/trickle
+	@scripts/test.sh $(BUILD) --quick
+
 test:
-	@scripts/packages.sh install build test
+	@scripts/packages.sh install build check test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs node-packages
 	@scripts/test.sh $(BUILD)
 
@@ -175,12 +181,12 @@ test-arm64:
 else
 test-arm64:
 	@rm -f $(ARM64)/test.tap
-	@scripts/packages.sh install build test
+	@scripts/packages.sh install build check test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s $(TEST_PROGRAMS) $(ARM64)/sysroot.ok
 	@PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
 		PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig \
 		$(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests BUILD=$(ARM64) AR=aarch64-linux-gnu-ar \
-		CC="aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)"
+		CC="aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)" CFLAGS="$(filter-out -g,$(CFLAGS))"
 	@scripts/test-arm64.sh $(BUILD) $(ARM64) $(SYSROOT) $(TESTS)
 endif
 
@@ -188,7 +194,7 @@ FUZZ_SECONDS ?= 600
 fuzz: FUZZ_OPTIONS = --seconds $(FUZZ_SECONDS)
 fuzz fuzz-check:
 	@rm -f $(BUILD)/fuzz/test.tap
-	@scripts/packages.sh install build test fuzz
+	@scripts/packages.sh install build check test fuzz
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	@$(MAKE) $(SUBMAKE_FLAGS) -s FUZZ=1 BUILD=$(BUILD)/fuzz fuzz-targets
 	@PYTHONPATH=tests $(PYTHON) -B scripts/fuzz/run.py $(FUZZ_OPTIONS) $(BUILD) $(ONLY)
@@ -196,7 +202,7 @@ fuzz fuzz-check:
 fuzz-targets: $(FUZZ_TARGETS)
 
 bench:
-	@scripts/packages.sh install build test bench
+	@scripts/packages.sh install build check test bench
 	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
 	@$(PYTHON) -B scripts/bench/run.py $(BUILD) $(ONLY)
 
@@ -204,7 +210,7 @@ bench-docs:
 	@$(PYTHON) -B scripts/bench/page.py $(BUILD) docs
 
 lint:
-	@scripts/packages.sh install build test fuzz lint
+	@scripts/packages.sh install build check test fuzz lint
 	@$(MAKE) $(SUBMAKE_FLAGS) -s -k tidy node-packages
 	@scripts/lint.sh
 

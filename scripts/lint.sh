@@ -7,7 +7,7 @@ status=0
 
 check() {
     "$@" || {
-        echo "lint: $1 found faults" >&2
+        echo "lint: this found faults: ${*:1:6}" >&2
         status=1
     }
 }
@@ -31,7 +31,7 @@ mapfile -t js_files < <(files_named '*.js')
 node_tools=tests/browser/node_modules/.bin
 
 check clang-format --dry-run --Werror "${c_files[@]}"
-check shellcheck --external-sources .ci/run "${shell_files[@]}"
+check xargs -n 8 -P "$(nproc)" shellcheck --external-sources < <(printf '%s\n' .ci/run "${shell_files[@]}")
 check /usr/bin/flake8 --extend-exclude=node_modules scripts tests
 check "$node_tools/eslint" --config tests/browser/eslint.config.js --max-warnings 0 "${js_files[@]}"
 check "$node_tools/tsc" --project tests/browser

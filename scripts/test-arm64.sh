@@ -17,7 +17,7 @@ shopt -s nullglob
 # A folder that looks like a build, where each program is a script that starts qemu.
 emulated=$build/emulated
 rm -rf "$emulated"
-mkdir -p "$emulated"/{tests,reports}
+mkdir -p "$emulated/tests" "$build/test-seconds"
 ln -s "$native/tests/programs" "$emulated/tests/programs"
 
 # The real program hides beside its script, because the driver starts the tools that lie beside it.
@@ -32,13 +32,5 @@ for program in "$build"/bin/* "$build"/tests/{*,*/*}/*_test; do
     chmod +x "$script"
 done
 
-# qemu is slow to start, so the files run side by side.
-status=0
-# shellcheck disable=SC2016 # the inner shell expands them
-printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" \
-    sh -c 'TRACEPIPE_REPORT=$0/reports/${1##*/} scripts/test.sh "$0" "$1" >/dev/null' \
-    "$emulated" || status=1
-
-cat "$emulated"/reports/* >"$build/test.tap"
-awk -f scripts/summary.awk "$build/test.tap"
-exit $status
+ln -s ../test.tap ../test-seconds "$emulated"
+exec scripts/test.sh "$emulated" "$@"

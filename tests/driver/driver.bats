@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The tracepipe driver.
 
+# bats file_tags=quick
 load ../support/common
 
 setup() {
@@ -49,6 +50,7 @@ assert_driver_ends_with() {
 }
 
 @test "inputs are recognised by content, in files and pipes" {
+    need zstd
     zstd -q app.trace -o packed.data
     art-tokenize app.trace >raw
     frame-intern raw | gzip >resolved
@@ -139,6 +141,7 @@ assert_driver_ends_with() {
 }
 
 @test "a killed stage is named, the old output survives, and nothing lingers" {
+    need pgrep
     echo old >out.folded
     start_on_open_pipe -o out.folded
     kill -KILL "$(pgrep -P "$driver" -x art-tokenize)"
@@ -148,6 +151,7 @@ assert_driver_ends_with() {
 }
 
 @test "SIGTERM ends every stage and leaves no file" {
+    need pgrep
     start_on_open_pipe -o out.folded
     kill -TERM "$driver"
     assert_driver_ends_with 143
@@ -155,6 +159,7 @@ assert_driver_ends_with() {
 }
 
 @test "on a pipe, the first SIGINT drains" {
+    need pgrep
     start_on_open_pipe -o out.folded
     kill -INT -- "-$driver"
     exec 8>&-
@@ -163,6 +168,7 @@ assert_driver_ends_with() {
 }
 
 @test "on a pipe, the second SIGINT aborts" {
+    need pgrep ps
     start_on_open_pipe -o out.folded
     while kill -INT -- "-$driver" 2>/dev/null && [[ $(ps -o state= -p "$driver") == [RS] ]]; do
         sleep 0.05

@@ -2,6 +2,7 @@
 # What is saved reads back the same, and the parts of a trace add up to it.
 # shellcheck disable=SC2154 # run sets stderr
 
+# bats file_tags=quick
 load ../support/common
 
 check() {

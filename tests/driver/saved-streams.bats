@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What the driver does with saved streams.
 
+# bats file_tags=quick
 load ../support/common
 load ../support/exports
 

@@ -2,6 +2,7 @@
 # Which event is measured, and the names that it answers to.
 # shellcheck disable=SC2154 # run sets stderr
 
+# bats file_tags=quick
 load ../support/common
 
 # record FILE NAME=COUNT...: a recording with so many samples of each event, one event after another
@@ -59,6 +60,7 @@ END
 }
 
 @test "a plain name finds its event in every output" {
+    need jq sqlite3
     record perf.data cycles:u=5 cpu/branch-misses,period=100/pp=2
     assert_equal "$(weight perf.data --event branch-misses)" 200
     tracepipe -q perf.data --event branch-misses -o out.db -o out.pftrace -o out.pb.gz -o out.tps
@@ -90,6 +92,7 @@ END
 }
 
 @test "a database of one event keeps the losses of earlier stages" {
+    need sqlite3
     record perf.data cycles=50 faults=2
     head -c 2000 perf.data >cut.data
     tracepipe -q cut.data -o all.db
@@ -131,6 +134,7 @@ END
 }
 
 @test "followers are events, but not the default" {
+    need perf
     perf record -q -N -e '{cpu-clock,page-faults}:uS' -F 2000 -o perf.data \
         awk 'BEGIN { for (i = 0; i < 1e5; i++) a[i] = i }' || skip "perf may not record here"
     perf script -F period,event >script.txt

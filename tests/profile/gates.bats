@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The names that reports, flame graphs and comparisons sum by.
 
+# bats file_tags=quick
 load ../support/common
 
 # rows FIELDS OPTION...: the report's rows, one to a line.
@@ -19,6 +20,7 @@ check_names() {
 }
 
 @test "ids in Android's slice names are left out, and other numbers stay" {
+    need jq
     sums_as 'Choreographer#doFrame 191185' 'Choreographer#doFrame'
     sums_as 'Choreographer#doFrame -1' 'Choreographer#doFrame'
     sums_as 'Choreographer#doFrame - resynced to 5 in 3.2ms' 'Choreographer#doFrame - resynced to * in *ms'
@@ -36,6 +38,7 @@ check_names() {
 }
 
 @test "compilers' clones lose their suffixes, and methods of the same name do not" {
+    need jq
     sums_as a.constprop.0.isra.0 a
     sums_as b.part.12.cold b
     sums_as c.cold c
@@ -53,6 +56,7 @@ check_names() {
 }
 
 @test "a piece merges into its own function, and recursion and other sinks are left alone" {
+    need jq
     printf '%s\n' 'main;emit 1' 'main;emit;emit.part.0 2' 'main;emit;emit.part.0;emit.part.0.cold;abort 4' \
         'main;walk;walk.isra.0 8' >pieces.folded
     printf '%s\n' 'main;emit 3' 'main;emit;abort 4' 'main;walk;walk 8' >plain.folded
@@ -85,6 +89,7 @@ frames() {
 }
 
 @test "static functions of one name are rows and boxes of their own, with their clones" {
+    need jq
     frames step:a.c step.isra.0:a.c step:b.c 'step:[global]' step::/src/c.c alone:a.c | record-load >t.tps
     assert_equal "$(rows .name,.detail,.self t.tps)" "alone|/bin/app|32
 step|/bin/app|24

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What the sinks that sum must get right however their work is arranged.
 
+# bats file_tags=quick
 load ../support/common
 
 # Stacks of names that are prefixes of one another, some of which look like a name and a weight.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Input that is well formed, but that no recorder is likely to write. Fuzzing finds such cases.
 
+# bats file_tags=quick
 load ../support/common
 
 @test "record-load finds an event by the name that a revision gave it" {
@@ -42,6 +43,7 @@ END
 }
 
 @test "with negative weights, a share is one of the sum of magnitudes" {
+    need jq
     printf 'grow 600\nshrink -300\nsmall 100\n' >delta.folded
     tracepipe delta.folded -o delta.json
     assert_equal "$(jq -c '[.rows[].self_percent | round]' delta.json)" "[60,10,-30]"

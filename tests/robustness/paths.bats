@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Paths inside a trace are untrusted. Each test puts a link to `snare` wherever a tool may look.
 
+# bats file_tags=quick
 load ../support/common
 load ../binary/helpers
 
@@ -79,6 +80,7 @@ for pid in 4000001, 4000002:
 }
 
 @test "the files that a binary names: debuglink, dwz's shared file and split DWARF" {
+    need dwz llvm-nm
     gcc -O2 -gdwarf-4 "$SOURCES/nested.c" -o linked
     cp linked shrunk && cp linked twin
     dwz -m shared.debug -M "$PWD/shared.debug" shrunk twin
@@ -113,6 +115,7 @@ END
 }
 
 @test "--list-needed names nothing that would mislead cp" {
+    need jq
     mkdir -p a/b && touch a/file
     mkfifo fifo
     jq -nc '$ARGS.positional | to_entries[] | (.key + 1) as $id |

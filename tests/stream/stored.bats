@@ -2,6 +2,7 @@
 # What earlier releases wrote must keep its meaning. tests/stored/ has a folder for each format
 # version, from scripts/store-samples.sh. Never rewrite one to make a test pass.
 
+# bats file_tags=quick
 load ../support/common
 
 # Worked out from the numbers in tests/support/export_inputs.py.

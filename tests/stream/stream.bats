@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The record stream, JSON lines, and what every tool does alike.
 
+# bats file_tags=quick
 load ../support/common
 
 setup_file() {
@@ -88,6 +89,8 @@ end()"
 }
 
 @test "lists share tails as documented, and only tails that are there" {
+    need jq
+    need_msgpack
     shared_tails 'b"\3\1\0\1"' 'b"\0\2\1\3"' 'b"\0\1\2\2"' 'b"\1\2\3\4\5"' >good.tps
     assert_equal "$(record-dump --kind raw_sample good.tps | jq -r '.pcs | join(" ")')" \
         $'0x1 0x2 0x3\n0x4 0x2 0x3\n0x3\n0x5 0x4 0x2 0x3'
@@ -107,6 +110,7 @@ end()"
 }
 
 @test "stacks that share callers come back whole, from a small stream" {
+    need jq
     python - >rows.json <<'EOF'
 import json, random
 random.seed(1)
@@ -122,6 +126,7 @@ EOF
 }
 
 @test "python3-msgpack reads a stream by the documented format" {
+    need_msgpack
     art-tokenize b.trace | frame-intern >b.tps
     python - >actual <<'EOF'
 import msgpack
@@ -139,6 +144,7 @@ EOF
 }
 
 @test "record-dump | record-load changes no sink's output" {
+    need jq
     art-tokenize --label build=7 b.trace b.trace >raw.tps
     frame-intern raw.tps >resolved.tps
     record-dump raw.tps | record-load | frame-intern >via-raw.tps
@@ -152,6 +158,7 @@ EOF
 }
 
 @test "one jq line lists the main thread's calls over 16 ms" {
+    need jq
     python -c '
 from sources.art.art_trace import Trace
 t = Trace(threads={1: "main", 2: "worker"})
@@ -229,6 +236,7 @@ END
 }
 
 @test "filters pass on kinds and columns that they do not know" {
+    need jq
     record-load <<'EOF' | frame-intern | frame-symbolize | record-dump >rows
 {"kind":"frame","id":5,"name":"f","owner":"ui"}
 {"kind":"callsite","id":9,"frame":5}
@@ -241,6 +249,7 @@ EOF
 }
 
 @test "under global order, state rows take effect by time, ahead of events at that time" {
+    need_msgpack
     craft '
 header(order="global")
 batch("mmap", {"ts": "time"}, 2, ts=[0, bytes([20, 30])])
@@ -295,6 +304,7 @@ end()' >t.tps
 }
 
 @test "a reader trusts no count, length or id" {
+    need_msgpack
     refuse() { craft "$1" >bad.tps; fails_with 1 "$2" record-dump -o out bad.tps; }
     refuse 'header(major=2); end()' "format version 2.0"
     refuse 'header(); batch("span", {"end": "time"}, 2, end=[0, b"abc"]); end()' "wrong size"
@@ -309,6 +319,7 @@ end()' >t.tps
 }
 
 @test "every filter and sink refuses a newer major version by name" {
+    need_msgpack
     python -c 'import msgpack, sys
 sys.stdout.buffer.write(msgpack.packb(["tracepipe", 1, {"version": [2, 0]}]))' >newer.tps
     for tool in "$BUILD"/bin/*; do

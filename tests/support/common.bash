@@ -11,6 +11,41 @@ BUILD=${TRACEPIPE_BUILD:-$ROOT/build}
 PATH=$BUILD/bin:$BUILD/tests/programs:$PATH
 export ROOT BUILD PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$ROOT/tests LC_ALL=C.UTF-8
 
+# A quick file must pass with only the build's packages and bats. To keep that true on a machine that
+# has more, its PATH holds just the commands below, and its Python sees just the standard library.
+python_options=()
+if grep -qx '# bats file_tags=quick' "$BATS_TEST_FILENAME"; then
+    export FULL_PATH=${FULL_PATH:-$PATH}
+    if [[ ! -d $BATS_RUN_TMPDIR/basic ]]; then
+        mkdir "$BATS_RUN_TMPDIR/basic"
+        type -P bash sh env cat cp mv rm ln ls mkdir rmdir mkfifo mktemp touch chmod stat truncate dd \
+            head tail cut tr sort uniq wc seq tee paste comm tac od yes true false printf echo test \
+            date sleep timeout basename dirname realpath readlink install nproc uname id sha256sum \
+            awk sed grep diff cmp find xargs gzip gunzip zcat tar iconv script flock setsid \
+            make gcc cc as ld nm objcopy objdump readelf strip |
+            xargs ln -s -t "$BATS_RUN_TMPDIR/basic"
+    fi
+    PATH=$BUILD/bin:$BUILD/tests/programs:$BATS_LIBEXEC:$BATS_RUN_TMPDIR/basic
+    python_options=(-S)
+fi
+
+# need COMMAND...: lets one test of a quick file use more commands, or skips it if one is missing.
+need() {
+    local name path folder=$BATS_TEST_TMPDIR.commands
+    mkdir -p "$folder"
+    for name; do
+        path=$(PATH=${FULL_PATH:-$PATH} type -P "$name") || skip "$name is not installed"
+        ln -sf "$path" "$folder"
+    done
+    PATH=$PATH:$folder
+}
+
+# The same, for Python's msgpack module.
+need_msgpack() {
+    python_options=()
+    python -c 'import msgpack' || skip "python3-msgpack is not installed"
+}
+
 common_setup() {
     set -o pipefail
     cd "$BATS_TEST_TMPDIR" || return
@@ -22,7 +57,7 @@ setup() {
 
 # Debian's interpreter, which sees Debian's python3-* packages whatever else is on PATH.
 python() {
-    /usr/bin/python3 "$@"
+    /usr/bin/python3 "${python_options[@]}" "$@"
 }
 
 # Sets CORPUS, or skips the test.

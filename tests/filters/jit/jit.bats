@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # jit-resolve and jit-tokenize on constructed recordings, and on the corpus's dumps and maps.
 
+# bats file_tags=quick
 load ../../support/common
 
 stderr='' # bats sets it in `run`
@@ -76,6 +77,7 @@ EOF
 }
 
 @test "a load evicts whole what it overlaps, and a miss keeps its name or shows its offset" {
+    need jq
     {
         echo '{"kind":"frame","id":1,"name":"custom"}'
         function_one
@@ -95,6 +97,7 @@ EOF
 }
 
 @test "caches are made disjoint, and code outside any cache keeps its name" {
+    need jq
     record-load <<'EOF' | jit-resolve >out.tps
 {"kind":"jit_cache","ts":1,"pid":1,"name":"blob","start":"0x20","end":"0x30"}
 {"kind":"jit_cache","ts":2,"pid":1,"name":"code","start":"0x10","end":"0x40"}
@@ -107,6 +110,7 @@ EOF
 }
 
 @test "an address is named by time, in either byte order, though the dump is out of order" {
+    need jq
     for order in '<' '>'; do
         construct <<EOF
 dump = Dump(100, order="$order")
@@ -123,6 +127,7 @@ EOF
 }
 
 @test "callers that repeat from sample to sample are renamed when their code or mapping changes" {
+    need jq
     construct <<'EOF'
 recording.mmap(3, 100, 0x20000, 0x1000, "/a.so")
 dump.load(10 * MS, 0x1000, 0x100, "leaf")
@@ -144,6 +149,7 @@ b.so+0x11"
 }
 
 @test "moved code keeps its identity and lines, and evicts what is at its destination" {
+    need jq
     construct <<'EOF'
 dump.lines(0x1000, [(0, 7, b"a.c"), (0x10, 8, b"\xff"), (0x20, 99, b"inlined.h")])
 dump.load(10 * MS, 0x1000, 0x100, "mover")
@@ -175,6 +181,7 @@ EOF
 }
 
 @test "tiers are one function unless --tiers is given" {
+    need jq
     construct <<'EOF'
 names = [f"{tag}get f /my app/x.js:3:9" for tag in ("JS:~", "JS:^", "LazyCompile:*")]
 for index, name in enumerate(names + ["void C::F()[OptimizedTier1]"], 1):
@@ -193,6 +200,7 @@ OptimizedTier1  0"
 }
 
 @test "a sample just before its load takes that name, unless other code is alive there" {
+    need jq
     construct <<'EOF'
 dump.load(10 * MS, 0x2000, 0x100, "old")
 dump.load(50 * MS, 0x1000, 0x100, "new")
@@ -205,6 +213,7 @@ EOF
 }
 
 @test "code outlives a later anonymous mapping, and can lie inside a file's mapping" {
+    need jq
     construct <<'EOF'
 recording.mmap(3, 100, 0x20000, 0x1000, "/bin/node")
 dump.load(10, 0x1000, 0x100, "f")
@@ -216,6 +225,7 @@ EOF
 }
 
 @test "a file that is mapped over JIT code ends it, but the same file reported again does not" {
+    need jq
     construct <<'EOF'
 recording.mmap(3, 100, 0x20000, 0x3000, "/bin/node")
 dump.load(10 * MS, 0x21000, 0x100, "builtin")
@@ -238,6 +248,7 @@ EOF
 }
 
 @test "builtins that are mapped again keep their names when the dump's times are rough" {
+    need jq
     construct <<'EOF'
 recording, dump = begin(at=10 * MS, clock=None), Dump(100, time=500 * MS)
 recording.mmap(20 * MS, 100, 0x2000, 0x1000, "/bin/node")
@@ -248,6 +259,7 @@ EOF
 }
 
 @test "a fork inherits code, and an exec drops it" {
+    need jq
     construct <<'EOF'
 dump.load(10 * MS, 0x1000, 0x100, "before")
 dump.load(30 * MS, 0x1000, 0x100, "after")
@@ -261,6 +273,7 @@ EOF
 }
 
 @test "a dump is bound through its marker, not its pid" {
+    need jq
     construct <<'EOF'
 recording = begin(pid=5000)
 dump.load(10, 0x1000, 0x100, "inner")
@@ -273,6 +286,7 @@ EOF
 }
 
 @test "a dump is found beside the recording, under --symfs or at its place, or else is missed" {
+    need jq
     construct <<'EOF'
 import os
 recording = begin(marker=os.path.abspath("ran/jit-100.dump"))
@@ -297,6 +311,7 @@ EOF
 }
 
 @test "a dump that is copied as --list-needed names it is found under --symfs" {
+    need jq
     mkdir ran symfs
     construct <<EOF
 recording = begin(marker="$PWD/ran/jit-100.dump")
@@ -313,6 +328,7 @@ EOF
 }
 
 @test "--jitdump needs no marker, and says when a file is wrong or unused" {
+    need jq
     construct <<'EOF'
 recording = begin(marker="")
 dump.load(10, 0x1000, 0x100, "f")
@@ -329,6 +345,7 @@ EOF
 }
 
 @test "a dump that is cut anywhere gives its whole records and a warning" {
+    need jq
     construct <<'EOF'
 dump.load(10, 0x1000, 0x100, "kept")
 dump.load(11, 0x2000, 0x100, "lost")
@@ -354,6 +371,7 @@ EOF
 }
 
 @test "processor ticks are converted to perf's clock" {
+    need jq
     construct <<'EOF'
 recording = begin(clock=None)
 recording.records.insert(0, record(TIME_CONV, words([4, 8, 1000 * MS])))  # 2 ticks a nanosecond
@@ -367,6 +385,7 @@ EOF
 }
 
 @test "on another clock a dump is aligned by its start, and an address has no name around its reuse" {
+    need jq
     construct <<'EOF'
 recording = begin(clock=None, at=100 * MS)
 dump = Dump(100, time=7000 * MS)
@@ -383,6 +402,7 @@ EOF
 }
 
 @test "a dump that cannot be aligned names the addresses that it never reuses, with no warning" {
+    need jq
     for case in '0x2000 only --strict' '0x1000 [+0x1000] --quiet'; do
         read -r pc expected option <<<"$case"
         construct <<EOF
@@ -397,6 +417,7 @@ EOF
 }
 
 @test "a dump with a wall-clock header is aligned through the recording's clock data" {
+    need jq
     construct <<'EOF'
 BOOTTIME, WALL = 7, 1_700_000_000_000 * MS
 recording = begin(clock=BOOTTIME, at=0)
@@ -432,6 +453,7 @@ EOF
 }
 
 @test "a perf map names anonymous code however it was saved, but no address that it reuses" {
+    need jq
     construct <<'EOF'
 recording, dump = begin(marker=""), None
 for pc in 0x1A00, 0x2000, 0x3000:
@@ -480,6 +502,7 @@ EOF
 }
 
 @test "a load that is too far out of order is counted" {
+    need jq
     construct <<'EOF'
 for index in range(2000):
     dump.load(100 * MS + index * MS, 0x2000, 0x10, "filler")
@@ -510,6 +533,7 @@ EOF
 }
 
 @test "a jitdump outranks a perf map, which names the rest" {
+    need jq
     construct <<'EOF'
 dump.load(10, 0x1000, 0x100, "dump")
 recording.sample(20, 100, [0x1000])
@@ -521,6 +545,7 @@ EOF
 }
 
 @test "of two dumps of one name, the one that began with the marker is used, wherever it lies" {
+    need jq
     for places in 'ran .' '. ran'; do
         read -r right wrong <<<"$places"
         for other_start in 400 1300 90000; do
@@ -539,6 +564,7 @@ EOF
 }
 
 @test "a dump or a map that is older than its process is left out, with a warning" {
+    need jq
     construct <<'EOF'
 recording, dump = begin(marker=""), Dump(100, time=400 * MS)
 recording.features[FEATURE_CLOCK_DATA] = struct.pack("<IIQQ", 1, 1, 1_700_000_000_000 * MS, 0)
@@ -560,6 +586,7 @@ EOF
 }
 
 @test "a container's map is found by the pid in its dump's name, and makes up for a broken dump" {
+    need jq
     construct <<'EOF'
 recording = begin(pid=5000)
 dump.load(10 * MS, 0x1000, 0x100, "kept")
@@ -578,6 +605,7 @@ EOF
 }
 
 @test "a load that lacks only the end of its machine code still names it" {
+    need jq
     construct <<'EOF'
 dump.load(10, 0x1000, 0x100, "replaced", bytes(0x100))
 dump.load(11, 0x1000, 0x100, "cut", bytes(0x100))
@@ -588,6 +616,7 @@ EOF
 }
 
 @test "a map names code in a file that is not ELF, whether the file is there or not" {
+    need jq
     echo MZ >image
     printf '\177ELF' >library.bin
     construct <<EOF
@@ -602,6 +631,7 @@ EOF
 }
 
 @test "code that a child logs in its parent's dump is the child's alone" {
+    need jq
     construct <<'EOF'
 dump.load(10 * MS, 0x1000, 0x100, "parent's")
 recording.fork(20 * MS, 200, 100)
@@ -614,6 +644,7 @@ EOF
 }
 
 @test "stacks are unwound by the tables of the code that lived there, in V8's layout and LLVM's" {
+    need jq
     construct <<'EOF'
 CIE = bytes.fromhex("14000000 00000000 017a5200 01781001 1b0c0708 90010000")
 
@@ -652,6 +683,7 @@ EOF
 }
 
 @test "a stream without JIT code keeps its rows, and frames get their types" {
+    need jq
     construct <<'EOF'
 recording, dump = Recording(), None
 recording.mmap(0, -1, 0xFFFF0000, 0x1000, "[kernel.kallsyms]_text", offset=0xFFFF0000)
@@ -668,6 +700,7 @@ EOF
 }
 
 @test "every jitdump and perf map of the corpus has its expected counts" {
+    need jq
     need_corpus
     expected=$CORPUS/perf/EXPECTED.json
     files=$(jq -r '.jitdumps + .perf_maps | keys[]' "$expected")

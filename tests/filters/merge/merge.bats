@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # record-merge, and the driver's --merge and --aggregate.
 
+# bats file_tags=quick
 load ../../support/common
 load ../../support/exports
 
@@ -57,6 +58,7 @@ assert_folds_alike() {
 # Frames
 
 @test "two recordings of a position-independent program share their frames" {
+    need perf
     perf record -q -N -e cpu-clock:u -o probe.data true || skip "perf is not permitted to record"
     gcc -O1 -fPIE -pie -x c -o spin - <<<'volatile long n; int main(void) { while (n < 60000000) n++; }'
     local name mode
@@ -125,6 +127,7 @@ END
 }
 
 @test "each column of a frame, built in or not, is kept and tells frames apart" {
+    need jq
     python - "$ROOT/schemas/profile.toml" >frames <<'END'
 import json, sys, tomllib
 columns = {name: kind for name, (kind, _) in tomllib.load(open(sys.argv[1], "rb"))["frame"]["columns"].items()}
@@ -193,6 +196,7 @@ END
 }
 
 @test "--aggregate gives the same bytes under any order, grouping and interleaving" {
+    need_msgpack
     one_frame extra '"name":"f","owner":"ui"'
     one_frame other '"name":"g","cost":2,"owner":"db"'
     local option
@@ -202,6 +206,8 @@ END
 }
 
 @test "without --aggregate, any order, grouping and interleaving gives the same rows" {
+    need jq
+    need_msgpack
     events_in() { rows slice dur,self,pid,tid,thread,name "$1" && rows sample weight,tid,thread,event,stack "$1"; }
     cat calls.tps samples.tps jit.tps >separate.tps
     record-merge jit.tps samples.tps | record-merge calls.tps - >grouped.tps
@@ -216,6 +222,7 @@ END
 # Times
 
 @test "times keep their place on the clock, whatever each input's origin" {
+    need sqlite3
     timed_input early monotonic 1000
     timed_input late monotonic 5000
     assert_equal "$(record-merge early.tps late.tps | rows slice ts,dur)" $'5\t10\n4005\t10'
@@ -230,6 +237,7 @@ END
 }
 
 @test "a report counts the recordings in a merged stream, and sums their durations" {
+    need go jq
     timed_input early monotonic 1000
     timed_input late monotonic 5000
     summary() { profile-report --format json | jq -c '[.inputs, .input_count, .duration_ns]'; }
@@ -330,6 +338,7 @@ END
 # Labels
 
 @test "labels and input names reach filters, reports, pprof and SQL" {
+    need go jq sqlite3
     art-tokenize --label build=new odd.trace | frame-intern >new.tps
     cp calls.trace again.trace
     art-tokenize --label build=new again.trace | frame-intern >again.tps
@@ -359,6 +368,7 @@ END
 }
 
 @test "weight with no thread is labelled too" {
+    need jq
     echo 'f 3' >a.folded
     echo 'f 4' >b.folded
     folded-tokenize a.folded b.folded | record-merge >merged.tps
@@ -368,6 +378,7 @@ END
 }
 
 @test "for one key, --label outranks a thread's label, and that its stream's" {
+    need jq
     load_as a --label team=zebra --label site=west <<'END'
 {"kind":"thread","id":1,"tid":1,"labels":["team=mouse"]}
 {"kind":"sample","thread_id":1,"stack":["f"]}
@@ -383,6 +394,7 @@ END
 # The driver
 
 @test "the driver merges any mix of inputs" {
+    need jq sqlite3
     tracepipe --aggregate calls.trace samples.data odd.tps -o totals.tps
     tracepipe --aggregate --jobs 3 odd.tps samples.data calls.trace --format tps | cmp - totals.tps
     tracepipe --merge --label night=3 calls.trace samples.data odd.tps -o merged.tps -o out.db

@@ -269,6 +269,7 @@ EOF
 }
 
 @test "--focus, --ignore and --hide mean what they do in pprof" {
+    need go
     need_corpus
     local profile=$CORPUS/pprof/go-sample-cpu.pb.gz line options
     for line in --focus=tooManyOverflow --ignore=evacuate '--hide=mapassign|busyLoop' \
@@ -312,6 +313,7 @@ EOF
 }
 
 @test "--hide-art gives simpleperf's stacks" {
+    need jq
     need_corpus
     local stem=$CORPUS/perf/simpleperf/perf_with_jit_symbol
     tracepipe -q "$stem.data" --hide-art -o ours.folded
@@ -325,6 +327,7 @@ EOF
 }
 
 @test "unknown kinds and columns pass through, and follow their call sites" {
+    need jq
     record-load -o own.tps <<'EOF'
 {"kind":"frame","id":1,"name":"glue"}
 {"kind":"frame","id":2,"name":"f","inline_names":["glue"],"owner":"ui"}

@@ -1,4 +1,5 @@
 load ../../support/common
+# bats file_tags=quick
 load ../../support/totals
 
 # rows FIELDS OPTION...: prints those fields of each row of the JSON report, joined by spaces.
@@ -62,6 +63,7 @@ Functions by total CPU time (top 2 of 4)
 }
 
 @test "totals count each stack once, on random stacks full of recursion" {
+    need jq
     awk 'BEGIN { srand(1); for (i = 0; i < 500; i++) { stack = "f" int(rand() * 9)
         while (rand() < 0.85) stack = stack ";f" int(rand() * 9)
         print "t" i % 3, stack, 1 + int(rand() * 99) } }' >table
@@ -73,6 +75,7 @@ Functions by total CPU time (top 2 of 4)
 }
 
 @test "callers and callees split a function's weight, and recursion is neither" {
+    need jq
     make_profile calls --event cycles <<'EOF'
 main a;sort 1
 main a;sort;sort;swap 2
@@ -91,6 +94,7 @@ EOF
 }
 
 @test "--by groups by binary, line, process and package" {
+    need jq
     make_node
     make_app
     assert_equal "$(rows .name,.self,.total --by binary node.tps)" \
@@ -104,6 +108,7 @@ EOF
 }
 
 @test "--by input and label trace weight to its run, and threads of several runs go by name" {
+    need jq
     make_profile one --event cycles <<<'main|1|1 f 1'
     make_profile two --event cycles <<<'main|2|2 f 2'
     { cat one.tps && record-load --label build=b --label builder=x two; } >both.tps
@@ -113,6 +118,7 @@ EOF
 }
 
 @test "names stay text in CSV, JSON and the terminal" {
+    need jq
     make_profile names --event cycles <<'EOF'
 main =1+1 4
 main %20@sum 3
@@ -130,6 +136,7 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
 }
 
 @test "the report lists what was left out" {
+    need jq
     make_app
     make_node
     assert_contains "$(profile-report -q app.tps node.tps)" $'Notes\n  there are several events'
@@ -146,6 +153,7 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
 }
 
 @test "real method traces give their known totals and top methods" {
+    need jq
     need_corpus
     local trace weight key expected=$CORPUS/art/EXPECTED.json
     for trace in "$CORPUS"/art/*.trace.gz; do
@@ -164,6 +172,7 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
 }
 
 @test "on real perf, pprof and ETM input, self weights are those of the folded stacks' leaves" {
+    need jq
     need_corpus
     local input
     for input in perf/simpleperf/perf_display_bitmaps.data pprof/go-sample-cpu.pb.gz \

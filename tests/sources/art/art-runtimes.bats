@@ -2,6 +2,7 @@
 # What differs between Android's runtimes: thread ids, clocks, and the losses that they do not report.
 # shellcheck disable=SC2154 # run sets stderr
 
+# bats file_tags=quick
 load ../../support/common
 
 # Runs the Python on stdin with a Trace, `t`. Its function save(NAME, BYTES) writes a file.
@@ -112,6 +113,7 @@ END
 }
 
 @test "exports give no thread's number as its tid, and keep a streamed trace's pid" {
+    need jq sqlite3
     construct <<'END'
 for thread in 2, 1:
     t.enter(thread, "a.A.f", 10); t.exit(thread, "a.A.f", 20)

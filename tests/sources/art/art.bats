@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # ART method traces, from file to folded stacks.
 
+# bats file_tags=quick
 load ../../support/common
 
 # write FILE EXPRESSION [STATEMENTS]: the bytes of a Python expression over the Trace `t`.
@@ -40,6 +41,7 @@ top_leaves() {
 }
 
 @test "the corpus gives the expected counts, totals and top methods" {
+    need jq
     need_corpus
     local name weight checked=0
     for name in $(jq -r '.files | keys[]' "$CORPUS/art/EXPECTED.json"); do
@@ -181,6 +183,7 @@ t.enter(1, "a.A.f", 0); t.enter(1, 0xbeec, 1); t.exit(1, 0xbeec, 3); t.enter(9, 
 }
 
 @test "a missing exit, an orphan exit and a clock that steps back are repaired and counted" {
+    need jq
     write t.trace 't.buffered()' '
 t.enter(1, "a.A.f", 0); t.enter(1, "a.A.g", 10); t.exit(1, "a.A.other", 12)
 t.enter(1, "a.A.h", 5); t.exit(1, "a.A.h", 20); t.exit(1, "a.A.f", 30); t.exit(1, "a.A.f", 99)'

@@ -2,6 +2,7 @@
 # folded-tokenize.
 # shellcheck disable=SC2154 # run sets stderr
 
+# bats file_tags=quick
 load ../../support/common
 
 STACKS='app;[unknown] 3
@@ -102,6 +103,7 @@ c 1"
 }
 
 @test "other profilers' text is refused by name, though its lines end in numbers" {
+    need go
     printf '# tracer: nop\napp-7 [000] 1.0: tracing_mark_write: C|7|queue 12\n' >atrace.txt
     printf 'goroutine profile: total 5\n5 @ 0x43a 0x46b\n' >goroutines.txt
     printf '{"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":2}]}\n' >chrome.json

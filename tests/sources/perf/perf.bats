@@ -2,6 +2,7 @@
 # perf-tokenize on generated recordings, and on fresh ones where perf may record.
 # shellcheck disable=SC2154 # run sets stderr
 
+# bats file_tags=quick
 load ../../support/common
 
 # Runs the Python on stdin with a Recording in `r`, and saves that as perf.data and pipe.data.
@@ -41,6 +42,7 @@ EOF
 }
 
 @test "a sample has its time, thread, event, weight and addresses, in file mode and pipe mode" {
+    need jq
     generate <<'EOF'
 r = Recording([Event("cpu-clock"), Event("cycles:u", type=0)], arch="aarch64")
 r.comm(0, 7, "app")
@@ -61,6 +63,7 @@ EOF
 }
 
 @test "the header tells perf's own clock from the one that jitdumps use" {
+    need jq
     generate <<'EOF'
 r = Recording(clock=None)
 r.add(TIME_CONV, words([31, 2**30, 2**64 - 5]))
@@ -73,6 +76,7 @@ EOF
 }
 
 @test "two events of one name stay apart" {
+    need jq
     generate <<'EOF'
 r = Recording([Event("cycles"), Event("cycles")])
 r.sample(1, 7, [0x1000])
@@ -82,6 +86,7 @@ EOF
 }
 
 @test "stdin, gzip and zstd give the same stream" {
+    need zstd
     generate_rounds </dev/null
     for file in perf.data pipe.data; do
         perf-tokenize <$file >plain.tps
@@ -92,6 +97,7 @@ EOF
 }
 
 @test "samples come out in time order, with rounds and without" {
+    need jq
     generate_rounds </dev/null
     assert_equal "$(rows raw_sample .ts)" "$(seq 800)"
     generate_rounds <<<'r.records = [x for x in reversed(r.records) if x != record(FINISHED_ROUND)]'
@@ -99,6 +105,7 @@ EOF
 }
 
 @test "a round too large for memory is sorted on disk" {
+    need jq
     generate <<'EOF'
 r = Recording([Event(register_mask=1)])
 for first, last in (400, 0), (420, 400):
@@ -112,6 +119,7 @@ EOF
 }
 
 @test "a sample that is too late to sort is kept and counted" {
+    need jq
     generate_rounds <<<'r.sample(5, 7, [0x1000])'
     assert_equal "$(rows raw_sample .ts | wc -l)" 801
     assert_contains "$(perf-tokenize --strict perf.data | record-dump --kind end)" perf_late_record
@@ -139,6 +147,7 @@ EOF
 }
 
 @test "fork inherits the name and the mappings, and exec drops them" {
+    need jq
     generate <<'EOF'
 r.comm(0, 7, "sh")
 r.mmap(0, 7, 0x1000, 0x1000, "/missing/sh")
@@ -168,6 +177,7 @@ EOF
 }
 
 @test "build ids come from the feature or the record, without their padding" {
+    need jq
     generate <<'EOF'
 r.build_id("/sized", "ab" * 12 + "00" * 4)
 r.build_id("/padded", "cd" * 16, sized_id=False)
@@ -197,6 +207,7 @@ EOF
 }
 
 @test "junk ends a call chain and costs none of the frames before it" {
+    need jq
     generate <<'EOF'
 r.sample(1, 7, [0x1100, 0x1200, 2**64 - 8, 0x1300])
 r.sample(2, 7, [0x1100, 0x1200, MARK_KERNEL, 0x1300])
@@ -211,6 +222,7 @@ EOF
 }
 
 @test "the leaf is the sample's own address, once" {
+    need jq
     generate <<'EOF'
 r = Recording([Event(), Event("cycles:pp", precise=True)])
 r.sample(1, 7, [0x1200], ip=0xf100, mode=MODE_KERNEL)
@@ -223,6 +235,7 @@ EOF
 }
 
 @test "branches, registers and the valid part of the stack carry through" {
+    need jq
     generate <<'EOF'
 r = Recording([Event(branch_type=BRANCH_ANY, register_mask=0b101)])
 r.sample(1, 7, ip=0x10, branches=[(1, 2, 3), (4, 5, 0), (0, 0, 0)], registers=[8, 9],
@@ -244,6 +257,8 @@ EOF
 }
 
 @test "records straddle the pieces of one unfinished zstd frame" {
+    need zstd
+    need jq
     for kind in COMPRESSED COMPRESSED2; do
         generate_rounds <<EOF
 import subprocess
@@ -281,6 +296,7 @@ EOF
 }
 
 @test "ART's JIT code keeps its name when its address is reused" {
+    need jq
     generate <<'EOF'
 for time, name in enumerate(["first", "second", "third"], 1):
     path = f"perf.data_jit_app_cache:{time}00-{time}99"
@@ -293,6 +309,7 @@ EOF
 }
 
 @test "an off-CPU sample weighs the time until its thread runs, as an event of its own" {
+    need jq
     generate <<'EOF'
 r = Recording([Event(), Event("sched:sched_switch", type=2)])
 r.simpleperf_meta(trace_offcpu="true")
@@ -310,6 +327,7 @@ EOF
 }
 
 @test "a sample that carries its counter weighs what perf script gives it" {
+    need jq perf
     perf record -q -N -e '{cpu-clock,page-faults}:uS' -F 2000 -g -o perf.data \
         awk 'BEGIN { for (i = 0; i < 2e6; i++) sum += i }' || skip "perf may not record here"
     assert_equal "$(rows raw_sample .weight)" \
@@ -326,6 +344,7 @@ EOF
 }
 
 @test "a killed recording gives every sample, with a warning" {
+    need jq
     generate_rounds <<<'open("killed.data", "wb").write(r.as_file(killed=True))'
     run -0 --separate-stderr perf-tokenize -o out.tps killed.data
     assert_one_line "$stderr" "the recorder was killed"
@@ -349,6 +368,7 @@ EOF
 }
 
 @test "a malformed record costs only itself" {
+    need jq
     generate <<'EOF'
 r = Recording([Event(), Event("other")])
 r.add(SAMPLE, words([FIRST_ID, 0x1000, 7, 1, 0, 1, 2**61]))
@@ -363,6 +383,7 @@ EOF
 }
 
 @test "text after the last record of a pipe costs no sample" {
+    need jq
     generate_rounds </dev/null
     echo '[ perf record: Woken up 1 times to write data ]' >>pipe.data
     fails_with 1 "did perf's messages share the pipe?" perf-tokenize --strict -o out.tps pipe.data
@@ -398,6 +419,7 @@ EOF
 }
 
 @test "fresh recordings have the samples that perf script finds" {
+    need jq perf
     local record=(perf record -q -N -e cpu-clock:u -F 2000 -g)
     local work=(awk 'BEGIN { for (i = 0; i < 2e6; i++) sum += i }')
 
