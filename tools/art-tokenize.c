@@ -1,14 +1,16 @@
 #include "cli/tool.h"
 #include "sources/art/tokenize.h"
 
-static struct tp_art_options chosen;
+struct context {
+    struct tp_art_options chosen;
+};
 
 static const struct tp_option options[] = {
     {"totals", NULL,
      "write only each stack's sum: the same as a frame-intern --totals after it, and faster",
-     .flag = &chosen.totals_only},
+     TP_FIELD(struct context, chosen.totals_only)},
     {"pid-first", NULL, "read a streamed trace twice, so that a timeline has its pid",
-     .flag = &chosen.pid_first},
+     TP_FIELD(struct context, chosen.pid_first)},
     {0},
 };
 
@@ -28,10 +30,15 @@ static const struct tp_tool tool = {
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
-    return tp_art_tokenize(input, chosen, err);
+    struct context *context = input->context;
+
+    return tp_art_tokenize(input, context->chosen, err);
 }
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, &(struct tp_tokenizer){.tokenize = tokenize}, argc, argv);
+    struct context context = {0};
+
+    return tp_tokenizer_main(&tool, &context, &(struct tp_tokenizer){.tokenize = tokenize}, argc,
+                             argv);
 }

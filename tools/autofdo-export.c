@@ -8,16 +8,20 @@
 #include "sinks/autofdo/stage.h"
 #include "sinks/autofdo/write.h"
 
-static const char *pattern;
-static const char *folder;
+struct context {
+    const char *pattern;
+    const char *folder;
+    struct tp_given_places places;
+    struct tp_fdo_export export;
+};
 
 static const struct tp_option options[] = {
     {"format", "autofdo|bolt", "which text to write; by default, bolt only for -o FILE.bolt",
-     .choice = &tp_fdo.format},
+     TP_FIELD(struct context, export.format)},
     {"binary", "REGEX", "keep the binaries whose recorded path matches, or that have this build id",
-     .text = &pattern},
-    {.group = tp_symfs_options},
-    {.group = tp_vmlinux_options},
+     TP_FIELD(struct context, pattern)},
+    {.group = tp_symfs_options, TP_FIELD(struct context, places)},
+    {.group = tp_vmlinux_options, TP_FIELD(struct context, places)},
     {0},
 };
 
@@ -28,16 +32,17 @@ static bool has_suffix(const char *path, const char *suffix)
     return dot != NULL && strcasecmp(dot, suffix) == 0;
 }
 
-static bool compile_pattern(struct tp_error *err)
+static bool compile_pattern(struct context *context, struct tp_error *err)
 {
-    if (!tp_compile_pattern(&tp_fdo.regex, "binary", pattern, err))
+    if (!tp_compile_pattern(&context->export.regex, "binary", context->pattern, err))
         return false;
-    tp_fdo.pattern = pattern;
+    context->export.pattern = context->pattern;
     return true;
 }
 
 static bool configure(struct tp_run *run, struct tp_error *err)
 {
+    struct context *context = run->context;
     const char *path = run->output_path != NULL ? run->output_path : "";
     struct stat status;
 
@@ -46,33 +51,42 @@ static bool configure(struct tp_run *run, struct tp_error *err)
                           "AutoFDO makes this file from our text: write -o app.autofdo, then run "
                           "create_llvm_prof --profiler=text --profile=app.autofdo "
                           "--binary=UNSTRIPPED --format=extbinary --out=app.afdo");
-    if (tp_fdo.format == 0)
-        tp_fdo.format = has_suffix(path, ".bolt") ? TP_FDO_BOLT : TP_FDO_AUTOFDO;
+    if (context->export.format == 0)
+        context->export.format = has_suffix(path, ".bolt") ? TP_FDO_BOLT : TP_FDO_AUTOFDO;
     if (tp_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))) {
-        folder = path;
+        context->folder = path;
         run->output_path = NULL;
     }
-    return pattern == NULL || compile_pattern(err);
+    return context->pattern == NULL || compile_pattern(context, err);
 }
 
-static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)
+static bool start(struct tp_run *run, struct tp_error *err)
 {
+    struct context *context = run->context;
+
+    tp_use_places(context->places);
     return tp_check_given_places(err);
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
-    if (!tp_fdo_conclude(folder == NULL, err))
+    struct context *context = run->context;
+
+    if (!tp_fdo_conclude(&context->export, context->folder == NULL, err))
         return false;
-    if (folder != NULL)
-        return tp_fdo_write_folder(&tp_fdo.counts, tp_fdo.format, folder, err);
-    tp_fdo_write(&tp_fdo.counts.binaries.items[0], tp_fdo.format, run->output->file);
+    if (context->folder != NULL)
+        return tp_fdo_write_folder(&context->export.counts, context->export.format, context->folder,
+                                   err);
+    tp_fdo_write(&context->export.counts.binaries.items[0], context->export.format,
+                 run->output->file);
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_fdo_release();
+    struct context *context = run->context;
+
+    tp_fdo_export_deinit(&context->export);
     tp_release_binaries();
 }
 
@@ -102,5 +116,8 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, &tp_fdo_stage, TP_WRITES_TEXT, argc, argv);
+    struct context context = {0};
+    const struct tp_stage stage = tp_fdo_stage(&context.export);
+
+    return tp_sink_main(&tool, &context, &stage, TP_WRITES_TEXT, argc, argv);
 }

@@ -4,15 +4,19 @@
 #include "cli/tool.h"
 #include "sources/etm/stage.h"
 
-static bool wants_summary;
+struct context {
+    bool wants_summary;
+    struct tp_given_places places;
+    struct tp_etm_choices choices;
+};
 
 static const struct tp_option options[] = {
     {"instructions", NULL, "add an instruction row for each executed instruction",
-     .flag = &tp_etm_choices.lists_instructions},
+     TP_FIELD(struct context, choices.lists_instructions)},
     {"summary", NULL, "print the decoded and lost trace of each binary on standard error",
-     .flag = &wants_summary},
-    {.group = tp_symfs_options},
-    {.group = tp_vmlinux_options},
+     TP_FIELD(struct context, wants_summary)},
+    {.group = tp_symfs_options, TP_FIELD(struct context, places)},
+    {.group = tp_vmlinux_options, TP_FIELD(struct context, places)},
     {0},
 };
 
@@ -26,10 +30,18 @@ static void show_summary(const struct tp_stream *stream, const char *table)
     tp_buffer_deinit(&text);
 }
 
-static bool start(struct tp_run *run TP_UNUSED, struct tp_error *err)
+static bool start(struct tp_run *run, struct tp_error *err)
 {
-    tp_etm_choices.show_summary = wants_summary ? show_summary : NULL;
+    struct context *context = run->context;
+
+    context->choices.show_summary = context->wants_summary ? show_summary : NULL;
+    tp_use_places(context->places);
     return tp_check_given_places(err);
+}
+
+static void cleanup(struct tp_run *run TP_UNUSED)
+{
+    tp_release_binaries();
 }
 
 static const struct tp_tool tool = {
@@ -51,10 +63,13 @@ static const struct tp_tool tool = {
                "      record-dump --kind instruction --fields address,opcode,type\n",
     .options = options,
     .start = start,
-    .cleanup = tp_release_binaries,
+    .cleanup = cleanup,
 };
 
 int main(int argc, char **argv)
 {
-    return tp_filter_main(&tool, &tp_etm_stage, argc, argv);
+    struct context context = {0};
+    const struct tp_stage stage = tp_etm_stage(&context.choices);
+
+    return tp_filter_main(&tool, &context, &stage, argc, argv);
 }

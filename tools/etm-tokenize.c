@@ -6,10 +6,13 @@
 #include "sources/etm/snapshot.h"
 #include "stream/format.h"
 
-static const char *buffer_name;
+struct context {
+    const char *buffer_name;
+};
 
 static const struct tp_option options[] = {
-    {"buffer", "NAME", "of a snapshot, read only this trace buffer", .text = &buffer_name},
+    {"buffer", "NAME", "of a snapshot, read only this trace buffer",
+     TP_FIELD(struct context, buffer_name)},
     {0},
 };
 
@@ -22,8 +25,9 @@ static const struct tp_cause idle_buffer = {
 
 static bool tokenize_folder_of(struct tp_input *input, struct tp_error *err)
 {
+    struct context *context = input->context;
     char *path = tp_strdup(input->name);
-    bool ok = tp_tokenize_snapshot(input, dirname(path), buffer_name, err);
+    bool ok = tp_tokenize_snapshot(input, dirname(path), context->buffer_name, err);
 
     free(path);
     return ok;
@@ -31,13 +35,15 @@ static bool tokenize_folder_of(struct tp_input *input, struct tp_error *err)
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
+    struct context *context = input->context;
+
     if (input->source == NULL)
-        return tp_tokenize_snapshot(input, input->name, buffer_name, err);
+        return tp_tokenize_snapshot(input, input->name, context->buffer_name, err);
     if (tp_equal(tp_base_name(input->name), TP_SNAPSHOT_INDEX))
         return tokenize_folder_of(input, err);
     if (tp_format_of(input->source) != TP_FORMAT_PERF)
         return tp_fail_format(input->source, "an ETM recording or a trace snapshot's folder", err);
-    tp_lose(&input->losses, &idle_buffer, buffer_name != NULL);
+    tp_lose(&input->losses, &idle_buffer, context->buffer_name != NULL);
     return tp_tokenize_etm_recording(input, err);
 }
 
@@ -68,5 +74,7 @@ static const struct tp_tokenizer tokenizer = {.tokenize = tokenize, .takes_folde
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+    struct context context = {0};
+
+    return tp_tokenizer_main(&tool, &context, &tokenizer, argc, argv);
 }

@@ -7,53 +7,53 @@
 
 enum { FORMAT_HTML = 1, FORMAT_SVG };
 
-static int format;
-static const char *title;
-static bool exact_names;
-static struct tp_profile profile;
+struct context {
+    int format;
+    const char *title;
+    bool exact_names;
+    struct tp_profile profile;
+    struct tp_view view;
+};
 
 static const struct tp_option options[] = {
     {"format", "html|svg", "what to write; by default svg if -o ends in .svg, else html",
-     .choice = &format},
-    {"title", "TEXT", "the heading; by default the input's name", .text = &title},
-    {"exact-names", NULL, TP_EXACT_NAMES_HELP, .flag = &exact_names},
-    {.group = tp_measure_options},
-    {.group = tp_root_options},
+     TP_FIELD(struct context, format)},
+    {"title", "TEXT", "the heading; by default the input's name", TP_FIELD(struct context, title)},
+    {"exact-names", NULL, TP_EXACT_NAMES_HELP, TP_FIELD(struct context, exact_names)},
+    {.group = tp_measure_options, TP_FIELD(struct context, view)},
+    {.group = tp_root_options, TP_FIELD(struct context, view)},
     {0},
 };
 
 static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
+    struct context *context = run->context;
     const struct tp_sink *sink =
         run->output_path != NULL ? tp_sink_for_path(run->output_path) : NULL;
 
-    if (format == 0 && sink != NULL && tp_equal(sink->format, "svg"))
-        format = FORMAT_SVG;
-    tp_apply_view(&profile, &tp_view);
-    profile.plain_names = !exact_names;
+    if (context->format == 0 && sink != NULL && tp_equal(sink->format, "svg"))
+        context->format = FORMAT_SVG;
+    tp_apply_view(&context->profile, &context->view);
+    context->profile.plain_names = !context->exact_names;
     return true;
-}
-
-static struct tp_profile *the_profile(struct tp_stream *stream TP_UNUSED)
-{
-    return &profile;
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
+    struct context *context = run->context;
     struct tp_flame flame = {.losses = &run->tallies};
     struct tp_buffer inputs = {0};
     struct tp_measure measure;
 
-    tp_profile_finish(&profile);
-    if (!tp_choose_measure(&profile, &tp_view, &measure, &run->losses, err))
+    tp_profile_finish(&context->profile);
+    if (!tp_choose_measure(&context->profile, &context->view, &measure, &run->losses, err))
         return false;
 
-    tp_append_inputs(&inputs, profile.recordings.items, profile.recording_count);
-    flame.title = title != NULL ? title : tp_buffer_string(&inputs);
-    tp_flame_of_profile(&flame, &profile, &measure, tp_view.root, &run->losses);
+    tp_append_inputs(&inputs, context->profile.recordings.items, context->profile.recording_count);
+    flame.title = context->title != NULL ? context->title : tp_buffer_string(&inputs);
+    tp_flame_of_profile(&flame, &context->profile, &measure, context->view.root, &run->losses);
     tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
-    if (format == FORMAT_SVG)
+    if (context->format == FORMAT_SVG)
         tp_flame_write_svg(&flame, run->output->file);
     else
         tp_flame_write_page(&flame, run->output->file);
@@ -62,9 +62,11 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_profile_deinit(&profile);
+    struct context *context = run->context;
+
+    tp_profile_deinit(&context->profile);
 }
 
 static const struct tp_tool tool = {
@@ -87,5 +89,8 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_profile_stage(the_profile), TP_WRITES_TEXT, argc, argv);
+    struct context context = {.view = TP_DEFAULT_VIEW};
+    const struct tp_stage stage = tp_profile_stage(&context.profile);
+
+    return tp_sink_main(&tool, &context, &stage, TP_WRITES_TEXT, argc, argv);
 }

@@ -3,24 +3,28 @@
 
 #define NO_SCALE UINT64_MAX
 
-static struct tp_folded_options reading = {.scale = NO_SCALE};
+struct context {
+    struct tp_folded_options reading;
+};
 
 static const struct tp_option options[] = {
     {"scale", "N",
      "multiply each weight by N and round it; by default 1, or a million for fractions",
-     .number = &reading.scale},
+     TP_FIELD(struct context, reading.scale)},
     {"columns", "1|2",
      "how many weights end a line, of which the last is read; by default as the lines show",
-     .choice = &reading.columns},
+     TP_FIELD(struct context, reading.columns)},
     {0},
 };
 
-static bool configure(TP_UNUSED struct tp_run *run, struct tp_error *err)
+static bool configure(struct tp_run *run, struct tp_error *err)
 {
-    if (reading.scale == 0)
+    struct context *context = run->context;
+
+    if (context->reading.scale == 0)
         return tp_fail(err, "--scale must be at least 1");
-    if (reading.scale == NO_SCALE)
-        reading.scale = 0;
+    if (context->reading.scale == NO_SCALE)
+        context->reading.scale = 0;
     return true;
 }
 
@@ -44,12 +48,15 @@ static const struct tp_tool tool = {
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
-    return tp_folded_tokenize(input, reading, err);
+    struct context *context = input->context;
+
+    return tp_folded_tokenize(input, context->reading, err);
 }
 
 int main(int argc, char **argv)
 {
+    struct context context = {.reading = {.scale = NO_SCALE}};
     static const struct tp_tokenizer tokenizer = {.tokenize = tokenize};
 
-    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+    return tp_tokenizer_main(&tool, &context, &tokenizer, argc, argv);
 }

@@ -3,7 +3,9 @@
 #include "filters/intern/traced.h"
 #include "model/calls.h"
 
-static bool totals_only;
+struct context {
+    bool totals_only;
+};
 
 struct state {
     struct tp_stacks stacks;
@@ -14,9 +16,10 @@ struct state {
 
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
+    const struct context *context = stream->context;
     struct state *state = opaque;
 
-    state->stacks = (struct tp_stacks){.stream = stream, .totals_only = totals_only};
+    state->stacks = (struct tp_stacks){.stream = stream, .totals_only = context->totals_only};
     return true;
 }
 
@@ -56,7 +59,7 @@ static bool on_etm_rows(void *opaque, const struct tp_batch *batch, struct tp_er
 
     if (batch->schema->kind == TP_KIND_ETM_ELEMENT)
         tp_traced_apply(&state->traced, &state->stacks, batch);
-    return totals_only || tp_forward(batch, err);
+    return state->stacks.totals_only || tp_forward(batch, err);
 }
 
 static bool on_callsites(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
@@ -93,7 +96,7 @@ static void on_close(void *opaque)
     tp_stacks_deinit(&state->stacks);
 }
 
-static const struct tp_stage stage = {
+static const struct tp_stage interning = {
     .state_size = sizeof(struct state),
     .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(JIT_CODE) | TP_KINDS(THREAD) |
              TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
@@ -122,7 +125,7 @@ static const struct tp_stage stage = {
 static const struct tp_option options[] = {
     {"totals", NULL,
      "write only each stack's sum, which is all that folding, reports and flame graphs need",
-     .flag = &totals_only},
+     TP_FIELD(struct context, totals_only)},
     {0},
 };
 
@@ -143,5 +146,9 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_filter_main(&tool, &stage, argc, argv);
+    struct context context = {0};
+    struct tp_stage stage = interning;
+
+    stage.context = &context;
+    return tp_filter_main(&tool, &context, &stage, argc, argv);
 }

@@ -3,32 +3,42 @@
 #include "filters/symbolize/needed.h"
 #include "filters/symbolize/symbolize.h"
 
-static bool list_needed;
+struct context {
+    bool list_needed;
+    struct tp_symbolizing symbolizing;
+    struct tp_interner needed;
+};
 
 static const struct tp_option options[] = {
-    {.group = tp_symbolize_options},
+    {.group = tp_symbolize_options, TP_FIELD(struct context, symbolizing)},
     {"list-needed", NULL,
      "write no stream, but the paths of the files that naming it on another machine needs",
-     .flag = &list_needed},
+     TP_FIELD(struct context, list_needed)},
     {0},
 };
 
 static bool start(struct tp_run *run, struct tp_error *err)
 {
-    return list_needed || tp_symbolize_start(&run->losses, err);
+    struct context *context = run->context;
+
+    return context->list_needed || tp_symbolize_start(&context->symbolizing, &run->losses, err);
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
-    if (list_needed)
-        tp_print_needed(run->output->file);
+    struct context *context = run->context;
+
+    if (context->list_needed)
+        tp_print_needed(&context->needed, run->output->file);
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_release_needed();
-    tp_symbolize_cleanup();
+    struct context *context = run->context;
+
+    tp_interner_deinit(&context->needed);
+    tp_symbolize_cleanup(&context->symbolizing);
 }
 
 static const struct tp_tool tool = {
@@ -64,10 +74,14 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
+    struct context context = {0};
+    const struct tp_stage listing = tp_needed_stage(&context.needed);
+    const struct tp_stage naming = tp_symbolize_stage(&context.symbolizing);
+
     /* That option makes the tool a sink, which must be known before the options are parsed. */
     for (int i = 1; i < argc && !tp_equal(argv[i], "--"); i++) {
         if (tp_equal(argv[i], "--list-needed"))
-            return tp_sink_main(&tool, &tp_needed_stage, TP_WRITES_TEXT, argc, argv);
+            return tp_sink_main(&tool, &context, &listing, TP_WRITES_TEXT, argc, argv);
     }
-    return tp_filter_main(&tool, &tp_symbolize_stage, argc, argv);
+    return tp_filter_main(&tool, &context, &naming, argc, argv);
 }

@@ -4,15 +4,29 @@
 #include "filters/unwind/cfi.h"
 #include "filters/unwind/samples.h"
 
+struct context {
+    struct tp_given_places places;
+    struct tp_jit_options jit;
+};
+
 static const struct tp_option options[] = {
-    {.group = tp_symfs_options},
+    {.group = tp_symfs_options, TP_FIELD(struct context, places)},
     {"jitdump", "FILE",
      "take rules from this jitdump, which is bound as in jit-resolve; repeatable",
-     .list = &tp_jit_options.jitdumps},
+     TP_FIELD(struct context, jit.jitdumps)},
     {0},
 };
 
-static void cleanup(void)
+static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
+{
+    struct context *context = run->context;
+
+    context->jit.symfs = context->places.symfs;
+    tp_use_places(context->places);
+    return true;
+}
+
+static void cleanup(struct tp_run *run TP_UNUSED)
 {
     tp_release_cfi();
     tp_release_binaries();
@@ -36,10 +50,14 @@ static const struct tp_tool tool = {
     .example = "  perf-tokenize perf.data | frame-unwind --symfs sysroot | jit-resolve |\n"
                "    frame-intern | frame-symbolize --symfs sysroot | stack-fold\n",
     .options = options,
+    .start = start,
     .cleanup = cleanup,
 };
 
 int main(int argc, char **argv)
 {
-    return tp_filter_main(&tool, &tp_unwind_stage, argc, argv);
+    struct context context = {.jit = {.for_unwinding = true}};
+    const struct tp_stage stage = tp_unwind_stage(&context.jit);
+
+    return tp_filter_main(&tool, &context, &stage, argc, argv);
 }

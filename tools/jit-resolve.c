@@ -5,17 +5,17 @@ static const struct tp_option options[] = {
     {"jitdump", "FILE",
      "read this jitdump, for the process that mapped a dump of its pid or else has that pid; "
      "repeatable",
-     .list = &tp_jit_options.jitdumps},
+     TP_FIELD(struct tp_jit_options, jitdumps)},
     {"perf-map", "[PID=]FILE",
      "read this perf map, for process PID; the default is the PID in perf-PID.map, or else every "
      "process; repeatable",
-     .list = &tp_jit_options.perf_maps},
+     TP_FIELD(struct tp_jit_options, perf_maps)},
     {"symfs", "DIR", "look under this folder first, by recorded path and by base name; repeatable",
-     .list = &tp_jit_options.symfs},
+     TP_FIELD(struct tp_jit_options, symfs)},
     {"tiers", NULL, "keep the tier in names, so that each tier is a function of its own",
-     .flag = &tp_jit_options.tiers},
+     TP_FIELD(struct tp_jit_options, tiers)},
     {"keep-code", NULL, "put the machine code in the jit_code rows",
-     .flag = &tp_jit_options.keep_code},
+     TP_FIELD(struct tp_jit_options, keep_code)},
     {0},
 };
 
@@ -39,5 +39,8 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_filter_main(&tool, &tp_jit_stage, argc, argv);
+    struct tp_jit_options chosen = {0};
+    const struct tp_stage stage = tp_jit_stage(&chosen);
+
+    return tp_filter_main(&tool, &chosen, &stage, argc, argv);
 }

@@ -1,10 +1,12 @@
 #include "cli/tool.h"
 #include "sources/jit/tokenize.h"
 
-static bool keep_code;
+struct context {
+    bool keep_code;
+};
 
 static const struct tp_option options[] = {
-    {"keep-code", NULL, "put the machine code in the rows", .flag = &keep_code},
+    {"keep-code", NULL, "put the machine code in the rows", TP_FIELD(struct context, keep_code)},
     {0},
 };
 
@@ -21,10 +23,15 @@ static const struct tp_tool tool = {
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
-    return tp_jit_tokenize(input, keep_code, err);
+    struct context *context = input->context;
+
+    return tp_jit_tokenize(input, context->keep_code, err);
 }
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, &(struct tp_tokenizer){.tokenize = tokenize}, argc, argv);
+    struct context context = {0};
+
+    return tp_tokenizer_main(&tool, &context, &(struct tp_tokenizer){.tokenize = tokenize}, argc,
+                             argv);
 }

@@ -24,5 +24,5 @@ static const struct tp_tokenizer tokenizer = {.tokenize = tp_perf_tokenize};
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+    return tp_tokenizer_main(&tool, NULL, &tokenizer, argc, argv);
 }

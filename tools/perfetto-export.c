@@ -2,7 +2,11 @@
 #include "profile/one_event.h"
 #include "sinks/perfetto/timeline.h"
 
-static struct tp_timeline timeline;
+struct context {
+    struct tp_timeline timeline;
+    struct tp_one_event one_event;
+    struct tp_stage stage;
+};
 
 static const struct tp_cause partial_input = {
     .name = "timeline_partial_input",
@@ -12,33 +16,41 @@ static const struct tp_cause partial_input = {
 
 static const struct tp_option options[] = {
     {"signatures", NULL, "end the names of Java methods in their signature",
-     .flag = &timeline.signatures},
-    {.group = tp_one_event_options},
+     TP_FIELD(struct context, timeline.signatures)},
+    {.group = tp_one_event_options, TP_FIELD(struct context, one_event)},
     {0},
 };
 
-static bool configure(TP_UNUSED struct tp_run *run, TP_UNUSED struct tp_error *err)
+static bool configure(struct tp_run *run, TP_UNUSED struct tp_error *err)
 {
-    tp_configure_one_event();
+    struct context *context = run->context;
+
+    context->stage = tp_one_event_stage(&context->one_event, tp_timeline_stage(&context->timeline));
     return true;
 }
 
 static bool start(struct tp_run *run, TP_UNUSED struct tp_error *err)
 {
-    timeline.output = run->output;
+    struct context *context = run->context;
+
+    context->timeline.output = run->output;
     return true;
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
-    tp_lose(&run->losses, &partial_input, timeline.partial_inputs);
-    return tp_check_one_event(err);
+    struct context *context = run->context;
+
+    tp_lose(&run->losses, &partial_input, context->timeline.partial_inputs);
+    return tp_check_one_event(&context->one_event, err);
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_release_one_event();
-    tp_timeline_deinit(&timeline);
+    struct context *context = run->context;
+
+    tp_one_event_deinit(&context->one_event);
+    tp_timeline_deinit(&context->timeline);
 }
 
 static const struct tp_tool tool = {
@@ -64,6 +76,7 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_one_event_stage(tp_timeline_stage(&timeline)), TP_WRITES_BINARY,
-                        argc, argv);
+    struct context context = {0};
+
+    return tp_sink_main(&tool, &context, &context.stage, TP_WRITES_BINARY, argc, argv);
 }

@@ -3,12 +3,14 @@
 #include "sources/simpleperf/tokenize.h"
 #include "stream/format.h"
 
-static bool followers;
+struct context {
+    bool followers;
+};
 
 static const struct tp_option options[] = {
     {"followers", NULL,
      "write each sample once more for each follower counter, as an event of that counter's name",
-     .flag = &followers},
+     TP_FIELD(struct context, followers)},
     {0},
 };
 
@@ -35,14 +37,17 @@ static const struct tp_tool tool = {
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
+    struct context *context = input->context;
+
     if (tp_format_of(input->source) == TP_FORMAT_SIMPLEPERF_PROTO)
         return tp_studio_tokenize(input, err);
-    return tp_perfetto_tokenize(input, followers, err);
+    return tp_perfetto_tokenize(input, context->followers, err);
 }
 
 int main(int argc, char **argv)
 {
+    struct context context = {0};
     static const struct tp_tokenizer tokenizer = {.tokenize = tokenize};
 
-    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+    return tp_tokenizer_main(&tool, &context, &tokenizer, argc, argv);
 }

@@ -1,16 +1,28 @@
 #include "cli/tool.h"
 #include "sinks/pprof/pprof.h"
 
-static struct tp_pprof_export exporter = {.view = &tp_view};
+struct context {
+    struct tp_pprof_export exporter;
+    struct tp_view view;
+};
+
+static const struct tp_option options[] = {
+    {.group = tp_measure_options, TP_FIELD(struct context, view)},
+    {0},
+};
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
-    return tp_pprof_export_write(&exporter, run->output, &run->losses, err);
+    struct context *context = run->context;
+
+    return tp_pprof_export_write(&context->exporter, run->output, &run->losses, err);
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_pprof_export_deinit(&exporter);
+    struct context *context = run->context;
+
+    tp_pprof_export_deinit(&context->exporter);
 }
 
 static const struct tp_tool tool = {
@@ -26,12 +38,15 @@ static const struct tp_tool tool = {
         "input adds nothing.\n",
     .example = "  art-tokenize --totals app.trace | pprof-export -o app.pb.gz\n"
                "  go tool pprof -top -sample_index=cpu -tagfocus=thread=main app.pb.gz\n",
-    .options = tp_measure_options,
+    .options = options,
     .finish = finish,
     .cleanup = cleanup,
 };
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_pprof_export_stage(&exporter), TP_WRITES_BINARY, argc, argv);
+    struct context context = {.view = TP_DEFAULT_VIEW, .exporter.view = &context.view};
+    const struct tp_stage stage = tp_pprof_export_stage(&context.exporter);
+
+    return tp_sink_main(&tool, &context, &stage, TP_WRITES_BINARY, argc, argv);
 }

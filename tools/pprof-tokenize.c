@@ -21,5 +21,5 @@ int main(int argc, char **argv)
 {
     static const struct tp_tokenizer tokenizer = {.tokenize = tp_pprof_tokenize};
 
-    return tp_tokenizer_main(&tool, &tokenizer, argc, argv);
+    return tp_tokenizer_main(&tool, NULL, &tokenizer, argc, argv);
 }

@@ -11,15 +11,20 @@
 enum { FORMAT_TEXT = 1, FORMAT_JSON, FORMAT_HTML, FORMAT_SVG };
 enum { EXIT_OVER_LIMIT = 3 };
 
-static int format;
-static const char *title;
-static struct tp_strings files[TP_SIDE_COUNT];
-static struct tp_side_options side_options[TP_SIDE_COUNT];
-static struct tp_given_options shared_options;
-static struct tp_gates gates = {.total = NAN, .function = NAN, .min_share = 1};
-static struct tp_comparison comparison;
+struct context {
+    int format;
+    const char *title;
+    struct tp_strings files[TP_SIDE_COUNT];
+    struct tp_side_options side_options[TP_SIDE_COUNT];
+    struct tp_given_options shared_options;
+    struct tp_gates gates;
+    struct tp_comparison comparison;
+    struct tp_view view;
+    uint64_t top;
+};
 
-static bool parse_percent(const struct tp_option *option, const char *value, struct tp_error *err)
+static bool parse_percent(const struct tp_option *option, const char *value, void *field,
+                          struct tp_error *err)
 {
     char *end;
     double percent = strtod(value, &end);
@@ -27,44 +32,41 @@ static bool parse_percent(const struct tp_option *option, const char *value, str
     if (end == value || !isfinite(percent) || percent < 0 || (*end && !tp_equal(end, "%")))
         return tp_fail(err, "--%s takes a percentage such as 5 or 2.5, not '%s'", option->name,
                        value);
-    if (tp_equal(option->name, "min-share"))
-        gates.min_share = percent;
-    else if (tp_equal(option->name, "fail-above"))
-        gates.total = percent;
-    else
-        gates.function = percent;
+    *(double *)field = percent;
     return true;
 }
 
 static const struct tp_option options[] = {
     {"base", "FILE...", "the runs to compare with (repeatable)", .takes_several = true,
-     .list = &files[TP_BASE]},
+     TP_FIELD(struct context, files[TP_BASE])},
     {"new", "FILE...", "the runs to judge (repeatable)", .takes_several = true,
-     .list = &files[TP_NEW]},
+     TP_FIELD(struct context, files[TP_NEW])},
     {"base-r8-map", "FILE", "the base's R8 or ProGuard mapping",
-     .text = &side_options[TP_BASE].r8_map},
-    {"new-r8-map", "FILE", "the new side's mapping", .text = &side_options[TP_NEW].r8_map},
+     TP_FIELD(struct context, side_options[TP_BASE].r8_map)},
+    {"new-r8-map", "FILE", "the new side's mapping",
+     TP_FIELD(struct context, side_options[TP_NEW].r8_map)},
     {"base-symfs", "DIR", "look for the base's binaries here (repeatable)",
-     .list = &side_options[TP_BASE].symfs},
+     TP_FIELD(struct context, side_options[TP_BASE].symfs)},
     {"new-symfs", "DIR", "look for the new side's binaries here (repeatable)",
-     .list = &side_options[TP_NEW].symfs},
+     TP_FIELD(struct context, side_options[TP_NEW].symfs)},
     {"normalize", NULL, "scale every run to the base's total, to compare shares",
-     .flag = &comparison.normalize},
+     TP_FIELD(struct context, comparison.normalize)},
     {"exact-names", NULL, "keep ids, clones, the hashes of lambdas and the numbers in thread names",
-     .flag = &comparison.exact_names},
+     TP_FIELD(struct context, comparison.exact_names)},
     {"fail-above", "PERCENT", "exit with 3 if the total weight grows by more",
-     .parse = parse_percent},
+     .parse = parse_percent, TP_FIELD(struct context, gates.total)},
     {"fail-function-above", "PERCENT",
-     "exit with 3 if a function's self or total weight grows by more", .parse = parse_percent},
+     "exit with 3 if a function's self or total weight grows by more", .parse = parse_percent,
+     TP_FIELD(struct context, gates.function)},
     {"min-share", "PERCENT",
      "hold only functions with this share of the new side to that; by default 1",
-     .parse = parse_percent},
+     .parse = parse_percent, TP_FIELD(struct context, gates.min_share)},
     {"format", "text|json|html|svg", "what to write; by default as -o ends, else text",
-     .choice = &format},
-    {"title", "TEXT", "the flame graph's heading", .text = &title},
-    {.group = tp_top_options},
-    {.group = tp_measure_options},
-    {.group = tp_root_options},
+     TP_FIELD(struct context, format)},
+    {"title", "TEXT", "the flame graph's heading", TP_FIELD(struct context, title)},
+    {.group = tp_top_options, TP_FIELD(struct context, top)},
+    {.group = tp_measure_options, TP_FIELD(struct context, view)},
+    {.group = tp_root_options, TP_FIELD(struct context, view)},
     {0},
 };
 
@@ -84,58 +86,69 @@ static int format_for(const char *path)
 /* Leaves the base's files and then the new side's in run->inputs. */
 static bool configure(struct tp_run *run, struct tp_error *err)
 {
+    struct context *context = run->context;
     size_t from_stdin = 0;
 
-    if (run->inputs.count == TP_SIDE_COUNT && files[TP_BASE].count + files[TP_NEW].count == 0) {
+    if (run->inputs.count == TP_SIDE_COUNT &&
+        context->files[TP_BASE].count + context->files[TP_NEW].count == 0) {
         for (int side = TP_BASE; side < TP_SIDE_COUNT; side++)
-            TP_PUSH(&files[side], run->inputs.items[side]);
+            TP_PUSH(&context->files[side], run->inputs.items[side]);
         run->inputs.count = 0;
     }
-    if (run->inputs.count > 0 || files[TP_BASE].count == 0 || files[TP_NEW].count == 0)
+    if (run->inputs.count > 0 || context->files[TP_BASE].count == 0 ||
+        context->files[TP_NEW].count == 0)
         return tp_fail(err, "give two files, BASE and NEW, or --base FILE... and --new FILE...");
     for (int side = TP_BASE; side < TP_SIDE_COUNT; side++) {
-        for (size_t i = 0; i < files[side].count; i++) {
-            TP_PUSH(&run->inputs, files[side].items[i]);
-            from_stdin += tp_equal(files[side].items[i], "-");
+        for (size_t i = 0; i < context->files[side].count; i++) {
+            TP_PUSH(&run->inputs, context->files[side].items[i]);
+            from_stdin += tp_equal(context->files[side].items[i], "-");
         }
     }
-    if (format == 0)
-        format = format_for(run->output_path);
+    if (context->format == 0)
+        context->format = format_for(run->output_path);
     if (run->output_path != NULL)
         tp_announce_replaced_path(run->output_path);
     return from_stdin < 2 || tp_fail(err, "standard input can be read only once");
 }
 
-static enum tp_side side_of(size_t file_number)
+static enum tp_side side_of(struct context *context, size_t file_number)
 {
-    return file_number < files[TP_BASE].count ? TP_BASE : TP_NEW;
+    return file_number < context->files[TP_BASE].count ? TP_BASE : TP_NEW;
 }
 
-static struct tp_profile *profile_for(struct tp_stream *stream)
+/* Each stream is one run, with a profile of its own. */
+static bool open_run(void *state, struct tp_stream *stream, struct tp_error *err)
 {
-    struct tp_profile *profile = tp_add_run(&comparison, side_of(stream->file_number));
+    struct context *context = stream->context;
+    struct tp_profile *profile =
+        tp_add_run(&context->comparison, side_of(context, stream->file_number));
 
-    tp_apply_view(profile, &tp_view);
-    return profile;
+    tp_apply_view(profile, &context->view);
+    stream->context = profile;
+    return tp_profile_stage(profile).open(state, stream, err);
 }
 
 static void read_input(struct tp_run *run, const void *stage, size_t file_number)
 {
-    tp_read_resolved(run, stage, file_number, &shared_options, &side_options[side_of(file_number)]);
+    struct context *context = run->context;
+
+    tp_read_resolved(run, stage, file_number, &context->shared_options,
+                     &context->side_options[side_of(context, file_number)]);
 }
 
 static void draw(struct tp_run *run)
 {
+    struct context *context = run->context;
     struct tp_flame flame = {.losses = &run->tallies};
     struct tp_buffer sides = {0};
 
-    tp_append_side(&sides, &comparison, TP_BASE);
+    tp_append_side(&sides, &context->comparison, TP_BASE);
     tp_append_string(&sides, " → ");
-    tp_append_side(&sides, &comparison, TP_NEW);
-    flame.title = title != NULL ? title : tp_buffer_string(&sides);
-    tp_flame_of_comparison(&flame, &comparison, tp_view.root, &run->losses);
+    tp_append_side(&sides, &context->comparison, TP_NEW);
+    flame.title = context->title != NULL ? context->title : tp_buffer_string(&sides);
+    tp_flame_of_comparison(&flame, &context->comparison, context->view.root, &run->losses);
     tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
-    if (format == FORMAT_SVG)
+    if (context->format == FORMAT_SVG)
         tp_flame_write_svg(&flame, run->output->file);
     else
         tp_flame_write_page(&flame, run->output->file);
@@ -145,15 +158,16 @@ static void draw(struct tp_run *run)
 
 static void tabulate(struct tp_run *run, const struct tp_breaches *breaches)
 {
+    struct context *context = run->context;
     struct tp_diff_report report = {
-        .comparison = &comparison,
+        .comparison = &context->comparison,
         .breaches = breaches,
         .losses = &run->tallies,
-        .top = tp_top_rows(format == FORMAT_TEXT),
+        .top = tp_top_rows(context->top, context->format == FORMAT_TEXT),
     };
 
     tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
-    if (format == FORMAT_JSON)
+    if (context->format == FORMAT_JSON)
         tp_write_comparison_json(&report, run->output->file);
     else
         tp_print_comparison(&report, run->output->file);
@@ -161,10 +175,11 @@ static void tabulate(struct tp_run *run, const struct tp_breaches *breaches)
 
 static void fail_gate(struct tp_run *run, const struct tp_breaches *breaches)
 {
+    struct context *context = run->context;
     struct tp_buffer text = {0};
     struct tp_error err = {0};
 
-    tp_append_breach(&text, &comparison, &breaches->items[0]);
+    tp_append_breach(&text, &context->comparison, &breaches->items[0]);
     if (breaches->count > 1)
         tp_append_format(&text, " (and %zu more)", breaches->count - 1);
     tp_error_set(&err, "%s", tp_buffer_string(&text));
@@ -176,12 +191,14 @@ static void fail_gate(struct tp_run *run, const struct tp_breaches *breaches)
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
-    if (!tp_compare(&comparison, &tp_view, &run->losses, err))
+    struct context *context = run->context;
+
+    if (!tp_compare(&context->comparison, &context->view, &run->losses, err))
         return false;
 
-    struct tp_breaches breaches = tp_check_gates(&comparison, &gates);
+    struct tp_breaches breaches = tp_check_gates(&context->comparison, &context->gates);
 
-    if (format == FORMAT_HTML || format == FORMAT_SVG)
+    if (context->format == FORMAT_HTML || context->format == FORMAT_SVG)
         draw(run);
     else
         tabulate(run, &breaches);
@@ -191,10 +208,12 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_comparison_deinit(&comparison);
-    free(shared_options.items);
+    struct context *context = run->context;
+
+    tp_comparison_deinit(&context->comparison);
+    free(context->shared_options.items);
 }
 
 static const struct tp_tool tool = {
@@ -223,13 +242,20 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
+    struct context context = {.gates = {.total = NAN, .function = NAN, .min_share = 1},
+                              .view = TP_DEFAULT_VIEW,
+                              .top = TP_TOP_UNSET};
+    struct tp_stage stage = tp_profile_stage(NULL);
     const struct tp_mode mode = {
-        .options = tp_routed_options(&shared_options, tp_is_for_both_sides),
+        .options = tp_routed_options(tp_is_for_both_sides),
+        .values = &context.shared_options,
         .output = TP_WRITES_TEXT,
         .is_sink = true,
-        .context = tp_profile_stage(profile_for),
+        .context = &stage,
         .read = read_input,
     };
 
-    return tp_run_tool(&tool, &mode, argc, argv);
+    stage.context = &context;
+    stage.open = open_run;
+    return tp_run_tool(&tool, &context, &mode, argc, argv);
 }

@@ -20,25 +20,32 @@ struct relation {
     bool *matches;
 };
 
-static int format = FORMAT_TEXT;
-static int sort;
-static bool is_grouped;
-static struct tp_grouping grouping;
-static struct relation callers = {.relation = TP_CALLERS}, callees = {.relation = TP_CALLEES};
-static bool exact_names;
-static struct tp_profile profile = {.unsorted_functions = true};
+struct context {
+    int format;
+    int sort;
+    bool is_grouped;
+    struct tp_grouping grouping;
+    struct relation callers;
+    struct relation callees;
+    bool exact_names;
+    struct tp_profile profile;
+    struct tp_view view;
+    uint64_t top;
+};
 
-static bool parse_key(const struct tp_option *option TP_UNUSED, const char *value,
+static bool parse_key(const struct tp_option *option TP_UNUSED, const char *value, void *field,
                       struct tp_error *err)
 {
-    is_grouped = true;
+    struct context *context = field;
+
+    context->is_grouped = true;
     if (tp_starts_with(value, LABEL_PREFIX) && !tp_equal(value, LABEL_PREFIX)) {
-        grouping.key = TP_BY_LABEL;
-        grouping.label = value + strlen(LABEL_PREFIX);
+        context->grouping.key = TP_BY_LABEL;
+        context->grouping.label = value + strlen(LABEL_PREFIX);
         return true;
     }
-    for (grouping.key = 0; grouping.key < TP_BY_LABEL; grouping.key++) {
-        if (tp_equal(value, tp_group_key_names[grouping.key]))
+    for (context->grouping.key = 0; context->grouping.key < TP_BY_LABEL; context->grouping.key++) {
+        if (tp_equal(value, tp_group_key_names[context->grouping.key]))
             return true;
     }
     return tp_fail(err,
@@ -55,9 +62,10 @@ static void release_relation(struct relation *relation)
     free(relation->matches);
 }
 
-static bool parse_relation(const struct tp_option *option, const char *value, struct tp_error *err)
+static bool parse_relation(const struct tp_option *option, const char *value, void *field,
+                           struct tp_error *err)
 {
-    struct relation *relation = tp_equal(option->name, "callers") ? &callers : &callees;
+    struct relation *relation = field;
 
     release_relation(relation);
     if (!tp_compile_pattern(&relation->regex, option->name, value, err))
@@ -69,43 +77,44 @@ static bool parse_relation(const struct tp_option *option, const char *value, st
 static const struct tp_option options[] = {
     {"by", "KEY", "group by function, thread, process, binary, package, line, input or label:KEY",
      .parse = parse_key},
-    {"callers", "REGEX", "show who calls the matching functions", .parse = parse_relation},
-    {"callees", "REGEX", "show what the matching functions call", .parse = parse_relation},
+    {"callers", "REGEX", "show who calls the matching functions", .parse = parse_relation,
+     TP_FIELD(struct context, callers)},
+    {"callees", "REGEX", "show what the matching functions call", .parse = parse_relation,
+     TP_FIELD(struct context, callees)},
     {"sort", "self|total", "rank by this weight; by default self, or total for callers and callees",
-     .choice = &sort},
-    {.group = tp_top_options},
-    {"format", "text|csv|json", "what to write; by default text", .choice = &format},
-    {"exact-names", NULL, TP_EXACT_NAMES_HELP, .flag = &exact_names},
-    {.group = tp_measure_options},
+     TP_FIELD(struct context, sort)},
+    {.group = tp_top_options, TP_FIELD(struct context, top)},
+    {"format", "text|csv|json", "what to write; by default text", TP_FIELD(struct context, format)},
+    {"exact-names", NULL, TP_EXACT_NAMES_HELP, TP_FIELD(struct context, exact_names)},
+    {.group = tp_measure_options, TP_FIELD(struct context, view)},
     {0},
 };
 
-static bool configure(struct tp_run *run TP_UNUSED, struct tp_error *err)
+static bool configure(struct tp_run *run, struct tp_error *err)
 {
-    if ((callers.pattern || callees.pattern) && !tp_is_frame_key(grouping.key))
+    struct context *context = run->context;
+
+    if ((context->callers.pattern || context->callees.pattern) &&
+        !tp_is_frame_key(context->grouping.key))
         return tp_fail(err, "callers and callees are grouped by function, binary, package or line");
-    if (callers.pattern && callees.pattern && format != FORMAT_TEXT)
+    if (context->callers.pattern && context->callees.pattern && context->format != FORMAT_TEXT)
         return tp_fail(err, "CSV and JSON hold one table: give --callers or --callees, not both");
-    tp_apply_view(&profile, &tp_view);
-    profile.plain_names = !exact_names;
-    profile.by_line = grouping.key == TP_BY_LINE;
+    tp_apply_view(&context->profile, &context->view);
+    context->profile.plain_names = !context->exact_names;
+    context->profile.by_line = context->grouping.key == TP_BY_LINE;
     return true;
 }
 
-static struct tp_profile *the_profile(struct tp_stream *stream TP_UNUSED)
-{
-    return &profile;
-}
-
-static bool match_functions(struct relation *relation, struct tp_error *err)
+static bool match_functions(struct context *context, struct relation *relation,
+                            struct tp_error *err)
 {
     bool found = false;
 
     if (relation->pattern == NULL)
         return true;
-    relation->matches = tp_alloc(profile.functions.count, sizeof *relation->matches);
-    for (size_t i = 0; i < profile.functions.count; i++) {
-        const char *name = profile.functions.items[i].name;
+    relation->matches = tp_alloc(context->profile.functions.count, sizeof *relation->matches);
+    for (size_t i = 0; i < context->profile.functions.count; i++) {
+        const char *name = context->profile.functions.items[i].name;
 
         relation->matches[i] = regexec(&relation->regex, name, 0, NULL, 0) == 0;
         found |= relation->matches[i];
@@ -114,20 +123,21 @@ static bool match_functions(struct relation *relation, struct tp_error *err)
            tp_fail(err, "no function matches the regular expression '%s'", relation->pattern);
 }
 
-static void write_ranking(const struct tp_report *report, const struct relation *relation,
-                          FILE *file)
+static void write_ranking(struct context *context, const struct tp_report *report,
+                          const struct relation *relation, FILE *file)
 {
-    struct tp_ranking ranking = {.grouping = grouping, .by_total = sort == SORT_TOTAL};
+    struct tp_ranking ranking = {.grouping = context->grouping,
+                                 .by_total = context->sort == SORT_TOTAL};
 
     if (relation != NULL) {
         ranking.grouping.relation = relation->relation;
         ranking.grouping.matches = relation->matches;
         ranking.pattern = relation->pattern;
-        ranking.by_total = sort != SORT_SELF;
+        ranking.by_total = context->sort != SORT_SELF;
     }
-    if (format == FORMAT_CSV)
+    if (context->format == FORMAT_CSV)
         tp_write_report_csv(report, &ranking, file);
-    else if (format == FORMAT_JSON)
+    else if (context->format == FORMAT_JSON)
         tp_write_report_json(report, &ranking, file);
     else
         tp_print_ranking(report, &ranking, file);
@@ -135,42 +145,46 @@ static void write_ranking(const struct tp_report *report, const struct relation 
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
+    struct context *context = run->context;
     struct tp_report report = {
-        .profile = &profile,
+        .profile = &context->profile,
         .losses = &run->tallies,
-        .top = tp_top_rows(format == FORMAT_TEXT),
+        .top = tp_top_rows(context->top, context->format == FORMAT_TEXT),
     };
     FILE *file = run->output->file;
 
-    tp_profile_finish(&profile);
-    if (!tp_choose_measure(&profile, &tp_view, &report.measure, &run->losses, err) ||
-        !match_functions(&callers, err) || !match_functions(&callees, err))
+    tp_profile_finish(&context->profile);
+    if (!tp_choose_measure(&context->profile, &context->view, &report.measure, &run->losses, err) ||
+        !match_functions(context, &context->callers, err) ||
+        !match_functions(context, &context->callees, err))
         return false;
     tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
-    grouping.event = report.measure.event;
+    context->grouping.event = report.measure.event;
 
-    if (format == FORMAT_TEXT)
+    if (context->format == FORMAT_TEXT)
         tp_print_summary(&report, file);
-    if (callers.pattern != NULL)
-        write_ranking(&report, &callers, file);
-    if (callees.pattern != NULL)
-        write_ranking(&report, &callees, file);
-    if (callers.pattern == NULL && callees.pattern == NULL) {
-        if (format != FORMAT_TEXT || is_grouped || sort != 0)
-            write_ranking(&report, NULL, file);
+    if (context->callers.pattern != NULL)
+        write_ranking(context, &report, &context->callers, file);
+    if (context->callees.pattern != NULL)
+        write_ranking(context, &report, &context->callees, file);
+    if (context->callers.pattern == NULL && context->callees.pattern == NULL) {
+        if (context->format != FORMAT_TEXT || context->is_grouped || context->sort != 0)
+            write_ranking(context, &report, NULL, file);
         else
-            tp_print_overview(&report, tp_view.weight == TP_WEIGHT_DEFAULT, file);
+            tp_print_overview(&report, context->view.weight == TP_WEIGHT_DEFAULT, file);
     }
-    if (format == FORMAT_TEXT)
+    if (context->format == FORMAT_TEXT)
         tp_print_losses(&run->tallies, file);
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    release_relation(&callers);
-    release_relation(&callees);
-    tp_profile_deinit(&profile);
+    struct context *context = run->context;
+
+    release_relation(&context->callers);
+    release_relation(&context->callees);
+    tp_profile_deinit(&context->profile);
 }
 
 static const struct tp_tool tool = {
@@ -196,5 +210,13 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_profile_stage(the_profile), TP_WRITES_TEXT, argc, argv);
+    struct context context = {.format = FORMAT_TEXT,
+                              .callers = {.relation = TP_CALLERS},
+                              .callees = {.relation = TP_CALLEES},
+                              .profile = {.unsorted_functions = true},
+                              .view = TP_DEFAULT_VIEW,
+                              .top = TP_TOP_UNSET};
+    const struct tp_stage stage = tp_profile_stage(&context.profile);
+
+    return tp_sink_main(&tool, &context, &stage, TP_WRITES_TEXT, argc, argv);
 }

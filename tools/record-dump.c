@@ -14,32 +14,39 @@ static const struct tp_cause unknown_kind = {
     .message = "kinds that are not built in and that no row has",
 };
 
-static struct tp_printer printer;
-static struct tp_arena words;
+struct context {
+    struct tp_printer printer;
+    struct tp_arena words;
+};
 
-static bool add_kinds(const struct tp_option *option TP_UNUSED, const char *list,
+static bool add_kinds(const struct tp_option *option TP_UNUSED, const char *list, void *field,
                       struct tp_error *err TP_UNUSED)
 {
-    char *rest = tp_arena_strdup(&words, list);
+    struct context *context = field;
+    char *rest = tp_arena_strdup(&context->words, list);
 
     while (rest != NULL)
-        TP_PUSH(&printer.kinds, tp_trim(strsep(&rest, ",")));
+        TP_PUSH(&context->printer.kinds, tp_trim(strsep(&rest, ",")));
     return true;
 }
 
-static bool add_fields(const struct tp_option *option TP_UNUSED, const char *list,
+static bool add_fields(const struct tp_option *option TP_UNUSED, const char *list, void *field,
                        struct tp_error *err TP_UNUSED)
 {
-    char *rest = tp_arena_strdup(&words, list);
+    struct context *context = field;
+    char *rest = tp_arena_strdup(&context->words, list);
 
     while (rest != NULL)
-        TP_PUSH(&printer.fields, (struct tp_printed_field){.key = tp_trim(strsep(&rest, ","))});
+        TP_PUSH(&context->printer.fields,
+                (struct tp_printed_field){.key = tp_trim(strsep(&rest, ","))});
     return true;
 }
 
 static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
-    printer.file = run->output->file;
+    struct context *context = run->context;
+
+    context->printer.file = run->output->file;
     return true;
 }
 
@@ -51,25 +58,29 @@ static bool is_built_in(const char *kind)
 
 static bool finish(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
-    for (size_t i = 0; i < printer.kinds.count && !printer.has_rows; i++) {
-        const char *kind = printer.kinds.items[i];
+    struct context *context = run->context;
+
+    for (size_t i = 0; i < context->printer.kinds.count && !context->printer.has_rows; i++) {
+        const char *kind = context->printer.kinds.items[i];
 
         tp_lose_because(&run->losses, &unknown_kind, !is_built_in(kind), "%s", kind);
     }
-    for (size_t i = 0; i < printer.fields.count; i++) {
-        const char *key = printer.fields.items[i].key;
+    for (size_t i = 0; i < context->printer.fields.count; i++) {
+        const char *key = context->printer.fields.items[i].key;
 
-        if (tp_printer_missed(&printer, key))
+        if (tp_printer_missed(&context->printer, key))
             tp_lose_because(&run->losses, &unknown_field, 1, "%s", key);
     }
-    tp_printer_finish(&printer);
+    tp_printer_finish(&context->printer);
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_printer_deinit(&printer);
-    tp_arena_deinit(&words);
+    struct context *context = run->context;
+
+    tp_printer_deinit(&context->printer);
+    tp_arena_deinit(&context->words);
 }
 
 static const struct tp_option options[] = {
@@ -97,5 +108,8 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_dump_stage(&printer), TP_WRITES_TEXT, argc, argv);
+    struct context context = {0};
+    const struct tp_stage stage = tp_dump_stage(&context.printer);
+
+    return tp_sink_main(&tool, &context, &stage, TP_WRITES_TEXT, argc, argv);
 }

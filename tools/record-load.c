@@ -15,6 +15,6 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, &(struct tp_tokenizer){.tokenize = tp_load_json_lines}, argc,
-                             argv);
+    return tp_tokenizer_main(&tool, NULL, &(struct tp_tokenizer){.tokenize = tp_load_json_lines},
+                             argc, argv);
 }

@@ -3,48 +3,59 @@
 #include "filters/merge/timed.h"
 #include "stream/whole.h"
 
-static bool aggregates;
-static bool keeps_inputs;
-static struct tp_aggregate aggregate;
-static struct tp_timed_merge timed;
-static struct tp_stage stage;
+struct context {
+    bool aggregates;
+    bool keeps_inputs;
+    struct tp_aggregate aggregate;
+    struct tp_timed_merge timed;
+    struct tp_stage stage;
+    struct tp_stage timed_stage;
+    struct tp_strings labels;
+};
 
 static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
-    struct tp_texts labels = {tp_labels.items, tp_labels.count};
+    struct context *context = run->context;
+    struct tp_texts texts = {context->labels.items, context->labels.count};
 
-    aggregate.options = (struct tp_merge_options){.labels = labels, .keeps_inputs = keeps_inputs};
-    timed.options = (struct tp_merge_options){.labels = labels, .keeps_inputs = true};
-    timed.channel = run->channel;
-    if (aggregates)
-        stage = tp_aggregate_stage(&aggregate);
+    context->aggregate.options =
+        (struct tp_merge_options){.labels = texts, .keeps_inputs = context->keeps_inputs};
+    context->timed.options = (struct tp_merge_options){.labels = texts, .keeps_inputs = true};
+    context->timed.channel = run->channel;
+    context->timed_stage = tp_timed_merge_stage(&context->timed);
+    if (context->aggregates)
+        context->stage = tp_aggregate_stage(&context->aggregate);
     else if (run->keep_going) /* rows cannot be taken back once they are written */
-        stage = *tp_whole_streams_stage(tp_timed_merge_stage(&timed));
+        context->stage = tp_whole_streams_stage(&context->timed_stage);
     else
-        stage = *tp_timed_merge_stage(&timed);
+        context->stage = context->timed_stage;
     return true;
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
-    if (!aggregates)
-        return tp_timed_merge_finish(&timed, &run->tallies, err);
-    tp_aggregate_write(&aggregate, run->channel, &run->tallies);
+    struct context *context = run->context;
+
+    if (!context->aggregates)
+        return tp_timed_merge_finish(&context->timed, &run->tallies, err);
+    tp_aggregate_write(&context->aggregate, run->channel, &run->tallies);
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_aggregate_deinit(&aggregate);
-    tp_timed_merge_deinit(&timed);
+    struct context *context = run->context;
+
+    tp_aggregate_deinit(&context->aggregate);
+    tp_timed_merge_deinit(&context->timed);
 }
 
 static const struct tp_option options[] = {
     {"aggregate", NULL, "drop times, process and thread ids and input names, and keep totals",
-     .flag = &aggregates},
+     TP_FIELD(struct context, aggregates)},
     {"keep-inputs", NULL, "with --aggregate, keep the totals of each input apart, under its name",
-     .flag = &keeps_inputs},
-    {.group = tp_label_options},
+     TP_FIELD(struct context, keeps_inputs)},
+    {.group = tp_label_options, TP_FIELD(struct context, labels)},
     {0},
 };
 
@@ -72,5 +83,7 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, &stage, TP_WRITES_STREAMS, argc, argv);
+    struct context context = {0};
+
+    return tp_sink_main(&tool, &context, &context.stage, TP_WRITES_STREAMS, argc, argv);
 }

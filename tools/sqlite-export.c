@@ -2,35 +2,49 @@
 #include "profile/one_event.h"
 #include "sinks/sqlite/export.h"
 
-static struct tp_sql_export exporter;
+struct context {
+    struct tp_sql_export exporter;
+    struct tp_one_event one_event;
+    struct tp_stage stage;
+};
 
 static const struct tp_option options[] = {
     {"signatures", NULL, "end the names of Java methods in their signature",
-     .flag = &exporter.signatures},
-    {.group = tp_one_event_options},
+     TP_FIELD(struct context, exporter.signatures)},
+    {.group = tp_one_event_options, TP_FIELD(struct context, one_event)},
     {0},
 };
 
-static bool configure(TP_UNUSED struct tp_run *run, TP_UNUSED struct tp_error *err)
+static bool configure(struct tp_run *run, TP_UNUSED struct tp_error *err)
 {
-    tp_configure_one_event();
+    struct context *context = run->context;
+
+    context->stage =
+        tp_one_event_stage(&context->one_event, tp_sql_export_stage(&context->exporter));
     return true;
 }
 
 static bool start(struct tp_run *run, struct tp_error *err)
 {
-    return tp_sql_export_start(&exporter, run->output, err);
+    struct context *context = run->context;
+
+    return tp_sql_export_start(&context->exporter, run->output, err);
 }
 
-static bool finish(TP_UNUSED struct tp_run *run, struct tp_error *err)
+static bool finish(struct tp_run *run, struct tp_error *err)
 {
-    return tp_check_one_event(err) && tp_sql_export_finish(&exporter, err);
+    struct context *context = run->context;
+
+    return tp_check_one_event(&context->one_event, err) &&
+           tp_sql_export_finish(&context->exporter, err);
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_release_one_event();
-    tp_sql_export_deinit(&exporter);
+    struct context *context = run->context;
+
+    tp_one_event_deinit(&context->one_event);
+    tp_sql_export_deinit(&context->exporter);
 }
 
 static const struct tp_tool tool = {
@@ -60,6 +74,7 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_one_event_stage(tp_sql_export_stage(&exporter)), TP_WRITES_BINARY,
-                        argc, argv);
+    struct context context = {0};
+
+    return tp_sink_main(&tool, &context, &context.stage, TP_WRITES_BINARY, argc, argv);
 }

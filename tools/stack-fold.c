@@ -1,40 +1,43 @@
 #include "cli/tool.h"
 #include "sinks/folded/fold.h"
 
-static struct tp_profile profile = {.by_thread_name = true, .by_function_name = true};
+struct context {
+    struct tp_profile profile;
+    struct tp_view view;
+};
 
-static struct tp_profile *the_profile(struct tp_stream *stream TP_UNUSED)
+static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
-    return &profile;
-}
+    struct context *context = run->context;
 
-static bool configure(struct tp_run *run TP_UNUSED, struct tp_error *err TP_UNUSED)
-{
-    tp_apply_view(&profile, &tp_view);
+    tp_apply_view(&context->profile, &context->view);
     return true;
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
+    struct context *context = run->context;
     struct tp_measure measure;
 
-    tp_profile_finish(&profile);
-    if (profile.events.count == 0)
+    tp_profile_finish(&context->profile);
+    if (context->profile.events.count == 0)
         return true;
-    if (!tp_choose_measure(&profile, &tp_view, &measure, &run->losses, err))
+    if (!tp_choose_measure(&context->profile, &context->view, &measure, &run->losses, err))
         return false;
-    tp_write_folded(&profile, &measure, tp_view.root, run->output->file);
+    tp_write_folded(&context->profile, &measure, context->view.root, run->output->file);
     return true;
 }
 
-static void cleanup(void)
+static void cleanup(struct tp_run *run)
 {
-    tp_profile_deinit(&profile);
+    struct context *context = run->context;
+
+    tp_profile_deinit(&context->profile);
 }
 
 static const struct tp_option options[] = {
-    {.group = tp_measure_options},
-    {.group = tp_root_options},
+    {.group = tp_measure_options, TP_FIELD(struct context, view)},
+    {.group = tp_root_options, TP_FIELD(struct context, view)},
     {0},
 };
 
@@ -55,5 +58,9 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, tp_profile_stage(the_profile), TP_WRITES_TEXT, argc, argv);
+    struct context context = {.profile = {.by_thread_name = true, .by_function_name = true},
+                              .view = TP_DEFAULT_VIEW};
+    const struct tp_stage stage = tp_profile_stage(&context.profile);
+
+    return tp_sink_main(&tool, &context, &stage, TP_WRITES_TEXT, argc, argv);
 }

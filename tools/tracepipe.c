@@ -9,20 +9,23 @@
 
 enum { MOST_JOBS = 1024 };
 
-static struct tp_request request = {.jobs = 1};
-static struct tp_strings output_paths;
-static int format;
-static bool only_print;
-static struct tp_arena failures;
+struct context {
+    struct tp_request request;
+    struct tp_strings output_paths;
+    int format;
+    bool only_print;
+    struct tp_arena failures;
+};
 
 /* One file cannot take two formats. */
-static bool check_not_taken(const char *path, const struct tp_sink *sink, struct tp_error *err)
+static bool check_not_taken(struct context *context, const char *path, const struct tp_sink *sink,
+                            struct tp_error *err)
 {
     char *file = tp_replaced_path(path);
     bool ok = true;
 
-    for (size_t i = 0; ok && file != NULL && i < request.destinations.count; i++) {
-        const struct tp_destination *earlier = &request.destinations.items[i];
+    for (size_t i = 0; ok && file != NULL && i < context->request.destinations.count; i++) {
+        const struct tp_destination *earlier = &context->request.destinations.items[i];
         char *other = earlier->path != NULL ? tp_replaced_path(earlier->path) : NULL;
 
         if (other != NULL && tp_equal(file, other) && earlier->sink != sink)
@@ -35,71 +38,80 @@ static bool check_not_taken(const char *path, const struct tp_sink *sink, struct
 
 static bool add_destination(const struct tp_run *run, const char *path, struct tp_error *err)
 {
+    struct context *context = run->context;
     bool is_stdout = path == NULL || tp_equal(path, "-");
     const struct tp_sink *sink = is_stdout ? &tp_sinks[0] : tp_sink_for_path(path);
 
-    if (format != 0 || request.lists_needed)
-        sink = &tp_sinks[TP_MAX(format, 1) - 1];
+    if (context->format != 0 || context->request.lists_needed)
+        sink = &tp_sinks[TP_MAX(context->format, 1) - 1];
     if (sink == NULL)
         return tp_fail_in(
             err, path,
             "its suffix names no output; use one such as .html or .folded, or add --format");
-    if (request.destinations.count > 0 &&
-        (sink->need == TP_NEEDS_RAW) != (request.destinations.items[0].sink->need == TP_NEEDS_RAW))
+    if (context->request.destinations.count > 0 &&
+        (sink->need == TP_NEEDS_RAW) !=
+            (context->request.destinations.items[0].sink->need == TP_NEEDS_RAW))
         return tp_fail(err, "AutoFDO and BOLT text need a run of their own, without other outputs");
-    if (sink->need == TP_NEEDS_RAW && tp_asks_to_merge(&request))
+    if (sink->need == TP_NEEDS_RAW && tp_asks_to_merge(&context->request))
         return tp_fail(err, "AutoFDO and BOLT text add the inputs up themselves; leave out "
                             "--merge and --aggregate");
-    if (!is_stdout && !check_not_taken(path, sink, err))
+    if (!is_stdout && !check_not_taken(context, path, sink, err))
         return false;
-    TP_PUSH(&request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
+    TP_PUSH(&context->request.destinations, (struct tp_destination){is_stdout ? NULL : path, sink});
     return tp_check_not_an_input(run, path, err);
 }
 
 static bool configure(struct tp_run *run, struct tp_error *err)
 {
-    if (request.jobs < 1 || request.jobs > MOST_JOBS)
+    struct context *context = run->context;
+
+    if (context->request.jobs < 1 || context->request.jobs > MOST_JOBS)
         return tp_fail(err, "--jobs takes a number from 1 to %d", MOST_JOBS);
     if (run->quiet)
-        TP_PUSH(&request.common_flags, "--quiet");
+        TP_PUSH(&context->request.common_flags, "--quiet");
     if (run->strict)
-        TP_PUSH(&request.common_flags, "--strict");
+        TP_PUSH(&context->request.common_flags, "--strict");
     if (run->keep_going)
-        TP_PUSH(&request.common_flags, "--keep-going");
+        TP_PUSH(&context->request.common_flags, "--keep-going");
 
-    for (size_t i = 0; i < output_paths.count; i++) {
-        if (!add_destination(run, output_paths.items[i], err))
+    for (size_t i = 0; i < context->output_paths.count; i++) {
+        if (!add_destination(run, context->output_paths.items[i], err))
             return false;
     }
-    return output_paths.count > 0 || add_destination(run, NULL, err);
+    return context->output_paths.count > 0 || add_destination(run, NULL, err);
 }
 
 static void leave_out(const struct tp_run *run, const char *path, const struct tp_error *err)
 {
+    struct context *context = run->context;
     char *failure = tp_format("%s: %s", run->tool->name, err->cause);
 
     tp_print_error(run->tool->name, err);
-    TP_PUSH(&request.left_out, (struct tp_failed_input){path, tp_arena_strdup(&failures, failure)});
+    TP_PUSH(&context->request.left_out,
+            (struct tp_failed_input){path, tp_arena_strdup(&context->failures, failure)});
     free(failure);
 }
 
 /* Names every input that cannot be read, before any work is done. */
 static bool recognise_inputs(const struct tp_run *run)
 {
+    struct context *context = run->context;
+
     for (size_t i = 0; i < run->inputs.count; i++) {
         struct tp_driver_input input;
         struct tp_error err = {0};
 
         if (tp_recognise_input(&input, run->inputs.items[i], &err)) {
-            TP_PUSH(&request.inputs, input);
+            TP_PUSH(&context->request.inputs, input);
         } else {
             leave_out(run, input.path, &err);
             tp_driver_input_deinit(&input);
         }
     }
-    if (request.left_out.count == 0)
+    if (context->request.left_out.count == 0)
         return true;
-    return run->keep_going && !run->strict && (request.inputs.count > 0 || !only_print);
+    return run->keep_going && !run->strict &&
+           (context->request.inputs.count > 0 || !context->only_print);
 }
 
 static void warn_of_option(const struct tp_run *run, const char *name, const char *idle_for)
@@ -113,8 +125,10 @@ static void warn_of_option(const struct tp_run *run, const char *name, const cha
 
 static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan *plan)
 {
-    for (size_t i = 0; i < request.options.count && !run->quiet; i++) {
-        const struct tp_routed_option *routed = request.options.items[i].routed;
+    struct context *context = run->context;
+
+    for (size_t i = 0; i < context->request.options.count && !run->quiet; i++) {
+        const struct tp_routed_option *routed = context->request.options.items[i].routed;
 
         if (!tp_equal(routed->option.name, "label") && !tp_plan_uses(plan, routed))
             warn_of_option(run, routed->option.name, "these inputs and outputs");
@@ -137,34 +151,37 @@ static int print_plan(const struct tp_run *run, const struct tp_plan *plan)
 
 static int drive(const struct tp_run *run)
 {
+    struct context *context = run->context;
     struct tp_plan plan = {0};
 
     if (!recognise_inputs(run)) {
-        if (!only_print)
-            tp_pass_on_failure(&request);
+        if (!context->only_print)
+            tp_pass_on_failure(&context->request);
         return TP_EXIT_FAILED;
     }
-    if (only_print)
-        request.left_out.count = 0; /* the printed command knows nothing of them */
-    if (request.destinations.items[0].sink->need != TP_NEEDS_RAW) /* or no stage would be left */
-        tp_shorten_saved_routes(request.inputs.items, request.inputs.count);
-    tp_make_plan(&plan, &request);
+    if (context->only_print)
+        context->request.left_out.count = 0; /* the printed command knows nothing of them */
+    if (context->request.destinations.items[0].sink->need !=
+        TP_NEEDS_RAW) /* or no stage would be left */
+        tp_shorten_saved_routes(context->request.inputs.items, context->request.inputs.count);
+    tp_make_plan(&plan, &context->request);
     warn_of_idle_options(run, &plan);
 
-    int status = only_print ? print_plan(run, &plan) : tp_execute_plan(&plan);
+    int status = context->only_print ? print_plan(run, &plan) : tp_execute_plan(&plan);
     tp_plan_deinit(&plan);
     return status;
 }
 
 static const struct tp_option options[] = {
     {"output", "FILE", "write FILE, in the format that its suffix names (repeatable)", 'o',
-     .list = &output_paths},
-    {"format", TP_SINK_FORMATS, "the format, whatever the suffix", .choice = &format},
+     TP_FIELD(struct context, output_paths)},
+    {"format", TP_SINK_FORMATS, "the format, whatever the suffix",
+     TP_FIELD(struct context, format)},
     {"dry-run", NULL, "print the pipeline as a shell command, and run nothing", 'n',
-     .flag = &only_print},
-    {"jobs", "N", "work on N inputs at a time", 'j', .number = &request.jobs},
+     TP_FIELD(struct context, only_print)},
+    {"jobs", "N", "work on N inputs at a time", 'j', TP_FIELD(struct context, request.jobs)},
     {"list-needed", NULL, "print the files to copy, to work on another machine",
-     .flag = &request.lists_needed},
+     TP_FIELD(struct context, request.lists_needed)},
     {0},
 };
 
@@ -195,24 +212,29 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    struct tp_run run = {.tool = &tool};
+    struct context context = {.request = {.jobs = 1}};
+    struct tp_run run = {.tool = &tool, .context = &context};
+    const struct tp_option routed[] = {
+        {.group = tp_routed_options(NULL), .values = &context.request.options},
+        {0},
+    };
 
     signal(SIGPIPE, SIG_DFL);
 
-    int status = tp_read_command_line(&run, tp_routed_options(&request.options, NULL), argc, argv);
+    int status = tp_read_command_line(&run, routed, argc, argv);
     if (status == TP_GO_ON)
         status = drive(&run);
 
-    for (size_t i = 0; i < request.inputs.count; i++)
-        tp_driver_input_deinit(&request.inputs.items[i]);
-    free(request.inputs.items);
-    free(request.left_out.items);
-    tp_arena_deinit(&failures);
-    free(request.destinations.items);
-    free(request.options.items);
-    free(request.common_flags.items);
+    for (size_t i = 0; i < context.request.inputs.count; i++)
+        tp_driver_input_deinit(&context.request.inputs.items[i]);
+    free(context.request.inputs.items);
+    free(context.request.left_out.items);
+    tp_arena_deinit(&context.failures);
+    free(context.request.destinations.items);
+    free(context.request.options.items);
+    free(context.request.common_flags.items);
     free(run.inputs.items);
     free(run.side_inputs.items);
-    tp_release_options(options);
+    tp_release_options(options, &context);
     return status;
 }

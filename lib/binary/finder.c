@@ -247,4 +247,5 @@ void tp_release_binaries(void)
     memset(&answers, 0, sizeof answers);
     tp_interner_deinit(&questions);
     tp_debuginfod_release();
+    tp_use_places((struct tp_given_places){0});
 }

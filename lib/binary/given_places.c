@@ -4,41 +4,57 @@
 
 #include "binary/binary.h"
 
-struct tp_strings tp_symfs;
-const char *tp_vmlinux;
+static struct tp_given_places in_use;
 
 const struct tp_option tp_symfs_options[] = {
     {"symfs", "DIR",
      "look for the recording's files here first: by recorded path, build id and base name "
      "(repeatable)",
-     .list = &tp_symfs},
+     TP_FIELD(struct tp_given_places, symfs)},
     {0},
 };
 
 const struct tp_option tp_vmlinux_options[] = {
-    {"vmlinux", "FILE", "the recorded kernel's ELF image", .text = &tp_vmlinux},
+    {"vmlinux", "FILE", "the recorded kernel's ELF image",
+     TP_FIELD(struct tp_given_places, vmlinux)},
     {0},
 };
+
+const struct tp_option tp_kallsyms_options[] = {
+    {"kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms, or its System.map",
+     TP_FIELD(struct tp_given_places, kallsyms)},
+    {0},
+};
+
+void tp_use_places(struct tp_given_places places)
+{
+    in_use = places;
+}
+
+const struct tp_given_places *tp_given_places(void)
+{
+    return &in_use;
+}
 
 bool tp_check_given_places(struct tp_error *err)
 {
     struct stat status;
 
-    for (size_t i = 0; i < tp_symfs.count; i++) {
-        if (stat(tp_symfs.items[i], &status) != 0)
-            return tp_fail_errno(err, tp_symfs.items[i], "cannot search");
+    for (size_t i = 0; i < in_use.symfs.count; i++) {
+        if (stat(in_use.symfs.items[i], &status) != 0)
+            return tp_fail_errno(err, in_use.symfs.items[i], "cannot search");
         if (!S_ISDIR(status.st_mode))
-            return tp_fail_in(err, tp_symfs.items[i], "--symfs takes a folder");
+            return tp_fail_in(err, in_use.symfs.items[i], "--symfs takes a folder");
     }
-    if (tp_vmlinux == NULL)
+    if (in_use.vmlinux == NULL)
         return true;
-    if (stat(tp_vmlinux, &status) != 0)
-        return tp_fail_errno(err, tp_vmlinux, "cannot open");
+    if (stat(in_use.vmlinux, &status) != 0)
+        return tp_fail_errno(err, in_use.vmlinux, "cannot open");
 
-    struct tp_binary *vmlinux = tp_binary_open(tp_vmlinux, (struct tp_member){0});
+    struct tp_binary *vmlinux = tp_binary_open(in_use.vmlinux, (struct tp_member){0});
 
     if (vmlinux == NULL)
-        return tp_fail_in(err, tp_vmlinux,
+        return tp_fail_in(err, in_use.vmlinux,
                           "not an ELF file; a vmlinuz is packed and has no symbols");
     tp_binary_close(vmlinux);
     return true;

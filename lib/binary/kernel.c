@@ -16,24 +16,17 @@ struct list_file {
     struct tp_source *source;
 };
 
-static const char *given_path;
 static struct tp_kallsyms given;
 
 static struct tp_interner paths;
 static TP_VEC(struct list_file *) files; /* by path */
 
-const struct tp_option tp_kallsyms_options[] = {
-    {"kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms, or its System.map",
-     .text = &given_path},
-    {0},
-};
-
 bool tp_read_given_kallsyms(struct tp_error *err)
 {
-    if (given_path == NULL)
+    if (tp_given_places()->kallsyms == NULL)
         return true;
 
-    struct tp_source *source = tp_source_open(given_path, err);
+    struct tp_source *source = tp_source_open(tp_given_places()->kallsyms, err);
 
     if (source == NULL)
         return false;
@@ -162,7 +155,7 @@ static struct tp_kallsyms *user_list(const struct tp_kernel *kernel TP_UNUSED)
 {
     struct tp_places places = {0};
 
-    if (given_path != NULL)
+    if (tp_given_places()->kallsyms != NULL)
         return &given;
     tp_add_copied_kallsyms_places(&places);
     return first_list(&places, load_copied);
@@ -204,7 +197,8 @@ typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
 
 static void note_list_found(struct tp_kernel *kernel)
 {
-    bool is_vouched_for = given_path != NULL || tp_is_build_id(kernel->mapping.build_id);
+    bool is_vouched_for =
+        tp_given_places()->kallsyms != NULL || tp_is_build_id(kernel->mapping.build_id);
 
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = is_vouched_for ? TP_FOUND : TP_FOUND_UNCHECKED;
@@ -265,7 +259,8 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
 {
     /* An image that the user gave outranks a list that we find. One that we would have to find
      * comes last, since that can mean a download of a gigabyte. */
-    bool prefers_vmlinux = tp_vmlinux != NULL && given_path == NULL;
+    bool prefers_vmlinux =
+        tp_given_places()->vmlinux != NULL && tp_given_places()->kallsyms == NULL;
 
     if (prefers_vmlinux)
         seek_vmlinux(kernel);

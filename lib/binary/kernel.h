@@ -7,8 +7,6 @@
 #include "binary/kallsyms.h"
 #include "stream/stream.h"
 
-extern const struct tp_option tp_kallsyms_options[]; /* --kallsyms */
-
 /* Reads the file that --kallsyms gave, if any. */
 TP_MUST_USE bool tp_read_given_kallsyms(struct tp_error *err);
 

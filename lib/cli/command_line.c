@@ -8,19 +8,18 @@
 #include "base/text.h"
 #include "cli/messages.h"
 
-struct tp_strings tp_labels;
-
-static bool add_label(const struct tp_option *option, const char *label, struct tp_error *err)
+static bool add_label(const struct tp_option *option TP_UNUSED, const char *label, void *field,
+                      struct tp_error *err)
 {
     if (label[0] == '=' || strchr(label, '=') == NULL)
         return tp_fail(err, "--label takes KEY=VALUE, not '%s'", label);
-    TP_PUSH(option->list, label);
+    TP_PUSH((struct tp_strings *)field, label);
     return true;
 }
 
 const struct tp_option tp_label_options[] = {
     {"label", "KEY=VALUE", "label the input, for filters, grouping and exports (repeatable)",
-     .parse = add_label, .list = &tp_labels},
+     .parse = add_label, .type = TP_OPTION_LIST},
     {0},
 };
 
@@ -76,25 +75,24 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
     static const struct tp_option none[] = {{0}};
     const struct tp_tool *tool = run->tool;
     struct tp_error err = {0};
-    bool help = false;
-    bool version = false;
     const struct tp_option options[] = {
-        {.group = tool->options != NULL ? tool->options : none},
+        {.group = tool->options != NULL ? tool->options : none, .values = run->context},
         {.group = common},
         {"keep-going", NULL, "leave out an input that fails, with a warning, and succeed",
-         .flag = &run->keep_going},
-        {"strict", NULL, "fail on any loss that would be a warning", .flag = &run->strict},
-        {"quiet", NULL, "show no warnings or progress", 'q', .flag = &run->quiet},
-        {"help", NULL, "show this help", 'h', .flag = &help},
-        {"version", NULL, "show the version", .flag = &version},
+         TP_FIELD(struct tp_run, keep_going)},
+        {"strict", NULL, "fail on any loss that would be a warning",
+         TP_FIELD(struct tp_run, strict)},
+        {"quiet", NULL, "show no warnings or progress", 'q', TP_FIELD(struct tp_run, quiet)},
+        {"help", NULL, "show this help", 'h', TP_FIELD(struct tp_run, wants_help)},
+        {"version", NULL, "show the version", TP_FIELD(struct tp_run, wants_version)},
         {0},
     };
 
     tp_reserve_standard_descriptors();
-    if (!tp_parse_options(options, argc, argv, &run->inputs, &run->side_inputs, &err))
+    if (!tp_parse_options(options, run, argc, argv, &run->inputs, &run->side_inputs, &err))
         return tp_fail_usage(tool, &err);
-    if (help || version)
-        return print_about(tool, options, help);
+    if (run->wants_help || run->wants_version)
+        return print_about(tool, options, run->wants_help);
     if (tool->configure != NULL && !tool->configure(run, &err))
         return tp_fail_usage(tool, &err);
     if (run->inputs.count == 0) {

@@ -7,9 +7,9 @@
 
 enum { TP_GO_ON = -1 }; /* in place of an exit status */
 
-/* Parses a command line with the tool's options and `common` ones, and answers --help, --version
- * and wrong usage. Returns TP_GO_ON, or the status to exit with. Either way the caller frees the
- * items of run->inputs and run->side_inputs, and calls tp_release_options(). */
+/* Parses a command line with the tool's options and `common` ones, which fill *run, and answers
+ * --help, --version and wrong usage. Returns TP_GO_ON, or the status to exit with. Either way the
+ * caller frees the items of run->inputs and run->side_inputs, and calls tp_release_options(). */
 int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int argc, char **argv);
 
 /* Prints the error with a pointer to --help. Returns the status to exit with. */
@@ -23,7 +23,6 @@ int tp_print_only(const struct tp_tool *tool, const char *text);
 TP_MUST_USE bool tp_check_not_an_input(const struct tp_run *run, const char *output,
                                        struct tp_error *err);
 
-extern struct tp_strings tp_labels;
-extern const struct tp_option tp_label_options[]; /* --label */
+extern const struct tp_option tp_label_options[]; /* --label, into a struct tp_strings */
 
 #endif

@@ -7,20 +7,27 @@
 
 enum { HELP_WIDTH = 80, HELP_INDENT = 28, FIRST_LONG_CODE = 256 };
 
+struct bound_option {
+    const struct tp_option *option;
+    void *field;
+};
+
 struct flat_table {
-    const struct tp_option **items;
+    struct bound_option *items;
     size_t count;
     size_t capacity;
 };
 
 /* Lists the options of a table and of its groups. The caller frees the items. */
-static void flatten(const struct tp_option *table, struct flat_table *flat)
+static void flatten(const struct tp_option *table, char *values, struct flat_table *flat)
 {
     for (; table != NULL && (table->name != NULL || table->group != NULL); table++) {
+        char *field = values != NULL ? values + table->offset : NULL;
+
         if (table->group != NULL)
-            flatten(table->group, flat);
+            flatten(table->group, table->values != NULL ? table->values : field, flat);
         else
-            TP_PUSH(flat, table);
+            TP_PUSH(flat, (struct bound_option){table, field});
     }
 }
 
@@ -41,20 +48,21 @@ bool tp_parse_choice(const struct tp_option *option, const char *value, int *cho
     return tp_fail(err, "--%s takes %s, not '%s'", option->name, option->argument, value);
 }
 
-static bool set_option(const struct tp_option *option, const char *value, struct tp_error *err)
+static bool set_option(const struct tp_option *option, const char *value, void *field,
+                       struct tp_error *err)
 {
     if (option->parse != NULL)
-        return option->parse(option, value, err);
-    if (option->choice != NULL)
-        return tp_parse_choice(option, value, option->choice, err);
-    if (option->number != NULL && !tp_parse_u64(value, 10, option->number))
+        return option->parse(option, value, field, err);
+    if (option->type == TP_OPTION_CHOICE)
+        return tp_parse_choice(option, value, field, err);
+    if (option->type == TP_OPTION_NUMBER && !tp_parse_u64(value, 10, field))
         return tp_fail(err, "--%s takes a whole number, not '%s'", option->name, value);
-    if (option->flag != NULL)
-        *option->flag = true;
-    if (option->text != NULL)
-        *option->text = value;
-    if (option->list != NULL)
-        TP_PUSH(option->list, value);
+    if (option->type == TP_OPTION_FLAG)
+        *(bool *)field = true;
+    if (option->type == TP_OPTION_TEXT)
+        *(const char **)field = value;
+    if (option->type == TP_OPTION_LIST)
+        TP_PUSH((struct tp_strings *)field, value);
     return true;
 }
 
@@ -71,13 +79,14 @@ static void note_side_input(const struct tp_option *option, const char *value,
     TP_PUSH(side_inputs, has_pid ? value + digits + 1 : value);
 }
 
-static const struct tp_option *option_for(const struct flat_table *flat, int code)
+static struct bound_option option_for(const struct flat_table *flat, int code)
 {
     for (size_t i = 0; i < flat->count; i++) {
-        if (code == FIRST_LONG_CODE + (int)i || (code != 0 && code == flat->items[i]->letter))
+        if (code == FIRST_LONG_CODE + (int)i ||
+            (code != 0 && code == flat->items[i].option->letter))
             return flat->items[i];
     }
-    return NULL;
+    return (struct bound_option){0};
 }
 
 /* getopt_long() takes abbreviations, which an option added later could break. */
@@ -99,7 +108,8 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
     for (;;) {
         const char *word = argv[TP_MAX(optind, 1)];
         int code = getopt_long(argc, argv, letters, names, NULL);
-        const struct tp_option *option = option_for(flat, code);
+        struct bound_option bound = option_for(flat, code);
+        const struct tp_option *option = bound.option;
 
         if (code == -1)
             break;
@@ -111,29 +121,29 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
             return tp_fail(err, "%s needs a value", word);
         if (option == NULL || !is_spelled_out(word, option))
             return tp_fail(err, "unknown option %s", word);
-        if (!set_option(option, optarg, err))
+        if (!set_option(option, optarg, bound.field, err))
             return false;
         note_side_input(option, optarg, side_inputs);
-        gathering = option->takes_several ? option->list : operands;
+        gathering = option->takes_several ? bound.field : operands;
     }
     while (optind < argc)
         TP_PUSH(gathering, argv[optind++]);
     return true;
 }
 
-bool tp_parse_options(const struct tp_option *table, int argc, char **argv,
+bool tp_parse_options(const struct tp_option *table, void *values, int argc, char **argv,
                       struct tp_strings *operands, struct tp_strings *side_inputs,
                       struct tp_error *err)
 {
     struct flat_table flat = {0};
     struct tp_buffer letters = {0};
 
-    flatten(table, &flat);
+    flatten(table, values, &flat);
     tp_append_string(&letters, "-:"); /* operands come in order, and getopt prints nothing */
 
     struct option *names = tp_alloc(flat.count + 1, sizeof *names);
     for (size_t i = 0; i < flat.count; i++) {
-        const struct tp_option *option = flat.items[i];
+        const struct tp_option *option = flat.items[i].option;
         bool takes_value = option->argument != NULL;
 
         names[i] = (struct option){.name = option->name,
@@ -183,9 +193,9 @@ void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
 {
     struct flat_table flat = {0};
 
-    flatten(table, &flat);
+    flatten(table, NULL, &flat);
     for (size_t i = 0; i < flat.count; i++) {
-        const struct tp_option *option = flat.items[i];
+        const struct tp_option *option = flat.items[i].option;
         size_t line_start = text->size;
 
         tp_append_string(text, "  ");
@@ -199,15 +209,15 @@ void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
     free(flat.items);
 }
 
-void tp_release_options(const struct tp_option *table)
+void tp_release_options(const struct tp_option *table, void *values)
 {
     struct flat_table flat = {0};
 
-    flatten(table, &flat);
+    flatten(table, values, &flat);
     for (size_t i = 0; i < flat.count; i++) {
-        struct tp_strings *list = flat.items[i]->list;
+        struct tp_strings *list = flat.items[i].field;
 
-        if (list != NULL) {
+        if (flat.items[i].option->type == TP_OPTION_LIST) {
             free(list->items);
             *list = (struct tp_strings){0};
         }

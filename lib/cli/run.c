@@ -10,24 +10,15 @@
 #include "cli/messages.h"
 #include "stream/warning.h"
 
-enum { ROOM_FOR_TOOL_NAME = 64 };
-
 static const struct tp_cause failed_inputs = {
     .name = "failed_inputs",
     .severity = TP_WARNING,
     .message = "inputs that failed and are left out",
 };
 
-/* The input that was opened last. */
-static struct {
-    struct tp_run *run;
-    struct tp_source *source;
-    bool shows_progress;
-} watched;
-
-static void before_read(void *context TP_UNUSED, bool may_block)
+static void before_read(void *context, bool may_block)
 {
-    struct tp_run *run = watched.run;
+    struct tp_run *run = context;
     struct tp_error err = {0};
 
     if (may_block && run->channel != NULL)
@@ -40,8 +31,8 @@ static void before_read(void *context TP_UNUSED, bool may_block)
         tp_print_error(run->tool->name, &err);
         exit(TP_EXIT_FAILED);
     }
-    if (watched.shows_progress && !run->quiet)
-        tp_show_progress(run->tool->name, watched.source);
+    if (run->shows_progress && !run->quiet)
+        tp_show_progress(run->tool->name, run->source);
 }
 
 struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
@@ -53,25 +44,22 @@ struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_p
         return NULL;
     if (tp_source_is_live(source))
         tp_drain_on_interrupt();
-    watched.run = run;
-    watched.source = source;
-    watched.shows_progress = shows_progress || !tp_source_is_live(source);
-    tp_source_before_read(source, before_read, NULL);
+    run->source = source;
+    run->shows_progress = shows_progress || !tp_source_is_live(source);
+    tp_source_before_read(source, before_read, run);
     return source;
 }
 
 const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently)
 {
-    static char summary[ROOM_FOR_TOOL_NAME + sizeof err->cause];
-
     /* The stage before this one was not live, and died of the signal. */
     if (tp_was_interrupted() && !run->keep_going)
         tp_die_of_signal(SIGINT);
     if (!silently)
         tp_print_error(run->tool->name, err);
     run->failure_count++;
-    snprintf(summary, sizeof summary, "%s: %s", run->tool->name, err->cause);
-    return summary;
+    snprintf(run->last_failure, sizeof run->last_failure, "%s: %s", run->tool->name, err->cause);
+    return run->last_failure;
 }
 
 void tp_run_write_failure(struct tp_run *run, const char *input, const char *failure)
@@ -157,7 +145,7 @@ static bool give_up(struct tp_run *run, struct tp_error *err)
 /* Fails on what has not been reported yet. */
 static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct tp_error *err)
 {
-    if (mode->check != NULL && !mode->check(run, err))
+    if (mode->check != NULL && !mode->check(run, mode->values, err))
         return false;
     if (run->is_sink && run->failure_count > 0) {
         struct tp_losses left_out = {0};
@@ -234,18 +222,18 @@ static int execute(struct tp_run *run, const struct tp_mode *mode)
     return ok && written ? run->exit_status : TP_EXIT_FAILED;
 }
 
-int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc, char **argv)
+int tp_run_tool(const struct tp_tool *tool, void *context, const struct tp_mode *mode, int argc,
+                char **argv)
 {
-    static struct tp_run run; /* a tool's cleanup may still point at it */
+    struct tp_run run = {.tool = tool, .context = context, .is_sink = mode->is_sink};
     const struct tp_option common[] = {
         {"output", "FILE", "write to FILE, which is replaced only on success", 'o',
-         .text = &run.output_path},
-        {.group = mode->options},
+         TP_FIELD(struct tp_run, output_path)},
+        {.group = mode->options, .values = mode->values},
         {0},
     };
 
     signal(SIGPIPE, SIG_DFL); /* a closed pipe ends a tool quietly, whatever its parent set */
-    run = (struct tp_run){.tool = tool, .is_sink = mode->is_sink};
     run.is_downstream = getenv(TP_DOWNSTREAM_VARIABLE) != NULL;
 
     int status = tp_read_command_line(&run, common, argc, argv);
@@ -253,13 +241,13 @@ int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc
         status = execute(&run, mode);
 
     if (tool->cleanup != NULL)
-        tool->cleanup();
+        tool->cleanup(&run);
     tp_channel_destroy(run.channel);
     tp_output_abandon(run.output);
     tp_losses_deinit(&run.losses);
     tp_tallies_deinit(&run.tallies);
-    tp_release_options(tool->options);
-    tp_release_options(common);
+    tp_release_options(tool->options, context);
+    tp_release_options(common, &run);
     free(run.inputs.items);
     free(run.side_inputs.items);
     return status;

@@ -12,6 +12,7 @@
 /* How one kind of tool differs from the others. */
 struct tp_mode {
     const struct tp_option *options;
+    void *values; /* what those options fill */
     enum tp_sink_output output;
     bool is_sink;
     const void *context;
@@ -20,10 +21,11 @@ struct tp_mode {
     void (*read)(struct tp_run *run, const void *context, size_t file_number);
 
     /* A last check, before the tool's `finish`. May be NULL. */
-    bool (*check)(struct tp_run *run, struct tp_error *err);
+    bool (*check)(struct tp_run *run, const void *values, struct tp_error *err);
 };
 
-int tp_run_tool(const struct tp_tool *tool, const struct tp_mode *mode, int argc, char **argv);
+int tp_run_tool(const struct tp_tool *tool, void *context, const struct tp_mode *mode, int argc,
+                char **argv);
 
 /* Opens an input, with flushing, progress and the handling of SIGINT in place. */
 struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,

@@ -7,11 +7,9 @@
 
 #define ANY_NUMBER UINT64_MAX
 
-static uint64_t expected_streams = ANY_NUMBER;
-
-static void open_output_stream(struct tp_stream *stream)
+static void open_output_stream(struct tp_reader *reader, struct tp_stream *stream)
 {
-    struct tp_run *run = stream->context;
+    struct tp_run *run = reader->context;
 
     stream->out = tp_writer_open(run->channel, &stream->header);
 }
@@ -99,15 +97,17 @@ static void read_file(struct tp_run *run, const void *stage, size_t file_number)
     tp_source_close(source);
 }
 
-int tp_filter_main(const struct tp_tool *tool, const struct tp_stage *stage, int argc, char **argv)
+int tp_filter_main(const struct tp_tool *tool, void *context, const struct tp_stage *stage,
+                   int argc, char **argv)
 {
     const struct tp_mode mode = {.output = TP_WRITES_STREAMS, .context = stage, .read = read_file};
 
-    return tp_run_tool(tool, &mode, argc, argv);
+    return tp_run_tool(tool, context, &mode, argc, argv);
 }
 
-static bool check_stream_count(struct tp_run *run, struct tp_error *err)
+static bool check_stream_count(struct tp_run *run, const void *values, struct tp_error *err)
 {
+    uint64_t expected_streams = *(const uint64_t *)values;
     size_t arrived = run->stream_count + run->failure_count;
 
     if (expected_streams == ANY_NUMBER || arrived == expected_streams)
@@ -116,16 +116,18 @@ static bool check_stream_count(struct tp_run *run, struct tp_error *err)
                    expected_streams == 1 ? "" : "s", arrived);
 }
 
-int tp_sink_main(const struct tp_tool *tool, const struct tp_stage *stage,
+int tp_sink_main(const struct tp_tool *tool, void *context, const struct tp_stage *stage,
                  enum tp_sink_output output, int argc, char **argv)
 {
     static const struct tp_option options[] = {
         {"expect", "N", "fail unless N streams arrive: a writer that dies early leaves no sign",
-         .number = &expected_streams},
+         .type = TP_OPTION_NUMBER},
         {0},
     };
+    uint64_t expected_streams = ANY_NUMBER;
     const struct tp_mode mode = {
         .options = options,
+        .values = &expected_streams,
         .output = output,
         .is_sink = true,
         .context = stage,
@@ -133,5 +135,5 @@ int tp_sink_main(const struct tp_tool *tool, const struct tp_stage *stage,
         .check = check_stream_count,
     };
 
-    return tp_run_tool(tool, &mode, argc, argv);
+    return tp_run_tool(tool, context, &mode, argc, argv);
 }

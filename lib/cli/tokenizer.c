@@ -6,6 +6,11 @@
 #include "cli/command_line.h"
 #include "cli/run.h"
 
+struct tokenizing {
+    const struct tp_tokenizer *tokenizer;
+    struct tp_strings labels;
+};
+
 static bool is_folder(const char *path)
 {
     struct stat status;
@@ -36,12 +41,14 @@ static bool tokenize(struct tp_run *run, const struct tp_tokenizer *tokenizer, c
     return false;
 }
 
-static void read_file(struct tp_run *run, const void *tokenizer, size_t file_number)
+static void read_file(struct tp_run *run, const void *context, size_t file_number)
 {
+    const struct tokenizing *tokenizing = context;
     const char *path = run->inputs.items[file_number];
     struct tp_input input = {
         .name = tp_equal(path, "-") ? "stdin" : path,
-        .labels = {tp_labels.items, tp_labels.count},
+        .labels = {tokenizing->labels.items, tokenizing->labels.count},
+        .context = run->context,
         .channel = run->channel,
     };
     struct tp_error err = {0};
@@ -49,7 +56,7 @@ static void read_file(struct tp_run *run, const void *tokenizer, size_t file_num
     const char *failure;
 
     tp_some_sum_has_overflowed = false;
-    if (tokenize(run, tokenizer, path, &input, &err) && tp_check_sums(&err) &&
+    if (tokenize(run, tokenizing->tokenizer, path, &input, &err) && tp_check_sums(&err) &&
         (input.out == NULL || tp_writer_check_names(input.out, &err))) {
         failure = tp_run_settle(run, input.name, &input.losses, &tallies);
     } else {
@@ -66,15 +73,17 @@ static void read_file(struct tp_run *run, const void *tokenizer, size_t file_num
     tp_source_close(input.source);
 }
 
-int tp_tokenizer_main(const struct tp_tool *tool, const struct tp_tokenizer *tokenizer, int argc,
-                      char **argv)
+int tp_tokenizer_main(const struct tp_tool *tool, void *context,
+                      const struct tp_tokenizer *tokenizer, int argc, char **argv)
 {
+    struct tokenizing tokenizing = {.tokenizer = tokenizer};
     const struct tp_mode mode = {
         .options = tp_label_options,
+        .values = &tokenizing.labels,
         .output = TP_WRITES_STREAMS,
-        .context = tokenizer,
+        .context = &tokenizing,
         .read = read_file,
     };
 
-    return tp_run_tool(tool, &mode, argc, argv);
+    return tp_run_tool(tool, context, &mode, argc, argv);
 }

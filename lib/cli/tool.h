@@ -10,9 +10,12 @@
 
 enum { TP_EXIT_OK = 0, TP_EXIT_FAILED = 1, TP_EXIT_USAGE = 2 };
 
-/* One run of a tool. A stream's `context` points at it. */
+enum { TP_ROOM_FOR_TOOL_NAME = 64 };
+
+/* One run of a tool. */
 struct tp_run {
     const struct tp_tool *tool;
+    void *context;                 /* the tool's own struct, which its options fill */
     struct tp_strings inputs;      /* "-" if none was given after `configure` */
     struct tp_strings side_inputs; /* the files that options name, such as a mapping file */
     const char *output_path;       /* NULL for standard output */
@@ -30,6 +33,13 @@ struct tp_run {
     size_t stream_count;       /* those streams */
     size_t failure_count;      /* streams and files that failed */
     int exit_status;           /* for a tool that succeeds and yet must exit with something else */
+
+    /* The rest is the skeleton's. */
+    struct tp_source *source; /* the input that was opened last */
+    bool shows_progress;
+    bool wants_help;
+    bool wants_version;
+    char last_failure[TP_ROOM_FOR_TOOL_NAME + sizeof(struct tp_error){0}.cause];
 };
 
 struct tp_tool {
@@ -38,7 +48,7 @@ struct tp_tool {
     const char *operands;    /* NULL for "[FILE...]" */
     const char *description; /* paragraphs, wrapped at 80 columns, ending in a newline */
     const char *example;     /* shell lines, each indented by two spaces and ending in a newline */
-    const struct tp_option *options;
+    const struct tp_option *options; /* they describe the `context` given to the main */
 
     /* Checks the options, before anything is opened. Failing is wrong usage. */
     bool (*configure)(struct tp_run *run, struct tp_error *err);
@@ -50,7 +60,7 @@ struct tp_tool {
     bool (*finish)(struct tp_run *run, struct tp_error *err);
 
     /* Releases what the three above made, whatever happened. */
-    void (*cleanup)(void);
+    void (*cleanup)(struct tp_run *run);
 };
 
 /* Files in, one stream each out. Adds --label and --keep-going. */
@@ -59,11 +69,12 @@ struct tp_tokenizer {
     bool takes_folders;
 };
 
-int tp_tokenizer_main(const struct tp_tool *tool, const struct tp_tokenizer *tokenizer, int argc,
-                      char **argv);
+int tp_tokenizer_main(const struct tp_tool *tool, void *context,
+                      const struct tp_tokenizer *tokenizer, int argc, char **argv);
 
 /* Streams in, one stream each out. A failed stream is passed on as failed. Adds --keep-going. */
-int tp_filter_main(const struct tp_tool *tool, const struct tp_stage *stage, int argc, char **argv);
+int tp_filter_main(const struct tp_tool *tool, void *context, const struct tp_stage *stage,
+                   int argc, char **argv);
 
 enum tp_sink_output {
     TP_WRITES_TEXT,
@@ -73,7 +84,7 @@ enum tp_sink_output {
 
 /* Streams in, anything out. Adds --expect and --keep-going. Without the latter, the first failed
  * stream ends the run; with it, a failed stream gets `close` without `end`, and one warning. */
-int tp_sink_main(const struct tp_tool *tool, const struct tp_stage *stage,
+int tp_sink_main(const struct tp_tool *tool, void *context, const struct tp_stage *stage,
                  enum tp_sink_output output, int argc, char **argv);
 
 #endif

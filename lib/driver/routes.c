@@ -172,7 +172,6 @@ static const struct tp_routed_option routed_options[] = {
 
 static struct tp_option table[TP_COUNT_OF(routed_options) + 1];
 static const struct tp_routed_option *table_sources[TP_COUNT_OF(routed_options)];
-static struct tp_given_options *given_options;
 
 const struct tp_route *tp_route_for(enum tp_format format)
 {
@@ -211,8 +210,10 @@ const struct tp_sink *tp_sink_for_path(const char *path)
     return NULL;
 }
 
-static bool note_option(const struct tp_option *option, const char *value, struct tp_error *err)
+static bool note_option(const struct tp_option *option, const char *value, void *field,
+                        struct tp_error *err)
 {
+    struct tp_given_options *given_options = field;
     int choice;
 
     /* A wrong choice is caught here, so that several stages do not each complain of it. */
@@ -224,12 +225,10 @@ static bool note_option(const struct tp_option *option, const char *value, struc
     return true;
 }
 
-const struct tp_option *tp_routed_options(struct tp_given_options *given,
-                                          bool (*accept)(const struct tp_routed_option *routed))
+const struct tp_option *tp_routed_options(bool (*accept)(const struct tp_routed_option *routed))
 {
     size_t count = 0;
 
-    given_options = given;
     for (size_t i = 0; i < TP_COUNT_OF(routed_options); i++) {
         if (accept != NULL && !accept(&routed_options[i]))
             continue;

@@ -69,9 +69,9 @@ struct tp_given_options {
 };
 
 /* Returns a table of the routed options that `accept` picks, or of all if that is NULL. Parsing
- * adds each one to *given. There is one such table in a process; it lasts to the end. */
-const struct tp_option *tp_routed_options(struct tp_given_options *given,
-                                          bool (*accept)(const struct tp_routed_option *routed));
+ * adds each one to a struct tp_given_options. There is one such table in a process; it lasts to the
+ * end. */
+const struct tp_option *tp_routed_options(bool (*accept)(const struct tp_routed_option *routed));
 
 /* Returns `--NAME` or `--NAME=VALUE`, under the stages' name or the driver's. The caller frees
  * it. */

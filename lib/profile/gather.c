@@ -7,8 +7,6 @@ enum { MANY_FRAMES = 1 << 12, MANY_CALLSITES = 1 << 16 };
 
 #define HEAP_ON_HUGE_PAGES (64 * TP_MIB)
 
-static void (*take_stream)(const struct tp_gathering *gathering);
-
 void tp_prefer_huge_pages_for(const struct tp_stream *stream)
 {
     if (stream->defined[TP_KIND_FRAME] >= MANY_FRAMES ||
@@ -29,7 +27,6 @@ static bool end_gathering(void *state, struct tp_error *err TP_UNUSED)
     struct tp_gathering *gathering = state;
 
     tp_coverage_finish(&gathering->coverage, gathering->stream);
-    take_stream(gathering);
     return true;
 }
 
@@ -78,30 +75,24 @@ static bool gather_filtered(void *state, const struct tp_batch *batch,
     return true;
 }
 
-const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering))
-{
-    static struct tp_stage stage = {
-        .state_size = sizeof(struct tp_gathering),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
-                 TP_KINDS(CALLSITE),
-        .open = start_gathering,
-        .handlers =
-            {
-                [TP_KIND_SPAN] = gather_coverage,
-                [TP_KIND_MERGED_INPUT] = gather_coverage,
-                [TP_KIND_FILTERED] = gather_filtered,
-                [TP_KIND_SLICE] = gather_weights,
-                [TP_KIND_SAMPLE] = gather_weights,
-                [TP_KIND_TOTAL] = gather_weights,
-            },
-        .otherwise = tp_refuse_unresolved,
-        .end = end_gathering,
-        .close = stop_gathering,
-    };
-
-    take_stream = on_end;
-    return &stage;
-}
+const struct tp_stage tp_gathering_stage = {
+    .state_size = sizeof(struct tp_gathering),
+    .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
+             TP_KINDS(CALLSITE),
+    .open = start_gathering,
+    .handlers =
+        {
+            [TP_KIND_SPAN] = gather_coverage,
+            [TP_KIND_MERGED_INPUT] = gather_coverage,
+            [TP_KIND_FILTERED] = gather_filtered,
+            [TP_KIND_SLICE] = gather_weights,
+            [TP_KIND_SAMPLE] = gather_weights,
+            [TP_KIND_TOTAL] = gather_weights,
+        },
+    .otherwise = tp_refuse_unresolved,
+    .end = end_gathering,
+    .close = stop_gathering,
+};
 
 bool *tp_weighted_callsites(const struct tp_gathering *gathering)
 {

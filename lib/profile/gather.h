@@ -13,9 +13,9 @@ struct tp_gathering {
     TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
 };
 
-/* A stage that calls `on_end` for each stream that ends well. It keeps events, threads, mappings,
- * frames and call sites. A process has one such stage. */
-const struct tp_stage *tp_gathering_stage(void (*on_end)(const struct tp_gathering *gathering));
+/* A stage to build on: a copy of it gets an `end` that calls this one's, and then takes the sums.
+ * It keeps events, threads, mappings, frames and call sites. */
+extern const struct tp_stage tp_gathering_stage;
 
 /* Asks for huge pages once the stream proves large. For handlers that fill tables. */
 void tp_prefer_huge_pages_for(const struct tp_stream *stream);

@@ -36,23 +36,22 @@ const char *const tp_weight_names[TP_WEIGHT_COUNT] = {
     [TP_WEIGHT_PERIOD] = "period", [TP_WEIGHT_INSTRUCTIONS] = "instructions",
 };
 
-struct tp_view tp_view = {.root = TP_ROOT_THREAD};
-
 const struct tp_option tp_measure_options[] = {
     {"weight", "wall|cpu|calls|samples|period|instructions",
      "what to measure; the default is wall for method traces, period for samples and instructions "
      "for ETM. Times are nanoseconds",
-     .choice = &tp_view.weight},
+     TP_FIELD(struct tp_view, weight)},
     {"event", "NAME",
      "which event to show, by its full or plain name; the default is the one with most samples",
-     .text = &tp_view.event},
-    {"signatures", NULL, "add its signature to each Java method", .flag = &tp_view.signatures},
+     TP_FIELD(struct tp_view, event)},
+    {"signatures", NULL, "add its signature to each Java method",
+     TP_FIELD(struct tp_view, signatures)},
     {0},
 };
 
 const struct tp_option tp_root_options[] = {
     {"root", "thread|process|none", "the first frame of each stack; the default is thread",
-     .choice = &tp_view.root},
+     TP_FIELD(struct tp_view, root)},
     {0},
 };
 

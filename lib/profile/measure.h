@@ -28,7 +28,9 @@ struct tp_view {
     bool signatures;
 };
 
-extern struct tp_view tp_view;
+#define TP_DEFAULT_VIEW ((struct tp_view){.root = TP_ROOT_THREAD})
+
+/* Both fill a struct tp_view. */
 extern const struct tp_option tp_measure_options[]; /* --weight, --event, --signatures */
 extern const struct tp_option tp_root_options[];    /* --root */
 

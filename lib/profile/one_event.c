@@ -1,6 +1,5 @@
 #include "profile/one_event.h"
 
-#include "model/event_name.h"
 #include "model/weights.h"
 #include "stream/decode.h"
 #include "stream/spool.h"
@@ -8,37 +7,31 @@
 struct held_stream {
     struct tp_stream *original;
     struct tp_spool *spool;
-    bool *wanted;               /* by event id */
-    struct tp_stream *replayed; /* what the sink sees, while the spool is read */
+    bool *wanted; /* by event id */
 };
 
-static struct tp_event_search search;
-static const struct tp_stage *the_sink;
-static struct tp_stage stage;
-static struct held_stream *replaying;
+struct replay {
+    struct tp_stage stage; /* first, so that its handlers find the rest */
+    const struct tp_stage *sink;
+    const bool *wanted;
+};
 
 const struct tp_option tp_one_event_options[] = {
     {"event", "NAME", "write only this event, given by its full or plain name",
-     .text = &search.wanted},
+     TP_FIELD(struct tp_one_event, search.wanted)},
     {0},
 };
-
-static bool open_replay(void *state, struct tp_stream *stream, struct tp_error *err)
-{
-    replaying->replayed = stream;
-    stream->file_number = replaying->original->file_number;
-    return the_sink->open(state, stream, err);
-}
 
 /* Gives the sink each run of wanted rows. */
 static bool replay_weights(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
-    tp_handler *handler = the_sink->handlers[batch->schema->kind];
+    const struct replay *replay = (const struct replay *)batch->stream->stage;
+    tp_handler *handler = replay->sink->handlers[batch->schema->kind];
 
     for (size_t first = 0, end = 0; first < batch->count; first = ++end) {
         struct tp_batch part;
 
-        while (end < batch->count && replaying->wanted[tp_weight_at(batch, end).event_id])
+        while (end < batch->count && replay->wanted[tp_weight_at(batch, end).event_id])
             end++;
         if (end == first)
             continue;
@@ -47,21 +40,6 @@ static bool replay_weights(void *state, const struct tp_batch *batch, struct tp_
             return false;
     }
     return true;
-}
-
-/* A spool holds no losses. The sink needs the earlier stages', and the tool reports the sink's. */
-static bool end_replay(void *state, struct tp_error *err)
-{
-    struct tp_stream *replayed = replaying->replayed;
-    struct tp_losses no_losses = replaying->original->losses;
-
-    tp_tallies_add_all(&replayed->upstream, &replaying->original->upstream);
-
-    bool ok = the_sink->end(state, err);
-
-    replaying->original->losses = replayed->losses;
-    replayed->losses = no_losses;
-    return ok;
 }
 
 static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err)
@@ -83,21 +61,21 @@ static bool on_end(void *state, struct tp_error *err)
     struct held_stream *held = state;
     const struct tp_stream *stream = held->original;
     uint32_t last = stream->defined[TP_KIND_EVENT];
-    struct tp_stage replay = *the_sink;
+    struct tp_one_event *one_event = stream->context;
 
-    if (!tp_event_search_stream(&search, stream, err))
+    if (!tp_event_search_stream(&one_event->search, stream, err))
         return false;
     held->wanted = tp_alloc((size_t)last + 1, sizeof *held->wanted);
     for (uint32_t id = 1; id <= last; id++)
-        held->wanted[id] = tp_event_search_accepts(&search, tp_event_of(stream, id)->name);
+        held->wanted[id] =
+            tp_event_search_accepts(&one_event->search, tp_event_of(stream, id)->name);
 
-    replay.open = open_replay;
-    replay.handlers[TP_KIND_SLICE] = replay_weights;
-    replay.handlers[TP_KIND_SAMPLE] = replay_weights;
-    replay.handlers[TP_KIND_TOTAL] = replay_weights;
-    replay.end = end_replay;
-    replaying = held;
-    return tp_spool_read(held->spool, &replay, stream->context, err);
+    struct replay replay = {one_event->sink, &one_event->sink, held->wanted};
+
+    replay.stage.handlers[TP_KIND_SLICE] = replay_weights;
+    replay.stage.handlers[TP_KIND_SAMPLE] = replay_weights;
+    replay.stage.handlers[TP_KIND_TOTAL] = replay_weights;
+    return tp_spool_replay(held->spool, &replay.stage, held->original, err);
 }
 
 static void on_close(void *state)
@@ -108,18 +86,13 @@ static void on_close(void *state)
     free(held->wanted);
 }
 
-const struct tp_stage *tp_one_event_stage(const struct tp_stage *sink)
+struct tp_stage tp_one_event_stage(struct tp_one_event *one_event, struct tp_stage sink)
 {
-    the_sink = sink;
-    stage = *sink;
-    return &stage;
-}
-
-void tp_configure_one_event(void)
-{
-    if (search.wanted == NULL)
-        return;
-    stage = (struct tp_stage){
+    if (one_event->search.wanted == NULL)
+        return sink;
+    one_event->sink = sink;
+    return (struct tp_stage){
+        .context = one_event,
         .state_size = sizeof(struct held_stream),
         .keeps = TP_KINDS(EVENT),
         .open = on_open,
@@ -129,12 +102,12 @@ void tp_configure_one_event(void)
     };
 }
 
-bool tp_check_one_event(struct tp_error *err)
+bool tp_check_one_event(struct tp_one_event *one_event, struct tp_error *err)
 {
-    return search.wanted == NULL || tp_event_search_check_found(&search, err);
+    return one_event->search.wanted == NULL || tp_event_search_check_found(&one_event->search, err);
 }
 
-void tp_release_one_event(void)
+void tp_one_event_deinit(struct tp_one_event *one_event)
 {
-    tp_event_search_deinit(&search);
+    tp_event_search_deinit(&one_event->search);
 }

@@ -4,18 +4,23 @@
 #define TP_PROFILE_ONE_EVENT_H
 
 #include "cli/options.h"
+#include "model/event_name.h"
 #include "stream/stream.h"
 
-extern const struct tp_option tp_one_event_options[]; /* --event */
+struct tp_one_event {
+    struct tp_event_search search;
+    struct tp_stage sink;
+};
 
-/* Returns a stage that gives `sink` the slices, samples and totals of that event only. It is `sink`
- * itself until tp_configure_one_event() finds the option given. A process has one such stage. */
-const struct tp_stage *tp_one_event_stage(const struct tp_stage *sink);
-void tp_configure_one_event(void);
+extern const struct tp_option tp_one_event_options[]; /* --event, into a struct tp_one_event */
+
+/* Returns a stage that gives `sink` the slices, samples and totals of that event only, or `sink`
+ * itself if the option was not given. */
+struct tp_stage tp_one_event_stage(struct tp_one_event *one_event, struct tp_stage sink);
 
 /* Fails if no input had the event. */
-TP_MUST_USE bool tp_check_one_event(struct tp_error *err);
+TP_MUST_USE bool tp_check_one_event(struct tp_one_event *one_event, struct tp_error *err);
 
-void tp_release_one_event(void);
+void tp_one_event_deinit(struct tp_one_event *one_event);
 
 #endif

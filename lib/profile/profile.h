@@ -114,9 +114,9 @@ static inline void tp_note_event(struct tp_profile_event *known, const struct tp
     known->inputs_without_cpu += !row->has_cpu;
 }
 
-/* A stage that adds each good stream to the profile that `choose` returns for it at its start. A
- * stream that fails leaves nothing in the finished profile. */
-const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream));
+/* A stage that adds each good stream to `profile`. One that fails leaves nothing in the finished
+ * profile. */
+struct tp_stage tp_profile_stage(struct tp_profile *profile);
 
 /* Puts the arrays in order. Nothing can be added afterwards. */
 void tp_profile_finish(struct tp_profile *profile);

@@ -8,9 +8,6 @@
 
 enum { ROWS_AHEAD = 32 }; /* taking in so many call sites lasts as long as a cache miss */
 
-static struct tp_profile *(*choose_profile)(struct tp_stream *stream);
-static const struct tp_stage *gathering_stage;
-
 struct frame_functions {
     uint32_t own;
     uint32_t inlined_end; /* in `inlined`, where they start at the end of the frame before */
@@ -223,8 +220,12 @@ static void add_coverage(struct tp_profile *profile, const struct tp_coverage *c
     profile->duration = tp_sum(profile->duration, tp_covered_duration(coverage));
 }
 
-static void add_stream(const struct tp_gathering *gathering)
+static bool add_stream(void *state, struct tp_error *err)
 {
+    if (!tp_gathering_stage.end(state, err))
+        return false;
+
+    const struct tp_gathering *gathering = state;
     const struct tp_stream *stream = gathering->stream;
     struct translation *translation = stream->state;
     struct tp_profile *profile = translation->profile;
@@ -246,6 +247,7 @@ static void add_stream(const struct tp_gathering *gathering)
 
     TP_PUSH(&profile->inputs, tp_profile_keep_name(profile->index, stream->header.input));
     add_coverage(profile, &gathering->coverage);
+    return true;
 }
 
 static bool start_translation(void *state, struct tp_stream *stream, struct tp_error *err)
@@ -254,9 +256,9 @@ static bool start_translation(void *state, struct tp_stream *stream, struct tp_e
         .name = "", .type = TP_FRAME_OTHER, .signature = "", .scope = "", .file = ""};
     struct translation *translation = state;
 
-    if (!gathering_stage->open(state, stream, err))
+    if (!tp_gathering_stage.open(state, stream, err))
         return false;
-    translation->profile = choose_profile(stream);
+    translation->profile = stream->context;
     tp_profile_prepare(translation->profile);
     translate_frame(translation, &blank);
     TP_PUSH(&translation->nodes, 0);
@@ -267,7 +269,7 @@ static void stop_translation(void *state)
 {
     struct translation *translation = state;
 
-    gathering_stage->close(state);
+    tp_gathering_stage.close(state);
     tp_map_deinit(&translation->names);
     free(translation->frames.items);
     free(translation->inlined.items);
@@ -276,18 +278,17 @@ static void stop_translation(void *state)
     free(translation->threads);
 }
 
-const struct tp_stage *tp_profile_stage(struct tp_profile *(*choose)(struct tp_stream *stream))
+struct tp_stage tp_profile_stage(struct tp_profile *profile)
 {
-    static struct tp_stage stage;
+    struct tp_stage stage = tp_gathering_stage;
 
-    choose_profile = choose;
-    gathering_stage = tp_gathering_stage(add_stream);
-    stage = *gathering_stage;
+    stage.context = profile;
     stage.state_size = sizeof(struct translation);
     stage.keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING);
     stage.open = start_translation;
     stage.handlers[TP_KIND_FRAME] = translate_frames;
     stage.handlers[TP_KIND_CALLSITE] = translate_callsites;
+    stage.end = add_stream;
     stage.close = stop_translation;
-    return &stage;
+    return stage;
 }

@@ -10,6 +10,7 @@ struct tp_input {
     struct tp_source *source; /* not empty; NULL for a folder */
     struct tp_losses losses;  /* the tool warns of them and puts them in the end record */
 
+    void *context; /* the tool's, with its options */
     struct tp_texts labels;
     struct tp_channel *channel;
     struct tp_writer *out; /* NULL until tp_input_begin() */

@@ -106,7 +106,6 @@ static void read_header(struct reading *reading)
     TP_PUSH(&reading->open, open);
     open->id = reading->record.stream_id;
     open->dispatcher = (struct tp_dispatcher){.stage = reader->stage, .stream = stream};
-    stream->context = reader->context;
     stream->file_number = reader->file_number;
     tp_stream_init(stream, reader->stage);
 
@@ -117,7 +116,7 @@ static void read_header(struct reading *reading)
     else if (reader->stage->open != NULL)
         ok = reader->stage->open(stream->state, stream, &failure.error);
     if (reader->opened != NULL)
-        reader->opened(stream);
+        reader->opened(reader, stream);
     if (!ok)
         fail_in_input(reading, open, &failure);
 }

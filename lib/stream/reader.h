@@ -14,11 +14,11 @@ struct tp_failure {
 
 struct tp_reader {
     const struct tp_stage *stage;
-    void *context;      /* for each stream */
-    size_t file_number; /* likewise */
+    void *context;      /* for the functions below */
+    size_t file_number; /* for each stream */
 
     /* Called after the stage's `open`, whatever that returned. May be NULL. */
-    void (*opened)(struct tp_stream *stream);
+    void (*opened)(struct tp_reader *reader, struct tp_stream *stream);
 
     /* Called after each batch. May be NULL. */
     void (*handled)(struct tp_reader *reader, struct tp_stream *stream);

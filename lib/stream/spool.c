@@ -13,7 +13,8 @@ struct tp_spool {
 };
 
 struct reading {
-    struct tp_reader reader; /* first, so that its callbacks find the rest */
+    struct tp_reader reader;    /* first, so that its callbacks find the rest */
+    struct tp_stream *original; /* NULL unless it is a replay */
     struct tp_error *err;
     bool failed;
 };
@@ -67,6 +68,14 @@ bool tp_spool_add(struct tp_spool *spool, const struct tp_batch *batch, struct t
     return ok && tp_channel_check(spool->channel, err);
 }
 
+static void on_opened(struct tp_reader *reader, struct tp_stream *stream)
+{
+    struct reading *reading = (struct reading *)reader;
+
+    if (reading->original != NULL)
+        tp_tallies_add_all(&stream->upstream, &reading->original->upstream);
+}
+
 static void on_batch(struct tp_reader *reader TP_UNUSED, struct tp_stream *stream)
 {
     if (stream->out != NULL)
@@ -74,22 +83,33 @@ static void on_batch(struct tp_reader *reader TP_UNUSED, struct tp_stream *strea
 }
 
 /* Offsets into the spool would mean nothing to the user, so only the cause is passed on. */
-static void on_closing(struct tp_reader *reader, struct tp_stream *stream TP_UNUSED,
+static void on_closing(struct tp_reader *reader, struct tp_stream *stream,
                        const struct tp_failure *failure)
 {
     struct reading *reading = (struct reading *)reader;
 
+    if (failure == NULL && reading->original != NULL) {
+        struct tp_losses none = reading->original->losses;
+
+        reading->original->losses = stream->losses;
+        stream->losses = none;
+    }
     if (failure != NULL) {
         tp_error_set(reading->err, "%s", failure->error.cause);
         reading->failed = reader->stopped = true;
     }
 }
 
-bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage, void *context,
-                   struct tp_error *err)
+bool tp_spool_replay(struct tp_spool *spool, const struct tp_stage *stage,
+                     struct tp_stream *original, struct tp_error *err)
 {
     struct reading reading = {
-        .reader = {.stage = stage, .context = context, .handled = on_batch, .closing = on_closing},
+        .reader = {.stage = stage,
+                   .file_number = original != NULL ? original->file_number : 0,
+                   .opened = on_opened,
+                   .handled = on_batch,
+                   .closing = on_closing},
+        .original = original,
         .err = err,
     };
 
@@ -107,4 +127,9 @@ bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage, void *c
     tp_read_streams(&reading.reader, source);
     tp_source_close(source);
     return !reading.failed;
+}
+
+bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage, struct tp_error *err)
+{
+    return tp_spool_replay(spool, stage, NULL, err);
 }

@@ -10,9 +10,14 @@ void tp_spool_destroy(struct tp_spool *spool);
 TP_MUST_USE bool tp_spool_add(struct tp_spool *spool, const struct tp_batch *batch,
                               struct tp_error *err);
 
-/* Gives the stream to `stage`, with this `context`. A stage that writes sets stream->out in its
+/* Gives the stream to `stage`. A stage that writes sets stream->out in its
  * `open`. Add nothing after the first call. */
-TP_MUST_USE bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage, void *context,
+TP_MUST_USE bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage,
                                struct tp_error *err);
+
+/* The same, for a stage that takes the copy for `original`: the copy has the original's file number
+ * and upstream losses, and the original, which must have no losses yet, gets the copy's. */
+TP_MUST_USE bool tp_spool_replay(struct tp_spool *spool, const struct tp_stage *stage,
+                                 struct tp_stream *original, struct tp_error *err);
 
 #endif

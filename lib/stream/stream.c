@@ -24,6 +24,8 @@ void tp_stream_init(struct tp_stream *stream, const struct tp_stage *stage)
     struct tp_batch blank;
 
     stream->state = tp_alloc(stage->state_size, 1);
+    stream->context = stage->context;
+    stream->stage = stage;
     stream->renumbered_kinds = stage->renumbers;
     for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
         if (is_kept(stage, &tp_schemas[kind])) {

@@ -9,8 +9,9 @@ struct tp_stream {
     struct tp_header header;
     size_t file_number;    /* which of the tool's inputs it is in, from 0 */
     struct tp_writer *out; /* where a filter writes; NULL in a sink */
-    void *state;           /* the stage's */
-    void *context;         /* the same for all of a tool's streams: its struct tp_run */
+    void *state;           /* the stage's, for this stream alone */
+    void *context;         /* stage->context */
+    const struct tp_stage *stage;
 
     struct tp_losses losses;    /* this stage's; it warns of them at the stream's end */
     struct tp_tallies upstream; /* the earlier stages', known at the stream's end */
@@ -34,6 +35,7 @@ typedef bool tp_handler(void *state, const struct tp_batch *batch, struct tp_err
 
 /* Every function may be NULL. One that fails, fails its stream alone. */
 struct tp_stage {
+    void *context;     /* what its streams share, such as options and sums; the caller owns it */
     size_t state_size; /* each open stream gets this many zeroed bytes */
 
     /* The definitions to remember, for tp_KIND_of(stream, id). Id 0 gives a blank row. The row is

@@ -5,7 +5,7 @@
 #include "stream/stream.h"
 
 /* Returns a stage that sets each stream aside in $TMPDIR, and gives it to `inner` at its end. So
- * `inner` sees nothing of a stream that fails. There is one such stage in a process. */
-const struct tp_stage *tp_whole_streams_stage(const struct tp_stage *inner);
+ * `inner` sees nothing of a stream that fails. It borrows `inner`. */
+struct tp_stage tp_whole_streams_stage(struct tp_stage *inner);
 
 #endif

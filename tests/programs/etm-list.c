@@ -20,7 +20,7 @@ struct listing {
 static bool wants_digest;
 
 static const struct tp_option options[] = {
-    {"digest", NULL, "print each unit's counts and a hash of its ranges", .flag = &wants_digest},
+    {"digest", NULL, "print each unit's counts and a hash of its ranges", .type = TP_OPTION_FLAG},
     {0},
 };
 
@@ -138,5 +138,5 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    return tp_sink_main(&tool, &stage, TP_WRITES_TEXT, argc, argv);
+    return tp_sink_main(&tool, &wants_digest, &stage, TP_WRITES_TEXT, argc, argv);
 }

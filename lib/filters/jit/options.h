@@ -13,6 +13,4 @@ struct tp_jit_options {
     bool for_unwinding; /* frame-unwind wants only call frame information, and reports nothing */
 };
 
-extern struct tp_jit_options tp_jit_options;
-
 #endif

@@ -3,8 +3,6 @@
 #include "filters/jit/binding.h"
 #include "filters/jit/files.h"
 
-struct tp_jit_options tp_jit_options;
-
 static const struct tp_cause late_step = {
     .name = "jit_late_load",
     .severity = TP_WARNING,

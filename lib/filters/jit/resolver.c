@@ -269,13 +269,14 @@ static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *
 
 static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err)
 {
+    const struct tp_jit_options *options = stream->context;
     struct resolver *resolver = state;
 
     resolver->stream = stream;
     resolver->pacer.handle_rows = handle_rows;
     resolver->pacer.state = resolver;
-    resolver->has_jit = tp_jit_options.jitdumps.count > 0 || tp_jit_options.perf_maps.count > 0;
-    return tp_jit_processes_init(&resolver->pacer.processes, stream, &tp_jit_options, err);
+    resolver->has_jit = options->jitdumps.count > 0 || options->perf_maps.count > 0;
+    return tp_jit_processes_init(&resolver->pacer.processes, stream, options, err);
 }
 
 static bool end_stream(void *state, struct tp_error *err)
@@ -301,18 +302,22 @@ static void close_stream(void *state)
     free(resolver->code_counts.items);
 }
 
-const struct tp_stage tp_jit_stage = {
-    .state_size = sizeof(struct resolver),
-    .open = open_stream,
-    .handlers =
-        {
-            [TP_KIND_JIT_CODE] = on_code,
-            [TP_KIND_JIT_CACHE] = on_rows,
-            [TP_KIND_CODE_CHANGE] = on_rows,
-            [TP_KIND_PROCESS_CHANGE] = on_rows,
-            [TP_KIND_MMAP] = on_rows,
-            [TP_KIND_RAW_SAMPLE] = on_rows,
-        },
-    .end = end_stream,
-    .close = close_stream,
-};
+struct tp_stage tp_jit_stage(struct tp_jit_options *options)
+{
+    return (struct tp_stage){
+        .context = options,
+        .state_size = sizeof(struct resolver),
+        .open = open_stream,
+        .handlers =
+            {
+                [TP_KIND_JIT_CODE] = on_code,
+                [TP_KIND_JIT_CACHE] = on_rows,
+                [TP_KIND_CODE_CHANGE] = on_rows,
+                [TP_KIND_PROCESS_CHANGE] = on_rows,
+                [TP_KIND_MMAP] = on_rows,
+                [TP_KIND_RAW_SAMPLE] = on_rows,
+            },
+        .end = end_stream,
+        .close = close_stream,
+    };
+}

@@ -5,7 +5,6 @@
 #include "filters/jit/options.h"
 #include "stream/stream.h"
 
-/* It follows tp_jit_options. */
-extern const struct tp_stage tp_jit_stage;
+struct tp_stage tp_jit_stage(struct tp_jit_options *options);
 
 #endif

@@ -23,9 +23,6 @@ struct input {
     TP_VEC(uint32_t) frame_extras; /* by frame id: one of those, or 0 */
 };
 
-static struct tp_aggregate *the_aggregate;
-static const struct tp_stage *gathering_stage;
-
 static uint32_t intern_key(const struct tp_aggregate *aggregate, struct tp_interner *table)
 {
     return tp_intern(table, aggregate->key.bytes, aggregate->key.size);
@@ -128,9 +125,13 @@ static void add_input(struct tp_aggregate *aggregate, const struct tp_merged_inp
     sum->end = tp_sum(sum->end, tp_difference(input->end, input->start));
 }
 
-static void add_stream(const struct tp_gathering *gathering)
+static bool add_stream(void *state, struct tp_error *err)
 {
-    struct tp_aggregate *aggregate = the_aggregate;
+    if (!tp_gathering_stage.end(state, err))
+        return false;
+
+    const struct tp_gathering *gathering = state;
+    struct tp_aggregate *aggregate = gathering->stream->context;
     const struct tp_stream *stream = gathering->stream;
     uint32_t *nodes = add_callsites(aggregate, gathering);
     uint32_t *threads = tp_table_by_id(stream, TP_KIND_THREAD);
@@ -156,12 +157,13 @@ static void add_stream(const struct tp_gathering *gathering)
     free(events);
     free(threads);
     free(nodes);
+    return true;
 }
 
 static bool keep_extra_cells(struct input *input, const struct tp_batch *frames,
                              struct tp_error *err)
 {
-    struct tp_aggregate *aggregate = the_aggregate;
+    struct tp_aggregate *aggregate = frames->stream->context;
     const struct tp_schema *schema = frames->schema;
 
     if (schema->column_count == schema->known_count)
@@ -193,8 +195,8 @@ static bool on_batch(void *state, const struct tp_batch *batch, struct tp_error 
     tp_count_dropped_columns(batch, schema->kind == TP_KIND_FRAME);
     if (schema->kind == TP_KIND_FRAME)
         return keep_extra_cells(state, batch, err);
-    if (gathering_stage->handlers[schema->kind] != NULL)
-        return gathering_stage->handlers[schema->kind](state, batch, err);
+    if (tp_gathering_stage.handlers[schema->kind] != NULL)
+        return tp_gathering_stage.handlers[schema->kind](state, batch, err);
     if (schema->role == TP_ROLE_EVENT)
         tp_lose(losses, &dropped_events, batch->count);
     return tp_refuse_unmergeable(batch, err);
@@ -204,22 +206,21 @@ static void on_close(void *state)
 {
     struct input *input = state;
 
-    gathering_stage->close(state);
+    tp_gathering_stage.close(state);
     tp_interner_deinit(&input->extras);
     free(input->frame_extras.items);
 }
 
 struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate)
 {
-    the_aggregate = aggregate;
-    gathering_stage = tp_gathering_stage(add_stream);
     aggregate->frame_schema = tp_schema_create(&aggregate->arena, tp_schemas[TP_KIND_FRAME].name);
     return (struct tp_stage){
+        .context = aggregate,
         .state_size = sizeof(struct input),
-        .keeps = gathering_stage->keeps,
-        .open = gathering_stage->open,
+        .keeps = tp_gathering_stage.keeps,
+        .open = tp_gathering_stage.open,
         .otherwise = on_batch,
-        .end = gathering_stage->end,
+        .end = add_stream,
         .close = on_close,
     };
 }

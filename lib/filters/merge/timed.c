@@ -12,14 +12,13 @@ static const struct tp_cause other_clock = {
 };
 
 struct input {
+    struct tp_timed_merge *merge;
     struct tp_stream *stream;
     int64_t shift;            /* from its times to the merged stream's */
     struct tp_map pid_reuses; /* its pid and pid_reuse to the merged pid_reuse + 1 */
     struct tp_coverage coverage;
     bool has_events;
 };
-
-static struct tp_timed_merge *the_merge;
 
 static void open_output(struct tp_timed_merge *merge, const char *clock, int64_t origin)
 {
@@ -36,7 +35,7 @@ static void open_output(struct tp_timed_merge *merge, const char *clock, int64_t
 
 static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
-    ((struct input *)state)->stream = stream;
+    *(struct input *)state = (struct input){.merge = stream->context, .stream = stream};
     return true;
 }
 
@@ -47,11 +46,11 @@ static void join(struct input *input)
 
     if (stream->out != NULL)
         return;
-    if (the_merge->out == NULL)
-        open_output(the_merge, stream->header.clock, stream->header.origin);
-    tp_lose(&stream->losses, &other_clock, !tp_equal(the_merge->clock, stream->header.clock));
-    stream->out = the_merge->out;
-    input->shift = tp_difference(stream->header.origin, the_merge->origin);
+    if (input->merge->out == NULL)
+        open_output(input->merge, stream->header.clock, stream->header.origin);
+    tp_lose(&stream->losses, &other_clock, !tp_equal(input->merge->clock, stream->header.clock));
+    stream->out = input->merge->out;
+    input->shift = tp_difference(stream->header.origin, input->merge->origin);
 }
 
 static void put_mapping(struct tp_stream *stream, uint32_t id)
@@ -96,9 +95,9 @@ static uint32_t merged_pid_reuse(struct input *input, const struct tp_thread *th
     uint64_t key = tp_pair(pid, thread->pid_reuse);
 
     if (tp_map_get(&input->pid_reuses, key) == 0) {
-        uint64_t uses = tp_map_get(&the_merge->pid_uses, pid) + 1;
+        uint64_t uses = tp_map_get(&input->merge->pid_uses, pid) + 1;
 
-        tp_map_set(&the_merge->pid_uses, pid, uses);
+        tp_map_set(&input->merge->pid_uses, pid, uses);
         tp_map_set(&input->pid_reuses, key, uses);
     }
     return (uint32_t)tp_map_get(&input->pid_reuses, key) - 1;
@@ -110,9 +109,9 @@ static void put_thread(struct input *input, struct tp_thread thread)
     uint32_t own_id = thread.id;
 
     if (own_id != 0 && thread.tid == 0) { /* labelled and nameless, it would pass for no thread */
-        the_merge->name.size = 0;
-        tp_append_thread_name(&the_merge->name, &thread);
-        thread.name = tp_buffer_string(&the_merge->name);
+        input->merge->name.size = 0;
+        tp_append_thread_name(&input->merge->name, &thread);
+        thread.name = tp_buffer_string(&input->merge->name);
     }
     thread.id = tp_renumbered(stream, TP_KIND_THREAD, own_id);
     if (thread.previous != 0)
@@ -120,7 +119,8 @@ static void put_thread(struct input *input, struct tp_thread thread)
     if (thread.since != 0)
         thread.since = tp_sum(thread.since, input->shift);
     thread.pid_reuse = merged_pid_reuse(input, &thread);
-    thread.labels = tp_gather_labels(&the_merge->labels, stream, &thread, &the_merge->options);
+    thread.labels =
+        tp_gather_labels(&input->merge->labels, stream, &thread, &input->merge->options);
 
     if (thread.id != 0)
         tp_put_thread(stream->out, &thread);
@@ -262,10 +262,10 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
 
         merged.start = tp_sum(merged.start, input->shift);
         merged.end = tp_sum(merged.end, input->shift);
-        tp_put_merged_input(the_merge->out, &merged);
+        tp_put_merged_input(input->merge->out, &merged);
     }
     if (coverage->hull.known)
-        tp_put_span(the_merge->out,
+        tp_put_span(input->merge->out,
                     &(struct tp_span){.start = tp_sum(coverage->hull.start, input->shift),
                                       .end = tp_sum(coverage->hull.end, input->shift)});
     return true;
@@ -275,15 +275,16 @@ static void on_close(void *state)
 {
     struct input *input = state;
 
-    if (input->has_events && input->stream->failure != NULL && the_merge->spoiled_by == NULL)
-        the_merge->spoiled_by = tp_strdup(input->stream->header.input);
+    if (input->has_events && input->stream->failure != NULL && input->merge->spoiled_by == NULL)
+        input->merge->spoiled_by = tp_strdup(input->stream->header.input);
     tp_map_deinit(&input->pid_reuses);
     tp_coverage_deinit(&input->coverage);
 }
 
-const struct tp_stage *tp_timed_merge_stage(struct tp_timed_merge *merge)
+struct tp_stage tp_timed_merge_stage(struct tp_timed_merge *merge)
 {
-    static const struct tp_stage stage = {
+    return (struct tp_stage){
+        .context = merge,
         .state_size = sizeof(struct input),
         .keeps = TP_KINDS(MAPPING),
         .renumbers = TP_ALL_KINDS,
@@ -304,9 +305,6 @@ const struct tp_stage *tp_timed_merge_stage(struct tp_timed_merge *merge)
         .end = on_end,
         .close = on_close,
     };
-
-    the_merge = merge;
-    return &stage;
 }
 
 bool tp_timed_merge_finish(struct tp_timed_merge *merge, const struct tp_tallies *tallies,

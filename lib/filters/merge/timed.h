@@ -21,7 +21,7 @@ struct tp_timed_merge {
     char *spoiled_by; /* an input that failed after some of its events had been written */
 };
 
-const struct tp_stage *tp_timed_merge_stage(struct tp_timed_merge *merge);
+struct tp_stage tp_timed_merge_stage(struct tp_timed_merge *merge);
 
 /* Ends the merged stream. Fails if it holds part of an input that failed. */
 TP_MUST_USE bool tp_timed_merge_finish(struct tp_timed_merge *merge,

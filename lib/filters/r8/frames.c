@@ -37,39 +37,31 @@ static const struct tp_cause ambiguous = {
     .severity = TP_NOTE,
     .message = "frames that got only their class back, as several methods have their name"};
 
-static const char *map_path;
-static struct tp_r8_map map;
-
 const struct tp_option tp_r8_options[] = {
     {.name = "r8-map",
      .argument = "FILE",
      .help = "restore Java and Kotlin names from R8's or ProGuard's mapping.txt",
-     .text = &map_path},
+     TP_FIELD(struct tp_r8_file, path)},
     {0},
 };
 
-bool tp_r8_load(struct tp_losses *losses, struct tp_error *err)
+bool tp_r8_load(struct tp_r8_file *file, struct tp_losses *losses, struct tp_error *err)
 {
     struct tp_source *source;
     bool good;
 
-    if (map_path == NULL)
+    if (file->path == NULL)
         return true;
-    source = tp_source_open(map_path, err);
+    source = tp_source_open(file->path, err);
     if (source == NULL)
         return false;
-    good = tp_r8_map_read(&map, source, err) && tp_source_finish(source, NULL, err);
-    if (good && map.classes.count == 0)
-        good = tp_fail_in(err, map_path, "the mapping file is empty: it lists no class");
+    good = tp_r8_map_read(&file->map, source, err) && tp_source_finish(source, NULL, err);
+    if (good && file->map.classes.count == 0)
+        good = tp_fail_in(err, file->path, "the mapping file is empty: it lists no class");
     tp_source_close(source);
-    tp_lose_because(losses, &malformed, map.malformed_lines, "%s, first at line %" PRIu64, map_path,
-                    map.first_malformed_line);
+    tp_lose_because(losses, &malformed, file->map.malformed_lines, "%s, first at line %" PRIu64,
+                    file->path, file->map.first_malformed_line);
     return good;
-}
-
-void tp_r8_release(void)
-{
-    tp_r8_map_deinit(&map);
 }
 
 /* A frame's name taken apart. It is `CLASS.NAME`, or in older simpleperf recordings a declaration.
@@ -126,7 +118,8 @@ static const char *restored_name(struct tp_r8_restorer *restorer, const struct f
                                  const struct tp_r8_declaration *parts, bool has_original_types)
 {
     if (name->has_types)
-        tp_r8_append_declaration(&restorer->text, parts, has_original_types ? NULL : &map);
+        tp_r8_append_declaration(&restorer->text, parts,
+                                 has_original_types ? NULL : &restorer->file->map);
     else
         tp_r8_append_full_name(&restorer->text, parts);
     tp_append_string(&restorer->text, name->suffix);
@@ -139,7 +132,7 @@ static const char *restored_signature(struct tp_r8_restorer *restorer, const cha
     if (answer->is_sole)
         tp_r8_append_descriptor(&restorer->text, &answer->function->declaration, NULL);
     else
-        tp_r8_append_restored_descriptor(&restorer->text, signature, &map);
+        tp_r8_append_restored_descriptor(&restorer->text, signature, &restorer->file->map);
     return take_text(restorer);
 }
 
@@ -154,7 +147,7 @@ static void add_inlined_calls(struct tp_r8_restorer *restorer, const struct tp_r
 
     for (size_t i = 0; i < count; i++) {
         const struct tp_r8_function *inlined = answer->function - 1 - i;
-        const char *file = tp_r8_source_file(&map, inlined->declaration.class_name);
+        const char *file = tp_r8_source_file(&restorer->file->map, inlined->declaration.class_name);
 
         tp_r8_append_full_name(&restorer->text, &inlined->declaration);
         names[i] = take_text(restorer);
@@ -208,13 +201,13 @@ static struct tp_r8_answer look_up(struct tp_r8_restorer *restorer, const struct
         tp_r8_append_descriptor(&restorer->text, &name->parts, NULL);
         query.descriptor = take_text(restorer);
     }
-    return tp_r8_look_up(&map, &query);
+    return tp_r8_look_up(&restorer->file->map, &query);
 }
 
 static void restore_place(struct tp_r8_restorer *restorer, const struct tp_r8_answer *answer,
                           struct tp_r8_text class_name, struct tp_frame *frame)
 {
-    const char *file = tp_r8_source_file(&map, class_name);
+    const char *file = tp_r8_source_file(&restorer->file->map, class_name);
 
     if (file != NULL)
         frame->file = file;
@@ -228,11 +221,11 @@ static void restore_place(struct tp_r8_restorer *restorer, const struct tp_r8_an
 }
 
 /* Some versions of R8 write only the id's first digits in the map. */
-static bool names_other_map(const struct tp_frame *frame)
+static bool names_other_map(const struct tp_r8_restorer *restorer, const struct tp_frame *frame)
 {
-    const char *mark = map.id != NULL ? strstr(frame->file, MAP_ID_PREFIX) : NULL;
+    const char *mark = restorer->file->map.id != NULL ? strstr(frame->file, MAP_ID_PREFIX) : NULL;
 
-    return mark != NULL && !tp_starts_with(mark + strlen(MAP_ID_PREFIX), map.id);
+    return mark != NULL && !tp_starts_with(mark + strlen(MAP_ID_PREFIX), restorer->file->map.id);
 }
 
 void tp_r8_restore_frame(struct tp_r8_restorer *restorer, struct tp_frame *frame)
@@ -242,9 +235,9 @@ void tp_r8_restore_frame(struct tp_r8_restorer *restorer, struct tp_frame *frame
     struct tp_r8_answer answer;
     struct tp_r8_declaration parts;
 
-    if (map_path == NULL)
+    if (restorer->file->path == NULL)
         return;
-    if (names_other_map(frame)) {
+    if (names_other_map(restorer, frame)) {
         restorer->foreign++;
         return;
     }
@@ -277,15 +270,16 @@ void tp_r8_report(struct tp_r8_restorer *restorer, struct tp_losses *losses)
     tp_lose(losses, &ambiguous, restorer->ambiguous);
     if (restorer->foreign > 0)
         tp_lose_because(losses, &other_build, restorer->foreign,
-                        "%s has pg_map_id %s; give the map that their source file names", map_path,
-                        map.id);
+                        "%s has pg_map_id %s; give the map that their source file names",
+                        restorer->file->path, restorer->file->map.id);
     if (restorer->unfitting * 100 > obfuscated * POOR_FIT_PERCENT)
         tp_lose_because(losses, &poor_fit, 1,
                         "%s lacks %" PRIu64 " of %" PRIu64 " obfuscated methods, such as %s",
-                        map_path, restorer->unfitting, obfuscated,
+                        restorer->file->path, restorer->unfitting, obfuscated,
                         tp_buffer_string(&restorer->first_unfitting));
     else if (restorer->frames > 0 && restorer->listed == 0)
-        tp_lose_because(losses, &poor_fit, 1, "%s lists no class of the trace", map_path);
+        tp_lose_because(losses, &poor_fit, 1, "%s lists no class of the trace",
+                        restorer->file->path);
 }
 
 void tp_r8_restorer_deinit(struct tp_r8_restorer *restorer)

@@ -3,16 +3,24 @@
 #define TP_FILTERS_R8_FRAMES_H
 
 #include "cli/options.h"
+#include "filters/r8/map.h"
 #include "stream/records.h"
 
-extern const struct tp_option tp_r8_options[];
+struct tp_r8_file {
+    const char *path; /* NULL if the option was not given */
+    struct tp_r8_map map;
+};
 
-/* Reads the file that the option names, if it was given. */
-TP_MUST_USE bool tp_r8_load(struct tp_losses *losses, struct tp_error *err);
-void tp_r8_release(void);
+extern const struct tp_option tp_r8_options[]; /* they fill a struct tp_r8_file */
 
-/* One for each stream. Zeroed is empty. */
+/* Reads the file, if there is one. Release its map with tp_r8_map_deinit(). */
+TP_MUST_USE bool tp_r8_load(struct tp_r8_file *file, struct tp_losses *losses,
+                            struct tp_error *err);
+
+/* One for each stream. Set `file` and zero the rest. */
 struct tp_r8_restorer {
+    struct tp_r8_file *file;
+
     uint64_t frames;    /* that were looked up */
     uint64_t listed;    /* the map has their class */
     uint64_t fitting;   /* it has their method too, under another name */

@@ -163,22 +163,28 @@ static void on_close(void *state)
     tp_buffer_deinit(&matches->name);
 }
 
-static const struct tp_stage stage = {
-    .state_size = sizeof(struct matches),
-    .keeps = TP_KINDS(MAPPING) | TP_KINDS(THREAD),
-    .open = on_open,
-    .handlers =
-        {
-            [TP_KIND_FRAME] = on_frames,
-            [TP_KIND_CALLSITE] = on_callsites,
-            [TP_KIND_SLICE] = on_slices,
-            [TP_KIND_SAMPLE] = on_samples,
-            [TP_KIND_TOTAL] = on_totals,
-        },
-    .otherwise = tp_refuse_unresolved,
-    .end = on_end,
-    .close = on_close,
-};
+static bool run_search(struct tp_spool *spool, struct search *search, struct tp_error *err)
+{
+    const struct tp_stage stage = {
+        .context = search,
+        .state_size = sizeof(struct matches),
+        .keeps = TP_KINDS(MAPPING) | TP_KINDS(THREAD),
+        .open = on_open,
+        .handlers =
+            {
+                [TP_KIND_FRAME] = on_frames,
+                [TP_KIND_CALLSITE] = on_callsites,
+                [TP_KIND_SLICE] = on_slices,
+                [TP_KIND_SAMPLE] = on_samples,
+                [TP_KIND_TOTAL] = on_totals,
+            },
+        .otherwise = tp_refuse_unresolved,
+        .end = on_end,
+        .close = on_close,
+    };
+
+    return tp_spool_read(spool, &stage, err);
+}
 
 bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
                        struct tp_window *window, struct tp_losses *losses, struct tp_error *err)
@@ -187,7 +193,7 @@ bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
         struct search from = {criteria, losses, &criteria->from, .after = INT64_MIN,
                               .found = NEVER};
 
-        if (!tp_spool_read(spool, &stage, &from, err))
+        if (!run_search(spool, &from, err))
             return false;
         if (from.found == NEVER)
             return tp_fail(err, "no call or sample matches --from");
@@ -197,7 +203,7 @@ bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
         struct search until = {criteria, losses, &criteria->until, .after = window->start,
                                .found = NEVER};
 
-        if (!tp_spool_read(spool, &stage, &until, err))
+        if (!run_search(spool, &until, err))
             return false;
         tp_lose(losses, &no_last_landmark, until.found == NEVER);
         window->end = until.found;

@@ -4,18 +4,14 @@
 #include "filters/select/landmarks.h"
 #include "filters/select/selection.h"
 
-static struct tp_criteria *criteria;
-
 struct state {
     struct tp_selection selection; /* not started if there is a spool */
     struct tp_spool *spool;
 };
 
-static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *));
-
 /* Any thread may get its name after its first events. Only samples that come from a pipe are judged
  * as they arrive, since that recording may never end. */
-static bool waits_for_names(const struct tp_header *header)
+static bool waits_for_names(const struct tp_criteria *criteria, const struct tp_header *header)
 {
     return tp_names_threads(criteria) &&
            (header->order == TP_ORDER_THREAD || !tp_equal(header->input, "stdin"));
@@ -23,6 +19,7 @@ static bool waits_for_names(const struct tp_header *header)
 
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err)
 {
+    struct tp_criteria *criteria = stream->context;
     struct state *state = opaque;
     const struct tp_header *header = &stream->header;
 
@@ -34,7 +31,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
     state->selection = (struct tp_selection){
         .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
     if (tp_has_landmarks(criteria) || tp_window_needs_whole_span(criteria, header) ||
-        criteria->events.list.count > 0 || waits_for_names(header)) {
+        criteria->events.list.count > 0 || waits_for_names(criteria, header)) {
         state->spool = tp_spool_create(header, err);
         return state->spool != NULL;
     }
@@ -69,7 +66,7 @@ static bool on_end(void *opaque, struct tp_error *err)
 {
     struct state *state = opaque;
     struct tp_selection *selection = &state->selection;
-    const struct tp_stage second_reading = stage_with(on_reopen);
+    struct tp_criteria *criteria = selection->criteria;
 
     if (state->spool == NULL)
         return tp_selection_finish(selection, err);
@@ -78,7 +75,12 @@ static bool on_end(void *opaque, struct tp_error *err)
     if (!tp_find_landmarks(state->spool, criteria, &selection->window, &selection->original->losses,
                            err))
         return false;
-    return tp_spool_read(state->spool, &second_reading, selection, err);
+
+    struct tp_stage second_reading = tp_filter_stage(criteria);
+
+    second_reading.context = selection;
+    second_reading.open = on_reopen;
+    return tp_spool_read(state->spool, &second_reading, err);
 }
 
 static void on_close(void *opaque)
@@ -89,21 +91,18 @@ static void on_close(void *opaque)
     tp_spool_destroy(state->spool);
 }
 
-static struct tp_stage stage_with(bool (*open)(void *, struct tp_stream *, struct tp_error *))
+struct tp_stage tp_filter_stage(struct tp_criteria *criteria)
 {
+    if (!tp_asks_anything(criteria))
+        return (struct tp_stage){0};
     return (struct tp_stage){
+        .context = criteria,
         .state_size = sizeof(struct state),
         .keeps = TP_SELECTION_KEEPS,
         .renumbers = tp_removes_frames(criteria) ? TP_KINDS(FRAME) | TP_KINDS(CALLSITE) : 0,
-        .open = open,
+        .open = on_open,
         .otherwise = on_batch,
         .end = on_end,
         .close = on_close,
     };
-}
-
-struct tp_stage tp_filter_stage(struct tp_criteria *wanted)
-{
-    criteria = wanted;
-    return tp_asks_anything(criteria) ? stage_with(on_open) : (struct tp_stage){0};
 }

@@ -7,7 +7,7 @@
 #include "filters/select/criteria.h"
 #include "stream/stream.h"
 
-/* There is one such stage in a process. It borrows the criteria. */
-struct tp_stage tp_filter_stage(struct tp_criteria *wanted);
+/* The stage borrows the criteria. */
+struct tp_stage tp_filter_stage(struct tp_criteria *criteria);
 
 #endif

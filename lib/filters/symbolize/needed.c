@@ -9,11 +9,10 @@
 #include "stream/records.h"
 
 struct gatherer {
+    struct tp_interner *all_paths;
     TP_VEC(bool) touched; /* by mapping */
     struct tp_interner paths;
 };
-
-static struct tp_interner all_paths;
 
 static bool climbs(const char *path)
 {
@@ -79,12 +78,18 @@ static bool on_frames(void *state, const struct tp_batch *batch, struct tp_error
     return true;
 }
 
+static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
+{
+    ((struct gatherer *)state)->all_paths = stream->context;
+    return true;
+}
+
 static bool on_end(void *state, struct tp_error *err TP_UNUSED)
 {
     const struct gatherer *gatherer = state;
 
     for (uint32_t id = 1; id <= gatherer->paths.keys.count; id++)
-        tp_intern_string(&all_paths, tp_interned(&gatherer->paths, id));
+        tp_intern_string(gatherer->all_paths, tp_interned(&gatherer->paths, id));
     return true;
 }
 
@@ -96,26 +101,31 @@ static void on_close(void *state)
     tp_interner_deinit(&gatherer->paths);
 }
 
-const struct tp_stage tp_needed_stage = {
-    .state_size = sizeof(struct gatherer),
-    .keeps = TP_KINDS(MAPPING),
-    .handlers = {[TP_KIND_FACT] = on_facts, [TP_KIND_FRAME] = on_frames},
-    .end = on_end,
-    .close = on_close,
-};
+struct tp_stage tp_needed_stage(struct tp_interner *all_paths)
+{
+    return (struct tp_stage){
+        .context = all_paths,
+        .state_size = sizeof(struct gatherer),
+        .keeps = TP_KINDS(MAPPING),
+        .open = on_open,
+        .handlers = {[TP_KIND_FACT] = on_facts, [TP_KIND_FRAME] = on_frames},
+        .end = on_end,
+        .close = on_close,
+    };
+}
 
 static int compare_paths(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-void tp_print_needed(FILE *file)
+void tp_print_needed(const struct tp_interner *all_paths, FILE *file)
 {
     TP_VEC(const char *) paths = {0};
     struct tp_buffer line = {0};
 
-    for (uint32_t id = 1; id <= all_paths.keys.count; id++)
-        TP_PUSH(&paths, tp_interned(&all_paths, id));
+    for (uint32_t id = 1; id <= all_paths->keys.count; id++)
+        TP_PUSH(&paths, tp_interned(all_paths, id));
     TP_SORT(&paths, compare_paths);
     for (size_t i = 0; i < paths.count; i++) {
         line.size = 0;
@@ -124,9 +134,4 @@ void tp_print_needed(FILE *file)
     }
     tp_buffer_deinit(&line);
     free(paths.items);
-}
-
-void tp_release_needed(void)
-{
-    tp_interner_deinit(&all_paths);
 }

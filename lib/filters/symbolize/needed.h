@@ -6,10 +6,9 @@
 
 #include "stream/stream.h"
 
-extern const struct tp_stage tp_needed_stage;
+struct tp_stage tp_needed_stage(struct tp_interner *all_paths);
 
 /* Prints the paths from all good streams, sorted, one a line. */
-void tp_print_needed(FILE *file);
-void tp_release_needed(void);
+void tp_print_needed(const struct tp_interner *all_paths, FILE *file);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "binary/demangle.h"
 #include "binary/lookup.h"
-#include "filters/r8/frames.h"
 
 static const struct tp_cause no_source = {
     .name = "symbols_no_debug_info",
@@ -10,20 +9,19 @@ static const struct tp_cause no_source = {
     .message = "frames with no debug information",
 };
 
-static bool want_inlines;
-static bool want_lines;
-
 const struct tp_option tp_symbolize_options[] = {
-    {"inlines", NULL, "add the functions that were inlined at each address", .flag = &want_inlines},
-    {"lines", NULL, "add source files and lines", .flag = &want_lines},
-    {.group = tp_symfs_options},
-    {.group = tp_kallsyms_options},
-    {.group = tp_vmlinux_options},
-    {.group = tp_r8_options},
+    {"inlines", NULL, "add the functions that were inlined at each address",
+     TP_FIELD(struct tp_symbolizing, inlines)},
+    {"lines", NULL, "add source files and lines", TP_FIELD(struct tp_symbolizing, lines)},
+    {.group = tp_symfs_options, TP_FIELD(struct tp_symbolizing, places)},
+    {.group = tp_kallsyms_options, TP_FIELD(struct tp_symbolizing, places)},
+    {.group = tp_vmlinux_options, TP_FIELD(struct tp_symbolizing, places)},
+    {.group = tp_r8_options, TP_FIELD(struct tp_symbolizing, r8)},
     {0},
 };
 
 struct symbolizer {
+    const struct tp_symbolizing *wanted;
     struct tp_lookup lookup;
     struct tp_demangler demangler;
     struct tp_r8_restorer restorer;
@@ -38,12 +36,12 @@ struct symbolizer {
 
 /* Inlined functions and lines */
 
-static bool lacks_source(const struct tp_frame *frame)
+static bool lacks_source(const struct symbolizer *symbolizer, const struct tp_frame *frame)
 {
     bool may_have_dwarf = frame->type != TP_FRAME_JIT && frame->type != TP_FRAME_OTHER;
     bool has_address = frame->mapping != 0 || frame->name[0] == '\0';
-    bool lacks_inlines = want_inlines && frame->inline_names.count == 0;
-    bool lacks_line = want_lines && frame->line == 0;
+    bool lacks_inlines = symbolizer->wanted->inlines && frame->inline_names.count == 0;
+    bool lacks_line = symbolizer->wanted->lines && frame->line == 0;
 
     return may_have_dwarf && has_address && (lacks_inlines || lacks_line);
 }
@@ -75,7 +73,7 @@ static void set_inlines(struct symbolizer *symbolizer, struct tp_frame *frame, b
 /* What an earlier run added is kept, so the two options can come one at a time. */
 static void add_source(struct symbolizer *symbolizer, struct tp_frame *frame)
 {
-    bool with_lines = want_lines || frame->line != 0;
+    bool with_lines = symbolizer->wanted->lines || frame->line != 0;
 
     tp_look_up_source(&symbolizer->lookup, frame, &symbolizer->places);
     if (symbolizer->places.count == 0) {
@@ -92,7 +90,7 @@ static void add_source(struct symbolizer *symbolizer, struct tp_frame *frame)
         frame->line = outermost->line;
         frame->start_line = outermost->start_line;
     }
-    if (want_inlines || frame->inline_names.count > 0)
+    if (symbolizer->wanted->inlines || frame->inline_names.count > 0)
         set_inlines(symbolizer, frame, with_lines);
 }
 
@@ -131,7 +129,7 @@ static void add_name(struct symbolizer *symbolizer, struct tp_frame *frame)
 
 static void symbolize(struct symbolizer *symbolizer, struct tp_frame *frame)
 {
-    bool needs_source = lacks_source(frame);
+    bool needs_source = lacks_source(symbolizer, frame);
     bool needs_name = frame->name[0] == '\0';
 
     if (needs_name)
@@ -199,8 +197,11 @@ static bool on_weights(void *state, const struct tp_batch *batch, struct tp_erro
 
 static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
+    struct tp_symbolizing *symbolizing = stream->context;
     struct symbolizer *symbolizer = state;
 
+    symbolizer->wanted = symbolizing;
+    symbolizer->restorer.file = &symbolizing->r8;
     tp_lookup_init(&symbolizer->lookup, stream);
     return true;
 }
@@ -210,7 +211,7 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
     struct symbolizer *symbolizer = state;
     struct tp_stream *stream = symbolizer->lookup.stream;
 
-    if (want_inlines || want_lines)
+    if (symbolizer->wanted->inlines || symbolizer->wanted->lines)
         tp_tallies_forget(&stream->upstream, &no_source);
     tp_lookup_report(&symbolizer->lookup);
     tp_r8_report(&symbolizer->restorer, &stream->losses);
@@ -231,29 +232,36 @@ static void on_close(void *state)
     free(symbolizer->inline_start_lines.items);
 }
 
-const struct tp_stage tp_symbolize_stage = {
-    .state_size = sizeof(struct symbolizer),
-    .keeps = TP_KINDS(MAPPING),
-    .open = on_open,
-    .handlers = {[TP_KIND_MAPPING] = on_mappings,
-                 [TP_KIND_SYMBOL] = on_symbols,
-                 [TP_KIND_FRAME] = on_frames,
-                 [TP_KIND_CALLSITE] = on_callsites,
-                 [TP_KIND_SAMPLE] = on_weights,
-                 [TP_KIND_SLICE] = on_weights,
-                 [TP_KIND_TOTAL] = on_weights},
-    .end = on_end,
-    .close = on_close,
-};
-
-bool tp_symbolize_start(struct tp_losses *losses, struct tp_error *err)
+struct tp_stage tp_symbolize_stage(struct tp_symbolizing *symbolizing)
 {
-    return tp_check_given_places(err) && tp_read_given_kallsyms(err) && tp_r8_load(losses, err);
+    return (struct tp_stage){
+        .context = symbolizing,
+        .state_size = sizeof(struct symbolizer),
+        .keeps = TP_KINDS(MAPPING),
+        .open = on_open,
+        .handlers = {[TP_KIND_MAPPING] = on_mappings,
+                     [TP_KIND_SYMBOL] = on_symbols,
+                     [TP_KIND_FRAME] = on_frames,
+                     [TP_KIND_CALLSITE] = on_callsites,
+                     [TP_KIND_SAMPLE] = on_weights,
+                     [TP_KIND_SLICE] = on_weights,
+                     [TP_KIND_TOTAL] = on_weights},
+        .end = on_end,
+        .close = on_close,
+    };
 }
 
-void tp_symbolize_cleanup(void)
+bool tp_symbolize_start(struct tp_symbolizing *symbolizing, struct tp_losses *losses,
+                        struct tp_error *err)
 {
-    tp_r8_release();
+    tp_use_places(symbolizing->places);
+    return tp_check_given_places(err) && tp_read_given_kallsyms(err) &&
+           tp_r8_load(&symbolizing->r8, losses, err);
+}
+
+void tp_symbolize_cleanup(struct tp_symbolizing *symbolizing)
+{
+    tp_r8_map_deinit(&symbolizing->r8.map);
     tp_release_kernels();
     tp_release_images();
     tp_release_binaries();

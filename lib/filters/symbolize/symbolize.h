@@ -3,14 +3,24 @@
 #ifndef TP_FILTERS_SYMBOLIZE_SYMBOLIZE_H
 #define TP_FILTERS_SYMBOLIZE_SYMBOLIZE_H
 
-#include "cli/options.h"
+#include "binary/given_places.h"
+#include "filters/r8/frames.h"
 #include "stream/stream.h"
 
-extern const struct tp_option tp_symbolize_options[];
-extern const struct tp_stage tp_symbolize_stage;
+struct tp_symbolizing {
+    bool inlines;
+    bool lines;
+    struct tp_given_places places;
+    struct tp_r8_file r8;
+};
+
+extern const struct tp_option tp_symbolize_options[]; /* they fill a struct tp_symbolizing */
+
+struct tp_stage tp_symbolize_stage(struct tp_symbolizing *symbolizing);
 
 /* Checks and reads the files that the options name. */
-TP_MUST_USE bool tp_symbolize_start(struct tp_losses *losses, struct tp_error *err);
-void tp_symbolize_cleanup(void);
+TP_MUST_USE bool tp_symbolize_start(struct tp_symbolizing *symbolizing, struct tp_losses *losses,
+                                    struct tp_error *err);
+void tp_symbolize_cleanup(struct tp_symbolizing *symbolizing);
 
 #endif

@@ -43,7 +43,6 @@ struct missing_count {
 struct unwinder {
     struct tp_stream *stream;
     const char *arch;
-    struct tp_jit_options jit_options;
     struct tp_pacer pacer;
     struct tp_process_code code;
     struct tp_walker walker;
@@ -350,9 +349,7 @@ static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *
     unwinder->code.book = &unwinder->pacer.processes.book;
     unwinder->pacer.handle_rows = handle_rows;
     unwinder->pacer.state = unwinder;
-    unwinder->jit_options = (struct tp_jit_options){
-        .jitdumps = tp_jit_options.jitdumps, .symfs = tp_symfs, .for_unwinding = true};
-    return tp_jit_processes_init(&unwinder->pacer.processes, stream, &unwinder->jit_options, err);
+    return tp_jit_processes_init(&unwinder->pacer.processes, stream, stream->context, err);
 }
 
 static int by_most_stacks(const void *left, const void *right)
@@ -381,15 +378,19 @@ static bool end_stream(void *state, struct tp_error *err)
     return true;
 }
 
-const struct tp_stage tp_unwind_stage = {
-    .state_size = sizeof(struct unwinder),
-    .open = open_stream,
-    .handlers =
-        {
-            [TP_KIND_MMAP] = on_rows,
-            [TP_KIND_PROCESS_CHANGE] = on_rows,
-            [TP_KIND_RAW_SAMPLE] = on_rows,
-        },
-    .end = end_stream,
-    .close = close_stream,
-};
+struct tp_stage tp_unwind_stage(struct tp_jit_options *options)
+{
+    return (struct tp_stage){
+        .context = options,
+        .state_size = sizeof(struct unwinder),
+        .open = open_stream,
+        .handlers =
+            {
+                [TP_KIND_MMAP] = on_rows,
+                [TP_KIND_PROCESS_CHANGE] = on_rows,
+                [TP_KIND_RAW_SAMPLE] = on_rows,
+            },
+        .end = end_stream,
+        .close = close_stream,
+    };
+}

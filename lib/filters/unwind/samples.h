@@ -2,8 +2,10 @@
 #ifndef TP_FILTERS_UNWIND_SAMPLES_H
 #define TP_FILTERS_UNWIND_SAMPLES_H
 
+#include "filters/jit/options.h"
 #include "stream/stream.h"
 
-extern const struct tp_stage tp_unwind_stage;
+/* The options say where jitdumps are, and must have `for_unwinding` set. */
+struct tp_stage tp_unwind_stage(struct tp_jit_options *options);
 
 #endif

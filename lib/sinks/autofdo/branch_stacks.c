@@ -59,7 +59,7 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
     free(path);
     if (!is_kernel && !is_program)
         return (struct tp_fdo_mapped){.use = FILELESS};
-    if (!tp_fdo_selects(mapping.name, mapping.build_id))
+    if (!tp_fdo_selects(stacks->export, mapping.name, mapping.build_id))
         return (struct tp_fdo_mapped){.use = UNSELECTED};
 
     if (is_kernel) {
@@ -72,13 +72,14 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
         mapped.shift = mapping.start - mapping.exact_offset +
                        (mapped.file != NULL ? mapped.file->start_offset : mapping.start_offset);
     }
-    if (mapped.file == NULL && (is_kernel || tp_fdo.format == TP_FDO_BOLT)) {
-        tp_fdo_miss(mapping.name);
+    if (mapped.file == NULL && (is_kernel || stacks->export->format == TP_FDO_BOLT)) {
+        tp_fdo_miss(stacks->export, mapping.name);
         return (struct tp_fdo_mapped){.use = MISSING};
     }
     mapped.binary = tp_fdo_binary_named(stacks->counts, mapping.name, mapping.build_id);
     TP_EXTEND(&stacks->functions, (size_t)mapped.binary + 1);
-    if (tp_fdo.format == TP_FDO_BOLT && stacks->functions.items[mapped.binary].symbols.count == 0)
+    if (stacks->export->format == TP_FDO_BOLT &&
+        stacks->functions.items[mapped.binary].symbols.count == 0)
         tp_add_elf_symbols(&stacks->functions.items[mapped.binary], NULL, mapped.file, ".symtab");
     return mapped;
 }
@@ -101,7 +102,7 @@ static struct place locate(struct tp_fdo_branch_stacks *stacks, int32_t pid, uin
         *mapped = examine(stacks, tp_spaces_row(&stacks->spaces, row));
 
     struct place place = {mapped->use, row, mapped->binary, address - mapped->shift};
-    bool is_bolt = tp_fdo.format == TP_FDO_BOLT;
+    bool is_bolt = stacks->export->format == TP_FDO_BOLT;
     bool fits = true;
 
     if (place.use == COUNTED && in_kernel && !is_bolt)
@@ -130,7 +131,8 @@ static void add_branch(struct tp_fdo_branch_stacks *stacks, struct place source,
     struct tp_losses *losses = &stacks->stream->losses;
 
     /* BOLT counts a function's calls by the branches that enter it, from wherever they come. */
-    if (tp_fdo.format == TP_FDO_BOLT && target.use == COUNTED && !are_in_one_binary(source, target))
+    if (stacks->export->format == TP_FDO_BOLT && target.use == COUNTED &&
+        !are_in_one_binary(source, target))
         count(stacks, TP_FDO_BRANCHES, (struct place){.binary = target.binary}, target.address,
               mispredicted);
 
@@ -187,7 +189,7 @@ static void add_range(struct tp_fdo_branch_stacks *stacks, struct place origin, 
     if (!are_in_one_binary(first, last) || first.address > last.address ||
         last.address - first.address > TP_MAX_BRANCH_STACK_RANGE_BYTES)
         tp_lose(&stacks->stream->losses, &broken_range, 1);
-    else if (tp_fdo.format == TP_FDO_BOLT && resumes_function(stacks, origin, first))
+    else if (stacks->export->format == TP_FDO_BOLT && resumes_function(stacks, origin, first))
         count(stacks, TP_FDO_RESUMED_RANGES, first, last.address, false);
     else
         count(stacks, TP_FDO_RANGES, first, last.address, false);
@@ -214,7 +216,7 @@ static void add_branches(struct tp_fdo_branch_stacks *stacks, const struct tp_ra
         struct place target = locate(stacks, sample->pid, to);
         struct place last = newer_source;
 
-        if (tp_fdo.format == TP_FDO_BOLT) {
+        if (stacks->export->format == TP_FDO_BOLT) {
             if (is_in_kernel(from) != is_in_kernel(to))
                 *(is_in_kernel(from) ? &target : &source) = (struct place){.use = UNSELECTED};
             else if (!is_in_kernel(from))
@@ -235,7 +237,7 @@ void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_
 
     if (branches == 0)
         return;
-    tp_fdo.saw_flow = true;
+    stacks->export->saw_flow = true;
 
     bool is_filtered = tp_fact(stacks->stream, "filtered_branches")[0] != '\0';
 

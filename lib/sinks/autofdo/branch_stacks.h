@@ -5,10 +5,11 @@
 
 #include "binary/table.h"
 #include "model/spaces.h"
-#include "sinks/autofdo/counts.h"
+#include "sinks/autofdo/export.h"
 
-/* Set the first two and zero the rest. The caller keeps `spaces` up to date. */
+/* Set the first three and zero the rest. The caller keeps `spaces` up to date. */
 struct tp_fdo_branch_stacks {
+    struct tp_fdo_export *export;
     struct tp_stream *stream;
     struct tp_fdo_counts *counts;
     struct tp_spaces spaces;

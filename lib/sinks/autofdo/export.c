@@ -4,20 +4,18 @@
 #include "base/text.h"
 #include "binary/binary.h"
 
-struct tp_fdo_export tp_fdo;
-
-bool tp_fdo_selects(const char *path, const char *build_id)
+bool tp_fdo_selects(struct tp_fdo_export *export, const char *path, const char *build_id)
 {
-    if (tp_fdo.pattern == NULL || regexec(&tp_fdo.regex, path, 0, NULL, 0) == 0 ||
-        (tp_is_build_id(build_id) && tp_build_id_matches(build_id, tp_fdo.pattern)))
+    if (export->pattern == NULL || regexec(&export->regex, path, 0, NULL, 0) == 0 ||
+        (tp_is_build_id(build_id) && tp_build_id_matches(build_id, export->pattern)))
         return true;
-    tp_intern_string(&tp_fdo.unselected, path);
+    tp_intern_string(&export->unselected, path);
     return false;
 }
 
-void tp_fdo_miss(const char *path)
+void tp_fdo_miss(struct tp_fdo_export *export, const char *path)
 {
-    tp_intern_string(&tp_fdo.missing, path);
+    tp_intern_string(&export->missing, path);
 }
 
 static const char *list_paths(struct tp_listing *list, const struct tp_interner *paths)
@@ -43,20 +41,21 @@ static const char *list_binaries(struct tp_listing *list, const struct tp_fdo_co
     return tp_end_listing(list);
 }
 
-static void explain_emptiness(struct tp_listing *list, struct tp_error *err)
+static void explain_emptiness(const struct tp_fdo_export *export, struct tp_listing *list,
+                              struct tp_error *err)
 {
-    if (tp_fdo.missing.keys.count > 0)
+    if (export->missing.keys.count > 0)
         tp_error_set(err,
                      "the profile is empty, because the code of %s was not found; give it with "
                      "--symfs DIR or --vmlinux FILE",
-                     list_paths(list, &tp_fdo.missing));
-    else if (tp_fdo.unselected.keys.count > 0)
+                     list_paths(list, &export->missing));
+    else if (export->unselected.keys.count > 0)
         tp_error_set(err, "the profile is empty, because --binary '%s' matches none of %s",
-                     tp_fdo.pattern, list_paths(list, &tp_fdo.unselected));
-    else if (tp_fdo.saw_flow)
+                     export->pattern, list_paths(list, &export->unselected));
+    else if (export->saw_flow)
         tp_error_set(err, "the profile is empty, because nothing that was recorded ran in a "
                           "mapped binary");
-    else if (tp_fdo.saw_stacks)
+    else if (export->saw_stacks)
         tp_error_set(err, "the profile is empty, because the input has only call stacks; give the "
                           "output of etm-decode or perf-tokenize, without frame-intern");
     else
@@ -64,9 +63,9 @@ static void explain_emptiness(struct tp_listing *list, struct tp_error *err)
                           "branch stacks; record with -e cs_etm// or with -b");
 }
 
-bool tp_fdo_conclude(bool one_binary, struct tp_error *err)
+bool tp_fdo_conclude(struct tp_fdo_export *export, bool one_binary, struct tp_error *err)
 {
-    struct tp_fdo_counts *counts = &tp_fdo.counts;
+    struct tp_fdo_counts *counts = &export->counts;
     struct tp_listing list = {0};
 
     tp_fdo_finish(counts);
@@ -75,7 +74,7 @@ bool tp_fdo_conclude(bool one_binary, struct tp_error *err)
     bool is_crowded = one_binary && counts->binaries.count > 1;
 
     if (is_empty)
-        explain_emptiness(&list, err);
+        explain_emptiness(export, &list, err);
     if (is_crowded)
         tp_error_set(err,
                      "a profile holds one binary, and %zu ran; choose one with --binary REGEX, or "
@@ -85,11 +84,11 @@ bool tp_fdo_conclude(bool one_binary, struct tp_error *err)
     return !is_empty && !is_crowded;
 }
 
-void tp_fdo_release(void)
+void tp_fdo_export_deinit(struct tp_fdo_export *export)
 {
-    if (tp_fdo.pattern != NULL)
-        regfree(&tp_fdo.regex);
-    tp_fdo_counts_deinit(&tp_fdo.counts);
-    tp_interner_deinit(&tp_fdo.unselected);
-    tp_interner_deinit(&tp_fdo.missing);
+    if (export->pattern != NULL)
+        regfree(&export->regex);
+    tp_fdo_counts_deinit(&export->counts);
+    tp_interner_deinit(&export->unselected);
+    tp_interner_deinit(&export->missing);
 }

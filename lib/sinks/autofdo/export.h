@@ -24,17 +24,16 @@ struct tp_fdo_export {
     bool saw_stacks;               /* frame-intern's rows */
 };
 
-extern struct tp_fdo_export tp_fdo;
-
 /* Tells whether a binary is wanted, and remembers it if not. */
-bool tp_fdo_selects(const char *path, const char *build_id);
+bool tp_fdo_selects(struct tp_fdo_export *export, const char *path, const char *build_id);
 
 /* Notes a wanted binary that was not found. */
-void tp_fdo_miss(const char *path);
+void tp_fdo_miss(struct tp_fdo_export *export, const char *path);
 
 /* Sorts the counts. Fails, saying why, if there are none, or those of more binaries than fit. */
-TP_MUST_USE bool tp_fdo_conclude(bool one_binary, struct tp_error *err);
+TP_MUST_USE bool tp_fdo_conclude(struct tp_fdo_export *export, bool one_binary,
+                                 struct tp_error *err);
 
-void tp_fdo_release(void);
+void tp_fdo_export_deinit(struct tp_fdo_export *export);
 
 #endif

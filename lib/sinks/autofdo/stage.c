@@ -1,9 +1,9 @@
 #include "sinks/autofdo/stage.h"
 
 #include "sinks/autofdo/branch_stacks.h"
-#include "sinks/autofdo/export.h"
 
 struct gathering {
+    struct tp_fdo_export *export;
     struct tp_stream *stream;
     struct tp_fdo_counts counts;
     struct tp_fdo_branch_stacks branch_stacks;
@@ -12,17 +12,18 @@ struct gathering {
 
 /* ETM ranges */
 
-static uint64_t address_of(const struct tp_etm_block *block)
+static uint64_t address_of(const struct gathering *gathering, const struct tp_etm_block *block)
 {
-    return tp_fdo.format == TP_FDO_BOLT ? block->link_address : block->file_offset;
+    return gathering->export->format == TP_FDO_BOLT ? block->link_address : block->file_offset;
 }
 
 /* A module's sections are not mapped as its file has them, and a kernel has code outside its
  * mapping, so a block that starts at the target knows best. As in simpleperf's text, an indirect
  * branch leads to 0. */
-static uint64_t target_of(const struct tp_stream *stream, const struct tp_map *starts,
+static uint64_t target_of(const struct gathering *gathering, const struct tp_map *starts,
                           const struct tp_etm_block *block)
 {
+    const struct tp_stream *stream = gathering->stream;
     const struct tp_mapping *mapping = tp_mapping_of(stream, block->mapping);
 
     if (block->indirect)
@@ -31,10 +32,10 @@ static uint64_t target_of(const struct tp_stream *stream, const struct tp_map *s
     uint64_t there = tp_map_get(starts, tp_pair(block->mapping, (uint32_t)block->target));
 
     if (there != 0 && tp_etm_block_of(stream, (uint32_t)there)->start == block->target)
-        return address_of(tp_etm_block_of(stream, (uint32_t)there));
+        return address_of(gathering, tp_etm_block_of(stream, (uint32_t)there));
     if (block->target < mapping->start || block->target >= mapping->end)
         return 0;
-    return address_of(block) + (block->target - block->start);
+    return address_of(gathering, block) + (block->target - block->start);
 }
 
 static void add_block(struct gathering *gathering, const struct tp_map *starts, uint32_t id)
@@ -43,14 +44,14 @@ static void add_block(struct gathering *gathering, const struct tp_map *starts, 
     const struct tp_mapping *mapping = tp_mapping_of(gathering->stream, block->mapping);
     uint64_t count = gathering->runs.items[id];
 
-    if (count == 0 || block->mapping == 0 || !tp_fdo_selects(mapping->name, mapping->build_id))
+    if (count == 0 || block->mapping == 0 ||
+        !tp_fdo_selects(gathering->export, mapping->name, mapping->build_id))
         return;
 
     uint32_t binary = tp_fdo_binary_named(&gathering->counts, mapping->name, mapping->build_id);
-    uint64_t last = address_of(block) + (block->last - block->start);
-    struct tp_fdo_key range = {binary, TP_FDO_RANGES, address_of(block), last};
-    struct tp_fdo_key branch = {binary, TP_FDO_BRANCHES, last,
-                                target_of(gathering->stream, starts, block)};
+    uint64_t last = address_of(gathering, block) + (block->last - block->start);
+    struct tp_fdo_key range = {binary, TP_FDO_RANGES, address_of(gathering, block), last};
+    struct tp_fdo_key branch = {binary, TP_FDO_BRANCHES, last, target_of(gathering, starts, block)};
 
     tp_fdo_add(&gathering->counts, (struct tp_fdo_entry){range, .count = count});
     if (block->taken)
@@ -77,7 +78,9 @@ static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *
 {
     struct gathering *gathering = state;
 
+    gathering->export = stream->context;
     gathering->stream = stream;
+    gathering->branch_stacks.export = gathering->export;
     gathering->branch_stacks.stream = stream;
     gathering->branch_stacks.counts = &gathering->counts;
     return true;
@@ -96,7 +99,7 @@ static bool on_elements(void *state, const struct tp_batch *batch, struct tp_err
 {
     struct gathering *gathering = state;
 
-    tp_fdo.saw_flow = true;
+    gathering->export->saw_flow = true;
     TP_EXTEND(&gathering->runs, (size_t)gathering->stream->defined[TP_KIND_ETM_BLOCK] + 1);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_numbers blocks = tp_etm_element_at(batch, row).blocks;
@@ -107,14 +110,16 @@ static bool on_elements(void *state, const struct tp_batch *batch, struct tp_err
     return true;
 }
 
-static bool on_summary(void *state TP_UNUSED, const struct tp_batch *batch,
-                       struct tp_error *err TP_UNUSED)
+static bool on_summary(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
 {
+    struct gathering *gathering = state;
+
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_etm_summary summary = tp_etm_summary_at(batch, row);
 
-        if (summary.ranges == 0 && summary.gaps > 0 && tp_fdo_selects(summary.binary, ""))
-            tp_fdo_miss(summary.binary);
+        if (summary.ranges == 0 && summary.gaps > 0 &&
+            tp_fdo_selects(gathering->export, summary.binary, ""))
+            tp_fdo_miss(gathering->export, summary.binary);
     }
     return true;
 }
@@ -135,9 +140,11 @@ static bool on_samples(void *state, const struct tp_batch *batch, struct tp_erro
     return true;
 }
 
-static bool on_other(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
+static bool on_other(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
-    tp_fdo.saw_stacks |= batch->schema->kind == TP_KIND_CALLSITE;
+    struct gathering *gathering = state;
+
+    gathering->export->saw_stacks |= batch->schema->kind == TP_KIND_CALLSITE;
     return batch->schema->kind != TP_KIND_ETM_DATA ||
            tp_fail(err, "its trace is not decoded yet; pipe the stream through etm-decode");
 }
@@ -147,24 +154,28 @@ static bool end_stream(void *state, struct tp_error *err TP_UNUSED)
     struct gathering *gathering = state;
 
     add_blocks(gathering);
-    tp_fdo_merge(&tp_fdo.counts, &gathering->counts);
+    tp_fdo_merge(&gathering->export->counts, &gathering->counts);
     return true;
 }
 
-const struct tp_stage tp_fdo_stage = {
-    .state_size = sizeof(struct gathering),
-    .keeps = TP_KINDS(MAPPING) | TP_KINDS(ETM_BLOCK),
-    .open = open_stream,
-    .handlers =
-        {
-            [TP_KIND_ETM_ELEMENT] = on_elements,
-            [TP_KIND_ETM_SUMMARY] = on_summary,
-            [TP_KIND_MMAP] = on_memory,
-            [TP_KIND_PROCESS_CHANGE] = on_memory,
-            [TP_KIND_RAW_SAMPLE] = on_samples,
-            [TP_KIND_ETM_DATA] = on_other,
-            [TP_KIND_CALLSITE] = on_other,
-        },
-    .end = end_stream,
-    .close = close_stream,
-};
+struct tp_stage tp_fdo_stage(struct tp_fdo_export *export)
+{
+    return (struct tp_stage){
+        .context = export,
+        .state_size = sizeof(struct gathering),
+        .keeps = TP_KINDS(MAPPING) | TP_KINDS(ETM_BLOCK),
+        .open = open_stream,
+        .handlers =
+            {
+                [TP_KIND_ETM_ELEMENT] = on_elements,
+                [TP_KIND_ETM_SUMMARY] = on_summary,
+                [TP_KIND_MMAP] = on_memory,
+                [TP_KIND_PROCESS_CHANGE] = on_memory,
+                [TP_KIND_RAW_SAMPLE] = on_samples,
+                [TP_KIND_ETM_DATA] = on_other,
+                [TP_KIND_CALLSITE] = on_other,
+            },
+        .end = end_stream,
+        .close = close_stream,
+    };
+}

@@ -9,9 +9,6 @@
 /* JSON tools keep integers exact only up to here. */
 #define LARGEST_EXACT_NUMBER ((uint64_t)1 << 53)
 
-static struct tp_printer *the_printer;
-static struct tp_map numbers_in_use;
-
 static const char *take_text(struct tp_dump *dump)
 {
     const char *text = tp_buffer_string(&dump->text);
@@ -31,13 +28,13 @@ static void print_texts(struct tp_printer *printer, const char *key, struct tp_t
 static bool print_header(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
     struct tp_dump *dump = state;
-    struct tp_printer *printer = the_printer;
+    struct tp_printer *printer = stream->context;
     const struct tp_header *header = &stream->header;
 
     *dump = (struct tp_dump){.printer = printer, .stream = stream, .number = 1};
-    while (tp_map_get(&numbers_in_use, dump->number) != 0)
+    while (tp_map_get(&printer->numbers_in_use, dump->number) != 0)
         dump->number++;
-    tp_map_set(&numbers_in_use, dump->number, true);
+    tp_map_set(&printer->numbers_in_use, dump->number, true);
     if (!tp_printer_wants(printer, "header"))
         return true;
 
@@ -111,9 +108,7 @@ static void close_dump(void *state)
         return;
     if (tp_printer_wants(dump->printer, "end"))
         print_end(dump);
-    tp_map_set(&numbers_in_use, dump->number, 0);
-    if (numbers_in_use.count == 0)
-        tp_map_deinit(&numbers_in_use);
+    tp_map_set(&dump->printer->numbers_in_use, dump->number, 0);
     tp_interner_deinit(&dump->declared);
     tp_buffer_deinit(&dump->text);
     free(dump->frames.items);
@@ -211,16 +206,14 @@ static bool print_batch(void *state, const struct tp_batch *batch, struct tp_err
     return true;
 }
 
-const struct tp_stage *tp_dump_stage(struct tp_printer *printer)
+struct tp_stage tp_dump_stage(struct tp_printer *printer)
 {
-    static const struct tp_stage stage = {
+    return (struct tp_stage){
+        .context = printer,
         .state_size = sizeof(struct tp_dump),
         .keeps = TP_DUMP_KEEPS,
         .open = print_header,
         .otherwise = print_batch,
         .close = close_dump,
     };
-
-    the_printer = printer;
-    return &stage;
 }

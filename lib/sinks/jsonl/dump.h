@@ -6,7 +6,7 @@
 #include "stream/records.h"
 
 /* A stage that prints every stream to `printer`. */
-const struct tp_stage *tp_dump_stage(struct tp_printer *printer);
+struct tp_stage tp_dump_stage(struct tp_printer *printer);
 
 /* One stream that is being printed. */
 struct tp_dump {

@@ -211,6 +211,7 @@ void tp_printer_deinit(struct tp_printer *printer)
         tp_buffer_deinit(&printer->fields.items[i].text);
     free(printer->fields.items);
     free(printer->kinds.items);
+    tp_map_deinit(&printer->numbers_in_use);
     tp_buffer_deinit(&printer->line);
     tp_buffer_deinit(&printer->withheld);
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/map.h"
 
 struct tp_printed_field {
     const char *key;
@@ -19,6 +20,7 @@ struct tp_printer {
     TP_VEC(const char *) kinds;             /* the rows to print; none means all */
     TP_VEC(struct tp_printed_field) fields; /* none means JSON */
 
+    struct tp_map numbers_in_use; /* by the streams that are open */
     struct tp_buffer line;
     struct tp_buffer withheld;
     bool has_rows;

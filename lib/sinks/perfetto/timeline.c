@@ -28,8 +28,6 @@ enum {
     LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_LEB_MAX_BYTES)
 };
 
-static struct tp_timeline *destination;
-
 void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
                      Perfetto__TracePacket *packet)
 {
@@ -69,9 +67,9 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     struct tp_timeline_input *input = state;
     Perfetto__TracePacket first = PERFETTO__TRACE_PACKET__INIT;
 
-    input->timeline = destination;
+    input->timeline = stream->context;
     input->stream = stream;
-    input->sequence = ++destination->last_sequence;
+    input->sequence = ++input->timeline->last_sequence;
     TP_EXTEND(&input->tracks, 1); /* for the blank thread */
     TP_EXTEND(&input->track_of_thread, 1);
 
@@ -276,9 +274,10 @@ static void close_input(void *state)
     tp_arena_deinit(&input->scratch);
 }
 
-const struct tp_stage *tp_timeline_stage(struct tp_timeline *timeline)
+struct tp_stage tp_timeline_stage(struct tp_timeline *timeline)
 {
-    static const struct tp_stage stage = {
+    return (struct tp_stage){
+        .context = timeline,
         .state_size = sizeof(struct tp_timeline_input),
         .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
                  TP_KINDS(CALLSITE),
@@ -294,9 +293,6 @@ const struct tp_stage *tp_timeline_stage(struct tp_timeline *timeline)
         .end = end_input,
         .close = close_input,
     };
-
-    destination = timeline;
-    return &stage;
 }
 
 void tp_timeline_deinit(struct tp_timeline *timeline)

@@ -23,7 +23,7 @@ struct tp_timeline {
     int32_t spare_ids_tried;
 };
 
-const struct tp_stage *tp_timeline_stage(struct tp_timeline *timeline);
+struct tp_stage tp_timeline_stage(struct tp_timeline *timeline);
 void tp_timeline_deinit(struct tp_timeline *timeline);
 
 #endif

@@ -32,8 +32,6 @@ struct reading {
     struct tp_pprof_facts facts;
 };
 
-static struct tp_pprof_export *destination;
-
 static const char *intern(struct input *input, const char *text)
 {
     input->text.size = 0;
@@ -242,9 +240,14 @@ static void input_deinit(struct input *input)
     tp_buffer_deinit(&input->location);
 }
 
-static void add_stream(const struct tp_gathering *gathering)
+static bool add_stream(void *state, struct tp_error *err)
 {
+    if (!tp_gathering_stage.end(state, err))
+        return false;
+
+    const struct tp_gathering *gathering = state;
     struct tp_stream *stream = gathering->stream;
+    struct tp_pprof_export *destination = stream->context;
     struct input input = {
         .exporter = destination,
         .stream = stream,
@@ -264,25 +267,27 @@ static void add_stream(const struct tp_gathering *gathering)
     tp_pprof_add_to_heading(&destination->heading, gathering,
                             &((const struct reading *)gathering)->facts);
     input_deinit(&input);
+    return true;
 }
 
 static bool note_facts(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
 {
+    struct tp_pprof_export *destination = batch->stream->context;
     struct reading *reading = state;
 
     tp_pprof_note_facts(&reading->facts, batch, &destination->strings);
     return true;
 }
 
-const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter)
+struct tp_stage tp_pprof_export_stage(struct tp_pprof_export *exporter)
 {
-    static struct tp_stage stage;
+    struct tp_stage stage = tp_gathering_stage;
 
-    destination = exporter;
-    stage = *tp_gathering_stage(add_stream);
+    stage.context = exporter;
     stage.state_size = sizeof(struct reading);
     stage.handlers[TP_KIND_FACT] = note_facts;
-    return &stage;
+    stage.end = add_stream;
+    return stage;
 }
 
 void tp_pprof_export_deinit(struct tp_pprof_export *exporter)

@@ -72,7 +72,7 @@ struct tp_pprof_export {
 };
 
 /* A stage that adds each good stream to `exporter`, at its end. */
-const struct tp_stage *tp_pprof_export_stage(struct tp_pprof_export *exporter);
+struct tp_stage tp_pprof_export_stage(struct tp_pprof_export *exporter);
 
 /* Writes the gzipped profile. Counts in `losses` the inputs that lack the default weight. */
 TP_MUST_USE bool tp_pprof_export_write(const struct tp_pprof_export *exporter,

@@ -4,9 +4,11 @@
 
 #include "cli/options.h"
 
-extern const struct tp_option tp_top_options[]; /* --top */
+#define TP_TOP_UNSET UINT64_MAX
+
+extern const struct tp_option tp_top_options[]; /* --top, into a uint64_t */
 
 /* The most rows that a table may have. By default only text is cut short. */
-size_t tp_top_rows(bool is_text);
+size_t tp_top_rows(uint64_t top, bool is_text);
 
 #endif

@@ -13,8 +13,6 @@ static const char indexes[] = {
 #include "sinks/sqlite/indexes.sql.inc"
 };
 
-static struct tp_sql_export *destination;
-
 bool tp_sql_export_start(struct tp_sql_export *exporter, struct tp_output *output,
                          struct tp_error *err)
 {
@@ -30,10 +28,10 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     struct tp_sql_input *input = state;
     struct tp_sql_value unknown = tp_sql_text(TP_UNKNOWN_NAME);
 
-    input->exporter = destination;
-    input->database = destination->database;
+    input->exporter = stream->context;
+    input->database = input->exporter->database;
     input->stream = stream;
-    input->id = tp_sql_integer(++destination->last_input_id);
+    input->id = tp_sql_integer(++input->exporter->last_input_id);
 
     /* What id 0 stands for. */
     TP_PUSH(&input->frames,
@@ -167,9 +165,10 @@ static void close_input(void *state)
     tp_buffer_deinit(&input->text);
 }
 
-const struct tp_stage *tp_sql_export_stage(struct tp_sql_export *exporter)
+struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
 {
-    static const struct tp_stage stage = {
+    return (struct tp_stage){
+        .context = exporter,
         .state_size = sizeof(struct tp_sql_input),
         .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(JIT_CODE) |
                  TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_SESSION) | TP_KINDS(ETM_CHUNK) |
@@ -198,9 +197,6 @@ const struct tp_stage *tp_sql_export_stage(struct tp_sql_export *exporter)
         .end = end_input,
         .close = close_input,
     };
-
-    destination = exporter;
-    return &stage;
 }
 
 bool tp_sql_export_finish(struct tp_sql_export *exporter, struct tp_error *err)

@@ -21,7 +21,7 @@ TP_MUST_USE bool tp_sql_export_start(struct tp_sql_export *exporter, struct tp_o
                                      struct tp_error *err);
 
 /* A stage that adds each stream to `exporter`, and takes a failed one out again. */
-const struct tp_stage *tp_sql_export_stage(struct tp_sql_export *exporter);
+struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter);
 
 TP_MUST_USE bool tp_sql_export_finish(struct tp_sql_export *exporter, struct tp_error *err);
 void tp_sql_export_deinit(struct tp_sql_export *exporter);

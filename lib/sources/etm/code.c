@@ -208,7 +208,7 @@ static uint32_t find_row(struct tp_etm_code *code, struct tp_etm_space space, ui
         return row;
 
     /* With no word of where the kernel was, as in a snapshot, take it to be where it was linked. */
-    if (code->kernel_row == 0 && tp_vmlinux != NULL)
+    if (code->kernel_row == 0 && tp_given_places()->vmlinux != NULL)
         add_mapping(code, (struct tp_mmap){.pid = -1,
                                            .name = TP_KERNEL_NAME,
                                            .type = TP_MMAP_KERNEL,

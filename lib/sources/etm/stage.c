@@ -4,8 +4,6 @@
 #include "sources/etm/decoder.h"
 #include "sources/etm/summary.h"
 
-struct tp_etm_choices tp_etm_choices;
-
 struct decoding {
     struct tp_stream *stream;
     TP_VEC(struct tp_etm_decoder *) decoders; /* by configuration; NULL between its chunks */
@@ -14,10 +12,11 @@ struct decoding {
 
 static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
+    const struct tp_etm_choices *choices = stream->context;
     struct decoding *decoding = state;
 
     decoding->stream = stream;
-    decoding->rows.graph.keeps_blocks = tp_etm_choices.lists_instructions;
+    decoding->rows.graph.keeps_blocks = choices->lists_instructions;
     tp_etm_graph_init(&decoding->rows.graph, stream);
     return true;
 }
@@ -111,7 +110,8 @@ static bool on_data(void *state, const struct tp_batch *batch, struct tp_error *
 static bool end_stream(void *state, struct tp_error *err TP_UNUSED)
 {
     struct decoding *decoding = state;
-    bool shows = tp_etm_choices.show_summary != NULL && decoding->decoders.count > 0;
+    const struct tp_etm_choices *choices = decoding->stream->context;
+    bool shows = choices->show_summary != NULL && decoding->decoders.count > 0;
     struct tp_buffer table = {0};
 
     for (size_t i = 0; i < decoding->decoders.count; i++)
@@ -119,26 +119,30 @@ static bool end_stream(void *state, struct tp_error *err TP_UNUSED)
             finish_chunk(&decoding->decoders.items[i], (struct tp_bytes){0});
     tp_etm_summarise(&decoding->rows.graph.code, shows ? &table : NULL);
     if (shows)
-        tp_etm_choices.show_summary(decoding->stream, tp_buffer_string(&table));
+        choices->show_summary(decoding->stream, tp_buffer_string(&table));
     tp_buffer_deinit(&table);
     return true;
 }
 
-const struct tp_stage tp_etm_stage = {
-    .state_size = sizeof(struct decoding),
-    .keeps = TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_CHUNK),
-    .renumbers = TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(ETM_BLOCK),
-    .open = open_stream,
-    .handlers =
-        {
-            [TP_KIND_ETM_CONFIGURATION] = on_configurations,
-            [TP_KIND_THREAD] = on_threads,
-            [TP_KIND_MMAP] = on_code,
-            [TP_KIND_PROCESS_CHANGE] = on_code,
-            [TP_KIND_ETM_IMAGE] = on_code,
-            [TP_KIND_ETM_DATA] = on_data,
-        },
-    .otherwise = pass_on,
-    .end = end_stream,
-    .close = close_stream,
-};
+struct tp_stage tp_etm_stage(struct tp_etm_choices *choices)
+{
+    return (struct tp_stage){
+        .context = choices,
+        .state_size = sizeof(struct decoding),
+        .keeps = TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_CHUNK),
+        .renumbers = TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(ETM_BLOCK),
+        .open = open_stream,
+        .handlers =
+            {
+                [TP_KIND_ETM_CONFIGURATION] = on_configurations,
+                [TP_KIND_THREAD] = on_threads,
+                [TP_KIND_MMAP] = on_code,
+                [TP_KIND_PROCESS_CHANGE] = on_code,
+                [TP_KIND_ETM_IMAGE] = on_code,
+                [TP_KIND_ETM_DATA] = on_data,
+            },
+        .otherwise = pass_on,
+        .end = end_stream,
+        .close = close_stream,
+    };
+}

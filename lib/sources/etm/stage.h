@@ -11,7 +11,6 @@ struct tp_etm_choices {
     void (*show_summary)(const struct tp_stream *stream, const char *table);
 };
 
-extern struct tp_etm_choices tp_etm_choices;
-extern const struct tp_stage tp_etm_stage;
+struct tp_stage tp_etm_stage(struct tp_etm_choices *choices);
 
 #endif
