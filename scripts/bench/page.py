@@ -26,7 +26,7 @@ def benchmark_names() -> list[str]:
 
 
 def table(headings: str, rows: Iterable[list[str]]) -> str:
-    """Headings are parted by commas. One that starts with `>` is aligned to the right."""
+    """Headings are separated by commas. One that starts with `>` is aligned to the right."""
     names = headings.split(", ")
     rule = ["--:" if name.startswith(">") else "---" for name in names]
     lines = [[name.lstrip(">") for name in names], rule, *rows]
@@ -93,7 +93,7 @@ def limit_table(rows: list[tuple[str, Limit]]) -> str:
 def commands(comparisons: list[Comparison], others: list[Growth | Rate]) -> str:
     groups = [[f"# {row.work}, beside {row.peer_name}", *row.commands] for row in comparisons]
     groups += [[f"# {row.work}", row.command] for row in others]
-    return "```sh\n" + "\n\n".join(map("\n".join, groups)) + "\n```\n"
+    return "\n\n".join(map("\n".join, groups)) + "\n"
 
 
 def machine() -> str:
@@ -111,7 +111,7 @@ def machine() -> str:
 
 
 def write(folder: Path) -> None:
-    """Writes performance.md and performance.svg beside the results."""
+    """Writes performance.md, performance.svg and commands.txt beside the results."""
     latest = load_all(folder)
     comparisons = [row for results in latest.values() for row in results.comparisons]
     comparisons.sort(key=lambda row: -row.target)
@@ -126,10 +126,10 @@ def write(folder: Path) -> None:
         "Inputs that do not repeat": rate_table(rates),
         "Other limits": limit_table(limits),
         "Machine and peers": machine(),
-        "Commands": commands(comparisons, [*growths, *rates]),
     }
     text = "".join(f"\n## {title}\n\n{body}" for title, body in sections.items())
     (folder / "performance.md").write_text(text + "\n")
+    (folder / "commands.txt").write_text(commands(comparisons, [*growths, *rates]))
     (folder / "performance.svg").write_text(chart.draw(comparisons))
 
 

@@ -139,13 +139,12 @@ first_row() {
 }
 
 @test "Feed AutoFDO and BOLT" {
-    need_programs
-    local theirs=$CORPUS/etm/simpleperf
-    cp "$theirs/perf_etm.data" perf.data
-    ln -s "$PROGRAMS" symbols
+    python -m sinks.autofdo.etm_counts
+    mv app.data perf.data
+    mv symfs symbols
     follow
-    cmp app.autofdo "$theirs/perf_inject.data"
-    grep -v '^//' "$theirs/perf_inject_bolt.data" | cmp - app.bolt
+    assert_equal "$(grep -v '^//' app.autofdo)" "$(<expected.autofdo)"
+    diff app.bolt expected.bolt
 }
 
 @test "Fail CI on a regression" {

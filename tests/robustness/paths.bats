@@ -110,7 +110,7 @@ cpu0.ini 0 no device file describes: 1 (cpu0)
 etm0.ini 1 no device file describes the trace source etm0
 trace.ini 1 trace.ini: cannot open
 trace.bin 1 trace.bin: cannot open
-1000.bin 0 lists but does not hold: 1 (1000.bin)
+1000.bin 0 cannot be opened, such as 1000.bin.
 END
 }
 

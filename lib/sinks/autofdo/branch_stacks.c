@@ -10,30 +10,34 @@ enum { MISPREDICTED = 1 };
 static const struct tp_cause missing_binary = {
     .name = "autofdo_missing_binary",
     .severity = TP_WARNING,
-    .message = "branches left out because their binary was not found",
+    .message = "{#branch|branches} {is|are} left out: {detail} was not found. Pass its folder "
+               "with --symfs, or the kernel's image with --vmlinux.",
 };
 
 static const struct tp_cause fileless_branch = {
     .name = "autofdo_fileless_branch",
     .severity = TP_NOTE,
-    .message = "branches left out because they are in a module, in JIT code or in no file",
+    .message = "{#branch|branches} {is|are} left out for being in a kernel module, in JIT code "
+               "or outside any file.",
 };
 
 static const struct tp_cause broken_range = {
     .name = "autofdo_broken_range",
     .severity = TP_NOTE,
-    .message = "pairs of branches between which the code cannot have run straight through",
+    .message = "{#range} {is|are} left out because the code cannot have run straight from one "
+               "branch to the next.",
 };
 
 static const struct tp_cause filtered_branches = {
     .name = "autofdo_filtered_branches",
     .severity = TP_WARNING,
-    .message = "branch stacks that give no ranges, because a filter left out kinds of branch",
+    .message = "{#branch stack} {gives|give} no ranges because the recording left out some kinds"
+               " of branch. Record with -b or -j any.",
 };
 
 enum use { UNSEEN, COUNTED, UNSELECTED, MISSING, FILELESS };
 
-/* What one `mmap` row came to. */
+/* What is known of the binary that one `mmap` row maps. */
 struct tp_fdo_mapped {
     enum use use;
     uint32_t binary;
@@ -140,8 +144,7 @@ static void add_branch(struct tp_fdo_branch_stacks *stacks, struct place source,
         count(stacks, TP_FDO_BRANCHES, source,
               are_in_one_binary(source, target) ? target.address : 0, mispredicted);
     else if (source.use == MISSING)
-        tp_lose_because(losses, &missing_binary, 1,
-                        "%s; give it with --symfs DIR or --vmlinux FILE",
+        tp_lose_because(losses, &missing_binary, 1, "%s",
                         tp_spaces_row(&stacks->spaces, source.row)->name);
     else if (source.use == FILELESS)
         tp_lose(losses, &fileless_branch, 1);
@@ -242,7 +245,7 @@ void tp_fdo_add_sample(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_
     bool is_filtered = tp_fact(stacks->stream, "filtered_branches")[0] != '\0';
 
     if (is_filtered)
-        tp_lose_because(&stacks->stream->losses, &filtered_branches, 1, "record with -b or -j any");
+        tp_lose(&stacks->stream->losses, &filtered_branches, 1);
     if (sample->pcs.count > 0) {
         struct place place = locate(stacks, sample->pid, sample->pcs.items[0]);
 

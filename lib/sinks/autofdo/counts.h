@@ -49,8 +49,7 @@ uint32_t tp_fdo_binary_named(struct tp_fdo_counts *counts, const char *path, con
 void tp_fdo_add(struct tp_fdo_counts *counts, struct tp_fdo_entry entry);
 void tp_fdo_merge(struct tp_fdo_counts *sum, const struct tp_fdo_counts *more);
 
-/* Sorts the binaries by path, without those that have no range or branch. Add nothing afterwards.
- */
+/* Drops binaries with no range or branch, and sorts the rest by path. Add nothing afterwards. */
 void tp_fdo_finish(struct tp_fdo_counts *counts);
 void tp_fdo_counts_deinit(struct tp_fdo_counts *counts);
 

@@ -46,8 +46,8 @@ static void explain_emptiness(const struct tp_fdo_export *export, struct tp_list
 {
     if (export->missing.keys.count > 0)
         tp_error_set(err,
-                     "the profile is empty, because the code of %s was not found; give it with "
-                     "--symfs DIR or --vmlinux FILE",
+                     "the profile is empty, because %s was not found; pass its folder with "
+                     "--symfs, or the kernel's image with --vmlinux",
                      list_paths(list, &export->missing));
     else if (export->unselected.keys.count > 0)
         tp_error_set(err, "the profile is empty, because --binary '%s' matches none of %s",

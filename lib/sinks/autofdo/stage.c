@@ -18,8 +18,8 @@ static uint64_t address_of(const struct gathering *gathering, const struct tp_et
 }
 
 /* A module's sections are not mapped as its file has them, and a kernel has code outside its
- * mapping, so a block that starts at the target knows best. As in simpleperf's text, an indirect
- * branch leads to 0. */
+ * mapping, so the address comes from a block that starts at the target, if there is one. As in
+ * simpleperf's text, an indirect branch leads to 0. */
 static uint64_t target_of(const struct gathering *gathering, const struct tp_map *starts,
                           const struct tp_etm_block *block)
 {

@@ -8,19 +8,20 @@ enum { PIECE_SIZE = 64 * TP_KIB };
 static const struct tp_cause foreign_bytes = {
     .name = "etm_foreign_bytes",
     .severity = TP_NOTE,
-    .message = "trace bytes of sources that have no ETMv4 or ETE configuration",
+    .message = "{#byte} of trace {is|are} left out for coming from a source that is not ETMv4 or"
+               " ETE, such as {detail}.",
 };
 
 static const struct tp_cause unframed_bytes = {
     .name = "etm_unframed_bytes",
     .severity = TP_NOTE,
-    .message = "trace port bytes outside whole frames",
+    .message = "{#byte} from the trace port {is|are} outside any whole frame, and left out.",
 };
 
 static const struct tp_cause cut_frame = {
     .name = "etm_cut_frame",
     .severity = TP_WARNING,
-    .message = "trace buffers that end inside a frame",
+    .message = "{#trace buffer} {ends|end} in the middle of a frame, which is left out.",
 };
 
 struct share {

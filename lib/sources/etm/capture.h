@@ -11,13 +11,14 @@ enum tp_etm_framing {
     TP_ETM_PORT_FRAMES,
 };
 
-/* `units` has a pattern for the chunks of each unit, with all but `id` and `size`, and outlives the
- * capture. A `chunk_set_id` of 0 is replaced, there too, by the id of the unit's next chunk. Of two
- * units with one trace id, the first gets the bytes. */
+/* `units` has a template for the chunks of each unit, with all but `id` and `size`, and outlives
+ * the capture. A `chunk_set_id` of 0 is replaced, there too, by the id of the unit's next chunk. Of
+ * two units with one trace id, the first gets the bytes. */
 struct tp_etm_capture *tp_etm_capture_begin(enum tp_etm_framing framing, struct tp_etm_chunk *units,
                                             size_t unit_count, struct tp_writer *out);
 
-/* The input may be cut anywhere, but the cuts shape the rows: let content decide them. */
+/* The input may be split anywhere. The splits decide the rows' sizes, so for repeatable output they
+ * must not depend on how much a read returned. */
 void tp_etm_capture_add(struct tp_etm_capture *capture, struct tp_cursor input);
 
 /* Ends the chunks, counts what belonged to none, and frees the capture. It flushes the writer, so

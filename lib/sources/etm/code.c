@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/names.h"
 
-/* What one `mmap` row came to. */
+/* The regions of code that one `mmap` row maps. */
 struct tp_etm_mapped {
     uint32_t missing; /* the region for where its binary has no code; 0 until it is laid out */
     struct tp_ranges regions;
@@ -69,7 +69,7 @@ static void finish_image(struct tp_etm_code *code)
 {
     const struct tp_etm_image *image = &code->image;
     uint64_t start = image->start + image->offset;
-    char *name = tp_format("[%s]", tp_base_name(image->name)); /* it is no binary to look for */
+    char *name = tp_format("[%s]", tp_base_name(image->name)); /* so no stage looks for a file */
     struct tp_etm_region region = {
         .start = start,
         .end = tp_end_of(start, code->image_bytes.size),
@@ -118,7 +118,8 @@ static struct tp_etm_mapped *mapped_at(struct tp_etm_code *code, uint32_t row)
     return &code->mapped.items[row];
 }
 
-/* If `newer` covers only a part of the mapping at `address`, that is laid out afresh, unlinked. */
+/* If `newer` covers only a part of the mapping at `address`, links within that mapping may now be
+ * wrong. It gets new regions, in which every branch target is looked up. */
 static void split_mapping_at(struct tp_etm_code *code, const struct tp_mmap *newer,
                              uint64_t address)
 {
@@ -207,7 +208,7 @@ static uint32_t find_row(struct tp_etm_code *code, struct tp_etm_space space, ui
     if (row != 0 || !space.sees_kernel)
         return row;
 
-    /* With no word of where the kernel was, as in a snapshot, take it to be where it was linked. */
+    /* If nothing says where the kernel was, as in a snapshot, assume its link address. */
     if (code->kernel_row == 0 && tp_given_places()->vmlinux != NULL)
         add_mapping(code, (struct tp_mmap){.pid = -1,
                                            .name = TP_KERNEL_NAME,

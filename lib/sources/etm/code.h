@@ -1,5 +1,5 @@
 /* Where the traced code lies: in a snapshot's memory images, or in the binaries that `mmap` rows
- * name. It also keeps the account of decoded and lost trace for each binary. */
+ * name. It also counts the decoded and lost trace of each binary. */
 #ifndef TP_SOURCES_ETM_CODE_H
 #define TP_SOURCES_ETM_CODE_H
 

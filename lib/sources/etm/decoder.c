@@ -8,34 +8,36 @@
 static const struct tp_cause unsynchronised_bytes = {
     .name = "etm_unsynchronised_bytes",
     .severity = TP_NOTE,
-    .message = "trace bytes skipped to reach a synchronisation point",
+    .message = "{#byte} of trace {was|were} skipped to reach a synchronisation point.",
 };
 
 static const struct tp_cause damage = {
     .name = "etm_damage",
     .severity = TP_WARNING,
-    .message = "damaged places in the trace, each lost up to the next synchronisation",
+    .message = "{#damaged place} in the trace {loses|each lose} everything up to the next "
+               "synchronisation point: {detail}.",
 };
 
 static const struct tp_cause overflows = {
     .name = "etm_overflows",
     .severity = TP_WARNING,
-    .message = "overflows in the trace unit, each lost up to the next synchronisation",
+    .message = "{#overflow} in the trace unit {loses|each lose} everything up to the next "
+               "synchronisation point: {detail}.",
 };
 
 static const struct tp_cause barriers = {
     .name = "etm_barriers",
     .severity = TP_NOTE,
-    .message = "breaks that the kernel marked in the trace",
+    .message = "{#break} in the trace {was|were} marked by the kernel.",
 };
 
 static const struct tp_cause uncommitted = {
     .name = "etm_uncommitted",
     .severity = TP_NOTE,
-    .message = "speculative trace elements that were never committed",
+    .message = "{#speculative trace element} {was|were} never committed, and {is|are} left out.",
 };
 
-enum { HOPS_AT_ONCE = 64 };
+enum { ATOM_RUNS_AT_ONCE = 64 };
 
 enum phase { SEEKING_SYNC, SEEKING_TRACE_INFO, DECODING };
 
@@ -87,7 +89,7 @@ void tp_etm_decoder_destroy(struct tp_etm_decoder *decoder)
 
 uint32_t tp_etm_decoder_chunk(const struct tp_etm_decoder *decoder)
 {
-    return decoder->walk.scene.chunk.id;
+    return decoder->walk.origin.chunk.id;
 }
 
 static struct tp_losses *losses_of(const struct tp_etm_decoder *decoder)
@@ -97,15 +99,15 @@ static struct tp_losses *losses_of(const struct tp_etm_decoder *decoder)
 
 /* Losing and finding sync */
 
-static void stop_decoding(struct tp_etm_decoder *decoder, struct tp_etm_element last_word)
+static void stop_decoding(struct tp_etm_decoder *decoder, struct tp_etm_element report)
 {
     uint64_t offset = decoder->walk.offset;
 
     tp_lose(losses_of(decoder), &uncommitted, decoder->speculation.depth);
     tp_etm_speculation_abandon(&decoder->speculation);
     decoder->walk.offset = offset;
-    if (decoder->phase == DECODING || last_word.type == TP_ETM_ELEMENT_END)
-        tp_etm_walk_report(&decoder->walk, last_word);
+    if (decoder->phase == DECODING || report.type == TP_ETM_ELEMENT_END)
+        tp_etm_walk_report(&decoder->walk, report);
     tp_etm_walk_reset(&decoder->walk);
     decoder->incomplete.needs_address = false;
     decoder->phase = SEEKING_SYNC;
@@ -120,10 +122,10 @@ static void lose_sync(struct tp_etm_decoder *decoder, enum tp_etm_element_reason
 
 static void count_here(struct tp_etm_decoder *decoder, const struct tp_cause *cause)
 {
-    const struct tp_etm_chunk *chunk = &decoder->walk.scene.chunk;
+    const struct tp_etm_chunk *chunk = &decoder->walk.origin.chunk;
 
     tp_lose_because(losses_of(decoder), cause, 1,
-                    "the first at byte %" PRIu64 " of chunk %u, trace id 0x%x",
+                    "the first is at byte %" PRIu64 " of chunk %u, trace id 0x%x",
                     decoder->walk.offset, chunk->id, chunk->trace_id);
 }
 
@@ -257,15 +259,17 @@ static void decode_packet(struct tp_etm_decoder *decoder, struct tp_cursor *inpu
 }
 
 /* For a unit that does not speculate, takes atoms and addresses straight to the walk. */
-static void decode_hops(struct tp_etm_decoder *decoder, struct tp_cursor *input, size_t reserve)
+static void decode_atom_runs(struct tp_etm_decoder *decoder, struct tp_cursor *input,
+                             size_t reserve)
 {
-    struct tp_etm_hop hops[HOPS_AT_ONCE];
+    struct tp_etm_atom_run atom_runs[ATOM_RUNS_AT_ONCE];
     size_t count;
 
     do {
-        count = tp_etm_parse_hops(&decoder->parser, input, reserve, hops, HOPS_AT_ONCE);
-        tp_etm_walk_hops(&decoder->walk, hops, count, decoder->end_offset);
-    } while (count == HOPS_AT_ONCE);
+        count =
+            tp_etm_parse_atom_runs(&decoder->parser, input, reserve, atom_runs, ATOM_RUNS_AT_ONCE);
+        tp_etm_walk_atom_runs(&decoder->walk, atom_runs, count, decoder->end_offset);
+    } while (count == ATOM_RUNS_AT_ONCE);
 }
 
 static bool is_plain(const struct tp_etm_decoder *decoder)
@@ -277,7 +281,7 @@ static bool is_plain(const struct tp_etm_decoder *decoder)
 void tp_etm_decode(struct tp_etm_decoder *decoder, struct tp_bytes piece,
                    enum tp_etm_data_then then)
 {
-    /* Keeping back the longest packet's worth means that none is ever parsed in two parts. */
+    /* Holding back the size of the longest packet means that none is ever parsed in two parts. */
     size_t reserve = then == TP_ETM_DATA_MORE ? TP_ETM_MAX_PACKET_SIZE : 0;
     struct tp_buffer *rest = &decoder->rest;
 
@@ -289,7 +293,7 @@ void tp_etm_decode(struct tp_etm_decoder *decoder, struct tp_bytes piece,
 
     while (input.left > reserve) {
         if (is_plain(decoder))
-            decode_hops(decoder, &input, reserve);
+            decode_atom_runs(decoder, &input, reserve);
         if (decoder->phase == SEEKING_SYNC)
             seek_sync(decoder, &input);
         else if (input.left > reserve)

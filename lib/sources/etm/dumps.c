@@ -8,7 +8,8 @@ enum { READ_SIZE = 64 * TP_KIB };
 static const struct tp_cause missing_dump = {
     .name = "etm_missing_dump",
     .severity = TP_WARNING,
-    .message = "memory dumps that the snapshot lists but does not hold",
+    .message = "{#memory dump} that the snapshot lists cannot be opened, such as {detail}. Trace"
+               " through that memory is lost.",
 };
 
 static bool write_dump(struct tp_etm_dumps *dumps, struct tp_etm_image image, uint64_t offset,
@@ -33,7 +34,7 @@ static bool write_dump(struct tp_etm_dumps *dumps, struct tp_etm_image image, ui
         }
     }
 
-    bool ok = size >= 0 || tp_fail_errno(err, tp_etm_last_path(dumps->folder), "cannot read");
+    bool ok = size >= 0 || tp_fail_errno(err, dumps->folder->last_path, "cannot read");
 
     close(fd);
     return ok;
@@ -81,9 +82,4 @@ bool tp_etm_write_dumps(struct tp_etm_dumps *dumps, const struct tp_ini *core, s
             return false;
     }
     return true;
-}
-
-void tp_etm_dumps_deinit(struct tp_etm_dumps *dumps)
-{
-    tp_interner_deinit(&dumps->written);
 }

@@ -11,12 +11,11 @@ struct tp_etm_dumps {
     struct tp_input *input;
     struct tp_etm_folder *folder;
     const struct tp_etm_set *set;
-    struct tp_interner written; /* cores list the same ones */
+    struct tp_interner written; /* since cores list the same dumps; the caller frees it */
 };
 
 /* Writes those of a core's dumps that are new. One whose file is missing is counted. */
 TP_MUST_USE bool tp_etm_write_dumps(struct tp_etm_dumps *dumps, const struct tp_ini *core,
                                     struct tp_error *err);
-void tp_etm_dumps_deinit(struct tp_etm_dumps *dumps);
 
 #endif

@@ -15,25 +15,27 @@ enum { TRACES_THREAD_IDS = 1 << 6 | 1 << 7 | 1 << 15 };
 static const struct tp_cause truncated_capture = {
     .name = "etm_truncated_capture",
     .severity = TP_WARNING,
-    .message = "times that the trace buffer filled up, and trace was lost",
+    .message = "{#capture} lost trace because the buffer filled up. Record with a larger AUX "
+               "buffer.",
 };
 
 static const struct tp_cause missing_bytes = {
     .name = "etm_missing_bytes",
     .severity = TP_WARNING,
-    .message = "bytes of trace that were captured but are not in the file",
+    .message = "{#byte} of trace {was|were} captured but {is|are} not in the file.",
 };
 
 static const struct tp_cause overwritten_bytes = {
     .name = "etm_overwritten_bytes",
     .severity = TP_NOTE,
-    .message = "bytes of trace that were overwritten before a snapshot was taken",
+    .message = "{#byte} of trace {was|were} overwritten before the buffer was saved.",
 };
 
 static const struct tp_cause unclaimed_bytes = {
     .name = "etm_unclaimed_bytes",
     .severity = TP_WARNING,
-    .message = "bytes of trace left out because no AUX record of a known CPU describes them",
+    .message = "{#byte} of trace {is|are} left out because no AUX record of a known CPU "
+               "describes {it|them}.",
 };
 
 /* What an AUX record delimits. */
@@ -44,12 +46,12 @@ struct extent {
     bool is_framed;
 };
 
-static void add_pattern(struct tp_etm_extents *extents, struct tp_etm_unit *unit, int32_t tid)
+static void add_template(struct tp_etm_extents *extents, struct tp_etm_unit *unit, int32_t tid)
 {
     if (unit->next_chunk.session == 0)
         tp_etm_start_session(unit, 0, extents->input->out);
     unit->next_chunk.tid = TP_MAX(tid, 0);
-    TP_PUSH(&extents->patterns, unit->next_chunk);
+    TP_PUSH(&extents->templates, unit->next_chunk);
 }
 
 static void choose_units(struct tp_etm_extents *extents, const struct tp_perf_record *record,
@@ -59,8 +61,8 @@ static void choose_units(struct tp_etm_extents *extents, const struct tp_perf_re
     bool is_per_thread = extents->aux->is_per_thread;
     bool names_threads = (own->configuration.trcconfigr & TRACES_THREAD_IDS) != 0;
 
-    extents->patterns.count = 0;
-    add_pattern(extents, own, is_per_thread || !names_threads ? record->tid : 0);
+    extents->templates.count = 0;
+    add_template(extents, own, is_per_thread || !names_threads ? record->tid : 0);
     for (size_t i = 0; is_framed && i < units->list.count; i++) {
         struct tp_etm_unit *unit = &units->list.items[i];
 
@@ -68,11 +70,11 @@ static void choose_units(struct tp_etm_extents *extents, const struct tp_perf_re
             continue;
 
         /* A CPU that has not started yet is most likely idle, and needs no session of its own. */
-        struct tp_etm_chunk pattern = unit->next_chunk;
+        struct tp_etm_chunk chunk = unit->next_chunk;
 
-        pattern.session = pattern.session != 0 ? pattern.session : own->next_chunk.session;
-        pattern.tid = is_per_thread ? TP_MAX(record->tid, 0) : 0;
-        TP_PUSH(&extents->patterns, pattern);
+        chunk.session = chunk.session != 0 ? chunk.session : own->next_chunk.session;
+        chunk.tid = is_per_thread ? TP_MAX(record->tid, 0) : 0;
+        TP_PUSH(&extents->templates, chunk);
     }
 }
 
@@ -82,11 +84,10 @@ static void end_capture(struct tp_etm_extents *extents)
         return;
     tp_etm_capture_end(extents->capture, &extents->input->losses);
     extents->capture = NULL;
-    for (size_t i = 0; i < extents->patterns.count; i++) {
-        const struct tp_etm_chunk *pattern = &extents->patterns.items[i];
+    for (size_t i = 0; i < extents->templates.count; i++) {
+        const struct tp_etm_chunk *chunk = &extents->templates.items[i];
 
-        tp_etm_unit_of(extents->units, pattern->cpu)->next_chunk.chunk_set_id =
-            pattern->chunk_set_id;
+        tp_etm_unit_of(extents->units, chunk->cpu)->next_chunk.chunk_set_id = chunk->chunk_set_id;
     }
 }
 
@@ -114,8 +115,8 @@ static bool write_stored(struct tp_etm_extents *extents, struct extent extent, u
             return false;
         if (extents->capture == NULL)
             extents->capture = tp_etm_capture_begin(
-                extent.is_framed ? TP_ETM_ALIGNED_FRAMES : TP_ETM_UNFRAMED, extents->patterns.items,
-                extents->patterns.count, extents->input->out);
+                extent.is_framed ? TP_ETM_ALIGNED_FRAMES : TP_ETM_UNFRAMED,
+                extents->templates.items, extents->templates.count, extents->input->out);
         tp_etm_capture_add(extents->capture, bytes);
         position += bytes.left;
         *written += bytes.left;
@@ -177,7 +178,7 @@ bool tp_etm_write_extent(struct tp_etm_extents *extents, const struct tp_perf_re
     if (body.overrun)
         tp_perf_lose_record(losses, record);
     if (!overwrites && (flags & (AUX_TRUNCATED | AUX_PARTIAL)) != 0)
-        tp_lose_because(losses, &truncated_capture, 1, "record with a larger AUX buffer");
+        tp_lose(losses, &truncated_capture, 1);
 
     /* No instruction may count twice. */
     extent.start = TP_MAX(extent.start, tp_map_get(&extents->positions, extent.buffer));
@@ -212,6 +213,6 @@ bool tp_etm_extents_finish(struct tp_etm_extents *extents, struct tp_error *err)
 
 void tp_etm_extents_deinit(struct tp_etm_extents *extents)
 {
-    free(extents->patterns.items);
+    free(extents->templates.items);
     tp_map_deinit(&extents->positions);
 }

@@ -1,5 +1,5 @@
-/* Writes the capture that each AUX record delimits, and keeps the account of the trace's bytes:
- * each is written once, is padding, or is counted as lost. etm/recording.h has the format. */
+/* Writes the capture that each AUX record delimits, and accounts for all of the trace's bytes:
+ * each is written once, is padding, or is counted as lost. recording.h has the format. */
 #ifndef TP_SOURCES_ETM_EXTENTS_H
 #define TP_SOURCES_ETM_EXTENTS_H
 
@@ -20,7 +20,7 @@ struct tp_etm_extents {
 
     /* The capture being written, and the units that it can hold. */
     struct tp_etm_capture *capture;
-    TP_VEC(struct tp_etm_chunk) patterns;
+    TP_VEC(struct tp_etm_chunk) templates;
 };
 
 /* Takes AUX records in time order. Fails if the trace cannot be read or the stream written. */

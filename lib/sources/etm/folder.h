@@ -1,10 +1,11 @@
-/* A snapshot's folder and the INI files in it, which etm/snapshot.h describes. */
+/* A snapshot's folder and the INI files in it, which snapshot.h describes. */
 #ifndef TP_SOURCES_ETM_FOLDER_H
 #define TP_SOURCES_ETM_FOLDER_H
 
-#include "base/buffer.h"
-#include "base/loss.h"
 #include "sources/etm/ini_file.h"
+#include "stream/records.h"
+
+#define TP_SNAPSHOT_INDEX "snapshot.ini"
 
 /* Set `path` and zero the rest. It owns the files, and what the lookups below return. */
 struct tp_etm_folder {
@@ -12,7 +13,7 @@ struct tp_etm_folder {
     struct tp_ini index;
     struct tp_ini trace;
     TP_VEC(struct tp_ini) devices;
-    struct tp_buffer last_path;
+    char *last_path; /* what tp_etm_open_in() last tried, for messages */
 };
 
 /* Fails without an index or a trace file, and on a malformed file. A missing device is counted. */
@@ -22,9 +23,6 @@ void tp_etm_folder_deinit(struct tp_etm_folder *folder);
 
 /* Opens a file that the snapshot names, as tp_open_regular() does. The caller closes it. */
 int tp_etm_open_in(struct tp_etm_folder *folder, const char *name);
-
-/* The path that the latest such call tried, good until the next. */
-const char *tp_etm_last_path(struct tp_etm_folder *folder);
 
 struct tp_etm_device {
     const struct tp_ini *file; /* NULL if there is no such device */
@@ -36,5 +34,9 @@ struct tp_etm_device tp_etm_find_device(const struct tp_etm_folder *folder, cons
 
 /* Returns "" if the source traces no core. */
 const char *tp_etm_core_name_of(const struct tp_etm_folder *folder, const char *source_name);
+
+/* Sets the trace id, the registers and, unless `core` is NULL, the profile and architecture. */
+TP_MUST_USE bool tp_etm_describe_unit(const struct tp_ini *source, const struct tp_ini *core,
+                                      struct tp_etm_configuration *unit, struct tp_error *err);
 
 #endif

@@ -2,29 +2,29 @@
 
 enum { LINE_SIZE = 64 };
 
-static struct tp_etm_place *add_place(struct tp_etm_graph *graph, uint32_t region)
+static struct tp_etm_node *add_node(struct tp_etm_graph *graph, uint32_t region)
 {
     uint32_t binary = tp_etm_region_at(&graph->code, region)->binary;
 
-    TP_PUSH(&graph->exits, (struct tp_etm_exits){0});
-    TP_PUSH(&graph->yields, (struct tp_etm_yield){.binary = binary});
-    TP_PUSH(&graph->places, (struct tp_etm_place){.region = region});
-    return &TP_LAST(&graph->places);
+    TP_PUSH(&graph->successors, (struct tp_etm_successors){0});
+    TP_PUSH(&graph->outputs, (struct tp_etm_node_output){.binary = binary});
+    TP_PUSH(&graph->nodes, (struct tp_etm_node){.region = region});
+    return &TP_LAST(&graph->nodes);
 }
 
 void tp_etm_graph_init(struct tp_etm_graph *graph, struct tp_stream *stream)
 {
     tp_etm_code_init(&graph->code, stream);
-    add_place(graph, 0); /* TP_ETM_UNPLACED */
-    add_place(graph, 0); /* TP_ETM_NOWHERE */
+    add_node(graph, 0); /* TP_ETM_UNRESOLVED */
+    add_node(graph, 0); /* TP_ETM_NO_ADDRESS */
 }
 
 void tp_etm_graph_deinit(struct tp_etm_graph *graph)
 {
     tp_etm_code_deinit(&graph->code);
-    free(graph->exits.items);
-    free(graph->yields.items);
-    free(graph->places.items);
+    free(graph->successors.items);
+    free(graph->outputs.items);
+    free(graph->nodes.items);
     free(graph->blocks.items);
     tp_interner_deinit(&graph->views);
     for (size_t region = 0; region < graph->lines.count; region++)
@@ -73,8 +73,8 @@ static uint32_t fetchable_region(struct tp_etm_graph *graph, const struct tp_etm
     return can_fetch(tp_etm_region_at(&graph->code, index), address) ? index : 0;
 }
 
-/* Returns the head of the chain of places in the line of code that holds `address`. Neighbouring
- * places are found together, which a hash table would scatter over memory. */
+/* Returns the head of the chain of nodes in the 64 bytes of code that hold `address`. Neighbouring
+ * nodes are found together, which a hash table would scatter over memory. */
 static uint32_t *line_of(struct tp_etm_graph *graph, uint32_t index, uint64_t address)
 {
     const struct tp_etm_region *region = tp_etm_region_at(&graph->code, index);
@@ -86,22 +86,21 @@ static uint32_t *line_of(struct tp_etm_graph *graph, uint32_t index, uint64_t ad
     return &graph->lines.items[index][(address - region->start) / LINE_SIZE];
 }
 
-static uint32_t place_in(struct tp_etm_graph *graph, uint32_t region, unsigned mode,
-                         uint64_t location)
+static uint32_t node_in(struct tp_etm_graph *graph, uint32_t region, unsigned mode,
+                        uint64_t location)
 {
     uint32_t *line = line_of(graph, region, tp_etm_address_of(location));
 
-    for (uint32_t place = *line; place != 0; place = graph->places.items[place].neighbour)
-        if (graph->places.items[place].location == location &&
-            graph->places.items[place].mode == mode)
-            return place;
+    for (uint32_t node = *line; node != 0; node = graph->nodes.items[node].neighbour)
+        if (graph->nodes.items[node].location == location && graph->nodes.items[node].mode == mode)
+            return node;
 
-    struct tp_etm_place *added = add_place(graph, region);
+    struct tp_etm_node *added = add_node(graph, region);
 
     added->location = location;
     added->mode = mode;
     added->neighbour = *line;
-    *line = (uint32_t)(added - graph->places.items);
+    *line = (uint32_t)(added - graph->nodes.items);
     return *line;
 }
 
@@ -110,7 +109,7 @@ uint32_t tp_etm_look_up(struct tp_etm_graph *graph, const struct tp_etm_view *vi
 {
     uint32_t region = fetchable_region(graph, view, tp_etm_address_of(location));
 
-    return region != 0 ? place_in(graph, region, view->mode, location) : TP_ETM_UNPLACED;
+    return region != 0 ? node_in(graph, region, view->mode, location) : TP_ETM_UNRESOLVED;
 }
 
 static bool stops_at(const struct tp_etm_view *view, enum tp_etm_stop stop,
@@ -123,60 +122,59 @@ static bool stops_at(const struct tp_etm_view *view, enum tp_etm_stop stop,
     return type != TP_INSTRUCTION_WAIT || (view->mode & TP_ETM_MODE_WAITS_ARE_WAYPOINTS) != 0;
 }
 
-struct tp_etm_stretch tp_etm_read(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                                  uint64_t location, struct tp_etm_bounds bounds)
+struct tp_etm_range tp_etm_read(struct tp_etm_graph *graph, const struct tp_etm_view *view,
+                                uint64_t location, struct tp_etm_bounds bounds)
 {
     enum tp_etm_block_isa isa = tp_etm_isa_of(location, view->mode & TP_ETM_MODE_64BIT);
-    struct tp_etm_stretch stretch = {.end = tp_etm_address_of(location), .stop = TP_ETM_AT_BOUND};
-    struct tp_etm_region region = {.end = stretch.end};
+    struct tp_etm_range range = {.end = tp_etm_address_of(location), .stop = TP_ETM_AT_BOUND};
+    struct tp_etm_region region = {.end = range.end};
 
-    while (stretch.end < bounds.end && stretch.instructions < bounds.instructions) {
-        if (region.end - stretch.end < TP_ETM_FETCH_SIZE) {
-            uint32_t index = fetchable_region(graph, view, stretch.end);
+    while (range.end < bounds.end && range.instructions < bounds.instructions) {
+        if (region.end - range.end < TP_ETM_FETCH_SIZE) {
+            uint32_t index = fetchable_region(graph, view, range.end);
 
             region = *tp_etm_region_at(&graph->code, index);
         }
-        if (region.bytes == NULL || stretch.instructions == TP_MAX_ETM_RANGE_INSTRUCTIONS) {
-            stretch.stop = region.bytes == NULL ? TP_ETM_AT_MISSING_CODE : TP_ETM_AT_LENGTH_LIMIT;
+        if (region.bytes == NULL || range.instructions == TP_MAX_ETM_RANGE_INSTRUCTIONS) {
+            range.stop = region.bytes == NULL ? TP_ETM_AT_MISSING_CODE : TP_ETM_AT_LENGTH_LIMIT;
             break;
         }
-        stretch.last =
-            tp_etm_classify(isa, stretch.end, region.bytes + (stretch.end - region.start));
-        stretch.end += stretch.last.size;
-        stretch.instructions++;
-        if (stops_at(view, bounds.stop, stretch.last.type)) {
-            stretch.stop = bounds.stop;
+        range.last = tp_etm_classify(isa, range.end, region.bytes + (range.end - region.start));
+        range.end += range.last.size;
+        range.instructions++;
+        if (stops_at(view, bounds.stop, range.last.type)) {
+            range.stop = bounds.stop;
             break;
         }
     }
-    return stretch;
+    return range;
 }
 
-struct tp_etm_stretch tp_etm_stretch_of(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                                        uint32_t place)
+struct tp_etm_range tp_etm_range_of(struct tp_etm_graph *graph, const struct tp_etm_view *view,
+                                    uint32_t node)
 {
     const struct tp_etm_bounds to_waypoint = {TP_ETM_AT_WAYPOINT, UINT64_MAX, UINT64_MAX};
-    struct tp_etm_place *known = &graph->places.items[place];
+    struct tp_etm_node *known = &graph->nodes.items[node];
 
-    if (known->stretch.instructions > 0)
-        return known->stretch;
+    if (known->range.instructions > 0)
+        return known->range;
 
-    struct tp_etm_stretch stretch = tp_etm_read(graph, view, known->location, to_waypoint);
+    struct tp_etm_range range = tp_etm_read(graph, view, known->location, to_waypoint);
 
     /* What follows a region is not the same in every address space. */
-    if (stretch.stop != TP_ETM_AT_MISSING_CODE &&
-        stretch.end <= tp_etm_region_at(&graph->code, known->region)->end) {
-        known->stretch = stretch;
-        graph->yields.items[place].instructions = stretch.instructions;
+    if (range.stop != TP_ETM_AT_MISSING_CODE &&
+        range.end <= tp_etm_region_at(&graph->code, known->region)->end) {
+        known->range = range;
+        graph->outputs.items[node].instructions = range.instructions;
     }
-    return stretch;
+    return range;
 }
 
-static enum tp_etm_block_branch branch_of(const struct tp_etm_stretch *stretch)
+static enum tp_etm_block_branch branch_of(const struct tp_etm_range *range)
 {
-    if (stretch->stop != TP_ETM_AT_WAYPOINT && stretch->stop != TP_ETM_AT_BRANCH)
+    if (range->stop != TP_ETM_AT_WAYPOINT && range->stop != TP_ETM_AT_BRANCH)
         return TP_ETM_BLOCK_NONE;
-    switch (stretch->last.type) {
+    switch (range->last.type) {
     case TP_INSTRUCTION_JUMP:
         return TP_ETM_BLOCK_JUMP;
     case TP_INSTRUCTION_CALL:
@@ -191,31 +189,31 @@ static enum tp_etm_block_branch branch_of(const struct tp_etm_stretch *stretch)
 }
 
 static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                            uint32_t place, const struct tp_etm_stretch *stretch, bool taken)
+                            uint32_t node, const struct tp_etm_range *range, bool taken)
 {
-    uint32_t region_index = graph->places.items[place].region;
+    uint32_t region_index = graph->nodes.items[node].region;
     const struct tp_etm_region *region = tp_etm_region_at(&graph->code, region_index);
-    uint64_t location = graph->places.items[place].location;
+    uint64_t location = graph->nodes.items[node].location;
     uint64_t distance = tp_etm_address_of(location) - region->start;
     struct tp_etm_block block = {
         .mapping = region->mapping,
         .start = tp_etm_address_of(location),
-        .end = stretch->end,
-        .last = stretch->end - stretch->last.size,
+        .end = range->end,
+        .last = range->end - range->last.size,
         .rel_pc = region->rel_pc + distance,
         .file_offset = region->file_offset + distance,
         .link_address = region->link_address + distance,
-        .instructions = stretch->instructions,
+        .instructions = range->instructions,
         .isa = tp_etm_isa_of(location, view->mode & TP_ETM_MODE_64BIT),
-        .branch = branch_of(stretch),
+        .branch = branch_of(range),
         .taken = taken,
     };
 
     if (block.branch != TP_ETM_BLOCK_NONE) {
-        block.indirect = stretch->last.indirect;
+        block.indirect = range->last.indirect;
         if (tp_etm_target_at(&graph->code.layout, region_index, block.last) !=
             TP_ETM_TARGET_UNKNOWN)
-            block.target = tp_etm_address_of(stretch->last.target);
+            block.target = tp_etm_address_of(range->last.target);
     }
     block.id = tp_define_etm_block(graph->code.stream->out, &block);
     if (graph->keeps_blocks) {
@@ -225,35 +223,35 @@ static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view
     return block.id;
 }
 
-uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                          uint32_t place, const struct tp_etm_stretch *stretch, bool atom)
+uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view, uint32_t node,
+                          const struct tp_etm_range *range, bool atom)
 {
-    struct tp_etm_place *known = &graph->places.items[place];
-    enum tp_etm_block_branch branch = branch_of(stretch);
+    struct tp_etm_node *known = &graph->nodes.items[node];
+    enum tp_etm_block_branch branch = branch_of(range);
     bool taken = atom && branch != TP_ETM_BLOCK_NONE;
     uint32_t *block;
 
-    if (stretch->stop == known->stretch.stop && stretch->end == known->stretch.end) {
-        block = &graph->yields.items[place].blocks[atom];
+    if (range->stop == known->range.stop && range->end == known->range.end) {
+        block = &graph->outputs.items[node].blocks[atom];
     } else {
-        const uint64_t key[] = {stretch->end, tp_pair(place, branch << 1 | taken),
-                                tp_pair(stretch->instructions, stretch->last.opcode)};
+        const uint64_t key[] = {range->end, tp_pair(node, branch << 1 | taken),
+                                tp_pair(range->instructions, range->last.opcode)};
         uint32_t number = tp_intern(&graph->odd_block_keys, key, sizeof key);
 
         TP_EXTEND(&graph->odd_blocks, (size_t)number + 1);
         block = &graph->odd_blocks.items[number];
     }
     if (*block == 0)
-        *block = write_block(graph, view, place, stretch, taken);
+        *block = write_block(graph, view, node, range, taken);
     return *block;
 }
 
-void tp_etm_link(struct tp_etm_graph *graph, uint32_t place, bool atom, uint32_t next_place)
+void tp_etm_link(struct tp_etm_graph *graph, uint32_t node, bool atom, uint32_t next_node)
 {
-    const struct tp_etm_place *from = &graph->places.items[place];
-    bool stays = graph->places.items[next_place].region == from->region &&
+    const struct tp_etm_node *from = &graph->nodes.items[node];
+    bool stays = graph->nodes.items[next_node].region == from->region &&
                  !tp_etm_region_at(&graph->code, from->region)->is_split;
 
-    if (from->stretch.instructions > 0 && (stays || next_place == TP_ETM_NOWHERE))
-        graph->exits.items[place].places[atom] = next_place;
+    if (from->range.instructions > 0 && (stays || next_node == TP_ETM_NO_ADDRESS))
+        graph->successors.items[node].nodes[atom] = next_node;
 }

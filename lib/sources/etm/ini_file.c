@@ -1,7 +1,9 @@
 #include "sources/etm/ini_file.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/limits.h"
 #include "base/lines.h"
@@ -10,79 +12,84 @@
 static const struct tp_cause repeated_key = {
     .name = "etm_repeated_key",
     .severity = TP_WARNING,
-    .message = "values ignored, because an INI file has given their key another",
+    .message = "{#value} in the snapshot's INI files {is|are} ignored because the key was "
+               "already set: {detail}.",
 };
 
+/* inih's line buffer has 200 bytes and its section names 49, both fixed when it is compiled. Paths
+ * are longer, so inih checks the syntax and finds the key, while names and values are kept here. */
 struct reading {
     struct tp_ini *ini;
     struct tp_lines lines;
-    const char *section; /* inih keeps only the first 49 bytes of the name */
-    uint64_t section_line;
+    struct tp_ini_entry entry; /* of the current line */
     struct tp_error *err;
 };
 
-/* inih would split `TRCCONFIGR(id:0x4)=1` at the colon. */
-static void drop_key_suffix(char *line)
+/* Removes a comment after a value, and the suffix of a key such as `TRCCONFIGR(id:0x4)`. */
+static char *strip_line(char *line)
 {
+    for (char *next = line; *next != '\0'; next++)
+        if (isspace((uint8_t)next[0]) && (next[1] == ';' || next[1] == '#'))
+            next[1] = '\0';
+
     char *open = line + strcspn(line, "(=[;#");
     const char *close = *open == '(' ? strchr(open, ')') : NULL;
 
     if (close != NULL)
         memmove(open, close + 1, strlen(close + 1) + 1);
+    return tp_trim(line); /* inih would take an indented key for more of the previous value */
 }
 
-/* Trimmed, because inih takes an indented key for the rest of the previous value. */
 static char *next_line(char *buffer, int size, void *context)
 {
     struct reading *reading = context;
+    struct tp_ini_entry *entry = &reading->entry;
     char *line = tp_next_line(&reading->lines, reading->err);
 
     if (line == NULL)
         return NULL;
-    line = tp_trim(line);
-    if (strlen(line) >= (size_t)size - 1 || reading->ini->count == TP_MAX_SNAPSHOT_KEYS) {
+    if (strlen(line) > TP_MAX_SNAPSHOT_LINE_BYTES || reading->ini->count == TP_MAX_SNAPSHOT_KEYS) {
         reading->lines.failed = true;
         tp_fail_on_line(&reading->lines, reading->err, "past the limit of %d keys of %d bytes",
                         TP_MAX_SNAPSHOT_KEYS, TP_MAX_SNAPSHOT_LINE_BYTES);
         return NULL;
     }
-    if (line[0] == '[') {
-        reading->section =
+    line = strip_line(line);
+    entry->line = reading->lines.number;
+    if (line[0] == '[' && strchr(line, ']') != NULL) {
+        entry->section =
             tp_trim(tp_arena_copy(&reading->ini->arena, line + 1, strcspn(line + 1, "]")));
-        reading->section_line = reading->lines.number;
+        entry->section_line = entry->line;
+        line[0] = '\0';
     }
-    drop_key_suffix(line);
-    return memcpy(buffer, line, strlen(line) + 1);
+
+    char *separator = strpbrk(line, "=:");
+
+    entry->value = separator != NULL ? tp_trim(separator + 1) : "";
+    snprintf(buffer, (size_t)size - 1, "%s", line); /* a full buffer makes newer releases read on */
+    return buffer;
 }
 
 static int add_entry(void *context, TP_UNUSED const char *section, const char *key,
-                     const char *value)
+                     TP_UNUSED const char *value)
 {
     struct reading *reading = context;
-    struct tp_ini *ini = reading->ini;
+    struct tp_ini_entry entry = reading->entry;
 
-    TP_PUSH(ini, (struct tp_ini_entry){
-                     .section = reading->section,
-                     .key = tp_arena_strdup(&ini->arena, key),
-                     .value = tp_arena_strdup(&ini->arena, value),
-                     .line = reading->lines.number,
-                     .section_line = reading->section_line,
-                 });
+    entry.key = tp_arena_strdup(&reading->ini->arena, key);
+    entry.value = tp_arena_strdup(&reading->ini->arena, entry.value);
+    TP_PUSH(reading->ini, entry);
     return true;
 }
 
 bool tp_ini_read(struct tp_ini *ini, int fd, const char *path, struct tp_losses *losses,
                  struct tp_error *err)
 {
-    static char comment_marks[] = ";#";
     struct reading reading = {
-        .ini = ini, .lines.source = tp_source_from_fd(fd, path), .section = "", .err = err};
+        .ini = ini, .lines.source = tp_source_from_fd(fd, path), .entry.section = "", .err = err};
 
     ini->path = tp_arena_strdup(&ini->arena, path);
     ini->losses = losses;
-    /* Debian's inih has these as variables. Upstream's fixes them when it is compiled. */
-    ini_max_line = TP_MAX_SNAPSHOT_LINE_BYTES;
-    ini_inline_comment_prefixes = comment_marks;
 
     int bad_line = ini_parse_stream(next_line, &reading, add_entry, &reading);
     bool ok = !reading.lines.failed && tp_source_finish(reading.lines.source, NULL, err);

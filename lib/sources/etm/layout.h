@@ -7,13 +7,13 @@
 #include "binary/finder.h"
 #include "binary/kaslr.h"
 
-/* Addresses that one run of bytes backs. It stays as it is, whatever is mapped over it later. */
+/* A range of addresses and its bytes. It does not change when something is mapped over it. */
 struct tp_etm_region {
     uint64_t start;
     uint64_t end;
     const uint8_t *bytes; /* NULL for missing code, of which only `binary` is known */
 
-    /* What `start` is elsewhere; see `etm_block` in schemas/etm.toml. */
+    /* `start` in other terms; see `etm_block` in schemas/etm.toml. */
     uint64_t rel_pc;
     uint64_t file_offset;
     uint64_t link_address;

@@ -404,8 +404,8 @@ void tp_etm_parse_packet(struct tp_etm_parser *parser, struct tp_cursor *input,
         packet->type = TP_ETM_BAD_PACKET;
 }
 
-size_t tp_etm_parse_hops(struct tp_etm_parser *parser, struct tp_cursor *input, size_t reserve,
-                         struct tp_etm_hop *hops, size_t capacity)
+size_t tp_etm_parse_atom_runs(struct tp_etm_parser *parser, struct tp_cursor *input, size_t reserve,
+                              struct tp_etm_atom_run *atom_runs, size_t capacity)
 {
     const size_t longest_address = 1 + sizeof(uint64_t);
     size_t margin = TP_MAX(reserve, longest_address);
@@ -413,26 +413,27 @@ size_t tp_etm_parse_hops(struct tp_etm_parser *parser, struct tp_cursor *input, 
     size_t count = 0;
 
     while (count < capacity && rest.left > margin) {
-        struct tp_etm_hop hop = {.bytes_left = rest.left};
+        struct tp_etm_atom_run atom_run = {.bytes_left = rest.left};
 
         while (rest.left > margin && *rest.next >= FIRST_ATOM_HEADER &&
-               hop.atom_count <= TP_ETM_MAX_ATOMS - MAX_PACKET_ATOMS) {
+               atom_run.atom_count <= TP_ETM_MAX_ATOMS - MAX_PACKET_ATOMS) {
             struct atoms more = atom_packets[tp_u8(&rest) - FIRST_ATOM_HEADER];
 
-            hop.atoms |= (uint64_t)more.bits << hop.atom_count;
-            hop.atom_count += more.count;
+            atom_run.atoms |= (uint64_t)more.bits << atom_run.atom_count;
+            atom_run.atom_count += more.count;
         }
 
         struct tp_cursor payload = rest;
         uint8_t header = tp_u8(&payload);
 
-        hop.has_address = header >> 4 == 0x9 &&
-                          read_address(parser, &payload, tp_bits(header, 3, 0), &hop.location);
-        if (hop.has_address)
+        atom_run.has_address =
+            header >> 4 == 0x9 &&
+            read_address(parser, &payload, tp_bits(header, 3, 0), &atom_run.location);
+        if (atom_run.has_address)
             rest = payload;
-        else if (hop.atom_count == 0)
+        else if (atom_run.atom_count == 0)
             break;
-        hops[count++] = hop;
+        atom_runs[count++] = atom_run;
     }
     *input = rest;
     return count;

@@ -67,7 +67,7 @@ struct tp_etm_context {
 struct tp_etm_packet {
     enum tp_etm_packet_type type;
     uint32_t p0;
-    uint64_t location; /* see etm/waypoints.h */
+    uint64_t location; /* see waypoints.h */
     uint64_t value;
     uint64_t offset;     /* in the chunk; the parser leaves it to the caller */
     uint32_t cycles;     /* of a timestamp */
@@ -96,7 +96,7 @@ void tp_etm_parse_packet(struct tp_etm_parser *parser, struct tp_cursor *input,
 enum { TP_ETM_MAX_ATOMS = 64 };
 
 /* The atoms of several packets, and perhaps the address that follows them. */
-struct tp_etm_hop {
+struct tp_etm_atom_run {
     uint64_t atoms;
     uint64_t location;
     size_t bytes_left; /* in the input, where it starts */
@@ -104,9 +104,9 @@ struct tp_etm_hop {
     bool has_address;
 };
 
-/* The fast way through most of a trace. Parses atoms and addresses until another packet comes, or
- * about `reserve` bytes are left. Returns the number of hops. */
-size_t tp_etm_parse_hops(struct tp_etm_parser *parser, struct tp_cursor *input, size_t reserve,
-                         struct tp_etm_hop *hops, size_t capacity);
+/* The fast path, for most of a trace. Parses atoms and addresses until another packet comes, or
+ * about `reserve` bytes are left. Returns the number of atom_runs. */
+size_t tp_etm_parse_atom_runs(struct tp_etm_parser *parser, struct tp_cursor *input, size_t reserve,
+                              struct tp_etm_atom_run *atom_runs, size_t capacity);
 
 #endif

@@ -18,13 +18,13 @@ struct tokenizer {
 /* Threads */
 
 /* The trace has only a thread's id, so each thread needs a row that gives its process. */
-static void introduce(struct tokenizer *tokenizer, int32_t pid, int32_t tid)
+static void add_thread(struct tokenizer *tokenizer, int32_t pid, int32_t tid)
 {
     if (pid >= 0 && tid >= 0)
         tp_perf_thread_id(&tokenizer->system.threads, pid, tid);
 }
 
-static void introduce_subject(struct tokenizer *tokenizer, const struct tp_perf_record *record)
+static void add_thread_of(struct tokenizer *tokenizer, const struct tp_perf_record *record)
 {
     struct tp_cursor body = record->body;
     int32_t pid = (int32_t)tp_u32(&body);
@@ -35,10 +35,10 @@ static void introduce_subject(struct tokenizer *tokenizer, const struct tp_perf_
     int32_t tid = (int32_t)tp_u32(&body);
 
     if (!body.overrun)
-        introduce(tokenizer, pid, tid);
+        add_thread(tokenizer, pid, tid);
 }
 
-/* In a stream with no order, only the end of a batch keeps rows of two kinds in theirs. */
+/* This stream is not sorted by time, so only a flush keeps mappings and forks in their order. */
 static void track_system(struct tokenizer *tokenizer, const struct tp_perf_record *record)
 {
     struct tp_writer *out = tokenizer->input->out;
@@ -48,7 +48,7 @@ static void track_system(struct tokenizer *tokenizer, const struct tp_perf_recor
         tp_writer_flush(out);
     tp_perf_system_track(&tokenizer->system, record);
     if (changes_process || record->type == TP_PERF_MMAP || record->type == TP_PERF_MMAP2)
-        introduce_subject(tokenizer, record);
+        add_thread_of(tokenizer, record);
 }
 
 /* The two passes */
@@ -63,16 +63,16 @@ static bool take_in_time_order(void *context, const struct tp_perf_record *recor
     case TP_PERF_AUXTRACE_INFO:
         return tp_etm_units_read(&tokenizer->units, record, tokenizer->input->out, err);
     case TP_PERF_AUX:
-        introduce(tokenizer, record->pid, record->tid);
+        add_thread(tokenizer, record->pid, record->tid);
         return tp_etm_write_extent(&tokenizer->extents, record, err);
     case TP_PERF_ITRACE_START:
-        introduce_subject(tokenizer, record);
+        add_thread_of(tokenizer, record);
         if (unit != NULL)
             tp_etm_start_session(unit, record->time, tokenizer->input->out);
         return true;
     case TP_PERF_SWITCH_CPU_WIDE:
-        introduce_subject(tokenizer, record);
-        introduce(tokenizer, record->pid, record->tid);
+        add_thread_of(tokenizer, record);
+        add_thread(tokenizer, record->pid, record->tid);
         return true;
     default:
         if (tp_perf_system_wants(record->type))
@@ -90,7 +90,7 @@ static bool take_in_file_order(void *context, const struct tp_perf_record *recor
     switch (record->type) {
     case TP_PERF_FINISHED_ROUND:
         return tp_perf_order_end_round(&tokenizer->order, err);
-    case TP_PERF_AUXTRACE_INFO: /* what came before belongs to the set before */
+    case TP_PERF_AUXTRACE_INFO: /* earlier records belong to the earlier units */
         return tp_perf_order_finish(&tokenizer->order, err) &&
                take_in_time_order(tokenizer, record, err);
     case TP_PERF_AUX:

@@ -1,5 +1,5 @@
-/* ETM recordings in perf.data, from Linux perf and simpleperf. etm/units.h has their trace units,
- * and perf/aux.h their bytes.
+/* ETM recordings in perf.data, from Linux perf and simpleperf. units.h has their trace units,
+ * and sources/perf/aux.h their bytes.
  *
  * An AUX record delimits one capture in its buffer's stream, with these flags:
  *

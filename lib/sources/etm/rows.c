@@ -13,7 +13,7 @@ void tp_etm_add_thread(struct tp_etm_rows *rows, const struct tp_thread *thread)
 {
     uint32_t latest = (uint32_t)tp_map_get(&rows->threads, (uint32_t)thread->tid);
 
-    /* A revision of an older row does not bring that row back. */
+    /* A tid can be reused, and an update to the earlier thread must not hide the later one. */
     if (thread->id >= latest)
         tp_map_set(&rows->threads, (uint32_t)thread->tid, tp_pair(thread->pid, thread->id));
 }
@@ -31,7 +31,7 @@ struct tp_thread tp_etm_thread_of(struct tp_etm_rows *rows, int32_t tid)
     return thread;
 }
 
-static void list_instructions(struct tp_etm_graph *graph, const struct tp_etm_scene *scene,
+static void list_instructions(struct tp_etm_graph *graph, const struct tp_etm_origin *origin,
                               const struct tp_etm_block *block)
 {
     const struct tp_etm_bounds one = {TP_ETM_AT_BOUND, UINT64_MAX, 1};
@@ -40,16 +40,16 @@ static void list_instructions(struct tp_etm_graph *graph, const struct tp_etm_sc
 
     for (uint32_t left = block->instructions; left > 0; left--) {
         struct tp_etm_instruction next =
-            tp_etm_read(graph, &scene->view, address | thumb, one).last;
+            tp_etm_read(graph, &origin->view, address | thumb, one).last;
         bool ends_block = left == 1 && block->branch != TP_ETM_BLOCK_NONE;
 
         tp_put_instruction(
             graph->code.stream->out,
             &(struct tp_instruction){
-                .chunk = scene->chunk.id,
-                .trace_id = scene->chunk.trace_id,
-                .cpu = scene->chunk.cpu,
-                .tid = scene->tid,
+                .chunk = origin->chunk.id,
+                .trace_id = origin->chunk.trace_id,
+                .cpu = origin->chunk.cpu,
+                .tid = origin->tid,
                 .address = address,
                 .opcode = next.opcode,
                 .size = next.size,
@@ -62,32 +62,32 @@ static void list_instructions(struct tp_etm_graph *graph, const struct tp_etm_sc
     }
 }
 
-static void put(struct tp_etm_rows *rows, const struct tp_etm_scene *scene,
+static void put(struct tp_etm_rows *rows, const struct tp_etm_origin *origin,
                 struct tp_etm_element *element)
 {
     bool is_missing_code = element->reason == TP_ETM_ELEMENT_MISSING_CODE;
 
-    if (is_missing_code && rows->chunk_in_gap == scene->chunk.id)
+    if (is_missing_code && rows->chunk_in_gap == origin->chunk.id)
         return;
-    rows->chunk_in_gap = is_missing_code ? scene->chunk.id : 0;
-    element->chunk = scene->chunk.id;
-    element->thread_id = scene->thread_id;
-    element->exception_level = scene->exception_level;
-    element->security = scene->security;
+    rows->chunk_in_gap = is_missing_code ? origin->chunk.id : 0;
+    element->chunk = origin->chunk.id;
+    element->thread_id = origin->thread_id;
+    element->exception_level = origin->exception_level;
+    element->security = origin->security;
     tp_put_etm_element(rows->graph.code.stream->out, element);
 }
 
-void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_scene *scene)
+void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_origin *origin)
 {
     struct tp_etm_graph *graph = &rows->graph;
 
     if (rows->run_size == 0)
         return;
-    put(rows, scene,
+    put(rows, origin,
         &(struct tp_etm_element){.type = TP_ETM_ELEMENT_RANGES,
                                  .blocks = {rows->run, rows->run_size}});
     for (size_t i = 0; graph->keeps_blocks && i < rows->run_size; i++)
-        list_instructions(graph, scene, &graph->blocks.items[rows->run[i]]);
+        list_instructions(graph, origin, &graph->blocks.items[rows->run[i]]);
     rows->unflushed += rows->run_size;
     rows->run_size = 0;
     if (rows->unflushed >= BATCH_RANGES) {
@@ -96,9 +96,9 @@ void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_scene *scene)
     }
 }
 
-void tp_etm_write(struct tp_etm_rows *rows, const struct tp_etm_scene *scene,
+void tp_etm_write(struct tp_etm_rows *rows, const struct tp_etm_origin *origin,
                   struct tp_etm_element element)
 {
-    tp_etm_end_run(rows, scene);
-    put(rows, scene, &element);
+    tp_etm_end_run(rows, origin);
+    put(rows, origin, &element);
 }

@@ -6,8 +6,8 @@
 
 enum { TP_ETM_RUN_SIZE = 2048 };
 
-/* Who is running, and where. */
-struct tp_etm_scene {
+/* The chunk, thread and address space that the next rows belong to. */
+struct tp_etm_origin {
     struct tp_etm_chunk chunk;
     struct tp_etm_view view;
     int32_t tid;
@@ -23,7 +23,7 @@ struct tp_etm_rows {
     uint32_t chunk_in_gap;     /* the chunk whose missing code the latest row reported, or 0 */
     size_t unflushed;          /* ranges since this last flushed the writer */
 
-    /* Ranges that are not yet written. End the run before the scene changes. */
+    /* Ranges that are not yet written. End the run before the origin changes. */
     size_t run_size;
     uint64_t run[TP_ETM_RUN_SIZE];
 };
@@ -36,11 +36,11 @@ void tp_etm_add_thread(struct tp_etm_rows *rows, const struct tp_thread *thread)
 /* Returns a thread's `id` and `pid`, writing a row for it if none is known. */
 struct tp_thread tp_etm_thread_of(struct tp_etm_rows *rows, int32_t tid);
 
-void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_scene *scene);
+void tp_etm_end_run(struct tp_etm_rows *rows, const struct tp_etm_origin *origin);
 
-/* Ends the run and writes `element`, completed from the scene. Gaps for missing code that follow
+/* Ends the run and writes `element`, completed from the origin. Gaps for missing code that follow
  * one another are written as one. */
-void tp_etm_write(struct tp_etm_rows *rows, const struct tp_etm_scene *scene,
+void tp_etm_write(struct tp_etm_rows *rows, const struct tp_etm_origin *origin,
                   struct tp_etm_element element);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "sources/etm/capture.h"
 #include "sources/etm/configuration.h"
-#include "sources/etm/devices.h"
 #include "sources/etm/dumps.h"
 
 enum { READ_SIZE = 64 * TP_KIB, DSTREAM_BLOCK = 512, DSTREAM_PAYLOAD = 504 };
@@ -10,19 +9,21 @@ enum { READ_SIZE = 64 * TP_KIB, DSTREAM_BLOCK = 512, DSTREAM_PAYLOAD = 504 };
 static const struct tp_cause undescribed = {
     .name = "etm_undescribed_device",
     .severity = TP_WARNING,
-    .message = "sources and cores of a buffer that no device file describes",
+    .message = "{#trace source or core|trace sources or cores} {is|are} left out for lack of a "
+               "device file, such as {detail}.",
 };
 
 static const struct tp_cause older_source = {
     .name = "etm_older_source",
     .severity = TP_WARNING,
-    .message = "trace sources that were left out, as PTM and ETMv3 are not supported",
+    .message = "{#trace source} {is|are} left out because PTM and ETMv3 are not supported: "
+               "{detail}.",
 };
 
 static const struct tp_cause other_source = {
     .name = "etm_other_source",
     .severity = TP_NOTE,
-    .message = "trace sources that trace no instructions",
+    .message = "{#trace source} {is|are} left out for not tracing instructions: {detail}.",
 };
 
 struct snapshot {
@@ -130,9 +131,9 @@ static bool write_trace(struct snapshot *snapshot, struct buffer *buffer, struct
                             tp_ini_text(&snapshot->folder.trace, buffer->section, "file"));
 
     if (fd < 0)
-        return tp_fail_errno(err, tp_etm_last_path(&snapshot->folder), "cannot open");
+        return tp_fail_errno(err, snapshot->folder.last_path, "cannot open");
 
-    struct tp_source *source = tp_source_from_fd(fd, tp_etm_last_path(&snapshot->folder));
+    struct tp_source *source = tp_source_from_fd(fd, snapshot->folder.last_path);
     struct tp_etm_capture *capture =
         tp_etm_capture_begin(framing, buffer->units.items, buffer->units.count, input->out);
     size_t block_size = framing == TP_ETM_PORT_FRAMES ? DSTREAM_BLOCK : READ_SIZE;
@@ -171,7 +172,7 @@ static bool write_buffer(struct snapshot *snapshot, const char *section, const c
     ok = ok && (buffer.units.count == 0 || write_trace(snapshot, &buffer, err));
     tp_etm_set_deinit(&buffer.set);
     free(buffer.units.items);
-    tp_etm_dumps_deinit(&buffer.dumps);
+    tp_interner_deinit(&buffer.dumps.written);
     return ok;
 }
 

@@ -16,9 +16,8 @@
 #ifndef TP_SOURCES_ETM_SNAPSHOT_H
 #define TP_SOURCES_ETM_SNAPSHOT_H
 
+#include "sources/etm/folder.h"
 #include "stream/input.h"
-
-#define TP_SNAPSHOT_INDEX "snapshot.ini"
 
 /* Writes the buffer named `buffer_name`, or all if that is NULL, each as a set of its own. */
 TP_MUST_USE bool tp_tokenize_snapshot(struct tp_input *input, const char *folder,

@@ -7,34 +7,36 @@
 
 enum lack { LACKS_FILE, LACKS_KERNEL, LACKS_BUILD, LACKS_MEMORY, LACK_COUNT };
 
-static const struct {
-    struct tp_cause cause;
-    const char *remedy;
-} lacks[LACK_COUNT] = {
-    [LACKS_FILE] = {{.name = "etm_missing_binary",
-                     .severity = TP_WARNING,
-                     .message = "gaps where the trace enters a binary that was not found"},
-                    "name the folder that holds it with --symfs DIR"},
-    [LACKS_KERNEL] = {{.name = "etm_missing_kernel",
-                       .severity = TP_WARNING,
-                       .message =
-                           "gaps where the trace enters the kernel, whose image was not found"},
-                      "give it with --vmlinux FILE"},
+static const struct tp_cause missing_code[LACK_COUNT] = {
+    [LACKS_FILE] =
+        {.name = "etm_missing_binary",
+         .severity = TP_WARNING,
+         .message = "{#gap} in the trace {is|are} in binaries that were not found: {detail}. Pass "
+                    "their folder with --symfs."},
+    [LACKS_KERNEL] =
+        {.name = "etm_missing_kernel",
+         .severity = TP_WARNING,
+         .message =
+             "{#gap} in the trace {is|are} in the kernel, whose image was not found: {detail}."
+             " Pass it with --vmlinux."},
     [LACKS_BUILD] =
-        {{.name = "etm_other_build",
-          .severity = TP_WARNING,
-          .message = "gaps where the trace enters a binary of which only another build was found"},
-         "give the recorded one with --symfs DIR or --vmlinux FILE"},
-    [LACKS_MEMORY] = {{.name = "etm_missing_code",
-                       .severity = TP_WARNING,
-                       .message = "gaps where the trace enters code that no file or dump holds"},
-                      "each ends at the next address in the trace"},
+        {.name = "etm_other_build",
+         .severity = TP_WARNING,
+         .message =
+             "{#gap} in the trace {is|are} in binaries of which only another build was found: "
+             "{detail}. Pass the recorded build with --symfs or --vmlinux."},
+    [LACKS_MEMORY] = {.name = "etm_missing_code",
+                      .severity = TP_WARNING,
+                      .message =
+                          "{#gap} in the trace {is|are} in code that no file or memory dump holds: "
+                          "{detail}. Decoding resumes at the next address in the trace."},
 };
 
 static const struct tp_cause unchecked = {
     .name = "etm_unchecked_binary",
     .severity = TP_NOTE,
-    .message = "binaries that were used with no build id to check them by",
+    .message = "{#binary|binaries} {was|were} used with no build id to check against, such as "
+               "{detail}.",
 };
 
 static enum lack lack_of(const struct tp_etm_binary *binary)
@@ -71,8 +73,7 @@ static void count_lack(const struct tp_etm_code *code, enum lack lack)
         gaps += binary->summary.gaps;
         tp_list_name(&names, binary->summary.binary);
     }
-    tp_lose_because(&code->stream->losses, &lacks[lack].cause, gaps, "%s; %s",
-                    tp_end_listing(&names), lacks[lack].remedy);
+    tp_lose_because(&code->stream->losses, &missing_code[lack], gaps, "%s", tp_end_listing(&names));
     tp_buffer_deinit(&names.text);
 }
 

@@ -16,7 +16,7 @@
 
 struct tp_etm_unit {
     struct tp_etm_configuration configuration;
-    struct tp_etm_chunk next_chunk; /* a pattern, as etm/capture.h wants it */
+    struct tp_etm_chunk next_chunk; /* the template that tp_etm_capture_begin() takes */
     uint32_t sink;
 };
 

@@ -10,25 +10,30 @@ _Static_assert(TP_MAX_ETM_RANGE_INSTRUCTIONS == 65536, "a message here states th
 static const struct tp_cause unplaced_atoms = {
     .name = "etm_unplaced_atoms",
     .severity = TP_NOTE,
-    .message = "branch outcomes for which the trace gave no address or context",
+    .message = "{#branch outcome} cannot be followed because the trace gave no address or "
+               "context first.",
 };
 
 static const struct tp_cause unknown_paths = {
     .name = "etm_unknown_paths",
     .severity = TP_NOTE,
-    .message = "stretches that the trace unit counted but did not trace (Q elements)",
+    .message = "{#run} of instructions {is|are} left out because the trace unit only counted "
+               "{it|them} (Q elements).",
 };
 
 static const struct tp_cause wrong_code = {
     .name = "etm_wrong_code",
     .severity = TP_WARNING,
-    .message = "places where the trace does not fit the code",
+    .message = "{#place} in the trace {does|do} not fit the code, such as {detail}. Check that "
+               "these are the binaries that ran.",
 };
 
 static const struct tp_cause unrelocated = {
     .name = "etm_unrelocated_branches",
     .severity = TP_WARNING,
-    .message = "module branches followed without relocation, so wrongly up to the next address",
+    .message = "{#branch|branches} in kernel modules {was|were} followed without relocation, so "
+               "ranges are wrong up to the next address: {detail}. Pass the kernel's image with "
+               "--vmlinux.",
 };
 
 static struct tp_etm_graph *graph_of(const struct tp_etm_walk *walk)
@@ -49,7 +54,7 @@ static struct tp_etm_summary *summary_of(const struct tp_etm_walk *walk, uint32_
 void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element)
 {
     element.offset = walk->offset;
-    tp_etm_write(walk->rows, &walk->scene, element);
+    tp_etm_write(walk->rows, &walk->origin, element);
 }
 
 /* Position */
@@ -57,20 +62,20 @@ void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element)
 static inline void go_to(struct tp_etm_walk *walk, uint64_t location)
 {
     walk->location = location;
-    walk->place = tp_etm_place_at(graph_of(walk), &walk->scene.view, location);
+    walk->node = tp_etm_node_at(graph_of(walk), &walk->origin.view, location);
 }
 
-/* For a step that is about to be linked, and so would only crowd the recent addresses. */
+/* Bypasses the cache of recent addresses, since the caller is about to link this successor. */
 static void step_to(struct tp_etm_walk *walk, uint64_t location)
 {
     walk->location = location;
-    walk->place = tp_etm_look_up(graph_of(walk), &walk->scene.view, location);
+    walk->node = tp_etm_look_up(graph_of(walk), &walk->origin.view, location);
 }
 
 static inline void take_address(struct tp_etm_walk *walk, uint64_t location)
 {
     walk->location = location;
-    walk->place = TP_ETM_UNPLACED;
+    walk->node = TP_ETM_UNRESOLVED;
     walk->wait = TP_ETM_AWAITS_ADDRESS;
     walk->returns.is_frozen = false;
     if (walk->has_context)
@@ -95,7 +100,7 @@ static void report_gap(struct tp_etm_walk *walk, struct tp_etm_element gap)
 static void report_missing_code(struct tp_etm_walk *walk, uint64_t address)
 {
     struct tp_etm_code *code = &graph_of(walk)->code;
-    uint32_t region = tp_etm_code_find(code, walk->scene.view.space, address);
+    uint32_t region = tp_etm_code_find(code, walk->origin.view.space, address);
 
     report_gap(walk,
                (struct tp_etm_element){.reason = TP_ETM_ELEMENT_MISSING_CODE, .address = address});
@@ -135,64 +140,64 @@ static void pop_return(struct tp_etm_walk *walk)
     }
 }
 
-/* Prepares for a P0 element. Returns false if the address is unknown; otherwise sets `location`,
- * and the place unless there is no code there. */
-static bool settle(struct tp_etm_walk *walk)
+/* Works out where the next range starts. Returns false if the address is unknown; otherwise sets
+ * `location`, and the node unless there is no code there. */
+static bool find_start(struct tp_etm_walk *walk)
 {
-    if (walk->place == TP_ETM_NOWHERE && walk->wait == TP_ETM_MAY_RETURN)
+    if (walk->node == TP_ETM_NO_ADDRESS && walk->wait == TP_ETM_MAY_RETURN)
         pop_return(walk);
-    if (walk->place == TP_ETM_NOWHERE || !walk->has_context)
+    if (walk->node == TP_ETM_NO_ADDRESS || !walk->has_context)
         return false;
-    if (walk->place == TP_ETM_UNPLACED)
+    if (walk->node == TP_ETM_UNRESOLVED)
         go_to(walk, walk->location);
     else
-        walk->location = graph_of(walk)->places.items[walk->place].location;
+        walk->location = graph_of(walk)->nodes.items[walk->node].location;
     return true;
 }
 
 /* Ranges */
 
-static void add_range(struct tp_etm_walk *walk, const struct tp_etm_stretch *stretch, bool taken)
+static void add_range(struct tp_etm_walk *walk, const struct tp_etm_range *range, bool taken)
 {
     struct tp_etm_rows *rows = walk->rows;
-    struct tp_etm_summary *summary = summary_of(walk, rows->graph.yields.items[walk->place].binary);
+    struct tp_etm_summary *summary = summary_of(walk, rows->graph.outputs.items[walk->node].binary);
 
     summary->ranges++;
-    summary->instructions += stretch->instructions;
+    summary->instructions += range->instructions;
     if (rows->run_size == TP_ETM_RUN_SIZE)
-        tp_etm_end_run(rows, &walk->scene);
+        tp_etm_end_run(rows, &walk->origin);
     rows->run[rows->run_size++] =
-        tp_etm_block_for(&rows->graph, &walk->scene.view, walk->place, stretch, taken);
+        tp_etm_block_for(&rows->graph, &walk->origin.view, walk->node, range, taken);
 }
 
-/* Reports a stretch that could not be read to its end, and returns true; or does nothing. */
-static bool is_cut_short(struct tp_etm_walk *walk, const struct tp_etm_stretch *stretch)
+/* Reports a range that could not be read to its end, and returns true; or does nothing. */
+static bool is_cut_short(struct tp_etm_walk *walk, const struct tp_etm_range *range)
 {
-    if (stretch->stop == TP_ETM_AT_LENGTH_LIMIT) {
+    if (range->stop == TP_ETM_AT_LENGTH_LIMIT) {
         report_wrong_code(walk, tp_etm_address_of(walk->location),
                           "a range past the limit of 65536 instructions");
-    } else if (stretch->stop == TP_ETM_AT_MISSING_CODE) {
-        if (stretch->instructions > 0)
-            add_range(walk, stretch, false);
-        report_missing_code(walk, stretch->end);
+    } else if (range->stop == TP_ETM_AT_MISSING_CODE) {
+        if (range->instructions > 0)
+            add_range(walk, range, false);
+        report_missing_code(walk, range->end);
     } else {
         return false;
     }
     return true;
 }
 
-/* Reports a stretch that ends in a waypoint, and moves on. Returns true if that is all that the
- * same atom will ever need to do there. */
-static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_stretch *stretch, bool atom)
+/* Reports a range that ends in a waypoint, and moves on. Returns true if the step has no side
+ * effect, such as on the return stack, so that next time a link can replace it. */
+static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_range *range, bool atom)
 {
     const struct tp_etm_graph *graph = graph_of(walk);
-    const struct tp_etm_instruction *last = &stretch->last;
-    uint32_t region = graph->places.items[walk->place].region;
-    uint64_t following = stretch->end | (walk->location & 1);
+    const struct tp_etm_instruction *last = &range->last;
+    uint32_t region = graph->nodes.items[walk->node].region;
+    uint64_t following = range->end | (walk->location & 1);
     bool uses_returns = walk->features->has_return_stack;
     bool pushes = uses_returns && last->type == TP_INSTRUCTION_CALL;
 
-    add_range(walk, stretch, atom);
+    add_range(walk, range, atom);
     if (!atom || !tp_etm_is_branch(last->type)) {
         step_to(walk, following);
         return true;
@@ -200,16 +205,16 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_stretch 
     if (pushes)
         push_return(&walk->returns, following);
     if (last->indirect) {
-        walk->place = TP_ETM_NOWHERE;
+        walk->node = TP_ETM_NO_ADDRESS;
         walk->wait = uses_returns ? TP_ETM_MAY_RETURN : TP_ETM_AWAITS_ADDRESS;
         return !uses_returns;
     }
 
     enum tp_etm_target target =
-        tp_etm_target_at(&graph->code.layout, region, stretch->end - last->size);
+        tp_etm_target_at(&graph->code.layout, region, range->end - last->size);
 
     if (target == TP_ETM_TARGET_UNRELOCATED)
-        tp_lose_because(losses_of(walk), &unrelocated, 1, "%s; give --vmlinux FILE to relocate it",
+        tp_lose_because(losses_of(walk), &unrelocated, 1, "%s",
                         summary_of(walk, tp_etm_region_at(&graph->code, region)->binary)->binary);
     if (target == TP_ETM_TARGET_UNKNOWN)
         report_missing_code(walk, 0);
@@ -218,48 +223,48 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_stretch 
     return !pushes && target == TP_ETM_TARGET_KNOWN;
 }
 
-/* Takes one atom the long way, and leaves a shortcut for the next time. */
+/* Follows one atom by reading the code, and links the successor for the next time. */
 static void follow_atom(struct tp_etm_walk *walk, bool atom)
 {
     struct tp_etm_graph *graph = graph_of(walk);
-    uint32_t place = walk->place;
-    struct tp_etm_stretch stretch = {.stop = TP_ETM_AT_MISSING_CODE,
-                                     .end = tp_etm_address_of(walk->location)};
+    uint32_t node = walk->node;
+    struct tp_etm_range range = {.stop = TP_ETM_AT_MISSING_CODE,
+                                 .end = tp_etm_address_of(walk->location)};
 
-    if (place != TP_ETM_UNPLACED)
-        stretch = tp_etm_stretch_of(graph, &walk->scene.view, place);
-    if (!is_cut_short(walk, &stretch)) {
-        if (pass_waypoint(walk, &stretch, atom))
-            tp_etm_link(graph, place, atom, walk->place);
+    if (node != TP_ETM_UNRESOLVED)
+        range = tp_etm_range_of(graph, &walk->origin.view, node);
+    if (!is_cut_short(walk, &range)) {
+        if (pass_waypoint(walk, &range, atom))
+            tp_etm_link(graph, node, atom, walk->node);
     } else if (walk->wait == TP_ETM_LACKS_CODE) {
         summary_of(walk, walk->lacking_binary)->lost_ranges++;
     }
 }
 
 /* The inner loop of the decoder. Returns how many atoms it could take. */
-static inline unsigned follow_exits(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
+static inline unsigned follow_links(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
 {
     struct tp_etm_rows *rows = walk->rows;
-    const struct tp_etm_exits *exits = rows->graph.exits.items;
-    const struct tp_etm_yield *yields = rows->graph.yields.items;
-    struct tp_etm_summary *summary = summary_of(walk, yields[walk->place].binary);
+    const struct tp_etm_successors *successors = rows->graph.successors.items;
+    const struct tp_etm_node_output *outputs = rows->graph.outputs.items;
+    struct tp_etm_summary *summary = summary_of(walk, outputs[walk->node].binary);
     uint64_t *run = rows->run + rows->run_size;
     uint64_t instructions = 0;
-    uint32_t place = walk->place;
+    uint32_t node = walk->node;
     unsigned done = 0;
 
     for (; done < count; done++, atoms >>= 1) {
-        uint32_t next = exits[place].places[atoms & 1];
+        uint32_t next = successors[node].nodes[atoms & 1];
 
-        if (TP_UNLIKELY(next == TP_ETM_UNPLACED))
+        if (TP_UNLIKELY(next == TP_ETM_UNRESOLVED))
             break;
-        run[done] = yields[place].blocks[atoms & 1];
-        instructions += yields[place].instructions;
-        place = next;
+        run[done] = outputs[node].blocks[atoms & 1];
+        instructions += outputs[node].instructions;
+        node = next;
     }
-    walk->place = place;
+    walk->node = node;
     rows->run_size += done;
-    summary->ranges += done; /* no exit leads out of its binary */
+    summary->ranges += done; /* no link leads out of its binary */
     summary->instructions += instructions;
     return done;
 }
@@ -272,13 +277,13 @@ static void lose_atoms(struct tp_etm_walk *walk, unsigned count)
         tp_lose(losses_of(walk), &unplaced_atoms, count);
 }
 
-/* Takes atoms of which the first has no exit. */
-static void find_way(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
+/* Follows atoms of which the first has no linked successor. */
+static void follow_unlinked(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
 {
-    while (count > 0 && settle(walk)) {
+    while (count > 0 && find_start(walk)) {
         follow_atom(walk, atoms & 1);
 
-        unsigned done = follow_exits(walk, atoms >> 1, count - 1);
+        unsigned done = follow_links(walk, atoms >> 1, count - 1);
 
         atoms = atoms >> 1 >> done;
         count -= 1 + done;
@@ -289,32 +294,32 @@ static void find_way(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
 static inline void take_atoms(struct tp_etm_walk *walk, uint64_t atoms, unsigned count)
 {
     if (TP_UNLIKELY(walk->rows->run_size + count > TP_ETM_RUN_SIZE))
-        tp_etm_end_run(walk->rows, &walk->scene);
+        tp_etm_end_run(walk->rows, &walk->origin);
 
-    unsigned done = follow_exits(walk, atoms, count);
+    unsigned done = follow_links(walk, atoms, count);
 
     if (TP_UNLIKELY(done < count))
-        find_way(walk, atoms >> done, count - done);
+        follow_unlinked(walk, atoms >> done, count - done);
 }
 
-void tp_etm_walk_hops(struct tp_etm_walk *walk, const struct tp_etm_hop *hops, size_t count,
-                      uint64_t end_offset)
+void tp_etm_walk_atom_runs(struct tp_etm_walk *walk, const struct tp_etm_atom_run *atom_runs,
+                           size_t count, uint64_t end_offset)
 {
-    for (const struct tp_etm_hop *hop = hops; hop < hops + count; hop++) {
-        walk->offset = end_offset - hop->bytes_left;
-        take_atoms(walk, hop->atoms, hop->atom_count);
-        if (hop->has_address)
-            take_address(walk, hop->location);
+    for (const struct tp_etm_atom_run *atom_run = atom_runs; atom_run < atom_runs + count;
+         atom_run++) {
+        walk->offset = end_offset - atom_run->bytes_left;
+        take_atoms(walk, atom_run->atoms, atom_run->atom_count);
+        if (atom_run->has_address)
+            take_address(walk, atom_run->location);
     }
 }
 
-static struct tp_etm_stretch read_on(struct tp_etm_walk *walk, struct tp_etm_bounds bounds)
+static struct tp_etm_range read_on(struct tp_etm_walk *walk, struct tp_etm_bounds bounds)
 {
-    return tp_etm_read(graph_of(walk), &walk->scene.view, walk->location, bounds);
+    return tp_etm_read(graph_of(walk), &walk->origin.view, walk->location, bounds);
 }
 
-/* What ran since the last waypoint ends at the return address. The handler's address comes later.
- */
+/* The current range ends at the return address. The handler's address comes later. */
 static void follow_exception(struct tp_etm_walk *walk, const struct tp_etm_packet *element)
 {
     uint64_t address = tp_etm_address_of(element->location);
@@ -322,13 +327,13 @@ static void follow_exception(struct tp_etm_walk *walk, const struct tp_etm_packe
 
     if (element->is_also_target)
         take_address(walk, element->location);
-    if (settle(walk) && !is_tail_chain && tp_etm_address_of(walk->location) < address) {
-        struct tp_etm_stretch stretch =
+    if (find_start(walk) && !is_tail_chain && tp_etm_address_of(walk->location) < address) {
+        struct tp_etm_range range =
             read_on(walk, (struct tp_etm_bounds){TP_ETM_AT_BOUND, address, UINT64_MAX});
 
-        if (!is_cut_short(walk, &stretch)) {
-            add_range(walk, &stretch, false);
-            go_to(walk, stretch.end | (walk->location & 1));
+        if (!is_cut_short(walk, &range)) {
+            add_range(walk, &range, false);
+            go_to(walk, range.end | (walk->location & 1));
         }
     }
     tp_etm_walk_report(walk, (struct tp_etm_element){.type = TP_ETM_ELEMENT_EXCEPTION,
@@ -341,36 +346,36 @@ static void follow_source_address(struct tp_etm_walk *walk, uint64_t source)
 {
     uint64_t address = tp_etm_address_of(source);
     const struct tp_etm_bounds through_source = {TP_ETM_AT_BOUND, address + 1, UINT64_MAX};
-    struct tp_etm_stretch stretch = {0};
+    struct tp_etm_range range = {0};
 
-    if (settle(walk) && walk->location <= source) {
-        stretch = read_on(walk, through_source);
-        if (!is_cut_short(walk, &stretch) && stretch.end - stretch.last.size != address)
+    if (find_start(walk) && walk->location <= source) {
+        range = read_on(walk, through_source);
+        if (!is_cut_short(walk, &range) && range.end - range.last.size != address)
             report_wrong_code(walk, address, "a branch inside an instruction");
     }
     if (!walk->has_context)
         return;
-    if (walk->place == TP_ETM_NOWHERE || stretch.instructions == 0) {
+    if (walk->node == TP_ETM_NO_ADDRESS || range.instructions == 0) {
         take_address(walk, source);
-        stretch = read_on(walk, through_source);
-        if (is_cut_short(walk, &stretch) || stretch.instructions == 0)
+        range = read_on(walk, through_source);
+        if (is_cut_short(walk, &range) || range.instructions == 0)
             return;
     }
-    stretch.stop = TP_ETM_AT_WAYPOINT;
-    pass_waypoint(walk, &stretch, true);
+    range.stop = TP_ETM_AT_WAYPOINT;
+    pass_waypoint(walk, &range, true);
 }
 
 /* The unit gives only a count and where it led, so the path is known only if it cannot fork. */
 static void follow_q(struct tp_etm_walk *walk, const struct tp_etm_packet *element)
 {
     const struct tp_etm_bounds bounds = {TP_ETM_AT_BRANCH, UINT64_MAX, element->value};
-    bool has_start = settle(walk);
-    struct tp_etm_stretch stretch = has_start ? read_on(walk, bounds) : (struct tp_etm_stretch){0};
-    bool falls_through = stretch.end == tp_etm_address_of(element->location);
+    bool has_start = find_start(walk);
+    struct tp_etm_range range = has_start ? read_on(walk, bounds) : (struct tp_etm_range){0};
+    bool falls_through = range.end == tp_etm_address_of(element->location);
 
-    if (stretch.instructions > 0 && stretch.instructions == element->value &&
-        (stretch.stop == TP_ETM_AT_BRANCH || falls_through)) {
-        add_range(walk, &stretch, !falls_through);
+    if (range.instructions > 0 && range.instructions == element->value &&
+        (range.stop == TP_ETM_AT_BRANCH || falls_through)) {
+        add_range(walk, &range, !falls_through);
         clear_returns(walk, true);
     } else {
         tp_lose(losses_of(walk), &unknown_paths, 1);
@@ -415,16 +420,16 @@ void tp_etm_walk_follow(struct tp_etm_walk *walk, const struct tp_etm_packet *el
 
 void tp_etm_walk_forget(struct tp_etm_walk *walk)
 {
-    walk->place = TP_ETM_NOWHERE;
+    walk->node = TP_ETM_NO_ADDRESS;
     walk->wait = TP_ETM_AWAITS_ADDRESS;
     clear_returns(walk, false);
 }
 
 void tp_etm_walk_pause(struct tp_etm_walk *walk)
 {
-    tp_etm_end_run(walk->rows, &walk->scene);
-    if (walk->place > TP_ETM_NOWHERE) {
-        walk->location = graph_of(walk)->places.items[walk->place].location;
-        walk->place = TP_ETM_UNPLACED;
+    tp_etm_end_run(walk->rows, &walk->origin);
+    if (walk->node > TP_ETM_NO_ADDRESS) {
+        walk->location = graph_of(walk)->nodes.items[walk->node].location;
+        walk->node = TP_ETM_UNRESOLVED;
     }
 }

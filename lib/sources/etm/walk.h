@@ -8,7 +8,7 @@
 
 enum { TP_ETM_RETURN_STACK_SIZE = 16 };
 
-/* A unit with a return stack leaves out the address of a branch that goes where the top says. */
+/* A unit with a return stack omits a branch's target if it equals the top of that stack. */
 struct tp_etm_return_stack {
     uint64_t locations[TP_ETM_RETURN_STACK_SIZE]; /* a ring, which drops the oldest */
     unsigned top;
@@ -17,20 +17,20 @@ struct tp_etm_return_stack {
     bool is_frozen;  /* from a Trace Info to the next address */
 };
 
-/* etm/elements.h starts one. */
+/* tp_etm_walk_init() in elements.h starts one. */
 struct tp_etm_walk {
     struct tp_etm_rows *rows;
     const struct tp_etm_features *features;
-    struct tp_etm_scene scene;
+    struct tp_etm_origin origin;
     struct tp_etm_context context;
     bool has_context;
     bool has_timestamp_marker;
     uint64_t offset; /* of the element in hand */
 
-    uint32_t place;
-    uint64_t location; /* while the place is TP_ETM_UNPLACED */
+    uint32_t node;
+    uint64_t location; /* while the node is TP_ETM_UNRESOLVED */
 
-    /* Why the place is TP_ETM_NOWHERE. */
+    /* Why the node is TP_ETM_NO_ADDRESS. */
     enum { TP_ETM_AWAITS_ADDRESS, TP_ETM_MAY_RETURN, TP_ETM_LACKS_CODE } wait;
     uint32_t lacking_binary;
 
@@ -46,9 +46,9 @@ void tp_etm_walk_pause(struct tp_etm_walk *walk);
 /* Does nothing for an element that does not tell where execution went. */
 void tp_etm_walk_follow(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
 
-/* `end_offset` is the position in the chunk of the end of the hops' input. */
-void tp_etm_walk_hops(struct tp_etm_walk *walk, const struct tp_etm_hop *hops, size_t count,
-                      uint64_t end_offset);
+/* `end_offset` is the position in the chunk of the end of the atom_runs' input. */
+void tp_etm_walk_atom_runs(struct tp_etm_walk *walk, const struct tp_etm_atom_run *atom_runs,
+                           size_t count, uint64_t end_offset);
 
 /* Writes a row at the walk's position. */
 void tp_etm_walk_report(struct tp_etm_walk *walk, struct tp_etm_element element);

@@ -35,38 +35,20 @@ etm() {
 }
 
 @test "recordings of one binary add up, wherever it was loaded" {
-    need_programs
-    assert_equal "$(etm autofdo -j2 perf_etm.data perf_with_unformatted_trace.data)" \
-        "$(awk -F: -v OFS=: '/^[0-9a-f]+-/ { $2 *= 2 } 1' "$CORPUS/etm/simpleperf/perf_inject.data")"
+    python -m sinks.autofdo.etm_counts
+    assert_equal "$(tracepipe -j2 app.data moved.data --symfs symfs --format autofdo | grep -v '^//')" \
+        "$(awk -F: -v OFS=: 'NF == 2 { $2 *= 2 } 1' expected.autofdo)"
 }
 
 @test "ETM ranges and branches are counted as QEMU executed them, also from a saved stream" {
-    python - <<'PYTHON'
-from collections import Counter
-from pathlib import Path
-from sources.etm.etm_packets import Unit
-from sources.etm.etm_recordings import LINK_ADDRESS, LOAD_ADDRESS, build, write_whole_run
-
-Path("symfs").mkdir()
-program = build(Path(), "app", "aarch64")
-write_whole_run(Path(), program)
-ranges = program.trace(Unit(return_stack=True), 10).ranges
-linked = lambda address: address - LOAD_ADDRESS + LINK_ADDRESS
-runs = Counter((linked(run.start), linked(run.last.address)) for run in ranges)
-steps = zip(program.steps, program.steps[1:])
-branches = Counter(
-    (linked(step.address), linked(after.address) if step.kind == "direct" else 0)
-    for step, after in steps if step.is_branch and (after.address != step.end or step.links))
-with open("expected", "w") as file:
-    file.writelines(f"F {a:x} {b:x} {count}\n" for (a, b), count in sorted(runs.items()))
-    file.writelines(f"B {a:x} {b:x} {count} 0\n" for (a, b), count in sorted(branches.items()))
-PYTHON
-    tracepipe app.data --symfs symfs -o app.bolt
-    diff app.bolt expected
+    python -m sinks.autofdo.etm_counts
+    tracepipe app.data --symfs symfs -o app.bolt -o app.autofdo
     tracepipe app.data --symfs symfs -o app.tps
-    tracepipe app.tps --format bolt | diff - expected
+    diff app.bolt expected.bolt
+    assert_equal "$(grep -v '^//' app.autofdo)" "$(<expected.autofdo)"
+    tracepipe app.tps --format bolt | diff - expected.bolt
 
-    fails_with 1 "the code of /opt/app was not found; give it with --symfs" \
+    fails_with 1 "/data/local/tmp/app was not found" \
         tracepipe -q app.data -o empty.autofdo
     [[ ! -e empty.autofdo ]]
     etm-tokenize app.data >raw.tps
@@ -86,7 +68,7 @@ PYTHON
     tracepipe loop.data --symfs symfs -o whole.bolt
     run --separate-stderr tracepipe filtered.data --symfs symfs --format bolt
     assert_equal "$output" "$(grep ^B whole.bolt)"
-    assert_one_line "$stderr" "left out kinds of branch: 10 (record with -b or -j any)"
+    assert_one_line "$stderr" "10 branch stacks give no ranges because the recording left out some kinds of branch. Record with -b"
 
     tracepipe --strict filtered-and-any.data --symfs symfs --format bolt | diff - whole.bolt
     tracepipe --strict no-kind.data --symfs symfs --format bolt | diff - whole.bolt
@@ -123,7 +105,7 @@ PYTHON
     tracepipe mixed.data --binary opt --format autofdo | cmp - out/loop@2.autofdo
 
     run --separate-stderr tracepipe mixed.data --format autofdo -o out
-    assert_one_line "$stderr" "not found: 2 ([kernel.kallsyms]; give it with --symfs DIR or --vmlinux FILE)"
+    assert_one_line "$stderr" "2 branches are left out: [kernel.kallsyms] was not found. Pass its folder with --symfs"
 }
 
 @test "a failed input counts for nothing under --keep-going" {
@@ -136,7 +118,7 @@ PYTHON
 @test "an empty profile is an error that says why" {
     need_branch_stacks
     fails_with 1 "--binary 'libc' matches none of /opt/loop" tracepipe loop.data --binary libc -o x.autofdo
-    fails_with 1 "the code of /opt/loop was not found" tracepipe -q loop.data -o x.bolt
+    fails_with 1 "/opt/loop was not found" tracepipe -q loop.data -o x.bolt
     tracepipe -q loop.data -o resolved.tps
     fails_with 1 "only call stacks" tracepipe resolved.tps -o x.autofdo
     python -c 'from sources.perf import perf_data; r = perf_data.Recording(); r.sample(1, 1); r.write("plain.data")'

@@ -45,16 +45,35 @@ losses() {
     done | sort)" "$expected"
 }
 
-@test "a real recording has its sessions and chunks, and its uncovered captures are counted" {
+# perf_records FILE TYPE: the records of that type in a simpleperf recording, as perf lists them.
+perf_records() {
+    perf report -D -i "$CORPUS/etm/simpleperf/$1" 2>/dev/null | grep -a ": PERF_RECORD_$2 "
+}
+
+@test "a real recording has the sessions and captures that perf finds in it" {
     need_corpus
     etm-tokenize "$CORPUS/etm/simpleperf/perf_etm.data" --strict >etm.tps
-    assert_equal "$(record-dump --kind etm_configuration --fields set_id etm.tps | uniq -c | xargs)" "8 1"
-    assert_equal "$(record-dump --kind etm_session --fields configuration,start_ts etm.tps | xargs)" \
-        "8 1118686387481 8 1118689169044"
-    assert_equal "$(record-dump --kind etm_chunk --fields session,chunk_set_id etm.tps | xargs)" \
-        "1 1 1 1 1 1 2 4"
-    assert_equal "$(etm-tokenize -q "$CORPUS/etm/simpleperf/perf_with_missing_aux_data.data" | losses)" \
-        "etm_missing_bytes $((1521296 + 48 + 14000))"
+    assert_equal "$(record-dump --kind etm_configuration --fields set_id etm.tps | uniq -c | xargs)" \
+        "$(perf report -i "$CORPUS/etm/simpleperf/perf_etm.data" -D 2>/dev/null | grep -ac 'Magic number') 1"
+
+    # A record's line starts with its CPU and its time. The configurations count CPUs from 1.
+    assert_equal "$(record-dump --kind etm_session --fields configuration,start_ts etm.tps)" \
+        "$(perf_records perf_etm.data ITRACE_START | awk '{ print $1 + 1 "\t" $2 }')"
+
+    # Each AUX record is a chunk of the latest session, whose first chunk names the set.
+    assert_equal "$(record-dump --kind etm_chunk --fields session,chunk_set_id etm.tps)" \
+        "$(perf_records perf_etm.data '\(ITRACE_START\|AUX\)' |
+            awk '/ITRACE_START/ { session++; first = chunks + 1; next } { chunks++; print session "\t" first }')"
+}
+
+@test "the captures that perf lists in a real recording with no trace are counted as missing" {
+    need_corpus
+    local file=perf_with_missing_aux_data.data size captured=0
+    run -1 perf_records $file AUXTRACE
+    for size in $(perf_records $file AUX | grep -oP 'size: \K\w+'); do
+        captured=$((captured + size))
+    done
+    assert_equal "$(etm-tokenize -q "$CORPUS/etm/simpleperf/$file" | losses)" "etm_missing_bytes $captured"
 }
 
 @test "every kind of container gives what QEMU executed, as OpenCSD does from the same bytes" {
@@ -161,9 +180,9 @@ TABLE
 
 @test "a missing binary or kernel is named, with the flag that supplies it" {
     run --separate-stderr tracepipe "$SAMPLES/fast.data" -o out.folded
-    assert_one_line "$stderr" "/opt/fast; name the folder that holds it with --symfs DIR"
+    assert_one_line "$stderr" "not found: /opt/fast. Pass their folder with --symfs."
     run --separate-stderr fold kernel
-    assert_contains "$stderr" "[kernel.kallsyms]; give it with --vmlinux FILE"
+    assert_contains "$stderr" "[kernel.kallsyms]. Pass it with --vmlinux."
 }
 
 # Stacks

@@ -224,19 +224,19 @@ END
 
 @test "without the kernel's image, a module's unrelocated branches get a warning" {
     run --separate-stderr mapped kernel --symfs "$SAMPLES/symfs" -o decoded.tps
-    assert_one_line "$stderr" "(/lib/modules/driver.ko; give --vmlinux FILE to relocate it)"
+    assert_one_line "$stderr" "/lib/modules/driver.ko. Pass the kernel's image with --vmlinux."
     assert_equal "$(losses etm_unrelocated_branches <decoded.tps)" 7
 }
 
 @test "a missing binary is named, with the flag that supplies it" {
     run --separate-stderr mapped processes -o decoded.tps
-    assert_one_line "$stderr" "/opt/fast, /opt/small; name the folder that holds it with --symfs"
+    assert_one_line "$stderr" "/opt/fast, /opt/small. Pass their folder with --symfs"
     assert_equal "$status" 0
 
     sed 's/"kind": "mmap", "pid": -1, "name": "\[kernel.kallsyms\]"/&, "build_id": "00"/
         s/"start": "0xffff80000aa00000"/"start": "0xffff800009000000"/; /driver.ko/d' \
         "$SAMPLES/kernel.jsonl" | record-load -o kernel.tps
-    fails_with 1 "[kernel.kallsyms]; give it with --vmlinux FILE" etm-decode --strict kernel.tps -o x
+    fails_with 1 "[kernel.kallsyms]. Pass it with --vmlinux." etm-decode --strict kernel.tps -o x
 }
 
 @test "a binary of another build is not used" {
@@ -413,7 +413,7 @@ TABLE
     copy_of M
     rm copy/1000.bin && mkfifo copy/1000.bin
     run --separate-stderr timeout 20 etm-tokenize copy -o out.tps
-    assert_one_line "$stderr" "lists but does not hold: 1 (1000.bin)"
+    assert_one_line "$stderr" "1 memory dump that the snapshot lists cannot be opened, such as 1000.bin."
     assert_equal "$(etm-decode out.tps | etm-list --digest | cut -d' ' -f3-5)" "0 0 2"
 }
 
