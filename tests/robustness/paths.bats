@@ -106,7 +106,7 @@ for pid in 4000001, 4000002:
         unsnared "$expected" "$part" tracepipe copy
     done <<'END'
 snapshot.ini 1 no readable snapshot.ini
-cpu0.ini 0 no device file describes: 1 (cpu0)
+cpu0.ini 0 for lack of a device file, such as cpu0.
 etm0.ini 1 no device file describes the trace source etm0
 trace.ini 1 trace.ini: cannot open
 trace.bin 1 trace.bin: cannot open
