@@ -9,7 +9,8 @@
 #include "binary/mapped_file.h"
 #include "binary/unpack.h"
 
-/* A part past the end is empty but not NULL, which memcpy() and its kin refuse even for 0 bytes. */
+/* A part past the end is empty but not NULL, which memcpy() and the like refuse even for 0 bytes.
+ */
 static struct tp_cursor part_of(struct tp_cursor whole, uint64_t offset, uint64_t size)
 {
     tp_skip(&whole, TP_MIN(offset, whole.left));
@@ -28,7 +29,7 @@ static void look_for_build_id(struct tp_binary *binary, uint64_t offset, uint64_
 
 static void read_sections(struct tp_binary *binary)
 {
-    bool has_hollow_code = false;
+    bool has_nobits_code = false;
     bool has_real_code = false;
     Elf_Scn *section = NULL;
     GElf_Shdr header;
@@ -38,11 +39,11 @@ static void read_sections(struct tp_binary *binary)
             look_for_build_id(binary, header.sh_offset, header.sh_size);
         if ((header.sh_flags & (SHF_EXECINSTR | SHF_WRITE)) != SHF_EXECINSTR)
             continue;
-        has_hollow_code |= header.sh_type == SHT_NOBITS;
+        has_nobits_code |= header.sh_type == SHT_NOBITS;
         has_real_code |= header.sh_type != SHT_NOBITS && header.sh_size > 0;
     }
-    /* An Arm kernel module has both: its .plt is hollow until the loader fills it. */
-    binary->has_code = has_real_code || !has_hollow_code;
+    /* An Arm kernel module has both: its .plt is NOBITS until the loader fills it. */
+    binary->has_code = has_real_code || !has_nobits_code;
 }
 
 static void read_segments(struct tp_binary *binary)

@@ -36,7 +36,7 @@ struct tp_binary {
      * whose mapping counts from the start of an APK. */
     uint64_t start_offset;
 
-    /* The rest is for lib/symbols. */
+    /* The rest is private to lib/binary. */
     struct tp_cursor mapped_file;
     void *copy;
     TP_VEC(void *) plain_sections; /* those that were decompressed without libelf */

@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "binary/debuginfod.h"
 
-enum richness { HAS_NOTHING, HAS_SYMBOLS, HAS_DWARF };
+enum debug_level { HAS_NOTHING, HAS_SYMBOLS, HAS_DWARF };
 
-static enum richness richness_of(const struct tp_binary *binary)
+static enum debug_level debug_level_of(const struct tp_binary *binary)
 {
     if (binary == NULL)
         return HAS_NOTHING;
-    /* What dwz shares may be strings alone. */
+    /* A file that dwz shares between binaries may hold only strings. */
     if (tp_binary_has_section(binary, ".debug_info") ||
         tp_binary_has_section(binary, ".debug_str") ||
         tp_binary_has_section(binary, ".zdebug_info"))
@@ -27,21 +27,21 @@ static uint32_t checksum_of(const struct tp_binary *binary)
 struct debug_search {
     const char *build_id;
     uint32_t checksum;      /* from .gnu_debuglink, which decides where there is no build id */
-    enum richness richness; /* of the best so far, which may be the binary itself */
+    enum debug_level level; /* of the best so far, which may be the binary itself */
     struct tp_binary *best;
 };
 
 /* Takes over `candidate`, which may be NULL. */
 static void consider_debug_file(struct debug_search *search, struct tp_binary *candidate)
 {
-    enum richness richness = richness_of(candidate);
+    enum debug_level level = debug_level_of(candidate);
 
-    if (richness > search->richness &&
+    if (level > search->level &&
         (search->build_id[0] != '\0' ? tp_build_id_matches(search->build_id, candidate->build_id)
                                      : checksum_of(candidate) == search->checksum)) {
         tp_binary_close(search->best);
         search->best = candidate;
-        search->richness = richness;
+        search->level = level;
     } else {
         tp_binary_close(candidate);
     }
@@ -50,9 +50,9 @@ static void consider_debug_file(struct debug_search *search, struct tp_binary *c
 /* Releases the places. */
 static struct tp_binary *search_debug_places(struct debug_search search, struct tp_places *places)
 {
-    for (size_t i = 0; i < places->count && search.richness < HAS_DWARF; i++)
+    for (size_t i = 0; i < places->count && search.level < HAS_DWARF; i++)
         consider_debug_file(&search, tp_binary_open(places->items[i].path, (struct tp_member){0}));
-    if (search.richness < HAS_DWARF)
+    if (search.level < HAS_DWARF)
         consider_debug_file(&search, tp_open_served(TP_SERVED_DEBUG_FILE, search.build_id));
     tp_places_deinit(places);
     return search.best;
@@ -72,7 +72,7 @@ struct tp_binary *tp_find_debug_file(struct tp_binary *binary)
      * the tools that need no DWARF do not load that. */
     struct tp_cursor link = tp_binary_section_bytes(binary, ".gnu_debuglink");
     const char *link_name = tp_take_string(&link);
-    struct debug_search search = {.build_id = binary->build_id, .richness = richness_of(binary)};
+    struct debug_search search = {.build_id = binary->build_id, .level = debug_level_of(binary)};
     struct tp_places places = {0};
 
     tp_skip(&link, link.left % sizeof search.checksum);

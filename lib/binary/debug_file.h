@@ -12,7 +12,8 @@ struct tp_binary *tp_find_debug_file(struct tp_binary *binary);
  * `debug_file`. */
 struct tp_binary *tp_find_shared_debug_file(struct tp_binary *debug_file);
 
-/* The richest file of that build at `places`, which it releases, or from debuginfod. The caller
+/* Returns the file of that build with the most debug information, from `places`, which it
+ * releases, or from debuginfod. The caller
  * closes it. */
 struct tp_binary *tp_open_debug_file(const char *build_id, struct tp_places *places);
 

@@ -220,7 +220,8 @@ static const char *joined(struct tp_debug_info *info, const char *folder, const 
     return path;
 }
 
-/* With -gsplit-dwarf the scopes are in a .dwo file. libdw would open that whatever it is. */
+/* With -gsplit-dwarf the scopes are in a .dwo file. libdw would open that even if it were a FIFO.
+ */
 static Dwarf_Die root_of_scopes(struct tp_debug_info *info, struct unit *unit)
 {
     const char *name = NULL;

@@ -9,7 +9,7 @@
 /* Returns NULL if the file has no DWARF. End the result with dwarf_end() before closing `file`. */
 Dwarf *tp_begin_dwarf(struct tp_binary *file);
 
-/* Does for DWARF that libdw opened by itself, as it does a .dwo file, what can still be done. */
+/* Applies the same checks to DWARF that libdw opened by itself, such as a .dwo file. */
 void tp_guard_dwarf(Dwarf *dwarf);
 
 /* Tells whether dwarf_ranges() is safe for `die`. libdw 0.188 follows an index of 64-bit DWARF to

@@ -6,7 +6,7 @@
 #include "binary/scopes.h"
 
 /* Adds the symbols of the section `name`, .symtab or .dynsym. Returns whether there were any.
- * Of a kernel module, which has no addresses yet, it takes the offsets into its mapping.
+ * A kernel module has no addresses yet, so its symbols get offsets into its mapping.
  * `scopes` may be NULL. */
 bool tp_add_elf_symbols(struct tp_symbol_table *table, struct tp_scopes *scopes,
                         const struct tp_binary *binary, const char *name);

@@ -103,7 +103,7 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
     if (search.found.binary == NULL && try_own_vdso) {
         consider(&search, copy_own_vdso());
         if (search.found.binary == NULL)
-            search.found.finding = TP_NOT_FOUND; /* nobody offered this one */
+            search.found.finding = TP_NOT_FOUND; /* our own vdso is no file that the user can fix */
     }
     if (search.found.binary == NULL && tp_stands_alone(member))
         consider(&search, tp_open_served(TP_SERVED_EXECUTABLE, search.build_id));
@@ -186,7 +186,7 @@ struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp
     return answer_for(&wanted, tp_fact(stream, "arch"), may_be_own_vdso(&wanted, stream))->found;
 }
 
-/* With no id to check it by, only the user can vouch for a debug file. */
+/* With no build id to check it by, a debug file is trusted only under --symfs. */
 static struct tp_binary *open_given_debug_file(const char *library, const char *arch)
 {
     struct tp_places places = {0};

@@ -55,7 +55,7 @@ bool tp_check_given_places(struct tp_error *err)
 
     if (vmlinux == NULL)
         return tp_fail_in(err, in_use.vmlinux,
-                          "not an ELF file; a vmlinuz is packed and has no symbols");
+                          "not an ELF file; a vmlinuz is compressed and has no symbols");
     tp_binary_close(vmlinux);
     return true;
 }

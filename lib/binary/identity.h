@@ -1,4 +1,4 @@
-/* Weighs the evidence that the file at a mapping's path is no longer the one that was mapped.
+/* Tells whether the file at a mapping's path is still the one that was mapped.
  * docs/symbols.md gives the rules. */
 #ifndef TP_BINARY_IDENTITY_H
 #define TP_BINARY_IDENTITY_H
@@ -14,8 +14,8 @@ struct tp_identity {
 /* The mapping's name and build id must not be NULL. */
 struct tp_identity tp_identify(const struct tp_mapping *mapping, const struct tp_stream *stream);
 
-/* Replaces the evidence in a mapping by the verdict, which needs no facts about the recording and
- * is the same for one build on every machine. */
+/* Stores the answer in the mapping, and clears the inode and times that it came from. Mappings of
+ * one build are then equal on every machine, so they can be merged. */
 void tp_settle_identity(struct tp_mapping *mapping, const struct tp_stream *stream);
 
 #endif

@@ -4,18 +4,18 @@
 #include "binary/elf_symbols.h"
 #include "binary/finder.h"
 
-const char *tp_kernel_landmark(const struct tp_stream *stream)
+const char *tp_kernel_reference_symbol(const struct tp_stream *stream)
 {
     return tp_fact(stream, "kernel_symbol");
 }
 
-uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t landmark_address)
+uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t symbol_address)
 {
     uint64_t recorded;
 
     if (!tp_parse_u64(tp_fact(stream, "kernel_symbol_address"), 16, &recorded))
         return 0;
-    return recorded != 0 && landmark_address != 0 ? landmark_address - recorded : 0;
+    return recorded != 0 && symbol_address != 0 ? symbol_address - recorded : 0;
 }
 
 struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
@@ -25,8 +25,8 @@ struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
     struct tp_symbol_table symbols = {0};
 
     if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, NULL, kernel.vmlinux, ".symtab"))
-        kernel.shift =
-            -tp_kernel_shift_to(stream, tp_symbol_address(&symbols, tp_kernel_landmark(stream)));
+        kernel.shift = -tp_kernel_shift_to(
+            stream, tp_symbol_address(&symbols, tp_kernel_reference_symbol(stream)));
     tp_symbol_table_deinit(&symbols);
     return kernel;
 }

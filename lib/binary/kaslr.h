@@ -1,5 +1,5 @@
-/* Each boot puts the kernel at a random address. A recording tells where by giving the address of
- * one symbol, the landmark. */
+/* KASLR puts the kernel at a random address on each boot. A recording tells where by giving the
+ * address of one reference symbol, usually _text. */
 #ifndef TP_BINARY_KASLR_H
 #define TP_BINARY_KASLR_H
 
@@ -7,12 +7,12 @@
 #include "stream/records.h"
 #include "stream/stream.h"
 
-/* Its name, or "". */
-const char *tp_kernel_landmark(const struct tp_stream *stream);
+/* Returns the name of the reference symbol, or "". */
+const char *tp_kernel_reference_symbol(const struct tp_stream *stream);
 
-/* Returns what to add to a recorded address, for an image or a list that has the landmark at
- * `landmark_address`. That is 0 if either address of the landmark is unknown. */
-uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t landmark_address);
+/* Returns what to add to a recorded address, for an image or a list that has that symbol at
+ * `symbol_address`. That is 0 if either address of the symbol is unknown. */
+uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t symbol_address);
 
 /* The recorded kernel's image, and how far from its link addresses that boot put it. */
 struct tp_kernel_image {

@@ -7,7 +7,7 @@
 
 #define RUNNING_NOTES "/sys/kernel/notes"
 
-/* Lists of symbols, which all streams share */
+/* The kallsyms files, which all streams share */
 
 struct list_file {
     struct tp_kallsyms kallsyms;
@@ -123,10 +123,10 @@ void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
 
 static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)
 {
-    if (tp_kernel_landmark(kernel->stream)[0] == '\0')
+    if (tp_kernel_reference_symbol(kernel->stream)[0] == '\0')
         return 0;
-    return tp_kernel_shift_to(kernel->stream,
-                              tp_kallsyms_address_of(list, tp_kernel_landmark(kernel->stream)));
+    return tp_kernel_shift_to(
+        kernel->stream, tp_kallsyms_address_of(list, tp_kernel_reference_symbol(kernel->stream)));
 }
 
 static bool running_kernel_has_id(const char *build_id)
@@ -170,11 +170,11 @@ static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
 }
 
 /* A killed recorder leaves neither a build id nor a release, but it has mapped the kernel from the
- * landmark to the end of the code or, in later versions of perf, of the data. */
+ * reference symbol to the end of the code or, in later versions of perf, of the data. */
 static struct tp_kallsyms *running_list_of_same_extent(const struct tp_kernel *kernel)
 {
-    const char *landmark = tp_kernel_landmark(kernel->stream);
-    bool has_extent = landmark[0] != '\0' && kernel->end != 0;
+    const char *reference = tp_kernel_reference_symbol(kernel->stream);
+    bool has_extent = reference[0] != '\0' && kernel->end != 0;
     struct tp_kallsyms *list = has_extent ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
 
     if (list == NULL || shift_of(kernel, list) != 0)
@@ -250,15 +250,15 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     if (kernel->vmlinux != NULL)
         kernel->vmlinux_shift = tp_kernel_shift_to(
             kernel->stream, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
-                                              tp_kernel_landmark(kernel->stream)));
+                                              tp_kernel_reference_symbol(kernel->stream)));
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = finding;
 }
 
 const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
 {
-    /* An image that the user gave outranks a list that we find. One that we would have to find
-     * comes last, since that can mean a download of a gigabyte. */
+    /* A vmlinux that the user gave comes before any kallsyms that we find. Otherwise vmlinux comes
+     * last, since finding it can mean a download of a gigabyte. */
     bool prefers_vmlinux =
         tp_given_places()->vmlinux != NULL && tp_given_places()->kallsyms == NULL;
 

@@ -1,4 +1,4 @@
-/* Chooses where one recording's kernel symbols come from, and undoes the kernel's random placement.
+/* Chooses where one recording's kernel symbols come from, and undoes KASLR.
  * docs/symbols.md gives the order. */
 #ifndef TP_BINARY_KERNEL_H
 #define TP_BINARY_KERNEL_H

@@ -1,38 +1,48 @@
 #include "binary/lookup.h"
 
+#include "base/listing.h"
 #include "base/text.h"
 #include "binary/debuginfod.h"
 
 static const struct tp_cause no_symbol = {
     .name = "symbols_no_symbol",
     .severity = TP_NOTE,
-    .message = "frames at addresses that no symbol covers",
+    .message = "{#frame} {has|have} no function name: no symbol covers {its|their} address.",
 };
 
 static const struct tp_cause other_vmlinux = {
     .name = "symbols_other_vmlinux",
     .severity = TP_WARNING,
-    .message = "the vmlinux here is another build than the recorded kernel, and was not used",
+    .message = "the vmlinux was not used: it is another build than the recorded kernel. Pass the "
+               "recorded one with --vmlinux.",
     .uncounted = true,
 };
 
 static const struct tp_cause no_debuginfod = {
     .name = "symbols_no_debuginfod",
     .severity = TP_WARNING,
-    .message = "DEBUGINFOD_URLS is set, but cannot be used",
+    .message = "a download from DEBUGINFOD_URLS failed: {detail}.",
     .uncounted = true,
 };
 
 static const struct tp_cause past_limit = {
     .name = "symbols_past_limit",
     .severity = TP_WARNING,
-    .message = "binaries whose debug information was read only in part",
+    .message = "{#binary|binaries} had debug information that was read only in part: {detail}.",
 };
 
 static const struct tp_cause no_split_dwarf = {
     .name = "symbols_no_split_dwarf",
     .severity = TP_WARNING,
-    .message = "binaries whose inlined functions are missing",
+    .message = "{#binary|binaries} {shows|show} no inlined functions: the .dwo files of {detail} "
+               "were not found. Put them where they were built; a .dwp package is not read.",
+};
+
+static const struct tp_cause unchecked_binary = {
+    .name = "symbols_unchecked_binary",
+    .severity = TP_NOTE,
+    .message = "{#binary|binaries} could not be checked, because no build id was recorded: "
+               "{detail}. Nothing shows that {it has|they have} changed.",
 };
 
 /* What the search for a mapping's binary gave. */
@@ -52,7 +62,10 @@ void tp_lookup_deinit(struct tp_lookup *lookup)
 {
     free(lookup->located.items);
     tp_recorded_symbols_deinit(&lookup->recorded);
-    tp_gaps_deinit(&lookup->gaps);
+    tp_missing_deinit(&lookup->not_found);
+    tp_missing_deinit(&lookup->other_build);
+    tp_interner_deinit(&lookup->unchecked);
+    tp_interner_deinit(&lookup->unchecked_and_used);
 }
 
 /* Where a frame's code is */
@@ -100,7 +113,7 @@ static const struct tp_located *locate(struct tp_lookup *lookup, const struct tp
     if (frame->mapping != 0 && mapping->type != TP_MAPPING_KERNEL)
         located->image = tp_find_image(mapping, lookup->stream, &located->finding);
     if (located->finding == TP_FOUND_UNCHECKED)
-        tp_gaps_add_unchecked(&lookup->gaps, mapping->name);
+        tp_intern_string(&lookup->unchecked, mapping->name);
     return located;
 }
 
@@ -134,7 +147,7 @@ static const char *module_symbol(struct tp_lookup *lookup, const struct tp_mappi
     return symbol != NULL ? symbol : tp_kernel_module_symbol(&lookup->kernel, module, address);
 }
 
-/* Asks the recording and the kernel, which come before any binary. */
+/* Symbols in the recording and in kallsyms take priority over those of any binary. */
 static const char *listed_symbol(struct tp_lookup *lookup, const struct tp_frame *frame)
 {
     const struct tp_mapping *mapping = mapping_of(lookup, frame);
@@ -179,7 +192,7 @@ void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,
         tp_image_source(image, address, places);
 }
 
-/* Keeping account */
+/* Counting what is missing */
 
 void tp_lookup_count_unnamed(struct tp_lookup *lookup, const struct tp_frame *frame)
 {
@@ -187,12 +200,14 @@ void tp_lookup_count_unnamed(struct tp_lookup *lookup, const struct tp_frame *fr
     const char *name = in_kernel ? TP_KERNEL_NAME : mapping_of(lookup, frame)->name;
     enum tp_finding finding = in_kernel ? lookup->kernel.finding : locate(lookup, frame)->finding;
 
-    /* A recorder that saves symbols saves all that the binary had for its samples. The kernel's
-     * may be only those of run-time code. */
+    /* If the recording has symbols for a binary, it has all that its samples need, so the file
+     * would add nothing. For the kernel, it may have only those of BPF programs and the like. */
     bool is_covered = !in_kernel && tp_has_recorded_symbols(&lookup->recorded, name);
 
-    if ((finding == TP_NOT_FOUND || finding == TP_OTHER_BUILD) && !is_covered)
-        tp_gaps_add_frame(&lookup->gaps, frame, name, finding);
+    if (finding == TP_NOT_FOUND && !is_covered)
+        tp_missing_add_frame(&lookup->not_found, frame, name);
+    else if (finding == TP_OTHER_BUILD && !is_covered)
+        tp_missing_add_frame(&lookup->other_build, frame, name);
     else
         tp_lose(&lookup->stream->losses, &no_symbol, 1);
 }
@@ -203,10 +218,11 @@ void tp_lookup_count_named(struct tp_lookup *lookup, const struct tp_frame *fram
     bool uses_kernel_symbols = is_in_kernel(lookup, frame) || mapping->type == TP_MAPPING_MODULE;
 
     if (uses_kernel_symbols && lookup->kernel.finding == TP_FOUND_UNCHECKED) {
-        tp_gaps_add_unchecked(&lookup->gaps, TP_KERNEL_NAME);
-        tp_gaps_add_named(&lookup->gaps, TP_KERNEL_NAME);
+        tp_intern_string(&lookup->unchecked, TP_KERNEL_NAME);
+        tp_intern_string(&lookup->unchecked_and_used, TP_KERNEL_NAME);
     }
-    tp_gaps_add_named(&lookup->gaps, mapping->name);
+    if (tp_intern_find(&lookup->unchecked, mapping->name, strlen(mapping->name)) != 0)
+        tp_intern_string(&lookup->unchecked_and_used, mapping->name);
 }
 
 /* Many mappings can have one image, so `counted` has the names that were counted before. */
@@ -221,11 +237,9 @@ static void count_if_partly_read(struct tp_lookup *lookup, const struct tp_image
     const char *limit = tp_image_passed_limit(image);
 
     if (limit != NULL)
-        tp_lose_because(losses, &past_limit, 1, "%s: %s", name, limit);
+        tp_lose_because(losses, &past_limit, 1, "in %s, %s", name, limit);
     else if (tp_image_lacks_split_dwarf(image))
-        tp_lose_because(losses, &no_split_dwarf, 1,
-                        "%s needs its .dwo files where they were built; a .dwp package is not read",
-                        name);
+        tp_lose_because(losses, &no_split_dwarf, 1, "%s", name);
     else
         return;
     tp_intern_string(counted, name);
@@ -242,18 +256,38 @@ static void count_partly_read(struct tp_lookup *lookup)
     tp_interner_deinit(&counted);
 }
 
+static void report_unchecked(const struct tp_lookup *lookup)
+{
+    const struct tp_tallies *earlier = &lookup->stream->upstream;
+    const struct tp_interner *names = &lookup->unchecked;
+    struct tp_listing list = {0};
+
+    /* An earlier run has listed the binaries that it opened, so add only those that were of use. */
+    for (size_t i = 0; i < earlier->list.count; i++) {
+        if (tp_equal(earlier->list.items[i].cause.name, unchecked_binary.name))
+            names = &lookup->unchecked_and_used;
+    }
+    for (uint32_t id = 1; id <= names->keys.count; id++)
+        tp_list_name(&list, tp_base_name(tp_interned(names, id)));
+    tp_lose_because(&lookup->stream->losses, &unchecked_binary, names->keys.count, "%s",
+                    tp_end_listing(&list));
+    tp_buffer_deinit(&list.text);
+}
+
 void tp_lookup_report(struct tp_lookup *lookup)
 {
     struct tp_losses *losses = &lookup->stream->losses;
     const struct tp_kernel *kernel = &lookup->kernel;
 
     if (kernel->finding == TP_FOUND_UNCHECKED)
-        tp_gaps_add_unchecked(&lookup->gaps, TP_KERNEL_NAME);
+        tp_intern_string(&lookup->unchecked, TP_KERNEL_NAME);
     if (kernel->finding == TP_OTHER_BUILD && kernel->kallsyms != NULL)
         tp_lose(losses, &other_vmlinux, 1);
     if (tp_debuginfod_failure() != NULL)
         tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
     count_partly_read(lookup);
     tp_tallies_forget(&lookup->stream->upstream, &no_symbol);
-    tp_gaps_report(&lookup->gaps, lookup->stream);
+    tp_missing_report(&lookup->not_found, TP_NOT_FOUND, lookup->stream);
+    tp_missing_report(&lookup->other_build, TP_OTHER_BUILD, lookup->stream);
+    report_unchecked(lookup);
 }

@@ -1,19 +1,23 @@
 /* Looks up one stream's frames: in the recording's own symbols, the kernel, and the binaries of its
- * mappings. Strings that it gives last as long as the stream, which must keep mappings. */
+ * mappings. Strings that it gives last as long as the stream, which must keep mappings and events.
+ */
 #ifndef TP_BINARY_LOOKUP_H
 #define TP_BINARY_LOOKUP_H
 
-#include "binary/gaps.h"
 #include "binary/kernel.h"
+#include "binary/missing.h"
 #include "binary/recorded.h"
 
-/* The owner passes the stream's rows to `recorded` and `gaps`. */
+/* The owner passes the stream's rows to `recorded`, `not_found` and `other_build`. */
 struct tp_lookup {
     struct tp_stream *stream;
     TP_VEC(struct tp_located) located; /* by mapping */
     struct tp_kernel kernel;
     struct tp_recorded_symbols recorded;
-    struct tp_gaps gaps;
+    struct tp_missing not_found;
+    struct tp_missing other_build;
+    struct tp_interner unchecked;          /* binaries with no recorded build id to check */
+    struct tp_interner unchecked_and_used; /* those of them that gave a frame its name */
 };
 
 void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream);

@@ -21,7 +21,8 @@ struct tp_places {
     size_t capacity;
 };
 
-/* A library out of its archive is no use if offsets count from an unknown place in that. */
+/* Tells whether a copy of the library outside its APK can be used. It cannot if the mapping names
+ * only the APK, because its offsets then count from an unknown place. */
 static inline bool tp_stands_alone(struct tp_member member)
 {
     return !member.in_archive || member.name != NULL;

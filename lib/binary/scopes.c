@@ -34,8 +34,8 @@ void tp_scopes_enter(struct tp_scopes *scopes, const struct tp_symbol_table *tab
     if (scopes == NULL)
         return;
 
-    /* These stand for what the linker made local, and for link-time optimisation. The names in
-     * both are unique. */
+    /* An empty file name holds the symbols that the linker made local, and <artificial> those of
+     * link-time optimisation. In both, names are already unique. */
     if (file != NULL && (file[0] == '\0' || tp_equal(file, "<artificial>")))
         run.scope = TP_GLOBAL_SCOPE;
     else if (file != NULL)
@@ -60,7 +60,7 @@ static size_t runs_up_to(const struct tp_scopes *scopes, size_t index)
     return low;
 }
 
-/* A Rust name holds its whole path, and its "file" is only a share of the compiler's work. */
+/* A Rust name holds its whole path, and its "file" is only a codegen unit. */
 static bool is_rust(const char *name)
 {
     enum { HASH_DIGITS = 16 };

@@ -28,7 +28,7 @@ static void choose_buckets(struct tp_symbol_table *table)
     table->bucket_count = ((highest - lowest) >> table->bucket_shift) + 1;
 }
 
-static void deal_into_buckets(struct tp_symbol_table *table)
+static void put_into_buckets(struct tp_symbol_table *table)
 {
     const struct tp_table_symbol *symbols = table->symbols.items;
 
@@ -111,7 +111,7 @@ const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, 
     if (table->symbols.count == 0)
         return NULL;
     if (table->order == NULL)
-        deal_into_buckets(table);
+        put_into_buckets(table);
     if (address < table->lowest)
         return NULL;
 

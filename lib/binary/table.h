@@ -1,6 +1,6 @@
 /* Symbols by address.
  *
- * A profile touches few of a large program's symbols, so they are not sorted. They are dealt into
+ * A profile touches few of a large program's symbols, so they are not sorted. They are put into
  * buckets by address in linear time, and a bucket is sorted when a lookup first reaches it. */
 #ifndef TP_BINARY_TABLE_H
 #define TP_BINARY_TABLE_H

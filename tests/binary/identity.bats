@@ -188,7 +188,7 @@ device_of() {
         record-load >app.tps
     run -0 --separate-stderr names --r8-map mapping.txt app.tps
     assert_equal "$output" "$(lines com.Shop.buy a.b com.Shop.buy)"
-    assert_one_line "$stderr" "the mapping file is of another build: 1"
+    assert_one_line "$stderr" "obfuscated, because the mapping file is from another build"
 }
 
 @test "debuginfod's failures are told apart, and a dead server is dropped" {

@@ -157,5 +157,5 @@ EOF
     kernel_frames "$(uname -r)" 0123456789 "$text" $offset
     run --separate-stderr names kernel.tps
     assert_equal "$output" ""
-    assert_one_line "$stderr" "give --kallsyms FILE"
+    assert_one_line "$stderr" "the kernel's symbols with --kallsyms"
 }

@@ -162,7 +162,7 @@ EOF
         "$(lines "" probe)"
 }
 
-@test "a warning says that inlined functions are missing when only a .dwp has them" {
+@test "a warning says that 1 binary shows no inlined functions when only a .dwp has them" {
     gcc -O2 -gdwarf-4 -gsplit-dwarf -c "$SOURCES/nested.c"
     gcc -Wl,--build-id nested.o -o app
     addresses app hidden | frames app >app.tps
@@ -173,7 +173,7 @@ EOF
     assert_equal "$(names --strict app.tps)" hidden
     run --separate-stderr names --inlines app.tps
     assert_equal "$output" hidden
-    assert_one_line "$stderr" "inlined functions are missing"
+    assert_one_line "$stderr" "1 binary shows no inlined functions"
 }
 
 @test "a static function's scope is its file, whichever linker made the table" {

@@ -99,7 +99,7 @@ EOF
     recorded_as "$OTHER"
     run --separate-stderr names app.tps
     assert_equal "$output" ""
-    assert_one_line "$stderr" "another build than the recorded one: 2 ($OTHER in 2 samples"
+    assert_one_line "$stderr" "2 of 2 samples have a frame with no function name: $OTHER has changed"
     run ! frame-symbolize --strict app.tps -o named.tps
 }
 
@@ -114,7 +114,7 @@ EOF
 @test "with no recorded build id the binary is used, with a note" {
     recorded_as "$APP" --build-id ""
     assert_named
-    assert_contains "$(tracepipe app.tps)" "no recorded build id to check them by: 1"
+    assert_contains "$(tracepipe app.tps)" "1 binary could not be checked"
 }
 
 @test "with no recorded build id a binary for another processor is refused" {
@@ -176,7 +176,7 @@ EOF
     objcopy --add-section .gnu_debugdata=mini.xz "$STRIPPED" app
     recorded_as app
     assert_equal "$(names app.tps 2>warnings)" "$(lines "" exported)"
-    assert_contains "$(<warnings)" "only in part: 1 (app: its MiniDebugInfo is past the limit of 256 MiB)"
+    assert_contains "$(<warnings)" "only in part: in app, its MiniDebugInfo is past the limit of 256 MiB."
 }
 
 @test "debuginfod supplies debug files and binaries" {
@@ -378,10 +378,35 @@ named_frames() {
         echo '{"kind": "frame", "id": 8, "name": "callee"}'
         echo '{"kind": "callsite", "id": 8, "parent": 1, "frame": 8}'
         echo '{"kind": "total", "event_id": 1, "callsite": 8, "count": 55}'
+        echo '{"kind": "callsite", "id": 9, "frame": 8}'
+        echo '{"kind": "total", "event_id": 1, "callsite": 9, "count": 1005}'
     } | record-load >app.tps
     run --separate-stderr frame-symbolize app.tps -o named.tps
-    assert_one_line "$stderr" ": 7 (/gone/lib7.so in 70 samples, /gone/lib1.so in 65 samples, "
-    assert_contains "$stderr" "/gone/lib4.so in 40 samples and 2 more; "
+    assert_one_line "$stderr" "335 of 1,340 samples (25%) have a frame with no function name: "
+    assert_contains "$stderr" "/gone/lib7.so (70), /gone/lib1.so (65), "
+    assert_contains "$stderr" "/gone/lib4.so (40) and 2 more were not found."
+}
+
+@test "the share of samples includes those before the first missing binary" {
+    record-load >app.tps <<'END'
+{"kind": "event", "id": 1, "name": "cycles"}
+{"kind": "frame", "id": 1, "name": "main"}
+{"kind": "callsite", "id": 1, "frame": 1}
+{"kind": "sample", "event_id": 1, "callsite": 1}
+{"kind": "sample", "event_id": 1, "callsite": 1}
+{"kind": "sample", "event_id": 1, "callsite": 1}
+{"kind": "mapping", "id": 1, "name": "/gone/libfoo.so"}
+{"kind": "frame", "id": 2, "mapping": 1}
+{"kind": "callsite", "id": 2, "parent": 1, "frame": 2}
+{"kind": "sample", "event_id": 1, "callsite": 2}
+END
+    run --separate-stderr frame-symbolize app.tps -o named.tps
+    assert_one_line "$stderr" "1 of 4 samples (25%) has a frame with no function name: "
+    assert_contains "$stderr" "/gone/libfoo.so was not found. Pass its folder with --symfs."
+
+    record-dump app.tps | jq -c 'select(.kind != "sample")' | record-load >bare.tps
+    run --separate-stderr frame-symbolize bare.tps -o named.tps
+    assert_one_line "$stderr" "1 frame has no function name: /gone/libfoo.so was not found."
 }
 
 @test "a saved stream gains names later, and keeps its unknown columns" {
@@ -421,7 +446,7 @@ EOF
         recorded_as "$path"
         run --separate-stderr timeout 20 frame-symbolize app.tps -o named.tps
         assert_equal "$status" 0
-        assert_one_line "$stderr" "for want of their binary: 2"
+        assert_one_line "$stderr" "2 of 2 samples have a frame with no function name: $path was not found"
     done
 }
 

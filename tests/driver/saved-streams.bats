@@ -38,7 +38,7 @@ stages() {
 }
 
 @test "a binary with no build id to check is noted once, when it first gives a name" {
-    local warning="no recorded build id to check them by" binary
+    local warning="could not be checked" binary
     gcc -O2 "$ROOT/tests/binary/nested.c" -o app
     for binary in first second; do # one frame is in main, and no symbol covers the other
         nm app | awk '$3 == "main" { print $1, "1" }' |
@@ -47,10 +47,10 @@ stages() {
     cp app first
     record-merge first.tps second.tps | frame-symbolize --quiet -o once.tps
     run -0 tracepipe once.tps --lines
-    assert_equal "$(grep -o "$warning: [0-9]*" <<<"$output")" "$warning: 1"
+    assert_equal "$(grep -o "[0-9]* binar[a-z]* $warning" <<<"$output")" "1 binary $warning"
 
     cp app second
     run -0 --separate-stderr tracepipe once.tps
     assert_equal "$stderr" ""
-    assert_contains "$output" "$warning: 2"
+    assert_contains "$output" "2 binaries $warning"
 }

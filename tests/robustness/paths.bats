@@ -57,7 +57,7 @@ for number, path in enumerate(['lib.so', 'app.apk', 'app.apk!/lib/member.so', 's
 recording.mmap(1, -1, 0xffffffff81000000, 0x1000, '[kernel.kallsyms]_text', build_id='abcdef')
 recording.mmap(1, -1, 0xffffffffc0000000, 0x1000, '$PWD/module.ko')
 recording.sample(3, 42, kernel=[0xffffffff81000010, 0xffffffffc0000010])"
-    unsnared 0 "for want of their binary: 6" tracepipe perf.data --symfs symfs --inlines
+    unsnared 0 "no function name" tracepipe perf.data --symfs symfs --inlines
 }
 
 @test "a build id that is a path" {
@@ -66,7 +66,7 @@ recording.sample(3, 42, kernel=[0xffffffff81000010, 0xffffffffc0000010])"
 {"kind":"mapping","id":1,"name":"/absent","build_id":"../x"}
 {"kind":"frame","id":1,"mapping":1}
 END
-    unsnared 0 "for want of their binary: 1" frame-symbolize app.tps --symfs symfs -o /dev/null
+    unsnared 0 "no function name" frame-symbolize app.tps --symfs symfs -o /dev/null
 }
 
 @test "jitdumps and perf maps" {
@@ -76,7 +76,7 @@ recording.mmap(1, 4000001, 0x9000, 0x1000, '$PWD/jit-4000001.dump')
 for pid in 4000001, 4000002:
     recording.mmap(1, pid, 0x1000, 0x1000, '//anon')
     recording.sample(2, pid, [0x1000])"
-    unsnared 0 "jit-4000001.dump; put it beside" tracepipe perf.data --symfs symfs
+    unsnared 0 "jit-4000001.dump. Put the file beside" tracepipe perf.data --symfs symfs
 }
 
 @test "the files that a binary names: debuglink, dwz's shared file and split DWARF" {

@@ -15,25 +15,30 @@ enum { ANY_PROCESS = 0 };
 static const struct tp_cause missing_dump = {
     .name = "jit_missing_dump",
     .severity = TP_WARNING,
-    .message = "jitdumps that were not found",
+    .message = "{#jitdump} {was|were} not found, so {its|their} JIT code has no names: {detail}. "
+               "Put the file beside the recording, or pass it with --jitdump.",
 };
 
 static const struct tp_cause missing_map = {
     .name = "jit_missing_map",
     .severity = TP_WARNING,
-    .message = "processes that ran generated code and have no jitdump or perf map",
+    .message = "{#process|processes} ran JIT code that has no names: there is no jitdump, and "
+               "{detail} was not found. Have the runtime write one, as node --perf-prof does.",
 };
 
 static const struct tp_cause other_run = {
     .name = "jit_other_run",
     .severity = TP_WARNING,
-    .message = "jitdumps and perf maps that were left out because another run wrote them",
+    .message = "{#JIT log} {was|were} not used, because another run wrote {it|them}: {detail}. Put "
+               "the recorded run's file beside the recording, or pass it with --jitdump or "
+               "--perf-map.",
 };
 
 static const struct tp_cause unused_file = {
     .name = "jit_unused_file",
     .severity = TP_WARNING,
-    .message = "given files that describe no process of the recording",
+    .message = "{#file} that you passed {describes|describe} no process in the recording: "
+               "{detail}.",
 };
 
 /* Given files */
@@ -64,7 +69,7 @@ static bool open_given_dump(struct tp_jit_processes *processes, const char *path
     return feed->dump.has_header || tp_source_finish(source, NULL, err);
 }
 
-/* A pipe can be read only once, and jit-resolve, which reports any fault, needs it more. */
+/* A pipe can be read only once, so it is left to jit-resolve, which also reports any error. */
 static void open_dumps_for_unwinding(struct tp_jit_processes *processes)
 {
     const struct tp_strings *paths = &processes->options->jitdumps;
@@ -110,7 +115,7 @@ void tp_jit_count_unused_files(struct tp_jit_processes *processes)
         const struct tp_jitdump *dump = &processes->unclaimed.items[i]->dump;
 
         if (tp_map_get(&processes->pids, (uint32_t)dump->pid) == 0)
-            tp_lose_because(losses, &unused_file, 1, "%s is of process %" PRId32,
+            tp_lose_because(losses, &unused_file, 1, "%s is for process %" PRId32,
                             tp_source_name(dump->source), dump->pid);
     }
     for (size_t i = 0; i < maps->count; i++) {
@@ -120,26 +125,19 @@ void tp_jit_count_unused_files(struct tp_jit_processes *processes)
         if (pid != ANY_PROCESS && tp_map_get(&processes->pids, (uint32_t)pid) == 0 &&
             tp_map_get(&processes->inner_maps, (uint32_t)pid) == 0)
             tp_lose_because(losses, &unused_file, 1,
-                            "%s is for process %" PRId32 "; give another with --perf-map PID=FILE",
+                            "%s is for process %" PRId32
+                            ". Name the right one with --perf-map PID=FILE",
                             path, pid);
     }
 }
 
-static void count_other_run(struct tp_jit_processes *processes, const char *path)
-{
-    tp_lose_because(processes->book.losses, &other_run, 1,
-                    "%s; put the recorded run's file beside the recording, or use --jitdump or "
-                    "--perf-map",
-                    path);
-}
-
 static void count_missing(struct tp_jit_processes *processes, const struct tp_jit_process *process,
-                          const struct tp_cause *cause, const char *path, const char *remedy)
+                          const struct tp_cause *cause, const char *path)
 {
     if (process->other_run != NULL)
-        count_other_run(processes, process->other_run);
+        tp_lose_because(processes->book.losses, &other_run, 1, "%s", process->other_run);
     else
-        tp_lose_because(processes->book.losses, cause, 1, "%s%s", path, remedy);
+        tp_lose_because(processes->book.losses, cause, 1, "%s", path);
 }
 
 void tp_jit_count_faults(const struct tp_jit_process *process)
@@ -212,8 +210,7 @@ void tp_jit_bind_by_marker(struct tp_jit_processes *processes, struct tp_jit_pro
 
     if (source == NULL) {
         tp_note_needed_file(&processes->book, path);
-        count_missing(processes, process, &missing_dump, path,
-                      "; put it beside the recording, or use --jitdump or --symfs");
+        count_missing(processes, process, &missing_dump, path);
         return;
     }
     bind_feed(processes, process, tp_feed_create(&processes->book, source, processes->may_be_live),
@@ -305,7 +302,6 @@ void tp_jit_consult_maps(struct tp_jit_processes *processes, struct tp_jit_proce
 
     process->has_missed_map = true;
     tp_note_needed_file(&processes->book, path);
-    count_missing(processes, process, &missing_map, path,
-                  " was not found; have the runtime write one, as node --perf-prof does");
+    count_missing(processes, process, &missing_map, path);
     free(path);
 }

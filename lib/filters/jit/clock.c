@@ -17,7 +17,8 @@ enum { NS_FOR_ONE_OF_DRIFT = 2000 };
 static const struct tp_cause other_clock = {
     .name = "jit_clock_mismatch",
     .severity = TP_NOTE,
-    .message = "jitdumps on another clock than the recording",
+    .message = "{#jitdump} {is|are} on another clock than the recording: {detail}. For exact "
+               "times, record with `perf record -k mono`.",
 };
 
 static uint64_t number_fact(const struct tp_stream *stream, const char *key)

@@ -14,13 +14,13 @@ enum { DOUBT_SHIFT = 20 };
 static const struct tp_cause unreadable = {
     .name = "jit_unreadable_file",
     .severity = TP_WARNING,
-    .message = "jitdumps and perf maps that could not be read",
+    .message = "{#JIT log} could not be read, so {its|their} code may have no names: {detail}.",
 };
 
 static const struct tp_cause unknown_move = {
     .name = "jit_unknown_move",
     .severity = TP_NOTE,
-    .message = "moves of JIT code that was never loaded",
+    .message = "{#move} of JIT code {was|were} ignored, because that code was never loaded.",
 };
 
 struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_change change)

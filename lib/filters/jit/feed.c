@@ -3,7 +3,7 @@
 static const struct tp_cause mended_dump = {
     .name = "jit_dump_mended",
     .severity = TP_NOTE,
-    .message = "faults in a jitdump that a perf map made up for",
+    .message = "{#error} in a jitdump {was|were} made up for by a perf map: {detail}.",
 };
 
 static struct tp_code_step *step_at(const struct tp_feed *feed, size_t index)

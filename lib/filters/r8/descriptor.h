@@ -1,5 +1,4 @@
-/* Writes methods as declarations, and as descriptors such as `(La/c;[I)V`, on either side of a map.
- */
+/* Writes methods as declarations, or as descriptors such as `(La/c;[I)V`, obfuscated or not. */
 #ifndef TP_FILTERS_R8_DESCRIPTOR_H
 #define TP_FILTERS_R8_DESCRIPTOR_H
 

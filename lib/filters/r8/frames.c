@@ -19,23 +19,30 @@ enum {
     POOR_FIT_PERCENT = 25, /* the right map misses some too: other apps' code, R8's old rewrites */
 };
 
-static const struct tp_cause malformed = {.name = "r8_malformed_line",
-                                          .severity = TP_WARNING,
-                                          .message =
-                                              "lines of the mapping file that could not be read"};
+static const struct tp_cause malformed = {
+    .name = "r8_malformed_line",
+    .severity = TP_WARNING,
+    .message = "{#line} of the mapping file could not be read, so some names may stay obfuscated: "
+               "{detail}.",
+};
 static const struct tp_cause poor_fit = {
     .name = "r8_poor_fit",
     .severity = TP_WARNING,
-    .message = "the mapping file fits poorly and may be of another build",
+    .message = "the mapping file fits poorly: {detail}. Check that it is from the build that was "
+               "traced.",
     .uncounted = true};
 static const struct tp_cause other_build = {
     .name = "r8_other_build",
     .severity = TP_WARNING,
-    .message = "frames left obfuscated because the mapping file is of another build"};
+    .message = "{#frame} {stays|stay} obfuscated, because the mapping file is from another build: "
+               "{detail}. Pass that of the traced build with --r8-map.",
+};
 static const struct tp_cause ambiguous = {
     .name = "r8_ambiguous_method",
     .severity = TP_NOTE,
-    .message = "frames that got only their class back, as several methods have their name"};
+    .message = "{#frame} got only {its|their} class name back, because several methods share the "
+               "obfuscated name.",
+};
 
 const struct tp_option tp_r8_options[] = {
     {.name = "r8-map",
@@ -165,7 +172,7 @@ static bool is_short_word(struct tp_r8_text name)
            isalpha((unsigned char)name.start[0]);
 }
 
-/* A map leaves out what kept its name, so only a name that looks made up can be missed. */
+/* A map leaves out what was not renamed, so only a name that looks obfuscated counts as missing. */
 static bool looks_obfuscated(const struct tp_r8_declaration *parts, enum tp_r8_match match)
 {
     struct tp_r8_text package;
@@ -269,9 +276,9 @@ void tp_r8_report(struct tp_r8_restorer *restorer, struct tp_losses *losses)
 
     tp_lose(losses, &ambiguous, restorer->ambiguous);
     if (restorer->foreign > 0)
-        tp_lose_because(losses, &other_build, restorer->foreign,
-                        "%s has pg_map_id %s; give the map that their source file names",
+        tp_lose_because(losses, &other_build, restorer->foreign, "%s has pg_map_id %s",
                         restorer->file->path, restorer->file->map.id);
+    tp_loss_out_of(losses, &other_build, restorer->foreign + restorer->frames);
     if (restorer->unfitting * 100 > obfuscated * POOR_FIT_PERCENT)
         tp_lose_because(losses, &poor_fit, 1,
                         "%s lacks %" PRIu64 " of %" PRIu64 " obfuscated methods, such as %s",

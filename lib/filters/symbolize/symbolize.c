@@ -6,7 +6,9 @@
 static const struct tp_cause no_source = {
     .name = "symbols_no_debug_info",
     .severity = TP_NOTE,
-    .message = "frames with no debug information",
+    .message = "{#frame} {has|have} no source line or inlined functions: no debug information "
+               "covers {it|them}. Build with -g, or pass the folder of the debug files with "
+               "--symfs.",
 };
 
 const struct tp_option tp_symbolize_options[] = {
@@ -170,7 +172,7 @@ static bool on_mappings(void *state, const struct tp_batch *batch, struct tp_err
     return tp_forward(batch, err);
 }
 
-/* They go no further: every frame that they can name gets its name here. */
+/* Symbol rows are not passed on, since every frame that they can name gets its name here. */
 static bool on_symbols(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
 {
     struct symbolizer *symbolizer = state;
@@ -179,19 +181,13 @@ static bool on_symbols(void *state, const struct tp_batch *batch, struct tp_erro
     return true;
 }
 
-static bool on_callsites(void *state, const struct tp_batch *batch, struct tp_error *err)
+/* These rows are only counted. The batch goes on as it came, without being encoded again. */
+static bool on_stacks(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
     struct symbolizer *symbolizer = state;
 
-    tp_gaps_add_callsites(&symbolizer->lookup.gaps, batch);
-    return tp_forward(batch, err);
-}
-
-static bool on_weights(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct symbolizer *symbolizer = state;
-
-    tp_gaps_add_weights(&symbolizer->lookup.gaps, batch);
+    tp_missing_add_rows(&symbolizer->lookup.not_found, batch);
+    tp_missing_add_rows(&symbolizer->lookup.other_build, batch);
     return tp_forward(batch, err);
 }
 
@@ -237,15 +233,15 @@ struct tp_stage tp_symbolize_stage(struct tp_symbolizing *symbolizing)
     return (struct tp_stage){
         .context = symbolizing,
         .state_size = sizeof(struct symbolizer),
-        .keeps = TP_KINDS(MAPPING),
+        .keeps = TP_KINDS(MAPPING) | TP_KINDS(EVENT),
         .open = on_open,
         .handlers = {[TP_KIND_MAPPING] = on_mappings,
                      [TP_KIND_SYMBOL] = on_symbols,
                      [TP_KIND_FRAME] = on_frames,
-                     [TP_KIND_CALLSITE] = on_callsites,
-                     [TP_KIND_SAMPLE] = on_weights,
-                     [TP_KIND_SLICE] = on_weights,
-                     [TP_KIND_TOTAL] = on_weights},
+                     [TP_KIND_CALLSITE] = on_stacks,
+                     [TP_KIND_SAMPLE] = on_stacks,
+                     [TP_KIND_SLICE] = on_stacks,
+                     [TP_KIND_TOTAL] = on_stacks},
         .end = on_end,
         .close = on_close,
     };

@@ -25,20 +25,22 @@ enum {
 static const struct tp_cause cut_dump = {
     .name = "jit_cut_dump",
     .severity = TP_WARNING,
-    .message = "jitdumps that are cut short or damaged, so that their last code has no name",
+    .message = "{#jitdump} {is|are} cut short or damaged, so the code logged last has no name: "
+               "{detail}.",
 };
 
 static const struct tp_cause bad_record = {
     .name = "jit_bad_record",
     .severity = TP_WARNING,
-    .message = "malformed loads and moves in a jitdump",
+    .message = "{#jitdump record} {is|are} malformed, so {its|their} code has no name: {detail}.",
 };
 
 /* V8 writes some in every run. */
 static const struct tp_cause bad_lines = {
     .name = "jit_bad_line_table",
     .severity = TP_NOTE,
-    .message = "malformed line tables in a jitdump",
+    .message = "{#line table} in a jitdump {is|are} malformed, so {its|their} code has no source "
+               "lines.",
 };
 
 struct tp_line_table {

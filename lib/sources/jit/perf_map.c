@@ -11,13 +11,15 @@
 static const struct tp_cause bad_line = {
     .name = "jit_bad_map_line",
     .severity = TP_WARNING,
-    .message = "lines of a perf map that are not `START SIZE NAME`",
+    .message = "{#line} of a perf map {was|were} skipped, because {it is|they are} not `START SIZE "
+               "NAME`: {detail}.",
 };
 
 static const struct tp_cause open_line = {
     .name = "jit_unterminated_map",
     .severity = TP_NOTE,
-    .message = "perf maps whose last name has no newline and may be cut short",
+    .message = "{#perf map} {ends|end} without a newline, so the last name may be cut short: "
+               "{detail}.",
 };
 
 /* Reads a number and the blanks that must follow it. */

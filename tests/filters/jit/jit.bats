@@ -305,7 +305,7 @@ EOF
 
     mkfifo ran/jit-100.dump
     run --separate-stderr names
-    assert_one_line "$stderr" "ran/jit-100.dump; put it beside the recording"
+    assert_one_line "$stderr" "ran/jit-100.dump. Put the file beside the recording"
     assert_equal "$output" "anon+0x1000"
     assert_contains "$(resolve --quiet | rows fact key,value)" "needed_file $PWD/ran/jit-100.dump"
 }
@@ -341,7 +341,7 @@ EOF
     fails_with 1 "not a jitdump" jit-resolve --jitdump perf.data in.tps -o out.tps
     fails_with 1 "absent" jit-resolve --perf-map 1=absent in.tps -o out.tps
     run --separate-stderr names --jitdump jit-100.dump.gz --jitdump other.dump
-    assert_one_line "$stderr" "other.dump is of process 7"
+    assert_one_line "$stderr" "other.dump is for process 7"
 }
 
 @test "a dump that is cut anywhere gives its whole records and a warning" {
@@ -579,7 +579,7 @@ EOF
     touch -d @1700000000.5 perf-200.map
     run --separate-stderr names
     assert_equal "$output" "anon+0x0|anon+0x0"
-    assert_one_line "$stderr" "another run wrote them: 2"
+    assert_one_line "$stderr" "2 JIT logs were not used, because another run wrote them"
 
     touch -d @1700000001.5 perf-200.map
     assert_equal "$(names --strict --jitdump jit-100.dump)" "earlier|listed"

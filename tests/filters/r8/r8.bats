@@ -182,7 +182,7 @@ com.example.Cart.clear 2"
     printf '%s\n' 'Cart -> a.b:' '    1:x:void broken() -> a' '    void add() -> a' 'Till -> a.e' \
         '    void ring() -> b' >map.txt
     run --separate-stderr frame-symbolize --r8-map map.txt in.tps -o out.tps
-    assert_contains "$stderr" "could not be read: 3 (map.txt, first at line 2)"
+    assert_contains "$stderr" "3 lines of the mapping file could not be read, so some names may stay obfuscated: map.txt, first at line 2."
     assert_equal "$(record-dump --kind frame --fields name out.tps)" $'Cart.add\nCart.b'
 }
 
