@@ -77,7 +77,7 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
                        (mapped.file != NULL ? mapped.file->start_offset : mapping.start_offset);
     }
     if (mapped.file == NULL && (is_kernel || stacks->export->format == TP_FDO_BOLT)) {
-        tp_fdo_miss(stacks->export, mapping.name);
+        tp_intern_string(&stacks->export->missing, mapping.name);
         return (struct tp_fdo_mapped){.use = MISSING};
     }
     mapped.binary = tp_fdo_binary_named(stacks->counts, mapping.name, mapping.build_id);
@@ -167,7 +167,8 @@ static bool is_return_instruction(const struct tp_binary *file, uint64_t address
 }
 
 /* BOLT takes any branch from outside into the middle of a function for a return, and only then
- * counts the edge from the block that made the call. Without symbols, the instruction tells. */
+ * counts the edge from the block that made the call. Without symbols, look for a return
+ * instruction. */
 static bool resumes_function(struct tp_fdo_branch_stacks *stacks, struct place source,
                              struct place target)
 {

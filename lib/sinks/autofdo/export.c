@@ -13,11 +13,6 @@ bool tp_fdo_selects(struct tp_fdo_export *export, const char *path, const char *
     return false;
 }
 
-void tp_fdo_miss(struct tp_fdo_export *export, const char *path)
-{
-    tp_intern_string(&export->missing, path);
-}
-
 static const char *list_paths(struct tp_listing *list, const struct tp_interner *paths)
 {
     for (uint32_t id = 1; id <= paths->keys.count; id++)

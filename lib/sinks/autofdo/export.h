@@ -27,10 +27,7 @@ struct tp_fdo_export {
 /* Tells whether a binary is wanted, and remembers it if not. */
 bool tp_fdo_selects(struct tp_fdo_export *export, const char *path, const char *build_id);
 
-/* Notes a wanted binary that was not found. */
-void tp_fdo_miss(struct tp_fdo_export *export, const char *path);
-
-/* Sorts the counts. Fails, saying why, if there are none, or those of more binaries than fit. */
+/* Sorts the counts. Fails, saying why, if there are none, or too many binaries for one file. */
 TP_MUST_USE bool tp_fdo_conclude(struct tp_fdo_export *export, bool one_binary,
                                  struct tp_error *err);
 

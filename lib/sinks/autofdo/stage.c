@@ -119,7 +119,7 @@ static bool on_summary(void *state, const struct tp_batch *batch, struct tp_erro
 
         if (summary.ranges == 0 && summary.gaps > 0 &&
             tp_fdo_selects(gathering->export, summary.binary, ""))
-            tp_fdo_miss(gathering->export, summary.binary);
+            tp_intern_string(&gathering->export->missing, summary.binary);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* The two texts. Addresses are hex, and counts decimal.
+/* The two output formats. Addresses are hex, and counts decimal.
  *
  *   AutoFDO   the number of ranges, and for each FIRST-LAST:COUNT
  *             the number of sampled addresses, and for each ADDRESS:COUNT

@@ -95,5 +95,4 @@ bool tp_etm_set_add(struct tp_etm_set *set, struct tp_etm_configuration *configu
 void tp_etm_set_deinit(struct tp_etm_set *set)
 {
     tp_map_deinit(&set->cpus);
-    set->id = 0;
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "sources/etm/elements.h"
 #include "sources/etm/speculation.h"
 
 static const struct tp_cause unsynchronised_bytes = {
@@ -54,11 +53,6 @@ struct tp_etm_decoder {
     struct tp_etm_walk walk;
 };
 
-static void execute(void *walk, const struct tp_etm_packet *element)
-{
-    tp_etm_walk_element(walk, element);
-}
-
 struct tp_etm_decoder *tp_etm_decoder_create(struct tp_etm_rows *rows,
                                              const struct tp_etm_chunk *chunk, struct tp_error *err)
 {
@@ -72,8 +66,7 @@ struct tp_etm_decoder *tp_etm_decoder_create(struct tp_etm_rows *rows,
 
     decoder->parser.features = features;
     decoder->speculation.max_depth = features.max_speculation;
-    decoder->speculation.execute = execute;
-    decoder->speculation.context = &decoder->walk;
+    decoder->speculation.walk = &decoder->walk;
     tp_etm_walk_init(&decoder->walk, rows, &decoder->parser.features, chunk);
     return decoder;
 }
@@ -82,7 +75,7 @@ void tp_etm_decoder_destroy(struct tp_etm_decoder *decoder)
 {
     if (decoder == NULL)
         return;
-    tp_etm_speculation_deinit(&decoder->speculation);
+    free(decoder->speculation.queue.items);
     tp_buffer_deinit(&decoder->rest);
     free(decoder);
 }

@@ -17,13 +17,13 @@ static void commit(struct tp_etm_speculation *speculation, uint64_t count)
         uint32_t p0 = element->p0;
 
         if (p0 <= count) {
-            speculation->execute(speculation->context, element);
+            tp_etm_walk_element(speculation->walk, element);
             count -= p0;
             continue;
         }
         if (count > 0 && element->type == TP_ETM_ATOMS) {
             element->p0 = (uint32_t)count;
-            speculation->execute(speculation->context, element);
+            tp_etm_walk_element(speculation->walk, element);
             element->value >>= count;
         }
         element->p0 = p0 - (uint32_t)count;
@@ -123,9 +123,4 @@ void tp_etm_speculation_abandon(struct tp_etm_speculation *speculation)
 {
     cancel(speculation, speculation->depth);
     commit(speculation, 0);
-}
-
-void tp_etm_speculation_deinit(struct tp_etm_speculation *speculation)
-{
-    free(speculation->queue.items);
 }

@@ -2,15 +2,12 @@
 #ifndef TP_SOURCES_ETM_SPECULATION_H
 #define TP_SOURCES_ETM_SPECULATION_H
 
-#include "sources/etm/packets.h"
+#include "sources/etm/elements.h"
 
-typedef void tp_etm_execute(void *context, const struct tp_etm_packet *element);
-
-/* Set the first three and zero the rest. */
+/* Set the first two and zero the rest. Free `queue.items` after use. */
 struct tp_etm_speculation {
     uint32_t max_depth;
-    tp_etm_execute *execute;
-    void *context;
+    struct tp_etm_walk *walk; /* executes what is committed */
 
     /* The queue starts at `oldest`, and always with a P0 element: nothing can cancel what comes
      * before the first, so that is executed at once. */
@@ -28,7 +25,5 @@ bool tp_etm_speculation_is_full(const struct tp_etm_speculation *speculation);
 
 /* Empties the queue. Of what it held, only what no cancel would remove is executed. */
 void tp_etm_speculation_abandon(struct tp_etm_speculation *speculation);
-
-void tp_etm_speculation_deinit(struct tp_etm_speculation *speculation);
 
 #endif

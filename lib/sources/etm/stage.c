@@ -117,7 +117,7 @@ static bool end_stream(void *state, struct tp_error *err TP_UNUSED)
     for (size_t i = 0; i < decoding->decoders.count; i++)
         if (decoding->decoders.items[i] != NULL)
             finish_chunk(&decoding->decoders.items[i], (struct tp_bytes){0});
-    tp_etm_summarise(&decoding->rows.graph.code, shows ? &table : NULL);
+    tp_etm_summarise(&decoding->rows.graph.code, &table);
     if (shows)
         choices->show_summary(decoding->stream, tp_buffer_string(&table));
     tp_buffer_deinit(&table);

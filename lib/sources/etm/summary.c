@@ -88,17 +88,15 @@ static void append_line(struct tp_buffer *table, const struct tp_etm_summary *su
 void tp_etm_summarise(struct tp_etm_code *code, struct tp_buffer *table)
 {
     TP_SORT(&code->binaries, by_loss_then_work);
-    if (table != NULL)
-        tp_append_format(table, "%14s %14s %10s %14s  binary\n", "instructions", "ranges", "gaps",
-                         "lost ranges");
+    tp_append_format(table, "%14s %14s %10s %14s  binary\n", "instructions", "ranges", "gaps",
+                     "lost ranges");
     for (size_t i = 0; i < code->binaries.count; i++) {
         const struct tp_etm_binary *binary = &code->binaries.items[i];
 
         if (binary->summary.ranges == 0 && binary->summary.gaps == 0)
             continue;
         tp_put_etm_summary(code->stream->out, &binary->summary);
-        if (table != NULL)
-            append_line(table, &binary->summary);
+        append_line(table, &binary->summary);
         if (binary->finding == TP_FOUND_UNCHECKED)
             tp_lose_because(&code->stream->losses, &unchecked, 1, "%s", binary->summary.binary);
     }

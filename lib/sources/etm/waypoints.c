@@ -22,8 +22,7 @@ enum target_form {
     T32_LOOP_END,
 };
 
-/* The first pattern with `(opcode & mask) == value` wins. Each table ends with one that fits all.
- */
+/* The first pattern with `(opcode & mask) == value` wins. Each table ends with a catch-all. */
 struct pattern {
     uint32_t mask;
     uint32_t value;

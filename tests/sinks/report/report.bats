@@ -171,18 +171,31 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
     done
 }
 
-@test "on real perf, pprof and ETM input, self weights are those of the folded stacks' leaves" {
-    need jq
+@test "on real perf, pprof and ETM input, self weights are those of simpleperf, pprof and OpenCSD" {
+    need go jq
     need_corpus
-    local input
-    for input in perf/simpleperf/perf_display_bitmaps.data pprof/go-sample-cpu.pb.gz \
-        etm/snapshots/ete/001-ack_test; do
-        tracepipe -q "$CORPUS/$input" -o a.tps -o a.folded
-        [[ -s a.folded ]]
-        assert_equal "$(rows .name,.self -q a.tps | grep -v ' 0$' | sort)" "$(awk '{
-            weight = $NF; sub(/ [0-9]+$/, ""); sub(/.*;/, ""); self[$0] += weight
-        } END { for (name in self) printf "%s %.0f\n", name, self[name] }' a.folded | sort)"
-    done
+    # Peers spell some names differently, so the sorted weights are compared without them.
+    self_weights() {
+        rows .self -q "$@" | grep -vx 0 | sort -n
+    }
+
+    local stem=$CORPUS/perf/simpleperf/perf_display_bitmaps
+    tracepipe -q "$stem.data" --hide-art -o perf.tps
+    assert_equal "$(self_weights perf.tps)" "$(awk -v RS= -F '\n' '{
+        sub(/^[ \t]*[0-9a-f]+ /, "", $2); sub(/ \([^(]*\)$/, "", $2) # the address and the binary
+        count = split($1, heading, " "); self[$2] += heading[count - 1]
+    } END { for (leaf in self) printf "%.0f\n", self[leaf] }' "$stem.perf-script" | sort -n)"
+
+    local profile=$CORPUS/pprof/go-sample-cpu.pb.gz
+    tracepipe -q "$profile" -o go.tps
+    assert_equal "$(self_weights go.tps)" \
+        "$(go tool pprof -symbolize=none -unit=ns -nodefraction=0 -top "$profile" |
+            awk 'sub(/ns$/, "", $1) && $1 > 0 { print $1 }' | sort -n)"
+
+    tracepipe -q "$CORPUS/etm/snapshots/ete/001-ack_test" -o etm.tps
+    assert_equal "$(self_weights etm.tps | total_weight)" \
+        "$(jq '[.inputs | to_entries[] | select(.key | test("/001-ack_test:")) | .value[].instructions] | add' \
+            "$CORPUS/etm/EXPECTED.json")"
 }
 
 @test "a count of one is in the singular" {
