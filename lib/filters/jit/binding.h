@@ -3,7 +3,7 @@
 #ifndef TP_FILTERS_JIT_BINDING_H
 #define TP_FILTERS_JIT_BINDING_H
 
-#include "filters/jit/processes.h"
+#include "filters/jit/state.h"
 
 /* The name of the caches of a process that has a dump. */
 #define TP_DUMP_CACHE "jitdump"

@@ -63,7 +63,7 @@ int64_t tp_clock_margin(const struct tp_dump_clock *clock, int64_t ts)
     return ALIGNMENT_NS + (int64_t)(age / NS_FOR_ONE_OF_DRIFT);
 }
 
-/* A stream that names no clock is taken at its word. */
+/* A stream that names no clock is assumed to share the dump's. */
 bool tp_shares_clock(const struct tp_stream *stream, const struct tp_jitdump *dump)
 {
     const char *name = stream->header.clock;

@@ -20,14 +20,13 @@ enum tp_memory {
 struct tp_code_space {
     struct tp_tree code;     /* ids of the code that was loaded at a known time */
     struct tp_tree untimed;  /* ids of the entries of a perf map */
-    struct tp_tree doubts;   /* where rough times leave `code` uncertain, and until when */
+    struct tp_tree doubts;   /* where and until when an inexact clock makes `code` uncertain */
     struct tp_tree caches;   /* 1 inside a cache */
     struct tp_tree memory;   /* enum tp_memory */
     struct tp_tree backings; /* a number that tells one mapped file from another */
     const char *cache_name;  /* once set, all anonymous code is in a cache of this name */
 };
 
-/* What is remembered of each piece of code. */
 struct tp_code_entry {
     uint32_t name;      /* a hash */
     uint32_t unwinding; /* the id of a struct tp_code_unwinding, or 0 */
@@ -81,8 +80,7 @@ static inline bool tp_same_name(const struct tp_code_book *book, uint32_t code, 
     return book->entries.items[code].name == book->entries.items[other].name;
 }
 
-/* For when a dump has broken off: evicts the code that the map shows to have been replaced since.
- */
+/* After a dump is cut short, this evicts the code that the perf map shows as replaced since. */
 void tp_evict_superseded(struct tp_code_book *book, struct tp_code_space *space);
 
 /* Writes the fact that `tracepipe --list-needed` prints. */

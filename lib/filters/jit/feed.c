@@ -1,6 +1,6 @@
 #include "filters/jit/feed.h"
 
-static const struct tp_cause mended_dump = {
+static const struct tp_cause covered_by_map = {
     .name = "jit_dump_mended",
     .severity = TP_NOTE,
     .message = "{#error} in a jitdump {was|were} made up for by a perf map: {detail}.",
@@ -43,8 +43,8 @@ void tp_feed_count_losses(const struct tp_feed *feed, bool has_map)
 {
     for (size_t i = 0; i < feed->losses.list.count; i++) {
         const struct tp_loss *loss = &feed->losses.list.items[i];
-        bool is_mended = has_map && loss->cause->severity == TP_WARNING;
-        const struct tp_cause *cause = is_mended ? &mended_dump : loss->cause;
+        bool is_covered = has_map && loss->cause->severity == TP_WARNING;
+        const struct tp_cause *cause = is_covered ? &covered_by_map : loss->cause;
 
         if (loss->detail != NULL)
             tp_lose_because(feed->book->losses, cause, loss->count, "%s", loss->detail);
@@ -92,7 +92,8 @@ static void plan(struct tp_feed *feed, struct tp_code_change change)
     feed->book->has_rough_times |= feed->clock.is_rough;
     change.ts = tp_stream_time(&feed->clock, (uint64_t)change.ts);
 
-    /* In a PID namespace the dump has the inner numbers. Only the main thread's can be mended. */
+    /* In a PID namespace the dump has the inner numbers. Only the main thread's can be translated.
+     */
     if (feed->dump.pid != feed->pid || change.pid == 0) {
         if (change.tid == change.pid)
             change.tid = feed->pid;

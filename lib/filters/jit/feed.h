@@ -1,5 +1,5 @@
 /* One jitdump, read in step with the samples. A window of steps is kept ahead of them, in time
- * order, which mends the dump's disorder and shows what is about to be loaded. */
+ * order, which sorts records that are out of order and shows what is about to be loaded. */
 #ifndef TP_FILTERS_JIT_FEED_H
 #define TP_FILTERS_JIT_FEED_H
 
@@ -23,7 +23,7 @@ struct tp_feed {
     uint32_t eh_frame;       /* the id of the latest */
     struct tp_code_change unplanned;
     bool has_unplanned;
-    bool is_starved; /* the file has no whole record more, for now */
+    bool is_starved; /* the file has no further whole record, for now */
     bool has_clock;
     struct tp_dump_clock clock;
     struct tp_code_step *window; /* a ring */

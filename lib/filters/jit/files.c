@@ -109,11 +109,12 @@ static char *find_proc_line(int32_t pid, const char *name, const char *prefix)
     return NULL;
 }
 
-/* Pids are reused, and mean nothing on another machine, but addresses are random. */
+/* A pid alone proves nothing, so look for a mapping at the same randomized address. */
 static bool is_running(const struct tp_jit_process *process)
 {
-    char *start = tp_format("%08" PRIx64 "-", process->landmark);
-    char *line = process->landmark == 0 ? NULL : find_proc_line(process->pid, "maps", start);
+    char *start = tp_format("%08" PRIx64 "-", process->last_file_address);
+    char *line =
+        process->last_file_address == 0 ? NULL : find_proc_line(process->pid, "maps", start);
     bool found = line != NULL;
 
     free(start);

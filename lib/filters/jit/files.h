@@ -3,7 +3,7 @@
 #ifndef TP_FILTERS_JIT_FILES_H
 #define TP_FILTERS_JIT_FILES_H
 
-#include "filters/jit/processes.h"
+#include "filters/jit/state.h"
 
 /* Both return the open file, or NULL. If they pass over a file of another run, they keep its path
  * in process->other_run. */

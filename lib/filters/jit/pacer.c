@@ -1,9 +1,9 @@
 #include "filters/jit/pacer.h"
 
 /* How long samples wait for a dump that shows no sign of having more to write. */
-#define PATIENCE_NS UINT64_C(2000000000)
+#define LONGEST_WAIT_NS UINT64_C(2000000000)
 
-static bool work_off_backlog(struct tp_pacer *pacer, struct tp_error *err)
+static bool handle_backlog(struct tp_pacer *pacer, struct tp_error *err)
 {
     struct tp_waiting_batch *waiting;
 
@@ -25,7 +25,7 @@ bool tp_pace_rows(struct tp_pacer *pacer, const struct tp_batch *batch, struct t
         pacer->newest_sample = tp_raw_sample_at(batch, batch->count - 1).ts;
         pacer->processes.round++;
     }
-    if (!work_off_backlog(pacer, err))
+    if (!handle_backlog(pacer, err))
         return false;
     if (pacer->backlog.oldest == NULL && !pacer->handle_rows(pacer->state, batch, &row, err))
         return false;
@@ -38,7 +38,8 @@ static bool must_wait(const struct tp_pacer *pacer, enum tp_feed_lag lag, int64_
 {
     if (lag == TP_FEED_CURRENT || pacer->backlog.size > TP_MAX_JIT_BACKLOG_BYTES)
         return false;
-    return lag == TP_FEED_MID_RECORD || (uint64_t)pacer->newest_sample - (uint64_t)ts < PATIENCE_NS;
+    return lag == TP_FEED_MID_RECORD ||
+           (uint64_t)pacer->newest_sample - (uint64_t)ts < LONGEST_WAIT_NS;
 }
 
 bool tp_pace_sample(struct tp_pacer *pacer, struct tp_jit_process *process, int64_t ts)
@@ -54,7 +55,7 @@ bool tp_pacer_drain(struct tp_pacer *pacer, struct tp_error *err)
 {
     pacer->processes.has_ended = true;
     pacer->processes.round++;
-    return work_off_backlog(pacer, err);
+    return handle_backlog(pacer, err);
 }
 
 void tp_pacer_deinit(struct tp_pacer *pacer)

@@ -6,7 +6,8 @@
 static const struct tp_cause late_step = {
     .name = "jit_late_load",
     .severity = TP_WARNING,
-    .message = "loads and moves that reached a jitdump after later samples had been named",
+    .message = "{#JIT code event} reached the jitdump after later samples had been named, so those "
+               "samples may have wrong names. If the input is a pipe, save the recording first.",
 };
 
 bool tp_jit_processes_init(struct tp_jit_processes *processes, struct tp_stream *stream,
@@ -105,7 +106,7 @@ bool tp_jit_note_mmap(struct tp_jit_processes *processes, const struct tp_mmap *
     enum tp_memory memory = tp_note_mapping(&processes->book, &process->space, mmap, is_image);
 
     if (memory == TP_MEMORY_FILE)
-        process->landmark = mmap->start;
+        process->last_file_address = mmap->start;
     if (process->inner_pid == 0)
         process->inner_pid = tp_own_pid_in(mmap->name);
     if (is_marker)
@@ -208,7 +209,7 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
     release_files(process);
     process->birth = change->ts;
     if (parent != NULL) {
-        process->landmark = parent->landmark;
+        process->last_file_address = parent->last_file_address;
         process->dump_owner = parent->feeds.count > 0 ? parent : parent->dump_owner;
     }
     tp_restart_space(&processes->book, &process->space, parent != NULL ? &parent->space : NULL);

@@ -10,20 +10,22 @@ enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
 static const struct tp_cause early_sample = {
     .name = "jit_early_frame",
     .severity = TP_NOTE,
-    .message = "frames named by code that was logged just after their sample",
+    .message = "{#frame} {was|were} named after JIT code that was logged just after the sample.",
 };
 
 static const struct tp_cause rough_time = {
     .name = "jit_uncertain_time",
     .severity = TP_WARNING,
-    .message =
-        "frames left unnamed, as their address was reused and the jitdump is on another clock",
+    .message = "{#frame} {has|have} no function name: JIT code reused the address, and the jitdump "
+               "is on another clock. Record with `perf record -k mono`, or with no -k if the dump "
+               "counts processor ticks.",
 };
 
 static const struct tp_cause contested = {
     .name = "jit_map_overlap",
     .severity = TP_WARNING,
-    .message = "frames left unnamed, as a perf map gives their address to several functions",
+    .message = "{#frame} {has|have} no function name: the perf map gives {its|their} address to "
+               "several functions. Record a jitdump, which has times, as node --perf-prof does.",
 };
 
 /* The answer for a run of addresses. */
@@ -77,9 +79,7 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
 
     if (tp_is_in_doubt(doubt, process->latest_sample)) {
         lookup->generation = 0;
-        tp_lose_because(
-            &resolver->stream->losses, &rough_time, 1,
-            "record with `perf record -k mono`, or with no -k if the dump counts ticks");
+        tp_lose(&resolver->stream->losses, &rough_time, 1);
         return 0;
     }
     if (code != 0)
@@ -102,8 +102,7 @@ static uint32_t find_code(struct resolver *resolver, struct tp_jit_process *proc
     if (code < TP_CONTESTED)
         return code;
     lookup->generation = 0; /* so that each frame is counted */
-    tp_lose_because(&resolver->stream->losses, &contested, 1,
-                    "a jitdump has times: use node --perf-prof or the like");
+    tp_lose(&resolver->stream->losses, &contested, 1);
     return 0;
 }
 

@@ -24,7 +24,7 @@ struct tp_recent_site {
 
 static uint32_t note_missing(struct tp_process_code *code, const char *path, bool other_build)
 {
-    char *text = tp_format("%s%s", path, other_build ? " (found another build)" : "");
+    char *text = tp_format("%s%s", path, other_build ? " (found another build)" : " (not found)");
     uint32_t id = tp_intern(&code->missing_paths, text, strlen(text));
 
     free(text);

@@ -1,25 +1,12 @@
 #include "filters/unwind/rule.h"
 
-#include <string.h>
-
 #include "base/compiler.h"
-#include "filters/unwind/expression.h"
 
 enum {
     /* The caller's frame pointer, then the return address. */
     FRAME_RECORD_BYTES = 2 * TP_WORD_BYTES,
     USUAL_STACK_LIMIT = 8 << 20,
 };
-
-bool tp_read_stack(const struct tp_stack_copy *stack, uint64_t address, uint64_t *value)
-{
-    uint64_t offset = address - stack->address;
-
-    if (offset > stack->size || stack->size - offset < sizeof *value)
-        return false;
-    memcpy(value, stack->bytes + offset, sizeof *value);
-    return true;
-}
 
 /* A step by frame pointer leaves arm64's stack pointer unknown, since a frame record can lie
  * anywhere in its frame. But the rule says where this function keeps its own record. */

@@ -6,24 +6,7 @@
 #ifndef TP_FILTERS_UNWIND_RULE_H
 #define TP_FILTERS_UNWIND_RULE_H
 
-#include <elfutils/libdw.h>
-
-#include "filters/unwind/machine.h"
-
-/* The bytes that were copied with a sample, from its stack pointer up. */
-struct tp_stack_copy {
-    uint64_t address;
-    const uint8_t *bytes;
-    size_t size;
-};
-
-/* Reads a word. Returns false if any of it lies outside the copy. */
-bool tp_read_stack(const struct tp_stack_copy *stack, uint64_t address, uint64_t *value);
-
-struct tp_expression {
-    const Dwarf_Op *ops;
-    size_t count;
-};
+#include "filters/unwind/expression.h"
 
 /* Where the caller's value of a register is: at CFA + offset, unless there is an expression. */
 struct tp_saved_register {
@@ -41,13 +24,6 @@ struct tp_rule {
     bool is_signal_frame;    /* the caller did not call: it was interrupted */
     size_t saved_count;
     const struct tp_saved_register *saved;
-};
-
-enum tp_step {
-    TP_STEP_DONE,
-    TP_STEP_OUTERMOST, /* there is no caller */
-    TP_STEP_PAST_COPY, /* the caller's frame was not copied */
-    TP_STEP_FAILED,    /* the rule needs what is not known, or makes no sense */
 };
 
 /* These replace *registers with the caller's. After any other result than TP_STEP_DONE they hold

@@ -8,31 +8,43 @@
 static const struct tp_cause missing_binary = {
     .name = "unwind_missing_binary",
     .severity = TP_WARNING,
-    .message = "stacks that may lack frames, because a binary was not found"};
+    .message = "{#sample} may lack callers: unwinding needs {detail}. Pass a folder that has the "
+               "recorded build with --symfs.",
+};
 static const struct tp_cause past_copy = {
     .name = "unwind_stack_cut",
     .severity = TP_WARNING,
-    .message = "stacks that lack their outer frames, because too little stack was recorded"};
+    .message = "{#sample} {lacks its|lack their} outer callers: too little of the stack was "
+               "recorded. Record more, with up to --call-graph dwarf,65528.",
+};
 static const struct tp_cause unsupported = {
     .name = "unwind_unsupported",
     .severity = TP_WARNING,
-    .message = "samples not unwound, as only 64-bit x86 and Arm code can be"};
+    .message = "{#sample} {has|have} no callers: only x86-64 and arm64 code can be unwound. Record "
+               "with frame pointers (-g) instead.",
+};
 static const struct tp_cause no_registers = {
     .name = "unwind_no_registers",
     .severity = TP_WARNING,
-    .message = "samples not unwound, as their pc or stack pointer was not recorded"};
-static const struct tp_cause no_stack = {.name = "unwind_no_stack",
-                                         .severity = TP_NOTE,
-                                         .message =
-                                             "samples whose user stack the kernel could not copy"};
+    .message = "{#sample} {has|have} no callers: the pc or the stack pointer was not recorded. "
+               "Record without --user-regs.",
+};
+static const struct tp_cause no_stack = {
+    .name = "unwind_no_stack",
+    .severity = TP_NOTE,
+    .message = "{#sample} {has|have} no callers: the kernel could not copy the user stack.",
+};
 static const struct tp_cause no_rule = {
     .name = "unwind_no_rule",
     .severity = TP_NOTE,
-    .message = "stacks that end in code with neither unwind rules nor a frame pointer"};
+    .message = "{#sample} may lack outer callers: unwinding reached code with neither unwind "
+               "tables nor a frame pointer.",
+};
 static const struct tp_cause bad_rule = {
     .name = "unwind_bad_rule",
     .severity = TP_NOTE,
-    .message = "stacks that end where an unwind rule leads to no caller"};
+    .message = "{#sample} may lack outer callers: an unwind table led to no valid caller.",
+};
 
 struct missing_count {
     const char *path;
@@ -48,10 +60,11 @@ struct unwinder {
     struct tp_walker walker;
     TP_VEC(struct missing_count) missing; /* by id in code.missing_paths, less 1 */
     uint64_t stacks_with_missing;
+    uint64_t samples;
 
     /* The lists of the row being written. */
     TP_VEC(uint64_t) pcs;
-    struct tp_buffer mended_pcs;
+    struct tp_buffer pcs_with_caller;
     struct tp_buffer frames;
     struct tp_buffer codes;
 };
@@ -65,7 +78,7 @@ static void close_stream(void *state)
     free(unwinder->walker.frames.items);
     free(unwinder->missing.items);
     free(unwinder->pcs.items);
-    tp_buffer_deinit(&unwinder->mended_pcs);
+    tp_buffer_deinit(&unwinder->pcs_with_caller);
     tp_buffer_deinit(&unwinder->frames);
     tp_buffer_deinit(&unwinder->codes);
 }
@@ -94,7 +107,7 @@ static void count_ending(struct unwinder *unwinder, enum tp_walk_end end, size_t
     } else if (end == TP_WALK_PAST_COPY && stack_size == 0) {
         tp_lose(losses, &no_stack, 1);
     } else if (end == TP_WALK_PAST_COPY) {
-        tp_lose_because(losses, &past_copy, 1, "record with up to --call-graph dwarf,65528");
+        tp_lose(losses, &past_copy, 1);
     } else if (end != TP_WALK_COMPLETE) {
         tp_lose(losses, end == TP_WALK_NO_RULE ? &no_rule : &bad_rule, 1);
     }
@@ -112,8 +125,8 @@ static struct tp_numbers refit(struct tp_buffer *room, struct tp_numbers list, s
     return (struct tp_numbers){(const uint64_t *)room->bytes, count};
 }
 
-/* Later stages look up each caller of a sample that is not `adjusted` minus one, and so the
- * addresses that must be taken exactly are written plus one. */
+/* Unless a sample is `adjusted`, later stages subtract one from each caller's address. So an
+ * address that must be looked up exactly is written plus one. */
 static uint64_t listed_pc(struct tp_walked_frame caller, bool adjusted)
 {
     return caller.pc - caller.follows_call + !adjusted;
@@ -194,7 +207,7 @@ static void restore_leaf_caller(struct unwinder *unwinder, struct tp_raw_sample 
     if (index < sample->pcs.count && sample->pcs.items[index] == caller &&
         next_rule_saves_link(unwinder, walker->frames.items[0].pc))
         return;
-    sample->pcs = insert(&unwinder->mended_pcs, sample->pcs, index, caller);
+    sample->pcs = insert(&unwinder->pcs_with_caller, sample->pcs, index, caller);
     sample->frames = insert(&unwinder->frames, sample->frames, index, 0);
     sample->codes = insert(&unwinder->codes, sample->codes, index, 0);
 }
@@ -336,6 +349,8 @@ static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *
 {
     struct unwinder *unwinder = state;
 
+    if (batch->schema->kind == TP_KIND_RAW_SAMPLE)
+        unwinder->samples += batch->count;
     return tp_pace_rows(&unwinder->pacer, batch, err);
 }
 
@@ -364,6 +379,8 @@ static int by_most_stacks(const void *left, const void *right)
 
 static bool end_stream(void *state, struct tp_error *err)
 {
+    static const struct tp_cause *const causes[] = {
+        &missing_binary, &past_copy, &unsupported, &no_registers, &no_stack, &no_rule, &bad_rule};
     struct unwinder *unwinder = state;
     struct tp_listing paths = {0};
 
@@ -372,9 +389,11 @@ static bool end_stream(void *state, struct tp_error *err)
     TP_SORT(&unwinder->missing, by_most_stacks);
     for (size_t i = 0; i < unwinder->missing.count && unwinder->missing.items[i].stacks > 0; i++)
         tp_list_name(&paths, unwinder->missing.items[i].path);
-    tp_lose_because(&unwinder->stream->losses, &missing_binary, unwinder->stacks_with_missing,
-                    "%s; give a folder with the recorded build to --symfs", tp_end_listing(&paths));
+    tp_lose_because(&unwinder->stream->losses, &missing_binary, unwinder->stacks_with_missing, "%s",
+                    tp_end_listing(&paths));
     tp_buffer_deinit(&paths.text);
+    for (size_t i = 0; i < TP_COUNT_OF(causes); i++)
+        tp_loss_out_of(&unwinder->stream->losses, causes[i], unwinder->samples);
     return true;
 }
 

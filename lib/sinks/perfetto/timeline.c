@@ -1,23 +1,20 @@
 #include "sinks/perfetto/timeline.h"
 
-#include "base/protobuf.h"
-#include "base/text.h"
-#include "model/names.h"
 #include "schemas/timeline.pb-c.h"
-#include "sinks/perfetto/timeline_input.h"
 #include "sources/perfetto/wire.h"
 
 static const struct tp_cause untimed_weight = {
     .name = "timeline_untimed_weight",
     .severity = TP_WARNING,
-    .message = "totals left out, because they have no time",
+    .message = "{#total} {was|were} left out of the timeline, because {it has|they have} no time. "
+               "Write .pb.gz or .html to include {it|them}.",
 };
 
 static const struct tp_cause removed_time = {
     .name = "timeline_removed_time",
     .severity = TP_WARNING,
-    .message = "a timeline draws callers whole, so the time that a filter removed will read back "
-               "as theirs; .tps and .pb.gz keep the filtered weights",
+    .message = "the time that a filter removed shows as self time of the callers, because a "
+               "timeline draws each call whole. Write .tps or .pb.gz to keep the filtered weights.",
     .uncounted = true,
 };
 
@@ -27,29 +24,6 @@ enum {
     LARGEST_TAG = 2,
     LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_LEB_MAX_BYTES)
 };
-
-void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
-                     Perfetto__TracePacket *packet)
-{
-    TP_SET(*packet, trusted_packet_sequence_id, sequence);
-    tp_proto_pack_field(&input->timeline->packets, TP_PERFETTO_PACKET_FIELD, &packet->base);
-}
-
-char *tp_timeline_text(struct tp_timeline_input *input, const char *text)
-{
-    input->valid_text.size = 0;
-    tp_append_utf8(&input->valid_text, text, strlen(text));
-    return tp_arena_strdup(&input->scratch, tp_buffer_string(&input->valid_text));
-}
-
-char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_frame *frame)
-{
-    input->text.size = 0;
-    tp_append_frame_name(&input->text, input->stream, frame);
-    if (input->timeline->signatures)
-        tp_append_string(&input->text, frame->signature);
-    return tp_timeline_text(input, tp_buffer_string(&input->text));
-}
 
 static bool write_packets(struct tp_timeline *timeline, struct tp_error *err)
 {
@@ -71,7 +45,7 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     input->stream = stream;
     input->sequence = ++input->timeline->last_sequence;
     TP_EXTEND(&input->tracks, 1); /* for the blank thread */
-    TP_EXTEND(&input->track_of_thread, 1);
+    tp_lifetimes_init(&input->lifetimes);
 
     TP_SET(first, sequence_flags, TP_PERFETTO_STATE_CLEARED);
     tp_timeline_put(input, input->sequence, &first);
@@ -170,9 +144,9 @@ static void put_slice(struct tp_timeline_input *input, const struct tp_slice *sl
         .has_cpu = has_cpu,
     };
 
-    input->stray_time += (slice->depth == 0 ? (uint64_t)slice->dur : 0) - (uint64_t)slice->self;
+    input->removed_time += (slice->depth == 0 ? (uint64_t)slice->dur : 0) - (uint64_t)slice->self;
     if (has_cpu)
-        input->stray_cpu_time +=
+        input->removed_cpu_time +=
             (slice->depth == 0 ? (uint64_t)slice->cpu_dur : 0) - (uint64_t)slice->cpu_self;
     track->has_slices = true;
     if (has_cpu && track->cpu_uuid == 0)
@@ -241,7 +215,7 @@ static bool end_input(void *state, struct tp_error *err)
                             "pprof-export or flame-render");
     tp_lose(&input->stream->losses, &untimed_weight, input->untimed_events);
     tp_lose(&input->stream->losses, &removed_time,
-            input->stray_time != 0 || input->stray_cpu_time != 0);
+            input->removed_time != 0 || input->removed_cpu_time != 0);
     input->ended_well = true;
     return release_edges(input, err);
 }
@@ -261,9 +235,8 @@ static void close_input(void *state)
     for (size_t i = 0; i < input->sample_sequences.count; i++)
         tp_sample_sequence_destroy(input->sample_sequences.items[i]);
     free(input->processes.items);
-    tp_map_deinit(&input->process_numbers);
     free(input->tracks.items);
-    free(input->track_of_thread.items);
+    tp_lifetimes_deinit(&input->lifetimes);
     free(input->named_frames.items);
     free(input->category_iids.items);
     tp_interner_deinit(&input->categories);

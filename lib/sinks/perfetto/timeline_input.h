@@ -2,18 +2,32 @@
 #ifndef TP_SINKS_PERFETTO_TIMELINE_INPUT_H
 #define TP_SINKS_PERFETTO_TIMELINE_INPUT_H
 
+#include "base/output.h"
 #include "model/weights.h"
 #include "schemas/perfetto.pb-c.h"
+#include "sinks/common/lifetimes.h"
 #include "sinks/common/proto_fields.h"
 #include "sinks/perfetto/nesting.h"
-#include "sinks/perfetto/timeline.h"
+#include "stream/stream.h"
+
+/* Start it zeroed, then set the output and the options. */
+struct tp_timeline {
+    struct tp_output *output;
+    bool signatures; /* names of Java methods end in their descriptor */
+
+    uint64_t partial_inputs; /* streams that failed after some of their events were written */
+
+    struct tp_buffer packets; /* not yet written */
+    uint32_t last_sequence;
+    uint64_t last_uuid;
+    struct tp_map taken_ids; /* of processes and threads */
+    int32_t spare_ids_tried;
+};
 
 struct tp_process_track {
     uint64_t uuid;
-    int32_t pid;      /* as written */
-    const char *name; /* the latest written */
+    int32_t pid; /* as written */
     bool has_main_thread;
-    bool named_by_main_thread;
 };
 
 /* A thread, under all its names. */
@@ -37,15 +51,14 @@ struct tp_timeline_input {
     uint64_t untimed_events;
     bool ended_well;
 
-    /* The time of the outermost slices, less the self time of all. A viewer works self time out
-     * from the slices' ends, so it gets the stream's only if these come to 0. */
-    uint64_t stray_time;
-    uint64_t stray_cpu_time;
+    /* The duration of the outermost slices minus the self time of all slices. A viewer derives self
+     * time from begins and ends, so it shows the right values only if this is 0. */
+    uint64_t removed_time;
+    uint64_t removed_cpu_time;
 
-    TP_VEC(struct tp_process_track) processes;
-    struct tp_map process_numbers; /* pid and pid_reuse, to an index + 1 */
-    TP_VEC(struct tp_thread_track) tracks;
-    TP_VEC(uint32_t) track_of_thread; /* indexes, by thread id */
+    struct tp_lifetimes lifetimes;
+    TP_VEC(struct tp_process_track) processes; /* by process index */
+    TP_VEC(struct tp_thread_track) tracks;     /* by thread index */
 
     TP_VEC(bool) named_frames;      /* by frame id: its name is interned for slices */
     TP_VEC(uint32_t) category_iids; /* by the iid of a name; 0 if it has no category */
@@ -59,7 +72,6 @@ struct tp_timeline_input {
     struct tp_arena scratch; /* for the packets of one event */
 };
 
-/* timeline.c */
 void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
                      Perfetto__TracePacket *packet);
 

@@ -18,11 +18,12 @@ struct tp_sample_sequence {
     struct tp_map latest; /* the time of each processor's latest sample */
 };
 
-static const struct tp_cause misweighed = {
+static const struct tp_cause wrong_weight = {
     .name = "timeline_misweighed_sample",
     .severity = TP_WARNING,
-    .message = "samples that are negative or out of time order, whose weights will not read back, "
-               "because a timeline holds a running count",
+    .message = "{#sample} will show the wrong weight: a timeline stores a running count, and {this "
+               "one is|these are} negative or out of time order. Write .tps or .pb.gz to keep the "
+               "weights.",
 };
 
 /* Timebase.counter, which is all that tells a reader that the counts are nanoseconds. */
@@ -251,7 +252,7 @@ void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sam
     if (event->has_weight) {
         uint64_t time = tp_timeline_time(input, row->ts);
 
-        tp_lose(&input->stream->losses, &misweighed,
+        tp_lose(&input->stream->losses, &wrong_weight,
                 row->weight < 0 || time < tp_map_get(&sequence->latest, (uint32_t)row->cpu));
         tp_map_set(&sequence->latest, (uint32_t)row->cpu, time);
         TP_SET(sample, timebase_count,

@@ -28,15 +28,17 @@ static void put_descriptor(struct tp_timeline_input *input, Perfetto__TrackDescr
     tp_timeline_put(input, input->sequence, &packet);
 }
 
-static void describe_process(struct tp_timeline_input *input, const struct tp_process_track *track)
+static void describe_process(struct tp_timeline_input *input, uint32_t index)
 {
+    const struct tp_process_track *track = &input->processes.items[index];
+    const char *name = input->lifetimes.processes.items[index].name;
     const struct tp_header *header = &input->stream->header;
     Perfetto__ProcessDescriptor process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
     Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
 
     TP_SET(process, pid, track->pid);
-    if (track->name[0] != '\0')
-        process.process_name = tp_timeline_text(input, track->name);
+    if (name[0] != '\0')
+        process.process_name = tp_timeline_text(input, name);
     process.n_process_labels = 1 + header->labels.count;
     process.process_labels =
         tp_arena_alloc(&input->scratch, process.n_process_labels * sizeof(char *));
@@ -51,21 +53,19 @@ static void describe_process(struct tp_timeline_input *input, const struct tp_pr
 
 static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thread *row)
 {
-    uint64_t life = tp_pair((uint32_t)row->pid, row->pid_reuse);
-    uint32_t number = tp_map_number(&input->process_numbers, life);
+    uint32_t index = tp_process_index(&input->lifetimes, row);
 
-    if (number > input->processes.count) {
+    if (index == input->processes.count) {
         bool is_unknown = row->pid == 0 && row->tid != 0; /* to Perfetto, 0 is the idle task */
         struct tp_process_track process = {
             .uuid = ++input->timeline->last_uuid,
             .pid = claim_id(input->timeline, is_unknown ? TP_FIRST_SPARE_ID : row->pid),
-            .name = row->process,
         };
 
-        describe_process(input, &process);
         TP_PUSH(&input->processes, process);
+        describe_process(input, index);
     }
-    return number - 1;
+    return index;
 }
 
 static void open_track(struct tp_timeline_input *input, struct tp_thread_track *track,
@@ -89,19 +89,12 @@ static void open_track(struct tp_timeline_input *input, struct tp_thread_track *
 static void describe_thread(struct tp_timeline_input *input, const struct tp_thread_track *track,
                             const struct tp_thread *row)
 {
-    struct tp_process_track *process = &input->processes.items[track->process];
     Perfetto__ThreadDescriptor thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
     Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
 
-    if (row->process[0] != '\0' && (row->is_main || !process->named_by_main_thread)) {
-        process->named_by_main_thread = row->is_main;
-        if (!tp_equal(process->name, row->process)) {
-            process->name = row->process;
-            describe_process(input, process);
-        }
-    }
-
-    TP_SET(thread, pid, process->pid);
+    if (tp_name_process(&input->lifetimes.processes.items[track->process], row))
+        describe_process(input, track->process);
+    TP_SET(thread, pid, input->processes.items[track->process].pid);
     TP_SET(thread, tid, track->tid);
     input->text.size = 0;
     tp_append_thread_name(&input->text, row);
@@ -111,7 +104,7 @@ static void describe_thread(struct tp_timeline_input *input, const struct tp_thr
     put_descriptor(input, &descriptor);
 }
 
-/* It hangs from its process, if it has one. */
+/* The track is a child of its process, if it has one. */
 static void describe_async_track(struct tp_timeline_input *input, struct tp_thread_track *track,
                                  const struct tp_thread *row)
 {
@@ -129,9 +122,14 @@ static void describe_async_track(struct tp_timeline_input *input, struct tp_thre
     put_descriptor(input, &descriptor);
 }
 
+static struct tp_thread_track *track_of(struct tp_timeline_input *input, uint32_t thread_id)
+{
+    return &input->tracks.items[tp_thread_index(&input->lifetimes, thread_id)];
+}
+
 struct tp_thread_track *tp_timeline_slice_track(struct tp_timeline_input *input, uint32_t thread_id)
 {
-    struct tp_thread_track *track = &input->tracks.items[input->track_of_thread.items[thread_id]];
+    struct tp_thread_track *track = track_of(input, thread_id);
 
     if (track->uuid == 0 && tp_is_async_track(tp_thread_of(input->stream, thread_id)))
         describe_async_track(input, track, tp_thread_of(input->stream, thread_id));
@@ -140,7 +138,7 @@ struct tp_thread_track *tp_timeline_slice_track(struct tp_timeline_input *input,
 
 struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint32_t thread_id)
 {
-    struct tp_thread_track *track = &input->tracks.items[input->track_of_thread.items[thread_id]];
+    struct tp_thread_track *track = track_of(input, thread_id);
 
     if (track->uuid == 0 || thread_id > track->named_by) {
         const struct tp_thread *row = tp_thread_of(input->stream, thread_id);
@@ -177,18 +175,10 @@ bool tp_timeline_note_threads(void *state, const struct tp_batch *batch,
     for (size_t i = 0; i < batch->count; i++) {
         struct tp_thread row = tp_thread_at(batch, i);
 
-        if (row.id < input->track_of_thread.count) {
-            const struct tp_thread_track *revised =
-                &input->tracks.items[input->track_of_thread.items[row.id]];
-
-            if (revised->named_by == row.id)
-                describe_thread(input, revised, tp_thread_of(input->stream, row.id));
-        } else if (row.previous != 0 && row.previous < row.id) {
-            TP_PUSH(&input->track_of_thread, input->track_of_thread.items[row.previous]);
-        } else {
-            TP_PUSH(&input->track_of_thread, (uint32_t)input->tracks.count);
-            TP_PUSH(&input->tracks, (struct tp_thread_track){0});
-        }
+        if (tp_lifetimes_add_row(&input->lifetimes, &row))
+            TP_EXTEND(&input->tracks, input->lifetimes.threads.count);
+        else if (track_of(input, row.id)->named_by == row.id)
+            describe_thread(input, track_of(input, row.id), tp_thread_of(input->stream, row.id));
     }
     return true;
 }

@@ -123,9 +123,10 @@ static bool check_no_journal(const struct tp_output *output, struct tp_error *er
         char *path = tp_format("%s%s", output->target_path, suffixes[i]);
 
         if (is_live_journal(path))
-            ok = tp_fail_in(err, path,
-                            "this journal of an older database would spoil the new one; close the "
-                            "program that has it open, or delete it");
+            ok =
+                tp_fail_in(err, path,
+                           "this journal of an older database would corrupt the new one; close the "
+                           "program that has it open, or delete it");
         free(path);
     }
     return ok;

@@ -1,6 +1,6 @@
 /* A new SQLite database that is loaded once, in bulk, and then becomes a tool's output.
  *
- * Adding a row cannot fail: the database keeps its first fault for tp_database_ok(). */
+ * Adding a row cannot fail: the database keeps its first error for tp_database_ok(). */
 #ifndef TP_SINKS_SQLITE_DATABASE_H
 #define TP_SINKS_SQLITE_DATABASE_H
 
@@ -45,7 +45,7 @@ static inline struct tp_sql_value tp_sql_nonempty(const char *text)
     return tp_sql_if(text[0] != '\0', tp_sql_text(text));
 }
 
-/* With no journal, so a database that is not finished is worthless. Returns NULL with *err set. */
+/* There is no journal, so an unfinished database is unusable. Returns NULL with *err set. */
 struct tp_database *tp_database_create(struct tp_output *output, struct tp_error *err);
 void tp_database_destroy(struct tp_database *database);
 

@@ -7,8 +7,7 @@ static void add_ranges(struct tp_sql_input *input, const struct tp_etm_element *
 {
     struct tp_sql_value *gap = &input->chunk_gaps.items[element->chunk];
     struct tp_sql_value chunk = tp_sql_reference(input, TP_KIND_ETM_CHUNK, element->chunk);
-    struct tp_sql_value utid =
-        tp_sql_reference(input, TP_KIND_THREAD, input->first_names.items[element->thread_id]);
+    struct tp_sql_value utid = tp_sql_utid(input, element->thread_id);
 
     for (size_t i = 0; i < element->blocks.count; i++) {
         const struct tp_etm_block *block =

@@ -71,7 +71,7 @@ static bool has_cpu_time(const struct tp_stream *stream, const struct tp_slice *
 
 static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
 {
-    uint32_t thread = input->first_names.items[slice->thread_id];
+    uint32_t thread = tp_thread_index(&input->lifetimes, slice->thread_id);
     struct slice_ids ids = number_slice(input->exporter, &input->call_stacks.items[thread], slice);
     const struct tp_sql_frame *frame =
         &input->frames.items[input->callsites.items[slice->callsite].frame];
@@ -107,9 +107,10 @@ bool tp_sql_add_slices(void *state, const struct tp_batch *batch, struct tp_erro
     return tp_database_ok(input->database, err);
 }
 
+/* A sample always has a utid, even on the blank thread. */
 static struct tp_sql_value utid_of(struct tp_sql_input *input, uint32_t thread_id)
 {
-    return tp_sql_define(input, TP_KIND_THREAD, input->first_names.items[thread_id]);
+    return tp_sql_define(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, thread_id));
 }
 
 bool tp_sql_add_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
@@ -140,13 +141,13 @@ bool tp_sql_add_totals(void *state, const struct tp_batch *batch, struct tp_erro
         struct tp_total total = tp_total_at(batch, row);
         bool has_cpu = tp_event_of(input->stream, total.event_id)->has_cpu;
 
-        TP_INSERT(
-            input->database,
-            "total (input_id, utid, event_id, callsite_id, count, weight, cpu_time)", input->id,
-            tp_sql_reference(input, TP_KIND_THREAD, input->first_names.items[total.thread_id]),
-            tp_sql_reference(input, TP_KIND_EVENT, total.event_id),
-            tp_sql_reference(input, TP_KIND_CALLSITE, total.callsite), tp_sql_integer(total.count),
-            tp_sql_integer(total.weight), tp_sql_if(has_cpu, tp_sql_integer(total.cpu_time)));
+        TP_INSERT(input->database,
+                  "total (input_id, utid, event_id, callsite_id, count, weight, cpu_time)",
+                  input->id, tp_sql_utid(input, total.thread_id),
+                  tp_sql_reference(input, TP_KIND_EVENT, total.event_id),
+                  tp_sql_reference(input, TP_KIND_CALLSITE, total.callsite),
+                  tp_sql_integer(total.count), tp_sql_integer(total.weight),
+                  tp_sql_if(has_cpu, tp_sql_integer(total.cpu_time)));
     }
     return tp_database_ok(input->database, err);
 }

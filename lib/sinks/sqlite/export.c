@@ -1,8 +1,6 @@
 #include "sinks/sqlite/export.h"
 
-#include "model/label_text.h"
 #include "model/names.h"
-#include "sinks/sqlite/input.h"
 #include "stream/warning.h"
 
 static const char tables[] = {
@@ -37,7 +35,7 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     TP_PUSH(&input->frames,
             (struct tp_sql_frame){.name = tp_sql_keep(input->database, &input->arena, unknown)});
     TP_EXTEND(&input->callsites, 1);
-    TP_EXTEND(&input->first_names, 1);
+    tp_lifetimes_init(&input->lifetimes);
     TP_EXTEND(&input->call_stacks, 1);
     TP_EXTEND(&input->row_ids[TP_KIND_THREAD], 1);
     return true;
@@ -66,18 +64,6 @@ static bool give_ids(void *state, const struct tp_batch *batch, TP_UNUSED struct
     for (size_t row = 0; row < batch->count; row++)
         tp_sql_define(state, batch->schema->kind, (uint32_t)tp_number_at(batch, 0, row));
     return true;
-}
-
-void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid, struct tp_texts labels)
-{
-    for (size_t i = 0; i < labels.count; i++) {
-        input->text.size = 0;
-
-        const char *value = tp_split_label(&input->text, labels.items[i]);
-
-        TP_INSERT(input->database, "label (input_id, utid, key, value)", input->id, utid,
-                  tp_sql_text(tp_buffer_string(&input->text)), tp_sql_text(value));
-    }
 }
 
 static void add_events(struct tp_sql_input *input)
@@ -156,7 +142,7 @@ static void close_input(void *state)
         free(input->row_ids[kind].items);
     free(input->frames.items);
     free(input->callsites.items);
-    free(input->first_names.items);
+    tp_lifetimes_deinit(&input->lifetimes);
     free(input->call_stacks.items);
     free(input->code_deletions.items);
     free(input->chunk_gaps.items);

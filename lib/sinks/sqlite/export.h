@@ -2,20 +2,7 @@
 #ifndef TP_SINKS_SQLITE_EXPORT_H
 #define TP_SINKS_SQLITE_EXPORT_H
 
-#include "sinks/sqlite/database.h"
-#include "stream/stream.h"
-
-/* Start it zeroed, then set the options. Ids are unique over all inputs. */
-struct tp_sql_export {
-    bool signatures; /* names of Java methods end in their descriptor */
-
-    struct tp_database *database;
-    uint64_t last_ids[TP_KIND_COUNT]; /* of the table that each kind becomes */
-    uint64_t last_input_id;
-    uint64_t last_upid;
-    bool dropped_input;  /* rows of a failed stream are in the tables */
-    bool missing_caller; /* some parent_id was given out to a slice that never came */
-};
+#include "sinks/sqlite/input.h"
 
 TP_MUST_USE bool tp_sql_export_start(struct tp_sql_export *exporter, struct tp_output *output,
                                      struct tp_error *err);

@@ -4,9 +4,23 @@
 
 #include "model/span.h"
 #include "model/weights.h"
-#include "sinks/sqlite/export.h"
+#include "sinks/common/lifetimes.h"
+#include "sinks/sqlite/database.h"
+#include "stream/stream.h"
 
-/* What each slice at a frame repeats. */
+/* Start it zeroed, then set the options. Ids are unique over all inputs. */
+struct tp_sql_export {
+    bool signatures; /* names of Java methods end in their descriptor */
+
+    struct tp_database *database;
+    uint64_t last_ids[TP_KIND_COUNT]; /* of the table that each kind becomes */
+    uint64_t last_input_id;
+    uint64_t last_upid;
+    bool dropped_input;  /* rows of a failed stream are in the tables */
+    bool missing_caller; /* some parent_id was given out to a slice that never came */
+};
+
+/* The values that every slice of a frame repeats. */
 struct tp_sql_frame {
     struct tp_sql_value name;
     struct tp_sql_value file;
@@ -39,14 +53,15 @@ struct tp_sql_input {
     bool ended_well;
     struct tp_hull span;
 
-    /* The vectors are indexed by the stream's ids. */
+    struct tp_lifetimes lifetimes;
+    TP_VEC(struct tp_sql_call_stack) call_stacks; /* by thread index */
+
+    /* These are indexed by the stream's ids, except that threads go by their index. */
     TP_VEC(uint64_t) row_ids[TP_KIND_COUNT];
     TP_VEC(struct tp_sql_frame) frames;
     TP_VEC(struct tp_sql_callsite) callsites;
-    TP_VEC(uint32_t) first_names; /* of a thread row: the row that has its thread's first name */
-    TP_VEC(struct tp_sql_call_stack) call_stacks; /* by that row */
     TP_VEC(struct tp_sql_value) code_deletions;
-    TP_VEC(struct tp_sql_value) chunk_gaps; /* the reason of one that no range has followed */
+    TP_VEC(struct tp_sql_value) chunk_gaps; /* why, until the next range is added */
 
     struct tp_interner fact_keys;
     struct tp_arena arena;
@@ -68,6 +83,12 @@ static inline struct tp_sql_value tp_sql_reference(const struct tp_sql_input *in
                                                    enum tp_kind kind, uint32_t id)
 {
     return id == 0 ? (struct tp_sql_value){0} : tp_sql_integer(input->row_ids[kind].items[id]);
+}
+
+/* The utid for a `thread` row, or NULL for the blank thread. */
+static inline struct tp_sql_value tp_sql_utid(const struct tp_sql_input *input, uint32_t thread_id)
+{
+    return tp_sql_reference(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, thread_id));
 }
 
 static inline struct tp_sql_value tp_sql_time(const struct tp_sql_input *input, int64_t ts)
@@ -101,12 +122,12 @@ tp_handler tp_sql_add_slices, tp_sql_add_samples, tp_sql_add_totals;
 tp_handler tp_sql_note_threads, tp_sql_note_deletions;
 void tp_sql_add_threads_and_code(struct tp_sql_input *input);
 
+/* `utid` is NULL for labels of the whole input. */
+void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid,
+                       struct tp_texts labels);
+
 /* etm.c. Chunks can be revised too. */
 tp_handler tp_sql_add_etm_elements;
 void tp_sql_add_etm_definitions(struct tp_sql_input *input);
-
-/* export.c. `utid` is NULL for labels of the whole input. */
-void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid,
-                       struct tp_texts labels);
 
 #endif

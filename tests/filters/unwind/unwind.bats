@@ -216,7 +216,7 @@ assert_spin_stacks() {
     mkdir elsewhere
     mv subject elsewhere
     run --separate-stderr stacks <rows
-    assert_one_line "$stderr" "$PWD/subject; give a folder with the recorded build to --symfs"
+    assert_one_line "$stderr" "$PWD/subject (not found). Pass a folder that has the recorded build"
     [[ $output == *subject+0x*" 1" ]]
     assert_equal "$(stacks --symfs elsewhere <rows)" "$CHAIN;leaf 1"
 }

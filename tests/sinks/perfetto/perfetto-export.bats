@@ -124,7 +124,7 @@ same_profile() {
 {"kind":"sample","ts":5,"tid":1,"stack":["timed"]}
 {"kind":"total","count":1,"stack":["untimed"]}
 END
-    fails_with 0 "totals left out, because they have no time: 1" perfetto-export mixed.tps -o out
+    fails_with 0 "1 total was left out of the timeline" perfetto-export mixed.tps -o out
 }
 
 @test "--keep-going says that a failed input's earlier events stay" {
