@@ -3,6 +3,7 @@
 #include "driver/routes.h"
 #include "profile/amounts.h"
 #include "profile/plain_name.h"
+#include "profile/summing.h"
 #include "sinks/flame/flame.h"
 
 enum { FORMAT_HTML = 1, FORMAT_SVG };

@@ -22,7 +22,7 @@ static void cleanup(struct tp_run *run)
 {
     struct context *context = run->context;
 
-    tp_pprof_export_deinit(&context->exporter);
+    tp_profile_deinit(&context->exporter.profile);
 }
 
 static const struct tp_tool tool = {

@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/run.h"
 #include "driver/resolve.h"
+#include "profile/summing.h"
 #include "sinks/diff/show.h"
 #include "sinks/report/top.h"
 
@@ -117,15 +118,15 @@ static enum tp_side side_of(struct context *context, size_t file_number)
 }
 
 /* Each stream is one run, with a profile of its own. */
-static bool open_run(void *state, struct tp_stream *stream, struct tp_error *err)
+static bool open_run(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
     struct context *context = stream->context;
     struct tp_profile *profile =
         tp_add_run(&context->comparison, side_of(context, stream->file_number));
 
     tp_apply_view(profile, &context->view);
-    stream->context = profile;
-    return tp_profile_stage(profile).open(state, stream, err);
+    tp_summing_open(state, stream, profile);
+    return true;
 }
 
 static void read_input(struct tp_run *run, const void *stage, size_t file_number)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/tool.h"
 #include "profile/plain_name.h"
+#include "profile/summing.h"
 #include "sinks/common/losses.h"
 #include "sinks/report/report.h"
 #include "sinks/report/top.h"

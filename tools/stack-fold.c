@@ -1,4 +1,5 @@
 #include "cli/tool.h"
+#include "profile/summing.h"
 #include "sinks/folded/fold.h"
 
 struct context {

@@ -135,7 +135,7 @@ static size_t read_once(struct tp_source *source, uint64_t position, void *bytes
     return (size_t)TP_MAX(got, 0);
 }
 
-static bool read_into(struct tp_source *source, struct tp_window *window)
+static bool read_into(struct tp_source *source, struct tp_read_buffer *window)
 {
     size_t room = TP_MIN(window->capacity - window->end, READ_SIZE);
 
@@ -150,8 +150,8 @@ static bool read_into(struct tp_source *source, struct tp_window *window)
 
 static bool decompress_more(struct tp_source *source)
 {
-    struct tp_window *plain = &source->plain;
-    struct tp_window *compressed = &source->compressed;
+    struct tp_read_buffer *plain = &source->plain;
+    struct tp_read_buffer *compressed = &source->compressed;
 
     for (;;) {
         struct tp_cursor input = tp_unused_bytes(compressed);
@@ -192,12 +192,12 @@ static void detect_compression(struct tp_source *source)
     source->decompressor = tp_decompressor_create(codec);
     source->compressed = source->plain;
     source->plain =
-        (struct tp_window){.bytes = tp_resize(NULL, READ_SIZE, 1), .capacity = READ_SIZE};
+        (struct tp_read_buffer){.bytes = tp_resize(NULL, READ_SIZE, 1), .capacity = READ_SIZE};
     source->ended = false;
 }
 
 /* Leaves room for a read of a useful size after the unused bytes. */
-static void make_room(struct tp_window *window)
+static void make_room(struct tp_read_buffer *window)
 {
     size_t unused = window->end - window->start;
 
@@ -211,7 +211,7 @@ static void make_room(struct tp_window *window)
 
 void tp_source_fill(struct tp_source *source, size_t wanted)
 {
-    struct tp_window *plain = &source->plain;
+    struct tp_read_buffer *plain = &source->plain;
 
     if (!source->started)
         detect_compression(source);

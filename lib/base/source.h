@@ -12,7 +12,7 @@
 #include "base/loss.h"
 
 /* Bytes that have been read and not yet used lie in [start, end). */
-struct tp_window {
+struct tp_read_buffer {
     uint8_t *bytes;
     size_t start;
     size_t end;
@@ -22,15 +22,15 @@ struct tp_window {
 /* Private. It stands here so that the calls that parsers make for each item can be inline. */
 struct tp_source {
     char *name;
-    struct tp_window plain; /* what the parser sees */
-    uint64_t offset;        /* of plain.start */
-    bool started;           /* the first bytes have been checked for compression */
+    struct tp_read_buffer plain; /* what the parser sees */
+    uint64_t offset;             /* of plain.start */
+    bool started;                /* the first bytes have been checked for compression */
     bool ended;
     int read_errno;
     char *damage;
 
     struct tp_decompressor *decompressor;
-    struct tp_window compressed;
+    struct tp_read_buffer compressed;
     uint64_t packed_size; /* of what has been decompressed */
     uint64_t unpacked_size;
     bool is_past_ratio;
@@ -74,7 +74,7 @@ void tp_source_before_read(struct tp_source *source, void (*hook)(void *context,
 /* These two serve tp_source_peek(). */
 void tp_source_fill(struct tp_source *source, size_t wanted);
 
-static inline struct tp_cursor tp_unused_bytes(const struct tp_window *window)
+static inline struct tp_cursor tp_unused_bytes(const struct tp_read_buffer *window)
 {
     return tp_cursor_over(window->bytes + window->start, window->end - window->start);
 }

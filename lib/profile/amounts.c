@@ -15,7 +15,7 @@ static const struct scale scales[] = {
     {"bytes", 1024, {"B", "KiB", "MiB", "GiB", "TiB"}},
 };
 
-/* Gives three significant digits. Each bound is where rounding would make a fourth. */
+/* Gives three significant digits. 99.95 and 9.995 are where rounding would add a fourth. */
 static void append_scaled(struct tp_buffer *text, double size, const struct scale *scale)
 {
     size_t power = 0;

@@ -9,7 +9,7 @@
 /* Times and bytes get three digits and a fitting unit: "1.25 ms". Others are whole: "12,345". */
 void tp_append_amount(struct tp_buffer *text, double amount, const char *unit);
 
-/* 0 if `whole` is. */
+/* Returns 0 if `whole` is 0. */
 double tp_percent(double part, double whole);
 
 /* The weights that an event has, with its count of samples or calls last. One that only some inputs

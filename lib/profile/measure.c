@@ -7,27 +7,28 @@
 static const struct tp_cause other_events = {
     .name = "other_events",
     .severity = TP_NOTE,
-    .message = "there are several events, and only one is shown",
+    .message = "only one of several events is shown: {detail}.",
     .uncounted = true,
 };
 
 static const struct tp_cause event_filtered_out = {
     .name = "event_filtered_out",
     .severity = TP_WARNING,
-    .message = "the filters leave nothing of the event that is shown",
+    .message = "the filters leave nothing of the event that is shown: {detail}.",
     .uncounted = true,
 };
 
 static const struct tp_cause common_weight = {
     .name = "common_weight",
     .severity = TP_NOTE,
-    .message = "inputs that lack the usual weight",
+    .message = "{#input} {lacks|lack} the usual weight, so all inputs are measured in {detail}.",
 };
 
 static const struct tp_cause missing_weight = {
     .name = "missing_weight",
     .severity = TP_WARNING,
-    .message = "inputs that did not record this weight",
+    .message = "{#input} did not record this weight, and {adds|add} nothing to it. Choose another "
+               "with --weight.",
 };
 
 const char *const tp_weight_names[TP_WEIGHT_COUNT] = {
@@ -125,15 +126,16 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
     return measure;
 }
 
-/* As it was recorded, so that no filter changes the default event. */
+/* Filtered samples count too, so that a filter never changes the default event. */
 static int64_t recorded_count(const struct tp_profile_event *event)
 {
     return tp_sum(event->sum.count, event->filtered);
 }
 
-enum standing { NO_SAMPLES, FOLLOWER, SCHEDULER, MEASURES_WORK, PREFERRED };
+/* How good a default an event makes, worst first. */
+enum rank { NO_SAMPLES, FOLLOWER, SCHEDULER, MEASURES_WORK, PREFERRED };
 
-static enum standing standing_of(const struct tp_profile_event *event)
+static enum rank rank_of(const struct tp_profile_event *event)
 {
     if (event->about.preferred)
         return PREFERRED;
@@ -151,8 +153,8 @@ static bool is_better(const struct tp_profile_event *event, const struct tp_prof
 
     if (fits != tp_event_has_weight(&best->about, weight))
         return fits;
-    if (standing_of(event) != standing_of(best))
-        return standing_of(event) > standing_of(best);
+    if (rank_of(event) != rank_of(best))
+        return rank_of(event) > rank_of(best);
     return recorded_count(event) > recorded_count(best);
 }
 
@@ -199,8 +201,7 @@ static void mention_other_events(const struct tp_profile *profile,
     }
     if (others.size > 0)
         tp_lose_because(losses, is_filtered_out ? &event_filtered_out : &other_events, 1,
-                        "it is %s; --event also takes %s", shown->about.name,
-                        tp_buffer_string(&others));
+                        "%s. Use --event to see %s", shown->about.name, tp_buffer_string(&others));
     tp_buffer_deinit(&others);
 }
 
@@ -219,8 +220,9 @@ static bool fail_on_weight(const struct tp_event *event, enum tp_weight wanted,
     return false;
 }
 
-/* Showing one of them would leave whole inputs out. */
-static bool has_unlike_fractions(const struct tp_profile *profile, const struct tp_event *shown)
+/* Inputs whose fractional weights were scaled differently make separate events of one name, and
+ * showing just one of those would leave whole inputs out. */
+static bool has_mixed_scales(const struct tp_profile *profile, const struct tp_event *shown)
 {
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct tp_event *other = &profile->events.items[i].about;
@@ -245,7 +247,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
     const struct tp_profile_event *event = &profile->events.items[chosen];
     bool is_default = view->weight == TP_WEIGHT_DEFAULT;
 
-    if (has_unlike_fractions(profile, &event->about))
+    if (has_mixed_scales(profile, &event->about))
         return tp_fail(err, "only some inputs have weights with fractions, or some have far finer "
                             "ones; read all with one --scale, such as 1000000");
     if (!tp_event_has_weight(&event->about, view->weight))
@@ -258,8 +260,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
 
     tp_lose(losses, &missing_weight, tp_inputs_without(event, measure->weight));
     if (is_default && event->about.has_weight && measure->weight != TP_WEIGHT_INSTRUCTIONS)
-        tp_lose_because(losses, &common_weight, event->inputs_without_weight,
-                        "all are measured in %s", measure->name);
+        tp_lose_because(losses, &common_weight, event->inputs_without_weight, "%s", measure->name);
     if (view->event == NULL)
         mention_other_events(profile, event, losses);
     return true;

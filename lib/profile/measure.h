@@ -53,9 +53,8 @@ size_t tp_inputs_without(const struct tp_profile_event *event, enum tp_weight we
 struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event,
                                 enum tp_weight weight);
 
-/* Picks by `view` from a finished profile that has an event. Counts in `losses` the events that
- * the default leaves out. Fails, saying what there is, if the event or weight is not there or is
- * ambiguous. */
+/* Picks by `view` from a finished profile that has an event. Notes in `losses` any events that
+ * are not shown. If the event or weight is missing or ambiguous, it fails and lists the choices. */
 TP_MUST_USE bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *view,
                                    struct tp_measure *measure, struct tp_losses *losses,
                                    struct tp_error *err);

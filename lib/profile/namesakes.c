@@ -25,9 +25,11 @@ static struct name *name_of(struct survey *survey, const struct tp_function *fun
     return &survey->names.items[number - 1];
 }
 
-/* A clone or an inlined copy is local to its file even if the function is not. It belongs to that
- * file's static function if there is one, else to the global one. With neither in sight it is
- * taken for static, unless it is in a class or namespace, whose code comes from headers. */
+/* Returns the source file of a static function, or NULL for a global one.
+ *
+ * A clone or an inlined copy has a local symbol even if its function is global. It belongs to that
+ * file's static function if there is one, else to the global one. If the profile has neither, it
+ * is taken for static, unless it is in a class or namespace, whose code comes from headers. */
 static const char *scope_of(struct survey *survey, const struct tp_function *function)
 {
     const char *key[] = {function->name, function->scope};

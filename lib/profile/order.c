@@ -1,6 +1,6 @@
-#include "profile/order.h"
-
+/* Finishes a profile, by sorting it by its content. */
 #include "base/text.h"
+#include "profile/profile.h"
 
 /* Returns the first of the results that is not a tie. */
 static int first_difference(const int *results, size_t count)
@@ -12,16 +12,32 @@ static int first_difference(const int *results, size_t count)
     return 0;
 }
 
-/* These three compare pointers to items, for sort_and_rank(). */
+/* These compare pointers to items, for sort_and_rank(). */
 
 static int compare_events(const void *left, const void *right)
 {
     const struct tp_event *a = &(*(const struct tp_profile_event *const *)left)->about;
     const struct tp_event *b = &(*(const struct tp_profile_event *const *)right)->about;
-    const int results[] = {tp_compare_texts(a->name, b->name), tp_compare_texts(a->unit, b->unit),
-                           TP_COMPARE(a->type, b->type)};
+    const int results[] = {tp_compare_texts(a->name, b->name),
+                           tp_compare_texts(a->unit, b->unit),
+                           TP_COMPARE(a->type, b->type),
+                           TP_COMPARE(a->has_weight, b->has_weight),
+                           TP_COMPARE(a->has_cpu, b->has_cpu),
+                           TP_COMPARE(a->appearances, b->appearances),
+                           TP_COMPARE(a->preferred, b->preferred),
+                           TP_COMPARE(a->follower, b->follower),
+                           memcmp(&a->period, &b->period, sizeof a->period)};
 
     return first_difference(results, TP_COUNT_OF(results));
+}
+
+static int compare_bytes(const void *left, const void *right)
+{
+    const struct tp_interned *a = *(const struct tp_interned *const *)left;
+    const struct tp_interned *b = *(const struct tp_interned *const *)right;
+    int order = memcmp(a->bytes, b->bytes, TP_MIN(a->size, b->size));
+
+    return order != 0 ? order : TP_COMPARE(a->size, b->size);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -81,6 +97,11 @@ static uint32_t *sort_and_rank(void *items, size_t count, size_t item_size,
 #define SORT_AND_RANK(vec, compare)                                                                \
     sort_and_rank((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 
+static uint32_t *sort_keys(struct tp_keys *keys)
+{
+    return SORT_AND_RANK(&keys->table.keys, keys->compare != NULL ? keys->compare : compare_bytes);
+}
+
 /* Returns the size of each node's subtree. It counts only the nodes with a cell at or below them,
  * so the others have size 0. A parent is always older than its children. */
 static uint32_t *subtree_sizes(const struct tp_profile *profile)
@@ -126,10 +147,19 @@ static void drop_functions(struct tp_profile *profile, const uint32_t *sizes)
     free(new_indexes);
 }
 
-static void order_functions(struct tp_profile *profile)
+/* Only call sites with weight make locations, so none of those needs dropping. */
+static void order_functions(struct tp_profile *profile, const uint32_t *sizes)
 {
-    uint32_t *ranks = SORT_AND_RANK(&profile->functions, compare_functions);
+    uint32_t *ranks;
 
+    if (profile->locations.make != NULL) {
+        ranks = sort_keys(&profile->locations);
+    } else {
+        drop_functions(profile, sizes);
+        if (profile->unsorted_functions)
+            return;
+        ranks = SORT_AND_RANK(&profile->functions, compare_functions);
+    }
     renumber_functions(profile, ranks);
     free(ranks);
 }
@@ -163,14 +193,15 @@ static uint32_t *sibling_offsets(const struct tp_profile *profile, const uint32_
     };
     const struct tp_node *nodes = profile->nodes.items;
     size_t count = profile->nodes.count;
-    uint32_t *starts = tp_alloc(profile->functions.count, sizeof *starts);
+    size_t function_count = profile->functions.count + profile->locations.table.keys.count;
+    uint32_t *starts = tp_alloc(function_count, sizeof *starts);
 
     for (size_t node = 1; node < count; node++) {
         if (has_siblings(nodes, sizes, node))
             starts[nodes[node].function]++;
     }
 
-    size_t sibling_count = counts_to_starts(starts, profile->functions.count);
+    size_t sibling_count = counts_to_starts(starts, function_count);
     struct sibling *by_function = tp_alloc(sibling_count, sizeof *by_function);
     uint32_t *placed_below = tp_alloc(count, sizeof *placed_below);
     uint32_t *offsets = tp_alloc(count, sizeof *offsets);
@@ -218,12 +249,18 @@ static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *sizes)
 
         ranks[node] += parent + 1;
         if (sizes[node] > 0)
-            ordered[ranks[node]] = (struct tp_node){parent, nodes[node].function};
+            ordered[ranks[node]] =
+                (struct tp_node){.parent = parent, .function = nodes[node].function};
     }
     free(nodes);
     profile->nodes.items = ordered;
     profile->nodes.count = profile->nodes.capacity = sizes[0];
     return ranks;
+}
+
+static uint32_t bucket_of(const struct tp_cell *cell)
+{
+    return cell->bucket;
 }
 
 static uint32_t node_of(const struct tp_cell *cell)
@@ -264,15 +301,18 @@ static inline void sort_cells(struct tp_profile *profile,
     profile->cells.capacity = count;
 }
 
-void tp_order_profile(struct tp_profile *profile)
+void tp_profile_finish(struct tp_profile *profile)
 {
+    tp_profile_prepare(profile);
+    tp_profile_drop_lookups(profile);
+
     uint32_t *event_ranks = SORT_AND_RANK(&profile->events, compare_events);
-    uint32_t *thread_ranks = SORT_AND_RANK(&profile->threads, compare_threads);
+    uint32_t *thread_ranks = profile->thread_keys.make != NULL
+                                 ? sort_keys(&profile->thread_keys)
+                                 : SORT_AND_RANK(&profile->threads, compare_threads);
     uint32_t *sizes = subtree_sizes(profile);
 
-    drop_functions(profile, sizes);
-    if (!profile->unsorted_functions)
-        order_functions(profile);
+    order_functions(profile, sizes);
 
     uint32_t *node_ranks = order_nodes(profile, sizes);
 
@@ -288,9 +328,12 @@ void tp_order_profile(struct tp_profile *profile)
     free(thread_ranks);
     free(event_ranks);
 
+    /* The sorts are stable, so the last one's key counts most. */
+    sort_cells(profile, bucket_of, profile->by_time ? TP_NO_BUCKET + 1 : 1);
+    sort_cells(profile, event_of, profile->cells_by_stack ? profile->events.count : 1);
     sort_cells(profile, node_of, profile->nodes.count);
-    sort_cells(profile, thread_of, profile->threads.count);
-    sort_cells(profile, event_of, profile->events.count);
+    sort_cells(profile, thread_of, profile->threads.count + profile->thread_keys.table.keys.count);
+    sort_cells(profile, event_of, profile->cells_by_stack ? 1 : profile->events.count);
     TP_SORT(&profile->inputs, compare_inputs);
     TP_SORT(&profile->recordings, compare_inputs);
 }

@@ -1,5 +1,5 @@
-/* A function's name without what tells one call of it, or one compiled copy, from another. The
- * tables behind this are listed in docs/reports.md. */
+/* Removes per-call ids from slice names, and compilers' suffixes such as `.isra.0` from function
+ * names, so that reports sum them as one function. docs/reports.md lists the patterns. */
 #ifndef TP_PROFILE_PLAIN_NAME_H
 #define TP_PROFILE_PLAIN_NAME_H
 
@@ -9,7 +9,7 @@
 
 enum tp_clone {
     TP_NO_CLONE,
-    TP_WHOLE_CLONE, /* it stands in for the function */
+    TP_WHOLE_CLONE, /* a specialised copy of the whole function */
     TP_SPLIT_CLONE, /* a piece of the function, which the rest calls or jumps to */
 };
 

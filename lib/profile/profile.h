@@ -1,4 +1,5 @@
-/* The sum of any number of streams, by name: what the sinks that aggregate work from.
+/* The sum of any number of streams: a call tree, and the self weight at its nodes. Every sink that
+ * has no timeline works from one, as does `record-merge --aggregate`. profile/summing.h fills it.
  *
  * After tp_profile_finish() every array is in an order that depends on content alone, so a sink's
  * output is the same however its input was interleaved. Names are valid UTF-8 with no control
@@ -7,6 +8,8 @@
 #define TP_PROFILE_PROFILE_H
 
 #include "model/callsites.h"
+#include "profile/index.h"
+#include "profile/time_axis.h"
 
 struct tp_amounts {
     int64_t count;    /* samples or calls */
@@ -15,12 +18,12 @@ struct tp_amounts {
 };
 
 struct tp_profile_event {
-    struct tp_event about; /* its id means nothing */
+    struct tp_event about; /* its id is not used, and its period is the longest of any input */
     struct tp_amounts sum;
     int64_t filtered;             /* the samples or calls that filters removed */
-    size_t inputs_without_weight; /* of those that have the event */
+    size_t inputs_without_weight; /* counted among the inputs that have the event */
     size_t inputs_without_cpu;
-    bool leads; /* in some input it is no follower */
+    bool leads; /* it triggered samples in some input, and was not just read with another event */
 };
 
 /* Threads of different inputs stay apart, unless by_thread_name. */
@@ -39,24 +42,41 @@ struct tp_function {
     const char *name;
     const char *binary; /* the mapping's name, or "" */
     const char *file;
-    const char *scope; /* as a frame's; see profile/namesakes.h */
+    const char *scope; /* the source file of a static function; see profile/namesakes.h */
     uint32_t line;     /* 0 unless by_line */
     enum tp_frame_type type;
-    bool is_copy; /* its scope is only the file that it was cloned or inlined in */
+    bool is_copy; /* it is a clone or is inlined, so its scope is only where that happened */
 };
 
-/* Node 0 is the root, which stands for no function. */
+/* Node 0 is the root, which stands for no code. */
 struct tp_node {
     uint32_t parent;
-    uint32_t function;
+    union {
+        uint32_t function;
+        uint32_t location; /* if the profile has `locations` */
+    };
 };
 
-/* Self weight. A sample with no frames is at a node named [unknown], never at the root. */
+/* Self weight. A sample with no frames is at a node named [unknown], unless as_recorded. */
 struct tp_cell {
     uint32_t event;
     uint32_t thread;
     uint32_t node;
+    uint16_t bucket; /* 0 unless by_time; then a bucket of `axis`, or TP_NO_BUCKET */
     struct tp_amounts self;
+};
+
+/* A table of threads or locations, for a sink that must keep more of them than their names. The
+ * sink describes each one as a key, which is a run of bytes. Those with equal keys are summed. */
+struct tp_keys {
+    /* Appends the key of one of the stream's threads or frames. NULL if the table is not used. */
+    void (*make)(void *context, struct tp_buffer *key, const struct tp_stream *stream, uint32_t id);
+    void *context;
+
+    /* Orders two `const struct tp_interned **`. NULL orders them bytewise. */
+    int (*compare)(const void *left, const void *right);
+
+    struct tp_interner table;
 };
 
 /* Start it zeroed, then set the options. */
@@ -65,19 +85,29 @@ struct tp_profile {
     const char *wanted_event; /* if it names one kind of core, the kinds stay apart */
     bool signatures;          /* names of Java methods end in their descriptor */
     bool by_thread_name;      /* threads keep only their name and process, which saves memory */
-    bool by_function_name;    /* functions keep only their name, likewise */
+    bool by_function_name;    /* functions keep only their name, which saves memory */
     bool by_line;             /* each source line of a function is a function of its own */
+    bool by_time;             /* each time bucket has its own cells */
     bool plain_names;         /* names lose ids and clone suffixes: see profile/plain_name.h */
     bool unsorted_functions;  /* saves time for a sink that ranks them itself */
+    bool cells_by_stack;      /* cells are ordered by thread and node first, and then by event */
+
+    /* For a sink that writes a stream again. Events keep their names and add up only if they are
+     * equal in every column, weight with no frames is at the root, and no inputs are listed. */
+    bool as_recorded;
+
+    struct tp_keys thread_keys; /* if used, it takes the place of `threads` */
+    struct tp_keys locations;   /* if used, of `functions`; see profile/location.h */
 
     TP_VEC(struct tp_profile_event) events;   /* by name */
     TP_VEC(struct tp_profile_thread) threads; /* by name, then the other fields */
     TP_VEC(struct tp_function) functions;     /* likewise, or as first seen if unsorted_functions */
     TP_VEC(struct tp_node) nodes;             /* depth first, siblings in the same order */
-    TP_VEC(struct tp_cell) cells;             /* by event, thread and node; one for each */
+    TP_VEC(struct tp_cell) cells;             /* by event, thread, node and bucket; one for each */
     TP_VEC(const char *) inputs;              /* sorted; one for each stream */
+    struct tp_time_axis axis;                 /* empty unless by_time */
 
-    /* What the streams were made from, which differs only if some were merged. */
+    /* The recordings behind the streams. They differ from the inputs if a stream was merged. */
     TP_VEC(const char *) recordings; /* sorted; one name can stand for many */
     size_t recording_count;
     int64_t duration; /* nanoseconds, summed over the recordings */
@@ -92,34 +122,50 @@ static inline void tp_add_amounts(struct tp_amounts *sum, const struct tp_amount
     sum->cpu_time = tp_sum(sum->cpu_time, more->cpu_time);
 }
 
-/* A row whose event has no weight holds a stand-in, such as CPU time for wall time. It must not
- * be added to the true weights of other inputs. */
-static inline struct tp_amounts tp_amounts_of(const struct tp_total *total,
-                                              const struct tp_event *event)
-{
-    bool stands_in = event->type != TP_EVENT_INSTRUCTIONS && !event->has_weight;
+/* Returns the profile's own printable copy of a name. Call it only while streams are added. */
+const char *tp_profile_name(struct tp_profile *profile, const char *name);
 
-    return (struct tp_amounts){total->count, stands_in ? 0 : total->weight, total->cpu_time};
-}
+/* The same for the name that was built in `name`, which it empties. */
+const char *tp_profile_take_name(struct tp_profile *profile, struct tp_buffer *name);
 
-/* Takes in what one more input says of an event. */
-static inline void tp_note_event(struct tp_profile_event *known, const struct tp_event *row)
-{
-    known->about.has_weight |= row->has_weight;
-    known->about.has_cpu |= row->has_cpu;
-    known->about.appearances |= row->appearances;
-    known->about.preferred |= row->preferred;
-    known->leads |= !row->follower;
-    known->inputs_without_weight += !row->has_weight;
-    known->inputs_without_cpu += !row->has_cpu;
-}
-
-/* A stage that adds each good stream to `profile`. One that fails leaves nothing in the finished
- * profile. */
-struct tp_stage tp_profile_stage(struct tp_profile *profile);
-
-/* Puts the arrays in order. Nothing can be added afterwards. */
+/* Sorts the arrays, and drops the nodes and functions that no cell needs. Add nothing afterwards.
+ */
 void tp_profile_finish(struct tp_profile *profile);
 void tp_profile_deinit(struct tp_profile *profile);
+
+/* The rest is for this folder, which fills the profile. */
+
+/* Gives a profile its index and its root, unless it has them. */
+void tp_profile_prepare(struct tp_profile *profile);
+
+/* Makes a name printable, and returns its id in `strings`. */
+uint32_t tp_profile_name_id(struct tp_profile_index *index, const char *name);
+
+/* These return an item's index, adding it if it is new. A function's names must be interned. */
+uint32_t tp_profile_add_event(struct tp_profile *profile, const struct tp_event *event);
+uint32_t tp_profile_add_thread(struct tp_profile *profile, const struct tp_stream *stream,
+                               uint32_t thread_id);
+uint32_t tp_profile_add_location(struct tp_profile *profile, const struct tp_stream *stream,
+                                 uint32_t frame_id);
+uint32_t tp_profile_add_function(struct tp_profile *profile, struct tp_function function);
+
+static inline uint32_t tp_profile_add_node(struct tp_profile *profile, uint32_t parent,
+                                           uint32_t function)
+{
+    uint32_t node = tp_child(&profile->index->nodes, parent, function);
+
+    if (node == profile->nodes.count)
+        TP_PUSH(&profile->nodes, (struct tp_node){.parent = parent, .function = function});
+    return node;
+}
+
+/* Adds to the cell's weight and its event's. `first_cells` must reach to its node. */
+void tp_profile_add_cell(struct tp_profile *profile, const struct tp_cell *cell);
+
+/* Makes the profile's axis hold `other`, and moves the cells to their new buckets. */
+void tp_profile_extend_axis(struct tp_profile *profile, const struct tp_time_axis *other);
+
+/* Frees all of the index but its strings. */
+void tp_profile_drop_lookups(struct tp_profile *profile);
 
 #endif

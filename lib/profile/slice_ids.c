@@ -7,7 +7,7 @@
 
 #define DIGITS "0123456789"
 
-/* A pattern is text that must be there, and these:
+/* A pattern is literal text, with these special characters:
  *
  *   ^ $   the name's start and end
  *   %d    a number, which may have a sign or a fraction; it becomes `*`
@@ -175,7 +175,7 @@ bool tp_strip_slice_ids(struct tp_buffer *name)
     const char *text = tp_buffer_string(name);
     bool had_ids = false;
 
-    /* Most names of functions cannot match, and are told at a glance. */
+    /* This quick test rules out most function names. */
     if (strpbrk(text, DIGITS "~") == NULL || strpbrk(text, " #=@") == NULL)
         return false;
     for (size_t i = 0; i < TP_COUNT_OF(patterns); i++)

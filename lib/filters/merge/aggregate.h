@@ -5,32 +5,19 @@
 
 #include "filters/merge/common.h"
 #include "filters/merge/labels.h"
-#include "model/callsites.h"
+#include "profile/profile.h"
 
-struct tp_aggregate_node {
-    uint32_t parent;
-    uint32_t frame;
-    uint32_t depth;
-};
-
-/* Set the options and zero the rest. The definitions are interned as the keys of merge/keys.h. */
+/* Set the options and zero the rest. The threads and locations are the keys of keys.h. */
 struct tp_aggregate {
     struct tp_merge_options options;
 
-    struct tp_interner events;
-    TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
-    struct tp_interner threads;
-    struct tp_interner frames;
-    struct tp_map children;
-    TP_VEC(struct tp_aggregate_node) nodes; /* by id - 1 */
-    struct tp_totals totals;
+    struct tp_profile profile;
     struct tp_interner input_names;
     TP_VEC(struct tp_merged_input) inputs; /* by the name's id - 1 */
     struct tp_schema *frame_schema;        /* every input's columns, so that a clash fails early */
     struct tp_arena arena;
 
-    struct tp_buffer key;
-    struct tp_buffer name;
+    struct tp_buffer scratch;
     struct tp_label_set labels;
 };
 

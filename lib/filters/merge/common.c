@@ -1,18 +1,17 @@
 #include "filters/merge/common.h"
 
 #include "binary/identity.h"
-
 #include "model/weights.h"
 
 static const struct tp_cause dropped_columns = {
     .name = "merge_dropped_columns",
     .severity = TP_WARNING,
-    .message = "rows that lost a column which is not built in",
+    .message = "{#row} lost the custom column {detail}, which a merge cannot keep.",
 };
 
 bool tp_refuse_unmergeable(const struct tp_batch *batch, struct tp_error *err)
 {
-    /* They name addresses in this one recording, so they cannot go on beside another's. */
+    /* Symbols name addresses in one recording, and would be applied to the other inputs too. */
     if (batch->schema->kind == TP_KIND_SYMBOL)
         return tp_fail(err, "its frames are not named yet, and merging would lose the symbols "
                             "that it holds; pipe the stream through frame-intern and "
@@ -42,8 +41,8 @@ struct tp_placed_frame tp_without_randomisation(const struct tp_stream *stream,
     uint64_t size = mapping.end - mapping.start;
     bool is_kernel = mapping.type == TP_MAPPING_KERNEL || mapping.type == TP_MAPPING_MODULE;
 
-    /* The kernel's rel_pc is a run-time address. Only that can name a frame, so one that has no
-     * name yet keeps it. */
+    /* The kernel's rel_pc is a run-time address. A frame with no name yet keeps that address,
+     * since kallsyms needs it. */
     if (is_kernel && frame.name[0] != '\0' &&
         frame.rel_pc >= mapping.exact_offset + mapping.load_bias) {
         frame.rel_pc -= mapping.exact_offset + mapping.load_bias;

@@ -17,8 +17,8 @@ struct tp_placed_frame {
     bool has_mapping;
 };
 
-/* Takes out of a frame and its mapping the process and the addresses that chance gave them. The
- * stream keeps mappings. */
+/* Removes the pid and the random load address from a frame and its mapping, so that the same code
+ * is the same frame in every run. The stream must keep mappings. */
 struct tp_placed_frame tp_without_randomisation(const struct tp_stream *stream,
                                                 struct tp_frame frame);
 

@@ -1,25 +1,23 @@
 #include "filters/merge/keys.h"
 
-#include "filters/merge/extra.h"
-
-void tp_key_add_number(struct tp_buffer *key, uint64_t number)
+static void add_number(struct tp_buffer *key, uint64_t number)
 {
     tp_append(key, &number, sizeof number);
 }
 
-void tp_key_add_text(struct tp_buffer *key, const char *text)
+static void add_text(struct tp_buffer *key, const char *text)
 {
     tp_append(key, text, strlen(text) + 1);
 }
 
-void tp_key_add_texts(struct tp_buffer *key, struct tp_texts texts)
+static void add_texts(struct tp_buffer *key, struct tp_texts texts)
 {
-    tp_key_add_number(key, texts.count);
+    add_number(key, texts.count);
     for (size_t i = 0; i < texts.count; i++)
-        tp_key_add_text(key, texts.items[i]);
+        add_text(key, texts.items[i]);
 }
 
-struct tp_texts tp_key_take_texts(struct tp_cursor *key, struct tp_arena *scratch)
+static struct tp_texts take_texts(struct tp_cursor *key, struct tp_arena *scratch)
 {
     size_t count = tp_u64(key);
     const char **items = tp_arena_alloc(scratch, count * sizeof *items);
@@ -29,13 +27,13 @@ struct tp_texts tp_key_take_texts(struct tp_cursor *key, struct tp_arena *scratc
     return (struct tp_texts){items, count};
 }
 
-void tp_key_add_numbers(struct tp_buffer *key, struct tp_numbers numbers)
+static void add_numbers(struct tp_buffer *key, struct tp_numbers numbers)
 {
-    tp_key_add_number(key, numbers.count);
+    add_number(key, numbers.count);
     tp_append(key, numbers.items, numbers.count * sizeof *numbers.items);
 }
 
-struct tp_numbers tp_key_take_numbers(struct tp_cursor *key, struct tp_arena *scratch)
+static struct tp_numbers take_numbers(struct tp_cursor *key, struct tp_arena *scratch)
 {
     size_t count = tp_u64(key);
     size_t size = count * sizeof(uint64_t);
@@ -43,42 +41,116 @@ struct tp_numbers tp_key_take_numbers(struct tp_cursor *key, struct tp_arena *sc
     return (struct tp_numbers){tp_arena_copy(scratch, tp_take(key, size), size), count};
 }
 
-void tp_make_event_key(struct tp_buffer *key, const struct tp_event *event)
+static bool is_empty(const struct tp_batch *batch, size_t column, size_t row)
 {
-    const uint8_t traits[] = {event->type,        event->has_weight, event->has_cpu,
-                              event->appearances, event->preferred,  event->follower};
+    const struct tp_column_type *type = &batch->schema->columns[column];
 
-    key->size = 0;
-    tp_key_add_text(key, event->name);
-    tp_key_add_text(key, event->unit);
-    tp_append(key, traits, sizeof traits);
-    tp_key_add_number(key, (uint64_t)event->period);
+    if (tp_is_list(type))
+        return tp_list_size_at(batch, column, row) == 0;
+    if (type->shape == TP_SHAPE_TEXT)
+        return tp_text_at(batch, column, row)[0] == '\0';
+    return tp_number_at(batch, column, row) == 0;
 }
 
-uint32_t tp_define_event_from_key(struct tp_writer *out, struct tp_cursor key,
-                                  struct tp_arena *scratch TP_UNUSED)
+static void pack_cell(struct tp_buffer *cells, const struct tp_batch *batch, size_t column,
+                      size_t row)
 {
-    struct tp_event event = {0};
+    switch (batch->schema->columns[column].shape) {
+    case TP_SHAPE_NUMBER:
+        add_number(cells, tp_number_at(batch, column, row));
+        break;
+    case TP_SHAPE_TEXT:
+        add_text(cells, tp_text_at(batch, column, row));
+        break;
+    case TP_SHAPE_NUMBERS:
+        add_numbers(cells, tp_numbers_at(batch, column, row));
+        break;
+    case TP_SHAPE_TEXTS:
+        add_texts(cells, tp_texts_at(batch, column, row));
+        break;
+    case TP_SHAPE_BYTES:
+        add_number(cells, tp_list_size_at(batch, column, row));
+        tp_append(cells, tp_bytes_at(batch, column, row).items,
+                  tp_list_size_at(batch, column, row));
+        break;
+    }
+}
 
-    event.name = tp_take_string(&key);
-    event.unit = tp_take_string(&key);
-    event.type = tp_u8(&key);
-    event.has_weight = tp_u8(&key);
-    event.has_cpu = tp_u8(&key);
-    event.appearances = tp_u8(&key);
-    event.preferred = tp_u8(&key);
-    event.follower = tp_u8(&key);
-    event.period = (int64_t)tp_u64(&key);
-    return tp_define_event(out, &event);
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(const struct tp_column_type *const *)left)->name,
+                  (*(const struct tp_column_type *const *)right)->name);
+}
+
+void tp_pack_extra_cells(struct tp_buffer *cells, const struct tp_batch *batch, size_t row)
+{
+    const struct tp_schema *schema = batch->schema;
+    const struct tp_column_type *filled[TP_MAX_COLUMNS];
+    size_t count = 0;
+
+    for (size_t column = schema->known_count; column < schema->column_count; column++) {
+        if (schema->columns[column].base != TP_TYPE_REF && !is_empty(batch, column, row))
+            filled[count++] = &schema->columns[column];
+    }
+    tp_sort(filled, count, sizeof *filled, compare_names);
+
+    cells->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        add_text(cells, filled[i]->name);
+        add_text(cells, filled[i]->notation);
+        pack_cell(cells, batch, (size_t)(filled[i] - schema->columns), row);
+    }
+}
+
+static void put_cell(struct tp_table *table, size_t column, struct tp_cursor *cells,
+                     struct tp_arena *scratch)
+{
+    struct tp_new_row row = {table, table->cells + table->rows - 1};
+    size_t size;
+
+    switch (table->schema->columns[column].shape) {
+    case TP_SHAPE_NUMBER:
+        tp_set_number(row, column, tp_u64(cells));
+        break;
+    case TP_SHAPE_TEXT:
+        tp_set_text(row, column, tp_take_string(cells));
+        break;
+    case TP_SHAPE_NUMBERS:
+        tp_set_numbers(row, column, take_numbers(cells, scratch));
+        break;
+    case TP_SHAPE_TEXTS:
+        tp_set_texts(row, column, take_texts(cells, scratch));
+        break;
+    case TP_SHAPE_BYTES:
+        size = tp_u64(cells);
+        tp_set_bytes(row, column, (struct tp_bytes){tp_take(cells, size), size});
+        break;
+    }
+}
+
+/* Adds them to the frame that was just put. */
+static void put_extra_cells(struct tp_writer *out, struct tp_cursor cells, struct tp_arena *scratch)
+{
+    while (cells.left > 0) {
+        struct tp_column_type type = {0};
+        struct tp_error err = {0};
+
+        type.name = tp_take_string(&cells);
+        type.notation = tp_take_string(&cells);
+
+        int column = tp_writer_column(out, &out->tables[TP_KIND_FRAME], &type, &err);
+        if (column < 0)
+            abort(); /* the merge has checked that all columns fit one schema */
+        put_cell(&out->tables[TP_KIND_FRAME], (size_t)column, &cells, scratch);
+    }
 }
 
 void tp_make_thread_key(struct tp_buffer *key, const struct tp_thread *thread)
 {
-    key->size = 0;
-    tp_key_add_text(key, thread->name);
-    tp_key_add_text(key, thread->process);
+    add_text(key, thread->name);
+    add_text(key, thread->process);
     tp_append_byte(key, thread->is_main);
-    tp_key_add_texts(key, thread->labels);
+    add_texts(key, thread->labels);
 }
 
 uint32_t tp_define_thread_from_key(struct tp_writer *out, struct tp_cursor key,
@@ -89,7 +161,7 @@ uint32_t tp_define_thread_from_key(struct tp_writer *out, struct tp_cursor key,
     thread.name = tp_take_string(&key);
     thread.process = tp_take_string(&key);
     thread.is_main = tp_u8(&key);
-    thread.labels = tp_key_take_texts(&key, scratch);
+    thread.labels = take_texts(&key, scratch);
     if (thread.name[0] == '\0' && thread.process[0] == '\0' && thread.labels.count == 0)
         return 0;
     return tp_define_thread(out, &thread);
@@ -97,14 +169,14 @@ uint32_t tp_define_thread_from_key(struct tp_writer *out, struct tp_cursor key,
 
 static void add_mapping(struct tp_buffer *key, const struct tp_mapping *mapping)
 {
-    tp_key_add_text(key, mapping->name);
-    tp_key_add_text(key, mapping->build_id);
+    add_text(key, mapping->name);
+    add_text(key, mapping->build_id);
     tp_append_byte(key, mapping->type);
-    tp_key_add_number(key, mapping->start);
-    tp_key_add_number(key, mapping->end);
-    tp_key_add_number(key, mapping->exact_offset);
-    tp_key_add_number(key, mapping->start_offset);
-    tp_key_add_number(key, mapping->load_bias);
+    add_number(key, mapping->start);
+    add_number(key, mapping->end);
+    add_number(key, mapping->exact_offset);
+    add_number(key, mapping->start_offset);
+    add_number(key, mapping->load_bias);
     tp_append_byte(key, mapping->contested);
 }
 
@@ -129,23 +201,22 @@ void tp_make_frame_key(struct tp_buffer *key, const struct tp_placed_frame *plac
 {
     const struct tp_frame *frame = &placed->frame;
 
-    key->size = 0;
-    tp_key_add_text(key, frame->name);
-    tp_key_add_text(key, frame->signature);
-    tp_key_add_text(key, frame->original_name);
-    tp_key_add_text(key, frame->scope);
-    tp_key_add_text(key, frame->tier);
-    tp_key_add_text(key, frame->file);
-    tp_key_add_number(key, frame->line);
-    tp_key_add_number(key, frame->rel_pc);
+    add_text(key, frame->name);
+    add_text(key, frame->signature);
+    add_text(key, frame->original_name);
+    add_text(key, frame->scope);
+    add_text(key, frame->tier);
+    add_text(key, frame->file);
+    add_number(key, frame->line);
+    add_number(key, frame->rel_pc);
     tp_append_byte(key, frame->type);
-    tp_key_add_texts(key, frame->inline_names);
-    tp_key_add_texts(key, frame->inline_files);
-    tp_key_add_numbers(key, frame->inline_lines);
-    tp_key_add_text(key, frame->category);
-    tp_key_add_number(key, frame->start_line);
-    tp_key_add_numbers(key, frame->inline_start_lines);
-    tp_key_add_number(key, frame->function_offset);
+    add_texts(key, frame->inline_names);
+    add_texts(key, frame->inline_files);
+    add_numbers(key, frame->inline_lines);
+    add_text(key, frame->category);
+    add_number(key, frame->start_line);
+    add_numbers(key, frame->inline_start_lines);
+    add_number(key, frame->function_offset);
     tp_append_byte(key, placed->has_mapping);
     if (placed->has_mapping)
         add_mapping(key, &placed->mapping);
@@ -166,17 +237,17 @@ uint32_t tp_define_frame_from_key(struct tp_writer *out, struct tp_cursor key,
     frame.line = (uint32_t)tp_u64(&key);
     frame.rel_pc = tp_u64(&key);
     frame.type = tp_u8(&key);
-    frame.inline_names = tp_key_take_texts(&key, scratch);
-    frame.inline_files = tp_key_take_texts(&key, scratch);
-    frame.inline_lines = tp_key_take_numbers(&key, scratch);
+    frame.inline_names = take_texts(&key, scratch);
+    frame.inline_files = take_texts(&key, scratch);
+    frame.inline_lines = take_numbers(&key, scratch);
     frame.category = tp_take_string(&key);
     frame.start_line = (uint32_t)tp_u64(&key);
-    frame.inline_start_lines = tp_key_take_numbers(&key, scratch);
+    frame.inline_start_lines = take_numbers(&key, scratch);
     frame.function_offset = (uint32_t)tp_u64(&key);
     if (tp_u8(&key))
         frame.mapping = intern_mapping(out, &key);
 
     uint32_t id = tp_define_frame(out, &frame);
-    tp_put_extra_cells(out, TP_KIND_FRAME, key, scratch);
+    put_extra_cells(out, key, scratch);
     return id;
 }

@@ -8,7 +8,8 @@
 static const struct tp_cause other_clock = {
     .name = "merged_clocks_differ",
     .severity = TP_NOTE,
-    .message = "inputs on another clock than the first, whose times cannot be compared with its",
+    .message =
+        "{#input} {uses|use} another clock than the first input, so their times do not line up.",
 };
 
 struct input {
@@ -39,7 +40,7 @@ static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err 
     return true;
 }
 
-/* Waits for an input's first rows, since one that fails at once has no clock to offer. */
+/* Waits for an input's first rows, so that an input that fails at once does not set the clock. */
 static void join(struct input *input)
 {
     struct tp_stream *stream = input->stream;
@@ -74,8 +75,8 @@ static void put_mappings_in(const struct tp_batch *batch, size_t column)
     }
 }
 
-/* Writes what a batch's rows refer to. A frame's own mapping loses its place in memory. Any other
- * keeps it, since an ETM block, for one, holds run-time addresses. */
+/* Writes what a batch's rows refer to. on_frames() writes a frame's own mapping, without its load
+ * address. Other mappings keep theirs, since rows such as ETM blocks hold run-time addresses. */
 static void prepare(struct input *input, const struct tp_batch *batch)
 {
     const struct tp_schema *schema = batch->schema;
@@ -108,7 +109,7 @@ static void put_thread(struct input *input, struct tp_thread thread)
     struct tp_stream *stream = input->stream;
     uint32_t own_id = thread.id;
 
-    if (own_id != 0 && thread.tid == 0) { /* labelled and nameless, it would pass for no thread */
+    if (own_id != 0 && thread.tid == 0) { /* without a name it would be read as no thread */
         input->merge->name.size = 0;
         tp_append_thread_name(&input->merge->name, &thread);
         thread.name = tp_buffer_string(&input->merge->name);
@@ -218,7 +219,7 @@ static bool on_other(void *state, const struct tp_batch *batch, struct tp_error 
 
     if (!tp_refuse_unmergeable(batch, err))
         return false;
-    if (schema->role == TP_ROLE_STATE) /* it has done its work, and is no other input's */
+    if (schema->role == TP_ROLE_STATE) /* it must not be applied to the other inputs */
         return true;
     prepare(input, batch);
     input->has_events |= schema->role == TP_ROLE_EVENT;

@@ -34,7 +34,7 @@ double tp_growth(const struct tp_change *change);
 double tp_growth_percent(const struct tp_change *change);
 
 /* The chance that noise alone moves the mean this far in this direction, by Student's t-test with
- * pooled variance. 0 if one run a side, or equal runs, show no noise. */
+ * pooled variance. It is 0 with one run a side or with equal runs, which show no noise. */
 double tp_chance_of_noise(const struct tp_change *change);
 
 static inline bool tp_is_noise(const struct tp_change *change)

@@ -110,7 +110,7 @@ static double parts_in_one(const struct tp_compared_run *run)
     return (double)tp_parts_in_one(run->profile.events.items[run->measure.event].about.unit);
 }
 
-/* Runs whose weights were fractions come multiplied, so all are brought to the largest factor. */
+/* Fractional weights arrive multiplied into integers, so this brings every run to one scale. */
 static void add_totals(struct tp_comparison *comparison)
 {
     double most_parts = 1;
@@ -194,7 +194,8 @@ struct ranked {
     struct tp_change change;
 };
 
-/* A change in one function is as large in all its callers. The lightest is the nearest to it. */
+/* A change in one function shows equally in all its callers' totals. Ties go to the smallest
+ * total, which is nearest to the cause. */
 static int compare_ranked(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
@@ -228,7 +229,7 @@ static void rank(struct tp_changes *changes)
     free(ranks);
 }
 
-/* A stream that failed has added no input to its profile, and is no run. */
+/* Drops the runs whose stream failed, which are those with no input in their profile. */
 static void finish_runs(struct tp_comparison *comparison)
 {
     size_t kept = 0;

@@ -27,7 +27,7 @@ struct tp_comparison {
     TP_VEC(struct tp_compared_run *) runs; /* the base's first, once compared */
     struct tp_change total;                /* never normalised */
 
-    /* Each has every name, with the largest change first and noise after all that is not. */
+    /* Each lists every name: real changes from the largest down, then noise, then the rest. */
     struct tp_changes selves; /* of functions */
     struct tp_changes totals;
     struct tp_changes threads;

@@ -7,8 +7,8 @@
 /* Percentages. A limit that is NAN is off. */
 struct tp_gates {
     double total;     /* on the growth of the total weight */
-    double function;  /* on that of each function's self and total weight */
-    double min_share; /* of the new side's weight, below which a function is not held to it */
+    double function;  /* on the growth of each function's self and total weight */
+    double min_share; /* smaller functions are not checked; of the new side's weight */
 };
 
 struct tp_breach {

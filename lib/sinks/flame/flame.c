@@ -9,7 +9,8 @@
 static const struct tp_cause negative_weights = {
     .name = "flame_negative_weight",
     .severity = TP_WARNING,
-    .message = "stacks left out for their negative weight",
+    .message = "{#stack} {is|are} left out, since a negative weight cannot be drawn. Use "
+               "profile-report to see {it|them}.",
 };
 
 static const char *printable(struct tp_flame *flame, const char *text)
@@ -62,7 +63,7 @@ static uint32_t frame_of_function(struct tp_flame *flame, const struct tp_flame_
 
 static uint32_t child_of(struct tp_flame *flame, uint32_t parent, uint32_t frame)
 {
-    uint32_t child = tp_map_number(&flame->children, tp_pair(parent, frame));
+    uint32_t child = tp_child(&flame->children, parent, frame);
 
     if (child == flame->nodes.count) /* the root is node 0 */
         TP_PUSH(&flame->nodes, (struct tp_node){.parent = parent, .function = frame});
@@ -264,6 +265,6 @@ void tp_flame_deinit(struct tp_flame *flame)
     tp_interner_deinit(&flame->frames);
     tp_interner_deinit(&flame->strings);
     tp_map_deinit(&flame->thread_numbers);
-    tp_map_deinit(&flame->children);
+    tp_children_deinit(&flame->children);
     tp_map_deinit(&flame->cell_indexes);
 }

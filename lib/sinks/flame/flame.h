@@ -56,7 +56,7 @@ struct tp_flame {
 
     struct tp_interner strings;
     struct tp_map thread_numbers;
-    struct tp_map children;
+    struct tp_children children;
     struct tp_map cell_indexes;
 };
 

@@ -23,7 +23,7 @@ static const unsigned char page_script[] = {
 #include "sinks/flame/page.js.inc"
 };
 
-/* A `<` can only be in a string, where it could end the script element. */
+/* Escapes `<`, which could end the script element. JSON has it only inside strings. */
 static int write_json_piece(const char *piece, size_t size, void *file)
 {
     for (size_t i = 0; i < size; i++) {
@@ -35,7 +35,7 @@ static int write_json_piece(const char *piece, size_t size, void *file)
     return 0;
 }
 
-/* Takes over `value`. */
+/* Releases `value`. */
 static void write_json(json_t *value, FILE *file)
 {
     if (json_dump_callback(value, write_json_piece, file, JSON_COMPACT) != 0)
@@ -62,7 +62,7 @@ static int first_thread(const struct tp_flame *flame)
     double *widths = tp_alloc(flame->threads.count, sizeof *widths);
     const struct tp_flame_thread *threads = flame->threads.items;
     double whole = 0;
-    bool has_rival = false;
+    bool has_several_processes = false;
     int first = -1;
 
     for (size_t i = 0; i < flame->cells.count; i++) {
@@ -74,11 +74,11 @@ static int first_thread(const struct tp_flame *flame)
     for (int i = 0; i < (int)flame->threads.count; i++) {
         if (!threads[i].is_main || widths[i] == 0)
             continue;
-        has_rival |= first >= 0 && threads[i].pid != threads[first].pid;
+        has_several_processes |= first >= 0 && threads[i].pid != threads[first].pid;
         if (first < 0 || widths[i] > widths[first])
             first = i;
     }
-    if (has_rival || (first >= 0 && widths[first] < least_main_share(flame) * whole))
+    if (has_several_processes || (first >= 0 && widths[first] < least_main_share(flame) * whole))
         first = -1;
     free(widths);
     return first;

@@ -24,12 +24,12 @@ static const struct tp_legend_entry by_type[] = {
     [TP_FRAME_OTHER] = {"other", YELLOW},
 };
 
-/* Families of packages take these in turn, but for those that a type of frame has taken. */
+/* Families of packages take these in turn, skipping any that a type of frame uses. */
 static const uint32_t family_colours[] = {
     BLUE, ORANGE, 0xbfa8ec, GREEN, 0xf49a9a, YELLOW, 0x7fd3cd, 0xeeb0d5,
 };
 
-/* A family, such as `android` or `org.mozilla`, is whose code it is. */
+/* A family is the start of a package name, such as `android` or `org.mozilla`. */
 struct family {
     uint32_t id;
     size_t call_sites;
@@ -55,7 +55,7 @@ static uint32_t mix(uint32_t from, uint32_t to, double share)
 
 uint32_t tp_change_colour(double base, double now)
 {
-    /* The root makes a change of a few percent visible. */
+    /* The square root makes a change of a few percent visible. */
     double strength = sqrt(fabs(now - base) / fmax(base, now));
 
     return mix(UNCHANGED_COLOUR, now > base ? GREW_COLOUR : SHRANK_COLOUR, strength);

@@ -20,8 +20,8 @@ struct tree {
     struct tp_buffer text;
     TP_VEC(struct branch) branches;
 
-    /* Only if different stacks of the profile can have one text is a branch looked up. */
-    bool has_twins;
+    /* Two stacks of the profile may fold to the same text. If not, no branch needs a lookup. */
+    bool may_collide;
     struct tp_children children;
 };
 
@@ -39,7 +39,7 @@ static uint32_t fold_name(struct tree *tree, const char *name)
 static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
 {
     uint32_t next = (uint32_t)tree->branches.count;
-    uint32_t child = tree->has_twins ? tp_child(&tree->children, parent, name) : next;
+    uint32_t child = tree->may_collide ? tp_child(&tree->children, parent, name) : next;
 
     if (child == next) {
         struct branch added = {name, NONE, tree->branches.items[parent].last_child, 0};
@@ -56,7 +56,7 @@ struct placement {
     uint32_t branch;
 };
 
-struct planting {
+struct builder {
     const struct tp_profile *profile;
     const struct tp_measure *measure;
     uint32_t *names; /* by function */
@@ -66,105 +66,104 @@ struct planting {
 };
 
 /* Returns the branch for a node's stack below `root`, adding those on the way that are new. */
-static uint32_t place(struct tree *tree, struct planting *planting, uint32_t root, uint32_t node)
+static uint32_t place(struct tree *tree, struct builder *builder, uint32_t root, uint32_t node)
 {
-    const struct tp_node *nodes = planting->profile->nodes.items;
-    struct placement *placements = planting->placements;
+    const struct tp_node *nodes = builder->profile->nodes.items;
+    struct placement *placements = builder->placements;
 
     placements[0] = (struct placement){root + 1, root};
     for (; placements[node].root_plus_one != root + 1; node = nodes[node].parent)
-        TP_PUSH(&planting->unplaced, node);
+        TP_PUSH(&builder->unplaced, node);
 
     uint32_t branch = placements[node].branch;
-    while (planting->unplaced.count > 0) {
-        node = planting->unplaced.items[--planting->unplaced.count];
-        branch = child_of(tree, branch, planting->names[nodes[node].function]);
+    while (builder->unplaced.count > 0) {
+        node = builder->unplaced.items[--builder->unplaced.count];
+        branch = child_of(tree, branch, builder->names[nodes[node].function]);
         placements[node] = (struct placement){root + 1, branch};
     }
     return branch;
 }
 
 /* Threads that share a root end up side by side. */
-static void list_threads(struct tree *tree, struct planting *planting, enum tp_root root_choice)
+static void list_threads(struct tree *tree, struct builder *builder, enum tp_root root_choice)
 {
-    const struct tp_profile *profile = planting->profile;
+    const struct tp_profile *profile = builder->profile;
     const struct tp_profile_thread *last = NULL;
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
         const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
 
-        if (cell->event != planting->measure->event || thread == last)
+        if (cell->event != builder->measure->event || thread == last)
             continue;
 
         const char *root = tp_root_name(thread, root_choice);
 
-        TP_PUSH(&planting->threads, (struct tp_keyed){*root ? fold_name(tree, root) : NONE, i});
+        TP_PUSH(&builder->threads, (struct tp_keyed){*root ? fold_name(tree, root) : NONE, i});
         last = thread;
     }
-    tp_sort_keyed(planting->threads.items, planting->threads.count);
+    tp_sort_keyed(builder->threads.items, builder->threads.count);
 }
 
-/* Then a stack with no root may start with a function that is named like another's root. */
-static bool only_some_have_roots(const struct planting *planting)
+/* If so, a stack with no root may start with a function that is named like a root. */
+static bool only_some_have_roots(const struct builder *builder)
 {
-    return planting->threads.count > 0 && planting->threads.items[0].key == NONE &&
-           TP_LAST(&planting->threads).key != NONE;
+    return builder->threads.count > 0 && builder->threads.items[0].key == NONE &&
+           TP_LAST(&builder->threads).key != NONE;
 }
 
-static void plant_thread(struct tree *tree, struct planting *planting, uint32_t root,
-                         size_t first_cell)
+static void add_thread(struct tree *tree, struct builder *builder, uint32_t root, size_t first_cell)
 {
-    const struct tp_profile *profile = planting->profile;
+    const struct tp_profile *profile = builder->profile;
     const struct tp_cell *first = &profile->cells.items[first_cell];
     const struct tp_cell *end = profile->cells.items + profile->cells.count;
 
     for (const struct tp_cell *cell = first;
          cell < end && cell->event == first->event && cell->thread == first->thread; cell++) {
-        int64_t weight = tp_amount(&cell->self, planting->measure->weight);
+        int64_t weight = tp_amount(&cell->self, builder->measure->weight);
 
         if (weight == 0)
             continue;
 
-        uint32_t leaf = place(tree, planting, root, cell->node);
+        uint32_t leaf = place(tree, builder, root, cell->node);
 
         tree->branches.items[leaf].weight = tp_sum(tree->branches.items[leaf].weight, weight);
     }
 }
 
-static void plant(struct tree *tree, const struct tp_profile *profile,
-                  const struct tp_measure *measure, enum tp_root root_choice)
+static void build_tree(struct tree *tree, const struct tp_profile *profile,
+                       const struct tp_measure *measure, enum tp_root root_choice)
 {
-    struct planting planting = {
+    struct builder builder = {
         .profile = profile,
         .measure = measure,
-        .names = tp_alloc(profile->functions.count, sizeof *planting.names),
-        .placements = tp_alloc(profile->nodes.count, sizeof *planting.placements),
+        .names = tp_alloc(profile->functions.count, sizeof *builder.names),
+        .placements = tp_alloc(profile->nodes.count, sizeof *builder.placements),
     };
     uint32_t root_name = NONE;
     uint32_t root = ROOT;
 
     for (size_t i = 0; i < profile->functions.count; i++)
-        planting.names[i] = fold_name(tree, profile->functions.items[i].name);
-    tree->has_twins = tree->names.keys.count < profile->functions.count;
-    list_threads(tree, &planting, root_choice);
-    tree->has_twins |= only_some_have_roots(&planting);
+        builder.names[i] = fold_name(tree, profile->functions.items[i].name);
+    tree->may_collide = tree->names.keys.count < profile->functions.count;
+    list_threads(tree, &builder, root_choice);
+    tree->may_collide |= only_some_have_roots(&builder);
 
-    TP_RESERVE(&tree->branches, profile->nodes.count + planting.threads.count);
+    TP_RESERVE(&tree->branches, profile->nodes.count + builder.threads.count);
     TP_PUSH(&tree->branches, (struct branch){0});
-    for (size_t i = 0; i < planting.threads.count; i++) {
-        struct tp_keyed thread = planting.threads.items[i];
+    for (size_t i = 0; i < builder.threads.count; i++) {
+        struct tp_keyed thread = builder.threads.items[i];
 
         if (thread.key != root_name) {
             root_name = (uint32_t)thread.key;
             root = child_of(tree, ROOT, root_name);
         }
-        plant_thread(tree, &planting, root, thread.value);
+        add_thread(tree, &builder, root, thread.value);
     }
-    free(planting.threads.items);
-    free(planting.unplaced.items);
-    free(planting.placements);
-    free(planting.names);
+    free(builder.threads.items);
+    free(builder.unplaced.items);
+    free(builder.placements);
+    free(builder.names);
 }
 
 /* What can follow a stack's text: "NAME WEIGHT" ends a line, and "NAME;" starts a subtree. No name
@@ -268,7 +267,7 @@ void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *
 {
     struct tree tree = {0};
 
-    plant(&tree, profile, measure, root);
+    build_tree(&tree, profile, measure, root);
     tp_children_deinit(&tree.children);
     write_lines(&tree, file);
 

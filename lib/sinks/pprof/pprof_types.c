@@ -55,7 +55,8 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
     for (size_t i = 0; i < TP_COUNT_OF(weights); i++) {
         bool is_chosen = chosen->event == event && chosen->weight == weights[i].weight;
 
-        /* pprof compares only profiles that have the same types, so none is added to its own. */
+        /* pprof compares only profiles that have the same types, so an input that had no
+         * sample counts gets none. */
         if (!tp_event_has_weight(about, weights[i].weight) ||
             (is_uncounted && weights[i].weight == TP_WEIGHT_SAMPLES && !is_chosen))
             continue;
@@ -94,7 +95,8 @@ static struct tp_pprof_period period_of(const struct tp_profile *profile, uint32
     return period;
 }
 
-/* As every sink does; but no event is left out here, so naming the choice avoids that warning. */
+/* Chooses twice. The export leaves no event out, and naming the first choice in the second keeps
+ * it from saying that others are not shown. */
 static bool choose_default(const struct tp_profile *profile, struct tp_view view,
                            struct tp_measure *chosen, struct tp_losses *losses,
                            struct tp_error *err)
@@ -112,11 +114,11 @@ static bool choose_default(const struct tp_profile *profile, struct tp_view view
 bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_export *exporter,
                          struct tp_losses *losses, struct tp_error *err)
 {
-    struct tp_profile profile = {0}; /* events alone, each with its index for an id */
+    struct tp_profile profile = {0}; /* a copy of the events, each with its index for an id */
     struct tp_measure chosen;
 
-    for (uint32_t i = 0; i < exporter->events.count; i++) {
-        TP_PUSH(&profile.events, exporter->events.items[i]);
+    for (uint32_t i = 0; i < exporter->profile.events.count; i++) {
+        TP_PUSH(&profile.events, exporter->profile.events.items[i]);
         TP_LAST(&profile.events).about.id = i;
     }
     if (profile.events.count == 0) /* even an empty profile needs a type */
@@ -127,9 +129,9 @@ bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_exp
     bool ok = choose_default(&profile, *exporter->view, &chosen, losses, err);
 
     for (uint32_t event = 0; ok && event < profile.events.count; event++)
-        add_types(types, &profile, event, &chosen, exporter->heading.is_uncounted);
-    types->period = exporter->heading.period;
-    if (ok && types->period.type == NULL)
+        add_types(types, &profile, event, &chosen, !exporter->has_sample_counts);
+    types->period = exporter->period;
+    if (ok && types->period.type[0] == '\0')
         types->period = period_of(&profile, chosen.event);
     free(profile.events.items);
     return ok;

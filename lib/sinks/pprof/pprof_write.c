@@ -3,9 +3,9 @@
 #include <zlib.h>
 
 #include "model/pprof_notes.h"
+#include "profile/location.h"
 #include "schemas/pprof.pb-c.h"
 #include "sinks/common/proto_fields.h"
-#include "sinks/pprof/pprof_order.h"
 #include "sinks/pprof/pprof_types.h"
 
 #define CHUNK_SIZE (16 * TP_KIB)
@@ -15,7 +15,7 @@ enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 }; /* as deflateInit2() takes them */
 struct writer {
     const struct tp_pprof_export *exporter;
     struct tp_pprof_types types;
-    struct tp_pprof_order order;
+    const struct tp_profile *profile;
     FILE *file;
     z_stream gzip;
     struct tp_buffer bytes;
@@ -26,7 +26,7 @@ struct writer {
     TP_VEC(uint64_t) stack;
 };
 
-/* Compresses the bytes that wait. A failed write shows when the output is committed. */
+/* Compresses and empties `bytes`. A failed write shows when the output is committed. */
 static void compress_bytes(struct writer *writer, int flush)
 {
     z_stream *gzip = &writer->gzip;
@@ -68,10 +68,10 @@ static void put_strings(struct writer *writer)
 
 static void put_note(struct writer *writer, const struct tp_pprof_type *type)
 {
-    if (writer->exporter->events.count == 0)
+    if (writer->profile->events.count == 0)
         return;
 
-    const struct tp_event *event = &writer->exporter->events.items[type->event].about;
+    const struct tp_event *event = &writer->profile->events.items[type->event].about;
     bool appearances = type->weight == TP_WEIGHT_CALLS && event->appearances;
     char *note =
         tp_format(TP_PPROF_NOTE_MARK "\t%s\t%s\t%s", type->name,
@@ -103,8 +103,8 @@ static void put_heading(struct writer *writer)
         if (i == types->default_type)
             TP_SET(scalars, default_sample_type, type.type);
     }
-    TP_SET(scalars, time_nanos, writer->exporter->heading.start);
-    TP_SET(scalars, duration_nanos, writer->exporter->heading.duration);
+    TP_SET(scalars, time_nanos, writer->exporter->start);
+    TP_SET(scalars, duration_nanos, writer->profile->duration);
     TP_SET(scalars, period, types->period.value);
     TP_SET(period_type, type, string_index(writer, types->period.type));
     TP_SET(period_type, unit, string_index(writer, types->period.unit));
@@ -112,7 +112,7 @@ static void put_heading(struct writer *writer)
     put(writer, &scalars);
 }
 
-static uint64_t mapping_id(struct writer *writer, const struct tp_pprof_mapping *wanted)
+static uint64_t mapping_id(struct writer *writer, const struct tp_location_mapping *wanted)
 {
     size_t known = writer->mappings.keys.count;
     uint32_t id = tp_intern(&writer->mappings, wanted, sizeof *wanted);
@@ -128,8 +128,8 @@ static uint64_t mapping_id(struct writer *writer, const struct tp_pprof_mapping 
         TP_SET(mapping, filename, string_index(writer, wanted->file));
         TP_SET(mapping, build_id, string_index(writer, wanted->build_id));
 
-        /* Or pprof would look for the binary itself. For that reason too, frames that have no
-         * mapping get a blank one. */
+        /* These flags stop pprof from looking for the binary itself. Frames that have no mapping
+         * get a blank one for the same reason. */
         TP_SET(mapping, has_functions, true);
         TP_SET(mapping, has_filenames, true);
         TP_SET(mapping, has_line_numbers, true);
@@ -141,7 +141,7 @@ static uint64_t mapping_id(struct writer *writer, const struct tp_pprof_mapping 
     return id;
 }
 
-static uint64_t function_id(struct writer *writer, const struct tp_pprof_function *wanted)
+static uint64_t function_id(struct writer *writer, const struct tp_location_function *wanted)
 {
     size_t known = writer->functions.keys.count;
     uint32_t id = tp_intern(&writer->functions, wanted, sizeof *wanted);
@@ -152,7 +152,7 @@ static uint64_t function_id(struct writer *writer, const struct tp_pprof_functio
 
         TP_SET(function, id, id);
         TP_SET(function, name, string_index(writer, wanted->name));
-        TP_SET(function, system_name, string_index(writer, wanted->system_name));
+        TP_SET(function, system_name, string_index(writer, wanted->original_name));
         TP_SET(function, filename, string_index(writer, wanted->file));
         TP_SET(function, start_line, (int64_t)wanted->start_line);
         part.n_function = 1;
@@ -162,7 +162,7 @@ static uint64_t function_id(struct writer *writer, const struct tp_pprof_functio
     return id;
 }
 
-static void put_location(struct writer *writer, uint64_t id, const struct tp_pprof_location *row)
+static void put_location(struct writer *writer, uint64_t id, const struct tp_location *row)
 {
     Pprof__Location location = PPROF__LOCATION__INIT;
     Pprof__Profile part = PPROF__PROFILE__INIT;
@@ -186,9 +186,9 @@ static void put_location(struct writer *writer, uint64_t id, const struct tp_ppr
     tp_arena_reset(&writer->scratch);
 }
 
-static void set_labels(struct writer *writer, Pprof__Sample *sample, uint32_t set)
+static void set_labels(struct writer *writer, Pprof__Sample *sample, uint32_t thread)
 {
-    struct tp_interned key = writer->exporter->label_sets.keys.items[set - 1];
+    struct tp_interned key = writer->profile->thread_keys.table.keys.items[thread];
     const struct tp_pprof_label *rows = key.bytes;
 
     sample->n_label = key.size / sizeof *rows;
@@ -208,20 +208,18 @@ static void set_labels(struct writer *writer, Pprof__Sample *sample, uint32_t se
 
 static void set_stack(struct writer *writer, Pprof__Sample *sample, uint32_t leaf)
 {
-    const struct tp_pprof_node *nodes = writer->exporter->nodes.items;
+    const struct tp_node *nodes = writer->profile->nodes.items;
 
     writer->stack.count = 0;
-    for (uint32_t id = leaf; id != 0; id = nodes[id - 1].parent)
-        TP_PUSH(&writer->stack, writer->order.location_ranks[nodes[id - 1].location]);
+    for (uint32_t id = leaf; id != 0; id = nodes[id].parent)
+        TP_PUSH(&writer->stack, nodes[id].location + 1);
     sample->n_location_id = writer->stack.count;
     sample->location_id = writer->stack.items;
 }
 
 /* The cells share their stack and labels, and each has another event. */
-static void put_sample(struct writer *writer, const struct tp_pprof_place *places, size_t count)
+static void put_sample(struct writer *writer, const struct tp_cell *cells, size_t count)
 {
-    const struct tp_pprof_export *exporter = writer->exporter;
-    const struct tp_pprof_cell *first = tp_interned(&exporter->cells, places[0].cell);
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     Pprof__Profile part = PPROF__PROFILE__INIT;
 
@@ -232,15 +230,12 @@ static void put_sample(struct writer *writer, const struct tp_pprof_place *place
 
         sample.value[column] = 0;
         for (size_t i = 0; i < count; i++) {
-            const struct tp_pprof_cell *cell = tp_interned(&exporter->cells, places[i].cell);
-
-            if (cell->event == type->event)
-                sample.value[column] =
-                    tp_amount(&exporter->amounts.items[places[i].cell - 1], type->weight);
+            if (cells[i].event == type->event)
+                sample.value[column] = tp_amount(&cells[i].self, type->weight);
         }
     }
-    set_stack(writer, &sample, first->node);
-    set_labels(writer, &sample, first->labels);
+    set_stack(writer, &sample, cells->node);
+    set_labels(writer, &sample, cells->thread);
     part.n_sample = 1;
     part.sample = (Pprof__Sample *[]){&sample};
     put(writer, &part);
@@ -249,18 +244,19 @@ static void put_sample(struct writer *writer, const struct tp_pprof_place *place
 
 static void put_profile(struct writer *writer)
 {
-    const struct tp_pprof_export *exporter = writer->exporter;
-    const struct tp_pprof_place *places = writer->order.cells;
+    const struct tp_profile *profile = writer->profile;
+    const struct tp_cell *cells = profile->cells.items;
 
     string_index(writer, "");
     put_heading(writer);
-    for (size_t first = 0, end = 0; first < exporter->cells.keys.count; first = end) {
-        while (end < exporter->cells.keys.count && places[end].position == places[first].position)
+    for (size_t first = 0, end = 0; first < profile->cells.count; first = end) {
+        while (end < profile->cells.count && cells[end].node == cells[first].node &&
+               cells[end].thread == cells[first].thread)
             end++;
-        put_sample(writer, places + first, end - first);
+        put_sample(writer, cells + first, end - first);
     }
-    for (size_t i = 0; i < exporter->locations.keys.count; i++)
-        put_location(writer, i + 1, tp_interned(&exporter->locations, writer->order.locations[i]));
+    for (uint32_t i = 0; i < profile->locations.table.keys.count; i++)
+        put_location(writer, i + 1, tp_location_at(profile, i));
     put_strings(writer);
 }
 
@@ -274,19 +270,19 @@ static void compress_profile(struct writer *writer)
     deflateEnd(&writer->gzip);
 }
 
-bool tp_pprof_export_write(const struct tp_pprof_export *exporter, struct tp_output *output,
+bool tp_pprof_export_write(struct tp_pprof_export *exporter, struct tp_output *output,
                            struct tp_losses *losses, struct tp_error *err)
 {
-    struct writer writer = {.exporter = exporter, .file = output->file};
+    struct writer writer = {
+        .exporter = exporter, .profile = &exporter->profile, .file = output->file};
 
-    tp_pprof_order_init(&writer.order, exporter);
+    tp_profile_finish(&exporter->profile);
 
     bool ok = tp_pprof_types_init(&writer.types, exporter, losses, err);
 
     if (ok)
         compress_profile(&writer);
     tp_pprof_types_deinit(&writer.types);
-    tp_pprof_order_deinit(&writer.order);
     tp_buffer_deinit(&writer.bytes);
     tp_arena_deinit(&writer.scratch);
     tp_interner_deinit(&writer.strings);

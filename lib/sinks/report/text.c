@@ -4,8 +4,6 @@
 #include "sinks/common/grid.h"
 #include "sinks/report/report.h"
 
-#include "model/names.h"
-
 static const struct tp_profile_event *event_of(const struct tp_report *report)
 {
     return &report->profile->events.items[report->measure.event];
@@ -50,16 +48,16 @@ void tp_print_summary(const struct tp_report *report, FILE *file)
     tp_buffer_deinit(&text);
 }
 
-enum main_threads { NO_MAIN, ONE_MAIN, ONE_MAIN_PER_INPUT, RIVAL_MAINS };
+enum main_threads { NO_MAIN, ONE_MAIN, ONE_MAIN_PER_INPUT, SEVERAL_PROCESSES };
 
 /* Runs of one app have main threads that add up. The processes of a system trace do not. */
 static enum main_threads count_main_threads(const struct tp_report *report)
 {
     const struct tp_profile *profile = report->profile;
     enum main_threads found = NO_MAIN;
-    struct tp_map pids = {0}; /* by the input's interned name, plus 1 */
+    struct tp_map pids = {0}; /* pid + 1, by the input's interned name */
 
-    for (size_t i = 0; i < profile->cells.count && found != RIVAL_MAINS; i++) {
+    for (size_t i = 0; i < profile->cells.count && found != SEVERAL_PROCESSES; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
         const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
 
@@ -72,7 +70,7 @@ static enum main_threads count_main_threads(const struct tp_report *report)
         if (known == 0)
             found = found == NO_MAIN ? ONE_MAIN : ONE_MAIN_PER_INPUT;
         else if (known != pid)
-            found = RIVAL_MAINS;
+            found = SEVERAL_PROCESSES;
         tp_map_set(&pids, (uintptr_t)thread->input, pid);
     }
     tp_map_deinit(&pids);
@@ -259,7 +257,7 @@ void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *fi
 
     if (has_threads)
         tp_print_ranking(&busy, &threads, file);
-    if (skips_idle && mains != NO_MAIN && mains != RIVAL_MAINS)
+    if (skips_idle && mains != NO_MAIN && mains != SEVERAL_PROCESSES)
         print_functions(report, true, file);
     print_functions(&busy, false, file);
 }

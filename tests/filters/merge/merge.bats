@@ -233,7 +233,7 @@ END
     assert_equal "$(record-merge early.tps late.tps | record-filter --start 1us | stack-fold)" "main;in_late 10"
 
     timed_input other realtime 0
-    assert_contains "$(record-merge early.tps other.tps | profile-report)" "inputs on another clock"
+    assert_contains "$(record-merge early.tps other.tps | profile-report)" "1 input uses another clock"
 }
 
 @test "a report counts the recordings in a merged stream, and sums their durations" {
@@ -279,8 +279,8 @@ END
     assert_equal "$(rows sample request merged.tps | tail -n 1)" 17
 
     run -0 record-merge --aggregate own.tps -o merged.tps
-    assert_contains "$output" "only a merge without --aggregate keeps: 2 (allocation)"
-    assert_contains "$output" "not built in: 1 (sample.request)"
+    assert_contains "$output" "2 rows of the custom kind allocation were dropped"
+    assert_contains "$output" "1 row lost the custom column sample.request"
     run -1 record-merge --aggregate --strict own.tps -o merged.tps
 }
 
@@ -289,7 +289,7 @@ END
     assert_equal "$(rows range start,end merged.tps)" "$(rows range start,end etm.tps etm.tps)"
     assert_equal "$(rows etm_configuration id,set_id merged.tps)" $'1\t1\n2\t2'
     assert_equal "$(rows etm_chunk id,chunk_set_id merged.tps | sort -u)" $'1\t1\n2\t2'
-    assert_contains "$(record-merge --aggregate etm.tps | profile-report)" "only the totals are kept"
+    assert_contains "$(record-merge --aggregate etm.tps | profile-report)" "--aggregate keeps only the totals"
 }
 
 @test "a failed input fails the merge, and whatever reads it" {
