@@ -150,7 +150,7 @@ const scenarios = {
 
   async losses(page) {
     await page.getByText("Lost or damaged").click();
-    assert.match(await page.locator("#lost ul").innerText(), /negative weight: 1/);
+    assert.match(await page.locator("#lost ul").innerText(), /1 stack is left out, since a negative weight/);
   },
 
   async empty(page) {

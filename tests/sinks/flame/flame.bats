@@ -44,7 +44,7 @@ EOF
 
 @test "the page lists what was lost" {
     make_profile heap --event cycles <<<$'main kept 5\nmain freed -3'
-    assert_one_line "$(flame-render heap.tps -o heap.html 2>&1)" "negative weight: 1"
+    assert_one_line "$(flame-render heap.tps -o heap.html 2>&1)" "1 stack is left out, since a negative weight"
     browse losses heap.html
     fails_with 1 "negative weight" flame-render --strict heap.tps
 }

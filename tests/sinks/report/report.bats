@@ -139,7 +139,7 @@ for row in csv.DictReader(sys.stdin): print(row["name"], row["self_percent"])' <
     need jq
     make_app
     make_node
-    assert_contains "$(profile-report -q app.tps node.tps)" $'Notes\n  there are several events'
+    assert_contains "$(profile-report -q app.tps node.tps)" $'Notes\n  only one of several events is shown'
     assert_equal "$(profile-report -q --format json app.tps node.tps | jq -r '.losses[].cause')" \
         other_events
 }
