@@ -7,6 +7,7 @@
 #include "model/calls.h"
 #include "sources/art/full_buffer.h"
 #include "sources/art/trace.h"
+#include "sources/common/threads.h"
 #include "stream/format.h"
 
 /* One lap of a 32-bit clock, in microseconds: about 71 minutes. */
@@ -72,8 +73,8 @@ struct tokenizer {
     struct tp_art_trace trace;
     struct summing *summing; /* NULL to write each call */
 
-    struct tp_map thread_ids;
-    TP_VEC(struct thread) threads; /* by id - 1 */
+    struct tp_threads tracks;
+    TP_VEC(struct thread) threads; /* by the id of their row, minus 1 */
 
     struct tp_map method_ids;
     uint32_t *numbered_method_ids; /* the same for low ids, by id / METHOD_STEP */
@@ -142,9 +143,10 @@ static int64_t first_time(const struct tokenizer *tokenizer, uint32_t time)
 
 static uint32_t look_up_thread(struct tokenizer *tokenizer, const struct tp_art_event *event)
 {
-    uint32_t id = tp_map_number(&tokenizer->thread_ids, event->tid);
+    uint32_t index = tp_tid_track(&tokenizer->tracks, (int32_t)event->tid, 0);
+    struct tp_track *track = tp_track_at(&tokenizer->tracks, index);
 
-    if (id > tokenizer->threads.count) {
+    if (track->row == 0) {
         struct thread thread = {
             .tid = event->tid,
             .time = tokenizer->trace.wraps ? first_time(tokenizer, (uint32_t)event->time) : 0,
@@ -153,10 +155,10 @@ static uint32_t look_up_thread(struct tokenizer *tokenizer, const struct tp_art_
         };
         TP_PUSH(&tokenizer->threads, thread);
 
-        struct tp_thread row = describe_thread(tokenizer, id);
-        tp_define_thread(tokenizer->input->out, &row);
+        struct tp_thread row = describe_thread(tokenizer, (uint32_t)tokenizer->threads.count);
+        track->row = tp_define_thread(tokenizer->input->out, &row);
     }
-    return id;
+    return track->row;
 }
 
 static uint32_t define_method(struct tokenizer *tokenizer, uint64_t art_id)
@@ -506,7 +508,7 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, stru
     if (ok)
         finish(&tokenizer);
     tp_art_keys_deinit(&tokenizer.trace.keys);
-    tp_map_deinit(&tokenizer.thread_ids);
+    tp_threads_deinit(&tokenizer.tracks);
     tp_map_deinit(&tokenizer.method_ids);
     free(tokenizer.numbered_method_ids);
     free(tokenizer.threads.items);

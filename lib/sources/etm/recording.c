@@ -21,7 +21,7 @@ struct tokenizer {
 static void add_thread(struct tokenizer *tokenizer, int32_t pid, int32_t tid)
 {
     if (pid >= 0 && tid >= 0)
-        tp_perf_thread_id(&tokenizer->system.threads, pid, tid);
+        tp_task_row(&tokenizer->system.tasks, (struct tp_task_id){pid, tid});
 }
 
 static void add_thread_of(struct tokenizer *tokenizer, const struct tp_perf_record *record)

@@ -6,29 +6,30 @@ enum { BATCH_RANGES = 8192 };
 void tp_etm_rows_deinit(struct tp_etm_rows *rows)
 {
     tp_etm_graph_deinit(&rows->graph);
-    tp_map_deinit(&rows->threads);
+    tp_threads_deinit(&rows->threads);
 }
 
 void tp_etm_add_thread(struct tp_etm_rows *rows, const struct tp_thread *thread)
 {
-    uint32_t latest = (uint32_t)tp_map_get(&rows->threads, (uint32_t)thread->tid);
+    uint32_t process = tp_process_track(&rows->threads, thread->pid);
+    uint32_t track = tp_tid_track(&rows->threads, thread->tid, 0);
+    struct tp_track *known = tp_track_at(&rows->threads, track);
 
     /* A tid can be reused, and an update to the earlier thread must not hide the later one. */
-    if (thread->id >= latest)
-        tp_map_set(&rows->threads, (uint32_t)thread->tid, tp_pair(thread->pid, thread->id));
+    if (thread->id >= known->row) {
+        known->row = thread->id;
+        known->parent = process;
+    }
 }
 
 struct tp_thread tp_etm_thread_of(struct tp_etm_rows *rows, int32_t tid)
 {
-    uint64_t known = tp_map_get(&rows->threads, (uint32_t)tid);
-    struct tp_thread thread = {.id = (uint32_t)known, .pid = (int32_t)(known >> 32), .tid = tid};
+    uint32_t track = tp_tid_track(&rows->threads, tid, 0);
 
     /* A unit that traces no context ids reports 0, which is then no thread's id. */
-    if (known == 0 && tid != 0) {
-        thread.id = tp_define_thread(rows->graph.code.stream->out, &thread);
-        tp_etm_add_thread(rows, &thread);
-    }
-    return thread;
+    if (tid != 0)
+        tp_track_row(&rows->threads, track, rows->graph.code.stream->out);
+    return tp_describe_track(&rows->threads, track);
 }
 
 static void list_instructions(struct tp_etm_graph *graph, const struct tp_etm_origin *origin,

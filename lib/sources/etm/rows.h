@@ -2,6 +2,7 @@
 #ifndef TP_SOURCES_ETM_ROWS_H
 #define TP_SOURCES_ETM_ROWS_H
 
+#include "sources/common/threads.h"
 #include "sources/etm/graph.h"
 
 enum { TP_ETM_RUN_SIZE = 2048 };
@@ -19,9 +20,9 @@ struct tp_etm_origin {
 /* One for each stream, shared by the decoders of all its units. Start it zeroed. */
 struct tp_etm_rows {
     struct tp_etm_graph graph; /* with `keeps_blocks`, instructions are listed */
-    struct tp_map threads;     /* tid to its pid and the id of its latest row */
-    uint32_t chunk_in_gap;     /* the chunk whose missing code the latest row reported, or 0 */
-    size_t unflushed;          /* ranges since this last flushed the writer */
+    struct tp_threads threads;
+    uint32_t chunk_in_gap; /* the chunk whose missing code the latest row reported, or 0 */
+    size_t unflushed;      /* ranges since this last flushed the writer */
 
     /* Ranges that are not yet written. End the run before the origin changes. */
     size_t run_size;

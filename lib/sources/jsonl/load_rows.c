@@ -336,6 +336,7 @@ void tp_loader_deinit(struct tp_loader *loader)
     tp_buffer_deinit(&loader->list);
     tp_interner_deinit(&loader->names);
     free(loader->named_ids.items);
+    tp_threads_deinit(&loader->threads);
     tp_map_deinit(&loader->incomplete_events);
     free(loader->loose_slices.items);
 }

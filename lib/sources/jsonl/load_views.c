@@ -38,6 +38,16 @@ static uint32_t coming_id(const struct tp_loader *loader, enum tp_kind kind,
     return revised != 0 ? revised : loader->out->tables[kind].defined + 1;
 }
 
+/* Returns where the id of a thread's row is kept. Each name of a thread has a row of its own. */
+static uint32_t *thread_row(struct tp_loader *loader, uint64_t pid, uint64_t tid, const char *name)
+{
+    uint32_t track = tp_thread_track(&loader->threads, (int32_t)pid, (int32_t)tid);
+
+    if (name[0] != '\0')
+        track = tp_named_track(&loader->threads, track, name);
+    return &tp_track_at(&loader->threads, track)->row;
+}
+
 /* A thread that a `thread` row has defined is found by its tid, by rows that give no name. */
 static bool note_thread(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
 {
@@ -45,8 +55,7 @@ static bool note_thread(struct tp_loader *loader, struct tp_json_row *row, struc
 
     if (!tp_json_number(row->object, "tid", &tid, err))
         return false;
-    *tp_named_id(loader, TP_KIND_THREAD, (uint32_t)tid, "") =
-        coming_id(loader, TP_KIND_THREAD, row);
+    *thread_row(loader, 0, tid, "") = coming_id(loader, TP_KIND_THREAD, row);
     return true;
 }
 
@@ -64,8 +73,7 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, si
     if (id == 0 && !refers_to_nothing(row, "thread_id") &&
         (tp_json_has(row, "tid") || name[0] != '\0')) {
         bool tid_is_enough = tid != 0 && name[0] == '\0';
-        uint64_t ids = tp_pair(tid_is_enough ? 0 : (uint32_t)pid, (uint32_t)tid);
-        uint32_t *known = tp_named_id(loader, TP_KIND_THREAD, ids, name);
+        uint32_t *known = thread_row(loader, tid_is_enough ? 0 : pid, tid, name);
         struct tp_thread thread = {
             .pid = (int32_t)pid,
             .tid = (int32_t)tid,

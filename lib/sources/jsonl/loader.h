@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "base/map.h"
-#include "stream/records.h"
+#include "sources/common/threads.h"
 
 /* Set the first two fields and zero the rest. */
 struct tp_loader {
@@ -17,6 +17,7 @@ struct tp_loader {
     struct tp_buffer list;
 
     /* For rows that name things in place of giving ids. */
+    struct tp_threads threads;
     struct tp_interner names;
     TP_VEC(uint32_t) named_ids;
     struct tp_map incomplete_events; /* made for rows with no weight or CPU time, so far */

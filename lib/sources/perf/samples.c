@@ -242,7 +242,7 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
         .ts = (int64_t)record->time,
         .pid = record->pid,
         .tid = record->tid,
-        .thread_id = tp_perf_thread_id(&system->threads, record->pid, record->tid),
+        .thread_id = tp_task_row(&system->tasks, (struct tp_task_id){record->pid, record->tid}),
         .event_id = event_id,
         .weight = weight_of(samples, record, &sample),
         .cpu = record->cpu,

@@ -18,7 +18,8 @@ void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recordin
     system->recording = recording;
     system->losses = system->mappings.losses = &input->losses;
     system->timeline.out = tp_input_begin(input, header);
-    system->threads.timeline = system->mappings.timeline = &system->timeline;
+    system->tasks.out = system->timeline.out;
+    system->mappings.timeline = &system->timeline;
     system->mappings.files = &recording->files;
     tp_put_fact(system->timeline.out, &recorder);
     tp_perf_history_date(&system->mappings.history, input);
@@ -81,13 +82,13 @@ static bool track_loss(struct tp_perf_system *system, const struct tp_perf_recor
 
 void tp_perf_system_track(struct tp_perf_system *system, const struct tp_perf_record *record)
 {
-    if (!tp_perf_track_thread(&system->threads, record) ||
+    if (!tp_perf_track_thread(&system->tasks, &system->timeline, record) ||
         !tp_perf_track_mapping(&system->mappings, record) || !track_loss(system, record))
         tp_perf_lose_record(system->losses, record);
 }
 
 void tp_perf_system_deinit(struct tp_perf_system *system)
 {
-    tp_perf_threads_deinit(&system->threads);
+    tp_tasks_deinit(&system->tasks);
     tp_perf_mappings_deinit(&system->mappings);
 }

@@ -13,7 +13,7 @@ struct tp_perf_system {
     struct tp_perf_recording *recording;
     struct tp_losses *losses;
     struct tp_perf_timeline timeline;
-    struct tp_perf_threads threads;
+    struct tp_tasks tasks;
     struct tp_perf_mappings mappings;
     uint64_t lost_by_kernel;
     uint64_t lost_by_recorder;

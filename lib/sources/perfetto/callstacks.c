@@ -27,33 +27,23 @@ static const struct tp_cause deep_callstack = {
     .message = "samples where " TP_DEEP_STACK_TEXT,
 };
 
-/* These two are keys, so they have no padding. Their strings are interned. */
-struct mapping {
-    const char *name;
-    const char *build_id;
-    uint64_t start;
-    uint64_t end;
-    uint64_t exact_offset;
-    uint64_t start_offset;
-    uint64_t load_bias;
-};
+static bool is_kernel(const char *path)
+{
+    return tp_equal(path, "/kernel") || tp_starts_with(path, "[kernel");
+}
 
-struct frame {
-    const char *name;
-    const char *file;
-    uint64_t rel_pc;
-    uint64_t mapping; /* 0 if none */
-    uint32_t line;
-    int32_t kind;
-};
-
-struct tp_perfetto_written_frame {
-    uint64_t pc;
-    uint32_t row;
-    bool in_kernel;
-};
-
-/* Resolving */
+static enum tp_frame_type type_of(int32_t kind, const char *path)
+{
+    if (kind == TP_PERFETTO_FRAME_KERNEL || is_kernel(path))
+        return TP_FRAME_KERNEL;
+    if (kind == TP_PERFETTO_FRAME_JIT || tp_starts_with(path, "/memfd:jit-"))
+        return TP_FRAME_JIT;
+    if (kind == TP_PERFETTO_FRAME_INTERPRETED || tp_holds_managed_code(path))
+        return TP_FRAME_MANAGED;
+    if (kind > TP_PERFETTO_FRAME_JIT || tp_equal(path, "/ERROR"))
+        return TP_FRAME_OTHER;
+    return TP_FRAME_NATIVE;
+}
 
 struct lookup {
     struct tp_perfetto_callstacks *callstacks;
@@ -85,7 +75,7 @@ static ProtobufCBinaryData bytes_of(struct lookup *lookup, enum tp_perfetto_tabl
 /* Returns and forgets what has been put in `text`. */
 static const char *take_text(struct tp_perfetto_callstacks *callstacks)
 {
-    const char *text = tp_intern_string(&callstacks->strings, tp_buffer_string(&callstacks->text));
+    const char *text = tp_stack_string(&callstacks->named, tp_buffer_string(&callstacks->text));
 
     callstacks->text.size = 0;
     return text;
@@ -125,18 +115,19 @@ static uint32_t resolve_mapping(struct lookup *lookup, uint64_t iid)
         return entry != NULL ? entry->resolved : 0;
 
     const Perfetto__Mapping *message = entry->message;
-    struct mapping mapping = {.name = path_of(lookup, message),
-                              .start = message->start,
-                              .end = message->end,
-                              .exact_offset = message->exact_offset,
-                              .start_offset = message->start_offset,
-                              .load_bias = message->load_bias};
+    struct tp_named_mapping mapping = {.name = path_of(lookup, message),
+                                       .start = message->start,
+                                       .end = message->end,
+                                       .exact_offset = message->exact_offset,
+                                       .start_offset = message->start_offset,
+                                       .load_bias = message->load_bias};
 
     tp_perfetto_append_build_id(&callstacks->text,
                                 bytes_of(lookup, TP_PERFETTO_BUILD_IDS, message->build_id));
     mapping.build_id = take_text(callstacks);
+    mapping.in_kernel = is_kernel(mapping.name);
     if (lookup->fault == NULL)
-        entry->resolved = tp_intern(&callstacks->mappings, &mapping, sizeof mapping);
+        entry->resolved = tp_add_named_mapping(&callstacks->named, mapping);
     return entry->resolved;
 }
 
@@ -148,15 +139,21 @@ static uint32_t resolve_frame(struct lookup *lookup, uint64_t iid)
         return entry != NULL ? entry->resolved : 0;
 
     const Perfetto__Frame *message = entry->message;
-    struct frame frame = {
-        .rel_pc = message->rel_pc, .line = message->line_number, .kind = message->kind};
+    struct tp_named_stacks *named = &lookup->callstacks->named;
+    struct tp_named_frame frame = {.rel_pc = message->rel_pc, .line = message->line_number};
 
     frame.name = string_of(lookup, TP_PERFETTO_FUNCTION_NAMES, message->function_name_id);
     frame.file = string_of(lookup, TP_PERFETTO_SOURCE_PATHS, message->source_path_iid);
     if (message->mapping_id != 0)
         frame.mapping = resolve_mapping(lookup, message->mapping_id);
-    if (lookup->fault == NULL)
-        entry->resolved = tp_intern(&lookup->callstacks->frames, &frame, sizeof frame);
+    if (lookup->fault != NULL)
+        return 0;
+
+    const struct tp_named_mapping *mapping =
+        frame.mapping != 0 ? tp_interned(&named->mappings, (uint32_t)frame.mapping) : NULL;
+
+    frame.type = type_of(message->kind, mapping != NULL ? mapping->name : "");
+    entry->resolved = tp_add_named_frame(named, frame);
     return entry->resolved;
 }
 
@@ -174,8 +171,7 @@ static uint32_t resolve_stack(struct lookup *lookup, const Perfetto__Callstack *
         TP_PUSH(&callstacks->stack, resolve_frame(lookup, message->frame_ids[i]));
     if (lookup->fault != NULL)
         return 0;
-    return tp_intern(&callstacks->stacks, callstacks->stack.items,
-                     callstacks->stack.count * sizeof *callstacks->stack.items);
+    return tp_add_named_stack(&callstacks->named, callstacks->stack.items, callstacks->stack.count);
 }
 
 uint32_t tp_perfetto_resolve_callstack(struct tp_perfetto_callstacks *callstacks,
@@ -192,111 +188,31 @@ uint32_t tp_perfetto_resolve_callstack(struct tp_perfetto_callstacks *callstacks
     return entry != NULL ? entry->resolved : 0;
 }
 
-/* Writing */
-
-static bool is_kernel(const char *path)
+static void apply_late_names(void *context, struct tp_frame *frame,
+                             const struct tp_mapping *mapping, uint32_t process)
 {
-    return tp_equal(path, "/kernel") || tp_starts_with(path, "[kernel");
+    struct tp_perfetto_callstacks *callstacks = context;
+    const struct tp_perfetto_owners *owners = callstacks->owners;
+
+    tp_perfetto_name_frame(&callstacks->late_names, frame, mapping,
+                           tp_track_at(owners->threads, process)->name,
+                           (int32_t)tp_map_get(&owners->uids, process));
 }
 
-static enum tp_frame_type type_of(const struct frame *frame, const char *path)
+void tp_perfetto_callstacks_init(struct tp_perfetto_callstacks *callstacks,
+                                 const struct tp_perfetto_owners *owners, struct tp_losses *losses)
 {
-    if (frame->kind == TP_PERFETTO_FRAME_KERNEL || is_kernel(path))
-        return TP_FRAME_KERNEL;
-    if (frame->kind == TP_PERFETTO_FRAME_JIT || tp_starts_with(path, "/memfd:jit-"))
-        return TP_FRAME_JIT;
-    if (frame->kind == TP_PERFETTO_FRAME_INTERPRETED || tp_holds_managed_code(path))
-        return TP_FRAME_MANAGED;
-    if (frame->kind > TP_PERFETTO_FRAME_JIT || tp_equal(path, "/ERROR"))
-        return TP_FRAME_OTHER;
-    return TP_FRAME_NATIVE;
-}
-
-static struct tp_mapping mapping_row(const struct mapping *mapping, int32_t pid)
-{
-    bool in_kernel = is_kernel(mapping->name);
-
-    return (struct tp_mapping){.name = mapping->name,
-                               .type = in_kernel ? TP_MAPPING_KERNEL : TP_MAPPING_USER,
-                               .pid = in_kernel ? 0 : pid,
-                               .build_id = mapping->build_id,
-                               .start = mapping->start,
-                               .end = mapping->end,
-                               .exact_offset = mapping->exact_offset,
-                               .start_offset = mapping->start_offset,
-                               .load_bias = mapping->load_bias};
-}
-
-static struct tp_perfetto_written_frame write_frame(struct tp_perfetto_callstacks *callstacks,
-                                                    const struct frame *frame,
-                                                    const struct tp_perfetto_track *process,
-                                                    struct tp_writer *out)
-{
-    struct tp_mapping mapping = {.name = ""};
-    struct tp_frame row = {
-        .name = frame->name, .rel_pc = frame->rel_pc, .file = frame->file, .line = frame->line};
-
-    if (frame->mapping != 0) {
-        mapping =
-            mapping_row(tp_interned(&callstacks->mappings, (uint32_t)frame->mapping), process->id);
-        row.mapping = tp_intern_mapping(out, &mapping);
-    }
-    row.type = type_of(frame, mapping.name);
-    tp_perfetto_name_frame(&callstacks->late_names, &row, &mapping, process->name, process->uid);
-    return (struct tp_perfetto_written_frame){
-        .pc = frame->rel_pc + mapping.start - mapping.exact_offset - mapping.load_bias,
-        .row = tp_intern_frame(out, &row),
-        .in_kernel = row.type == TP_FRAME_KERNEL,
+    *callstacks = (struct tp_perfetto_callstacks){
+        .owners = owners,
+        .losses = losses,
+        .named = {.threads = owners->threads, .rename = apply_late_names, .context = callstacks},
     };
-}
-
-static struct tp_perfetto_written_frame written_frame(struct tp_perfetto_callstacks *callstacks,
-                                                      uint32_t frame, uint32_t process,
-                                                      struct tp_writer *out)
-{
-    uint64_t position = tp_map_get(&callstacks->written_indexes, tp_pair(process, frame));
-
-    if (position == 0) {
-        TP_PUSH(&callstacks->written,
-                write_frame(callstacks, tp_interned(&callstacks->frames, frame),
-                            tp_perfetto_track(callstacks->owners, process), out));
-        position = callstacks->written.count;
-        tp_map_set(&callstacks->written_indexes, tp_pair(process, frame), position);
-    }
-    return callstacks->written.items[position - 1];
-}
-
-void tp_perfetto_write_callstack(struct tp_perfetto_callstacks *callstacks, uint32_t stack,
-                                 uint32_t process, struct tp_raw_sample *sample,
-                                 struct tp_writer *out)
-{
-    const uint32_t *frames = tp_interned(&callstacks->stacks, stack);
-    size_t depth = callstacks->stacks.keys.items[stack - 1].size / sizeof *frames;
-
-    TP_RESERVE(&callstacks->pcs, depth);
-    TP_RESERVE(&callstacks->frame_rows, depth);
-    for (size_t i = 0; i < depth; i++) {
-        struct tp_perfetto_written_frame frame = written_frame(callstacks, frames[i], process, out);
-
-        callstacks->pcs.items[i] = frame.pc;
-        callstacks->frame_rows.items[i] = frame.row;
-        sample->kernel_pcs += frame.in_kernel && sample->kernel_pcs == i;
-    }
-    sample->pcs = (struct tp_numbers){callstacks->pcs.items, depth};
-    sample->frames = (struct tp_numbers){callstacks->frame_rows.items, depth};
 }
 
 void tp_perfetto_callstacks_deinit(struct tp_perfetto_callstacks *callstacks)
 {
     tp_perfetto_late_names_deinit(&callstacks->late_names);
-    tp_interner_deinit(&callstacks->strings);
-    tp_interner_deinit(&callstacks->mappings);
-    tp_interner_deinit(&callstacks->frames);
-    tp_interner_deinit(&callstacks->stacks);
-    tp_map_deinit(&callstacks->written_indexes);
+    tp_named_stacks_deinit(&callstacks->named);
     tp_buffer_deinit(&callstacks->text);
-    free(callstacks->written.items);
     free(callstacks->stack.items);
-    free(callstacks->pcs.items);
-    free(callstacks->frame_rows.items);
 }

@@ -121,7 +121,7 @@ static void add_offset(struct tp_ranges *offsets, uint64_t since, uint64_t offse
 bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequence,
                               const Perfetto__ClockSnapshot *snapshot)
 {
-    struct tp_perfetto_time readings[TP_MAX_SNAPSHOT_CLOCKS];
+    struct tp_time readings[TP_MAX_SNAPSHOT_CLOCKS];
 
     if (snapshot->n_clocks > TP_MAX_SNAPSHOT_CLOCKS)
         return false;
@@ -138,7 +138,7 @@ bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequen
         clock->incremental = reading->is_incremental;
         clock->unit = TP_MAX(reading->unit_multiplier_ns, 1);
         clock->running = reading->timestamp * clock->unit;
-        readings[i] = (struct tp_perfetto_time){.nanoseconds = clock->running, .clock = index};
+        readings[i] = (struct tp_time){.nanoseconds = clock->running, .clock = index};
     }
     for (size_t from = 0; from < snapshot->n_clocks; from++)
         for (size_t to = 0; to < snapshot->n_clocks; to++)
@@ -149,20 +149,20 @@ bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequen
     return true;
 }
 
-struct tp_perfetto_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
-                                               uint32_t id, uint64_t timestamp)
+struct tp_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
+                                      uint32_t id, uint64_t timestamp)
 {
     if (id == 0)
-        return (struct tp_perfetto_time){.nanoseconds = timestamp};
+        return (struct tp_time){.nanoseconds = timestamp};
 
     uint32_t index = clock_index(clocks, sequence, id);
     struct tp_perfetto_clock *clock = &clocks->list.items[index];
 
     clock->running = timestamp * clock->unit + (clock->incremental ? clock->running : 0);
-    return (struct tp_perfetto_time){clock->running, index, .unscaled = !clock->defined};
+    return (struct tp_time){clock->running, index, .unscaled = !clock->defined};
 }
 
-bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_perfetto_time time,
+bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_time time,
                                uint64_t *nanoseconds)
 {
     const struct tp_perfetto_clock *clock = &clocks->list.items[time.clock];

@@ -8,13 +8,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "schemas/perfetto.pb-c.h"
-
-/* Input decides these numbers, so they are unsigned: their sums wrap and are never undefined. */
-struct tp_perfetto_time {
-    uint64_t nanoseconds;
-    uint32_t clock; /* an index; 0 is trace time, whichever clock that is */
-    bool unscaled;  /* it was read before the clock's unit was known */
-};
+#include "sources/common/timeline.h"
 
 struct tp_perfetto_clocks {
     TP_VEC(struct tp_perfetto_clock) list;
@@ -35,11 +29,11 @@ bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequen
 
 /* Takes a timestamp in the units of clock `id`, 0 being trace time. An incremental clock advances
  * by it, so call this for every packet that has one. */
-struct tp_perfetto_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
-                                               uint32_t id, uint64_t timestamp);
+struct tp_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
+                                      uint32_t id, uint64_t timestamp);
 
 /* Returns false if the snapshots so far do not lead from the time's clock to trace time. */
-bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_perfetto_time time,
+bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_time time,
                                uint64_t *nanoseconds);
 
 /* Makes a built-in clock the trace's clock, unless that is settled. */

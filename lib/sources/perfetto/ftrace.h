@@ -1,13 +1,4 @@
-/* Reads the slices that Android's atrace writes into the kernel's trace buffer.
- *
- * Each is the text of a `print` event of the thread that wrote it:
- *
- *   B|PID|NAME                  begin, on the thread
- *   E, or E|PID                 end of the thread's innermost slice
- *   I|PID|NAME                  instant, on the thread
- *   S|PID|NAME|COOKIE           begin of an asynchronous slice; F ends it
- *   G|PID|TRACK|NAME|COOKIE     the same, on a named track; H|PID|TRACK|COOKIE ends it
- *   N|PID|TRACK|NAME            instant, on a named track
+/* Reads ftrace events. A `print` event may hold an atrace marker.
  *
  * Scheduler events are read for the names of threads, which nothing else may record, and for their
  * exits. Any event shows that the recording was still going on. */
@@ -15,11 +6,13 @@
 #define TP_SOURCES_PERFETTO_FTRACE_H
 
 #include "base/protobuf.h"
-#include "sources/perfetto/slices.h"
+#include "sources/common/slices.h"
+#include "sources/perfetto/timeline.h"
 
-/* Set `slices` and zero the rest. */
+/* Set the two pointers and zero the rest. */
 struct tp_perfetto_ftrace {
-    struct tp_perfetto_slices *slices;
+    struct tp_slices *slices;
+    struct tp_perfetto_timeline *timeline;
     struct tp_map last_times; /* by processor: the timestamp of its latest event */
     struct tp_map running;    /* by processor: the tid that compact switches last brought in */
 };

@@ -40,7 +40,7 @@ struct tp_perfetto_sequence {
     bool valid;
     bool has_ftrace;
     bool has_track_events; /* since its last loss */
-    struct tp_perfetto_time last_event_time;
+    struct tp_time last_event_time;
 
     /* These end with a clear. */
     TP_VEC(struct tp_perfetto_interned) interned;

@@ -124,8 +124,8 @@ static bool counts_time(int32_t counter)
     return counter == COUNTER_CPU_CLOCK || counter == COUNTER_TASK_CLOCK;
 }
 
-static void add_sample(struct tp_perfetto_samples *samples, struct tp_perfetto_time time,
-                       struct item item, struct counter counter, struct tp_event event)
+static void add_sample(struct tp_perfetto_samples *samples, struct tp_time time, struct item item,
+                       struct counter counter, struct tp_event event)
 {
     counter.event = tp_intern(&samples->event_names, event.name, strlen(event.name));
     if (counter.event > samples->events.count) {
@@ -134,9 +134,9 @@ static void add_sample(struct tp_perfetto_samples *samples, struct tp_perfetto_t
     }
     samples->events.items[counter.event - 1].has_weight |= item.has_count;
 
-    item.item = TP_PERFETTO_SAMPLE_ITEM;
+    item.item = TP_ITEM_SAMPLE;
     item.counter = tp_intern(&samples->counters, &counter, sizeof counter);
-    tp_perfetto_timeline_add(samples->timeline, time, &item, sizeof item);
+    tp_timeline_add(samples->timeline->events, time, &item, sizeof item);
 }
 
 static struct tp_event event_of(struct event_source source, const char *otherwise)
@@ -157,7 +157,7 @@ static uint64_t period_of(const Perfetto__Timebase *timebase)
 /* Reading */
 
 static void add_followers(struct tp_perfetto_samples *samples,
-                          const struct tp_perfetto_sequence *sequence, struct tp_perfetto_time time,
+                          const struct tp_perfetto_sequence *sequence, struct tp_time time,
                           struct item item, const Perfetto__PerfSample *sample)
 {
     const Perfetto__PerfSampleDefaults *defaults = sequence->defaults->perf_sample_defaults;
@@ -208,8 +208,8 @@ static enum tp_raw_sample_mode mode_of(int32_t cpu_mode)
 }
 
 void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
-                                  const struct tp_perfetto_sequence *sequence,
-                                  struct tp_perfetto_time time, const Perfetto__PerfSample *sample)
+                                  const struct tp_perfetto_sequence *sequence, struct tp_time time,
+                                  const Perfetto__PerfSample *sample)
 {
     static const Perfetto__Timebase no_timebase = PERFETTO__TIMEBASE__INIT;
     const Perfetto__PerfSampleDefaults *defaults = sequence->defaults->perf_sample_defaults;
@@ -224,7 +224,7 @@ void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
         .mode = mode_of(sample->cpu_mode),
         .has_count = sample->has_timebase_count,
         .cpu = sample->has_cpu ? (int32_t)sample->cpu : -1,
-        .thread = tp_perfetto_thread(samples->owners, (int32_t)sample->pid, (int32_t)sample->tid),
+        .thread = tp_thread_track(samples->threads, (int32_t)sample->pid, (int32_t)sample->tid),
         .count = sample->timebase_count,
     };
     struct tp_event event = event_of(source, "samples");
@@ -251,7 +251,7 @@ void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
         struct item item = {
             .mode = TP_RAW_SAMPLE_USER,
             .cpu = -1,
-            .thread = tp_perfetto_thread(samples->owners, sequence->pid, sequence->tid),
+            .thread = tp_thread_track(samples->threads, sequence->pid, sequence->tid),
             .stack = tp_perfetto_resolve_callstack(samples->callstacks, sequence,
                                                    profile->callstack_iid[i]),
         };
@@ -295,16 +295,16 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
 
     const struct counter *counter = tp_interned(&samples->counters, sample.counter);
     struct tp_event *event = &samples->events.items[counter->event - 1];
-    const struct tp_perfetto_track *thread = tp_perfetto_track(samples->owners, sample.thread);
+    const struct tp_track *thread = tp_track_at(samples->threads, sample.thread);
 
     if (event->id == 0)
         event->id = tp_define_event(out, event);
 
     struct tp_raw_sample row = {
         .ts = ts,
-        .pid = tp_perfetto_track(samples->owners, thread->parent)->id,
+        .pid = tp_track_at(samples->threads, thread->parent)->id,
         .tid = thread->id,
-        .thread_id = tp_perfetto_thread_row(samples->owners, sample.thread, out),
+        .thread_id = tp_track_row(samples->threads, sample.thread, out),
         .event_id = event->id,
         .weight = 1,
         .cpu = sample.cpu,
@@ -317,7 +317,7 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
     else if (event->has_weight && counter->period != 0)
         row.weight = (int64_t)counter->period;
     if (sample.stack != 0)
-        tp_perfetto_write_callstack(samples->callstacks, sample.stack, thread->parent, &row, out);
+        tp_set_sample_stack(&samples->callstacks->named, sample.stack, thread->parent, &row, out);
     tp_put_raw_sample(out, &row);
 }
 

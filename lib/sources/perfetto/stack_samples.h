@@ -10,7 +10,7 @@
 
 /* Set the first five fields and zero the rest. */
 struct tp_perfetto_samples {
-    struct tp_perfetto_owners *owners;
+    struct tp_threads *threads;
     struct tp_perfetto_callstacks *callstacks;
     struct tp_perfetto_timeline *timeline;
     struct tp_losses *losses;
@@ -24,8 +24,8 @@ struct tp_perfetto_samples {
 
 /* `time` is the packet's. */
 void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
-                                  const struct tp_perfetto_sequence *sequence,
-                                  struct tp_perfetto_time time, const Perfetto__PerfSample *sample);
+                                  const struct tp_perfetto_sequence *sequence, struct tp_time time,
+                                  const Perfetto__PerfSample *sample);
 void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
                                         struct tp_perfetto_sequence *sequence,
                                         const Perfetto__StreamingProfilePacket *profile);

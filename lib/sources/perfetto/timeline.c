@@ -1,62 +1,31 @@
 #include "sources/perfetto/timeline.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct tp_cause unknown_clock = {
     .name = "clock_sync_failure",
     .severity = TP_WARNING,
-    .message = "events dropped because no snapshot relates their clock to the trace's",
+    .message =
+        "{#event} {was|were} skipped: no clock snapshot relates {detail} to the trace's clock.",
 };
-
-static const struct tp_cause negative_time = {
-    .name = "sorter_negative_timestamp_dropped",
-    .severity = TP_WARNING,
-    .message = "events dropped for having a negative time",
-};
-
-void tp_perfetto_timeline_init(struct tp_perfetto_timeline *timeline, struct tp_losses *losses)
-{
-    *timeline = (struct tp_perfetto_timeline){
-        .losses = losses,
-        .placed = tp_sorter_create(TP_SORTER_MEMORY),
-        .waiting = tp_sorter_create(TP_SORTER_MEMORY),
-        .start = INT64_MAX,
-    };
-    tp_perfetto_clocks_init(&timeline->clocks);
-}
-
-void tp_perfetto_timeline_deinit(struct tp_perfetto_timeline *timeline)
-{
-    tp_perfetto_clocks_deinit(&timeline->clocks);
-    tp_sorter_destroy(timeline->placed);
-    tp_sorter_destroy(timeline->waiting);
-}
 
 /* Returns false if the time cannot be converted yet. */
-static bool place(struct tp_perfetto_timeline *timeline, struct tp_perfetto_time time,
-                  const uint8_t *item, size_t size)
+static bool place(struct tp_perfetto_timeline *timeline, struct tp_time time, const void *item,
+                  size_t size)
 {
-    uint64_t ts;
+    struct tp_time converted = {0};
 
-    if (!tp_perfetto_to_trace_time(&timeline->clocks, time, &ts))
+    if (!tp_perfetto_to_trace_time(&timeline->clocks, time, &converted.nanoseconds))
         return false;
-    if (ts > INT64_MAX) {
-        tp_lose(timeline->losses, &negative_time, 1);
-        return true;
-    }
-    tp_sorter_add(timeline->placed, ts << 1 | (item[0] != TP_PERFETTO_CODE_ITEM), item, size);
-    timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)ts);
-    if (item[0] == TP_PERFETTO_STOP_ITEM)
-        return true;
-    timeline->count++;
-    timeline->start = TP_MIN(timeline->start, (int64_t)ts);
-    timeline->end = TP_MAX(timeline->end, (int64_t)ts);
+    tp_timeline_add(timeline->events, converted, item, size);
     return true;
 }
 
-void tp_perfetto_timeline_add(struct tp_perfetto_timeline *timeline, struct tp_perfetto_time time,
-                              const void *item, size_t size)
+static void place_or_keep(void *context, struct tp_time time, const void *item, size_t size)
 {
+    struct tp_perfetto_timeline *timeline = context;
+
     if (place(timeline, time, item, size))
         return;
 
@@ -65,19 +34,34 @@ void tp_perfetto_timeline_add(struct tp_perfetto_timeline *timeline, struct tp_p
     memcpy(bytes + sizeof time, item, size);
 }
 
-void tp_perfetto_timeline_extend(struct tp_perfetto_timeline *timeline,
-                                 struct tp_perfetto_time time)
+void tp_perfetto_timeline_init(struct tp_perfetto_timeline *timeline,
+                               struct tp_source_timeline *events)
+{
+    timeline->events = events;
+    timeline->waiting = tp_sorter_create(TP_SORTER_MEMORY);
+    tp_perfetto_clocks_init(&timeline->clocks);
+    events->convert = place_or_keep;
+    events->context = timeline;
+}
+
+void tp_perfetto_timeline_deinit(struct tp_perfetto_timeline *timeline)
+{
+    tp_perfetto_clocks_deinit(&timeline->clocks);
+    tp_sorter_destroy(timeline->waiting);
+}
+
+void tp_perfetto_timeline_extend(struct tp_perfetto_timeline *timeline, struct tp_time time)
 {
     uint64_t ts;
 
-    if (tp_perfetto_to_trace_time(&timeline->clocks, time, &ts) && ts <= INT64_MAX)
-        timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)ts);
+    if (tp_perfetto_to_trace_time(&timeline->clocks, time, &ts))
+        tp_timeline_extend(timeline->events, ts);
 }
 
 bool tp_perfetto_timeline_finish(struct tp_perfetto_timeline *timeline, struct tp_error *err)
 {
     struct tp_sorted waiting;
-    struct tp_perfetto_time time;
+    struct tp_time time;
 
     while (tp_sorter_next(timeline->waiting, &waiting)) {
         memcpy(&time, waiting.bytes, sizeof time);
@@ -87,11 +71,11 @@ bool tp_perfetto_timeline_finish(struct tp_perfetto_timeline *timeline, struct t
 
         if (place(timeline, time, item, size))
             continue;
-        if (timeline->count == 0) /* a trace that keeps to one clock needs no snapshot */
+        if (timeline->events->count == 0) /* a trace that keeps to one clock needs no snapshot */
             tp_perfetto_suggest_trace_clock(&timeline->clocks, time.clock);
-        if (!place(timeline, time, item, size) && item[0] != TP_PERFETTO_STOP_ITEM)
-            tp_lose_because(timeline->losses, &unknown_clock, 1, "clock %" PRIu32,
+        if (!place(timeline, time, item, size) && item[0] != TP_ITEM_STOP)
+            tp_lose_because(timeline->events->losses, &unknown_clock, 1, "clock %" PRIu32,
                             tp_perfetto_clock_id(&timeline->clocks, time.clock));
     }
-    return tp_sorter_check(timeline->waiting, err) && tp_sorter_check(timeline->placed, err);
+    return tp_sorter_check(timeline->waiting, err);
 }

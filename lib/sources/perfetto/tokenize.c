@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/platform.h"
+#include "sources/common/kit.h"
 #include "sources/perfetto/census.h"
 #include "sources/perfetto/ftrace.h"
-#include "sources/perfetto/open_slices.h"
 #include "sources/perfetto/stack_samples.h"
 #include "sources/perfetto/track_events.h"
 #include "sources/perfetto/v8.h"
@@ -43,7 +43,7 @@ struct reader {
     struct tp_perfetto_sequences sequences;
     struct tp_perfetto_owners owners;
     struct tp_perfetto_timeline timeline;
-    struct tp_perfetto_slices slices;
+    struct tp_kit kit;
     struct tp_perfetto_ftrace ftrace;
     struct tp_perfetto_callstacks callstacks;
     struct tp_perfetto_samples samples;
@@ -55,23 +55,22 @@ struct reader {
 
 static void reader_init(struct reader *reader, struct tp_losses *losses, bool followers)
 {
-    struct tp_perfetto_owners *owners = &reader->owners;
-    struct tp_perfetto_timeline *timeline = &reader->timeline;
+    struct tp_kit *kit = &reader->kit;
 
     *reader = (struct reader){
         .losses = losses,
-        .slices = {.owners = owners, .timeline = timeline, .losses = losses},
-        .ftrace = {.slices = &reader->slices},
-        .callstacks = {.owners = owners, .losses = losses},
-        .samples = {.owners = owners,
+        .owners = {.threads = &kit->threads},
+        .ftrace = {.slices = &kit->slices, .timeline = &reader->timeline},
+        .samples = {.threads = &kit->threads,
                     .callstacks = &reader->callstacks,
-                    .timeline = timeline,
+                    .timeline = &reader->timeline,
                     .losses = losses,
                     .followers = followers},
-        .v8 = {.owners = owners, .timeline = timeline, .losses = losses},
+        .v8 = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
     };
-    tp_perfetto_owners_init(owners);
-    tp_perfetto_timeline_init(timeline, losses);
+    tp_kit_init(kit, losses);
+    tp_perfetto_timeline_init(&reader->timeline, &kit->timeline);
+    tp_perfetto_callstacks_init(&reader->callstacks, &reader->owners, losses);
 }
 
 static void reader_deinit(struct reader *reader)
@@ -79,7 +78,7 @@ static void reader_deinit(struct reader *reader)
     tp_perfetto_sequences_deinit(&reader->sequences);
     tp_perfetto_owners_deinit(&reader->owners);
     tp_perfetto_timeline_deinit(&reader->timeline);
-    tp_perfetto_slices_deinit(&reader->slices);
+    tp_kit_deinit(&reader->kit);
     tp_perfetto_ftrace_deinit(&reader->ftrace);
     tp_perfetto_callstacks_deinit(&reader->callstacks);
     tp_perfetto_samples_deinit(&reader->samples);
@@ -134,11 +133,12 @@ static void set_thread(struct tp_perfetto_sequence *sequence,
 }
 
 static void read_payload(struct reader *reader, struct tp_perfetto_sequence *sequence,
-                         struct tp_perfetto_time time, uint32_t kind, const void *message)
+                         struct tp_time time, uint32_t kind, const void *message)
 {
     switch (kind) {
     case TP_PERFETTO_TRACK_EVENT:
-        tp_perfetto_read_track_event(&reader->slices, sequence, time, message);
+        tp_perfetto_read_track_event(&reader->kit.slices, &reader->owners, &reader->timeline,
+                                     sequence, time, message);
         break;
     case TP_PERFETTO_PERF_SAMPLE:
         tp_perfetto_read_perf_sample(&reader->samples, sequence, time, message);
@@ -193,12 +193,11 @@ static void read_snapshot(struct reader *reader, const struct tp_perfetto_sequen
 }
 
 /* A packet with no timestamp takes the latest so far. */
-static struct tp_perfetto_time time_of(struct reader *reader,
-                                       const struct tp_perfetto_sequence *sequence,
-                                       const struct tp_perfetto_envelope *packet)
+static struct tp_time time_of(struct reader *reader, const struct tp_perfetto_sequence *sequence,
+                              const struct tp_perfetto_envelope *packet)
 {
     if (!packet->has_timestamp)
-        return (struct tp_perfetto_time){.nanoseconds = (uint64_t)reader->timeline.end};
+        return (struct tp_time){.nanoseconds = (uint64_t)reader->kit.timeline.end};
     return tp_perfetto_read_clock(&reader->timeline.clocks, sequence->number,
                                   packet->clock_id != 0 ? packet->clock_id
                                                         : sequence->defaults->timestamp_clock_id,
@@ -228,7 +227,7 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
     if (reader->census.packets == MANY_PACKETS)
         tp_prefer_huge_pages(64 * TP_MIB);
     if (packet->follows_loss && !packet->is_first && sequence->has_track_events) {
-        tp_perfetto_add_loss(&reader->slices, sequence->last_event_time, sequence->number);
+        tp_add_lost_events(&reader->kit.slices, sequence->last_event_time, sequence->number);
         sequence->has_track_events = false;
     }
     for (size_t i = first_new; i < sequence->interned.count; i++)
@@ -244,7 +243,7 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
         return;
     }
 
-    struct tp_perfetto_time time = time_of(reader, sequence, packet);
+    struct tp_time time = time_of(reader, sequence, packet);
 
     if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
         tp_perfetto_read_ftrace(&reader->ftrace, packet->payload,
@@ -275,6 +274,16 @@ static void on_packet(void *context, const struct tp_perfetto_envelope *packet)
 
 /* In time order */
 
+static void write_item(void *context, int64_t ts, struct tp_cursor item, struct tp_writer *out)
+{
+    struct reader *reader = context;
+
+    if (item.next[0] == TP_ITEM_SAMPLE)
+        tp_perfetto_write_sample(&reader->samples, ts, item, out);
+    else
+        tp_perfetto_write_code(&reader->v8, ts, item, out);
+}
+
 static bool write_timeline(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
     struct tp_perfetto_timeline *timeline = &reader->timeline;
@@ -283,27 +292,11 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
                                   .clock = tp_perfetto_trace_clock_name(&timeline->clocks),
                                   .order = TP_ORDER_GLOBAL});
     char *packets = tp_format("%" PRIu64, reader->census.packets);
-    struct tp_cursor item;
-    int64_t ts;
 
     tp_put_fact(out, &(struct tp_fact){"packets", packets});
     free(packets);
-    tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
-    tp_perfetto_define_slices(&reader->slices, out);
     tp_perfetto_write_caches(&reader->v8, out);
-
-    while (tp_perfetto_timeline_next(timeline, &ts, &item)) {
-        if (item.next[0] == TP_PERFETTO_SLICE_ITEM)
-            tp_perfetto_write_slice(&reader->slices, ts, item, out);
-        else if (item.next[0] == TP_PERFETTO_SAMPLE_ITEM)
-            tp_perfetto_write_sample(&reader->samples, ts, item, out);
-        else if (item.next[0] == TP_PERFETTO_STOP_ITEM)
-            tp_perfetto_write_stop(&reader->slices, ts, item, out);
-        else
-            tp_perfetto_write_code(&reader->v8, ts, item, out);
-    }
-    tp_perfetto_finish_slices(&reader->slices, out);
-    return tp_sorter_check(timeline->placed, err);
+    return tp_kit_write(&reader->kit, write_item, reader, out, err);
 }
 
 static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error *err)
@@ -330,12 +323,11 @@ static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error
 static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
     tp_perfetto_read_packets(input->source, on_packet, reader, reader->losses);
-    if (!tp_perfetto_timeline_finish(&reader->timeline, err))
+    if (!tp_perfetto_timeline_finish(&reader->timeline, err) ||
+        !tp_kit_end_input(&reader->kit, err))
         return false;
-    if (reader->timeline.count == 0)
+    if (reader->kit.timeline.count == 0)
         return fail_for_nothing_usable(reader, err);
-    if (reader->slices.has_losses && !tp_perfetto_find_open_slices(&reader->slices, err))
-        return false;
     tp_perfetto_note_unread(&reader->census, is_read, reader->losses);
     return write_timeline(reader, input, err);
 }

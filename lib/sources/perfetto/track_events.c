@@ -34,8 +34,10 @@ static const struct tp_cause missing_id = {
 
 /* One event and what it is read against. */
 struct reading {
-    struct tp_perfetto_slices *slices;
+    struct tp_slices *slices;
+    struct tp_threads *threads;
     struct tp_perfetto_owners *owners;
+    struct tp_perfetto_clocks *clocks;
     struct tp_perfetto_sequence *sequence;
     const Perfetto__TrackEvent *event;
     const Perfetto__LegacyEvent *legacy;
@@ -45,7 +47,7 @@ struct reading {
 /* Times */
 
 /* The event's own time outranks the packet's. Returns false if it cannot be known. */
-static bool read_time(const struct reading *reading, struct tp_perfetto_time *time)
+static bool read_time(const struct reading *reading, struct tp_time *time)
 {
     const Perfetto__TrackEvent *event = reading->event;
     struct tp_perfetto_sequence *sequence = reading->sequence;
@@ -59,9 +61,8 @@ static bool read_time(const struct reading *reading, struct tp_perfetto_time *ti
     } else if (microseconds == 0) {
         return true;
     }
-    *time =
-        tp_perfetto_read_clock(&reading->slices->timeline->clocks, sequence->number,
-                               TP_PERFETTO_CLOCK_MONOTONIC, microseconds * TP_PERFETTO_MICROSECOND);
+    *time = tp_perfetto_read_clock(reading->clocks, sequence->number, TP_PERFETTO_CLOCK_MONOTONIC,
+                                   microseconds * TP_PERFETTO_MICROSECOND);
     return true;
 }
 
@@ -69,12 +70,13 @@ static bool read_time(const struct reading *reading, struct tp_perfetto_time *ti
 static bool read_counter(const struct reading *reading, uint64_t uuid, int64_t change,
                          uint64_t *time)
 {
-    const struct tp_perfetto_track *counter =
-        tp_perfetto_track(reading->owners, (uint32_t)tp_map_get(&reading->owners->by_uuid, uuid));
+    const struct tp_perfetto_cpu_counter *counter = tp_perfetto_cpu_counter(reading->owners, uuid);
+
+    if (counter == NULL)
+        return false;
+
     uint64_t value = (uint64_t)change * counter->multiplier;
 
-    if (!counter->counts_thread_time)
-        return false;
     if (counter->incremental) {
         value += tp_map_get(&reading->sequence->counters, uuid);
         tp_map_set(&reading->sequence->counters, uuid, value);
@@ -84,7 +86,7 @@ static bool read_counter(const struct reading *reading, uint64_t uuid, int64_t c
 }
 
 /* Any event can advance the CPU time, so call this for all of them. 0 is a reading too. */
-static void read_cpu_time(const struct reading *reading, struct tp_perfetto_slice *slice)
+static void read_cpu_time(const struct reading *reading, struct tp_slice_event *slice)
 {
     const Perfetto__TrackEvent *event = reading->event;
     struct tp_perfetto_sequence *sequence = reading->sequence;
@@ -124,7 +126,7 @@ static uint32_t interned_name(const struct reading *reading, enum tp_perfetto_ta
         const Perfetto__EventName *message = entry->message;
 
         entry->resolved =
-            tp_perfetto_slice_name(reading->slices, message->name != NULL ? message->name : "");
+            tp_slice_name(reading->slices, message->name != NULL ? message->name : "");
     }
     return entry->resolved;
 }
@@ -139,7 +141,7 @@ static uint32_t name_of(const struct reading *reading)
     if (name != 0)
         return name;
     tp_lose(reading->slices->losses, &unknown_name, iid != 0);
-    return tp_perfetto_slice_name(reading->slices, event->name != NULL ? event->name : "");
+    return tp_slice_name(reading->slices, event->name != NULL ? event->name : "");
 }
 
 /* Returns the first of the event's categories, or 0. */
@@ -150,7 +152,7 @@ static uint32_t category_of(const struct reading *reading)
     if (event->n_category_iids > 0)
         return interned_name(reading, TP_PERFETTO_EVENT_CATEGORIES, event->category_iids[0]);
     if (event->n_categories > 0)
-        return tp_perfetto_slice_name(reading->slices, event->categories[0]);
+        return tp_slice_name(reading->slices, event->categories[0]);
     return 0;
 }
 
@@ -158,7 +160,7 @@ static uint32_t category_of(const struct reading *reading)
 
 static uint32_t default_track(const struct reading *reading)
 {
-    return tp_perfetto_track_by_name(reading->owners, 0, "Default Track");
+    return tp_named_track(reading->threads, 0, "Default Track");
 }
 
 static uint32_t track_of(const struct reading *reading)
@@ -171,21 +173,21 @@ static uint32_t track_of(const struct reading *reading)
     if (uuid != 0)
         return tp_perfetto_track_by_uuid(reading->owners, uuid);
     if (legacy->has_pid_override && legacy->has_tid_override)
-        return tp_perfetto_thread(reading->owners, legacy->pid_override, legacy->tid_override);
+        return tp_thread_track(reading->threads, legacy->pid_override, legacy->tid_override);
     if (legacy->has_pid_override)
-        return tp_perfetto_process(reading->owners, legacy->pid_override);
+        return tp_process_track(reading->threads, legacy->pid_override);
     if (sequence->has_thread && legacy->has_tid_override)
-        return tp_perfetto_thread(reading->owners, sequence->pid, legacy->tid_override);
+        return tp_thread_track(reading->threads, sequence->pid, legacy->tid_override);
 
     /* A uuid of 0 asks for the default track, but in a legacy event it only cancels the default. */
     if (sequence->has_thread && !(event->has_track_uuid && event->has_type))
-        return tp_perfetto_thread(reading->owners, sequence->pid, sequence->tid);
+        return tp_thread_track(reading->threads, sequence->pid, sequence->tid);
     return default_track(reading);
 }
 
 static uint32_t process_of(const struct reading *reading)
 {
-    return tp_perfetto_owner(reading->owners, track_of(reading), TP_PERFETTO_PROCESS_TRACK);
+    return tp_track_owner(reading->threads, track_of(reading), TP_TRACK_PROCESS);
 }
 
 static uint32_t scoped_track_of(const struct reading *reading)
@@ -200,10 +202,10 @@ static uint32_t scoped_track_of(const struct reading *reading)
 }
 
 /* The phases b, n and e nest under one id. The older S, T, p and F match by name too. */
-static bool place_async(const struct reading *reading, int phase, struct tp_perfetto_slice *slice)
+static bool place_async(const struct reading *reading, int phase, struct tp_slice_event *slice)
 {
     const Perfetto__LegacyEvent *legacy = reading->legacy;
-    struct tp_perfetto_slices *slices = reading->slices;
+    struct tp_slices *slices = reading->slices;
 
     if (!legacy->has_unscoped_id && !legacy->has_global_id && !legacy->has_local_id)
         return false;
@@ -214,16 +216,15 @@ static bool place_async(const struct reading *reading, int phase, struct tp_perf
     const uint64_t key[] = {
         legacy->unscoped_id | legacy->global_id | legacy->local_id,
         legacy->has_local_id ? process : 0,
-        legacy->id_scope != NULL ? tp_perfetto_slice_name(slices, legacy->id_scope) : 0,
+        legacy->id_scope != NULL ? tp_slice_name(slices, legacy->id_scope) : 0,
         category_of(reading),
         nests ? 0 : name,
     };
 
-    slice->cookie = tp_perfetto_cookie(key, sizeof key);
-    slice->track =
-        tp_perfetto_track_by_name(reading->owners, process, tp_interned(&slices->names, name));
-    if (slice->action != TP_PERFETTO_END)
-        slice->method = tp_perfetto_method(slices, name, category_of(reading));
+    slice->cookie = tp_slice_cookie(key, sizeof key);
+    slice->track = tp_named_track(reading->threads, process, tp_interned(&slices->names, name));
+    if (slice->action != TP_SLICE_END)
+        slice->method = tp_slice_method(slices, name, category_of(reading));
     return true;
 }
 
@@ -248,19 +249,19 @@ static int phase_of(const struct reading *reading)
 struct meaning {
     bool is_slice;
     bool is_async;
-    enum tp_perfetto_slice_action action;
+    enum tp_slice_action action;
 };
 
 static struct meaning meaning_of(int phase)
 {
     static const struct meaning meanings[] = {
-        ['B'] = {true, false, TP_PERFETTO_BEGIN},  ['E'] = {true, false, TP_PERFETTO_END},
-        ['I'] = {true, false, TP_PERFETTO_MOMENT}, ['i'] = {true, false, TP_PERFETTO_MOMENT},
-        ['R'] = {true, false, TP_PERFETTO_MOMENT}, ['X'] = {true, false, TP_PERFETTO_COMPLETE},
-        ['b'] = {true, true, TP_PERFETTO_BEGIN},   ['e'] = {true, true, TP_PERFETTO_END},
-        ['S'] = {true, true, TP_PERFETTO_BEGIN},   ['F'] = {true, true, TP_PERFETTO_END},
-        ['n'] = {true, true, TP_PERFETTO_MOMENT},  ['T'] = {true, true, TP_PERFETTO_MOMENT},
-        ['p'] = {true, true, TP_PERFETTO_MOMENT},
+        ['B'] = {true, false, TP_SLICE_BEGIN},   ['E'] = {true, false, TP_SLICE_END},
+        ['I'] = {true, false, TP_SLICE_INSTANT}, ['i'] = {true, false, TP_SLICE_INSTANT},
+        ['R'] = {true, false, TP_SLICE_INSTANT}, ['X'] = {true, false, TP_SLICE_COMPLETE},
+        ['b'] = {true, true, TP_SLICE_BEGIN},    ['e'] = {true, true, TP_SLICE_END},
+        ['S'] = {true, true, TP_SLICE_BEGIN},    ['F'] = {true, true, TP_SLICE_END},
+        ['n'] = {true, true, TP_SLICE_INSTANT},  ['T'] = {true, true, TP_SLICE_INSTANT},
+        ['p'] = {true, true, TP_SLICE_INSTANT},
     };
 
     return (size_t)phase < TP_COUNT_OF(meanings) ? meanings[phase] : meanings[0];
@@ -272,25 +273,28 @@ static int64_t duration_of(int64_t microseconds)
            TP_PERFETTO_MICROSECOND;
 }
 
-static void place_sync(const struct reading *reading, struct tp_perfetto_slice *slice)
+static void place_sync(const struct reading *reading, struct tp_slice_event *slice)
 {
     slice->track = scoped_track_of(reading);
-    if (slice->action != TP_PERFETTO_END)
-        slice->method = tp_perfetto_method(reading->slices, name_of(reading), category_of(reading));
-    if (slice->action != TP_PERFETTO_COMPLETE)
+    if (slice->action != TP_SLICE_END)
+        slice->method = tp_slice_method(reading->slices, name_of(reading), category_of(reading));
+    if (slice->action != TP_SLICE_COMPLETE)
         return;
     slice->duration = duration_of(reading->legacy->duration_us);
     slice->cpu_duration = duration_of(reading->legacy->thread_duration_us);
 }
 
-void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
-                                  struct tp_perfetto_sequence *sequence,
-                                  struct tp_perfetto_time time, const Perfetto__TrackEvent *event)
+void tp_perfetto_read_track_event(struct tp_slices *slices, struct tp_perfetto_owners *owners,
+                                  struct tp_perfetto_timeline *timeline,
+                                  struct tp_perfetto_sequence *sequence, struct tp_time time,
+                                  const Perfetto__TrackEvent *event)
 {
     const Perfetto__TrackEventDefaults *defaults = sequence->defaults->track_event_defaults;
     const struct reading reading = {
         .slices = slices,
-        .owners = slices->owners,
+        .threads = slices->threads,
+        .owners = owners,
+        .clocks = &timeline->clocks,
         .sequence = sequence,
         .event = event,
         .legacy = event->legacy_event != NULL ? event->legacy_event : &no_legacy_event,
@@ -307,11 +311,11 @@ void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
 
     int phase = phase_of(&reading);
     struct meaning meaning = meaning_of(phase);
-    struct tp_perfetto_slice slice = {.action = meaning.action};
+    struct tp_slice_event slice = {.action = meaning.action};
 
     read_cpu_time(&reading, &slice);
     if (!meaning.is_slice) {
-        tp_perfetto_timeline_extend(slices->timeline, time);
+        tp_perfetto_timeline_extend(timeline, time);
         tp_lose(slices->losses, &not_a_slice, 1);
         return;
     }
@@ -321,5 +325,5 @@ void tp_perfetto_read_track_event(struct tp_perfetto_slices *slices,
         tp_lose(slices->losses, &missing_id, 1);
         return;
     }
-    tp_perfetto_add_slice(slices, time, sequence->number, slice);
+    tp_add_slice(slices, time, sequence->number, slice);
 }

@@ -260,7 +260,7 @@ static const struct tp_cause *fault_of(const struct event *event,
 }
 
 void tp_perfetto_read_v8(struct tp_perfetto_v8 *v8, const struct tp_perfetto_sequence *sequence,
-                         struct tp_perfetto_time time, uint32_t kind, const void *message)
+                         struct tp_time time, uint32_t kind, const void *message)
 {
     v8->item.size = 0;
     tp_buffer_extend(&v8->item, sizeof(struct item));
@@ -277,12 +277,12 @@ void tp_perfetto_read_v8(struct tp_perfetto_v8 *v8, const struct tp_perfetto_seq
     }
     if (event.tid == 0 && defaults != NULL)
         event.tid = defaults->tid;
-    event.item.item = TP_PERFETTO_CODE_ITEM;
-    event.item.thread = tp_perfetto_thread(v8->owners, (int32_t)isolate->pid, (int32_t)event.tid);
+    event.item.item = TP_ITEM_CODE;
+    event.item.thread = tp_thread_track(v8->threads, (int32_t)isolate->pid, (int32_t)event.tid);
     memcpy(v8->item.bytes, &event.item, sizeof event.item);
     tp_append(&v8->item, event.machine_code.data,
               TP_MIN(event.machine_code.len, TP_MAX_PIECE_BYTES));
-    tp_perfetto_timeline_add(v8->timeline, time, v8->item.bytes, v8->item.size);
+    tp_timeline_add(v8->timeline, time, v8->item.bytes, v8->item.size);
 }
 
 void tp_perfetto_write_code(struct tp_perfetto_v8 *v8, int64_t ts, struct tp_cursor item,
@@ -292,11 +292,11 @@ void tp_perfetto_write_code(struct tp_perfetto_v8 *v8, int64_t ts, struct tp_cur
 
     memcpy(&code, tp_take(&item, sizeof code), sizeof code);
 
-    const struct tp_perfetto_track *thread = tp_perfetto_track(v8->owners, code.thread);
+    const struct tp_track *thread = tp_track_at(v8->threads, code.thread);
     struct tp_code_change change = {
         .ts = ts,
         .action = code.is_move ? TP_CODE_CHANGE_MOVE : TP_CODE_CHANGE_LOAD,
-        .pid = tp_perfetto_track(v8->owners, thread->parent)->id,
+        .pid = tp_track_at(v8->threads, thread->parent)->id,
         .tid = thread->id,
         .start = code.start,
         .size = code.size,
@@ -310,7 +310,7 @@ void tp_perfetto_write_code(struct tp_perfetto_v8 *v8, int64_t ts, struct tp_cur
         change.file = tp_take_string(&item);
         change.machine_code = (struct tp_bytes){item.next, item.left};
     }
-    tp_perfetto_thread_row(v8->owners, code.thread, out);
+    tp_track_row(v8->threads, code.thread, out);
     tp_put_code_change(out, &change);
 }
 

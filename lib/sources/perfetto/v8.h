@@ -8,14 +8,13 @@
 #define TP_SOURCES_PERFETTO_V8_H
 
 #include "base/ranges.h"
-#include "sources/perfetto/owners.h"
+#include "sources/common/threads.h"
 #include "sources/perfetto/sequence.h"
-#include "sources/perfetto/timeline.h"
 
 /* Set the three pointers and zero the rest. */
 struct tp_perfetto_v8 {
-    struct tp_perfetto_owners *owners;
-    struct tp_perfetto_timeline *timeline;
+    struct tp_threads *threads;
+    struct tp_source_timeline *timeline;
     struct tp_losses *losses;
 
     TP_VEC(struct tp_perfetto_v8_process) processes;
@@ -27,7 +26,7 @@ void tp_perfetto_add_isolate(struct tp_perfetto_v8 *v8, const Perfetto__Interned
 
 /* Reads a payload of any of V8's five kinds. `time` is the packet's. */
 void tp_perfetto_read_v8(struct tp_perfetto_v8 *v8, const struct tp_perfetto_sequence *sequence,
-                         struct tp_perfetto_time time, uint32_t kind, const void *message);
+                         struct tp_time time, uint32_t kind, const void *message);
 
 /* After the last packet: writes the caches, and then each item of the timeline in turn. */
 void tp_perfetto_write_caches(const struct tp_perfetto_v8 *v8, struct tp_writer *out);

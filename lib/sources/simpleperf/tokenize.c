@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/mapping_name.h"
 #include "schemas/simpleperf_report.pb-c.h"
+#include "sources/common/named_stacks.h"
 
 #define MAGIC "SIMPLEPERF"
 
@@ -32,30 +33,24 @@ static const struct tp_cause missing_file = {
     .message = "frames left unnamed because their file's record is missing",
 };
 
-struct place {
-    uint32_t frame;
-    bool in_kernel;
-};
-
 struct reader {
     struct tp_losses *losses;
     struct tp_sorter *samples; /* whole records, by time */
     struct tp_span span;
 
-    TP_VEC(const SimpleperfReport__Record *) kept; /* all other records */
-    struct tp_map files;                           /* by id: an index in `kept`, plus 1 */
-    struct tp_map threads;                         /* likewise */
-    const SimpleperfReport__MetaInfo *meta_info;   /* NULL if there is none */
+    struct tp_threads threads;
+    TP_VEC(const SimpleperfReport__File *) files;
+    struct tp_map file_numbers;                  /* by id: an index in `files`, plus 1 */
+    const SimpleperfReport__MetaInfo *meta_info; /* NULL if there is none */
     struct tp_arena kept_arena;
     struct tp_arena arena; /* for one record */
 
     struct tp_writer *out;
     struct tp_map event_rows;
-    struct tp_map thread_rows;
-    struct tp_interner places; /* a chain entry and its process */
-    TP_VEC(struct place) written_places;
-    TP_VEC(uint64_t) pcs;
-    TP_VEC(uint64_t) frames;
+    struct tp_named_stacks stacks;
+    struct tp_interner entries;    /* of call chains, each with its process */
+    TP_VEC(uint32_t) entry_frames; /* by entry, minus 1 */
+    TP_VEC(uint32_t) frames;       /* of one sample */
 };
 
 /* In file order */
@@ -65,13 +60,26 @@ static const SimpleperfReport__Record *unpack(struct tp_cursor bytes, struct tp_
     return tp_proto_unpack(&simpleperf_report__record__descriptor, bytes, arena);
 }
 
+/* A process has the name of its main thread. */
+static void add_thread(struct tp_threads *threads, const SimpleperfReport__Thread *thread)
+{
+    uint32_t process = tp_process_track(threads, (int32_t)thread->process_id);
+    uint32_t track = tp_tid_track(threads, (int32_t)thread->thread_id, 0);
+
+    tp_track_at(threads, track)->parent = process;
+    tp_name_track(threads, track, thread->thread_name);
+    if (thread->thread_id == thread->process_id)
+        tp_name_track(threads, process, thread->thread_name);
+}
+
 static void keep(struct reader *reader, const SimpleperfReport__Record *record)
 {
-    TP_PUSH(&reader->kept, record);
-    if (record->file != NULL)
-        tp_map_set(&reader->files, record->file->id, reader->kept.count);
+    if (record->file != NULL) {
+        TP_PUSH(&reader->files, record->file);
+        tp_map_set(&reader->file_numbers, record->file->id, reader->files.count);
+    }
     if (record->thread != NULL)
-        tp_map_set(&reader->threads, record->thread->thread_id, reader->kept.count);
+        add_thread(&reader->threads, record->thread);
     if (record->meta_info != NULL)
         reader->meta_info = record->meta_info;
 }
@@ -146,14 +154,6 @@ static bool read_records(struct reader *reader, struct tp_source *source, struct
 
 /* In time order */
 
-static const SimpleperfReport__Record *find(const struct reader *reader, const struct tp_map *index,
-                                            uint32_t id)
-{
-    uint64_t position = tp_map_get(index, id);
-
-    return position != 0 ? reader->kept.items[position - 1] : NULL;
-}
-
 static uint32_t event_row(struct reader *reader, uint32_t type)
 {
     const SimpleperfReport__MetaInfo *meta = reader->meta_info;
@@ -173,26 +173,22 @@ static uint32_t event_row(struct reader *reader, uint32_t type)
     return (uint32_t)tp_map_get(&reader->event_rows, type);
 }
 
-static void set_thread(struct reader *reader, struct tp_raw_sample *sample)
+/* Returns the track of the sample's process. */
+static uint32_t set_thread(struct reader *reader, struct tp_raw_sample *sample)
 {
-    const SimpleperfReport__Record *record = find(reader, &reader->threads, (uint32_t)sample->tid);
+    uint32_t track = tp_tid_track(&reader->threads, sample->tid, 0);
+    struct tp_track *thread = tp_track_at(&reader->threads, track);
 
-    sample->pid = record != NULL ? (int32_t)record->thread->process_id : 0;
-    sample->thread_id = (uint32_t)tp_map_get(&reader->thread_rows, (uint32_t)sample->tid);
-    if (sample->thread_id != 0)
-        return;
+    if (thread->row == 0) {
+        struct tp_thread row = tp_describe_track(&reader->threads, track);
 
-    const SimpleperfReport__Record *main = find(reader, &reader->threads, (uint32_t)sample->pid);
-    struct tp_thread thread = {.pid = sample->pid,
-                               .tid = sample->tid,
-                               .name = record != NULL ? record->thread->thread_name : NULL,
-                               .process = main != NULL ? main->thread->thread_name : NULL,
-                               .is_main = sample->pid == sample->tid};
-
-    if (thread.process == NULL && reader->meta_info != NULL)
-        thread.process = reader->meta_info->app_package_name;
-    sample->thread_id = tp_define_thread(reader->out, &thread);
-    tp_map_set(&reader->thread_rows, (uint32_t)sample->tid, sample->thread_id);
+        if (row.process == NULL && reader->meta_info != NULL)
+            row.process = reader->meta_info->app_package_name;
+        thread->row = tp_define_thread(reader->out, &row);
+    }
+    sample->pid = tp_track_at(&reader->threads, thread->parent)->id;
+    sample->thread_id = thread->row;
+    return thread->parent;
 }
 
 static enum tp_frame_type type_of(const char *path, int32_t execution_type)
@@ -206,40 +202,37 @@ static enum tp_frame_type type_of(const char *path, int32_t execution_type)
     return TP_FRAME_NATIVE;
 }
 
-static struct place write_place(struct reader *reader, int32_t pid,
-                                const SimpleperfReport__CallChainEntry *entry)
+static uint32_t add_frame(struct reader *reader, const SimpleperfReport__CallChainEntry *entry)
 {
-    const SimpleperfReport__Record *record = find(reader, &reader->files, entry->file_id);
-    struct tp_frame frame = {.rel_pc = entry->vaddr_in_file};
+    struct tp_named_stacks *stacks = &reader->stacks;
+    uint64_t number = tp_map_get(&reader->file_numbers, entry->file_id);
+    const SimpleperfReport__File *file = number != 0 ? reader->files.items[number - 1] : NULL;
+    struct tp_named_frame frame = {.rel_pc = entry->vaddr_in_file};
 
-    if (record == NULL || record->file->path == NULL) {
+    if (file == NULL || file->path == NULL) {
         tp_lose(reader->losses, &missing_file, 1);
-        return (struct place){.frame = tp_intern_frame(reader->out, &frame)};
+        return tp_add_named_frame(stacks, frame);
     }
-
-    const SimpleperfReport__File *file = record->file;
-    struct tp_mapping mapping = {.name = file->path, .pid = pid};
-
     frame.type = type_of(file->path, entry->execution_type);
-    if (frame.type == TP_FRAME_KERNEL)
-        mapping = (struct tp_mapping){.name = file->path, .type = TP_MAPPING_KERNEL};
-    frame.mapping = tp_intern_mapping(reader->out, &mapping);
+    frame.mapping = tp_add_named_mapping(
+        stacks, (struct tp_named_mapping){.name = tp_stack_string(stacks, file->path),
+                                          .in_kernel = frame.type == TP_FRAME_KERNEL});
     if ((size_t)entry->symbol_id < file->n_symbol)
-        frame.name = file->symbol[entry->symbol_id];
-    return (struct place){tp_intern_frame(reader->out, &frame), frame.type == TP_FRAME_KERNEL};
+        frame.name = tp_stack_string(stacks, file->symbol[entry->symbol_id]);
+    return tp_add_named_frame(stacks, frame);
 }
 
-static struct place place_of(struct reader *reader, int32_t pid,
-                             const SimpleperfReport__CallChainEntry *entry)
+static uint32_t frame_of(struct reader *reader, int32_t pid,
+                         const SimpleperfReport__CallChainEntry *entry)
 {
     const uint64_t key[] = {entry->vaddr_in_file,
                             tp_pair(entry->file_id, (uint32_t)entry->symbol_id),
                             tp_pair((uint32_t)pid, (uint32_t)entry->execution_type)};
-    uint32_t id = tp_intern(&reader->places, key, sizeof key);
+    uint32_t id = tp_intern(&reader->entries, key, sizeof key);
 
-    if (id > reader->written_places.count)
-        TP_PUSH(&reader->written_places, write_place(reader, pid, entry));
-    return reader->written_places.items[id - 1];
+    if (id > reader->entry_frames.count)
+        TP_PUSH(&reader->entry_frames, add_frame(reader, entry));
+    return reader->entry_frames.items[id - 1];
 }
 
 static void write_sample(struct reader *reader, const SimpleperfReport__Sample *message)
@@ -252,18 +245,14 @@ static void write_sample(struct reader *reader, const SimpleperfReport__Sample *
                                    .cpu = -1,
                                    .adjusted = true};
 
-    set_thread(reader, &sample);
-    reader->pcs.count = reader->frames.count = 0;
-    for (size_t i = 0; i < message->n_callchain; i++) {
-        struct place place = place_of(reader, sample.pid, message->callchain[i]);
+    uint32_t process = set_thread(reader, &sample);
 
-        TP_PUSH(&reader->pcs, message->callchain[i]->vaddr_in_file);
-        TP_PUSH(&reader->frames, place.frame);
-        sample.kernel_pcs += place.in_kernel && sample.kernel_pcs == i;
-    }
+    reader->frames.count = 0;
+    for (size_t i = 0; i < message->n_callchain; i++)
+        TP_PUSH(&reader->frames, frame_of(reader, sample.pid, message->callchain[i]));
+    tp_set_sample_frames(&reader->stacks, reader->frames.items, reader->frames.count, process,
+                         &sample, reader->out);
     sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
-    sample.pcs = (struct tp_numbers){reader->pcs.items, reader->pcs.count};
-    sample.frames = (struct tp_numbers){reader->frames.items, reader->frames.count};
     tp_put_raw_sample(reader->out, &sample);
 }
 
@@ -288,20 +277,20 @@ bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err)
 {
     struct reader reader = {.losses = &input->losses,
                             .samples = tp_sorter_create(TP_SORTER_MEMORY),
+                            .stacks.threads = &reader.threads,
                             .span.start = INT64_MAX};
     bool ok = read_records(&reader, input->source, err) && write_samples(&reader, input, err);
 
     tp_sorter_destroy(reader.samples);
-    tp_map_deinit(&reader.files);
-    tp_map_deinit(&reader.threads);
+    tp_map_deinit(&reader.file_numbers);
+    tp_threads_deinit(&reader.threads);
     tp_map_deinit(&reader.event_rows);
-    tp_map_deinit(&reader.thread_rows);
+    tp_named_stacks_deinit(&reader.stacks);
     tp_arena_deinit(&reader.kept_arena);
     tp_arena_deinit(&reader.arena);
-    tp_interner_deinit(&reader.places);
-    free(reader.kept.items);
-    free(reader.written_places.items);
-    free(reader.pcs.items);
+    tp_interner_deinit(&reader.entries);
+    free(reader.files.items);
+    free(reader.entry_frames.items);
     free(reader.frames.items);
     return ok;
 }

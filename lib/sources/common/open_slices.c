@@ -1,13 +1,13 @@
-#include "sources/perfetto/open_slices.h"
+#include "sources/common/open_slices.h"
 
 struct finder {
     struct tp_map positions; /* a stack's key, to its index in `open` plus 1 */
     struct tp_map depths;
-    TP_VEC(struct tp_perfetto_open_stack) open;
+    TP_VEC(struct tp_open_stack) open;
 };
 
 /* Cookies are odd. */
-static uint64_t key_of(const struct tp_perfetto_open_stack *stack)
+static uint64_t key_of(const struct tp_open_stack *stack)
 {
     return stack->cookie != 0 ? stack->cookie : 2 * (uint64_t)stack->track;
 }
@@ -15,50 +15,50 @@ static uint64_t key_of(const struct tp_perfetto_open_stack *stack)
 static void remove_stack(struct finder *finder, uint64_t key)
 {
     uint64_t position = tp_map_get(&finder->positions, key);
-    struct tp_perfetto_open_stack last = finder->open.items[--finder->open.count];
+    struct tp_open_stack last = finder->open.items[--finder->open.count];
 
     finder->open.items[position - 1] = last;
     tp_map_set(&finder->positions, key_of(&last), position);
     tp_map_set(&finder->positions, key, 0);
 }
 
-static void follow(struct finder *finder, struct tp_perfetto_open_stack stack, uint8_t action)
+static void follow(struct finder *finder, struct tp_open_stack stack, uint8_t action)
 {
     uint64_t key = key_of(&stack);
     uint64_t depth = tp_map_get(&finder->depths, key);
 
-    if (action == TP_PERFETTO_BEGIN) {
+    if (action == TP_SLICE_BEGIN) {
         tp_map_set(&finder->depths, key, depth + 1);
         if (depth == 0) {
             TP_PUSH(&finder->open, stack);
             tp_map_set(&finder->positions, key, finder->open.count);
         }
-    } else if (action == TP_PERFETTO_END && depth > 0) {
+    } else if (action == TP_SLICE_END && depth > 0) {
         tp_map_set(&finder->depths, key, depth - 1);
         if (depth == 1)
             remove_stack(finder, key);
     }
 }
 
-bool tp_perfetto_find_open_slices(struct tp_perfetto_slices *slices, struct tp_error *err)
+bool tp_find_open_slices(struct tp_slices *slices, struct tp_error *err)
 {
-    struct tp_sorter *first_reading = slices->timeline->placed;
+    struct tp_sorter *first_reading = slices->timeline->items;
     struct finder finder = {0};
     struct tp_sorted item;
 
-    slices->timeline->placed = tp_sorter_create(TP_SORTER_MEMORY);
+    slices->timeline->items = tp_sorter_create(TP_SORTER_MEMORY);
     while (tp_sorter_next(first_reading, &item)) {
-        struct tp_perfetto_slice slice = {0};
+        struct tp_slice_event slice = {0};
 
-        tp_sorter_add(slices->timeline->placed, item.key, item.bytes, item.size);
-        if (*(const uint8_t *)item.bytes != TP_PERFETTO_SLICE_ITEM)
+        tp_sorter_add(slices->timeline->items, item.key, item.bytes, item.size);
+        if (*(const uint8_t *)item.bytes != TP_ITEM_SLICE)
             continue;
         memcpy(&slice, item.bytes, item.size);
 
-        struct tp_perfetto_open_stack stack = {
-            .track = tp_perfetto_real_track(slices->owners, slice.track),
+        struct tp_open_stack stack = {
+            .track = tp_real_track(slices->threads, slice.track),
             .cookie = slice.cookie,
-            .since = tp_perfetto_time_of_key(item.key),
+            .since = tp_time_of_key(item.key),
         };
         follow(&finder, stack, slice.action);
     }

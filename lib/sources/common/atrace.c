@@ -1,0 +1,87 @@
+#include "sources/common/atrace.h"
+
+#include "base/text.h"
+
+static const struct tp_cause bad_marker = {
+    .name = "systrace_parse_failure",
+    .severity = TP_WARNING,
+    .message = "{#atrace marker} {is|are} malformed, and {was|were} skipped.",
+};
+
+/* Cuts off and returns what precedes the next bar, or all that is left. */
+static char *next_part(char **rest)
+{
+    static char nothing[] = "";
+
+    return *rest != NULL ? strsep(rest, "|") : nothing;
+}
+
+/* Cuts off and returns what follows the last bar, or NULL. Names may hold bars; cookies do not. */
+static char *last_part(char *text)
+{
+    char *bar = text != NULL ? strrchr(text, '|') : NULL;
+
+    if (bar == NULL)
+        return NULL;
+    *bar = '\0';
+    return bar + 1;
+}
+
+static bool place_on_track(struct tp_slices *slices, char phase, int32_t pid, char **rest,
+                           struct tp_slice_event *slice)
+{
+    const char *cookie = phase == 'N' ? "" : last_part(*rest);
+
+    if (cookie == NULL || *rest == NULL)
+        return false;
+
+    const char *track_name = phase == 'S' || phase == 'F' ? *rest : next_part(rest);
+    slice->track =
+        tp_named_track(slices->threads, tp_process_track(slices->threads, pid), track_name);
+
+    const uint64_t key[] = {slice->track, tp_slice_cookie(cookie, strlen(cookie))};
+    slice->cookie = tp_slice_cookie(key, sizeof key);
+    return true;
+}
+
+static enum tp_slice_action action_of(char phase)
+{
+    if (strchr("BSG", phase) != NULL)
+        return TP_SLICE_BEGIN;
+    return strchr("EFH", phase) != NULL ? TP_SLICE_END : TP_SLICE_INSTANT;
+}
+
+/* Returns false if the marker is malformed. `rest` is what follows its phase, or NULL. */
+static bool parse_marker(struct tp_slices *slices, char phase, char *rest, int32_t tid,
+                         struct tp_slice_event *slice)
+{
+    uint64_t pid = 0;
+
+    if (!tp_parse_u64(next_part(&rest), 10, &pid) && phase != 'E')
+        return false;
+
+    slice->action = action_of(phase);
+    if (strchr("BEI", phase) != NULL)
+        slice->track = tp_tid_track(slices->threads, tid, (int32_t)pid);
+    else if (!place_on_track(slices, phase, (int32_t)pid, &rest, slice))
+        return false;
+
+    if (slice->action != TP_SLICE_END)
+        slice->method = tp_slice_method(slices, tp_slice_name(slices, rest != NULL ? rest : ""), 0);
+    return true;
+}
+
+bool tp_read_atrace_marker(struct tp_slices *slices, struct tp_time time, int32_t tid, char *text)
+{
+    char *rest = tp_trim(text);
+    const char *phase = next_part(&rest);
+    struct tp_slice_event slice = {0};
+
+    if (strlen(phase) != 1 || strchr("BEISFGHN", phase[0]) == NULL)
+        return false;
+    if (parse_marker(slices, phase[0], rest, tid, &slice))
+        tp_add_slice(slices, time, TP_ATRACE_WRITER, slice);
+    else
+        tp_lose(slices->losses, &bad_marker, 1);
+    return true;
+}

@@ -1,0 +1,50 @@
+#include "sources/common/kit.h"
+
+#include "sources/common/open_slices.h"
+
+void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
+{
+    *kit = (struct tp_kit){
+        .timeline = {.losses = losses,
+                     .items = tp_sorter_create(TP_SORTER_MEMORY),
+                     .start = INT64_MAX},
+        .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
+    };
+}
+
+void tp_kit_deinit(struct tp_kit *kit)
+{
+    tp_threads_deinit(&kit->threads);
+    tp_sorter_destroy(kit->timeline.items);
+    tp_slices_deinit(&kit->slices);
+}
+
+bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err)
+{
+    if (!tp_release_held_slices(&kit->slices, err) || !tp_sorter_check(kit->timeline.items, err))
+        return false;
+    return !kit->slices.has_losses || tp_find_open_slices(&kit->slices, err);
+}
+
+bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
+                  struct tp_writer *out, struct tp_error *err)
+{
+    struct tp_source_timeline *timeline = &kit->timeline;
+    struct tp_sorted sorted;
+
+    tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
+    tp_define_slices(&kit->slices, out);
+    while (tp_sorter_next(timeline->items, &sorted)) {
+        struct tp_cursor item = tp_cursor_over(sorted.bytes, sorted.size);
+        int64_t ts = tp_time_of_key(sorted.key);
+
+        if (sorted.bytes[0] == TP_ITEM_SLICE)
+            tp_write_slice(&kit->slices, ts, item, out);
+        else if (sorted.bytes[0] == TP_ITEM_STOP)
+            tp_write_stop(&kit->slices, ts, item, out);
+        else
+            write_item(context, ts, item, out);
+    }
+    tp_finish_slices(&kit->slices, out);
+    return tp_sorter_check(timeline->items, err);
+}

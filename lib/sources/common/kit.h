@@ -1,0 +1,45 @@
+/* The kit for sources. With it, a new format needs a parser and little else.
+ *
+ * Every source takes what it needs of these:
+ *
+ *   threads.h       the table of processes, threads and tracks, and their `thread` rows
+ *   tasks.h         threads that fork and change their names, for input that is in time order
+ *   named_stacks.h  stacks whose frames the input has already named
+ *
+ * A source with slices, or whose events come out of order, uses a whole `struct tp_kit`:
+ *
+ *   1. Call tp_kit_init(), and parse the input in file order. Find each event's track in
+ *      `kit.threads`. Give slices to tp_add_slice() and atrace text to tp_read_atrace_marker().
+ *      Give any other event to tp_timeline_add(), as a struct of your own. Names may come late.
+ *   2. Call tp_kit_end_input(). If `kit.timeline.count` is 0, there was nothing to read.
+ *   3. Begin the stream with TP_ORDER_GLOBAL, and call tp_kit_write(). It writes the slices, and
+ *      hands your own events back in time order. tp_track_row() gives their `thread_id`.
+ *   4. Call tp_kit_deinit().
+ *
+ * Memory follows the number of distinct tracks, names and stacks, not the number of events.
+ * tests/sources/common/kit_test.c has a whole source in a few lines. */
+#ifndef TP_SOURCES_COMMON_KIT_H
+#define TP_SOURCES_COMMON_KIT_H
+
+#include "sources/common/slices.h"
+
+/* It points into itself, so it must not move. */
+struct tp_kit {
+    struct tp_threads threads;
+    struct tp_source_timeline timeline;
+    struct tp_slices slices;
+};
+
+/* Writes the rows for one of the source's own items. */
+typedef void tp_item_writer(void *context, int64_t ts, struct tp_cursor item,
+                            struct tp_writer *out);
+
+void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses);
+void tp_kit_deinit(struct tp_kit *kit);
+
+/* These fail only if the scratch file does. `write_item` may be NULL if there are only slices. */
+TP_MUST_USE bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err);
+TP_MUST_USE bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
+                              struct tp_writer *out, struct tp_error *err);
+
+#endif

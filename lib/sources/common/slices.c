@@ -1,0 +1,447 @@
+#include "sources/common/slices.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "model/weights.h"
+
+enum { UNTIL_ITS_END_EVENT = -1 };
+
+static const struct tp_cause misplaced_end = {
+    .name = "misplaced_end_event",
+    .severity = TP_NOTE,
+    .message = "{#slice end} had no open slice to close, as when recording starts inside a slice.",
+};
+
+static const struct tp_cause overlap = {
+    .name = "perfetto_overlapping_slice",
+    .severity = TP_NOTE,
+    .message = "{#slice} overlapped another, and {was|were} cut or stretched to nest.",
+};
+
+struct method {
+    uint32_t name;
+    uint32_t category; /* 0 if none */
+};
+
+struct open_slice {
+    int64_t end;
+    int64_t cpu_end;
+};
+
+/* An item of the timeline: a writer's loss of events, or else a thread's exit. */
+struct stop {
+    uint8_t item;
+    uint32_t writer;
+    int32_t tid;
+};
+
+struct held_slice {
+    struct tp_time time;
+    struct tp_slice_event slice;
+};
+
+/* The stack of one track. */
+struct tp_slice_stack {
+    TP_VEC(struct open_slice) open;
+    size_t awaiting_end; /* how many of them are UNTIL_ITS_END_EVENT */
+    uint32_t writer;     /* that last began a slice on it */
+    bool has_cpu_time;
+    int64_t cpu_time; /* the least reading while parsing, and the latest while writing */
+
+    /* A cookie borrows a track and gives it back, so memory follows how many are open at once. The
+     * track that the slices name is the lender, and heads the list of idle tracks. */
+    uint32_t lender;
+    uint32_t next_idle;
+    uint64_t cookie; /* that has borrowed it */
+};
+
+uint32_t tp_slice_name(struct tp_slices *slices, const char *name)
+{
+    return tp_intern(&slices->names, name, strlen(name));
+}
+
+uint32_t tp_slice_method(struct tp_slices *slices, uint32_t name, uint32_t category)
+{
+    return tp_intern(&slices->methods, &(struct method){name, category}, sizeof(struct method));
+}
+
+uint64_t tp_slice_cookie(const void *key, size_t size)
+{
+    return XXH3_64bits(key, size) | 1;
+}
+
+static struct tp_method method_row(const struct tp_slices *slices, uint32_t id)
+{
+    const struct method *method = tp_interned(&slices->methods, id);
+
+    return (struct tp_method){
+        .name = tp_interned(&slices->names, method->name),
+        .category = method->category != 0 ? tp_interned(&slices->names, method->category) : NULL,
+    };
+}
+
+static void note_cpu_time(struct tp_slice_stack *stack, int64_t cpu_time)
+{
+    if (!stack->has_cpu_time || cpu_time < stack->cpu_time)
+        stack->cpu_time = cpu_time;
+    stack->has_cpu_time = true;
+}
+
+static void add_items(struct tp_source_timeline *timeline, struct tp_time time,
+                      struct tp_slice_event slice)
+{
+    bool is_short = slice.cookie == 0 && slice.action != TP_SLICE_COMPLETE;
+    size_t short_size = offsetof(struct tp_slice_event, cookie);
+
+    slice.item = TP_ITEM_SLICE;
+    tp_timeline_add(timeline, time, &slice, is_short ? short_size : sizeof slice);
+    if (slice.action == TP_SLICE_COMPLETE) {
+        slice.action = TP_SLICE_COMPLETE_END;
+        slice.cpu_time = 0;
+        time.nanoseconds += (uint64_t)slice.duration;
+        tp_timeline_add(timeline, time, &slice, short_size);
+    }
+}
+
+/* The timeline keeps the order of equal times, so sorting by duration first puts parents first. */
+static void hold(struct tp_slices *slices, struct held_slice held)
+{
+    if (slices->held == NULL)
+        slices->held = tp_sorter_create(TP_SORTER_MEMORY);
+    tp_sorter_add(slices->held, UINT64_MAX - (uint64_t)held.slice.duration, &held, sizeof held);
+}
+
+void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer,
+                  struct tp_slice_event slice)
+{
+    struct tp_track *track = tp_track_at(slices->threads, slice.track);
+
+    TP_EXTEND(&slices->stacks, slices->threads->tracks.count);
+    if (track->first_slice == NULL && slice.method != 0)
+        track->first_slice = method_row(slices, slice.method).name;
+    if (slice.has_cpu_time)
+        note_cpu_time(&slices->stacks.items[slice.track], slice.cpu_time);
+    if (slice.action == TP_SLICE_BEGIN)
+        slices->stacks.items[tp_real_track(slices->threads, slice.track)].writer = writer;
+
+    if (slice.action == TP_SLICE_COMPLETE && slices->children_come_first)
+        hold(slices, (struct held_slice){time, slice});
+    else
+        add_items(slices->timeline, time, slice);
+}
+
+bool tp_release_held_slices(struct tp_slices *slices, struct tp_error *err)
+{
+    struct tp_sorted item;
+    struct held_slice held;
+
+    if (slices->held == NULL)
+        return true;
+    while (tp_sorter_next(slices->held, &item)) {
+        memcpy(&held, item.bytes, sizeof held);
+        add_items(slices->timeline, held.time, held.slice);
+    }
+    return tp_sorter_check(slices->held, err);
+}
+
+void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t writer)
+{
+    struct stop stop = {.item = TP_ITEM_STOP, .writer = writer};
+
+    slices->has_losses = true;
+    tp_timeline_add(slices->timeline, time, &stop, sizeof stop);
+}
+
+void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t tid)
+{
+    struct stop stop = {.item = TP_ITEM_STOP, .tid = tid};
+
+    tp_timeline_add(slices->timeline, time, &stop, sizeof stop);
+}
+
+static bool is_thread(const struct tp_slices *slices, uint32_t track)
+{
+    return tp_track_at(slices->threads, track)->type == TP_TRACK_THREAD;
+}
+
+/* A thread's CPU clock starts at its least reading. If it started at 0, a slice that begins with
+ * no reading would be charged with all that the thread ever ran. */
+static bool start_cpu_clocks(struct tp_slices *slices)
+{
+    bool any = false;
+
+    for (uint32_t track = 1; track < slices->stacks.count; track++) {
+        struct tp_slice_stack *stack = &slices->stacks.items[track];
+        uint32_t real = tp_real_track(slices->threads, track);
+
+        if (stack->has_cpu_time && is_thread(slices, real)) {
+            note_cpu_time(&slices->stacks.items[real], stack->cpu_time);
+            any = true;
+        }
+        if (!is_thread(slices, track))
+            stack->cpu_time = 0;
+    }
+    return any;
+}
+
+void tp_define_slices(struct tp_slices *slices, struct tp_writer *out)
+{
+    TP_EXTEND(&slices->stacks, TP_MAX(slices->threads->tracks.count, 1));
+    if (slices->methods.keys.count == 0)
+        return;
+    tp_define_event(out, &(struct tp_event){.name = "slices",
+                                            .type = TP_EVENT_CALLS,
+                                            .unit = "nanoseconds",
+                                            .has_weight = true,
+                                            .has_cpu = start_cpu_clocks(slices)});
+    for (uint32_t id = 1; id <= slices->methods.keys.count; id++) {
+        struct tp_method method = method_row(slices, id);
+
+        tp_define_method(out, &method);
+    }
+}
+
+/* One track at one instant. */
+struct step {
+    struct tp_slice_stack *stack;
+    int64_t ts;
+    uint32_t thread;
+    struct tp_writer *out;
+    struct tp_losses *losses;
+};
+
+static void put_call(const struct step *step, enum tp_call_action action, uint32_t method)
+{
+    tp_put_call(step->out, &(struct tp_call){.ts = step->ts,
+                                             .cpu_ts = step->stack->cpu_time,
+                                             .thread_id = step->thread,
+                                             .method_id = method,
+                                             .action = action});
+}
+
+static void enter(const struct step *step, uint32_t method, struct open_slice slice)
+{
+    TP_PUSH(&step->stack->open, slice);
+    step->stack->awaiting_end += slice.end == UNTIL_ITS_END_EVENT;
+    put_call(step, TP_CALL_ENTER, method);
+}
+
+/* Returns whether the slice was one that waited for its end event. */
+static bool leave(const struct step *step)
+{
+    struct tp_slice_stack *stack = step->stack;
+    struct open_slice slice = stack->open.items[--stack->open.count];
+    bool awaited = slice.end == UNTIL_ITS_END_EVENT;
+
+    if (awaited)
+        stack->awaiting_end--;
+    else if (slice.end == step->ts)
+        stack->cpu_time = TP_MAX(stack->cpu_time, slice.cpu_end);
+    else
+        tp_lose(step->losses, &overlap, 1);
+    put_call(step, TP_CALL_EXIT, 0);
+    return awaited;
+}
+
+/* A slice that ends now is closed before one that begins now, whatever the file's order. */
+static void leave_completed(const struct step *step)
+{
+    const struct tp_slice_stack *stack = step->stack;
+
+    while (stack->open.count > 0 && TP_LAST(&stack->open).end != UNTIL_ITS_END_EVENT &&
+           TP_LAST(&stack->open).end <= step->ts)
+        leave(step);
+}
+
+static void end_innermost(const struct step *step)
+{
+    if (step->stack->awaiting_end == 0) {
+        tp_lose(step->losses, &misplaced_end, 1);
+        return;
+    }
+    while (!leave(step))
+        continue;
+    leave_completed(step);
+}
+
+static void apply(const struct step *step, const struct tp_slice_event *slice)
+{
+    leave_completed(step);
+    step->stack->cpu_time = TP_MAX(step->stack->cpu_time, slice->cpu_time);
+
+    switch (slice->action) {
+    case TP_SLICE_BEGIN:
+        enter(step, slice->method, (struct open_slice){.end = UNTIL_ITS_END_EVENT});
+        break;
+    case TP_SLICE_END:
+        end_innermost(step);
+        break;
+    case TP_SLICE_INSTANT:
+        put_call(step, TP_CALL_ENTER, slice->method);
+        put_call(step, TP_CALL_EXIT, 0);
+        break;
+    case TP_SLICE_COMPLETE:
+        enter(step, slice->method,
+              (struct open_slice){
+                  .end = tp_sum(step->ts, slice->duration),
+                  .cpu_end = slice->has_cpu_time ? tp_sum(slice->cpu_time, slice->cpu_duration) : 0,
+              });
+        break;
+    default:
+        break;
+    }
+}
+
+static uint32_t borrow_track(struct tp_slices *slices, uint32_t lender)
+{
+    uint32_t track = slices->stacks.items[lender].next_idle;
+
+    if (track != 0) {
+        slices->stacks.items[lender].next_idle = slices->stacks.items[track].next_idle;
+        return track;
+    }
+
+    const struct tp_track *model = tp_track_at(slices->threads, lender);
+
+    track = tp_add_track(slices->threads,
+                         (struct tp_track){.parent = model->parent, .name = model->name});
+    TP_EXTEND(&slices->stacks, (size_t)track + 1);
+    slices->stacks.items[track].lender = lender;
+    return track;
+}
+
+static void return_track(struct tp_slices *slices, uint32_t track)
+{
+    struct tp_slice_stack *lender = &slices->stacks.items[slices->stacks.items[track].lender];
+
+    slices->stacks.items[track].next_idle = lender->next_idle;
+    lender->next_idle = track;
+}
+
+/* Returns 0 for an end whose cookie is not open. */
+static uint32_t track_of(struct tp_slices *slices, const struct tp_slice_event *slice)
+{
+    if (slice->cookie == 0)
+        return tp_real_track(slices->threads, slice->track);
+
+    uint32_t track = (uint32_t)tp_map_get(&slices->cookies, slice->cookie);
+    if (track != 0 || slice->action == TP_SLICE_END)
+        return track;
+    return borrow_track(slices, slice->track);
+}
+
+void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
+                    struct tp_writer *out)
+{
+    struct tp_slice_event slice = {0};
+
+    memcpy(&slice, item.next, item.left);
+
+    uint32_t track = track_of(slices, &slice);
+    if (track == 0) {
+        tp_lose(slices->losses, &misplaced_end, 1);
+        return;
+    }
+
+    struct step step = {&slices->stacks.items[track], ts, tp_track_row(slices->threads, track, out),
+                        out, slices->losses};
+
+    /* On any other track, CPU time is that of whichever thread wrote the event. */
+    if (!is_thread(slices, track))
+        slice.cpu_time = 0;
+    apply(&step, &slice);
+
+    if (slice.cookie != 0) {
+        bool open = step.stack->open.count > 0;
+
+        step.stack->cookie = slice.cookie;
+        tp_map_set(&slices->cookies, slice.cookie, open ? track : 0);
+        if (!open)
+            return_track(slices, track);
+    }
+}
+
+/* Slices that never end */
+
+static uint32_t writer_of(const struct tp_slices *slices, uint32_t track)
+{
+    uint32_t lender = slices->stacks.items[track].lender;
+
+    return slices->stacks.items[lender != 0 ? lender : track].writer;
+}
+
+static void cut_off(struct tp_slices *slices, uint32_t track, int64_t ts, struct tp_writer *out)
+{
+    struct tp_slice_stack *stack = &slices->stacks.items[track];
+
+    if (stack->awaiting_end == 0 ||
+        (!is_thread(slices, track) && writer_of(slices, track) != TP_ATRACE_WRITER))
+        return;
+
+    struct step step = {stack, ts, tp_track_row(slices->threads, track, out), out, slices->losses};
+
+    leave_completed(&step);
+    put_call(&step, TP_CALL_CUT_OFF, 0);
+    stack->open.count = stack->awaiting_end = 0;
+    if (stack->lender != 0) {
+        tp_map_set(&slices->cookies, stack->cookie, 0);
+        return_track(slices, track);
+    }
+}
+
+static void cut_at_loss(struct tp_slices *slices, uint32_t writer, int64_t ts,
+                        struct tp_writer *out)
+{
+    for (size_t i = 0; i < slices->never_closed.count; i++) {
+        const struct tp_open_stack *stack = &slices->never_closed.items[i];
+        uint32_t track = stack->cookie != 0 ? (uint32_t)tp_map_get(&slices->cookies, stack->cookie)
+                                            : stack->track;
+
+        if (stack->since <= ts && writer_of(slices, track) == writer)
+            cut_off(slices, track, ts, out);
+    }
+}
+
+/* Asynchronous slices belong to a process, which ends with its main thread. */
+static void cut_at_exit(struct tp_slices *slices, int32_t tid, int64_t ts, struct tp_writer *out)
+{
+    uint32_t process = (uint32_t)tp_map_get(&slices->threads->by_pid, (uint32_t)tid);
+
+    cut_off(slices, (uint32_t)tp_map_get(&slices->threads->by_tid, (uint32_t)tid), ts, out);
+    for (uint32_t track = 1; process != 0 && track < slices->stacks.count; track++) {
+        if (slices->stacks.items[track].lender != 0 &&
+            tp_track_at(slices->threads, track)->parent == process)
+            cut_off(slices, track, ts, out);
+    }
+}
+
+void tp_write_stop(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
+                   struct tp_writer *out)
+{
+    struct stop stop;
+
+    memcpy(&stop, item.next, sizeof stop);
+    if (stop.writer != 0)
+        cut_at_loss(slices, stop.writer, ts, out);
+    else
+        cut_at_exit(slices, stop.tid, ts, out);
+}
+
+void tp_finish_slices(struct tp_slices *slices, struct tp_writer *out)
+{
+    for (uint32_t track = 1; track < slices->stacks.count; track++)
+        cut_off(slices, track, slices->timeline->recording_end, out);
+}
+
+void tp_slices_deinit(struct tp_slices *slices)
+{
+    for (size_t i = 0; i < slices->stacks.count; i++)
+        free(slices->stacks.items[i].open.items);
+    free(slices->stacks.items);
+    free(slices->never_closed.items);
+    tp_sorter_destroy(slices->held);
+    tp_interner_deinit(&slices->names);
+    tp_interner_deinit(&slices->methods);
+    tp_map_deinit(&slices->cookies);
+}

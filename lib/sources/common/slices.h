@@ -1,0 +1,95 @@
+/* Turns the begins and ends of slices, in time order, into well-nested `call` rows.
+ *
+ * A slice of a thread, or of atrace, that never ends is what a hang looks like. It lasts until the
+ * recording ends, its thread exits or its events are lost. On other tracks, slices that never end
+ * are routine, and are left for frame-intern to close at their track's last event. */
+#ifndef TP_SOURCES_COMMON_SLICES_H
+#define TP_SOURCES_COMMON_SLICES_H
+
+#include "base/cursor.h"
+#include "sources/common/threads.h"
+#include "sources/common/timeline.h"
+
+/* A writer is whatever loses its events as a whole, such as one buffer. The source numbers its
+ * writers from 1, and all atrace markers have this one. */
+#define TP_ATRACE_WRITER UINT32_MAX
+
+enum tp_slice_action {
+    TP_SLICE_BEGIN,
+    TP_SLICE_END,
+    TP_SLICE_INSTANT,
+    TP_SLICE_COMPLETE,     /* begins a slice whose duration is known */
+    TP_SLICE_COMPLETE_END, /* the kit adds this when that duration is over */
+};
+
+/* An item of the timeline. Set `action`, `track` and, unless it is an end, `method`. */
+struct tp_slice_event {
+    uint8_t item;
+    uint8_t action;
+    bool has_cpu_time;
+    uint32_t track;
+    uint32_t method;  /* from tp_slice_method() */
+    int64_t cpu_time; /* 0 if unknown */
+
+    /* Most slices have none of the rest, and their items stop here. */
+
+    /* Not 0 for asynchronous slices, which may overlap. Those with one cookie nest together, on a
+     * track with the same name and parent as `track`. */
+    uint64_t cookie;
+    int64_t duration;
+    int64_t cpu_duration;
+};
+
+/* The slices of one track, or of one cookie, from when the outermost began. */
+struct tp_open_stack {
+    uint32_t track;
+    uint64_t cookie;
+    int64_t since;
+};
+
+/* tp_kit_init() sets it up. */
+struct tp_slices {
+    struct tp_threads *threads;
+    struct tp_source_timeline *timeline;
+    struct tp_losses *losses;
+
+    /* Set this if a complete slice can come before its parent, as in Chrome's JSON. Those that
+     * start together then nest by duration, inside any slice that a begin event opens at that time.
+     */
+    bool children_come_first;
+    struct tp_sorter *held; /* those slices, longest first */
+
+    struct tp_interner names;
+    struct tp_interner methods; /* a name and a category; a method's id is that of its row */
+    TP_VEC(struct tp_slice_stack) stacks; /* by track */
+    struct tp_map cookies;                /* to the track that each open cookie is on */
+
+    bool has_losses;
+    TP_VEC(struct tp_open_stack) never_closed; /* known only if there are losses */
+};
+
+/* A method is a name and a category, each an id from tp_slice_name(). The category may be 0. */
+uint32_t tp_slice_name(struct tp_slices *slices, const char *name);
+uint32_t tp_slice_method(struct tp_slices *slices, uint32_t name, uint32_t category);
+
+/* Returns a cookie for whatever identifies a slice. */
+uint64_t tp_slice_cookie(const void *key, size_t size);
+
+/* These add to the timeline, in any order of time. */
+void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer,
+                  struct tp_slice_event slice);
+void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t writer);
+void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t tid);
+
+/* kit.c calls the rest, in this order. */
+TP_MUST_USE bool tp_release_held_slices(struct tp_slices *slices, struct tp_error *err);
+void tp_define_slices(struct tp_slices *slices, struct tp_writer *out);
+void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
+                    struct tp_writer *out);
+void tp_write_stop(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
+                   struct tp_writer *out);
+void tp_finish_slices(struct tp_slices *slices, struct tp_writer *out);
+
+void tp_slices_deinit(struct tp_slices *slices);
+
+#endif

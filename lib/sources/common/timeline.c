@@ -1,0 +1,36 @@
+#include "sources/common/timeline.h"
+
+static const struct tp_cause negative_time = {
+    .name = "sorter_negative_timestamp_dropped",
+    .severity = TP_WARNING,
+    .message = "{#event} {has|have} a negative time, and {was|were} skipped.",
+};
+
+void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, const void *item,
+                     size_t size)
+{
+    uint8_t type = *(const uint8_t *)item;
+    uint64_t ts = time.nanoseconds;
+
+    if (time.clock != 0) {
+        timeline->convert(timeline->context, time, item, size);
+        return;
+    }
+    if (ts > INT64_MAX) {
+        tp_lose(timeline->losses, &negative_time, 1);
+        return;
+    }
+    tp_sorter_add(timeline->items, ts << 1 | (type != TP_ITEM_CODE), item, size);
+    tp_timeline_extend(timeline, ts);
+    if (type == TP_ITEM_STOP)
+        return;
+    timeline->count++;
+    timeline->start = TP_MIN(timeline->start, (int64_t)ts);
+    timeline->end = TP_MAX(timeline->end, (int64_t)ts);
+}
+
+void tp_timeline_extend(struct tp_source_timeline *timeline, uint64_t nanoseconds)
+{
+    if (nanoseconds <= INT64_MAX)
+        timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)nanoseconds);
+}

@@ -1,0 +1,52 @@
+/* Puts events in time order, however far out of order they come. Each goes through the external
+ * sort as an item: a struct that holds whatever had to be read in file order. */
+#ifndef TP_SOURCES_COMMON_TIMELINE_H
+#define TP_SOURCES_COMMON_TIMELINE_H
+
+#include "base/loss.h"
+#include "base/sorter.h"
+
+/* The first byte of every item. At equal times, code comes first and the rest keep their order. */
+enum tp_item_type {
+    TP_ITEM_CODE,   /* JIT code, which a sample at the same time may already be in */
+    TP_ITEM_SAMPLE, /* with TP_ITEM_CODE, the source writes it; the kit writes the other two */
+    TP_ITEM_SLICE,
+    TP_ITEM_STOP, /* not an event: it cuts off open slices */
+};
+
+/* A source with one clock sets only `nanoseconds`. It is unsigned so that sums of numbers from the
+ * input wrap, and are never undefined. */
+struct tp_time {
+    uint64_t nanoseconds;
+    uint32_t clock; /* the source's number for the clock; 0 is the trace's own */
+    bool unscaled;  /* it was read before the clock's unit was known */
+};
+
+/* tp_kit_init() sets it up. */
+struct tp_source_timeline {
+    struct tp_losses *losses;
+    struct tp_sorter *items;
+    uint64_t count; /* of events */
+    int64_t start;
+    int64_t end;
+    int64_t recording_end; /* also counts events that were not added */
+
+    /* A source with several clocks sets these. The function gets each item whose clock is not 0,
+     * and adds it again once it can convert the time. */
+    void (*convert)(void *context, struct tp_time time, const void *item, size_t size);
+    void *context;
+};
+
+void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, const void *item,
+                     size_t size);
+
+/* Notes that the recording went on until this time, on the trace's clock. */
+void tp_timeline_extend(struct tp_source_timeline *timeline, uint64_t nanoseconds);
+
+/* Returns the time of an item that was taken from `items`. */
+static inline int64_t tp_time_of_key(uint64_t key)
+{
+    return (int64_t)(key >> 1);
+}
+
+#endif
