@@ -118,8 +118,8 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
 
     if (exporter->profile.inputs.count == 0)
         *period = (struct tp_pprof_period){.type = type, .unit = unit};
-    if (period->type != type || period->unit != unit)
-        period->type = "";
+    if (period->type != type || period->unit != unit || tp_fact(stream, TP_FACT_PERIOD)[0] == '\0')
+        period->type = NULL;
     period->value = TP_MAX(period->value, number_fact(stream, TP_FACT_PERIOD));
     exporter->has_sample_counts |= tp_fact(stream, TP_FACT_UNCOUNTED)[0] == '\0';
     if (start > 0 && (exporter->start == 0 || start < exporter->start))
@@ -141,7 +141,6 @@ struct tp_stage tp_pprof_export_stage(struct tp_pprof_export *exporter)
 {
     struct tp_profile *profile = &exporter->profile;
 
-    exporter->period.type = "";
     profile->cells_by_stack = true;
     profile->thread_keys = (struct tp_keys){
         .make = make_thread_key, .context = profile, .compare = compare_thread_keys};

@@ -13,7 +13,7 @@ struct tp_pprof_label {
 };
 
 struct tp_pprof_period {
-    const char *type; /* "" if unknown */
+    const char *type; /* NULL if unknown */
     const char *unit;
     int64_t value;
 };

@@ -131,7 +131,7 @@ bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_exp
     for (uint32_t event = 0; ok && event < profile.events.count; event++)
         add_types(types, &profile, event, &chosen, !exporter->has_sample_counts);
     types->period = exporter->period;
-    if (ok && types->period.type[0] == '\0')
+    if (ok && types->period.type == NULL)
         types->period = period_of(&profile, chosen.event);
     free(profile.events.items);
     return ok;

@@ -163,3 +163,15 @@ END
     assert_contains "$raw" 'g b.h:22 s=20() f a.c:12 s=10()'
     assert_contains "$(pprof -top -unit=ns -diff_base 3000.pb.gz 5000.pb.gz)" '2000ns, 66.67% of 3000ns'
 }
+
+@test "a pprof input that has no period is not given one" {
+    record-load <<END | pprof-export -o out.pb.gz
+{"kind":"fact","key":"period_type","value":""}
+{"kind":"fact","key":"period_unit","value":""}
+{"kind":"fact","key":"period","value":"0"}
+{"kind":"event","id":1,"name":"samples"}
+{"kind":"total","event_id":1,"count":1,"weight":1}
+{"kind":"end"}
+END
+    assert_contains "$(pprof -raw out.pb.gz | tr -s ' \n' ' ')" 'PeriodType: Period: 0 '
+}
