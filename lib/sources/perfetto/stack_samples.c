@@ -4,9 +4,14 @@
 
 #include "sources/perfetto/wire.h"
 
-enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
+enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3, LAST_SOFTWARE_COUNTER = 9 };
 enum { UNWIND_ERROR_NONE = 1 };
-enum { SKIPPED_READING = 1, SKIPPED_UNWINDING = 2, SKIPPED_QUEUE_FULL = 3 };
+enum {
+    SKIPPED_READING = 1,
+    SKIPPED_UNWINDING = 2,
+    SKIPPED_QUEUE_FULL = 3,
+    SKIPPED_OUT_OF_SCOPE = 4
+};
 enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
 static const struct tp_cause lost_records = {
@@ -62,13 +67,15 @@ static const struct tp_cause no_thread = {
 struct counter {
     uint32_t sequence;
     uint32_t event;
-    uint64_t period; /* 0 if the kernel varies it */
+    uint64_t period; /* as in struct tp_perfetto_reading */
+    uint64_t interval;
 };
 
 struct item {
     uint8_t item;
     uint8_t mode;
     bool has_count;
+    bool is_follower;
     int32_t cpu;
     uint32_t thread;
     uint32_t stack;
@@ -124,6 +131,17 @@ static bool counts_time(int32_t counter)
     return counter == COUNTER_CPU_CLOCK || counter == COUNTER_TASK_CLOCK;
 }
 
+static struct tp_perfetto_reading reading_of(const struct item *item, const struct counter *counter,
+                                             uint64_t ts)
+{
+    return (struct tp_perfetto_reading){.counter = item->counter,
+                                        .cpu = item->cpu,
+                                        .ts = ts,
+                                        .count = item->count,
+                                        .period = counter->period,
+                                        .interval = counter->interval};
+}
+
 static void add_sample(struct tp_perfetto_samples *samples, struct tp_time time, struct item item,
                        struct counter counter, struct tp_event event)
 {
@@ -136,6 +154,9 @@ static void add_sample(struct tp_perfetto_samples *samples, struct tp_time time,
 
     item.item = TP_ITEM_SAMPLE;
     item.counter = tp_intern(&samples->counters, &counter, sizeof counter);
+    if (item.has_count)
+        tp_perfetto_preview_reading(&samples->weights,
+                                    reading_of(&item, &counter, time.nanoseconds));
     tp_timeline_add(samples->timeline->events, time, &item, sizeof item);
 }
 
@@ -152,6 +173,16 @@ static uint64_t period_of(const Perfetto__Timebase *timebase)
     if (timebase->frequency != 0 && counts_time(timebase->counter))
         return NANOSECONDS_PER_SECOND / timebase->frequency;
     return timebase->period;
+}
+
+/* Software events and tracepoints come in bursts, so the time between samples says nothing. */
+static uint64_t interval_of(const Perfetto__Timebase *timebase)
+{
+    bool is_software = timebase->tracepoint != NULL ||
+                       (timebase->counter > 0 && timebase->counter <= LAST_SOFTWARE_COUNTER);
+
+    return timebase->frequency == 0 || is_software ? 0
+                                                   : NANOSECONDS_PER_SECOND / timebase->frequency;
 }
 
 /* Reading */
@@ -171,7 +202,7 @@ static void add_followers(struct tp_perfetto_samples *samples,
         char unnamed[sizeof "follower 18446744073709551615"];
 
         snprintf(unnamed, sizeof unnamed, "follower %zu", i + 1);
-        item.has_count = true;
+        item.has_count = item.is_follower = true;
         item.count = sample->follower_counts[i];
         add_sample(samples, time, item, (struct counter){.sequence = sequence->number},
                    event_of(source, unnamed));
@@ -229,12 +260,16 @@ void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
     };
     struct tp_event event = event_of(source, "samples");
 
+    if (sample->sample_skipped_reason == SKIPPED_OUT_OF_SCOPE)
+        tp_map_set(&samples->gapless, sequence->number, true);
     if (sample->callstack_iid != 0)
         item.stack =
             tp_perfetto_resolve_callstack(samples->callstacks, sequence, sample->callstack_iid);
     event.preferred = samples->followers && sample->n_follower_counts > 0;
     add_sample(samples, time, item,
-               (struct counter){.sequence = sequence->number, .period = period_of(timebase)},
+               (struct counter){.sequence = sequence->number,
+                                .period = period_of(timebase),
+                                .interval = interval_of(timebase)},
                event);
     add_followers(samples, sequence, time, item, sample);
 }
@@ -268,22 +303,25 @@ void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
 
 /* Writing */
 
-/* A sample weighs what its counter gained since the CPU's last sample. But the recorder leaves out
- * the samples of idle CPUs and of processes outside its scope, and their share is not this one's.
- */
 static int64_t weight_of(struct tp_perfetto_samples *samples, const struct item *item,
-                         uint64_t period)
+                         const struct counter *counter, int64_t ts)
 {
-    uint64_t key = tp_pair(item->counter, (uint32_t)item->cpu);
-    uint64_t before = tp_map_get(&samples->counts, key);
-    uint64_t gain = item->count >= before ? item->count - before : item->count;
+    struct tp_perfetto_reading reading = reading_of(item, counter, (uint64_t)ts);
 
-    tp_map_set(&samples->counts, key, item->count);
-    if (period != 0 && gain > period + period / 2) {
-        tp_lose(samples->losses, &gap, 1);
-        gain = period;
+    if (tp_map_get(&samples->gapless, counter->sequence) != 0)
+        reading.interval = 0;
+
+    struct tp_perfetto_weight weight = tp_perfetto_weigh(&samples->weights, reading);
+    const struct tp_perfetto_weight *leader = &samples->leader;
+
+    if (!item->is_follower) {
+        samples->leader = weight;
+        tp_lose(samples->losses, &gap, weight.own < weight.gain);
+    } else if (leader->own < leader->gain) {
+        /* A follower counted through the same gap, so it keeps the same share of its gain. */
+        weight.own = (uint64_t)((double)weight.gain * (double)leader->own / (double)leader->gain);
     }
-    return (int64_t)gain;
+    return (int64_t)weight.own;
 }
 
 void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
@@ -312,8 +350,10 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
         .adjusted = true,
     };
 
+    if (!sample.is_follower)
+        samples->leader = (struct tp_perfetto_weight){0};
     if (sample.has_count)
-        row.weight = weight_of(samples, &sample, counter->period);
+        row.weight = weight_of(samples, &sample, counter, ts);
     else if (event->has_weight && counter->period != 0)
         row.weight = (int64_t)counter->period;
     if (sample.stack != 0)
@@ -325,6 +365,7 @@ void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples)
 {
     tp_interner_deinit(&samples->event_names);
     tp_interner_deinit(&samples->counters);
-    tp_map_deinit(&samples->counts);
+    tp_perfetto_weights_deinit(&samples->weights);
+    tp_map_deinit(&samples->gapless);
     free(samples->events.items);
 }

@@ -7,6 +7,7 @@
 
 #include "sources/perfetto/callstacks.h"
 #include "sources/perfetto/timeline.h"
+#include "sources/perfetto/weights.h"
 
 /* Set the first five fields and zero the rest. */
 struct tp_perfetto_samples {
@@ -19,7 +20,10 @@ struct tp_perfetto_samples {
     struct tp_interner event_names;
     TP_VEC(struct tp_event) events; /* by the id of their name, minus 1 */
     struct tp_interner counters;
-    struct tp_map counts; /* by counter and CPU: the latest */
+    struct tp_perfetto_weights weights;
+    struct tp_map gapless; /* the sequences that record even the samples outside their scope */
+    struct tp_perfetto_weight
+        leader; /* of the latest timebase sample, which its followers come after */
 };
 
 /* `time` is the packet's. */

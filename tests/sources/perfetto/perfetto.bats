@@ -140,7 +140,49 @@ for ts, cpu, count in [(3, 0, 2010), (1, 0, 1001), (2, 1, 990), (4, 0, 90000)]:
 END
     assert_equal "$(resolved | rows sample '"\(.event) \(.weight)"' | xargs)" \
         "cpu-clock 1001 cpu-clock 990 cpu-clock 1009 cpu-clock 1000"
-    assert_equal "$(resolved --followers t.pftrace | stack-fold --event instructions)" "10;f 30"
+    # The followers gain 5, 10, 10 and 5, and nearly all of the last belongs to the gap.
+    assert_equal "$(resolved --followers t.pftrace | stack-fold --event instructions)" "10;f 25"
+}
+
+# sample_cycles [FIELDS]: a CPU runs 2,000 cycles and 6,000 instructions in each microsecond, and is
+# sampled once in each. Process 10 runs in six of them. With FIELDS, the rest are recorded too.
+sample_cycles() {
+    construct <<END
+t.packet("trace_packet_defaults { perf_sample_defaults {"
+         "timebase { counter: 10 frequency: 1000000 } followers { counter: 11 } } }")
+ours, other = t.callstack(t.frame("f")), "${1-}"
+for tick in range(1, 901):
+    counts = f"cpu: 0 timebase_count: {tick * 2000} follower_counts: {tick * 6000} "
+    if tick in (50, 51, 52, 400, 402, 900):
+        t.sample(tick * 1000, ours, more=counts)
+    elif other:
+        t.sample(tick * 1000, 0, pid=20, more=counts + other)
+END
+}
+
+@test "cycles sampled by frequency do not inherit the cycles of unrecorded processes" {
+    sample_cycles
+    assert_equal "$(resolved | rows sample .weight | xargs)" "2000 2000 2000 2000 2000 2000"
+    assert_equal "$(resolved --followers t.pftrace | stack-fold --event instructions)" "10;f 36000"
+    assert_equal "$(counter perfetto_sample_gap)" 4
+
+    # A recorder that leaves nothing out gives the same answer.
+    sample_cycles "sample_skipped_reason: 4"
+    assert_equal "$(resolved | stack-fold | grep ';f ')" "10;f 12000"
+}
+
+@test "a late sample keeps its gain if its CPU was idle, or if no sample was left out" {
+    for last in "timebase_count: 6500" "timebase_count: 9000 sample_skipped_reason: 4"; do
+        construct <<END
+t.packet("trace_packet_defaults { perf_sample_defaults {"
+         "timebase { counter: 10 frequency: 1000000 } } }")
+stack = t.callstack(t.frame("f"))
+for ts, count in [(1000, "timebase_count: 2000"), (2000, "timebase_count: 4000"), (90000, "$last")]:
+    t.sample(ts, stack, more="cpu: 0 " + count)
+END
+        resolved | rows sample .weight >>weights
+    done
+    assert_equal "$(xargs <weights)" "2000 2000 2500 2000 2000 5000"
 }
 
 @test "late symbols apply by path, build id and address, with their inlined functions" {
