@@ -1,131 +1,10 @@
 #include "cli/tool.h"
-#include "filters/intern/samples.h"
-#include "filters/intern/traced.h"
-#include "model/calls.h"
-
-struct context {
-    bool totals_only;
-};
-
-struct state {
-    struct tp_stacks stacks;
-    struct tp_calls calls;
-    struct tp_samples samples;
-    struct tp_traced traced;
-};
-
-static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
-{
-    const struct context *context = stream->context;
-    struct state *state = opaque;
-
-    state->stacks = (struct tp_stacks){.stream = stream, .totals_only = context->totals_only};
-    return true;
-}
-
-static bool on_methods(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
-{
-    struct state *state = opaque;
-
-    tp_calls_add_methods(&state->calls, batch);
-    return true;
-}
-
-static bool on_calls(void *opaque, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct state *state = opaque;
-
-    return tp_calls_apply(&state->calls, &state->stacks, batch, err);
-}
-
-static bool on_memory(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
-{
-    struct state *state = opaque;
-
-    tp_samples_apply(&state->samples, batch);
-    return true;
-}
-
-static bool on_raw_samples(void *opaque, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct state *state = opaque;
-
-    return tp_samples_add(&state->samples, &state->stacks, batch, err);
-}
-
-static bool on_etm_rows(void *opaque, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct state *state = opaque;
-
-    if (batch->schema->kind == TP_KIND_ETM_ELEMENT)
-        tp_traced_apply(&state->traced, &state->stacks, batch);
-    return state->stacks.totals_only || tp_forward(batch, err);
-}
-
-static bool on_callsites(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
-{
-    struct state *state = opaque;
-
-    tp_stacks_adopt_callsites(&state->stacks, batch);
-    return true;
-}
-
-static bool on_weights(void *opaque, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct state *state = opaque;
-
-    return tp_stacks_adopt_weights(&state->stacks, batch, err);
-}
-
-static bool on_end(void *opaque, struct tp_error *err TP_UNUSED)
-{
-    struct state *state = opaque;
-
-    tp_calls_finish(&state->calls, &state->stacks);
-    tp_stacks_finish(&state->stacks);
-    return true;
-}
-
-static void on_close(void *opaque)
-{
-    struct state *state = opaque;
-
-    tp_calls_deinit(&state->calls);
-    tp_samples_deinit(&state->samples);
-    tp_traced_deinit(&state->traced);
-    tp_stacks_deinit(&state->stacks);
-}
-
-static const struct tp_stage interning = {
-    .state_size = sizeof(struct state),
-    .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(JIT_CODE) | TP_KINDS(THREAD) |
-             TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
-    .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
-    .open = on_open,
-    .handlers =
-        {
-            [TP_KIND_METHOD] = on_methods,
-            [TP_KIND_CALL] = on_calls,
-            [TP_KIND_MMAP] = on_memory,
-            [TP_KIND_PROCESS_CHANGE] = on_memory,
-            [TP_KIND_JIT_CACHE] = on_memory,
-            [TP_KIND_JIT_MOVE] = on_memory,
-            [TP_KIND_RAW_SAMPLE] = on_raw_samples,
-            [TP_KIND_ETM_BLOCK] = on_etm_rows,
-            [TP_KIND_ETM_ELEMENT] = on_etm_rows,
-            [TP_KIND_CALLSITE] = on_callsites,
-            [TP_KIND_SLICE] = on_weights,
-            [TP_KIND_SAMPLE] = on_weights,
-            [TP_KIND_TOTAL] = on_weights,
-        },
-    .end = on_end,
-    .close = on_close,
-};
+#include "filters/intern/stage.h"
 
 static const struct tp_option options[] = {
     {"totals", NULL,
      "write only each stack's sum, which is all that folding, reports and flame graphs need",
-     TP_FIELD(struct context, totals_only)},
+     TP_FIELD(struct tp_intern_options, totals_only)},
     {0},
 };
 
@@ -146,9 +25,8 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    struct context context = {0};
-    struct tp_stage stage = interning;
+    struct tp_intern_options chosen = {0};
+    const struct tp_stage stage = tp_intern_stage(&chosen);
 
-    stage.context = &context;
-    return tp_filter_main(&tool, &context, &stage, argc, argv);
+    return tp_filter_main(&tool, &chosen, &stage, argc, argv);
 }

@@ -5,13 +5,15 @@
 static const struct tp_cause unknown_field = {
     .name = "unknown_field",
     .severity = TP_WARNING,
-    .message = "fields that no printed row has",
+    .message =
+        "{#field} in --fields {is|are} in no printed row, such as {detail}. Check the spelling.",
 };
 
 static const struct tp_cause unknown_kind = {
     .name = "unknown_kind",
     .severity = TP_WARNING,
-    .message = "kinds that are not built in and that no row has",
+    .message = "{#kind} in --kind {is|are} neither built in nor in the input, such as {detail}. "
+               "Check the spelling.",
 };
 
 struct context {
@@ -50,10 +52,13 @@ static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
     return true;
 }
 
-static bool is_built_in(const char *kind)
+static bool is_built_in(const char *name)
 {
-    return tp_kind_named(kind) != TP_KIND_UNKNOWN || tp_equal(kind, "range") ||
-           tp_equal(kind, "schema");
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        if (tp_equal(name, tp_schemas[kind].name) || tp_equal(name, tp_traits[kind].alias))
+            return true;
+    }
+    return tp_equal(name, "schema");
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err TP_UNUSED)

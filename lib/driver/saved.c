@@ -3,20 +3,13 @@
 #include "stream/record.h"
 #include "stream/schema.h"
 
-static const struct {
-    enum tp_kind kind;
-    enum tp_work work;
-} unfinished[] = {
-    {TP_KIND_RAW_SAMPLE, TP_WORK_RESOLVING},     {TP_KIND_MMAP, TP_WORK_RESOLVING},
-    {TP_KIND_PROCESS_CHANGE, TP_WORK_RESOLVING}, {TP_KIND_CODE_CHANGE, TP_WORK_RESOLVING},
-    {TP_KIND_ETM_DATA, TP_WORK_DECODING},        {TP_KIND_ETM_IMAGE, TP_WORK_DECODING},
-};
-
 static enum tp_work work_for(const struct tp_record *record)
 {
-    for (size_t i = 0; i < TP_COUNT_OF(unfinished); i++) {
-        if (tp_object_is(record->kind, tp_schemas[unfinished[i].kind].name))
-            return unfinished[i].work;
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        enum tp_pending pending = tp_traits[kind].pending;
+
+        if (pending >= TP_PENDING_RESOLVING && tp_object_is(record->kind, tp_schemas[kind].name))
+            return pending == TP_PENDING_DECODING ? TP_WORK_DECODING : TP_WORK_RESOLVING;
     }
     return TP_WORK_NAMING;
 }

@@ -10,15 +10,17 @@ void tp_put_filtered_counts(struct tp_writer *out, const int64_t *counts, size_t
 
 bool tp_refuse_unresolved(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
 {
-    enum tp_kind kind = batch->schema->kind;
+    const struct tp_traits *traits = &tp_traits[batch->schema->kind];
+    bool has_event = batch->stream->defined[TP_KIND_EVENT] != 0;
 
-    if (kind == TP_KIND_CALL || kind == TP_KIND_RAW_SAMPLE)
-        return tp_fail(err, "its %s rows have no stacks yet; pipe the stream through frame-intern",
-                       batch->schema->name);
-    if (kind == TP_KIND_ETM_DATA)
+    if (batch->schema->role != TP_ROLE_EVENT)
+        return true;
+    if (traits->pending == TP_PENDING_DECODING)
         return tp_fail(err, "its trace is not decoded yet; pipe the stream through etm-decode and "
                             "frame-intern");
-    if (kind == TP_KIND_ETM_ELEMENT && batch->stream->defined[TP_KIND_EVENT] == 0)
-        return tp_fail(err, "its ranges have no stacks yet; pipe the stream through frame-intern");
+    if (traits->pending >= TP_PENDING_STACKS ||
+        (traits->pending == TP_PENDING_COUNTING && !has_event))
+        return tp_fail(err, "its %s rows have no stacks yet; pipe the stream through frame-intern",
+                       traits->alias);
     return true;
 }

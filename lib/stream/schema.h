@@ -57,6 +57,33 @@ struct tp_schema {
 
 extern const struct tp_schema tp_schemas[TP_KIND_COUNT];
 
+/* The work that rows of a kind still need before a sink can sum them, from least to most. */
+enum tp_pending {
+    TP_PENDING_NOTHING,
+    TP_PENDING_COUNTING,  /* frame-intern adds an event and totals for them, and they stay */
+    TP_PENDING_STACKS,    /* frame-intern replaces them */
+    TP_PENDING_RESOLVING, /* frame-unwind and jit-resolve also read them, before it does */
+    TP_PENDING_DECODING,  /* etm-decode replaces them */
+};
+
+enum { TP_ABSENT = -1 };
+
+/* All that filters, merges, the driver and JSON lines need to know of a kind, from schemas/. */
+struct tp_traits {
+    enum tp_pending pending;
+    const char *alias; /* the name that users know its rows by; usually the kind's own */
+
+    /* The index of the column of each name, or TP_ABSENT. */
+    int ts, dur, continued, thread_id, tid, cpu, event_id, method_id, callsite, weight;
+
+    /* The index of the column that the schema names for each purpose, or TP_ABSENT. */
+    int marker;   /* where it is not 0, the row marks a break that concerns every thread */
+    int set_id;   /* holds the id of a row of this kind, which may be its own row's */
+    int prorated; /* is shared out in proportion to `dur` when a time window cuts the row */
+};
+
+extern const struct tp_traits tp_traits[TP_KIND_COUNT + 1]; /* TP_KIND_UNKNOWN has none */
+
 /* Sets of kinds: TP_KINDS(FRAME) | TP_KINDS(MAPPING). */
 #define TP_KINDS(name) ((uint64_t)1 << TP_KIND_##name)
 #define TP_ALL_KINDS UINT64_MAX

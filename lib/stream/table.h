@@ -62,6 +62,12 @@ static inline void tp_set_bytes(struct tp_new_row row, size_t column, struct tp_
         tp_append_list_items(row.table, column, bytes.items, bytes.count);
 }
 
+/* Returns a cell of the row that was added last, which can be changed until the next is added. */
+static inline uint64_t *tp_last_cell(struct tp_table *table, size_t column)
+{
+    return &table->cells[column * TP_TABLE_STRIDE + table->rows - 1];
+}
+
 /* The rest is for the writer. */
 void tp_table_init(struct tp_table *table, struct tp_schema *schema, struct tp_interner *strings);
 void tp_table_deinit(struct tp_table *table);

@@ -137,6 +137,17 @@ def column_table(kind: Kind) -> Lines:
     yield "};\n"
 
 
+def traits_table(kinds: list[Kind]) -> Lines:
+    yield "const struct tp_traits tp_traits[TP_KIND_COUNT + 1] = {"
+    for kind in kinds:
+        columns = ", ".join(f".{name} = {index}" for name, index in kind.column_traits.items())
+        yield f'    {{.pending = TP_PENDING_{kind.pending.upper()}, .alias = "{kind.alias}",'
+        yield f"     {columns}}},"
+    absent = ", ".join(f".{name} = TP_ABSENT" for name in kinds[0].column_traits)
+    yield f'    [TP_KIND_UNKNOWN] = {{.alias = "", {absent}}},'
+    yield "};"
+
+
 def records_source(kinds: list[Kind]) -> Lines:
     yield f'/* {BANNER} */\n#include "stream/records.h"\n'
     yield '_Static_assert(TP_KIND_COUNT <= 64, "a set of kinds is a uint64_t");\n'
@@ -153,7 +164,8 @@ def records_source(kinds: list[Kind]) -> Lines:
             yield f"     .revisable = {int(kind.revisable)}, .interned = {int(kind.interned)},"
             yield f"     .row_size = sizeof(struct tp_{kind.name}), .keep = keep_{kind.name},"
         yield "    },"
-    yield "};"
+    yield "};\n"
+    yield from traits_table(kinds)
 
 
 def reference_page(kinds: list[Kind]) -> Lines:

@@ -14,6 +14,23 @@ TYPE = re.compile(
 RESERVED_KINDS = {"tracepipe", "header", "schema", "strings", "end"}
 RESERVED_COLUMNS = {"kind", "stream"}
 
+# See struct tp_traits in lib/stream/schema.h for these three.
+PENDING = ["nothing", "counting", "stacks", "resolving", "decoding"]
+COLUMN_TRAITS = ["marker", "set_id", "prorated"]
+COMMON_COLUMNS = {
+    "ts": "time",
+    "dur": "i64",
+    "continued": "bool",
+    "thread_id": "ref(thread)",
+    "tid": "i32",
+    "cpu": "i32",
+    "event_id": "ref(event)",
+    "method_id": "ref(method)",
+    "callsite": "ref(callsite)",
+    "weight": "i64",
+}
+OTHER_KEYS = ["role", "doc", "columns", "shown", "revisable", "interned", "pending", "alias"]
+
 
 @dataclass
 class Column:
@@ -41,6 +58,9 @@ class Kind:
     shown: str
     revisable: bool
     interned: bool
+    pending: str
+    alias: str
+    column_traits: dict[str, int]
     columns: list[Column]
 
     @property
@@ -55,10 +75,38 @@ def make_column(name: str, type_text: str, doc: str) -> Column:
     return Column(name, type_text, doc, match["base"], match["argument"] or "", bool(match["list"]))
 
 
+def find_column_traits(name: str, table: dict[str, Any], columns: list[Column]) -> dict[str, int]:
+    """Returns the index of each column that generic code acts on, or -1 if the kind has none."""
+    indexes = {column.name: index for index, column in enumerate(columns)}
+    for column in columns:
+        if COMMON_COLUMNS.get(column.name, column.type) != column.type:
+            raise SystemExit(f"schemas: {name}.{column.name} must be {COMMON_COLUMNS[column.name]}")
+    traits = {common: indexes.get(common, -1) for common in COMMON_COLUMNS}
+    for trait in COLUMN_TRAITS:
+        if trait in table and table[trait] not in indexes:
+            raise SystemExit(f"schemas: {trait} names no column of {name}")
+        traits[trait] = indexes[table[trait]] if trait in table else -1
+    return traits
+
+
+def added_keys(role: str, columns: list[Column]) -> str:
+    """Lists the keys that record-dump adds to a kind that has no view of its own."""
+    names = [column.name for column in columns] if role == "event" else []
+    keys = {
+        "thread_id": "`thread`" if "tid" in names else "`pid`, `tid`, `thread`",
+        "event_id": "`event`",
+        "method_id": "`method`",
+        "callsite": "`stack` (names, root first)",
+    }
+    return ", ".join(added for column, added in keys.items() if column in names)
+
+
 def make_kind(name: str, table: dict[str, Any]) -> Kind:
     columns = [make_column(key, *value) for key, value in table["columns"].items()]
     if name in RESERVED_KINDS or table["role"] not in ROLES:
         raise SystemExit(f"schemas: {name} has a reserved name or an unknown role")
+    if table.keys() - {*OTHER_KEYS, *COLUMN_TRAITS} or table.get("pending") not in [None, *PENDING]:
+        raise SystemExit(f"schemas: {name} has an unknown key or an unknown value for pending")
     if table["role"] == "definition":
         columns.insert(0, make_column("id", "u32", "Counts from 1"))
     if table["role"] == "state" and columns[0].name != "ts":
@@ -67,9 +115,12 @@ def make_kind(name: str, table: dict[str, Any]) -> Kind:
         name=name,
         role=table["role"],
         doc=" ".join(table["doc"].split()),
-        shown=table.get("shown", ""),
+        shown=table.get("shown", added_keys(table["role"], columns)),
         revisable=table.get("revisable", False),
         interned=table.get("interned", False),
+        pending=table.get("pending", "nothing"),
+        alias=table.get("alias", name),
+        column_traits=find_column_traits(name, table, columns),
         columns=columns,
     )
 

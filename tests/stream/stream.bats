@@ -220,7 +220,7 @@ END
 
 @test "a mistyped --kind is a warning, and a kind with no rows is not" {
     art-tokenize b.trace >b.tps
-    fails_with 0 "no row has: 1 (calls)" record-dump --kind calls b.tps
+    fails_with 0 "nor in the input, such as calls" record-dump --kind calls b.tps
     assert_equal "$(record-dump --kind sample,range,schema b.tps 2>&1)" ""
 }
 

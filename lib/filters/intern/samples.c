@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "model/caller_cache.h"
 #include "model/mapping_name.h"
-#include "model/trail.h"
 
 enum { CACHED_FRAMES = 16384 };
 
@@ -31,15 +31,15 @@ struct cached_frame {
     uint32_t callsite;
 };
 
-struct coded_trail {
-    struct tp_trail callers;        /* its results are call sites */
-    uint64_t codes[TP_TRAIL_DEPTH]; /* placed as the pcs are */
+struct cached_stack {
+    struct tp_caller_cache callers;    /* its results are call sites */
+    uint64_t codes[TP_CACHED_CALLERS]; /* placed as the pcs are */
     uint32_t moves;
 };
 
 struct tp_samples_memo {
     struct cached_frame frames[CACHED_FRAMES];
-    struct coded_trail trails[TP_TRAILS];
+    struct cached_stack caller_caches[TP_CALLER_CACHES];
 };
 
 static void add_cache(struct tp_samples *samples, struct tp_jit_cache cache)
@@ -218,36 +218,37 @@ static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, in
     return cached->callsite;
 }
 
-/* A trail has no place for given frames, and holds a code for each pc. */
-static bool fits_trail(const struct tp_raw_sample *sample)
+/* A cache has no place for given frames, and holds a code for each pc. */
+static bool fits_cache(const struct tp_raw_sample *sample)
 {
     return sample->frames.count == 0 &&
            (sample->codes.count == 0 || sample->codes.count == sample->pcs.count);
 }
 
-/* Returns how many of the sample's callers have the call sites in the trail. */
-static size_t follow_trail(struct coded_trail *trail, const struct tp_raw_sample *sample,
-                           uint64_t generation, uint32_t moves)
+/* Returns how many of the sample's callers have the call sites in the cache. */
+static size_t count_cached_callers(struct cached_stack *cache, const struct tp_raw_sample *sample,
+                                   uint64_t generation, uint32_t moves)
 {
-    static const uint64_t no_codes[TP_TRAIL_DEPTH];
+    static const uint64_t no_codes[TP_CACHED_CALLERS];
     const uint64_t *codes_end = sample->codes.count > 0 ? sample->codes.items + sample->codes.count
-                                                        : no_codes + TP_TRAIL_DEPTH;
+                                                        : no_codes + TP_CACHED_CALLERS;
 
-    if (!fits_trail(sample) || trail->moves != moves)
-        trail->callers.depth = 0; /* a move changes lines */
-    trail->moves = moves;
-    tp_trail_follow(&trail->callers, sample, generation);
-    trail->callers.depth =
-        tp_shared_tail(trail->codes + TP_TRAIL_DEPTH, codes_end, trail->callers.depth);
-    return trail->callers.depth;
+    if (!fits_cache(sample) || cache->moves != moves)
+        cache->callers.depth = 0; /* a move changes lines */
+    cache->moves = moves;
+    tp_caller_cache_trim(&cache->callers, sample, generation);
+    cache->callers.depth =
+        tp_shared_tail(cache->codes + TP_CACHED_CALLERS, codes_end, cache->callers.depth);
+    return cache->callers.depth;
 }
 
 static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
                             const struct tp_raw_sample *sample, uint64_t user_generation)
 {
-    struct coded_trail *trail = &samples->memo->trails[tp_trail_number(sample)];
-    size_t shared = follow_trail(trail, sample, user_generation, samples->moves);
-    uint32_t callsite = shared > 0 ? (uint32_t)trail->callers.results[tp_trail_place(shared)] : 0;
+    struct cached_stack *cache = &samples->memo->caller_caches[tp_caller_cache_number(sample)];
+    size_t shared = count_cached_callers(cache, sample, user_generation, samples->moves);
+    uint32_t callsite =
+        shared > 0 ? (uint32_t)cache->callers.results[tp_caller_cache_start(shared)] : 0;
 
     for (size_t i = sample->pcs.count - shared; i-- > 0;) {
         bool in_kernel = i < sample->kernel_pcs;
@@ -257,8 +258,8 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
                         .given_frame = item_or_zero(sample->frames, i)};
 
         callsite = descend(samples, stacks, sample->pid, in_kernel, callsite, pc);
-        if (fits_trail(sample) && tp_trail_extend(&trail->callers, sample, i, callsite))
-            trail->codes[tp_trail_place(trail->callers.depth)] = pc.code;
+        if (fits_cache(sample) && tp_caller_cache_extend(&cache->callers, sample, i, callsite))
+            cache->codes[tp_caller_cache_start(cache->callers.depth)] = pc.code;
     }
     return callsite;
 }

@@ -2,8 +2,8 @@
 
 #include "filters/jit/binding.h"
 #include "filters/jit/pacer.h"
+#include "model/caller_cache.h"
 #include "model/spaces.h"
-#include "model/trail.h"
 
 enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
 
@@ -46,7 +46,7 @@ struct resolver {
     TP_VEC(uint64_t) code_counts; /* by sample */
     struct lookup latest_miss;    /* often most of a binary, so it answers for many pcs in a row */
     struct lookup lookups[CACHED_LOOKUPS];
-    struct tp_trail trails[TP_TRAILS]; /* their results are codes */
+    struct tp_caller_cache caller_caches[TP_CALLER_CACHES]; /* their results are codes */
 };
 
 static void pass_time(struct resolver *resolver, int64_t ts)
@@ -133,15 +133,16 @@ static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_pro
 static size_t find_codes(struct resolver *resolver, struct tp_jit_process *process,
                          const struct tp_raw_sample *sample, uint64_t *codes)
 {
-    struct tp_trail *trail = &resolver->trails[tp_trail_number(sample)];
+    struct tp_caller_cache *cache = &resolver->caller_caches[tp_caller_cache_number(sample)];
     uint64_t generation = generation_of(&process->space) + 1;
     size_t count = sample->pcs.count;
 
-    tp_trail_follow(trail, sample, generation);
+    tp_caller_cache_trim(cache, sample, generation);
 
-    size_t shared = trail->depth;
+    size_t shared = cache->depth;
 
-    memcpy(codes + count - shared, trail->results + tp_trail_place(shared), shared * sizeof *codes);
+    memcpy(codes + count - shared, cache->results + tp_caller_cache_start(shared),
+           shared * sizeof *codes);
     for (size_t i = count - shared; i-- > 0;) {
         codes[i] = 0;
         if (i < sample->kernel_pcs)
@@ -152,7 +153,7 @@ static size_t find_codes(struct resolver *resolver, struct tp_jit_process *proce
 
         codes[i] = lookup->code;
         if (lookup->generation != 0)
-            tp_trail_extend(trail, sample, i, lookup->code);
+            tp_caller_cache_extend(cache, sample, i, lookup->code);
     }
     for (size_t i = 0; i < count; i++) {
         if (codes[i] != 0)

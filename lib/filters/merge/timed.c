@@ -185,11 +185,6 @@ static bool drop(void *input TP_UNUSED, const struct tp_batch *batch TP_UNUSED,
     return true;
 }
 
-static uint64_t *last_cell(struct tp_table *table, size_t column)
-{
-    return &table->cells[column * TP_TABLE_STRIDE + table->rows - 1];
-}
-
 static void shift_last_row(struct tp_table *table, const struct tp_schema *own_schema,
                            int64_t shift)
 {
@@ -198,32 +193,36 @@ static void shift_last_row(struct tp_table *table, const struct tp_schema *own_s
 
         if (type->base == TP_TYPE_TIME && type->shape == TP_SHAPE_NUMBER &&
             (column < own_schema->known_count || tp_column_named(own_schema, type->name) >= 0))
-            *last_cell(table, column) += (uint64_t)shift;
+            *tp_last_cell(table, column) += (uint64_t)shift;
     }
 }
 
-/* Returns the column that holds the id of the first row of a set, or 0. It can hold its row's own
- * id, and so is not declared as a reference. */
-static size_t set_column_of(enum tp_kind kind)
+/* Labels travel on threads, so an event that has no thread gets one that holds only labels. */
+static void add_thread_if_missing(struct input *input, const struct tp_batch *batch, size_t column)
 {
-    if (kind == TP_KIND_ETM_CONFIGURATION)
-        return TP_COLUMN_ETM_CONFIGURATION_SET_ID;
-    return kind == TP_KIND_ETM_CHUNK ? TP_COLUMN_ETM_CHUNK_CHUNK_SET_ID : 0;
+    join(input);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (tp_number_at(batch, column, row) == 0 &&
+            tp_renumbered(batch->stream, TP_KIND_THREAD, 0) == 0)
+            put_thread(input, (struct tp_thread){0});
+    }
 }
 
 static bool on_other(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
     struct input *input = state;
     const struct tp_schema *schema = batch->schema;
-    size_t set_column = set_column_of(schema->kind);
+    const struct tp_traits *traits = &tp_traits[schema->kind];
 
     if (!tp_refuse_unmergeable(batch, err))
         return false;
     if (schema->role == TP_ROLE_STATE) /* it must not be applied to the other inputs */
         return true;
+    if (traits->thread_id != TP_ABSENT && traits->pending == TP_PENDING_NOTHING)
+        add_thread_if_missing(input, batch, (size_t)traits->thread_id);
     prepare(input, batch);
     input->has_events |= schema->role == TP_ROLE_EVENT;
-    if ((input->shift == 0 && set_column == 0) || schema->interned)
+    if ((input->shift == 0 && traits->set_id == TP_ABSENT) || schema->interned)
         return tp_forward(batch, err);
 
     struct tp_table *table = tp_writer_table(batch->stream->out, schema, err);
@@ -231,23 +230,12 @@ static bool on_other(void *state, const struct tp_batch *batch, struct tp_error 
         if (!tp_forward_row(batch, row, err))
             return false;
         shift_last_row(table, schema, input->shift);
-        if (set_column != 0)
-            *last_cell(table, set_column) = tp_renumbered(
-                batch->stream, schema->kind, (uint32_t)tp_number_at(batch, set_column, row));
+        if (traits->set_id != TP_ABSENT)
+            *tp_last_cell(table, (size_t)traits->set_id) =
+                tp_renumbered(batch->stream, schema->kind,
+                              (uint32_t)tp_number_at(batch, (size_t)traits->set_id, row));
     }
     return table != NULL;
-}
-
-/* Labels travel on threads, so weight that has no thread gets one that holds only labels. */
-static bool on_weights(void *input, const struct tp_batch *batch, struct tp_error *err)
-{
-    join(input);
-    for (size_t row = 0; row < batch->count; row++) {
-        if (tp_weight_at(batch, row).thread_id == 0 &&
-            tp_renumbered(batch->stream, TP_KIND_THREAD, 0) == 0)
-            put_thread(input, (struct tp_thread){0});
-    }
-    return on_other(input, batch, err);
 }
 
 /* Only an input that ends well adds to the time covered. */
@@ -298,9 +286,6 @@ struct tp_stage tp_timed_merge_stage(struct tp_timed_merge *merge)
                 [TP_KIND_MAPPING] = on_mappings,
                 [TP_KIND_THREAD] = on_threads,
                 [TP_KIND_FRAME] = on_frames,
-                [TP_KIND_SLICE] = on_weights,
-                [TP_KIND_SAMPLE] = on_weights,
-                [TP_KIND_TOTAL] = on_weights,
             },
         .otherwise = on_other,
         .end = on_end,

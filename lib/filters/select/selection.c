@@ -6,19 +6,6 @@ static const struct tp_cause no_processor = {
     .message = "events that name no processor, left out by --cpu",
 };
 
-enum { ABSENT = -1 };
-
-/* Where a built-in kind of event has what the criteria look at. */
-struct columns {
-    int ts;
-    int thread_id;
-    int tid;
-    int event_id;
-    int cpu;
-    int chunk;
-    int callsite;
-};
-
 void tp_selection_start(struct tp_selection *selection)
 {
     tp_judge_thread(&selection->threads, selection->criteria, selection->original, 0);
@@ -44,6 +31,8 @@ void tp_selection_deinit(struct tp_selection *selection)
     tp_thread_choice_deinit(&selection->threads);
     free(selection->events.items);
     free(selection->removed.items);
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++)
+        free(selection->cpus[kind].items);
     tp_rewrite_deinit(&selection->rewrite);
     tp_slice_cutter_deinit(&selection->cutter);
 }
@@ -91,79 +80,84 @@ static bool pass_filtered_counts(const struct tp_selection *selection, const str
     return true;
 }
 
-static struct columns columns_of(enum tp_kind kind)
-{
-    const struct tp_schema *schema = &tp_schemas[kind];
-
-    return (struct columns){
-        .ts = tp_time_column(schema),
-        .thread_id = tp_column_named(schema, "thread_id"),
-        .tid = tp_column_named(schema, "tid"),
-        .event_id = tp_column_named(schema, "event_id"),
-        .cpu = tp_column_named(schema, "cpu"),
-        .chunk = tp_column_named(schema, "chunk"),
-        .callsite = tp_column_named(schema, "callsite"),
-    };
-}
-
 static uint32_t cell_at(const struct tp_batch *batch, int column, size_t row)
 {
     return (uint32_t)tp_number_at(batch, (size_t)column, row);
 }
 
 static bool wants_thread(struct tp_selection *selection, const struct tp_batch *batch,
-                         const struct columns *columns, size_t row)
+                         const struct tp_traits *columns, size_t row)
 {
     struct tp_thread_choice *threads = &selection->threads;
     uint32_t id = 0;
 
-    /* The other elements mark where a processor's ranges do not follow one another. */
-    if (batch->schema->kind == TP_KIND_ETM_ELEMENT &&
-        tp_etm_element_at(batch, row).type != TP_ETM_ELEMENT_RANGES)
+    if (columns->marker != TP_ABSENT && cell_at(batch, columns->marker, row) != 0)
         return true;
-    if (columns->thread_id != ABSENT)
+    if (columns->thread_id != TP_ABSENT)
         id = cell_at(batch, columns->thread_id, row);
-    else if (columns->tid != ABSENT)
+    else if (columns->tid != TP_ABSENT)
         id = (uint32_t)tp_map_get(&threads->ids, cell_at(batch, columns->tid, row));
     return tp_wants_thread(threads, id);
 }
 
 static bool wants_event(const struct tp_selection *selection, const struct tp_batch *batch,
-                        const struct columns *columns, size_t row)
+                        const struct tp_traits *columns, size_t row)
 {
-    if (columns->event_id != ABSENT)
+    if (columns->event_id != TP_ABSENT)
         return selection->events.items[cell_at(batch, columns->event_id, row)];
     return batch->schema->kind != TP_KIND_CALL || selection->events.items[selection->calls_event];
 }
 
-static bool wants_cpu(struct tp_selection *selection, const struct tp_batch *batch,
-                      const struct columns *columns, size_t row)
+static void note_cpus(struct tp_selection *selection, const struct tp_batch *definitions)
 {
-    int32_t cpu = -1;
+    enum tp_kind kind = definitions->schema->kind;
 
+    TP_EXTEND(&selection->cpus[kind], (size_t)definitions->stream->defined[kind] + 1);
+    for (size_t row = 0; row < definitions->count; row++)
+        selection->cpus[kind].items[cell_at(definitions, 0, row)] =
+            (int32_t)cell_at(definitions, tp_traits[kind].cpu, row);
+}
+
+/* An event with no `cpu` of its own takes that of a definition that it refers to. */
+static int32_t cpu_of(const struct tp_selection *selection, const struct tp_batch *batch,
+                      const struct tp_traits *columns, size_t row)
+{
+    if (columns->cpu != TP_ABSENT)
+        return (int32_t)cell_at(batch, columns->cpu, row);
+    for (size_t column = 0; column < batch->schema->known_count; column++) {
+        const struct tp_column_type *type = &batch->schema->columns[column];
+        uint64_t id = tp_number_at(batch, column, row);
+
+        if (tp_traits[type->target].cpu != TP_ABSENT && !tp_is_list(type) && id != 0)
+            return selection->cpus[type->target].items[id];
+    }
+    return -1;
+}
+
+static bool wants_cpu(struct tp_selection *selection, const struct tp_batch *batch,
+                      const struct tp_traits *columns, size_t row)
+{
     if (selection->criteria->cpus.count == 0)
         return true;
-    if (columns->cpu != ABSENT)
-        cpu = (int32_t)cell_at(batch, columns->cpu, row);
-    else if (columns->chunk != ABSENT)
-        cpu = tp_etm_chunk_of(batch->stream, cell_at(batch, columns->chunk, row))->cpu;
+
+    int32_t cpu = cpu_of(selection, batch, columns, row);
+
     selection->saw_processor |= cpu >= 0;
-    selection->saw_sample_without_processor |= cpu < 0 && columns->cpu != ABSENT;
+    selection->saw_sample_without_processor |= cpu < 0 && columns->cpu != TP_ABSENT;
     if (cpu < 0)
         tp_lose(&selection->original->losses, &no_processor, 1);
     return tp_wants_cpu(selection->criteria, cpu);
 }
 
 static bool can_apply(const struct tp_criteria *criteria, const struct tp_batch *batch,
-                      const struct columns *columns, struct tp_error *err)
+                      const struct tp_traits *columns, struct tp_error *err)
 {
     enum tp_kind kind = batch->schema->kind;
-    bool lacks_threads = columns->thread_id == ABSENT && columns->tid == ABSENT;
-    bool lacks_event = columns->event_id == ABSENT && kind != TP_KIND_CALL;
+    bool lacks_event = columns->event_id == TP_ABSENT && kind != TP_KIND_CALL;
 
-    if (tp_cuts_time(criteria) && (columns->ts == ABSENT || kind == TP_KIND_CALL))
+    if (tp_cuts_time(criteria) && (columns->ts == TP_ABSENT || kind == TP_KIND_CALL))
         return tp_refuse_untimed(batch, err);
-    if (tp_names_threads(criteria) && lacks_threads)
+    if (tp_names_threads(criteria) && columns->pending == TP_PENDING_DECODING)
         return tp_fail(err, "its %s rows have no threads yet; pipe the stream through etm-decode",
                        batch->schema->name);
     if (tp_reads_stacks(criteria) || (criteria->events.list.count > 0 && lacks_event))
@@ -177,17 +171,19 @@ static void count_removed(struct tp_selection *selection, uint32_t event_id, int
 }
 
 static bool drop_row(struct tp_selection *selection, const struct tp_batch *batch,
-                     const struct columns *columns, size_t row)
+                     const struct tp_traits *columns, size_t row)
 {
     enum tp_kind kind = batch->schema->kind;
 
     if (kind == TP_KIND_CALL)
         count_removed(selection, selection->calls_event,
                       tp_call_at(batch, row).action == TP_CALL_ENTER);
-    else if (columns->event_id != ABSENT)
-        count_removed(
-            selection, cell_at(batch, columns->event_id, row),
-            kind == TP_KIND_SLICE || kind == TP_KIND_TOTAL ? tp_weight_at(batch, row).count : 1);
+    else if (kind == TP_KIND_TOTAL)
+        count_removed(selection, cell_at(batch, columns->event_id, row),
+                      tp_total_at(batch, row).count);
+    else if (columns->event_id != TP_ABSENT)
+        count_removed(selection, cell_at(batch, columns->event_id, row),
+                      columns->continued == TP_ABSENT || !cell_at(batch, columns->continued, row));
     return true;
 }
 
@@ -221,12 +217,12 @@ static bool pass_total(struct tp_selection *selection, const struct tp_batch *ba
 }
 
 static bool pass_row(struct tp_selection *selection, const struct tp_batch *batch,
-                     const struct columns *columns, size_t row, struct tp_error *err)
+                     const struct tp_traits *columns, size_t row, struct tp_error *err)
 {
     enum tp_kind kind = batch->schema->kind;
     struct tp_fate fate = {.wanted = true};
 
-    if (columns->callsite != ABSENT) {
+    if (columns->callsite != TP_ABSENT) {
         fate.callsite = cell_at(batch, columns->callsite, row);
         if (fate.callsite < selection->rewrite.fates.count)
             fate = selection->rewrite.fates.items[fate.callsite];
@@ -237,42 +233,45 @@ static bool pass_row(struct tp_selection *selection, const struct tp_batch *batc
         return drop_row(selection, batch, columns, row);
     if (kind == TP_KIND_TOTAL)
         return pass_total(selection, batch, row, &fate, err);
-    if (columns->ts != ABSENT &&
-        !tp_window_holds(&selection->window,
-                         (int64_t)tp_number_at(batch, (size_t)columns->ts, row)))
+    if (columns->ts == TP_ABSENT)
+        return tp_forward_row(batch, row, err);
+    if (columns->dur == TP_ABSENT &&
+        tp_window_holds(&selection->window, (int64_t)tp_number_at(batch, (size_t)columns->ts, row)))
+        return tp_forward_row(batch, row, err);
+    if (!tp_window_overlaps(&selection->window, batch, row))
         return drop_row(selection, batch, columns, row);
-    return tp_forward_row(batch, row, err);
+    return tp_window_pass(&selection->window, batch, row, err);
 }
 
 static bool wants_kind(struct tp_criteria *criteria, const struct tp_schema *schema)
 {
     return tp_wants_name(&criteria->kinds, schema->name) ||
-           (schema->kind == TP_KIND_ETM_ELEMENT && tp_wants_name(&criteria->kinds, "range"));
+           tp_wants_name(&criteria->kinds, tp_traits[schema->kind].alias);
 }
 
 static bool select_events(struct tp_selection *selection, const struct tp_batch *batch,
                           struct tp_error *err)
 {
     struct tp_criteria *criteria = selection->criteria;
-    struct columns columns = columns_of(batch->schema->kind);
+    const struct tp_traits *columns = &tp_traits[batch->schema->kind];
     bool checked = false;
 
-    if (columns.ts != ABSENT)
+    if (columns->ts != TP_ABSENT)
         tp_window_meet_events(&selection->window, criteria, batch->stream,
-                              (int64_t)tp_number_at(batch, (size_t)columns.ts, 0));
+                              (int64_t)tp_number_at(batch, (size_t)columns->ts, 0));
     if (!wants_kind(criteria, batch->schema))
         return true;
     for (size_t row = 0; row < batch->count; row++) {
         /* Rows that --kind or --event drops need not suit the other options. */
-        if (!wants_event(selection, batch, &columns, row))
+        if (!wants_event(selection, batch, columns, row))
             continue;
-        if (!checked && !can_apply(criteria, batch, &columns, err))
+        if (!checked && !can_apply(criteria, batch, columns, err))
             return false;
         checked = true;
-        if (!wants_thread(selection, batch, &columns, row) ||
-            !wants_cpu(selection, batch, &columns, row))
-            drop_row(selection, batch, &columns, row);
-        else if (!pass_row(selection, batch, &columns, row, err))
+        if (!wants_thread(selection, batch, columns, row) ||
+            !wants_cpu(selection, batch, columns, row))
+            drop_row(selection, batch, columns, row);
+        else if (!pass_row(selection, batch, columns, row, err))
             return false;
     }
     return true;
@@ -293,6 +292,8 @@ bool tp_select(struct tp_selection *selection, const struct tp_batch *batch, str
         return tp_rewrite_frames(&selection->rewrite, batch, err);
     if (schema->kind == TP_KIND_CALLSITE && tp_reads_stacks(criteria))
         return tp_rewrite_callsites(&selection->rewrite, batch, err);
+    if (schema->role == TP_ROLE_DEFINITION && tp_traits[schema->kind].cpu != TP_ABSENT)
+        note_cpus(selection, batch);
     if (schema->kind == TP_KIND_THREAD)
         judge_threads(selection, batch);
     if (schema->kind == TP_KIND_EVENT)

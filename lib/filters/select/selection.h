@@ -12,21 +12,22 @@
 struct tp_selection {
     struct tp_criteria *criteria;
     struct tp_stream *stream;
-    struct tp_stream *original; /* `stream` or its source: it has the threads and the losses */
+    struct tp_stream *original; /* `stream` or the stream that was spooled; it has the final thread
+                                   names, and takes the losses */
     struct tp_window window;
 
     struct tp_thread_choice threads;
     TP_VEC(bool) events;     /* by id: it is wanted */
     TP_VEC(int64_t) removed; /* by event id: its samples or calls that were not passed on */
     uint32_t calls_event;    /* the one that `call` rows belong to */
+    TP_VEC(int32_t) cpus[TP_KIND_COUNT]; /* by id, for the definitions that have a `cpu` */
     bool saw_processor;
     bool saw_sample_without_processor;
     struct tp_rewrite rewrite;
     struct tp_slice_cutter cutter;
 };
 
-#define TP_SELECTION_KEEPS                                                                         \
-    (TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK))
+#define TP_SELECTION_KEEPS (TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING))
 
 void tp_selection_start(struct tp_selection *selection);
 

@@ -187,20 +187,20 @@ static bool print_batch(void *state, const struct tp_batch *batch, struct tp_err
 {
     struct tp_dump *dump = state;
     const struct tp_schema *schema = batch->schema;
-    const struct tp_dump_view *view = &tp_dump_views[schema->kind];
+    struct tp_dump_view view = tp_dump_view_of(schema->kind);
     bool wanted = tp_printer_wants(dump->printer, schema->name);
 
     print_schema(dump, schema);
     for (size_t row = 0; row < batch->count; row++) {
-        if ((view->print_instead != NULL && view->print_instead(dump, batch, row)) || !wanted)
+        if ((view.print_instead != NULL && view.print_instead(dump, batch, row)) || !wanted)
             continue;
         tp_begin_row(dump->printer, schema->name);
         for (size_t column = 0; column < schema->column_count; column++) {
             if (tp_printer_wants_key(dump->printer, schema->columns[column].name))
                 print_cell(dump, batch, column, row);
         }
-        if (view->add_keys != NULL)
-            view->add_keys(dump, batch, row);
+        if (view.add_keys != NULL)
+            view.add_keys(dump, batch, row);
         tp_end_row(dump->printer, dump->number);
     }
     return true;
@@ -208,10 +208,15 @@ static bool print_batch(void *state, const struct tp_batch *batch, struct tp_err
 
 struct tp_stage tp_dump_stage(struct tp_printer *printer)
 {
+    uint64_t keeps = 0;
+
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++)
+        keeps |= tp_dump_view_of(kind).keeps;
+
     return (struct tp_stage){
         .context = printer,
         .state_size = sizeof(struct tp_dump),
-        .keeps = TP_DUMP_KEEPS,
+        .keeps = keeps,
         .open = print_header,
         .otherwise = print_batch,
         .close = close_dump,

@@ -21,13 +21,11 @@ struct tp_dump {
 /* Prints a number under its column's name, in the form that the column's type calls for. */
 void tp_dump_number(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value);
 
-/* The definitions that the views look up. */
-#define TP_DUMP_KEEPS                                                                              \
-    (TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(METHOD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) | \
-     TP_KINDS(CALLSITE) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK))
-
 /* How a kind's rows are made readable. Either function may be NULL. */
 struct tp_dump_view {
+    enum tp_kind kind;
+    uint64_t keeps; /* the definitions that it looks up */
+
     /* Prints keys that follow from the row's ids. */
     void (*add_keys)(struct tp_dump *dump, const struct tp_batch *batch, size_t row);
 
@@ -35,6 +33,9 @@ struct tp_dump_view {
     bool (*print_instead)(struct tp_dump *dump, const struct tp_batch *batch, size_t row);
 };
 
-extern const struct tp_dump_view tp_dump_views[TP_KIND_COUNT + 1];
+/* An event with no view of its own gets the names of its thread, event, method and stack. */
+struct tp_dump_view tp_dump_view_of(enum tp_kind kind);
+
+extern const struct tp_dump_view tp_dump_etm_view;
 
 #endif

@@ -1,0 +1,13 @@
+/* frame-intern's stage. It is where calls, raw samples and ETM ranges each become stacks. */
+#ifndef TP_FILTERS_INTERN_STAGE_H
+#define TP_FILTERS_INTERN_STAGE_H
+
+#include "stream/stream.h"
+
+struct tp_intern_options {
+    bool totals_only;
+};
+
+struct tp_stage tp_intern_stage(struct tp_intern_options *options);
+
+#endif
