@@ -108,7 +108,6 @@ def check(condition: bool, claim: str) -> None:
 class Bench:
     """Benchmarks run in a folder under the build, which keeps their inputs between runs."""
 
-    root: Path
     corpus: Path
     results: Results = field(default_factory=Results)
 

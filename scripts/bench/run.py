@@ -24,7 +24,7 @@ def run_one(name: str, corpus: Path) -> int:
     """Returns how many targets it missed."""
     print(f"\n== {name}", flush=True)
     started = time.perf_counter()
-    bench = Bench(root=HERE.parent.parent, corpus=corpus)
+    bench = Bench(corpus=corpus)
     with tempfile.TemporaryDirectory() as home:
         os.environ["HOME"] = home
         importlib.import_module(f"bench_{name}").run(bench)

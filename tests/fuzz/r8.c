@@ -25,19 +25,19 @@ void fuzz(struct tp_cursor input)
 {
     struct tp_cursor part = fuzz_take_part(&input);
     char *frames = strndup((const char *)part.next, part.left);
-    struct tp_r8_restorer restorer = {0};
+    struct tp_r8_file file = {.path = "mapping.txt"};
+    struct tp_r8_restorer restorer = {.file = &file};
     struct tp_losses losses = {0};
     struct tp_error err = {0};
 
     fuzz_write_file("mapping.txt", input);
-    *tp_r8_options[0].text = "mapping.txt";
-    if (tp_r8_load(&losses, &err)) {
+    if (tp_r8_load(&file, &losses, &err)) {
         for (char *rest = frames; rest != NULL;)
             restore(&restorer, strsep(&rest, "\n"));
         tp_r8_report(&restorer, &losses);
     }
     tp_r8_restorer_deinit(&restorer);
     tp_losses_deinit(&losses);
-    tp_r8_release();
+    tp_r8_map_deinit(&file.map);
     free(frames);
 }

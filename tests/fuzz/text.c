@@ -10,7 +10,7 @@ enum { SCALE = 1000, LOOKUPS = 16, BYTES_APART = 0x18 };
 
 static bool tokenize_folded(struct tp_input *input, struct tp_error *err)
 {
-    return tp_folded_tokenize(input, SCALE, err);
+    return tp_folded_tokenize(input, (struct tp_folded_options){.scale = SCALE}, err);
 }
 
 static void look_up(struct tp_kallsyms *kallsyms)
