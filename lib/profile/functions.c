@@ -42,7 +42,7 @@ static const char *frame_name(struct tp_function_tree *tree, const struct tp_fra
     return tp_profile_take_name(tree->profile, &index->raw_name);
 }
 
-/* Only traced sections have ids in their names, and only C, C++ and Rust compilers make clones. */
+/* Ids occur only in the names of traced sections, and Java, Go and JIT code has no clones. */
 static enum tp_clone make_plain(struct tp_profile *profile, const struct tp_frame *frame,
                                 const char **name)
 {

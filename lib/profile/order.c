@@ -103,7 +103,7 @@ static uint32_t *sort_keys(struct tp_keys *keys)
 }
 
 /* Returns the size of each node's subtree. It counts only the nodes with a cell at or below them,
- * so the others have size 0. A parent is always older than its children. */
+ * so the others have size 0. A parent always comes before its children. */
 static uint32_t *subtree_sizes(const struct tp_profile *profile)
 {
     uint32_t *sizes = tp_alloc(profile->nodes.count, sizeof *sizes);
@@ -126,7 +126,7 @@ static void renumber_functions(struct tp_profile *profile, const uint32_t *new_i
         profile->nodes.items[node].function = new_indexes[profile->nodes.items[node].function];
 }
 
-/* Keeps the functions of the counted nodes. The other nodes get function 0. */
+/* Keeps the functions of the nodes that have a size. The other nodes get function 0. */
 static void drop_functions(struct tp_profile *profile, const uint32_t *sizes)
 {
     uint32_t *new_indexes = tp_alloc(profile->functions.count, sizeof *new_indexes);
@@ -236,7 +236,7 @@ static uint32_t *unsorted_sibling_offsets(const struct tp_profile *profile, cons
     return offsets;
 }
 
-/* Keeps the counted nodes, depth first. Returns each one's new index by its old one. */
+/* Keeps the nodes that have a size, depth first. Returns each one's new index by its old one. */
 static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *sizes)
 {
     struct tp_node *nodes = profile->nodes.items;

@@ -10,11 +10,11 @@ const LONGEST_LABEL = 1000; // characters
 const LABEL_COLOUR = "#1b1e27";
 const CROWD_COLOUR = "#9aa2b155";
 
-// Each gives the class, a separator and the method.
+// Each pattern captures the class, a separator and the method.
 const JAVA_METHOD = /^(?:[\w$]+\.)+([A-Z-][\w$*-]*)(\.)([^.(]+)(?:$|\()/;
 const NATIVE_METHOD = /\b(\w+)(::)(~?\w+)(?:$|\()/;
 
-// A drawing that takes longer than this to make boxes goes on in the next animation frame.
+// If making boxes takes longer than this, drawing continues in the next animation frame.
 const EXPANSION_BUDGET_MS = 40;
 
 /**

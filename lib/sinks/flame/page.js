@@ -178,7 +178,7 @@ function matchFrames(query) {
   try {
     pattern = new RegExp(query, "i");
   } catch {
-    // The text alone can match.
+    // An invalid pattern is searched for as plain text.
   }
   return allFrames.map(
     ({ name }, frame) => frame > 0 && (name.toLowerCase().includes(text) || pattern.test(name)),

@@ -78,7 +78,7 @@ class Weighing {
     this.widths = widthsOf(this.totals);
   }
 
-  /** The depth of the frames that nearly all stacks share. A runtime's can fill the screen. */
+  /** How many frames nearly all stacks start with. A runtime's frames can fill the screen. */
   trunkDepth() {
     const nearlyAll = 0.95 * this.widths[0];
     const trunk = this.widths.filter((width) => width > nearlyAll);
