@@ -467,7 +467,7 @@ EOF
 
     printf '1a00 f0 old\n1a00 10 new\n' >perf-100.map
     run --separate-stderr names
-    assert_one_line "$stderr" "gives their address to several functions"
+    assert_one_line "$stderr" "gives its address to several functions"
     assert_equal "$output" "[+0x1a00]|[+0x2000]|[+0x3000]"
 
     printf '1a00 f0 old\n1a10 10 new\n2000 10 JS:~c\n2000 20 JS:*c\n' >perf-100.map
