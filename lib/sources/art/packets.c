@@ -74,7 +74,7 @@ struct reader {
 static const struct tp_cause bad_block = {
     .name = "art_bad_block",
     .severity = TP_WARNING,
-    .message = "blocks that end inside an event, which is dropped",
+    .message = "{#block} of events {ends|end} in the middle of an event, which was skipped.",
 };
 
 struct packet {
@@ -279,8 +279,9 @@ static bool has_ticks_without_rate(const struct reader *reader)
            tp_art_method_of(keys, reader->as_c.first_method) != NULL;
 }
 
-/* Layout C splits a large batch too, but counts each block afresh. So a block runs on from the one
- * just before it if its first time is no more than a step. A CPU clock can restart at 0, though. */
+/* Layout C also splits a large batch, but restarts the count in each block. So a block
+ * continues the previous one if its first time is small enough to be a difference. That test
+ * allows for a CPU clock that restarts at 0. */
 static bool continues_c(const struct reader *reader, const struct sums *sums,
                         const struct packet *block, struct tp_cursor events)
 {

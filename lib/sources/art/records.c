@@ -26,21 +26,22 @@ enum {
 static const struct tp_cause clock_mismatch = {
     .name = "art_clock_mismatch",
     .severity = TP_WARNING,
-    .message = "the summary names one clock, but the records have room for two and were read so",
+    .message = "the records were read with two clocks: they have room for both, although the "
+               "summary names only one.",
     .uncounted = true,
 };
 
 static const struct tp_cause blank_record = {
     .name = "art_blank_record",
     .severity = TP_WARNING,
-    .message = "records of nothing but zeros, as a crash can leave in a file, skipped",
+    .message = "{#record} held only zeros, as can happen after a crash, and {was|were} skipped.",
 };
 
 static const struct tp_cause trailing_bytes = {
     .name = "art_trailing_bytes",
     .severity = TP_WARNING,
-    .message = "more follows the end of the trace, and is left out; name each trace as a file of "
-               "its own",
+    .message = "the data {detail} was not read: it follows the end of the trace. Give each trace"
+               " as a separate file.",
     .uncounted = true,
 };
 
@@ -134,7 +135,8 @@ static enum ending read_op(const struct reader *reader)
     if (op != OP_METHOD && op != OP_THREAD && op != OP_SUMMARY)
         return AT_UNKNOWN_OP;
 
-    /* Earlier events must meet the declarations as they were, wherever reads ended. */
+    /* Pending events go out before a new declaration, so that the result does not depend on
+     * where reads ended. */
     if (reader->wants_events)
         tp_art_flush_events(trace);
     tp_source_skip(trace->source, available - head.left);

@@ -24,28 +24,30 @@ enum {
 static const struct tp_cause undeclared_method = {
     .name = "art_undeclared_method",
     .severity = TP_NOTE,
-    .message = "methods that the trace does not name, shown as unknown.0xID",
+    .message = "{#method} {is|are} shown as unknown.0xID: the trace does not name {it|them}.",
 };
 
 static const struct tp_cause undeclared_class = {
     .name = "art_undeclared_class",
     .severity = TP_WARNING,
-    .message = "methods shown as unknown.0xID, because a sampled trace of version 4 or 5 names no "
-               "class that loads after it starts",
+    .message = "{#method} {is|are} shown as unknown.0xID: a sampled trace of version 4 or 5 does"
+               " not name classes that load after it starts. Record in the default format, "
+               "version 3.",
 };
 
 static const struct tp_cause full_thread_buffer = {
     .name = "art_thread_buffer_full",
     .severity = TP_WARNING,
-    .message = "tracing stopped when a thread's buffer filled on the device, so later calls are "
-               "missing; record with streaming or sampling",
+    .message = "later calls are missing: tracing stopped when a thread's buffer filled on the "
+               "device, {detail}. Record with streaming or sampling.",
     .uncounted = true,
 };
 
 static const struct tp_cause late_method = {
     .name = "art_late_method",
     .severity = TP_WARNING,
-    .message = "methods that the trace names only after their first call, shown as unknown.0xID",
+    .message = "{#method} {is|are} shown as unknown.0xID: the trace names {it|them} only after "
+               "the first call.",
 };
 
 struct thread {
@@ -272,8 +274,9 @@ static TP_ALWAYS_INLINE void put_call(struct tokenizer *tokenizer, struct tp_cal
         tp_put_call(tokenizer->input->out, &call);
 }
 
-/* A native thread that attaches to the runtime again keeps its id, but its CPU clock starts anew.
- * For a call whose CPU time has dropped, tells that from a clock that merely stepped back. */
+/* A native thread that attaches to the runtime again keeps its id, but its CPU clock
+ * restarts. Given a call whose CPU time has dropped, this tells a restart from a clock that
+ * only stepped back. */
 static bool is_attached_again(enum tp_art_clock clock, const struct tp_call *call,
                               int64_t cpu_reading, int64_t last_ts, int64_t depth)
 {
@@ -284,7 +287,7 @@ static bool is_attached_again(enum tp_art_clock clock, const struct tp_call *cal
     return call->ts >= last_ts && (cpu_reading == 0 || depth <= 0);
 }
 
-/* Makes calls of the first events, as far as they are of one thread, and returns their number. An
+/* Converts events to calls until the thread changes, and returns how many it converted. An
  * event makes up to two rows. */
 static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wraps,
                                            enum tp_art_clock clock,
@@ -449,8 +452,8 @@ static void count_undeclared(const struct tokenizer *tokenizer)
 
     /* The names of a cut trace may lie past the cut, which has its own warning. */
     if (trace->has_packets && !trace->is_cut && (is_sampled(tokenizer) || are_many)) {
-        tp_lose_because(trace->losses, &undeclared_class, tokenizer->undeclared.count,
-                        "record it in the default format, version 3");
+        tp_lose(trace->losses, &undeclared_class, tokenizer->undeclared.count);
+        tp_loss_out_of(trace->losses, &undeclared_class, tokenizer->method_ids.count);
         return;
     }
     for (size_t i = 0; i < tokenizer->undeclared.count; i++) {

@@ -7,15 +7,16 @@ enum { MAGIC_SIZE = 4, FIRST_PACKET_VERSION = 4, LAST_VERSION = 5 };
 static const struct tp_cause overflow = {
     .name = "art_buffer_overflow",
     .severity = TP_WARNING,
-    .message = "the trace buffer filled on the device, so later calls are missing; record with a "
-               "larger buffer, or with streaming",
+    .message = "later calls are missing: the trace buffer filled on the device. Record with a "
+               "larger buffer, or with streaming.",
     .uncounted = true,
 };
 
 static const struct tp_cause bad_line = {
     .name = "art_bad_declaration",
     .severity = TP_WARNING,
-    .message = "thread or method lines with no valid id or class, skipped",
+    .message = "{#line} declaring a thread or method {has|have} no valid id or class, and "
+               "{was|were} skipped.",
 };
 
 void tp_art_flush_events(struct tp_art_trace *trace)

@@ -13,7 +13,8 @@ enum { CONVINCING_LINES = 3 };
 static const struct tp_cause two_columns = {
     .name = "folded_two_columns",
     .severity = TP_WARNING,
-    .message = "each line has two weights, and only the second is read",
+    .message = "each line has two weights, and only the second was read. Give --columns 2 to "
+               "confirm that, or --columns 1 if the first is part of a name.",
     .uncounted = true,
 };
 
@@ -63,7 +64,7 @@ static size_t survey_lines(struct survey *survey, struct tp_cursor sample, bool 
 {
     struct tp_lines lines = {.source = tp_source_from_memory(sample.next, sample.left, sample.left),
                              .keeps_returns = true};
-    struct tp_error ignored = {0}; /* the reader comes to the same fault, and knows the file */
+    struct tp_error ignored = {0}; /* the main pass reports this error */
     bool all_may = true;
 
     for (char *text; all_may && (text = tp_next_line(&lines, &ignored)) != NULL;)
@@ -93,7 +94,6 @@ bool tp_count_folded_columns(struct tp_input *input, int *columns, struct tp_err
         return tp_fail(err, "each line ends in two numbers; give --columns 1 if the first is part "
                             "of a name, or --columns 2 if both are weights");
     if (count > 0)
-        tp_lose_because(&input->losses, &two_columns, 1,
-                        "give --columns 2 to agree, or --columns 1 if the first is part of a name");
+        tp_lose(&input->losses, &two_columns, 1);
     return true;
 }

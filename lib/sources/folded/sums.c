@@ -6,7 +6,7 @@
 
 #include "model/fractions.h"
 
-/* Nearly all files get the usual scale, so that their weights can be set side by side. */
+/* Nearly all files get the same scale, so that their weights can be compared. */
 enum { USUAL_SCALE = 1000000, SCALE_STEP = 1000 };
 
 #define LARGEST_SCALE 1000000000000000000u
@@ -16,13 +16,13 @@ enum { USUAL_SCALE = 1000000, SCALE_STEP = 1000 };
 static const struct tp_cause rounded_weight = {
     .name = "folded_rounded_weight",
     .severity = TP_WARNING,
-    .message = "fractional weights rounded",
+    .message = "{#fractional weight} {was|were} rounded. A larger --scale keeps more digits.",
 };
 
 static const struct tp_cause scaled_weights = {
     .name = "folded_scaled_weights",
     .severity = TP_NOTE,
-    .message = "the weights have fractions, so they are multiplied",
+    .message = "all weights were multiplied {detail}, because some have fractions.",
     .uncounted = true,
 };
 
@@ -90,8 +90,7 @@ bool tp_write_folded_sums(const struct tp_folded_sums *sums, uint64_t scale, str
     char unit[sizeof TP_FRACTION_UNIT "18446744073709551615"] = "";
 
     if (scale != 0) {
-        tp_lose_because(losses, &rounded_weight, rounding_at(sums, scale).count,
-                        "a larger --scale keeps more digits");
+        tp_lose(losses, &rounded_weight, rounding_at(sums, scale).count);
     } else if ((scale = choose_scale(sums)) > 1) {
         struct rounding rounding = rounding_at(sums, scale);
 

@@ -1,5 +1,5 @@
-/* A stream's weights are whole numbers, and only the end of folded text shows whether its own are.
- * So they are summed by stack first, and then scaled together. */
+/* A stream's weights are whole numbers, but any line of folded text may have a fraction. So
+ * weights are summed by stack first, and scaled at the end. */
 #ifndef TP_SOURCES_FOLDED_SUMS_H
 #define TP_SOURCES_FOLDED_SUMS_H
 
@@ -23,7 +23,7 @@ TP_MUST_USE bool tp_add_folded_weight(struct tp_folded_sums *sums, uint32_t call
                                       struct tp_folded_weight weight);
 
 /* Writes the event and its totals. A `scale` of 0 chooses one that keeps the proportions of any
- * fractions, and gives it as the event's unit: see profile/fractions.h. */
+ * fractions, and gives it as the event's unit: see model/fractions.h. */
 TP_MUST_USE bool tp_write_folded_sums(const struct tp_folded_sums *sums, uint64_t scale,
                                       struct tp_writer *out, struct tp_losses *losses,
                                       struct tp_error *err);

@@ -12,7 +12,7 @@
 static const struct tp_cause bad_line = {
     .name = "folded_bad_line",
     .severity = TP_WARNING,
-    .message = "lines skipped for not ending in a weight",
+    .message = "{#line} {does|do} not end in a weight, and {was|were} skipped ({detail}).",
 };
 
 struct reader {

@@ -15,7 +15,8 @@ enum { MOST_PADDING = 7 };
 static const struct tp_cause damaged_payload = {
     .name = "perf_damaged_payload",
     .severity = TP_WARNING,
-    .message = "compressed pieces of trace that are damaged",
+    .message = "{#compressed chunk} of the hardware trace {is|are} damaged, and could not be "
+               "read to the end.",
 };
 
 static struct tp_cursor read_input(struct tp_perf_aux *aux, uint64_t offset, uint64_t size)

@@ -1,4 +1,4 @@
-/* A sample's stack: its call chain without the marks and the junk, starting at its own address. */
+/* A sample's stack: its own address, then its call chain without context markers or junk. */
 #ifndef TP_SOURCES_PERF_CHAIN_H
 #define TP_SOURCES_PERF_CHAIN_H
 

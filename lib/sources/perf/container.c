@@ -9,7 +9,8 @@ enum { MAGIC_SIZE = 8, ATTR_SIZE_OFFSET = 16, BITS_PER_BYTE = 8 };
 static const struct tp_cause damaged_feature = {
     .name = "perf_damaged_feature",
     .severity = TP_WARNING,
-    .message = "damaged feature sections, whose names or build ids are missing",
+    .message = "{#feature section} of the header {is|are} damaged ({detail}), so names or build "
+               "ids may be missing.",
 };
 
 struct section {

@@ -1,4 +1,5 @@
-/* The outside of a perf.data file: its header, attrs and features, and where its records are. */
+/* The container of a perf.data file: its header, attrs and features, and where its records
+ * are. */
 #ifndef TP_SOURCES_PERF_CONTAINER_H
 #define TP_SOURCES_PERF_CONTAINER_H
 

@@ -27,7 +27,8 @@ static uint64_t place_record(struct tp_perf_deferred *deferred, const struct tp_
     if (cookie == 0)
         return ++deferred->last_key;
 
-    /* A thread is in one call at a time, so a chain that is still awaited by now was lost. */
+    /* A thread is in one system call at a time, so if an earlier chain has not come, it was
+     * lost. */
     if (cookie != tp_map_get(&deferred->cookies, tid)) {
         tp_map_set(&deferred->cookies, tid, cookie);
         tp_map_set(&deferred->awaited, tid, ++deferred->last_key);

@@ -34,7 +34,7 @@ struct tp_perf_symbol {
 struct tp_perf_file {
     const char *path;
     const char *build_id; /* in hex; NULL if unknown */
-    bool has_several_ids; /* as in containers; nothing says which file has which, so none counts */
+    bool has_several_ids; /* several files had this path, so no build id is used */
 
     bool embedded; /* simpleperf has an entry for it, which fills in the next four */
     enum tp_perf_file_type type;

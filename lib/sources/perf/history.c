@@ -99,7 +99,8 @@ void tp_perf_history_date(struct tp_perf_history *history, const struct tp_input
         return;
     history->wall_end = file.modified;
 
-    /* The recorder took at least as long over its file as the records span. A copy is quicker. */
+    /* Writing the original file took at least as long as its records span. A file that was
+     * written faster is a copy. */
     if (length > 0 && file.created < file.modified && file.modified - file.created >= length)
         history->wall_start = file.created;
 }

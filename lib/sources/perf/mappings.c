@@ -20,7 +20,8 @@ enum {
 static const struct tp_cause useless_kallsyms = {
     .name = "perf_useless_kallsyms",
     .severity = TP_NOTE,
-    .message = "the recording's copy of kallsyms is empty or unreadable",
+    .message = "the recording's copy of kallsyms is empty or unreadable, so it names no kernel "
+               "function.",
     .uncounted = true,
 };
 
@@ -303,7 +304,7 @@ static void identify(struct tp_perf_mappings *mappings, struct tp_mmap *mmap,
 {
     bool has_id = file != NULL && file->build_id != NULL;
 
-    /* Old kernels give no inode. The dates are then of use only against a file that is here. */
+    /* Old kernels give no inode. The recording's dates then help only if the file exists here. */
     if (mmap->inode != 0 || (!has_id && mmap->name[0] == '/' && access(mmap->name, F_OK) == 0))
         tp_perf_history_put_dates(&mappings->history, mappings->timeline->out);
     if (mmap->inode != 0) {

@@ -140,7 +140,7 @@ bool tp_perf_order_end_round(struct tp_perf_order *order, struct tp_error *err)
     if (!release_up_to(order, order->safe_time, err))
         return false;
 
-    /* Nothing of the round before can be left, so its buffer is free. */
+    /* All records of the previous round have been released, so its buffer can be reused. */
     order->safe_time = order->newest_time;
     order->current = 1 - order->current;
     order->rounds[order->current].size = 0;

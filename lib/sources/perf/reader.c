@@ -12,13 +12,13 @@ _Static_assert(TP_MAX_PERF_RECORD_BYTES / TP_MIB == 64, "messages here state the
 static const struct tp_cause malformed_record = {
     .name = "perf_malformed_record",
     .severity = TP_WARNING,
-    .message = "malformed records left out",
+    .message = "{#record} {is|are} malformed, and {was|were} skipped: {detail}.",
 };
 
 static const struct tp_cause unknown_event = {
     .name = "perf_unknown_event",
     .severity = TP_WARNING,
-    .message = "samples left out because the file does not describe their event",
+    .message = "{#sample} {was|were} skipped: the file does not describe {its|their} event.",
 };
 
 struct reader {

@@ -26,7 +26,8 @@ struct tp_perf_record {
     uint64_t user_data; /* starts as 0, and stays with the record while it waits its turn */
 };
 
-/* Takes a record for the time of the call. Returns false to stop the reading, with *err set. */
+/* The record is valid only during the call. Returns false to stop the reading, with *err
+ * set. */
 typedef bool tp_perf_handler(void *context, const struct tp_perf_record *record,
                              struct tp_error *err);
 

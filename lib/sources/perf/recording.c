@@ -177,7 +177,8 @@ static void read_meta(struct tp_perf_recording *recording, struct tp_cursor *con
             add_fact(recording, "app_package_name", value);
         } else if (tp_equal(key, "clockid")) {
             recording->stated_clock = tp_intern_string(&recording->texts, value);
-            /* No field says so, but the versions that name their clock also adjust. */
+            /* No field says whether simpleperf adjusted return addresses, but the versions that
+             * name their clock do. */
             recording->chains_adjusted = true;
         }
     }

@@ -10,23 +10,26 @@ enum { DEFAULT_MAX_STACK = 127 }; /* of kernel.perf_event_max_stack */
 static const struct tp_cause junk_in_chain = {
     .name = "perf_junk_in_chain",
     .severity = TP_NOTE,
-    .message = "call chains that end in something other than a frame",
+    .message = "{#stack} may lack outer callers: the frame pointers led to a value that is not "
+               "an address.",
 };
 
 static const struct tp_cause missing_user_chain = {
     .name = "perf_missing_user_chain",
     .severity = TP_NOTE,
-    .message = "samples without user frames, because their system call was not seen to return",
+    .message = "{#sample} {has|have} no user frames: the recording does not show the system call"
+               " returning.",
 };
 
 static const struct tp_cause chain_cut = {
     .name = "perf_chain_cut",
     .severity = TP_WARNING,
-    .message = "stacks that reach the kernel's limit on frames, and so lack any outer callers; "
-               "raise kernel.perf_event_max_stack, or the event's max-stack",
+    .message = "{#stack} reached the kernel's limit on frames, so any outer callers are missing."
+               " Raise kernel.perf_event_max_stack, or the event's max-stack.",
 };
 
-/* The stacks that perf inject makes of a hardware trace name no kind, and hold every one. */
+/* Branch stacks that perf inject makes from a hardware trace have no filter, and hold every
+ * kind of branch. */
 static bool filters_branches(const struct tp_perf_attr *attr)
 {
     return (attr->branch_sample_type & TP_PERF_BRANCH_KINDS) != 0 &&
@@ -121,7 +124,7 @@ static void put_followers(struct tp_perf_samples *samples, const struct tp_perf_
     const struct tp_perf_attr *leader = &attrs->list.items[record->attr];
     struct tp_perf_counter counter;
 
-    /* The branches were taken once, and must be counted once. */
+    /* Only the leader keeps the branches, so that they are counted once. */
     row.branch_sources = row.branch_targets = row.branch_flags = (struct tp_numbers){0};
     while (tp_perf_next_counter(&counters, leader, &counter)) {
         const struct tp_perf_attr *follower = tp_perf_attr_of_id(attrs, counter.id);
@@ -192,6 +195,7 @@ void tp_perf_count_cut_chains(const struct tp_perf_samples *samples)
         if (event->longest_chain == (limit != 0 ? limit : DEFAULT_MAX_STACK))
             tp_lose(samples->system->losses, &chain_cut, event->longest_chain_count);
     }
+    tp_loss_out_of(samples->system->losses, &chain_cut, samples->count);
 }
 
 static void add_branches(struct tp_perf_samples *samples, struct tp_raw_sample *row,
@@ -254,7 +258,7 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
     add_chain(samples, &row);
     if (sample.chain.left > 0)
         note_chain_length(&samples->events.items[record->attr], &samples->chain, sample.chain);
-    /* With --call-graph lbr they are the open calls, which the chain has, and not a history. */
+    /* With --call-graph lbr the branches are the open calls, which are already in the stack. */
     if (sample.branches.left > 0 && !(attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK))
         add_branches(samples, &row, sample.branches);
     if (sample.registers.left > 0) {

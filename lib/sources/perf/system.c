@@ -5,7 +5,8 @@
 static const struct tp_cause lost_records = {
     .name = "perf_lost_records",
     .severity = TP_WARNING,
-    .message = "samples or mappings that the kernel dropped while recording",
+    .message = "{#record} of samples or mappings {was|were} lost while recording. Record with a "
+               "larger -m or a lower frequency.",
 };
 
 void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recording *recording,
@@ -74,9 +75,8 @@ static bool track_loss(struct tp_perf_system *system, const struct tp_perf_recor
         system->lost_by_recorder += tp_u64(&body);
     else
         system->lost_by_kernel += tp_u64(&body);
-    tp_lose_because(system->losses, &lost_records,
-                    TP_MAX(system->lost_by_kernel, system->lost_by_recorder) - counted,
-                    "record with a larger -m or a lower frequency");
+    tp_lose(system->losses, &lost_records,
+            TP_MAX(system->lost_by_kernel, system->lost_by_recorder) - counted);
     return !body.overrun;
 }
 

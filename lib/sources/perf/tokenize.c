@@ -10,19 +10,20 @@
 static const struct tp_cause late_record = {
     .name = "perf_late_record",
     .severity = TP_NOTE,
-    .message = "records that arrived too late to be put in time order",
+    .message = "{#record} came too late in the file to be put in time order.",
 };
 
 static const struct tp_cause endless_wait = {
     .name = "perf_endless_wait",
     .severity = TP_NOTE,
-    .message = "off-CPU samples that weigh nothing, because their thread never ran again",
+    .message = "{#off-CPU sample} {has|have} no weight: the thread did not run again before the "
+               "recording ended.",
 };
 
 static const struct tp_cause unread_trace = {
     .name = "perf_unread_trace",
     .severity = TP_WARNING,
-    .message = "only the samples were read",
+    .message = "only the samples were read: the recording also holds {detail}.",
     .uncounted = true,
 };
 
@@ -125,7 +126,7 @@ static bool report_unread_trace(struct tokenizer *tokenizer, struct tp_error *er
         return true;
     if (tokenizer->samples.count == 0)
         return tp_fail(err, "holds no samples, but %s", cause);
-    tp_lose_because(&tokenizer->input->losses, &unread_trace, 1, "it also holds %s", cause);
+    tp_lose_because(&tokenizer->input->losses, &unread_trace, 1, "%s", cause);
     return true;
 }
 

@@ -7,7 +7,7 @@
 #define DANGLING(id_kind)                                                                          \
     {                                                                                              \
         .name = "stackprofile_invalid_" id_kind "_id", .severity = TP_WARNING,                     \
-        .message = "samples left without a stack because an interned " id_kind " is missing",      \
+        .message = "{#sample} {has|have} no stack: an interned " id_kind " is missing.",           \
     }
 
 static const struct tp_cause dangling_callstack = DANGLING("callstack");
@@ -18,13 +18,13 @@ static const struct tp_cause dangling_string = DANGLING("string");
 static const struct tp_cause empty_callstack = {
     .name = "stackprofile_empty_callstack",
     .severity = TP_NOTE,
-    .message = "samples with an empty stack",
+    .message = "{#sample} {has|have} an empty stack in the trace.",
 };
 
 static const struct tp_cause deep_callstack = {
     .name = "perfetto_deep_callstack",
     .severity = TP_WARNING,
-    .message = "samples where " TP_DEEP_STACK_TEXT,
+    .message = "{#sample} {has|have} no stack: " TP_DEEP_STACK_TEXT ".",
 };
 
 static bool is_kernel(const char *path)

@@ -6,7 +6,7 @@
     [number] = {#field,                                                                            \
                 {.name = "perfetto_unread_" #field,                                                \
                  .severity = TP_NOTE,                                                              \
-                 .message = "unread " #field " packets"}}
+                 .message = "{#" #field " packet} {was|were} not read."}}
 
 /* The commoner payloads, by their field in TracePacket. */
 static const struct {

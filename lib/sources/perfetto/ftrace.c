@@ -28,13 +28,14 @@ enum { FTRACE_BOOTTIME = 0, FTRACE_MONOTONIC_RAW = 4 };
 static const struct tp_cause unread_event = {
     .name = "perfetto_unread_ftrace_event",
     .severity = TP_NOTE,
-    .message = "ftrace events that are not atrace slices",
+    .message = "{#ftrace event} {is|are} not shown: only atrace slices are.",
 };
 
 static const struct tp_cause data_loss = {
     .name = "ftrace_cpu_has_data_loss",
     .severity = TP_WARNING,
-    .message = "places where the kernel lost ftrace events",
+    .message = "{#gap} in the trace {shows|show} where the kernel lost ftrace events. Record "
+               "with a larger buffer_size_kb or a shorter drain_period_ms.",
 };
 
 struct bundle {

@@ -27,19 +27,19 @@ enum {
 const struct tp_cause tp_perfetto_malformed = {
     .name = "perfetto_malformed_packet",
     .severity = TP_WARNING,
-    .message = "malformed packets skipped",
+    .message = "{#packet} {is|are} malformed, and {was|were} skipped.",
 };
 
 static const struct tp_cause oversized = {
     .name = "perfetto_oversized_packet",
     .severity = TP_WARNING,
-    .message = "packets skipped for being over the size limit",
+    .message = "{#packet} {is|are} over the size limit of {detail}, and {was|were} skipped.",
 };
 
 static const struct tp_cause bad_compression = {
     .name = "perfetto_bad_compressed_packet",
     .severity = TP_WARNING,
-    .message = "compressed packets that could not be read to their end",
+    .message = "{#compressed packet} could not be read to the end.",
 };
 
 struct splitter {

@@ -9,19 +9,21 @@ static const Perfetto__TracePacketDefaults no_defaults = PERFETTO__TRACE_PACKET_
 static const struct tp_cause packet_loss = {
     .name = "traced_buf_sequence_packet_loss",
     .severity = TP_WARNING,
-    .message = "places where the recorder lost packets",
+    .message = "{#gap} in the trace {shows|show} where the recorder lost packets. Record with a "
+               "larger buffer.",
 };
 
 static const struct tp_cause interned_without_state = {
     .name = "interned_data_skipped_incremental_state_invalid",
     .severity = TP_NOTE, /* the packets that needed it are what warns */
-    .message = "packets whose interned data was skipped, since the start of their sequence is lost",
+    .message = "{#packet} had interned data that was skipped: the start of {its|their} sequence "
+               "was lost.",
 };
 
 static const struct tp_cause bad_interned_data = {
     .name = "interned_data_tokenizer_errors",
     .severity = TP_WARNING,
-    .message = "malformed interned entries skipped",
+    .message = "{#interned entry|interned entries} {is|are} malformed, and {was|were} skipped.",
 };
 
 /* An iid's top bits are lost. Writers count up from 1, or use addresses. */
@@ -137,7 +139,8 @@ struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_seque
     struct tp_perfetto_sequence *sequence = sequence_of(sequences, packet);
 
     if (packet->follows_loss) {
-        /* The recorder cannot know what came before a first packet, so it marks that too. */
+        /* The recorder also flags a sequence's first packet as following a loss, which is not one.
+         */
         tp_lose(losses, &packet_loss, sequence->seen && !packet->is_first);
         sequence->valid = false;
         sequence->has_running_times = false;

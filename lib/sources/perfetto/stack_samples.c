@@ -17,50 +17,55 @@ enum { NANOSECONDS_PER_SECOND = 1000000000 };
 static const struct tp_cause lost_records = {
     .name = "perf_cpu_lost_records",
     .severity = TP_WARNING,
-    .message = "samples that the kernel lost",
+    .message = "{#sample} {was|were} lost while recording. Record with a larger buffer or a "
+               "lower frequency.",
 };
 
 static const struct tp_cause stopped = {
     .name = "perf_guardrail_stop",
     .severity = TP_WARNING,
-    .message = "the profiler stopped early, at its memory limit",
+    .message = "later samples are missing: the profiler stopped at its memory limit. Record with"
+               " a larger max_daemon_memory_kb.",
     .uncounted = true,
 };
 
 static const struct tp_cause skipped = {
     .name = "perf_samples_skipped",
     .severity = TP_NOTE,
-    .message = "samples with no stack because the profiler could not open their process",
+    .message = "{#sample} {has|have} no stack: the profiler could not open the process.",
 };
 
 static const struct tp_cause skipped_overloaded = {
     .name = "perf_samples_skipped_dataloss",
     .severity = TP_WARNING,
-    .message = "samples with no stack because the profiler fell behind",
+    .message = "{#sample} {has|have} no stack: the profiler fell behind. Record at a lower "
+               "frequency.",
 };
 
 static const struct tp_cause unwind_error = {
     .name = "perfetto_unwind_error",
     .severity = TP_NOTE,
-    .message = "stacks that the profiler could not unwind to their root",
+    .message = "{#stack} {lacks|lack} outer callers: the profiler could not unwind to the root.",
 };
 
 static const struct tp_cause gap = {
     .name = "perfetto_sample_gap",
     .severity = TP_NOTE,
-    .message = "samples that follow unrecorded ones, and so weigh one period",
+    .message = "{#sample} came after unrecorded ones, and so {weighs|weigh} one period instead "
+               "of all that the counter gained.",
 };
 
 static const struct tp_cause unread_followers = {
     .name = "perfetto_unread_follower_count",
     .severity = TP_NOTE,
-    .message = "counts of follower events, which --followers reads",
+    .message = "{#count} of follower events {was|were} not read. Pass --followers to read "
+               "{it|them}.",
 };
 
 static const struct tp_cause no_thread = {
     .name = "stackprofile_parser_error",
     .severity = TP_WARNING,
-    .message = "streaming samples skipped because their thread or time is missing",
+    .message = "{#streaming sample} {has|have} no thread or time, and {was|were} skipped.",
 };
 
 /* One event as one sequence counts it. It is a key, so it has no padding. */
@@ -249,6 +254,7 @@ void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
 
     if (count_losses(samples->losses, sample))
         return;
+    samples->count++;
 
     struct event_source source = {timebase->name, timebase->tracepoint, timebase->counter};
     struct item item = {
@@ -359,6 +365,14 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
     if (sample.stack != 0)
         tp_set_sample_stack(&samples->callstacks->named, sample.stack, thread->parent, &row, out);
     tp_put_raw_sample(out, &row);
+}
+
+void tp_perfetto_total_sample_losses(const struct tp_perfetto_samples *samples)
+{
+    const struct tp_cause *const causes[] = {&skipped, &skipped_overloaded, &unwind_error, &gap};
+
+    for (size_t i = 0; i < TP_COUNT_OF(causes); i++)
+        tp_loss_out_of(samples->losses, causes[i], samples->count);
 }
 
 void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples)

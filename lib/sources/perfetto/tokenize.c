@@ -21,20 +21,21 @@ enum { TRACING_DISABLED = 5 }; /* a field of TracingServiceEvent */
 static const struct tp_cause needs_state = {
     .name = "packet_skipped_seq_needs_incremental_state_invalid",
     .severity = TP_WARNING,
-    .message = "packets skipped because earlier ones that they depend on are lost",
+    .message = "{#packet} {was|were} skipped: {it depends|they depend} on earlier packets that "
+               "were lost. Record with a larger buffer.",
 };
 
 static const struct tp_cause bad_snapshot = {
     .name = "invalid_clock_snapshots",
     .severity = TP_WARNING,
-    .message = "clock snapshots skipped for having too many clocks",
+    .message = "{#clock snapshot} {has|have} too many clocks, and {was|were} skipped: {detail}.",
 };
 
 static const struct tp_cause other_machine = {
     .name = "perfetto_other_machine",
     .severity = TP_WARNING,
-    .message =
-        "packets of other machines, left out because their clocks and processes are their own",
+    .message = "{#packet} from other machines {was|were} skipped: those have their own clocks "
+               "and process ids.",
 };
 
 struct reader {
@@ -296,7 +297,11 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
     tp_put_fact(out, &(struct tp_fact){"packets", packets});
     free(packets);
     tp_perfetto_write_caches(&reader->v8, out);
-    return tp_kit_write(&reader->kit, write_item, reader, out, err);
+    if (!tp_kit_write(&reader->kit, write_item, reader, out, err))
+        return false;
+    tp_perfetto_total_sample_losses(&reader->samples);
+    tp_loss_out_of(reader->losses, &needs_state, reader->census.packets);
+    return true;
 }
 
 static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error *err)

@@ -11,25 +11,26 @@ static const Perfetto__TrackEventDefaults no_defaults = PERFETTO__TRACK_EVENT_DE
 static const struct tp_cause not_a_slice = {
     .name = "perfetto_unread_track_event",
     .severity = TP_NOTE,
-    .message = "track events that are not slices, such as counters and flows",
+    .message = "{#track event} {was|were} not read: only slices are, not counters or flows.",
 };
 
 static const struct tp_cause unknown_name = {
     .name = "track_event_unknown_name",
     .severity = TP_WARNING,
-    .message = "slices left unnamed because their interned name is missing",
+    .message = "{#slice} {has|have} no name: the interned name is missing from the trace.",
 };
 
 static const struct tp_cause delta_without_state = {
     .name = "track_event_skipped_timestamp_delta_without_valid_state",
     .severity = TP_WARNING,
-    .message = "track events skipped because the time that they count from is lost",
+    .message = "{#track event} {was|were} skipped: {its time is|their times are} relative to a "
+               "packet that was lost.",
 };
 
 static const struct tp_cause missing_id = {
     .name = "track_event_parser_errors",
     .severity = TP_WARNING,
-    .message = "asynchronous events skipped for having no id",
+    .message = "{#asynchronous event} {has|have} no id, and {was|were} skipped.",
 };
 
 /* One event and what it is read against. */

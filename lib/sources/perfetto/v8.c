@@ -8,19 +8,21 @@ enum { CODE_CACHE, BLOB_CACHE };
 static const struct tp_cause bytecode = {
     .name = "v8_bytecode",
     .severity = TP_NOTE,
-    .message = "V8 events about bytecode, which no sample can be in",
+    .message = "{#V8 event} about bytecode {was|were} not read: the processor never runs "
+               "bytecode, so no sample is in it.",
 };
 
 static const struct tp_cause no_code = {
     .name = "v8_unknown_code_type",
     .severity = TP_NOTE,
-    .message = "V8 events with no code",
+    .message = "{#V8 event} {describes|describe} no machine code, and {was|were} not read.",
 };
 
 static const struct tp_cause dangling_id = {
     .name = "v8_intern_errors",
     .severity = TP_WARNING,
-    .message = "V8 events skipped because an interned isolate, function or name is missing",
+    .message = "{#V8 event} {was|were} skipped: an interned isolate, function or name is "
+               "missing.",
 };
 
 struct tp_perfetto_v8_process {

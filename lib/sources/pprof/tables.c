@@ -14,13 +14,15 @@ enum { LARGE_TABLE = 4096 };
 const struct tp_cause tp_pprof_malformed = {
     .name = "pprof_malformed_message",
     .severity = TP_WARNING,
-    .message = "messages skipped for being malformed, or past the limit on memory for one",
+    .message = "{#message} in the profile {was|were} skipped: {it is|they are} malformed, or past "
+               "the limit on memory for one message.",
 };
 
 const struct tp_cause tp_pprof_dangling_id = {
     .name = "pprof_dangling_id",
     .severity = TP_WARNING,
-    .message = "references to a missing location, function or string",
+    .message = "{#reference} {is|are} to a location, function or string that the profile does "
+               "not have.",
 };
 
 /* Mappings, locations and functions all have their id as their first field. */

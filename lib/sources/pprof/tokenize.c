@@ -14,19 +14,22 @@
 static const struct tp_cause wrong_value_count = {
     .name = "pprof_wrong_value_count",
     .severity = TP_WARNING,
-    .message = "samples skipped for not having one value for each sample type",
+    .message = "{#sample} {does|do} not have one value for each sample type, and {was|were} "
+               "skipped.",
 };
 
 static const struct tp_cause oversized_value = {
     .name = "pprof_oversized_value",
     .severity = TP_WARNING,
-    .message = "values skipped for exceeding 64 bits in nanoseconds or bytes",
+    .message = "{#value} {does|do} not fit in 64 bits as nanoseconds or bytes, and {was|were} "
+               "skipped.",
 };
 
 static const struct tp_cause unnamed_undropped = {
     .name = "pprof_unnamed_location",
     .severity = TP_NOTE,
-    .message = "locations that drop_frames cannot apply to, because the profile does not name them",
+    .message = "{#location} {has|have} no function name in the profile, so drop_frames cannot "
+               "apply to {it|them}.",
 };
 
 /* What drop_frames does to a location, and to those that it calls. */
@@ -190,7 +193,7 @@ static struct place place_of(struct reader *reader, uint64_t location_id)
 
 /* Samples */
 
-/* Stacks seldom repeat in a profile, so the cache of profile/callsites.h would only cost time. */
+/* Stacks seldom repeat in a profile, so the cache of model/callsites.h would only cost time. */
 static uint32_t callsite_of(struct reader *reader, uint32_t parent, uint32_t frame)
 {
     uint32_t newest = reader->callsites.newest;
@@ -206,7 +209,7 @@ static uint32_t stack_of(struct reader *reader, const Pprof__Sample *sample)
     size_t depth = sample->n_location_id;
     uint32_t callsite = 0;
 
-    /* Apart from the walk down the tree, these lookups can wait for memory side by side. */
+    /* These lookups are done before the walk down the tree, so that their cache misses overlap. */
     struct place *places = tp_arena_alloc(&reader->sample_arena, depth * sizeof *places);
 
     for (size_t i = 0; i < depth; i++)

@@ -18,19 +18,21 @@ enum { EXECUTION_INTERPRETED = 1, EXECUTION_JIT = 2 };
 static const struct tp_cause malformed = {
     .name = "simpleperf_malformed_record",
     .severity = TP_WARNING,
-    .message = "malformed records skipped",
+    .message = "{#record} {is|are} malformed, and {was|were} skipped.",
 };
 
 static const struct tp_cause lost_samples = {
     .name = "perf_cpu_lost_records",
     .severity = TP_WARNING,
-    .message = "samples that the recorder lost",
+    .message = "{#sample} {was|were} lost while recording. Record with a larger buffer or a "
+               "lower frequency.",
 };
 
 static const struct tp_cause missing_file = {
     .name = "simpleperf_missing_file_mapping",
     .severity = TP_WARNING,
-    .message = "frames left unnamed because their file's record is missing",
+    .message = "{#frame} {has|have} no name: the record that describes {its|their} file is "
+               "missing.",
 };
 
 struct reader {

@@ -79,7 +79,7 @@ save("unnamed.trace", t.layout_b())
 save("default.trace", t.buffered())
 END
     tracepipe --strict named.trace default.trace -o t.folded
-    fails_with 0 "names no class that loads after it starts" tracepipe unnamed.trace -o t.folded
+    fails_with 0 "does not name classes that load after it starts" tracepipe unnamed.trace -o t.folded
 }
 
 @test "ticks with no rate are refused, unless they are CPU time" {

@@ -340,7 +340,7 @@ r.add_timed(LOST, words([FIRST_ID, 30]), 5, 7, 7)
 r.add_timed(LOST, words([FIRST_ID, 12]), 6, 7, 7)
 r.add_timed(LOST_SAMPLES, words([42]), 0, 0, 0)
 EOF
-    fails_with 1 "dropped while recording: 42" perf-tokenize --strict -o out.tps perf.data
+    fails_with 1 "42 records of samples or mappings were lost" perf-tokenize --strict -o out.tps perf.data
 }
 
 @test "a killed recording gives every sample, with a warning" {
@@ -377,8 +377,8 @@ r.add_timed(MMAP2, bytes(16), 1, 7, 7)
 r.sample(2, 7, [0x1000])
 EOF
     run -0 --separate-stderr perf-tokenize -o out.tps perf.data
-    assert_contains "$stderr" "malformed records left out: 2"
-    assert_contains "$stderr" "does not describe their event: 1"
+    assert_contains "$stderr" "2 records are malformed"
+    assert_contains "$stderr" "1 sample was skipped: the file does not describe its event"
     assert_equal "$(rows raw_sample .ts)" 2
 }
 

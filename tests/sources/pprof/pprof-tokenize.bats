@@ -38,7 +38,7 @@ main;inlined;app+0x120 70000"
 @test "a value too large for nanoseconds is counted as lost, and does not wrap around" {
     construct <<<'sample { location_id: 900 value: [1, 10000000000000000] } sample { value: [1, 5] }'
     assert_equal "$(pprof-tokenize --quiet t.pb | stack-fold)" "[unknown] 5000"
-    fails_with 1 "exceeding 64 bits" pprof-tokenize --strict t.pb -o t.tps
+    fails_with 1 "does not fit in 64 bits" pprof-tokenize --strict t.pb -o t.tps
 }
 
 @test "the profile's default sample type is the default event" {
@@ -62,8 +62,8 @@ worker;main;inlined 1000"
 @test "a dangling id or a short sample loses only itself, with a count" {
     construct <<<'sample { location_id: [1, 900] value: [1, 1] } sample { location_id: 2 value: 1 }'
     run --separate-stderr pprof-tokenize t.pb -o t.tps
-    assert_contains "$stderr" "missing location, function or string: 1"
-    assert_contains "$stderr" "one value for each sample type: 1"
+    assert_contains "$stderr" "1 reference is to a location, function or string"
+    assert_contains "$stderr" "1 sample does not have one value for each sample type"
     assert_equal "$(stack-fold t.tps)" "main;inlined;[unknown] 1000"
 }
 
