@@ -221,7 +221,7 @@ CASES = {
     "studio-record": ("perfetto-tokenize", "limit of 64 MiB", lambda: studio(b"", HUGE)),
     "jitdump-record": ("jit-tokenize", "limit of 16 MiB",
                        lambda: jitdump(tail=struct.pack("<IIQ", 0, HUGE, 0))),
-    "perfetto-packet": ("perfetto-tokenize", "limit: 1 (64 MiB",
+    "perfetto-packet": ("perfetto-tokenize", "size limit of 64 MiB",
                         lambda: zstd(packet() + b"\n" + varint(65 * MIB)) + zstd(b"ab" * 33 * MIB)),
     "perfetto-inflated": ("perfetto-tokenize", "limit of 64 MiB",
                           lambda: deflated(field(2, bytes(65 * MIB)))),
@@ -245,9 +245,9 @@ CASES = {
     # Counts that the input does not back
     "declared-frames": ("perf-tokenize", "malformed", lambda: perf(
         record(perf_data.SAMPLE, words([perf_data.FIRST_ID, 0, 0, 0, 0, 1, HUGE])))),
-    "declared-events": ("perf-tokenize", "damaged feature",
+    "declared-events": ("perf-tokenize", "header is damaged",
                         lambda: perf(FEATURE_EVENTS=struct.pack("<II", HUGE, 128))),
-    "declared-symbols": ("perf-tokenize", "damaged feature", lambda: perf(
+    "declared-symbols": ("perf-tokenize", "header is damaged", lambda: perf(
         FEATURE_META=b"simpleperf_version\x001\0",
         FEATURE_FILES=perf_data.sized(b"/a\0" + struct.pack("<IQI", 2, 0, HUGE)))),
     "declared-lines": ("jit-tokenize", "cut short", lambda: jitdump(

@@ -307,6 +307,7 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
 static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error *err)
 {
     struct tp_buffer text = {0};
+    const char *separator = ". ";
 
     tp_perfetto_append_census(&text, &reader->census);
     for (size_t i = 0; i < reader->losses->list.count; i++) {
@@ -314,7 +315,8 @@ static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error
 
         if (loss->cause->severity != TP_WARNING)
             continue;
-        tp_append_string(&text, "; ");
+        tp_append_string(&text, separator);
+        separator = " "; /* each warning ends in a full stop */
         tp_append_tally(&text, &(struct tp_tally){.cause = *loss->cause,
                                                   .detail = loss->detail ? loss->detail : "",
                                                   .count = loss->count});
