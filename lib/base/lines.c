@@ -96,23 +96,13 @@ static bool hides_lines(const struct tp_lines *lines, struct tp_cursor line)
     return memchr(line.next, '\r', without_ending(line).left) != NULL;
 }
 
-/* Wide text can start on any line, since PowerShell's >> appends it to any file. */
-static const char *wide_encoding_of(struct tp_cursor line)
-{
-    enum { LEAST_MARK_BYTE = 0xfe }; /* neither of the mark's bytes occurs in UTF-8 */
-    bool may_be_wide = line.left > 1 &&
-                       (line.next[0] == 0 || line.next[1] == 0 || line.next[0] >= LEAST_MARK_BYTE);
-
-    return may_be_wide ? tp_wide_encoding_of(line) : NULL;
-}
-
 static bool check_line(const struct tp_lines *lines, struct tp_cursor line, struct tp_error *err)
 {
     if (line.left > TP_MAX_LINE_BYTES)
         return tp_fail_on_line(lines, err, "longer than the limit of %zu MiB",
                                TP_MAX_LINE_BYTES / TP_MIB);
-    if (wide_encoding_of(line) != NULL)
-        return tp_fail_on_line(lines, err, TP_WIDE_TEXT_FORMAT, wide_encoding_of(line));
+    if (lines->number == 1 && tp_wide_encoding_of(line) != NULL)
+        return tp_fail_on_line(lines, err, TP_WIDE_TEXT_FORMAT, tp_wide_encoding_of(line));
     if (hides_lines(lines, line))
         return tp_fail_on_line(lines, err, "the lines end in CR alone; save them with LF or CRLF");
     return true;

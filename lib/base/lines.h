@@ -17,9 +17,9 @@ struct tp_lines {
 };
 
 /* Returns the next line without its ending, for the caller to change if it likes, until the next
- * call. Returns NULL at the end; or with `failed` and *err set, for UTF-16 text, for a line
- * that ends in CR alone, and for a line over TP_MAX_LINE_BYTES. A zero byte becomes another
- * control character, so that it cannot hide the rest of its line. */
+ * call. Returns NULL at the end; or with `failed` and *err set, for a file that starts as UTF-16 or
+ * UTF-32, for a line that ends in CR alone, and for a line over TP_MAX_LINE_BYTES. A zero byte
+ * becomes another control character, so that it cannot hide the rest of its line. */
 char *tp_next_line(struct tp_lines *lines, struct tp_error *err);
 
 /* Sets *err to "line N: CAUSE", in the source's file, and returns false. */
@@ -29,7 +29,8 @@ bool tp_fail_on_line(const struct tp_lines *lines, struct tp_error *err, const c
 /* Moves past a UTF-8 byte order mark, if one is next. */
 void tp_skip_byte_order_mark(struct tp_cursor *text);
 
-/* Returns "UTF-16" or "UTF-32" if a line starts like such text, with a mark or without; or NULL. */
+/* Returns "UTF-16" or "UTF-32" if a file starts like such text, with or without a byte order mark;
+ * or NULL. */
 const char *tp_wide_encoding_of(struct tp_cursor line);
 
 #define TP_WIDE_TEXT_FORMAT "the text is %s; save it as UTF-8"

@@ -5,7 +5,8 @@
 const struct tp_cause tp_cut_input = {
     .name = "cut_input",
     .severity = TP_WARNING,
-    .message = "the input is cut short or damaged; kept the whole records before that",
+    .message = "the input is cut short or damaged ({detail}). Only the complete records before "
+               "that point are used.",
     .uncounted = true,
 };
 

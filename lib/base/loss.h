@@ -15,8 +15,7 @@ enum tp_severity {
 /* Define each as a static constant beside the code that counts it.
  *
  * Its message says how much is affected, then why, then what to do:
- *     "{#sample} {has|have} no function name: {detail} was not found. Pass its folder with
- * --symfs."
+ *     "{#sample} {has|have} no function name: {detail} was not found. Give --symfs."
  *
  *     {#sample}         "1 sample", "412 samples", or "412 of 9,870 samples (4%)"
  *     {#entry|entries}  the same, for a noun with another plural

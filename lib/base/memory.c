@@ -1,22 +1,27 @@
+#define _GNU_SOURCE
 #include "base/memory.h"
 
+#include <errno.h>
+#include <malloc.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/limits.h"
-#include "base/platform.h"
 
 enum { SMALLEST_CAPACITY = 8 };
 
-/* After one large allocation, the unused rest of a huge page is a small part of the whole, and the
- * medium ones get such pages too. */
+/* A huge page can waste up to 2 MiB. That is negligible once a run has made one large allocation,
+ * so from then on medium allocations get huge pages too. */
 #define LARGE_ALLOCATION (16 * TP_MIB)
 #define MEDIUM_ALLOCATION (2 * TP_MIB)
 
 _Noreturn void tp_out_of_memory(void)
 {
-    fprintf(stderr, "%s: out of memory\n", tp_program_name());
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
     exit(EXIT_FAILURE);
 }
 
@@ -27,13 +32,24 @@ static void *checked(void *allocation)
     return allocation;
 }
 
+/* Huge pages spare page faults and TLB misses. The advice covers whole pages, to the allocation's
+ * very end, because realloc() can move a mapping without copying it only while it is in one piece.
+ */
+static void advise_huge_pages(void *allocation)
+{
+    size_t into_page = (uintptr_t)allocation % (size_t)sysconf(_SC_PAGESIZE);
+
+    madvise((char *)allocation - into_page, into_page + malloc_usable_size(allocation),
+            MADV_HUGEPAGE);
+}
+
 static void *advised(void *allocation, size_t size)
 {
     static bool is_large_job;
 
     is_large_job |= size >= LARGE_ALLOCATION;
     if (is_large_job && size >= MEDIUM_ALLOCATION)
-        tp_advise_huge_pages(allocation);
+        advise_huge_pages(allocation);
     return allocation;
 }
 

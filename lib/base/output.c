@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "base/output.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/overwrite.h"
+#include "base/platform.h"
 #include "base/text.h"
 
 enum { MOST_LINKS_FOLLOWED = 40 };
@@ -170,15 +172,36 @@ static int open_target(struct tp_output *output, const char *path)
     return open_temporary(output, status.st_mode & 0777);
 }
 
+/* stdio treats a full non-blocking pipe as an error, and whoever shares our stdout can make it
+ * non-blocking. With plain fdopen() and a slow reader, 1 MiB of a 10 MB output arrived. So the FILE
+ * writes through this function, which waits. */
+static ssize_t write_or_wait(void *cookie, const char *bytes, size_t size)
+{
+    struct tp_descriptor *descriptor = cookie;
+
+    if (descriptor->write_errno == 0 && !tp_write_all(descriptor->fd, bytes, size))
+        descriptor->write_errno = errno;
+    if (descriptor->write_errno == 0)
+        return (ssize_t)size;
+    errno = descriptor->write_errno;
+    return 0;
+}
+
+static int close_descriptor(void *cookie)
+{
+    return close(((struct tp_descriptor *)cookie)->fd);
+}
+
 struct tp_output *tp_output_open(const char *path, struct tp_error *err)
 {
+    const cookie_io_functions_t functions = {.write = write_or_wait, .close = close_descriptor};
     struct tp_output *output = TP_NEW(struct tp_output);
     bool is_stdout = path == NULL || tp_equal(path, "-");
     int fd = is_stdout ? dup(STDOUT_FILENO) : open_target(output, path);
 
     output->name = tp_strdup(is_stdout ? "stdout" : path);
     output->descriptor.fd = fd;
-    output->file = fd >= 0 ? tp_open_patient(&output->descriptor) : NULL;
+    output->file = fd >= 0 ? fopencookie(&output->descriptor, "w", functions) : NULL;
     if (output->file == NULL) {
         tp_error_set_errno(err, output->name, "cannot write");
         tp_output_abandon(output);

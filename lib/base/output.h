@@ -11,15 +11,19 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/platform.h"
 
 /* A job with several outputs picks a temporary name for each, and gives it to the sink in this
  * variable. The sink's result waits under that name until the job commits them all. */
 #define TP_STAGING_VARIABLE "TRACEPIPE_STAGING_FILE"
 
+struct tp_descriptor {
+    int fd;
+    int write_errno; /* of the first write that failed, or 0 */
+};
+
 struct tp_output {
     FILE *file;
-    struct tp_descriptor descriptor; /* under `file` */
+    struct tp_descriptor descriptor; /* `file` writes to it, and has no fileno() */
     char *name;                      /* as the user gave it, or "stdout" */
     char *temporary_path;            /* NULL when written in place */
     char *target_path;

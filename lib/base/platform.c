@@ -1,16 +1,12 @@
 #define _GNU_SOURCE
 #include "base/platform.h"
 
-#include <stdint.h>
-#include <stdlib.h>
-
-#ifdef __linux__
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -18,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/compiler.h"
 #include "base/limits.h"
 
 const char *tp_program_name(void)
@@ -34,29 +30,6 @@ char *tp_executable_path(void)
 void tp_enlarge_pipe(int fd)
 {
     fcntl(fd, F_SETPIPE_SZ, (int)TP_MIB); /* a refusal only costs speed */
-}
-
-static ssize_t write_patiently(void *cookie, const char *bytes, size_t size)
-{
-    struct tp_descriptor *descriptor = cookie;
-
-    if (descriptor->write_errno == 0 && !tp_write_all(descriptor->fd, bytes, size))
-        descriptor->write_errno = errno;
-    if (descriptor->write_errno == 0)
-        return (ssize_t)size;
-    errno = descriptor->write_errno;
-    return 0;
-}
-
-static int close_patient(void *cookie)
-{
-    return close(((struct tp_descriptor *)cookie)->fd);
-}
-
-FILE *tp_open_patient(struct tp_descriptor *descriptor)
-{
-    return fopencookie(descriptor, "w",
-                       (cookie_io_functions_t){.write = write_patiently, .close = close_patient});
 }
 
 void tp_prefer_huge_pages(size_t size)
@@ -84,16 +57,6 @@ void tp_prefer_huge_pages(size_t size)
     }
     mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
 #endif
-}
-
-/* The advice covers whole pages, to the allocation's very end: realloc() moves a mapping without
- * copying it only while it is in one piece. */
-void tp_advise_huge_pages(void *allocation)
-{
-    size_t into_page = (uintptr_t)allocation % (size_t)sysconf(_SC_PAGESIZE);
-
-    madvise((char *)allocation - into_page, into_page + malloc_usable_size(allocation),
-            MADV_HUGEPAGE);
 }
 
 void tp_end_with_parent(void)
@@ -129,53 +92,3 @@ const void *tp_own_vdso(void)
 {
     return (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
 }
-
-#else
-
-const char *tp_program_name(void)
-{
-    return "tracepipe";
-}
-
-char *tp_executable_path(void)
-{
-    return NULL;
-}
-
-void tp_enlarge_pipe(int fd)
-{
-    (void)fd;
-}
-
-FILE *tp_open_patient(struct tp_descriptor *descriptor)
-{
-    return fdopen(descriptor->fd, "w");
-}
-
-void tp_prefer_huge_pages(size_t size)
-{
-    (void)size;
-}
-
-void tp_advise_huge_pages(void *allocation)
-{
-    (void)allocation;
-}
-
-void tp_end_with_parent(void)
-{
-}
-
-bool tp_read_file_state(int fd, struct tp_file_state *state)
-{
-    (void)fd;
-    (void)state;
-    return false;
-}
-
-const void *tp_own_vdso(void)
-{
-    return NULL;
-}
-
-#endif

@@ -1,10 +1,10 @@
-/* The calls that only Linux has, behind portable defaults. */
+/* Calls that are particular to Linux or to glibc. */
 #ifndef TP_BASE_PLATFORM_H
 #define TP_BASE_PLATFORM_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 
 /* The name that this program was started under, without its folder. */
 const char *tp_program_name(void);
@@ -15,21 +15,10 @@ char *tp_executable_path(void);
 /* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
 void tp_enlarge_pipe(int fd);
 
-struct tp_descriptor {
-    int fd;
-    int write_errno; /* of the first write that failed, or 0 */
-};
-
-/* As fdopen() for writing, but it writes with tp_write_all(). It has no fileno(), and `descriptor`
- * must outlast it. */
-FILE *tp_open_patient(struct tp_descriptor *descriptor);
-
-/* Asks, once, for huge pages under the next `size` bytes of the heap. In a run of some milliseconds
- * that fills much of them, page faults would otherwise take a fifth of the time. */
+/* Asks, once, for huge pages under the next `size` bytes of the heap. This takes mallopt(), and
+ * pays for it: a report on a 1.2 MB gzipped pprof profile causes 3,200 page faults with it and
+ * 17,100 without (ru_minflt of the whole pipeline, with transparent huge pages set to madvise). */
 void tp_prefer_huge_pages(size_t size);
-
-/* Asks for huge pages under one large allocation, which spares page faults and TLB misses. */
-void tp_advise_huge_pages(void *allocation);
 
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);

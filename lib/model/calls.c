@@ -10,7 +10,7 @@ enum { ROWS_AT_ONCE = 256, FIRST_STACK_ROOM = 8 };
 static const struct tp_cause orphan_exit = {
     .name = "orphan_exit",
     .severity = TP_NOTE,
-    .message = "exits from calls that began before tracing did",
+    .message = "{#exit} {is|are} ignored: {its call|their calls} began before tracing did.",
     .stage = STAGE,
 };
 
@@ -18,28 +18,31 @@ static const struct tp_cause orphan_exit = {
 static const struct tp_cause stray_exit = {
     .name = "orphan_exit",
     .severity = TP_WARNING,
-    .message = "exits that match no open call",
+    .message =
+        "{#exit} {is|are} ignored: no open call matches, so the trace has probably lost records.",
     .stage = STAGE,
 };
 
 static const struct tp_cause missing_exit = {
     .name = "missing_exit",
     .severity = TP_WARNING,
-    .message = "calls with no exit, closed with their caller",
+    .message = "{#call} {has|have} no recorded exit, and {ends with its caller|end with their "
+               "callers}. The trace has probably lost records.",
     .stage = STAGE,
 };
 
 static const struct tp_cause backward_step = {
     .name = "clock_stepped_back",
     .severity = TP_WARNING,
-    .message = "records whose clock steps back, given the time of the one before",
+    .message = "{#record} {goes|go} back in time, and {gets|get} the time of the record before.",
     .stage = STAGE,
 };
 
 static const struct tp_cause unfinished_call = {
     .name = "unfinished_call",
     .severity = TP_NOTE,
-    .message = "calls with no recorded end, marked unfinished",
+    .message =
+        "{#call} {was|were} still running when the trace ended, and {is|are} marked unfinished.",
     .stage = STAGE,
 };
 

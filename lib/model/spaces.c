@@ -61,13 +61,6 @@ static const struct tp_mmap *row_at(const struct tp_spaces *spaces, const struct
     return row != 0 ? tp_spaces_row(spaces, row) : NULL;
 }
 
-static void paint(struct tp_spaces *spaces, struct tp_tree *tree, uint64_t start, uint64_t end,
-                  uint32_t row)
-{
-    if (start < end)
-        tp_forest_paint(&spaces->forest, tree, start, end, row);
-}
-
 static uint32_t map_in_process(struct tp_spaces *spaces, struct tp_mmap mmap)
 {
     struct tp_process_space *space = process(spaces, mmap.pid);
@@ -85,10 +78,10 @@ static uint32_t map_in_process(struct tp_spaces *spaces, struct tp_mmap mmap)
     if (copied.start == copied.end)
         copied = tp_moved_library_text(row_at(spaces, tree, mmap.start), &mmap);
     if (copied.start == copied.end) {
-        paint(spaces, tree, mmap.start, mmap.end, row);
+        tp_forest_paint(&spaces->forest, tree, mmap.start, mmap.end, row);
     } else {
-        paint(spaces, tree, mmap.start, copied.start, row);
-        paint(spaces, tree, copied.end, mmap.end, row);
+        tp_forest_paint(&spaces->forest, tree, mmap.start, copied.start, row);
+        tp_forest_paint(&spaces->forest, tree, copied.end, mmap.end, row);
     }
     tp_track_program_text(&space->program, tp_spaces_row(spaces, row));
     return row;
@@ -104,7 +97,8 @@ uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap)
 
     uint32_t row = intern_row(spaces, mmap);
 
-    paint(spaces, is_kernel ? &spaces->kernel : &spaces->modules, mmap->start, mmap->end, row);
+    tp_forest_paint(&spaces->forest, is_kernel ? &spaces->kernel : &spaces->modules, mmap->start,
+                    mmap->end, row);
     return row;
 }
 

@@ -24,7 +24,7 @@ struct tp_spaces {
 
 /* Maps a row in place of whatever it overlaps, and returns its index. Indexes count from 1, and
  * rows that differ only in their time share one. Anonymous memory that holds a copy of a binary's
- * code leaves that binary in place: see profile/moved_text.h. */
+ * code leaves that binary in place: see model/moved_text.h. */
 uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap);
 void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *change);
 

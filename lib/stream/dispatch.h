@@ -26,10 +26,8 @@ TP_MUST_USE bool tp_dispatch_rest(struct tp_dispatcher *dispatcher, struct tp_er
 
 void tp_dispatcher_deinit(struct tp_dispatcher *dispatcher);
 
-/* In stream.c: the life of a struct tp_stream, and what it remembers of a batch. */
+/* Prepares a zeroed stream for its stage, and releases it. */
 void tp_stream_init(struct tp_stream *stream, const struct tp_stage *stage);
-void tp_stream_remember(struct tp_stream *stream, const struct tp_stage *stage,
-                        const struct tp_batch *batch);
 void tp_stream_deinit(struct tp_stream *stream);
 
 #endif

@@ -179,3 +179,9 @@ bool tp_forward_with_lists(const struct tp_batch *batch, size_t first, size_t co
     }
     return true;
 }
+
+void tp_renumber(struct tp_stream *stream, enum tp_kind kind, uint32_t id, uint32_t new_id)
+{
+    TP_EXTEND(&stream->renumbered[kind], (size_t)id + 1);
+    stream->renumbered[kind].items[id] = new_id;
+}

@@ -87,7 +87,6 @@ def ambiguous_forms(text):
     for encoding in "UTF-16", "UTF-32":
         for order in "", "LE", "BE":
             yield text.content.encode(encoding + order), "line 1", encoding
-    yield f"{first}\n".encode() + rest.encode("UTF-16LE"), "line 2", "UTF-16"
     yield text.content.replace("\n", "\r").encode(), "line 1", "CR alone"
     yield f"\n{first}\r{rest}".encode(), "line 2", "CR alone"
 

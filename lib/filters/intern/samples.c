@@ -12,7 +12,8 @@ enum { CACHED_FRAMES = 16384 };
 static const struct tp_cause unknown_frame = {
     .name = "jit_unknown_frame",
     .severity = TP_NOTE,
-    .message = "places in a JIT cache where no code was known",
+    .message = "{#address|addresses} in a JIT cache {has|have} no function name: no code was "
+               "logged there.",
 };
 
 /* All that decides which frame a pc is. */

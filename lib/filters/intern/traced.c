@@ -3,7 +3,7 @@
 static const struct tp_cause too_deep = {
     .name = "etm_deep_calls",
     .severity = TP_NOTE,
-    .message = "calls left out of stacks that were too deep",
+    .message = "{#call} {is|are} missing from the stacks, which reached their limit of depth.",
 };
 
 /* What the next address has to settle. A later one outranks an earlier one. */

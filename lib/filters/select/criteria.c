@@ -7,7 +7,7 @@
 static const struct tp_cause unmatched_option = {
     .name = "filter_matched_nothing",
     .severity = TP_WARNING,
-    .message = "nothing is selected",
+    .message = "nothing is selected: {detail}. Check the spelling.",
     .uncounted = true,
 };
 

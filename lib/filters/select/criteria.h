@@ -30,7 +30,7 @@ struct tp_criteria {
     struct tp_patterns process;
     struct tp_patterns thread;
     struct tp_wanted_names labels;
-    struct tp_wanted_names events; /* these may be plain names: see profile/event_name.h */
+    struct tp_wanted_names events; /* these may be plain names: see model/event_name.h */
     TP_VEC(struct tp_event_search) event_searches; /* one for each of them */
     struct tp_wanted_names kinds;
     TP_VEC(struct tp_interval) cpus;

@@ -9,14 +9,16 @@
 static const struct tp_cause no_last_landmark = {
     .name = "filter_until_not_found",
     .severity = TP_WARNING,
-    .message = "no call or sample matches --until, so the window runs to the end",
+    .message =
+        "no call or sample matches --until, so the window runs to the end. Check the expression.",
     .uncounted = true,
 };
 
 static const struct tp_cause foreign_landmark = {
     .name = "filter_landmark_in_other_process",
     .severity = TP_NOTE,
-    .message = "ends of the window that only a process other than the chosen one marks",
+    .message = "{#end} of the window {comes|come} from another process: nothing in the chosen one "
+               "matches --from or --until.",
 };
 
 struct search {

@@ -3,7 +3,8 @@
 static const struct tp_cause no_processor = {
     .name = "filter_no_processor",
     .severity = TP_WARNING,
-    .message = "events that name no processor, left out by --cpu",
+    .message = "{#event} {is|are} left out by --cpu: the recording does not say on which processor "
+               "{it|they} ran.",
 };
 
 void tp_selection_start(struct tp_selection *selection)

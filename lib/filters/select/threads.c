@@ -6,7 +6,8 @@
 static const struct tp_cause late_name = {
     .name = "filter_thread_named_late",
     .severity = TP_WARNING,
-    .message = "threads named after some of their events were judged; select those by id",
+    .message = "{#thread} {is|are} only partly selected: {its name|their names} arrived after some "
+               "events had passed. Select by thread id.",
 };
 
 static const char *find_label(struct tp_texts labels, const char *key, size_t key_size)

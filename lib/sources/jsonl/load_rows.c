@@ -10,8 +10,8 @@
 static const struct tp_cause undeclared_kind = {
     .name = "undeclared_kind",
     .severity = TP_WARNING,
-    .message =
-        "kinds that are neither built in nor declared by a schema row, passed on as they are",
+    .message = "{#kind} {is|are} neither built in nor declared, such as {detail}. The rows pass on "
+               "unchanged. Check the spelling, or add a schema row.",
 };
 
 static bool parse_digits(const char *text, uint64_t *value)
@@ -260,7 +260,7 @@ void tp_loader_turn_to(struct tp_loader *loader, const struct tp_table *table)
 static void number_definition(struct tp_loader *loader, struct tp_table *table)
 {
     struct tp_map *ids = &loader->ids[table->schema->kind];
-    uint64_t *cell = &table->cells[table->rows - 1];
+    uint64_t *cell = tp_last_cell(table, 0);
     uint64_t given = *cell != 0 ? *cell : ids->count + 1;
     uint64_t earlier = tp_map_get(ids, given);
 
@@ -276,12 +276,12 @@ static void number_definition(struct tp_loader *loader, struct tp_table *table)
 static bool check_own_references(struct tp_table *table, struct tp_error *err)
 {
     const struct tp_schema *schema = table->schema;
-    uint64_t *id = &table->cells[table->rows - 1];
+    uint64_t *id = tp_last_cell(table, 0);
     bool ok = true;
 
     for (size_t column = 1; column < schema->column_count; column++) {
         const struct tp_column_type *type = &schema->columns[column];
-        uint64_t *cell = id + column * TP_TABLE_STRIDE;
+        uint64_t *cell = tp_last_cell(table, column);
 
         if (type->base == TP_TYPE_REF && type->target == schema->kind && !tp_is_list(type) &&
             *cell >= *id) {
@@ -305,7 +305,7 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object, str
     if (table == NULL)
         return false;
     if (table->schema->column_count == 0) /* more likely mistyped than meant */
-        tp_lose_because(loader->losses, &undeclared_kind, 1, "such as %s", kind);
+        tp_lose_because(loader->losses, &undeclared_kind, 1, "%s", kind);
     if (!declare_new_keys(loader, table, object, err))
         return false;
     tp_loader_turn_to(loader, table);

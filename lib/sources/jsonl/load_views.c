@@ -215,35 +215,24 @@ static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, siz
     return true;
 }
 
-static void preset_unless_given(struct tp_json_row *row, const char *key, size_t column,
-                                int64_t value)
+/* For an event that has no view of its own. A row with a time is one sample, which weighs 1. */
+static bool load_event(struct tp_loader *loader, const struct tp_traits *columns,
+                       struct tp_json_row *row, struct tp_error *err)
 {
-    if (!tp_json_has(row, key))
-        tp_preset(row, column, (uint64_t)value);
-}
-
-static bool load_raw_sample(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
-{
-    tp_preset(row, TP_COLUMN_RAW_SAMPLE_EVENT_ID, resolve_event(loader, row, TP_EVENT_SAMPLES));
-    preset_unless_given(row, "weight", TP_COLUMN_RAW_SAMPLE_WEIGHT, 1);
-    preset_unless_given(row, "cpu", TP_COLUMN_RAW_SAMPLE_CPU, -1);
-    return resolve_thread(loader, row, TP_COLUMN_RAW_SAMPLE_THREAD_ID, err);
-}
-
-static bool load_sample(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
-{
-    tp_preset(row, TP_COLUMN_SAMPLE_EVENT_ID, resolve_event(loader, row, TP_EVENT_SAMPLES));
-    preset_unless_given(row, "weight", TP_COLUMN_SAMPLE_WEIGHT, 1);
-    preset_unless_given(row, "cpu", TP_COLUMN_SAMPLE_CPU, -1);
-    return resolve_stack(loader, row, TP_COLUMN_SAMPLE_CALLSITE, err) &&
-           tp_resolve_thread_keys(loader, row, TP_COLUMN_SAMPLE_THREAD_ID, err);
-}
-
-static bool load_total(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
-{
-    tp_preset(row, TP_COLUMN_TOTAL_EVENT_ID, resolve_event(loader, row, TP_EVENT_SAMPLES));
-    return resolve_stack(loader, row, TP_COLUMN_TOTAL_CALLSITE, err) &&
-           tp_resolve_thread_keys(loader, row, TP_COLUMN_TOTAL_THREAD_ID, err);
+    if (columns->event_id != TP_ABSENT)
+        tp_preset(row, (size_t)columns->event_id, resolve_event(loader, row, TP_EVENT_SAMPLES));
+    if (columns->weight != TP_ABSENT && columns->ts != TP_ABSENT && !tp_json_has(row, "weight"))
+        tp_preset(row, (size_t)columns->weight, 1);
+    if (columns->cpu != TP_ABSENT && !tp_json_has(row, "cpu"))
+        tp_preset(row, (size_t)columns->cpu, (uint64_t)-1);
+    if (columns->callsite != TP_ABSENT &&
+        !resolve_stack(loader, row, (size_t)columns->callsite, err))
+        return false;
+    if (columns->thread_id == TP_ABSENT)
+        return true;
+    if (columns->tid != TP_ABSENT)
+        return resolve_thread(loader, row, (size_t)columns->thread_id, err);
+    return tp_resolve_thread_keys(loader, row, (size_t)columns->thread_id, err);
 }
 
 static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
@@ -262,14 +251,13 @@ static const struct {
     const char *kind;
     bool (*apply)(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err);
 } views[] = {
-    {"call", load_call},     {"slice", load_slice},    {"raw_sample", load_raw_sample},
-    {"sample", load_sample}, {"total", load_total},    {"thread", note_thread},
-    {"event", note_event},   {"range", tp_load_range}, {"etm_element", tp_load_etm_element},
+    {"call", load_call},   {"slice", load_slice},    {"thread", note_thread},
+    {"event", note_event}, {"range", tp_load_range}, {"etm_element", tp_load_etm_element},
 };
 
 enum key_role { AMOUNT, NAME, OTHER };
 
-/* The keys whose loss would change a profile without a sign. */
+/* If one of these keys were misspelt and so ignored, the profile would be silently wrong. */
 static const struct {
     const char *key;
     enum key_role role;
@@ -290,7 +278,8 @@ static bool is_mistyped(const char *typed, const char *key)
            !tp_equal(typed, key);
 }
 
-/* jq writes null for a key that its input lacks. That is no amount, and elsewhere it is no key. */
+/* jq writes null for a key that its input lacks. For an amount that is an error, since it would
+ * read as 0. Any other null key is dropped. */
 static bool check_keys(json_t *object, struct tp_error *err)
 {
     const char *typed;
@@ -327,5 +316,13 @@ bool tp_apply_load_view(struct tp_loader *loader, const char *kind, struct tp_js
         if (tp_equal(views[i].kind, kind))
             return check_keys(row->object, err) && views[i].apply(loader, row, err);
     }
-    return true;
+
+    enum tp_kind built_in = tp_kind_named(kind);
+    const struct tp_traits *columns = &tp_traits[built_in];
+    bool has_names = columns->thread_id != TP_ABSENT || columns->event_id != TP_ABSENT ||
+                     columns->callsite != TP_ABSENT;
+
+    if (!has_names || tp_schemas[built_in].role != TP_ROLE_EVENT)
+        return true;
+    return check_keys(row->object, err) && load_event(loader, columns, row, err);
 }

@@ -1,4 +1,4 @@
-/* One stream that is being loaded: what the files behind json/load.h share. */
+/* One stream that is being loaded: what the files of this folder share. */
 #ifndef TP_SOURCES_JSONL_LOADER_H
 #define TP_SOURCES_JSONL_LOADER_H
 

@@ -86,7 +86,7 @@ weights() {
     record-filter --strict --thread redis app.tps samples.tps >/dev/null
     fails_with 0 "no thread has that name or id" record-filter --thread mian app.tps -o out
     fails_with 1 "no frame matches --focus" record-filter --strict --focus nope app.tps -o out
-    fails_with 0 "name no processor, left out by --cpu: 5" record-filter --cpu 0 app.tps -o out
+    fails_with 0 "5 events are left out by --cpu" record-filter --cpu 0 app.tps -o out
 }
 
 @test "a method trace's threads go by their last names, before and after frame-intern" {
@@ -102,7 +102,7 @@ weights() {
     record-dump samples.tps | sed '$i {"kind":"thread","id":3,"tid":9,"name":"late"}' >rows
     { grep -v '"late"\|"end"' rows; seq -f '{"kind":"sample","ts":2%012g,"thread_id":3}' 5000
         tail -n 2 rows; } | sed 's|night/perf.data|stdin|' | record-load -o late.tps
-    fails_with 0 "threads named after" record-filter --thread late late.tps -o out
+    fails_with 0 "1 thread is only partly selected" record-filter --thread late late.tps -o out
 }
 
 @test "a window is half-open, and counts from the start or by the clock" {
