@@ -21,7 +21,7 @@
 #define TP_VECTORISED
 #endif
 
-/* The build for fuzzing has small buffers, so that short inputs cross their ends, and quickly. */
+/* The build for fuzzing has small buffers, so that even a short input crosses a buffer boundary. */
 #ifndef TP_FUZZING
 #define TP_FUZZING 0
 #endif

@@ -92,8 +92,9 @@ static void run_zstd(struct tp_decompressor *decompressor, ZSTD_inBuffer *in, ZS
         decompressor->damage = ZSTD_getErrorName(status);
 }
 
-/* A call that meets damage does not tell how much it wrote before that. So one call, given no room,
- * decodes a single block, and a second, given no input, hands it over. */
+/* When zstd fails on damaged data, it does not report what that call had already written. So each
+ * block takes two calls: one with no output space decodes it, and one with no input copies it out.
+ */
 static size_t step_zstd(struct tp_decompressor *decompressor, struct tp_cursor *input, void *output,
                         size_t capacity)
 {

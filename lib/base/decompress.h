@@ -24,7 +24,7 @@ void tp_decompressor_destroy(struct tp_decompressor *decompressor);
 size_t tp_decompress(struct tp_decompressor *decompressor, struct tp_cursor *input, void *output,
                      size_t capacity);
 
-/* Returns the library's words for the damage that stopped it, or NULL. */
+/* Returns zlib's or zstd's error message, or NULL. */
 const char *tp_decompressor_damage(const struct tp_decompressor *decompressor);
 
 /* Tells whether the input so far ends with a complete member or frame. */
@@ -33,7 +33,7 @@ bool tp_decompressor_is_complete(const struct tp_decompressor *decompressor);
 /* Tells whether any member or frame was complete, whatever came after it. */
 bool tp_decompressor_was_complete(const struct tp_decompressor *decompressor);
 
-/* Whoever decompresses asks this of the sizes so far, summed over all the pieces of its input. */
+/* Checks the limit on compression. Give it the sizes so far, summed over the whole input. */
 static inline bool tp_is_past_ratio(uint64_t packed, uint64_t unpacked)
 {
     return unpacked > TP_MAX_BYTES_AT_ANY_RATIO && unpacked / TP_MAX_UNPACKING_RATIO > packed;

@@ -17,11 +17,11 @@ struct tp_forest {
 /* Zeroed gives 0 for every address. Copy it with tp_forest_copy() only. */
 struct tp_tree {
     uint32_t root;
-    uint32_t owner;      /* it may change the nodes that bear this number in place */
+    uint32_t owner;      /* nodes with this number are not shared, and can be changed in place */
     uint64_t generation; /* trees of one forest that have the same one have the same content */
 };
 
-/* Gives `value` to the addresses from `start` up to `end`. */
+/* Maps to `value` the addresses from `start` up to `end`. */
 void tp_forest_paint(struct tp_forest *forest, struct tp_tree *tree, uint64_t start, uint64_t end,
                      uint32_t value);
 

@@ -77,7 +77,7 @@ static size_t measure_line(struct tp_source *source)
     return searched;
 }
 
-/* Tools that know only LF add blanks between the CR and the LF. */
+/* A tool that knows only LF can append blanks after a line's CR, so those are dropped too. */
 static struct tp_cursor without_ending(struct tp_cursor line)
 {
     for (size_t end = line.left; end > 0 && isspace(line.next[end - 1]); end--) {

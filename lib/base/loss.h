@@ -1,4 +1,5 @@
-/* Counters of what was damaged, missing or left out. They travel in a stream's end record. */
+/* Counters of what was damaged, missing or left out, from which warnings are made. They travel in a
+ * stream's end record. */
 #ifndef TP_BASE_LOSS_H
 #define TP_BASE_LOSS_H
 
@@ -27,7 +28,7 @@ struct tp_cause {
     enum tp_severity severity;
     const char *message;
     bool uncounted;    /* for what happens at most once to an input, such as a cut */
-    const char *stage; /* that it is counted under; NULL for the tool that counts it */
+    const char *stage; /* the stage to report it under; NULL for the running tool */
 };
 
 struct tp_loss {

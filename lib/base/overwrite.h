@@ -1,4 +1,4 @@
-/* Keeps an output from replacing a file that a trace leads to, such as a snapshot's buffer, a
+/* Keeps an output from replacing a file that a trace refers to, such as a snapshot's buffer, a
  * jitdump or a binary. The command line does not show those, so they are known only once they are
  * opened. */
 #ifndef TP_BASE_OVERWRITE_H

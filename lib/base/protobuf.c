@@ -51,7 +51,7 @@ void tp_proto_pack(struct tp_buffer *buffer, const ProtobufCMessage *message)
     protobuf_c_message_pack_to_buffer(message, &appender.base);
 }
 
-/* protobuf-c keeps its own to itself. */
+/* protobuf-c does not export its varint encoder. */
 static void append_varint(struct tp_buffer *buffer, uint64_t value)
 {
     for (; value >= TP_LEB_MORE; value >>= TP_LEB_BITS_PER_BYTE)

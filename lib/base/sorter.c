@@ -53,7 +53,7 @@ static size_t end_of_ascent(const struct tp_keyed *items, size_t start, size_t c
     return end;
 }
 
-/* Merges each pair of neighbouring ascents. Returns the number of pairs. */
+/* Merges each pair of neighbouring ascending sequences. Returns the number of pairs. */
 static size_t merge_ascents(const struct tp_keyed *from, struct tp_keyed *to, size_t count)
 {
     size_t pairs = 0;
@@ -161,7 +161,8 @@ static void write_run(struct tp_sorter *sorter)
 uint8_t *tp_sorter_reserve(struct tp_sorter *sorter, uint64_t key, size_t size)
 {
     struct item_header header = {key, size};
-    size_t index_bytes = 2 * sorter->index.count * sizeof(struct tp_keyed); /* with the spare */
+    size_t index_bytes =
+        2 * sorter->index.count * sizeof(struct tp_keyed); /* merging needs a second copy */
 
     if (sorter->index.count > 0 && sorter->items.size + index_bytes + size > sorter->memory)
         write_run(sorter);

@@ -3,7 +3,7 @@
  *
  * A parser peeks at as many bytes as its next item needs and then skips them, so it never sees
  * where reads happened to split the input. A read error or damaged compression looks to it like
- * the end of the input; whoever opened the source learns the truth from tp_source_finish(). */
+ * the end of the input; whoever opened the source gets the real cause from tp_source_finish(). */
 #ifndef TP_BASE_SOURCE_H
 #define TP_BASE_SOURCE_H
 
@@ -80,8 +80,9 @@ static inline struct tp_cursor tp_unused_bytes(const struct tp_read_buffer *wind
 }
 
 /* Returns a cursor over all buffered bytes: at least `wanted`, unless the input ends first. How
- * many more there are depends on chance, so no output may depend on it. The bytes are good until
- * the next peek, skip past them, or seek. The buffer grows only as bytes really arrive. */
+ * many more there are depends on how reads split the input, so no output may depend on it. The
+ * bytes are good until the next peek, skip past them, or seek. The buffer grows only as bytes
+ * really arrive. */
 static inline struct tp_cursor tp_source_peek(struct tp_source *source, size_t wanted)
 {
     if (TP_UNLIKELY(source->plain.end - source->plain.start < wanted))

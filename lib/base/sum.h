@@ -8,7 +8,7 @@
 #include "base/compiler.h"
 #include "base/error.h"
 
-/* Sums are made in the innermost loops of many stages, which only leave this mark. */
+/* Sums are made in inner loops that cannot return an error, so an overflow only sets this flag. */
 extern bool tp_some_sum_has_overflowed;
 
 static inline int64_t tp_sum(int64_t a, int64_t b)

@@ -14,7 +14,8 @@ static const struct tp_cause orphan_exit = {
     .stage = STAGE,
 };
 
-/* The same counter, once any such exit comes while a call is open, which only damage explains. */
+/* The same counter becomes a warning if such an exit comes while a call is open, since only lost
+ * records explain that. */
 static const struct tp_cause stray_exit = {
     .name = "orphan_exit",
     .severity = TP_WARNING,
@@ -160,7 +161,8 @@ static void put_slice(const struct tp_call_output *output, const struct tp_call_
                               });
 }
 
-/* The functions that take `summing` are built into the loop twice, once for each value. */
+/* The functions that take `summing` are inlined for each of its values, so the loop never tests it.
+ */
 static TP_ALWAYS_INLINE void pop(const struct tp_call_output *output, bool summing,
                                  struct tp_call_stack *stack, struct position *at, bool unfinished)
 {
@@ -178,7 +180,7 @@ static TP_ALWAYS_INLINE void pop(const struct tp_call_output *output, bool summi
     at->top--;
 }
 
-/* For an exit that does not name the call on top. */
+/* Handles an exit whose method is not the one on top of the stack. */
 static void repair(struct tp_calls *calls, const struct tp_call_output *output,
                    struct tp_call_stack *stack, uint32_t method)
 {

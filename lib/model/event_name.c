@@ -211,7 +211,7 @@ void tp_event_search_add(struct tp_event_search *search, const char *name)
     free(summed);
 }
 
-/* Lists the names that match at least so well. The caller frees the list. */
+/* Lists the names whose match is at least as good as the one given. The caller frees the list. */
 static char *list_names(const struct tp_event_search *search, enum match least)
 {
     struct tp_buffer list = {0};

@@ -1,4 +1,5 @@
-/* An event whose weights were fractions has a unit such as 1/1000000, and counts those. */
+/* Weights are integers, so fractional ones are scaled up. The event then has a unit such as
+ * 1/1000000. */
 #ifndef TP_MODEL_FRACTIONS_H
 #define TP_MODEL_FRACTIONS_H
 

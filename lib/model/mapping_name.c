@@ -13,7 +13,7 @@ enum backing {
 
 static enum backing backing_of(const char *name)
 {
-    /* The first that fits counts. */
+    /* The first entry that matches is used. */
     static const struct {
         const char *prefix;
         enum backing backing;

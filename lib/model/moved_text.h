@@ -4,7 +4,7 @@
  * A recording does not show munmap(), so anonymous memory at the address of a library may also be
  * new code in the place of an unloaded one. Each rule here needs evidence against that.
  *
- * A row that is said to be mapped somewhere is NULL if nothing is. */
+ * A parameter for the mapping at some address is NULL if nothing is mapped there. */
 #ifndef TP_MODEL_MOVED_TEXT_H
 #define TP_MODEL_MOVED_TEXT_H
 

@@ -26,7 +26,7 @@ void tp_append_frame_name(struct tp_buffer *text, const struct tp_stream *stream
         tp_append_string(text, TP_UNKNOWN_NAME);
 }
 
-/* A merged stream gives weight that has no thread a row which holds only labels. */
+/* Where an input had no threads, a merge adds a nameless thread to carry its labels. */
 static bool stands_for_none(const struct tp_thread *thread)
 {
     return thread->id == 0 ||

@@ -1,4 +1,4 @@
-/* What pprof-export and pprof-tokenize tell each other.
+/* The comments that pprof-export writes, so that pprof-tokenize can restore events and weights.
  *
  * A sample type has only a name and a unit, so an export has a comment for each that says which
  * weight of which event it is: the mark, then the type, the weight and the event, each after a tab.

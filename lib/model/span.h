@@ -1,4 +1,4 @@
-/* The time that a stream covers: the hull of its `span` rows. */
+/* The time that a stream covers: from the earliest start to the latest end of its `span` rows. */
 #ifndef TP_MODEL_SPAN_H
 #define TP_MODEL_SPAN_H
 

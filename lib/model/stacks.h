@@ -1,4 +1,4 @@
-/* What every source's part of frame-intern shares for one stream: where stacks and weights go. */
+/* The call sites and totals that frame-intern builds for one stream, whatever its source. */
 #ifndef TP_MODEL_STACKS_H
 #define TP_MODEL_STACKS_H
 

@@ -1,4 +1,4 @@
-/* Slices, samples and totals as one thing: self weight at a call site. For sinks that sum. */
+/* Lets a sink that sums treat slices, samples and totals alike, as self weight at a call site. */
 #ifndef TP_MODEL_WEIGHTS_H
 #define TP_MODEL_WEIGHTS_H
 

@@ -54,8 +54,9 @@ void tp_channel_destroy(struct tp_channel *channel)
     free(channel);
 }
 
-/* Returns false only if another process holds the byte: where locks do not work, we are alone.
- * These are process locks because the writers share one open file, which defeats the other kinds.
+/* Returns false only if another process holds the byte. Where locks do not work, this assumes that
+ * there is no other writer. flock() and OFD locks would not do, since the writers share one open
+ * file.
  */
 static bool lock_byte(const struct tp_channel *channel, int command, short type, uint32_t byte)
 {

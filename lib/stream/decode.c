@@ -5,7 +5,8 @@
 #include "stream/numbers.h"
 #include "stream/tails.h"
 
-/* Stands for every absent column. It is never written, so it takes no memory. */
+/* Stands for every absent column. It is never written. Without const it goes in .bss, and takes no
+ * room in the binary. */
 static uint64_t zeros[TP_MAX_BATCH_ROWS + 1];
 static const char *const no_text[] = {""};
 
@@ -57,7 +58,7 @@ void tp_batch_part(struct tp_batch *part, const struct tp_batch *whole, size_t f
 
 struct decoder {
     const struct tp_decoding *with;
-    const struct tp_column_type *type; /* of the column in hand */
+    const struct tp_column_type *type; /* of the column being decoded */
     size_t list_items;                 /* in the columns so far */
     struct tp_error *err;
 };

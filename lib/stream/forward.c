@@ -60,7 +60,7 @@ static bool carry_to(struct tp_table *table, const struct tp_batch *batch, size_
 
         if (place < 0)
             return false;
-        if ((size_t)place >= table->schema->known_count) /* a column of ours outranks it */
+        if ((size_t)place >= table->schema->known_count) /* never overwrite a built-in column */
             copy_cell((struct tp_new_row){table, table->cells + table->rows - 1}, (size_t)place,
                       batch, column, row);
     }
@@ -112,7 +112,8 @@ bool tp_forward_row(const struct tp_batch *batch, size_t row, struct tp_error *e
     return table != NULL && copy_row(table, batch, row, err);
 }
 
-/* String ids are each writer's own, and renumbered ids change: all else means the same after us. */
+/* A batch can be copied as bytes unless it holds string ids, which each writer assigns itself, or
+ * ids that this stage renumbers. */
 static bool can_pass_as_encoded(const struct tp_batch *batch)
 {
     const struct tp_schema *schema = batch->schema;

@@ -21,7 +21,7 @@ struct tp_narrowing tp_plan_narrowing(const uint64_t *values, size_t count, size
     return (struct tp_narrowing){.base = first & shared_bits, .width = width};
 }
 
-/* The base has no bits below the width, so to subtract it is to truncate. */
+/* The base's low bytes are zero, so truncating a value to the width subtracts the base. */
 #define NARROW_TO(type)                                                                            \
     for (size_t i = 0; i < count; i++) {                                                           \
         type value = (type)values[i];                                                              \

@@ -15,8 +15,9 @@ TP_MUST_USE bool tp_spool_add(struct tp_spool *spool, const struct tp_batch *bat
 TP_MUST_USE bool tp_spool_read(struct tp_spool *spool, const struct tp_stage *stage,
                                struct tp_error *err);
 
-/* The same, for a stage that takes the copy for `original`: the copy has the original's file number
- * and upstream losses, and the original, which must have no losses yet, gets the copy's. */
+/* The same, for a stage that should not notice that it reads a copy of `original`: the copy has the
+ * original's file number and upstream losses, and the original, which must have no losses yet, gets
+ * the copy's. */
 TP_MUST_USE bool tp_spool_replay(struct tp_spool *spool, const struct tp_stage *stage,
                                  struct tp_stream *original, struct tp_error *err);
 

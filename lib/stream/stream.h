@@ -33,7 +33,7 @@ const char *tp_fact(const struct tp_stream *stream, const char *key);
 
 typedef bool tp_handler(void *state, const struct tp_batch *batch, struct tp_error *err);
 
-/* Every function may be NULL. One that fails, fails its stream alone. */
+/* Every function may be NULL. A failure affects only that stream. */
 struct tp_stage {
     void *context;     /* what its streams share, such as options and sums; the caller owns it */
     size_t state_size; /* each open stream gets this many zeroed bytes */
@@ -56,7 +56,7 @@ struct tp_stage {
     tp_handler *handlers[TP_KIND_COUNT];
     tp_handler *otherwise;
 
-    /* The stream ended well: write or keep what it came to. */
+    /* The stream ended without a failure. Write or keep its results. */
     bool (*end)(void *state, struct tp_error *err);
 
     /* Releases the state, after `end` or any failure, even if `open` failed or never ran. */

@@ -122,7 +122,8 @@ static size_t last_list_size(const struct tp_table *table, size_t column)
     return last_cell(table, column) * (type->shape == TP_SHAPE_BYTES ? 1 : sizeof(uint64_t));
 }
 
-/* The key leaves out the id, and empty cells, so it stays the same when the table gains columns. */
+/* The key leaves out the id and any empty cells, so it stays the same when the table gains columns.
+ */
 static void describe_last_row(const struct tp_table *table, struct tp_buffer *key)
 {
     key->size = 0;

@@ -23,7 +23,7 @@ static size_t shared_length(struct list list, struct list earlier)
 }
 
 /* Guesses the best list to share with: the latest of this length that had this second item, which
- * in a stack is the nearest caller. Failing that, the one just before. */
+ * in a stack is the nearest caller. If there is none, it takes the previous list. */
 static struct list likest(struct list *remembered, struct list list, struct list previous)
 {
     if (list.length < 2)

@@ -52,7 +52,7 @@ bool tp_writer_check_names(const struct tp_writer *out, struct tp_error *err)
     return true;
 }
 
-/* Writes the next of the new strings, about a piece's worth. */
+/* Writes one record of the strings not yet written, of about TP_MAX_PIECE_BYTES. */
 static void write_strings(struct tp_writer *out)
 {
     const struct tp_interned *strings = out->strings.keys.items;

@@ -32,11 +32,13 @@ void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, co
 /* Fails if a string so far is one that readers refuse. Call it before a good end. */
 TP_MUST_USE bool tp_writer_check_names(const struct tp_writer *out, struct tp_error *err);
 
-/* Ends the current batches. Call it where content decides, never where reads happen to end. */
+/* Ends the current batches. Call it only at points that depend on the content, not on how reads
+ * split the input, so that the output is reproducible. */
 void tp_writer_flush(struct tp_writer *out);
 
-/* One row of a kind takes room for a whole batch. Among very many streams or kinds that adds up, so
- * then a flush gives the room back, and whoever lets input decide their number must flush often. */
+/* A kind's first row allocates a whole batch, which adds up over very many streams or kinds. In
+ * that case this is true, and a flush frees the batches. A caller whose input decides how many
+ * streams or kinds there are must then flush after each row. */
 bool tp_writer_is_crowded(const struct tp_writer *out);
 
 /* Returns the table for a kind of any name, with at least the columns of `schema`; or NULL with

@@ -139,9 +139,9 @@ static void add_filtered(struct sums *sums, const struct recording *recording, i
 
     for (size_t i = 0; i < recording->slices.count; i++) {
         struct tp_slice slice = recording->slices.items[i];
-        struct tp_fate fate = {.callsite = slice.callsite, .wanted = true};
+        struct tp_stack_result result = {.callsite = slice.callsite, .wanted = true};
 
-        if (tp_cut_slice(&cutter, &window, &fate, &slice))
+        if (tp_cut_slice(&cutter, &window, &result, &slice))
             add_to_sums(sums, tp_slice_weight(&slice));
     }
     for (size_t i = 0; i < recording->samples.count; i++) {

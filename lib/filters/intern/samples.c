@@ -16,7 +16,7 @@ static const struct tp_cause unknown_frame = {
                "logged there.",
 };
 
-/* All that decides which frame a pc is. */
+/* Everything that determines the frame of a pc. It is the key of the frame cache. */
 struct pc {
     uint64_t address;
     uint64_t generation; /* of the mappings and the caches that it is looked up in */
@@ -162,7 +162,8 @@ static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *
     uint32_t cache = tp_spaces_find(&samples->caches.spaces, pid, in_kernel, pc->address);
     struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
 
-    /* No row ends a cache, so a file that has taken its place outranks it. */
+    /* The end of a JIT cache is never recorded, so a file that is mapped at the same address wins.
+     */
     if (cache != 0 && mapping != 0 && pc->given_frame == 0 &&
         tp_maps_a_file(tp_spaces_row(&samples->mappings.spaces, mapping)))
         cache = 0;
@@ -219,7 +220,8 @@ static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, in
     return cached->callsite;
 }
 
-/* A cache has no place for given frames, and holds a code for each pc. */
+/* The caller cache cannot hold frames that the source gave, and needs a code for every pc or none.
+ */
 static bool fits_cache(const struct tp_raw_sample *sample)
 {
     return sample->frames.count == 0 &&

@@ -1,14 +1,14 @@
 #include "filters/intern/stage.h"
 
+#include "filters/intern/etm_stacks.h"
 #include "filters/intern/samples.h"
-#include "filters/intern/traced.h"
 #include "model/calls.h"
 
 struct state {
     struct tp_stacks stacks;
     struct tp_calls calls;
     struct tp_samples samples;
-    struct tp_traced traced;
+    struct tp_etm_stacks etm;
 };
 
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
@@ -55,7 +55,7 @@ static bool on_etm_rows(void *opaque, const struct tp_batch *batch, struct tp_er
     struct state *state = opaque;
 
     if (batch->schema->kind == TP_KIND_ETM_ELEMENT)
-        tp_traced_apply(&state->traced, &state->stacks, batch);
+        tp_etm_stacks_apply(&state->etm, &state->stacks, batch);
     return state->stacks.totals_only || tp_forward(batch, err);
 }
 
@@ -89,7 +89,7 @@ static void on_close(void *opaque)
 
     tp_calls_deinit(&state->calls);
     tp_samples_deinit(&state->samples);
-    tp_traced_deinit(&state->traced);
+    tp_etm_stacks_deinit(&state->etm);
     tp_stacks_deinit(&state->stacks);
 }
 

@@ -113,8 +113,8 @@ bool tp_wants_name(struct tp_wanted_names *wanted, const char *name)
     return wanted->list.count == 0;
 }
 
-bool tp_meet_events(struct tp_criteria *criteria, const struct tp_stream *stream,
-                    struct tp_error *err)
+bool tp_match_event_names(struct tp_criteria *criteria, const struct tp_stream *stream,
+                          struct tp_error *err)
 {
     TP_EXTEND(&criteria->event_searches, criteria->events.list.count);
     for (size_t i = 0; i < criteria->events.list.count; i++) {

@@ -17,7 +17,7 @@ struct tp_instant {
 /* Names that must match in full. */
 struct tp_wanted_names {
     struct tp_strings list;
-    bool matched; /* any of them, so far */
+    bool matched; /* one of them has matched so far */
 };
 
 /* Zeroed selects everything and changes nothing. */
@@ -53,10 +53,10 @@ TP_MUST_USE bool tp_parse_cpus(const char *text, struct tp_criteria *criteria);
 /* True if no names are wanted in particular. */
 bool tp_wants_name(struct tp_wanted_names *wanted, const char *name);
 
-/* Works out which events are meant, given all those of one more stream. Fails on an ambiguous
+/* Matches the --event names against the events of one more stream. Fails on an ambiguous
  * name. */
-TP_MUST_USE bool tp_meet_events(struct tp_criteria *criteria, const struct tp_stream *stream,
-                                struct tp_error *err);
+TP_MUST_USE bool tp_match_event_names(struct tp_criteria *criteria, const struct tp_stream *stream,
+                                      struct tp_error *err);
 bool tp_wants_event(struct tp_criteria *criteria, const char *name);
 
 bool tp_wants_cpu(const struct tp_criteria *criteria, int32_t cpu);
@@ -64,14 +64,14 @@ bool tp_wants_cpu(const struct tp_criteria *criteria, int32_t cpu);
 /* Counts the selecting options that nothing has matched, which are usually misspelt. */
 void tp_count_unmatched(const struct tp_criteria *criteria, struct tp_losses *losses);
 
-static inline bool tp_has_landmarks(const struct tp_criteria *criteria)
+static inline bool tp_has_from_or_until(const struct tp_criteria *criteria)
 {
     return tp_patterns_given(&criteria->from) || tp_patterns_given(&criteria->until);
 }
 
 static inline bool tp_cuts_time(const struct tp_criteria *criteria)
 {
-    return criteria->start.given || criteria->end.given || tp_has_landmarks(criteria);
+    return criteria->start.given || criteria->end.given || tp_has_from_or_until(criteria);
 }
 
 static inline bool tp_names_threads(const struct tp_criteria *criteria)

@@ -11,7 +11,7 @@
 struct tp_patterns {
     TP_VEC(regex_t *) expressions;
     TP_VEC(uint64_t) ids;
-    bool matched; /* anything, so far */
+    bool matched; /* something has matched so far */
 };
 
 /* `option` is for the message. */

@@ -82,8 +82,8 @@ static uint32_t number_function(struct tp_rewrite *rewrite, const char *name, co
 }
 
 /* Takes the hidden and the repeated functions out of *levels. */
-static void thin_out(struct tp_rewrite *rewrite, const struct tp_frame *frame,
-                     struct levels *levels, struct tp_frame_marks *marks)
+static void drop_hidden_functions(struct tp_rewrite *rewrite, const struct tp_frame *frame,
+                                  struct levels *levels, struct tp_frame_marks *marks)
 {
     struct tp_criteria *criteria = rewrite->criteria;
     size_t kept = 0;
@@ -152,7 +152,7 @@ static struct tp_frame_marks mark_frame(struct tp_rewrite *rewrite, const struct
 
     if (matches_path(&criteria->hide, mapping->name))
         levels->count = 0;
-    thin_out(rewrite, frame, levels, &marks);
+    drop_hidden_functions(rewrite, frame, levels, &marks);
     return marks;
 }
 
@@ -243,23 +243,24 @@ static bool rewrite_callsite(struct tp_rewrite *rewrite, const struct tp_batch *
     const struct tp_frame_marks *frame = &rewrite->frames.items[callsite.frame];
     const struct tp_site_marks *parent = &rewrite->sites.items[callsite.parent];
     struct tp_site_marks *site = &rewrite->sites.items[callsite.id];
-    struct tp_fate *fate = &rewrite->fates.items[callsite.id];
+    struct tp_stack_result *result = &rewrite->results.items[callsite.id];
 
     site->focused = parent->focused || frame->focused;
     site->ignored = parent->ignored || frame->ignored;
-    fate->wanted = is_wanted(rewrite->criteria, site->focused, site->ignored);
-    fate->callsite = callsite.id;
+    result->wanted = is_wanted(rewrite->criteria, site->focused, site->ignored);
+    result->callsite = callsite.id;
     if (!tp_removes_frames(rewrite->criteria))
         return true;
 
     uint32_t written_before = rewrite->written.children.newest;
 
     extend_stacks(rewrite, site, parent, frame);
-    fate->callsite = site->plain.callsite;
-    fate->removed = site->plain.removed;
-    fate->hidden = fate->removed > (site->in_java ? parent->before_java : parent->plain).removed;
-    fate->wanted = fate->wanted && fate->callsite != 0;
-    tp_renumber(rewrite->stream, TP_KIND_CALLSITE, callsite.id, fate->callsite);
+    result->callsite = site->plain.callsite;
+    result->removed = site->plain.removed;
+    result->hidden =
+        result->removed > (site->in_java ? parent->before_java : parent->plain).removed;
+    result->wanted = result->wanted && result->callsite != 0;
+    tp_renumber(rewrite->stream, TP_KIND_CALLSITE, callsite.id, result->callsite);
     return rewrite->written.children.newest == written_before ||
            tp_carry(TP_KIND_CALLSITE, batch, row, err);
 }
@@ -270,7 +271,7 @@ bool tp_rewrite_callsites(struct tp_rewrite *rewrite, const struct tp_batch *bat
     size_t count = (size_t)batch->stream->defined[TP_KIND_CALLSITE] + 1;
 
     TP_EXTEND(&rewrite->sites, count);
-    TP_EXTEND(&rewrite->fates, count);
+    TP_EXTEND(&rewrite->results, count);
     for (size_t row = 0; row < batch->count; row++) {
         if (!rewrite_callsite(rewrite, batch, row, err))
             return false;
@@ -288,13 +289,13 @@ void tp_rewrite_start(struct tp_rewrite *rewrite)
     bool wanted = is_wanted(criteria, marks.focused, marks.ignored) && levels.count > 0;
 
     TP_PUSH(&rewrite->frames, marks);
-    TP_PUSH(&rewrite->fates, (struct tp_fate){.wanted = wanted});
+    TP_PUSH(&rewrite->results, (struct tp_stack_result){.wanted = wanted});
     TP_EXTEND(&rewrite->sites, 1);
 }
 
 void tp_rewrite_deinit(struct tp_rewrite *rewrite)
 {
-    free(rewrite->fates.items);
+    free(rewrite->results.items);
     free(rewrite->frames.items);
     free(rewrite->sites.items);
     tp_callsites_deinit(&rewrite->written);

@@ -10,7 +10,7 @@
 #include "model/callsites.h"
 
 /* What becomes of the weight at one call site. */
-struct tp_fate {
+struct tp_stack_result {
     uint32_t callsite; /* in the output */
     uint32_t removed;  /* how many frames its stack loses */
     bool wanted;
@@ -22,7 +22,7 @@ struct tp_fate {
 struct tp_rewrite {
     struct tp_criteria *criteria;
     struct tp_stream *stream;
-    TP_VEC(struct tp_fate) fates; /* by call site */
+    TP_VEC(struct tp_stack_result) results; /* by call site */
 
     TP_VEC(struct tp_frame_marks) frames;
     TP_VEC(struct tp_site_marks) sites;

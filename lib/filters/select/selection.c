@@ -9,7 +9,7 @@ static const struct tp_cause no_processor = {
 
 void tp_selection_start(struct tp_selection *selection)
 {
-    tp_judge_thread(&selection->threads, selection->criteria, selection->original, 0);
+    tp_match_thread(&selection->threads, selection->criteria, selection->original, 0);
     TP_PUSH(&selection->events, selection->criteria->events.list.count == 0);
     TP_PUSH(&selection->removed, 0);
     selection->rewrite.criteria = selection->criteria;
@@ -38,10 +38,10 @@ void tp_selection_deinit(struct tp_selection *selection)
     tp_slice_cutter_deinit(&selection->cutter);
 }
 
-static void judge_threads(struct tp_selection *selection, const struct tp_batch *batch)
+static void match_threads(struct tp_selection *selection, const struct tp_batch *batch)
 {
     for (size_t row = 0; row < batch->count; row++)
-        tp_judge_thread(&selection->threads, selection->criteria, selection->original,
+        tp_match_thread(&selection->threads, selection->criteria, selection->original,
                         tp_thread_at(batch, row).id);
 }
 
@@ -69,7 +69,7 @@ static bool pass_event_definitions(struct tp_selection *selection, const struct 
     return true;
 }
 
-/* The counts of an event that --event drops go with it. */
+/* When --event drops an event, its `filtered` rows are dropped too. */
 static bool pass_filtered_counts(const struct tp_selection *selection, const struct tp_batch *batch,
                                  struct tp_error *err)
 {
@@ -189,11 +189,11 @@ static bool drop_row(struct tp_selection *selection, const struct tp_batch *batc
 }
 
 static bool pass_slice(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
-                       const struct tp_fate *fate, struct tp_error *err)
+                       const struct tp_stack_result *result, struct tp_error *err)
 {
     struct tp_slice slice = tp_slice_at(batch, row);
     bool was_counted = !slice.continued;
-    bool is_kept = tp_cut_slice(&selection->cutter, &selection->window, fate, &slice);
+    bool is_kept = tp_cut_slice(&selection->cutter, &selection->window, result, &slice);
 
     count_removed(selection, slice.event_id, was_counted && (!is_kept || slice.continued));
     if (!is_kept)
@@ -204,15 +204,15 @@ static bool pass_slice(struct tp_selection *selection, const struct tp_batch *ba
 
 /* A hidden call gives its time to its caller, but is no call of that function. */
 static bool pass_total(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
-                       const struct tp_fate *fate, struct tp_error *err)
+                       const struct tp_stack_result *result, struct tp_error *err)
 {
     struct tp_total total = tp_total_at(batch, row);
 
-    if (fate->hidden && tp_event_of(batch->stream, total.event_id)->type == TP_EVENT_CALLS) {
+    if (result->hidden && tp_event_of(batch->stream, total.event_id)->type == TP_EVENT_CALLS) {
         count_removed(selection, total.event_id, total.count);
         total.count = 0;
     }
-    total.callsite = fate->callsite;
+    total.callsite = result->callsite;
     tp_put_total(batch->stream->out, &total);
     return tp_carry(TP_KIND_TOTAL, batch, row, err);
 }
@@ -221,19 +221,19 @@ static bool pass_row(struct tp_selection *selection, const struct tp_batch *batc
                      const struct tp_traits *columns, size_t row, struct tp_error *err)
 {
     enum tp_kind kind = batch->schema->kind;
-    struct tp_fate fate = {.wanted = true};
+    struct tp_stack_result result = {.wanted = true};
 
     if (columns->callsite != TP_ABSENT) {
-        fate.callsite = cell_at(batch, columns->callsite, row);
-        if (fate.callsite < selection->rewrite.fates.count)
-            fate = selection->rewrite.fates.items[fate.callsite];
+        result.callsite = cell_at(batch, columns->callsite, row);
+        if (result.callsite < selection->rewrite.results.count)
+            result = selection->rewrite.results.items[result.callsite];
     }
     if (kind == TP_KIND_SLICE)
-        return pass_slice(selection, batch, row, &fate, err);
-    if (!fate.wanted)
+        return pass_slice(selection, batch, row, &result, err);
+    if (!result.wanted)
         return drop_row(selection, batch, columns, row);
     if (kind == TP_KIND_TOTAL)
-        return pass_total(selection, batch, row, &fate, err);
+        return pass_total(selection, batch, row, &result, err);
     if (columns->ts == TP_ABSENT)
         return tp_forward_row(batch, row, err);
     if (columns->dur == TP_ABSENT &&
@@ -258,12 +258,12 @@ static bool select_events(struct tp_selection *selection, const struct tp_batch 
     bool checked = false;
 
     if (columns->ts != TP_ABSENT)
-        tp_window_meet_events(&selection->window, criteria, batch->stream,
-                              (int64_t)tp_number_at(batch, (size_t)columns->ts, 0));
+        tp_window_note_first_event(&selection->window, criteria, batch->stream,
+                                   (int64_t)tp_number_at(batch, (size_t)columns->ts, 0));
     if (!wants_kind(criteria, batch->schema))
         return true;
     for (size_t row = 0; row < batch->count; row++) {
-        /* Rows that --kind or --event drops need not suit the other options. */
+        /* Rows that --kind or --event drops cannot make the other options fail. */
         if (!wants_event(selection, batch, columns, row))
             continue;
         if (!checked && !can_apply(criteria, batch, columns, err))
@@ -296,7 +296,7 @@ bool tp_select(struct tp_selection *selection, const struct tp_batch *batch, str
     if (schema->role == TP_ROLE_DEFINITION && tp_traits[schema->kind].cpu != TP_ABSENT)
         note_cpus(selection, batch);
     if (schema->kind == TP_KIND_THREAD)
-        judge_threads(selection, batch);
+        match_threads(selection, batch);
     if (schema->kind == TP_KIND_EVENT)
         return pass_event_definitions(selection, batch, err);
     if (schema->kind == TP_KIND_FILTERED)

@@ -118,7 +118,7 @@ static bool clip(struct tp_slice *slice, const struct tp_window *window,
 }
 
 bool tp_cut_slice(struct tp_slice_cutter *cutter, const struct tp_window *window,
-                  const struct tp_fate *fate, struct tp_slice *slice)
+                  const struct tp_stack_result *result, struct tp_slice *slice)
 {
     if (slice->thread_id >= cutter->threads.count)
         TP_EXTEND(&cutter->threads, (size_t)slice->thread_id + 1);
@@ -126,7 +126,7 @@ bool tp_cut_slice(struct tp_slice_cutter *cutter, const struct tp_window *window
     struct tp_waiting_callees *waiting = &cutter->threads.items[slice->thread_id];
     struct callees callees = take_callees(waiting, slice->depth);
     struct callees call = {.depth = slice->depth};
-    bool counts = clip(slice, window, &callees, &call) && fate->wanted;
+    bool counts = clip(slice, window, &callees, &call) && result->wanted;
 
     /* The callers of what is kept stay around it, with no weight of their own. */
     if (!counts) {
@@ -135,16 +135,16 @@ bool tp_cut_slice(struct tp_slice_cutter *cutter, const struct tp_window *window
     }
     slice->self = tp_sum(slice->self, callees.hidden_self);
     slice->cpu_self = tp_sum(slice->cpu_self, callees.hidden_cpu_self);
-    slice->callsite = fate->callsite;
-    slice->depth -= TP_MIN(fate->removed, slice->depth);
+    slice->callsite = result->callsite;
+    slice->depth -= TP_MIN(result->removed, slice->depth);
 
     call.need_caller = counts || callees.need_caller;
-    if (fate->hidden) {
+    if (result->hidden) {
         call.hidden_self = slice->self;
         call.hidden_cpu_self = slice->cpu_self;
     }
     wait_for_caller(waiting, &call);
-    return call.need_caller && !fate->hidden;
+    return call.need_caller && !result->hidden;
 }
 
 void tp_slice_cutter_deinit(struct tp_slice_cutter *cutter)

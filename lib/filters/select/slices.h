@@ -1,11 +1,12 @@
-/* Clips slices to a window and applies their fates, with memory for one stack a thread.
+/* Clips slices to a window and applies the options on stacks to them, with memory for one stack a
+ * thread.
  *
  * Each time in a slice has a part that lies before a given cut, and a window gets the difference
  * between the parts before its two ends. Two windows that meet work out the same part for the cut
  * between them, so however it is rounded, the windows of a partition sum to the whole.
  *
- * Self time is what the callees leave, and they have arrived by then. Its CPU time is spread evenly
- * over it. What takes no wall time at all belongs to the instant at which its call starts. */
+ * Self time is the time outside callees, which arrive before their caller. Self CPU time is spread
+ * evenly over it. If there is no self wall time, the CPU time counts at the start of the call. */
 #ifndef TP_FILTERS_SELECT_SLICES_H
 #define TP_FILTERS_SELECT_SLICES_H
 
@@ -19,7 +20,7 @@ struct tp_slice_cutter {
 
 /* Changes *slice and tells whether to write it. It must see every slice of a thread, in order. */
 bool tp_cut_slice(struct tp_slice_cutter *cutter, const struct tp_window *window,
-                  const struct tp_fate *fate, struct tp_slice *slice);
+                  const struct tp_stack_result *result, struct tp_slice *slice);
 
 void tp_slice_cutter_deinit(struct tp_slice_cutter *cutter);
 

@@ -1,7 +1,7 @@
 #include "filters/select/stage.h"
 
 #include "base/text.h"
-#include "filters/select/landmarks.h"
+#include "filters/select/from_until.h"
 #include "filters/select/selection.h"
 
 struct state {
@@ -9,8 +9,8 @@ struct state {
     struct tp_spool *spool;
 };
 
-/* Any thread may get its name after its first events. Only samples that come from a pipe are judged
- * as they arrive, since that recording may never end. */
+/* Any thread may get its name after its first events. Only samples that come from a pipe are
+ * selected as they arrive, since that recording may never end. */
 static bool waits_for_names(const struct tp_criteria *criteria, const struct tp_header *header)
 {
     return tp_names_threads(criteria) &&
@@ -30,7 +30,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
 
     state->selection = (struct tp_selection){
         .criteria = criteria, .stream = stream, .original = stream, .window = TP_ALL_TIME};
-    if (tp_has_landmarks(criteria) || tp_window_needs_whole_span(criteria, header) ||
+    if (tp_has_from_or_until(criteria) || tp_window_needs_whole_span(criteria, header) ||
         criteria->events.list.count > 0 || waits_for_names(criteria, header)) {
         state->spool = tp_spool_create(header, err);
         return state->spool != NULL;
@@ -70,10 +70,10 @@ static bool on_end(void *opaque, struct tp_error *err)
 
     if (state->spool == NULL)
         return tp_selection_finish(selection, err);
-    if (!tp_meet_events(criteria, selection->original, err))
+    if (!tp_match_event_names(criteria, selection->original, err))
         return false;
-    if (!tp_find_landmarks(state->spool, criteria, &selection->window, &selection->original->losses,
-                           err))
+    if (!tp_find_from_and_until(state->spool, criteria, &selection->window,
+                                &selection->original->losses, err))
         return false;
 
     struct tp_stage second_reading = tp_filter_stage(criteria);

@@ -1,4 +1,4 @@
-/* record-filter's stage. It selects as rows arrive, unless the answer lies further on: --from and
+/* record-filter's stage. It selects as rows arrive, unless that depends on later rows: --from and
  * --until look for a call, a later event may fit --event better, a thread may be named last, and a
  * merged stream tells its start last. Such a stream is spooled, and selected from at its end. */
 #ifndef TP_FILTERS_SELECT_STAGE_H

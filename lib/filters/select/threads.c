@@ -102,7 +102,7 @@ static bool is_chosen_thread(struct tp_patterns *patterns, const struct tp_heade
            (answers_to_main(header, thread) && tp_patterns_match(patterns, "main"));
 }
 
-void tp_judge_thread(struct tp_thread_choice *choice, struct tp_criteria *criteria,
+void tp_match_thread(struct tp_thread_choice *choice, struct tp_criteria *criteria,
                      struct tp_stream *stream, uint32_t id)
 {
     const struct tp_thread *thread = tp_thread_of(stream, id);
@@ -111,17 +111,17 @@ void tp_judge_thread(struct tp_thread_choice *choice, struct tp_criteria *criter
     bool by_labels = has_labels(&criteria->labels, &stream->header, thread);
     bool wanted = by_process && by_thread && by_labels;
 
-    TP_EXTEND(&choice->verdicts, (size_t)id + 1);
+    TP_EXTEND(&choice->matches, (size_t)id + 1);
 
-    struct tp_thread_verdict *verdict = &choice->verdicts.items[id];
+    struct tp_thread_match *match = &choice->matches.items[id];
 
-    tp_lose(&stream->losses, &late_name, verdict->applied && verdict->wanted != wanted);
-    verdict->wanted = wanted;
+    tp_lose(&stream->losses, &late_name, match->applied && match->wanted != wanted);
+    match->wanted = wanted;
     tp_map_set(&choice->ids, (uint32_t)thread->tid, id);
 }
 
 void tp_thread_choice_deinit(struct tp_thread_choice *choice)
 {
-    free(choice->verdicts.items);
+    free(choice->matches.items);
     tp_map_deinit(&choice->ids);
 }

@@ -35,8 +35,8 @@ bool tp_window_needs_whole_span(const struct tp_criteria *criteria, const struct
     return is_relative && header->order != TP_ORDER_GLOBAL && !tp_equal(header->source, "art");
 }
 
-void tp_window_meet_events(struct tp_window *window, const struct tp_criteria *criteria,
-                           struct tp_stream *stream, int64_t first_ts)
+void tp_window_note_first_event(struct tp_window *window, const struct tp_criteria *criteria,
+                                struct tp_stream *stream, int64_t first_ts)
 {
     if (window->placed)
         return;

@@ -1,6 +1,6 @@
 /* The time that a filter keeps of one stream, in that stream's `ts`.
  *
- * A stream starts where its span does. Most tokenizers write the span last, so failing that, a
+ * A stream starts where its span does. Most tokenizers write the span last, so until it is known, a
  * stream in global order starts at its first event, and an ART trace at 0. Any other, such as a
  * merged one, has to be read to its end first. */
 #ifndef TP_FILTERS_SELECT_WINDOW_H
@@ -33,8 +33,8 @@ bool tp_window_needs_whole_span(const struct tp_criteria *criteria, const struct
 
 /* Call it before the events of each batch that has times. It writes the stream's start as a span,
  * so that a later filter finds it though the first events are gone. */
-void tp_window_meet_events(struct tp_window *window, const struct tp_criteria *criteria,
-                           struct tp_stream *stream, int64_t first_ts);
+void tp_window_note_first_event(struct tp_window *window, const struct tp_criteria *criteria,
+                                struct tp_stream *stream, int64_t first_ts);
 
 /* Passes on a `span` batch, cut to the window. */
 TP_MUST_USE bool tp_window_cut_spans(struct tp_window *window, const struct tp_criteria *criteria,

@@ -37,7 +37,8 @@ bool tp_printer_wants_key(const struct tp_printer *printer, const char *key);
 void tp_begin_row(struct tp_printer *printer, const char *kind);
 void tp_end_row(struct tp_printer *printer, uint32_t stream_number);
 
-/* The same, but the row waits until another follows it or the printer finishes. */
+/* The same, but the row is printed only once another follows it or the printer finishes. So a run
+ * that dies in between leaves no good end row. */
 void tp_end_row_withheld(struct tp_printer *printer, uint32_t stream_number);
 
 /* Between tp_begin_list() and tp_end_list(), values are items and their key is ignored. */

@@ -1,4 +1,4 @@
-#include "filters/select/landmarks.h"
+#include "filters/select/from_until.h"
 
 #include "filters/select/threads.h"
 #include "model/functions.h"
@@ -6,7 +6,7 @@
 
 #define NEVER INT64_MAX
 
-static const struct tp_cause no_last_landmark = {
+static const struct tp_cause until_not_found = {
     .name = "filter_until_not_found",
     .severity = TP_WARNING,
     .message =
@@ -14,7 +14,7 @@ static const struct tp_cause no_last_landmark = {
     .uncounted = true,
 };
 
-static const struct tp_cause foreign_landmark = {
+static const struct tp_cause matched_in_other_process = {
     .name = "filter_landmark_in_other_process",
     .severity = TP_NOTE,
     .message = "{#end} of the window {comes|come} from another process: nothing in the chosen one "
@@ -149,7 +149,7 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
     }
     if (search->found == NEVER) {
         search->found = anywhere;
-        tp_lose(search->losses, &foreign_landmark, anywhere != NEVER);
+        tp_lose(search->losses, &matched_in_other_process, anywhere != NEVER);
     }
     return true;
 }
@@ -188,8 +188,9 @@ static bool run_search(struct tp_spool *spool, struct search *search, struct tp_
     return tp_spool_read(spool, &stage, err);
 }
 
-bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
-                       struct tp_window *window, struct tp_losses *losses, struct tp_error *err)
+bool tp_find_from_and_until(struct tp_spool *spool, struct tp_criteria *criteria,
+                            struct tp_window *window, struct tp_losses *losses,
+                            struct tp_error *err)
 {
     if (tp_patterns_given(&criteria->from)) {
         struct search from = {criteria, losses, &criteria->from, .after = INT64_MIN,
@@ -207,7 +208,7 @@ bool tp_find_landmarks(struct tp_spool *spool, struct tp_criteria *criteria,
 
         if (!run_search(spool, &until, err))
             return false;
-        tp_lose(losses, &no_last_landmark, until.found == NEVER);
+        tp_lose(losses, &until_not_found, until.found == NEVER);
         window->end = until.found;
     }
     return true;
