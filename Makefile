@@ -54,7 +54,9 @@ LIBRARY_FILES := $(wildcard lib/*/*.* lib/*/*/*.*)
 LIBRARY_SOURCES := $(filter %.c,$(LIBRARY_FILES))
 UNIT_TEST_SOURCES := $(wildcard tests/*/*_test.c tests/*/*/*_test.c)
 ASSETS := $(filter %.js %.css %.html %.sql,$(LIBRARY_FILES))
-GENERATED_SOURCES := $(GENERATED)/stream/records.c $(PROTOS:%.proto=$(GENERATED)/%.pb-c.c)
+DESCRIPTORS := $(sort $(wildcard lib/catalog/*.c lib/*/*/descriptor.c))
+GENERATED_SOURCES := $(GENERATED)/stream/records.c $(GENERATED)/catalog/entries.c \
+	$(PROTOS:%.proto=$(GENERATED)/%.pb-c.c)
 GENERATED_HEADERS := $(GENERATED)/stream/kinds.h $(GENERATED_SOURCES:.c=.h) \
 	$(ASSETS:lib/%=$(GENERATED)/%.inc)
 
@@ -84,6 +86,14 @@ $(GENERATED)/stream/kinds.h $(GENERATED)/stream/records.h $(GENERATED)/stream/re
 		$(SCHEMAS) $(wildcard scripts/schema/*.py) | $(BUILD)/packages.ok
 	@mkdir -p $(@D)
 	$(PYTHON) -B scripts/schema/generate.py schemas $(@F) >$@
+
+# The layers are prerequisites so that a removed folder is noticed. An unchanged list keeps its
+# time, so that editing a descriptor does not rebuild every tool.
+$(GENERATED)/catalog/entries.h $(GENERATED)/catalog/entries.c: \
+		scripts/catalog.sh $(DESCRIPTORS) lib/sources lib/filters lib/sinks
+	@mkdir -p $(@D)
+	@scripts/catalog.sh $(@F) $(DESCRIPTORS) >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto | $(BUILD)/packages.ok
 	@mkdir -p $(@D)

@@ -7,9 +7,10 @@ struct context {
 
 static const struct tp_option options[] = {
     {"totals", NULL,
-     "write only each stack's sum: the same as a frame-intern --totals after it, and faster",
+     "write only each stack's totals; this is faster than piping to frame-intern --totals",
      TP_FIELD(struct context, chosen.totals_only)},
-    {"pid-first", NULL, "read a streamed trace twice, so that a timeline has its pid",
+    {"pid-first", NULL,
+     "read a streamed trace twice, to find its pid before writing; a timeline needs this",
      TP_FIELD(struct context, chosen.pid_first)},
     {0},
 };
@@ -18,10 +19,10 @@ static const struct tp_tool tool = {
     .name = "art-tokenize",
     .summary = "read Android method traces",
     .description =
-        "Writes one stream for each trace, with a call row for each entry and exit. It\n"
-        "reads versions 1 to 3, buffered or streamed, and the opt-in versions 4 and 5;\n"
-        "from a file or a pipe; plain, gzip or zstd. A trace that is cut short gives its\n"
-        "whole records and a warning.\n",
+        "Reads ART method traces, and writes a stream for each with a call row for every\n"
+        "method entry and exit. It reads versions 1 to 5, buffered or streamed, from a\n"
+        "file or a pipe. If a trace is cut short, it keeps the complete records and\n"
+        "warns.\n",
     .example = "  art-tokenize --totals app.trace | stack-fold > app.folded\n"
                "  art-tokenize --pid-first app.trace | frame-intern |\n"
                "      perfetto-export -o app.pftrace\n",

@@ -16,10 +16,9 @@ struct context {
 };
 
 static const struct tp_option options[] = {
-    {"format", "autofdo|bolt", "which text to write; by default, bolt only for -o FILE.bolt",
+    {"format", "autofdo|bolt", "what to write; by default bolt if -o ends in .bolt, else autofdo",
      TP_FIELD(struct context, export.format)},
-    {"binary", "REGEX", "keep the binaries whose recorded path matches, or that have this build id",
-     TP_FIELD(struct context, pattern)},
+    {.spec = &tp_binary_option, TP_FIELD(struct context, pattern)},
     {.group = tp_symfs_options, TP_FIELD(struct context, places)},
     {.group = tp_vmlinux_options, TP_FIELD(struct context, places)},
     {0},
@@ -94,16 +93,17 @@ static const struct tp_tool tool = {
     .name = "autofdo-export",
     .summary = "write range and branch counts for AutoFDO or BOLT",
     .description =
-        "Sums the ranges from etm-decode, and the branch stacks (LBR, BRBE) from\n"
-        "perf-tokenize, over all inputs. Writes the text that AutoFDO's create_llvm_prof\n"
-        "reads with --profiler=text, or the one that perf2bolt reads with -pa.\n"
+        "Counts how often each range of code ran and each branch was taken, over all\n"
+        "inputs. It reads the output of etm-decode, or branch stacks (LBR, BRBE) from\n"
+        "perf-tokenize. It writes text for AutoFDO's create_llvm_prof --profiler=text, or\n"
+        "for perf2bolt -pa.\n"
         "\n"
-        "A file holds one binary. If several ran, choose with --binary, or give -o a\n"
-        "folder (one that exists, or a name that ends in /) to get a file for each. An\n"
-        "empty profile is an error.\n"
+        "An output file describes one binary. If several ran, pick one with --binary, or\n"
+        "give -o a folder to get a file for each. The folder must exist, or its name must\n"
+        "end in /. An empty profile is an error.\n"
         "\n"
-        "For branch stacks, BOLT's addresses need the binary, at its recorded path or\n"
-        "under --symfs, and the kernel's need --vmlinux.\n",
+        "With branch stacks, BOLT text needs the binary, at its recorded path or under\n"
+        "--symfs, and kernel addresses need --vmlinux.\n",
     .example = "  etm-tokenize *.data | etm-decode --symfs symbols |\n"
                "      autofdo-export --binary 'libapp\\.so' -o libapp.autofdo\n"
                "  perf-tokenize perf.data | autofdo-export --format bolt -o profiles/\n",

@@ -13,8 +13,7 @@ struct context {
 static const struct tp_option options[] = {
     {"instructions", NULL, "add an instruction row for each executed instruction",
      TP_FIELD(struct context, choices.lists_instructions)},
-    {"summary", NULL, "print the decoded and lost trace of each binary on standard error",
-     TP_FIELD(struct context, wants_summary)},
+    {.spec = &tp_summary_option, TP_FIELD(struct context, wants_summary)},
     {.group = tp_symfs_options, TP_FIELD(struct context, places)},
     {.group = tp_vmlinux_options, TP_FIELD(struct context, places)},
     {0},
@@ -46,18 +45,19 @@ static void cleanup(struct tp_run *run TP_UNUSED)
 
 static const struct tp_tool tool = {
     .name = "etm-decode",
-    .summary = "decode Arm ETMv4 or ETE trace to the ranges of code that ran",
+    .summary = "decode Arm ETMv4 or ETE trace into the ranges of code that ran",
     .description =
-        "Reads what etm-tokenize writes. Gives each executed run of A64, A32 or T32\n"
-        "instructions with its chunk, CPU, thread and mapping, which record-dump shows as\n"
-        "range rows. Between them, in order, come etm_element rows for exceptions,\n"
-        "timestamps, cycle counts, context changes, transactions and gaps. etm_summary\n"
-        "rows give the decoded and lost trace of each binary.\n"
+        "Reads the output of etm-tokenize, and writes each range of A64, A32 or T32\n"
+        "instructions that ran, with its CPU, thread and mapping. record-dump shows these\n"
+        "as range rows. Exceptions, timestamps, cycle counts, context changes,\n"
+        "transactions and gaps come between them, as etm_element rows. The etm_summary\n"
+        "rows say how much trace was decoded and lost for each binary.\n"
         "\n"
-        "A trace holds no code. A snapshot brings its own; for a perf recording the very\n"
-        "binaries that ran must be found: at their recorded paths, under --symfs, or for\n"
-        "the kernel with --vmlinux. Missing code loses the trace up to the next address,\n"
-        "and damage or an overflow up to the next synchronisation. Each is counted.\n",
+        "Decoding needs the code that ran. A snapshot includes it. For a perf recording,\n"
+        "the exact binaries must be at their recorded paths or under --symfs, and the\n"
+        "kernel needs --vmlinux. Where code is missing, decoding resumes at the next\n"
+        "address in the trace. After damage or an overflow, it resumes at the next\n"
+        "synchronisation point. Both kinds of loss are counted.\n",
     .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >etm.tps\n"
                "  etm-tokenize snapshot/ | etm-decode --instructions |\n"
                "      record-dump --kind instruction --fields address,opcode,type\n",

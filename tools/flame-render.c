@@ -1,6 +1,4 @@
-#include "base/text.h"
 #include "cli/tool.h"
-#include "driver/routes.h"
 #include "profile/amounts.h"
 #include "profile/plain_name.h"
 #include "profile/summing.h"
@@ -19,8 +17,8 @@ struct context {
 static const struct tp_option options[] = {
     {"format", "html|svg", "what to write; by default svg if -o ends in .svg, else html",
      TP_FIELD(struct context, format)},
-    {"title", "TEXT", "the heading; by default the input's name", TP_FIELD(struct context, title)},
-    {"exact-names", NULL, TP_EXACT_NAMES_HELP, TP_FIELD(struct context, exact_names)},
+    {.spec = &tp_title_option, TP_FIELD(struct context, title)},
+    {.spec = &tp_exact_names_option, TP_FIELD(struct context, exact_names)},
     {.group = tp_measure_options, TP_FIELD(struct context, view)},
     {.group = tp_root_options, TP_FIELD(struct context, view)},
     {0},
@@ -32,7 +30,7 @@ static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
     const struct tp_sink *sink =
         run->output_path != NULL ? tp_sink_for_path(run->output_path) : NULL;
 
-    if (context->format == 0 && sink != NULL && tp_equal(sink->format, "svg"))
+    if (context->format == 0 && sink == &tp_svg_sink)
         context->format = FORMAT_SVG;
     tp_apply_view(&context->profile, &context->view);
     context->profile.plain_names = !context->exact_names;
@@ -73,13 +71,14 @@ static void cleanup(struct tp_run *run)
 static const struct tp_tool tool = {
     .name = "flame-render",
     .summary = "draw a flame graph, as an interactive page or as SVG",
-    .description = "Sums streams from frame-intern and draws them. Callers are above their\n"
-                   "callees, and a box's width is its total weight.\n"
-                   "\n"
-                   "The page is one file that works offline. Click a box to zoom, and press\n"
-                   "Escape to zoom out or / to search. It has an inverted view, a thread filter\n"
-                   "that opens on the main thread, and a switch between the event's weights.\n"
-                   "The SVG is a still picture of all threads, with tooltips and no script.\n",
+    .description =
+        "Adds up its inputs and draws a flame graph. Callers are above their callees, and\n"
+        "the width of a box is its total weight.\n"
+        "\n"
+        "The page is one file that works offline. Click a box to zoom in, press Escape to\n"
+        "zoom out, and press / to search. You can invert the graph, pick a thread and\n"
+        "switch between weights. The SVG is a still picture of all threads, with tooltips\n"
+        "and no script.\n",
     .example = "  art-tokenize --totals app.trace | flame-render -o app.html\n"
                "  flame-render --weight cpu --title 'Cold start' -o cpu.svg app.tps\n",
     .options = options,

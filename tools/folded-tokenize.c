@@ -8,12 +8,8 @@ struct context {
 };
 
 static const struct tp_option options[] = {
-    {"scale", "N",
-     "multiply each weight by N and round it; by default 1, or a million for fractions",
-     TP_FIELD(struct context, reading.scale)},
-    {"columns", "1|2",
-     "how many weights end a line, of which the last is read; by default as the lines show",
-     TP_FIELD(struct context, reading.columns)},
+    {.spec = &tp_scale_option, TP_FIELD(struct context, reading.scale)},
+    {.spec = &tp_columns_option, TP_FIELD(struct context, reading.columns)},
     {0},
 };
 
@@ -30,17 +26,17 @@ static bool configure(struct tp_run *run, struct tp_error *err)
 
 static const struct tp_tool tool = {
     .name = "folded-tokenize",
-    .summary = "read folded stacks into a record stream",
+    .summary = "read folded stacks",
     .description =
-        "Reads lines of the form `main;work;leaf 12`, as stack-fold and many other\n"
-        "profilers write them, so that they can be drawn, merged and compared. The stream\n"
-        "needs no further stage before a sink. Its one event is `samples`, and it has no\n"
-        "threads: the first frame of a line is a frame like the others.\n"
+        "Reads lines such as `main;work;leaf 12`, which stack-fold and many profilers\n"
+        "write, so that they can be drawn, merged and compared. The output can go\n"
+        "straight to a sink. It has one event, `samples`, and no threads: the first name\n"
+        "on a line is an ordinary frame.\n"
         "\n"
-        "Names are kept as they are. One that ends in _[k] is marked as kernel code, and\n"
-        "one that ends in _[j] or _[i] as JIT code. Blank lines and comments that start\n"
-        "with # are skipped. Other lines without a weight are skipped with a warning.\n"
-        "Weights with fractions are multiplied, so that they keep their proportions.\n",
+        "Names are not changed. One that ends in _[k] is marked as kernel code, and one\n"
+        "that ends in _[j] or _[i] as JIT code. Blank lines and # comments are skipped.\n"
+        "Any other line without a weight is skipped with a warning. If weights have\n"
+        "fractions, all are scaled up to whole numbers.\n",
     .example = "  folded-tokenize stacks.folded | flame-render -o stacks.html\n",
     .options = options,
     .configure = configure,

@@ -3,22 +3,22 @@
 
 static const struct tp_option options[] = {
     {"totals", NULL,
-     "write only each stack's sum, which is all that folding, reports and flame graphs need",
+     "write only each stack's totals, which is enough for folded stacks, reports and flame graphs",
      TP_FIELD(struct tp_intern_options, totals_only)},
     {0},
 };
 
 static const struct tp_tool tool = {
     .name = "frame-intern",
-    .summary = "turn calls, samples and ranges into stacks of interned frames",
+    .summary = "turn calls, samples and ranges into call stacks",
     .description =
-        "Follows each thread's stack, and writes each distinct frame and call site once.\n"
-        "Entries and exits become one slice for each call, with its wall and CPU times.\n"
-        "A sample's addresses become places in the mappings of their time, or the JIT\n"
-        "code that jit-resolve found there.\n"
-        "The ranges from etm-decode become totals of instructions, on stacks that are\n"
-        "rebuilt from their calls, returns and exceptions.\n"
-        "After this stage every source looks the same to the sinks.\n",
+        "Builds the call stacks, and writes each distinct frame and call site only once.\n"
+        "After this stage, every input format looks the same to the sinks.\n"
+        "\n"
+        "A method's entry and exit become one slice, with its wall and CPU time. A\n"
+        "sample's addresses become offsets in the files that were mapped at that time, or\n"
+        "the JIT code that jit-resolve found. Ranges from etm-decode become instruction\n"
+        "counts, on stacks that are rebuilt from the calls, returns and exceptions.\n",
     .example = "  art-tokenize app.trace | frame-intern | record-dump --kind slice\n",
     .options = options,
 };

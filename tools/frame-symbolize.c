@@ -12,7 +12,7 @@ struct context {
 static const struct tp_option options[] = {
     {.group = tp_symbolize_options, TP_FIELD(struct context, symbolizing)},
     {"list-needed", NULL,
-     "write no stream, but the paths of the files that naming it on another machine needs",
+     "only list the files to copy in order to name the frames on another machine",
      TP_FIELD(struct context, list_needed)},
     {0},
 };
@@ -43,26 +43,26 @@ static void cleanup(struct tp_run *run)
 
 static const struct tp_tool tool = {
     .name = "frame-symbolize",
-    .summary = "name frames, with inlined functions and source lines",
+    .summary = "give frames their function names and source lines",
     .description =
         "Names each frame from the symbols in the recording, or else from its binary: the\n"
-        "symbol table, a separate debug file, the dynamic symbols, MiniDebugInfo and PLT\n"
-        "stubs. C++ and Rust names are demangled. Frames that have a name keep it, so a\n"
-        "saved stream can be symbolized again when more files are at hand.\n"
+        "symbol table, a separate debug file, the dynamic symbols, MiniDebugInfo or PLT\n"
+        "stubs. C++ and Rust names are demangled. A frame that has a name keeps it, so\n"
+        "you can run this again on a saved stream when you have more files.\n"
         "\n"
-        "A binary is sought under each --symfs folder, at its recorded path, in perf's\n"
+        "It looks for a binary under each --symfs folder, at its recorded path, in perf's\n"
         "build-id cache (PERF_BUILDID_DIR, ~/.debug), in /usr/lib/debug, and on the\n"
-        "servers in DEBUGINFOD_URLS. Libraries are read straight from APKs. A file whose\n"
-        "build id differs from the recorded one is never used. Where none was recorded,\n"
-        "a file that has changed since is used only under --symfs. /proc/kallsyms is\n"
-        "used only if the running kernel is the recorded one.\n"
+        "servers in DEBUGINFOD_URLS. It reads libraries straight from APKs. It never uses\n"
+        "a file with the wrong build id. If no build id was recorded, a file that has\n"
+        "changed since the recording is used only under --symfs. /proc/kallsyms is used\n"
+        "only if the recorded kernel is still running.\n"
         "\n"
-        "With --r8-map, obfuscated Java and Kotlin methods get their names back. Those\n"
-        "that share a short name are told apart by signature or line. A warning says when\n"
-        "the map fits the trace poorly.\n"
+        "With --r8-map, obfuscated Java and Kotlin methods get their original names.\n"
+        "Methods that share an obfuscated name are told apart by signature or line. It\n"
+        "warns if the map seems to be from another build.\n"
         "\n"
-        "A frame with no name shows as basename+0xoffset, and one warning lists the\n"
-        "missing binaries that most samples need.\n",
+        "A frame with no name is shown as FILE+0xOFFSET. One warning lists the missing\n"
+        "binaries that affect the most samples.\n",
     .example = "  perf-tokenize perf.data | frame-intern | frame-symbolize --inlines |\n"
                "      stack-fold\n"
                "  frame-symbolize --symfs symbols/ --lines saved.tps -o named.tps\n",

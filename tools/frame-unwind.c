@@ -11,9 +11,7 @@ struct context {
 
 static const struct tp_option options[] = {
     {.group = tp_symfs_options, TP_FIELD(struct context, places)},
-    {"jitdump", "FILE",
-     "take rules from this jitdump, which is bound as in jit-resolve; repeatable",
-     TP_FIELD(struct context, jit.jitdumps)},
+    {.spec = &tp_jitdump_option, TP_FIELD(struct context, jit.jitdumps)},
     {0},
 };
 
@@ -37,16 +35,16 @@ static const struct tp_tool tool = {
     .summary = "turn recorded registers and stack bytes into call stacks",
     .description =
         "Unwinds the samples of `perf record --call-graph dwarf` and of `simpleperf\n"
-        "record --no-unwind`, for x86-64 and arm64, on any host. Each sample gets its\n"
-        "user frames after its kernel frames, and loses its registers and stack bytes.\n"
-        "An arm64 frame-pointer sample regains the caller of a leaf that has no frame.\n"
-        "Other samples pass unchanged.\n"
+        "record --no-unwind`, for x86-64 and arm64, on any host. It replaces each\n"
+        "sample's registers and stack bytes with its user frames. In an arm64\n"
+        "frame-pointer sample, it restores the caller of a leaf function that has no\n"
+        "frame. Other samples are not changed.\n"
         "\n"
-        "The rules come from each binary's .eh_frame, or from .debug_frame in it or in\n"
-        "its debug file, and from the jitdump that a process mapped. Code without rules\n"
-        "is crossed by its frame pointer. Files are looked for where frame-symbolize and\n"
-        "jit-resolve look. A stack that ends early keeps the frames found so far, and is\n"
-        "counted by cause.\n",
+        "The unwind rules come from .eh_frame or .debug_frame, in the binary or its debug\n"
+        "file, and from jitdumps. Where there are none, it follows the frame pointer. It\n"
+        "looks for files in the same places as frame-symbolize and jit-resolve. If\n"
+        "unwinding stops early, the sample keeps the frames found so far, and the reason\n"
+        "is counted.\n",
     .example = "  perf-tokenize perf.data | frame-unwind --symfs sysroot | jit-resolve |\n"
                "    frame-intern | frame-symbolize --symfs sysroot | stack-fold\n",
     .options = options,

@@ -6,16 +6,17 @@ struct context {
 };
 
 static const struct tp_option options[] = {
-    {"keep-code", NULL, "put the machine code in the rows", TP_FIELD(struct context, keep_code)},
+    {.spec = &tp_keep_code_option, TP_FIELD(struct context, keep_code)},
     {0},
 };
 
 static const struct tp_tool tool = {
     .name = "jit-tokenize",
     .summary = "list the code in a jitdump or perf map",
-    .description = "Writes a code_change row for each load, move or map entry, as recorded and in\n"
-                   "the order of the file, and then fact rows that count the file's records. A\n"
-                   "profile does not need this tool: jit-resolve reads these files itself.\n",
+    .description =
+        "Writes a code_change row for each load, move or map entry, in the order of the\n"
+        "file, and then fact rows that count the file's records. You do not need this\n"
+        "tool to make a profile: jit-resolve reads these files itself.\n",
     .example = "  jit-tokenize jit-42.dump |\n"
                "      record-dump --kind code_change --fields ts,start,name\n",
     .options = options,

@@ -5,16 +5,16 @@ static const struct tp_tool tool = {
     .name = "perf-tokenize",
     .summary = "read perf.data from Linux perf or Android simpleperf",
     .description =
-        "Writes each recording's samples in time order, as raw_sample rows, with the\n"
-        "threads, mappings, build ids and embedded symbols that later stages name them\n"
-        "by. Each event stays apart. A simpleperf off-CPU sample weighs the time until\n"
-        "its thread runs again.\n"
+        "Writes each recording's samples in time order, as raw_sample rows. It also\n"
+        "writes the threads, mappings, build ids and embedded symbols that later stages\n"
+        "need to name them. Events are kept apart. The weight of a simpleperf off-CPU\n"
+        "sample is the time until its thread runs again.\n"
         "\n"
-        "It reads file mode and pipe mode, with or without perf record -z. Pipe mode\n"
-        "flows as it is recorded. File mode keeps its build ids and symbols at the end,\n"
-        "so from a pipe or a compressed file it is first copied to $TMPDIR.\n"
+        "It reads file mode and pipe mode, with or without perf record -z. Pipe mode is\n"
+        "read while it is being recorded. File mode has its build ids and symbols at the\n"
+        "end, so piped or compressed input is first copied to $TMPDIR.\n"
         "\n"
-        "A cut or killed recording gives what it holds, with a warning. For Arm ETM\n"
+        "If a recording is cut short, it keeps what is there and warns. For Arm ETM\n"
         "traces, use etm-tokenize.\n",
     .example = "  perf-tokenize perf.data | frame-intern | frame-symbolize | stack-fold\n"
                "  perf record -g -o - ./app | perf-tokenize | record-dump --kind raw_sample\n",

@@ -11,12 +11,11 @@ struct context {
 static const struct tp_cause partial_input = {
     .name = "timeline_partial_input",
     .severity = TP_WARNING,
-    .message = "failed inputs whose earlier events stay in the timeline",
+    .message = "{#input} failed partway, and the events before the failure stay in the timeline.",
 };
 
 static const struct tp_option options[] = {
-    {"signatures", NULL, "end the names of Java methods in their signature",
-     TP_FIELD(struct context, timeline.signatures)},
+    {.spec = &tp_signatures_option, TP_FIELD(struct context, timeline.signatures)},
     {.group = tp_one_event_options, TP_FIELD(struct context, one_event)},
     {0},
 };
@@ -55,16 +54,16 @@ static void cleanup(struct tp_run *run)
 
 static const struct tp_tool tool = {
     .name = "perfetto-export",
-    .summary = "write a timeline that ui.perfetto.dev opens",
+    .summary = "write a timeline for ui.perfetto.dev",
     .description =
-        "Calls become nested slices on their thread's track, with thread CPU time where\n"
-        "the trace has it. Samples keep their time, event, weight and named stack. Times\n"
-        "are nanoseconds on each trace's own clock. Where two inputs use one process or\n"
-        "thread id, the later gets a spare id from 10000000 up.\n"
+        "Calls become nested slices on their thread's track, with CPU time if the trace\n"
+        "has it. Samples keep their time, event, weight and stack. Times are nanoseconds\n"
+        "on each trace's own clock. If two inputs use the same pid or tid, the later one\n"
+        "gets a new id, from 10000000 up.\n"
         "\n"
-        "It writes as it reads, so --keep-going cannot take back the events that an input\n"
-        "gave before it failed; a warning says so. An input that has only totals, such as\n"
-        "a pprof profile or an ETM trace, has no timeline and is an error.\n",
+        "It writes as it reads. So with --keep-going, the events that an input gave\n"
+        "before it failed stay in the timeline, with a warning. An input without times,\n"
+        "such as a pprof profile or an ETM trace, is an error.\n",
     .example = "  art-tokenize --pid-first app.trace | frame-intern |\n"
                "      perfetto-export -o app.pftrace\n",
     .options = options,

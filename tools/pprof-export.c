@@ -29,12 +29,12 @@ static const struct tp_tool tool = {
     .name = "pprof-export",
     .summary = "write a gzipped profile for pprof and speedscope",
     .description =
-        "Writes mappings with their build ids, inlined functions and source lines. Each\n"
-        "weight of each event becomes a sample type of its own; --event and --weight only\n"
-        "choose the one that a viewer shows first. Samples carry the labels thread, tid,\n"
-        "process, pid and input, and those given with --label.\n"
+        "Writes a profile with mappings, build ids, inlined functions and source lines.\n"
+        "Each weight of each event becomes a sample type. --event and --weight only\n"
+        "choose which of them a viewer shows first. Samples have the labels thread, tid,\n"
+        "process, pid and input, and any that were given with --label.\n"
         "\n"
-        "The bytes do not depend on the order of the inputs. With --keep-going, a failed\n"
+        "The order of the inputs does not change the output. With --keep-going, a failed\n"
         "input adds nothing.\n",
     .example = "  art-tokenize --totals app.trace | pprof-export -o app.pb.gz\n"
                "  go tool pprof -top -sample_index=cpu -tagfocus=thread=main app.pb.gz\n",

@@ -3,16 +3,15 @@
 
 static const struct tp_tool tool = {
     .name = "pprof-tokenize",
-    .summary = "read pprof profiles into a record stream",
+    .summary = "read pprof profiles",
     .description =
-        "Reads the protobuf profiles of Go, pprof and other profilers, compressed or\n"
-        "not, and writes their frames, stacks and totals. The stream needs no further\n"
-        "stage before a sink.\n"
+        "Reads the protobuf profiles of Go, pprof and other profilers, and writes their\n"
+        "frames, stacks and totals. The output can go straight to a sink.\n"
         "\n"
-        "Each sample type becomes an event, which a sink's --event picks; the default is\n"
-        "pprof's. A type named `samples` gives the other types their sample counts. Times\n"
-        "are converted to nanoseconds. Labels such as `thread`, `tid`, `process` and\n"
-        "`pid` become threads, and the others stay labels.\n",
+        "Each sample type becomes an event. Pick one with a sink's --event; the default\n"
+        "is the same as pprof's. A type named `samples` supplies the sample counts of the\n"
+        "other types. Times are converted to nanoseconds. Labels such as `thread`, `tid`,\n"
+        "`process` and `pid` become threads, and the others stay labels.\n",
     .example = "  pprof-tokenize cpu.pb.gz | stack-fold\n"
                "  pprof-tokenize heap.pb.gz | stack-fold --event alloc_objects\n",
 };

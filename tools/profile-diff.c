@@ -38,31 +38,33 @@ static bool parse_percent(const struct tp_option *option, const char *value, voi
 }
 
 static const struct tp_option options[] = {
-    {"base", "FILE...", "the runs to compare with (repeatable)", .takes_several = true,
+    {"base", "FILE...", "the runs of the old build (repeatable)", .takes_several = true,
      TP_FIELD(struct context, files[TP_BASE])},
-    {"new", "FILE...", "the runs to judge (repeatable)", .takes_several = true,
+    {"new", "FILE...", "the runs of the new build (repeatable)", .takes_several = true,
      TP_FIELD(struct context, files[TP_NEW])},
-    {"base-r8-map", "FILE", "the base's R8 or ProGuard mapping",
+    {"base-r8-map", "FILE", "the old build's R8 or ProGuard mapping",
      TP_FIELD(struct context, side_options[TP_BASE].r8_map)},
-    {"new-r8-map", "FILE", "the new side's mapping",
+    {"new-r8-map", "FILE", "the new build's R8 or ProGuard mapping",
      TP_FIELD(struct context, side_options[TP_NEW].r8_map)},
-    {"base-symfs", "DIR", "look for the base's binaries here (repeatable)",
+    {"base-symfs", "DIR", "look for the old build's binaries here (repeatable)",
      TP_FIELD(struct context, side_options[TP_BASE].symfs)},
-    {"new-symfs", "DIR", "look for the new side's binaries here (repeatable)",
+    {"new-symfs", "DIR", "look for the new build's binaries here (repeatable)",
      TP_FIELD(struct context, side_options[TP_NEW].symfs)},
     {"normalize", NULL, "scale every run to the base's total, to compare shares",
      TP_FIELD(struct context, comparison.normalize)},
-    {"exact-names", NULL, "keep ids, clones, the hashes of lambdas and the numbers in thread names",
+    {"exact-names", NULL, "match names exactly, with their ids, suffixes, hashes and numbers",
      TP_FIELD(struct context, comparison.exact_names)},
-    {"fail-above", "PERCENT", "exit with 3 if the total weight grows by more",
+    {"fail-above", "PERCENT", "exit with 3 if the total weight grows by more than this",
      .parse = parse_percent, TP_FIELD(struct context, gates.total)},
     {"fail-function-above", "PERCENT",
-     "exit with 3 if a function's self or total weight grows by more", .parse = parse_percent,
-     TP_FIELD(struct context, gates.function)},
+     "exit with 3 if a function's self or total weight grows by more than this",
+     .parse = parse_percent, TP_FIELD(struct context, gates.function)},
     {"min-share", "PERCENT",
-     "hold only functions with this share of the new side to that; by default 1",
+     "apply --fail-function-above only to functions with at least this share of the new total; by "
+     "default 1",
      .parse = parse_percent, TP_FIELD(struct context, gates.min_share)},
-    {"format", "text|json|html|svg", "what to write; by default as -o ends, else text",
+    {"format", "text|json|html|svg",
+     "what to write; by default the format that the suffix of -o names, else text",
      TP_FIELD(struct context, format)},
     {"title", "TEXT", "the flame graph's heading", TP_FIELD(struct context, title)},
     {.group = tp_top_options, TP_FIELD(struct context, top)},
@@ -190,6 +192,15 @@ static void fail_gate(struct tp_run *run, const struct tp_breaches *breaches)
     tp_buffer_deinit(&text);
 }
 
+static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
+{
+    const struct context *context = run->context;
+
+    if (context->format == FORMAT_TEXT)
+        tp_list_warnings(run);
+    return true;
+}
+
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
     struct context *context = run->context;
@@ -222,21 +233,23 @@ static const struct tp_tool tool = {
     .summary = "show what grew and shrank between two builds",
     .operands = "BASE NEW | --base FILE... --new FILE...",
     .description =
-        "Compares functions, by self and by total weight, and threads. A FILE is anything\n"
-        "that tracepipe reads, and each stream in it is one run. Names match despite the\n"
-        "ids of frames, compilers' clones, the hashes of lambdas and the numbers in\n"
-        "thread names. Filters apply to both sides.\n"
+        "Compares the self and total weight of each function, and the weight of each\n"
+        "thread. A FILE is anything that tracepipe reads, and each recording in it is one\n"
+        "run. Names are matched without the parts that change between builds: generated\n"
+        "ids, suffixes such as .isra.0, the hashes of lambdas and the numbers in thread\n"
+        "names. Filters apply to both sides.\n"
         "\n"
-        "With several runs, figures are means with their standard deviation. A change\n"
-        "that noise alone would give more than once in 100 times is marked, and fails no\n"
-        "gate.\n"
+        "With several runs, it shows means and standard deviations. A change that noise\n"
+        "alone would cause more than 1 time in 100 is marked, and never fails a gate.\n"
         "\n"
-        "The exit status is 3 if a gate fails. The output is written all the same.\n",
+        "The --fail options set gates. If one fails, the output is still written and the\n"
+        "exit status is 3.\n",
     .example = "  profile-diff old.trace new.trace -o change.html\n"
                "  profile-diff --base old/*.trace --new new/*.trace \\\n"
                "      --thread main --fail-above 5\n",
     .options = options,
     .configure = configure,
+    .start = start,
     .finish = finish,
     .cleanup = cleanup,
 };
@@ -247,8 +260,9 @@ int main(int argc, char **argv)
                               .view = TP_DEFAULT_VIEW,
                               .top = TP_TOP_UNSET};
     struct tp_stage stage = tp_profile_stage(NULL);
+    struct tp_option *stage_options = tp_stage_options(tp_is_for_both_sides);
     const struct tp_mode mode = {
-        .options = tp_routed_options(tp_is_for_both_sides),
+        .options = stage_options,
         .values = &context.shared_options,
         .output = TP_WRITES_TEXT,
         .is_sink = true,
@@ -258,5 +272,9 @@ int main(int argc, char **argv)
 
     stage.context = &context;
     stage.open = open_run;
-    return tp_run_tool(&tool, &context, &mode, argc, argv);
+
+    int status = tp_run_tool(&tool, &context, &mode, argc, argv);
+
+    free(stage_options);
+    return status;
 }

@@ -76,17 +76,13 @@ static bool parse_relation(const struct tp_option *option, const char *value, vo
 }
 
 static const struct tp_option options[] = {
-    {"by", "KEY", "group by function, thread, process, binary, package, line, input or label:KEY",
-     .parse = parse_key},
-    {"callers", "REGEX", "show who calls the matching functions", .parse = parse_relation,
-     TP_FIELD(struct context, callers)},
-    {"callees", "REGEX", "show what the matching functions call", .parse = parse_relation,
-     TP_FIELD(struct context, callees)},
-    {"sort", "self|total", "rank by this weight; by default self, or total for callers and callees",
-     TP_FIELD(struct context, sort)},
+    {.spec = &tp_by_option, .parse = parse_key},
+    {.spec = &tp_callers_option, .parse = parse_relation, TP_FIELD(struct context, callers)},
+    {.spec = &tp_callees_option, .parse = parse_relation, TP_FIELD(struct context, callees)},
+    {.spec = &tp_sort_option, TP_FIELD(struct context, sort)},
     {.group = tp_top_options, TP_FIELD(struct context, top)},
     {"format", "text|csv|json", "what to write; by default text", TP_FIELD(struct context, format)},
-    {"exact-names", NULL, TP_EXACT_NAMES_HELP, TP_FIELD(struct context, exact_names)},
+    {.spec = &tp_exact_names_option, TP_FIELD(struct context, exact_names)},
     {.group = tp_measure_options, TP_FIELD(struct context, view)},
     {0},
 };
@@ -144,6 +140,15 @@ static void write_ranking(struct context *context, const struct tp_report *repor
         tp_print_ranking(report, &ranking, file);
 }
 
+static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
+{
+    const struct context *context = run->context;
+
+    if (context->format == FORMAT_TEXT)
+        tp_list_warnings(run);
+    return true;
+}
+
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
     struct context *context = run->context;
@@ -191,20 +196,23 @@ static void cleanup(struct tp_run *run)
 static const struct tp_tool tool = {
     .name = "profile-report",
     .summary = "list where the time went",
-    .description = "Sums streams from frame-intern and reports the duration, the threads, the top\n"
-                   "functions by self and by total weight, and what was lost. Recursion counts\n"
-                   "once in a total.\n"
-                   "\n"
-                   "Most threads of a method trace only wait. So unless --weight is given, it\n"
-                   "shows the main thread by wall time, and all threads by CPU time.\n"
-                   "\n"
-                   "--by, --sort, --callers and --callees give one table instead, as CSV and JSON\n"
-                   "always do. A REGEX is a POSIX extended one, and matches anywhere in a name.\n",
+    .description =
+        "Adds up its inputs, and reports the duration, the threads, the top functions by\n"
+        "self and by total weight, and what was lost. A recursive function counts once in\n"
+        "its own total.\n"
+        "\n"
+        "In a method trace, most threads only wait. So unless you give --weight, it shows\n"
+        "the main thread by wall time and all threads by CPU time.\n"
+        "\n"
+        "With --by, --sort, --callers or --callees, and in CSV and JSON, it writes one\n"
+        "table. A REGEX is a POSIX extended regular expression, and may match any part of\n"
+        "a name.\n",
     .example = "  art-tokenize --totals app.trace | profile-report\n"
                "  profile-report --callers 'Object\\.wait$' app.tps\n"
                "  profile-report --by package --weight cpu --format csv app.tps\n",
     .options = options,
     .configure = configure,
+    .start = start,
     .finish = finish,
     .cleanup = cleanup,
 };

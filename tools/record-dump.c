@@ -100,9 +100,9 @@ static const struct tp_tool tool = {
     .name = "record-dump",
     .summary = "print streams as JSON lines",
     .description =
-        "Prints one object for each row, with its kind, its columns, and the names that\n"
-        "its ids stand for. Addresses are \"0x...\" strings, and ts is nanoseconds from the\n"
-        "header's origin. record-load is the inverse.\n",
+        "Prints a JSON object for each row, with its kind, its columns, and the names\n"
+        "that its ids refer to. Addresses are \"0x...\" strings, and ts is in nanoseconds\n"
+        "since the origin in the header. record-load turns the output back into a stream.\n",
     .example = "  art-tokenize app.trace | frame-intern | record-dump --kind slice |\n"
                "    jq -c 'select(.thread == \"main\" and .dur > 16e6) | {name, dur}'\n",
     .options = options,

@@ -60,36 +60,27 @@ static bool parse_cpus(const struct tp_option *option, const char *value, void *
 }
 
 static const struct tp_option options[] = {
-    {"start", "TIME", "keep what happens from this time on", .parse = parse_instant,
-     TP_FIELD(struct context, criteria.start)},
-    {"end", "TIME", "keep what happens before this time", .parse = parse_instant,
-     TP_FIELD(struct context, criteria.end)},
-    {"time", "START..END", "both at once; either may be left out", .parse = parse_range},
-    {"from", "REGEX", "start where a matching function is first called or sampled",
-     .parse = parse_pattern, TP_FIELD(struct context, criteria.from)},
-    {"until", "REGEX", "end where a matching function is first called or sampled after that",
-     .parse = parse_pattern, TP_FIELD(struct context, criteria.until)},
-    {"process", "REGEX", "keep processes of this name, or of this id if it is a number",
-     .parse = parse_name_or_id, TP_FIELD(struct context, criteria.process)},
-    {"thread", "REGEX", "keep threads of this name, or of this id if it is a number",
-     .parse = parse_name_or_id, TP_FIELD(struct context, criteria.thread)},
-    {"cpu", "LIST", "keep what ran on these processors, such as 0,4-7", .parse = parse_cpus},
-    {"event", "NAME", "keep this event, given by its full or plain name",
+    {.spec = &tp_start_option, .parse = parse_instant, TP_FIELD(struct context, criteria.start)},
+    {.spec = &tp_end_option, .parse = parse_instant, TP_FIELD(struct context, criteria.end)},
+    {.spec = &tp_time_option, .parse = parse_range},
+    {.spec = &tp_from_option, .parse = parse_pattern, TP_FIELD(struct context, criteria.from)},
+    {.spec = &tp_until_option, .parse = parse_pattern, TP_FIELD(struct context, criteria.until)},
+    {.spec = &tp_process_option,
+     .parse = parse_name_or_id,
+     TP_FIELD(struct context, criteria.process)},
+    {.spec = &tp_thread_option,
+     .parse = parse_name_or_id,
+     TP_FIELD(struct context, criteria.thread)},
+    {.spec = &tp_cpu_option, .parse = parse_cpus},
+    {"event", "NAME", "keep this event, such as cycles or cycles:u (repeatable)",
      TP_FIELD(struct context, criteria.events.list)},
-    {"label", "KEY=VALUE", "keep streams and threads with this label; input=NAME picks an input",
-     TP_FIELD(struct context, criteria.labels.list)},
-    {"kind", "KIND", "keep events of this record kind, such as slice or sample",
-     TP_FIELD(struct context, criteria.kinds.list)},
-    {"focus", "REGEX", "keep stacks that have a matching frame", .parse = parse_pattern,
-     TP_FIELD(struct context, criteria.focus)},
-    {"ignore", "REGEX", "drop stacks that have a matching frame", .parse = parse_pattern,
-     TP_FIELD(struct context, criteria.ignore)},
-    {"hide", "REGEX", "remove matching frames, and give their self weight to their callers",
-     .parse = parse_pattern, TP_FIELD(struct context, criteria.hide)},
-    {"hide-art", NULL, "hide the frames of ART's interpreter, as simpleperf does",
-     TP_FIELD(struct context, criteria.hides_art)},
-    {"fold-recursion", NULL, "hide each call that a function makes directly to itself",
-     TP_FIELD(struct context, criteria.folds_recursion)},
+    {.spec = &tp_where_option, TP_FIELD(struct context, criteria.labels.list)},
+    {.spec = &tp_kind_option, TP_FIELD(struct context, criteria.kinds.list)},
+    {.spec = &tp_focus_option, .parse = parse_pattern, TP_FIELD(struct context, criteria.focus)},
+    {.spec = &tp_ignore_option, .parse = parse_pattern, TP_FIELD(struct context, criteria.ignore)},
+    {.spec = &tp_hide_option, .parse = parse_pattern, TP_FIELD(struct context, criteria.hide)},
+    {.spec = &tp_hide_art_option, TP_FIELD(struct context, criteria.hides_art)},
+    {.spec = &tp_fold_recursion_option, TP_FIELD(struct context, criteria.folds_recursion)},
     {0},
 };
 
@@ -129,22 +120,22 @@ static void cleanup(struct tp_run *run)
 
 static const struct tp_tool tool = {
     .name = "record-filter",
-    .summary = "keep part of a stream, and tidy its stacks",
+    .summary = "keep part of a stream, or hide frames in its stacks",
     .description =
-        "Keeps the events that pass every option given. Repeating an option adds\n"
-        "alternatives. With no options it copies its input.\n"
+        "Keeps the events that match all the options. If an option is repeated, any one\n"
+        "of its values may match. With no options, it copies its input.\n"
         "\n"
-        "A TIME is a number and a unit (ns, us, ms, s, min or h), counted from the\n"
-        "stream's start. After @ it is a reading of the trace's own clock. A window holds\n"
-        "its start but not its end. A call that spans a cut is clipped, counts where it\n"
-        "starts, and splits its CPU time in proportion, so windows add up to the whole.\n"
+        "A TIME is a number and a unit (ns, us, ms, s, min or h), counted from the start\n"
+        "of the stream. With @ in front, it is a time on the trace's own clock. A window\n"
+        "includes its start but not its end. A call that crosses the edge of a window is\n"
+        "cut there, and its CPU time is split in proportion. It counts as a call only in\n"
+        "the window where it starts, so windows add up to the whole.\n"
         "\n"
-        "A REGEX is a POSIX extended expression, and may match any part of a name. As in\n"
-        "pprof, --focus, --ignore and --hide try it on each function, inlined or not, on\n"
-        "its source file and on its binary. They belong after frame-symbolize.\n"
+        "A REGEX is a POSIX extended regular expression, and may match any part of a\n"
+        "name. As in pprof, --focus, --ignore and --hide match functions, inlined or not,\n"
+        "source files and binaries. Use them after frame-symbolize.\n"
         "\n"
-        "Where the answer depends on the end of a stream, as with --from, --until and\n"
-        "--event, the stream is held in $TMPDIR until then.\n",
+        "With --from, --until or --event, the stream is kept in $TMPDIR until it ends.\n",
     .example = "  art-tokenize app.trace | frame-intern |\n"
                "    record-filter --thread '^main$' --time 1.5s..2s | stack-fold\n",
     .options = options,

@@ -5,10 +5,10 @@ static const struct tp_tool tool = {
     .name = "record-load",
     .summary = "turn JSON lines into a stream",
     .description =
-        "The inverse of record-dump. Rows written by hand need no header, schema or end\n"
-        "row, and can give names in place of ids. Input that has a header must have its\n"
-        "end row. Where a row has an id that an earlier row defines, the id wins over the\n"
-        "name beside it.\n",
+        "Reads the JSON lines that record-dump prints. Rows that you write yourself need\n"
+        "no header, schema or end row, and can give names in place of ids. If the input\n"
+        "has a header row, it must also have an end row. If a row has both a name and an\n"
+        "id that an earlier row defines, the id is used.\n",
     .example = "  echo '{\"kind\":\"sample\",\"thread\":\"main\",\"stack\":[\"run\",\"draw\"]}' |\n"
                "    record-load | stack-fold\n",
 };

@@ -51,10 +51,8 @@ static void cleanup(struct tp_run *run)
 }
 
 static const struct tp_option options[] = {
-    {"aggregate", NULL, "drop times, process and thread ids and input names, and keep totals",
-     TP_FIELD(struct context, aggregates)},
-    {"keep-inputs", NULL, "with --aggregate, keep the totals of each input apart, under its name",
-     TP_FIELD(struct context, keeps_inputs)},
+    {.spec = &tp_aggregate_option, TP_FIELD(struct context, aggregates)},
+    {.spec = &tp_keep_inputs_option, TP_FIELD(struct context, keeps_inputs)},
     {.group = tp_label_options, TP_FIELD(struct context, labels)},
     {0},
 };
@@ -63,17 +61,17 @@ static const struct tp_tool tool = {
     .name = "record-merge",
     .summary = "merge many streams into one",
     .description =
-        "Merges streams whose frames are named into one. Equal frames become one frame,\n"
-        "wherever address randomisation put them. Each input's labels, and its name as\n"
-        "the label input=NAME, stay with its threads, for filters, reports and exports.\n"
-        "--label replaces any label of the same key. Times keep their place on the clock.\n"
+        "Merges streams whose frames already have names. Equal frames become one, even if\n"
+        "they were loaded at different addresses. Each thread keeps its input's labels,\n"
+        "and gets the label input=NAME, for filters, reports and exports. --label\n"
+        "replaces any label with the same key. Times stay on their original clock.\n"
         "\n"
-        "With --aggregate, memory follows the distinct stacks, JIT frames are keyed by\n"
-        "name and source, and the bytes written depend on the sum alone. So merging\n"
-        "merged streams gives the same as merging all at once.\n"
+        "With --aggregate, memory grows only with the number of distinct stacks, and JIT\n"
+        "frames are matched by name and source line. The order and grouping of the inputs\n"
+        "do not change the output, so you can merge in several steps.\n"
         "\n"
         "Without --aggregate, rows are written as they arrive. With --keep-going, each\n"
-        "input first waits in $TMPDIR until it has ended well.\n",
+        "input is first kept in $TMPDIR until it has ended without an error.\n",
     .example = "  record-merge --aggregate --label build=1234 runs/*.tps -o night.tps\n",
     .options = options,
     .start = start,

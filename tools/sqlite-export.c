@@ -9,8 +9,7 @@ struct context {
 };
 
 static const struct tp_option options[] = {
-    {"signatures", NULL, "end the names of Java methods in their signature",
-     TP_FIELD(struct context, exporter.signatures)},
+    {.spec = &tp_signatures_option, TP_FIELD(struct context, exporter.signatures)},
     {.group = tp_one_event_options, TP_FIELD(struct context, one_event)},
     {0},
 };
@@ -51,18 +50,19 @@ static const struct tp_tool tool = {
     .name = "sqlite-export",
     .summary = "write an SQLite database with Perfetto's tables",
     .description =
-        "Writes one new database for all its inputs. The tables process, thread,\n"
-        "thread_track, slice, perf_sample, stack_profile_*, jit_code, jit_frame and stats\n"
-        "have the names and columns that Perfetto gives them, as do etm_v4_configuration,\n"
-        "etm_v4_session and etm_v4_chunk; etm_range holds each range that etm-decode\n"
-        "found. Weights with no time go to the table total, and the view self_weight\n"
-        "joins them with slices and samples.\n"
+        "Writes one new database for all inputs. These tables have the same names and\n"
+        "columns as Perfetto's: process, thread, thread_track, slice, perf_sample,\n"
+        "stack_profile_*, jit_code, jit_frame, stats, etm_v4_configuration,\n"
+        "etm_v4_session and etm_v4_chunk. The table etm_range has the ranges from\n"
+        "etm-decode, and the table total has weights that have no time. The view\n"
+        "self_weight combines totals, slices and samples.\n"
         "\n"
         "Every row has an input_id, which leads to the input's name and labels. Times are\n"
-        "nanoseconds on the trace's own clock. `.schema` in sqlite3 explains each column.\n"
+        "nanoseconds on the trace's own clock. Run `.schema` in sqlite3 to see what each\n"
+        "column means.\n"
         "\n"
-        "For a pipe, the database is first built in $TMPDIR. With --keep-going, a failed\n"
-        "input leaves no rows.\n",
+        "If the output is a pipe, the database is first built in $TMPDIR. With\n"
+        "--keep-going, a failed input adds no rows.\n",
     .example = "  art-tokenize app.trace | frame-intern | sqlite-export -o app.db\n"
                "  sqlite3 app.db 'SELECT name, dur FROM slice ORDER BY dur DESC LIMIT 10'\n",
     .options = options,

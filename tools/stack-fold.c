@@ -46,10 +46,10 @@ static const struct tp_tool tool = {
     .name = "stack-fold",
     .summary = "write a profile as folded stacks",
     .description =
-        "Sums resolved streams into one line for each distinct stack: the frames from\n"
-        "root to leaf joined by ';', a space, and an integer weight. Lines are sorted\n"
-        "bytewise, and zero weights are left out. In a name, ';' becomes ':' and control\n"
-        "characters become spaces.\n",
+        "Adds up its inputs, and writes a line for each distinct stack: the frames from\n"
+        "root to leaf joined by ';', then a space and an integer weight. Lines are sorted\n"
+        "by byte value, and stacks with no weight are left out. In a name, ';' becomes\n"
+        "':' and control characters become spaces.\n",
     .example = "  art-tokenize --totals app.trace | stack-fold --weight cpu\n",
     .options = options,
     .configure = configure,

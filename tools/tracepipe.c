@@ -40,14 +40,16 @@ static bool add_destination(const struct tp_run *run, const char *path, struct t
 {
     struct context *context = run->context;
     bool is_stdout = path == NULL || tp_equal(path, "-");
-    const struct tp_sink *sink = is_stdout ? &tp_sinks[0] : tp_sink_for_path(path);
+    const struct tp_sink *sink = is_stdout ? &tp_text_sink : tp_sink_for_path(path);
 
-    if (context->format != 0 || context->request.lists_needed)
-        sink = &tp_sinks[TP_MAX(context->format, 1) - 1];
+    if (context->format != 0)
+        sink = tp_sinks[context->format - 1];
+    else if (context->request.lists_needed)
+        sink = &tp_text_sink;
     if (sink == NULL)
         return tp_fail_in(
             err, path,
-            "its suffix names no output; use one such as .html or .folded, or add --format");
+            "its suffix names no output format; use one such as .html or .folded, or add --format");
     if (context->request.destinations.count > 0 &&
         (sink->need == TP_NEEDS_RAW) !=
             (context->request.destinations.items[0].sink->need == TP_NEEDS_RAW))
@@ -117,24 +119,36 @@ static bool recognise_inputs(const struct tp_run *run)
 static void warn_of_option(const struct tp_run *run, const char *name, const char *idle_for)
 {
     char *text =
-        tp_format("%s: warning: --%s does nothing for %s\n", run->tool->name, name, idle_for);
+        tp_format("%s: warning: --%s does nothing for %s.\n", run->tool->name, name, idle_for);
 
     tp_print_to_stderr(text);
     free(text);
 }
 
+static bool is_given(const struct tp_given_options *given, const struct tp_option_spec *spec)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        if (given->items[i].spec == spec)
+            return true;
+    }
+    return false;
+}
+
+/* These are not errors, because a Makefile gives the same flags to inputs of every format. */
 static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan *plan)
 {
-    struct context *context = run->context;
+    struct tp_option_specs specs = tp_options_of(NULL);
 
-    for (size_t i = 0; i < context->request.options.count && !run->quiet; i++) {
-        const struct tp_routed_option *routed = context->request.options.items[i].routed;
+    for (size_t i = 0; i < specs.count; i++) {
+        const struct tp_option_spec *spec = specs.items[i];
 
-        if (!tp_equal(routed->option.name, "label") && !tp_plan_uses(plan, routed))
-            warn_of_option(run, routed->option.name, "these inputs and outputs");
+        if (spec != &tp_label_option && is_given(&plan->request->options, spec) &&
+            !tp_plan_uses(plan, spec))
+            warn_of_option(run, tp_driver_name_of(spec), "these inputs and outputs");
     }
-    if (!run->quiet && tp_plan_misses_labels(plan))
+    if (tp_plan_misses_labels(plan))
         warn_of_option(run, "label", "saved streams; add --merge");
+    free(specs.items);
 }
 
 static int print_plan(const struct tp_run *run, const struct tp_plan *plan)
@@ -161,61 +175,78 @@ static int drive(const struct tp_run *run)
     }
     if (context->only_print)
         context->request.left_out.count = 0; /* the printed command knows nothing of them */
-    if (context->request.destinations.items[0].sink->need !=
-        TP_NEEDS_RAW) /* or no stage would be left */
+
+    /* A sink that reads addresses has only the decoder before it, and a chain cannot be empty. */
+    if (context->request.destinations.items[0].sink->need != TP_NEEDS_RAW)
         tp_shorten_saved_routes(context->request.inputs.items, context->request.inputs.count);
     tp_make_plan(&plan, &context->request);
-    warn_of_idle_options(run, &plan);
+    if (!run->quiet)
+        warn_of_idle_options(run, &plan);
 
     int status = context->only_print ? print_plan(run, &plan) : tp_execute_plan(&plan);
     tp_plan_deinit(&plan);
     return status;
 }
 
-static const struct tp_option options[] = {
-    {"output", "FILE", "write FILE, in the format that its suffix names (repeatable)", 'o',
-     TP_FIELD(struct context, output_paths)},
-    {"format", TP_SINK_FORMATS, "the format, whatever the suffix",
-     TP_FIELD(struct context, format)},
-    {"dry-run", NULL, "print the pipeline as a shell command, and run nothing", 'n',
-     TP_FIELD(struct context, only_print)},
-    {"jobs", "N", "work on N inputs at a time", 'j', TP_FIELD(struct context, request.jobs)},
-    {"list-needed", NULL, "print the files to copy, to work on another machine",
-     TP_FIELD(struct context, request.lists_needed)},
-    {0},
-};
+static char *describe(void)
+{
+    struct tp_buffer text = {0};
 
-static const struct tp_tool tool = {
-    .name = "tracepipe",
-    .summary = "turn traces into profiles",
-    .description =
-        "Recognises each input by its content, and runs the pipeline of tools that turns\n"
-        "it into the output. Several inputs are added together. An input is an ART method\n"
-        "trace, perf.data, a Perfetto trace, an ETM recording or snapshot folder, a pprof\n"
-        "profile, folded stacks, JSON lines or a saved stream.\n"
-        "\n"
-        "  no -o, .txt .csv .json   a report\n"
-        "  .html .svg               a flame graph\n"
-        "  .folded                  folded stacks\n"
-        "  .pb.gz .pprof            a pprof profile\n"
-        "  .pftrace                 a timeline for Perfetto\n"
-        "  .db .sqlite              an SQLite database\n"
-        "  .autofdo .bolt           text for AutoFDO or BOLT\n"
-        "  .tps                     the resolved stream\n"
-        "\n"
-        "Each stage is handed its own options, and its --help tells more of them.\n",
-    .example = "  tracepipe app.trace -o app.html\n"
-               "  perf record -g -o - ./server | tracepipe - -o server.html -o server.pb.gz\n",
-    .options = options,
-    .configure = configure,
-};
+    tp_append_string(
+        &text, "Recognises each input by its content, and runs the tools that turn it into the\n"
+               "output. Several inputs are added together. An input can be:\n\n");
+    for (const struct tp_format *const *input = tp_formats; *input != NULL; input++) {
+        if (tp_is_readable(*input))
+            tp_append_format(&text, "  %s\n", (*input)->name);
+    }
+    tp_append_string(&text, "\nThe suffix of each -o FILE picks its format:\n\n");
+    for (const struct tp_sink *const *sink = tp_sinks; *sink != NULL; sink++)
+        tp_append_format(&text, "  %-25s %s\n", (*sink)->suffixes, (*sink)->summary);
+    tp_append_string(
+        &text, "\nMost options are passed on to a tool, whose --help says more; -n shows which.\n");
+    return tp_buffer_string(&text);
+}
+
+/* Returns "a|b|c", in the order of tp_sinks. */
+static char *list_formats(void)
+{
+    struct tp_buffer text = {0};
+
+    for (const struct tp_sink *const *sink = tp_sinks; *sink != NULL; sink++)
+        tp_append_format(&text, "%s%s", text.size > 0 ? "|" : "", (*sink)->format);
+    return tp_buffer_string(&text);
+}
 
 int main(int argc, char **argv)
 {
+    char *description = describe();
+    char *formats = list_formats();
+    const struct tp_option options[] = {
+        {"output", "FILE", "write FILE, in the format that its suffix names (repeatable)", 'o',
+         TP_FIELD(struct context, output_paths)},
+        {"format", formats, "write this format, whatever the suffix",
+         TP_FIELD(struct context, format)},
+        {"dry-run", NULL, "print the pipeline as a shell command, and run nothing", 'n',
+         TP_FIELD(struct context, only_print)},
+        {"jobs", "N", "work on N inputs at a time", 'j', TP_FIELD(struct context, request.jobs)},
+        {"list-needed", NULL, "list the files to copy in order to name frames on another machine",
+         TP_FIELD(struct context, request.lists_needed)},
+        {0},
+    };
+    const struct tp_tool tool = {
+        .name = "tracepipe",
+        .summary = "turn traces into profiles",
+        .description = description,
+        .example = "  tracepipe app.trace -o app.html\n"
+                   "  perf record -g -o - ./server | tracepipe - -o server.html -o server.pb.gz\n",
+        .options = options,
+        .configure = configure,
+    };
     struct context context = {.request = {.jobs = 1}};
     struct tp_run run = {.tool = &tool, .context = &context};
+    struct tp_option *stage_options = tp_stage_options(NULL);
     const struct tp_option routed[] = {
-        {.group = tp_routed_options(NULL), .values = &context.request.options},
+        {.group = stage_options, .values = &context.request.options},
         {0},
     };
 
@@ -236,5 +267,8 @@ int main(int argc, char **argv)
     free(run.inputs.items);
     free(run.side_inputs.items);
     tp_release_options(options, &context);
+    free(stage_options);
+    free(formats);
+    free(description);
     return status;
 }

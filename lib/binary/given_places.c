@@ -7,22 +7,17 @@
 static struct tp_given_places in_use;
 
 const struct tp_option tp_symfs_options[] = {
-    {"symfs", "DIR",
-     "look for the recording's files here first: by recorded path, build id and base name "
-     "(repeatable)",
-     TP_FIELD(struct tp_given_places, symfs)},
+    {.spec = &tp_symfs_option, TP_FIELD(struct tp_given_places, symfs)},
     {0},
 };
 
 const struct tp_option tp_vmlinux_options[] = {
-    {"vmlinux", "FILE", "the recorded kernel's ELF image",
-     TP_FIELD(struct tp_given_places, vmlinux)},
+    {.spec = &tp_vmlinux_option, TP_FIELD(struct tp_given_places, vmlinux)},
     {0},
 };
 
 const struct tp_option tp_kallsyms_options[] = {
-    {"kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms, or its System.map",
-     TP_FIELD(struct tp_given_places, kallsyms)},
+    {.spec = &tp_kallsyms_option, TP_FIELD(struct tp_given_places, kallsyms)},
     {0},
 };
 

@@ -18,8 +18,7 @@ static bool add_label(const struct tp_option *option TP_UNUSED, const char *labe
 }
 
 const struct tp_option tp_label_options[] = {
-    {"label", "KEY=VALUE", "label the input, for filters, grouping and exports (repeatable)",
-     .parse = add_label, .type = TP_OPTION_LIST},
+    {.spec = &tp_label_option, .parse = add_label, .type = TP_OPTION_LIST},
     {0},
 };
 

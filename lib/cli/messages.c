@@ -20,6 +20,11 @@ bool tp_print_to_stderr(const char *text)
     return tp_write_all(STDERR_FILENO, text, strlen(text));
 }
 
+bool tp_shares_terminal(int fd)
+{
+    return isatty(fd) && isatty(STDERR_FILENO);
+}
+
 static void print_and_free(struct tp_buffer *text)
 {
     tp_print_to_stderr(tp_buffer_string(text));

@@ -17,6 +17,9 @@ void tp_print_tally(const char *tool, const char *file, const char *label,
 void tp_show_progress(const char *tool, const struct tp_source *source);
 void tp_clear_progress(void);
 
+/* Tells whether `fd` and standard error are both on a terminal. */
+bool tp_shares_terminal(int fd);
+
 /* For text that is printable already. Unlike stdio, it waits for a non-blocking stderr. */
 bool tp_print_to_stderr(const char *text);
 

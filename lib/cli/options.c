@@ -8,7 +8,7 @@
 enum { HELP_WIDTH = 80, HELP_INDENT = 28, FIRST_LONG_CODE = 256 };
 
 struct bound_option {
-    const struct tp_option *option;
+    struct tp_option option;
     void *field;
 };
 
@@ -21,18 +21,26 @@ struct flat_table {
 /* Lists the options of a table and of its groups. The caller frees the items. */
 static void flatten(const struct tp_option *table, char *values, struct flat_table *flat)
 {
-    for (; table != NULL && (table->name != NULL || table->group != NULL); table++) {
-        char *field = values != NULL ? values + table->offset : NULL;
+    for (; table != NULL && (table->name || table->spec || table->group); table++) {
+        struct bound_option bound = {*table, table->values};
 
+        if (bound.field == NULL && values != NULL)
+            bound.field = values + table->offset;
+        if (table->spec != NULL) {
+            bound.option.name = table->name != NULL ? table->name : table->spec->name;
+            bound.option.argument = table->spec->argument;
+            bound.option.help = table->spec->help;
+        }
         if (table->group != NULL)
-            flatten(table->group, table->values != NULL ? table->values : field, flat);
+            flatten(table->group, bound.field, flat);
         else
-            TP_PUSH(flat, (struct bound_option){table, field});
+            TP_PUSH(flat, bound);
     }
 }
 
-bool tp_parse_choice(const struct tp_option *option, const char *value, int *choice,
-                     struct tp_error *err)
+/* Finds `value` among the option's "a|b|c", and sets *choice to its position, from 1. */
+static bool parse_choice(const struct tp_option *option, const char *value, int *choice,
+                         struct tp_error *err)
 {
     const char *name = option->argument;
 
@@ -48,13 +56,29 @@ bool tp_parse_choice(const struct tp_option *option, const char *value, int *cho
     return tp_fail(err, "--%s takes %s, not '%s'", option->name, option->argument, value);
 }
 
+static bool keep_option(const struct tp_option *option, const char *value,
+                        struct tp_given_options *given, struct tp_error *err)
+{
+    bool takes_value = option->argument != NULL;
+    int choice;
+
+    /* A wrong choice is caught here, so that several stages do not each report it. */
+    if (takes_value && strchr(option->argument, '|') != NULL &&
+        !parse_choice(option, value, &choice, err))
+        return false;
+    TP_PUSH(given, (struct tp_given_option){option->spec, takes_value ? value : NULL});
+    return true;
+}
+
 static bool set_option(const struct tp_option *option, const char *value, void *field,
                        struct tp_error *err)
 {
     if (option->parse != NULL)
         return option->parse(option, value, field, err);
+    if (option->type == TP_OPTION_KEPT)
+        return keep_option(option, value, field, err);
     if (option->type == TP_OPTION_CHOICE)
-        return tp_parse_choice(option, value, field, err);
+        return parse_choice(option, value, field, err);
     if (option->type == TP_OPTION_NUMBER && !tp_parse_u64(value, 10, field))
         return tp_fail(err, "--%s takes a whole number, not '%s'", option->name, value);
     if (option->type == TP_OPTION_FLAG)
@@ -82,8 +106,7 @@ static void note_side_input(const struct tp_option *option, const char *value,
 static struct bound_option option_for(const struct flat_table *flat, int code)
 {
     for (size_t i = 0; i < flat->count; i++) {
-        if (code == FIRST_LONG_CODE + (int)i ||
-            (code != 0 && code == flat->items[i].option->letter))
+        if (code == FIRST_LONG_CODE + (int)i || (code != 0 && code == flat->items[i].option.letter))
             return flat->items[i];
     }
     return (struct bound_option){0};
@@ -109,7 +132,7 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
         const char *word = argv[TP_MAX(optind, 1)];
         int code = getopt_long(argc, argv, letters, names, NULL);
         struct bound_option bound = option_for(flat, code);
-        const struct tp_option *option = bound.option;
+        const struct tp_option *option = &bound.option;
 
         if (code == -1)
             break;
@@ -119,7 +142,7 @@ static bool read_arguments(const struct flat_table *flat, const char *letters,
         }
         if (code == MISSING_VALUE)
             return tp_fail(err, "%s needs a value", word);
-        if (option == NULL || !is_spelled_out(word, option))
+        if (option->name == NULL || !is_spelled_out(word, option))
             return tp_fail(err, "unknown option %s", word);
         if (!set_option(option, optarg, bound.field, err))
             return false;
@@ -143,7 +166,7 @@ bool tp_parse_options(const struct tp_option *table, void *values, int argc, cha
 
     struct option *names = tp_alloc(flat.count + 1, sizeof *names);
     for (size_t i = 0; i < flat.count; i++) {
-        const struct tp_option *option = flat.items[i].option;
+        const struct tp_option *option = &flat.items[i].option;
         bool takes_value = option->argument != NULL;
 
         names[i] = (struct option){.name = option->name,
@@ -195,7 +218,7 @@ void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
 
     flatten(table, NULL, &flat);
     for (size_t i = 0; i < flat.count; i++) {
-        const struct tp_option *option = flat.items[i].option;
+        const struct tp_option *option = &flat.items[i].option;
         size_t line_start = text->size;
 
         tp_append_string(text, "  ");
@@ -217,7 +240,7 @@ void tp_release_options(const struct tp_option *table, void *values)
     for (size_t i = 0; i < flat.count; i++) {
         struct tp_strings *list = flat.items[i].field;
 
-        if (flat.items[i].option->type == TP_OPTION_LIST) {
+        if (flat.items[i].option.type == TP_OPTION_LIST) {
             free(list->items);
             *list = (struct tp_strings){0};
         }

@@ -8,9 +8,21 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "catalog/entries.h"
 
 struct tp_strings {
     const char **items;
+    size_t count;
+    size_t capacity;
+};
+
+struct tp_given_option {
+    const struct tp_option_spec *spec;
+    const char *value; /* NULL for a flag */
+};
+
+struct tp_given_options {
+    struct tp_given_option *items;
     size_t count;
     size_t capacity;
 };
@@ -22,6 +34,7 @@ enum tp_option_type {
     TP_OPTION_LIST,   /* struct tp_strings; the option is repeatable */
     TP_OPTION_NUMBER, /* uint64_t */
     TP_OPTION_CHOICE, /* int; `argument` is "a|b|c", and the field gets the position, from 1 */
+    TP_OPTION_KEPT,   /* struct tp_given_options; the option is kept for another tool */
 };
 
 /* Names the member that an option or a group fills. Its C type gives the option's type. */
@@ -38,6 +51,9 @@ struct tp_option {
     const char *help;     /* lower case, no full stop; it is wrapped to fit */
     char letter;          /* a short form, or 0 */
     bool takes_several;   /* its list also gets the operands that follow it */
+
+    /* In place of the first three, for an option that the driver passes on to the tool. */
+    const struct tp_option_spec *spec;
 
     size_t offset;
     enum tp_option_type type;
@@ -56,10 +72,6 @@ struct tp_option {
 TP_MUST_USE bool tp_parse_options(const struct tp_option *table, void *values, int argc,
                                   char **argv, struct tp_strings *operands,
                                   struct tp_strings *side_inputs, struct tp_error *err);
-
-/* Finds `value` among the option's "a|b|c", and sets *choice to its position, from 1. */
-TP_MUST_USE bool tp_parse_choice(const struct tp_option *option, const char *value, int *choice,
-                                 struct tp_error *err);
 
 /* Appends the help text of each option. */
 void tp_append_options(struct tp_buffer *text, const struct tp_option *table);

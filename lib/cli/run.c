@@ -13,7 +13,7 @@
 static const struct tp_cause failed_inputs = {
     .name = "failed_inputs",
     .severity = TP_WARNING,
-    .message = "inputs that failed and are left out",
+    .message = "{#input} failed and {is|are} left out.",
 };
 
 static void before_read(void *context, bool may_block)
@@ -69,8 +69,13 @@ void tp_run_write_failure(struct tp_run *run, const char *input, const char *fai
                         failure);
 }
 
+void tp_list_warnings(struct tp_run *run)
+{
+    run->lists_warnings = tp_shares_terminal(run->output->descriptor.fd);
+}
+
 static const struct tp_tally *print_warnings(const struct tp_run *run, const char *input,
-                                             const struct tp_tallies *tallies)
+                                             const struct tp_tallies *tallies, bool are_listed)
 {
     const struct tp_tally *first = NULL;
 
@@ -79,7 +84,7 @@ static const struct tp_tally *print_warnings(const struct tp_run *run, const cha
 
         if (tally->cause.severity != TP_WARNING)
             continue;
-        if (run->strict || !run->quiet)
+        if (run->strict || !(run->quiet || are_listed))
             tp_print_tally(run->tool->name, input, run->strict ? "--strict" : "warning", tally);
         if (first == NULL)
             first = tally;
@@ -93,11 +98,16 @@ const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp
     struct tp_tallies own = {0};
     const char *failure = NULL;
 
-    /* The earlier stages have warned of theirs, which only --strict brings up again. */
+    /* The earlier stages have printed their own warnings, so only --strict repeats them. */
     tp_tallies_add_losses(&own, run->tool->name, losses);
     tp_tallies_add_all(tallies, &own);
 
-    const struct tp_tally *warning = print_warnings(run, input, run->strict ? tallies : &own);
+    /* A tool's own losses belong to no stream, so they never reach the sink. */
+    bool reach_sink = losses != &run->losses && run->channel != NULL;
+    bool are_listed = run->lists_warnings || (reach_sink && getenv(TP_LISTED_VARIABLE) != NULL);
+    const struct tp_tally *warning =
+        print_warnings(run, input, run->strict ? tallies : &own, are_listed);
+
     if (warning != NULL && run->strict) {
         struct tp_error err = {0};
         char *message = tp_tally_message(warning);

@@ -1,4 +1,4 @@
-/* One run of a tool, from opening its output to its exit status: what the mains of tool/tool.h
+/* One run of a tool, from opening its output to its exit status: what the mains of cli/tool.h
  * share. */
 #ifndef TP_CLI_RUN_H
 #define TP_CLI_RUN_H
@@ -8,6 +8,9 @@
 /* The driver sets this in the environment of a stage that reads from other stages. Those report
  * their own failures, so such a stage does not repeat them. */
 #define TP_DOWNSTREAM_VARIABLE "TRACEPIPE_DOWNSTREAM"
+
+/* The driver sets this if the sink will show, on the terminal, the warnings that reach it. */
+#define TP_LISTED_VARIABLE "TRACEPIPE_WARNINGS_LISTED"
 
 /* How one kind of tool differs from the others. */
 struct tp_mode {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/sum.h"
+#include "catalog/recognise.h"
 #include "cli/run.h"
 #include "stream/reader.h"
 
@@ -79,6 +80,7 @@ void tp_run_read_streams(struct tp_run *run, const struct tp_stage *stage, size_
         .opened = run->is_sink ? NULL : open_output_stream,
         .handled = after_batch,
         .closing = on_closing,
+        .fail_format = tp_fail_format,
     };
 
     tp_read_streams(&reader, source);
@@ -120,7 +122,8 @@ int tp_sink_main(const struct tp_tool *tool, void *context, const struct tp_stag
                  enum tp_sink_output output, int argc, char **argv)
 {
     static const struct tp_option options[] = {
-        {"expect", "N", "fail unless N streams arrive: a writer that dies early leaves no sign",
+        {"expect", "N",
+         "fail unless N streams arrive, which catches a job that died before writing anything",
          .type = TP_OPTION_NUMBER},
         {0},
     };

@@ -23,7 +23,8 @@ struct tp_run {
     bool strict;
     bool keep_going;
     bool is_sink;
-    bool is_downstream; /* whatever writes its input reports its own failures */
+    bool is_downstream;  /* whatever writes its input reports its own failures */
+    bool lists_warnings; /* its output shows them on the terminal; see tp_list_warnings() */
 
     struct tp_output *output;   /* a sink writes to output->file */
     struct tp_channel *channel; /* when the output is streams */
@@ -62,6 +63,10 @@ struct tp_tool {
     /* Releases what the three above made, whatever happened. */
     void (*cleanup)(struct tp_run *run);
 };
+
+/* Call this in `start` if the output ends with the warnings. If the output and standard error are
+ * both on a terminal, they are then not printed a second time. */
+void tp_list_warnings(struct tp_run *run);
 
 /* Files in, one stream each out. Adds --label and --keep-going. */
 struct tp_tokenizer {

@@ -3,30 +3,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/limits.h"
 #include "base/output.h"
 #include "base/overwrite.h"
-#include "base/platform.h"
 #include "cli/interrupt.h"
 #include "cli/messages.h"
-#include "cli/tool.h"
+#include "cli/run.h"
 #include "driver/process.h"
+#include "driver/relay.h"
 
 #define DRIVER "tracepipe"
-#define COPY_SIZE (256 * TP_KIB)
 
-/* Numbers beside those of the plan's chains. The child that lists the inputs left out writes to the
- * trunk, and so counts as a chain. */
-#define NO_CHAIN SIZE_MAX
-#define LEFT_OUT_CHAIN (SIZE_MAX - 1)
+#define NO_JOB SIZE_MAX
+
+/* Each job takes two descriptors here, and a process may often have only 1,024. */
+enum { MOST_RUNNING_JOBS = 256 };
 
 enum { READ_END, WRITE_END };
 
 struct child {
     pid_t pid;
     const char *name;
-    size_t chain;
+    size_t job; /* NO_JOB for a child that is not part of a chain */
     bool streams_to_stdout;
     bool is_one_of_several_sinks;
     bool is_dispensable; /* it is one of several sinks, and replaces no file */
@@ -36,15 +33,21 @@ struct execution {
     const struct tp_plan *plan;
     TP_VEC(struct child) children; /* those that have not ended */
     size_t started_chains;
-    size_t running_chains;
 
-    /* Where the chains write. It stays open until all have succeeded, so that no sink takes the end
-     * of its input for the end of the job. */
+    /* The pipe to the sinks. It stays open until every chain has succeeded, so that no sink writes
+     * a result from part of the input. */
     int trunk;
+
+    /* A job runs one chain at a time. A single job writes to the trunk. Of several, each has its
+     * own pipe, and the `joiner` copies from those to the trunk. */
+    size_t job_count;
+    TP_VEC(int) job_pipes;
+    pid_t joiner;
 
     /* Likewise for the pipes to several sinks, until the `copier` has succeeded. */
     TP_VEC(int) branches;
     pid_t copier;
+    pid_t printer; /* of their messages; it is never stopped, so that it can print an error */
 
     /* The files that several sinks replace, which wait until all of those have succeeded. */
     TP_VEC(struct tp_output *) staged;
@@ -71,66 +74,63 @@ static void close_branches(struct execution *execution)
         close(execution->branches.items[--execution->branches.count]);
 }
 
+static void close_job_pipes(struct execution *execution)
+{
+    while (execution->job_pipes.count > 0)
+        close(execution->job_pipes.items[--execution->job_pipes.count]);
+}
+
+static int output_of_job(const struct execution *execution, size_t job)
+{
+    return execution->job_count > 1 ? execution->job_pipes.items[job] : execution->trunk;
+}
+
+static bool is_busy(const struct execution *execution, size_t job)
+{
+    for (size_t i = 0; i < execution->children.count; i++) {
+        if (execution->children.items[i].job == job)
+            return true;
+    }
+    return false;
+}
+
 /* Starting the children */
 
-static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t chain)
+static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t job)
 {
     if (pid > 0)
-        TP_PUSH(&execution->children, (struct child){.pid = pid, .name = name, .chain = chain});
+        TP_PUSH(&execution->children, (struct child){.pid = pid, .name = name, .job = job});
     return pid > 0;
 }
 
-/* Drops each output whose reader has gone, and returns how many are left. */
-static size_t write_to_each(int *outputs, size_t count, struct tp_cursor bytes)
+/* Returns the tool whose output will show the warnings on the user's terminal, or NULL. */
+static const char *listing_tool(const struct tp_plan *plan)
 {
-    size_t kept = 0;
+    const struct tp_request *request = plan->request;
 
-    for (size_t i = 0; i < count; i++) {
-        if (tp_write_all(outputs[i], bytes.next, bytes.left))
-            outputs[kept++] = outputs[i];
-    }
-    return kept;
-}
+    for (size_t i = 0; i < request->destinations.count && !request->lists_needed; i++) {
+        const struct tp_destination *destination = &request->destinations.items[i];
 
-/* In a child of the driver: copies `start` and then `input` to each output. A reader that fails
- * says why itself. */
-static _Noreturn void copy_and_exit(struct tp_cursor start, int input, int *outputs, size_t count)
-{
-    uint8_t *buffer = tp_alloc(COPY_SIZE, 1);
-    struct tp_cursor bytes = start;
-    struct tp_error err = {0};
-    ssize_t got = 1;
-
-    signal(SIGPIPE, SIG_IGN);
-    tp_drain_on_interrupt();
-    tp_enlarge_pipe(input);
-    while (got > 0) {
-        count = write_to_each(outputs, count, bytes);
-        if (count == 0)
-            tp_die_of_signal(SIGPIPE);
-        got = tp_read_some(input, buffer, COPY_SIZE);
-        bytes = tp_cursor_over(buffer, (size_t)TP_MAX(got, 0));
+        if (destination->sink->lists_warnings && destination->path == NULL &&
+            tp_shares_terminal(STDOUT_FILENO))
+            return destination->sink->tool;
     }
-    if (got < 0) {
-        tp_error_set_errno(&err, "", "cannot read the input");
-        tp_print_error(DRIVER, &err);
-    }
-    _exit(got == 0 ? TP_EXIT_OK : TP_EXIT_FAILED);
+    return NULL;
 }
 
 /* Starts a command that reads *input, and closes that. If `output` is -1, the command writes to a
  * new pipe, whose other end is left in *input for the next stage. */
 static bool start_stage(struct execution *execution, const struct tp_command *command, int *input,
-                        int output, bool downstream, size_t chain)
+                        int output, struct tp_setting setting, size_t job)
 {
     int next[2] = {-1, -1};
     bool ok = output >= 0 || tp_open_pipe(next, &execution->error);
 
     if (ok) {
         pid_t pid = tp_start_tool(&command->words, *input, output >= 0 ? output : next[WRITE_END],
-                                  downstream, &execution->error);
+                                  setting, &execution->error);
 
-        ok = adopt(execution, pid, command->words.items[0], chain);
+        ok = adopt(execution, pid, command->words.items[0], job);
     }
     if (ok)
         TP_LAST(&execution->children).streams_to_stdout = command->streams_to_stdout;
@@ -142,7 +142,7 @@ static bool start_stage(struct execution *execution, const struct tp_command *co
 
 /* Gives the first stage the whole of a pipe, of which the driver has read the start. */
 static bool start_feeder(struct execution *execution, const struct tp_driver_input *piped,
-                         int *input, size_t chain)
+                         int *input, size_t job)
 {
     int ends[2];
 
@@ -153,33 +153,34 @@ static bool start_feeder(struct execution *execution, const struct tp_driver_inp
     if (pid == 0) {
         close(execution->trunk);
         close(ends[READ_END]);
-        copy_and_exit(tp_cursor_over(piped->start.bytes, piped->start.size), piped->pipe,
-                      &ends[WRITE_END], 1);
+        tp_copy_and_exit(tp_cursor_over(piped->start.bytes, piped->start.size), piped->pipe,
+                         &ends[WRITE_END], 1);
     }
     close(ends[WRITE_END]);
     *input = ends[READ_END];
-    return adopt(execution, pid, "the reading of the piped input", chain);
+    return adopt(execution, pid, "the reading of the piped input", job);
 }
 
-static bool start_chain(struct execution *execution)
+static bool start_chain(struct execution *execution, size_t job)
 {
-    size_t number = execution->started_chains++;
-    const struct tp_chain *chain = &execution->plan->chains.items[number];
+    const struct tp_plan *plan = execution->plan;
+    const struct tp_chain *chain = &plan->chains.items[execution->started_chains++];
     int input = -1;
-    bool ok = chain->piped == NULL || start_feeder(execution, chain->piped, &input, number);
+    bool ok = chain->piped == NULL || start_feeder(execution, chain->piped, &input, job);
 
-    execution->running_chains++;
     for (size_t i = 0; ok && i < chain->commands.count; i++) {
-        int output = i + 1 == chain->commands.count ? execution->trunk : -1;
+        int output = i + 1 == chain->commands.count ? output_of_job(execution, job) : -1;
+        struct tp_setting setting = {.is_downstream = i > 0,
+                                     .sink_lists_warnings = listing_tool(plan) != NULL};
 
-        ok = start_stage(execution, &chain->commands.items[i], &input, output, i > 0, number);
+        ok = start_stage(execution, &chain->commands.items[i], &input, output, setting, job);
     }
     close_if_open(&input);
     return ok;
 }
 
-/* A child does the writing, which can block, or find the pipe closed. */
-static bool start_telling_of_left_out(struct execution *execution)
+/* A child does the writing, as the first job, because it can block or find the pipe closed. */
+static bool start_listing_left_out(struct execution *execution)
 {
     const struct tp_request *request = execution->plan->request;
 
@@ -188,13 +189,38 @@ static bool start_telling_of_left_out(struct execution *execution)
 
     pid_t pid = tp_fork(&execution->error);
     if (pid == 0) {
-        bool ok = tp_write_failed_inputs(execution->trunk, request->left_out.items,
+        bool ok = tp_write_failed_inputs(output_of_job(execution, 0), request->left_out.items,
                                          request->left_out.count);
 
         _exit(ok ? TP_EXIT_OK : TP_EXIT_FAILED);
     }
-    execution->running_chains++;
-    return adopt(execution, pid, "the listing of the inputs left out", LEFT_OUT_CHAIN);
+    return adopt(execution, pid, "the listing of the inputs left out", 0);
+}
+
+static bool start_joiner(struct execution *execution)
+{
+    if (execution->job_count == 1)
+        return true;
+
+    int *inputs = tp_alloc(execution->job_count, sizeof *inputs);
+    int ends[2];
+
+    while (execution->job_pipes.count < execution->job_count &&
+           tp_open_pipe(ends, &execution->error)) {
+        inputs[execution->job_pipes.count] = ends[READ_END];
+        TP_PUSH(&execution->job_pipes, ends[WRITE_END]);
+    }
+    if (execution->job_pipes.count == execution->job_count) {
+        execution->joiner = tp_fork(&execution->error);
+        if (execution->joiner == 0) {
+            close_job_pipes(execution);
+            tp_join_and_exit(inputs, execution->job_count, execution->trunk);
+        }
+    }
+    for (size_t i = 0; i < execution->job_pipes.count; i++)
+        close(inputs[i]);
+    free(inputs);
+    return adopt(execution, execution->joiner, "the joining of the jobs", NO_JOB);
 }
 
 /* Tells the next child where its result is to wait, if it replaces a file. */
@@ -219,36 +245,69 @@ static bool stage_output(struct execution *execution, const char *path)
     return true;
 }
 
-static bool start_several_sinks(struct execution *execution, int *input)
+/* Leaves in *messages the pipe that the sinks are to use as standard error. */
+static bool start_printer(struct execution *execution, int input, int *messages)
 {
-    const struct tp_commands *sinks = &execution->plan->sinks;
     int ends[2];
 
-    for (size_t i = 0; i < sinks->count; i++) {
-        size_t staged_before = execution->staged.count;
-
-        if (!stage_output(execution, execution->plan->request->destinations.items[i].path) ||
-            !tp_open_pipe(ends, &execution->error))
-            return false;
-        TP_PUSH(&execution->branches, ends[WRITE_END]);
-        if (!start_stage(execution, &sinks->items[i], &ends[READ_END], STDOUT_FILENO, true,
-                         NO_CHAIN))
-            return false;
-        unsetenv(TP_STAGING_VARIABLE);
-        TP_LAST(&execution->children).is_one_of_several_sinks = true;
-        TP_LAST(&execution->children).is_dispensable = execution->staged.count == staged_before;
+    if (!tp_open_pipe(ends, &execution->error))
+        return false;
+    execution->printer = tp_fork(&execution->error);
+    if (execution->printer == 0) {
+        close(execution->trunk);
+        close(input);
+        close(ends[WRITE_END]);
+        tp_print_once_and_exit(ends[READ_END], listing_tool(execution->plan));
     }
+    close(ends[READ_END]);
+    *messages = ends[WRITE_END];
+    return execution->printer > 0;
+}
+
+static bool start_branch(struct execution *execution, size_t sink, int messages)
+{
+    const struct tp_plan *plan = execution->plan;
+    size_t staged_before = execution->staged.count;
+    struct tp_setting setting = {.is_downstream = true, .messages = messages};
+    int ends[2];
+
+    if (!stage_output(execution, plan->request->destinations.items[sink].path) ||
+        !tp_open_pipe(ends, &execution->error))
+        return false;
+    TP_PUSH(&execution->branches, ends[WRITE_END]);
+    if (!start_stage(execution, &plan->sinks.items[sink], &ends[READ_END], STDOUT_FILENO, setting,
+                     NO_JOB))
+        return false;
+    unsetenv(TP_STAGING_VARIABLE);
+    TP_LAST(&execution->children).is_one_of_several_sinks = true;
+    TP_LAST(&execution->children).is_dispensable = execution->staged.count == staged_before;
+    return true;
+}
+
+static bool start_several_sinks(struct execution *execution, int input)
+{
+    size_t count = execution->plan->sinks.count;
+    int messages = -1;
+    bool ok = start_printer(execution, input, &messages);
+
+    for (size_t i = 0; ok && i < count; i++)
+        ok = start_branch(execution, i, messages);
+    close_if_open(&messages);
+    if (!ok)
+        return false;
     execution->copier = tp_fork(&execution->error);
     if (execution->copier == 0) {
         close(execution->trunk);
-        copy_and_exit(tp_cursor_over("", 0), *input, execution->branches.items, sinks->count);
+        tp_copy_and_exit(tp_cursor_over("", 0), input, execution->branches.items, count);
     }
-    return adopt(execution, execution->copier, "the copying to several outputs", NO_CHAIN);
+    return adopt(execution, execution->copier, "the copying to several outputs", NO_JOB);
 }
 
 static bool start_sinks(struct execution *execution)
 {
     const struct tp_plan *plan = execution->plan;
+    struct tp_setting setting = {.is_downstream = true,
+                                 .sink_lists_warnings = listing_tool(plan) != NULL};
     int ends[2];
 
     if (!tp_open_pipe(ends, &execution->error))
@@ -257,12 +316,12 @@ static bool start_sinks(struct execution *execution)
 
     int input = ends[READ_END];
     bool ok = plan->merging.count == 0 ||
-              start_stage(execution, &plan->merging.items[0], &input, -1, true, NO_CHAIN);
+              start_stage(execution, &plan->merging.items[0], &input, -1, setting, NO_JOB);
 
     if (ok && plan->sinks.count == 1)
-        ok = start_stage(execution, &plan->sinks.items[0], &input, STDOUT_FILENO, true, NO_CHAIN);
+        ok = start_stage(execution, &plan->sinks.items[0], &input, STDOUT_FILENO, setting, NO_JOB);
     else if (ok)
-        ok = start_several_sinks(execution, &input);
+        ok = start_several_sinks(execution, input);
     close_if_open(&input);
     return ok;
 }
@@ -302,25 +361,21 @@ static void report_death(struct execution *execution, const struct child *child,
 static void on_child_ended(struct execution *execution, size_t index, int wait_status)
 {
     struct child child = execution->children.items[index];
-    bool chain_goes_on = false;
 
     execution->children.items[index] = execution->children.items[--execution->children.count];
-    for (size_t i = 0; i < execution->children.count; i++)
-        chain_goes_on |= execution->children.items[i].chain == child.chain;
-    if (child.chain != NO_CHAIN && !chain_goes_on)
-        execution->running_chains--;
-
     if (WIFSIGNALED(wait_status))
         report_death(execution, &child, WTERMSIG(wait_status));
     else
         execution->status = TP_MAX(execution->status, WEXITSTATUS(wait_status));
     if (child.streams_to_stdout && WIFEXITED(wait_status))
         execution->stream_has_ended = WEXITSTATUS(wait_status) <= TP_EXIT_FAILED;
+    if (child.pid == execution->joiner && wait_status == 0 && !execution->stopping)
+        close_if_open(&execution->trunk);
     if (child.pid == execution->copier && wait_status == 0)
         close_branches(execution);
     execution->some_sink_has_finished |= child.is_one_of_several_sinks && wait_status == 0;
 
-    /* A reader that has seen enough of one output takes nothing from the others. */
+    /* If the reader of one output closes its pipe, the other outputs are still written. */
     bool is_dismissed =
         child.is_dispensable && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGPIPE;
 
@@ -350,17 +405,22 @@ static void fail_to_start(struct execution *execution)
     stop(execution);
 }
 
-/* Starts as many chains as --jobs allows, and closes the trunk after the last has succeeded. */
+/* Gives each idle job its next chain, and ends the sinks' input after the last has succeeded. */
 static void advance(struct execution *execution)
 {
-    const struct tp_plan *plan = execution->plan;
+    bool has_busy_job = false;
 
-    while (!execution->stopping && execution->started_chains < plan->chains.count &&
-           execution->running_chains < plan->request->jobs) {
-        if (!start_chain(execution))
+    for (size_t job = 0; job < execution->job_count && !execution->stopping; job++) {
+        if (!is_busy(execution, job) && execution->started_chains < execution->plan->chains.count &&
+            !start_chain(execution, job))
             fail_to_start(execution);
+        has_busy_job |= is_busy(execution, job);
     }
-    if (!execution->stopping && execution->running_chains == 0)
+    if (execution->stopping || has_busy_job)
+        return;
+    if (execution->job_count > 1)
+        close_job_pipes(execution);
+    else
         close_if_open(&execution->trunk);
 }
 
@@ -397,7 +457,7 @@ void tp_pass_on_failure(const struct tp_request *request)
 
     if (!tp_streams_to_stdout(request) || isatty(STDOUT_FILENO))
         return;
-    signal(SIGPIPE, SIG_IGN); /* the status is to tell of the first failure */
+    signal(SIGPIPE, SIG_IGN); /* the exit status must report the first failure */
     if (request->left_out.count > 0)
         tp_write_failed_inputs(STDOUT_FILENO, request->left_out.items, request->left_out.count);
     else
@@ -430,15 +490,18 @@ static void settle_outputs(struct execution *execution)
 int tp_execute_plan(const struct tp_plan *plan)
 {
     struct execution execution = {.plan = plan, .trunk = -1};
+    size_t job_count = TP_MIN(plan->request->jobs, plan->chains.count);
     sigset_t awaited = block_awaited_signals();
     bool drains = has_piped_input(plan) && !tp_was_interrupted();
 
+    execution.job_count = job_count > 1 ? TP_MIN(job_count, MOST_RUNNING_JOBS) : 1;
     announce_outputs(plan->request);
 
-    /* Or the first SIGINT would kill a stage that reads a file, or is still loading one. */
+    /* Otherwise the first SIGINT would kill a stage that reads a file, or is still loading one. */
     if (has_piped_input(plan))
         tp_shield_children_from_interrupt();
-    if (!start_sinks(&execution) || !start_telling_of_left_out(&execution))
+    if (!start_sinks(&execution) || !start_joiner(&execution) ||
+        !start_listing_left_out(&execution))
         fail_to_start(&execution);
     for (advance(&execution); execution.children.count > 0; advance(&execution)) {
         int signal_number = SIGCHLD;
@@ -454,6 +517,10 @@ int tp_execute_plan(const struct tp_plan *plan)
     }
     close_if_open(&execution.trunk);
     close_branches(&execution);
+    close_job_pipes(&execution);
+    if (execution.printer > 0)
+        waitpid(execution.printer, NULL, 0);
+    free(execution.job_pipes.items);
     free(execution.branches.items);
     free(execution.children.items);
     settle_outputs(&execution);

@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "catalog/recognise.h"
 #include "cli/interrupt.h"
-#include "sources/etm/snapshot.h"
 #include "sources/perf/container.h"
 #include "sources/perf/recognise.h"
 #include "stream/writer.h"
@@ -21,20 +21,34 @@
 
 enum { PAUSE_MS = 100 };
 
+/* This saves a process where the samples hold no stack bytes. */
+static const struct tp_format perf_without_unwinding = {
+    .tool = "perf-tokenize",
+    .resolving = "jit-resolve frame-intern frame-symbolize",
+};
+
+/* perf's descriptor cannot do this, because every tool would then link perf's reader. */
+static const struct tp_format *perf_variant(struct tp_source *source)
+{
+    bool may_need_unwinding = tp_perf_may_need_unwinding(source);
+
+    if (tp_perf_holds_etm(source))
+        return &tp_etm_format;
+    return may_need_unwinding ? &tp_perf_format : &perf_without_unwinding;
+}
+
 static bool recognise_source(struct tp_driver_input *input, struct tp_source *source,
                              struct tp_error *err)
 {
     if (tp_source_at_end(source))
         return tp_source_finish(source, NULL, err) && tp_fail(err, "the input is empty");
 
-    enum tp_format format = tp_format_of(source);
-    bool has_whole_chains = format == TP_FORMAT_PERF && !tp_perf_may_need_unwinding(source);
+    const struct tp_format *format = tp_format_of(source);
 
-    if (format == TP_FORMAT_PERF && tp_perf_holds_etm(source))
-        input->route = tp_route_for(TP_FORMAT_ETM);
-    else
-        input->route = has_whole_chains ? &tp_route_without_unwinding : tp_route_for(format);
-    return input->route != NULL || tp_fail_format(source, WANTED, err);
+    if (format == NULL || !tp_is_readable(format))
+        return tp_fail_format(source, WANTED, err);
+    input->format = format == &tp_perf_format ? perf_variant(source) : format;
+    return true;
 }
 
 static struct tp_source *source_over(const struct tp_buffer *bytes)
@@ -46,11 +60,11 @@ static struct tp_source *source_over(const struct tp_buffer *bytes)
 static bool has_paused_after_header(const struct tp_driver_input *input)
 {
     struct tp_source *source = source_over(&input->start);
-    enum tp_format format = tp_format_of(source);
+    const struct tp_format *format = tp_format_of(source);
     struct pollfd more = {.fd = input->pipe, .events = POLLIN};
 
     tp_source_close(source);
-    return (format == TP_FORMAT_PERF || format == TP_FORMAT_ART) && poll(&more, 1, PAUSE_MS) == 0;
+    return format != NULL && format->is_recorded_live && poll(&more, 1, PAUSE_MS) == 0;
 }
 
 static bool read_start(struct tp_driver_input *input, struct tp_error *err)
@@ -84,9 +98,13 @@ static struct tp_source *open_pipe(struct tp_driver_input *input, struct tp_erro
     return read_start(input, err) ? source_over(&input->start) : NULL;
 }
 
-static bool is_snapshot(const char *folder)
+/* Tells whether a path is a folder that holds this file, or is the file itself. */
+static bool leads_to_index(const char *path, bool is_folder, const char *index_file)
 {
-    char *index = tp_format("%s/" TP_SNAPSHOT_INDEX, folder);
+    if (!is_folder)
+        return tp_equal(tp_base_name(path), index_file);
+
+    char *index = tp_format("%s/%s", path, index_file);
     bool found = access(index, F_OK) == 0;
 
     free(index);
@@ -100,15 +118,16 @@ static bool recognise(struct tp_driver_input *input, struct tp_error *err)
 
     if ((tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
         return tp_fail_errno(err, "", "cannot open");
-    if (S_ISDIR(status.st_mode)) {
-        input->route = tp_route_for(TP_FORMAT_ETM);
-        return is_snapshot(path) ||
-               tp_fail(err, "is a directory, and no ETM snapshot; name the files in it");
+    for (const struct tp_format *const *format = tp_formats; *format != NULL; format++) {
+        const char *index_file = (*format)->index_file;
+
+        if (index_file != NULL && leads_to_index(path, S_ISDIR(status.st_mode), index_file)) {
+            input->format = *format;
+            return true;
+        }
     }
-    if (tp_equal(tp_base_name(path), TP_SNAPSHOT_INDEX)) {
-        input->route = tp_route_for(TP_FORMAT_ETM);
-        return true;
-    }
+    if (S_ISDIR(status.st_mode))
+        return tp_fail(err, "is a directory, and no ETM snapshot; name the files in it");
 
     struct tp_source *source =
         S_ISREG(status.st_mode) ? tp_source_open(path, err) : open_pipe(input, err);

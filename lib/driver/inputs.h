@@ -3,11 +3,11 @@
 #define TP_DRIVER_INPUTS_H
 
 #include "base/buffer.h"
-#include "driver/routes.h"
+#include "catalog/catalog.h"
 
 struct tp_driver_input {
     const char *path;
-    const struct tp_route *route;
+    const struct tp_format *format;
 
     /* A pipe cannot be read twice, so it stays open, and what was read of it is kept. */
     int pipe; /* -1 for a file or folder */
@@ -24,7 +24,7 @@ struct tp_failed_input {
     const char *failure; /* "TOOL: CAUSE", as an end record has it */
 };
 
-/* Writes a failed stream for each, by which the stages that read `fd` learn of them. */
+/* Writes a failed stream for each, so that the stages that read `fd` can count them. */
 bool tp_write_failed_inputs(int fd, const struct tp_failed_input *inputs, size_t count);
 
 #endif

@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 
-#define FILTER "record-filter"
-#define MERGER "record-merge"
+#define FILTER (tp_select_filter.tool)
+#define MERGER (tp_merge_filter.tool)
+#define SYMBOLIZER (tp_symbolize_filter.tool)
 
 /* Several chains for each job, so that one slow chain does not leave the other cores idle. */
 enum { CHAINS_PER_JOB = 4 };
@@ -23,9 +24,9 @@ static void add_word(struct planner *planner, struct tp_command *command, char *
 static bool has_option_for(const struct tp_request *request, const char *tool)
 {
     for (size_t i = 0; i < request->options.count; i++) {
-        const struct tp_routed_option *routed = request->options.items[i].routed;
+        const struct tp_option_spec *spec = request->options.items[i].spec;
 
-        if (tp_list_has(routed->tools, tool) && !routed->before_stacks)
+        if (tp_tool_takes(tool, spec) && !spec->before_stacks)
             return true;
     }
     return false;
@@ -34,7 +35,9 @@ static bool has_option_for(const struct tp_request *request, const char *tool)
 bool tp_asks_to_merge(const struct tp_request *request)
 {
     for (size_t i = 0; i < request->options.count; i++) {
-        if (tp_equal(request->options.items[i].routed->tools, MERGER))
+        const struct tp_option_spec *spec = request->options.items[i].spec;
+
+        if (spec != &tp_label_option && tp_tool_takes(MERGER, spec))
             return true;
     }
     return false;
@@ -42,7 +45,7 @@ bool tp_asks_to_merge(const struct tp_request *request)
 
 static bool is_stream(const struct tp_destination *destination)
 {
-    return tp_equal(destination->sink->format, "tps");
+    return destination->sink == &tp_stream_sink;
 }
 
 static bool is_stream_on_stdout(const struct tp_request *request,
@@ -63,7 +66,7 @@ bool tp_streams_to_stdout(const struct tp_request *request)
 static bool wants_timeline(const struct tp_request *request)
 {
     for (size_t i = 0; i < request->destinations.count; i++) {
-        if (tp_equal(request->destinations.items[i].sink->format, "pftrace"))
+        if (request->destinations.items[i].sink->is_timeline)
             return true;
     }
     return false;
@@ -89,40 +92,36 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
     struct tp_command *command = add_bare_command(planner, commands, tool);
 
     for (size_t i = 0; i < options->count; i++) {
-        const struct tp_routed_option *routed = options->items[i].routed;
+        const struct tp_option_spec *spec = options->items[i].spec;
 
-        if (tp_list_has(routed->tools, tool) && !routed->before_stacks &&
-            (routed->passed_as == NULL || routed->passed_as[0] != '\0'))
+        if (tp_tool_takes(tool, spec) && !spec->before_stacks && !spec->only_adds_tool)
             add_word(planner, command, tp_spell_option(&options->items[i], true));
     }
     if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
         TP_PUSH(&command->words, "--totals");
-    if (tp_equal(tool, "art-tokenize") && wants_timeline(planner->request))
-        TP_PUSH(&command->words, "--pid-first");
     return command;
 }
 
 static void add_commands(struct planner *planner, struct tp_commands *commands, const char *tools)
 {
-    char *rest = tp_arena_strdup(&planner->plan->arena, tools);
+    char *rest = tools != NULL ? tp_arena_strdup(&planner->plan->arena, tools) : NULL;
 
     while (rest != NULL) {
         const char *tool = strsep(&rest, " ");
-        bool is_the_sink = planner->request->lists_needed && tp_equal(tool, "frame-symbolize");
+        bool is_the_sink = planner->request->lists_needed && tp_equal(tool, SYMBOLIZER);
 
-        if (tool[0] != '\0' && !is_the_sink)
+        if (!is_the_sink)
             add_command(planner, commands, tool);
     }
 }
 
-/* An ETM trace becomes totals, which no longer tell processors apart. */
 static void add_early_filter(struct planner *planner, struct tp_commands *commands)
 {
     const struct tp_given_options *options = &planner->request->options;
     struct tp_command *command = NULL;
 
     for (size_t i = 0; i < options->count; i++) {
-        if (!options->items[i].routed->before_stacks)
+        if (!options->items[i].spec->before_stacks)
             continue;
         if (command == NULL)
             command = add_bare_command(planner, commands, FILTER);
@@ -130,19 +129,25 @@ static void add_early_filter(struct planner *planner, struct tp_commands *comman
     }
 }
 
-static struct tp_chain *add_chain(struct planner *planner, const struct tp_route *route)
+static struct tp_chain *add_chain(struct planner *planner, const struct tp_format *format)
 {
     struct tp_chain chain = {0};
 
-    add_commands(planner, &chain.commands, route->reading);
+    if (format->tool != NULL) {
+        struct tp_command *tokenizer = add_command(planner, &chain.commands, format->tool);
+
+        if (format->timeline_flag != NULL && wants_timeline(planner->request))
+            TP_PUSH(&tokenizer->words, format->timeline_flag);
+    }
+    add_commands(planner, &chain.commands, format->decoding);
     add_early_filter(planner, &chain.commands);
     if (planner->need != TP_NEEDS_RAW) {
-        if (route->sums_itself && planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1)
+        if (format->sums_itself && planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1)
             TP_PUSH(&chain.commands.items[0].words, "--totals");
         else
-            add_commands(planner, &chain.commands, route->resolving);
-        if (route->optional != NULL && has_option_for(planner->request, route->optional))
-            add_commands(planner, &chain.commands, route->optional);
+            add_commands(planner, &chain.commands, format->resolving);
+        if (format->optional != NULL && has_option_for(planner->request, format->optional))
+            add_commands(planner, &chain.commands, format->optional);
     }
     if (has_option_for(planner->request, FILTER))
         add_command(planner, &chain.commands, FILTER);
@@ -175,7 +180,7 @@ static void add_chains(struct planner *planner)
         if (placed[first])
             continue;
 
-        struct tp_chain *chain = add_chain(planner, leader->route);
+        struct tp_chain *chain = add_chain(planner, leader->format);
         if (leader->pipe >= 0) {
             chain->piped = leader;
             continue;
@@ -183,7 +188,7 @@ static void add_chains(struct planner *planner)
         for (size_t i = first, files = 0; i < request->inputs.count && files < most_files; i++) {
             const struct tp_driver_input *input = &request->inputs.items[i];
 
-            if (!placed[i] && input->route == leader->route && input->pipe < 0) {
+            if (!placed[i] && input->format == leader->format && input->pipe < 0) {
                 add_operand(&chain->commands.items[0], input->path);
                 placed[i] = true;
                 files++;
@@ -199,7 +204,7 @@ static void add_expectation(struct planner *planner, struct tp_command *command)
     const struct tp_request *request = planner->request;
 
     for (size_t i = 0; i < request->inputs.count; i++) {
-        if (request->inputs.items[i].route->many_streams)
+        if (request->inputs.items[i].format->many_streams)
             return;
     }
     if (planner->plan->chains.count > 1)
@@ -220,7 +225,7 @@ static void add_sink(struct planner *planner, const struct tp_destination *desti
     struct tp_command *command;
 
     if (planner->request->lists_needed) {
-        command = add_command(planner, sinks, "frame-symbolize");
+        command = add_command(planner, sinks, SYMBOLIZER);
         TP_PUSH(&command->words, "--list-needed");
     } else if (merger_is_the_sink(planner->request)) {
         command = add_command(planner, sinks, MERGER);
@@ -247,9 +252,9 @@ static enum tp_need need_of(const struct tp_request *request)
     bool aggregates = false;
 
     for (size_t i = 0; i < request->options.count; i++) {
-        if (request->options.items[i].routed->needs_events)
+        if (request->options.items[i].spec->needs_events)
             need = TP_NEEDS_EVENTS;
-        aggregates |= tp_equal(request->options.items[i].routed->option.name, "aggregate");
+        aggregates |= request->options.items[i].spec == &tp_aggregate_option;
     }
     for (size_t i = 0; i < request->destinations.count && !aggregates; i++)
         need = TP_MAX(need, request->destinations.items[i].sink->need);
@@ -285,16 +290,16 @@ void tp_plan_deinit(struct tp_plan *plan)
     tp_arena_deinit(&plan->arena);
 }
 
-static bool any_takes(const struct tp_commands *commands, const struct tp_routed_option *option)
+static bool any_takes(const struct tp_commands *commands, const struct tp_option_spec *option)
 {
     for (size_t i = 0; i < commands->count; i++) {
-        if (tp_list_has(option->tools, commands->items[i].words.items[0]))
+        if (tp_tool_takes(commands->items[i].words.items[0], option))
             return true;
     }
     return false;
 }
 
-bool tp_plan_uses(const struct tp_plan *plan, const struct tp_routed_option *option)
+bool tp_plan_uses(const struct tp_plan *plan, const struct tp_option_spec *option)
 {
     for (size_t i = 0; i < plan->chains.count; i++) {
         if (any_takes(&plan->chains.items[i].commands, option))
@@ -308,11 +313,10 @@ bool tp_plan_misses_labels(const struct tp_plan *plan)
     const struct tp_given_options *options = &plan->request->options;
 
     for (size_t i = 0; i < options->count && !tp_asks_to_merge(plan->request); i++) {
-        const struct tp_routed_option *routed = options->items[i].routed;
+        const struct tp_option_spec *spec = options->items[i].spec;
 
         for (size_t chain = 0; chain < plan->chains.count; chain++) {
-            if (tp_equal(routed->option.name, "label") &&
-                !any_takes(&plan->chains.items[chain].commands, routed))
+            if (spec == &tp_label_option && !any_takes(&plan->chains.items[chain].commands, spec))
                 return true;
         }
     }

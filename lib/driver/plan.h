@@ -4,12 +4,13 @@
  *     chain ─┼─ (merging) ──┤
  *     chain ─┘              └─ sink
  *
- * A chain reads some inputs of one source and resolves them. Chains write to one pipe. */
+ * A chain reads some inputs of one format and names their stacks. */
 #ifndef TP_DRIVER_PLAN_H
 #define TP_DRIVER_PLAN_H
 
 #include "base/arena.h"
 #include "driver/inputs.h"
+#include "driver/options.h"
 
 /* A tool's name and its arguments. */
 struct tp_command {
@@ -62,9 +63,9 @@ void tp_make_plan(struct tp_plan *plan, const struct tp_request *request);
 void tp_plan_deinit(struct tp_plan *plan);
 
 /* Tells whether any command of the plan has this option. */
-bool tp_plan_uses(const struct tp_plan *plan, const struct tp_routed_option *option);
+bool tp_plan_uses(const struct tp_plan *plan, const struct tp_option_spec *option);
 
-/* Tells whether --label was given and would pass some input by. */
+/* Tells whether --label was given and some input would not get it. */
 bool tp_plan_misses_labels(const struct tp_plan *plan);
 
 /* Appends the plan as one POSIX shell command, which runs the chains one after another. */

@@ -52,8 +52,8 @@ pid_t tp_fork(struct tp_error *err)
     return 0;
 }
 
-pid_t tp_start_tool(const struct tp_strings *words, int input, int output, bool downstream,
-                    struct tp_error *err)
+pid_t tp_start_tool(const struct tp_strings *words, int input, int output,
+                    struct tp_setting setting, struct tp_error *err)
 {
     pid_t child = tp_fork(err);
 
@@ -68,7 +68,11 @@ pid_t tp_start_tool(const struct tp_strings *words, int input, int output, bool 
         dup2(input, STDIN_FILENO);
     if (output >= 0)
         dup2(output, STDOUT_FILENO);
-    if (downstream)
+    if (setting.messages > 0)
+        dup2(setting.messages, STDERR_FILENO);
+    if (setting.sink_lists_warnings)
+        setenv(TP_LISTED_VARIABLE, "1", true);
+    if (setting.is_downstream)
         setenv(TP_DOWNSTREAM_VARIABLE, "1", true);
     execvp(path, argv);
 

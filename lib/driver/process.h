@@ -22,10 +22,17 @@ void tp_shield_children_from_interrupt(void);
 /* fork(), for a child that ends with its parent and has no signals blocked. */
 pid_t tp_fork(struct tp_error *err);
 
+/* How a tool's messages fit in with those of the other stages. */
+struct tp_setting {
+    bool is_downstream;       /* the stages before it report their own failures */
+    bool sink_lists_warnings; /* so it need not print the warnings that it passes on */
+    int messages;             /* a descriptor to use as standard error, or 0 */
+};
+
 /* Starts a tool on the given descriptors; -1 leaves one as it is. `words` is the tool's name and
- * its arguments. A tool that is `downstream` of others leaves their failures for them to report.
- * Returns -1 with *err set. A tool that cannot be run says so itself, and exits with 1. */
-pid_t tp_start_tool(const struct tp_strings *words, int input, int output, bool downstream,
-                    struct tp_error *err);
+ * its arguments. Returns -1 with *err set. If the tool cannot be run, the child says so and exits
+ * with 1. */
+pid_t tp_start_tool(const struct tp_strings *words, int input, int output,
+                    struct tp_setting setting, struct tp_error *err);
 
 #endif

@@ -9,14 +9,15 @@
 #include "cli/run.h"
 #include "driver/process.h"
 
-bool tp_is_for_both_sides(const struct tp_routed_option *routed)
+bool tp_is_for_both_sides(const struct tp_option_spec *spec)
 {
-    if (tp_list_has(routed->tools, "profile-report"))
-        return false;
-    return tp_equal(routed->tools, "folded-tokenize") ||
-           tp_equal(routed->tools, "perfetto-tokenize") ||
-           tp_list_has(routed->tools, "record-filter") ||
-           tp_list_has(routed->tools, "frame-symbolize");
+    for (const struct tp_format *const *format = tp_formats; *format != NULL; format++) {
+        if ((*format)->tool != NULL && spec != &tp_label_option &&
+            tp_tool_takes((*format)->tool, spec))
+            return true;
+    }
+    return tp_tool_takes(tp_select_filter.tool, spec) ||
+           tp_tool_takes(tp_symbolize_filter.tool, spec);
 }
 
 /* The caller frees each word and the list. */
@@ -58,7 +59,8 @@ static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, s
         return;
     }
 
-    pid_t driver = tp_start_tool(command, -1, ends[1], false, &err);
+    struct tp_setting setting = {.sink_lists_warnings = run->lists_warnings};
+    pid_t driver = tp_start_tool(command, -1, ends[1], setting, &err);
     struct tp_source *source = tp_source_from_fd(ends[0], path);
 
     close(ends[1]);

@@ -3,7 +3,7 @@
 #define TP_DRIVER_RESOLVE_H
 
 #include "cli/tool.h"
-#include "driver/routes.h"
+#include "driver/options.h"
 
 /* How the inputs of one side get their names. */
 struct tp_side_options {
@@ -12,7 +12,7 @@ struct tp_side_options {
 };
 
 /* Picks the driver's options that read, filter or name, which apply to both sides. */
-bool tp_is_for_both_sides(const struct tp_routed_option *routed);
+bool tp_is_for_both_sides(const struct tp_option_spec *spec);
 
 /* Gives the resolved streams of one of run->inputs to `stage`, and counts a failure in `run`. */
 void tp_read_resolved(struct tp_run *run, const struct tp_stage *stage, size_t file_number,

@@ -38,21 +38,14 @@ const char *const tp_weight_names[TP_WEIGHT_COUNT] = {
 };
 
 const struct tp_option tp_measure_options[] = {
-    {"weight", "wall|cpu|calls|samples|period|instructions",
-     "what to measure; the default is wall for method traces, period for samples and instructions "
-     "for ETM. Times are nanoseconds",
-     TP_FIELD(struct tp_view, weight)},
-    {"event", "NAME",
-     "which event to show, by its full or plain name; the default is the one with most samples",
-     TP_FIELD(struct tp_view, event)},
-    {"signatures", NULL, "add its signature to each Java method",
-     TP_FIELD(struct tp_view, signatures)},
+    {.spec = &tp_weight_option, TP_FIELD(struct tp_view, weight)},
+    {.spec = &tp_event_option, TP_FIELD(struct tp_view, event)},
+    {.spec = &tp_signatures_option, TP_FIELD(struct tp_view, signatures)},
     {0},
 };
 
 const struct tp_option tp_root_options[] = {
-    {"root", "thread|process|none", "the first frame of each stack; the default is thread",
-     TP_FIELD(struct tp_view, root)},
+    {.spec = &tp_root_option, TP_FIELD(struct tp_view, root)},
     {0},
 };
 

@@ -17,8 +17,7 @@ struct replay {
 };
 
 const struct tp_option tp_one_event_options[] = {
-    {"event", "NAME", "write only this event, given by its full or plain name",
-     TP_FIELD(struct tp_one_event, search.wanted)},
+    {.spec = &tp_event_option, TP_FIELD(struct tp_one_event, search.wanted)},
     {0},
 };
 

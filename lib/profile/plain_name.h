@@ -5,8 +5,6 @@
 
 #include "base/buffer.h"
 
-#define TP_EXACT_NAMES_HELP "keep the ids in slice names, and compilers' clones of a function apart"
-
 enum tp_clone {
     TP_NO_CLONE,
     TP_WHOLE_CLONE, /* a specialised copy of the whole function */

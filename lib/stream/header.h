@@ -3,6 +3,7 @@
 #define TP_STREAM_HEADER_H
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 #include "base/loss.h"
 #include "stream/batch.h"
 
@@ -11,6 +12,14 @@ enum { TP_FORMAT_MAJOR = 1, TP_FORMAT_MINOR = 1 };
 
 /* Every stream starts with these bytes. */
 #define TP_STREAM_MAGIC "\x93\xa9tracepipe"
+
+/* Tells whether the bytes are that magic number, or as much of it as there is room for. */
+static inline bool tp_starts_like_stream(struct tp_cursor start)
+{
+    size_t size = TP_MIN(start.left, strlen(TP_STREAM_MAGIC));
+
+    return size > 0 && memcmp(start.next, TP_STREAM_MAGIC, size) == 0;
+}
 
 #define TP_MERGED "merged" /* the source and the input of a merged stream */
 

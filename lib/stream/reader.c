@@ -4,7 +4,6 @@
 
 #include "stream/control.h"
 #include "stream/dispatch.h"
-#include "stream/format.h"
 
 struct open_stream {
     uint32_t id;
@@ -250,8 +249,11 @@ static bool read_records(struct reading *reading, struct tp_failure *failure)
     failure->writer_failed = tp_source_at_end(source);
     if (failure->writer_failed)
         return tp_source_finish(source, NULL, err) && tp_fail(err, "the input is empty");
-    if (tp_format_of(source) != TP_FORMAT_STREAM)
-        return tp_fail_format(source, "a tracepipe stream", err);
+    if (!tp_starts_like_stream(tp_source_peek(source, strlen(TP_STREAM_MAGIC)))) {
+        if (reading->reader->fail_format == NULL)
+            return tp_fail(err, "this is not a tracepipe stream");
+        return reading->reader->fail_format(source, "a tracepipe stream", err);
+    }
 
     while (!reading->reader->stopped && !tp_source_at_end(source)) {
         if (read_record(reading, failure))

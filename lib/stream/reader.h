@@ -28,6 +28,9 @@ struct tp_reader {
     void (*closing)(struct tp_reader *reader, struct tp_stream *stream,
                     const struct tp_failure *failure);
 
+    /* Says what a source is, if it is not a stream, and returns false. May be NULL. */
+    bool (*fail_format)(struct tp_source *source, const char *wanted, struct tp_error *err);
+
     bool stopped; /* set it to stop reading; open streams then fail with no call of `closing` */
 };
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 LIB = Path(__file__).resolve().parents[2] / "lib"
-LAYERS = "base stream cli catalog model binary profile sources filters sinks driver".split()
+LAYERS = "base stream catalog cli model binary profile sources filters sinks driver".split()
 
 # Folders that build on another folder of their own layer.
 NEIGHBOURS = {

@@ -106,6 +106,46 @@ assert_driver_ends_with() {
     for suffix in folded html txt pb.gz; do cmp one.$suffix four.$suffix; done
 }
 
+@test "--jobs gives each job a pipe of its own" {
+    need pgrep
+    mkfifo first second
+    tracepipe --jobs 2 first second -o out.folded 3>&- &
+    local pid=$! tokenizers pipes
+    exec 7>first
+    cat app.trace >&7
+    exec 8>second
+    cat app.trace >&8
+    until tokenizers=$(pgrep -d ' ' -P $pid -x art-tokenize) && [[ $tokenizers == *' '* ]]; do
+        sleep 0.01
+    done
+    pipes=("$(readlink "/proc/${tokenizers% *}/fd/1")" "$(readlink "/proc/${tokenizers#* }/fd/1")")
+    exec 7>&- 8>&-
+    wait $pid
+    [[ ${pipes[0]} == pipe:* && ${pipes[0]} != "${pipes[1]}" ]]
+    assert_equal "$(total_weight <out.folded)" $((2 * $(total_weight <expected)))
+}
+
+# Prints all that a command shows on a terminal.
+on_terminal() {
+    python -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@" </dev/null
+}
+
+@test "a warning is shown once, on a terminal and with several outputs" {
+    head -c -5 app.trace >cut.trace
+    local warning
+    warning=$(tracepipe cut.trace -o out.folded 2>&1 | sed -n '1s/.*warning: //p')
+    [[ -n $warning ]]
+    assert_equal "$(on_terminal tracepipe cut.trace | grep -cF -- "$warning")" 1
+    assert_equal "$(on_terminal tracepipe cut.trace -o out.txt | grep -cF -- "$warning")" 1
+    assert_equal "$(on_terminal profile-diff cut.trace app.trace | grep -cF -- "$warning")" 1
+    local outputs=(--keep-going app.trace missing -o out.folded -o out.html)
+    assert_equal "$(tracepipe "${outputs[@]}" 2>&1 | grep -c "1 input failed")" 1
+    assert_equal "$(on_terminal tracepipe "${outputs[@]}" -o - | grep -c "1 input failed")" 1
+
+    # This one belongs to no stream, so no report can list it.
+    assert_contains "$(on_terminal tracepipe app.trace --thread nobody)" "no thread has that name"
+}
+
 @test "a bad input is named and fails the job, unless --keep-going" {
     head -c 50 app.trace >cut.trace
     echo 'some words' >text
@@ -123,8 +163,8 @@ assert_driver_ends_with() {
     echo 'some words' >text
     art-tokenize app.trace | frame-intern | stack-fold >app.folded
     local inputs=(text app.trace missing cut.trace app.folded)
-    assert_contains "$(tracepipe --keep-going "${inputs[@]}")" "failed and are left out: 3"
-    assert_contains "$(tracepipe --keep-going --aggregate "${inputs[@]}")" "failed and are left out: 3"
+    assert_contains "$(tracepipe --keep-going "${inputs[@]}")" "3 inputs failed and are left out"
+    assert_contains "$(tracepipe --keep-going --aggregate "${inputs[@]}")" "3 inputs failed and are left out"
     sh -c "$(tracepipe -n --keep-going "${inputs[@]}")" >report
     run -1 tracepipe --keep-going text missing
     assert_contains "$output" "every input failed"

@@ -1,14 +1,14 @@
 /* perf.data from perf and simpleperf. The first byte picks the reader of samples or that of ETM. */
+#include "catalog/recognise.h"
 #include "harness/harness.h"
 #include "sources/etm/recording.h"
 #include "sources/perf/container.h"
 #include "sources/perf/recognise.h"
 #include "sources/perf/tokenize.h"
-#include "stream/format.h"
 
 static bool tokenize_etm(struct tp_input *input, struct tp_error *err)
 {
-    if (tp_format_of(input->source) != TP_FORMAT_PERF)
+    if (tp_format_of(input->source) != &tp_perf_format)
         return tp_fail_format(input->source, "an ETM recording", err);
     return tp_tokenize_etm_recording(input, err);
 }
@@ -18,7 +18,7 @@ static void probe(struct tp_cursor input)
 {
     struct tp_source *source = tp_source_from_memory(input.next, input.left, SIZE_MAX);
 
-    if (tp_format_of(source) == TP_FORMAT_PERF) {
+    if (tp_format_of(source) == &tp_perf_format) {
         tp_perf_may_need_unwinding(source);
         tp_perf_holds_etm(source);
     }

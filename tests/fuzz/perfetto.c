@@ -1,13 +1,13 @@
 /* Perfetto traces, and the recordings of Android Studio that the same tool reads. */
+#include "catalog/recognise.h"
 #include "harness/harness.h"
 #include "harness/mutate.h"
 #include "sources/perfetto/tokenize.h"
 #include "sources/simpleperf/tokenize.h"
-#include "stream/format.h"
 
 static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
-    if (tp_format_of(input->source) == TP_FORMAT_SIMPLEPERF_PROTO)
+    if (tp_format_of(input->source) == &tp_studio_format)
         return tp_studio_tokenize(input, err);
     return tp_perfetto_tokenize(input, true, err);
 }

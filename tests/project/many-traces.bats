@@ -92,7 +92,7 @@ check_shell_recipe() {
     run -0 bash -o pipefail -c "$(recipe "$1" | keeping_going)"
     assert_contains "$output" bad.trace
     assert_folds_as_serial
-    assert_contains "$(profile-report -q night.tps)" "failed and are left out: 1"
+    assert_contains "$(profile-report -q night.tps)" "1 input failed and is left out"
 }
 
 # Starts an sshd on loopback that lets this user in with a throwaway key, and sets SSHD to its pid.
@@ -170,7 +170,7 @@ END
     recipe Make | keeping_going >Makefile
     run -0 "${make[@]}" night.tps
     assert_folds_as_serial "$spaced"
-    assert_contains "$(profile-report -q night.tps)" "failed and are left out: 1"
+    assert_contains "$(profile-report -q night.tps)" "1 input failed and is left out"
 }
 
 @test "so does the driver's --jobs" {

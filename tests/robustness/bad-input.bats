@@ -58,5 +58,5 @@ PYTHON
 @test "text that could be misread gets a message with the cause and the line" {
     python "$ROOT/tests/robustness/saved_text.py" ambiguous
     printf '# rows\n\n[{"kind": "sample"}]\n' >array
-    fails_with 1 "line 3 is text, but no folded stack" tracepipe array -o out.folded
+    fails_with 1 "line 3 is text in an unknown format" tracepipe array -o out.folded
 }

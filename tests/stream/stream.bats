@@ -294,7 +294,7 @@ end()' >t.tps
     fails_with 1 "empty: an earlier stage failed: art-tokenize: the input is empty" stack-fold resolved.tps
     run -0 --separate-stderr stack-fold --keep-going resolved.tps
     assert_equal "$output" "$(separate_runs b.trace b.trace)"
-    assert_contains "$stderr" "left out: 1"
+    assert_contains "$stderr" "1 input failed and is left out"
     run -1 stack-fold --keep-going --strict resolved.tps
 }
 

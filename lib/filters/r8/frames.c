@@ -45,10 +45,7 @@ static const struct tp_cause ambiguous = {
 };
 
 const struct tp_option tp_r8_options[] = {
-    {.name = "r8-map",
-     .argument = "FILE",
-     .help = "restore Java and Kotlin names from R8's or ProGuard's mapping.txt",
-     TP_FIELD(struct tp_r8_file, path)},
+    {.spec = &tp_r8_map_option, TP_FIELD(struct tp_r8_file, path)},
     {0},
 };
 

@@ -12,9 +12,8 @@ static const struct tp_cause no_source = {
 };
 
 const struct tp_option tp_symbolize_options[] = {
-    {"inlines", NULL, "add the functions that were inlined at each address",
-     TP_FIELD(struct tp_symbolizing, inlines)},
-    {"lines", NULL, "add source files and lines", TP_FIELD(struct tp_symbolizing, lines)},
+    {.spec = &tp_inlines_option, TP_FIELD(struct tp_symbolizing, inlines)},
+    {.spec = &tp_lines_option, TP_FIELD(struct tp_symbolizing, lines)},
     {.group = tp_symfs_options, TP_FIELD(struct tp_symbolizing, places)},
     {.group = tp_kallsyms_options, TP_FIELD(struct tp_symbolizing, places)},
     {.group = tp_vmlinux_options, TP_FIELD(struct tp_symbolizing, places)},

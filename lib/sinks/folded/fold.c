@@ -4,7 +4,7 @@
 
 #include "base/sorter.h"
 #include "base/text.h"
-#include "stream/text_format.h"
+#include "catalog/excerpt.h"
 
 enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
 

@@ -1,8 +1,7 @@
 #include "sinks/report/top.h"
 
 const struct tp_option tp_top_options[] = {
-    {"top", "N", "rows in a table, or 0 for all; by default 15 in text and all otherwise",
-     .type = TP_OPTION_NUMBER},
+    {.spec = &tp_top_option, .type = TP_OPTION_NUMBER},
     {0},
 };
 

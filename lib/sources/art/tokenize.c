@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "catalog/recognise.h"
 #include "model/calls.h"
 #include "sources/art/full_buffer.h"
 #include "sources/art/trace.h"
 #include "sources/common/threads.h"
-#include "stream/format.h"
 
 /* One lap of a 32-bit clock, in microseconds: about 71 minutes. */
 #define WRAP ((int64_t)1 << 32)
@@ -490,8 +490,8 @@ static void finish(struct tokenizer *tokenizer)
 
 bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, struct tp_error *err)
 {
-    if (tp_format_of(input->source) != TP_FORMAT_ART)
-        return tp_fail_format(input->source, "an ART method trace", err);
+    if (!tp_expect_format(input->source, &tp_art_format, err))
+        return false;
 
     struct summing summing = {0};
     struct tokenizer tokenizer = {

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <math.h>
 
-#include "stream/text_format.h"
+#include "catalog/excerpt.h"
 
 static bool is_made_of(const char *word, const char *bytes)
 {

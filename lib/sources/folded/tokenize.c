@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "catalog/recognise.h"
 #include "model/callsites.h"
 #include "sources/folded/columns.h"
 #include "sources/folded/line.h"
 #include "sources/folded/sums.h"
-#include "stream/format.h"
 
 static const struct tp_cause bad_line = {
     .name = "folded_bad_line",
@@ -125,9 +125,9 @@ static bool read_lines(struct reader *reader, bool looks_folded, struct tp_error
 bool tp_folded_tokenize(struct tp_input *input, struct tp_folded_options options,
                         struct tp_error *err)
 {
-    enum tp_format format = tp_format_of(input->source);
+    const struct tp_format *format = tp_format_of(input->source);
 
-    if (format != TP_FORMAT_FOLDED && format != TP_FORMAT_UNKNOWN)
+    if (format != &tp_folded_format && format != NULL)
         return tp_fail_format(input->source, "folded stacks", err);
     if (options.columns == 0 && !tp_count_folded_columns(input, &options.columns, err))
         return false;
@@ -137,7 +137,7 @@ bool tp_folded_tokenize(struct tp_input *input, struct tp_folded_options options
         .lines = {.source = input->source, .keeps_returns = true},
         .options = options,
     };
-    bool ok = read_lines(&reader, format == TP_FORMAT_FOLDED, err);
+    bool ok = read_lines(&reader, format == &tp_folded_format, err);
 
     tp_lines_deinit(&reader.lines);
     tp_interner_deinit(&reader.names);

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "catalog/recognise.h"
 #include "sources/jit/jitdump.h"
 #include "sources/jit/names.h"
 #include "sources/jit/perf_map.h"
-#include "stream/format.h"
 
 #define WANTED "a jitdump or perf map"
 
@@ -72,10 +72,10 @@ bool tp_jit_tokenize(struct tp_input *input, bool keep_code, struct tp_error *er
         return true;
     }
 
-    enum tp_format format = tp_format_of(input->source);
+    const struct tp_format *format = tp_format_of(input->source);
 
     /* A map whose first name ends in a number looks like folded stacks. */
-    if (format != TP_FORMAT_UNKNOWN && format != TP_FORMAT_FOLDED)
+    if (format != NULL && format != &tp_folded_format)
         return tp_fail_format(input->source, WANTED, err);
     return tokenize_map(input, err);
 }

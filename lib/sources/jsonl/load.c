@@ -6,9 +6,9 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "catalog/recognise.h"
 #include "sources/jsonl/loader.h"
 #include "stream/control.h"
-#include "stream/format.h"
 
 struct loaded_stream {
     uint64_t number;
@@ -256,9 +256,9 @@ static bool load_lines(struct loading *loading, struct tp_lines *lines, struct t
 
 bool tp_load_json_lines(struct tp_input *input, struct tp_error *err)
 {
-    enum tp_format format = tp_format_of(input->source);
+    const struct tp_format *format = tp_format_of(input->source);
 
-    if (format != TP_FORMAT_JSON_LINES && format != TP_FORMAT_UNKNOWN)
+    if (format != &tp_jsonl_format && format != NULL)
         return tp_fail_format(input->source, "JSON lines", err);
 
     struct loading loading = {.input = input};

@@ -1,11 +1,11 @@
 #include "sources/perf/tokenize.h"
 
+#include "catalog/recognise.h"
 #include "sources/perf/deferred.h"
 #include "sources/perf/off_cpu.h"
 #include "sources/perf/order.h"
 #include "sources/perf/reader.h"
 #include "sources/perf/samples.h"
-#include "stream/format.h"
 
 static const struct tp_cause late_record = {
     .name = "perf_late_record",
@@ -166,7 +166,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
 
 bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err)
 {
-    if (tp_format_of(input->source) != TP_FORMAT_PERF)
+    if (tp_format_of(input->source) != &tp_perf_format)
         return tp_fail_format(input->source, "a perf.data file", err);
 
     struct tokenizer tokenizer = {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/platform.h"
+#include "catalog/recognise.h"
 #include "sources/common/kit.h"
 #include "sources/perfetto/census.h"
 #include "sources/perfetto/ftrace.h"
@@ -10,7 +11,6 @@
 #include "sources/perfetto/track_events.h"
 #include "sources/perfetto/v8.h"
 #include "sources/perfetto/wire.h"
-#include "stream/format.h"
 #include "stream/warning.h"
 
 /* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
@@ -341,8 +341,8 @@ static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_
 
 bool tp_perfetto_tokenize(struct tp_input *input, bool followers, struct tp_error *err)
 {
-    if (tp_format_of(input->source) != TP_FORMAT_PERFETTO)
-        return tp_fail_format(input->source, "a Perfetto trace", err);
+    if (!tp_expect_format(input->source, &tp_perfetto_format, err))
+        return false;
 
     struct reader reader;
     reader_init(&reader, &input->losses, followers);

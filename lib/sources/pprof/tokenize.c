@@ -4,12 +4,12 @@
 
 #include "base/children.h"
 #include "base/text.h"
+#include "catalog/recognise.h"
 #include "model/pprof_notes.h"
 #include "model/weights.h"
 #include "sources/pprof/columns.h"
 #include "sources/pprof/dropping.h"
 #include "sources/pprof/labels.h"
-#include "stream/format.h"
 
 static const struct tp_cause wrong_value_count = {
     .name = "pprof_wrong_value_count",
@@ -338,8 +338,8 @@ static bool read_profile(struct reader *reader, struct tp_input *input, struct t
 
 bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err)
 {
-    if (tp_format_of(input->source) != TP_FORMAT_PPROF)
-        return tp_fail_format(input->source, "a pprof profile", err);
+    if (!tp_expect_format(input->source, &tp_pprof_format, err))
+        return false;
 
     struct reader reader = {.tables.losses = &input->losses};
     bool ok = read_profile(&reader, input, err);

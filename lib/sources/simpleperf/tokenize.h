@@ -9,7 +9,7 @@
 
 #include "stream/input.h"
 
-/* For a source whose format is TP_FORMAT_SIMPLEPERF_PROTO. */
+/* For a source whose format is tp_studio_format. */
 TP_MUST_USE bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err);
 
 #endif

@@ -310,14 +310,14 @@ END
     stack-fold calls.tps >expected
     record-merge --keep-going --aggregate failed.tps cut.tps calls.tps -o out.tps
     stack-fold out.tps | cmp - expected
-    assert_contains "$(profile-report out.tps)" "failed and are left out: 2"
+    assert_contains "$(profile-report out.tps)" "2 inputs failed and are left out"
 
     record-merge --keep-going failed.tps calls.tps -o out.tps
     stack-fold out.tps | cmp - expected
     assert_equal "$(rows header origin out.tps)" "$(rows header origin calls.tps)"
     record-merge --keep-going cut.tps calls.tps -o out.tps
     stack-fold out.tps | cmp - expected
-    assert_contains "$(profile-report out.tps)" "failed and are left out: 1"
+    assert_contains "$(profile-report out.tps)" "1 input failed and is left out"
 }
 
 @test "--keep-going changes no row or loss of a merge in which nothing fails" {

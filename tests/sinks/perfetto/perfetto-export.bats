@@ -133,7 +133,7 @@ END
     [[ ! -e out.pftrace ]]
 
     perfetto-export --keep-going cut.tps jit.tps -o out.pftrace 2>warnings
-    assert_contains "$(<warnings)" "failed inputs whose earlier events stay in the timeline: 1"
+    assert_contains "$(<warnings)" "1 input failed partway"
     assert_equal "$(read_back <out.pftrace | stack-fold -q --weight wall | total_weight)" 12000000
     fails_with 1 "No space left" perfetto-export calls.tps -o /dev/full
 }

@@ -1,0 +1,9 @@
+#include "catalog/entries.h"
+
+const struct tp_format tp_perf_format = {
+    .name = "a perf.data recording",
+    .magics = TP_STRINGS("PERFILE2", "2ELIFREP", "PERFFILE"),
+    .tool = "perf-tokenize",
+    .resolving = "frame-unwind jit-resolve frame-intern frame-symbolize",
+    .is_recorded_live = true,
+};
