@@ -3,7 +3,6 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "binary/finder.h"
 #include "cli/tool.h"
 #include "sinks/autofdo/stage.h"
 #include "sinks/autofdo/write.h"
@@ -11,7 +10,6 @@
 struct context {
     const char *pattern;
     const char *folder;
-    struct tp_given_places places;
     struct tp_fdo_export export;
 };
 
@@ -19,8 +17,8 @@ static const struct tp_option options[] = {
     {"format", "autofdo|bolt", "what to write; by default bolt if -o ends in .bolt, else autofdo",
      TP_FIELD(struct context, export.format)},
     {.spec = &tp_binary_option, TP_FIELD(struct context, pattern)},
-    {.group = tp_symfs_options, TP_FIELD(struct context, places)},
-    {.group = tp_vmlinux_options, TP_FIELD(struct context, places)},
+    {.group = tp_symfs_options, TP_FIELD(struct context, export.finder.given)},
+    {.group = tp_vmlinux_options, TP_FIELD(struct context, export.finder.given)},
     {0},
 };
 
@@ -63,8 +61,7 @@ static bool start(struct tp_run *run, struct tp_error *err)
 {
     struct context *context = run->context;
 
-    tp_use_places(context->places);
-    return tp_check_given_places(err);
+    return tp_check_given_places(&context->export.finder.given, err);
 }
 
 static bool finish(struct tp_run *run, struct tp_error *err)
@@ -86,7 +83,7 @@ static void cleanup(struct tp_run *run)
     struct context *context = run->context;
 
     tp_fdo_export_deinit(&context->export);
-    tp_release_binaries();
+    tp_finder_deinit(&context->export.finder);
 }
 
 static const struct tp_tool tool = {

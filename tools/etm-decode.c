@@ -1,12 +1,10 @@
 #include "base/text.h"
-#include "binary/finder.h"
 #include "cli/messages.h"
 #include "cli/tool.h"
 #include "sources/etm/stage.h"
 
 struct context {
     bool wants_summary;
-    struct tp_given_places places;
     struct tp_etm_choices choices;
 };
 
@@ -14,8 +12,8 @@ static const struct tp_option options[] = {
     {"instructions", NULL, "add an instruction row for each executed instruction",
      TP_FIELD(struct context, choices.lists_instructions)},
     {.spec = &tp_summary_option, TP_FIELD(struct context, wants_summary)},
-    {.group = tp_symfs_options, TP_FIELD(struct context, places)},
-    {.group = tp_vmlinux_options, TP_FIELD(struct context, places)},
+    {.group = tp_symfs_options, TP_FIELD(struct context, choices.finder.given)},
+    {.group = tp_vmlinux_options, TP_FIELD(struct context, choices.finder.given)},
     {0},
 };
 
@@ -34,13 +32,14 @@ static bool start(struct tp_run *run, struct tp_error *err)
     struct context *context = run->context;
 
     context->choices.show_summary = context->wants_summary ? show_summary : NULL;
-    tp_use_places(context->places);
-    return tp_check_given_places(err);
+    return tp_check_given_places(&context->choices.finder.given, err);
 }
 
-static void cleanup(struct tp_run *run TP_UNUSED)
+static void cleanup(struct tp_run *run)
 {
-    tp_release_binaries();
+    struct context *context = run->context;
+
+    tp_finder_deinit(&context->choices.finder);
 }
 
 static const struct tp_tool tool = {

@@ -1,33 +1,17 @@
-#include "binary/finder.h"
 #include "cli/tool.h"
-#include "filters/jit/options.h"
-#include "filters/unwind/cfi.h"
 #include "filters/unwind/samples.h"
 
-struct context {
-    struct tp_given_places places;
-    struct tp_jit_options jit;
-};
-
 static const struct tp_option options[] = {
-    {.group = tp_symfs_options, TP_FIELD(struct context, places)},
-    {.spec = &tp_jitdump_option, TP_FIELD(struct context, jit.jitdumps)},
+    {.group = tp_symfs_options, TP_FIELD(struct tp_unwinding, cache.finder.given)},
+    {.spec = &tp_jitdump_option, TP_FIELD(struct tp_unwinding, jitdumps)},
     {0},
 };
 
-static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
+static void cleanup(struct tp_run *run)
 {
-    struct context *context = run->context;
+    struct tp_unwinding *unwinding = run->context;
 
-    context->jit.symfs = context->places.symfs;
-    tp_use_places(context->places);
-    return true;
-}
-
-static void cleanup(struct tp_run *run TP_UNUSED)
-{
-    tp_release_cfi();
-    tp_release_binaries();
+    tp_cfi_cache_deinit(&unwinding->cache);
 }
 
 static const struct tp_tool tool = {
@@ -48,14 +32,13 @@ static const struct tp_tool tool = {
     .example = "  perf-tokenize perf.data | frame-unwind --symfs sysroot | jit-resolve |\n"
                "    frame-intern | frame-symbolize --symfs sysroot | stack-fold\n",
     .options = options,
-    .start = start,
     .cleanup = cleanup,
 };
 
 int main(int argc, char **argv)
 {
-    struct context context = {.jit = {.for_unwinding = true}};
-    const struct tp_stage stage = tp_unwind_stage(&context.jit);
+    struct tp_unwinding context = {0};
+    const struct tp_stage stage = tp_unwind_stage(&context);
 
     return tp_filter_main(&tool, &context, &stage, argc, argv);
 }

@@ -78,6 +78,13 @@ struct tp_source *tp_source_open(const char *path, struct tp_error *err)
     return tp_source_from_fd(fd, name);
 }
 
+struct tp_source *tp_source_open_regular(const char *path)
+{
+    int fd = tp_open_regular(path);
+
+    return fd >= 0 ? tp_source_from_fd(fd, path) : NULL;
+}
+
 struct tp_source *tp_source_from_memory(const void *bytes, size_t size, size_t read_size)
 {
     struct tp_source *source = create("memory", -1);

@@ -53,7 +53,10 @@ struct tp_source {
 /* Opens a path that the user gave; "-" is standard input. Reads nothing yet. */
 struct tp_source *tp_source_open(const char *path, struct tp_error *err);
 
-/* Takes over `fd`. For a path from a trace, get it from tp_open_regular(). */
+/* Opens a path from a trace, as tp_open_regular() does. Returns NULL if that fails. */
+struct tp_source *tp_source_open_regular(const char *path);
+
+/* Takes over `fd`. */
 struct tp_source *tp_source_from_fd(int fd, const char *name);
 
 /* Reads memory that outlives the source, at most `read_size` bytes at a time. */

@@ -65,6 +65,11 @@ struct tp_binary *tp_binary_open(const char *path, struct tp_member member);
 /* Takes over `bytes`, which came from malloc(), even when it returns NULL. */
 struct tp_binary *tp_binary_adopt(const char *name, void *bytes, size_t size);
 
+/* Returns the binary's MiniDebugInfo, which the caller closes, or NULL. That is an ELF image in
+ * .gnu_debugdata, compressed with xz, whose .symtab has what .dynsym lacks. One that is too large
+ * sets `passed_limit`. */
+struct tp_binary *tp_open_mini_debug_info(struct tp_binary *binary);
+
 void tp_binary_close(struct tp_binary *binary);
 
 /* These fail outside every loaded segment. */

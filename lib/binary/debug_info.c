@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/ranges.h"
-#include "binary/debug_file.h"
 #include "binary/dwarf.h"
 #include "binary/line_table.h"
 
@@ -81,13 +80,10 @@ static bool add_ranges(struct tp_ranges *ranges, Dwarf_Die *die, uint64_t value)
 /* Opening */
 
 /* libdw could search for the file itself, but knows nothing of --symfs. */
-static bool attach_shared_file(struct tp_debug_info *info, struct tp_binary *file)
+static bool attach_shared_file(struct tp_debug_info *info, struct tp_binary *shared)
 {
-    if (!tp_binary_has_section(file, ".gnu_debugaltlink"))
+    if (!tp_binary_has_section(info->file, ".gnu_debugaltlink"))
         return true;
-
-    struct tp_binary *shared = tp_find_shared_debug_file(file);
-
     if (shared != NULL)
         info->shared = tp_begin_dwarf(shared);
     if (info->shared != NULL)
@@ -122,7 +118,7 @@ static void index_units(struct tp_debug_info *info)
     }
 }
 
-struct tp_debug_info *tp_debug_info_open(struct tp_binary *file)
+struct tp_debug_info *tp_debug_info_open(struct tp_binary *file, struct tp_binary *shared)
 {
     struct tp_debug_info *info = TP_NEW(struct tp_debug_info);
 
@@ -131,7 +127,7 @@ struct tp_debug_info *tp_debug_info_open(struct tp_binary *file)
     /* A kernel module's DWARF means nothing until it is relocated. */
     if (file->type != ET_REL)
         info->dwarf = tp_begin_dwarf(file);
-    if (info->dwarf == NULL || !attach_shared_file(info, file)) {
+    if (info->dwarf == NULL || !attach_shared_file(info, shared)) {
         tp_debug_info_close(info);
         return NULL;
     }

@@ -18,8 +18,9 @@ struct tp_source_places {
     size_t capacity;
 };
 
-/* Returns NULL if `file` has no DWARF that can be read. The file must outlive the result. */
-struct tp_debug_info *tp_debug_info_open(struct tp_binary *file);
+/* Returns NULL if `file` has no DWARF that can be read. `shared` is the file that it names in
+ * .gnu_debugaltlink, or NULL. Both must outlive the result. */
+struct tp_debug_info *tp_debug_info_open(struct tp_binary *file, struct tp_binary *shared);
 void tp_debug_info_close(struct tp_debug_info *info);
 
 /* Replaces *places with the functions at `address`, innermost first: the last is the real one, and

@@ -9,7 +9,7 @@
 
 #include "base/buffer.h"
 
-#define LIBRARY_FUNCTION(name) ((__typeof__(name) *)dlsym(library, #name))
+#define LIBRARY_FUNCTION(servers, name) ((__typeof__(name) *)dlsym((servers)->library, #name))
 
 /* With no URL the library does not look in its cache either. With this one it does, and then fails
  * at once without remembering the file as one that no server has. */
@@ -34,33 +34,30 @@ static const struct fault faults[] = {
     {EFBIG, false, "a file is larger than DEBUGINFOD_MAXSIZE"},
 };
 
-static void *library;
-static debuginfod_client *client;
-static char *failure;
-
-static bool connect_client(void)
+static bool connect_client(struct tp_debuginfod *servers)
 {
     const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 
-    if (library != NULL || failure != NULL || urls == NULL || urls[0] == '\0')
-        return client != NULL;
+    if (servers->library != NULL || servers->failure != NULL || urls == NULL || urls[0] == '\0')
+        return servers->client != NULL;
     setenv("DEBUGINFOD_RETRY_LIMIT", "0", false); /* each retry would be another whole wait */
-    library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
-    if (library == NULL)
-        failure = tp_strdup(dlerror());
+    servers->library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
+    if (servers->library == NULL)
+        servers->failure = tp_strdup(dlerror());
     else
-        client = LIBRARY_FUNCTION(debuginfod_begin)();
-    return client != NULL;
+        servers->client = LIBRARY_FUNCTION(servers, debuginfod_begin)();
+    return servers->client != NULL;
 }
 
 /* Returns 0 and the path of the copy in debuginfod's cache, which the caller frees, or an errno. */
-static int request(enum tp_served_file file, const char *build_id, char **path)
+static int request(struct tp_debuginfod *servers, enum tp_served_file file, const char *build_id,
+                   char **path)
 {
     const int id_is_hex = 0;
-    __typeof__(debuginfod_find_debuginfo) *find = file == TP_SERVED_EXECUTABLE
-                                                      ? LIBRARY_FUNCTION(debuginfod_find_executable)
-                                                      : LIBRARY_FUNCTION(debuginfod_find_debuginfo);
-    int fd = find(client, (const unsigned char *)build_id, id_is_hex, path);
+    __typeof__(debuginfod_find_debuginfo) *find =
+        file == TP_SERVED_EXECUTABLE ? LIBRARY_FUNCTION(servers, debuginfod_find_executable)
+                                     : LIBRARY_FUNCTION(servers, debuginfod_find_debuginfo);
+    int fd = find(servers->client, (const unsigned char *)build_id, id_is_hex, path);
 
     if (fd < 0)
         return -fd;
@@ -78,15 +75,15 @@ static struct fault fault_of(int number)
 }
 
 /* Asks one server for a file that none has. The id is new each time, since misses are cached. */
-static bool answers(const char *url)
+static bool answers(struct tp_debuginfod *servers, const char *url)
 {
-    static unsigned probes;
-    char *id = tp_format("%016llx%08x%016x", (long long)time(NULL), (unsigned)getpid(), probes++);
+    char *id =
+        tp_format("%016llx%08x%016x", (long long)time(NULL), (unsigned)getpid(), servers->probes++);
     char *path = NULL;
 
     setenv(DEBUGINFOD_URLS_ENV_VAR, url, true);
 
-    int number = request(TP_SERVED_DEBUG_FILE, id, &path);
+    int number = request(servers, TP_SERVED_DEBUG_FILE, id, &path);
 
     free(path);
     free(id);
@@ -95,55 +92,56 @@ static bool answers(const char *url)
 
 /* The library asks all servers at once and does not say which failed, so of several each gets a
  * short trial. It reads its variables anew for every request. */
-static void drop_dead_servers(void)
+static void drop_dead_servers(struct tp_debuginfod *servers)
 {
     const char *timeout = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
     char *usual_timeout = tp_strdup(timeout != NULL ? timeout : "90");
     char *urls = tp_strdup(getenv(DEBUGINFOD_URLS_ENV_VAR));
-    TP_VEC(char *) servers = {0};
+    TP_VEC(char *) each_url = {0};
     struct tp_buffer living = {0};
 
     for (char *rest = urls, *url; (url = strsep(&rest, " ")) != NULL;) {
         if (url[0] != '\0')
-            TP_PUSH(&servers, url);
+            TP_PUSH(&each_url, url);
     }
     if (strtol(usual_timeout, NULL, 10) > strtol(PROBE_SECONDS, NULL, 10))
         setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, PROBE_SECONDS, true);
-    for (size_t i = 0; i < servers.count && servers.count > 1; i++) {
-        if (answers(servers.items[i]))
-            tp_append_format(&living, "%s ", servers.items[i]);
+    for (size_t i = 0; i < each_url.count && each_url.count > 1; i++) {
+        if (answers(servers, each_url.items[i]))
+            tp_append_format(&living, "%s ", each_url.items[i]);
     }
     setenv(DEBUGINFOD_URLS_ENV_VAR, living.size > 0 ? tp_buffer_string(&living) : MALFORMED_URL,
            true);
     setenv(DEBUGINFOD_TIMEOUT_ENV_VAR, usual_timeout, true);
     tp_buffer_deinit(&living);
-    free(servers.items);
+    free(each_url.items);
     free(urls);
     free(usual_timeout);
 }
 
 /* Returns the path of the copy in debuginfod's cache, which the caller frees, or NULL. */
-static char *fetch(enum tp_served_file file, const char *build_id)
+static char *fetch(struct tp_debuginfod *servers, enum tp_served_file file, const char *build_id)
 {
     char *path = NULL;
-    int number = connect_client() ? request(file, build_id, &path) : ENOENT;
+    int number = connect_client(servers) ? request(servers, file, build_id, &path) : ENOENT;
 
     if (number == 0 || number == ENOENT)
         return path;
 
     struct fault fault = fault_of(number);
 
-    if (failure == NULL)
-        failure = tp_strdup(fault.text);
+    if (servers->failure == NULL)
+        servers->failure = tp_strdup(fault.text);
     if (fault.is_dead)
-        drop_dead_servers();
+        drop_dead_servers(servers);
     return NULL;
 }
 
-struct tp_binary *tp_open_served(enum tp_served_file file, const char *build_id)
+struct tp_binary *tp_open_served(struct tp_debuginfod *servers, enum tp_served_file file,
+                                 const char *build_id)
 {
     char *id = tp_format("%.*s", (int)tp_unpadded_length(build_id), build_id);
-    char *path = tp_is_hex_id(id) ? fetch(file, id) : NULL;
+    char *path = tp_is_hex_id(id) ? fetch(servers, file, id) : NULL;
     struct tp_binary *binary = path != NULL ? tp_binary_open(path, (struct tp_member){0}) : NULL;
 
     free(path);
@@ -151,16 +149,9 @@ struct tp_binary *tp_open_served(enum tp_served_file file, const char *build_id)
     return binary;
 }
 
-const char *tp_debuginfod_failure(void)
+void tp_debuginfod_deinit(struct tp_debuginfod *servers)
 {
-    return failure;
-}
-
-void tp_debuginfod_release(void)
-{
-    if (client != NULL)
-        LIBRARY_FUNCTION(debuginfod_end)(client);
-    client = NULL;
-    free(failure);
-    failure = NULL;
+    if (servers->client != NULL)
+        LIBRARY_FUNCTION(servers, debuginfod_end)(servers->client);
+    free(servers->failure);
 }

@@ -7,12 +7,18 @@
 
 enum tp_served_file { TP_SERVED_EXECUTABLE, TP_SERVED_DEBUG_FILE };
 
+/* Zeroed has made no request yet. */
+struct tp_debuginfod {
+    void *library;
+    struct debuginfod_client *client;
+    unsigned probes;
+    char *failure; /* why a request first failed, unless no server has the file; or NULL */
+};
+
 /* Returns the copy in debuginfod's cache, which the caller closes, or NULL. */
-struct tp_binary *tp_open_served(enum tp_served_file file, const char *build_id);
+struct tp_binary *tp_open_served(struct tp_debuginfod *servers, enum tp_served_file file,
+                                 const char *build_id);
 
-/* Returns why a request first failed, unless just because no server has the file; or NULL. */
-const char *tp_debuginfod_failure(void);
-
-void tp_debuginfod_release(void);
+void tp_debuginfod_deinit(struct tp_debuginfod *servers);
 
 #endif

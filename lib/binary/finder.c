@@ -1,21 +1,117 @@
 #include "binary/finder.h"
 
 #include <sys/utsname.h>
+#include <zlib.h>
 
 #include "base/platform.h"
 #include "base/text.h"
-#include "binary/debug_file.h"
-#include "binary/debuginfod.h"
 #include "binary/identity.h"
 
-struct answer {
+struct tp_finder_answer {
     struct tp_found found;
     bool lone_debug_file_sought;
     struct tp_binary *lone_debug_file;
 };
 
-static struct tp_interner questions;
-static TP_VEC(struct answer) answers;
+/* Separate debug files */
+
+enum debug_level { HAS_NOTHING, HAS_SYMBOLS, HAS_DWARF };
+
+static enum debug_level debug_level_of(const struct tp_binary *binary)
+{
+    if (binary == NULL)
+        return HAS_NOTHING;
+    /* A file that dwz shares between binaries may hold only strings. */
+    if (tp_binary_has_section(binary, ".debug_info") ||
+        tp_binary_has_section(binary, ".debug_str") ||
+        tp_binary_has_section(binary, ".zdebug_info"))
+        return HAS_DWARF;
+    return tp_binary_has_section(binary, ".symtab") ? HAS_SYMBOLS : HAS_NOTHING;
+}
+
+static uint32_t checksum_of(const struct tp_binary *binary)
+{
+    return crc32_z(0, binary->image.next, binary->image.left);
+}
+
+struct debug_search {
+    const char *build_id;
+    uint32_t checksum;      /* from .gnu_debuglink, which decides where there is no build id */
+    enum debug_level level; /* of the best so far, which may be the binary itself */
+    struct tp_binary *best;
+};
+
+/* Takes over `candidate`, which may be NULL. */
+static void consider_debug_file(struct debug_search *search, struct tp_binary *candidate)
+{
+    enum debug_level level = debug_level_of(candidate);
+
+    if (level > search->level &&
+        (search->build_id[0] != '\0' ? tp_build_id_matches(search->build_id, candidate->build_id)
+                                     : checksum_of(candidate) == search->checksum)) {
+        tp_binary_close(search->best);
+        search->best = candidate;
+        search->level = level;
+    } else {
+        tp_binary_close(candidate);
+    }
+}
+
+/* Releases the places. */
+static struct tp_binary *search_debug_places(struct tp_finder *finder, struct debug_search search,
+                                             struct tp_places *places)
+{
+    for (size_t i = 0; i < places->count && search.level < HAS_DWARF; i++)
+        consider_debug_file(&search, tp_binary_open(places->items[i].path, (struct tp_member){0}));
+    if (search.level < HAS_DWARF)
+        consider_debug_file(
+            &search, tp_open_served(&finder->debuginfod, TP_SERVED_DEBUG_FILE, search.build_id));
+    tp_places_deinit(places);
+    return search.best;
+}
+
+struct tp_binary *tp_find_debug_file(struct tp_finder *finder, struct tp_binary *binary)
+{
+    if (binary->debug_file_sought)
+        return binary->debug_file;
+
+    /* The section is a name, padding, and a checksum in its last bytes. libdw could read it, but
+     * the tools that need no DWARF do not load that. */
+    struct tp_cursor link = tp_binary_section_bytes(binary, ".gnu_debuglink");
+    const char *link_name = tp_take_string(&link);
+    struct debug_search search = {.build_id = binary->build_id, .level = debug_level_of(binary)};
+    struct tp_places places = {.given = &finder->given};
+
+    tp_skip(&link, link.left % sizeof search.checksum);
+    search.checksum = tp_u32(&link);
+    tp_add_debug_places(&places, binary->path, link_name, binary->build_id);
+    binary->debug_file = search_debug_places(finder, search, &places);
+    binary->debug_file_sought = true;
+    return binary->debug_file;
+}
+
+struct tp_binary *tp_find_shared_debug_file(struct tp_finder *finder, struct tp_binary *debug_file)
+{
+    /* The section is a path and a build id. */
+    struct tp_cursor link = tp_binary_section_bytes(debug_file, ".gnu_debugaltlink");
+    const char *link_name = tp_take_string(&link);
+    struct tp_buffer build_id = {0};
+    struct tp_places places = {.given = &finder->given};
+
+    if (debug_file->shared_debug_file != NULL || link.overrun || link.left == 0)
+        return debug_file->shared_debug_file;
+    tp_append_hex(&build_id, link.next, link.left);
+
+    const char *hex = tp_buffer_string(&build_id);
+
+    tp_add_shared_debug_places(&places, debug_file->path, link_name, hex);
+    debug_file->shared_debug_file =
+        search_debug_places(finder, (struct debug_search){.build_id = hex}, &places);
+    tp_buffer_deinit(&build_id);
+    return debug_file->shared_debug_file;
+}
+
+/* Binaries */
 
 /* A 64-bit kernel runs 32-bit programs, so only the family of processors has to agree. */
 static bool fits_arch(const struct tp_binary *binary, const char *arch)
@@ -81,14 +177,14 @@ static void list_binary_places(struct tp_places *places, const struct tp_mapping
         tp_add_binary_places(places, path, member, build_id);
 }
 
-static struct tp_found search_for(const struct tp_mapping *mapping, const char *arch,
-                                  bool try_own_vdso)
+static struct tp_found search_for(struct tp_finder *finder, const struct tp_mapping *mapping,
+                                  const char *arch, bool try_own_vdso)
 {
     struct search search = {
         .build_id = mapping->build_id, .arch = arch, .found.finding = TP_NOT_FOUND};
     struct tp_member member = {.offset = TP_MAX(mapping->start_offset, mapping->exact_offset)};
     char *path = tp_split_mapping_name(mapping->name, &member.name);
-    struct tp_places places = {0};
+    struct tp_places places = {.given = &finder->given};
 
     member.in_archive = tp_names_archive(path);
     list_binary_places(&places, mapping, path, member, search.build_id);
@@ -106,7 +202,8 @@ static struct tp_found search_for(const struct tp_mapping *mapping, const char *
             search.found.finding = TP_NOT_FOUND; /* our own vdso is no file that the user can fix */
     }
     if (search.found.binary == NULL && tp_stands_alone(member))
-        consider(&search, tp_open_served(TP_SERVED_EXECUTABLE, search.build_id));
+        consider(&search,
+                 tp_open_served(&finder->debuginfod, TP_SERVED_EXECUTABLE, search.build_id));
 
     /* simpleperf names the member and counts from it. Perfetto counts from the archive. */
     if (search.found.binary != NULL && (member.name != NULL || mapping->start_offset != 0))
@@ -124,10 +221,24 @@ static bool can_have_binary(const struct tp_mapping *mapping)
            !tp_names_no_file(mapping->name);
 }
 
-/* The pointer is good until the next call. */
-static struct answer *answer_for(const struct tp_mapping *mapping, const char *arch,
-                                 bool try_own_vdso)
+/* Every kernel has a vdso of its own, so with no build id to check, the release decides. */
+static bool may_be_own_vdso(const struct tp_mapping *mapping, const struct tp_stream *stream)
 {
+    if (!tp_names_vdso(mapping->name) || mapping->start <= UINT32_MAX)
+        return false;
+
+    const char *release = tp_fact(stream, "kernel_release");
+
+    return tp_is_build_id(mapping->build_id) || release[0] == '\0' || tp_is_own_release(release);
+}
+
+/* The pointer is good until the next call. */
+static struct tp_finder_answer *answer_for(struct tp_finder *finder,
+                                           const struct tp_mapping *mapping,
+                                           const struct tp_stream *stream)
+{
+    const char *arch = tp_fact(stream, "arch");
+    bool try_own_vdso = may_be_own_vdso(mapping, stream);
     uint64_t details[] = {mapping->type, mapping->start_offset,
                           tp_names_archive(mapping->name) ? mapping->exact_offset : 0,
                           mapping->contested, try_own_vdso};
@@ -138,17 +249,17 @@ static struct answer *answer_for(const struct tp_mapping *mapping, const char *a
     tp_append(&question, mapping->build_id, strlen(mapping->build_id) + 1);
     tp_append_string(&question, arch);
 
-    uint32_t id = tp_intern(&questions, question.bytes, question.size);
+    uint32_t id = tp_intern(&finder->questions, question.bytes, question.size);
 
     tp_buffer_deinit(&question);
-    if (id > answers.count) {
-        struct answer answer = {.found.finding = TP_NOT_A_FILE};
+    if (id > finder->answers.count) {
+        struct tp_finder_answer answer = {.found.finding = TP_NOT_A_FILE};
 
         if (can_have_binary(mapping))
-            answer.found = search_for(mapping, arch, try_own_vdso);
-        TP_PUSH(&answers, answer);
+            answer.found = search_for(finder, mapping, arch, try_own_vdso);
+        TP_PUSH(&finder->answers, answer);
     }
-    return &answers.items[id - 1];
+    return &finder->answers.items[id - 1];
 }
 
 /* Lets callers leave out the strings that they do not have. In the result, `build_id` is one to
@@ -168,28 +279,19 @@ static struct tp_mapping identified(const struct tp_mapping *mapping,
     return copy;
 }
 
-/* Every kernel has a vdso of its own, so with no build id to check, the release decides. */
-static bool may_be_own_vdso(const struct tp_mapping *mapping, const struct tp_stream *stream)
-{
-    if (!tp_names_vdso(mapping->name) || mapping->start <= UINT32_MAX)
-        return false;
-
-    const char *release = tp_fact(stream, "kernel_release");
-
-    return tp_is_build_id(mapping->build_id) || release[0] == '\0' || tp_is_own_release(release);
-}
-
-struct tp_found tp_find_binary(const struct tp_mapping *mapping, const struct tp_stream *stream)
+struct tp_found tp_find_binary(struct tp_finder *finder, const struct tp_mapping *mapping,
+                               const struct tp_stream *stream)
 {
     struct tp_mapping wanted = identified(mapping, stream);
 
-    return answer_for(&wanted, tp_fact(stream, "arch"), may_be_own_vdso(&wanted, stream))->found;
+    return answer_for(finder, &wanted, stream)->found;
 }
 
 /* With no build id to check it by, a debug file is trusted only under --symfs. */
-static struct tp_binary *open_given_debug_file(const char *library, const char *arch)
+static struct tp_binary *open_given_debug_file(struct tp_finder *finder, const char *library,
+                                               const char *arch)
 {
-    struct tp_places places = {0};
+    struct tp_places places = {.given = &finder->given};
     struct tp_binary *found = NULL;
 
     tp_add_given_debug_places(&places, library);
@@ -205,47 +307,48 @@ static struct tp_binary *open_given_debug_file(const char *library, const char *
     return found;
 }
 
-static struct tp_binary *open_lone_debug_file(const struct tp_mapping *mapping, const char *arch)
+static struct tp_binary *open_lone_debug_file(struct tp_finder *finder,
+                                              const struct tp_mapping *mapping, const char *arch)
 {
     const char *member;
     char *path = tp_split_mapping_name(mapping->name, &member);
     const char *library = member != NULL ? member : path;
-    struct tp_places places = {0};
+    struct tp_places places = {.given = &finder->given};
     struct tp_binary *found;
 
     if (mapping->build_id[0] == '\0') {
-        found = open_given_debug_file(library, arch);
+        found = open_given_debug_file(finder, library, arch);
     } else {
         list_binary_places(&places, mapping, library, (struct tp_member){0}, mapping->build_id);
         tp_add_debug_places(&places, library, "", mapping->build_id);
-        found = tp_open_debug_file(mapping->build_id, &places);
+        found = search_debug_places(finder, (struct debug_search){.build_id = mapping->build_id},
+                                    &places);
     }
     free(path);
     return found;
 }
 
-struct tp_binary *tp_find_lone_debug_file(const struct tp_mapping *mapping,
+struct tp_binary *tp_find_lone_debug_file(struct tp_finder *finder,
+                                          const struct tp_mapping *mapping,
                                           const struct tp_stream *stream)
 {
     struct tp_mapping wanted = identified(mapping, stream);
     const char *arch = tp_fact(stream, "arch");
-    struct answer *answer = answer_for(&wanted, arch, may_be_own_vdso(&wanted, stream));
+    struct tp_finder_answer *answer = answer_for(finder, &wanted, stream);
 
     if (!answer->lone_debug_file_sought)
-        answer->lone_debug_file = open_lone_debug_file(&wanted, arch);
+        answer->lone_debug_file = open_lone_debug_file(finder, &wanted, arch);
     answer->lone_debug_file_sought = true;
     return answer->lone_debug_file;
 }
 
-void tp_release_binaries(void)
+void tp_finder_deinit(struct tp_finder *finder)
 {
-    for (size_t i = 0; i < answers.count; i++) {
-        tp_binary_close(answers.items[i].found.binary);
-        tp_binary_close(answers.items[i].lone_debug_file);
+    for (size_t i = 0; i < finder->answers.count; i++) {
+        tp_binary_close(finder->answers.items[i].found.binary);
+        tp_binary_close(finder->answers.items[i].lone_debug_file);
     }
-    free(answers.items);
-    memset(&answers, 0, sizeof answers);
-    tp_interner_deinit(&questions);
-    tp_debuginfod_release();
-    tp_use_places((struct tp_given_places){0});
+    free(finder->answers.items);
+    tp_interner_deinit(&finder->questions);
+    tp_debuginfod_deinit(&finder->debuginfod);
 }

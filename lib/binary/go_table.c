@@ -85,7 +85,7 @@ static bool read_header(struct tp_go_table *table, struct tp_cursor bytes)
            table->function_count < table->functions.left / (2 * table->entry_size);
 }
 
-/* The table starts its own section, except that an outside linker merges it into the last one. */
+/* The table starts its own section, except that an external linker merges it into the last one. */
 static bool find_header(struct tp_go_table *table)
 {
     static const char *const sections[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};
@@ -104,7 +104,7 @@ static bool find_header(struct tp_go_table *table)
     return false;
 }
 
-/* In position-independent code, some linkers leave a pointer's value to its relocation alone. */
+/* In position-independent code, some linkers store a pointer's value only in its relocation. */
 static Elf_Data *relocations_of(const struct tp_binary *binary)
 {
     GElf_Shdr header;
@@ -137,7 +137,7 @@ static uint64_t pointer_at(const struct tp_go_table *table, uint64_t address, si
                                                                      : value;
 }
 
-/* The module's description starts with pointers to the table and to its names. */
+/* The runtime's `moduledata` starts with pointers to the table and to its names. */
 static bool is_module(const struct tp_go_table *table, uint64_t address)
 {
     uint64_t names = pointer_at(table, address, MODULE_NAMES);

@@ -1,15 +1,13 @@
 #include "binary/image.h"
 
-#include "base/map.h"
-#include "binary/debug_file.h"
 #include "binary/eh_frame.h"
 #include "binary/elf_symbols.h"
 #include "binary/go_table.h"
 #include "binary/lost_offsets.h"
-#include "binary/mini_debug_info.h"
 #include "binary/plt.h"
 
 struct tp_image {
+    struct tp_finder *finder;
     struct tp_binary *binary;
 
     bool symbols_read;
@@ -29,24 +27,21 @@ struct tp_image {
     struct tp_debug_info *debug_info;
 };
 
-static TP_VEC(struct tp_image *) images;
-static struct tp_map image_numbers; /* a binary's address to its image's index + 1 */
-
-static struct tp_image *image_of(struct tp_binary *binary)
+static struct tp_image *image_of(struct tp_images *images, struct tp_binary *binary)
 {
-    uint32_t number = tp_map_number(&image_numbers, (uintptr_t)binary);
+    uint32_t number = tp_map_number(&images->numbers, (uintptr_t)binary);
 
-    if (number > images.count) {
-        TP_PUSH(&images, TP_NEW(struct tp_image));
-        TP_LAST(&images)->binary = binary;
+    if (number > images->list.count) {
+        TP_PUSH(&images->list, TP_NEW(struct tp_image));
+        *TP_LAST(&images->list) = (struct tp_image){.finder = &images->finder, .binary = binary};
     }
-    return images.items[number - 1];
+    return images->list.items[number - 1];
 }
 
-void tp_release_images(void)
+void tp_images_deinit(struct tp_images *images)
 {
-    for (size_t i = 0; i < images.count; i++) {
-        struct tp_image *image = images.items[i];
+    for (size_t i = 0; i < images->list.count; i++) {
+        struct tp_image *image = images->list.items[i];
 
         tp_debug_info_close(image->debug_info);
         tp_plt_destroy(image->plt);
@@ -57,23 +52,23 @@ void tp_release_images(void)
         tp_symbol_table_deinit(&image->eh_frame);
         free(image);
     }
-    free(images.items);
-    memset(&images, 0, sizeof images);
-    tp_map_deinit(&image_numbers);
+    free(images->list.items);
+    tp_map_deinit(&images->numbers);
+    tp_finder_deinit(&images->finder);
 }
 
-struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp_stream *stream,
-                               enum tp_finding *finding)
+struct tp_image *tp_find_image(struct tp_images *images, const struct tp_mapping *mapping,
+                               const struct tp_stream *stream, enum tp_finding *finding)
 {
-    struct tp_found found = tp_find_binary(mapping, stream);
+    struct tp_found found = tp_find_binary(&images->finder, mapping, stream);
 
     if (found.finding == TP_NOT_FOUND || found.finding == TP_OTHER_BUILD) {
-        found.binary = tp_find_lone_debug_file(mapping, stream);
+        found.binary = tp_find_lone_debug_file(&images->finder, mapping, stream);
         if (found.binary != NULL)
             found.finding = tp_is_build_id(mapping->build_id) ? TP_FOUND : TP_FOUND_UNCHECKED;
     }
     *finding = found.finding;
-    return found.binary != NULL ? image_of(found.binary) : NULL;
+    return found.binary != NULL ? image_of(images, found.binary) : NULL;
 }
 
 bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
@@ -103,7 +98,7 @@ static void read_symbols(struct tp_image *image)
     if (tp_add_elf_symbols(&image->symbols, &image->scopes, image->binary, ".symtab"))
         return;
 
-    const struct tp_binary *debug_file = tp_find_debug_file(image->binary);
+    const struct tp_binary *debug_file = tp_find_debug_file(image->finder, image->binary);
 
     if (debug_file != NULL &&
         tp_add_elf_symbols(&image->symbols, &image->scopes, debug_file, ".symtab"))
@@ -185,9 +180,11 @@ void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_
     if (places->count > 0)
         return;
     if (!image->debug_info_sought) {
-        struct tp_binary *debug_file = tp_find_debug_file(image->binary);
+        struct tp_binary *debug_file = tp_find_debug_file(image->finder, image->binary);
+        struct tp_binary *file = debug_file != NULL ? debug_file : image->binary;
 
-        image->debug_info = tp_debug_info_open(debug_file != NULL ? debug_file : image->binary);
+        image->debug_info =
+            tp_debug_info_open(file, tp_find_shared_debug_file(image->finder, file));
         image->debug_info_sought = true;
     }
     if (image->debug_info != NULL)

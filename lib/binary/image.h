@@ -4,13 +4,21 @@
 #ifndef TP_BINARY_IMAGE_H
 #define TP_BINARY_IMAGE_H
 
+#include "base/map.h"
 #include "binary/debug_info.h"
 #include "binary/finder.h"
 #include "binary/table.h"
 
+/* Options fill `finder.given`; zero the rest. */
+struct tp_images {
+    struct tp_finder finder;
+    TP_VEC(struct tp_image *) list;
+    struct tp_map numbers; /* from the address of a binary to its index in `list` + 1 */
+};
+
 /* Returns the image of a mapping's binary, or failing that of its debug file alone; or NULL. */
-struct tp_image *tp_find_image(const struct tp_mapping *mapping, const struct tp_stream *stream,
-                               enum tp_finding *finding);
+struct tp_image *tp_find_image(struct tp_images *images, const struct tp_mapping *mapping,
+                               const struct tp_stream *stream, enum tp_finding *finding);
 
 /* Gives the link-time address for a frame of a user or module mapping. */
 TP_MUST_USE bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
@@ -36,7 +44,6 @@ bool tp_image_lacks_split_dwarf(const struct tp_image *image);
 /* Names a limit for which some of what was wanted so far was left unread, or returns NULL. */
 const char *tp_image_passed_limit(const struct tp_image *image);
 
-/* Call this before tp_release_binaries(). */
-void tp_release_images(void);
+void tp_images_deinit(struct tp_images *images);
 
 #endif

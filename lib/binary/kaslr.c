@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "binary/elf_symbols.h"
-#include "binary/finder.h"
 
 const char *tp_kernel_reference_symbol(const struct tp_stream *stream)
 {
@@ -18,10 +17,11 @@ uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t symbol_addr
     return recorded != 0 && symbol_address != 0 ? symbol_address - recorded : 0;
 }
 
-struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
+struct tp_kernel_image tp_find_kernel_image(struct tp_finder *finder,
+                                            const struct tp_stream *stream,
                                             const struct tp_mapping *mapping)
 {
-    struct tp_kernel_image kernel = {tp_find_binary(mapping, stream).binary, 0};
+    struct tp_kernel_image kernel = {tp_find_binary(finder, mapping, stream).binary, 0};
     struct tp_symbol_table symbols = {0};
 
     if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, NULL, kernel.vmlinux, ".symtab"))

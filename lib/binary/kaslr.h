@@ -3,9 +3,7 @@
 #ifndef TP_BINARY_KASLR_H
 #define TP_BINARY_KASLR_H
 
-#include "binary/binary.h"
-#include "stream/records.h"
-#include "stream/stream.h"
+#include "binary/finder.h"
 
 /* Returns the name of the reference symbol, or "". */
 const char *tp_kernel_reference_symbol(const struct tp_stream *stream);
@@ -20,7 +18,8 @@ struct tp_kernel_image {
     uint64_t shift;
 };
 
-struct tp_kernel_image tp_find_kernel_image(const struct tp_stream *stream,
+struct tp_kernel_image tp_find_kernel_image(struct tp_finder *finder,
+                                            const struct tp_stream *stream,
                                             const struct tp_mapping *mapping);
 
 #endif

@@ -1,6 +1,5 @@
 #include "binary/kernel.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "binary/kaslr.h"
 #include "binary/mapped_file.h"
@@ -9,107 +8,106 @@
 
 /* The kallsyms files, which all streams share */
 
-struct list_file {
+struct tp_kallsyms_file {
     struct tp_kallsyms kallsyms;
     bool usable;
     struct tp_cursor mapped; /* one of these two holds the text */
     struct tp_source *source;
 };
 
-static struct tp_kallsyms given;
-
-static struct tp_interner paths;
-static TP_VEC(struct list_file *) files; /* by path */
-
-bool tp_read_given_kallsyms(struct tp_error *err)
+bool tp_read_given_kallsyms(struct tp_kallsyms_files *files, const char *path, struct tp_error *err)
 {
-    if (tp_given_places()->kallsyms == NULL)
+    if (path == NULL)
         return true;
 
-    struct tp_source *source = tp_source_open(tp_given_places()->kallsyms, err);
+    struct tp_source *source = tp_source_open(path, err);
 
     if (source == NULL)
         return false;
 
-    bool ok = tp_kallsyms_read(&given, source, err);
+    files->given = TP_NEW(struct tp_kallsyms);
+
+    bool ok = tp_kallsyms_read(files->given, source, err);
 
     tp_source_close(source);
     return ok;
 }
 
-void tp_release_kernels(void)
+void tp_kallsyms_files_deinit(struct tp_kallsyms_files *files)
 {
-    for (size_t i = 0; i < files.count; i++) {
-        tp_kallsyms_deinit(&files.items[i]->kallsyms);
-        tp_unmap_file(files.items[i]->mapped);
-        tp_source_close(files.items[i]->source);
-        free(files.items[i]);
+    for (size_t i = 0; i < files->list.count; i++) {
+        tp_kallsyms_deinit(&files->list.items[i]->kallsyms);
+        tp_unmap_file(files->list.items[i]->mapped);
+        tp_source_close(files->list.items[i]->source);
+        free(files->list.items[i]);
     }
-    free(files.items);
-    memset(&files, 0, sizeof files);
-    tp_interner_deinit(&paths);
-    tp_kallsyms_deinit(&given);
+    free(files->list.items);
+    tp_interner_deinit(&files->paths);
+    if (files->given != NULL)
+        tp_kallsyms_deinit(files->given);
+    free(files->given);
 }
 
-static struct tp_source *open_source(const char *path)
-{
-    int fd = tp_open_regular(path);
+typedef bool list_loader(struct tp_kallsyms_file *file, const char *path);
 
-    return fd >= 0 ? tp_source_from_fd(fd, path) : NULL;
-}
-
-typedef bool list_loader(struct list_file *file, const char *path);
-
-static bool load_copied(struct list_file *file, const char *path)
+static bool load_copied(struct tp_kallsyms_file *file, const char *path)
 {
     struct tp_error ignored = {0};
 
-    file->source = open_source(path);
+    file->source = tp_source_open_regular(path);
     return file->source != NULL && tp_kallsyms_read(&file->kallsyms, file->source, &ignored);
 }
 
-static bool load_cached(struct list_file *file, const char *path)
+static bool load_cached(struct tp_kallsyms_file *file, const char *path)
 {
     file->mapped = tp_map_file(path);
     return file->mapped.left > 0 && tp_kallsyms_borrow(&file->kallsyms, file->mapped);
 }
 
-static bool load_running(struct list_file *file, const char *path)
+static bool load_running(struct tp_kallsyms_file *file, const char *path)
 {
-    file->source = open_source(path);
+    file->source = tp_source_open_regular(path);
     return file->source != NULL &&
            tp_kallsyms_borrow(&file->kallsyms, tp_source_peek(file->source, SIZE_MAX));
 }
 
-static struct tp_kallsyms *list_at(const char *path, list_loader *load)
+static struct tp_kallsyms *list_at(struct tp_kallsyms_files *files, const char *path,
+                                   list_loader *load)
 {
-    uint32_t id = tp_intern(&paths, path, strlen(path));
+    uint32_t id = tp_intern(&files->paths, path, strlen(path));
 
-    if (id > files.count) {
-        TP_PUSH(&files, TP_NEW(struct list_file));
-        TP_LAST(&files)->usable = load(TP_LAST(&files), path);
+    if (id > files->list.count) {
+        TP_PUSH(&files->list, TP_NEW(struct tp_kallsyms_file));
+        TP_LAST(&files->list)->usable = load(TP_LAST(&files->list), path);
     }
-    return files.items[id - 1]->usable ? &files.items[id - 1]->kallsyms : NULL;
+    return files->list.items[id - 1]->usable ? &files->list.items[id - 1]->kallsyms : NULL;
 }
 
 /* Releases the places. */
-static struct tp_kallsyms *first_list(struct tp_places *places, list_loader *load)
+static struct tp_kallsyms *first_list(struct tp_kallsyms_files *files, struct tp_places *places,
+                                      list_loader *load)
 {
     struct tp_kallsyms *list = NULL;
 
     for (size_t i = 0; i < places->count && list == NULL; i++)
-        list = list_at(places->items[i].path, load);
+        list = list_at(files, places->items[i].path, load);
     tp_places_deinit(places);
     return list;
 }
 
 /* One recording's kernel */
 
-void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
-                    const struct tp_mapping *mapping)
+static const struct tp_given_places *given(const struct tp_kernel *kernel)
+{
+    return &kernel->images->finder.given;
+}
+
+void tp_kernel_restart(struct tp_kernel *kernel, const struct tp_mapping *mapping)
 {
     *kernel = (struct tp_kernel){
-        .stream = stream,
+        .images = kernel->images,
+        .files = kernel->files,
+        .stream = kernel->stream,
         .mapping = {.name = TP_KERNEL_NAME, .type = TP_MAPPING_KERNEL, .build_id = ""},
         .finding = TP_NOT_FOUND,
     };
@@ -117,7 +115,7 @@ void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
         kernel->mapping = *mapping;
 
     /* Merging forgets where each boot put the kernel, so any list would give wrong names. */
-    if (tp_equal(stream->header.source, TP_MERGED))
+    if (tp_equal(kernel->stream->header.source, TP_MERGED))
         kernel->kallsyms_sought = kernel->modules_sought = kernel->vmlinux_sought = true;
 }
 
@@ -131,7 +129,7 @@ static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsym
 
 static bool running_kernel_has_id(const char *build_id)
 {
-    struct tp_source *notes = open_source(RUNNING_NOTES);
+    struct tp_source *notes = tp_source_open_regular(RUNNING_NOTES);
 
     if (notes == NULL)
         return false;
@@ -151,22 +149,22 @@ static bool is_running(const struct tp_kernel *kernel)
     return tp_is_own_release(tp_fact(kernel->stream, "kernel_release"));
 }
 
-static struct tp_kallsyms *user_list(const struct tp_kernel *kernel TP_UNUSED)
+static struct tp_kallsyms *user_list(const struct tp_kernel *kernel)
 {
-    struct tp_places places = {0};
+    struct tp_places places = {.given = given(kernel)};
 
-    if (tp_given_places()->kallsyms != NULL)
-        return &given;
+    if (kernel->files->given != NULL)
+        return kernel->files->given;
     tp_add_copied_kallsyms_places(&places);
-    return first_list(&places, load_copied);
+    return first_list(kernel->files, &places, load_copied);
 }
 
 static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
 {
-    struct tp_places places = {0};
+    struct tp_places places = {.given = given(kernel)};
 
     tp_add_cached_kallsyms_places(&places, kernel->mapping.build_id);
-    return first_list(&places, load_cached);
+    return first_list(kernel->files, &places, load_cached);
 }
 
 /* A killed recorder leaves neither a build id nor a release, but it has mapped the kernel from the
@@ -175,7 +173,8 @@ static struct tp_kallsyms *running_list_of_same_extent(const struct tp_kernel *k
 {
     const char *reference = tp_kernel_reference_symbol(kernel->stream);
     bool has_extent = reference[0] != '\0' && kernel->end != 0;
-    struct tp_kallsyms *list = has_extent ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
+    struct tp_kallsyms *list =
+        has_extent ? list_at(kernel->files, TP_RUNNING_KALLSYMS, load_running) : NULL;
 
     if (list == NULL || shift_of(kernel, list) != 0)
         return NULL;
@@ -190,7 +189,7 @@ static struct tp_kallsyms *running_list(const struct tp_kernel *kernel)
     if (!tp_is_build_id(kernel->mapping.build_id) &&
         tp_fact(kernel->stream, "kernel_release")[0] == '\0')
         return running_list_of_same_extent(kernel);
-    return is_running(kernel) ? list_at(TP_RUNNING_KALLSYMS, load_running) : NULL;
+    return is_running(kernel) ? list_at(kernel->files, TP_RUNNING_KALLSYMS, load_running) : NULL;
 }
 
 typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
@@ -198,7 +197,7 @@ typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
 static void note_list_found(struct tp_kernel *kernel)
 {
     bool is_vouched_for =
-        tp_given_places()->kallsyms != NULL || tp_is_build_id(kernel->mapping.build_id);
+        given(kernel)->kallsyms != NULL || tp_is_build_id(kernel->mapping.build_id);
 
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = is_vouched_for ? TP_FOUND : TP_FOUND_UNCHECKED;
@@ -246,7 +245,7 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     if (kernel->vmlinux_sought)
         return;
     kernel->vmlinux_sought = true;
-    kernel->vmlinux = tp_find_image(&kernel->mapping, kernel->stream, &finding);
+    kernel->vmlinux = tp_find_image(kernel->images, &kernel->mapping, kernel->stream, &finding);
     if (kernel->vmlinux != NULL)
         kernel->vmlinux_shift = tp_kernel_shift_to(
             kernel->stream, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
@@ -259,8 +258,7 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
 {
     /* A vmlinux that the user gave comes before any kallsyms that we find. Otherwise vmlinux comes
      * last, since finding it can mean a download of a gigabyte. */
-    bool prefers_vmlinux =
-        tp_given_places()->vmlinux != NULL && tp_given_places()->kallsyms == NULL;
+    bool prefers_vmlinux = given(kernel)->vmlinux != NULL && given(kernel)->kallsyms == NULL;
 
     if (prefers_vmlinux)
         seek_vmlinux(kernel);

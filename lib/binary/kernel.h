@@ -7,14 +7,22 @@
 #include "binary/kallsyms.h"
 #include "stream/stream.h"
 
-/* Reads the file that --kallsyms gave, if any. */
-TP_MUST_USE bool tp_read_given_kallsyms(struct tp_error *err);
+/* The kallsyms files that have been read, which all streams share. Zeroed is empty. */
+struct tp_kallsyms_files {
+    struct tp_kallsyms *given; /* by --kallsyms, or NULL */
+    struct tp_interner paths;
+    TP_VEC(struct tp_kallsyms_file *) list; /* by the id of the path, less one */
+};
 
-/* Frees the symbols that all streams share. */
-void tp_release_kernels(void);
+/* Reads the file that --kallsyms gave, unless `path` is NULL. */
+TP_MUST_USE bool tp_read_given_kallsyms(struct tp_kallsyms_files *files, const char *path,
+                                        struct tp_error *err);
+void tp_kallsyms_files_deinit(struct tp_kallsyms_files *files);
 
-/* Start it with tp_kernel_init(). Each source is sought at first use. */
+/* Set the first three, and call tp_kernel_restart(). Each source is sought at first use. */
 struct tp_kernel {
+    struct tp_images *images;
+    struct tp_kallsyms_files *files;
     const struct tp_stream *stream;
     struct tp_mapping mapping;
     uint64_t end;            /* of the recorded mapping, or 0; the owner sets it */
@@ -33,8 +41,7 @@ struct tp_kernel {
 };
 
 /* `mapping` is the kernel's, or NULL while the stream has shown none. */
-void tp_kernel_init(struct tp_kernel *kernel, const struct tp_stream *stream,
-                    const struct tp_mapping *mapping);
+void tp_kernel_restart(struct tp_kernel *kernel, const struct tp_mapping *mapping);
 
 /* Each takes a recorded run-time address. The first two return a symbol, or NULL. */
 const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address);

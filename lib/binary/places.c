@@ -40,10 +40,10 @@ static void add_all_by_id(struct tp_places *places, const char *build_id,
     const char *home = getenv("HOME");
     const char *chosen_cache = getenv("PERF_BUILDID_DIR");
 
-    for (size_t i = 0; i < tp_given_places()->symfs.count; i++) {
-        char *debug_folder = tp_format("%s" SYSTEM_DEBUG_FOLDER, tp_given_places()->symfs.items[i]);
+    for (size_t i = 0; i < places->given->symfs.count; i++) {
+        char *debug_folder = tp_format("%s" SYSTEM_DEBUG_FOLDER, places->given->symfs.items[i]);
 
-        add_by_id(places, tp_given_places()->symfs.items[i], build_id, endings);
+        add_by_id(places, places->given->symfs.items[i], build_id, endings);
         add_by_id(places, debug_folder, build_id, endings);
         free(debug_folder);
     }
@@ -78,9 +78,9 @@ void tp_add_module_places(struct tp_places *places, const char *path)
 
         char *stem = tp_format("%.*s", (int)(strlen(path) - strlen(endings[recorded])), path);
 
-        for (size_t i = 0; i < tp_given_places()->symfs.count; i++) {
+        for (size_t i = 0; i < places->given->symfs.count; i++) {
             for (size_t ending = 0; ending < TP_COUNT_OF(endings); ending++)
-                add_given(places, tp_given_places()->symfs.items[i], stem, endings[ending],
+                add_given(places, places->given->symfs.items[i], stem, endings[ending],
                           (struct tp_member){0});
         }
         free(stem);
@@ -89,17 +89,17 @@ void tp_add_module_places(struct tp_places *places, const char *path)
 
 void tp_add_given_debug_places(struct tp_places *places, const char *path)
 {
-    for (size_t i = 0; i < tp_given_places()->symfs.count; i++) {
-        add_given(places, tp_given_places()->symfs.items[i], path, "", (struct tp_member){0});
-        add_given(places, tp_given_places()->symfs.items[i], path, ".debug", (struct tp_member){0});
+    for (size_t i = 0; i < places->given->symfs.count; i++) {
+        add_given(places, places->given->symfs.items[i], path, "", (struct tp_member){0});
+        add_given(places, places->given->symfs.items[i], path, ".debug", (struct tp_member){0});
     }
 }
 
 void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_member member,
                           const char *build_id)
 {
-    for (size_t i = 0; i < tp_given_places()->symfs.count; i++) {
-        const char *folder = tp_given_places()->symfs.items[i];
+    for (size_t i = 0; i < places->given->symfs.count; i++) {
+        const char *folder = places->given->symfs.items[i];
 
         add_given(places, folder, path, "", member);
         if (member.name != NULL) {
@@ -115,18 +115,18 @@ void tp_add_binary_places(struct tp_places *places, const char *path, struct tp_
 
 void tp_add_kernel_places(struct tp_places *places, const char *build_id)
 {
-    if (tp_given_places()->vmlinux != NULL)
-        add(places, tp_strdup(tp_given_places()->vmlinux));
-    for (size_t i = 0; i < tp_given_places()->symfs.count; i++)
-        add(places, tp_format("%s/vmlinux", tp_given_places()->symfs.items[i]));
+    if (places->given->vmlinux != NULL)
+        add(places, tp_strdup(places->given->vmlinux));
+    for (size_t i = 0; i < places->given->symfs.count; i++)
+        add(places, tp_format("%s/vmlinux", places->given->symfs.items[i]));
     add_all_by_id(places, build_id, binary_endings);
 }
 
 void tp_add_copied_kallsyms_places(struct tp_places *places)
 {
-    for (size_t i = 0; i < tp_given_places()->symfs.count; i++) {
-        add(places, tp_format("%s" TP_RUNNING_KALLSYMS, tp_given_places()->symfs.items[i]));
-        add(places, tp_format("%s/kallsyms", tp_given_places()->symfs.items[i]));
+    for (size_t i = 0; i < places->given->symfs.count; i++) {
+        add(places, tp_format("%s" TP_RUNNING_KALLSYMS, places->given->symfs.items[i]));
+        add(places, tp_format("%s/kallsyms", places->given->symfs.items[i]));
     }
 }
 
@@ -157,8 +157,8 @@ void tp_add_debug_places(struct tp_places *places, const char *binary_path, cons
     char *name = link_name[0] != '\0' ? tp_strdup(link_name) : tp_format("%s.debug", base_name);
 
     add_all_by_id(places, build_id, endings);
-    for (size_t i = 0; i < tp_given_places()->symfs.count; i++) {
-        const char *folder = tp_given_places()->symfs.items[i];
+    for (size_t i = 0; i < places->given->symfs.count; i++) {
+        const char *folder = places->given->symfs.items[i];
         const char *path = binary_path;
 
         if (tp_starts_with(path, folder) && path[strlen(folder)] == '/')
@@ -187,5 +187,4 @@ void tp_places_deinit(struct tp_places *places)
     for (size_t i = 0; i < places->count; i++)
         free(places->items[i].path);
     free(places->items);
-    *places = (struct tp_places){0};
 }

@@ -14,8 +14,9 @@ struct tp_place {
     bool is_recorded_path; /* and not a place that the user or a build id chose */
 };
 
-/* Zeroed is empty. */
+/* Set `given` and zero the rest. */
 struct tp_places {
+    const struct tp_given_places *given;
     struct tp_place *items;
     size_t count;
     size_t capacity;

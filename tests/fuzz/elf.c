@@ -6,7 +6,6 @@
 #include "binary/eh_frame.h"
 #include "binary/elf_symbols.h"
 #include "binary/go_table.h"
-#include "binary/mini_debug_info.h"
 #include "binary/module.h"
 #include "binary/plt.h"
 #include "harness/harness.h"
@@ -53,7 +52,7 @@ static void name_code(struct tp_binary *binary)
     tp_add_elf_symbols(&readers.symbols, &readers.scopes, mini != NULL ? mini : binary, ".symtab");
     tp_add_elf_symbols(&readers.symbols, &readers.scopes, binary, ".dynsym");
     tp_add_eh_frame_functions(&readers.symbols, binary);
-    readers.debug_info = tp_debug_info_open(binary);
+    readers.debug_info = tp_debug_info_open(binary, NULL);
     for (int i = 0; i < MOST_SECTIONS && tp_next_module_section(binary, &code); i++) {
         for (uint64_t step = 0; step < LOOKUPS_IN_SECTION; step++)
             look_up(&readers,

@@ -47,13 +47,15 @@ void fuzz(struct tp_cursor input)
 
     if (binary != NULL && (binary->machine == EM_X86_64 || binary->machine == EM_AARCH64)) {
         const struct tp_machine *machine = binary->machine == EM_X86_64 ? &tp_x86_64 : &tp_arm64;
-        struct tp_walker walker = {
-            .machine = machine, .find_code = find_code, .context = tp_cfi_of(binary, machine)};
+        struct tp_cfi_cache cache = {0};
+        struct tp_walker walker = {.machine = machine,
+                                   .find_code = find_code,
+                                   .context = tp_cfi_of(&cache, binary, machine)};
 
         for (uint64_t i = 0; i < WALKS; i++)
             walk(&walker, tp_cursor_over(stack, part.left), CODE + i * BYTES_APART);
         free(walker.frames.items);
-        tp_release_cfi();
+        tp_cfi_cache_deinit(&cache);
     }
     tp_binary_close(binary);
     free(stack);

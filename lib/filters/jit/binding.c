@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "filters/jit/files.h"
 #include "model/mapping_name.h"
@@ -75,12 +74,11 @@ static void open_dumps_for_unwinding(struct tp_jit_processes *processes)
     const struct tp_strings *paths = &processes->options->jitdumps;
 
     for (size_t i = 0; i < paths->count; i++) {
-        int fd = tp_open_regular(paths->items[i]);
+        struct tp_source *source = tp_source_open_regular(paths->items[i]);
 
-        if (fd >= 0)
+        if (source != NULL)
             TP_PUSH(&processes->unclaimed,
-                    tp_feed_create(&processes->book, tp_source_from_fd(fd, paths->items[i]),
-                                   processes->may_be_live));
+                    tp_feed_create(&processes->book, source, processes->may_be_live));
     }
 }
 

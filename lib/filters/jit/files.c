@@ -58,13 +58,6 @@ static void add_given_places(struct places *places, const struct tp_jit_processe
     free(moved);
 }
 
-static struct tp_source *open_source(const char *path)
-{
-    int fd = tp_open_regular(path);
-
-    return fd < 0 ? NULL : tp_source_from_fd(fd, path);
-}
-
 static int64_t modified_at(const struct stat *status)
 {
     return (int64_t)((uint64_t)status->st_mtim.tv_sec * SECOND_NS +
@@ -253,7 +246,7 @@ struct tp_source *tp_find_dump(const struct tp_jit_processes *processes,
     uint64_t recorded_fit = 0;
 
     for (size_t i = 0; i < places.paths.count; i++) {
-        struct tp_source *source = open_source(places.paths.items[i]);
+        struct tp_source *source = tp_source_open_regular(places.paths.items[i]);
 
         if (source == NULL)
             continue;
@@ -272,7 +265,7 @@ struct tp_source *tp_find_dump(const struct tp_jit_processes *processes,
     }
     process->is_overwritten = recorded_fit == OTHER_RUN || recorded_fit > best_fit;
 
-    struct tp_source *found = best != NULL ? open_source(best) : NULL;
+    struct tp_source *found = best != NULL ? tp_source_open_regular(best) : NULL;
 
     if (found != NULL) {
         free(process->dump_path);
@@ -362,7 +355,7 @@ struct tp_source *tp_find_perf_map(const struct tp_jit_processes *processes,
         if (predates_process(processes->book.stream, process, path))
             note_other_run(process, path);
         else if (!is_original || !process->is_overwritten)
-            found = open_source(is_original ? written : path);
+            found = tp_source_open_regular(is_original ? written : path);
     }
     free(written);
     places_deinit(&places);

@@ -59,7 +59,7 @@ static void skip_malformed(struct reader *reader, const char *text)
         reader->map->first_malformed_line = reader->lines.number;
     reader->keeps_comments = false;
 
-    /* If it was meant to open a class, what follows is no part of the one before. */
+    /* If the line was meant to start a class, the members after it are not the last class's. */
     if (text[0] != ' ' && text[0] != '\t')
         reader->in_class = false;
 }

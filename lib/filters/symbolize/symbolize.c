@@ -1,7 +1,7 @@
 #include "filters/symbolize/symbolize.h"
 
 #include "binary/demangle.h"
-#include "binary/lookup.h"
+#include "filters/symbolize/lookup.h"
 
 static const struct tp_cause no_source = {
     .name = "symbols_no_debug_info",
@@ -14,9 +14,9 @@ static const struct tp_cause no_source = {
 const struct tp_option tp_symbolize_options[] = {
     {.spec = &tp_inlines_option, TP_FIELD(struct tp_symbolizing, inlines)},
     {.spec = &tp_lines_option, TP_FIELD(struct tp_symbolizing, lines)},
-    {.group = tp_symfs_options, TP_FIELD(struct tp_symbolizing, places)},
-    {.group = tp_kallsyms_options, TP_FIELD(struct tp_symbolizing, places)},
-    {.group = tp_vmlinux_options, TP_FIELD(struct tp_symbolizing, places)},
+    {.group = tp_symfs_options, TP_FIELD(struct tp_symbolizing, images.finder.given)},
+    {.group = tp_kallsyms_options, TP_FIELD(struct tp_symbolizing, images.finder.given)},
+    {.group = tp_vmlinux_options, TP_FIELD(struct tp_symbolizing, images.finder.given)},
     {.group = tp_r8_options, TP_FIELD(struct tp_symbolizing, r8)},
     {0},
 };
@@ -176,7 +176,8 @@ static bool on_symbols(void *state, const struct tp_batch *batch, struct tp_erro
 {
     struct symbolizer *symbolizer = state;
 
-    tp_recorded_symbols_add(&symbolizer->lookup.recorded, batch);
+    for (size_t row = 0; row < batch->count; row++)
+        tp_lookup_add_symbol(&symbolizer->lookup, tp_symbol_at(batch, row));
     return true;
 }
 
@@ -197,7 +198,7 @@ static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err 
 
     symbolizer->wanted = symbolizing;
     symbolizer->restorer.file = &symbolizing->r8;
-    tp_lookup_init(&symbolizer->lookup, stream);
+    tp_lookup_init(&symbolizer->lookup, stream, &symbolizing->images, &symbolizing->kallsyms);
     return true;
 }
 
@@ -239,7 +240,6 @@ struct tp_stage tp_symbolize_stage(struct tp_symbolizing *symbolizing)
                      [TP_KIND_FRAME] = on_frames,
                      [TP_KIND_CALLSITE] = on_stacks,
                      [TP_KIND_SAMPLE] = on_stacks,
-                     [TP_KIND_SLICE] = on_stacks,
                      [TP_KIND_TOTAL] = on_stacks},
         .end = on_end,
         .close = on_close,
@@ -249,15 +249,16 @@ struct tp_stage tp_symbolize_stage(struct tp_symbolizing *symbolizing)
 bool tp_symbolize_start(struct tp_symbolizing *symbolizing, struct tp_losses *losses,
                         struct tp_error *err)
 {
-    tp_use_places(symbolizing->places);
-    return tp_check_given_places(err) && tp_read_given_kallsyms(err) &&
+    const struct tp_given_places *given = &symbolizing->images.finder.given;
+
+    return tp_check_given_places(given, err) &&
+           tp_read_given_kallsyms(&symbolizing->kallsyms, given->kallsyms, err) &&
            tp_r8_load(&symbolizing->r8, losses, err);
 }
 
 void tp_symbolize_cleanup(struct tp_symbolizing *symbolizing)
 {
     tp_r8_map_deinit(&symbolizing->r8.map);
-    tp_release_kernels();
-    tp_release_images();
-    tp_release_binaries();
+    tp_kallsyms_files_deinit(&symbolizing->kallsyms);
+    tp_images_deinit(&symbolizing->images);
 }

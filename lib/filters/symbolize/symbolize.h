@@ -3,14 +3,15 @@
 #ifndef TP_FILTERS_SYMBOLIZE_SYMBOLIZE_H
 #define TP_FILTERS_SYMBOLIZE_SYMBOLIZE_H
 
-#include "binary/given_places.h"
+#include "binary/kernel.h"
 #include "filters/r8/frames.h"
 #include "stream/stream.h"
 
 struct tp_symbolizing {
     bool inlines;
     bool lines;
-    struct tp_given_places places;
+    struct tp_images images;
+    struct tp_kallsyms_files kallsyms;
     struct tp_r8_file r8;
 };
 

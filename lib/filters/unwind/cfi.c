@@ -1,13 +1,11 @@
 #include "filters/unwind/cfi.h"
 
 #include "base/buffer.h"
-#include "base/map.h"
-#include "binary/debug_file.h"
 #include "binary/dwarf.h"
-#include "binary/mini_debug_info.h"
 #include "filters/unwind/compile.h"
 
 struct tp_cfi {
+    struct tp_cfi_cache *cache;
     struct tp_binary *binary;
     const struct tp_machine *machine;
     Dwarf_CFI *eh_frame;
@@ -18,30 +16,25 @@ struct tp_cfi {
     TP_VEC(const struct tp_rule *) found;
 };
 
-static struct tp_map table_numbers; /* by the binary's own address, to an index plus 1 */
-static TP_VEC(struct tp_cfi *) tables;
-static struct tp_interner rule_store;
-
-struct tp_cfi *tp_cfi_of(struct tp_binary *binary, const struct tp_machine *machine)
+struct tp_cfi *tp_cfi_of(struct tp_cfi_cache *cache, struct tp_binary *binary,
+                         const struct tp_machine *machine)
 {
-    uint64_t number = tp_map_get(&table_numbers, (uintptr_t)binary);
-    struct tp_cfi *cfi;
+    uint32_t number = tp_map_number(&cache->table_numbers, (uintptr_t)binary);
 
-    if (number != 0)
-        return tables.items[number - 1];
-    cfi = TP_NEW(struct tp_cfi);
-    cfi->binary = binary;
-    cfi->machine = machine;
-    cfi->eh_frame = dwarf_getcfi_elf(binary->elf);
-    TP_PUSH(&tables, cfi);
-    tp_map_set(&table_numbers, (uintptr_t)binary, tables.count);
-    return cfi;
+    if (number > cache->tables.count) {
+        TP_PUSH(&cache->tables, TP_NEW(struct tp_cfi));
+        *TP_LAST(&cache->tables) = (struct tp_cfi){.cache = cache,
+                                                   .binary = binary,
+                                                   .machine = machine,
+                                                   .eh_frame = dwarf_getcfi_elf(binary->elf)};
+    }
+    return cache->tables.items[number - 1];
 }
 
-void tp_release_cfi(void)
+void tp_cfi_cache_deinit(struct tp_cfi_cache *cache)
 {
-    for (size_t i = 0; i < tables.count; i++) {
-        struct tp_cfi *cfi = tables.items[i];
+    for (size_t i = 0; i < cache->tables.count; i++) {
+        struct tp_cfi *cfi = cache->tables.items[i];
 
         dwarf_cfi_end(cfi->eh_frame);
         dwarf_end(cfi->debug_frame);
@@ -50,9 +43,10 @@ void tp_release_cfi(void)
         free(cfi->found.items);
         free(cfi);
     }
-    free(tables.items);
-    tp_map_deinit(&table_numbers);
-    tp_interner_deinit(&rule_store);
+    free(cache->tables.items);
+    tp_map_deinit(&cache->table_numbers);
+    tp_interner_deinit(&cache->rules);
+    tp_finder_deinit(&cache->finder);
 }
 
 /* libdw decompresses every debug section of a file that it opens, so it gets only those that have
@@ -70,7 +64,7 @@ static Dwarf *find_debug_frame(struct tp_cfi *cfi)
     Dwarf *found = open_debug_frame(cfi->binary);
 
     if (found == NULL)
-        found = open_debug_frame(tp_find_debug_file(cfi->binary));
+        found = open_debug_frame(tp_find_debug_file(&cfi->cache->finder, cfi->binary));
     if (found != NULL)
         return found;
     cfi->mini_debug_info = tp_open_mini_debug_info(cfi->binary);
@@ -86,15 +80,15 @@ static Dwarf_CFI *debug_frame_of(struct tp_cfi *cfi)
     return cfi->debug_frame == NULL ? NULL : dwarf_getcfi(cfi->debug_frame);
 }
 
-static const struct tp_rule *rule_in(Dwarf_CFI *section, const struct tp_machine *machine,
-                                     uint64_t address)
+static const struct tp_rule *rule_in(struct tp_cfi_cache *cache, Dwarf_CFI *section,
+                                     const struct tp_machine *machine, uint64_t address)
 {
     const struct tp_rule *rule;
     Dwarf_Frame *frame;
 
     if (section == NULL || dwarf_cfi_addrframe(section, address, &frame) != 0)
         return NULL;
-    rule = tp_compile_rule(frame, machine, &rule_store);
+    rule = tp_compile_rule(frame, machine, &cache->rules);
     free(frame);
     return rule;
 }
@@ -108,7 +102,8 @@ struct elf_wrapper {
     char names[16];
 };
 
-const struct tp_rule *tp_eh_frame_rule_at(const void *bytes, size_t size, uint64_t section_address,
+const struct tp_rule *tp_eh_frame_rule_at(struct tp_cfi_cache *cache, const void *bytes,
+                                          size_t size, uint64_t section_address,
                                           const struct tp_machine *machine, uint64_t address)
 {
     const struct elf_wrapper wrapper = {
@@ -140,7 +135,7 @@ const struct tp_rule *tp_eh_frame_rule_at(const void *bytes, size_t size, uint64
 
     Elf *elf = elf_memory((char *)image.bytes, image.size);
     Dwarf_CFI *section = elf == NULL ? NULL : dwarf_getcfi_elf(elf);
-    const struct tp_rule *rule = rule_in(section, machine, address);
+    const struct tp_rule *rule = rule_in(cache, section, machine, address);
 
     dwarf_cfi_end(section);
     elf_end(elf);
@@ -164,22 +159,19 @@ static bool is_in_plt(const struct tp_binary *binary, uint64_t address)
 
 static const struct tp_rule *find_rule(struct tp_cfi *cfi, uint64_t address)
 {
-    const struct tp_rule *rule = rule_in(cfi->eh_frame, cfi->machine, address);
+    const struct tp_rule *rule = rule_in(cfi->cache, cfi->eh_frame, cfi->machine, address);
 
     /* lld describes no PLT, nor does any linker on arm64. */
     if (rule == NULL && is_in_plt(cfi->binary, address))
         return tp_entry_rule(cfi->machine);
-    return rule != NULL ? rule : rule_in(debug_frame_of(cfi), cfi->machine, address);
+    return rule != NULL ? rule : rule_in(cfi->cache, debug_frame_of(cfi), cfi->machine, address);
 }
 
 const struct tp_rule *tp_cfi_rule_at(struct tp_cfi *cfi, uint64_t address)
 {
-    uint64_t number = tp_map_get(&cfi->rules, address);
+    uint32_t number = tp_map_number(&cfi->rules, address);
 
-    if (number == 0) {
+    if (number > cfi->found.count)
         TP_PUSH(&cfi->found, find_rule(cfi, address));
-        number = cfi->found.count;
-        tp_map_set(&cfi->rules, address, number);
-    }
     return cfi->found.items[number - 1];
 }

@@ -1,8 +1,6 @@
 #include "filters/unwind/code.h"
 
 #include "base/text.h"
-#include "binary/finder.h"
-#include "filters/unwind/cfi.h"
 
 struct tp_mapped_code {
     const struct tp_machine *machine; /* what the rest was found for; NULL until first use */
@@ -40,10 +38,10 @@ static struct tp_mapped_code open_mapping(struct tp_process_code *code, const st
 
     if (mmap->type != TP_MMAP_USER)
         return mapped;
-    found = tp_find_binary(&mapping, code->stream);
+    found = tp_find_binary(&code->cache->finder, &mapping, code->stream);
     if (found.binary != NULL && found.binary->machine == code->machine->elf_machine) {
         mapped.binary = found.binary;
-        mapped.cfi = tp_cfi_of(found.binary, code->machine);
+        mapped.cfi = tp_cfi_of(code->cache, found.binary, code->machine);
     } else if (found.finding != TP_NOT_A_FILE && !mapped.is_vdso) {
         /* The vdso is built with frame pointers, so little is lost without it. */
         mapped.missing = note_missing(code, mmap->name, found.finding != TP_NOT_FOUND);
@@ -86,7 +84,7 @@ static const struct tp_rule *compile_generated(const struct tp_process_code *cod
     const struct tp_code_unwinding *unwinding = tp_interned(&code->book->unwindings, id);
     struct tp_interned eh_frame = code->book->eh_frames.keys.items[unwinding->eh_frame - 1];
 
-    return tp_eh_frame_rule_at(eh_frame.bytes, eh_frame.size,
+    return tp_eh_frame_rule_at(code->cache, eh_frame.bytes, eh_frame.size,
                                GENERATED_CODE_START + (uint64_t)unwinding->offset, code->machine,
                                GENERATED_CODE_START + offset);
 }

@@ -3,11 +3,13 @@
 #define TP_FILTERS_UNWIND_CODE_H
 
 #include "filters/jit/processes.h"
+#include "filters/unwind/cfi.h"
 #include "filters/unwind/walk.h"
 #include "model/spaces.h"
 
-/* Zeroed is empty. */
+/* Set `cache` and `book`, and zero the rest. */
 struct tp_process_code {
+    struct tp_cfi_cache *cache;
     struct tp_spaces spaces;
 
     /* The generated code of the selected process, as it is at the sample's time. */

@@ -84,7 +84,7 @@ static void compile_registers(Dwarf_Frame *frame, const struct tp_machine *machi
             continue;
 
         /* No operations mean "undefined" if `ops` is set, and "unchanged" if not. libdw 0.188 calls
-         * an untouched rbx undefined, so only an undefined return address is believed. */
+         * an untouched rbx undefined, so "undefined" is trusted only for the return address. */
         if (count == 0) {
             rule->is_outermost |= number == rule->return_register && ops != NULL;
             continue;

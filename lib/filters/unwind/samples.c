@@ -1,7 +1,6 @@
 #include "filters/unwind/samples.h"
 
 #include "base/listing.h"
-#include "binary/given_places.h"
 #include "filters/jit/pacer.h"
 #include "filters/unwind/code.h"
 
@@ -55,6 +54,7 @@ struct missing_count {
 struct unwinder {
     struct tp_stream *stream;
     const char *arch;
+    struct tp_jit_options jit_options;
     struct tp_pacer pacer;
     struct tp_process_code code;
     struct tp_walker walker;
@@ -357,14 +357,19 @@ static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *
 static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err)
 {
     struct unwinder *unwinder = state;
+    struct tp_unwinding *unwinding = stream->context;
 
     unwinder->stream = stream;
+    unwinder->jit_options = (struct tp_jit_options){.jitdumps = unwinding->jitdumps,
+                                                    .symfs = unwinding->cache.finder.given.symfs,
+                                                    .for_unwinding = true};
+    unwinder->code.cache = &unwinding->cache;
     unwinder->walker.find_code = tp_find_process_code;
     unwinder->walker.context = &unwinder->code;
     unwinder->code.book = &unwinder->pacer.processes.book;
     unwinder->pacer.handle_rows = handle_rows;
     unwinder->pacer.state = unwinder;
-    return tp_jit_processes_init(&unwinder->pacer.processes, stream, stream->context, err);
+    return tp_jit_processes_init(&unwinder->pacer.processes, stream, &unwinder->jit_options, err);
 }
 
 static int by_most_stacks(const void *left, const void *right)
@@ -397,10 +402,10 @@ static bool end_stream(void *state, struct tp_error *err)
     return true;
 }
 
-struct tp_stage tp_unwind_stage(struct tp_jit_options *options)
+struct tp_stage tp_unwind_stage(struct tp_unwinding *unwinding)
 {
     return (struct tp_stage){
-        .context = options,
+        .context = unwinding,
         .state_size = sizeof(struct unwinder),
         .open = open_stream,
         .handlers =

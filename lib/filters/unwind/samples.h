@@ -2,10 +2,13 @@
 #ifndef TP_FILTERS_UNWIND_SAMPLES_H
 #define TP_FILTERS_UNWIND_SAMPLES_H
 
-#include "filters/jit/options.h"
-#include "stream/stream.h"
+#include "filters/unwind/cfi.h"
 
-/* The options say where jitdumps are, and must have `for_unwinding` set. */
-struct tp_stage tp_unwind_stage(struct tp_jit_options *options);
+struct tp_unwinding {
+    struct tp_strings jitdumps;
+    struct tp_cfi_cache cache;
+};
+
+struct tp_stage tp_unwind_stage(struct tp_unwinding *unwinding);
 
 #endif

@@ -78,7 +78,7 @@ enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *re
     struct tp_stack_copy stack = {.address = *sp, .bytes = stack_bytes, .size = stack_size};
     struct position position = {.frame.pc = *pc};
 
-    /* Every return address but one in a register takes a word of the copy. */
+    /* Each frame needs a word of the copied stack, unless its return address is in a register. */
     size_t most_frames = stack_size / TP_WORD_BYTES + 2;
 
     position.site = find_frame(walker, position.frame);

@@ -67,12 +67,13 @@ static struct tp_fdo_mapped examine(struct tp_fdo_branch_stacks *stacks, const s
         return (struct tp_fdo_mapped){.use = UNSELECTED};
 
     if (is_kernel) {
-        struct tp_kernel_image kernel = tp_find_kernel_image(stacks->stream, &mapping);
+        struct tp_kernel_image kernel =
+            tp_find_kernel_image(&stacks->export->finder, stacks->stream, &mapping);
 
         mapped.file = kernel.vmlinux;
         mapped.shift = kernel.shift;
     } else {
-        mapped.file = tp_find_binary(&mapping, stacks->stream).binary;
+        mapped.file = tp_find_binary(&stacks->export->finder, &mapping, stacks->stream).binary;
         mapped.shift = mapping.start - mapping.exact_offset +
                        (mapped.file != NULL ? mapped.file->start_offset : mapping.start_offset);
     }

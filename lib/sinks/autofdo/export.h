@@ -4,7 +4,7 @@
 
 #include <regex.h>
 
-#include "base/error.h"
+#include "binary/finder.h"
 #include "sinks/autofdo/counts.h"
 
 /* AutoFDO's addresses are file offsets, and BOLT's are those that the binary was linked at. */
@@ -14,6 +14,7 @@ struct tp_fdo_export {
     int format;          /* enum tp_fdo_format */
     const char *pattern; /* --binary, or NULL */
     regex_t regex;
+    struct tp_finder finder;
 
     struct tp_fdo_counts counts; /* of the streams that have ended well */
 

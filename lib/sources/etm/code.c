@@ -164,14 +164,14 @@ static struct tp_kernel_image find_kernel(const struct tp_etm_code *code, uint32
 
     struct tp_mapping mapping = tp_mapping_of_mmap(tp_spaces_row(&code->spaces, row));
 
-    return tp_find_kernel_image(code->stream, &mapping);
+    return tp_find_kernel_image(code->finder, code->stream, &mapping);
 }
 
 static void lay_out(struct tp_etm_code *code, uint32_t row)
 {
     const struct tp_mmap *mmap = tp_spaces_row(&code->spaces, row);
     struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
-    struct tp_found found = tp_find_binary(&mapping, code->stream);
+    struct tp_found found = tp_find_binary(code->finder, &mapping, code->stream);
     uint32_t binary = binary_named(code, mapping.name, mapping.type, found.finding);
     struct tp_etm_mapped *mapped = mapped_at(code, row);
     struct tp_etm_layout *layout = &code->layout;
@@ -209,7 +209,7 @@ static uint32_t find_row(struct tp_etm_code *code, struct tp_etm_space space, ui
         return row;
 
     /* If nothing says where the kernel was, as in a snapshot, assume its link address. */
-    if (code->kernel_row == 0 && tp_given_places()->vmlinux != NULL)
+    if (code->kernel_row == 0 && code->finder->given.vmlinux != NULL)
         add_mapping(code, (struct tp_mmap){.pid = -1,
                                            .name = TP_KERNEL_NAME,
                                            .type = TP_MMAP_KERNEL,

@@ -22,6 +22,7 @@ struct tp_etm_space {
 
 /* Region 0 and binary 0 stand for addresses that nothing maps. */
 struct tp_etm_code {
+    struct tp_finder *finder; /* the stage sets it */
     struct tp_stream *stream;
     uint64_t generation; /* rises whenever a lookup may give another answer */
     struct tp_etm_layout layout;

@@ -12,12 +12,13 @@ struct decoding {
 
 static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
-    const struct tp_etm_choices *choices = stream->context;
+    struct tp_etm_choices *choices = stream->context;
     struct decoding *decoding = state;
 
     decoding->stream = stream;
     decoding->rows.graph.keeps_blocks = choices->lists_instructions;
     tp_etm_graph_init(&decoding->rows.graph, stream);
+    decoding->rows.graph.code.finder = &choices->finder;
     return true;
 }
 

@@ -2,10 +2,11 @@
 #ifndef TP_SOURCES_ETM_STAGE_H
 #define TP_SOURCES_ETM_STAGE_H
 
-#include "stream/stream.h"
+#include "binary/finder.h"
 
 struct tp_etm_choices {
     bool lists_instructions;
+    struct tp_finder finder;
 
     /* If not NULL, gets each stream's summary as a table. */
     void (*show_summary)(const struct tp_stream *stream, const char *table);

@@ -35,7 +35,7 @@ static const struct tp_cause bad_record = {
     .message = "{#jitdump record} {is|are} malformed, so {its|their} code has no name: {detail}.",
 };
 
-/* V8 writes some in every run. */
+/* This is only a note, because V8 writes some malformed line tables in every run. */
 static const struct tp_cause bad_lines = {
     .name = "jit_bad_line_table",
     .severity = TP_NOTE,
@@ -133,7 +133,8 @@ static struct tp_line_table *take_line_table(struct tp_jitdump *dump, uint64_t a
     return table;
 }
 
-/* Nothing declares the bias. LLVM's tables start at the function's first byte, which shows it. */
+/* No field says whether addresses are biased. But LLVM's tables start at the function's first
+ * byte, so their first address shows it. */
 static uint64_t line_bias(struct tp_jitdump *dump, uint64_t first_offset)
 {
     if (first_offset < ELF_HEADER_SIZE)
@@ -323,7 +324,7 @@ bool tp_jitdump_cut_load(struct tp_jitdump *dump, struct tp_code_change *load)
         return false;
     load->machine_code.count = 0;
 
-    /* Damage looks like a cut too, but then the sizes do not add up. Padding is allowed. */
+    /* A damaged record also looks cut short, but its sizes do not add up, even with padding. */
     return size - (RECORD_HEADER_SIZE + (uint64_t)(name_end + 1 - record.next) + load->size) < 8;
 }
 

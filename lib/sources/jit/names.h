@@ -15,7 +15,8 @@ struct tp_jit_names {
 };
 
 /* Fills in a load's tier, file and line from its name, and takes the tier out of the name; with
- * `show_tier`, sees that the name shows it instead. The texts are good until the next call. */
+ * `show_tier`, keeps it in or adds it to the name instead. The texts are good until the next call.
+ */
 void tp_name_code(struct tp_jit_names *names, struct tp_code_change *load, bool show_tier);
 
 void tp_jit_names_deinit(struct tp_jit_names *names);

@@ -1,8 +1,7 @@
-#include "binary/lookup.h"
+#include "filters/symbolize/lookup.h"
 
 #include "base/listing.h"
 #include "base/text.h"
-#include "binary/debuginfod.h"
 
 static const struct tp_cause no_symbol = {
     .name = "symbols_no_symbol",
@@ -52,16 +51,21 @@ struct tp_located {
     struct tp_image *image;
 };
 
-void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream)
+void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream, struct tp_images *images,
+                    struct tp_kallsyms_files *files)
 {
-    *lookup = (struct tp_lookup){.stream = stream};
-    tp_kernel_init(&lookup->kernel, stream, NULL);
+    *lookup = (struct tp_lookup){.stream = stream, .kernel = {images, files, stream}};
+    tp_kernel_restart(&lookup->kernel, NULL);
 }
 
 void tp_lookup_deinit(struct tp_lookup *lookup)
 {
     free(lookup->located.items);
-    tp_recorded_symbols_deinit(&lookup->recorded);
+    for (size_t i = 0; i < lookup->recorded_ranges.count; i++)
+        tp_ranges_deinit(&lookup->recorded_ranges.items[i]);
+    free(lookup->recorded_ranges.items);
+    free(lookup->recorded_names.items);
+    tp_interner_deinit(&lookup->recorded_binaries);
     tp_missing_deinit(&lookup->not_found);
     tp_missing_deinit(&lookup->other_build);
     tp_interner_deinit(&lookup->unchecked);
@@ -95,7 +99,7 @@ void tp_lookup_add_mapping(struct tp_lookup *lookup, const struct tp_mapping *ma
     if (!is_host_kernel(mapping))
         return;
     if (tp_is_build_id(mapping->build_id))
-        tp_kernel_init(&lookup->kernel, lookup->stream, mapping);
+        tp_kernel_restart(&lookup->kernel, mapping);
     lookup->kernel.end = mapping->end;
 }
 
@@ -111,7 +115,8 @@ static const struct tp_located *locate(struct tp_lookup *lookup, const struct tp
         return located;
     *located = (struct tp_located){.sought = true, .finding = TP_NOT_A_FILE};
     if (frame->mapping != 0 && mapping->type != TP_MAPPING_KERNEL)
-        located->image = tp_find_image(mapping, lookup->stream, &located->finding);
+        located->image =
+            tp_find_image(lookup->kernel.images, mapping, lookup->stream, &located->finding);
     if (located->finding == TP_FOUND_UNCHECKED)
         tp_intern_string(&lookup->unchecked, mapping->name);
     return located;
@@ -131,9 +136,39 @@ static struct tp_image *image_of(struct tp_lookup *lookup, const struct tp_frame
 
 /* Symbols and source */
 
+void tp_lookup_add_symbol(struct tp_lookup *lookup, struct tp_symbol symbol)
+{
+    uint32_t id = tp_intern(&lookup->recorded_binaries, symbol.binary, strlen(symbol.binary));
+    struct tp_interval range = {symbol.start, tp_end_of(symbol.start, symbol.size),
+                                lookup->recorded_names.count};
+
+    TP_EXTEND(&lookup->recorded_ranges, id);
+    tp_ranges_insert_trimming(&lookup->recorded_ranges.items[id - 1], range);
+    TP_PUSH(&lookup->recorded_names, symbol.name);
+}
+
+static const struct tp_ranges *recorded_ranges(const struct tp_lookup *lookup, const char *binary)
+{
+    if (lookup->recorded_names.count == 0)
+        return NULL;
+
+    uint32_t id = tp_intern_find(&lookup->recorded_binaries, binary, strlen(binary));
+
+    return id != 0 ? &lookup->recorded_ranges.items[id - 1] : NULL;
+}
+
+static const char *recorded_symbol(const struct tp_lookup *lookup, const char *binary,
+                                   uint64_t rel_pc)
+{
+    const struct tp_ranges *ranges = recorded_ranges(lookup, binary);
+    const struct tp_interval *range = ranges != NULL ? tp_ranges_find(ranges, rel_pc) : NULL;
+
+    return range != NULL ? lookup->recorded_names.items[range->value] : NULL;
+}
+
 static const char *kernel_symbol(struct tp_lookup *lookup, uint64_t address)
 {
-    const char *symbol = tp_recorded_symbol(&lookup->recorded, TP_KERNEL_NAME, address);
+    const char *symbol = recorded_symbol(lookup, TP_KERNEL_NAME, address);
 
     return symbol != NULL ? symbol : tp_kernel_symbol(&lookup->kernel, address);
 }
@@ -142,7 +177,7 @@ static const char *module_symbol(struct tp_lookup *lookup, const struct tp_mappi
                                  uint64_t rel_pc)
 {
     uint64_t address = rel_pc - module->load_bias - module->exact_offset + module->start;
-    const char *symbol = tp_recorded_symbol(&lookup->recorded, TP_KERNEL_NAME, address);
+    const char *symbol = recorded_symbol(lookup, TP_KERNEL_NAME, address);
 
     return symbol != NULL ? symbol : tp_kernel_module_symbol(&lookup->kernel, module, address);
 }
@@ -151,7 +186,7 @@ static const char *module_symbol(struct tp_lookup *lookup, const struct tp_mappi
 static const char *listed_symbol(struct tp_lookup *lookup, const struct tp_frame *frame)
 {
     const struct tp_mapping *mapping = mapping_of(lookup, frame);
-    const char *symbol = tp_recorded_symbol(&lookup->recorded, mapping->name, frame->rel_pc);
+    const char *symbol = recorded_symbol(lookup, mapping->name, frame->rel_pc);
 
     /* Kernel code outside every mapping is placed at run time, as a module is. */
     if (symbol == NULL && is_in_kernel(lookup, frame))
@@ -202,7 +237,7 @@ void tp_lookup_count_unnamed(struct tp_lookup *lookup, const struct tp_frame *fr
 
     /* If the recording has symbols for a binary, it has all that its samples need, so the file
      * would add nothing. For the kernel, it may have only those of BPF programs and the like. */
-    bool is_covered = !in_kernel && tp_has_recorded_symbols(&lookup->recorded, name);
+    bool is_covered = !in_kernel && recorded_ranges(lookup, name) != NULL;
 
     if (finding == TP_NOT_FOUND && !is_covered)
         tp_missing_add_frame(&lookup->not_found, frame, name);
@@ -278,13 +313,14 @@ void tp_lookup_report(struct tp_lookup *lookup)
 {
     struct tp_losses *losses = &lookup->stream->losses;
     const struct tp_kernel *kernel = &lookup->kernel;
+    const char *download_failure = kernel->images->finder.debuginfod.failure;
 
     if (kernel->finding == TP_FOUND_UNCHECKED)
         tp_intern_string(&lookup->unchecked, TP_KERNEL_NAME);
     if (kernel->finding == TP_OTHER_BUILD && kernel->kallsyms != NULL)
         tp_lose(losses, &other_vmlinux, 1);
-    if (tp_debuginfod_failure() != NULL)
-        tp_lose_because(losses, &no_debuginfod, 1, "%s", tp_debuginfod_failure());
+    if (download_failure != NULL)
+        tp_lose_because(losses, &no_debuginfod, 1, "%s", download_failure);
     count_partly_read(lookup);
     tp_tallies_forget(&lookup->stream->upstream, &no_symbol);
     tp_missing_report(&lookup->not_found, TP_NOT_FOUND, lookup->stream);

@@ -1,7 +1,7 @@
 /* Counts the samples that lack a name because a binary is missing or is another build, so that the
  * warning can say how much of the profile that is, and which files matter most. */
-#ifndef TP_BINARY_MISSING_H
-#define TP_BINARY_MISSING_H
+#ifndef TP_FILTERS_SYMBOLIZE_MISSING_H
+#define TP_FILTERS_SYMBOLIZE_MISSING_H
 
 #include "binary/finder.h"
 
@@ -20,7 +20,7 @@ struct tp_missing {
 void tp_missing_add_frame(struct tp_missing *missing, const struct tp_frame *frame,
                           const char *name);
 
-/* Takes a batch of call sites, samples, totals or slices. */
+/* Takes a batch of call sites, samples or totals. */
 void tp_missing_add_rows(struct tp_missing *missing, const struct tp_batch *batch);
 
 /* Call this once, at the end, with TP_NOT_FOUND or TP_OTHER_BUILD. It replaces the warning that an

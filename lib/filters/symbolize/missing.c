@@ -1,9 +1,8 @@
-#include "binary/missing.h"
+#include "filters/symbolize/missing.h"
 
 #include <inttypes.h>
 
 #include "base/listing.h"
-#include "model/weights.h"
 
 #define SAMPLES_LACK_NAMES "{#sample} {has|have} a frame with no function name: {detail}."
 #define FRAMES_LACK_NAMES "{#frame} {has|have} no function name: {detail}."
@@ -62,8 +61,21 @@ static void add_callsite(struct tp_missing *missing, struct tp_callsite callsite
     missing->by_callsite.items[callsite.id] = own != 0 ? own : missing_at(missing, callsite.parent);
 }
 
+static void add_samples(struct tp_missing *missing, const struct tp_batch *batch)
+{
+    missing->all_samples += batch->count;
+    if (missing->frames == 0)
+        return;
+    for (size_t row = 0; row < batch->count; row++) {
+        uint32_t id = missing_at(missing, tp_number_at(batch, TP_COLUMN_SAMPLE_CALLSITE, row));
+
+        if (id != 0)
+            missing->binaries.items[id - 1].samples++;
+    }
+}
+
 /* This adds counts and not weights, since the weights of different events cannot be compared. */
-static void add_samples(struct tp_missing *missing, struct tp_total total)
+static void add_total(struct tp_missing *missing, struct tp_total total)
 {
     uint32_t id = missing_at(missing, total.callsite);
     uint64_t count = (uint64_t)TP_MAX(total.count, 0);
@@ -77,15 +89,14 @@ void tp_missing_add_rows(struct tp_missing *missing, const struct tp_batch *batc
 {
     enum tp_kind kind = batch->schema->kind;
 
-    /* While nothing is missing, only the total is needed, and a sample is one row. */
-    if (missing->frames == 0 && kind != TP_KIND_TOTAL) {
-        missing->all_samples += kind == TP_KIND_SAMPLE ? batch->count : 0;
-    } else if (kind == TP_KIND_CALLSITE) {
+    if (kind == TP_KIND_SAMPLE) {
+        add_samples(missing, batch);
+    } else if (kind == TP_KIND_TOTAL) {
+        for (size_t row = 0; row < batch->count; row++)
+            add_total(missing, tp_total_at(batch, row));
+    } else if (missing->frames > 0) {
         for (size_t row = 0; row < batch->count; row++)
             add_callsite(missing, tp_callsite_at(batch, row));
-    } else {
-        for (size_t row = 0; row < batch->count; row++)
-            add_samples(missing, tp_weight_at(batch, row));
     }
 }
 

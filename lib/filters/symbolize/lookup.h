@@ -1,29 +1,38 @@
 /* Looks up one stream's frames: in the recording's own symbols, the kernel, and the binaries of its
  * mappings. Strings that it gives last as long as the stream, which must keep mappings and events.
  */
-#ifndef TP_BINARY_LOOKUP_H
-#define TP_BINARY_LOOKUP_H
+#ifndef TP_FILTERS_SYMBOLIZE_LOOKUP_H
+#define TP_FILTERS_SYMBOLIZE_LOOKUP_H
 
+#include "base/ranges.h"
 #include "binary/kernel.h"
-#include "binary/missing.h"
-#include "binary/recorded.h"
+#include "filters/symbolize/missing.h"
 
-/* The owner passes the stream's rows to `recorded`, `not_found` and `other_build`. */
+/* The owner passes the stream's rows to `not_found` and `other_build`. */
 struct tp_lookup {
     struct tp_stream *stream;
     TP_VEC(struct tp_located) located; /* by mapping */
     struct tp_kernel kernel;
-    struct tp_recorded_symbols recorded;
+
+    /* The symbols that the recording itself holds. */
+    struct tp_interner recorded_binaries;
+    TP_VEC(struct tp_ranges) recorded_ranges; /* by binary: from rel_pc to an index in the names */
+    TP_VEC(const char *) recorded_names;
+
     struct tp_missing not_found;
     struct tp_missing other_build;
     struct tp_interner unchecked;          /* binaries with no recorded build id to check */
     struct tp_interner unchecked_and_used; /* those of them that gave a frame its name */
 };
 
-void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream);
+void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream, struct tp_images *images,
+                    struct tp_kallsyms_files *files);
 void tp_lookup_deinit(struct tp_lookup *lookup);
 
 void tp_lookup_add_mapping(struct tp_lookup *lookup, const struct tp_mapping *mapping);
+
+/* A later symbol takes the addresses that it shares with an earlier one. */
+void tp_lookup_add_symbol(struct tp_lookup *lookup, struct tp_symbol symbol);
 
 struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame);
 
