@@ -40,7 +40,7 @@ static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
 static bool finish(struct tp_run *run, struct tp_error *err)
 {
     struct context *context = run->context;
-    struct tp_flame flame = {.losses = &run->tallies};
+    struct tp_flame flame = {.losses = &run->counters};
     struct tp_buffer inputs = {0};
     struct tp_measure measure;
 
@@ -51,7 +51,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     tp_append_inputs(&inputs, context->profile.recordings.items, context->profile.recording_count);
     flame.title = context->title != NULL ? context->title : tp_buffer_string(&inputs);
     tp_flame_of_profile(&flame, &context->profile, &measure, context->view.root, &run->losses);
-    tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
+    tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     if (context->format == FORMAT_SVG)
         tp_flame_write_svg(&flame, run->output->file);
     else

@@ -142,7 +142,7 @@ static void read_input(struct tp_run *run, const void *stage, size_t file_number
 static void draw(struct tp_run *run)
 {
     struct context *context = run->context;
-    struct tp_flame flame = {.losses = &run->tallies};
+    struct tp_flame flame = {.losses = &run->counters};
     struct tp_buffer sides = {0};
 
     tp_append_side(&sides, &context->comparison, TP_BASE);
@@ -150,7 +150,7 @@ static void draw(struct tp_run *run)
     tp_append_side(&sides, &context->comparison, TP_NEW);
     flame.title = context->title != NULL ? context->title : tp_buffer_string(&sides);
     tp_flame_of_comparison(&flame, &context->comparison, context->view.root, &run->losses);
-    tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
+    tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     if (context->format == FORMAT_SVG)
         tp_flame_write_svg(&flame, run->output->file);
     else
@@ -165,11 +165,11 @@ static void tabulate(struct tp_run *run, const struct tp_breaches *breaches)
     struct tp_diff_report report = {
         .comparison = &context->comparison,
         .breaches = breaches,
-        .losses = &run->tallies,
+        .losses = &run->counters,
         .top = tp_top_rows(context->top, context->format == FORMAT_TEXT),
     };
 
-    tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
+    tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     if (context->format == FORMAT_JSON)
         tp_write_comparison_json(&report, run->output->file);
     else

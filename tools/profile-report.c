@@ -154,7 +154,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     struct context *context = run->context;
     struct tp_report report = {
         .profile = &context->profile,
-        .losses = &run->tallies,
+        .losses = &run->counters,
         .top = tp_top_rows(context->top, context->format == FORMAT_TEXT),
     };
     FILE *file = run->output->file;
@@ -164,7 +164,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
         !match_functions(context, &context->callers, err) ||
         !match_functions(context, &context->callees, err))
         return false;
-    tp_tallies_add_losses(&run->tallies, run->tool->name, &run->losses);
+    tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     context->grouping.event = report.measure.event;
 
     if (context->format == FORMAT_TEXT)
@@ -180,7 +180,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
             tp_print_overview(&report, context->view.weight == TP_WEIGHT_DEFAULT, file);
     }
     if (context->format == FORMAT_TEXT)
-        tp_print_losses(&run->tallies, file);
+        tp_print_losses(&run->counters, file);
     return true;
 }
 

@@ -37,8 +37,8 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     struct context *context = run->context;
 
     if (!context->aggregates)
-        return tp_timed_merge_finish(&context->timed, &run->tallies, err);
-    tp_aggregate_write(&context->aggregate, run->channel, &run->tallies);
+        return tp_timed_merge_finish(&context->timed, &run->counters, err);
+    tp_aggregate_write(&context->aggregate, run->channel, &run->counters);
     return true;
 }
 

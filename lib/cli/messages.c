@@ -55,13 +55,13 @@ void tp_print_error(const char *tool, const struct tp_error *err)
     print_and_free(&text);
 }
 
-void tp_print_tally(const char *tool, const char *file, const char *label,
-                    const struct tp_tally *tally)
+void tp_print_warning(const char *tool, const char *file, const char *label,
+                      const struct tp_loss_counter *counter)
 {
     struct tp_buffer text = start_message(tool, file);
 
     tp_append_format(&text, "%s: ", label);
-    tp_append_tally(&text, tally);
+    tp_append_warning(&text, counter);
     tp_append_byte(&text, '\n');
     print_and_free(&text);
 }

@@ -10,8 +10,8 @@
 void tp_print_error(const char *tool, const struct tp_error *err);
 
 /* "TOOL: FILE: LABEL: MESSAGE". `file` may be "". */
-void tp_print_tally(const char *tool, const char *file, const char *label,
-                    const struct tp_tally *tally);
+void tp_print_warning(const char *tool, const char *file, const char *label,
+                      const struct tp_loss_counter *counter);
 
 /* Shows how far a source has been read, now and then, if standard error is a terminal. */
 void tp_show_progress(const char *tool, const struct tp_source *source);

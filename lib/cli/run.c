@@ -74,49 +74,50 @@ void tp_list_warnings(struct tp_run *run)
     run->lists_warnings = tp_shares_terminal(run->output->descriptor.fd);
 }
 
-static const struct tp_tally *print_warnings(const struct tp_run *run, const char *input,
-                                             const struct tp_tallies *tallies, bool are_listed)
+static const struct tp_loss_counter *print_warnings(const struct tp_run *run, const char *input,
+                                                    const struct tp_loss_counters *counters,
+                                                    bool are_listed)
 {
-    const struct tp_tally *first = NULL;
+    const struct tp_loss_counter *first = NULL;
 
-    for (size_t i = 0; i < tallies->list.count; i++) {
-        const struct tp_tally *tally = &tallies->list.items[i];
+    for (size_t i = 0; i < counters->list.count; i++) {
+        const struct tp_loss_counter *counter = &counters->list.items[i];
 
-        if (tally->cause.severity != TP_WARNING)
+        if (counter->cause.severity != TP_WARNING)
             continue;
         if (run->strict || !(run->quiet || are_listed))
-            tp_print_tally(run->tool->name, input, run->strict ? "--strict" : "warning", tally);
+            tp_print_warning(run->tool->name, input, run->strict ? "--strict" : "warning", counter);
         if (first == NULL)
-            first = tally;
+            first = counter;
     }
     return first;
 }
 
 const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp_losses *losses,
-                          struct tp_tallies *tallies)
+                          struct tp_loss_counters *counters)
 {
-    struct tp_tallies own = {0};
+    struct tp_loss_counters own = {0};
     const char *failure = NULL;
 
     /* The earlier stages have printed their own warnings, so only --strict repeats them. */
-    tp_tallies_add_losses(&own, run->tool->name, losses);
-    tp_tallies_add_all(tallies, &own);
+    tp_loss_counters_add_losses(&own, run->tool->name, losses);
+    tp_loss_counters_add_all(counters, &own);
 
     /* A tool's own losses belong to no stream, so they never reach the sink. */
     bool reach_sink = losses != &run->losses && run->channel != NULL;
     bool are_listed = run->lists_warnings || (reach_sink && getenv(TP_LISTED_VARIABLE) != NULL);
-    const struct tp_tally *warning =
-        print_warnings(run, input, run->strict ? tallies : &own, are_listed);
+    const struct tp_loss_counter *warning =
+        print_warnings(run, input, run->strict ? counters : &own, are_listed);
 
     if (warning != NULL && run->strict) {
         struct tp_error err = {0};
-        char *message = tp_tally_message(warning);
+        char *message = tp_warning_message(warning);
 
         tp_error_set(&err, "--strict: %s", message);
         free(message);
         failure = tp_run_fail(run, &err, true);
     }
-    tp_tallies_deinit(&own);
+    tp_loss_counters_deinit(&own);
     return failure;
 }
 
@@ -163,7 +164,7 @@ static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct t
         if (run->stream_count == 0)
             return give_up(run, err);
         tp_lose(&left_out, &failed_inputs, run->failure_count);
-        tp_run_settle(run, "", &left_out, &run->tallies);
+        tp_run_settle(run, "", &left_out, &run->counters);
         tp_losses_deinit(&left_out);
     }
 
@@ -177,12 +178,12 @@ static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct t
     if (!tp_check_nothing_read_is_replaced(err))
         return false;
 
-    struct tp_tallies own = {0};
+    struct tp_loss_counters own = {0};
     const char *failure = tp_run_settle(run, "", &run->losses, &own);
 
     if (failure != NULL)
         tp_run_write_failure(run, "", failure);
-    tp_tallies_deinit(&own);
+    tp_loss_counters_deinit(&own);
     return true;
 }
 
@@ -255,7 +256,7 @@ int tp_run_tool(const struct tp_tool *tool, void *context, const struct tp_mode 
     tp_channel_destroy(run.channel);
     tp_output_abandon(run.output);
     tp_losses_deinit(&run.losses);
-    tp_tallies_deinit(&run.tallies);
+    tp_loss_counters_deinit(&run.counters);
     tp_release_options(tool->options, context);
     tp_release_options(common, &run);
     free(run.inputs.items);

@@ -54,9 +54,9 @@ static void on_closing(struct tp_reader *reader, struct tp_stream *stream,
 
     if (cause == NULL) {
         run->stream_count++;
-        tp_tallies_add_all(&run->tallies, &stream->upstream);
+        tp_loss_counters_add_all(&run->counters, &stream->upstream);
         if (run->stream_count > 1)
-            tp_tallies_forget_totals(&run->tallies);
+            tp_loss_counters_forget_totals(&run->counters);
     }
     if (stream != NULL && !run->is_sink) {
         tp_writer_close(stream->out, &stream->upstream, cause);

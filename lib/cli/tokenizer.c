@@ -52,23 +52,23 @@ static void read_file(struct tp_run *run, const void *context, size_t file_numbe
         .channel = run->channel,
     };
     struct tp_error err = {0};
-    struct tp_tallies tallies = {0};
+    struct tp_loss_counters counters = {0};
     const char *failure;
 
     tp_some_sum_has_overflowed = false;
     if (tokenize(run, tokenizing->tokenizer, path, &input, &err) && tp_check_sums(&err) &&
         (input.out == NULL || tp_writer_check_names(input.out, &err))) {
-        failure = tp_run_settle(run, input.name, &input.losses, &tallies);
+        failure = tp_run_settle(run, input.name, &input.losses, &counters);
     } else {
         tp_error_in(&err, input.name);
         failure = tp_run_fail(run, &err, false);
     }
     if (input.out != NULL)
-        tp_writer_close(input.out, &tallies, failure);
+        tp_writer_close(input.out, &counters, failure);
     else if (failure != NULL)
         tp_run_write_failure(run, input.name, failure);
 
-    tp_tallies_deinit(&tallies);
+    tp_loss_counters_deinit(&counters);
     tp_losses_deinit(&input.losses);
     tp_source_close(input.source);
 }

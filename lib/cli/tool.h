@@ -29,11 +29,11 @@ struct tp_run {
     struct tp_output *output;   /* a sink writes to output->file */
     struct tp_channel *channel; /* when the output is streams */
 
-    struct tp_losses losses;   /* this tool's, where they belong to no one stream */
-    struct tp_tallies tallies; /* every stage's losses in the streams that have ended well */
-    size_t stream_count;       /* those streams */
-    size_t failure_count;      /* streams and files that failed */
-    int exit_status;           /* for a tool that succeeds and yet must exit with something else */
+    struct tp_losses losses;          /* this tool's, where they belong to no one stream */
+    struct tp_loss_counters counters; /* every stage's losses in the streams that have ended well */
+    size_t stream_count;              /* those streams */
+    size_t failure_count;             /* streams and files that failed */
+    int exit_status; /* for a tool that succeeds and yet must exit with something else */
 
     /* The rest is the skeleton's. */
     struct tp_source *source; /* the input that was opened last */

@@ -94,35 +94,35 @@ bool tp_unpack_columns(msgpack_object body, struct tp_schema *schema, struct tp_
     return true;
 }
 
-static void pack_tally(msgpack_packer *packer, const struct tp_tally *tally)
+static void pack_counter(msgpack_packer *packer, const struct tp_loss_counter *counter)
 {
-    char *message = tp_tally_message(tally);
+    char *message = tp_warning_message(counter);
 
     msgpack_pack_map(packer, 9);
-    pack_text_field(packer, "stage", tally->stage);
-    pack_text_field(packer, "name", tally->cause.name);
-    pack_text_field(packer, "severity", tally->cause.severity == TP_NOTE ? "note" : "warning");
+    pack_text_field(packer, "stage", counter->stage);
+    pack_text_field(packer, "name", counter->cause.name);
+    pack_text_field(packer, "severity", counter->cause.severity == TP_NOTE ? "note" : "warning");
     pack_text_field(packer, "message", message);
-    pack_text_field(packer, "template", tally->cause.message);
-    pack_text_field(packer, "detail", tally->detail);
+    pack_text_field(packer, "template", counter->cause.message);
+    pack_text_field(packer, "detail", counter->detail);
     tp_pack_text(packer, "count");
-    msgpack_pack_uint64(packer, tally->count);
+    msgpack_pack_uint64(packer, counter->count);
     tp_pack_text(packer, "total");
-    msgpack_pack_uint64(packer, tally->total);
+    msgpack_pack_uint64(packer, counter->total);
     tp_pack_text(packer, "uncounted");
-    if (tally->cause.uncounted)
+    if (counter->cause.uncounted)
         msgpack_pack_true(packer);
     else
         msgpack_pack_false(packer);
     free(message);
 }
 
-static void unpack_tally(msgpack_object map, struct tp_tallies *tallies)
+static void unpack_counter(msgpack_object map, struct tp_loss_counters *counters)
 {
-    struct tp_arena *arena = &tallies->arena;
+    struct tp_arena *arena = &counters->arena;
     bool is_note = tp_object_is(tp_object_field(map, "severity"), "note");
     const char *template = text_field(map, "template", arena);
-    struct tp_tally tally = {
+    struct tp_loss_counter counter = {
         .stage = text_field(map, "stage", arena),
         .cause.name = text_field(map, "name", arena),
         .cause.severity = is_note ? TP_NOTE : TP_WARNING,
@@ -133,12 +133,13 @@ static void unpack_tally(msgpack_object map, struct tp_tallies *tallies)
         .total = tp_object_number(tp_object_field(map, "total")),
     };
 
-    tp_tallies_add(tallies, &tally);
+    tp_loss_counters_add(counters, &counter);
 }
 
-void tp_pack_end(msgpack_packer *packer, const struct tp_tallies *tallies, const char *failure)
+void tp_pack_end(msgpack_packer *packer, const struct tp_loss_counters *counters,
+                 const char *failure)
 {
-    size_t count = tallies != NULL ? tallies->list.count : 0;
+    size_t count = counters != NULL ? counters->list.count : 0;
 
     msgpack_pack_map(packer, 3);
     pack_text_field(packer, "status", failure == NULL ? "ok" : "failed");
@@ -146,18 +147,18 @@ void tp_pack_end(msgpack_packer *packer, const struct tp_tallies *tallies, const
     tp_pack_text(packer, "losses");
     msgpack_pack_array(packer, count);
     for (size_t i = 0; i < count; i++)
-        pack_tally(packer, &tallies->list.items[i]);
+        pack_counter(packer, &counters->list.items[i]);
 }
 
-const char *tp_unpack_end(msgpack_object body, struct tp_tallies *tallies)
+const char *tp_unpack_end(msgpack_object body, struct tp_loss_counters *counters)
 {
     msgpack_object_array losses = tp_object_items(tp_object_field(body, "losses"));
 
     if (losses.size > TP_MAX_LOSS_COUNTERS)
         return "its end record is over the limit of 4096 loss counters";
     for (uint32_t i = 0; i < losses.size; i++)
-        unpack_tally(losses.ptr[i], tallies);
+        unpack_counter(losses.ptr[i], counters);
     if (tp_object_is(tp_object_field(body, "status"), "ok"))
         return NULL;
-    return text_field(body, "error", &tallies->arena);
+    return text_field(body, "error", &counters->arena);
 }

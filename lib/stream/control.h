@@ -16,8 +16,9 @@ void tp_pack_schema(msgpack_packer *packer, const struct tp_schema *schema);
 TP_MUST_USE bool tp_unpack_columns(msgpack_object body, struct tp_schema *schema,
                                    struct tp_arena *arena, struct tp_error *err);
 
-void tp_pack_end(msgpack_packer *packer, const struct tp_tallies *tallies, const char *failure);
-/* Adds to *tallies. Returns NULL for a good end, or why the stream failed. */
-const char *tp_unpack_end(msgpack_object body, struct tp_tallies *tallies);
+void tp_pack_end(msgpack_packer *packer, const struct tp_loss_counters *counters,
+                 const char *failure);
+/* Adds to *counters. Returns NULL for a good end, or why the stream failed. */
+const char *tp_unpack_end(msgpack_object body, struct tp_loss_counters *counters);
 
 #endif

@@ -53,7 +53,7 @@ void tp_stream_deinit(struct tp_stream *stream)
     tp_interner_deinit(&stream->fact_keys);
     free(stream->fact_values.items);
     tp_losses_deinit(&stream->losses);
-    tp_tallies_deinit(&stream->upstream);
+    tp_loss_counters_deinit(&stream->upstream);
     tp_arena_deinit(&stream->arena);
     free(stream->state);
 }

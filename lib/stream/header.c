@@ -17,23 +17,24 @@ enum tp_order tp_order_named(const char *name)
     return TP_ORDER_NONE;
 }
 
-static int compare_tallies(const struct tp_tally *a, const struct tp_tally *b)
+static int compare_counters(const struct tp_loss_counter *a, const struct tp_loss_counter *b)
 {
     int by_stage = strcmp(a->stage, b->stage);
 
     return by_stage != 0 ? by_stage : strcmp(a->cause.name, b->cause.name);
 }
 
-/* Returns the index of the first tally that does not sort before `tally`. */
-static size_t position_of(const struct tp_tallies *tallies, const struct tp_tally *tally)
+/* Returns the index of the first counter that does not sort before `counter`. */
+static size_t position_of(const struct tp_loss_counters *counters,
+                          const struct tp_loss_counter *counter)
 {
     size_t low = 0;
-    size_t high = tallies->list.count;
+    size_t high = counters->list.count;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (compare_tallies(&tallies->list.items[middle], tally) < 0)
+        if (compare_counters(&counters->list.items[middle], counter) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -41,76 +42,78 @@ static size_t position_of(const struct tp_tallies *tallies, const struct tp_tall
     return low;
 }
 
-void tp_tallies_add(struct tp_tallies *tallies, const struct tp_tally *tally)
+void tp_loss_counters_add(struct tp_loss_counters *counters, const struct tp_loss_counter *counter)
 {
-    struct tp_arena *arena = &tallies->arena;
-    size_t index = position_of(tallies, tally);
-    size_t later = tallies->list.count - index;
+    struct tp_arena *arena = &counters->arena;
+    size_t index = position_of(counters, counter);
+    size_t later = counters->list.count - index;
 
-    if (later > 0 && compare_tallies(&tallies->list.items[index], tally) == 0) {
-        struct tp_tally *known = &tallies->list.items[index];
+    if (later > 0 && compare_counters(&counters->list.items[index], counter) == 0) {
+        struct tp_loss_counter *known = &counters->list.items[index];
 
-        known->count += tally->count;
-        known->total = known->total > 0 && tally->total > 0 ? known->total + tally->total : 0;
-        if (strcmp(tally->detail, known->detail) > 0) /* a choice that arrival order cannot sway */
-            known->detail = tp_arena_strdup(arena, tally->detail);
+        known->count += counter->count;
+        known->total = known->total > 0 && counter->total > 0 ? known->total + counter->total : 0;
+        if (strcmp(counter->detail, known->detail) >
+            0) /* a choice that arrival order cannot sway */
+            known->detail = tp_arena_strdup(arena, counter->detail);
         return;
     }
 
-    struct tp_tally copy = *tally;
-    copy.stage = tp_arena_strdup(arena, tally->stage);
-    copy.cause.name = tp_arena_strdup(arena, tally->cause.name);
-    copy.cause.message = tp_arena_strdup(arena, tally->cause.message);
-    copy.detail = tp_arena_strdup(arena, tally->detail);
+    struct tp_loss_counter copy = *counter;
+    copy.stage = tp_arena_strdup(arena, counter->stage);
+    copy.cause.name = tp_arena_strdup(arena, counter->cause.name);
+    copy.cause.message = tp_arena_strdup(arena, counter->cause.message);
+    copy.detail = tp_arena_strdup(arena, counter->detail);
 
-    TP_PUSH(&tallies->list, copy);
-    memmove(&tallies->list.items[index + 1], &tallies->list.items[index], later * sizeof copy);
-    tallies->list.items[index] = copy;
+    TP_PUSH(&counters->list, copy);
+    memmove(&counters->list.items[index + 1], &counters->list.items[index], later * sizeof copy);
+    counters->list.items[index] = copy;
 }
 
-void tp_tallies_add_all(struct tp_tallies *tallies, const struct tp_tallies *more)
+void tp_loss_counters_add_all(struct tp_loss_counters *counters,
+                              const struct tp_loss_counters *more)
 {
     for (size_t i = 0; i < more->list.count; i++)
-        tp_tallies_add(tallies, &more->list.items[i]);
+        tp_loss_counters_add(counters, &more->list.items[i]);
 }
 
-void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
-                           const struct tp_losses *losses)
+void tp_loss_counters_add_losses(struct tp_loss_counters *counters, const char *stage,
+                                 const struct tp_losses *losses)
 {
     for (size_t i = 0; i < losses->list.count; i++) {
         const struct tp_loss *loss = &losses->list.items[i];
 
-        tp_tallies_add(tallies,
-                       &(struct tp_tally){
-                           .stage = loss->cause->stage != NULL ? loss->cause->stage : stage,
-                           .cause = *loss->cause,
-                           .detail = loss->detail != NULL ? loss->detail : "",
-                           .count = loss->count,
-                           .total = loss->total,
-                       });
+        tp_loss_counters_add(counters,
+                             &(struct tp_loss_counter){
+                                 .stage = loss->cause->stage != NULL ? loss->cause->stage : stage,
+                                 .cause = *loss->cause,
+                                 .detail = loss->detail != NULL ? loss->detail : "",
+                                 .count = loss->count,
+                                 .total = loss->total,
+                             });
     }
 }
 
-void tp_tallies_forget(struct tp_tallies *tallies, const struct tp_cause *cause)
+void tp_loss_counters_forget(struct tp_loss_counters *counters, const struct tp_cause *cause)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < tallies->list.count; i++) {
-        if (strcmp(tallies->list.items[i].cause.name, cause->name) != 0)
-            tallies->list.items[kept++] = tallies->list.items[i];
+    for (size_t i = 0; i < counters->list.count; i++) {
+        if (strcmp(counters->list.items[i].cause.name, cause->name) != 0)
+            counters->list.items[kept++] = counters->list.items[i];
     }
-    tallies->list.count = kept;
+    counters->list.count = kept;
 }
 
-void tp_tallies_forget_totals(struct tp_tallies *tallies)
+void tp_loss_counters_forget_totals(struct tp_loss_counters *counters)
 {
-    for (size_t i = 0; i < tallies->list.count; i++)
-        tallies->list.items[i].total = 0;
+    for (size_t i = 0; i < counters->list.count; i++)
+        counters->list.items[i].total = 0;
 }
 
-void tp_tallies_deinit(struct tp_tallies *tallies)
+void tp_loss_counters_deinit(struct tp_loss_counters *counters)
 {
-    free(tallies->list.items);
-    tp_arena_deinit(&tallies->arena);
-    *tallies = (struct tp_tallies){0};
+    free(counters->list.items);
+    tp_arena_deinit(&counters->arena);
+    *counters = (struct tp_loss_counters){0};
 }

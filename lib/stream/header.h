@@ -46,7 +46,7 @@ struct tp_header {
 };
 
 /* One stage's counter for one cause. */
-struct tp_tally {
+struct tp_loss_counter {
     const char *stage;
     struct tp_cause cause;
     const char *detail; /* "" if none */
@@ -55,24 +55,25 @@ struct tp_tally {
 };
 
 /* Zeroed is empty. */
-struct tp_tallies {
-    TP_VEC(struct tp_tally) list; /* sorted by stage, then by name */
+struct tp_loss_counters {
+    TP_VEC(struct tp_loss_counter) list; /* sorted by stage, then by name */
     struct tp_arena arena;
 };
 
 /* These copy what they add, and sum counters of the same stage and name. */
-void tp_tallies_add(struct tp_tallies *tallies, const struct tp_tally *tally);
-void tp_tallies_add_all(struct tp_tallies *tallies, const struct tp_tallies *more);
-void tp_tallies_add_losses(struct tp_tallies *tallies, const char *stage,
-                           const struct tp_losses *losses);
+void tp_loss_counters_add(struct tp_loss_counters *counters, const struct tp_loss_counter *counter);
+void tp_loss_counters_add_all(struct tp_loss_counters *counters,
+                              const struct tp_loss_counters *more);
+void tp_loss_counters_add_losses(struct tp_loss_counters *counters, const char *stage,
+                                 const struct tp_losses *losses);
 
 /* Drops every stage's counter for a cause, which a stage that runs again has counted afresh. */
-void tp_tallies_forget(struct tp_tallies *tallies, const struct tp_cause *cause);
+void tp_loss_counters_forget(struct tp_loss_counters *counters, const struct tp_cause *cause);
 
 /* For a sum over several inputs: those that lost nothing gave no total, so a share would be wrong.
  */
-void tp_tallies_forget_totals(struct tp_tallies *tallies);
+void tp_loss_counters_forget_totals(struct tp_loss_counters *counters);
 
-void tp_tallies_deinit(struct tp_tallies *tallies);
+void tp_loss_counters_deinit(struct tp_loss_counters *counters);
 
 #endif

@@ -73,7 +73,7 @@ static void on_opened(struct tp_reader *reader, struct tp_stream *stream)
     struct reading *reading = (struct reading *)reader;
 
     if (reading->original != NULL)
-        tp_tallies_add_all(&stream->upstream, &reading->original->upstream);
+        tp_loss_counters_add_all(&stream->upstream, &reading->original->upstream);
 }
 
 static void on_batch(struct tp_reader *reader TP_UNUSED, struct tp_stream *stream)

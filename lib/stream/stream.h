@@ -13,9 +13,9 @@ struct tp_stream {
     void *context;         /* stage->context */
     const struct tp_stage *stage;
 
-    struct tp_losses losses;    /* this stage's; it warns of them at the stream's end */
-    struct tp_tallies upstream; /* the earlier stages', known at the stream's end */
-    const char *failure;        /* NULL, or at `close` why the stream failed */
+    struct tp_losses losses;          /* this stage's; it warns of them at the stream's end */
+    struct tp_loss_counters upstream; /* the earlier stages', known at the stream's end */
+    const char *failure;              /* NULL, or at `close` why the stream failed */
 
     uint32_t defined[TP_KIND_COUNT]; /* each definition's highest id so far */
 

@@ -44,39 +44,40 @@ static void append_form(struct tp_buffer *text, const char *forms, uint64_t coun
         tp_append_format(text, "%ss", forms);
 }
 
-static void append_amount(struct tp_buffer *text, const char *noun, const struct tp_tally *tally)
+static void append_amount(struct tp_buffer *text, const char *noun,
+                          const struct tp_loss_counter *counter)
 {
-    bool has_total = tally->total >= tally->count && tally->total > 1;
+    bool has_total = counter->total >= counter->count && counter->total > 1;
 
-    append_number(text, tally->count);
+    append_number(text, counter->count);
     if (has_total) {
         tp_append_string(text, " of ");
-        append_number(text, tally->total);
+        append_number(text, counter->total);
     }
     tp_append_byte(text, ' ');
-    append_form(text, noun, has_total ? tally->total : tally->count);
-    if (has_total && tally->count < tally->total)
-        append_share(text, tally->count, tally->total);
+    append_form(text, noun, has_total ? counter->total : counter->count);
+    if (has_total && counter->count < counter->total)
+        append_share(text, counter->count, counter->total);
 }
 
 static void append_placeholder(struct tp_buffer *text, const char *inside,
-                               const struct tp_tally *tally)
+                               const struct tp_loss_counter *counter)
 {
     if (inside[0] == '#')
-        append_amount(text, inside + 1, tally);
+        append_amount(text, inside + 1, counter);
     else if (tp_equal(inside, "detail"))
-        tp_append_string(text, tally->detail);
+        tp_append_string(text, counter->detail);
     else if (strchr(inside, '|') != NULL)
-        append_form(text, inside, tally->count);
+        append_form(text, inside, counter->count);
     else
         tp_append_format(text, "{%s}", inside);
 }
 
-char *tp_tally_message(const struct tp_tally *tally)
+char *tp_warning_message(const struct tp_loss_counter *counter)
 {
     enum { MOST_PLACEHOLDERS = 16 }; /* a stream's message could repeat a long detail without end */
     struct tp_buffer text = {0};
-    char *copy = tp_strdup(tally->cause.message);
+    char *copy = tp_strdup(counter->cause.message);
     char *rest = copy;
 
     for (int i = 0; i < MOST_PLACEHOLDERS; i++) {
@@ -87,7 +88,7 @@ char *tp_tally_message(const struct tp_tally *tally)
             break;
         *close = '\0';
         tp_append(&text, rest, (size_t)(open - rest));
-        append_placeholder(&text, open + 1, tally);
+        append_placeholder(&text, open + 1, counter);
         rest = close + 1;
     }
     tp_append_string(&text, rest);
@@ -95,21 +96,21 @@ char *tp_tally_message(const struct tp_tally *tally)
     return tp_buffer_string(&text);
 }
 
-void tp_append_tally(struct tp_buffer *text, const struct tp_tally *tally)
+void tp_append_warning(struct tp_buffer *text, const struct tp_loss_counter *counter)
 {
-    char *message = tp_tally_message(tally);
+    char *message = tp_warning_message(counter);
 
-    if (tally->cause.uncounted && tally->count > 1) {
+    if (counter->cause.uncounted && counter->count > 1) {
         tp_append_string(text, "in ");
-        append_number(text, tally->count);
+        append_number(text, counter->count);
         tp_append_string(text, " inputs, ");
     }
     tp_append_printable(text, message);
-    if (!tally->cause.uncounted && strstr(tally->cause.message, COUNT_MARK) == NULL)
-        tp_append_format(text, ": %" PRIu64, tally->count);
-    if (tally->detail[0] != '\0' && strstr(tally->cause.message, DETAIL_MARK) == NULL) {
+    if (!counter->cause.uncounted && strstr(counter->cause.message, COUNT_MARK) == NULL)
+        tp_append_format(text, ": %" PRIu64, counter->count);
+    if (counter->detail[0] != '\0' && strstr(counter->cause.message, DETAIL_MARK) == NULL) {
         tp_append_string(text, " (");
-        tp_append_printable(text, tally->detail);
+        tp_append_printable(text, counter->detail);
         tp_append_string(text, ")");
     }
     free(message);

@@ -6,10 +6,10 @@
 
 /* Appends one printable line, without a newline. A message that has no place for its count, as one
  * from a user's own stage, becomes "MESSAGE: COUNT". */
-void tp_append_tally(struct tp_buffer *text, const struct tp_tally *tally);
+void tp_append_warning(struct tp_buffer *text, const struct tp_loss_counter *counter);
 
 /* Returns the message alone, filled in, for outputs that also have fields for the count and the
  * detail. The caller frees it. */
-char *tp_tally_message(const struct tp_tally *tally);
+char *tp_warning_message(const struct tp_loss_counter *counter);
 
 #endif

@@ -22,12 +22,13 @@ struct tp_writer *tp_writer_open(struct tp_channel *channel, const struct tp_hea
     return out;
 }
 
-void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, const char *failure)
+void tp_writer_close(struct tp_writer *out, const struct tp_loss_counters *counters,
+                     const char *failure)
 {
     tp_writer_flush(out);
 
     msgpack_packer packer = begin_record(out, TP_RECORD_END);
-    tp_pack_end(&packer, tallies, failure);
+    tp_pack_end(&packer, counters, failure);
     tp_channel_commit_end(out->channel, out->id);
 
     for (size_t kind = 0; kind < TP_KIND_COUNT; kind++)

@@ -27,7 +27,8 @@ struct tp_writer {
 struct tp_writer *tp_writer_open(struct tp_channel *channel, const struct tp_header *header);
 
 /* Writes the end record and frees the writer. `failure` is NULL for a good end, or says why not. */
-void tp_writer_close(struct tp_writer *out, const struct tp_tallies *tallies, const char *failure);
+void tp_writer_close(struct tp_writer *out, const struct tp_loss_counters *counters,
+                     const char *failure);
 
 /* Fails if a string so far is one that readers refuse. Call it before a good end. */
 TP_MUST_USE bool tp_writer_check_names(const struct tp_writer *out, struct tp_error *err);

@@ -9,11 +9,11 @@
 
 static void assert_reads(const char *message, uint64_t count, uint64_t total, const char *expected)
 {
-    struct tp_tally tally = {
+    struct tp_loss_counter counter = {
         .cause.message = message, .detail = "a\n.so", .count = count, .total = total};
     struct tp_buffer text = {0};
 
-    tp_append_tally(&text, &tally);
+    tp_append_warning(&text, &counter);
     assert_string_equal(tp_buffer_string(&text), expected);
     tp_buffer_deinit(&text);
 }

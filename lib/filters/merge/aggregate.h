@@ -26,7 +26,7 @@ struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate);
 
 /* In aggregate_write.c. Writes one whole stream; nothing can be added afterwards. */
 void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,
-                        const struct tp_tallies *tallies);
+                        const struct tp_loss_counters *counters);
 
 void tp_aggregate_deinit(struct tp_aggregate *aggregate);
 

@@ -99,7 +99,7 @@ static void write_inputs(struct tp_writer *out, struct tp_aggregate *aggregate)
 }
 
 void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *channel,
-                        const struct tp_tallies *tallies)
+                        const struct tp_loss_counters *counters)
 {
     struct tp_writer *out =
         tp_writer_open(channel, &(struct tp_header){.source = TP_MERGED, .input = TP_MERGED});
@@ -115,7 +115,7 @@ void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *chann
 
     write_totals(out, profile, threads, callsites);
     write_inputs(out, aggregate);
-    tp_writer_close(out, tallies, NULL);
+    tp_writer_close(out, counters, NULL);
 
     free(callsites);
     free(frames);

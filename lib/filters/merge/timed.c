@@ -293,7 +293,7 @@ struct tp_stage tp_timed_merge_stage(struct tp_timed_merge *merge)
     };
 }
 
-bool tp_timed_merge_finish(struct tp_timed_merge *merge, const struct tp_tallies *tallies,
+bool tp_timed_merge_finish(struct tp_timed_merge *merge, const struct tp_loss_counters *counters,
                            struct tp_error *err)
 {
     if (merge->spoiled_by != NULL)
@@ -302,7 +302,7 @@ bool tp_timed_merge_finish(struct tp_timed_merge *merge, const struct tp_tallies
                           "leave out such an input");
     if (merge->out == NULL)
         open_output(merge, "", 0);
-    tp_writer_close(merge->out, tallies, NULL);
+    tp_writer_close(merge->out, counters, NULL);
     merge->out = NULL;
     return true;
 }

@@ -25,7 +25,8 @@ struct tp_stage tp_timed_merge_stage(struct tp_timed_merge *merge);
 
 /* Ends the merged stream. Fails if it holds part of an input that failed. */
 TP_MUST_USE bool tp_timed_merge_finish(struct tp_timed_merge *merge,
-                                       const struct tp_tallies *tallies, struct tp_error *err);
+                                       const struct tp_loss_counters *counters,
+                                       struct tp_error *err);
 
 /* Ends the merged stream as failed, unless it is finished. */
 void tp_timed_merge_deinit(struct tp_timed_merge *merge);

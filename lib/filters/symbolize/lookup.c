@@ -293,7 +293,7 @@ static void count_partly_read(struct tp_lookup *lookup)
 
 static void report_unchecked(const struct tp_lookup *lookup)
 {
-    const struct tp_tallies *earlier = &lookup->stream->upstream;
+    const struct tp_loss_counters *earlier = &lookup->stream->upstream;
     const struct tp_interner *names = &lookup->unchecked;
     struct tp_listing list = {0};
 
@@ -322,7 +322,7 @@ void tp_lookup_report(struct tp_lookup *lookup)
     if (download_failure != NULL)
         tp_lose_because(losses, &no_debuginfod, 1, "%s", download_failure);
     count_partly_read(lookup);
-    tp_tallies_forget(&lookup->stream->upstream, &no_symbol);
+    tp_loss_counters_forget(&lookup->stream->upstream, &no_symbol);
     tp_missing_report(&lookup->not_found, TP_NOT_FOUND, lookup->stream);
     tp_missing_report(&lookup->other_build, TP_OTHER_BUILD, lookup->stream);
     report_unchecked(lookup);

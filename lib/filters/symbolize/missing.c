@@ -136,7 +136,7 @@ void tp_missing_report(struct tp_missing *missing, enum tp_finding reason, struc
 
     const struct tp_cause *cause = samples > 0 ? &wording->of_samples : &wording->of_frames;
 
-    tp_tallies_forget(&stream->upstream, cause);
+    tp_loss_counters_forget(&stream->upstream, cause);
     tp_lose_because(&stream->losses, cause, samples > 0 ? samples : missing->frames, "%s %s%s",
                     tp_end_listing(&list), are_several ? wording->for_several : wording->for_one,
                     missing->has_kernel ? ", and the kernel's symbols with --kallsyms" : "");

@@ -208,7 +208,7 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
     struct tp_stream *stream = symbolizer->lookup.stream;
 
     if (symbolizer->wanted->inlines || symbolizer->wanted->lines)
-        tp_tallies_forget(&stream->upstream, &no_source);
+        tp_loss_counters_forget(&stream->upstream, &no_source);
     tp_lookup_report(&symbolizer->lookup);
     tp_r8_report(&symbolizer->restorer, &stream->losses);
     return true;

@@ -34,22 +34,22 @@ static json_t *printable(const char *string)
     return value;
 }
 
-void tp_json_finish(json_t *document, const struct tp_tallies *losses, FILE *file)
+void tp_json_finish(json_t *document, const struct tp_loss_counters *losses, FILE *file)
 {
     json_t *list = json_array();
 
     for (size_t i = 0; i < losses->list.count; i++) {
-        const struct tp_tally *tally = &losses->list.items[i];
-        bool warns = tally->cause.severity == TP_WARNING;
-        char *message = tp_tally_message(tally);
+        const struct tp_loss_counter *counter = &losses->list.items[i];
+        bool warns = counter->cause.severity == TP_WARNING;
+        char *message = tp_warning_message(counter);
         json_t *loss = json_object();
 
-        json_object_set_new(loss, "stage", printable(tally->stage));
-        json_object_set_new(loss, "cause", printable(tally->cause.name));
+        json_object_set_new(loss, "stage", printable(counter->stage));
+        json_object_set_new(loss, "cause", printable(counter->cause.name));
         json_object_set_new(loss, "severity", json_string(warns ? "warning" : "note"));
         json_object_set_new(loss, "message", printable(message));
-        json_object_set_new(loss, "detail", printable(tally->detail));
-        json_object_set_new(loss, "count", json_integer((json_int_t)tally->count));
+        json_object_set_new(loss, "detail", printable(counter->detail));
+        json_object_set_new(loss, "count", json_integer((json_int_t)counter->count));
         json_array_append_new(list, loss);
         free(message);
     }

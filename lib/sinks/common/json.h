@@ -14,6 +14,6 @@ json_t *tp_json_document(const struct tp_profile *profile, const struct tp_measu
 json_t *tp_json_decimal(double value);
 
 /* Adds `losses`, writes the document and releases it. */
-void tp_json_finish(json_t *document, const struct tp_tallies *losses, FILE *file);
+void tp_json_finish(json_t *document, const struct tp_loss_counters *losses, FILE *file);
 
 #endif

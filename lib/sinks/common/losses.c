@@ -2,15 +2,15 @@
 
 #include "stream/warning.h"
 
-static void print_tallies(const struct tp_tallies *losses, enum tp_severity severity,
-                          const char *heading, FILE *file)
+static void print_counters(const struct tp_loss_counters *losses, enum tp_severity severity,
+                           const char *heading, FILE *file)
 {
     struct tp_buffer text = {0};
 
     for (size_t i = 0; i < losses->list.count; i++) {
         if (losses->list.items[i].cause.severity == severity) {
             tp_append_string(&text, "  ");
-            tp_append_tally(&text, &losses->list.items[i]);
+            tp_append_warning(&text, &losses->list.items[i]);
             tp_append_byte(&text, '\n');
         }
     }
@@ -19,8 +19,8 @@ static void print_tallies(const struct tp_tallies *losses, enum tp_severity seve
     tp_buffer_deinit(&text);
 }
 
-void tp_print_losses(const struct tp_tallies *losses, FILE *file)
+void tp_print_losses(const struct tp_loss_counters *losses, FILE *file)
 {
-    print_tallies(losses, TP_WARNING, "Lost or damaged", file);
-    print_tallies(losses, TP_NOTE, "Notes", file);
+    print_counters(losses, TP_WARNING, "Lost or damaged", file);
+    print_counters(losses, TP_NOTE, "Notes", file);
 }

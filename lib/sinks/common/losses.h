@@ -7,6 +7,6 @@
 #include "stream/header.h"
 
 /* Prints a section that lists the warnings among `losses`, and one for the notes. */
-void tp_print_losses(const struct tp_tallies *losses, FILE *file);
+void tp_print_losses(const struct tp_loss_counters *losses, FILE *file);
 
 #endif

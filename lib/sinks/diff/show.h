@@ -8,7 +8,7 @@
 struct tp_diff_report {
     const struct tp_comparison *comparison;
     const struct tp_breaches *breaches;
-    const struct tp_tallies *losses;
+    const struct tp_loss_counters *losses;
     size_t top; /* rows in a table */
 };
 

@@ -38,7 +38,7 @@ struct tp_flame_fact {
 
 struct tp_flame {
     const char *title;
-    const struct tp_tallies *losses;
+    const struct tp_loss_counters *losses;
 
     struct tp_measure measures[TP_FLAME_MAX_MEASURES];
     int measure_count;

@@ -92,18 +92,18 @@ static json_t *thread_label(const struct tp_flame *flame, const struct tp_flame_
     return json_sprintf("%s%s", thread->name, is_namesake ? " (other threads)" : "");
 }
 
-static json_t *losses_json(const struct tp_tallies *losses)
+static json_t *losses_json(const struct tp_loss_counters *losses)
 {
     json_t *list = json_array();
     struct tp_buffer text = {0};
 
     for (size_t i = 0; i < losses->list.count; i++) {
-        const struct tp_tally *tally = &losses->list.items[i];
+        const struct tp_loss_counter *counter = &losses->list.items[i];
 
         text.size = 0;
-        tp_append_tally(&text, tally);
+        tp_append_warning(&text, counter);
         json_array_append_new(list, json_pack("{ss sb}", "text", tp_buffer_string(&text), "warns",
-                                              tally->cause.severity == TP_WARNING));
+                                              counter->cause.severity == TP_WARNING));
     }
     tp_buffer_deinit(&text);
     return list;

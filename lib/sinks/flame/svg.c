@@ -201,7 +201,7 @@ static void write_footer(const struct tp_flame *flame, const struct tp_palette *
         struct tp_buffer text = {0};
 
         top += ROW_HEIGHT;
-        tp_append_tally(&text, &flame->losses->list.items[i]);
+        tp_append_warning(&text, &flame->losses->list.items[i]);
         fprintf(file, "<text x=\"%d\" y=\"%zu\" fill=\"#a35200\">", MARGIN, top + BASELINE);
         tp_write_escaped(file, tp_buffer_string(&text));
         fputs("</text>\n", file);

@@ -62,21 +62,21 @@ static void append_member(struct tp_buffer *json, char before, const char *key, 
     tp_append_json_string(json, text);
 }
 
-static void append_tally(struct tp_buffer *json, const struct tp_tally *tally)
+static void append_counter(struct tp_buffer *json, const struct tp_loss_counter *counter)
 {
-    char *message = tp_tally_message(tally);
+    char *message = tp_warning_message(counter);
 
-    append_member(json, '{', "stage", tally->stage);
-    append_member(json, ',', "name", tally->cause.name);
-    append_member(json, ',', "severity", tally->cause.severity == TP_NOTE ? "note" : "warning");
+    append_member(json, '{', "stage", counter->stage);
+    append_member(json, ',', "name", counter->cause.name);
+    append_member(json, ',', "severity", counter->cause.severity == TP_NOTE ? "note" : "warning");
     append_member(json, ',', "message", message);
-    if (!tp_equal(message, tally->cause.message))
-        append_member(json, ',', "template", tally->cause.message);
-    append_member(json, ',', "detail", tally->detail);
-    if (tally->total > 0)
-        tp_append_format(json, ",\"total\":%" PRId64, (int64_t)tally->total);
-    tp_append_format(json, ",\"count\":%" PRId64 ",\"uncounted\":%s}", (int64_t)tally->count,
-                     tally->cause.uncounted ? "true" : "false");
+    if (!tp_equal(message, counter->cause.message))
+        append_member(json, ',', "template", counter->cause.message);
+    append_member(json, ',', "detail", counter->detail);
+    if (counter->total > 0)
+        tp_append_format(json, ",\"total\":%" PRId64, (int64_t)counter->total);
+    tp_append_format(json, ",\"count\":%" PRId64 ",\"uncounted\":%s}", (int64_t)counter->count,
+                     counter->cause.uncounted ? "true" : "false");
     free(message);
 }
 
@@ -90,7 +90,7 @@ static void print_end(struct tp_dump *dump)
     tp_print_text(printer, "error", stream->failure == NULL ? "" : stream->failure);
     tp_begin_list(printer, "losses");
     for (size_t i = 0; i < stream->upstream.list.count; i++) {
-        append_tally(&dump->text, &stream->upstream.list.items[i]);
+        append_counter(&dump->text, &stream->upstream.list.items[i]);
         tp_print_json(printer, NULL, take_text(dump));
     }
     tp_end_list(printer);

@@ -9,7 +9,7 @@
 struct tp_report {
     const struct tp_profile *profile;
     struct tp_measure measure;
-    const struct tp_tallies *losses;
+    const struct tp_loss_counters *losses;
     size_t top; /* rows in a table */
 };
 

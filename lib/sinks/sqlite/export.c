@@ -90,18 +90,18 @@ static void add_facts(struct tp_sql_input *input)
 
 static void add_stats(struct tp_sql_input *input)
 {
-    const struct tp_tallies *tallies = &input->stream->upstream;
+    const struct tp_loss_counters *counters = &input->stream->upstream;
 
-    for (size_t i = 0; i < tallies->list.count; i++) {
-        const struct tp_tally *tally = &tallies->list.items[i];
-        char *message = tp_tally_message(tally);
+    for (size_t i = 0; i < counters->list.count; i++) {
+        const struct tp_loss_counter *counter = &counters->list.items[i];
+        char *message = tp_warning_message(counter);
 
         TP_INSERT(input->database,
                   "stats (input_id, name, severity, source, value, description, detail)", input->id,
-                  tp_sql_text(tally->cause.name),
-                  tp_sql_text(tally->cause.severity == TP_WARNING ? "data_loss" : "info"),
-                  tp_sql_text(tally->stage), tp_sql_integer(tally->count), tp_sql_text(message),
-                  tp_sql_nonempty(tally->detail));
+                  tp_sql_text(counter->cause.name),
+                  tp_sql_text(counter->cause.severity == TP_WARNING ? "data_loss" : "info"),
+                  tp_sql_text(counter->stage), tp_sql_integer(counter->count), tp_sql_text(message),
+                  tp_sql_nonempty(counter->detail));
         free(message);
     }
 }

@@ -47,15 +47,15 @@ static struct tp_writer *release_stream(struct loading *loading, size_t index)
     return out;
 }
 
-static bool close_stream(struct loading *loading, size_t index, const struct tp_tallies *tallies,
-                         struct tp_error *err)
+static bool close_stream(struct loading *loading, size_t index,
+                         const struct tp_loss_counters *counters, struct tp_error *err)
 {
     struct tp_loader *loader = &loading->open.items[index]->loader;
 
     tp_write_loose_slices(loader);
     if (!tp_writer_check_names(loader->out, err))
         return false;
-    tp_writer_close(release_stream(loading, index), tallies, NULL);
+    tp_writer_close(release_stream(loading, index), counters, NULL);
     return true;
 }
 
@@ -95,7 +95,7 @@ static bool load_end(struct loading *loading, size_t index, const json_t *object
                      struct tp_error *err)
 {
     const json_t *losses = json_object_get(object, "losses");
-    struct tp_tallies tallies = {0};
+    struct tp_loss_counters counters = {0};
 
     if (json_object_get(object, "status") != NULL &&
         !tp_equal(tp_json_text(object, "status"), "ok"))
@@ -106,7 +106,7 @@ static bool load_end(struct loading *loading, size_t index, const json_t *object
     for (size_t i = 0; i < json_array_size(losses); i++) {
         const json_t *loss = json_array_get(losses, i);
         bool has_template = json_is_string(json_object_get(loss, "template"));
-        struct tp_tally tally = {
+        struct tp_loss_counter counter = {
             .stage = tp_json_text(loss, "stage"),
             .cause.name = tp_json_text(loss, "name"),
             .cause.severity =
@@ -118,12 +118,12 @@ static bool load_end(struct loading *loading, size_t index, const json_t *object
             .total = (uint64_t)json_integer_value(json_object_get(loss, "total")),
         };
 
-        tp_tallies_add(&tallies, &tally);
+        tp_loss_counters_add(&counters, &counter);
     }
 
-    bool ok = close_stream(loading, index, &tallies, err);
+    bool ok = close_stream(loading, index, &counters, err);
 
-    tp_tallies_deinit(&tallies);
+    tp_loss_counters_deinit(&counters);
     return ok;
 }
 

@@ -317,9 +317,10 @@ static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error
             continue;
         tp_append_string(&text, separator);
         separator = " "; /* each warning ends in a full stop */
-        tp_append_tally(&text, &(struct tp_tally){.cause = *loss->cause,
-                                                  .detail = loss->detail ? loss->detail : "",
-                                                  .count = loss->count});
+        tp_append_warning(&text,
+                          &(struct tp_loss_counter){.cause = *loss->cause,
+                                                    .detail = loss->detail ? loss->detail : "",
+                                                    .count = loss->count});
     }
     tp_error_set(err, "the trace has no samples, slices or JIT code; its packets are %s",
                  tp_buffer_string(&text));

@@ -187,20 +187,20 @@ bool fuzz_tokenize(fuzz_tokenizer *tokenize, struct tp_cursor content, const cha
         .channel = tp_channel_create(-1, "output"),
     };
     const struct tp_buffer *output = tp_channel_buffer(input.channel);
-    struct tp_tallies tallies = {0};
+    struct tp_loss_counters counters = {0};
     struct tp_error err = {0};
     bool is_empty = tp_source_at_end(input.source);
     bool ok = !is_empty && tokenize(&input, &err);
 
     FUZZ_CHECK(ok || is_empty || err.cause[0] != '\0');
-    tp_tallies_add_losses(&tallies, "fuzz", &input.losses);
+    tp_loss_counters_add_losses(&counters, "fuzz", &input.losses);
     if (input.out != NULL)
-        tp_writer_close(input.out, &tallies, ok ? NULL : err.cause);
+        tp_writer_close(input.out, &counters, ok ? NULL : err.cause);
     if (output->size > 0)
         fuzz_check_streams(tp_source_from_memory(output->bytes, output->size, SIZE_MAX));
     if (ok && saved != NULL)
         fuzz_write_file(saved, tp_cursor_over(output->bytes, output->size));
-    tp_tallies_deinit(&tallies);
+    tp_loss_counters_deinit(&counters);
     tp_losses_deinit(&input.losses);
     tp_source_close(input.source);
     tp_channel_destroy(input.channel);

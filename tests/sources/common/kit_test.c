@@ -62,7 +62,7 @@ static void slices_nest_when_children_come_first(void **state TP_UNUSED)
         assert_int_equal(call_cell(out, TP_COLUMN_CALL_METHOD_ID, row), methods[row]);
         assert_int_equal(call_cell(out, TP_COLUMN_CALL_TS, row), times[row]);
     }
-    tp_writer_close(out, &(struct tp_tallies){0}, NULL);
+    tp_writer_close(out, &(struct tp_loss_counters){0}, NULL);
     tp_channel_destroy(channel);
 }
 
