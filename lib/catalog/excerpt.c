@@ -23,9 +23,14 @@ struct tp_excerpt tp_excerpt_of(struct tp_source *source, size_t size)
     return (struct tp_excerpt){bytes, bytes, .is_cut = bytes.left == size};
 }
 
+static bool is_one_of(uint8_t byte, const char *bytes)
+{
+    return byte != '\0' && strchr(bytes, byte) != NULL;
+}
+
 struct tp_cursor tp_without_trailing(struct tp_cursor text, const char *bytes)
 {
-    while (text.left > 0 && memchr(bytes, text.next[text.left - 1], strlen(bytes)) != NULL)
+    while (text.left > 0 && is_one_of(text.next[text.left - 1], bytes))
         text.left--;
     return text;
 }
