@@ -167,9 +167,11 @@ tests/browser/node_modules/.package-lock.json: tests/browser/package-lock.json
 unit-tests: $(UNIT_TESTS)
 test-programs: all unit-tests $(TEST_PROGRAMS)
 
+# The fuzz targets are only compiled, so that a change which breaks one shows at once.
 check:
 	@scripts/packages.sh install build check
-	@$(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests $(BUILD)/tests/programs/trickle
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests $(BUILD)/tests/programs/trickle \
+		$(FUZZ_TARGETS:$(BUILD)/targets/%=$(BUILD)/objects/tests/fuzz/%.o)
 	@scripts/test.sh $(BUILD) --quick
 
 test:
