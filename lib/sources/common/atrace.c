@@ -71,12 +71,38 @@ static bool parse_marker(struct tp_slices *slices, char phase, char *rest, int32
     return true;
 }
 
-bool tp_read_atrace_marker(struct tp_slices *slices, struct tp_time time, int32_t tid, char *text)
+/* Returns false if the marker is malformed. Chrome adds a category after the value. */
+static bool read_counter(struct tp_kit *kit, struct tp_time time, char *rest)
 {
+    uint64_t pid = 0;
+
+    if (!tp_parse_u64(next_part(&rest), 10, &pid))
+        return false;
+
+    struct tp_counter_key key = {.name = rest,
+                                 .owner = tp_process_track(&kit->threads, (int32_t)pid)};
+
+    for (int tries = 0; tries < 2; tries++) {
+        const char *value = last_part(rest);
+
+        if (value != NULL &&
+            tp_add_counter_text(&kit->counters, time, tp_counter_id(&kit->counters, key), value))
+            return true;
+    }
+    return false;
+}
+
+bool tp_read_atrace_marker(struct tp_kit *kit, struct tp_time time, int32_t tid, char *text)
+{
+    struct tp_slices *slices = &kit->slices;
     char *rest = tp_trim(text);
     const char *phase = next_part(&rest);
     struct tp_slice_event slice = {0};
 
+    if (tp_equal(phase, "C")) {
+        tp_lose(slices->losses, &bad_marker, !read_counter(kit, time, rest));
+        return true;
+    }
     if (strlen(phase) != 1 || strchr("BEISFGHN", phase[0]) == NULL)
         return false;
     if (parse_marker(slices, phase[0], rest, tid, &slice))

@@ -9,6 +9,8 @@ void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
                      .items = tp_sorter_create(TP_SORTER_MEMORY),
                      .start = INT64_MAX},
         .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
+        .sched = {.slices = &kit->slices},
+        .counters = {.threads = &kit->threads, .timeline = &kit->timeline},
     };
 }
 
@@ -17,10 +19,13 @@ void tp_kit_deinit(struct tp_kit *kit)
     tp_threads_deinit(&kit->threads);
     tp_sorter_destroy(kit->timeline.items);
     tp_slices_deinit(&kit->slices);
+    tp_sched_deinit(&kit->sched);
+    tp_counters_deinit(&kit->counters);
 }
 
 bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err)
 {
+    tp_name_tasks(&kit->sched);
     if (!tp_release_held_slices(&kit->slices, err) || !tp_sorter_check(kit->timeline.items, err))
         return false;
     return !kit->slices.has_losses || tp_find_open_slices(&kit->slices, err);
@@ -42,6 +47,10 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
             tp_write_slice(&kit->slices, ts, item, out);
         else if (sorted.bytes[0] == TP_ITEM_STOP)
             tp_write_stop(&kit->slices, ts, item, out);
+        else if (sorted.bytes[0] == TP_ITEM_SCHED || sorted.bytes[0] == TP_ITEM_SCHED_STOP)
+            tp_write_sched(&kit->sched, ts, item, out);
+        else if (sorted.bytes[0] == TP_ITEM_COUNTER)
+            tp_write_counter(&kit->counters, ts, item, out);
         else
             write_item(context, ts, item, out);
     }

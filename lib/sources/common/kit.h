@@ -10,9 +10,10 @@
  *
  *   1. Call tp_kit_init(), and parse the input in file order. Find each event's track in
  *      `kit.threads`. Give slices to tp_add_slice() and atrace text to tp_read_atrace_marker().
+ *      sched.h takes the scheduler's events, and counters.h values over time.
  *      Give any other event to tp_timeline_add(), as a struct of your own. Names may come late.
  *   2. Call tp_kit_end_input(). If `kit.timeline.count` is 0, there was nothing to read.
- *   3. Begin the stream with TP_ORDER_GLOBAL, and call tp_kit_write(). It writes the slices, and
+ *   3. Begin the stream with TP_ORDER_GLOBAL, and call tp_kit_write(). It writes all those, and
  *      hands your own events back in time order. tp_track_row() gives their `thread_id`.
  *   4. Call tp_kit_deinit().
  *
@@ -21,6 +22,8 @@
 #ifndef TP_SOURCES_COMMON_KIT_H
 #define TP_SOURCES_COMMON_KIT_H
 
+#include "sources/common/counters.h"
+#include "sources/common/sched.h"
 #include "sources/common/slices.h"
 
 /* It points into itself, so it must not move. */
@@ -28,6 +31,8 @@ struct tp_kit {
     struct tp_threads threads;
     struct tp_source_timeline timeline;
     struct tp_slices slices;
+    struct tp_sched sched;
+    struct tp_counters counters;
 };
 
 /* Writes the rows for one of the source's own items. */
@@ -37,7 +42,7 @@ typedef void tp_item_writer(void *context, int64_t ts, struct tp_cursor item,
 void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses);
 void tp_kit_deinit(struct tp_kit *kit);
 
-/* These fail only if the scratch file does. `write_item` may be NULL if there are only slices. */
+/* These fail only if the scratch file does. `write_item` may be NULL if there are none. */
 TP_MUST_USE bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err);
 TP_MUST_USE bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
                               struct tp_writer *out, struct tp_error *err);

@@ -404,10 +404,11 @@ static void cut_at_loss(struct tp_slices *slices, uint32_t writer, int64_t ts,
 }
 
 /* Asynchronous slices belong to a process, which ends with its main thread. */
-static void cut_at_exit(struct tp_slices *slices, int32_t tid, int64_t ts, struct tp_writer *out)
+void tp_write_thread_exit(struct tp_slices *slices, int64_t ts, int32_t tid, struct tp_writer *out)
 {
     uint32_t process = (uint32_t)tp_map_get(&slices->threads->by_pid, (uint32_t)tid);
 
+    TP_EXTEND(&slices->stacks, slices->threads->tracks.count);
     cut_off(slices, (uint32_t)tp_map_get(&slices->threads->by_tid, (uint32_t)tid), ts, out);
     for (uint32_t track = 1; process != 0 && track < slices->stacks.count; track++) {
         if (slices->stacks.items[track].lender != 0 &&
@@ -425,7 +426,7 @@ void tp_write_stop(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
     if (stop.writer != 0)
         cut_at_loss(slices, stop.writer, ts, out);
     else
-        cut_at_exit(slices, stop.tid, ts, out);
+        tp_write_thread_exit(slices, ts, stop.tid, out);
 }
 
 void tp_finish_slices(struct tp_slices *slices, struct tp_writer *out)

@@ -88,6 +88,7 @@ void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
                     struct tp_writer *out);
 void tp_write_stop(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
                    struct tp_writer *out);
+void tp_write_thread_exit(struct tp_slices *slices, int64_t ts, int32_t tid, struct tp_writer *out);
 void tp_finish_slices(struct tp_slices *slices, struct tp_writer *out);
 
 void tp_slices_deinit(struct tp_slices *slices);

@@ -22,7 +22,7 @@ void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, c
     }
     tp_sorter_add(timeline->items, ts << 1 | (type != TP_ITEM_CODE), item, size);
     tp_timeline_extend(timeline, ts);
-    if (type == TP_ITEM_STOP)
+    if (!tp_item_is_event(type))
         return;
     timeline->count++;
     timeline->start = TP_MIN(timeline->start, (int64_t)ts);

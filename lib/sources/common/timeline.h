@@ -9,10 +9,19 @@
 /* The first byte of every item. At equal times, code comes first and the rest keep their order. */
 enum tp_item_type {
     TP_ITEM_CODE,   /* JIT code, which a sample at the same time may already be in */
-    TP_ITEM_SAMPLE, /* with TP_ITEM_CODE, the source writes it; the kit writes the other two */
+    TP_ITEM_SAMPLE, /* with TP_ITEM_CODE, and TP_ITEM_OTHER, the source writes it; the kit writes the rest */
+    TP_ITEM_OTHER,
     TP_ITEM_SLICE,
-    TP_ITEM_STOP, /* not an event: it cuts off open slices */
+    TP_ITEM_SCHED,
+    TP_ITEM_COUNTER,
+    TP_ITEM_STOP,       /* not an event: it cuts off open slices */
+    TP_ITEM_SCHED_STOP, /* likewise, it ends thread states */
 };
+
+static inline bool tp_item_is_event(uint8_t type)
+{
+    return type != TP_ITEM_STOP && type != TP_ITEM_SCHED_STOP;
+}
 
 /* A source with one clock sets only `nanoseconds`. It is unsigned so that sums of numbers from the
  * input wrap, and are never undefined. */

@@ -107,7 +107,7 @@ static bool read_event(struct bundle *bundle, struct tp_cursor bytes)
     if (exited_thread(event) != 0)
         tp_add_thread_exit(bundle->slices, time_at(bundle, event->timestamp), exited_thread(event));
     return event->print != NULL && event->print->buf != NULL &&
-           tp_read_atrace_marker(bundle->slices, time_at(bundle, event->timestamp),
+           tp_read_atrace_marker(bundle->ftrace->kit, time_at(bundle, event->timestamp),
                                  (int32_t)event->pid, event->print->buf);
 }
 
@@ -187,7 +187,7 @@ static void add_times(const struct bundle *bundle)
 void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace, struct tp_cursor bundle,
                              bool follows_loss, struct tp_arena *arena)
 {
-    struct tp_slices *slices = ftrace->slices;
+    struct tp_slices *slices = &ftrace->kit->slices;
     struct bundle about = {.ftrace = ftrace,
                            .slices = slices,
                            .arena = arena,

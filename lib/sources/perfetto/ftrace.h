@@ -6,12 +6,12 @@
 #define TP_SOURCES_PERFETTO_FTRACE_H
 
 #include "base/protobuf.h"
-#include "sources/common/slices.h"
+#include "sources/common/kit.h"
 #include "sources/perfetto/timeline.h"
 
 /* Set the two pointers and zero the rest. */
 struct tp_perfetto_ftrace {
-    struct tp_slices *slices;
+    struct tp_kit *kit;
     struct tp_perfetto_timeline *timeline;
     struct tp_map last_times; /* by processor: the timestamp of its latest event */
     struct tp_map running;    /* by processor: the tid that compact switches last brought in */

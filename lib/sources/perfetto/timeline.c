@@ -73,7 +73,7 @@ bool tp_perfetto_timeline_finish(struct tp_perfetto_timeline *timeline, struct t
             continue;
         if (timeline->events->count == 0) /* a trace that keeps to one clock needs no snapshot */
             tp_perfetto_suggest_trace_clock(&timeline->clocks, time.clock);
-        if (!place(timeline, time, item, size) && item[0] != TP_ITEM_STOP)
+        if (!place(timeline, time, item, size) && tp_item_is_event(item[0]))
             tp_lose_because(timeline->events->losses, &unknown_clock, 1, "clock %" PRIu32,
                             tp_perfetto_clock_id(&timeline->clocks, time.clock));
     }

@@ -61,7 +61,7 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
     *reader = (struct reader){
         .losses = losses,
         .owners = {.threads = &kit->threads},
-        .ftrace = {.slices = &kit->slices, .timeline = &reader->timeline},
+        .ftrace = {.kit = kit, .timeline = &reader->timeline},
         .samples = {.threads = &kit->threads,
                     .callstacks = &reader->callstacks,
                     .timeline = &reader->timeline,
