@@ -53,5 +53,5 @@ options_of() {
     local needed
     needed=$(readelf --dynamic "$BUILD/bin/stack-fold" "$BUILD/bin/art-tokenize" | grep NEEDED)
     assert_contains "$needed" libc.so
-    assert_equal "$(grep -E 'sqlite|libdw|libelf|protobuf|jansson|yajl|inih|lzma' <<<"$needed")" ""
+    assert_equal "$(grep -E 'sqlite|libdw|libelf|protobuf|yajl|inih|lzma' <<<"$needed")" ""
 }

@@ -1,7 +1,6 @@
 #include "filters/r8/members.h"
 
-#include <jansson.h>
-
+#include "base/json_tree.h"
 #include "base/text.h"
 
 #define SYNTHESIZED_ID "com.android.tools.r8.synthesized"
@@ -12,6 +11,7 @@ struct builder {
     struct tp_r8_map *map;
     struct tp_r8_class *owner;
     struct tp_buffer key;
+    struct tp_arena comment;
 
     /* The class's methods so far, by obfuscated name and original declaration. */
     struct tp_interner identities;
@@ -119,8 +119,10 @@ static void add_method_line(struct builder *builder, const struct tp_r8_line *li
 }
 
 /* Returns NULL unless the comment is JSON, which R8 also accepts in single quotes. */
-static json_t *parse_comment(struct tp_r8_text comment, struct tp_buffer *room)
+static struct tp_json *parse_comment(struct tp_r8_text comment, struct tp_buffer *room,
+                                     struct tp_arena *arena)
 {
+    struct tp_error ignored = {0};
     bool has_double_quotes = memchr(comment.start, '"', comment.size) != NULL;
 
     room->size = 0;
@@ -129,20 +131,21 @@ static json_t *parse_comment(struct tp_r8_text comment, struct tp_buffer *room)
         if (room->bytes[i] == '\'')
             room->bytes[i] = '"';
     }
-    return json_loads(tp_buffer_string(room), 0, NULL);
+    return tp_json_parse(tp_buffer_string(room), arena, &ignored);
 }
 
-static const char *copy_of_member(struct builder *builder, const json_t *object, const char *key)
+static const char *copy_of_member(struct builder *builder, const struct tp_json *object,
+                                  const char *key)
 {
-    const char *value = json_string_value(json_object_get(object, key));
+    const char *value = tp_json_string(tp_json_get(object, key));
 
     return value == NULL ? NULL : tp_arena_strdup(&builder->map->arena, value);
 }
 
 static void apply_comment(struct builder *builder, struct tp_r8_text comment)
 {
-    json_t *object = parse_comment(comment, &builder->key);
-    const char *id = json_string_value(json_object_get(object, "id"));
+    struct tp_json *object = parse_comment(comment, &builder->key, &builder->comment);
+    const char *id = tp_json_string(tp_json_get(object, "id"));
     bool describes_class = builder->functions.count == 0;
 
     if (id == NULL)
@@ -155,7 +158,7 @@ static void apply_comment(struct builder *builder, struct tp_r8_text comment)
         builder->is_synthesized = true;
     else if (tp_equal(id, RESIDUAL_ID) && !describes_class)
         builder->residual_descriptor = copy_of_member(builder, object, "signature");
-    json_decref(object);
+    tp_arena_reset(&builder->comment);
 }
 
 static void build_class(struct tp_r8_map *map, struct tp_r8_class *owner)
@@ -177,6 +180,7 @@ static void build_class(struct tp_r8_map *map, struct tp_r8_class *owner)
     }
     finish_chain(&builder);
     tp_buffer_deinit(&builder.key);
+    tp_arena_deinit(&builder.comment);
     tp_interner_deinit(&builder.identities);
     free(builder.methods.items);
     free(builder.functions.items);

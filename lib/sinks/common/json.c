@@ -6,58 +6,53 @@
 #include "profile/amounts.h"
 #include "stream/warning.h"
 
-json_t *tp_json_document(const struct tp_profile *profile, const struct tp_measure *measure)
+struct tp_json_writer *tp_json_document(const struct tp_profile *profile,
+                                        const struct tp_measure *measure, FILE *file)
 {
-    return json_pack("{ss ss ss}", "event", profile->events.items[measure->event].about.name,
-                     "weight", tp_weight_names[measure->weight], "unit", measure->unit);
+    struct tp_json_writer *json = tp_json_writer_open(file, TP_JSON_INDENTED);
+
+    tp_json_begin_object(json, NULL);
+    tp_json_put_text(json, "event", profile->events.items[measure->event].about.name);
+    tp_json_put_text(json, "weight", tp_weight_names[measure->weight]);
+    tp_json_put_text(json, "unit", measure->unit);
+    return json;
 }
 
-json_t *tp_json_decimal(double value)
+double tp_rounded(double value)
 {
-    const double parts = 1000, largest_exact = 0x1p53;
+    const double parts = 1000;
 
-    value = round(value * parts) / parts;
-    if (value == round(value) && fabs(value) <= largest_exact)
-        return json_integer((json_int_t)value);
-    return json_real(value);
+    return round(value * parts) / parts + 0.0; /* The sum turns -0 into 0. */
 }
 
-static json_t *printable(const char *string)
+static void put_printable(struct tp_json_writer *json, const char *key, const char *string)
 {
     struct tp_buffer text = {0};
 
     tp_append_printable(&text, string);
-
-    json_t *value = json_string(tp_buffer_string(&text));
-
+    tp_json_put_text(json, key, tp_buffer_string(&text));
     tp_buffer_deinit(&text);
-    return value;
 }
 
-void tp_json_finish(json_t *document, const struct tp_loss_counters *losses, FILE *file)
+void tp_json_finish(struct tp_json_writer *json, const struct tp_loss_counters *losses)
 {
-    json_t *list = json_array();
-
+    tp_json_begin_array(json, "losses");
     for (size_t i = 0; i < losses->list.count; i++) {
         const struct tp_loss_counter *counter = &losses->list.items[i];
         bool warns = counter->cause.severity == TP_WARNING;
         char *message = tp_warning_message(counter);
-        json_t *loss = json_object();
 
-        json_object_set_new(loss, "stage", printable(counter->stage));
-        json_object_set_new(loss, "cause", printable(counter->cause.name));
-        json_object_set_new(loss, "severity", json_string(warns ? "warning" : "note"));
-        json_object_set_new(loss, "message", printable(message));
-        json_object_set_new(loss, "detail", printable(counter->detail));
-        json_object_set_new(loss, "count", json_integer((json_int_t)counter->count));
-        json_array_append_new(list, loss);
+        tp_json_begin_object(json, NULL);
+        put_printable(json, "stage", counter->stage);
+        put_printable(json, "cause", counter->cause.name);
+        tp_json_put_text(json, "severity", warns ? "warning" : "note");
+        put_printable(json, "message", message);
+        put_printable(json, "detail", counter->detail);
+        tp_json_put_integer(json, "count", (int64_t)counter->count);
+        tp_json_end_object(json);
         free(message);
     }
-    json_object_set_new(document, "losses", list);
-
-    /* A failed write shows when the output is committed. */
-    if (json_dumpf(document, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0 && !ferror(file))
-        tp_out_of_memory();
-    putc('\n', file);
-    json_decref(document);
+    tp_json_end_array(json);
+    tp_json_end_object(json);
+    tp_json_writer_close(json);
 }

@@ -2,18 +2,17 @@
 #ifndef TP_SINKS_COMMON_JSON_H
 #define TP_SINKS_COMMON_JSON_H
 
-#include <jansson.h>
-#include <stdio.h>
-
+#include "base/json_writer.h"
 #include "profile/measure.h"
 
 /* Starts a document with `event`, `weight` and `unit`. */
-json_t *tp_json_document(const struct tp_profile *profile, const struct tp_measure *measure);
+struct tp_json_writer *tp_json_document(const struct tp_profile *profile,
+                                        const struct tp_measure *measure, FILE *file);
 
-/* Rounded to a thousandth. */
-json_t *tp_json_decimal(double value);
+/* Rounds to a thousandth. */
+double tp_rounded(double value);
 
-/* Adds `losses`, writes the document and releases it. */
-void tp_json_finish(json_t *document, const struct tp_loss_counters *losses, FILE *file);
+/* Adds `losses`, ends the document and releases the writer. */
+void tp_json_finish(struct tp_json_writer *json, const struct tp_loss_counters *losses);
 
 #endif

@@ -1,8 +1,8 @@
 /* Writes the page: its style, its markup, the profile as JSON, and the scripts. tree.js describes
  * the JSON. */
 #include <inttypes.h>
-#include <jansson.h>
 
+#include "base/json_writer.h"
 #include "sinks/flame/markup.h"
 #include "sinks/flame/palette.h"
 #include "stream/warning.h"
@@ -22,31 +22,6 @@ static const unsigned char graph_script[] = {
 static const unsigned char page_script[] = {
 #include "sinks/flame/page.js.inc"
 };
-
-/* Escapes `<`, which could end the script element. JSON has it only inside strings. */
-static int write_json_piece(const char *piece, size_t size, void *file)
-{
-    for (size_t i = 0; i < size; i++) {
-        if (piece[i] == '<')
-            fputs("\\u003c", file);
-        else
-            putc(piece[i], file);
-    }
-    return 0;
-}
-
-/* Releases `value`. */
-static void write_json(json_t *value, FILE *file)
-{
-    if (json_dump_callback(value, write_json_piece, file, JSON_COMPACT) != 0)
-        tp_out_of_memory();
-    json_decref(value);
-}
-
-static json_t *colour_json(uint32_t colour)
-{
-    return json_sprintf("#%06" PRIx32, colour);
-}
 
 /* A sampled main thread with less than this share only starts the others, as a JVM's does. */
 static double least_main_share(const struct tp_flame *flame)
@@ -84,119 +59,145 @@ static int first_thread(const struct tp_flame *flame)
     return first;
 }
 
+static void put_colour(struct tp_json_writer *json, uint32_t colour)
+{
+    tp_json_put_format(json, "colour", "#%06" PRIx32, colour);
+}
+
 /* Threads inherit their creator's name unless they set one. */
-static json_t *thread_label(const struct tp_flame *flame, const struct tp_flame_thread *thread)
+static void put_thread(struct tp_json_writer *json, const struct tp_flame *flame,
+                       const struct tp_flame_thread *thread)
 {
     bool is_namesake = !thread->is_main && tp_flame_has_main_thread(flame, thread->name);
 
-    return json_sprintf("%s%s", thread->name, is_namesake ? " (other threads)" : "");
+    tp_json_put_format(json, NULL, "%s%s", thread->name, is_namesake ? " (other threads)" : "");
 }
 
-static json_t *losses_json(const struct tp_loss_counters *losses)
+static void put_losses(struct tp_json_writer *json, const struct tp_loss_counters *losses)
 {
-    json_t *list = json_array();
     struct tp_buffer text = {0};
 
+    tp_json_begin_array(json, "losses");
     for (size_t i = 0; i < losses->list.count; i++) {
         const struct tp_loss_counter *counter = &losses->list.items[i];
 
         text.size = 0;
         tp_append_warning(&text, counter);
-        json_array_append_new(list, json_pack("{ss sb}", "text", tp_buffer_string(&text), "warns",
-                                              counter->cause.severity == TP_WARNING));
+        tp_json_begin_object(json, NULL);
+        tp_json_put_text(json, "text", tp_buffer_string(&text));
+        tp_json_put_bool(json, "warns", counter->cause.severity == TP_WARNING);
+        tp_json_end_object(json);
     }
+    tp_json_end_array(json);
     tp_buffer_deinit(&text);
-    return list;
 }
 
-static json_t *about_json(const struct tp_flame *flame, const struct tp_palette *palette)
+static void put_about(struct tp_json_writer *json, const struct tp_flame *flame,
+                      const struct tp_palette *palette)
 {
-    json_t *facts = json_array(), *legend = json_array();
-    json_t *threads = json_array(), *measures = json_array();
-
+    tp_json_begin_object(json, "about");
+    tp_json_begin_array(json, "facts");
     for (size_t i = 0; i < flame->facts.count; i++) {
-        const struct tp_flame_fact *fact = &flame->facts.items[i];
-
-        json_array_append_new(facts, json_pack("[ss]", fact->label, fact->value));
+        tp_json_begin_array(json, NULL);
+        tp_json_put_text(json, NULL, flame->facts.items[i].label);
+        tp_json_put_text(json, NULL, flame->facts.items[i].value);
+        tp_json_end_array(json);
     }
+    tp_json_end_array(json);
+    put_losses(json, flame->losses);
+
+    tp_json_begin_array(json, "legend");
     for (size_t i = 0; i < palette->legend.count; i++) {
-        const struct tp_legend_entry *entry = &palette->legend.items[i];
-
-        json_array_append_new(legend, json_pack("{ss so}", "label", entry->label, "colour",
-                                                colour_json(entry->colour)));
+        tp_json_begin_object(json, NULL);
+        tp_json_put_text(json, "label", palette->legend.items[i].label);
+        put_colour(json, palette->legend.items[i].colour);
+        tp_json_end_object(json);
     }
+    tp_json_end_array(json);
+
+    tp_json_begin_array(json, "threads");
     for (size_t i = 0; i < flame->threads.count; i++)
-        json_array_append_new(threads, thread_label(flame, &flame->threads.items[i]));
+        put_thread(json, flame, &flame->threads.items[i]);
+    tp_json_end_array(json);
+    tp_json_put_integer(json, "firstThread", first_thread(flame));
+
+    tp_json_begin_array(json, "measures");
     for (int i = 0; i < flame->measure_count; i++) {
-        const struct tp_measure *measure = &flame->measures[i];
-
-        json_array_append_new(measures,
-                              json_pack("{ss ss}", "name", measure->name, "unit", measure->unit));
+        tp_json_begin_object(json, NULL);
+        tp_json_put_text(json, "name", flame->measures[i].name);
+        tp_json_put_text(json, "unit", flame->measures[i].unit);
+        tp_json_end_object(json);
     }
-
-    json_t *about = json_object();
-
-    json_object_set_new(about, "facts", facts);
-    json_object_set_new(about, "losses", losses_json(flame->losses));
-    json_object_set_new(about, "legend", legend);
-    json_object_set_new(about, "threads", threads);
-    json_object_set_new(about, "firstThread", json_integer(first_thread(flame)));
-    json_object_set_new(about, "measures", measures);
-    json_object_set_new(about, "firstMeasure", json_integer(flame->shown_measure));
-    json_object_set_new(about, "countMeasure", json_integer(flame->count_measure));
-    json_object_set_new(about, "countsCalls", json_boolean(flame->counts_calls));
-    json_object_set_new(about, "differential", json_boolean(flame->differential));
-    return about;
+    tp_json_end_array(json);
+    tp_json_put_integer(json, "firstMeasure", flame->shown_measure);
+    tp_json_put_integer(json, "countMeasure", flame->count_measure);
+    tp_json_put_bool(json, "countsCalls", flame->counts_calls);
+    tp_json_put_bool(json, "differential", flame->differential);
+    tp_json_end_object(json);
 }
 
-static const char *comma_before(size_t index)
+static void put_frames(struct tp_json_writer *json, const struct tp_flame *flame,
+                       const struct tp_palette *palette)
 {
-    return index == 0 ? "" : ",";
-}
+    tp_json_begin_array(json, "frames");
+    for (uint32_t i = 0; i <= flame->frames.keys.count; i++) {
+        const struct tp_flame_frame *frame = tp_flame_frame(flame, i);
 
-static void write_frames(const struct tp_flame *flame, const struct tp_palette *palette, FILE *file)
-{
-    for (uint32_t id = 0; id <= flame->frames.keys.count; id++) {
-        const struct tp_flame_frame *frame = tp_flame_frame(flame, id);
-
-        fputs(comma_before(id), file);
-        write_json(json_pack("{ss ss so}", "name", frame->name, "place", frame->place, "colour",
-                             colour_json(palette->colours[id])),
-                   file);
+        tp_json_begin_object(json, NULL);
+        tp_json_put_text(json, "name", frame->name);
+        tp_json_put_text(json, "place", frame->place);
+        put_colour(json, palette->colours[i]);
+        tp_json_end_object(json);
     }
+    tp_json_end_array(json);
 }
 
-/* The long arrays are printed directly: as JSON values they would take ten times the memory. */
-static void write_profile(const struct tp_flame *flame, FILE *file)
+static void put_tree(struct tp_json_writer *json, const struct tp_flame *flame)
 {
-    struct tp_palette palette = tp_palette_of(flame);
     const struct tp_node *nodes = flame->nodes.items;
     const struct tp_flame_cell *cells = flame->cells.items;
 
-    fputs("{\"about\":", file);
-    write_json(about_json(flame, &palette), file);
-    fputs(",\n\"frames\":[", file);
-    write_frames(flame, &palette, file);
-    fputs("],\n\"nodeParents\":[", file);
+    tp_json_begin_array(json, "nodeParents");
     for (size_t i = 0; i < flame->nodes.count; i++)
-        fprintf(file, "%s%" PRIu32, comma_before(i), nodes[i].parent);
-    fputs("],\n\"nodeFrames\":[", file);
+        tp_json_put_integer(json, NULL, nodes[i].parent);
+    tp_json_end_array(json);
+
+    tp_json_begin_array(json, "nodeFrames");
     for (size_t i = 0; i < flame->nodes.count; i++)
-        fprintf(file, "%s%" PRIu32, comma_before(i), nodes[i].function);
-    fputs("],\n\"cellThreads\":[", file);
+        tp_json_put_integer(json, NULL, nodes[i].function);
+    tp_json_end_array(json);
+
+    tp_json_begin_array(json, "cellThreads");
     for (size_t i = 0; i < flame->cells.count; i++)
-        fprintf(file, "%s%" PRIu32, comma_before(i), cells[i].thread);
-    fputs("],\n\"cellNodes\":[", file);
+        tp_json_put_integer(json, NULL, cells[i].thread);
+    tp_json_end_array(json);
+
+    tp_json_begin_array(json, "cellNodes");
     for (size_t i = 0; i < flame->cells.count; i++)
-        fprintf(file, "%s%" PRIu32, comma_before(i), cells[i].node);
-    fputs("],\n\"cellWeights\":[", file);
+        tp_json_put_integer(json, NULL, cells[i].node);
+    tp_json_end_array(json);
+
+    tp_json_begin_array(json, "cellWeights");
     for (int measure = 0; measure < flame->measure_count; measure++) {
-        fprintf(file, "%s[", comma_before((size_t)measure));
+        tp_json_begin_array(json, NULL);
         for (size_t i = 0; i < flame->cells.count; i++)
-            fprintf(file, "%s%.15g", comma_before(i), cells[i].self[measure]);
-        fputs("]", file);
+            tp_json_put_real(json, NULL, cells[i].self[measure]);
+        tp_json_end_array(json);
     }
-    fputs("]}", file);
+    tp_json_end_array(json);
+}
+
+static void write_profile(const struct tp_flame *flame, FILE *file)
+{
+    struct tp_palette palette = tp_palette_of(flame);
+    struct tp_json_writer *json = tp_json_writer_open(file, TP_JSON_IN_HTML);
+
+    tp_json_begin_object(json, NULL);
+    put_about(json, flame, &palette);
+    put_frames(json, flame, &palette);
+    put_tree(json, flame);
+    tp_json_end_object(json);
+    tp_json_writer_close(json);
     tp_palette_deinit(&palette);
 }
 

@@ -6,7 +6,7 @@
 
 enum { C1_LEAD_BYTE = 0xc2, FIRST_AFTER_C1 = 0xa0, DELETE = 0x7f };
 
-/* jansson would leave DEL and the C1 controls as they are, and terminals obey those. */
+/* yajl would leave DEL and the C1 controls as they are, and terminals obey those. */
 static void append_escaped(struct tp_buffer *json, const uint8_t *text)
 {
     const uint8_t *copied = text;

@@ -1,51 +1,18 @@
 /* The report for programs. Both forms come from the same rows, so their fields agree. */
 
+#include <inttypes.h>
+
 #include "profile/amounts.h"
 #include "sinks/common/json.h"
 #include "sinks/report/report.h"
 
-static void set_sums(json_t *row, const char *weight_name, enum tp_weight weight,
-                     const struct tp_sums *sums)
-{
-    char key[sizeof "total_instructions"];
-
-    snprintf(key, sizeof key, "self_%s", weight_name);
-    json_object_set_new(row, key, json_integer(tp_amount(&sums->self, weight)));
-    snprintf(key, sizeof key, "total_%s", weight_name);
-    json_object_set_new(row, key, json_integer(tp_amount(&sums->total, weight)));
-}
-
-static json_t *row_of(const struct tp_report *report, const struct tp_group *group,
-                      const double whole[TP_WEIGHT_COUNT])
-{
-    struct tp_measures measures = tp_measures_of(report->profile, report->measure.event);
-    int64_t self = tp_amount(&group->sums.self, report->measure.weight);
-    int64_t total = tp_amount(&group->sums.total, report->measure.weight);
-    double all = whole[report->measure.weight];
-    json_t *row = json_pack("{ss ss}", "name", group->name, "detail", group->detail);
-
-    json_object_set_new(row, "self", json_integer(self));
-    json_object_set_new(row, "self_percent", tp_json_decimal(tp_percent((double)self, all)));
-    json_object_set_new(row, "total", json_integer(total));
-    json_object_set_new(row, "total_percent", tp_json_decimal(tp_percent((double)total, all)));
-    json_object_set_new(row, "unit", json_string(report->measure.unit));
-    for (int m = 0; m < measures.count; m++) {
-        enum tp_weight weight = measures.items[m].weight;
-
-        set_sums(row, tp_weight_names[weight], weight, &group->sums);
-    }
-    return row;
-}
-
-/* Returns the groups to write, in order. */
-static struct tp_groups rank(const struct tp_report *report, const struct tp_ranking *ranking)
-{
-    struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
-
-    tp_groups_sort(&groups, report->measure.weight, ranking->by_total, report->top);
-    groups.list.count = TP_MIN(groups.list.count, report->top);
-    return groups;
-}
+/* Takes a row's fields as JSON if `json` is set, and otherwise as a line of CSV. */
+struct row_writer {
+    struct tp_json_writer *json;
+    FILE *file;
+    bool is_heading; /* the line holds the keys in place of the values */
+    bool has_field;
+};
 
 /* A spreadsheet runs a field that starts like a formula, even in quotes. An apostrophe stops it. */
 static void write_csv_text(const char *text, FILE *file)
@@ -63,27 +30,82 @@ static void write_csv_text(const char *text, FILE *file)
     fputs(is_quoted ? "\"" : "", file);
 }
 
-/* Writes a row's keys or its values, and releases it. */
-static void write_csv_line(json_t *row, bool is_heading, FILE *file)
+/* Returns whether the value is still to be written. */
+static bool begin_csv_field(struct row_writer *row, const char *key)
 {
-    const char *separator = "";
+    fprintf(row->file, "%s%s", row->has_field ? "," : "", row->is_heading ? key : "");
+    row->has_field = true;
+    return !row->is_heading;
+}
 
-    for (void *field = json_object_iter(row); field; field = json_object_iter_next(row, field)) {
-        const json_t *value = json_object_iter_value(field);
+static void put_text(struct row_writer *row, const char *key, const char *text)
+{
+    if (row->json != NULL)
+        tp_json_put_text(row->json, key, text);
+    else if (begin_csv_field(row, key))
+        write_csv_text(text, row->file);
+}
 
-        fputs(separator, file);
-        if (is_heading)
-            fputs(json_object_iter_key(field), file);
-        else if (json_is_string(value))
-            write_csv_text(json_string_value(value), file);
-        else if (json_is_integer(value))
-            fprintf(file, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        else
-            fprintf(file, "%.15g", json_real_value(value));
-        separator = ",";
-    }
-    putc('\n', file);
-    json_decref(row);
+static void put_integer(struct row_writer *row, const char *key, int64_t value)
+{
+    if (row->json != NULL)
+        tp_json_put_integer(row->json, key, value);
+    else if (begin_csv_field(row, key))
+        fprintf(row->file, "%" PRId64, value);
+}
+
+static void put_percent(struct row_writer *row, const char *key, int64_t part, double whole)
+{
+    double percent = tp_rounded(tp_percent((double)part, whole));
+
+    if (row->json != NULL)
+        tp_json_put_real(row->json, key, percent);
+    else if (begin_csv_field(row, key))
+        fprintf(row->file, "%.15g", percent);
+}
+
+static void put_sums(struct row_writer *row, enum tp_weight weight, const struct tp_sums *sums)
+{
+    char key[sizeof "total_instructions"];
+
+    snprintf(key, sizeof key, "self_%s", tp_weight_names[weight]);
+    put_integer(row, key, tp_amount(&sums->self, weight));
+    snprintf(key, sizeof key, "total_%s", tp_weight_names[weight]);
+    put_integer(row, key, tp_amount(&sums->total, weight));
+}
+
+static void write_row(struct row_writer row, const struct tp_report *report,
+                      const struct tp_group *group, const double whole[TP_WEIGHT_COUNT])
+{
+    struct tp_measures measures = tp_measures_of(report->profile, report->measure.event);
+    int64_t self = tp_amount(&group->sums.self, report->measure.weight);
+    int64_t total = tp_amount(&group->sums.total, report->measure.weight);
+
+    if (row.json != NULL)
+        tp_json_begin_object(row.json, NULL);
+    put_text(&row, "name", group->name);
+    put_text(&row, "detail", group->detail);
+    put_integer(&row, "self", self);
+    put_percent(&row, "self_percent", self, whole[report->measure.weight]);
+    put_integer(&row, "total", total);
+    put_percent(&row, "total_percent", total, whole[report->measure.weight]);
+    put_text(&row, "unit", report->measure.unit);
+    for (int m = 0; m < measures.count; m++)
+        put_sums(&row, measures.items[m].weight, &group->sums);
+    if (row.json != NULL)
+        tp_json_end_object(row.json);
+    else
+        putc('\n', row.file);
+}
+
+/* Returns the groups to write, in order. */
+static struct tp_groups rank(const struct tp_report *report, const struct tp_ranking *ranking)
+{
+    struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
+
+    tp_groups_sort(&groups, report->measure.weight, ranking->by_total, report->top);
+    groups.list.count = TP_MIN(groups.list.count, report->top);
+    return groups;
 }
 
 void tp_write_report_csv(const struct tp_report *report, const struct tp_ranking *ranking,
@@ -92,9 +114,9 @@ void tp_write_report_csv(const struct tp_report *report, const struct tp_ranking
     const struct tp_group blank = {.name = "", .detail = ""};
     struct tp_groups groups = rank(report, ranking);
 
-    write_csv_line(row_of(report, &blank, groups.whole), true, file);
+    write_row((struct row_writer){.file = file, .is_heading = true}, report, &blank, groups.whole);
     for (size_t i = 0; i < groups.list.count; i++)
-        write_csv_line(row_of(report, &groups.list.items[i], groups.whole), false, file);
+        write_row((struct row_writer){.file = file}, report, &groups.list.items[i], groups.whole);
     tp_groups_deinit(&groups);
 }
 
@@ -103,25 +125,23 @@ void tp_write_report_json(const struct tp_report *report, const struct tp_rankin
 {
     const struct tp_profile *profile = report->profile;
     const struct tp_profile_event *event = &profile->events.items[report->measure.event];
-    json_t *document = tp_json_document(profile, &report->measure);
-    json_t *inputs = json_array(), *rows = json_array();
+    struct tp_json_writer *json = tp_json_document(profile, &report->measure, file);
     struct tp_groups groups = rank(report, ranking);
 
+    tp_json_begin_array(json, "inputs");
     for (size_t i = 0; i < profile->recordings.count; i++)
-        json_array_append_new(inputs, json_string(profile->recordings.items[i]));
+        tp_json_put_text(json, NULL, profile->recordings.items[i]);
+    tp_json_end_array(json);
+    tp_json_put_integer(json, "input_count", (int64_t)profile->recording_count);
+    tp_json_put_integer(json, "duration_ns", profile->duration);
+    tp_json_put_integer(json, "total", tp_amount(&event->sum, report->measure.weight));
+    tp_json_put_integer(json, "count", event->sum.count);
+    tp_json_put_bool(json, "appearances", event->about.appearances);
+    tp_json_put_text(json, "by", tp_group_key_names[ranking->grouping.key]);
+    tp_json_begin_array(json, "rows");
     for (size_t i = 0; i < groups.list.count; i++)
-        json_array_append_new(rows, row_of(report, &groups.list.items[i], groups.whole));
-
-    json_object_set_new(document, "inputs", inputs);
-    json_object_set_new(document, "input_count",
-                        json_integer((json_int_t)profile->recording_count));
-    json_object_set_new(document, "duration_ns", json_integer(profile->duration));
-    json_object_set_new(document, "total",
-                        json_integer(tp_amount(&event->sum, report->measure.weight)));
-    json_object_set_new(document, "count", json_integer(event->sum.count));
-    json_object_set_new(document, "appearances", json_boolean(event->about.appearances));
-    json_object_set_new(document, "by", json_string(tp_group_key_names[ranking->grouping.key]));
-    json_object_set_new(document, "rows", rows);
-    tp_json_finish(document, report->losses, file);
+        write_row((struct row_writer){.json = json}, report, &groups.list.items[i], groups.whole);
+    tp_json_end_array(json);
+    tp_json_finish(json, report->losses);
     tp_groups_deinit(&groups);
 }

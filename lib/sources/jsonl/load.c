@@ -21,6 +21,7 @@ struct loading {
     TP_VEC(struct loaded_stream *) open;
     bool has_rows;
     struct tp_buffer kind;
+    struct tp_arena line;
 };
 
 static struct loaded_stream *open_stream(struct loading *loading, uint64_t number,
@@ -59,22 +60,26 @@ static bool close_stream(struct loading *loading, size_t index,
     return true;
 }
 
-static bool load_header(struct loading *loading, uint64_t number, const json_t *object,
+static uint64_t version_part(const struct tp_json *version, size_t index)
+{
+    return index < tp_json_length(version) ? (uint64_t)tp_json_integer(&version->items[index]) : 0;
+}
+
+static bool load_header(struct loading *loading, uint64_t number, const struct tp_json *object,
                         struct tp_error *err)
 {
-    const json_t *version = json_object_get(object, "version");
-    const json_t *given_labels = json_object_get(object, "labels");
+    const struct tp_json *version = tp_json_get(object, "version");
+    const struct tp_json *given_labels = tp_json_get(object, "labels");
     const struct tp_texts *added_labels = &loading->input->labels;
     uint64_t origin = 0;
 
     if (!tp_json_number(object, "origin", &origin, err) ||
-        !tp_check_version((uint64_t)json_integer_value(json_array_get(version, 0)),
-                          (uint64_t)json_integer_value(json_array_get(version, 1)), err))
+        !tp_check_version(version_part(version, 0), version_part(version, 1), err))
         return false;
 
     TP_VEC(const char *) labels = {0};
-    for (size_t i = 0; i < json_array_size(given_labels); i++)
-        TP_PUSH(&labels, json_string_value(json_array_get(given_labels, i)));
+    for (size_t i = 0; i < tp_json_length(given_labels); i++)
+        TP_PUSH(&labels, tp_json_string(&given_labels->items[i]));
     for (size_t i = 0; i < added_labels->count; i++)
         TP_PUSH(&labels, added_labels->items[i]);
 
@@ -91,31 +96,30 @@ static bool load_header(struct loading *loading, uint64_t number, const json_t *
     return true;
 }
 
-static bool load_end(struct loading *loading, size_t index, const json_t *object,
+static bool load_end(struct loading *loading, size_t index, const struct tp_json *object,
                      struct tp_error *err)
 {
-    const json_t *losses = json_object_get(object, "losses");
+    const struct tp_json *losses = tp_json_get(object, "losses");
     struct tp_loss_counters counters = {0};
 
-    if (json_object_get(object, "status") != NULL &&
-        !tp_equal(tp_json_text(object, "status"), "ok"))
+    if (tp_json_get(object, "status") != NULL && !tp_equal(tp_json_text(object, "status"), "ok"))
         return tp_fail(err, "an earlier stage failed: %s", tp_json_text(object, "error"));
-    if (json_array_size(losses) > TP_MAX_LOSS_COUNTERS)
+    if (tp_json_length(losses) > TP_MAX_LOSS_COUNTERS)
         return tp_fail(err, "there are more than the limit of %d loss counters",
                        TP_MAX_LOSS_COUNTERS);
-    for (size_t i = 0; i < json_array_size(losses); i++) {
-        const json_t *loss = json_array_get(losses, i);
-        bool has_template = json_is_string(json_object_get(loss, "template"));
+    for (size_t i = 0; i < tp_json_length(losses); i++) {
+        const struct tp_json *loss = &losses->items[i];
+        bool has_template = tp_json_is(tp_json_get(loss, "template"), TP_JSON_STRING);
         struct tp_loss_counter counter = {
             .stage = tp_json_text(loss, "stage"),
             .cause.name = tp_json_text(loss, "name"),
             .cause.severity =
                 tp_equal(tp_json_text(loss, "severity"), "note") ? TP_NOTE : TP_WARNING,
             .cause.message = tp_json_text(loss, has_template ? "template" : "message"),
-            .cause.uncounted = json_is_true(json_object_get(loss, "uncounted")),
+            .cause.uncounted = tp_json_integer(tp_json_get(loss, "uncounted")),
             .detail = tp_json_text(loss, "detail"),
-            .count = (uint64_t)json_integer_value(json_object_get(loss, "count")),
-            .total = (uint64_t)json_integer_value(json_object_get(loss, "total")),
+            .count = (uint64_t)tp_json_integer(tp_json_get(loss, "count")),
+            .total = (uint64_t)tp_json_integer(tp_json_get(loss, "total")),
         };
 
         tp_loss_counters_add(&counters, &counter);
@@ -136,7 +140,7 @@ static bool fail_as_cut(const struct loaded_stream *stream, struct tp_error *err
 }
 
 /* A built-in kind may be typed in either case, or with spaces around it. */
-static const char *kind_of(struct loading *loading, const json_t *object)
+static const char *kind_of(struct loading *loading, const struct tp_json *object)
 {
     loading->kind.size = 0;
     tp_append_string(&loading->kind, tp_json_text(object, "kind"));
@@ -149,7 +153,7 @@ static const char *kind_of(struct loading *loading, const json_t *object)
     return typed;
 }
 
-static bool load_object(struct loading *loading, json_t *object, struct tp_error *err)
+static bool load_object(struct loading *loading, struct tp_json *object, struct tp_error *err)
 {
     const char *kind = kind_of(loading, object);
     uint64_t number = 1;
@@ -191,43 +195,19 @@ static bool load_object(struct loading *loading, json_t *object, struct tp_error
     return ok;
 }
 
-/* Jansson spends some 200 bytes on each `{}`, so these are counted before it sees the line. */
-static bool check_structure(const char *line, struct tp_error *err)
-{
-    size_t containers = 0;
-    ptrdiff_t depth = 0;
-    bool in_string = false;
-
-    for (const char *at = line; (at = strpbrk(at, "\"\\{[]}")) != NULL; at++) {
-        if (*at == '\\') {
-            at += at[1] != '\0';
-        } else if (*at == '"') {
-            in_string = !in_string;
-        } else if (!in_string) {
-            bool opens = *at == '{' || *at == '[';
-
-            containers += opens;
-            depth += opens ? 1 : -1;
-        }
-        if (depth > TP_MAX_JSON_NESTING || containers > TP_MAX_JSON_CONTAINERS)
-            return tp_fail(err, "past the limit of %d arrays and objects, nested %d deep",
-                           TP_MAX_JSON_CONTAINERS, TP_MAX_JSON_NESTING);
-    }
-    return true;
-}
-
 static bool load_line(struct loading *loading, const char *line, struct tp_error *err)
 {
-    json_error_t fault;
-    json_t *object = json_loads(line, JSON_REJECT_DUPLICATES, &fault);
-    bool ok = json_is_object(object)
-                  ? load_object(loading, object, err)
-                  : tp_fail(err, "not one JSON object on one line%s%s", object == NULL ? ": " : "",
-                            object == NULL ? fault.text : "");
+    struct tp_error fault = {0};
 
-    json_decref(object);
+    tp_arena_reset(&loading->line);
     loading->has_rows = true;
-    return ok;
+
+    struct tp_json *object = tp_json_parse(line, &loading->line, &fault);
+    if (object == NULL)
+        return tp_fail(err, "not one JSON object on one line: %s", fault.cause);
+    if (object->type != TP_JSON_OBJECT)
+        return tp_fail(err, "not one JSON object on one line");
+    return load_object(loading, object, err);
 }
 
 static bool load_lines(struct loading *loading, struct tp_lines *lines, struct tp_error *err)
@@ -236,7 +216,7 @@ static bool load_lines(struct loading *loading, struct tp_lines *lines, struct t
 
     while ((line = tp_next_line(lines, err)) != NULL) {
         line = tp_trim(line);
-        if (line[0] != '\0' && !(check_structure(line, err) && load_line(loading, line, err)))
+        if (line[0] != '\0' && !load_line(loading, line, err))
             return tp_fail_on_line(lines, err, "%s", err->cause);
     }
     if (lines->failed || !tp_source_finish(lines->source, NULL, err))
@@ -272,6 +252,7 @@ bool tp_load_json_lines(struct tp_input *input, struct tp_error *err)
         input->out = release_stream(&loading, 0);
     free(loading.open.items);
     tp_buffer_deinit(&loading.kind);
+    tp_arena_deinit(&loading.line);
     tp_lines_deinit(&lines);
     return ok;
 }

@@ -19,8 +19,8 @@ static bool resolve_chunk(struct tp_loader *loader, struct tp_json_row *row, str
             *known = tp_define_etm_chunk(loader->out, &chunk);
         tp_preset(row, TP_COLUMN_ETM_ELEMENT_CHUNK, *known);
     }
-    json_object_del(row->object, "trace_id");
-    json_object_del(row->object, "cpu");
+    tp_json_remove(row->object, "trace_id");
+    tp_json_remove(row->object, "cpu");
     return true;
 }
 
@@ -37,7 +37,7 @@ static bool read_as_column(struct tp_loader *loader, const struct tp_json_row *r
     const struct tp_column_type *type = &tp_schemas[kind].columns[column];
 
     return !tp_json_has(row, type->name) ||
-           tp_json_cell(loader, type, json_object_get(row->object, type->name), value, err);
+           tp_json_cell(loader, type, tp_json_get(row->object, type->name), value, err);
 }
 
 static bool resolve_block(struct tp_loader *loader, const struct tp_json_row *row, uint64_t *id,

@@ -26,67 +26,67 @@ static bool parse_digits(const char *text, uint64_t *value)
     return true;
 }
 
-static bool to_number(const json_t *json, uint64_t *value)
+static bool to_number(const struct tp_json *json, uint64_t *value)
 {
-    if (json_is_string(json))
-        return parse_digits(json_string_value(json), value);
-    if (json_is_real(json)) { /* jq writes large integers as 1e+17 */
-        double real = json_real_value(json);
+    if (tp_json_is(json, TP_JSON_STRING))
+        return parse_digits(tp_json_string(json), value);
+    if (tp_json_is(json, TP_JSON_REAL)) { /* jq writes large integers as 1e+17 */
+        double real = json->real;
         bool in_range = real > -0x1p63 && real < 0x1p63;
 
         *value = in_range ? (uint64_t)(int64_t)real : 0;
         return in_range && (double)(int64_t)real == real;
     }
-    *value = json_is_boolean(json) ? json_is_true(json) : (uint64_t)json_integer_value(json);
-    return json_is_integer(json) || json_is_boolean(json);
+    *value = (uint64_t)tp_json_integer(json);
+    return tp_json_is(json, TP_JSON_INTEGER) || tp_json_is(json, TP_JSON_BOOL);
 }
 
-static json_t *member(const json_t *object, const char *key)
+static struct tp_json *member(const struct tp_json *object, const char *key)
 {
-    json_t *json = json_object_get(object, key);
+    struct tp_json *json = tp_json_get(object, key);
 
-    return json_is_null(json) ? NULL : json;
+    return tp_json_is(json, TP_JSON_NULL) ? NULL : json;
 }
 
-bool tp_json_number(const json_t *object, const char *key, uint64_t *value, struct tp_error *err)
+bool tp_json_number(const struct tp_json *object, const char *key, uint64_t *value,
+                    struct tp_error *err)
 {
-    const json_t *json = member(object, key);
+    const struct tp_json *json = member(object, key);
 
     return json == NULL || to_number(json, value) || tp_fail(err, "%s is not a whole number", key);
 }
 
-const char *tp_json_text(const json_t *object, const char *key)
+const char *tp_json_text(const struct tp_json *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = tp_json_string(tp_json_get(object, key));
 
     return text != NULL ? text : "";
 }
 
-uint32_t tp_loaded_id(const struct tp_loader *loader, enum tp_kind kind, const json_t *object,
-                      const char *key)
+uint32_t tp_loaded_id(const struct tp_loader *loader, enum tp_kind kind,
+                      const struct tp_json *object, const char *key)
 {
-    const json_t *json = member(object, key);
+    const struct tp_json *json = member(object, key);
     uint64_t id;
 
     return json != NULL && to_number(json, &id) ? (uint32_t)tp_map_get(&loader->ids[kind], id) : 0;
 }
 
-static bool to_enum(const struct tp_column_type *type, const json_t *json, uint64_t *value,
+static bool to_enum(const struct tp_column_type *type, const struct tp_json *json, uint64_t *value,
                     struct tp_error *err)
 {
-    for (*value = 0; json_is_string(json) && *value < type->value_count; ++*value) {
+    for (*value = 0; tp_json_is(json, TP_JSON_STRING) && *value < type->value_count; ++*value) {
         size_t size;
         const char *name = tp_enum_name(type, *value, &size);
 
-        if (size == json_string_length(json) &&
-            strncasecmp(name, json_string_value(json), size) == 0)
+        if (size == strlen(json->text) && strncasecmp(name, tp_json_string(json), size) == 0)
             return true;
     }
     return tp_fail(err, "%s must be one of %s", type->name, type->notation + strlen("enum"));
 }
 
 bool tp_json_cell(const struct tp_loader *loader, const struct tp_column_type *type,
-                  const json_t *json, uint64_t *value, struct tp_error *err)
+                  const struct tp_json *json, uint64_t *value, struct tp_error *err)
 {
     if (type->base == TP_TYPE_ENUM)
         return to_enum(type, json, value, err);
@@ -112,18 +112,19 @@ static bool decode_hex(const char *digits, struct tp_buffer *bytes)
 }
 
 /* Gathers a list's items in loader->list. */
-static bool to_list(struct tp_loader *loader, const struct tp_column_type *type, const json_t *json,
-                    struct tp_error *err)
+static bool to_list(struct tp_loader *loader, const struct tp_column_type *type,
+                    const struct tp_json *json, struct tp_error *err)
 {
     if (type->shape == TP_SHAPE_BYTES)
-        return (json_is_string(json) && decode_hex(json_string_value(json), &loader->list)) ||
+        return (tp_json_is(json, TP_JSON_STRING) &&
+                decode_hex(tp_json_string(json), &loader->list)) ||
                tp_fail(err, "%s is not a string of hex bytes", type->name);
-    if (!json_is_array(json))
+    if (!tp_json_is(json, TP_JSON_ARRAY))
         return tp_fail(err, "%s is not a list", type->name);
 
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        const json_t *item = json_array_get(json, i);
-        const char *text = json_string_value(item);
+    for (size_t i = 0; i < tp_json_length(json); i++) {
+        const struct tp_json *item = &json->items[i];
+        const char *text = tp_json_string(item);
         uint64_t number;
 
         if (type->shape == TP_SHAPE_TEXTS && text == NULL)
@@ -140,7 +141,7 @@ static bool to_list(struct tp_loader *loader, const struct tp_column_type *type,
 
 /* Sets the cell even when it fails, so that the row stays whole. */
 static bool set_cell(struct tp_loader *loader, struct tp_new_row added, size_t column,
-                     const json_t *json, struct tp_error *err)
+                     const struct tp_json *json, struct tp_error *err)
 {
     const struct tp_column_type *type = &added.table->schema->columns[column];
     uint64_t number = 0;
@@ -149,8 +150,8 @@ static bool set_cell(struct tp_loader *loader, struct tp_new_row added, size_t c
     if (json == NULL)
         return true;
     if (type->shape == TP_SHAPE_TEXT) {
-        tp_set_text(added, column, json_string_value(json));
-        return json_is_string(json) || tp_fail(err, "%s is not a string", type->name);
+        tp_set_text(added, column, tp_json_string(json));
+        return tp_json_is(json, TP_JSON_STRING) || tp_fail(err, "%s is not a string", type->name);
     }
     if (type->shape == TP_SHAPE_NUMBER) {
         if (!tp_json_cell(loader, type, json, &number, err))
@@ -167,9 +168,9 @@ static bool set_cell(struct tp_loader *loader, struct tp_new_row added, size_t c
     if (type->shape == TP_SHAPE_BYTES)
         tp_set_bytes(added, column, (struct tp_bytes){items, loader->list.size});
     else if (type->shape == TP_SHAPE_TEXTS)
-        tp_set_texts(added, column, (struct tp_texts){items, json_array_size(json)});
+        tp_set_texts(added, column, (struct tp_texts){items, tp_json_length(json)});
     else
-        tp_set_numbers(added, column, (struct tp_numbers){items, json_array_size(json)});
+        tp_set_numbers(added, column, (struct tp_numbers){items, tp_json_length(json)});
     return true;
 }
 
@@ -201,42 +202,42 @@ static bool declare(struct tp_loader *loader, struct tp_table *table, const char
     return tp_writer_column(loader->out, table, &type, err) >= 0;
 }
 
-bool tp_load_schema(struct tp_loader *loader, json_t *object, struct tp_error *err)
+bool tp_load_schema(struct tp_loader *loader, struct tp_json *object, struct tp_error *err)
 {
     struct tp_table *table = table_named(loader, tp_json_text(object, "name"), err);
-    json_t *columns = json_object_get(object, "columns");
-    const char *name;
-    json_t *notation;
+    struct tp_json *columns = tp_json_get(object, "columns");
 
     if (table == NULL)
         return false;
-    json_object_foreach (columns, name, notation) {
-        if (!declare(loader, table, name,
-                     json_is_string(notation) ? json_string_value(notation) : "", err))
+    for (size_t i = 0; tp_json_is(columns, TP_JSON_OBJECT) && i < columns->count; i++) {
+        const struct tp_json *column = &columns->items[i];
+
+        if (!declare(loader, table, column->key,
+                     tp_json_is(column, TP_JSON_STRING) ? column->text : "", err))
             return false;
     }
     return true;
 }
 
 /* Returns the type of a value that no schema row has declared, or NULL if it shows none yet. */
-static const char *type_shown_by(const json_t *json)
+static const char *type_shown_by(const struct tp_json *json)
 {
-    if (json_is_null(json) || (json_is_array(json) && json_array_size(json) == 0))
+    if (tp_json_is(json, TP_JSON_NULL) ||
+        (tp_json_is(json, TP_JSON_ARRAY) && tp_json_length(json) == 0))
         return NULL;
-    if (json_is_array(json))
-        return json_is_string(json_array_get(json, 0)) ? "string[]" : "i64[]";
-    if (json_is_string(json))
+    if (tp_json_is(json, TP_JSON_ARRAY))
+        return tp_json_is(&json->items[0], TP_JSON_STRING) ? "string[]" : "i64[]";
+    if (tp_json_is(json, TP_JSON_STRING))
         return "string";
-    return json_is_boolean(json) ? "bool" : "i64";
+    return tp_json_is(json, TP_JSON_BOOL) ? "bool" : "i64";
 }
 
-static bool declare_new_keys(struct tp_loader *loader, struct tp_table *table, json_t *object,
-                             struct tp_error *err)
+static bool declare_new_keys(struct tp_loader *loader, struct tp_table *table,
+                             struct tp_json *object, struct tp_error *err)
 {
-    const char *key;
-    json_t *json;
-
-    json_object_foreach (object, key, json) {
+    for (size_t i = 0; i < object->count; i++) {
+        const struct tp_json *json = &object->items[i];
+        const char *key = json->key;
         bool is_column = !tp_equal(key, "kind") && !tp_equal(key, "stream");
 
         if (is_column && tp_column_named(table->schema, key) < 0 && type_shown_by(json) != NULL &&
@@ -292,7 +293,8 @@ static bool check_own_references(struct tp_table *table, struct tp_error *err)
     return ok;
 }
 
-bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object, struct tp_error *err)
+bool tp_load_row(struct tp_loader *loader, const char *kind, struct tp_json *object,
+                 struct tp_error *err)
 {
     struct tp_json_row row = {.object = object};
 
@@ -315,7 +317,7 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object, str
     bool ok = true;
 
     for (size_t column = 0; column < schema->column_count; column++) {
-        const json_t *json = ok ? member(object, schema->columns[column].name) : NULL;
+        const struct tp_json *json = ok ? member(object, schema->columns[column].name) : NULL;
 
         if (row.is_preset[column])
             tp_set_number(added, column, row.presets[column]);

@@ -24,9 +24,9 @@ uint32_t *tp_named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t numb
 
 static bool refers_to_nothing(const struct tp_json_row *row, const char *key)
 {
-    const json_t *id = json_object_get(row->object, key);
+    const struct tp_json *id = tp_json_get(row->object, key);
 
-    return json_is_integer(id) && json_integer_value(id) == 0;
+    return tp_json_is(id, TP_JSON_INTEGER) && tp_json_integer(id) == 0;
 }
 
 /* Returns the id that a definition is about to get: a new one, unless it is a revision. */
@@ -87,7 +87,7 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, si
     }
     if (id != 0)
         tp_preset(row, column, id);
-    json_object_del(row->object, "thread");
+    tp_json_remove(row->object, "thread");
     return true;
 }
 
@@ -96,8 +96,8 @@ bool tp_resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row, s
 {
     if (!resolve_thread(loader, row, column, err))
         return false;
-    json_object_del(row->object, "pid");
-    json_object_del(row->object, "tid");
+    tp_json_remove(row->object, "pid");
+    tp_json_remove(row->object, "tid");
     return true;
 }
 
@@ -147,7 +147,7 @@ static uint32_t resolve_event(struct tp_loader *loader, struct tp_json_row *row,
         }
         id = *known;
     }
-    json_object_del(row->object, "event");
+    tp_json_remove(row->object, "event");
     return id;
 }
 
@@ -179,7 +179,7 @@ static bool load_call(struct tp_loader *loader, struct tp_json_row *row, struct 
     resolve_event(loader, row, TP_EVENT_CALLS);
     if (name[0] != '\0' && tp_loaded_id(loader, TP_KIND_METHOD, row->object, "method_id") == 0)
         tp_preset(row, TP_COLUMN_CALL_METHOD_ID, method_named(loader, name));
-    json_object_del(row->object, "method");
+    tp_json_remove(row->object, "method");
     return tp_resolve_thread_keys(loader, row, TP_COLUMN_CALL_THREAD_ID, err);
 }
 
@@ -191,16 +191,16 @@ uint32_t tp_frame_named(struct tp_loader *loader, const char *name)
 static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, size_t column,
                           struct tp_error *err)
 {
-    const json_t *stack = json_object_get(row->object, "stack");
+    const struct tp_json *stack = tp_json_get(row->object, "stack");
     uint32_t callsite = 0;
 
     if (stack != NULL && tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0) {
-        if (!json_is_array(stack))
+        if (!tp_json_is(stack, TP_JSON_ARRAY))
             return tp_fail(err, "stack is not a list");
-        if (json_array_size(stack) > TP_MAX_STACK_DEPTH)
+        if (tp_json_length(stack) > TP_MAX_STACK_DEPTH)
             return tp_fail(err, TP_DEEP_STACK_TEXT);
-        for (size_t i = 0; i < json_array_size(stack); i++) {
-            const char *name = json_string_value(json_array_get(stack, i));
+        for (size_t i = 0; i < tp_json_length(stack); i++) {
+            const char *name = tp_json_string(&stack->items[i]);
 
             if (name == NULL)
                 return tp_fail(err, "stack is not a list of strings");
@@ -211,7 +211,7 @@ static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, siz
         }
         tp_preset(row, column, callsite);
     }
-    json_object_del(row->object, "stack");
+    tp_json_remove(row->object, "stack");
     return true;
 }
 
@@ -243,7 +243,7 @@ static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct
     if (tp_json_has(row, "name") &&
         tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0)
         return tp_keep_loose_slice(loader, row, err);
-    json_object_del(row->object, "name");
+    tp_json_remove(row->object, "name");
     return true;
 }
 
@@ -280,14 +280,14 @@ static bool is_mistyped(const char *typed, const char *key)
 
 /* jq writes null for a key that its input lacks. For an amount that is an error, since it would
  * read as 0. Any other null key is dropped. */
-static bool check_keys(json_t *object, struct tp_error *err)
+static bool check_keys(struct tp_json *object, struct tp_error *err)
 {
-    const char *typed;
-    json_t *value;
-    void *next;
+    uint32_t kept = 0;
 
-    json_object_foreach_safe(object, next, typed, value)
-    {
+    for (size_t member = 0; member < object->count; member++) {
+        const struct tp_json *value = &object->items[member];
+        const char *typed = value->key;
+
         for (size_t i = 0; i < TP_COUNT_OF(vital_keys); i++) {
             const char *key = vital_keys[i].key;
 
@@ -297,15 +297,18 @@ static bool check_keys(json_t *object, struct tp_error *err)
                 return tp_fail(err, "the key \"%s\" must be spelt \"%s\"", typed, key);
             if (!tp_equal(typed, key))
                 continue;
-            if (vital_keys[i].role == AMOUNT && (json_is_null(value) || json_is_boolean(value)))
+            if (vital_keys[i].role == AMOUNT &&
+                (tp_json_is(value, TP_JSON_NULL) || tp_json_is(value, TP_JSON_BOOL)))
                 return tp_fail(err, "%s is %s, not a whole number", key,
-                               json_is_null(value) ? "null" : "a boolean");
-            if (vital_keys[i].role == NAME && !json_is_null(value) && !json_is_string(value))
+                               tp_json_is(value, TP_JSON_NULL) ? "null" : "a boolean");
+            if (vital_keys[i].role == NAME && !tp_json_is(value, TP_JSON_NULL) &&
+                !tp_json_is(value, TP_JSON_STRING))
                 return tp_fail(err, "%s is not a string", key);
         }
-        if (json_is_null(value) && !tp_equal(typed, "stack"))
-            json_object_del(object, typed);
+        if (!tp_json_is(value, TP_JSON_NULL) || tp_equal(typed, "stack"))
+            object->items[kept++] = *value;
     }
+    object->count = kept;
     return true;
 }
 

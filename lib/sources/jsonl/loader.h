@@ -2,8 +2,7 @@
 #ifndef TP_SOURCES_JSONL_LOADER_H
 #define TP_SOURCES_JSONL_LOADER_H
 
-#include <jansson.h>
-
+#include "base/json_tree.h"
 #include "base/map.h"
 #include "sources/common/threads.h"
 
@@ -27,7 +26,7 @@ struct tp_loader {
 /* A row on its way in. A view takes out the keys that are not columns, and presets the columns that
  * follow from them. */
 struct tp_json_row {
-    json_t *object;
+    struct tp_json *object;
     uint64_t presets[TP_MAX_COLUMNS];
     bool is_preset[TP_MAX_COLUMNS];
     bool done; /* the view has written it, or will */
@@ -41,29 +40,30 @@ static inline void tp_preset(struct tp_json_row *row, size_t column, uint64_t va
 
 static inline bool tp_json_has(const struct tp_json_row *row, const char *key)
 {
-    return json_object_get(row->object, key) != NULL;
+    return tp_json_get(row->object, key) != NULL;
 }
 
 /* In load_rows.c */
 
-TP_MUST_USE bool tp_load_schema(struct tp_loader *loader, json_t *object, struct tp_error *err);
-TP_MUST_USE bool tp_load_row(struct tp_loader *loader, const char *kind, json_t *object,
+TP_MUST_USE bool tp_load_schema(struct tp_loader *loader, struct tp_json *object,
+                                struct tp_error *err);
+TP_MUST_USE bool tp_load_row(struct tp_loader *loader, const char *kind, struct tp_json *object,
                              struct tp_error *err);
 
 /* Takes an integer, or a string of decimal or 0x digits. An absent key leaves *value alone. */
-TP_MUST_USE bool tp_json_number(const json_t *object, const char *key, uint64_t *value,
+TP_MUST_USE bool tp_json_number(const struct tp_json *object, const char *key, uint64_t *value,
                                 struct tp_error *err);
 
 /* Converts a value for a column that holds numbers. */
 TP_MUST_USE bool tp_json_cell(const struct tp_loader *loader, const struct tp_column_type *type,
-                              const json_t *json, uint64_t *value, struct tp_error *err);
+                              const struct tp_json *json, uint64_t *value, struct tp_error *err);
 
 /* Returns "" if the key is absent or not a string. */
-const char *tp_json_text(const json_t *object, const char *key);
+const char *tp_json_text(const struct tp_json *object, const char *key);
 
 /* Returns the id that was written for the definition that `key` refers to, or 0. */
-uint32_t tp_loaded_id(const struct tp_loader *loader, enum tp_kind kind, const json_t *object,
-                      const char *key);
+uint32_t tp_loaded_id(const struct tp_loader *loader, enum tp_kind kind,
+                      const struct tp_json *object, const char *key);
 
 /* Call this before writing a row directly: it keeps rows of different kinds in the text's order. */
 void tp_loader_turn_to(struct tp_loader *loader, const struct tp_table *table);

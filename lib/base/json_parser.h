@@ -1,0 +1,15 @@
+/* yajl's parser, with our ways of running out of memory and of reporting a fault. */
+#ifndef TP_BASE_JSON_PARSER_H
+#define TP_BASE_JSON_PARSER_H
+
+#include <yajl/yajl_parse.h>
+
+#include "base/error.h"
+
+/* Release it with yajl_free(). */
+yajl_handle tp_json_parser(const yajl_callbacks *callbacks, void *context);
+
+/* Sets the cause after yajl_status_error. */
+void tp_json_parser_fault(yajl_handle parser, struct tp_error *err);
+
+#endif
