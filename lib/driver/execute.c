@@ -261,7 +261,7 @@ static bool start_printer(struct execution *execution, int input, int *messages)
     }
     close(ends[READ_END]);
     *messages = ends[WRITE_END];
-    return execution->printer > 0;
+    return adopt(execution, execution->printer, "the printing of the sinks' messages", NO_JOB);
 }
 
 static bool start_branch(struct execution *execution, size_t sink, int messages)
@@ -330,8 +330,10 @@ static bool start_sinks(struct execution *execution)
 
 static void signal_children(const struct execution *execution, int signal_number)
 {
-    for (size_t i = 0; i < execution->children.count; i++)
-        kill(execution->children.items[i].pid, signal_number);
+    for (size_t i = 0; i < execution->children.count; i++) {
+        if (execution->children.items[i].pid != execution->printer)
+            kill(execution->children.items[i].pid, signal_number);
+    }
 }
 
 /* All are suspended before any ends. A stage that outlived its writer would take that for the end
@@ -518,8 +520,6 @@ int tp_execute_plan(const struct tp_plan *plan)
     close_if_open(&execution.trunk);
     close_branches(&execution);
     close_job_pipes(&execution);
-    if (execution.printer > 0)
-        waitpid(execution.printer, NULL, 0);
     free(execution.job_pipes.items);
     free(execution.branches.items);
     free(execution.children.items);
