@@ -23,7 +23,7 @@ static inline struct tp_total tp_sample_weight(const struct tp_sample *sample)
     return (struct tp_total){.thread_id = sample->thread_id,
                              .event_id = sample->event_id,
                              .callsite = sample->callsite,
-                             .count = 1,
+                             .count = tp_sum(sample->extra_count, 1),
                              .weight = sample->weight};
 }
 

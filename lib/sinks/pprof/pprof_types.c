@@ -1,6 +1,7 @@
 #include "sinks/pprof/pprof_types.h"
 
 #include "base/text.h"
+#include "model/heap_events.h"
 
 /* In pprof's custom, counts come first. */
 static const struct {
@@ -47,11 +48,27 @@ static const char *name_type(struct tp_pprof_types *types, const char *event, co
     return kept;
 }
 
+/* A profile of one heap has pprof's usual names for its types, whichever heap that is. */
+static const char *short_name(const struct tp_profile *profile, const char *event)
+{
+    enum tp_heap_measure measure = tp_heap_measure_of(event);
+    size_t heaps = 0;
+
+    if (measure == TP_NO_HEAP_MEASURE)
+        return event;
+    for (size_t i = 0; i < profile->events.count; i++)
+        heaps += tp_heap_measure_of(profile->events.items[i].about.name) == measure;
+    return heaps == 1 ? tp_heap_measure_names[measure] : event;
+}
+
 static void add_types(struct tp_pprof_types *types, const struct tp_profile *profile,
                       uint32_t event, const struct tp_measure *chosen, bool is_uncounted)
 {
     const struct tp_event *about = &profile->events.items[event].about;
+    const char *name = short_name(profile, about->name);
 
+    if (tp_heap_measure_of(name) != TP_NO_HEAP_MEASURE)
+        is_uncounted = true; /* its objects are its counts */
     for (size_t i = 0; i < TP_COUNT_OF(weights); i++) {
         bool is_chosen = chosen->event == event && chosen->weight == weights[i].weight;
 
@@ -65,7 +82,7 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
         struct tp_pprof_type type = {
             .event = about->id,
             .weight = weights[i].weight,
-            .name = name_type(types, about->name, weights[i].name, profile->events.count == 1),
+            .name = name_type(types, name, weights[i].name, profile->events.count == 1),
             .unit = unit[0] != '\0' ? unit : "count",
         };
 

@@ -9,7 +9,8 @@
 /* The first byte of every item. At equal times, code comes first and the rest keep their order. */
 enum tp_item_type {
     TP_ITEM_CODE,   /* JIT code, which a sample at the same time may already be in */
-    TP_ITEM_SAMPLE, /* with TP_ITEM_CODE, and TP_ITEM_OTHER, the source writes it; the kit writes the rest */
+    TP_ITEM_SAMPLE, /* the source writes the first four; the kit writes the rest */
+    TP_ITEM_HEAP,
     TP_ITEM_OTHER,
     TP_ITEM_SLICE,
     TP_ITEM_SCHED,

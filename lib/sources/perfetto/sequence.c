@@ -37,6 +37,10 @@ struct tp_perfetto_interned *tp_perfetto_find_interned(const struct tp_perfetto_
 {
     uint64_t position = tp_map_get(&sequence->interned_indexes, key_of(table, iid));
 
+    if (position == 0 && sequence->outer != NULL) {
+        sequence = sequence->outer;
+        position = tp_map_get(&sequence->interned_indexes, key_of(table, iid));
+    }
     return position != 0 ? &sequence->interned.items[position - 1] : NULL;
 }
 
@@ -59,20 +63,19 @@ static uint64_t iid_of(struct tp_cursor message)
     return 0;
 }
 
-/* Returns false if the entry is malformed. When an iid repeats, the first entry wins. */
-static bool add_entry(struct tp_perfetto_sequence *sequence, const struct tp_proto_field *field)
+bool tp_perfetto_add_interned(struct tp_perfetto_sequence *sequence, uint32_t table,
+                              struct tp_cursor entry)
 {
     const ProtobufCFieldDescriptor *known = protobuf_c_message_descriptor_get_field(
-        &perfetto__interned_data__descriptor, field->number);
+        &perfetto__interned_data__descriptor, table);
     if (known == NULL)
         return true;
 
-    enum tp_perfetto_table table = (enum tp_perfetto_table)field->number;
-    uint64_t iid = iid_of(field->bytes);
+    uint64_t iid = iid_of(entry);
     if (tp_perfetto_find_interned(sequence, table, iid) != NULL)
         return true;
 
-    const void *message = tp_proto_unpack(known->descriptor, field->bytes, &sequence->arena);
+    const void *message = tp_proto_unpack(known->descriptor, entry, &sequence->arena);
     if (message == NULL)
         return false;
     TP_PUSH(&sequence->interned, (struct tp_perfetto_interned){.message = message, .table = table});
@@ -90,7 +93,7 @@ static void add_interned_data(struct tp_perfetto_sequence *sequence, struct tp_c
         return;
     }
     while (tp_proto_next_field(&data, &field))
-        tp_lose(losses, &bad_interned_data, !add_entry(sequence, &field));
+        tp_lose(losses, &bad_interned_data, !tp_perfetto_add_interned(sequence, field.number, field.bytes));
     tp_lose(losses, &bad_interned_data, data.overrun);
 }
 
@@ -158,12 +161,17 @@ struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_seque
     return sequence;
 }
 
+void tp_perfetto_sequence_deinit(struct tp_perfetto_sequence *sequence)
+{
+    clear(sequence);
+    free(sequence->interned.items);
+    *sequence = (struct tp_perfetto_sequence){0};
+}
+
 void tp_perfetto_sequences_deinit(struct tp_perfetto_sequences *sequences)
 {
-    for (size_t i = 0; i < sequences->list.count; i++) {
-        clear(&sequences->list.items[i]);
-        free(sequences->list.items[i].interned.items);
-    }
+    for (size_t i = 0; i < sequences->list.count; i++)
+        tp_perfetto_sequence_deinit(&sequences->list.items[i]);
     free(sequences->list.items);
     tp_map_deinit(&sequences->numbers);
 }

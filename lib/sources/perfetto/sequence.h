@@ -36,6 +36,7 @@ struct tp_perfetto_interned {
 
 struct tp_perfetto_sequence {
     uint32_t number; /* from 1 */
+    const struct tp_perfetto_sequence *outer; /* has the entries that this lacks; usually NULL */
     bool seen;
     bool valid;
     bool has_ftrace;
@@ -79,6 +80,13 @@ struct tp_perfetto_interned *tp_perfetto_find_interned(const struct tp_perfetto_
 /* The same, for the message alone. */
 const void *tp_perfetto_find_message(const struct tp_perfetto_sequence *sequence,
                                      enum tp_perfetto_table table, uint64_t iid);
+
+/* Returns false if the entry is malformed. When an iid repeats, the first entry wins. */
+bool tp_perfetto_add_interned(struct tp_perfetto_sequence *sequence, uint32_t table,
+                              struct tp_cursor entry);
+
+/* Leaves it zeroed. */
+void tp_perfetto_sequence_deinit(struct tp_perfetto_sequence *sequence);
 
 void tp_perfetto_sequences_deinit(struct tp_perfetto_sequences *sequences);
 

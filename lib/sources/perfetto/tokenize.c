@@ -7,6 +7,7 @@
 #include "sources/common/kit.h"
 #include "sources/perfetto/census.h"
 #include "sources/perfetto/ftrace.h"
+#include "sources/perfetto/heap_dumps.h"
 #include "sources/perfetto/stack_samples.h"
 #include "sources/perfetto/track_events.h"
 #include "sources/perfetto/v8.h"
@@ -48,6 +49,8 @@ struct reader {
     struct tp_perfetto_ftrace ftrace;
     struct tp_perfetto_callstacks callstacks;
     struct tp_perfetto_samples samples;
+    struct tp_perfetto_heap_dumps heap_dumps;
+    struct tp_perfetto_heap_samples heap_samples;
     struct tp_perfetto_v8 v8;
     bool has_machine;
     uint32_t machine_id;   /* of the first packet */
@@ -67,6 +70,11 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
                     .timeline = &reader->timeline,
                     .losses = losses,
                     .followers = followers},
+        .heap_dumps = {.samples = &reader->heap_samples,
+                       .callstacks = &reader->callstacks,
+                       .timeline = &reader->timeline,
+                       .losses = losses},
+        .heap_samples = {.threads = &kit->threads, .stacks = &reader->callstacks.named},
         .v8 = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
     };
     tp_kit_init(kit, losses);
@@ -83,6 +91,8 @@ static void reader_deinit(struct reader *reader)
     tp_perfetto_ftrace_deinit(&reader->ftrace);
     tp_perfetto_callstacks_deinit(&reader->callstacks);
     tp_perfetto_samples_deinit(&reader->samples);
+    tp_perfetto_heap_dumps_deinit(&reader->heap_dumps);
+    tp_perfetto_heap_samples_deinit(&reader->heap_samples);
     tp_perfetto_v8_deinit(&reader->v8);
     tp_arena_deinit(&reader->arena);
 }
@@ -146,6 +156,9 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
         break;
     case TP_PERFETTO_STREAMING_PROFILE:
         tp_perfetto_read_streaming_profile(&reader->samples, sequence, message);
+        break;
+    case TP_PERFETTO_HEAP_PROFILE:
+        tp_perfetto_read_heap_dump(&reader->heap_dumps, sequence, time, message);
         break;
     case TP_PERFETTO_PROCESS_TREE:
         tp_perfetto_add_process_tree(&reader->owners, message);
@@ -281,6 +294,8 @@ static void write_item(void *context, int64_t ts, struct tp_cursor item, struct 
 
     if (item.next[0] == TP_ITEM_SAMPLE)
         tp_perfetto_write_sample(&reader->samples, ts, item, out);
+    else if (item.next[0] == TP_ITEM_HEAP)
+        tp_perfetto_write_heap_gain(&reader->heap_samples, ts, item, out);
     else
         tp_perfetto_write_code(&reader->v8, ts, item, out);
 }
@@ -331,6 +346,7 @@ static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error
 static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
     tp_perfetto_read_packets(input->source, on_packet, reader, reader->losses);
+    tp_perfetto_finish_heap_dumps(&reader->heap_dumps, &reader->sequences);
     if (!tp_perfetto_timeline_finish(&reader->timeline, err) ||
         !tp_kit_end_input(&reader->kit, err))
         return false;
