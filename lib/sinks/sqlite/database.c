@@ -213,6 +213,8 @@ static int bind_value(sqlite3_stmt *statement, int parameter, const struct tp_sq
         return sqlite3_bind_int64(statement, parameter, value->integer);
     if (value->type == TP_SQL_NULL)
         return sqlite3_bind_null(statement, parameter);
+    if (value->type == TP_SQL_REAL)
+        return sqlite3_bind_double(statement, parameter, value->real);
     return sqlite3_bind_text(statement, parameter, value->text, value->size, SQLITE_STATIC);
 }
 

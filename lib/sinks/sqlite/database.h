@@ -6,7 +6,7 @@
 
 #include "base/output.h"
 
-enum tp_sql_type { TP_SQL_NULL, TP_SQL_INTEGER, TP_SQL_TEXT, TP_SQL_LASTING_TEXT };
+enum tp_sql_type { TP_SQL_NULL, TP_SQL_INTEGER, TP_SQL_REAL, TP_SQL_TEXT, TP_SQL_LASTING_TEXT };
 
 /* Zeroed is NULL. */
 struct tp_sql_value {
@@ -14,6 +14,7 @@ struct tp_sql_value {
     int size; /* of text */
     union {
         int64_t integer;
+        double real;
         const char *text;
     };
 };
@@ -22,6 +23,11 @@ struct tp_sql_value {
 static inline struct tp_sql_value tp_sql_integer(uint64_t integer)
 {
     return (struct tp_sql_value){.type = TP_SQL_INTEGER, .integer = (int64_t)integer};
+}
+
+static inline struct tp_sql_value tp_sql_real(double real)
+{
+    return (struct tp_sql_value){.type = TP_SQL_REAL, .real = real};
 }
 
 static inline struct tp_sql_value tp_sql_if(bool known, struct tp_sql_value value)

@@ -1,6 +1,52 @@
-/* The slice, perf_sample and total tables. */
+/* The event, slice, perf_sample, heap_sample and total tables. */
 #include "base/text.h"
+#include "model/heap_events.h"
 #include "sinks/sqlite/input.h"
+
+static struct tp_sql_heap_event describe_heap_event(struct tp_sql_input *input, const char *name)
+{
+    enum tp_heap_measure measure = tp_heap_measure_of(name);
+
+    if (measure == TP_NO_HEAP_MEASURE)
+        return (struct tp_sql_heap_event){0};
+
+    char *heap = tp_heap_of(name);
+    struct tp_sql_heap_event event = {
+        .heap = tp_sql_keep(input->database, &input->arena, tp_sql_text(heap)),
+        .measure = tp_sql_text(tp_heap_measure_names[measure]),
+    };
+
+    free(heap);
+    return event;
+}
+
+/* Events can be revised, so their rows wait for the end. */
+bool tp_sql_note_events(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_event event = tp_event_at(batch, row);
+
+        tp_sql_define(input, TP_KIND_EVENT, event.id);
+        TP_EXTEND(&input->heap_events, (size_t)event.id + 1);
+        input->heap_events.items[event.id] = describe_heap_event(input, event.name);
+    }
+    return true;
+}
+
+void tp_sql_add_events(struct tp_sql_input *input)
+{
+    for (uint32_t id = 1; id <= input->stream->defined[TP_KIND_EVENT]; id++) {
+        const struct tp_event *event = tp_event_of(input->stream, id);
+
+        TP_INSERT(input->database,
+                  "event (id, input_id, name, type, unit)",
+                  tp_sql_reference(input, TP_KIND_EVENT, id), input->id, tp_sql_text(event->name),
+                  tp_sql_enum(TP_KIND_EVENT, TP_COLUMN_EVENT_TYPE, event->type),
+                  tp_sql_nonempty(event->unit));
+    }
+}
 
 struct slice_ids {
     uint64_t own;
@@ -81,7 +127,7 @@ static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
     TP_INSERT(input->database,
               "slice (id, input_id, ts, dur, self_dur, thread_ts, thread_dur, thread_self_dur,"
               " track_id, depth, parent_id, name, source_file, line_number, callsite_id, event_id,"
-              " unfinished, continued, category)",
+              " unfinished, continued, category, slice_id, cat)",
               tp_sql_integer(ids.own), input->id, tp_sql_time(input, slice->ts),
               tp_sql_integer(slice->dur), tp_sql_integer(slice->self),
               tp_sql_if(has_cpu, tp_sql_integer(slice->cpu_ts)),
@@ -90,7 +136,8 @@ static void add_slice(struct tp_sql_input *input, const struct tp_slice *slice)
               tp_sql_integer(slice->depth), tp_sql_nonzero(ids.parent), frame->name, frame->file,
               frame->line, tp_sql_reference(input, TP_KIND_CALLSITE, slice->callsite),
               tp_sql_reference(input, TP_KIND_EVENT, slice->event_id),
-              tp_sql_integer(slice->unfinished), tp_sql_integer(slice->continued), frame->category);
+              tp_sql_integer(slice->unfinished), tp_sql_integer(slice->continued), frame->category,
+              tp_sql_integer(ids.own), frame->category);
 }
 
 bool tp_sql_add_slices(void *state, const struct tp_batch *batch, struct tp_error *err)
@@ -107,10 +154,17 @@ bool tp_sql_add_slices(void *state, const struct tp_batch *batch, struct tp_erro
     return tp_database_ok(input->database, err);
 }
 
-/* A sample always has a utid, even on the blank thread. */
-static struct tp_sql_value utid_of(struct tp_sql_input *input, uint32_t thread_id)
+static void add_heap_sample(struct tp_sql_input *input, const struct tp_sample *sample)
 {
-    return tp_sql_define(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, thread_id));
+    const struct tp_sql_heap_event *event = &input->heap_events.items[sample->event_id];
+
+    TP_INSERT(input->database,
+              "heap_sample (input_id, heap_name, measure, ts, utid, event_id, callsite_id, count,"
+              " weight)", input->id, event->heap, event->measure,
+              tp_sql_time(input, sample->ts), tp_sql_needed_utid(input, sample->thread_id),
+              tp_sql_reference(input, TP_KIND_EVENT, sample->event_id),
+              tp_sql_reference(input, TP_KIND_CALLSITE, sample->callsite),
+              tp_sql_integer(tp_sample_weight(sample).count), tp_sql_integer(sample->weight));
 }
 
 bool tp_sql_add_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
@@ -120,11 +174,15 @@ bool tp_sql_add_samples(void *state, const struct tp_batch *batch, struct tp_err
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_sample sample = tp_sample_at(batch, row);
 
+        if (input->heap_events.items[sample.event_id].heap.type != TP_SQL_NULL) {
+            add_heap_sample(input, &sample);
+            continue;
+        }
         TP_INSERT(
             input->database,
             "perf_sample (input_id, perf_session_id, ts, utid, cpu, cpu_mode, callsite_id,"
             " event_id, weight)",
-            input->id, input->id, tp_sql_time(input, sample.ts), utid_of(input, sample.thread_id),
+            input->id, input->id, tp_sql_time(input, sample.ts), tp_sql_needed_utid(input, sample.thread_id),
             tp_sql_if(sample.cpu >= 0, tp_sql_integer(sample.cpu)),
             tp_sql_enum(TP_KIND_SAMPLE, TP_COLUMN_SAMPLE_MODE, sample.mode),
             tp_sql_reference(input, TP_KIND_CALLSITE, sample.callsite),

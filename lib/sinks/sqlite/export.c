@@ -1,5 +1,6 @@
 #include "sinks/sqlite/export.h"
 
+#include "base/text.h"
 #include "model/names.h"
 #include "stream/warning.h"
 
@@ -11,6 +12,14 @@ static const char indexes[] = {
 #include "sinks/sqlite/indexes.sql.inc"
 };
 
+static const char views[] = {
+#include "sinks/sqlite/views.sql.inc"
+};
+
+static const char derived[] = {
+#include "sinks/sqlite/derived.sql.inc"
+};
+
 bool tp_sql_export_start(struct tp_sql_export *exporter, struct tp_output *output,
                          struct tp_error *err)
 {
@@ -18,6 +27,7 @@ bool tp_sql_export_start(struct tp_sql_export *exporter, struct tp_output *outpu
     if (exporter->database == NULL)
         return false;
     tp_database_run(exporter->database, tables);
+    tp_database_run(exporter->database, views);
     return tp_database_ok(exporter->database, err);
 }
 
@@ -35,6 +45,7 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     TP_PUSH(&input->frames,
             (struct tp_sql_frame){.name = tp_sql_keep(input->database, &input->arena, unknown)});
     TP_EXTEND(&input->callsites, 1);
+    TP_EXTEND(&input->heap_events, 1);
     tp_lifetimes_init(&input->lifetimes);
     TP_EXTEND(&input->call_stacks, 1);
     TP_EXTEND(&input->row_ids[TP_KIND_THREAD], 1);
@@ -66,25 +77,24 @@ static bool give_ids(void *state, const struct tp_batch *batch, TP_UNUSED struct
     return true;
 }
 
-static void add_events(struct tp_sql_input *input)
+/* NULL unless the text is a plain whole number. Leading zeros mark an id or a hash. */
+static struct tp_sql_value whole_number(const char *text)
 {
-    for (uint32_t id = 1; id <= input->stream->defined[TP_KIND_EVENT]; id++) {
-        const struct tp_event *event = tp_event_of(input->stream, id);
+    enum { DECIMAL = 10 };
+    uint64_t number = 0;
+    bool is_whole = (text[0] != '0' || text[1] == '\0') && tp_parse_u64(text, DECIMAL, &number);
 
-        TP_INSERT(input->database, "event (id, input_id, name, type, unit)",
-                  tp_sql_reference(input, TP_KIND_EVENT, id), input->id, tp_sql_text(event->name),
-                  tp_sql_enum(TP_KIND_EVENT, TP_COLUMN_EVENT_TYPE, event->type),
-                  tp_sql_nonempty(event->unit));
-    }
+    return tp_sql_if(is_whole && number <= INT64_MAX, tp_sql_integer(number));
 }
 
 static void add_facts(struct tp_sql_input *input)
 {
     for (uint32_t id = 1; id <= input->fact_keys.keys.count; id++) {
         const char *key = tp_interned(&input->fact_keys, id);
+        const char *value = tp_fact(input->stream, key);
 
-        TP_INSERT(input->database, "metadata (input_id, name, str_value)", input->id,
-                  tp_sql_text(key), tp_sql_text(tp_fact(input->stream, key)));
+        TP_INSERT(input->database, "metadata (input_id, name, str_value, int_value)", input->id,
+                  tp_sql_text(key), tp_sql_text(value), whole_number(value));
     }
 }
 
@@ -117,11 +127,13 @@ static bool end_input(void *state, struct tp_error *err)
               tp_sql_if(input->span.known, tp_sql_time(input, input->span.start)),
               tp_sql_if(input->span.known, tp_sql_time(input, input->span.end)));
     tp_sql_add_labels(input, (struct tp_sql_value){0}, header->labels);
-    add_events(input);
+    tp_sql_add_events(input);
     add_facts(input);
     add_stats(input);
     tp_sql_add_threads_and_code(input);
+    tp_sql_add_other_tracks(input);
     tp_sql_add_etm_definitions(input);
+    input->exporter->last_upid += input->lifetimes.processes.count;
     input->ended_well = true;
     return tp_database_ok(input->database, err);
 }
@@ -146,6 +158,9 @@ static void close_input(void *state)
     free(input->call_stacks.items);
     free(input->code_deletions.items);
     free(input->chunk_gaps.items);
+    free(input->heap_events.items);
+    free(input->frame_tracks.items);
+    tp_map_deinit(&input->frame_track_numbers);
     tp_interner_deinit(&input->fact_keys);
     tp_arena_deinit(&input->arena);
     tp_buffer_deinit(&input->text);
@@ -158,13 +173,13 @@ struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
         .state_size = sizeof(struct tp_sql_input),
         .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(JIT_CODE) |
                  TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_SESSION) | TP_KINDS(ETM_CHUNK) |
-                 TP_KINDS(ETM_BLOCK),
+                 TP_KINDS(ETM_BLOCK) | TP_KINDS(COUNTER_TRACK),
         .open = open_input,
         .handlers =
             {
                 [TP_KIND_FACT] = note_facts,
                 [TP_KIND_SPAN] = note_spans,
-                [TP_KIND_EVENT] = give_ids,
+                [TP_KIND_EVENT] = tp_sql_note_events,
                 [TP_KIND_THREAD] = tp_sql_note_threads,
                 [TP_KIND_JIT_CODE] = give_ids,
                 [TP_KIND_JIT_DELETION] = tp_sql_note_deletions,
@@ -174,6 +189,10 @@ struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
                 [TP_KIND_SLICE] = tp_sql_add_slices,
                 [TP_KIND_SAMPLE] = tp_sql_add_samples,
                 [TP_KIND_TOTAL] = tp_sql_add_totals,
+                [TP_KIND_THREAD_STATE] = tp_sql_add_thread_states,
+                [TP_KIND_COUNTER_TRACK] = tp_sql_note_counter_tracks,
+                [TP_KIND_COUNTER] = tp_sql_add_counters,
+                [TP_KIND_TIMELINE_FRAME] = tp_sql_add_timeline_frames,
                 [TP_KIND_ETM_CONFIGURATION] = give_ids,
                 [TP_KIND_ETM_SESSION] = give_ids,
                 [TP_KIND_ETM_CHUNK] = give_ids,
@@ -194,6 +213,7 @@ bool tp_sql_export_finish(struct tp_sql_export *exporter, struct tp_error *err)
         tp_database_run(exporter->database, "UPDATE slice SET parent_id = NULL"
                                             " WHERE parent_id NOT IN (SELECT id FROM slice)");
     tp_database_run(exporter->database, indexes);
+    tp_database_run(exporter->database, derived);
     return tp_database_finish(exporter->database, err);
 }
 

@@ -14,3 +14,7 @@ CREATE INDEX jit_frame_by_frame ON jit_frame (frame_id);
 CREATE INDEX etm_range_by_chunk ON etm_range (chunk_id);
 CREATE INDEX thread_name_by_thread ON thread_name (utid, ts);
 CREATE INDEX label_by_key ON label (key, value);
+CREATE INDEX thread_state_by_thread ON thread_state (utid, ts);
+CREATE INDEX sched_by_thread ON sched (utid, ts);
+CREATE INDEX counter_by_track ON counter (track_id, ts);
+CREATE INDEX heap_allocation_by_callsite ON heap_profile_allocation (callsite_id);

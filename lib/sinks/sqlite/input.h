@@ -28,6 +28,12 @@ struct tp_sql_frame {
     struct tp_sql_value category;
 };
 
+/* Both are NULL unless the event is a heap profile's. */
+struct tp_sql_heap_event {
+    struct tp_sql_value heap;
+    struct tp_sql_value measure;
+};
+
 struct tp_sql_callsite {
     uint32_t frame;
     uint32_t frame_count;
@@ -43,6 +49,13 @@ struct tp_sql_callers {
 
 struct tp_sql_call_stack {
     TP_VEC(struct tp_sql_callers) runs; /* outermost first, with no gaps */
+};
+
+/* The expected or the actual frames of one process. */
+struct tp_sql_frame_track {
+    uint64_t id;
+    uint32_t thread; /* the index of its main thread */
+    bool is_actual;
 };
 
 struct tp_sql_input {
@@ -62,7 +75,10 @@ struct tp_sql_input {
     TP_VEC(struct tp_sql_callsite) callsites;
     TP_VEC(struct tp_sql_value) code_deletions;
     TP_VEC(struct tp_sql_value) chunk_gaps; /* why, until the next range is added */
+    TP_VEC(struct tp_sql_heap_event) heap_events;
 
+    TP_VEC(struct tp_sql_frame_track) frame_tracks;
+    struct tp_map frame_track_numbers;
     struct tp_interner fact_keys;
     struct tp_arena arena;
     struct tp_buffer text;
@@ -91,6 +107,18 @@ static inline struct tp_sql_value tp_sql_utid(const struct tp_sql_input *input, 
     return tp_sql_reference(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, thread_id));
 }
 
+/* The same, for a row that must have a utid even on the blank thread. */
+static inline struct tp_sql_value tp_sql_needed_utid(struct tp_sql_input *input, uint32_t thread_id)
+{
+    return tp_sql_define(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, thread_id));
+}
+
+/* Each input's processes get their upids in a row, after those of the inputs that ended before. */
+static inline struct tp_sql_value tp_sql_upid(const struct tp_sql_input *input, uint32_t index)
+{
+    return tp_sql_integer(input->exporter->last_upid + 1 + index);
+}
+
 static inline struct tp_sql_value tp_sql_time(const struct tp_sql_input *input, int64_t ts)
 {
     return tp_sql_integer(tp_sum(input->stream->header.origin, ts));
@@ -115,7 +143,15 @@ static inline struct tp_sql_value tp_sql_enum(enum tp_kind kind, size_t column, 
 tp_handler tp_sql_add_mappings, tp_sql_add_frames, tp_sql_add_callsites;
 
 /* events.c */
-tp_handler tp_sql_add_slices, tp_sql_add_samples, tp_sql_add_totals;
+tp_handler tp_sql_note_events, tp_sql_add_slices, tp_sql_add_samples, tp_sql_add_totals;
+void tp_sql_add_events(struct tp_sql_input *input);
+
+/* states.c */
+tp_handler tp_sql_add_thread_states;
+
+/* tracks.c */
+tp_handler tp_sql_note_counter_tracks, tp_sql_add_counters, tp_sql_add_timeline_frames;
+void tp_sql_add_other_tracks(struct tp_sql_input *input);
 
 /* threads.c. Threads can be revised, so their rows wait for the end, as does the JIT code that
  * points at them. */

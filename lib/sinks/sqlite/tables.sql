@@ -24,7 +24,8 @@ CREATE TABLE label (
 CREATE TABLE metadata (
     name TEXT NOT NULL,
     str_value TEXT,
-    input_id INTEGER NOT NULL REFERENCES input
+    input_id INTEGER NOT NULL REFERENCES input,
+    int_value INTEGER -- if str_value is a whole number
 );
 
 CREATE TABLE stats (
@@ -160,7 +161,9 @@ CREATE TABLE slice (
     callsite_id INTEGER REFERENCES stack_profile_callsite,
     event_id INTEGER REFERENCES event,
     unfinished INTEGER NOT NULL, -- still open at the end, where dur stops
-    continued INTEGER NOT NULL   -- already open at the start of a time window
+    continued INTEGER NOT NULL,  -- already open at the start of a time window
+    slice_id INTEGER NOT NULL,   -- Perfetto's other name for id
+    cat TEXT                     -- and for category
 );
 
 CREATE TABLE perf_sample (
@@ -185,6 +188,103 @@ CREATE TABLE total ( -- self weight that has no time, as in a pprof profile
     count INTEGER NOT NULL,
     weight INTEGER NOT NULL,
     cpu_time INTEGER
+);
+
+CREATE TABLE sched ( -- one stay of a thread on a processor; the idle task has none
+    id INTEGER PRIMARY KEY,
+    ts INTEGER NOT NULL,
+    dur INTEGER NOT NULL,
+    cpu INTEGER,
+    utid INTEGER NOT NULL REFERENCES thread,
+    end_state TEXT,
+    priority INTEGER,
+    ucpu INTEGER, -- the same as cpu
+    ts_end INTEGER NOT NULL,
+    input_id INTEGER NOT NULL REFERENCES input
+);
+
+CREATE TABLE thread_state (
+    id INTEGER PRIMARY KEY,
+    ts INTEGER NOT NULL,
+    dur INTEGER NOT NULL,
+    cpu INTEGER,
+    utid INTEGER NOT NULL REFERENCES thread,
+    state TEXT, -- 'Running', or letters such as 'R', 'S' and 'D'; NULL if the reason is unknown
+    io_wait INTEGER,
+    blocked_function TEXT,
+    waker_utid INTEGER REFERENCES thread,     -- on the runnable row that a wake-up began
+    waker_id INTEGER REFERENCES thread_state, -- the waker's running row at that time
+    irq_context INTEGER,
+    ucpu INTEGER, -- the same as cpu
+    input_id INTEGER NOT NULL REFERENCES input,
+    ended_by_utid INTEGER REFERENCES thread, -- the waker, on the blocked row that it ended
+    callsite_id INTEGER REFERENCES stack_profile_callsite, -- where it waited
+    unfinished INTEGER NOT NULL, -- its end was not recorded
+    continued INTEGER NOT NULL   -- it began before a time window
+);
+
+CREATE TABLE heap_profile_allocation ( -- since the last dump: allocated if positive, else freed
+    id INTEGER PRIMARY KEY,
+    ts INTEGER NOT NULL,
+    upid INTEGER NOT NULL REFERENCES process,
+    heap_name TEXT NOT NULL,
+    callsite_id INTEGER REFERENCES stack_profile_callsite,
+    count INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    input_id INTEGER NOT NULL REFERENCES input
+);
+
+CREATE TABLE heap_sample ( -- what a stack gained since the last dump, by one event's measure
+    input_id INTEGER NOT NULL REFERENCES input,
+    ts INTEGER NOT NULL,
+    utid INTEGER NOT NULL REFERENCES thread, -- the track of its process
+    event_id INTEGER NOT NULL REFERENCES event,
+    heap_name TEXT NOT NULL,
+    measure TEXT NOT NULL, -- 'alloc_space', 'alloc_objects', 'inuse_space' or 'inuse_objects'
+    callsite_id INTEGER REFERENCES stack_profile_callsite,
+    count INTEGER NOT NULL,
+    weight INTEGER NOT NULL
+);
+
+CREATE TABLE other_track ( -- of a counter or of frames; no thread_track has its id
+    id INTEGER PRIMARY KEY,
+    input_id INTEGER NOT NULL REFERENCES input,
+    name TEXT,
+    type TEXT NOT NULL,
+    is_counter INTEGER NOT NULL,
+    unit TEXT,
+    cpu INTEGER, -- at most one of these three is set
+    upid INTEGER REFERENCES process,
+    utid INTEGER REFERENCES thread
+);
+
+CREATE TABLE counter ( -- a value holds until the next one on its track
+    id INTEGER PRIMARY KEY,
+    ts INTEGER NOT NULL,
+    track_id INTEGER REFERENCES other_track,
+    value REAL,
+    arg_set_id INTEGER,
+    input_id INTEGER NOT NULL REFERENCES input
+);
+
+CREATE TABLE timeline_frame ( -- the rows of both *_frame_timeline_slice views
+    id INTEGER PRIMARY KEY,
+    input_id INTEGER NOT NULL REFERENCES input,
+    ts INTEGER NOT NULL,
+    dur INTEGER NOT NULL,
+    track_id INTEGER NOT NULL REFERENCES other_track,
+    display_frame_token INTEGER NOT NULL,
+    surface_frame_token INTEGER, -- NULL for a frame of the whole display
+    layer_name TEXT,
+    present_type TEXT,
+    on_time_finish INTEGER,
+    gpu_composition INTEGER,
+    jank_type TEXT,
+    jank_severity_type TEXT,
+    prediction_type TEXT,
+    jank_tag TEXT,
+    unfinished INTEGER NOT NULL,
+    continued INTEGER NOT NULL
 );
 
 CREATE TABLE jit_code (
@@ -254,30 +354,3 @@ CREATE TABLE etm_range ( -- one executed run of instructions
     taken INTEGER NOT NULL,
     gap_before TEXT               -- why trace is missing since the chunk's previous range
 );
-
-CREATE VIEW track AS
-SELECT id, name, input_id FROM thread_track;
-
-CREATE VIEW process_track AS -- the asynchronous tracks that no thread owns
-SELECT thread_track.id, thread_track.name, upid, thread_track.input_id
-FROM thread_track
-JOIN thread USING (utid)
-WHERE thread_track.name IS NOT NULL AND tid = 0;
-
-CREATE VIEW cpu_profile_stack_sample AS -- where Perfetto has Chrome's samples
-SELECT id, ts, callsite_id, utid, NULL AS process_priority, input_id FROM perf_sample;
-
-CREATE VIEW thread_slice AS
-SELECT slice.*, utid, thread.name AS thread_name, tid, is_main_thread,
-       upid, process.name AS process_name, pid
-FROM slice
-JOIN thread ON utid = track_id
-JOIN process USING (upid);
-
-CREATE VIEW self_weight AS -- every slice, sample and total, in one shape
-SELECT input_id, utid, event_id, callsite_id, count, weight, cpu_time FROM total
-UNION ALL
-SELECT input_id, utid, event_id, callsite_id, 1, weight, NULL FROM perf_sample
-UNION ALL
-SELECT input_id, track_id, event_id, callsite_id, NOT continued, self_dur, thread_self_dur
-FROM slice;

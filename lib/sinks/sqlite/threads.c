@@ -84,18 +84,12 @@ static void add_code(struct tp_sql_input *input, const struct tp_jit_code *code)
               tp_sql_nonempty(code->file), tp_sql_nonzero(code->line));
 }
 
-/* Each input's processes get their upids in a row, after those of the inputs before. */
-static struct tp_sql_value upid_of(const struct tp_sql_input *input, uint32_t index)
-{
-    return tp_sql_integer(input->exporter->last_upid + 1 + index);
-}
-
 static void add_process(struct tp_sql_input *input, uint32_t index)
 {
     const struct tp_process_life *process = &input->lifetimes.processes.items[index];
 
     TP_INSERT(input->database, "process (id, upid, input_id, pid, name, start_ts)",
-              upid_of(input, index), upid_of(input, index), input->id, tp_sql_integer(process->pid),
+              tp_sql_upid(input, index), tp_sql_upid(input, index), input->id, tp_sql_integer(process->pid),
               tp_sql_nonempty(process->name), tp_sql_time_if_known(input, process->start));
 }
 
@@ -120,7 +114,7 @@ static void add_thread(struct tp_sql_input *input, uint32_t index)
               "thread (id, utid, input_id, tid, name, start_ts, upid, is_main_thread, is_idle)",
               utid, utid, input->id, tp_sql_integer(tp_exported_tid(row)),
               tp_sql_nonempty(row->name), tp_sql_time_if_known(input, thread->start),
-              upid_of(input, thread->process), tp_sql_integer(row->is_main),
+              tp_sql_upid(input, thread->process), tp_sql_integer(row->is_main),
               tp_sql_integer(is_idle));
     TP_INSERT(input->database, "thread_track (id, name, utid, input_id)", utid,
               tp_sql_if(is_async, tp_sql_text(row->name)), utid, input->id);
@@ -146,5 +140,4 @@ void tp_sql_add_threads_and_code(struct tp_sql_input *input)
         add_process(input, index);
     for (uint32_t index = first; index < lifetimes->threads.count; index++)
         add_thread(input, index);
-    input->exporter->last_upid += lifetimes->processes.count;
 }
