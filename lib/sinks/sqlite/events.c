@@ -40,8 +40,7 @@ void tp_sql_add_events(struct tp_sql_input *input)
     for (uint32_t id = 1; id <= input->stream->defined[TP_KIND_EVENT]; id++) {
         const struct tp_event *event = tp_event_of(input->stream, id);
 
-        TP_INSERT(input->database,
-                  "event (id, input_id, name, type, unit)",
+        TP_INSERT(input->database, "event (id, input_id, name, type, unit)",
                   tp_sql_reference(input, TP_KIND_EVENT, id), input->id, tp_sql_text(event->name),
                   tp_sql_enum(TP_KIND_EVENT, TP_COLUMN_EVENT_TYPE, event->type),
                   tp_sql_nonempty(event->unit));
@@ -160,8 +159,9 @@ static void add_heap_sample(struct tp_sql_input *input, const struct tp_sample *
 
     TP_INSERT(input->database,
               "heap_sample (input_id, heap_name, measure, ts, utid, event_id, callsite_id, count,"
-              " weight)", input->id, event->heap, event->measure,
-              tp_sql_time(input, sample->ts), tp_sql_needed_utid(input, sample->thread_id),
+              " weight)",
+              input->id, event->heap, event->measure, tp_sql_time(input, sample->ts),
+              tp_sql_needed_utid(input, sample->thread_id),
               tp_sql_reference(input, TP_KIND_EVENT, sample->event_id),
               tp_sql_reference(input, TP_KIND_CALLSITE, sample->callsite),
               tp_sql_integer(tp_sample_weight(sample).count), tp_sql_integer(sample->weight));
@@ -178,15 +178,16 @@ bool tp_sql_add_samples(void *state, const struct tp_batch *batch, struct tp_err
             add_heap_sample(input, &sample);
             continue;
         }
-        TP_INSERT(
-            input->database,
-            "perf_sample (input_id, perf_session_id, ts, utid, cpu, cpu_mode, callsite_id,"
-            " event_id, weight)",
-            input->id, input->id, tp_sql_time(input, sample.ts), tp_sql_needed_utid(input, sample.thread_id),
-            tp_sql_if(sample.cpu >= 0, tp_sql_integer(sample.cpu)),
-            tp_sql_enum(TP_KIND_SAMPLE, TP_COLUMN_SAMPLE_MODE, sample.mode),
-            tp_sql_reference(input, TP_KIND_CALLSITE, sample.callsite),
-            tp_sql_reference(input, TP_KIND_EVENT, sample.event_id), tp_sql_integer(sample.weight));
+        TP_INSERT(input->database,
+                  "perf_sample (input_id, perf_session_id, ts, utid, cpu, cpu_mode, callsite_id,"
+                  " event_id, weight)",
+                  input->id, input->id, tp_sql_time(input, sample.ts),
+                  tp_sql_needed_utid(input, sample.thread_id),
+                  tp_sql_if(sample.cpu >= 0, tp_sql_integer(sample.cpu)),
+                  tp_sql_enum(TP_KIND_SAMPLE, TP_COLUMN_SAMPLE_MODE, sample.mode),
+                  tp_sql_reference(input, TP_KIND_CALLSITE, sample.callsite),
+                  tp_sql_reference(input, TP_KIND_EVENT, sample.event_id),
+                  tp_sql_integer(sample.weight));
     }
     return tp_database_ok(input->database, err);
 }

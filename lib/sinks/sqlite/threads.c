@@ -89,8 +89,9 @@ static void add_process(struct tp_sql_input *input, uint32_t index)
     const struct tp_process_life *process = &input->lifetimes.processes.items[index];
 
     TP_INSERT(input->database, "process (id, upid, input_id, pid, name, start_ts)",
-              tp_sql_upid(input, index), tp_sql_upid(input, index), input->id, tp_sql_integer(process->pid),
-              tp_sql_nonempty(process->name), tp_sql_time_if_known(input, process->start));
+              tp_sql_upid(input, index), tp_sql_upid(input, index), input->id,
+              tp_sql_integer(process->pid), tp_sql_nonempty(process->name),
+              tp_sql_time_if_known(input, process->start));
 }
 
 static void add_thread_name(struct tp_sql_input *input, uint32_t row_id)

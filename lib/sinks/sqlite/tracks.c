@@ -1,7 +1,7 @@
 /* The counter and timeline_frame tables, and their tracks.
  *
- * A thread's track has its utid for an id, so these tracks take theirs from the same sequence. Their
- * rows wait for the end, when each thread's process is final. */
+ * A thread's track has its utid for an id, so these tracks take theirs from the same sequence.
+ * Their rows wait for the end, when each thread's process is final. */
 #include "base/text.h"
 #include "sinks/sqlite/input.h"
 
@@ -110,15 +110,16 @@ static void add_counter_track(struct tp_sql_input *input, const struct tp_counte
 {
     uint32_t thread = tp_thread_index(&input->lifetimes, track->thread_id);
 
-    TP_INSERT(input->database, "other_track (id, input_id, name, type, is_counter, unit, cpu, upid,"
-                               " utid)",
-              tp_sql_reference(input, TP_KIND_COUNTER_TRACK, track->id), input->id,
-              tp_sql_nonempty(track->name), tp_sql_text(type_of(track)), tp_sql_integer(true),
-              tp_sql_nonempty(track->unit),
-              tp_sql_if(track->scope == TP_COUNTER_TRACK_CPU, tp_sql_integer(track->cpu)),
-              tp_sql_if(track->scope == TP_COUNTER_TRACK_PROCESS, upid_of_thread(input, thread)),
-              tp_sql_if(track->scope == TP_COUNTER_TRACK_THREAD,
-                        tp_sql_utid(input, track->thread_id)));
+    TP_INSERT(
+        input->database,
+        "other_track (id, input_id, name, type, is_counter, unit, cpu, upid,"
+        " utid)",
+        tp_sql_reference(input, TP_KIND_COUNTER_TRACK, track->id), input->id,
+        tp_sql_nonempty(track->name), tp_sql_text(type_of(track)), tp_sql_integer(true),
+        tp_sql_nonempty(track->unit),
+        tp_sql_if(track->scope == TP_COUNTER_TRACK_CPU, tp_sql_integer(track->cpu)),
+        tp_sql_if(track->scope == TP_COUNTER_TRACK_PROCESS, upid_of_thread(input, thread)),
+        tp_sql_if(track->scope == TP_COUNTER_TRACK_THREAD, tp_sql_utid(input, track->thread_id)));
 }
 
 static void add_frame_track(struct tp_sql_input *input, const struct tp_sql_frame_track *track)

@@ -237,8 +237,8 @@ static struct tp_perfetto_site_totals *totals_of(struct tp_perfetto_heap_dumps *
     struct tp_perfetto_site_totals *totals = &dumps->totals.items[id - 1];
 
     /* A site keeps its stack if that was lost from this dump, and stays without one likewise. */
-    if (!is_new && (totals->stack == 0 ||
-                    tp_perfetto_find_interned(tables, TP_PERFETTO_CALLSTACKS, callstack_id) == NULL))
+    if (!is_new && (totals->stack == 0 || tp_perfetto_find_interned(tables, TP_PERFETTO_CALLSTACKS,
+                                                                    callstack_id) == NULL))
         return totals;
 
     /* Android 10's ids are addresses. Once all of a stack's memory is freed, its id can come back,

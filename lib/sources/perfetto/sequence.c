@@ -66,8 +66,8 @@ static uint64_t iid_of(struct tp_cursor message)
 bool tp_perfetto_add_interned(struct tp_perfetto_sequence *sequence, uint32_t table,
                               struct tp_cursor entry)
 {
-    const ProtobufCFieldDescriptor *known = protobuf_c_message_descriptor_get_field(
-        &perfetto__interned_data__descriptor, table);
+    const ProtobufCFieldDescriptor *known =
+        protobuf_c_message_descriptor_get_field(&perfetto__interned_data__descriptor, table);
     if (known == NULL)
         return true;
 
@@ -93,7 +93,8 @@ static void add_interned_data(struct tp_perfetto_sequence *sequence, struct tp_c
         return;
     }
     while (tp_proto_next_field(&data, &field))
-        tp_lose(losses, &bad_interned_data, !tp_perfetto_add_interned(sequence, field.number, field.bytes));
+        tp_lose(losses, &bad_interned_data,
+                !tp_perfetto_add_interned(sequence, field.number, field.bytes));
     tp_lose(losses, &bad_interned_data, data.overrun);
 }
 

@@ -35,7 +35,7 @@ struct tp_perfetto_interned {
 };
 
 struct tp_perfetto_sequence {
-    uint32_t number; /* from 1 */
+    uint32_t number;                          /* from 1 */
     const struct tp_perfetto_sequence *outer; /* has the entries that this lacks; usually NULL */
     bool seen;
     bool valid;

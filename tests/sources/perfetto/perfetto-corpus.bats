@@ -122,25 +122,14 @@ END
         "libc.so+0x7b;named_frame"
 }
 
-# Upstream's frames come from heap profiles, which are not read, so samples stand in for those.
 # shellcheck disable=SC2016 # the variable is jq's
 @test "deobfuscation gives upstream's names, inlined functions and lines" {
     local file=synthetic/deobfuscate-package-guess.pftrace
-    construct <<'END'
-apk = t.mapping("/system/priv-app/Prebuilt1/Prebuilt1.apk")
-t.sample(1, t.callstack(t.frame("hye.a", apk, 1), t.frame("hwe.a", apk, 2)), pid=25587)
-END
-    assert_equal "$(cat "$TRACES/$file" t.pftrace | perfetto-tokenize |
+    assert_equal "$(perfetto-tokenize "$TRACES/$file" |
         rows frame '[.original_name, .name] | @csv' | sort)" "$(expected $file '.upstream.rows[] | @csv')"
 
     file=synthetic/deobfuscate-inline.pftrace
-    fails_with 1 "1 profile_packet" perfetto-tokenize "$TRACES/$file" -o t.tps
-    construct <<'END'
-apk = t.mapping("/data/app/com.example.app-abc123/base.apk", b"abc123")
-for i in (1, 2, 3):
-    t.sample(i, t.callstack(t.frame("a.a", apk, 4096 * i)), pid=100)
-END
-    assert_equal "$(cat "$TRACES/$file" t.pftrace | perfetto-tokenize | rows frame '
+    assert_equal "$(perfetto-tokenize "$TRACES/$file" | rows frame '
         .original_name as $name | ([.inline_names, .inline_lines] | transpose | reverse[] + [1]),
         [.name, .line, 0] | [$name] + . | @csv')" "$(expected $file '.upstream.rows[] | @csv')"
 }

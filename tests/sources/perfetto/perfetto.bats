@@ -346,14 +346,14 @@ END
 }
 
 @test "unread packets are counted by kind, and a trace with nothing else says what it holds" {
-    construct <<<'data = field(1, field(37, b"")) * 3 + field(1, field(200, b""))'
-    fails_with 1 "no samples, slices or JIT code; its packets are 3 profile_packet, 1 of field 200" \
+    construct <<<'data = field(1, field(56, b"")) * 3 + field(1, field(200, b""))'
+    fails_with 1 "no samples, slices or JIT code; its packets are 3 heap_graph, 1 of field 200" \
         perfetto-tokenize t.pftrace -o t.tps
 
     mv t.pftrace unread
     construct <<<'t.begin(1, 1, "x")'
     cat unread >>t.pftrace
-    assert_equal "$(counter perfetto_unread_profile_packet) $(counter perfetto_unread_other)" "3 1"
+    assert_equal "$(counter perfetto_unread_heap_graph) $(counter perfetto_unread_other)" "3 1"
     assert_equal "$(losses)" ""
 }
 
