@@ -14,6 +14,14 @@ enum { SORT_SELF = 1, SORT_TOTAL };
 
 #define LABEL_PREFIX "label:"
 
+static const struct tp_cause no_lines = {
+    .name = "no_source_lines",
+    .severity = TP_NOTE,
+    .message = "no function has source lines. For native code built with -g, tracepipe looks them "
+               "up, and so does frame-symbolize --lines.",
+    .uncounted = true,
+};
+
 struct relation {
     enum tp_relation relation;
     const char *pattern; /* NULL if it was not asked for */
@@ -28,6 +36,8 @@ struct context {
     struct tp_grouping grouping;
     struct relation callers;
     struct relation callees;
+    struct relation source; /* only its matches count */
+    struct tp_strings source_folders;
     bool exact_names;
     struct tp_profile profile;
     struct tp_view view;
@@ -79,6 +89,8 @@ static const struct tp_option options[] = {
     {.spec = &tp_by_option, .parse = parse_key},
     {.spec = &tp_callers_option, .parse = parse_relation, TP_FIELD(struct context, callers)},
     {.spec = &tp_callees_option, .parse = parse_relation, TP_FIELD(struct context, callees)},
+    {.spec = &tp_source_option, .parse = parse_relation, TP_FIELD(struct context, source)},
+    {.spec = &tp_source_dir_option, TP_FIELD(struct context, source_folders)},
     {.spec = &tp_sort_option, TP_FIELD(struct context, sort)},
     {.group = tp_top_options, TP_FIELD(struct context, top)},
     {"format", "text|csv|json", "what to write; by default text", TP_FIELD(struct context, format)},
@@ -96,9 +108,12 @@ static bool configure(struct tp_run *run, struct tp_error *err)
         return tp_fail(err, "callers and callees are grouped by function, binary, package or line");
     if (context->callers.pattern && context->callees.pattern && context->format != FORMAT_TEXT)
         return tp_fail(err, "CSV and JSON hold one table: give --callers or --callees, not both");
+    if (context->source.pattern && context->format != FORMAT_TEXT)
+        return tp_fail(err, "--source writes text; for the lines in CSV or JSON, give --by line");
     tp_apply_view(&context->profile, &context->view);
     context->profile.plain_names = !context->exact_names;
-    context->profile.by_line = context->grouping.key == TP_BY_LINE;
+    context->profile.by_line =
+        context->grouping.key == TP_BY_LINE || context->source.pattern != NULL;
     return true;
 }
 
@@ -118,6 +133,15 @@ static bool match_functions(struct context *context, struct relation *relation,
     }
     return found ||
            tp_fail(err, "no function matches the regular expression '%s'", relation->pattern);
+}
+
+static bool has_lines(const struct tp_profile *profile)
+{
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        if (profile->functions.items[i].line != 0)
+            return true;
+    }
+    return false;
 }
 
 static void write_ranking(struct context *context, const struct tp_report *report,
@@ -156,14 +180,18 @@ static bool finish(struct tp_run *run, struct tp_error *err)
         .profile = &context->profile,
         .losses = &run->counters,
         .top = tp_top_rows(context->top, context->format == FORMAT_TEXT),
+        .layout = tp_layout_for(run->output->descriptor.fd, context->exact_names),
     };
     FILE *file = run->output->file;
 
     tp_profile_finish(&context->profile);
     if (!tp_choose_measure(&context->profile, &context->view, &report.measure, &run->losses, err) ||
         !match_functions(context, &context->callers, err) ||
-        !match_functions(context, &context->callees, err))
+        !match_functions(context, &context->callees, err) ||
+        !match_functions(context, &context->source, err))
         return false;
+    if (context->profile.by_line && !has_lines(&context->profile))
+        tp_lose(&run->losses, &no_lines, 1);
     tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     context->grouping.event = report.measure.event;
 
@@ -176,9 +204,11 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     if (context->callers.pattern == NULL && context->callees.pattern == NULL) {
         if (context->format != FORMAT_TEXT || context->is_grouped || context->sort != 0)
             write_ranking(context, &report, NULL, file);
-        else
+        else if (context->source.pattern == NULL)
             tp_print_overview(&report, context->view.weight == TP_WEIGHT_DEFAULT, file);
     }
+    if (context->source.pattern != NULL)
+        tp_print_source(&report, context->source.matches, &context->source_folders, file);
     if (context->format == FORMAT_TEXT)
         tp_print_losses(&run->counters, file);
     return true;
@@ -190,6 +220,7 @@ static void cleanup(struct tp_run *run)
 
     release_relation(&context->callers);
     release_relation(&context->callees);
+    release_relation(&context->source);
     tp_profile_deinit(&context->profile);
 }
 
@@ -197,9 +228,10 @@ static const struct tp_tool tool = {
     .name = "profile-report",
     .summary = "list where the time went",
     .description =
-        "Adds up its inputs, and reports the duration, the threads, the top functions by\n"
-        "self and by total weight, and what was lost. A recursive function counts once in\n"
-        "its own total.\n"
+        "Adds up its inputs, and reports the duration, the threads, the hottest\n"
+        "functions, the hot paths as a pruned call tree, and what was lost. A recursive\n"
+        "function counts once in its own total. Text has short names, cut to the width of\n"
+        "the terminal or to $COLUMNS; CSV and JSON have whole ones.\n"
         "\n"
         "In a method trace, most threads only wait. So unless you give --weight, it shows\n"
         "the main thread by wall time and all threads by CPU time.\n"
@@ -209,6 +241,7 @@ static const struct tp_tool tool = {
         "a name.\n",
     .example = "  art-tokenize --totals app.trace | profile-report\n"
                "  profile-report --callers 'Object\\.wait$' app.tps\n"
+               "  frame-symbolize --lines perf.tps | profile-report --source '^parse$'\n"
                "  profile-report --by package --weight cpu --format csv app.tps\n",
     .options = options,
     .configure = configure,

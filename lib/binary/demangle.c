@@ -1,12 +1,16 @@
 #include "binary/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <pthread.h>
 #include <setjmp.h>
 
 #include "base/limits.h"
 #include "base/text.h"
 
 #define LINKER_PREFIX "__dl_"
+
+/* libiberty's own limit on a C++ symbol, which keeps its arrays within an ordinary stack. */
+enum { LONGEST_ON_OWN_STACK = DEMANGLE_RECURSION_LIMIT / 2 };
 
 struct output {
     struct tp_buffer *text;
@@ -26,19 +30,65 @@ static void append_piece(const char *piece, size_t size, void *context)
 
 typedef int demangle_function(const char *, int, demangle_callbackref, void *);
 
-static bool try_demangling(struct tp_buffer *text, const char *symbol, demangle_function *demangle)
+static bool try_demangling(struct tp_buffer *text, const char *symbol, demangle_function *demangle,
+                           int options)
 {
     struct output output = {.text = text};
     size_t size_before = text->size;
 
-    /* libiberty sizes arrays on the stack by the symbol, so DMGL_NO_RECURSE_LIMIT must stay off,
-     * although the limit also refuses C++ symbols of over 1,024 bytes. */
     if (setjmp(output.too_long) == 0) {
-        if (demangle(symbol, DMGL_PARAMS | DMGL_ANSI, append_piece, &output))
+        if (demangle(symbol, DMGL_PARAMS | DMGL_ANSI | options, append_piece, &output))
             return true;
     }
     text->size = size_before;
     return false;
+}
+
+/* libiberty recurses, and keeps arrays on the stack. Most grow with the symbol. One has 16 bytes
+ * for each pair of a template (I) and a reference (R or O), and may count each of those twice. */
+static size_t stack_needed_for(const char *symbol)
+{
+    const size_t bytes_per_pair = 64;
+    size_t templates = 0, references = 0;
+
+    for (const char *at = symbol; *at != '\0'; at++) {
+        templates += *at == 'I';
+        references += *at == 'R' || *at == 'O';
+    }
+    return 2 * TP_MIB + strlen(symbol) * TP_KIB + templates * references * bytes_per_pair;
+}
+
+struct long_job {
+    struct tp_buffer *text;
+    const char *symbol;
+    bool succeeded;
+};
+
+static void *demangle_without_limit(void *context)
+{
+    struct long_job *job = context;
+
+    job->succeeded =
+        try_demangling(job->text, job->symbol, cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT);
+    return NULL;
+}
+
+/* A long symbol gets a thread of its own, only for the sake of a stack that is large enough. */
+static bool try_cplusplus(struct tp_buffer *text, const char *symbol)
+{
+    struct long_job job = {.text = text, .symbol = symbol};
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    if (strlen(symbol) <= LONGEST_ON_OWN_STACK)
+        return try_demangling(text, symbol, cplus_demangle_v3_callback, 0);
+    if (strlen(symbol) > TP_MAX_DEMANGLED_BYTES || pthread_attr_init(&attributes) != 0)
+        return false;
+    if (pthread_attr_setstacksize(&attributes, stack_needed_for(symbol)) == 0 &&
+        pthread_create(&thread, &attributes, demangle_without_limit, &job) == 0)
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    return job.succeeded;
 }
 
 static bool looks_mangled(const char *symbol)
@@ -53,8 +103,8 @@ static void append_demangled(struct tp_buffer *text, const char *symbol)
         symbol += strlen(LINKER_PREFIX);
     }
     /* Rust goes first, because its older scheme is valid C++ too. */
-    if (!looks_mangled(symbol) || !(try_demangling(text, symbol, rust_demangle_callback) ||
-                                    try_demangling(text, symbol, cplus_demangle_v3_callback)))
+    if (!looks_mangled(symbol) ||
+        !(try_demangling(text, symbol, rust_demangle_callback, 0) || try_cplusplus(text, symbol)))
         tp_append_string(text, symbol);
 }
 

@@ -19,6 +19,9 @@ struct tp_option_spec {
     bool only_adds_tool;     /* it puts the tool in the pipeline, and is not passed to it */
     bool needs_events;       /* it looks at times, which totals lack */
     bool before_stacks;      /* it must apply before addresses become stacks */
+
+    /* Tells whether this value needs source lines to be looked up. May be NULL. */
+    bool (*needs_lines)(const char *value);
 };
 
 /* These make the lists of a descriptor, which end in NULL. */
@@ -84,6 +87,7 @@ struct tp_sink {
     const struct tp_option_spec *const *options;
     enum tp_need need;
     bool is_timeline;    /* it shows each thread under its process */
+    bool needs_lines;    /* it shows source lines, so they are looked up without --lines */
     bool lists_warnings; /* the output itself ends with the warnings */
 };
 

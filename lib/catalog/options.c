@@ -35,7 +35,16 @@ const struct tp_option_spec tp_root_option = {
 const struct tp_option_spec tp_exact_names_option = {
     "exact-names", NULL,
     .help = "keep apart functions whose names differ only in a generated id or a suffix such as "
-            ".isra.0"};
+            ".isra.0, and show whole names in a report"};
+
+const struct tp_option_spec tp_short_names_option = {
+    "short-names", NULL,
+    .help = "name functions without their return types, template arguments and parameters, and sum "
+            "those that are then alike"};
+
+const struct tp_option_spec tp_source_dir_option = {
+    "source-dir", "DIR",
+    .help = "look here first for source files, by any end of their recorded path (repeatable)"};
 
 const struct tp_option_spec tp_title_option = {
     "title", "TEXT", .help = "the flame graph's heading; by default the input's name"};

@@ -72,6 +72,24 @@ static bool wants_timeline(const struct tp_request *request)
     return false;
 }
 
+/* Tells whether an output shows source lines although --lines was not given. */
+static bool implies_lines(const struct tp_request *request)
+{
+    bool needs_lines = false;
+
+    for (size_t i = 0; i < request->options.count; i++) {
+        const struct tp_given_option *option = &request->options.items[i];
+
+        if (option->spec == &tp_lines_option)
+            return false;
+        needs_lines |=
+            option->spec->needs_lines != NULL && option->spec->needs_lines(option->value);
+    }
+    for (size_t i = 0; i < request->destinations.count; i++)
+        needs_lines |= request->destinations.items[i].sink->needs_lines;
+    return needs_lines;
+}
+
 static struct tp_command *add_bare_command(const struct planner *planner,
                                            struct tp_commands *commands, const char *tool)
 {
@@ -99,6 +117,8 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
     }
     if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
         TP_PUSH(&command->words, "--totals");
+    if (tp_equal(tool, SYMBOLIZER) && implies_lines(planner->request))
+        TP_PUSH(&command->words, "--lines");
     return command;
 }
 

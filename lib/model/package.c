@@ -1,10 +1,7 @@
 #include "model/package.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
-
-#define ANONYMOUS "(anonymous namespace)"
+#include "model/name_syntax.h"
 
 static struct tp_package between(const char *start, const char *end)
 {
@@ -19,11 +16,6 @@ static const char *find_last(const char *start, const char *end, char character)
             return end;
     }
     return NULL;
-}
-
-static bool is_in_word(char character)
-{
-    return isalnum((unsigned char)character) || character == '_' || (uint8_t)character > '~';
 }
 
 /* `net/http.(*conn).serve` */
@@ -47,23 +39,17 @@ static struct tp_package rust_impl_package(const char *name)
 {
     const char *end = strstr(name, "::"), *start = end;
 
-    while (start != NULL && start > name && is_in_word(start[-1]))
+    while (start != NULL && start > name && tp_is_in_word(start[-1]))
         start--;
     return start == NULL ? between(name, NULL) : between(start, end);
 }
 
-/* Returns the end of the <> or () that open at `text`. A `>` in parentheses closes nothing. */
+/* Brackets that never close take the rest of the name. */
 static const char *skip_brackets(const char *text)
 {
-    ptrdiff_t angles = 0, parentheses = 0;
+    const char *end = tp_skip_brackets(text);
 
-    do {
-        parentheses += (*text == '(') - (*text == ')');
-        if (parentheses == 0)
-            angles += (*text == '<') - (*text == '>' && text[-1] != '-');
-        text++;
-    } while (*text != '\0' && (angles > 0 || parentheses > 0));
-    return text;
+    return end != NULL ? end : text + strlen(text);
 }
 
 /* Returns the qualified name, which lies after any return type and before the parameters. */
@@ -72,17 +58,16 @@ static struct tp_package qualified_name(const char *name)
     const char *start = name, *at = name;
 
     while (*at != '\0' && !tp_starts_with(at, " [") && !tp_starts_with(at, " (.")) {
-        bool starts_word = at == name || !is_in_word(at[-1]);
-
-        if (starts_word && tp_starts_with(at, "operator") && !is_in_word(at[strlen("operator")]))
+        if (tp_is_word_at(name, at, "operator"))
             break;
-        if (starts_word && tp_starts_with(at, "decltype") && strchr(at, '(') != NULL)
+        if (tp_is_word_at(name, at, "decltype") && strchr(at, '(') != NULL)
             at = skip_brackets(strchr(at, '('));
-        else if (*at == '<' || tp_starts_with(at, ANONYMOUS))
+        else if (*at == '<' || tp_starts_with(at, TP_ANONYMOUS_NAMESPACE))
             at = skip_brackets(at);
         else if (tp_starts_with(at, " (*") || tp_starts_with(at, " (&"))
             start = at += strlen(" (*"); /* it returns a pointer to a function or an array */
-        else if (*at == '(' || (tp_starts_with(at, " (") && !tp_starts_with(at + 1, ANONYMOUS)))
+        else if (*at == '(' ||
+                 (tp_starts_with(at, " (") && !tp_starts_with(at + 1, TP_ANONYMOUS_NAMESPACE)))
             break;
         else if (*at++ == ' ')
             start = at;

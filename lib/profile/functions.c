@@ -86,6 +86,7 @@ static uint32_t translate_level(struct tp_function_tree *tree, const struct tp_f
     enum tp_clone clone =
         profile->plain_names ? make_plain(profile, frame, &function.name) : TP_NO_CLONE;
 
+    function.name = tp_profile_shown_name(profile, function.name);
     *is_piece |= clone == TP_SPLIT_CLONE;
     if (!profile->by_function_name) {
         const struct tp_stream *stream = tree->stream;

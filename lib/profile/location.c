@@ -8,7 +8,7 @@ static struct tp_location_line line_of(struct tp_profile *profile, const struct 
 {
     struct tp_source_line place = tp_frame_level(frame, name, level);
     struct tp_location_function function = {
-        .name = tp_profile_name(profile, place.function),
+        .name = tp_profile_shown_name(profile, tp_profile_name(profile, place.function)),
         .original_name = tp_profile_name(profile, level == 0 ? frame->original_name : ""),
         .file = tp_profile_name(profile, place.file),
         .start_line = place.start_line,

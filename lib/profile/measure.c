@@ -41,6 +41,7 @@ const struct tp_option tp_measure_options[] = {
     {.spec = &tp_weight_option, TP_FIELD(struct tp_view, weight)},
     {.spec = &tp_event_option, TP_FIELD(struct tp_view, event)},
     {.spec = &tp_signatures_option, TP_FIELD(struct tp_view, signatures)},
+    {.spec = &tp_short_names_option, TP_FIELD(struct tp_view, short_names)},
     {0},
 };
 
@@ -52,6 +53,7 @@ const struct tp_option tp_root_options[] = {
 void tp_apply_view(struct tp_profile *profile, const struct tp_view *view)
 {
     profile->signatures = view->signatures;
+    profile->short_names = view->short_names;
     profile->wanted_event = view->event;
     profile->wanted_weight = view->weight;
 }

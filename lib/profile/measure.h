@@ -26,12 +26,13 @@ struct tp_view {
     int weight;        /* enum tp_weight */
     int root;          /* enum tp_root */
     bool signatures;
+    bool short_names;
 };
 
 #define TP_DEFAULT_VIEW ((struct tp_view){.root = TP_ROOT_THREAD})
 
 /* Both fill a struct tp_view. */
-extern const struct tp_option tp_measure_options[]; /* --weight, --event, --signatures */
+extern const struct tp_option tp_measure_options[]; /* --weight, --event, and those for names */
 extern const struct tp_option tp_root_options[];    /* --root */
 
 struct tp_measure {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/event_name.h"
 #include "model/names.h"
+#include "model/short_name.h"
 
 uint32_t tp_profile_name_id(struct tp_profile_index *index, const char *name)
 {
@@ -25,6 +26,14 @@ const char *tp_profile_take_name(struct tp_profile *profile, struct tp_buffer *n
 
     name->size = 0;
     return kept;
+}
+
+const char *tp_profile_shown_name(struct tp_profile *profile, const char *name)
+{
+    if (!profile->short_names)
+        return name;
+    tp_append_short_name(&profile->index->raw_name, name);
+    return tp_profile_take_name(profile, &profile->index->raw_name);
 }
 
 /* Returns the columns in which events must be equal to add up, with the rest zeroed. */

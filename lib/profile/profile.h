@@ -89,6 +89,7 @@ struct tp_profile {
     bool by_line;             /* each source line of a function is a function of its own */
     bool by_time;             /* each time bucket has its own cells */
     bool plain_names;         /* names lose ids and clone suffixes: see profile/plain_name.h */
+    bool short_names;         /* names are those of model/short_name.h */
     bool unsorted_functions;  /* saves time for a sink that ranks them itself */
     bool cells_by_stack;      /* cells are ordered by thread and node first, and then by event */
 
@@ -137,6 +138,9 @@ void tp_profile_deinit(struct tp_profile *profile);
 
 /* Gives a profile its index and its root, unless it has them. */
 void tp_profile_prepare(struct tp_profile *profile);
+
+/* Returns a function's name as it is, or the profile's copy of its short name if `short_names`. */
+const char *tp_profile_shown_name(struct tp_profile *profile, const char *name);
 
 /* Makes a name printable, and returns its id in `strings`. */
 uint32_t tp_profile_name_id(struct tp_profile_index *index, const char *name);

@@ -2,15 +2,25 @@
 #ifndef TP_SINKS_COMMON_GRID_H
 #define TP_SINKS_COMMON_GRID_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/compiler.h"
 #include "base/memory.h"
 
+struct tp_layout {
+    size_t columns; /* the last cell of a row is cut to end there; 0 for no limit */
+    bool whole_names;
+};
+
+/* The columns are $COLUMNS if that is set, else those of the terminal at `fd`, if it is one. */
+struct tp_layout tp_layout_for(int fd, bool whole_names);
+
 /* Zeroed is empty. Give all the columns, then each row's cells from left to right. */
 struct tp_grid {
+    struct tp_layout layout;
     TP_VEC(struct tp_grid_column) columns;
-    TP_VEC(char *) cells;
+    TP_VEC(struct tp_grid_cell) cells;
 };
 
 enum tp_alignment { TP_LEFT, TP_RIGHT };
@@ -18,8 +28,15 @@ enum tp_alignment { TP_LEFT, TP_RIGHT };
 /* A column whose cells are all empty is not printed. */
 void tp_grid_column(struct tp_grid *grid, enum tp_alignment alignment, const char *format, ...)
     TP_PRINTF(3, 4);
+
+/* Lets the latest column go if the last one is short of room. Those on the left go first. */
+void tp_grid_make_optional(struct tp_grid *grid);
+
 void tp_grid_cell(struct tp_grid *grid, const char *format, ...) TP_PRINTF(2, 3);
 void tp_grid_amount(struct tp_grid *grid, double amount, const char *unit);
+
+/* A row's last cell: `lead`, such as the branches of a tree, and then a function's short name. */
+void tp_grid_function(struct tp_grid *grid, const char *lead, const char *name);
 
 /* Prints the grid and releases it. */
 void tp_grid_finish(struct tp_grid *grid, FILE *file);

@@ -1,12 +1,8 @@
 #include "catalog/entries.h"
 
-static const struct tp_option_spec *const options[] = {&tp_weight_option,
-                                                       &tp_event_option,
-                                                       &tp_signatures_option,
-                                                       &tp_root_option,
-                                                       &tp_exact_names_option,
-                                                       &tp_title_option,
-                                                       NULL};
+static const struct tp_option_spec *const options[] = {
+    &tp_weight_option, &tp_event_option,       &tp_signatures_option, &tp_short_names_option,
+    &tp_root_option,   &tp_exact_names_option, &tp_title_option,      NULL};
 
 const struct tp_sink tp_html_sink = {
     .format = "html",

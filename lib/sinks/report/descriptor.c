@@ -1,9 +1,25 @@
+#include "base/text.h"
 #include "catalog/entries.h"
+
+static bool groups_by_line(const char *key)
+{
+    return tp_equal(key, "line");
+}
+
+static bool always(const char *value TP_UNUSED)
+{
+    return true;
+}
 
 const struct tp_option_spec tp_by_option = {
     "by", "KEY",
     .help =
-        "group the report by function, thread, process, binary, package, line, input or label:KEY"};
+        "group the report by function, thread, process, binary, package, line, input or label:KEY",
+    .needs_lines = groups_by_line};
+
+const struct tp_option_spec tp_source_option = {
+    "source", "REGEX", .help = "list the source of the matching functions, with each line's weight",
+    .needs_lines = always};
 
 const struct tp_option_spec tp_callers_option = {"callers", "REGEX",
                                                  .help = "report who calls the matching functions"};
@@ -16,11 +32,19 @@ const struct tp_option_spec tp_sort_option = {
     .help =
         "rank the report by this weight; by default self, or total with --callers and --callees"};
 
-static const struct tp_option_spec *const options[] = {&tp_weight_option,      &tp_event_option,
-                                                       &tp_signatures_option,  &tp_by_option,
-                                                       &tp_callers_option,     &tp_callees_option,
-                                                       &tp_sort_option,        &tp_top_option,
-                                                       &tp_exact_names_option, NULL};
+static const struct tp_option_spec *const options[] = {&tp_weight_option,
+                                                       &tp_event_option,
+                                                       &tp_signatures_option,
+                                                       &tp_by_option,
+                                                       &tp_callers_option,
+                                                       &tp_callees_option,
+                                                       &tp_sort_option,
+                                                       &tp_top_option,
+                                                       &tp_exact_names_option,
+                                                       &tp_short_names_option,
+                                                       &tp_source_option,
+                                                       &tp_source_dir_option,
+                                                       NULL};
 
 const struct tp_sink tp_text_sink = {
     .format = "text",

@@ -1,7 +1,6 @@
 /* The report as tables for people. */
 #include "base/text.h"
 #include "profile/amounts.h"
-#include "sinks/common/grid.h"
 #include "sinks/report/report.h"
 
 static const struct tp_profile_event *event_of(const struct tp_report *report)
@@ -77,6 +76,11 @@ static enum main_threads count_main_threads(const struct tp_report *report)
     return found;
 }
 
+static const char *of_main_threads(const struct tp_report *report)
+{
+    return count_main_threads(report) == ONE_MAIN ? " of the main thread" : " of the main threads";
+}
+
 static void print_title(const struct tp_report *report, const struct tp_ranking *ranking,
                         size_t shown, size_t count, FILE *file)
 {
@@ -93,8 +97,7 @@ static void print_title(const struct tp_report *report, const struct tp_ranking 
         tp_append_printable(&text, ranking->pattern);
     }
     if (grouping->main_only)
-        tp_append_string(&text, count_main_threads(report) == ONE_MAIN ? " of the main thread"
-                                                                       : " of the main threads");
+        tp_append_string(&text, of_main_threads(report));
     tp_append_string(&text, " by ");
     if (tp_is_frame_key(grouping->key))
         tp_append_string(&text, ranking->by_total ? "total " : "self ");
@@ -161,6 +164,7 @@ static struct columns add_columns(struct tp_grid *grid, const struct tp_report *
             continue;
         columns.items[columns.count++] = (struct column){*measure, is_total, false};
         tp_grid_column(grid, TP_RIGHT, "%s%s", has_sides ? side : "", measure->name);
+        tp_grid_make_optional(grid);
     }
     return columns;
 }
@@ -179,15 +183,15 @@ static void add_amounts(struct tp_grid *grid, const struct columns *columns,
     }
 }
 
-static void print_groups(const struct tp_report *report, const struct tp_ranking *ranking,
-                         struct tp_groups *groups, FILE *file)
+void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file)
 {
     static const char *const details[TP_GROUP_KEY_COUNT] = {
         "binary", "", "", "function", "tid", "pid", "", "",
     };
     enum tp_group_key key = ranking->grouping.key;
-    size_t shown = TP_MIN(groups->list.count, report->top);
-    struct tp_grid grid = {0};
+    struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
+    size_t shown = TP_MIN(groups.list.count, report->top);
+    struct tp_grid grid = {.layout = report->layout};
     struct columns columns = add_columns(&grid, report, ranking);
 
     /* The name of a function can be very long, so it goes last. */
@@ -195,28 +199,28 @@ static void print_groups(const struct tp_report *report, const struct tp_ranking
 
     tp_grid_column(&grid, tp_is_frame_key(key) ? TP_LEFT : TP_RIGHT, "%s",
                    ends_in_detail ? tp_group_key_names[key] : details[key]);
+    if (key == TP_BY_FUNCTION)
+        tp_grid_make_optional(&grid);
     tp_grid_column(&grid, TP_LEFT, "%s", ends_in_detail ? details[key] : tp_group_key_names[key]);
 
-    tp_groups_sort(groups, report->measure.weight, ranking->by_total, shown);
+    tp_groups_sort(&groups, report->measure.weight, ranking->by_total, shown);
+    while (ranking->only_hot && shown > 0 && groups.list.items[shown - 1].sorted_by == 0)
+        shown--;
     for (size_t i = 0; i < shown; i++) {
-        const struct tp_group *group = &groups->list.items[i];
+        const struct tp_group *group = &groups.list.items[i];
 
-        add_amounts(&grid, &columns, &group->sums, groups->whole);
+        add_amounts(&grid, &columns, &group->sums, groups.whole);
         tp_grid_cell(&grid, "%s", group->place);
-        tp_grid_cell(&grid, "%s", ends_in_detail ? group->detail : group->name);
+        if (key == TP_BY_FUNCTION || key == TP_BY_LINE)
+            tp_grid_function(&grid, "", ends_in_detail ? group->detail : group->name);
+        else
+            tp_grid_cell(&grid, "%s", group->name);
     }
 
-    print_title(report, ranking, shown, groups->list.count, file);
+    print_title(report, ranking, shown, groups.list.count, file);
     if (ranking->grouping.relation != TP_EVERY_FRAME)
         print_matched(report, ranking->grouping, file);
     tp_grid_finish(&grid, file);
-}
-
-void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file)
-{
-    struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
-
-    print_groups(report, ranking, &groups, file);
     tp_groups_deinit(&groups);
 }
 
@@ -224,13 +228,11 @@ static void print_functions(const struct tp_report *report, bool main_only, FILE
 {
     struct tp_ranking ranking = {
         .grouping = {.event = report->measure.event, .key = TP_BY_FUNCTION, .main_only = main_only},
+        .only_hot = true,
     };
-    struct tp_groups groups = tp_groups_of(report->profile, &ranking.grouping);
 
-    print_groups(report, &ranking, &groups, file);
-    ranking.by_total = true;
-    print_groups(report, &ranking, &groups, file);
-    tp_groups_deinit(&groups);
+    tp_print_ranking(report, &ranking, file);
+    tp_print_hot_paths(report, main_only, main_only ? of_main_threads(report) : "", file);
 }
 
 void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *file)

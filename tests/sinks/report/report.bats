@@ -25,20 +25,24 @@ Functions of the main thread by self wall time (top 2 of 3)
   60.0 ms  60.0  60.0 ms  60.0        15.0 ms      5  app.ui.View.draw
   30.0 ms  30.0  30.0 ms  30.0        30.0 ms      1  app.io.Disk\$Reader.read
 
-Functions of the main thread by total wall time (top 2 of 3)
-     self     %    total      %  total CPU time  calls  function
-  10.0 ms  10.0   100 ms  100.0         50.0 ms      1  app.Main.run
-  60.0 ms  60.0  60.0 ms   60.0         15.0 ms      5  app.ui.View.draw
+Hot paths of the main thread by wall time (0.5% or more)
+    total      %     self  function
+   100 ms  100.0  10.0 ms  app.Main.run
+  60.0 ms   60.0  40.0 ms  ├ app.ui.View.draw
+  20.0 ms   20.0  20.0 ms  │ app.ui.View.draw
+  30.0 ms   30.0  30.0 ms  └ app.io.Disk\$Reader.read
 
 Functions by self CPU time (top 2 of 4)
      self     %    total     %  self wall time  calls  function
   30.0 ms  58.8  30.0 ms  58.8         30.0 ms      1  app.io.Disk\$Reader.read
   15.0 ms  29.4  15.0 ms  29.4         60.0 ms      5  app.ui.View.draw
 
-Functions by total CPU time (top 2 of 4)
-     self     %    total     %  total wall time  calls  function
-  5.00 ms   9.8  50.0 ms  98.0           100 ms      1  app.Main.run
-  30.0 ms  58.8  30.0 ms  58.8          30.0 ms      1  app.io.Disk\$Reader.read"
+Hot paths by CPU time (2% or more)
+    total     %     self  function
+  50.0 ms  98.0  5.00 ms  app.Main.run
+  30.0 ms  58.8  30.0 ms  ├ app.io.Disk\$Reader.read
+  15.0 ms  29.4  10.0 ms  └ app.ui.View.draw
+  5.00 ms   9.8  5.00 ms    app.ui.View.draw"
 }
 
 @test "--weight ranks all threads by that weight" {

@@ -1,0 +1,236 @@
+/* The hot paths: the call tree of all threads, pruned until it fits on a screen. */
+#include <math.h>
+
+#include "profile/amounts.h"
+#include "sinks/report/report.h"
+
+static const double least_share = 0.005; /* what has less is never shown */
+enum { ROWS_PER_TOP = 2 };               /* the tree may be this many times as long as a table */
+
+/* The profile's nodes whose functions have the same names all the way from the root. */
+struct branch {
+    const char *name;
+    uint32_t parent;
+    uint32_t
+        first_child; /* the heaviest; 0 for none. Only those with the least share are linked. */
+    uint32_t next_sibling;
+    double self;
+    double total;
+    double magnitude; /* as `total`, but that a negative stack adds to it too */
+};
+
+struct tree {
+    const struct tp_report *report;
+    TP_VEC(struct branch) branches; /* the root, and then each after its parent */
+    double threshold;               /* the magnitude that earns a row */
+    size_t rows;
+    struct tp_grid *grid;    /* NULL while the rows are only counted */
+    struct tp_buffer indent; /* the lines that lead past the current row */
+};
+
+static void sum_branches(struct tree *tree, bool main_only)
+{
+    const struct tp_profile *profile = tree->report->profile;
+    const struct tp_measure *measure = &tree->report->measure;
+    uint32_t *branch_of = tp_alloc(profile->nodes.count, sizeof *branch_of);
+    struct tp_children children = {0};
+    struct tp_map names = {0};
+
+    TP_PUSH(&tree->branches, (struct branch){.name = ""});
+    for (size_t i = 1; i < profile->nodes.count; i++) {
+        const char *name = profile->functions.items[profile->nodes.items[i].function].name;
+        uint32_t parent = branch_of[profile->nodes.items[i].parent];
+
+        branch_of[i] = tp_child(&children, parent, tp_map_number(&names, (uintptr_t)name));
+        if (branch_of[i] == tree->branches.count)
+            TP_PUSH(&tree->branches, (struct branch){.name = name, .parent = parent});
+    }
+
+    struct branch *branches = tree->branches.items;
+
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct tp_cell *cell = &profile->cells.items[i];
+        double amount = (double)tp_amount(&cell->self, measure->weight);
+
+        if (cell->event == measure->event &&
+            (!main_only || profile->threads.items[cell->thread].is_main)) {
+            branches[branch_of[cell->node]].self += amount;
+            branches[branch_of[cell->node]].magnitude += fabs(amount);
+        }
+    }
+    for (size_t i = tree->branches.count - 1; i > 0; i--) {
+        branches[i].total += branches[i].self;
+        branches[branches[i].parent].total += branches[i].total;
+        branches[branches[i].parent].magnitude += branches[i].magnitude;
+    }
+    tp_map_deinit(&names);
+    tp_children_deinit(&children);
+    free(branch_of);
+}
+
+/* The least share bounds the siblings in a list, so sorting by insertion is quick. */
+static void link_branches(struct tree *tree)
+{
+    struct branch *branches = tree->branches.items;
+
+    for (uint32_t i = 1; i < tree->branches.count; i++) {
+        uint32_t *link = &branches[branches[i].parent].first_child;
+
+        if (branches[i].magnitude < tree->threshold)
+            continue;
+        while (*link != 0 && branches[*link].magnitude >= branches[i].magnitude)
+            link = &branches[*link].next_sibling;
+        branches[i].next_sibling = *link;
+        *link = i;
+    }
+}
+
+/* Returns NULL if there is no such branch, or if it is pruned. */
+static const struct branch *shown(const struct tree *tree, uint32_t index)
+{
+    const struct branch *branch = &tree->branches.items[index];
+
+    return index != 0 && branch->magnitude >= tree->threshold ? branch : NULL;
+}
+
+static const struct branch *only_child(const struct tree *tree, const struct branch *branch)
+{
+    const struct branch *child = shown(tree, branch->first_child);
+
+    return child != NULL && shown(tree, child->next_sibling) == NULL ? child : NULL;
+}
+
+static void add_row(struct tree *tree, const struct branch *branch)
+{
+    const char *unit = tree->report->measure.unit;
+
+    tree->rows++;
+    if (tree->grid == NULL)
+        return;
+    tp_grid_amount(tree->grid, branch->total, unit);
+    tp_grid_cell(tree->grid, "%.1f", tp_percent(branch->total, tree->branches.items[0].magnitude));
+    if (branch->self != 0)
+        tp_grid_amount(tree->grid, branch->self, unit);
+    else
+        tp_grid_cell(tree->grid, "%s", "");
+    tp_grid_function(tree->grid, tp_buffer_string(&tree->indent), branch->name);
+}
+
+static void add_gap(struct tree *tree, size_t frames)
+{
+    tree->rows++;
+    if (tree->grid == NULL)
+        return;
+    for (size_t i = 1; i < tree->grid->columns.count; i++)
+        tp_grid_cell(tree->grid, "%s", "");
+    tp_grid_cell(tree->grid, "%s… %zu frames", tp_buffer_string(&tree->indent), frames);
+}
+
+/* Such a frame hands its weight on to one callee, and keeps too little to earn a row. */
+static bool only_passes_on(const struct tree *tree, const struct branch *branch)
+{
+    return tree->report->top != SIZE_MAX && only_child(tree, branch) != NULL &&
+           fabs(branch->self) < tree->threshold;
+}
+
+/* Adds the line of only children under `branch`, and returns the last of them. */
+static const struct branch *add_chain(struct tree *tree, const struct branch *branch)
+{
+    for (const struct branch *first; (first = only_child(tree, branch)) != NULL;) {
+        size_t passed = 0;
+
+        for (branch = first; only_passes_on(tree, branch); branch = only_child(tree, branch))
+            passed++;
+        if (passed == 1)
+            add_row(tree, first);
+        else if (passed > 1)
+            add_gap(tree, passed);
+        add_row(tree, branch);
+    }
+    return branch;
+}
+
+/* It recurses only where the tree forks, and each fork takes the least share off the path. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void add_children(struct tree *tree, const struct branch *parent)
+{
+    size_t indent_size = tree->indent.size;
+    const struct branch *child = shown(tree, parent->first_child);
+    bool forks = only_child(tree, parent) == NULL;
+
+    for (const struct branch *next; child != NULL; child = next) {
+        next = shown(tree, child->next_sibling);
+        if (forks)
+            tp_append_string(&tree->indent, next != NULL ? "├ " : "└ ");
+        add_row(tree, child);
+        tree->indent.size = indent_size;
+        if (forks)
+            tp_append_string(&tree->indent, next != NULL ? "│ " : "  ");
+        add_children(tree, add_chain(tree, child));
+        tree->indent.size = indent_size;
+    }
+}
+
+static size_t count_rows(struct tree *tree)
+{
+    tree->rows = 0;
+    add_children(tree, &tree->branches.items[0]);
+    return tree->rows;
+}
+
+/* Raises the threshold, a round share at a time, until the tree is short enough. */
+static void prune(struct tree *tree)
+{
+    static const double percents[] = {1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 33, 50};
+    const struct branch *root = &tree->branches.items[0];
+    double heaviest = tree->branches.items[root->first_child].magnitude;
+
+    for (size_t i = 0; i < TP_COUNT_OF(percents); i++) {
+        double next = root->magnitude * percents[i] / 100;
+
+        if (next > heaviest || (count_rows(tree) + 1) / ROWS_PER_TOP <= tree->report->top)
+            break;
+        tree->threshold = next;
+    }
+}
+
+static bool has_calls(const struct tree *tree)
+{
+    const struct branch *branches = tree->branches.items;
+
+    for (uint32_t i = branches[0].first_child; i != 0; i = branches[i].next_sibling) {
+        if (branches[i].first_child != 0)
+            return true;
+    }
+    return false;
+}
+
+void tp_print_hot_paths(const struct tp_report *report, bool main_only, const char *whose,
+                        FILE *file)
+{
+    struct tree tree = {.report = report};
+
+    sum_branches(&tree, main_only);
+
+    double whole = tree.branches.items[0].magnitude;
+
+    tree.threshold = whole * least_share;
+    if (whole > 0)
+        link_branches(&tree);
+    if (has_calls(&tree)) {
+        struct tp_grid grid = {.layout = report->layout};
+
+        prune(&tree);
+        fprintf(file, "\nHot paths%s by %s (%.3g%% or more)\n", whose, report->measure.name,
+                tp_percent(tree.threshold, whole));
+        tp_grid_column(&grid, TP_RIGHT, "total");
+        tp_grid_column(&grid, TP_RIGHT, "%%");
+        tp_grid_column(&grid, TP_RIGHT, "self");
+        tp_grid_column(&grid, TP_LEFT, "function");
+        tree.grid = &grid;
+        add_children(&tree, &tree.branches.items[0]);
+        tp_grid_finish(&grid, file);
+    }
+    free(tree.branches.items);
+    tp_buffer_deinit(&tree.indent);
+}
