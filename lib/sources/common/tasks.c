@@ -3,6 +3,7 @@
 struct tp_task_history {
     int64_t since;        /* when it started or took its name */
     bool pid_is_used;     /* for a process: it has had an event or an exit */
+    bool has_process; /* for a thread: an event has given its pid */
     struct tp_thread row; /* for a thread: the latest one written */
 };
 
@@ -29,10 +30,13 @@ static uint32_t track_of(struct tp_tasks *tasks, struct tp_task_id task)
     struct tp_threads *threads = &tasks->threads;
     uint32_t track = tp_thread_track(threads, task.pid, task.tid);
 
-    if (track < tasks->histories.count)
+    if (track < tasks->histories.count && history_of(tasks, track)->has_process)
         return track;
     TP_EXTEND(&tasks->histories, threads->tracks.count);
+    history_of(tasks, track)->has_process = true;
     tp_track_at(threads, track)->is_main = task.pid == task.tid;
+    if (tp_track_at(threads, track)->name != NULL)
+        set_name(tasks, track, tp_track_at(threads, track)->name, 0);
     if (task.tid == 0)
         set_name(tasks, track, tp_intern_string(&threads->names, TP_IDLE_THREAD), 0);
     return track;
@@ -50,6 +54,8 @@ static void write_row(struct tp_tasks *tasks, uint32_t track)
     bool process_renamed = old.process != NULL && old.process != row.process;
 
     if (is_same_thread && !renamed && !process_renamed) {
+        history->row.pid = row.pid;
+        history->row.is_main = row.is_main;
         history->row.name = row.name;
         history->row.process = row.process;
         tp_put_thread(tasks->out, &history->row);
@@ -62,18 +68,34 @@ static void write_row(struct tp_tasks *tasks, uint32_t track)
     history->row = row;
 }
 
-uint32_t tp_task_row(struct tp_tasks *tasks, struct tp_task_id task)
+static uint32_t row_of(struct tp_tasks *tasks, uint32_t track)
 {
-    uint32_t track = track_of(tasks, task);
     const struct tp_track *thread = tp_track_at(&tasks->threads, track);
     const struct tp_track *process = tp_track_at(&tasks->threads, thread->parent);
     const struct tp_thread *row = &history_of(tasks, track)->row;
 
     history_of(tasks, thread->parent)->pid_is_used = true;
     if (thread->row == 0 || row->name != thread->name || row->process != process->name ||
-        row->pid_reuse != process->pid_reuse)
+        row->pid != process->id || row->pid_reuse != process->pid_reuse)
         write_row(tasks, track);
     return thread->row;
+}
+
+uint32_t tp_task_row(struct tp_tasks *tasks, struct tp_task_id task)
+{
+    return row_of(tasks, track_of(tasks, task));
+}
+
+uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *comm)
+{
+    uint32_t track = tp_tid_track(&tasks->threads, tid, 0);
+
+    if (track >= tasks->histories.count)
+        TP_EXTEND(&tasks->histories, tasks->threads.tracks.count);
+    if (tp_track_at(&tasks->threads, track)->name == NULL && comm[0] != '\0')
+        set_name(tasks, track, tp_intern_string(&tasks->threads.names, comm),
+                 history_of(tasks, track)->since);
+    return row_of(tasks, track);
 }
 
 void tp_task_rename(struct tp_tasks *tasks, struct tp_task_id task, const char *name, int64_t ts)

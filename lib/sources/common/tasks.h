@@ -22,6 +22,10 @@ struct tp_tasks {
 /* Returns the id of the thread's row, under the name that it has now. */
 uint32_t tp_task_row(struct tp_tasks *tasks, struct tp_task_id task);
 
+/* The same, for an event that gives no pid. A thread that is new has no process until another
+ * event shows it, and one without a name takes `comm`. */
+uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *comm);
+
 void tp_task_rename(struct tp_tasks *tasks, struct tp_task_id task, const char *name, int64_t ts);
 
 /* Returns whether the child is a new process, and not only a new thread. */

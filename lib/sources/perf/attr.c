@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW };
-enum { CPU_CLOCK, TASK_CLOCK };
+enum { CPU_CLOCK, TASK_CLOCK, PAGE_FAULTS, CONTEXT_SWITCHES };
 
 enum {
     FLAG_INHERIT = 1 << 1,
@@ -14,6 +14,7 @@ enum {
     FLAG_PRECISE = 3 << 15,
     FLAG_SAMPLE_ID_ALL = 1 << 18,
     FLAG_USE_CLOCK = 1 << 25,
+    FLAG_CONTEXT_SWITCH = 1 << 26,
 };
 
 /* The start of a perf_event_attr. An old one is shorter, and what it lacks is zero. */
@@ -65,6 +66,7 @@ bool tp_perf_add_attr(struct tp_perf_attrs *attrs, struct tp_cursor bytes, struc
         .precise = (encoded.flags & FLAG_PRECISE) != 0,
         .inherited = (encoded.flags & FLAG_INHERIT) != 0,
         .has_trailers = (encoded.flags & FLAG_SAMPLE_ID_ALL) != 0,
+        .records_switches = (encoded.flags & FLAG_CONTEXT_SWITCH) != 0,
         .clock = encoded.flags & FLAG_USE_CLOCK ? clock_name(encoded.clock) : NULL,
     };
     TP_PUSH(&attrs->list, attr);
@@ -138,12 +140,23 @@ void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr
         tp_append_byte(name, '/');
 }
 
+bool tp_perf_is_tracepoint(const struct tp_perf_attr *attr, uint64_t id)
+{
+    return attr->type == TYPE_TRACEPOINT && attr->config == id;
+}
+
+bool tp_perf_samples_at_switch(const struct tp_perf_attr *attr)
+{
+    if (attr->type == TYPE_TRACEPOINT)
+        return attr->name != NULL && tp_starts_with(attr->name, "sched:sched_switch");
+    return attr->type == TYPE_SOFTWARE && attr->config == CONTEXT_SWITCHES;
+}
+
 bool tp_perf_counts_time(const struct tp_perf_attr *attr)
 {
     if (attr->type != TYPE_SOFTWARE)
         return false;
-    return attr->config == CPU_CLOCK || attr->config == TASK_CLOCK ||
-           (attr->name != NULL && tp_equal(attr->name, "offcpu-time")); /* perf record --off-cpu */
+    return attr->config == CPU_CLOCK || attr->config == TASK_CLOCK || tp_perf_sums_waits(attr);
 }
 
 int64_t tp_perf_nominal_period(const struct tp_perf_attr *attr)

@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/map.h"
+#include "base/text.h"
+
+enum { TP_PERF_TYPE_SOFTWARE = 1, TP_PERF_BPF_OUTPUT = 10 };
 
 struct tp_perf_attr {
     uint32_t type;
@@ -19,6 +22,7 @@ struct tp_perf_attr {
     bool precise;       /* the hardware, not the interrupt, gives a sample's address */
     bool inherited;     /* each thread has counters of its own, under the same ids */
     bool has_trailers;
+    bool records_switches;
     const char *clock; /* NULL for perf's own */
     const char *name;  /* NULL if the recording stores none */
 };
@@ -46,6 +50,18 @@ static inline struct tp_perf_attr *tp_perf_attr_of_id(const struct tp_perf_attrs
 
 /* Appends the stored name, or else the one that perf would give it. */
 void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr *attr);
+
+bool tp_perf_is_tracepoint(const struct tp_perf_attr *attr, uint64_t id);
+
+/* Tells whether the event's samples are taken as threads leave the processor. */
+bool tp_perf_samples_at_switch(const struct tp_perf_attr *attr);
+
+/* Tells whether this is the event of perf record --off-cpu, whose samples weigh their waits. */
+static inline bool tp_perf_sums_waits(const struct tp_perf_attr *attr)
+{
+    return attr->config == TP_PERF_BPF_OUTPUT && attr->type == TP_PERF_TYPE_SOFTWARE &&
+           attr->name != NULL && tp_equal(attr->name, "offcpu-time");
+}
 
 /* Tells whether the event's period is in nanoseconds. */
 bool tp_perf_counts_time(const struct tp_perf_attr *attr);

@@ -49,6 +49,7 @@ enum tp_perf_record_type {
     TP_PERF_FINISHED_ROUND = 68,      /* every processor's buffer has been drained once more */
     TP_PERF_AUXTRACE_INFO = 70,       /* u32 kind, padding; u64 words */
     TP_PERF_AUXTRACE = 71,            /* u64 n, more fields; n bytes that the size leaves out */
+    TP_PERF_THREAD_MAP = 73, /* u64 n; n times u64 tid, 16 bytes of name. -1 is every thread */
     TP_PERF_EVENT_UPDATE = 78,        /* u64 kind, id; content */
     TP_PERF_TIME_CONV = 79,           /* u64 shift, mult, zero */
     TP_PERF_HEADER_FEATURE = 80,      /* u64 feature; content */
@@ -61,6 +62,7 @@ enum tp_perf_record_type {
     TP_PERF_SPLIT = 32772,     /* a piece of a large record, header included */
     TP_PERF_SPLIT_END = 32773, /* that record is complete */
     TP_PERF_EVENT_IDS = 32774, /* u64 n; n times u64 attr index, id */
+    TP_PERF_SIMPLEPERF_TRACING_DATA = 32777, /* u32 n; n bytes */
     TP_PERF_LAST_TYPE = 65535,
 };
 
@@ -70,6 +72,7 @@ enum {
     TP_PERF_MISC_COMM_EXEC = 1 << 13,
     TP_PERF_MISC_ALREADY_RUNNING = 1 << 13, /* FORK */
     TP_PERF_MISC_SWITCH_OUT = 1 << 13,
+    TP_PERF_MISC_SWITCH_PREEMPT = 1 << 14, /* the thread is still runnable */
     TP_PERF_MISC_MMAP_BUILD_ID = 1 << 14, /* the identity is u8 size, 3 unused bytes, build id */
     TP_PERF_MISC_BUILD_ID_SIZE = 1 << 15, /* the id's size follows its 20 bytes */
     TP_PERF_MISC_FILTERED = 1 << 15,      /* LOST_SAMPLES: the user's filter dropped them */
@@ -125,6 +128,7 @@ enum {
 #define TP_PERF_LOWEST_MARK ((uint64_t)-4095)
 
 enum tp_perf_feature {
+    TP_PERF_FEATURE_TRACING_DATA = 1, /* see perf/tracepoints.h */
     TP_PERF_FEATURE_BUILD_IDS = 2,   /* BUILD_ID records */
     TP_PERF_FEATURE_HOSTNAME = 3,    /* text */
     TP_PERF_FEATURE_RELEASE = 4,     /* text */

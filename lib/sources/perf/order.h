@@ -20,15 +20,15 @@ struct tp_perf_order {
     bool merged;
 
     uint64_t late_count; /* records that were passed on after a newer one */
+    uint64_t newest_time;
+    uint64_t released_time; /* of the newest record that was passed on */
 
     /* The rest is private. */
     struct tp_buffer rounds[2];
     unsigned current; /* which of `rounds` is being filled */
     TP_VEC(struct tp_keyed) index;
     struct tp_sorter *overflow; /* if there is one, it holds everything */
-    uint64_t newest_time;
     uint64_t safe_time; /* what `newest_time` was when the last round ended */
-    uint64_t released_time;
 };
 
 /* Each fails if the handler or the scratch file does. */

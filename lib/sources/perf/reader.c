@@ -177,6 +177,17 @@ static uint64_t payload_size(const struct tp_perf_record *record)
     return size > body.left ? size : 0; /* old simpleperf keeps it inside the record */
 }
 
+static void peek_tracing_data(struct reader *reader, const struct tp_perf_record *record,
+                              uint64_t size)
+{
+    size_t wanted = TP_MIN(size, TP_MAX_PERF_RECORD_BYTES);
+    struct tp_cursor data = tp_source_peek(reader->container->source, wanted);
+
+    if (data.left >= wanted && !tp_perf_read_tracing_data(&reader->container->recording.tracepoints,
+                                                          tp_take_cursor(&data, wanted)))
+        tp_perf_lose_record(reader->losses, record);
+}
+
 static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *err)
 {
     struct tp_source *source = reader->container->source;
@@ -204,6 +215,8 @@ static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *e
     uint64_t payload = payload_size(&record);
     if (!take_plain(reader, &record, err))
         return false;
+    if (payload > 0 && record.type == TP_PERF_TRACING_DATA)
+        peek_tracing_data(reader, &record, payload);
     if (payload > 0 && !tp_source_skip(source, payload))
         reader->damage = "the last record's trace data is incomplete";
     return true;

@@ -74,6 +74,40 @@ static TP_ALWAYS_INLINE void read_place(struct tp_perf_record *record, struct tp
     }
 }
 
+/* Since Linux 6.16, perf record --off-cpu has a BPF program describe each wait in raw data: u32
+ * pid, tid; u64 nanoseconds, n; a chain of n words; u64 cgroup. The sample's own fields then tell
+ * of whichever thread ran before. */
+static bool has_wait_in_raw(const struct tp_perf_attr *attr)
+{
+    return attr->sample_type & TP_PERF_HAS_RAW && tp_perf_sums_waits(attr);
+}
+
+static void identify_waiter(struct tp_perf_record *record, const struct tp_perf_attr *attr)
+{
+    struct tp_perf_sample sample;
+
+    if (!tp_perf_parse_sample(record, attr, &sample))
+        return;
+    record->pid = (int32_t)tp_u32(&sample.raw);
+    record->tid = (int32_t)tp_u32(&sample.raw);
+    record->misc = (record->misc & ~TP_PERF_MISC_MODE) | TP_PERF_MODE_USER;
+}
+
+static bool read_wait(struct tp_perf_sample *sample)
+{
+    struct tp_cursor raw = sample->raw;
+
+    tp_skip(&raw, 2 * sizeof(uint32_t));
+    sample->period = tp_u64(&raw);
+    sample->chain = take_items(&raw, tp_u64(&raw), WORD);
+
+    struct tp_cursor chain = sample->chain;
+
+    tp_skip(&chain, WORD); /* the context marker */
+    sample->ip = tp_u64(&chain);
+    return !raw.overrun;
+}
+
 bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs *attrs)
 {
     bool is_sample = record->type == TP_PERF_SAMPLE;
@@ -103,6 +137,8 @@ bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs 
     if (is_sample) {
         tp_skip(&body, size_of(attr->sample_type & (TP_PERF_HAS_IDENTIFIER | TP_PERF_HAS_IP)));
         read_place(record, body, attr->sample_type);
+        if (has_wait_in_raw(attr))
+            identify_waiter(record, attr);
     } else if (size_of(trailer_fields) <= body.left) {
         record->body = tp_take_cursor(&body, body.left - size_of(trailer_fields));
         read_place(record, body, trailer_fields);
@@ -176,7 +212,7 @@ bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_p
     if (fields & TP_PERF_HAS_CALLCHAIN)
         sample->chain = take_items(&body, tp_u64(&body), WORD);
     if (fields & TP_PERF_HAS_RAW)
-        tp_skip(&body, tp_u32(&body));
+        sample->raw = tp_take_cursor(&body, tp_u32(&body));
     if (fields & TP_PERF_HAS_BRANCH_STACK)
         sample->branches = take_branches(&body, attr->branch_sample_type);
     sample->register_abi = word_if(&body, fields & TP_PERF_HAS_REGS_USER);
@@ -184,5 +220,5 @@ bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_p
         sample->registers = tp_take_cursor(&body, size_of(attr->register_mask));
     if (fields & TP_PERF_HAS_STACK_USER)
         sample->stack = take_stack(&body);
-    return !body.overrun;
+    return !body.overrun && (!has_wait_in_raw(attr) || read_wait(sample));
 }

@@ -38,6 +38,11 @@ static inline enum tp_perf_mode tp_perf_mode_of(const struct tp_perf_record *rec
     return mode < TP_PERF_MODE_COUNT ? (enum tp_perf_mode)mode : TP_PERF_MODE_UNKNOWN;
 }
 
+static inline bool tp_perf_is_switch(const struct tp_perf_record *record)
+{
+    return record->type == TP_PERF_SWITCH || record->type == TP_PERF_SWITCH_CPU_WIDE;
+}
+
 /* Given a record's type and whole body, fills in `attr` to `time` and takes off the trailer.
  * Returns false for a sample of no known event. */
 TP_MUST_USE bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs *attrs);
@@ -50,6 +55,7 @@ struct tp_perf_sample {
     uint64_t period;
     struct tp_cursor counters; /* those read with it: see tp_perf_next_counter() */
     struct tp_cursor chain;    /* u64 addresses and marks, leaf first */
+    struct tp_cursor raw; /* a tracepoint's fields */
     struct tp_cursor branches; /* u64 source, target, flags; newest first */
     uint64_t register_abi;
     struct tp_cursor registers; /* a u64 for each bit of the attr's mask */

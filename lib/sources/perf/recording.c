@@ -54,6 +54,11 @@ static void read_build_ids(struct tp_perf_recording *recording, struct tp_cursor
     }
 }
 
+static void read_tracing_data(struct tp_perf_recording *recording, struct tp_cursor *content)
+{
+    content->overrun = !tp_perf_read_tracing_data(&recording->tracepoints, *content);
+}
+
 static void read_hostname(struct tp_perf_recording *recording, struct tp_cursor *content)
 {
     add_fact(recording, "hostname", take_text(recording, content));
@@ -165,6 +170,7 @@ static void read_event_types(struct tp_perf_recording *recording, const char *te
 static void read_meta(struct tp_perf_recording *recording, struct tp_cursor *content)
 {
     recording->is_simpleperf = true;
+    recording->scope = TP_PERF_SCOPE_THREADS;
     while (content->left > 0 && !content->overrun) {
         const char *key = tp_take_string(content);
         const char *value = tp_take_string(content);
@@ -173,6 +179,8 @@ static void read_meta(struct tp_perf_recording *recording, struct tp_cursor *con
             read_event_types(recording, value);
         } else if (tp_equal(key, "trace_offcpu")) {
             recording->traces_off_cpu = tp_equal(value, "true");
+        } else if (tp_equal(key, "system_wide_collection") && tp_equal(value, "true")) {
+            recording->scope = TP_PERF_SCOPE_CPUS;
         } else if (tp_equal(key, "app_package_name")) {
             add_fact(recording, "app_package_name", value);
         } else if (tp_equal(key, "clockid")) {
@@ -185,6 +193,7 @@ static void read_meta(struct tp_perf_recording *recording, struct tp_cursor *con
 }
 
 static feature_reader *const feature_readers[TP_PERF_FEATURE_COUNT] = {
+    [TP_PERF_FEATURE_TRACING_DATA] = read_tracing_data,
     [TP_PERF_FEATURE_BUILD_IDS] = read_build_ids,
     [TP_PERF_FEATURE_HOSTNAME] = read_hostname,
     [TP_PERF_FEATURE_RELEASE] = read_release,
@@ -251,6 +260,12 @@ static void read_aux_kind(struct tp_perf_recording *recording, struct tp_cursor 
     recording->aux_kind = (enum tp_perf_aux_kind)TP_MIN(kind, TP_PERF_AUX_KIND_COUNT);
 }
 
+static void read_thread_map(struct tp_perf_recording *recording, struct tp_cursor *body)
+{
+    if (tp_u64(body) > 0)
+        recording->scope = (int32_t)tp_u64(body) == -1 ? TP_PERF_SCOPE_CPUS : TP_PERF_SCOPE_THREADS;
+}
+
 bool tp_perf_learn_from(struct tp_perf_recording *recording, const struct tp_perf_record *record)
 {
     struct tp_cursor body = record->body;
@@ -265,6 +280,16 @@ bool tp_perf_learn_from(struct tp_perf_recording *recording, const struct tp_per
 
         return tp_perf_read_feature(recording, feature, body);
     }
+    case TP_PERF_TRACING_DATA:
+    case TP_PERF_SIMPLEPERF_TRACING_DATA: {
+        /* Data that follows the record is not here, and the reader brings it. */
+        uint32_t size = tp_u32(&body);
+
+        return tp_perf_read_tracing_data(&recording->tracepoints, tp_take_cursor(&body, size));
+    }
+    case TP_PERF_THREAD_MAP:
+        read_thread_map(recording, &body);
+        break;
     case TP_PERF_EVENT_UPDATE:
         read_event_update(recording, &body);
         break;

@@ -5,11 +5,15 @@
 
 #include "sources/perf/files.h"
 #include "sources/perf/record.h"
+#include "sources/perf/tracepoints.h"
 
 struct tp_perf_fact {
     const char *key;
     const char *value;
 };
+
+/* Whether the recorder followed chosen threads, or watched whole processors. */
+enum tp_perf_scope { TP_PERF_SCOPE_UNKNOWN, TP_PERF_SCOPE_THREADS, TP_PERF_SCOPE_CPUS };
 
 /* Zeroed is empty. */
 struct tp_perf_recording {
@@ -17,6 +21,8 @@ struct tp_perf_recording {
     struct tp_perf_files files;
     TP_VEC(struct tp_perf_fact) facts; /* whoever writes them out empties the list */
     enum tp_perf_aux_kind aux_kind;    /* known once its AUXTRACE_INFO is read */
+    struct tp_perf_tracepoints tracepoints;
+    enum tp_perf_scope scope;
 
     bool is_simpleperf;
     bool chains_adjusted; /* the recorder moved return addresses back into the calls */

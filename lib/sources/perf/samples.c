@@ -1,7 +1,6 @@
 #include "sources/perf/samples.h"
 
 #include "sources/perf/off_cpu.h"
-#include "sources/perf/reader.h"
 
 enum { MAX_REGISTERS = 64 };
 enum { REGISTER_ABI_32 = 1 };
@@ -62,6 +61,7 @@ static struct tp_perf_event define_event(struct tp_perf_samples *samples, uint32
         .has_weight = event.has_weight,
         .period = event.is_off_cpu ? 0 : tp_perf_nominal_period(attr),
         .follower = follows,
+        .at_switch = !follows && tp_perf_samples_at_switch(attr),
     };
     event.id = tp_define_event(samples->system->timeline.out, &row);
     if (filters_branches(attr))
@@ -228,19 +228,13 @@ static void note_time(struct tp_perf_samples *samples, uint64_t time)
     samples->last_time = TP_MAX(samples->last_time, time);
 }
 
-void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record)
+void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record,
+ const struct tp_perf_sample *sample)
 {
     struct tp_perf_system *system = samples->system;
     const struct tp_perf_attr *attr = &system->recording->attrs.list.items[record->attr];
     enum tp_perf_mode mode = tp_perf_mode_of(record);
-    struct tp_perf_sample sample;
     uint64_t registers[MAX_REGISTERS];
-
-    if (!tp_perf_parse_sample(record, attr, &sample)) {
-        tp_perf_lose_record(system->losses, record);
-        return;
-    }
-
     uint32_t event_id = event_id_of(samples, record->attr, false);
     struct tp_raw_sample row = {
         .ts = (int64_t)record->time,
@@ -248,25 +242,25 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
         .tid = record->tid,
         .thread_id = tp_task_row(&system->tasks, (struct tp_task_id){record->pid, record->tid}),
         .event_id = event_id,
-        .weight = weight_of(samples, record, &sample),
+        .weight = weight_of(samples, record, sample),
         .cpu = record->cpu,
         .mode = (enum tp_raw_sample_mode)mode, /* the schema lists them in perf's order */
-        .stack_bytes = {sample.stack.next, sample.stack.left},
+        .stack_bytes = {sample->stack.next, sample->stack.left},
     };
 
-    tp_perf_build_chain(&samples->chain, &sample, mode, attr);
+    tp_perf_build_chain(&samples->chain, sample, mode, attr);
     add_chain(samples, &row);
-    if (sample.chain.left > 0)
-        note_chain_length(&samples->events.items[record->attr], &samples->chain, sample.chain);
+    if (sample->chain.left > 0)
+        note_chain_length(&samples->events.items[record->attr], &samples->chain, sample->chain);
     /* With --call-graph lbr the branches are the open calls, which are already in the stack. */
-    if (sample.branches.left > 0 && !(attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK))
-        add_branches(samples, &row, sample.branches);
-    if (sample.registers.left > 0) {
-        memcpy(registers, sample.registers.next, sample.registers.left);
+    if (sample->branches.left > 0 && !(attr->branch_sample_type & TP_PERF_BRANCH_CALL_STACK))
+        add_branches(samples, &row, sample->branches);
+    if (sample->registers.left > 0) {
+        memcpy(registers, sample->registers.next, sample->registers.left);
         row.register_abi =
-            sample.register_abi == REGISTER_ABI_32 ? TP_RAW_SAMPLE_ABI32 : TP_RAW_SAMPLE_ABI64;
+            sample->register_abi == REGISTER_ABI_32 ? TP_RAW_SAMPLE_ABI32 : TP_RAW_SAMPLE_ABI64;
         row.register_mask = attr->register_mask;
-        row.registers = (struct tp_numbers){registers, sample.registers.left / sizeof *registers};
+        row.registers = (struct tp_numbers){registers, sample->registers.left / sizeof *registers};
     }
 
     if (system->recording->is_simpleperf)
@@ -274,8 +268,8 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
     note_time(samples, record->time);
     tp_perf_note_event(&system->timeline, record->time);
     tp_put_raw_sample(system->timeline.out, &row);
-    if (sample.counters.left > 0)
-        put_followers(samples, record, sample.counters, row);
+    if (sample->counters.left > 0)
+        put_followers(samples, record, sample->counters, row);
 }
 
 void tp_perf_samples_deinit(struct tp_perf_samples *samples)

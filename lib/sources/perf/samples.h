@@ -29,7 +29,8 @@ struct tp_perf_samples {
 };
 
 /* Takes samples in time order. An off-CPU sample has its wait as its `user_data`. */
-void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record);
+void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record,
+                        const struct tp_perf_sample *sample);
 
 /* Counts the stacks that the kernel cut short. Call it after the last sample. */
 void tp_perf_count_cut_chains(const struct tp_perf_samples *samples);

@@ -2,22 +2,20 @@
 
 #include "catalog/recognise.h"
 #include "sources/perf/deferred.h"
+#include "sources/perf/gaps.h"
 #include "sources/perf/off_cpu.h"
 #include "sources/perf/order.h"
 #include "sources/perf/reader.h"
 #include "sources/perf/samples.h"
+#include "sources/perf/scheduler.h"
+
+/* The type of a record of our own, at the start of a loss. Its `user_data` is the end. */
+enum { GAP = TP_PERF_LAST_TYPE + 1 };
 
 static const struct tp_cause late_record = {
     .name = "perf_late_record",
     .severity = TP_NOTE,
     .message = "{#record} came too late in the file to be put in time order.",
-};
-
-static const struct tp_cause endless_wait = {
-    .name = "perf_endless_wait",
-    .severity = TP_NOTE,
-    .message = "{#off-CPU sample} {has|have} no weight: the thread did not run again before the "
-               "recording ended.",
 };
 
 static const struct tp_cause unread_trace = {
@@ -30,11 +28,13 @@ static const struct tp_cause unread_trace = {
 struct tokenizer {
     struct tp_input *input;
     struct tp_perf_container container;
-    struct tp_perf_waits waits;
+    struct tp_wait_weights waits;
+    struct tp_perf_gaps gaps;
     struct tp_perf_order order;
     struct tp_perf_deferred deferred;
     struct tp_perf_system system;
     struct tp_perf_samples samples;
+    struct tp_perf_scheduler scheduler;
 };
 
 /* A pipe names its clock in a record, so the stream starts as late as it can. */
@@ -49,18 +49,35 @@ static void catch_up(struct tokenizer *tokenizer)
         tp_perf_system_put_facts(&tokenizer->system);
 }
 
+static void take_sample(struct tokenizer *tokenizer, const struct tp_perf_record *record)
+{
+    const struct tp_perf_attrs *attrs = &tokenizer->container.recording.attrs;
+    struct tp_perf_sample sample;
+
+    if (!tp_perf_parse_sample(record, &attrs->list.items[record->attr], &sample)) {
+        tp_perf_lose_record(&tokenizer->input->losses, record);
+        return;
+    }
+    tp_perf_put_sample(&tokenizer->samples, record, &sample);
+    tp_perf_schedule_sample(&tokenizer->scheduler, record, sample.raw);
+}
+
 static bool take_in_time_order(void *context, const struct tp_perf_record *record,
                                TP_UNUSED struct tp_error *err)
 {
     struct tokenizer *tokenizer = context;
 
     catch_up(tokenizer);
-    if (record->type == TP_PERF_SAMPLE)
-        tp_perf_put_sample(&tokenizer->samples, record);
-    else if (record->type != TP_PERF_CALLCHAIN_DEFERRED)
+    if (record->type == TP_PERF_SAMPLE) {
+        take_sample(tokenizer, record);
+    } else if (record->type == GAP) {
+        tp_perf_schedule_gap(&tokenizer->scheduler, record->time, record->user_data);
+    } else if (record->type != TP_PERF_CALLCHAIN_DEFERRED) {
         tp_perf_system_track(&tokenizer->system, record);
-    else if (!tp_perf_keep_deferred(&tokenizer->samples.chain, record))
+        tp_perf_schedule_record(&tokenizer->scheduler, record);
+    } else if (!tp_perf_keep_deferred(&tokenizer->samples.chain, record)) {
         tp_perf_lose_record(&tokenizer->input->losses, record);
+    }
     return true;
 }
 
@@ -68,6 +85,7 @@ static bool end_round(struct tokenizer *tokenizer, struct tp_error *err)
 {
     struct tp_input *input = tokenizer->input;
 
+    tp_perf_gaps_end_round(&tokenizer->gaps);
     if (!tp_perf_order_end_round(&tokenizer->order, err))
         return false;
     if (tokenizer->container.is_pipe && input->out != NULL)
@@ -78,13 +96,30 @@ static bool end_round(struct tokenizer *tokenizer, struct tp_error *err)
 static bool queue_sample(struct tokenizer *tokenizer, const struct tp_perf_record *record,
                          struct tp_error *err)
 {
-    if (!tp_perf_is_off_cpu(&tokenizer->container.recording, record->attr))
-        return tp_perf_order_add(&tokenizer->order, record, err);
+    const struct tp_perf_recording *recording = &tokenizer->container.recording;
+    struct tp_perf_record placed = *record;
 
-    struct tp_perf_record weighed = *record;
-    if (!tp_perf_next_wait(&tokenizer->waits, &weighed.user_data))
-        tp_lose(&tokenizer->input->losses, &endless_wait, 1);
-    return tp_perf_order_add(&tokenizer->order, &weighed, err);
+    if (tp_perf_is_off_cpu(recording, record->attr))
+        placed.user_data = tp_take_wait_weight(&tokenizer->waits, &tokenizer->input->losses);
+
+    /* perf record --off-cpu ends with totals that have no time, and that need every mapping. */
+    if (record->time == 0 && tp_perf_sums_waits(&recording->attrs.list.items[record->attr]))
+        placed.time = tokenizer->order.newest_time;
+    return tp_perf_order_add(&tokenizer->order, &placed, err);
+}
+
+static bool queue_gap(struct tokenizer *tokenizer, const struct tp_perf_record *lost,
+                      struct tp_error *err)
+{
+    uint64_t start = tp_perf_gap_start(&tokenizer->gaps, lost);
+    struct tp_perf_record gap = {
+        .type = GAP,
+        .body = tp_cursor_over(lost->body.next, 0),
+        .time = TP_MAX(start, tokenizer->order.released_time),
+        .user_data = lost->time,
+    };
+
+    return tp_perf_order_add(&tokenizer->order, &gap, err);
 }
 
 static bool take_in_file_order(void *context, const struct tp_perf_record *record,
@@ -92,11 +127,16 @@ static bool take_in_file_order(void *context, const struct tp_perf_record *recor
 {
     struct tokenizer *tokenizer = context;
 
+    if (record->type == TP_PERF_LOST && !queue_gap(tokenizer, record, err))
+        return false;
+    tp_perf_gaps_note(&tokenizer->gaps, record);
     switch (record->type) {
     case TP_PERF_SAMPLE:
         return queue_sample(tokenizer, record, err);
     case TP_PERF_FINISHED_ROUND:
         return end_round(tokenizer, err);
+    case TP_PERF_SWITCH:
+    case TP_PERF_SWITCH_CPU_WIDE:
     case TP_PERF_CALLCHAIN_DEFERRED:
         return tp_perf_order_add(&tokenizer->order, record, err);
     default:
@@ -130,6 +170,19 @@ static bool report_unread_trace(struct tokenizer *tokenizer, struct tp_error *er
     return true;
 }
 
+static void put_span(const struct tokenizer *tokenizer)
+{
+    const struct tp_perf_samples *samples = &tokenizer->samples;
+    const struct tp_perf_scheduler *scheduler = &tokenizer->scheduler;
+    uint64_t start = TP_MIN(samples->count > 0 ? samples->first_time : UINT64_MAX,
+                            scheduler->count > 0 ? scheduler->first_time : UINT64_MAX);
+    uint64_t end = TP_MAX(samples->last_time, scheduler->last_time);
+
+    if (start <= end)
+        tp_put_span(tokenizer->input->out,
+                    &(struct tp_span){.start = (int64_t)start, .end = (int64_t)end});
+}
+
 static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
 {
     struct tp_perf_container *container = &tokenizer->container;
@@ -149,7 +202,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     if (!tp_perf_read_records(container, &input->losses, take_in_file_order, tokenizer, err) ||
         !tp_perf_order_finish(&tokenizer->order, err) ||
         !tp_perf_deferred_release(&tokenizer->deferred, err) ||
-        !tp_perf_check_waits(&tokenizer->waits, err) || !report_unread_trace(tokenizer, err))
+        !tp_check_wait_weights(&tokenizer->waits, err) || !report_unread_trace(tokenizer, err))
         return false;
     if (container->recording.attrs.list.count == 0)
         return tp_fail_at(err, tp_source_offset(input->source),
@@ -158,9 +211,8 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     catch_up(tokenizer);
     tp_perf_count_cut_chains(&tokenizer->samples);
     tp_lose(&input->losses, &late_record, tokenizer->order.late_count);
-    if (tokenizer->samples.count > 0)
-        tp_put_span(input->out, &(struct tp_span){.start = (int64_t)tokenizer->samples.first_time,
-                                                  .end = (int64_t)tokenizer->samples.last_time});
+    tp_perf_count_untimed_waits(&tokenizer->scheduler);
+    put_span(tokenizer);
     return true;
 }
 
@@ -176,14 +228,17 @@ bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err)
                      .context = &tokenizer,
                      .attrs = &tokenizer.container.recording.attrs},
         .samples = {.system = &tokenizer.system},
+        .scheduler = {.system = &tokenizer.system},
     };
     bool ok = read_recording(&tokenizer, err);
 
+    tp_perf_scheduler_deinit(&tokenizer.scheduler);
     tp_perf_samples_deinit(&tokenizer.samples);
     tp_perf_system_deinit(&tokenizer.system);
     tp_perf_deferred_deinit(&tokenizer.deferred);
     tp_perf_order_deinit(&tokenizer.order);
-    tp_perf_waits_deinit(&tokenizer.waits);
+    tp_wait_weights_deinit(&tokenizer.waits);
+    tp_perf_gaps_deinit(&tokenizer.gaps);
     tp_perf_close(&tokenizer.container);
     return ok;
 }

@@ -9,11 +9,13 @@
 #include "model/mapping_name.h"
 #include "schemas/simpleperf_report.pb-c.h"
 #include "sources/common/named_stacks.h"
+#include "sources/common/wait_weights.h"
 
 #define MAGIC "SIMPLEPERF"
 
 enum { VERSION = 1 };
 enum { EXECUTION_INTERPRETED = 1, EXECUTION_JIT = 2 };
+enum place { PLACE_UNKNOWN, PLACE_ON_CPU, PLACE_OFF_CPU };
 
 static const struct tp_cause malformed = {
     .name = "simpleperf_malformed_record",
@@ -37,8 +39,10 @@ static const struct tp_cause missing_file = {
 
 struct reader {
     struct tp_losses *losses;
-    struct tp_sorter *samples; /* whole records, by time */
+    struct tp_sorter *events; /* whole records of samples and switches, by time */
     struct tp_span span;
+    bool has_switches;
+    struct tp_wait_weights waits;
 
     struct tp_threads threads;
     TP_VEC(const SimpleperfReport__File *) files;
@@ -49,6 +53,7 @@ struct reader {
 
     struct tp_writer *out;
     struct tp_map event_rows;
+    struct tp_map places; /* by tid: an enum place */
     struct tp_named_stacks stacks;
     struct tp_interner entries;    /* of call chains, each with its process */
     TP_VEC(uint32_t) entry_frames; /* by entry, minus 1 */
@@ -86,20 +91,32 @@ static void keep(struct reader *reader, const SimpleperfReport__Record *record)
         reader->meta_info = record->meta_info;
 }
 
+static void queue(struct reader *reader, uint64_t time, struct tp_cursor bytes)
+{
+    if (time > INT64_MAX) {
+        tp_lose(reader->losses, &malformed, 1);
+        return;
+    }
+    tp_sorter_add(reader->events, time, bytes.next, bytes.left);
+    reader->span.start = TP_MIN(reader->span.start, (int64_t)time);
+    reader->span.end = TP_MAX(reader->span.end, (int64_t)time);
+}
+
 static void read_record(struct reader *reader, struct tp_cursor bytes)
 {
     tp_arena_reset(&reader->arena);
 
     const SimpleperfReport__Record *record = unpack(bytes, &reader->arena);
 
-    if (record == NULL || (record->sample != NULL && record->sample->time > INT64_MAX)) {
+    if (record == NULL) {
         tp_lose(reader->losses, &malformed, 1);
     } else if (record->sample != NULL && record->sample->n_callchain > TP_MAX_STACK_DEPTH) {
         tp_lose_because(reader->losses, &malformed, 1, TP_DEEP_STACK_TEXT);
     } else if (record->sample != NULL) {
-        tp_sorter_add(reader->samples, record->sample->time, bytes.next, bytes.left);
-        reader->span.start = TP_MIN(reader->span.start, (int64_t)record->sample->time);
-        reader->span.end = TP_MAX(reader->span.end, (int64_t)record->sample->time);
+        queue(reader, record->sample->time, bytes);
+    } else if (record->context_switch != NULL) {
+        reader->has_switches = true;
+        queue(reader, record->context_switch->time, bytes);
     } else if (record->lost != NULL) {
         tp_lose(reader->losses, &lost_samples, record->lost->lost_count);
     } else if (record->file != NULL || record->thread != NULL || record->meta_info != NULL) {
@@ -156,6 +173,49 @@ static bool read_records(struct reader *reader, struct tp_source *source, struct
 
 /* In time order */
 
+static const SimpleperfReport__Record *unpack_event(struct reader *reader, struct tp_sorted item)
+{
+    tp_arena_reset(&reader->arena);
+    return unpack(tp_cursor_over(item.bytes, item.size), &reader->arena);
+}
+
+static bool traces_off_cpu(const struct reader *reader)
+{
+    return reader->meta_info != NULL && reader->meta_info->trace_offcpu;
+}
+
+static bool is_off_cpu(const struct reader *reader, uint32_t type)
+{
+    return traces_off_cpu(reader) && type < reader->meta_info->n_event_type &&
+           tp_equal(reader->meta_info->event_type[type], TP_SWITCH_TRACEPOINT);
+}
+
+/* A sorter is read once, so this pass hands the events on to a new one. */
+static bool measure_waits(struct reader *reader, struct tp_error *err)
+{
+    struct tp_sorter *events = reader->events;
+    struct tp_sorted item;
+
+    reader->events = tp_sorter_create(TP_SORTER_MEMORY / 4);
+    while (tp_sorter_next(events, &item)) {
+        const SimpleperfReport__Record *record = unpack_event(reader, item);
+        const SimpleperfReport__Sample *sample = record->sample;
+
+        if (sample != NULL && is_off_cpu(reader, sample->event_type_id))
+            tp_note_switch_sample(&reader->waits, sample->thread_id, item.key);
+        else if (sample != NULL)
+            tp_note_running(&reader->waits, sample->thread_id, item.key);
+        else if (record->context_switch->switch_on)
+            tp_note_running(&reader->waits, (int32_t)record->context_switch->thread_id, item.key);
+        tp_sorter_add(reader->events, item.key, item.bytes, item.size);
+    }
+
+    bool ok = tp_sorter_check(events, err);
+
+    tp_sorter_destroy(events);
+    return ok;
+}
+
 static uint32_t event_row(struct reader *reader, uint32_t type)
 {
     const SimpleperfReport__MetaInfo *meta = reader->meta_info;
@@ -164,21 +224,22 @@ static uint32_t event_row(struct reader *reader, uint32_t type)
         type = UINT32_MAX;
     if (tp_map_get(&reader->event_rows, type) == 0) {
         const char *name = type != UINT32_MAX ? meta->event_type[type] : "samples";
-        bool is_time = tp_starts_with(name, "cpu-clock") || tp_starts_with(name, "task-clock");
+        bool is_time = is_off_cpu(reader, type) || tp_starts_with(name, "cpu-clock") || tp_starts_with(name, "task-clock");
         struct tp_event event = {.name = name,
                                  .type = TP_EVENT_SAMPLES,
                                  .unit = is_time ? "nanoseconds" : "",
-                                 .has_weight = true};
+                                 .has_weight = true,
+.at_switch = tp_equal(name, TP_SWITCH_TRACEPOINT)};
 
         tp_map_set(&reader->event_rows, type, tp_define_event(reader->out, &event));
     }
     return (uint32_t)tp_map_get(&reader->event_rows, type);
 }
 
-/* Returns the track of the sample's process. */
-static uint32_t set_thread(struct reader *reader, struct tp_raw_sample *sample)
+/* Returns the thread's track, which then has a row. */
+static const struct tp_track *thread_of(struct reader *reader, int32_t tid)
 {
-    uint32_t track = tp_tid_track(&reader->threads, sample->tid, 0);
+    uint32_t track = tp_tid_track(&reader->threads, tid, 0);
     struct tp_track *thread = tp_track_at(&reader->threads, track);
 
     if (thread->row == 0) {
@@ -188,6 +249,14 @@ static uint32_t set_thread(struct reader *reader, struct tp_raw_sample *sample)
             row.process = reader->meta_info->app_package_name;
         thread->row = tp_define_thread(reader->out, &row);
     }
+    return thread;
+}
+
+/* Returns the track of the sample's process. */
+static uint32_t set_thread(struct reader *reader, struct tp_raw_sample *sample)
+{
+    const struct tp_track *thread = thread_of(reader, sample->tid);
+
     sample->pid = tp_track_at(&reader->threads, thread->parent)->id;
     sample->thread_id = thread->row;
     return thread->parent;
@@ -237,6 +306,32 @@ static uint32_t frame_of(struct reader *reader, int32_t pid,
     return reader->entry_frames.items[id - 1];
 }
 
+static void write_switch(struct reader *reader, uint64_t time, int32_t tid, enum place to)
+{
+    struct tp_sched_event row = {
+        .ts = (int64_t)time,
+        .action = to == PLACE_ON_CPU ? TP_SCHED_EVENT_SWITCH_IN : TP_SCHED_EVENT_SWITCH_OUT,
+        .thread_id = tid != 0 ? thread_of(reader, tid)->row : 0,
+        .cpu = -1,
+    };
+
+    tp_map_set(&reader->places, (uint32_t)tid, to);
+    tp_put_sched_event(reader->out, &row);
+}
+
+/* A sample shows that its thread runs, if no switch has yet. Early versions of simpleperf record
+ * no switches, so there a wait lasts from its sample to the thread's next. */
+static void infer_switches(struct reader *reader, const SimpleperfReport__Sample *sample)
+{
+    uint64_t place = tp_map_get(&reader->places, (uint32_t)sample->thread_id);
+    bool stops = is_off_cpu(reader, sample->event_type_id);
+
+    if (reader->has_switches ? place == PLACE_UNKNOWN && !stops : place != PLACE_ON_CPU)
+        write_switch(reader, sample->time, sample->thread_id, PLACE_ON_CPU);
+    if (!reader->has_switches && stops)
+        write_switch(reader, sample->time, sample->thread_id, PLACE_OFF_CPU);
+}
+
 static void write_sample(struct reader *reader, const SimpleperfReport__Sample *message)
 {
     struct tp_raw_sample sample = {.ts = (int64_t)message->time,
@@ -249,6 +344,8 @@ static void write_sample(struct reader *reader, const SimpleperfReport__Sample *
 
     uint32_t process = set_thread(reader, &sample);
 
+    if (is_off_cpu(reader, message->event_type_id))
+        sample.weight = (int64_t)tp_take_wait_weight(&reader->waits, reader->losses);
     reader->frames.count = 0;
     for (size_t i = 0; i < message->n_callchain; i++)
         TP_PUSH(&reader->frames, frame_of(reader, sample.pid, message->callchain[i]));
@@ -256,34 +353,46 @@ static void write_sample(struct reader *reader, const SimpleperfReport__Sample *
                          &sample, reader->out);
     sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
     tp_put_raw_sample(reader->out, &sample);
+    if (traces_off_cpu(reader))
+        infer_switches(reader, message);
 }
 
-static bool write_samples(struct reader *reader, struct tp_input *input, struct tp_error *err)
+static bool write_events(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
     struct tp_sorted item;
 
     if (reader->span.start > reader->span.end)
         return tp_fail(err, "this protobuf export of simpleperf has no whole sample");
+    if (traces_off_cpu(reader) && !measure_waits(reader, err))
+        return false;
     reader->out = tp_input_begin(
         input,
         (struct tp_header){.source = "studio", .clock = "monotonic", .order = TP_ORDER_GLOBAL});
     tp_put_span(reader->out, &reader->span);
-    while (tp_sorter_next(reader->samples, &item)) {
-        tp_arena_reset(&reader->arena);
-        write_sample(reader, unpack(tp_cursor_over(item.bytes, item.size), &reader->arena)->sample);
+    while (tp_sorter_next(reader->events, &item)) {
+        const SimpleperfReport__Record *record = unpack_event(reader, item);
+        const SimpleperfReport__ContextSwitch *change = record->context_switch;
+
+        if (record->sample != NULL)
+            write_sample(reader, record->sample);
+        else
+            write_switch(reader, change->time, (int32_t)change->thread_id,
+                         change->switch_on ? PLACE_ON_CPU : PLACE_OFF_CPU);
     }
-    return tp_sorter_check(reader->samples, err);
+    return tp_sorter_check(reader->events, err) && tp_check_wait_weights(&reader->waits, err);
 }
 
 bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err)
 {
     struct reader reader = {.losses = &input->losses,
-                            .samples = tp_sorter_create(TP_SORTER_MEMORY),
+                            .events = tp_sorter_create(TP_SORTER_MEMORY),
                             .stacks.threads = &reader.threads,
                             .span.start = INT64_MAX};
-    bool ok = read_records(&reader, input->source, err) && write_samples(&reader, input, err);
+    bool ok = read_records(&reader, input->source, err) && write_events(&reader, input, err);
 
-    tp_sorter_destroy(reader.samples);
+    tp_sorter_destroy(reader.events);
+    tp_wait_weights_deinit(&reader.waits);
+    tp_map_deinit(&reader.places);
     tp_map_deinit(&reader.file_numbers);
     tp_threads_deinit(&reader.threads);
     tp_map_deinit(&reader.event_rows);

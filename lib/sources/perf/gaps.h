@@ -1,0 +1,29 @@
+/* Finds where a loss began.
+ *
+ * The kernel writes a LOST record once its buffer has room again, so that record's time is the end
+ * of the gap. The gap began at the record before it in the same buffer. */
+#ifndef TP_SOURCES_PERF_GAPS_H
+#define TP_SOURCES_PERF_GAPS_H
+
+#include "sources/perf/record.h"
+
+/* Zeroed is empty. A time of 0 stands for none. */
+struct tp_perf_gaps {
+    TP_VEC(uint64_t) last_times; /* by processor */
+
+    /* Where records name no processor, a fall in time shows that one buffer's part has ended. */
+    uint64_t last_time;
+    uint64_t earliest_end;        /* of the parts of this round */
+    uint64_t earliest_end_before; /* of those of the round before */
+};
+
+/* These take a recording's records and rounds in file order. */
+void tp_perf_gaps_note(struct tp_perf_gaps *gaps, const struct tp_perf_record *record);
+void tp_perf_gaps_end_round(struct tp_perf_gaps *gaps);
+
+/* For a LOST record that has not been noted yet. In doubt, the answer is too early. */
+uint64_t tp_perf_gap_start(const struct tp_perf_gaps *gaps, const struct tp_perf_record *lost);
+
+void tp_perf_gaps_deinit(struct tp_perf_gaps *gaps);
+
+#endif
