@@ -7,8 +7,9 @@ static const struct tp_tool tool = {
     .description =
         "Writes each recording's samples in time order, as raw_sample rows. It also\n"
         "writes the threads, mappings, build ids and embedded symbols that later stages\n"
-        "need to name them. Events are kept apart. The weight of a simpleperf off-CPU\n"
-        "sample is the time until its thread runs again.\n"
+        "need to name them. Events are kept apart. Context switches and wakings become\n"
+        "sched_event rows. The weight of a simpleperf off-CPU sample is the time until\n"
+        "its thread runs again.\n"
         "\n"
         "It reads file mode and pipe mode, with or without perf record -z. Pipe mode is\n"
         "read while it is being recorded. File mode has its build ids and symbols at the\n"

@@ -3,7 +3,7 @@
 struct tp_task_history {
     int64_t since;        /* when it started or took its name */
     bool pid_is_used;     /* for a process: it has had an event or an exit */
-    bool has_process; /* for a thread: an event has given its pid */
+    bool has_process;     /* for a thread: an event has given its pid */
     struct tp_thread row; /* for a thread: the latest one written */
 };
 

@@ -49,19 +49,19 @@ enum tp_perf_record_type {
     TP_PERF_FINISHED_ROUND = 68,      /* every processor's buffer has been drained once more */
     TP_PERF_AUXTRACE_INFO = 70,       /* u32 kind, padding; u64 words */
     TP_PERF_AUXTRACE = 71,            /* u64 n, more fields; n bytes that the size leaves out */
-    TP_PERF_THREAD_MAP = 73, /* u64 n; n times u64 tid, 16 bytes of name. -1 is every thread */
-    TP_PERF_EVENT_UPDATE = 78,        /* u64 kind, id; content */
-    TP_PERF_TIME_CONV = 79,           /* u64 shift, mult, zero */
-    TP_PERF_HEADER_FEATURE = 80,      /* u64 feature; content */
-    TP_PERF_COMPRESSED = 81,          /* the next piece of one zstd stream of records */
-    TP_PERF_COMPRESSED2 = 83,         /* u64 n; n such bytes; padding */
+    TP_PERF_THREAD_MAP = 73,     /* u64 n; n times u64 tid, 16 bytes of name. -1 is every thread */
+    TP_PERF_EVENT_UPDATE = 78,   /* u64 kind, id; content */
+    TP_PERF_TIME_CONV = 79,      /* u64 shift, mult, zero */
+    TP_PERF_HEADER_FEATURE = 80, /* u64 feature; content */
+    TP_PERF_COMPRESSED = 81,     /* the next piece of one zstd stream of records */
+    TP_PERF_COMPRESSED2 = 83,    /* u64 n; n such bytes; padding */
 
     /* In simpleperf's own types, `misc` is the upper half of the size. */
     TP_PERF_FIRST_SIMPLEPERF_TYPE = 32769,
-    TP_PERF_KALLSYMS = 32769,  /* u32 n; the text of /proc/kallsyms */
-    TP_PERF_SPLIT = 32772,     /* a piece of a large record, header included */
-    TP_PERF_SPLIT_END = 32773, /* that record is complete */
-    TP_PERF_EVENT_IDS = 32774, /* u64 n; n times u64 attr index, id */
+    TP_PERF_KALLSYMS = 32769,                /* u32 n; the text of /proc/kallsyms */
+    TP_PERF_SPLIT = 32772,                   /* a piece of a large record, header included */
+    TP_PERF_SPLIT_END = 32773,               /* that record is complete */
+    TP_PERF_EVENT_IDS = 32774,               /* u64 n; n times u64 attr index, id */
     TP_PERF_SIMPLEPERF_TRACING_DATA = 32777, /* u32 n; n bytes */
     TP_PERF_LAST_TYPE = 65535,
 };
@@ -73,9 +73,9 @@ enum {
     TP_PERF_MISC_ALREADY_RUNNING = 1 << 13, /* FORK */
     TP_PERF_MISC_SWITCH_OUT = 1 << 13,
     TP_PERF_MISC_SWITCH_PREEMPT = 1 << 14, /* the thread is still runnable */
-    TP_PERF_MISC_MMAP_BUILD_ID = 1 << 14, /* the identity is u8 size, 3 unused bytes, build id */
-    TP_PERF_MISC_BUILD_ID_SIZE = 1 << 15, /* the id's size follows its 20 bytes */
-    TP_PERF_MISC_FILTERED = 1 << 15,      /* LOST_SAMPLES: the user's filter dropped them */
+    TP_PERF_MISC_MMAP_BUILD_ID = 1 << 14,  /* the identity is u8 size, 3 unused bytes, build id */
+    TP_PERF_MISC_BUILD_ID_SIZE = 1 << 15,  /* the id's size follows its 20 bytes */
+    TP_PERF_MISC_FILTERED = 1 << 15,       /* LOST_SAMPLES: the user's filter dropped them */
 };
 
 enum tp_perf_mode {
@@ -129,16 +129,16 @@ enum {
 
 enum tp_perf_feature {
     TP_PERF_FEATURE_TRACING_DATA = 1, /* see perf/tracepoints.h */
-    TP_PERF_FEATURE_BUILD_IDS = 2,   /* BUILD_ID records */
-    TP_PERF_FEATURE_HOSTNAME = 3,    /* text */
-    TP_PERF_FEATURE_RELEASE = 4,     /* text */
-    TP_PERF_FEATURE_ARCH = 6,        /* text */
-    TP_PERF_FEATURE_COMMAND = 11,    /* u32 n; n texts */
-    TP_PERF_FEATURE_EVENTS = 12,     /* u32 n, attr size; n times attr, u32 k, text, k u64 ids */
-    TP_PERF_FEATURE_DIRECTORY = 24,  /* the samples are in other files */
-    TP_PERF_FEATURE_CLOCK_DATA = 29, /* u32 version, clock; u64 wall time, sample time */
-    TP_PERF_FEATURE_FILES = 128,     /* see perf/files.h */
-    TP_PERF_FEATURE_META = 129,      /* strings: key, value, key... */
+    TP_PERF_FEATURE_BUILD_IDS = 2,    /* BUILD_ID records */
+    TP_PERF_FEATURE_HOSTNAME = 3,     /* text */
+    TP_PERF_FEATURE_RELEASE = 4,      /* text */
+    TP_PERF_FEATURE_ARCH = 6,         /* text */
+    TP_PERF_FEATURE_COMMAND = 11,     /* u32 n; n texts */
+    TP_PERF_FEATURE_EVENTS = 12,      /* u32 n, attr size; n times attr, u32 k, text, k u64 ids */
+    TP_PERF_FEATURE_DIRECTORY = 24,   /* the samples are in other files */
+    TP_PERF_FEATURE_CLOCK_DATA = 29,  /* u32 version, clock; u64 wall time, sample time */
+    TP_PERF_FEATURE_FILES = 128,      /* see perf/files.h */
+    TP_PERF_FEATURE_META = 129,       /* strings: key, value, key... */
     TP_PERF_FEATURE_FILES2 = 132,
     TP_PERF_FEATURE_BRANCH_LISTS = 133,    /* an ETM trace that simpleperf has reduced */
     TP_PERF_FEATURE_INITIAL_RECORDS = 134, /* what was running when a system-wide trace began */

@@ -28,7 +28,7 @@ struct tp_perf_order {
     unsigned current; /* which of `rounds` is being filled */
     TP_VEC(struct tp_keyed) index;
     struct tp_sorter *overflow; /* if there is one, it holds everything */
-    uint64_t safe_time; /* what `newest_time` was when the last round ended */
+    uint64_t safe_time;         /* what `newest_time` was when the last round ended */
 };
 
 /* Each fails if the handler or the scratch file does. */

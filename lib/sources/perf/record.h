@@ -55,7 +55,7 @@ struct tp_perf_sample {
     uint64_t period;
     struct tp_cursor counters; /* those read with it: see tp_perf_next_counter() */
     struct tp_cursor chain;    /* u64 addresses and marks, leaf first */
-    struct tp_cursor raw; /* a tracepoint's fields */
+    struct tp_cursor raw;      /* a tracepoint's fields */
     struct tp_cursor branches; /* u64 source, target, flags; newest first */
     uint64_t register_abi;
     struct tp_cursor registers; /* a u64 for each bit of the attr's mask */

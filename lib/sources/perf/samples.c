@@ -229,7 +229,7 @@ static void note_time(struct tp_perf_samples *samples, uint64_t time)
 }
 
 void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_record *record,
- const struct tp_perf_sample *sample)
+                        const struct tp_perf_sample *sample)
 {
     struct tp_perf_system *system = samples->system;
     const struct tp_perf_attr *attr = &system->recording->attrs.list.items[record->attr];

@@ -15,10 +15,14 @@ static const char *const tracepoint_names[TP_PERF_TRACEPOINT_COUNT] = {
 };
 
 static const char *const field_names[TP_PERF_FIELD_COUNT] = {
-    [TP_PERF_FIELD_FLAGS] = "common_flags",  [TP_PERF_FIELD_PREV_COMM] = "prev_comm",
-    [TP_PERF_FIELD_PREV_PID] = "prev_pid",   [TP_PERF_FIELD_PREV_STATE] = "prev_state",
-    [TP_PERF_FIELD_NEXT_COMM] = "next_comm", [TP_PERF_FIELD_NEXT_PID] = "next_pid",
-    [TP_PERF_FIELD_NEXT_PRIO] = "next_prio", [TP_PERF_FIELD_COMM] = "comm",
+    [TP_PERF_FIELD_FLAGS] = "common_flags",
+    [TP_PERF_FIELD_PREV_COMM] = "prev_comm",
+    [TP_PERF_FIELD_PREV_PID] = "prev_pid",
+    [TP_PERF_FIELD_PREV_STATE] = "prev_state",
+    [TP_PERF_FIELD_NEXT_COMM] = "next_comm",
+    [TP_PERF_FIELD_NEXT_PID] = "next_pid",
+    [TP_PERF_FIELD_NEXT_PRIO] = "next_prio",
+    [TP_PERF_FIELD_COMM] = "comm",
     [TP_PERF_FIELD_PID] = "pid",
 };
 

@@ -224,12 +224,13 @@ static uint32_t event_row(struct reader *reader, uint32_t type)
         type = UINT32_MAX;
     if (tp_map_get(&reader->event_rows, type) == 0) {
         const char *name = type != UINT32_MAX ? meta->event_type[type] : "samples";
-        bool is_time = is_off_cpu(reader, type) || tp_starts_with(name, "cpu-clock") || tp_starts_with(name, "task-clock");
+        bool is_time = is_off_cpu(reader, type) || tp_starts_with(name, "cpu-clock") ||
+                       tp_starts_with(name, "task-clock");
         struct tp_event event = {.name = name,
                                  .type = TP_EVENT_SAMPLES,
                                  .unit = is_time ? "nanoseconds" : "",
                                  .has_weight = true,
-.at_switch = tp_equal(name, TP_SWITCH_TRACEPOINT)};
+                                 .at_switch = tp_equal(name, TP_SWITCH_TRACEPOINT)};
 
         tp_map_set(&reader->event_rows, type, tp_define_event(reader->out, &event));
     }
