@@ -18,7 +18,8 @@ static const struct tp_tool tool = {
         "A method's entry and exit become one slice, with its wall and CPU time. A\n"
         "sample's addresses become offsets in the files that were mapped at that time, or\n"
         "the JIT code that jit-resolve found. Ranges from etm-decode become instruction\n"
-        "counts, on stacks that are rebuilt from the calls, returns and exceptions.\n",
+        "counts, on stacks that are rebuilt from the calls, returns and exceptions.\n"
+        "Scheduler events become thread states, each with the stack that waited or ran.\n",
     .example = "  art-tokenize app.trace | frame-intern | record-dump --kind slice\n",
     .options = options,
 };

@@ -363,12 +363,33 @@ void tp_calls_add_methods(struct tp_calls *calls, const struct tp_batch *batch)
     }
 }
 
-bool tp_calls_apply(struct tp_calls *calls, struct tp_stacks *stacks, const struct tp_batch *batch,
+static bool follow_and_tell(struct tp_calls *calls, struct tp_stacks *stacks,
+                            struct tp_thread_states *states, const struct tp_batch *batch,
+                            struct tp_error *err)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_call call = tp_call_at(batch, row);
+
+        if (!tp_calls_follow(calls, output_of(calls, stacks), &call, 1, err))
+            return false;
+
+        const struct open_call *top = calls->threads.items[call.thread_id].at.top;
+
+        tp_thread_states_note_slice(states, call.ts, call.thread_id,
+                                    stacks->totals_only ? top->sum->callsite : top->callsite);
+    }
+    return true;
+}
+
+bool tp_calls_apply(struct tp_calls *calls, struct tp_stacks *stacks,
+                    struct tp_thread_states *states, const struct tp_batch *batch,
                     struct tp_error *err)
 {
     if (!find_event(calls, batch->stream, err))
         return false;
     tp_calls_add_threads(calls, batch->stream->defined[TP_KIND_THREAD]);
+    if (states != NULL)
+        return follow_and_tell(calls, stacks, states, batch, err);
 
     for (size_t first = 0; first < batch->count; first += ROWS_AT_ONCE) {
         struct tp_call rows[ROWS_AT_ONCE];

@@ -12,6 +12,7 @@
 
 #include "model/call_sums.h"
 #include "model/stacks.h"
+#include "model/thread_states.h"
 
 /* Zeroed is empty. */
 struct tp_calls {
@@ -48,11 +49,13 @@ TP_MUST_USE bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output o
 void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct tp_losses *losses);
 void tp_calls_deinit(struct tp_calls *calls);
 
-/* The same for the `method` and `call` batches of a stream that keeps events, and for its end. */
+/* The same for the `method` and `call` batches of a stream that keeps events, and for its end.
+ * `states` is told of each thread's open slice, unless it is NULL. */
 
 void tp_calls_add_methods(struct tp_calls *calls, const struct tp_batch *batch);
 TP_MUST_USE bool tp_calls_apply(struct tp_calls *calls, struct tp_stacks *stacks,
-                                const struct tp_batch *batch, struct tp_error *err);
+                                struct tp_thread_states *states, const struct tp_batch *batch,
+                                struct tp_error *err);
 void tp_calls_finish(struct tp_calls *calls, struct tp_stacks *stacks);
 
 #endif

@@ -283,3 +283,10 @@ void tp_event_search_deinit(struct tp_event_search *search)
 {
     tp_interner_deinit(&search->names);
 }
+
+bool tp_is_cpu_time_event(const char *name)
+{
+    if (strstr(name, "cpu-clock") != NULL || strstr(name, "task-clock") != NULL)
+        return true;
+    return strstr(name, "cycles") != NULL && strstr(name, "stall") == NULL;
+}

@@ -41,4 +41,7 @@ TP_MUST_USE bool tp_event_search_check_found(const struct tp_event_search *searc
 
 void tp_event_search_deinit(struct tp_event_search *search);
 
+/* Tells whether an event's samples fall evenly over the time that threads run. */
+bool tp_is_cpu_time_event(const char *name);
+
 #endif

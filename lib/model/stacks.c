@@ -1,5 +1,7 @@
 #include "model/stacks.h"
 
+#include "model/state_sums.h"
+
 void tp_stacks_adopt_callsites(struct tp_stacks *stacks, const struct tp_batch *batch)
 {
     struct tp_stream *stream = stacks->stream;
@@ -27,8 +29,25 @@ bool tp_stacks_adopt_weights(struct tp_stacks *stacks, const struct tp_batch *ba
     return true;
 }
 
+bool tp_stacks_adopt_states(struct tp_stacks *stacks, const struct tp_batch *batch,
+                            struct tp_error *err)
+{
+    if (!stacks->totals_only)
+        return tp_forward(batch, err);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_state_total total;
+
+        if (!tp_state_total_in(batch, row, &total))
+            continue;
+        total.callsite = tp_renumbered(stacks->stream, TP_KIND_CALLSITE, total.callsite);
+        tp_state_sums_add(&stacks->state_totals, &total);
+    }
+    return true;
+}
+
 void tp_stacks_finish(struct tp_stacks *stacks)
 {
+    tp_state_sums_write(&stacks->state_totals, stacks->stream->out);
     tp_totals_write(&stacks->totals, stacks->stream->out);
 }
 
@@ -36,4 +55,5 @@ void tp_stacks_deinit(struct tp_stacks *stacks)
 {
     tp_callsites_deinit(&stacks->callsites);
     tp_totals_deinit(&stacks->totals);
+    tp_totals_deinit(&stacks->state_totals);
 }

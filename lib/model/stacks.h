@@ -11,6 +11,7 @@ struct tp_stacks {
     bool totals_only; /* sum slices and samples, in place of writing each */
     struct tp_callsites callsites;
     struct tp_totals totals; /* written at the end */
+    struct tp_totals state_totals; /* likewise; see model/state_sums.h */
 };
 
 static inline uint32_t tp_stacks_child(struct tp_stacks *stacks, uint32_t parent, uint32_t frame)
@@ -24,6 +25,10 @@ void tp_stacks_adopt_callsites(struct tp_stacks *stacks, const struct tp_batch *
 /* Takes in a batch of `slice`, `sample` or `total` rows that an earlier stage made. */
 TP_MUST_USE bool tp_stacks_adopt_weights(struct tp_stacks *stacks, const struct tp_batch *batch,
                                          struct tp_error *err);
+
+/* The same for `thread_state`, `running_part` or `state_total` rows. */
+TP_MUST_USE bool tp_stacks_adopt_states(struct tp_stacks *stacks, const struct tp_batch *batch,
+                                        struct tp_error *err);
 
 void tp_stacks_finish(struct tp_stacks *stacks);
 void tp_stacks_deinit(struct tp_stacks *stacks);

@@ -267,7 +267,7 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
     return callsite;
 }
 
-bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
+bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks, struct tp_thread_states *states,
                     const struct tp_batch *batch, struct tp_error *err)
 {
     int32_t pid = 0;
@@ -288,6 +288,7 @@ bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
 
         uint32_t callsite = callsite_of(samples, stacks, &raw, generation);
 
+        tp_thread_states_note_sample(states, &raw, callsite);
         if (stacks->totals_only) {
             tp_totals_add(&stacks->totals, &(struct tp_total){.thread_id = raw.thread_id,
                                                               .event_id = raw.event_id,

@@ -8,7 +8,7 @@
 #define TP_FILTERS_INTERN_SAMPLES_H
 
 #include "model/spaces.h"
-#include "model/stacks.h"
+#include "model/thread_states.h"
 
 struct tp_written_mapping {
     uint32_t id; /* 0 until a frame needs it */
@@ -34,9 +34,9 @@ struct tp_samples {
 /* Applies a batch of `mmap`, `process_change`, `jit_cache` or `jit_move` rows. */
 void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch);
 
-/* Turns a batch of `raw_sample` rows into samples or totals. */
+/* Turns a batch of `raw_sample` rows into samples or totals, and tells `states` of them. */
 TP_MUST_USE bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
-                                const struct tp_batch *batch, struct tp_error *err);
+                                struct tp_thread_states *states, const struct tp_batch *batch, struct tp_error *err);
 
 void tp_samples_deinit(struct tp_samples *samples);
 

@@ -1,5 +1,6 @@
 #include "filters/intern/stage.h"
 
+#include "base/text.h"
 #include "filters/intern/etm_stacks.h"
 #include "filters/intern/samples.h"
 #include "model/calls.h"
@@ -9,6 +10,7 @@ struct state {
     struct tp_calls calls;
     struct tp_samples samples;
     struct tp_etm_stacks etm;
+    struct tp_thread_states states;
 };
 
 static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
@@ -17,6 +19,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
     struct state *state = opaque;
 
     state->stacks = (struct tp_stacks){.stream = stream, .totals_only = options->totals_only};
+    state->states.stacks = &state->stacks;
     return true;
 }
 
@@ -31,8 +34,11 @@ static bool on_methods(void *opaque, const struct tp_batch *batch, struct tp_err
 static bool on_calls(void *opaque, const struct tp_batch *batch, struct tp_error *err)
 {
     struct state *state = opaque;
+    bool is_method_trace = tp_equal(batch->stream->header.source, "art");
 
-    return tp_calls_apply(&state->calls, &state->stacks, batch, err);
+    /* Method traces have no scheduler events, and far too many calls to note each one. */
+    return tp_calls_apply(&state->calls, &state->stacks, is_method_trace ? NULL : &state->states,
+                          batch, err);
 }
 
 static bool on_memory(void *opaque, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
@@ -47,7 +53,31 @@ static bool on_raw_samples(void *opaque, const struct tp_batch *batch, struct tp
 {
     struct state *state = opaque;
 
-    return tp_samples_add(&state->samples, &state->stacks, batch, err);
+    return tp_samples_add(&state->samples, &state->stacks, &state->states, batch, err);
+}
+
+static bool on_events(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    tp_thread_states_add_events(&state->states, batch);
+    return tp_forward(batch, err);
+}
+
+static bool on_sched_events(void *opaque, const struct tp_batch *batch,
+                            struct tp_error *err TP_UNUSED)
+{
+    struct state *state = opaque;
+
+    tp_thread_states_apply(&state->states, batch);
+    return true;
+}
+
+static bool on_states(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    return tp_stacks_adopt_states(&state->stacks, batch, err);
 }
 
 static bool on_etm_rows(void *opaque, const struct tp_batch *batch, struct tp_error *err)
@@ -79,6 +109,7 @@ static bool on_end(void *opaque, struct tp_error *err TP_UNUSED)
     struct state *state = opaque;
 
     tp_calls_finish(&state->calls, &state->stacks);
+    tp_thread_states_finish(&state->states);
     tp_stacks_finish(&state->stacks);
     return true;
 }
@@ -90,6 +121,7 @@ static void on_close(void *opaque)
     tp_calls_deinit(&state->calls);
     tp_samples_deinit(&state->samples);
     tp_etm_stacks_deinit(&state->etm);
+    tp_thread_states_deinit(&state->states);
     tp_stacks_deinit(&state->stacks);
 }
 
@@ -117,6 +149,11 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
                 [TP_KIND_SLICE] = on_weights,
                 [TP_KIND_SAMPLE] = on_weights,
                 [TP_KIND_TOTAL] = on_weights,
+                [TP_KIND_EVENT] = on_events,
+                [TP_KIND_SCHED_EVENT] = on_sched_events,
+                [TP_KIND_THREAD_STATE] = on_states,
+                [TP_KIND_RUNNING_PART] = on_states,
+                [TP_KIND_STATE_TOTAL] = on_states,
             },
         .end = on_end,
         .close = on_close,

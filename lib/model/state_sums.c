@@ -1,0 +1,27 @@
+#include "model/state_sums.h"
+
+bool tp_state_total_in(const struct tp_batch *batch, size_t row, struct tp_state_total *total)
+{
+    if (batch->schema->kind == TP_KIND_THREAD_STATE) {
+        struct tp_thread_state state = tp_thread_state_at(batch, row);
+
+        return tp_total_of_state(&state, total);
+    }
+    if (batch->schema->kind == TP_KIND_RUNNING_PART) {
+        struct tp_running_part part = tp_running_part_at(batch, row);
+
+        *total = tp_total_of_part(&part);
+    } else {
+        *total = tp_state_total_at(batch, row);
+    }
+    return true;
+}
+
+void tp_state_sums_write(const struct tp_totals *sums, struct tp_writer *out)
+{
+    for (size_t i = 0; i < sums->rows.count; i++) {
+        struct tp_state_total total = tp_unpack_state_total(&sums->rows.items[i]);
+
+        tp_put_state_total(out, &total);
+    }
+}

@@ -1,0 +1,449 @@
+#include "model/thread_states.h"
+
+#include "base/text.h"
+#include "model/event_name.h"
+#include "model/state_sums.h"
+
+/* The parts of a run wait for its end, since an unfinished run counts for nothing. */
+enum { MAX_HELD_PARTS = 4096 };
+
+struct tp_thread_place {
+    uint32_t first_id; /* of the same thread under its first name; 0 until it is looked up */
+    uint32_t number;   /* at the first id: the index + 1 into `threads`, or 0 */
+};
+
+struct tp_followed_thread {
+    uint32_t thread_id; /* under its latest name; 0 if this place is free */
+    bool is_known;      /* `current` holds a state */
+    bool was_woken;     /* `blocked` holds a state */
+    struct tp_thread_state current;
+    struct tp_thread_state blocked; /* kept after the waking, because its reason comes later */
+
+    uint32_t slice;
+    uint32_t cpu_sample;
+    uint32_t switch_sample; /* since it last began to run */
+
+    int64_t part_start; /* while running, since when its stack is current.callsite */
+    TP_VEC(struct tp_running_part) parts;
+};
+
+/* Threads */
+
+static uint32_t first_id_of(struct tp_thread_states *states, uint32_t thread_id)
+{
+    const struct tp_stream *stream = states->stacks->stream;
+    uint32_t id = thread_id;
+
+    TP_EXTEND(&states->places, (size_t)thread_id + 1);
+    while (states->places.items[id].first_id == 0) {
+        uint32_t previous = tp_thread_of(stream, id)->previous;
+
+        if (previous != 0 && previous < id)
+            id = previous;
+        else
+            states->places.items[id].first_id = id;
+    }
+    return states->places.items[thread_id].first_id = states->places.items[id].first_id;
+}
+
+static uint32_t take_place(struct tp_thread_states *states)
+{
+    if (states->free_places.count > 0)
+        return states->free_places.items[--states->free_places.count];
+    TP_EXTEND(&states->threads, states->threads.count + 1);
+    return (uint32_t)states->threads.count - 1;
+}
+
+static struct tp_followed_thread *follow(struct tp_thread_states *states, uint32_t thread_id)
+{
+    uint32_t first_id =
+        thread_id < states->places.count ? states->places.items[thread_id].first_id : 0;
+
+    if (first_id == 0)
+        first_id = first_id_of(states, thread_id);
+
+    struct tp_thread_place *place = &states->places.items[first_id];
+
+    if (place->number == 0)
+        place->number = take_place(states) + 1;
+
+    struct tp_followed_thread *thread = &states->threads.items[place->number - 1];
+
+    thread->thread_id = thread_id;
+    return thread;
+}
+
+static void release(struct tp_thread_states *states, struct tp_followed_thread *thread)
+{
+    uint32_t first_id = states->places.items[thread->thread_id].first_id;
+
+    TP_PUSH(&states->free_places, states->places.items[first_id].number - 1);
+    states->places.items[first_id].number = 0;
+    *thread = (struct tp_followed_thread){0};
+}
+
+/* Intervals */
+
+static bool is_running(const struct tp_followed_thread *thread)
+{
+    return thread->is_known && thread->current.state == TP_THREAD_STATE_RUNNING;
+}
+
+static int64_t time_between(int64_t start, int64_t end)
+{
+    return TP_MAX(tp_difference(end, start), 0);
+}
+
+static void put_state(struct tp_stacks *stacks, const struct tp_thread_state *state)
+{
+    struct tp_state_total total;
+
+    if (!stacks->totals_only)
+        tp_put_thread_state(stacks->stream->out, state);
+    else if (tp_total_of_state(state, &total))
+        tp_state_sums_add(&stacks->state_totals, &total);
+}
+
+static void put_parts(struct tp_stacks *stacks, struct tp_followed_thread *thread)
+{
+    for (size_t i = 0; i < thread->parts.count; i++) {
+        struct tp_state_total total = tp_total_of_part(&thread->parts.items[i]);
+
+        if (stacks->totals_only)
+            tp_state_sums_add(&stacks->state_totals, &total);
+        else
+            tp_put_running_part(stacks->stream->out, &thread->parts.items[i]);
+    }
+    thread->parts.count = 0;
+}
+
+static void end_part(struct tp_followed_thread *thread, int64_t ts)
+{
+    if (ts <= thread->part_start)
+        return;
+    TP_PUSH(&thread->parts, (struct tp_running_part){.ts = thread->part_start,
+                                                     .dur = time_between(thread->part_start, ts),
+                                                     .thread_id = thread->thread_id,
+                                                     .cpu = thread->current.cpu,
+                                                     .callsite = thread->current.callsite});
+    thread->part_start = ts;
+    thread->current.in_parts = true;
+}
+
+static void end_parts(struct tp_stacks *stacks, struct tp_followed_thread *thread, int64_t ts)
+{
+    if (!thread->current.unfinished) {
+        end_part(thread, ts);
+        put_parts(stacks, thread);
+    }
+    free(thread->parts.items);
+    memset(&thread->parts, 0, sizeof thread->parts);
+    thread->current.callsite = 0;
+}
+
+enum ending { FINISHED, UNFINISHED };
+
+static void end_state(struct tp_stacks *stacks, struct tp_followed_thread *thread, int64_t ts,
+                      enum ending ending)
+{
+    if (!thread->is_known)
+        return;
+    if (thread->was_woken)
+        put_state(stacks, &thread->blocked);
+    if (is_running(thread))
+        thread->current.thread_id = thread->thread_id;
+    thread->current.dur = time_between(thread->current.ts, ts);
+    thread->current.unfinished = ending == UNFINISHED;
+    if (thread->current.in_parts)
+        end_parts(stacks, thread, ts);
+    put_state(stacks, &thread->current);
+    thread->is_known = thread->was_woken = false;
+}
+
+static uint32_t running_stack(const struct tp_followed_thread *thread)
+{
+    return thread->cpu_sample != 0 ? thread->cpu_sample : thread->slice;
+}
+
+static void begin_run(struct tp_followed_thread *thread, int64_t ts, int32_t cpu, int32_t priority)
+{
+    thread->current = (struct tp_thread_state){.ts = ts,
+                                               .state = TP_THREAD_STATE_RUNNING,
+                                               .cpu = cpu,
+                                               .priority = priority,
+                                               .callsite = running_stack(thread)};
+    thread->is_known = true;
+    thread->part_start = ts;
+}
+
+static enum tp_thread_state_state state_named(const char *kernel_state)
+{
+    switch (kernel_state[0]) {
+    case '\0':
+        return TP_THREAD_STATE_BLOCKED;
+    case 'R':
+        return TP_THREAD_STATE_RUNNABLE;
+    case 'S':
+        return TP_THREAD_STATE_SLEEPING;
+    case 'D':
+        return TP_THREAD_STATE_UNINTERRUPTIBLE;
+    default:
+        return TP_THREAD_STATE_OTHER;
+    }
+}
+
+static void begin_wait(const struct tp_thread_states *states, struct tp_followed_thread *thread,
+                       int64_t ts, const char *kernel_state, uint32_t callsite)
+{
+    thread->current = (struct tp_thread_state){.ts = ts,
+                                               .thread_id = thread->thread_id,
+                                               .state = state_named(kernel_state),
+                                               .kernel_state = kernel_state,
+                                               .cpu = -1,
+                                               .callsite = callsite};
+    thread->is_known = states->lost_until == 0 || ts >= states->lost_until;
+}
+
+/* Stacks */
+
+static void note_switch_sample(struct tp_followed_thread *thread, uint32_t callsite)
+{
+    /* The sample may come on either side of its switch. */
+    thread->switch_sample = callsite;
+    if (callsite != 0 && !is_running(thread))
+        thread->current.callsite = thread->blocked.callsite = callsite;
+}
+
+static void apply_note(struct tp_thread_states *states, struct tp_stack_note note)
+{
+    struct tp_followed_thread *thread = follow(states, note.thread_id);
+    bool is_sample = note.source == TP_CPU_SAMPLE;
+
+    states->now = TP_MAX(states->now, note.ts);
+    if (note.source == TP_SWITCH_SAMPLE) {
+        note_switch_sample(thread, note.callsite);
+        return;
+    }
+    if (is_sample)
+        thread->cpu_sample = note.callsite;
+    else
+        thread->slice = note.callsite;
+    if (is_sample && !thread->is_known && states->has_every_switch &&
+        note.ts >= states->lost_until)
+        begin_run(thread, note.ts, note.cpu, 0);
+    if (!is_running(thread) || (!is_sample && running_stack(thread) == thread->current.callsite))
+        return;
+
+    /* A sample proves that the thread ran until now, even if the run never ends. */
+    end_part(thread, note.ts);
+    if (is_sample || thread->parts.count == MAX_HELD_PARTS)
+        put_parts(states->stacks, thread);
+    thread->current.callsite = running_stack(thread);
+}
+
+static void apply_notes_until(struct tp_thread_states *states, int64_t ts)
+{
+    for (;;) {
+        const struct tp_stack_note *sample = tp_stack_note_by(&states->samples, ts);
+
+        if (tp_stack_note_by(&states->slices, sample != NULL ? sample->ts : ts) != NULL)
+            apply_note(states, tp_pop_stack_note(&states->slices));
+        else if (sample != NULL)
+            apply_note(states, tp_pop_stack_note(&states->samples));
+        else
+            return;
+    }
+}
+
+static void add_note(struct tp_thread_states *states, struct tp_stack_notes *notes,
+                     struct tp_stack_note note)
+{
+    if (note.thread_id == 0)
+        return;
+    if (notes->count == TP_MAX_STACK_NOTES)
+        apply_notes_until(states, notes->ring[notes->first].ts);
+    tp_push_stack_note(notes, note);
+}
+
+static enum tp_stack_source source_of(const struct tp_event *event)
+{
+    if (event->at_switch)
+        return TP_SWITCH_SAMPLE;
+    return tp_is_cpu_time_event(event->name) ? TP_CPU_SAMPLE : TP_NO_STACK;
+}
+
+void tp_thread_states_add_events(struct tp_thread_states *states, const struct tp_batch *batch)
+{
+    TP_EXTEND(&states->sources, (size_t)batch->stream->defined[TP_KIND_EVENT] + 1);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_event event = tp_event_at(batch, row);
+
+        states->sources.items[event.id] = source_of(&event);
+    }
+}
+
+void tp_thread_states_note_sample(struct tp_thread_states *states,
+                                  const struct tp_raw_sample *sample, uint32_t callsite)
+{
+    const struct tp_stream *stream = states->stacks->stream;
+    bool is_idle_task = sample->tid == 0 && tp_thread_of(stream, sample->thread_id)->tid == 0;
+
+    if (sample->event_id == 0 || states->sources.items[sample->event_id] == TP_NO_STACK ||
+        is_idle_task)
+        return;
+    if (states->samples.count == 0)
+        states->has_every_switch = tp_fact(stream, TP_SWITCHES_FACT)[0] != '\0';
+    add_note(states, &states->samples,
+             (struct tp_stack_note){.ts = sample->ts,
+                                    .thread_id = sample->thread_id,
+                                    .callsite = callsite,
+                                    .cpu = sample->cpu,
+                                    .source = states->sources.items[sample->event_id]});
+}
+
+void tp_thread_states_note_slice(struct tp_thread_states *states, int64_t ts, uint32_t thread_id,
+                                 uint32_t callsite)
+{
+    add_note(states, &states->slices,
+             (struct tp_stack_note){
+                 .ts = ts, .thread_id = thread_id, .callsite = callsite, .source = TP_OPEN_SLICE});
+}
+
+/* Scheduler events */
+
+static bool is_dead(const char *kernel_state)
+{
+    return kernel_state[0] == 'X' || kernel_state[0] == 'x' || kernel_state[0] == 'Z';
+}
+
+static void leave(struct tp_thread_states *states, struct tp_followed_thread *thread, int64_t ts)
+{
+    end_state(states->stacks, thread, ts, is_running(thread) ? FINISHED : UNFINISHED);
+}
+
+static void switch_out(struct tp_thread_states *states, struct tp_followed_thread *thread,
+                       const struct tp_sched_event *event)
+{
+    if (is_running(thread))
+        thread->current.kernel_state = event->kernel_state;
+    leave(states, thread, event->ts);
+    begin_wait(states, thread, event->ts, event->kernel_state,
+               thread->switch_sample != 0 ? thread->switch_sample : thread->slice);
+    thread->switch_sample = 0;
+    if (is_dead(event->kernel_state)) {
+        leave(states, thread, event->ts);
+        release(states, thread);
+    }
+}
+
+static void wake(struct tp_thread_states *states, struct tp_followed_thread *thread,
+                 const struct tp_sched_event *event)
+{
+    uint32_t callsite = thread->slice;
+
+    if (thread->is_known) {
+        if (is_running(thread) || tp_equal(thread->current.kernel_state, "R"))
+            return;
+        thread->blocked = thread->current;
+        thread->blocked.dur = time_between(thread->blocked.ts, event->ts);
+        thread->blocked.waker = event->waker;
+        thread->was_woken = true;
+        callsite = thread->blocked.callsite;
+    }
+    begin_wait(states, thread, event->ts, "R", callsite);
+    thread->current.waker = event->waker;
+    thread->is_known |= thread->was_woken;
+}
+
+static void give_reason(struct tp_followed_thread *thread, const struct tp_sched_event *event)
+{
+    struct tp_thread_state *wait = thread->was_woken ? &thread->blocked : &thread->current;
+
+    if (!thread->is_known || is_running(thread) || tp_equal(wait->kernel_state, "R"))
+        return;
+    wait->io_wait = event->io_wait ? TP_THREAD_STATE_YES : TP_THREAD_STATE_NO;
+    wait->blocked_function = event->blocked_function;
+}
+
+static void lose_track(struct tp_thread_states *states, const struct tp_sched_event *event)
+{
+    for (size_t i = 0; i < states->threads.count; i++) {
+        struct tp_followed_thread *thread = &states->threads.items[i];
+        int32_t cpu = thread->current.cpu;
+
+        if (is_running(thread) && cpu >= 0 && event->cpu >= 0 && cpu != event->cpu)
+            continue;
+        end_state(states->stacks, thread, event->ts, FINISHED);
+        thread->switch_sample = 0;
+    }
+    states->lost_until = TP_MAX(states->lost_until, event->until);
+}
+
+static void apply_event(struct tp_thread_states *states, const struct tp_sched_event *event)
+{
+    if (event->action == TP_SCHED_EVENT_LOST && event->thread_id == 0) {
+        lose_track(states, event);
+        return;
+    }
+    if (event->thread_id == 0)
+        return;
+
+    struct tp_followed_thread *thread = follow(states, event->thread_id);
+
+    switch (event->action) {
+    case TP_SCHED_EVENT_SWITCH_IN:
+        end_state(states->stacks, thread, event->ts, FINISHED);
+        begin_run(thread, event->ts, event->cpu, event->priority);
+        thread->switch_sample = 0;
+        break;
+    case TP_SCHED_EVENT_SWITCH_OUT:
+        switch_out(states, thread, event);
+        break;
+    case TP_SCHED_EVENT_WAKE:
+        wake(states, thread, event);
+        break;
+    case TP_SCHED_EVENT_BLOCKED_REASON:
+        give_reason(thread, event);
+        break;
+    case TP_SCHED_EVENT_LOST:
+        end_state(states->stacks, thread, event->ts, FINISHED);
+        break;
+    case TP_SCHED_EVENT_EXIT:
+        leave(states, thread, event->ts);
+        release(states, thread);
+        break;
+    }
+}
+
+void tp_thread_states_apply(struct tp_thread_states *states, const struct tp_batch *batch)
+{
+    states->has_events = true;
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_sched_event event = tp_sched_event_at(batch, row);
+
+        apply_notes_until(states, event.ts);
+        states->now = TP_MAX(states->now, event.ts);
+        apply_event(states, &event);
+    }
+}
+
+void tp_thread_states_finish(struct tp_thread_states *states)
+{
+    if (!states->has_events && !states->has_every_switch)
+        return;
+    apply_notes_until(states, INT64_MAX);
+    for (size_t i = 0; i < states->threads.count; i++)
+        end_state(states->stacks, &states->threads.items[i], states->now, UNFINISHED);
+}
+
+void tp_thread_states_deinit(struct tp_thread_states *states)
+{
+    for (size_t i = 0; i < states->threads.count; i++)
+        free(states->threads.items[i].parts.items);
+    free(states->threads.items);
+    free(states->free_places.items);
+    free(states->places.items);
+    free(states->sources.items);
+    free(states->samples.ring);
+    free(states->slices.ring);
+}

@@ -1,0 +1,58 @@
+/* Turns scheduler events into the intervals that each thread spent in one state.
+ *
+ *   switch_in       The thread runs, whatever it did before.
+ *   switch_out      It enters the kernel's state. If it was not running, that interval is unfinished.
+ *   wake            It becomes runnable, unless it is running or already in state R.
+ *   blocked_reason  Describes its latest wait, unless it has run since.
+ *   exit            Ends its run, and releases what is kept for it.
+ *   lost            Ends every wait, since any thread may have run unseen, and the run on that
+ *                   processor. No wait begins until recording resumes. If it names a thread, it
+ *                   ends the state of that one alone.
+ *
+ * Nothing precedes a thread's first event, and what is open at the end is unfinished.
+ *
+ * A wait has the stack of the sample at its switch out, or else the slice that was open. Running
+ * time goes to the thread's latest CPU sample, so a sample weighs the running time until the next,
+ * whatever its event counts. Before the first sample, it goes to the open slice. */
+#ifndef TP_MODEL_THREAD_STATES_H
+#define TP_MODEL_THREAD_STATES_H
+
+#include "model/stack_notes.h"
+#include "model/stacks.h"
+
+/* A source writes this fact, ahead of its samples, if it records every switch of the threads that
+ * it samples. A CPU sample then shows that a thread runs before its first switch. */
+#define TP_SWITCHES_FACT "context_switches"
+
+/* Set `stacks` and zero the rest. The stream keeps threads. */
+struct tp_thread_states {
+    struct tp_stacks *stacks;
+    TP_VEC(struct tp_followed_thread) threads;
+    TP_VEC(uint32_t) free_places;         /* indexes into `threads` */
+    TP_VEC(struct tp_thread_place) places; /* by thread id */
+    TP_VEC(enum tp_stack_source) sources; /* by event id */
+    struct tp_stack_notes samples;
+    struct tp_stack_notes slices;
+    int64_t now;
+    int64_t lost_until;
+    bool has_events;
+    bool has_every_switch;
+};
+
+/* Takes a batch of `event` rows. */
+void tp_thread_states_add_events(struct tp_thread_states *states, const struct tp_batch *batch);
+
+void tp_thread_states_note_sample(struct tp_thread_states *states,
+                                  const struct tp_raw_sample *sample, uint32_t callsite);
+
+/* From `ts` on, this is the thread's innermost open slice, or 0. */
+void tp_thread_states_note_slice(struct tp_thread_states *states, int64_t ts, uint32_t thread_id,
+                                 uint32_t callsite);
+
+/* Takes a batch of `sched_event` rows. */
+void tp_thread_states_apply(struct tp_thread_states *states, const struct tp_batch *batch);
+
+void tp_thread_states_finish(struct tp_thread_states *states);
+void tp_thread_states_deinit(struct tp_thread_states *states);
+
+#endif
