@@ -58,6 +58,7 @@ class Kind:
     shown: str
     revisable: bool
     interned: bool
+    late: bool
     pending: str
     alias: str
     column_traits: dict[str, int]
@@ -118,6 +119,7 @@ def make_kind(name: str, table: dict[str, Any]) -> Kind:
         shown=table.get("shown", added_keys(table["role"], columns)),
         revisable=table.get("revisable", False),
         interned=table.get("interned", False),
+        late=table.get("late", False),
         pending=table.get("pending", "nothing"),
         alias=table.get("alias", name),
         column_traits=find_column_traits(name, table, columns),
@@ -151,6 +153,6 @@ def load_kinds(folder: Path) -> list[Kind]:
     for kind in by_name.values():
         if kind.role == "note" and all(column.target is None for column in kind.columns):
             place(kind)
-    for kind in sorted(by_name.values(), key=lambda kind: ROLES.index(kind.role)):
+    for kind in sorted(by_name.values(), key=lambda kind: (ROLES.index(kind.role), kind.late)):
         place(kind)
     return list(ordered.values())

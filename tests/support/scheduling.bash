@@ -1,4 +1,4 @@
 # Reads a schedule on stdin, as schedule.py describes it, and writes its stream.
 load_schedule() {
-    python3 "${BASH_SOURCE[0]%/*}/schedule.py" | record-load
+    python "${BASH_SOURCE[0]%/*}/schedule.py" | record-load
 }
