@@ -10,7 +10,7 @@ struct tp_stacks {
     struct tp_stream *stream;
     bool totals_only; /* sum slices and samples, in place of writing each */
     struct tp_callsites callsites;
-    struct tp_totals totals; /* written at the end */
+    struct tp_totals totals;       /* written at the end */
     struct tp_totals state_totals; /* likewise; see model/state_sums.h */
 };
 

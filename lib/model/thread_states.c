@@ -228,8 +228,7 @@ static void apply_note(struct tp_thread_states *states, struct tp_stack_note not
         thread->cpu_sample = note.callsite;
     else
         thread->slice = note.callsite;
-    if (is_sample && !thread->is_known && states->has_every_switch &&
-        note.ts >= states->lost_until)
+    if (is_sample && !thread->is_known && states->has_every_switch && note.ts >= states->lost_until)
         begin_run(thread, note.ts, note.cpu, 0);
     if (!is_running(thread) || (!is_sample && running_stack(thread) == thread->current.callsite))
         return;

@@ -1,8 +1,8 @@
 /* Turns scheduler events into the intervals that each thread spent in one state.
  *
  *   switch_in       The thread runs, whatever it did before.
- *   switch_out      It enters the kernel's state. If it was not running, that interval is unfinished.
- *   wake            It becomes runnable, unless it is running or already in state R.
+ *   switch_out      It enters the kernel's state. If it was not running, that interval is
+ * unfinished. wake            It becomes runnable, unless it is running or already in state R.
  *   blocked_reason  Describes its latest wait, unless it has run since.
  *   exit            Ends its run, and releases what is kept for it.
  *   lost            Ends every wait, since any thread may have run unseen, and the run on that
@@ -28,9 +28,9 @@
 struct tp_thread_states {
     struct tp_stacks *stacks;
     TP_VEC(struct tp_followed_thread) threads;
-    TP_VEC(uint32_t) free_places;         /* indexes into `threads` */
+    TP_VEC(uint32_t) free_places;          /* indexes into `threads` */
     TP_VEC(struct tp_thread_place) places; /* by thread id */
-    TP_VEC(enum tp_stack_source) sources; /* by event id */
+    TP_VEC(enum tp_stack_source) sources;  /* by event id */
     struct tp_stack_notes samples;
     struct tp_stack_notes slices;
     int64_t now;

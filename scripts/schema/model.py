@@ -29,7 +29,7 @@ COMMON_COLUMNS = {
     "callsite": "ref(callsite)",
     "weight": "i64",
 }
-OTHER_KEYS = ["role", "doc", "columns", "shown", "revisable", "interned", "pending", "alias"]
+OTHER_KEYS = ["role", "doc", "columns", "shown", "revisable", "interned", "pending", "alias", "late"]
 
 
 @dataclass

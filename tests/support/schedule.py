@@ -48,7 +48,8 @@ class Schedule:
         )
         frames = [self.define("frame", name) for name in reversed(stack.split(";"))]
         row = {"ts": ts, "pid": 100, "thread_id": self.thread(thread), "event_id": event_id}
-        self.rows.append({"kind": "raw_sample", "weight": 1, "pcs": frames, "frames": frames, **row})
+        row |= {"weight": 1, "pcs": frames, "frames": frames}
+        self.rows.append({"kind": "raw_sample", **row})
 
     def rename(self, ts, thread, name):
         previous = self.thread(thread)
@@ -59,7 +60,7 @@ class Schedule:
         ts = int(time)
         {
             "in": lambda thread, cpu=0: self.sched(ts, "switch_in", thread, cpu=int(cpu)),
-            "out": lambda thread, state="": self.sched(ts, "switch_out", thread, kernel_state=state),
+            "out": lambda thread, why="": self.sched(ts, "switch_out", thread, kernel_state=why),
             "wake": lambda thread, waker: self.sched(ts, "wake", thread, waker=self.thread(waker)),
             "reason": lambda thread, function: self.sched(
                 ts, "blocked_reason", thread, io_wait=True, blocked_function=function

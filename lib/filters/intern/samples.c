@@ -267,8 +267,9 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
     return callsite;
 }
 
-bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks, struct tp_thread_states *states,
-                    const struct tp_batch *batch, struct tp_error *err)
+bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
+                    struct tp_thread_states *states, const struct tp_batch *batch,
+                    struct tp_error *err)
 {
     int32_t pid = 0;
     uint64_t generation = generation_of(samples, pid, false); /* no batch spans a change */

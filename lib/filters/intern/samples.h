@@ -36,7 +36,8 @@ void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch);
 
 /* Turns a batch of `raw_sample` rows into samples or totals, and tells `states` of them. */
 TP_MUST_USE bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
-                                struct tp_thread_states *states, const struct tp_batch *batch, struct tp_error *err);
+                                struct tp_thread_states *states, const struct tp_batch *batch,
+                                struct tp_error *err);
 
 void tp_samples_deinit(struct tp_samples *samples);
 
