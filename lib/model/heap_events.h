@@ -14,7 +14,6 @@
 #define TP_NATIVE_HEAP "libc.malloc"
 #define TP_ART_HEAP "com.android.art"
 
-/* The best default comes first. */
 enum tp_heap_measure {
     TP_ALLOC_SPACE,
     TP_INUSE_SPACE,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/event_name.h"
 #include "model/fractions.h"
+#include "model/heap_events.h"
 
 static const struct tp_cause other_events = {
     .name = "other_events",
@@ -128,14 +129,29 @@ static int64_t recorded_count(const struct tp_profile_event *event)
 }
 
 /* How good a default an event makes, worst first. */
-enum rank { NO_SAMPLES, FOLLOWER, SCHEDULER, MEASURES_WORK, PREFERRED };
+enum rank {
+    NO_SAMPLES,
+    HEAP_OBJECTS,
+    HEAP_BYTES_IN_USE,
+    HEAP_BYTES_ALLOCATED,
+    FOLLOWER,
+    SCHEDULER,
+    MEASURES_WORK,
+    PREFERRED,
+};
 
 static enum rank rank_of(const struct tp_profile_event *event)
 {
+    enum tp_heap_measure heap = tp_heap_measure_of(event->about.name);
+
     if (event->about.preferred)
         return PREFERRED;
+    if (tp_measures_bytes(heap) && (event->sum.weight != 0 || recorded_count(event) != 0))
+        return heap == TP_ALLOC_SPACE ? HEAP_BYTES_ALLOCATED : HEAP_BYTES_IN_USE;
     if (recorded_count(event) == 0)
         return NO_SAMPLES;
+    if (heap != TP_NO_HEAP_MEASURE)
+        return HEAP_OBJECTS;
     if (!event->leads)
         return FOLLOWER;
     return tp_is_scheduler_event(event->about.name) ? SCHEDULER : MEASURES_WORK;

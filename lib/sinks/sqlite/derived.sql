@@ -2,7 +2,7 @@
 
 UPDATE thread_state
 SET waker_id = (
-    SELECT CASE WHEN waker.ts + waker.dur >= thread_state.ts THEN waker.id END
+    SELECT CASE WHEN waker.dur = -1 OR waker.ts + waker.dur >= thread_state.ts THEN waker.id END
     FROM thread_state AS waker
     WHERE waker.utid = thread_state.waker_utid AND waker.ts <= thread_state.ts
       AND waker.state = 'Running'

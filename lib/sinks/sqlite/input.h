@@ -124,6 +124,12 @@ static inline struct tp_sql_value tp_sql_time(const struct tp_sql_input *input, 
     return tp_sql_integer(tp_sum(input->stream->header.origin, ts));
 }
 
+/* Perfetto's -1 keeps a state or a frame whose end was not recorded apart from the rest. */
+static inline struct tp_sql_value tp_sql_duration(int64_t dur, bool unfinished)
+{
+    return tp_sql_integer(unfinished ? -1 : dur);
+}
+
 /* NULL for a ts of 0. */
 static inline struct tp_sql_value tp_sql_time_if_known(const struct tp_sql_input *input, int64_t ts)
 {

@@ -17,8 +17,8 @@ static void add_sched(struct tp_sql_input *input, const struct tp_thread_state *
 
     TP_INSERT(input->database,
               "sched (input_id, ts, dur, ts_end, cpu, ucpu, utid, end_state, priority)", input->id,
-              tp_sql_time(input, row->ts), tp_sql_integer(row->dur),
-              tp_sql_time(input, tp_sum(row->ts, row->dur)), cpu, cpu,
+              tp_sql_time(input, row->ts), tp_sql_duration(row->dur, row->unfinished),
+              tp_sql_time(input, tp_sum(row->ts, row->unfinished ? -1 : row->dur)), cpu, cpu,
               tp_sql_needed_utid(input, row->thread_id), tp_sql_nonempty(row->kernel_state),
               tp_sql_if(has_priority, tp_sql_integer(row->priority)));
 }
@@ -31,15 +31,15 @@ static void add_state(struct tp_sql_input *input, const struct tp_thread_state *
 
     TP_INSERT(input->database,
               "thread_state (input_id, ts, dur, cpu, ucpu, utid, state, io_wait, blocked_function,"
-              " waker_utid, ended_by_utid, callsite_id, unfinished, continued)",
-              input->id, tp_sql_time(input, row->ts), tp_sql_integer(row->dur), cpu, cpu,
+              " waker_utid, ended_by_utid, callsite_id, continued)",
+              input->id, tp_sql_time(input, row->ts), tp_sql_duration(row->dur, row->unfinished), cpu, cpu,
               tp_sql_needed_utid(input, row->thread_id), letters_of(row),
               tp_sql_if(row->io_wait != TP_THREAD_STATE_UNKNOWN,
                         tp_sql_integer(row->io_wait == TP_THREAD_STATE_YES)),
               tp_sql_nonempty(row->blocked_function), tp_sql_if(is_runnable, waker),
               tp_sql_if(!is_runnable, waker),
               tp_sql_reference(input, TP_KIND_CALLSITE, row->callsite),
-              tp_sql_integer(row->unfinished), tp_sql_integer(row->continued));
+              tp_sql_integer(row->continued));
 }
 
 bool tp_sql_add_thread_states(void *state, const struct tp_batch *batch, struct tp_error *err)

@@ -193,7 +193,7 @@ CREATE TABLE total ( -- self weight that has no time, as in a pprof profile
 CREATE TABLE sched ( -- one stay of a thread on a processor; the idle task has none
     id INTEGER PRIMARY KEY,
     ts INTEGER NOT NULL,
-    dur INTEGER NOT NULL,
+    dur INTEGER NOT NULL, -- -1 if its end was not recorded
     cpu INTEGER,
     utid INTEGER NOT NULL REFERENCES thread,
     end_state TEXT,
@@ -206,7 +206,7 @@ CREATE TABLE sched ( -- one stay of a thread on a processor; the idle task has n
 CREATE TABLE thread_state (
     id INTEGER PRIMARY KEY,
     ts INTEGER NOT NULL,
-    dur INTEGER NOT NULL,
+    dur INTEGER NOT NULL, -- -1 if its end was not recorded
     cpu INTEGER,
     utid INTEGER NOT NULL REFERENCES thread,
     state TEXT, -- 'Running', or letters such as 'R', 'S' and 'D'; NULL if the reason is unknown
@@ -219,8 +219,7 @@ CREATE TABLE thread_state (
     input_id INTEGER NOT NULL REFERENCES input,
     ended_by_utid INTEGER REFERENCES thread, -- the waker, on the blocked row that it ended
     callsite_id INTEGER REFERENCES stack_profile_callsite, -- where it waited
-    unfinished INTEGER NOT NULL, -- its end was not recorded
-    continued INTEGER NOT NULL   -- it began before a time window
+    continued INTEGER NOT NULL -- it began before a time window
 );
 
 CREATE TABLE heap_profile_allocation ( -- since the last dump: allocated if positive, else freed
@@ -271,7 +270,7 @@ CREATE TABLE timeline_frame ( -- the rows of both *_frame_timeline_slice views
     id INTEGER PRIMARY KEY,
     input_id INTEGER NOT NULL REFERENCES input,
     ts INTEGER NOT NULL,
-    dur INTEGER NOT NULL,
+    dur INTEGER NOT NULL, -- -1 if its end was not recorded
     track_id INTEGER NOT NULL REFERENCES other_track,
     display_frame_token INTEGER NOT NULL,
     surface_frame_token INTEGER, -- NULL for a frame of the whole display
@@ -283,7 +282,6 @@ CREATE TABLE timeline_frame ( -- the rows of both *_frame_timeline_slice views
     jank_severity_type TEXT,
     prediction_type TEXT,
     jank_tag TEXT,
-    unfinished INTEGER NOT NULL,
     continued INTEGER NOT NULL
 );
 

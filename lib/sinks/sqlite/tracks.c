@@ -57,8 +57,8 @@ static void add_frame(struct tp_sql_input *input, const struct tp_timeline_frame
     TP_INSERT(input->database,
               "timeline_frame (id, input_id, ts, dur, track_id, display_frame_token,"
               " surface_frame_token, layer_name, present_type, on_time_finish, gpu_composition,"
-              " jank_type, jank_severity_type, prediction_type, jank_tag, unfinished, continued)",
-              id, input->id, tp_sql_time(input, frame->ts), tp_sql_integer(frame->dur),
+              " jank_type, jank_severity_type, prediction_type, jank_tag, continued)",
+              id, input->id, tp_sql_time(input, frame->ts), tp_sql_duration(frame->dur, frame->unfinished),
               frame_track_of(input, frame), tp_sql_integer(frame->display_frame_token),
               tp_sql_if(frame->is_surface, tp_sql_integer(frame->surface_frame_token)),
               tp_sql_nonempty(frame->layer_name), tp_sql_nonempty(frame->present_type),
@@ -66,7 +66,7 @@ static void add_frame(struct tp_sql_input *input, const struct tp_timeline_frame
               tp_sql_if(frame->is_actual, tp_sql_integer(frame->gpu_composition)),
               tp_sql_nonempty(frame->jank_type), tp_sql_nonempty(frame->jank_severity_type),
               tp_sql_nonempty(frame->prediction_type), tp_sql_nonempty(frame->jank_tag),
-              tp_sql_integer(frame->unfinished), tp_sql_integer(frame->continued));
+              tp_sql_integer(frame->continued));
 }
 
 bool tp_sql_add_timeline_frames(void *state, const struct tp_batch *batch, struct tp_error *err)

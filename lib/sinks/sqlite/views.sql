@@ -66,7 +66,7 @@ CREATE VIEW expected_frame_timeline_slice AS
 SELECT frame.id, ts, dur, track_id, NULL AS category,
        CAST(coalesce(surface_frame_token, display_frame_token) AS TEXT) AS name, 0 AS depth,
        NULL AS parent_id, NULL AS arg_set_id, display_frame_token, surface_frame_token, upid,
-       layer_name, frame.input_id, unfinished, continued
+       layer_name, frame.input_id, continued
 FROM timeline_frame AS frame
 JOIN other_track ON other_track.id = track_id
 WHERE type = 'android_expected_frame_timeline';
@@ -76,7 +76,7 @@ SELECT frame.id, ts, dur, track_id, NULL AS category,
        CAST(coalesce(surface_frame_token, display_frame_token) AS TEXT) AS name, 0 AS depth,
        NULL AS parent_id, NULL AS arg_set_id, display_frame_token, surface_frame_token, upid,
        layer_name, present_type, on_time_finish, gpu_composition, jank_type, jank_severity_type,
-       prediction_type, jank_tag, frame.input_id, unfinished, continued
+       prediction_type, jank_tag, frame.input_id, continued
 FROM timeline_frame AS frame
 JOIN other_track ON other_track.id = track_id
 WHERE type = 'android_actual_frame_timeline';
