@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from support import export_inputs
-from sources.perf import perf_data
+from sources.perf import perf_data, sched_data
 from sources.etm.etm_packets import Context, Packets, Unit, frames
 from sources.etm.etm_recordings import FEATURE_INITIAL_RECORDS, OVERWRITE, RAW
 from sources.etm.etm_recordings import SWITCH_CPU_WIDE, TRUNCATED
@@ -102,6 +102,25 @@ def android_recording() -> Recording:
     return recording
 
 
+def scheduler_recordings() -> Iterator[Recording]:
+    """With tracing data, which gives the layout of the tracepoints' fields."""
+    for kernel, whole_machine in (sched_data.MODERN, True), (sched_data.OLD_32_BIT, False):
+        recording = sched_data.Scheduled(kernel, whole_machine, records_switches=True)
+        recording.fork(1, 7, parent=7, tid=8)
+        recording.switch(2, 7, "D", 8, stack=[0x1010])
+        recording.switch_record(3, 7, out=True)
+        recording.switch_record(4, 8, out=False)
+        recording.wake(5, 8, 7)
+        recording.lose(7)
+        recording.switch(8, 8, "X", 7)
+        recording.exit(9, 7)
+        yield recording
+    recording = Recording([sched_data.off_cpu_event(has_raw=True)])
+    recording.sample(1, 0, raw=sched_data.bpf_wait(7, 8, 100, [0x1010]))
+    recording.sample(sched_data.TIME_OF_TOTALS, 0, raw=sched_data.bpf_wait(7, 7, 5, []))
+    yield recording
+
+
 def etm_recordings() -> Iterator[Recording]:
     packets = Packets()
     packets.synchronise()
@@ -138,6 +157,7 @@ def perf() -> Iterator[bytes]:
         record(perf_data.COMPRESSED2, words([len(packed) - 40]) + packed[40:]),
     ]
     sampled = [export_inputs.samples(), linux_recording(), android_recording(), untimed, compressed]
+    sampled += scheduler_recordings()
     for reader, recordings in (b"s", sampled), (b"e", list(etm_recordings())):
         for recording in recordings:
             for form in recording.as_file(), recording.as_file(killed=True), recording.as_pipe():

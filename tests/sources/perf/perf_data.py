@@ -32,6 +32,7 @@ FILE_KERNEL, FILE_MODULE, FILE_ELF, FILE_DEX, FILE_SYMBOL_MAP = range(5)
 
 HAS_IP, HAS_TID, HAS_TIME, HAS_CALLCHAIN, HAS_CPU, HAS_PERIOD = 1, 2, 4, 1 << 5, 1 << 7, 1 << 8
 HAS_BRANCHES, HAS_REGISTERS, HAS_STACK, HAS_IDENTIFIER = 1 << 11, 1 << 12, 1 << 13, 1 << 16
+HAS_RAW, FLAG_CONTEXT_SWITCH = 1 << 10, 1 << 26
 FLAG_PRECISE, FLAG_SAMPLE_ID_ALL, FLAG_USE_CLOCK = 1 << 15, 1 << 18, 1 << 25
 BRANCH_ANY, BRANCH_CALL_STACK = 1 << 3, 1 << 11
 
@@ -66,6 +67,8 @@ class Event:
     precise: bool = False
     branch_type: int = 0  # if set, samples have a branch stack
     register_mask: int = 0  # if set, samples have user registers and a stack
+    has_raw: bool = False
+    records_switches: bool = False
 
 
 class Recording:
@@ -89,9 +92,11 @@ class Recording:
     def _attr(self, event: Event) -> bytes:
         fields = HAS_IDENTIFIER | HAS_IP | HAS_TID | HAS_CPU | HAS_PERIOD | HAS_CALLCHAIN
         fields |= HAS_TIME if self.timed else 0
+        fields |= HAS_RAW if event.has_raw else 0
         fields |= HAS_BRANCHES if event.branch_type else 0
         fields |= HAS_REGISTERS | HAS_STACK if event.register_mask else 0
         flags = FLAG_SAMPLE_ID_ALL | (FLAG_PRECISE if event.precise else 0)
+        flags |= FLAG_CONTEXT_SWITCH if event.records_switches else 0
         flags |= 0 if self.clock is None else FLAG_USE_CLOCK
         attr = struct.pack("<II", event.type, ATTR_SIZE)
         attr += words([event.config, event.period, fields, 0, flags, 0, 0, 0])
@@ -157,6 +162,7 @@ class Recording:
         registers: Sequence[int] = (),
         stack: bytes = b"",
         stack_size: int = 0,
+        raw: bytes = b"",
     ) -> None:
         """Chains are leaf first. `stack_size` pads the stack with bytes that are not valid."""
         source = self.events[event]
@@ -164,6 +170,8 @@ class Recording:
         body = words([FIRST_ID + event, [*kernel, *user, 0][0] if ip is None else ip])
         body += self._place(time, pid, tid or pid, cpu)
         body += words([source.period if period is None else period, len(chain), *chain])
+        if source.has_raw:
+            body += sized(raw + bytes(-(len(raw) + 4) % 8))
         if source.branch_type:
             body += words([len(branches)]) + b"".join(map(words, branches))
         if source.register_mask:
