@@ -269,7 +269,7 @@ static void take_tracepoint(struct tp_perf_scheduler *scheduler,
 
     if (raw.left < tracepoint->minimum_size) {
         tp_perf_lose_record(scheduler->system->losses, record);
-        tp_perf_schedule_gap(scheduler, record->time, record->time);
+        tp_perf_schedule_gap(scheduler, record->cpu, record->time, record->time);
     } else if (kind == TP_PERF_SCHED_SWITCH) {
         take_switch(scheduler, record, tracepoint, raw);
     } else {
@@ -298,8 +298,6 @@ void tp_perf_schedule_sample(struct tp_perf_scheduler *scheduler,
         scheduler->has_untimed_waits |= role == ROLE_SWITCH || role == ROLE_BARE_SWITCH;
         return;
     }
-    if (record->time < scheduler->gap_end)
-        return;
     switch (role) {
     case ROLE_RUNNING:
         note_running(scheduler, record);
@@ -377,7 +375,7 @@ void tp_perf_schedule_record(struct tp_perf_scheduler *scheduler,
 {
     learn_events(scheduler);
     scheduler->has_switch_records |= tp_perf_is_switch(record);
-    if (!has_states(scheduler) || record->time < scheduler->gap_end)
+    if (!has_states(scheduler))
         return;
     if (tp_perf_is_switch(record))
         take_switch_record(scheduler, record);
@@ -387,12 +385,15 @@ void tp_perf_schedule_record(struct tp_perf_scheduler *scheduler,
         take_exec(scheduler, record);
 }
 
-void tp_perf_schedule_gap(struct tp_perf_scheduler *scheduler, uint64_t start, uint64_t end)
+void tp_perf_schedule_gap(struct tp_perf_scheduler *scheduler, int32_t cpu, uint64_t start,
+                          uint64_t end)
 {
-    if (scheduler->count > 0 && start >= scheduler->gap_end)
-        put(scheduler, start, &(struct tp_sched_event){.action = TP_SCHED_EVENT_LOST, .cpu = -1});
+    learn_events(scheduler);
+    if (!has_states(scheduler))
+        return;
     scheduler->gap_count++;
-    scheduler->gap_end = TP_MAX(scheduler->gap_end, end);
+    put(scheduler, start,
+        &(struct tp_sched_event){.action = TP_SCHED_EVENT_LOST, .cpu = cpu, .until = (int64_t)end});
 }
 
 void tp_perf_count_untimed_waits(const struct tp_perf_scheduler *scheduler)

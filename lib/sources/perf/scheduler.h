@@ -24,7 +24,6 @@ struct tp_perf_scheduler {
     struct tp_map thread_numbers; /* by tid: an index in `threads`, plus 1 */
     TP_VEC(struct tp_perf_scheduled) threads;
     uint64_t gap_count;
-    uint64_t gap_end;
 };
 
 /* These take records in time order, after the system and the samples have. `raw` is the sample's
@@ -34,9 +33,9 @@ void tp_perf_schedule_sample(struct tp_perf_scheduler *scheduler,
 void tp_perf_schedule_record(struct tp_perf_scheduler *scheduler,
                              const struct tp_perf_record *record);
 
-/* Records are missing from `start` to `end`. Any thread may have run then, so every state ends, and
- * none begins until the gap is over. */
-void tp_perf_schedule_gap(struct tp_perf_scheduler *scheduler, uint64_t start, uint64_t end);
+/* The records of `cpu`, which is -1 if unknown, are missing from `start` to `end`. */
+void tp_perf_schedule_gap(struct tp_perf_scheduler *scheduler, int32_t cpu, uint64_t start,
+                          uint64_t end);
 
 /* Notes a recording whose switches could not be used. Call it after the last record. */
 void tp_perf_count_untimed_waits(const struct tp_perf_scheduler *scheduler);

@@ -71,7 +71,7 @@ static bool take_in_time_order(void *context, const struct tp_perf_record *recor
     if (record->type == TP_PERF_SAMPLE) {
         take_sample(tokenizer, record);
     } else if (record->type == GAP) {
-        tp_perf_schedule_gap(&tokenizer->scheduler, record->time, record->user_data);
+        tp_perf_schedule_gap(&tokenizer->scheduler, record->cpu, record->time, record->user_data);
     } else if (record->type != TP_PERF_CALLCHAIN_DEFERRED) {
         tp_perf_system_track(&tokenizer->system, record);
         tp_perf_schedule_record(&tokenizer->scheduler, record);
@@ -114,6 +114,7 @@ static bool queue_gap(struct tokenizer *tokenizer, const struct tp_perf_record *
     uint64_t start = tp_perf_gap_start(&tokenizer->gaps, lost);
     struct tp_perf_record gap = {
         .type = GAP,
+        .cpu = lost->cpu,
         .body = tp_cursor_over(lost->body.next, 0),
         .time = TP_MAX(start, tokenizer->order.released_time),
         .user_data = lost->time,

@@ -79,7 +79,11 @@ class Kernel:
             return words([len(text)]) + text.encode()
 
         data = b"\x17\x08\x44tracing0.6\0" + struct.pack("<BBI", 0, struct.calcsize(self.long), 4096)
-        data += b"header_page\0" + file("") + b"header_event\0" + file("")
+        page = "".join(
+            f"\tfield: u64 {name};\toffset:{8 * index};\tsize:8;\tsigned:0;\n"
+            for index, name in enumerate(["timestamp", "commit", "overwrite", "data"])
+        )
+        data += b"header_page\0" + file(page) + b"header_event\0" + file("\n")
         data += struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", len(NAMES))
         data += b"".join(file(self.format(tracepoint)) for tracepoint in NAMES)
         data += sized(b"") + sized(b"") + file("")  # kallsyms, printk's formats, and names
