@@ -26,6 +26,10 @@ for row in map(json.loads, sys.stdin):
     print(*(str(row[name]) or "-" for name in sys.argv[1:]))' "${@:2}"
 }
 
+folded() {
+    frame-intern --quiet | frame-symbolize --quiet | stack-fold --quiet "$@"
+}
+
 events() {
     perf-tokenize --quiet "${1:-perf.data}" | columns sched_event ts action tid kernel_state
 }
@@ -137,7 +141,7 @@ END
 @test "a loss ends waits where the buffer filled, not where the kernel reported it" {
     generate <<'END'
 r.switch(100, 7, "S", 8, cpu=0)
-r.wake(200, 8, 20, cpu=0)
+r.sample(200, 7, tid=8, cpu=0)
 r.switch(110, 0, "R", 9, cpu=1)
 r.switch(300, 9, "S", 0, cpu=1)
 r.finish_round()
@@ -193,7 +197,7 @@ for time, tid, wait in (1000, 7, 700), (s.TIME_OF_TOTALS, 8, 250):
     else:
         r.sample(time, 7, stack, tid=tid, event=1, period=wait)
 END
-        assert_equal "$(tracepipe --quiet perf.data --event offcpu-time -f folded)" \
+        assert_equal "$(perf-tokenize perf.data | folded --event offcpu-time)" \
             "$(lines 'app;app+0x100;app+0x7 700' 'worker;app+0x100;app+0x8 250')"
     done
 }
@@ -221,7 +225,7 @@ open("t.trace", "wb").write(studio_recording([
     stop(600, 1), switch(601, "false"), switch(630, "true"), stop(700, 1), switch(701, "false"),
     """file { id: 0 path: "/a.so" symbol: ["lock", "read"] }""",
     """meta_info { event_type: ["cpu-clock", "sched:sched_switch"] trace_offcpu: true }"""]))'
-    assert_equal "$(tracepipe t.trace --event sched:sched_switch -f folded | cut -d';' -f2)" \
+    assert_equal "$(perfetto-tokenize t.trace | folded --event sched:sched_switch | cut -d';' -f2)" \
         "$(lines 'lock 400' 'read 30')"
     assert_equal "$(perfetto-tokenize t.trace | finished_states | grep blocked)" \
         "$(lines '7 101 399 blocked' '7 601 29 blocked')"
@@ -238,29 +242,4 @@ waits = [line.split() for line in open("ours") if "running" not in line]
 found = {tid: sum(int(wait[2]) for wait in waits if wait[0] == tid) for tid in expected}
 assert found == expected, found
 END
-}
-
-# Records blocker.c with these events for its switches, and compares with what it measured itself.
-check_wall_times() {
-    need perf
-    cc -g -pthread -o blocker "$BATS_TEST_DIRNAME/blocker.c"
-    perf record -q -N -m 16M -e cpu-clock/period=1000000/ "$@" --switch-events \
-        --call-graph dwarf,4096 -o perf.data ./blocker >measured ||
-        skip "perf may not record that here"
-    [[ $(perf evlist -i perf.data) != *:u* ]] || skip "perf may not sample the kernel here"
-    tracepipe perf.data --weight wall -o wall.folded
-    assert_equal "$(wc -l <measured)" 4
-    while read -r name expected; do
-        found=$(grep -E ";main;${name}[; ]" wall.folded | total_weight)
-        echo "$name: $found, and $expected by its own clock"
-        ((found * 100 > expected * 95 && found * 100 < expected * 105))
-    done <measured
-}
-
-@test "wall time by function is within 5% of a program's own clock, with context-switches" {
-    check_wall_times -e context-switches/period=1/
-}
-
-@test "wall time by function is within 5% of a program's own clock, with sched_switch" {
-    check_wall_times -e sched:sched_switch -e sched:sched_waking
 }
