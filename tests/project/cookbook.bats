@@ -60,7 +60,7 @@ first_row() {
     local title anchor
     while read -r title; do
         grep -qF "@test \"$title\"" "$BATS_TEST_FILENAME"
-        anchor=$(tr -d , <<<"${title,,}" | tr ' ' -)
+        anchor=$(tr -d ',?' <<<"${title,,}" | tr ' ' -)
         grep -qF "[$title](#$anchor)" "$PAGE"
     done < <(sed -n 's/^## //p' "$PAGE")
 }
@@ -98,6 +98,18 @@ first_row() {
     assert_equal "$(grep -A1 'flat%' <<<"$output" | awk 'NR == 2 { print $6, $1 }')" \
         "$(jq -r '.files["real/android-traced-perf.pftrace"].top_leaves[0] | join(" ")' \
             "$CORPUS/perfetto/EXPECTED.json")"
+}
+
+@test "Who allocates?" {
+    python -c '
+from sources.perfetto.heap_dumps import Trace, shop
+trace = Trace()
+shop(trace)
+open("app.heapprofd", "wb").write(trace.encoded())'
+    follow
+    [[ $(first_row 1) == *"8.00 MiB"*decode ]]
+    [[ $(first_row 2) == *"3.00 MiB"*cache ]]
+    grep -q cache kept.html
 }
 
 @test "Profile a Node service" {
