@@ -123,7 +123,8 @@ static bool recognise(struct tp_driver_input *input, struct tp_error *err)
 
         if (index_file != NULL && leads_to_index(path, S_ISDIR(status.st_mode), index_file)) {
             input->format = *format;
-            return true;
+            return tp_is_readable(*format) ||
+                   tp_fail(err, "this is %s; %s", (*format)->name, (*format)->advice);
         }
     }
     if (S_ISDIR(status.st_mode))

@@ -16,6 +16,7 @@ LAYERS = "base stream catalog cli model binary profile sources filters sinks dri
 # Folders that build on another folder of their own layer.
 NEIGHBOURS = {
     "sources/etm": {"sources/perf"},  # perf.data is one of ETM's containers
+    "sources/perf_script": {"sources/jit"},  # the text has JIT code under its runtime's names
     "filters/symbolize": {"filters/r8"},  # one pass names native and obfuscated frames
     "filters/unwind": {"filters/jit"},  # a jitdump says how to unwind the code in it
     "sinks/diff": {"sinks/flame"},  # a comparison can be drawn as a flame graph

@@ -49,6 +49,29 @@ options_of() {
     fails_with 1 "this is a callgrind profile" stack-fold profile
 }
 
+@test "other profilers' files are refused by name, with the command that converts them" {
+    local bytes message
+    while IFS='|' read -r bytes message; do
+        printf '%b' "$bytes" >profile
+        fails_with 1 "$message" tracepipe profile
+        gzip -f profile
+        fails_with 1 "$message" tracepipe profile.gz
+    done <<'END'
+FLR\0\0\2\0\1|jfrconv -o collapsed
+JAVA PROFILE 1.0.2\0|a Java heap dump
+\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x10\x27|go tool pprof -proto
+\0\0\0\0\3\0\0\0\0\0\0\0\x10\x27|gperftools
+{"$schema": "https://www.speedscope.app/file-format-schema.json"}|a speedscope profile
+{\n "shared": {\n  "frames": []}}|a speedscope profile
+<?xml version="1.0"?>\n<trace-query-result>\n|inferno-collapse-xctrace
+Weight\tSelf Weight\t\tSymbol Name\n|stackcollapse-instruments.pl
+\x17\x08Dtracing6\0|trace-cmd report
+END
+    mkdir app.trace && touch app.trace/form.template
+    fails_with 1 "this is an Instruments trace; convert it with" tracepipe app.trace
+    assert_equal "$(tracepipe --format folded - <<<'FLR;run 1')" 'FLR;run 1'
+}
+
 @test "the descriptors bring no library into a tool that does not use it" {
     local needed
     needed=$(readelf --dynamic "$BUILD/bin/stack-fold" "$BUILD/bin/art-tokenize" | grep NEEDED)

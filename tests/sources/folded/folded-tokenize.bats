@@ -104,7 +104,6 @@ c 1"
 
 @test "other profilers' text is refused by name, though its lines end in numbers" {
     need go
-    printf '# tracer: nop\napp-7 [000] 1.0: tracing_mark_write: C|7|queue 12\n' >atrace.txt
     printf 'goroutine profile: total 5\n5 @ 0x43a 0x46b\n' >goroutines.txt
     printf '{"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":2}]}\n' >chrome.json
     printf 'version: 1\nevents: Ir\nfn=(1) main\n12 20\n' >callgrind.out
@@ -113,7 +112,6 @@ c 1"
     fails_with 1 "a callgrind profile" tracepipe callgrind.out
     fails_with 1 "pprof's text format" tracepipe threads.txt
     fails_with 1 "a report from pprof" tracepipe raw.txt
-    fails_with 1 "atrace text" tracepipe atrace.txt
     fails_with 1 "go tool pprof -proto" tracepipe goroutines.txt
     fails_with 1 "Chrome's JSON format" tracepipe chrome.json
 }

@@ -1,0 +1,63 @@
+#include "base/buffer.h"
+#include "base/text.h"
+#include "catalog/entries.h"
+#include "sources/common/trace_text.h"
+#include "sources/perf_script/heading.h"
+
+static bool is_frame(const char *line)
+{
+    uint64_t address;
+
+    return tp_is_blank(line[0]) && tp_scan_script_address(line + tp_count_blanks(line), &address);
+}
+
+static bool is_sample(const char *line)
+{
+    struct tp_script_heading heading = tp_parse_script_heading(line);
+    const char *rest = line + heading.rest;
+
+    /* Many logs have a time and a colon, and then words. */
+    return tp_heading_stands_alone(&heading, line) &&
+           (heading.event.left > 0 || heading.has_period || rest[0] == '\0' ||
+            tp_find_script_address(rest) != NULL || strstr(rest, "PERF_RECORD_") != NULL);
+}
+
+/* A bare heading, a source line or a field of a tracepoint counts neither for nor against. */
+static enum tp_confidence recognise(const struct tp_excerpt *start)
+{
+    struct tp_buffer copy = {0};
+    size_t samples = 0;
+    size_t frames = 0;
+    size_t odd = 0;
+    bool follows_odd = false;
+
+    for (struct tp_cursor text = start->text, bytes; tp_take_line(&text, &bytes);) {
+        if (tp_is_blank_or_comment(bytes))
+            continue;
+        copy.size = 0;
+        tp_append(&copy, bytes.next, bytes.left);
+
+        const char *line = tp_buffer_string(&copy);
+        size_t odd_before = odd;
+
+        if (is_frame(line) && (line[0] == '\t' || (samples > 0 && !is_sample(line)))) {
+            frames++;
+            odd -= follows_odd;
+        } else if (is_sample(line)) {
+            samples++;
+        } else if (!tp_is_blank(line[0]) || samples + frames == 0) {
+            odd++;
+        }
+        follows_odd = odd > odd_before;
+    }
+    tp_buffer_deinit(&copy);
+    return samples + frames > odd ? TP_LIKELY : TP_NOT_THIS;
+}
+
+const struct tp_format tp_perf_script_format = {
+    .name = "the text of perf script",
+    .telltales = TP_STRINGS("# captured on"),
+    .recognise = recognise,
+    .tool = "perf-script-tokenize",
+    .resolving = "frame-intern frame-symbolize",
+};

@@ -1,0 +1,55 @@
+/* The lines of a call chain, leaf first:
+ *
+ *   ADDRESS SYMBOL+0xOFFSET (BINARY)
+ *   ADDRESS SYMBOL+0xOFFSET (inlined)     inlined into the next line, which has the same address
+ *     FILE:LINE                           with -F +srcline; `(inlined)` then moves to this line
+ *
+ * The same lines come again and again, so each is parsed once and then found by its text.
+ *
+ * ADDRESS is an offset in the file or an address in memory, depending on perf's version and
+ * options, and no build id says which file it was. So frames get no `rel_pc`, and nothing is ever
+ * looked up in this machine's binaries. */
+#ifndef TP_SOURCES_PERF_SCRIPT_FRAMES_H
+#define TP_SOURCES_PERF_SCRIPT_FRAMES_H
+
+#include "base/intern.h"
+#include "sources/jit/names.h"
+
+/* One address of a stack, with all the functions that are inlined there. */
+struct tp_script_place {
+    uint64_t address;
+    uint32_t frame; /* the id of its row */
+    bool in_kernel;
+};
+
+/* Set `out` and zero the rest. */
+struct tp_script_frames {
+    struct tp_writer *out;
+    bool has_binaries;
+
+    struct tp_interner texts;
+    struct tp_interner strings;
+    TP_VEC(struct tp_script_line) lines;  /* by id in `texts`, minus 1 */
+    TP_VEC(struct tp_script_entry) chain; /* of the sample at hand */
+
+    struct tp_interner place_keys;
+    TP_VEC(struct tp_script_place) places; /* by id in `place_keys`, minus 1 */
+    TP_VEC(uint32_t) stack;                /* indexes in `places` */
+
+    struct tp_buffer scratch;
+    struct tp_jit_names jit_names;
+};
+
+/* Adds a line to the chain if it has been seen before. */
+bool tp_add_known_script_frame(struct tp_script_frames *frames, const void *text, size_t size);
+
+/* These add a line to the chain, or return false if it is something else. */
+bool tp_add_script_frame(struct tp_script_frames *frames, const char *text);
+bool tp_add_script_source_line(struct tp_script_frames *frames, const char *text);
+
+/* Empties the chain into `stack`, writing the rows of new frames. */
+void tp_end_script_chain(struct tp_script_frames *frames);
+
+void tp_script_frames_deinit(struct tp_script_frames *frames);
+
+#endif

@@ -1,0 +1,37 @@
+/* The threads of perf script's text. A task is one spelling of a heading's name and ids.
+ *
+ * `worker 12` is thread 12 if ids are printed, and a name if they are not. Only the whole text
+ * shows which, so tasks are collected first and given their meaning afterwards. */
+#ifndef TP_SOURCES_PERF_SCRIPT_TASKS_H
+#define TP_SOURCES_PERF_SCRIPT_TASKS_H
+
+#include "base/map.h"
+#include "stream/records.h"
+
+/* Zeroed is empty. */
+struct tp_script_tasks {
+    struct tp_interner texts;
+    struct tp_interner names;
+    TP_VEC(struct tp_script_task) list; /* by id in `texts`, minus 1 */
+    struct tp_map pids;                 /* by tid, from perf's own records */
+    struct tp_map current;              /* by tid: its latest task, or else its first */
+    struct tp_interner row_keys;
+    TP_VEC(uint32_t) rows; /* by id in `row_keys`, minus 1 */
+};
+
+/* Returns the task's id. `has_time` is about the line that the text is from. */
+uint32_t tp_add_script_task(struct tp_script_tasks *tasks, struct tp_cursor text, bool has_time);
+
+/* Call it once, after the last of those. If any line had a time, the others were no samples. */
+void tp_settle_script_tasks(struct tp_script_tasks *tasks, bool has_times);
+
+/* Returns the task that has this tid now, or 0 if the text has no line of that thread. */
+uint32_t tp_script_task_of(const struct tp_script_tasks *tasks, int32_t tid);
+
+/* Returns the task's thread, writing its row if it is new. Call it in time order. */
+const struct tp_thread *tp_script_thread(struct tp_script_tasks *tasks, uint32_t task, int64_t ts,
+                                         struct tp_writer *out);
+
+void tp_script_tasks_deinit(struct tp_script_tasks *tasks);
+
+#endif

@@ -1,0 +1,135 @@
+#include "sources/perf_script/timeline.h"
+
+#include "base/text.h"
+
+void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_script_item *item)
+{
+    struct tp_script_frames *frames = &timeline->frames;
+
+    tp_end_script_chain(frames);
+
+    size_t stack_size = frames->stack.count * sizeof *frames->stack.items;
+    uint8_t *bytes =
+        tp_sorter_reserve(timeline->items, (uint64_t)item->time, sizeof *item + stack_size);
+
+    memcpy(bytes, item, sizeof *item);
+    if (stack_size > 0)
+        memcpy(bytes + sizeof *item, frames->stack.items, stack_size);
+    tp_note_script_action(&timeline->scheduler, item);
+
+    /* perf gives the time 0 to what it makes up about the time before the recording. */
+    if (item->has_time && (item->time != 0 || item->event != 0)) {
+        timeline->span.start =
+            timeline->has_times ? TP_MIN(timeline->span.start, item->time) : item->time;
+        timeline->span.end = TP_MAX(timeline->span.end, item->time);
+        timeline->has_times = true;
+    }
+}
+
+/* Tells whether the name is `event`, with or without modifiers such as `:u` or `/period=1/`. */
+static bool is_event(const char *name, const char *event)
+{
+    return tp_starts_with(name, event) && strchr(":/", name[strlen(event)]) != NULL;
+}
+
+static const struct tp_event *event_of(struct tp_script_timeline *timeline,
+                                       const struct tp_script_item *item)
+{
+    TP_EXTEND(&timeline->events, item->event);
+
+    struct tp_event *event = &timeline->events.items[item->event - 1];
+    const char *name = tp_interned(&timeline->event_names, item->event);
+
+    if (event->id != 0)
+        return event;
+
+    bool counts_time = is_event(name, "cpu-clock") || is_event(name, "task-clock") ||
+                       is_event(name, "offcpu-time");
+
+    *event = (struct tp_event){
+        .name = name[0] != '\0' ? name : "samples",
+        .type = TP_EVENT_SAMPLES,
+        .unit = item->has_period && counts_time ? "nanoseconds" : "",
+        .has_weight = item->has_period,
+        .at_switch = is_event(name, "sched:sched_switch") || is_event(name, "context-switches") ||
+                     is_event(name, "cs"),
+    };
+    event->id = tp_define_event(timeline->frames.out, event);
+    return event;
+}
+
+static void write_sample(struct tp_script_timeline *timeline, const struct tp_script_item *item,
+                         const struct tp_thread *thread, struct tp_cursor stack)
+{
+    const struct tp_event *event = event_of(timeline, item);
+    size_t depth = stack.left / sizeof(uint32_t);
+    struct tp_raw_sample sample = {.ts = item->time,
+                                   .pid = thread->pid,
+                                   .tid = thread->tid,
+                                   .thread_id = thread->id,
+                                   .event_id = event->id,
+                                   .weight =
+                                       item->has_period && event->has_weight ? item->period : 1,
+                                   .cpu = item->cpu,
+                                   .adjusted = true};
+
+    TP_RESERVE(&timeline->pcs, depth);
+    TP_RESERVE(&timeline->frame_rows, depth);
+    for (size_t i = 0; i < depth; i++) {
+        const struct tp_script_place *place = &timeline->frames.places.items[tp_u32(&stack)];
+
+        timeline->pcs.items[i] = place->address;
+        timeline->frame_rows.items[i] = place->frame;
+        sample.kernel_pcs += place->in_kernel && sample.kernel_pcs == i;
+    }
+    if (depth > 0)
+        sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
+    sample.pcs = (struct tp_numbers){timeline->pcs.items, depth};
+    sample.frames = (struct tp_numbers){timeline->frame_rows.items, depth};
+    tp_put_raw_sample(timeline->frames.out, &sample);
+}
+
+bool tp_write_script_items(struct tp_script_timeline *timeline, struct tp_losses *losses,
+                           struct tp_error *err)
+{
+    struct tp_writer *out = timeline->frames.out;
+    bool has_switches =
+        timeline->has_times && tp_begin_script_schedule(&timeline->scheduler, losses);
+    struct tp_sorted sorted;
+    struct tp_script_item item;
+
+    tp_settle_script_tasks(&timeline->tasks, timeline->has_times);
+    if (timeline->has_times)
+        tp_put_span(out, &timeline->span);
+    while (tp_sorter_next(timeline->items, &sorted)) {
+        struct tp_cursor stack = tp_cursor_over(sorted.bytes, sorted.size);
+
+        memcpy(&item, tp_take(&stack, sizeof item), sizeof item);
+
+        bool is_sched = item.action != TP_SCRIPT_SAMPLE && item.has_time && has_switches;
+
+        if (item.has_time != timeline->has_times || (item.event == 0 && !is_sched))
+            continue;
+
+        const struct tp_thread *thread =
+            tp_script_thread(&timeline->tasks, item.task, item.time, out);
+
+        if (item.event != 0)
+            write_sample(timeline, &item, thread, stack);
+        if (is_sched)
+            tp_write_script_action(&timeline->scheduler, &item, thread);
+    }
+    return tp_sorter_check(timeline->items, err);
+}
+
+void tp_script_timeline_deinit(struct tp_script_timeline *timeline)
+{
+    tp_sorter_destroy(timeline->items);
+    tp_script_frames_deinit(&timeline->frames);
+    tp_script_tasks_deinit(&timeline->tasks);
+    tp_interner_deinit(&timeline->event_names);
+    tp_script_scheduler_deinit(&timeline->scheduler);
+    free(timeline->events.items);
+    free(timeline->pcs.items);
+    free(timeline->frame_rows.items);
+}

@@ -1,0 +1,23 @@
+/* Gives the events of ftrace's text to the kit. */
+#ifndef TP_SOURCES_SYSTRACE_EVENTS_H
+#define TP_SOURCES_SYSTRACE_EVENTS_H
+
+#include "sources/common/kit.h"
+
+/* Call tp_kit_init() on `kit`, and zero the rest. */
+struct tp_systrace_events {
+    struct tp_kit kit;
+    struct tp_map last_times; /* by processor */
+    bool follows_gap;         /* the next event is its processor's first after lost ones */
+    bool starts_buffer;       /* the next is the oldest that its processor's buffer still had */
+};
+
+/* Returns false if the line is neither an event nor a notice of ftrace's. Overwrites `text`. */
+bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text);
+
+/* Call it after tp_kit_end_input(). */
+void tp_name_systrace_processes(struct tp_systrace_events *events);
+
+void tp_systrace_events_deinit(struct tp_systrace_events *events);
+
+#endif
