@@ -51,24 +51,26 @@ static enum tp_slice_action action_of(char phase)
     return strchr("EFH", phase) != NULL ? TP_SLICE_END : TP_SLICE_INSTANT;
 }
 
-/* Returns false if the marker is malformed. `rest` is what follows its phase, or NULL. */
-static bool parse_marker(struct tp_slices *slices, char phase, char *rest, int32_t tid,
+/* Returns the marker's name, or NULL if it is malformed. `rest` is what follows its phase, or NULL. */
+static const char *parse_marker(struct tp_slices *slices, char phase, char *rest, int32_t tid,
                          struct tp_slice_event *slice)
 {
     uint64_t pid = 0;
 
     if (!tp_parse_u64(next_part(&rest), 10, &pid) && phase != 'E')
-        return false;
+        return NULL;
 
     slice->action = action_of(phase);
     if (strchr("BEI", phase) != NULL)
         slice->track = tp_tid_track(slices->threads, tid, (int32_t)pid);
     else if (!place_on_track(slices, phase, (int32_t)pid, &rest, slice))
-        return false;
+        return NULL;
+
+    const char *name = rest != NULL ? rest : "";
 
     if (slice->action != TP_SLICE_END)
-        slice->method = tp_slice_method(slices, tp_slice_name(slices, rest != NULL ? rest : ""), 0);
-    return true;
+        slice->method = tp_slice_method(slices, tp_slice_name(slices, name), 0);
+    return name;
 }
 
 /* Returns false if the marker is malformed. Chrome adds a category after the value. */
@@ -105,9 +107,13 @@ bool tp_read_atrace_marker(struct tp_kit *kit, struct tp_time time, int32_t tid,
     }
     if (strlen(phase) != 1 || strchr("BEISFGHN", phase[0]) == NULL)
         return false;
-    if (parse_marker(slices, phase[0], rest, tid, &slice))
-        tp_add_slice(slices, time, TP_ATRACE_WRITER, slice);
-    else
+
+    const char *name = parse_marker(slices, phase[0], rest, tid, &slice);
+    if (name == NULL) {
         tp_lose(slices->losses, &bad_marker, 1);
+        return true;
+    }
+    tp_add_slice(slices, time, TP_ATRACE_WRITER, slice);
+    tp_note_launch_marker(&kit->launches, time, phase[0], name);
     return true;
 }

@@ -133,6 +133,12 @@ static uint32_t row_of(struct tp_counters *counters, uint32_t id, struct tp_writ
     return counters->rows.items[id] = counters->rows.items[shared];
 }
 
+void tp_put_counter_now(struct tp_counters *counters, int64_t ts, uint32_t id, int64_t value,
+                        struct tp_writer *out)
+{
+    tp_put_counter(out, &(struct tp_counter){.ts = ts, .track = row_of(counters, id, out), .value = value});
+}
+
 /* Writes the fewest digits that give the same number back. */
 static void format_real(char *text, size_t size, double value)
 {

@@ -36,6 +36,10 @@ void tp_add_real_counter(struct tp_counters *counters, struct tp_time time, uint
 bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time, uint32_t id,
                          const char *text);
 
+/* Writes a value at once, for a source that learns it while it writes its own items. */
+void tp_put_counter_now(struct tp_counters *counters, int64_t ts, uint32_t id, int64_t value,
+                        struct tp_writer *out);
+
 /* kit.c calls the rest. */
 void tp_write_counter(struct tp_counters *counters, int64_t ts, struct tp_cursor item,
                       struct tp_writer *out);

@@ -21,6 +21,7 @@ void tp_kit_deinit(struct tp_kit *kit)
     tp_slices_deinit(&kit->slices);
     tp_sched_deinit(&kit->sched);
     tp_counters_deinit(&kit->counters);
+    tp_launches_deinit(&kit->launches);
 }
 
 bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err)
@@ -38,6 +39,7 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
     struct tp_sorted sorted;
 
     tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
+    tp_write_launches(&kit->launches, timeline, out);
     tp_define_slices(&kit->slices, out);
     while (tp_sorter_next(timeline->items, &sorted)) {
         struct tp_cursor item = tp_cursor_over(sorted.bytes, sorted.size);

@@ -23,6 +23,7 @@
 #define TP_SOURCES_COMMON_KIT_H
 
 #include "sources/common/counters.h"
+#include "sources/common/launches.h"
 #include "sources/common/sched.h"
 #include "sources/common/slices.h"
 
@@ -33,6 +34,7 @@ struct tp_kit {
     struct tp_slices slices;
     struct tp_sched sched;
     struct tp_counters counters;
+    struct tp_launches launches;
 };
 
 /* Writes the rows for one of the source's own items. */

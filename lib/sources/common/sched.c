@@ -2,6 +2,18 @@
 
 enum { JOINS_PROCESS = 0x10000 }; /* CLONE_THREAD */
 
+static const struct tp_cause too_early = {
+    .name = "sched_event_before_all_cpus",
+    .severity = TP_NOTE,
+    .message = "{#scheduler event} from before all processors were recorded {was|were} left out.",
+};
+
+static const struct tp_cause no_switches = {
+    .name = "sched_event_without_switches",
+    .severity = TP_NOTE,
+    .message = "{#scheduler event} {gives|give} no thread states: sched_switch was not recorded.",
+};
+
 enum action { SWITCH, WAKING, WAKEUP, BLOCKED_REASON, NEW_TASK, FREE, LOST };
 
 /* An item of the timeline. */
@@ -26,6 +38,7 @@ struct tp_sched_task {
     uint32_t last_comm;
     uint64_t last_comm_time;
     uint32_t comm_now;    /* while writing */
+    bool has_ended;       /* likewise */
     bool can_name_process; /* it was made or renamed in the trace */
 };
 
@@ -185,6 +198,15 @@ static int32_t other_thread(const struct tp_sched *sched, const struct event *ev
     return (int32_t)((int64_t)tp_map_get(&sched->running, (uint32_t)event->cpu) - 1);
 }
 
+/* Counts the event if it is not. Without switches, a thread that woke would stay runnable. */
+static bool is_recorded(const struct tp_sched *sched, int64_t ts)
+{
+    if (sched->has_switches && ts >= sched->start)
+        return true;
+    tp_lose(sched->slices->losses, sched->has_switches ? &too_early : &no_switches, 1);
+    return false;
+}
+
 static void write_switch(struct tp_sched *sched, int64_t ts, const struct event *event,
                          struct tp_writer *out)
 {
@@ -195,11 +217,14 @@ static void write_switch(struct tp_sched *sched, int64_t ts, const struct event 
     tp_map_set(&sched->running, (uint32_t)event->cpu, (uint64_t)TP_MAX(event->tid, 0) + 1);
     if (event->comm != 0)
         task_of(sched, event->tid)->comm_now = event->comm;
-    if (outgoing > 0 && strpbrk(state, "XZx") != NULL)
+    if (outgoing > 0 && strpbrk(state, "XZx") != NULL) {
+        task_of(sched, outgoing)->has_ended = true;
         tp_write_thread_exit(sched->slices, ts, outgoing, out);
-    if (ts < sched->start)
+    }
+
+    /* As in Perfetto, a switch that does not show who left only says who runs from now on. */
+    if (outgoing == TP_WHOEVER_RUNS || !is_recorded(sched, ts))
         return;
-    if (outgoing != TP_WHOEVER_RUNS)
         tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts,
                                                          .action = TP_SCHED_EVENT_SWITCH_OUT,
                                                          .thread_id = row_of(sched, outgoing, out),
@@ -212,16 +237,12 @@ static void write_switch(struct tp_sched *sched, int64_t ts, const struct event 
                                                      .priority = event->priority});
 }
 
-/* Without switches, a thread that woke would seem to stay runnable for ever. */
-static bool is_recorded(const struct tp_sched *sched, int64_t ts)
-{
-    return sched->has_switches && ts >= sched->start;
-}
-
 static void write_event(struct tp_sched *sched, int64_t ts, const struct event *event,
                         enum tp_sched_event_action action, struct tp_writer *out)
 {
-    if (!is_recorded(sched, ts) || (event->tid <= 0 && action != TP_SCHED_EVENT_LOST))
+    bool is_wanted = action == TP_SCHED_EVENT_LOST ? sched->has_switches
+                                                   : event->tid > 0 && is_recorded(sched, ts);
+    if (!is_wanted)
         return;
 
     uint32_t thread = row_of(sched, event->tid, out);
@@ -265,6 +286,7 @@ static void start_task(struct tp_sched *sched, const struct event *event, struct
     else if (tp_track_at(threads, latest)->row != 0)
         retire(sched, task, out);
     task->track = latest;
+    task->has_ended = false;
 
     if (!tp_track_at(threads, latest)->parent_is_guess)
         return;
@@ -276,12 +298,25 @@ static void start_task(struct tp_sched *sched, const struct event *event, struct
         tp_track_at(threads, latest)->parent = process;
 }
 
-static bool has_row(const struct tp_sched *sched, int32_t tid)
+static void free_task(struct tp_sched *sched, int64_t ts, const struct event *event,
+                      struct tp_writer *out)
 {
+    if (event->tid <= 0)
+        return;
+
+    struct tp_sched_task *task = task_of(sched, event->tid);
+
+    task->has_ended = true;
+    if (tp_track_at(sched->slices->threads, task->track)->row != 0)
+        write_event(sched, ts, event, TP_SCHED_EVENT_EXIT, out);
+}
+
+bool tp_thread_has_ended(const struct tp_sched *sched, uint32_t track)
+{
+    int32_t tid = tp_track_at(sched->slices->threads, track)->id;
     uint64_t index = tp_map_get(&sched->task_indexes, (uint32_t)tid);
 
-    return index != 0 &&
-           tp_track_at(sched->slices->threads, sched->tasks.items[index - 1].track)->row != 0;
+    return index != 0 && sched->tasks.items[index - 1].has_ended;
 }
 
 void tp_write_sched(struct tp_sched *sched, int64_t ts, struct tp_cursor item,
@@ -307,8 +342,7 @@ void tp_write_sched(struct tp_sched *sched, int64_t ts, struct tp_cursor item,
         write_event(sched, ts, &event, TP_SCHED_EVENT_BLOCKED_REASON, out);
         break;
     case FREE:
-        if (has_row(sched, event.tid))
-            write_event(sched, ts, &event, TP_SCHED_EVENT_EXIT, out);
+        free_task(sched, ts, &event, out);
         break;
     default:
         if (event.cpu < 0)

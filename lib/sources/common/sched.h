@@ -68,6 +68,9 @@ void tp_add_task_free(struct tp_sched *sched, struct tp_time time, int32_t tid);
  * tp_add_lost_events() as well. */
 void tp_add_lost_sched(struct tp_sched *sched, struct tp_time time, int32_t cpu);
 
+/* While writing, tells whether the thread of this track is gone. */
+bool tp_thread_has_ended(const struct tp_sched *sched, uint32_t track);
+
 /* kit.c calls the rest, in this order. */
 void tp_name_tasks(struct tp_sched *sched);
 void tp_write_sched(struct tp_sched *sched, int64_t ts, struct tp_cursor item,

@@ -6,6 +6,7 @@
 enum {
     UNINTERRUPTIBLE = 0x2,
     NEW_PREEMPTED = 0x100,
+    OLD_PARKED = 0x200,
     OLD_NO_LOAD = 0x400,
     OLD_PREEMPTED = 0x800, /* from 4.8, this marks a new task */
     LATER_PREEMPTED = 0x1000,
@@ -47,6 +48,8 @@ struct tp_task_state tp_spell_task_state(uint64_t bits, enum tp_state_layout lay
 
     if (bits == 0)
         return (struct tp_task_state){"R"};
+    if (bits == OLD_PARKED && layout == TP_STATES_FROM_4_14)
+        return state; /* it has no meaning there */
     if ((bits & preempted) != 0)
         return (struct tp_task_state){"R+"};
     if (bits == (UNINTERRUPTIBLE | OLD_NO_LOAD))

@@ -18,6 +18,9 @@ enum tp_state_layout {
     TP_STATES_FROM_4_14,
 };
 
+/* A prev_state that no kernel writes. It is spelled as the empty string. */
+#define TP_UNKNOWN_STATE_BITS UINT64_C(0x80000000)
+
 struct tp_task_state {
     char letters[16];
 };

@@ -9,8 +9,10 @@
 /* The first byte of every item. At equal times, code comes first and the rest keep their order. */
 enum tp_item_type {
     TP_ITEM_CODE,   /* JIT code, which a sample at the same time may already be in */
-    TP_ITEM_SAMPLE, /* the source writes the first four; the kit writes the rest */
+    TP_ITEM_SAMPLE, /* the source writes those down to TP_ITEM_OTHER, and the kit the rest */
     TP_ITEM_HEAP,
+    TP_ITEM_RSS,
+    TP_ITEM_FRAME,
     TP_ITEM_OTHER,
     TP_ITEM_SLICE,
     TP_ITEM_SCHED,
@@ -41,9 +43,10 @@ struct tp_source_timeline {
     int64_t end;
     int64_t recording_end; /* also counts events that were not added */
 
-    /* A source with several clocks sets these. The function gets each item whose clock is not 0,
-     * and adds it again once it can convert the time. */
+    /* A source with several clocks sets these. `convert` gets each item whose clock is not 0,
+     * and adds it again once it can convert the time. `to_trace_time` fails until then. */
     void (*convert)(void *context, struct tp_time time, const void *item, size_t size);
+    bool (*to_trace_time)(void *context, struct tp_time time, uint64_t *nanoseconds);
     void *context;
 };
 

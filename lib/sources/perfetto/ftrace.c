@@ -1,5 +1,6 @@
 #include "sources/perfetto/ftrace.h"
 
+#include "base/text.h"
 #include "sources/common/atrace.h"
 #include "sources/perfetto/packets.h"
 #include "sources/perfetto/wire.h"
@@ -12,12 +13,11 @@ enum {
     COMPACT_SCHED = 4,
     CLOCK = 5,
     CLOCK_NOW = 6,
-    BOOTTIME_NOW = 7
+    BOOTTIME_NOW = 7,
+    LAST_READ_EVENT = 9, /* the older form of the next */
+    PREVIOUS_BUNDLE_END = 10,
 };
-enum { TIMESTAMP = 1, PRINT = 3, SCHED_SWITCH = 4, PROCESS_EXIT = 238, PROCESS_FREE = 240 };
-
-/* The bits of a switch's prev_state for X and Z, which are the same in every kernel. */
-enum { DEAD_STATES = 0x30 };
+enum { TIMESTAMP = 1 };
 
 /* FtraceEventBundle.ftrace_clock */
 enum { FTRACE_BOOTTIME = 0, FTRACE_MONOTONIC_RAW = 4 };
@@ -25,10 +25,10 @@ enum { FTRACE_BOOTTIME = 0, FTRACE_MONOTONIC_RAW = 4 };
 /* Stands for a kernel clock that nothing relates to the others. */
 #define UNRELATED_CLOCK UINT32_MAX
 
-static const struct tp_cause unread_event = {
-    .name = "perfetto_unread_ftrace_event",
+static const struct tp_cause stale_event = {
+    .name = "ftrace_packet_before_tracing_start",
     .severity = TP_NOTE,
-    .message = "{#ftrace event} {is|are} not shown: only atrace slices are.",
+    .message = "{#ftrace event} from before tracing started {was|were} left out.",
 };
 
 static const struct tp_cause data_loss = {
@@ -41,10 +41,12 @@ static const struct tp_cause data_loss = {
 struct bundle {
     struct tp_perfetto_ftrace *ftrace;
     struct tp_slices *slices;
+    struct tp_sched *sched;
+    const struct tp_perfetto_sequence *sequence;
     struct tp_arena *arena;
     uint32_t clock_id;
     uint64_t offset; /* from the events' clock to that one */
-    uint64_t cpu;
+    int32_t cpu;
     bool follows_loss;
     uint64_t first_timestamp;
     uint64_t last_timestamp; /* 0 if it has no events */
@@ -62,101 +64,237 @@ static void note_timestamp(struct bundle *bundle, uint64_t timestamp)
     bundle->last_timestamp = TP_MAX(bundle->last_timestamp, timestamp);
 }
 
-/* Most events are of other kinds, and a look at their tags costs far less than unpacking them. */
-static bool is_wanted(struct bundle *bundle, struct tp_cursor event)
+/* Returns 0 if the time cannot be converted yet. */
+static uint64_t trace_time(const struct tp_perfetto_ftrace *ftrace, struct tp_time time)
 {
-    struct tp_proto_field field;
-    bool wanted = false;
+    uint64_t nanoseconds = 0;
 
-    while (tp_proto_next_field(&event, &field)) {
+    return tp_perfetto_to_trace_time(&ftrace->timeline->clocks, time, &nanoseconds) ? nanoseconds
+                                                                                    : 0;
+}
+
+/* Tells whether an event was left in the buffer from before this recording, and counts it. */
+static bool is_stale(const struct bundle *bundle, struct tp_time time)
+{
+    const struct tp_perfetto_ftrace *ftrace = bundle->ftrace;
+    uint64_t ts = trace_time(ftrace, time);
+
+    if (ftrace->keeps_old_events || ts == 0 || ts >= ftrace->tracing_started)
+        return false;
+    tp_lose(bundle->slices->losses, &stale_event, 1);
+    return true;
+}
+
+/* Returns NULL unless the recorder looked the address up. */
+static const char *kernel_symbol(const struct bundle *bundle, uint64_t iid)
+{
+    const Perfetto__InternedString *symbol =
+        tp_perfetto_find_message(bundle->sequence, TP_PERFETTO_KERNEL_SYMBOLS, iid);
+    if (symbol == NULL || symbol->iid != iid || symbol->str.len == 0)
+        return NULL;
+
+    char *name = tp_arena_alloc(bundle->arena, symbol->str.len + 1);
+
+    memcpy(name, symbol->str.data, symbol->str.len);
+    name[symbol->str.len] = '\0';
+    return name;
+}
+
+static void read_switch(const struct bundle *bundle, struct tp_time time,
+                        const Perfetto__SchedSwitchFtraceEvent *event)
+{
+    tp_add_switch(bundle->sched, time,
+                  (struct tp_switch){.cpu = bundle->cpu,
+                                     .prev_tid = event->prev_pid,
+                                     .prev_state_bits = (uint64_t)event->prev_state,
+                                     .prev_comm = event->prev_comm,
+                                     .next_tid = event->next_pid,
+                                     .next_priority = event->next_prio,
+                                     .next_comm = event->next_comm});
+}
+
+static void read_wake(const struct bundle *bundle, struct tp_time time,
+                      const Perfetto__FtraceEvent *event)
+{
+    const Perfetto__SchedWakingFtraceEvent *woken = event->sched_waking;
+
+    if (woken == NULL)
+        woken = event->sched_wakeup != NULL ? event->sched_wakeup : event->sched_wakeup_new;
+    tp_add_wake(bundle->sched, time,
+                (struct tp_wake){.cpu = bundle->cpu,
+                                 .waker = (int32_t)event->pid,
+                                 .tid = woken->pid,
+                                 .comm = woken->comm,
+                                 .is_wakeup = event->sched_waking == NULL});
+}
+
+static void read_kernel_event(const struct bundle *bundle, struct tp_time time,
+                              const Perfetto__FtraceEvent *event)
+{
+    const Perfetto__SchedBlockedReasonFtraceEvent *reason = event->sched_blocked_reason;
+    const Perfetto__TaskNewtaskFtraceEvent *task = event->task_newtask;
+    const Perfetto__TaskRenameFtraceEvent *rename = event->task_rename;
+    int32_t emitter = (int32_t)event->pid;
+    struct tp_sched *sched = bundle->sched;
+
+    if (event->sched_switch != NULL)
+        read_switch(bundle, time, event->sched_switch);
+    else if (event->sched_waking || event->sched_wakeup || event->sched_wakeup_new)
+        read_wake(bundle, time, event);
+    else if (reason != NULL)
+        tp_add_blocked_reason(sched, time, reason->pid, reason->io_wait != 0,
+                              kernel_symbol(bundle, reason->caller));
+    else if (task != NULL)
+        tp_add_new_task(sched, time,
+                        (struct tp_new_task){emitter, task->pid, task->comm, task->clone_flags});
+    else if (rename != NULL) /* some kernels leave out the pid */
+        tp_add_task_rename(sched, time, rename->has_pid ? rename->pid : emitter, rename->newcomm);
+    else if (event->sched_process_exit != NULL)
+        tp_add_thread_exit(bundle->slices, time, event->sched_process_exit->pid);
+    else if (event->sched_process_free != NULL)
+        tp_add_task_free(sched, time, event->sched_process_free->pid);
+    else
+        tp_perfetto_read_kernel_counter(bundle->ftrace->counters, time, event);
+}
+
+/* Returns the field that holds the event proper, whose number is 0 if there is none. A look at
+ * the tags costs far less than unpacking an event that is not read. */
+static struct tp_proto_field payload_of(struct bundle *bundle, struct tp_cursor *event)
+{
+    struct tp_proto_field field, payload = {0};
+
+    while (tp_proto_next_field(event, &field)) {
         if (field.number == TIMESTAMP)
             note_timestamp(bundle, field.value);
-        wanted |= field.number == PRINT || field.number == SCHED_SWITCH ||
-                  field.number == PROCESS_EXIT || field.number == PROCESS_FREE;
+        else if (field.wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+            payload = field;
     }
-    return wanted || event.overrun;
+    return payload;
 }
 
-/* Returns the thread whose end the event shows, or 0. */
-static int32_t exited_thread(const Perfetto__FtraceEvent *event)
+static void read_event(struct bundle *bundle, struct tp_cursor bytes)
 {
-    if (event->sched_process_exit != NULL)
-        return event->sched_process_exit->pid;
-    if (event->sched_process_free != NULL)
-        return event->sched_process_free->pid;
-    if (event->sched_switch != NULL && (event->sched_switch->prev_state & DEAD_STATES) != 0)
-        return event->sched_switch->prev_pid;
-    return 0;
-}
+    const ProtobufCMessageDescriptor *known = &perfetto__ftrace_event__descriptor;
+    struct tp_perfetto_ftrace *ftrace = bundle->ftrace;
+    struct tp_cursor fields = bytes;
+    struct tp_proto_field payload = payload_of(bundle, &fields);
 
-/* Returns whether the event was a marker, or was counted as malformed. */
-static bool read_event(struct bundle *bundle, struct tp_cursor bytes)
-{
-    if (!is_wanted(bundle, bytes))
-        return false;
+    if (!fields.overrun && protobuf_c_message_descriptor_get_field(known, payload.number) == NULL) {
+        tp_perfetto_count_unread_event(&ftrace->unread, &payload);
+        return;
+    }
 
-    const Perfetto__FtraceEvent *event =
-        tp_proto_unpack(&perfetto__ftrace_event__descriptor, bytes, bundle->arena);
+    const Perfetto__FtraceEvent *event = tp_proto_unpack(known, bytes, bundle->arena);
     if (event == NULL) {
         tp_lose(bundle->slices->losses, &tp_perfetto_malformed, 1);
-        return true;
+        return;
     }
-    if (event->sched_switch != NULL)
-        tp_set_comm(bundle->slices->threads, event->sched_switch->next_pid,
-                    event->sched_switch->next_comm);
-    if (exited_thread(event) != 0)
-        tp_add_thread_exit(bundle->slices, time_at(bundle, event->timestamp), exited_thread(event));
-    return event->print != NULL && event->print->buf != NULL &&
-           tp_read_atrace_marker(bundle->ftrace->kit, time_at(bundle, event->timestamp),
-                                 (int32_t)event->pid, event->print->buf);
+
+    struct tp_time time = time_at(bundle, event->timestamp);
+
+    if (event->print == NULL) {
+        if (!is_stale(bundle, time))
+            read_kernel_event(bundle, time, event);
+    } else if (event->print->buf == NULL ||
+               !tp_read_atrace_marker(ftrace->kit, time, (int32_t)event->pid, event->print->buf)) {
+        tp_perfetto_count_unread_event(&ftrace->unread, &payload);
+    }
 }
 
-/* Each time is a step from the one before, and the outgoing thread is the one that last came in. */
-static void follow_switches(struct bundle *bundle, const Perfetto__CompactSched *sched)
+/* Compact events are parallel columns, in which each time is a step from the one before. */
+
+static const char *comm_at(const Perfetto__CompactSched *sched, const uint32_t *indexes,
+                           size_t count, size_t row)
 {
-    int32_t running = (int32_t)tp_map_get(&bundle->ftrace->running, bundle->cpu);
+    if (row >= count || indexes[row] >= sched->n_intern_table)
+        return NULL;
+    return sched->intern_table[indexes[row]];
+}
+
+static void read_compact_switches(struct bundle *bundle, const Perfetto__CompactSched *sched)
+{
     uint64_t timestamp = 0;
 
     for (size_t i = 0; i < sched->n_switch_timestamp && i < sched->n_switch_next_pid; i++) {
+        struct tp_switch event = {
+            .cpu = bundle->cpu,
+            .prev_tid = TP_WHOEVER_RUNS,
+            .prev_state_bits = i < sched->n_switch_prev_state
+                                   ? (uint64_t)sched->switch_prev_state[i]
+                                   : TP_UNKNOWN_STATE_BITS,
+            .next_tid = sched->switch_next_pid[i],
+            .next_priority = i < sched->n_switch_next_prio ? sched->switch_next_prio[i] : 0,
+            .next_comm =
+                comm_at(sched, sched->switch_next_comm_index, sched->n_switch_next_comm_index, i),
+        };
+
         timestamp += sched->switch_timestamp[i];
         note_timestamp(bundle, timestamp);
-        if (running != 0 && i < sched->n_switch_prev_state &&
-            (sched->switch_prev_state[i] & DEAD_STATES) != 0)
-            tp_add_thread_exit(bundle->slices, time_at(bundle, timestamp), running);
-        running = sched->switch_next_pid[i];
+
+        struct tp_time time = time_at(bundle, timestamp);
+        if (!is_stale(bundle, time))
+            tp_add_switch(bundle->sched, time, event);
     }
-    tp_map_set(&bundle->ftrace->running, bundle->cpu, (uint32_t)running);
 }
 
-/* Returns the number of switches. */
-static size_t read_compact_sched(struct bundle *bundle, struct tp_cursor bytes)
+static void read_compact_wakings(struct bundle *bundle, const Perfetto__CompactSched *sched)
+{
+    uint64_t timestamp = 0;
+
+    for (size_t i = 0; i < sched->n_waking_timestamp && i < sched->n_waking_pid; i++) {
+        struct tp_wake event = {
+            .cpu = bundle->cpu,
+            .waker = TP_WHOEVER_RUNS,
+            .tid = sched->waking_pid[i],
+            .comm = comm_at(sched, sched->waking_comm_index, sched->n_waking_comm_index, i),
+        };
+
+        timestamp += sched->waking_timestamp[i];
+        note_timestamp(bundle, timestamp);
+
+        struct tp_time time = time_at(bundle, timestamp);
+        if (!is_stale(bundle, time))
+            tp_add_wake(bundle->sched, time, event);
+    }
+}
+
+static void read_compact_sched(struct bundle *bundle, struct tp_cursor bytes)
 {
     const Perfetto__CompactSched *sched =
         tp_proto_unpack(&perfetto__compact_sched__descriptor, bytes, bundle->arena);
 
     if (sched == NULL) {
         tp_lose(bundle->slices->losses, &tp_perfetto_malformed, 1);
-        return 0;
+        return;
     }
-    for (size_t i = 0; i < sched->n_switch_next_pid && i < sched->n_switch_next_comm_index; i++)
-        if (sched->switch_next_comm_index[i] < sched->n_intern_table)
-            tp_set_comm(bundle->slices->threads, sched->switch_next_pid[i],
-                        sched->intern_table[sched->switch_next_comm_index[i]]);
-    follow_switches(bundle, sched);
-    return sched->n_switch_next_pid;
+    read_compact_switches(bundle, sched);
+    read_compact_wakings(bundle, sched);
+}
+
+/* A processor's first bundle says from when on its events are all there. */
+static void note_first_bundle(const struct bundle *bundle, uint64_t timestamp)
+{
+    struct tp_perfetto_ftrace *ftrace = bundle->ftrace;
+
+    if (tp_map_get(&ftrace->seen_cpus, (uint32_t)bundle->cpu) != 0)
+        return;
+    tp_map_set(&ftrace->seen_cpus, (uint32_t)bundle->cpu, true);
+
+    uint64_t since = timestamp != 0 ? trace_time(ftrace, time_at(bundle, timestamp)) : 0;
+    ftrace->all_recorded = TP_MAX(ftrace->all_recorded, since);
 }
 
 /* A bundle on a clock other than BOOTTIME reads both at one instant. */
 static void read_header(struct bundle *bundle, struct tp_cursor bytes)
 {
-    uint64_t values[BOOTTIME_NOW + 1] = {0};
+    uint64_t values[PREVIOUS_BUNDLE_END + 1] = {0};
     struct tp_proto_field field;
 
     while (tp_proto_next_field(&bytes, &field))
         if (field.number < TP_COUNT_OF(values))
             values[field.number] = field.value;
 
-    bundle->cpu = values[CPU];
+    bundle->cpu = (int32_t)(values[CPU] & INT32_MAX);
     bundle->follows_loss |= values[LOST_EVENTS] != 0;
     bundle->clock_id = TP_PERFETTO_CLOCK_BOOTTIME;
     if (values[CLOCK] == FTRACE_MONOTONIC_RAW && values[BOOTTIME_NOW] == 0)
@@ -165,55 +303,96 @@ static void read_header(struct bundle *bundle, struct tp_cursor bytes)
         bundle->clock_id = UNRELATED_CLOCK;
     else if (values[CLOCK] != FTRACE_BOOTTIME)
         bundle->offset = values[BOOTTIME_NOW] - values[CLOCK_NOW];
+    note_first_bundle(bundle, values[PREVIOUS_BUNDLE_END] != 0 ? values[PREVIOUS_BUNDLE_END] : values[LAST_READ_EVENT]);
 }
 
-/* A gap reaches from the processor's last event before it to its first after it. Slices can begin
- * on other processors meanwhile, so both ends count. */
+static void add_loss(const struct bundle *bundle, uint64_t timestamp)
+{
+    struct tp_time time = time_at(bundle, timestamp);
+
+    tp_add_lost_events(bundle->slices, time, TP_ATRACE_WRITER);
+    tp_add_lost_sched(bundle->sched, time, bundle->cpu);
+}
+
+/* A gap reaches from the processor's last event before it to its first after it. Slices and states
+ * can begin on other processors meanwhile, so both ends count. */
 static void add_times(const struct bundle *bundle)
 {
-    uint64_t before = tp_map_get(&bundle->ftrace->last_times, bundle->cpu);
+    uint64_t before = tp_map_get(&bundle->ftrace->last_times, (uint32_t)bundle->cpu);
 
     if (bundle->follows_loss && before != 0)
-        tp_add_lost_events(bundle->slices, time_at(bundle, before), TP_ATRACE_WRITER);
+        add_loss(bundle, before);
     if (bundle->last_timestamp == 0)
         return;
     if (bundle->follows_loss)
-        tp_add_lost_events(bundle->slices, time_at(bundle, TP_MAX(bundle->first_timestamp, 1) - 1),
-                           TP_ATRACE_WRITER);
+        add_loss(bundle, TP_MAX(bundle->first_timestamp, 1) - 1);
     tp_perfetto_timeline_extend(bundle->ftrace->timeline, time_at(bundle, bundle->last_timestamp));
-    tp_map_set(&bundle->ftrace->last_times, bundle->cpu, bundle->last_timestamp);
+    tp_map_set(&bundle->ftrace->last_times, (uint32_t)bundle->cpu, bundle->last_timestamp);
 }
 
-void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace, struct tp_cursor bundle,
+void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace,
+                             const struct tp_perfetto_sequence *sequence, struct tp_cursor bundle,
                              bool follows_loss, struct tp_arena *arena)
 {
     struct tp_slices *slices = &ftrace->kit->slices;
     struct bundle about = {.ftrace = ftrace,
                            .slices = slices,
+                           .sched = &ftrace->kit->sched,
+                           .sequence = sequence,
                            .arena = arena,
                            .follows_loss = follows_loss,
                            .first_timestamp = UINT64_MAX};
     struct tp_proto_field field;
-    uint64_t unread = 0;
 
     read_header(&about, bundle);
-    if (about.follows_loss)
-        tp_map_set(&ftrace->running, about.cpu, 0);
     while (tp_proto_next_field(&bundle, &field)) {
         if (field.number == EVENT)
-            unread += !read_event(&about, field.bytes);
+            read_event(&about, field.bytes);
         else if (field.number == COMPACT_SCHED)
-            unread += read_compact_sched(&about, field.bytes);
+            read_compact_sched(&about, field.bytes);
         else if (field.number == LOST_EVENTS)
             tp_lose(slices->losses, &data_loss, field.value != 0);
     }
     add_times(&about);
-    tp_lose(slices->losses, &unread_event, unread);
     tp_lose(slices->losses, &tp_perfetto_malformed, bundle.overrun);
+}
+
+void tp_perfetto_read_service_event(struct tp_perfetto_ftrace *ftrace, struct tp_time time,
+                                    const Perfetto__TracingServiceEvent *event)
+{
+    if (event->tracing_started && ftrace->tracing_started == 0)
+        ftrace->tracing_started = trace_time(ftrace, time);
+    if (event->tracing_disabled)
+        tp_perfetto_timeline_extend(ftrace->timeline, time);
+}
+
+void tp_perfetto_read_ftrace_stats(struct tp_perfetto_ftrace *ftrace,
+                                   const Perfetto__FtraceStats *stats)
+{
+    ftrace->keeps_old_events |= stats->preserve_ftrace_buffer != 0;
+}
+
+void tp_perfetto_read_system_info(struct tp_perfetto_ftrace *ftrace,
+                                  const Perfetto__SystemInfo *info)
+{
+    const Perfetto__Utsname *kernel = info->utsname;
+
+    if (kernel != NULL && kernel->release != NULL && kernel->sysname != NULL &&
+        tp_equal(kernel->sysname, "Linux"))
+        ftrace->kit->sched.state_layout = tp_state_layout_of(kernel->release);
+}
+
+void tp_perfetto_ftrace_finish(struct tp_perfetto_ftrace *ftrace)
+{
+    uint64_t started = ftrace->keeps_old_events ? 0 : ftrace->tracing_started;
+
+    ftrace->kit->sched.start = (int64_t)TP_MAX(started, ftrace->all_recorded);
+    tp_perfetto_note_unread_events(&ftrace->unread, ftrace->kit->slices.losses);
 }
 
 void tp_perfetto_ftrace_deinit(struct tp_perfetto_ftrace *ftrace)
 {
     tp_map_deinit(&ftrace->last_times);
-    tp_map_deinit(&ftrace->running);
+    tp_map_deinit(&ftrace->seen_cpus);
+    tp_perfetto_ftrace_census_deinit(&ftrace->unread);
 }

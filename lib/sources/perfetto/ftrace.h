@@ -1,25 +1,44 @@
-/* Reads ftrace events. A `print` event may hold an atrace marker.
+/* Reads ftrace events: the scheduler's, the kernel's counters, and the atrace markers that `print`
+ * events hold. Others are counted by kind. Any event shows that the recording was still going on.
  *
- * Scheduler events are read for the names of threads, which nothing else may record, and for their
- * exits. Any event shows that the recording was still going on. */
+ * The kernel's buffers can hold events from before tracing started, and those of one processor can
+ * reach further back than another's. Thread states begin where all processors are recorded. */
 #ifndef TP_SOURCES_PERFETTO_FTRACE_H
 #define TP_SOURCES_PERFETTO_FTRACE_H
 
-#include "base/protobuf.h"
-#include "sources/common/kit.h"
+#include "sources/perfetto/ftrace_census.h"
+#include "sources/perfetto/kernel_counters.h"
+#include "sources/perfetto/sequence.h"
 #include "sources/perfetto/timeline.h"
 
-/* Set the two pointers and zero the rest. */
+/* Set the pointers and zero the rest. */
 struct tp_perfetto_ftrace {
     struct tp_kit *kit;
     struct tp_perfetto_timeline *timeline;
+    struct tp_perfetto_kernel_counters *counters;
+    struct tp_perfetto_ftrace_census unread;
     struct tp_map last_times; /* by processor: the timestamp of its latest event */
-    struct tp_map running;    /* by processor: the tid that compact switches last brought in */
+    struct tp_map seen_cpus;
+    uint64_t tracing_started; /* in trace time; 0 if unknown */
+    uint64_t all_recorded;    /* likewise, the latest time at which a processor's events begin */
+    bool keeps_old_events;    /* the recording asked for what the buffers already held */
 };
 
 /* Reads an encoded FtraceEventBundle, using `arena` for scratch. */
-void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace, struct tp_cursor bundle,
+void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace,
+                             const struct tp_perfetto_sequence *sequence, struct tp_cursor bundle,
                              bool follows_loss, struct tp_arena *arena);
+
+/* These read the other packets that say how to take the events. */
+void tp_perfetto_read_service_event(struct tp_perfetto_ftrace *ftrace, struct tp_time time,
+                                    const Perfetto__TracingServiceEvent *event);
+void tp_perfetto_read_ftrace_stats(struct tp_perfetto_ftrace *ftrace,
+                                   const Perfetto__FtraceStats *stats);
+void tp_perfetto_read_system_info(struct tp_perfetto_ftrace *ftrace,
+                                  const Perfetto__SystemInfo *info);
+
+/* Call it at the end of the input. */
+void tp_perfetto_ftrace_finish(struct tp_perfetto_ftrace *ftrace);
 void tp_perfetto_ftrace_deinit(struct tp_perfetto_ftrace *ftrace);
 
 #endif

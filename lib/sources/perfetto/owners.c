@@ -7,7 +7,7 @@ void tp_perfetto_owners_deinit(struct tp_perfetto_owners *owners)
     tp_map_deinit(&owners->by_uuid);
     tp_map_deinit(&owners->described);
     tp_map_deinit(&owners->uids);
-    free(owners->cpu_counters.items);
+    free(owners->counters.items);
 }
 
 uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_owners *owners, uint64_t uuid)
@@ -21,14 +21,14 @@ uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_owners *owners, uint64_t u
     return track;
 }
 
-const struct tp_perfetto_cpu_counter *
-tp_perfetto_cpu_counter(const struct tp_perfetto_owners *owners, uint64_t uuid)
+const struct tp_perfetto_counter *
+tp_perfetto_counter_at(const struct tp_perfetto_owners *owners, uint64_t uuid)
 {
     uint64_t track = tp_map_get(&owners->by_uuid, uuid);
 
-    if (track >= owners->cpu_counters.count || owners->cpu_counters.items[track].multiplier == 0)
+    if (track >= owners->counters.count || owners->counters.items[track].multiplier == 0)
         return NULL;
-    return &owners->cpu_counters.items[track];
+    return &owners->counters.items[track];
 }
 
 static void set_name(struct tp_perfetto_owners *owners, uint32_t track, const char *name)
@@ -112,6 +112,33 @@ static const char *name_in(const Perfetto__TrackDescriptor *descriptor)
     return descriptor->static_name != NULL ? descriptor->static_name : descriptor->atrace_name;
 }
 
+static const char *unit_of(struct tp_perfetto_owners *owners,
+                           const Perfetto__CounterDescriptor *counter)
+{
+    static const char *const units[] = {NULL, "ns", "count", "bytes"};
+
+    if (counter->unit > 0 && (size_t)counter->unit < TP_COUNT_OF(units))
+        return units[counter->unit];
+    if (counter->unit_name == NULL)
+        return NULL;
+    return tp_intern_string(&owners->threads->names, counter->unit_name);
+}
+
+static void describe_counter(struct tp_perfetto_owners *owners, uint32_t track,
+                             const Perfetto__CounterDescriptor *counter)
+{
+    TP_EXTEND(&owners->counters, (size_t)track + 1);
+    owners->counters.items[track] = (struct tp_perfetto_counter){
+        .is_cpu_time = counter->type == TP_PERFETTO_COUNTER_THREAD_TIME,
+        .incremental = counter->is_incremental,
+        .multiplier = (uint64_t)TP_MAX(counter->unit_multiplier, 1),
+        .unit = unit_of(owners, counter),
+    };
+    if (counter->type == TP_PERFETTO_COUNTER_INSTRUCTIONS &&
+        tp_track_at(owners->threads, track)->name == NULL)
+        set_name(owners, track, "thread_instruction_count");
+}
+
 void tp_perfetto_describe_track(struct tp_perfetto_owners *owners,
                                 const Perfetto__TrackDescriptor *descriptor)
 {
@@ -138,14 +165,6 @@ void tp_perfetto_describe_track(struct tp_perfetto_owners *owners,
 
     tp_track_at(owners->threads, track)->parent = parent;
     set_name(owners, track, name_in(descriptor));
-    if (descriptor->counter != NULL) {
-        bool is_cpu_time = descriptor->counter->type == TP_PERFETTO_COUNTER_THREAD_TIME;
-
-        TP_EXTEND(&owners->cpu_counters, (size_t)track + 1);
-        owners->cpu_counters.items[track] = (struct tp_perfetto_cpu_counter){
-            .incremental = descriptor->counter->is_incremental,
-            .multiplier =
-                is_cpu_time ? (uint64_t)TP_MAX(descriptor->counter->unit_multiplier, 1) : 0,
-        };
-    }
+    if (descriptor->counter != NULL)
+        describe_counter(owners, track, descriptor->counter);
 }

@@ -5,10 +5,12 @@
 #include "schemas/perfetto.pb-c.h"
 #include "sources/common/threads.h"
 
-/* A counter track that holds a thread's CPU time. */
-struct tp_perfetto_cpu_counter {
+/* What a descriptor says of a counter track. */
+struct tp_perfetto_counter {
+    bool is_cpu_time; /* it holds its thread's CPU time */
     bool incremental;
-    uint64_t multiplier; /* 0 if the track counts something else */
+    uint64_t multiplier; /* 0 if no descriptor has made the track a counter */
+    const char *unit;    /* NULL if unknown */
 };
 
 /* Set `threads` and zero the rest. */
@@ -17,7 +19,7 @@ struct tp_perfetto_owners {
     struct tp_map by_uuid;
     struct tp_map described; /* the threads and processes that a uuid stands for */
     struct tp_map uids;      /* by the track of a process */
-    TP_VEC(struct tp_perfetto_cpu_counter) cpu_counters; /* by track */
+    TP_VEC(struct tp_perfetto_counter) counters; /* by track */
 };
 
 void tp_perfetto_owners_deinit(struct tp_perfetto_owners *owners);
@@ -25,9 +27,9 @@ void tp_perfetto_owners_deinit(struct tp_perfetto_owners *owners);
 /* Adds the track if it is new. */
 uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_owners *owners, uint64_t uuid);
 
-/* Returns NULL unless the track counts a thread's CPU time. */
-const struct tp_perfetto_cpu_counter *
-tp_perfetto_cpu_counter(const struct tp_perfetto_owners *owners, uint64_t uuid);
+/* Returns NULL unless the track is a counter. */
+const struct tp_perfetto_counter *
+tp_perfetto_counter_at(const struct tp_perfetto_owners *owners, uint64_t uuid);
 
 void tp_perfetto_add_process_tree(struct tp_perfetto_owners *owners,
                                   const Perfetto__ProcessTree *tree);

@@ -117,6 +117,7 @@ static void clear(struct tp_perfetto_sequence *sequence)
     sequence->defaults = &no_defaults;
     tp_map_deinit(&sequence->interned_indexes);
     tp_map_deinit(&sequence->counters);
+    tp_map_deinit(&sequence->real_counters);
     tp_arena_deinit(&sequence->arena);
     tp_arena_deinit(&sequence->defaults_arena);
 }

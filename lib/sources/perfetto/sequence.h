@@ -21,6 +21,7 @@ enum tp_perfetto_table {
     TP_PERFETTO_MAPPING_PATHS = 17,
     TP_PERFETTO_SOURCE_PATHS = 18,
     TP_PERFETTO_MAPPINGS = 19,
+    TP_PERFETTO_KERNEL_SYMBOLS = 26,
     TP_PERFETTO_V8_FUNCTION_NAMES = 31,
     TP_PERFETTO_V8_FUNCTIONS = 32,
     TP_PERFETTO_V8_SCRIPTS = 33,
@@ -50,6 +51,7 @@ struct tp_perfetto_sequence {
     const Perfetto__TracePacketDefaults *defaults; /* never NULL */
     struct tp_arena defaults_arena;
     struct tp_map counters; /* an incremental counter's value, by its track's uuid */
+    struct tp_map real_counters; /* the same, as the bits of a double */
 
     /* These come from the latest thread descriptor. */
     bool has_thread;

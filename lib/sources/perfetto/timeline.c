@@ -34,6 +34,13 @@ static void place_or_keep(void *context, struct tp_time time, const void *item, 
     memcpy(bytes + sizeof time, item, size);
 }
 
+static bool to_trace_time(void *context, struct tp_time time, uint64_t *nanoseconds)
+{
+    struct tp_perfetto_timeline *timeline = context;
+
+    return tp_perfetto_to_trace_time(&timeline->clocks, time, nanoseconds);
+}
+
 void tp_perfetto_timeline_init(struct tp_perfetto_timeline *timeline,
                                struct tp_source_timeline *events)
 {
@@ -41,6 +48,7 @@ void tp_perfetto_timeline_init(struct tp_perfetto_timeline *timeline,
     timeline->waiting = tp_sorter_create(TP_SORTER_MEMORY);
     tp_perfetto_clocks_init(&timeline->clocks);
     events->convert = place_or_keep;
+    events->to_trace_time = to_trace_time;
     events->context = timeline;
 }
 

@@ -6,9 +6,11 @@
 #include "catalog/recognise.h"
 #include "sources/common/kit.h"
 #include "sources/perfetto/census.h"
+#include "sources/perfetto/frame_timeline.h"
 #include "sources/perfetto/ftrace.h"
 #include "sources/perfetto/heap_dumps.h"
 #include "sources/perfetto/stack_samples.h"
+#include "sources/perfetto/stats.h"
 #include "sources/perfetto/track_events.h"
 #include "sources/perfetto/v8.h"
 #include "sources/perfetto/wire.h"
@@ -16,8 +18,6 @@
 
 /* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
 enum { MANY_PACKETS = 1 << 14 };
-
-enum { TRACING_DISABLED = 5 }; /* a field of TracingServiceEvent */
 
 static const struct tp_cause needs_state = {
     .name = "packet_skipped_seq_needs_incremental_state_invalid",
@@ -47,6 +47,8 @@ struct reader {
     struct tp_perfetto_timeline timeline;
     struct tp_kit kit;
     struct tp_perfetto_ftrace ftrace;
+    struct tp_perfetto_kernel_counters kernel_counters;
+    struct tp_perfetto_frames frames;
     struct tp_perfetto_callstacks callstacks;
     struct tp_perfetto_samples samples;
     struct tp_perfetto_heap_dumps heap_dumps;
@@ -64,7 +66,9 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
     *reader = (struct reader){
         .losses = losses,
         .owners = {.threads = &kit->threads},
-        .ftrace = {.kit = kit, .timeline = &reader->timeline},
+        .ftrace = {.kit = kit, .timeline = &reader->timeline, .counters = &reader->kernel_counters},
+        .kernel_counters = {.kit = kit},
+        .frames = {.kit = kit},
         .samples = {.threads = &kit->threads,
                     .callstacks = &reader->callstacks,
                     .timeline = &reader->timeline,
@@ -89,6 +93,8 @@ static void reader_deinit(struct reader *reader)
     tp_perfetto_timeline_deinit(&reader->timeline);
     tp_kit_deinit(&reader->kit);
     tp_perfetto_ftrace_deinit(&reader->ftrace);
+    tp_perfetto_kernel_counters_deinit(&reader->kernel_counters);
+    tp_perfetto_frames_deinit(&reader->frames);
     tp_perfetto_callstacks_deinit(&reader->callstacks);
     tp_perfetto_samples_deinit(&reader->samples);
     tp_perfetto_heap_dumps_deinit(&reader->heap_dumps);
@@ -143,12 +149,41 @@ static void set_thread(struct tp_perfetto_sequence *sequence,
     sequence->thread_time_us = (uint64_t)thread->reference_thread_time_us;
 }
 
+static void read_system_payload(struct reader *reader, struct tp_time time, uint32_t kind,
+                                const void *message)
+{
+    switch (kind) {
+    case TP_PERFETTO_SYS_STATS:
+        tp_perfetto_timeline_extend(&reader->timeline, time);
+        tp_perfetto_read_sys_stats(&reader->kit, time, message);
+        break;
+    case TP_PERFETTO_PROCESS_STATS:
+        tp_perfetto_timeline_extend(&reader->timeline, time);
+        tp_perfetto_read_process_stats(&reader->kit, time, message);
+        break;
+    case TP_PERFETTO_FRAME_TIMELINE:
+        tp_perfetto_read_frame_event(&reader->frames, time, message);
+        break;
+    case TP_PERFETTO_SERVICE_EVENT:
+        tp_perfetto_read_service_event(&reader->ftrace, time, message);
+        break;
+    case TP_PERFETTO_FTRACE_STATS:
+        tp_perfetto_read_ftrace_stats(&reader->ftrace, message);
+        break;
+    case TP_PERFETTO_SYSTEM_INFO:
+        tp_perfetto_read_system_info(&reader->ftrace, message);
+        break;
+    default:
+        break;
+    }
+}
+
 static void read_payload(struct reader *reader, struct tp_perfetto_sequence *sequence,
                          struct tp_time time, uint32_t kind, const void *message)
 {
     switch (kind) {
     case TP_PERFETTO_TRACK_EVENT:
-        tp_perfetto_read_track_event(&reader->kit.slices, &reader->owners, &reader->timeline,
+        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->timeline,
                                      sequence, time, message);
         break;
     case TP_PERFETTO_PERF_SAMPLE:
@@ -191,6 +226,7 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
         tp_perfetto_read_v8(&reader->v8, sequence, time, kind, message);
         break;
     default:
+        read_system_payload(reader, time, kind, message);
         break;
     }
 }
@@ -216,18 +252,6 @@ static struct tp_time time_of(struct reader *reader, const struct tp_perfetto_se
                                   packet->clock_id != 0 ? packet->clock_id
                                                         : sequence->defaults->timestamp_clock_id,
                                   packet->timestamp);
-}
-
-/* Tells whether a packet that is not read shows that the recording went on until its time. Others,
- * such as statistics, can be written long after. */
-static bool is_sign_of_recording(const struct tp_perfetto_envelope *packet)
-{
-    struct tp_cursor payload = packet->payload;
-    struct tp_proto_field field;
-
-    if (packet->kind == TP_PERFETTO_SERVICE_EVENT)
-        return tp_proto_next_field(&payload, &field) && field.number == TRACING_DISABLED;
-    return packet->kind == TP_PERFETTO_SYS_STATS || packet->kind == TP_PERFETTO_PROCESS_STATS;
 }
 
 static void read_packet(struct reader *reader, const struct tp_perfetto_envelope *packet)
@@ -260,13 +284,11 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
     struct tp_time time = time_of(reader, sequence, packet);
 
     if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
-        tp_perfetto_read_ftrace(&reader->ftrace, packet->payload,
+        tp_perfetto_read_ftrace(&reader->ftrace, sequence, packet->payload,
                                 packet->follows_loss && sequence->has_ftrace, &reader->arena);
         sequence->has_ftrace = true;
         return;
     }
-    if (is_sign_of_recording(packet))
-        tp_perfetto_timeline_extend(&reader->timeline, time);
 
     const void *message = unpack_payload(reader, packet);
     if (message != NULL)
@@ -296,6 +318,10 @@ static void write_item(void *context, int64_t ts, struct tp_cursor item, struct 
         tp_perfetto_write_sample(&reader->samples, ts, item, out);
     else if (item.next[0] == TP_ITEM_HEAP)
         tp_perfetto_write_heap_gain(&reader->heap_samples, ts, item, out);
+    else if (item.next[0] == TP_ITEM_RSS)
+        tp_perfetto_write_rss(&reader->kernel_counters, ts, item, out);
+    else if (item.next[0] == TP_ITEM_FRAME)
+        tp_perfetto_write_frame(&reader->frames, ts, item, out);
     else
         tp_perfetto_write_code(&reader->v8, ts, item, out);
 }
@@ -347,6 +373,8 @@ static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_
 {
     tp_perfetto_read_packets(input->source, on_packet, reader, reader->losses);
     tp_perfetto_finish_heap_dumps(&reader->heap_dumps, &reader->sequences);
+    tp_perfetto_frames_finish(&reader->frames);
+    tp_perfetto_ftrace_finish(&reader->ftrace);
     if (!tp_perfetto_timeline_finish(&reader->timeline, err) ||
         !tp_kit_end_input(&reader->kit, err))
         return false;

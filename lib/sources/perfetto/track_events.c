@@ -1,5 +1,6 @@
 #include "sources/perfetto/track_events.h"
 
+#include "sources/perfetto/track_counters.h"
 #include "sources/perfetto/wire.h"
 
 /* LegacyEvent.instant_event_scope */
@@ -11,7 +12,7 @@ static const Perfetto__TrackEventDefaults no_defaults = PERFETTO__TRACK_EVENT_DE
 static const struct tp_cause not_a_slice = {
     .name = "perfetto_unread_track_event",
     .severity = TP_NOTE,
-    .message = "{#track event} {was|were} not read: only slices are, not counters or flows.",
+    .message = "{#track event} {was|were} not read: only slices and counter tracks are.",
 };
 
 static const struct tp_cause unknown_name = {
@@ -67,33 +68,12 @@ static bool read_time(const struct reading *reading, struct tp_time *time)
     return true;
 }
 
-/* If the counter is one of thread time, advances it and sets *time. */
-static bool read_counter(const struct reading *reading, uint64_t uuid, int64_t change,
-                         uint64_t *time)
-{
-    const struct tp_perfetto_cpu_counter *counter = tp_perfetto_cpu_counter(reading->owners, uuid);
-
-    if (counter == NULL)
-        return false;
-
-    uint64_t value = (uint64_t)change * counter->multiplier;
-
-    if (counter->incremental) {
-        value += tp_map_get(&reading->sequence->counters, uuid);
-        tp_map_set(&reading->sequence->counters, uuid, value);
-    }
-    *time = value;
-    return true;
-}
-
 /* Any event can advance the CPU time, so call this for all of them. 0 is a reading too. */
 static void read_cpu_time(const struct reading *reading, struct tp_slice_event *slice)
 {
     const Perfetto__TrackEvent *event = reading->event;
     struct tp_perfetto_sequence *sequence = reading->sequence;
     uint64_t time = (uint64_t)event->thread_time_absolute_us * TP_PERFETTO_MICROSECOND;
-    const uint64_t *uuids = event->extra_counter_track_uuids;
-    size_t count = event->n_extra_counter_track_uuids;
 
     slice->has_cpu_time = event->has_thread_time_absolute_us;
     if (event->has_thread_time_delta_us && sequence->has_running_times) {
@@ -101,15 +81,6 @@ static void read_cpu_time(const struct reading *reading, struct tp_slice_event *
         sequence->thread_time_us += (uint64_t)event->thread_time_delta_us;
         time = sequence->thread_time_us * TP_PERFETTO_MICROSECOND;
     }
-    if (event->type == TP_PERFETTO_COUNTER)
-        read_counter(reading, event->track_uuid, event->counter_value, &(uint64_t){0});
-    if (count == 0) {
-        uuids = reading->defaults->extra_counter_track_uuids;
-        count = reading->defaults->n_extra_counter_track_uuids;
-    }
-    for (size_t i = 0; i < count && i < event->n_extra_counter_values; i++)
-        slice->has_cpu_time |=
-            read_counter(reading, uuids[i], event->extra_counter_values[i], &time);
     slice->cpu_time = (int64_t)time;
 }
 
@@ -285,11 +256,12 @@ static void place_sync(const struct reading *reading, struct tp_slice_event *sli
     slice->cpu_duration = duration_of(reading->legacy->thread_duration_us);
 }
 
-void tp_perfetto_read_track_event(struct tp_slices *slices, struct tp_perfetto_owners *owners,
+void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners *owners,
                                   struct tp_perfetto_timeline *timeline,
                                   struct tp_perfetto_sequence *sequence, struct tp_time time,
                                   const Perfetto__TrackEvent *event)
 {
+    struct tp_slices *slices = &kit->slices;
     const Perfetto__TrackEventDefaults *defaults = sequence->defaults->track_event_defaults;
     const struct reading reading = {
         .slices = slices,
@@ -315,9 +287,11 @@ void tp_perfetto_read_track_event(struct tp_slices *slices, struct tp_perfetto_o
     struct tp_slice_event slice = {.action = meaning.action};
 
     read_cpu_time(&reading, &slice);
+    tp_perfetto_read_track_counters(
+&(struct tp_perfetto_counter_event){kit, owners, sequence, time, event, reading.defaults}, &slice);
     if (!meaning.is_slice) {
         tp_perfetto_timeline_extend(timeline, time);
-        tp_lose(slices->losses, &not_a_slice, 1);
+        tp_lose(slices->losses, &not_a_slice, event->type != TP_PERFETTO_COUNTER);
         return;
     }
     if (!meaning.is_async) {

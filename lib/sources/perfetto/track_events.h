@@ -5,13 +5,13 @@
 #ifndef TP_SOURCES_PERFETTO_TRACK_EVENTS_H
 #define TP_SOURCES_PERFETTO_TRACK_EVENTS_H
 
-#include "sources/common/slices.h"
+#include "sources/common/kit.h"
 #include "sources/perfetto/owners.h"
 #include "sources/perfetto/sequence.h"
 #include "sources/perfetto/timeline.h"
 
 /* `time` is the packet's. */
-void tp_perfetto_read_track_event(struct tp_slices *slices, struct tp_perfetto_owners *owners,
+void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners *owners,
                                   struct tp_perfetto_timeline *timeline,
                                   struct tp_perfetto_sequence *sequence, struct tp_time time,
                                   const Perfetto__TrackEvent *event);

@@ -32,7 +32,7 @@ enum {
 };
 
 /* CounterDescriptor.type */
-enum { TP_PERFETTO_COUNTER_THREAD_TIME = 1 };
+enum { TP_PERFETTO_COUNTER_THREAD_TIME = 1, TP_PERFETTO_COUNTER_INSTRUCTIONS = 2 };
 
 /* PerfSample.cpu_mode */
 enum {

@@ -1,0 +1,49 @@
+#include "sources/common/tally.h"
+
+#include <inttypes.h>
+
+#include "base/sorter.h"
+#include "base/text.h"
+
+/* Real recordings hold a few dozen kinds. A damaged one could make the note endless. */
+enum { MOST_NAMES = 200 };
+
+void tp_tally_add(struct tp_tally *tally, const char *name, uint64_t count)
+{
+    uint32_t id = tp_intern(&tally->names, name, strlen(name));
+
+    TP_EXTEND(&tally->counts, (size_t)id + 1);
+    tally->counts.items[id] += count;
+}
+
+void tp_tally_report(const struct tp_tally *tally, const struct tp_cause *cause,
+                     struct tp_losses *losses)
+{
+    TP_VEC(struct tp_keyed) ranked = {0};
+    struct tp_buffer list = {0};
+    uint64_t total = 0;
+
+    for (size_t id = 1; id < tally->counts.count; id++) {
+        total += tally->counts.items[id];
+        TP_PUSH(&ranked, (struct tp_keyed){UINT64_MAX - tally->counts.items[id], id});
+    }
+    if (total > 0)
+        tp_sort_keyed(ranked.items, ranked.count);
+    for (size_t i = 0; i < ranked.count && i < MOST_NAMES; i++) {
+        uint32_t id = (uint32_t)ranked.items[i].value;
+
+        tp_append_format(&list, "%s%" PRIu64 " ", i == 0 ? "" : ", ", tally->counts.items[id]);
+        tp_append_printable(&list, tp_interned(&tally->names, id));
+    }
+    if (ranked.count > MOST_NAMES)
+        tp_append_string(&list, ", and others");
+    tp_lose_because(losses, cause, total, "%s", tp_buffer_string(&list));
+    tp_buffer_deinit(&list);
+    free(ranked.items);
+}
+
+void tp_tally_deinit(struct tp_tally *tally)
+{
+    tp_interner_deinit(&tally->names);
+    free(tally->counts.items);
+}

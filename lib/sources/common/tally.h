@@ -1,0 +1,22 @@
+/* Counts, by name, the things in a recording that are not read, for one note that lists them. */
+#ifndef TP_SOURCES_COMMON_TALLY_H
+#define TP_SOURCES_COMMON_TALLY_H
+
+#include "base/intern.h"
+#include "base/loss.h"
+
+/* Zeroed is empty. */
+struct tp_tally {
+    struct tp_interner names;
+    TP_VEC(uint64_t) counts; /* by id in `names` */
+};
+
+void tp_tally_add(struct tp_tally *tally, const char *name, uint64_t count);
+
+/* Counts them all under `cause`, whose detail becomes a list such as "12 sys_enter, 1 kfree". */
+void tp_tally_report(const struct tp_tally *tally, const struct tp_cause *cause,
+                     struct tp_losses *losses);
+
+void tp_tally_deinit(struct tp_tally *tally);
+
+#endif
