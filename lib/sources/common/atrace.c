@@ -51,9 +51,10 @@ static enum tp_slice_action action_of(char phase)
     return strchr("EFH", phase) != NULL ? TP_SLICE_END : TP_SLICE_INSTANT;
 }
 
-/* Returns the marker's name, or NULL if it is malformed. `rest` is what follows its phase, or NULL. */
+/* Returns the marker's name, or NULL if it is malformed. `rest` is what follows its phase, or NULL.
+ */
 static const char *parse_marker(struct tp_slices *slices, char phase, char *rest, int32_t tid,
-                         struct tp_slice_event *slice)
+                                struct tp_slice_event *slice)
 {
     uint64_t pid = 0;
 

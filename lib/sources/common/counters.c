@@ -37,9 +37,8 @@ static const char *text_at(const struct tp_counters *counters, uint32_t id)
 
 uint32_t tp_counter_id(struct tp_counters *counters, struct tp_counter_key key)
 {
-    struct key plain = {.owner = key.owner,
-                        .of_process = key.of_process,
-                        .cpu = key.of_cpu ? key.cpu : -1};
+    struct key plain = {
+        .owner = key.owner, .of_process = key.of_process, .cpu = key.of_cpu ? key.cpu : -1};
 
     plain.name = text_id(counters, key.name);
     plain.unit = text_id(counters, key.unit);
@@ -136,7 +135,8 @@ static uint32_t row_of(struct tp_counters *counters, uint32_t id, struct tp_writ
 void tp_put_counter_now(struct tp_counters *counters, int64_t ts, uint32_t id, int64_t value,
                         struct tp_writer *out)
 {
-    tp_put_counter(out, &(struct tp_counter){.ts = ts, .track = row_of(counters, id, out), .value = value});
+    tp_put_counter(
+        out, &(struct tp_counter){.ts = ts, .track = row_of(counters, id, out), .value = value});
 }
 
 /* Writes the fewest digits that give the same number back. */

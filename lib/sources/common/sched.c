@@ -37,8 +37,8 @@ struct tp_sched_task {
     uint32_t track; /* while writing, that of the thread that has the tid now */
     uint32_t last_comm;
     uint64_t last_comm_time;
-    uint32_t comm_now;    /* while writing */
-    bool has_ended;       /* likewise */
+    uint32_t comm_now;     /* while writing */
+    bool has_ended;        /* likewise */
     bool can_name_process; /* it was made or renamed in the trace */
 };
 
@@ -225,11 +225,11 @@ static void write_switch(struct tp_sched *sched, int64_t ts, const struct event 
     /* As in Perfetto, a switch that does not show who left only says who runs from now on. */
     if (outgoing == TP_WHOEVER_RUNS || !is_recorded(sched, ts))
         return;
-        tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts,
-                                                         .action = TP_SCHED_EVENT_SWITCH_OUT,
-                                                         .thread_id = row_of(sched, outgoing, out),
-                                                         .cpu = event->cpu,
-                                                         .kernel_state = state});
+    tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts,
+                                                     .action = TP_SCHED_EVENT_SWITCH_OUT,
+                                                     .thread_id = row_of(sched, outgoing, out),
+                                                     .cpu = event->cpu,
+                                                     .kernel_state = state});
     tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts,
                                                      .action = TP_SCHED_EVENT_SWITCH_IN,
                                                      .thread_id = row_of(sched, event->tid, out),

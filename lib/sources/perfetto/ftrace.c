@@ -303,7 +303,8 @@ static void read_header(struct bundle *bundle, struct tp_cursor bytes)
         bundle->clock_id = UNRELATED_CLOCK;
     else if (values[CLOCK] != FTRACE_BOOTTIME)
         bundle->offset = values[BOOTTIME_NOW] - values[CLOCK_NOW];
-    note_first_bundle(bundle, values[PREVIOUS_BUNDLE_END] != 0 ? values[PREVIOUS_BUNDLE_END] : values[LAST_READ_EVENT]);
+    note_first_bundle(bundle, values[PREVIOUS_BUNDLE_END] != 0 ? values[PREVIOUS_BUNDLE_END]
+                                                               : values[LAST_READ_EVENT]);
 }
 
 static void add_loss(const struct bundle *bundle, uint64_t timestamp)

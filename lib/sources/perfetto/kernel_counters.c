@@ -59,8 +59,8 @@ void tp_perfetto_read_kernel_counter(struct tp_perfetto_kernel_counters *counter
 void tp_perfetto_write_rss(struct tp_perfetto_kernel_counters *counters, int64_t ts,
                            struct tp_cursor item, struct tp_writer *out)
 {
-    static const char *const names[] = {"mem.rss.file", "mem.rss.anon", "mem.swap",
-                                        "mem.rss.shmem", "mem.unreclaimable"};
+    static const char *const names[] = {"mem.rss.file", "mem.rss.anon", "mem.swap", "mem.rss.shmem",
+                                        "mem.unreclaimable"};
     struct tp_kit *kit = counters->kit;
     struct rss rss;
 

@@ -21,8 +21,8 @@ uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_owners *owners, uint64_t u
     return track;
 }
 
-const struct tp_perfetto_counter *
-tp_perfetto_counter_at(const struct tp_perfetto_owners *owners, uint64_t uuid)
+const struct tp_perfetto_counter *tp_perfetto_counter_at(const struct tp_perfetto_owners *owners,
+                                                         uint64_t uuid)
 {
     uint64_t track = tp_map_get(&owners->by_uuid, uuid);
 

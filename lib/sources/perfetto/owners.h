@@ -28,8 +28,8 @@ void tp_perfetto_owners_deinit(struct tp_perfetto_owners *owners);
 uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_owners *owners, uint64_t uuid);
 
 /* Returns NULL unless the track is a counter. */
-const struct tp_perfetto_counter *
-tp_perfetto_counter_at(const struct tp_perfetto_owners *owners, uint64_t uuid);
+const struct tp_perfetto_counter *tp_perfetto_counter_at(const struct tp_perfetto_owners *owners,
+                                                         uint64_t uuid);
 
 void tp_perfetto_add_process_tree(struct tp_perfetto_owners *owners,
                                   const Perfetto__ProcessTree *tree);

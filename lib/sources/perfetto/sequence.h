@@ -50,7 +50,7 @@ struct tp_perfetto_sequence {
     struct tp_arena arena;
     const Perfetto__TracePacketDefaults *defaults; /* never NULL */
     struct tp_arena defaults_arena;
-    struct tp_map counters; /* an incremental counter's value, by its track's uuid */
+    struct tp_map counters;      /* an incremental counter's value, by its track's uuid */
     struct tp_map real_counters; /* the same, as the bits of a double */
 
     /* These come from the latest thread descriptor. */

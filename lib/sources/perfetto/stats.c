@@ -47,7 +47,8 @@ void tp_perfetto_read_process_stats(struct tp_kit *kit, struct tp_time time,
 {
     for (size_t i = 0; i < stats->n_processes; i++) {
         const Perfetto__ProcessMemory *process = stats->processes[i];
-        const struct poll poll = {kit, time, {.owner = tp_process_track(&kit->threads, process->pid)}};
+        const struct poll poll = {
+            kit, time, {.owner = tp_process_track(&kit->threads, process->pid)}};
 
         add_kib(&poll, "mem.virt", process->has_vm_size_kb, process->vm_size_kb);
         add_kib(&poll, "mem.rss", process->has_vm_rss_kb, process->vm_rss_kb);

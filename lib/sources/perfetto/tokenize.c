@@ -183,8 +183,8 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
 {
     switch (kind) {
     case TP_PERFETTO_TRACK_EVENT:
-        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->timeline,
-                                     sequence, time, message);
+        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->timeline, sequence,
+                                     time, message);
         break;
     case TP_PERFETTO_PERF_SAMPLE:
         tp_perfetto_read_perf_sample(&reader->samples, sequence, time, message);

@@ -288,7 +288,8 @@ void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners 
 
     read_cpu_time(&reading, &slice);
     tp_perfetto_read_track_counters(
-&(struct tp_perfetto_counter_event){kit, owners, sequence, time, event, reading.defaults}, &slice);
+        &(struct tp_perfetto_counter_event){kit, owners, sequence, time, event, reading.defaults},
+        &slice);
     if (!meaning.is_slice) {
         tp_perfetto_timeline_extend(timeline, time);
         tp_lose(slices->losses, &not_a_slice, event->type != TP_PERFETTO_COUNTER);
