@@ -104,6 +104,15 @@ static bool on_weights(void *opaque, const struct tp_batch *batch, struct tp_err
     return tp_stacks_adopt_weights(&state->stacks, batch, err);
 }
 
+/* The report shows what happened within an app's launch, and totals have no times. */
+static bool on_launches(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    state->stacks.totals_only = false;
+    return tp_forward(batch, err);
+}
+
 static bool on_end(void *opaque, struct tp_error *err TP_UNUSED)
 {
     struct state *state = opaque;
@@ -154,6 +163,7 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
                 [TP_KIND_THREAD_STATE] = on_states,
                 [TP_KIND_RUNNING_PART] = on_states,
                 [TP_KIND_STATE_TOTAL] = on_states,
+                [TP_KIND_APP_LAUNCH] = on_launches,
             },
         .end = on_end,
         .close = on_close,

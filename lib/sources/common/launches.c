@@ -104,6 +104,19 @@ static struct slice *name_slices(const struct tp_launches *launches)
     return slices;
 }
 
+/* Returns NULL if no launch of the same app overlaps this one. */
+static const char *type_of(const struct tp_app_launch *launch, const struct launch_list *typed)
+{
+    for (size_t i = 0; i < typed->rows.count; i++) {
+        const struct tp_app_launch *other = &typed->rows.items[i];
+
+        if (other->start < launch->end && launch->start < other->end &&
+            tp_equal(other->package, launch->package))
+            return other->type;
+    }
+    return NULL;
+}
+
 void tp_write_launches(struct tp_launches *launches, const struct tp_source_timeline *timeline,
                        struct tp_writer *out)
 {
@@ -122,10 +135,14 @@ void tp_write_launches(struct tp_launches *launches, const struct tp_source_time
                slice->launch.type != NULL ? &by_id : &by_package);
     }
 
-    const struct launch_list *list = by_id.rows.count > 0 ? &by_id : &by_package;
+    const struct launch_list *list = by_package.rows.count > 0 ? &by_package : &by_id;
 
-    for (size_t i = 0; i < list->rows.count; i++)
-        tp_put_app_launch(out, &list->rows.items[i]);
+    for (size_t i = 0; i < list->rows.count; i++) {
+        struct tp_app_launch launch = list->rows.items[i];
+
+        launch.type = type_of(&launch, &by_id);
+        tp_put_app_launch(out, &launch);
+    }
     tp_writer_flush(out); /* so that later stages know of them before any event */
     free(by_id.rows.items);
     free(by_package.rows.items);

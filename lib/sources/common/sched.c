@@ -1,5 +1,7 @@
 #include "sources/common/sched.h"
 
+#include "model/weights.h"
+
 enum { JOINS_PROCESS = 0x10000 }; /* CLONE_THREAD */
 
 static const struct tp_cause too_early = {
@@ -28,7 +30,7 @@ struct event {
     int32_t priority;
     uint32_t comm; /* of `tid`, as an id in `texts`; 0 if unknown */
     uint32_t text; /* likewise, the outgoing state or the blocking function */
-    uint32_t state_bits;
+    uint64_t number; /* the outgoing state's bits, or how long a loss lasted */
 };
 
 /* What is known of a tid. */
@@ -105,7 +107,7 @@ void tp_add_switch(struct tp_sched *sched, struct tp_time time, struct tp_switch
                        .priority = event.next_priority,
                        .comm = comm,
                        .text = text_id(sched, event.prev_state),
-                       .state_bits = (uint32_t)event.prev_state_bits});
+                       .number = event.prev_state_bits});
 }
 
 void tp_add_wake(struct tp_sched *sched, struct tp_time time, struct tp_wake event)
@@ -158,9 +160,9 @@ void tp_add_task_free(struct tp_sched *sched, struct tp_time time, int32_t tid)
     add(sched, time, (struct event){.action = FREE, .cpu = -1, .tid = tid});
 }
 
-void tp_add_lost_sched(struct tp_sched *sched, struct tp_time time, int32_t cpu)
+void tp_add_lost_sched(struct tp_sched *sched, struct tp_time time, int32_t cpu, uint64_t duration)
 {
-    add(sched, time, (struct event){.action = LOST, .cpu = cpu});
+    add(sched, time, (struct event){.action = LOST, .cpu = cpu, .number = duration});
 }
 
 /* A process that nothing else names takes the name of its main thread. */
@@ -210,7 +212,7 @@ static bool is_recorded(const struct tp_sched *sched, int64_t ts)
 static void write_switch(struct tp_sched *sched, int64_t ts, const struct event *event,
                          struct tp_writer *out)
 {
-    struct tp_task_state spelled = tp_spell_task_state(event->state_bits, sched->state_layout);
+    struct tp_task_state spelled = tp_spell_task_state(event->number, sched->state_layout);
     const char *state = event->text != 0 ? text_at(sched, event->text) : spelled.letters;
     int32_t outgoing = other_thread(sched, event);
 
@@ -240,9 +242,7 @@ static void write_switch(struct tp_sched *sched, int64_t ts, const struct event 
 static void write_event(struct tp_sched *sched, int64_t ts, const struct event *event,
                         enum tp_sched_event_action action, struct tp_writer *out)
 {
-    bool is_wanted = action == TP_SCHED_EVENT_LOST ? sched->has_switches
-                                                   : event->tid > 0 && is_recorded(sched, ts);
-    if (!is_wanted)
+    if (event->tid <= 0 || !is_recorded(sched, ts))
         return;
 
     uint32_t thread = row_of(sched, event->tid, out);
@@ -319,6 +319,18 @@ bool tp_thread_has_ended(const struct tp_sched *sched, uint32_t track)
     return index != 0 && sched->tasks.items[index - 1].has_ended;
 }
 
+static void write_loss(struct tp_sched *sched, int64_t ts, const struct event *event,
+                       struct tp_writer *out)
+{
+    int64_t duration = (int64_t)TP_MIN(event->number, INT64_MAX);
+
+    if (event->cpu < 0)
+        tp_map_deinit(&sched->running);
+    tp_map_set(&sched->running, (uint32_t)event->cpu, 0);
+    if (sched->has_switches)
+        tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts, .action = TP_SCHED_EVENT_LOST, .cpu = event->cpu, .until = duration != 0 ? tp_sum(ts, duration) : 0});
+}
+
 void tp_write_sched(struct tp_sched *sched, int64_t ts, struct tp_cursor item,
                     struct tp_writer *out)
 {
@@ -345,10 +357,7 @@ void tp_write_sched(struct tp_sched *sched, int64_t ts, struct tp_cursor item,
         free_task(sched, ts, &event, out);
         break;
     default:
-        if (event.cpu < 0)
-            tp_map_deinit(&sched->running);
-        tp_map_set(&sched->running, (uint32_t)event.cpu, 0);
-        write_event(sched, ts, &event, TP_SCHED_EVENT_LOST, out);
+        write_loss(sched, ts, &event, out);
         break;
     }
 }

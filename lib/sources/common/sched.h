@@ -64,9 +64,9 @@ void tp_add_task_rename(struct tp_sched *sched, struct tp_time time, int32_t tid
  * tp_add_thread_exit(). */
 void tp_add_task_free(struct tp_sched *sched, struct tp_time time, int32_t tid);
 
-/* Events after `time` are missing on `cpu`, or on all processors if that is -1. Slices need
- * tp_add_lost_events() as well. */
-void tp_add_lost_sched(struct tp_sched *sched, struct tp_time time, int32_t cpu);
+/* Events after `time` are missing on `cpu`, or on all processors if that is -1, for `duration`
+ * nanoseconds; 0 if that is unknown. Slices need tp_add_lost_events() as well. */
+void tp_add_lost_sched(struct tp_sched *sched, struct tp_time time, int32_t cpu, uint64_t duration);
 
 /* While writing, tells whether the thread of this track is gone. */
 bool tp_thread_has_ended(const struct tp_sched *sched, uint32_t track);

@@ -307,26 +307,29 @@ static void read_header(struct bundle *bundle, struct tp_cursor bytes)
                                                                : values[LAST_READ_EVENT]);
 }
 
-static void add_loss(const struct bundle *bundle, uint64_t timestamp)
+/* A gap reaches from the processor's last event before it to its first after it. Slices can begin
+ * on other processors meanwhile, so both ends count. Either end may be unknown, and then it is 0. */
+static void add_gap(const struct bundle *bundle, uint64_t start, uint64_t end)
 {
-    struct tp_time time = time_at(bundle, timestamp);
-
-    tp_add_lost_events(bundle->slices, time, TP_ATRACE_WRITER);
-    tp_add_lost_sched(bundle->sched, time, bundle->cpu);
+    if (start != 0)
+        tp_add_lost_events(bundle->slices, time_at(bundle, start), TP_ATRACE_WRITER);
+    if (end != 0)
+        tp_add_lost_events(bundle->slices, time_at(bundle, end), TP_ATRACE_WRITER);
+    if (start == 0)
+        start = end;
+    if (start != 0)
+        tp_add_lost_sched(bundle->sched, time_at(bundle, start), bundle->cpu, end > start ? end - start : 0);
 }
 
-/* A gap reaches from the processor's last event before it to its first after it. Slices and states
- * can begin on other processors meanwhile, so both ends count. */
 static void add_times(const struct bundle *bundle)
 {
-    uint64_t before = tp_map_get(&bundle->ftrace->last_times, (uint32_t)bundle->cpu);
+    bool has_events = bundle->last_timestamp != 0;
 
-    if (bundle->follows_loss && before != 0)
-        add_loss(bundle, before);
-    if (bundle->last_timestamp == 0)
-        return;
     if (bundle->follows_loss)
-        add_loss(bundle, TP_MAX(bundle->first_timestamp, 1) - 1);
+        add_gap(bundle, tp_map_get(&bundle->ftrace->last_times, (uint32_t)bundle->cpu),
+                has_events ? TP_MAX(bundle->first_timestamp, 1) - 1 : 0);
+    if (!has_events)
+        return;
     tp_perfetto_timeline_extend(bundle->ftrace->timeline, time_at(bundle, bundle->last_timestamp));
     tp_map_set(&bundle->ftrace->last_times, (uint32_t)bundle->cpu, bundle->last_timestamp);
 }

@@ -82,7 +82,7 @@ static const char *const names[TP_PERFETTO_FTRACE_KINDS + 1] = {
     [328] = "mm_event_record",
     [329] = "sys_enter",
     [330] = "sys_exit",
-    [332] = "gpu_frequency",
+    [331] = "systrace/0", [332] = "gpu_frequency",
     [333] = "sde_tracing_mark_write",
     [334] = "mark_victim",
     [335] = "ion_stat",

@@ -82,7 +82,8 @@ t.markers([(300, 11, "E|10"), (400, 11, "E"), (500, 12, "F|10|fetch|7"), (600, 1
 t.markers([(100, 11, "B|10|draw a|b"), (200, 11, "B|10|measure"), (250, 11, "I|10|tick"),
            (260, 11, "S|10|fetch|7"), (270, 11, "G|10|Net|get|3"), (280, 11, "N|10|Log|hello"),
            (290, 11, "C|10|frames|3"), (291, 11, "free text"), (292, 11, "B|ten|x")],
-          'compact_sched { intern_table: "Render" switch_next_pid: 11 switch_next_comm_index: 0 }')
+          'compact_sched { intern_table: "Render" switch_timestamp: 90 '
+          "switch_next_pid: 11 switch_next_comm_index: 0 }")
 t.markers([(5, 13, "B|10|shifted"), (6, 13, "E|10")],
           'event { sched_switch { next_pid: 13 next_comm: "Worker" } }'
           "ftrace_clock: 2 ftrace_timestamp: 10 boot_timestamp: 1010")
