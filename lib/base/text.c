@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <ctype.h>
 #include <errno.h>
 
@@ -153,4 +154,15 @@ void tp_append_hex(struct tp_buffer *buffer, const void *bytes, size_t size)
         tp_append_byte(buffer, (uint8_t)digits[input[i] >> 4]);
         tp_append_byte(buffer, (uint8_t)digits[input[i] & 0xf]);
     }
+}
+
+void tp_append_number(struct tp_buffer *text, uint64_t number)
+{
+    uint64_t group = 1;
+
+    while (number / group >= 1000)
+        group *= 1000;
+    tp_append_format(text, "%" PRIu64, number / group);
+    while ((group /= 1000) > 0)
+        tp_append_format(text, ",%03" PRIu64, number / group % 1000);
 }

@@ -46,6 +46,9 @@ void tp_append_utf8(struct tp_buffer *buffer, const void *text, size_t size);
 /* As tp_append_utf8(), and control characters become spaces: one line, safe for a terminal. */
 void tp_append_printable(struct tp_buffer *buffer, const char *text);
 
+/* Appends a count with commas: "12,345". */
+void tp_append_number(struct tp_buffer *text, uint64_t number);
+
 /* Appends `size` bytes as lower-case hex digits. */
 void tp_append_hex(struct tp_buffer *buffer, const void *bytes, size_t size);
 

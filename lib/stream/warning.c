@@ -7,17 +7,6 @@
 #define COUNT_MARK "{#"
 #define DETAIL_MARK "{detail}"
 
-static void append_number(struct tp_buffer *text, uint64_t number)
-{
-    uint64_t group = 1;
-
-    while (number / group >= 1000)
-        group *= 1000;
-    tp_append_format(text, "%" PRIu64, number / group);
-    while ((group /= 1000) > 0)
-        tp_append_format(text, ",%03" PRIu64, number / group % 1000);
-}
-
 /* A part is never rounded to none or to all. */
 static void append_share(struct tp_buffer *text, uint64_t count, uint64_t total)
 {
@@ -49,10 +38,10 @@ static void append_amount(struct tp_buffer *text, const char *noun,
 {
     bool has_total = counter->total >= counter->count && counter->total > 1;
 
-    append_number(text, counter->count);
+    tp_append_number(text, counter->count);
     if (has_total) {
         tp_append_string(text, " of ");
-        append_number(text, counter->total);
+        tp_append_number(text, counter->total);
     }
     tp_append_byte(text, ' ');
     append_form(text, noun, has_total ? counter->total : counter->count);
@@ -102,7 +91,7 @@ void tp_append_warning(struct tp_buffer *text, const struct tp_loss_counter *cou
 
     if (counter->cause.uncounted && counter->count > 1) {
         tp_append_string(text, "in ");
-        append_number(text, counter->count);
+        tp_append_number(text, counter->count);
         tp_append_string(text, " inputs, ");
     }
     tp_append_printable(text, message);

@@ -1,7 +1,5 @@
 #include "sources/common/tally.h"
 
-#include <inttypes.h>
-
 #include "base/sorter.h"
 #include "base/text.h"
 
@@ -32,7 +30,9 @@ void tp_tally_report(const struct tp_tally *tally, const struct tp_cause *cause,
     for (size_t i = 0; i < ranked.count && i < MOST_NAMES; i++) {
         uint32_t id = (uint32_t)ranked.items[i].value;
 
-        tp_append_format(&list, "%s%" PRIu64 " ", i == 0 ? "" : ", ", tally->counts.items[id]);
+        tp_append_string(&list, i == 0 ? "" : ", ");
+        tp_append_number(&list, tally->counts.items[id]);
+        tp_append_byte(&list, ' ');
         tp_append_printable(&list, tp_interned(&tally->names, id));
     }
     if (ranked.count > MOST_NAMES)

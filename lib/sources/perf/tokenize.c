@@ -6,6 +6,7 @@
 #include "sources/perf/off_cpu.h"
 #include "sources/perf/order.h"
 #include "sources/perf/reader.h"
+#include "sources/perf/unread.h"
 #include "sources/perf/samples.h"
 #include "sources/perf/scheduler.h"
 
@@ -34,6 +35,7 @@ struct tokenizer {
     struct tp_perf_deferred deferred;
     struct tp_perf_system system;
     struct tp_perf_samples samples;
+    struct tp_tally unread;
     struct tp_perf_scheduler scheduler;
 };
 
@@ -141,8 +143,10 @@ static bool take_in_file_order(void *context, const struct tp_perf_record *recor
     case TP_PERF_CALLCHAIN_DEFERRED:
         return tp_perf_order_add(&tokenizer->order, record, err);
     default:
-        return !tp_perf_system_wants(record->type) ||
-               tp_perf_order_add(&tokenizer->order, record, err);
+        if (tp_perf_system_wants(record->type))
+            return tp_perf_order_add(&tokenizer->order, record, err);
+        tp_perf_count_unread(&tokenizer->unread, record->type);
+        return true;
     }
 }
 
@@ -210,6 +214,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
                           "the recording ends before it describes any event");
 
     catch_up(tokenizer);
+    tp_perf_note_unread(&tokenizer->unread, &input->losses);
     tp_perf_count_cut_chains(&tokenizer->samples);
     tp_lose(&input->losses, &late_record, tokenizer->order.late_count);
     tp_perf_count_untimed_waits(&tokenizer->scheduler);
@@ -241,5 +246,6 @@ bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err)
     tp_wait_weights_deinit(&tokenizer.waits);
     tp_perf_gaps_deinit(&tokenizer.gaps);
     tp_perf_close(&tokenizer.container);
+    tp_tally_deinit(&tokenizer.unread);
     return ok;
 }
