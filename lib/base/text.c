@@ -1,8 +1,8 @@
 #include "base/text.h"
 
-#include <inttypes.h>
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 

@@ -95,7 +95,8 @@ void tp_launch_add_state(struct tp_launch_sums *launch, const struct tp_thread_s
 {
     int64_t time = overlap(launch, state->ts, state->dur);
 
-    if (time == 0 || state->unfinished || state->in_parts || (unsigned)state->state >= TP_STATE_COUNT)
+    if (time == 0 || state->unfinished || state->in_parts ||
+        (unsigned)state->state >= TP_STATE_COUNT)
         return;
     add_to(&times_at(launch, state->thread_id, state->callsite)->states[state->state], time);
     if (state->state != TP_THREAD_STATE_RUNNING)

@@ -218,7 +218,8 @@ static bool finish_launches(struct state *state, const char *input)
     return found;
 }
 
-/* Returns its main thread if all states and frames are one process's, as after --process; else 0. */
+/* Returns its main thread if all states and frames are one process's, as after --process; else 0.
+ */
 static uint32_t sole_process(const struct state *state)
 {
     const struct tp_thread *first = NULL;

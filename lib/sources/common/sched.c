@@ -28,8 +28,8 @@ struct event {
     int32_t tid;   /* the thread that is switched in, woken, made or freed */
     int32_t other; /* the outgoing thread, the waker or the parent */
     int32_t priority;
-    uint32_t comm; /* of `tid`, as an id in `texts`; 0 if unknown */
-    uint32_t text; /* likewise, the outgoing state or the blocking function */
+    uint32_t comm;   /* of `tid`, as an id in `texts`; 0 if unknown */
+    uint32_t text;   /* likewise, the outgoing state or the blocking function */
     uint64_t number; /* the outgoing state's bits, or how long a loss lasted */
 };
 
@@ -328,7 +328,11 @@ static void write_loss(struct tp_sched *sched, int64_t ts, const struct event *e
         tp_map_deinit(&sched->running);
     tp_map_set(&sched->running, (uint32_t)event->cpu, 0);
     if (sched->has_switches)
-        tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts, .action = TP_SCHED_EVENT_LOST, .cpu = event->cpu, .until = duration != 0 ? tp_sum(ts, duration) : 0});
+        tp_put_sched_event(
+            out, &(struct tp_sched_event){.ts = ts,
+                                          .action = TP_SCHED_EVENT_LOST,
+                                          .cpu = event->cpu,
+                                          .until = duration != 0 ? tp_sum(ts, duration) : 0});
 }
 
 void tp_write_sched(struct tp_sched *sched, int64_t ts, struct tp_cursor item,

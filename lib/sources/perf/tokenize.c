@@ -6,9 +6,9 @@
 #include "sources/perf/off_cpu.h"
 #include "sources/perf/order.h"
 #include "sources/perf/reader.h"
-#include "sources/perf/unread.h"
 #include "sources/perf/samples.h"
 #include "sources/perf/scheduler.h"
+#include "sources/perf/unread.h"
 
 /* The type of a record of our own, at the start of a loss. Its `user_data` is the end. */
 enum { GAP = TP_PERF_LAST_TYPE + 1 };
@@ -35,7 +35,7 @@ struct tokenizer {
     struct tp_perf_deferred deferred;
     struct tp_perf_system system;
     struct tp_perf_samples samples;
-    struct tp_tally unread;
+    struct tp_perf_unread unread;
     struct tp_perf_scheduler scheduler;
 };
 
@@ -101,6 +101,7 @@ static bool queue_sample(struct tokenizer *tokenizer, const struct tp_perf_recor
     const struct tp_perf_recording *recording = &tokenizer->container.recording;
     struct tp_perf_record placed = *record;
 
+    tp_perf_count_unread_parts(&tokenizer->unread, &recording->attrs.list.items[record->attr]);
     if (tp_perf_is_off_cpu(recording, record->attr))
         placed.user_data = tp_take_wait_weight(&tokenizer->waits, &tokenizer->input->losses);
 
@@ -246,6 +247,6 @@ bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err)
     tp_wait_weights_deinit(&tokenizer.waits);
     tp_perf_gaps_deinit(&tokenizer.gaps);
     tp_perf_close(&tokenizer.container);
-    tp_tally_deinit(&tokenizer.unread);
+    tp_perf_unread_deinit(&tokenizer.unread);
     return ok;
 }

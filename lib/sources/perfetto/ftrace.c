@@ -308,7 +308,8 @@ static void read_header(struct bundle *bundle, struct tp_cursor bytes)
 }
 
 /* A gap reaches from the processor's last event before it to its first after it. Slices can begin
- * on other processors meanwhile, so both ends count. Either end may be unknown, and then it is 0. */
+ * on other processors meanwhile, so both ends count. Either end may be unknown, and then it is 0.
+ */
 static void add_gap(const struct bundle *bundle, uint64_t start, uint64_t end)
 {
     if (start != 0)
@@ -318,7 +319,8 @@ static void add_gap(const struct bundle *bundle, uint64_t start, uint64_t end)
     if (start == 0)
         start = end;
     if (start != 0)
-        tp_add_lost_sched(bundle->sched, time_at(bundle, start), bundle->cpu, end > start ? end - start : 0);
+        tp_add_lost_sched(bundle->sched, time_at(bundle, start), bundle->cpu,
+                          end > start ? end - start : 0);
 }
 
 static void add_times(const struct bundle *bundle)

@@ -262,7 +262,8 @@ static void note_gap(struct tp_systrace_events *events, const struct tp_ftrace_l
 
     if (events->follows_gap && before.nanoseconds != 0) {
         tp_add_lost_events(&kit->slices, before, TP_ATRACE_WRITER);
-        tp_add_lost_sched(&kit->sched, before, line->cpu, after.nanoseconds - TP_MIN(before.nanoseconds, after.nanoseconds));
+        tp_add_lost_sched(&kit->sched, before, line->cpu,
+                          after.nanoseconds - TP_MIN(before.nanoseconds, after.nanoseconds));
     }
     if (events->follows_gap || events->starts_buffer)
         tp_add_lost_events(&kit->slices, after, TP_ATRACE_WRITER);
