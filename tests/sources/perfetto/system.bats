@@ -85,7 +85,7 @@ END
 @test "no state is bridged over lost events, or starts before all processors are recorded" {
     construct <<'END'
 def switch(ts, prev, next):
-    return f"event {{ timestamp: {ts} sched_switch {{ prev_pid: {prev} prev_state: 1 next_pid: {next} }} }}"
+    return f" event {{ timestamp: {ts} sched_switch {{ prev_pid: {prev} prev_state: 1 next_pid: {next} }} }}"
 
 t.packet("service_event { tracing_started: true }", 20)
 t.markers([], switch(10, 0, 10) + switch(30, 10, 0) + switch(100, 0, 10) + switch(200, 10, 0) + switch(250, 0, 11))
@@ -201,7 +201,8 @@ END
 # The reference reads no sched_wakeup, so for a trace that has only those it differs in its waits.
 @test "real traces have the thread totals that a separate reader found" {
     local expected file
-    expected=$(corpus timelines/EXPECTED.json)
+    need_corpus
+    expected=$CORPUS/timelines/EXPECTED.json
     for file in api32_startup_warm.perfetto-trace.zst ../perfetto/real/android-{traced-perf,ftrace-one-event}.pftrace; do
         perfetto-tokenize "${expected%/*}/$file" | jit-resolve | frame-intern --totals |
             record-dump --kind thread_state,state_total >states.jsonl
