@@ -60,8 +60,8 @@ static bool parse_key(const struct tp_option *option TP_UNUSED, const char *valu
             return true;
     }
     return tp_fail(err,
-                   "--by takes function, thread, process, binary, package, line, input or "
-                   "label:KEY, not '%s'",
+                   "--by takes function, thread, process, binary, package, line, input, "
+                   "state, waker or label:KEY, not '%s'",
                    value);
 }
 
@@ -99,6 +99,18 @@ static const struct tp_option options[] = {
     {0},
 };
 
+/* States and wakers are measured in time, whichever event was named. */
+static bool view_states(struct context *context, struct tp_error *err)
+{
+    struct tp_view *view = &context->view;
+
+    view->event = TP_STATES_EVENT;
+    if (view->weight == TP_WEIGHT_DEFAULT)
+        view->weight = context->grouping.key == TP_BY_WAKER ? TP_WEIGHT_WAITING : TP_WEIGHT_WALL;
+    return view->weight == TP_WEIGHT_WALL || view->weight == TP_WEIGHT_WAITING ||
+           tp_fail(err, "--by state and --by waker take --weight wall or waiting");
+}
+
 static bool configure(struct tp_run *run, struct tp_error *err)
 {
     struct context *context = run->context;
@@ -110,8 +122,12 @@ static bool configure(struct tp_run *run, struct tp_error *err)
         return tp_fail(err, "CSV and JSON hold one table: give --callers or --callees, not both");
     if (context->source.pattern && context->format != FORMAT_TEXT)
         return tp_fail(err, "--source writes text; for the lines in CSV or JSON, give --by line");
+    if (tp_is_state_key(context->grouping.key) && !view_states(context, err))
+        return false;
     tp_apply_view(&context->profile, &context->view);
     context->profile.plain_names = !context->exact_names;
+    context->profile.by_waker = context->grouping.key == TP_BY_WAKER;
+    context->profile.joins_renames = true;
     context->profile.by_line =
         context->grouping.key == TP_BY_LINE || context->source.pattern != NULL;
     return true;
@@ -164,6 +180,13 @@ static void write_ranking(struct context *context, const struct tp_report *repor
         tp_print_ranking(report, &ranking, file);
 }
 
+static void print_overview(const struct context *context, const struct tp_report *report,
+                           FILE *file)
+{
+    tp_print_thread_states(report, file);
+    tp_print_overview(report, context->view.weight == TP_WEIGHT_DEFAULT, file);
+}
+
 static bool start(struct tp_run *run, struct tp_error *err TP_UNUSED)
 {
     const struct context *context = run->context;
@@ -205,7 +228,9 @@ static bool finish(struct tp_run *run, struct tp_error *err)
         if (context->format != FORMAT_TEXT || context->is_grouped || context->sort != 0)
             write_ranking(context, &report, NULL, file);
         else if (context->source.pattern == NULL)
-            tp_print_overview(&report, context->view.weight == TP_WEIGHT_DEFAULT, file);
+            print_overview(context, &report, file);
+        if (context->format == FORMAT_TEXT && context->grouping.key == TP_BY_STATE)
+            tp_print_thread_states(&report, file);
     }
     if (context->source.pattern != NULL)
         tp_print_source(&report, context->source.matches, &context->source_folders, file);
@@ -235,6 +260,7 @@ static const struct tp_tool tool = {
         "\n"
         "In a method trace, most threads only wait. So unless you give --weight, it shows\n"
         "the main thread by wall time and all threads by CPU time.\n"
+        "A recording with context switches opens with each busy thread's states.\n"
         "\n"
         "With --by, --sort, --callers or --callees, and in CSV and JSON, it writes one\n"
         "table. A REGEX is a POSIX extended regular expression, and may match any part of\n"

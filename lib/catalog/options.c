@@ -17,9 +17,10 @@ const struct tp_option_spec tp_kallsyms_option = {
     "kallsyms", "FILE", .help = "a copy of the recorded machine's /proc/kallsyms or System.map"};
 
 const struct tp_option_spec tp_weight_option = {
-    "weight", "wall|cpu|calls|samples|period|instructions",
+    "weight", "wall|waiting|cpu|calls|samples|period|instructions",
     .help = "what to measure; by default wall for method traces, period for samples and "
-            "instructions for ETM. Times are in nanoseconds"};
+            "instructions for ETM. With context switches, wall is running plus waiting time. Times "
+            "are in nanoseconds"};
 
 const struct tp_option_spec tp_event_option = {
     "event", "NAME",

@@ -1,5 +1,9 @@
 #include "model/state_sums.h"
 
+const char *const tp_state_names[TP_STATE_COUNT] = {
+    "blocked", "running", "runnable", "sleeping", "uninterruptible", "other",
+};
+
 bool tp_state_total_in(const struct tp_batch *batch, size_t row, struct tp_state_total *total)
 {
     if (batch->schema->kind == TP_KIND_THREAD_STATE) {

@@ -414,8 +414,22 @@ static void apply_event(struct tp_thread_states *states, const struct tp_sched_e
     }
 }
 
+/* A state is written at its end, so a filter by time cannot take the first for the stream's start.
+ */
+static void put_start(const struct tp_thread_states *states, int64_t first_event)
+{
+    const struct tp_stack_note *sample = tp_stack_note_by(&states->samples, first_event);
+    int64_t start = sample != NULL ? sample->ts : first_event;
+    const struct tp_stack_note *slice = tp_stack_note_by(&states->slices, start);
+
+    start = slice != NULL ? slice->ts : start;
+    tp_put_span(states->stacks->stream->out, &(struct tp_span){start, start});
+}
+
 void tp_thread_states_apply(struct tp_thread_states *states, const struct tp_batch *batch)
 {
+    if (!states->has_events && batch->stream->header.order == TP_ORDER_GLOBAL)
+        put_start(states, tp_sched_event_at(batch, 0).ts);
     states->has_events = true;
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_sched_event event = tp_sched_event_at(batch, row);

@@ -66,8 +66,8 @@ double tp_percent(double part, double whole)
 struct tp_measures tp_measures_of(const struct tp_profile *profile, uint32_t event)
 {
     static const enum tp_weight order[] = {
-        TP_WEIGHT_WALL,         TP_WEIGHT_CPU,   TP_WEIGHT_PERIOD,
-        TP_WEIGHT_INSTRUCTIONS, TP_WEIGHT_CALLS, TP_WEIGHT_SAMPLES,
+        TP_WEIGHT_WALL,         TP_WEIGHT_WAITING, TP_WEIGHT_CPU,     TP_WEIGHT_PERIOD,
+        TP_WEIGHT_INSTRUCTIONS, TP_WEIGHT_CALLS,   TP_WEIGHT_SAMPLES,
     };
     const struct tp_profile_event *known = &profile->events.items[event];
     struct tp_measures measures = {0};

@@ -146,6 +146,25 @@ void tp_buckets_add(struct tp_buckets *buckets, const struct tp_batch *batch)
     }
 }
 
+void tp_buckets_add_interval(struct tp_buckets *buckets, struct tp_total total, int64_t start)
+{
+    const struct tp_time_axis *axis = &buckets->axis;
+    int64_t end = tp_sum(start, total.weight);
+    int64_t last_instant = end > start ? end - 1 : start;
+
+    cover(buckets, start, last_instant);
+
+    uint32_t first = tp_bucket_at(axis, start), last = tp_bucket_at(axis, last_instant);
+
+    for (uint32_t bucket = first; bucket <= last; bucket++) {
+        int64_t from = bucket == first ? start : tp_bucket_start(axis, bucket);
+
+        total.weight = (bucket == last ? end : tp_bucket_start(axis, bucket + 1)) - from;
+        add_total(buckets, total, from);
+        total.count = 0;
+    }
+}
+
 void tp_buckets_deinit(struct tp_buckets *buckets)
 {
     free_sums(buckets);

@@ -26,6 +26,10 @@ struct tp_buckets {
 
 /* Takes a batch of `sample` or `slice` rows. */
 void tp_buckets_add(struct tp_buckets *buckets, const struct tp_batch *batch);
+
+/* Adds time that lasts for `total.weight` from `start`. It counts in the bucket where it starts. */
+void tp_buckets_add_interval(struct tp_buckets *buckets, struct tp_total total, int64_t start);
+
 void tp_buckets_deinit(struct tp_buckets *buckets);
 
 #endif

@@ -17,6 +17,7 @@ struct tp_profile_index {
     struct tp_interner contexts;  /* numbers each combination of event, thread and bucket */
     struct tp_map cells;          /* that number and node, for all but a node's first cell */
     TP_VEC(uint32_t) first_cells; /* by node */
+    struct tp_interner states;
     struct tp_buffer key;
     struct tp_buffer raw_name;
     struct tp_buffer printable_name;

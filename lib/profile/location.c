@@ -50,6 +50,22 @@ static void make_location(void *context, struct tp_buffer *key, const struct tp_
     }
 }
 
+uint32_t tp_add_named_location(struct tp_profile *profile, const char *name)
+{
+    const char *no_name = profile->index->no_name;
+    struct tp_buffer *key = &profile->index->key;
+    struct tp_location location = {.mapping = {.file = no_name, .build_id = no_name},
+                                   .line_count = 1};
+    struct tp_location_line line = {.function = {.name = tp_profile_name(profile, name),
+                                                 .original_name = no_name,
+                                                 .file = no_name}};
+
+    key->size = 0;
+    tp_append(key, &location, sizeof location);
+    tp_append(key, &line, sizeof line);
+    return tp_intern(&profile->locations.table, key->bytes, key->size) - 1;
+}
+
 enum file_kind { PROGRAM, LIBRARY, NO_FILE };
 
 /* The program must come first, since pprof takes a profile's first mapping for the main binary.

@@ -37,6 +37,9 @@ struct tp_location {
  * programs first, then libraries, then code that is in no file. */
 void tp_keep_locations(struct tp_profile *profile);
 
+/* Returns the index of a location that is only a name, adding it if it is new. */
+uint32_t tp_add_named_location(struct tp_profile *profile, const char *name);
+
 static inline const struct tp_location *tp_location_at(const struct tp_profile *profile,
                                                        uint32_t index)
 {

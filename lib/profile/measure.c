@@ -33,9 +33,13 @@ static const struct tp_cause missing_weight = {
 };
 
 const char *const tp_weight_names[TP_WEIGHT_COUNT] = {
-    [TP_WEIGHT_WALL] = "wall",     [TP_WEIGHT_CPU] = "cpu",
-    [TP_WEIGHT_CALLS] = "calls",   [TP_WEIGHT_SAMPLES] = "samples",
-    [TP_WEIGHT_PERIOD] = "period", [TP_WEIGHT_INSTRUCTIONS] = "instructions",
+    [TP_WEIGHT_WALL] = "wall",
+    [TP_WEIGHT_WAITING] = "waiting",
+    [TP_WEIGHT_CPU] = "cpu",
+    [TP_WEIGHT_CALLS] = "calls",
+    [TP_WEIGHT_SAMPLES] = "samples",
+    [TP_WEIGHT_PERIOD] = "period",
+    [TP_WEIGHT_INSTRUCTIONS] = "instructions",
 };
 
 const struct tp_option tp_measure_options[] = {
@@ -63,7 +67,9 @@ bool tp_event_has_weight(const struct tp_event *event, enum tp_weight weight)
 {
     switch (weight) {
     case TP_WEIGHT_WALL:
-        return event->type == TP_EVENT_CALLS && event->has_weight;
+        return (event->type == TP_EVENT_CALLS || tp_is_states_event(event)) && event->has_weight;
+    case TP_WEIGHT_WAITING:
+        return tp_is_states_event(event);
     case TP_WEIGHT_CPU:
         return event->type == TP_EVENT_CALLS && event->has_cpu;
     case TP_WEIGHT_CALLS:
@@ -83,7 +89,7 @@ size_t tp_inputs_without(const struct tp_profile_event *event, enum tp_weight we
 {
     if (weight == TP_WEIGHT_WALL || weight == TP_WEIGHT_PERIOD)
         return event->inputs_without_weight;
-    return weight == TP_WEIGHT_CPU ? event->inputs_without_cpu : 0;
+    return weight == TP_WEIGHT_CPU || weight == TP_WEIGHT_WAITING ? event->inputs_without_cpu : 0;
 }
 
 /* The best weight that every input recorded. */
@@ -92,6 +98,8 @@ static enum tp_weight default_weight(const struct tp_profile_event *event)
     static const enum tp_weight by_preference[] = {TP_WEIGHT_WALL, TP_WEIGHT_CPU, TP_WEIGHT_CALLS,
                                                    TP_WEIGHT_PERIOD, TP_WEIGHT_SAMPLES};
 
+    if (tp_is_states_event(&event->about))
+        return event->about.has_weight ? TP_WEIGHT_WALL : TP_WEIGHT_WAITING;
     for (size_t i = 0; i < TP_COUNT_OF(by_preference); i++) {
         if (tp_event_has_weight(&event->about, by_preference[i]) &&
             tp_inputs_without(event, by_preference[i]) == 0)
@@ -113,6 +121,9 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
     if (measure.weight == TP_WEIGHT_WALL || measure.weight == TP_WEIGHT_CPU) {
         measure.name = measure.weight == TP_WEIGHT_WALL ? "wall time" : "CPU time";
         measure.unit = "nanoseconds";
+    } else if (measure.weight == TP_WEIGHT_WAITING) {
+        measure.name = "waiting time";
+        measure.unit = "nanoseconds";
     } else if (measure.weight == TP_WEIGHT_CALLS && about->appearances) {
         measure.name = "appearances";
     } else if (measure.weight == TP_WEIGHT_PERIOD) {
@@ -131,6 +142,7 @@ static int64_t recorded_count(const struct tp_profile_event *event)
 /* How good a default an event makes, worst first. */
 enum rank {
     NO_SAMPLES,
+    THREAD_STATES,
     HEAP_OBJECTS,
     HEAP_BYTES_IN_USE,
     HEAP_BYTES_ALLOCATED,
@@ -146,6 +158,8 @@ static enum rank rank_of(const struct tp_profile_event *event)
 
     if (event->about.preferred)
         return PREFERRED;
+    if (tp_is_states_event(&event->about))
+        return THREAD_STATES;
     if (tp_measures_bytes(heap) && (event->sum.weight != 0 || recorded_count(event) != 0))
         return heap == TP_ALLOC_SPACE ? HEAP_BYTES_ALLOCATED : HEAP_BYTES_IN_USE;
     if (recorded_count(event) == 0)
@@ -193,6 +207,42 @@ static bool choose_event(const struct tp_profile *profile, const struct tp_view 
     return ok;
 }
 
+static bool find_states(const struct tp_profile *profile, uint32_t *index)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        if (tp_is_states_event(&profile->events.items[i].about)) {
+            *index = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_sampled_stacks(const struct tp_profile *profile)
+{
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct tp_profile_event *event = &profile->events.items[i];
+
+        if (recorded_count(event) > 0 && event->about.type == TP_EVENT_SAMPLES &&
+            (tp_is_cpu_time_event(event->about.name) || tp_is_scheduler_event(event->about.name)))
+            return true;
+    }
+    return false;
+}
+
+/* Slices and thread states each have the whole wall time, so it is taken from one of them: from
+ * the states if samples give them stacks. A named event that lacks the weight leaves it to them. */
+static void consider_states(const struct tp_profile *profile, const struct tp_view *view,
+                            uint32_t *chosen)
+{
+    bool is_lacking = !tp_event_has_weight(&profile->events.items[*chosen].about, view->weight);
+    bool is_sampled = view->event == NULL && has_sampled_stacks(profile);
+
+    if ((view->weight == TP_WEIGHT_WALL || view->weight == TP_WEIGHT_WAITING) &&
+        (is_lacking || is_sampled))
+        find_states(profile, chosen);
+}
+
 static bool is_empty(const struct tp_amounts *sum)
 {
     return sum->count == 0 && sum->weight == 0 && sum->cpu_time == 0;
@@ -207,7 +257,7 @@ static void mention_other_events(const struct tp_profile *profile,
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct tp_profile_event *event = &profile->events.items[i];
 
-        if (event != shown && !is_empty(&event->sum))
+        if (event != shown && !is_empty(&event->sum) && !tp_is_states_event(&event->about))
             tp_append_format(&others, "%s%s", others.size > 0 ? ", " : "", event->about.name);
     }
     if (others.size > 0)
@@ -245,15 +295,26 @@ static bool has_mixed_scales(const struct tp_profile *profile, const struct tp_e
     return false;
 }
 
+static bool wants_states(const struct tp_view *view)
+{
+    return view->weight == TP_WEIGHT_WAITING ||
+           (view->event != NULL && tp_equal(view->event, TP_STATES_EVENT));
+}
+
 bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *view,
                        struct tp_measure *measure, struct tp_losses *losses, struct tp_error *err)
 {
     uint32_t chosen = 0;
 
+    if (wants_states(view) && !find_states(profile, &chosen))
+        return tp_fail(err, "the input has no context switches, so it cannot tell of waiting; "
+                            "record with perf's --switch-events, simpleperf's --trace-offcpu or "
+                            "Perfetto's sched_switch");
     if (profile->events.count == 0)
         return tp_fail(err, "the input has no samples or calls");
     if (!choose_event(profile, view, &chosen, err))
         return false;
+    consider_states(profile, view, &chosen);
 
     const struct tp_profile_event *event = &profile->events.items[chosen];
     bool is_default = view->weight == TP_WEIGHT_DEFAULT;
@@ -270,9 +331,10 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
                             "cannot be added; choose with --weight wall, cpu or calls");
 
     tp_lose(losses, &missing_weight, tp_inputs_without(event, measure->weight));
-    if (is_default && event->about.has_weight && measure->weight != TP_WEIGHT_INSTRUCTIONS)
+    if (is_default && event->about.has_weight && measure->weight != TP_WEIGHT_INSTRUCTIONS &&
+        !tp_is_states_event(&event->about))
         tp_lose_because(losses, &common_weight, event->inputs_without_weight, "%s", measure->name);
-    if (view->event == NULL)
+    if (view->event == NULL && !tp_is_states_event(&event->about))
         mention_other_events(profile, event, losses);
     return true;
 }

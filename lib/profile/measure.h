@@ -8,6 +8,7 @@
 enum tp_weight {
     TP_WEIGHT_DEFAULT,
     TP_WEIGHT_WALL,
+    TP_WEIGHT_WAITING,
     TP_WEIGHT_CPU,
     TP_WEIGHT_CALLS,
     TP_WEIGHT_SAMPLES,
@@ -64,6 +65,8 @@ static inline int64_t tp_amount(const struct tp_amounts *amounts, enum tp_weight
 {
     if (weight == TP_WEIGHT_CALLS || weight == TP_WEIGHT_SAMPLES)
         return amounts->count;
+    if (weight == TP_WEIGHT_WAITING)
+        return tp_difference(amounts->weight, amounts->cpu_time);
     return weight == TP_WEIGHT_CPU ? amounts->cpu_time : amounts->weight;
 }
 

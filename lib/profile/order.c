@@ -1,6 +1,6 @@
 /* Finishes a profile, by sorting it by its content. */
 #include "base/text.h"
-#include "profile/profile.h"
+#include "profile/states.h"
 
 /* Returns the first of the results that is not a tie. */
 static int first_difference(const int *results, size_t count)
@@ -111,6 +111,8 @@ static uint32_t *subtree_sizes(const struct tp_profile *profile)
     sizes[0] = 1;
     for (size_t i = 0; i < profile->cells.count; i++)
         sizes[profile->cells.items[i].node] = 1;
+    for (size_t i = 0; i < profile->states.count; i++)
+        sizes[profile->states.items[i].node] = 1;
     for (size_t node = profile->nodes.count - 1; node > 0; node--) {
         uint32_t *above = &sizes[profile->nodes.items[node].parent];
 
@@ -323,6 +325,7 @@ void tp_profile_finish(struct tp_profile *profile)
         cell->thread = thread_ranks[cell->thread];
         cell->node = node_ranks[cell->node];
     }
+    tp_order_states(profile, thread_ranks, node_ranks);
     free(node_ranks);
     free(sizes);
     free(thread_ranks);

@@ -256,6 +256,7 @@ void tp_profile_drop_lookups(struct tp_profile *profile)
     tp_map_deinit(&index->cells);
     free(index->first_cells.items);
     index->first_cells.items = NULL;
+    tp_interner_deinit(&index->states);
     tp_buffer_deinit(&index->key);
     tp_buffer_deinit(&index->raw_name);
     tp_buffer_deinit(&index->printable_name);
@@ -275,6 +276,7 @@ void tp_profile_deinit(struct tp_profile *profile)
     free(profile->functions.items);
     free(profile->nodes.items);
     free(profile->cells.items);
+    free(profile->states.items);
     free(profile->inputs.items);
     free(profile->recordings.items);
     *profile = (struct tp_profile){0};

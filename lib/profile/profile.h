@@ -7,7 +7,7 @@
 #ifndef TP_PROFILE_PROFILE_H
 #define TP_PROFILE_PROFILE_H
 
-#include "model/callsites.h"
+#include "model/state_sums.h"
 #include "profile/index.h"
 #include "profile/time_axis.h"
 
@@ -66,6 +66,28 @@ struct tp_cell {
     struct tp_amounts self;
 };
 
+/* The type of the event that holds thread states; see profile/states.h. No stream has it. */
+#define TP_EVENT_STATES (TP_EVENT_INSTRUCTIONS + 1)
+
+static inline bool tp_is_states_event(const struct tp_event *event)
+{
+    return (int)event->type == TP_EVENT_STATES;
+}
+
+#define TP_NO_WAKER UINT32_MAX
+
+/* The time that a thread spent in one state. */
+struct tp_state_cell {
+    uint32_t thread;
+    uint32_t waker;  /* a thread if by_waker and it is known, else TP_NO_WAKER */
+    uint32_t node;   /* 0 unless as_recorded */
+    uint16_t bucket; /* as in a tp_cell */
+    uint8_t state;   /* enum tp_state_total_state */
+    int64_t instant; /* within the bucket, which stays right when buckets widen */
+    int64_t count;   /* of waits */
+    int64_t time;    /* nanoseconds */
+};
+
 /* A table of threads or locations, for a sink that must keep more of them than their names. The
  * sink describes each one as a key, which is a run of bytes. Those with equal keys are summed. */
 struct tp_keys {
@@ -88,6 +110,8 @@ struct tp_profile {
     bool by_function_name;    /* functions keep only their name, which saves memory */
     bool by_line;             /* each source line of a function is a function of its own */
     bool by_time;             /* each time bucket has its own cells */
+    bool by_waker;            /* `states` tell wakers apart */
+    bool joins_renames;       /* `states` have each thread under its last name */
     bool plain_names;         /* names lose ids and clone suffixes: see profile/plain_name.h */
     bool short_names;         /* names are those of model/short_name.h */
     bool unsorted_functions;  /* saves time for a sink that ranks them itself */
@@ -107,6 +131,9 @@ struct tp_profile {
     TP_VEC(struct tp_cell) cells;             /* by event, thread, node and bucket; one for each */
     TP_VEC(const char *) inputs;              /* sorted; one for each stream */
     struct tp_time_axis axis;                 /* empty unless by_time */
+
+    TP_VEC(struct tp_state_cell) states; /* by thread, bucket, state, waker and node */
+    size_t inputs_with_states;
 
     /* The recordings behind the streams. They differ from the inputs if a stream was merged. */
     TP_VEC(const char *) recordings; /* sorted; one name can stand for many */

@@ -60,6 +60,11 @@ bool tp_summing_add(void *state, const struct tp_batch *batch, struct tp_error *
     case TP_KIND_TOTAL:
         add_weights(summing, batch);
         return true;
+    case TP_KIND_THREAD_STATE:
+    case TP_KIND_RUNNING_PART:
+    case TP_KIND_STATE_TOTAL:
+        tp_stream_states_add(&summing->states, summing->profile, batch);
+        return true;
     case TP_KIND_SPAN:
     case TP_KIND_MERGED_INPUT:
         tp_coverage_add(&summing->coverage, batch);
@@ -105,6 +110,8 @@ static uint32_t *add_locations(const struct tp_summing *summing)
 
     bool needs_unknown = nodes[0] && !profile->as_recorded;
 
+    mark_callsites(nodes, &summing->states.totals);
+    mark_callsites(nodes, &summing->states.buckets.totals);
     for (uint32_t id = stream->defined[TP_KIND_CALLSITE]; id > 0; id--)
         nodes[tp_callsite_of(stream, id)->parent] |= nodes[id];
     nodes[0] = 0;
@@ -160,6 +167,8 @@ static void add_cells(const struct tp_summing *summing, const struct indexes *in
     TP_EXTEND(&profile->index->first_cells, profile->nodes.count);
     if (buckets->axis.count > 0)
         tp_profile_extend_axis(profile, &buckets->axis);
+    if (summing->states.buckets.axis.count > 0)
+        tp_profile_extend_axis(profile, &summing->states.buckets.axis);
     for (size_t i = 0; i < buckets->totals.rows.count; i++) {
         struct tp_total total = buckets->totals.rows.items[i];
         struct tp_thread_bucket thread = buckets->threads.items[total.thread_id - 1];
@@ -189,6 +198,10 @@ void tp_summing_end(struct tp_summing *summing)
 {
     struct tp_profile *profile = summing->profile;
     const struct tp_stream *stream = summing->stream;
+
+    if (!profile->as_recorded)
+        tp_stream_states_settle(&summing->states, stream, &summing->totals, &summing->buckets);
+
     struct indexes indexes = {
         .events = table_by_id(stream, TP_KIND_EVENT),
         .threads = table_by_id(stream, TP_KIND_THREAD),
@@ -205,6 +218,7 @@ void tp_summing_end(struct tp_summing *summing)
         indexes.events[id] = index + 1;
     }
     add_cells(summing, &indexes);
+    tp_profile_add_states(profile, &summing->states, stream, indexes.nodes, indexes.threads);
     tp_coverage_finish(&summing->coverage, stream);
     if (!profile->as_recorded)
         list_input(summing);
@@ -220,6 +234,7 @@ void tp_summing_close(void *state)
     tp_coverage_deinit(&summing->coverage);
     tp_totals_deinit(&summing->totals);
     tp_buckets_deinit(&summing->buckets);
+    tp_stream_states_deinit(&summing->states);
     free(summing->filtered.items);
     tp_function_tree_deinit(&summing->tree);
 }

@@ -6,6 +6,7 @@
 #include "model/coverage.h"
 #include "profile/buckets.h"
 #include "profile/functions.h"
+#include "profile/states.h"
 
 /* A stream's state. A sink that needs more puts this first in a larger one. */
 struct tp_summing {
@@ -14,6 +15,7 @@ struct tp_summing {
     struct tp_coverage coverage;
     struct tp_totals totals;
     struct tp_buckets buckets;
+    struct tp_stream_states states;
     TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
     struct tp_function_tree tree;
 };

@@ -29,7 +29,17 @@ COMMON_COLUMNS = {
     "callsite": "ref(callsite)",
     "weight": "i64",
 }
-OTHER_KEYS = ["role", "doc", "columns", "shown", "revisable", "interned", "pending", "alias", "late"]
+OTHER_KEYS = [
+    "role",
+    "doc",
+    "columns",
+    "shown",
+    "revisable",
+    "interned",
+    "pending",
+    "alias",
+    "late",
+]
 
 
 @dataclass

@@ -134,7 +134,8 @@ static bool on_batch(void *state, const struct tp_batch *batch, struct tp_error 
     if (schema->kind == TP_KIND_FRAME)
         return keep_extra_cells(state, batch, err);
     if (schema->role == TP_ROLE_EVENT && schema->kind != TP_KIND_SLICE &&
-        schema->kind != TP_KIND_SAMPLE && schema->kind != TP_KIND_TOTAL)
+        schema->kind != TP_KIND_SAMPLE && schema->kind != TP_KIND_TOTAL &&
+        !tp_holds_states(schema->kind))
         tp_lose(losses, &dropped_events, batch->count);
     return tp_refuse_unmergeable(batch, err) && tp_summing_add(state, batch, err);
 }
@@ -152,6 +153,7 @@ struct tp_stage tp_aggregate_stage(struct tp_aggregate *aggregate)
 {
     aggregate->profile = (struct tp_profile){
         .as_recorded = true,
+        .by_waker = true,
         .thread_keys = {.make = make_thread_key, .context = aggregate},
         .locations = {.make = make_frame_key},
     };

@@ -80,6 +80,24 @@ static void write_totals(struct tp_writer *out, struct tp_profile *profile, cons
     }
 }
 
+static void write_states(struct tp_writer *out, const struct tp_profile *profile,
+                         const uint32_t *threads, const uint32_t *callsites)
+{
+    for (size_t i = 0; i < profile->states.count; i++) {
+        const struct tp_state_cell *cell = &profile->states.items[i];
+        struct tp_state_total total = {
+            .thread_id = threads[cell->thread],
+            .state = cell->state,
+            .waker = cell->waker != TP_NO_WAKER ? threads[cell->waker] : 0,
+            .callsite = callsites[cell->node],
+            .count = cell->count,
+            .weight = cell->time,
+        };
+
+        tp_put_state_total(out, &total);
+    }
+}
+
 static int compare_inputs(const void *left, const void *right)
 {
     return strcmp(((const struct tp_merged_input *)left)->name,
@@ -114,6 +132,7 @@ void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *chann
     uint32_t *callsites = write_callsites(out, profile, frames);
 
     write_totals(out, profile, threads, callsites);
+    write_states(out, profile, threads, callsites);
     write_inputs(out, aggregate);
     tp_writer_close(out, counters, NULL);
 

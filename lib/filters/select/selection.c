@@ -1,5 +1,7 @@
 #include "filters/select/selection.h"
 
+#include "model/state_sums.h"
+
 static const struct tp_cause no_processor = {
     .name = "filter_no_processor",
     .severity = TP_WARNING,
@@ -22,6 +24,8 @@ bool tp_selection_finish(const struct tp_selection *selection, struct tp_error *
     if (selection->saw_sample_without_processor && !selection->saw_processor)
         return tp_fail(err, "its samples name no processor, which --cpu needs; perf records it "
                             "with --sample-cpu");
+    if (selection->saw_states)
+        tp_put_fact(selection->stream->out, &(struct tp_fact){TP_FILTERED_STATES_FACT, "true"});
     tp_put_filtered_counts(selection->stream->out, selection->removed.items,
                            selection->removed.count);
     return true;
@@ -141,6 +145,10 @@ static bool wants_cpu(struct tp_selection *selection, const struct tp_batch *bat
     if (selection->criteria->cpus.count == 0)
         return true;
 
+    if (batch->schema->kind == TP_KIND_THREAD_STATE &&
+        tp_thread_state_at(batch, row).state != TP_THREAD_STATE_RUNNING)
+        return false; /* a wait is on no processor */
+
     int32_t cpu = cpu_of(selection, batch, columns, row);
 
     selection->saw_processor |= cpu >= 0;
@@ -154,7 +162,8 @@ static bool can_apply(const struct tp_criteria *criteria, const struct tp_batch 
                       const struct tp_traits *columns, struct tp_error *err)
 {
     enum tp_kind kind = batch->schema->kind;
-    bool lacks_event = columns->event_id == TP_ABSENT && kind != TP_KIND_CALL;
+    bool lacks_event =
+        columns->event_id == TP_ABSENT && kind != TP_KIND_CALL && kind != TP_KIND_SCHED_EVENT;
 
     if (tp_cuts_time(criteria) && (columns->ts == TP_ABSENT || kind == TP_KIND_CALL))
         return tp_refuse_untimed(batch, err);
@@ -244,6 +253,40 @@ static bool pass_row(struct tp_selection *selection, const struct tp_batch *batc
     return tp_window_pass(&selection->window, batch, row, err);
 }
 
+/* What frame-intern makes of the rows that are left must hold no wait across a dropped run. So a
+ * loss always stays, and under --cpu a switch out ends the run without beginning a wait. */
+static bool select_sched_event(struct tp_selection *selection, const struct tp_batch *batch,
+                               size_t row, struct tp_error *err)
+{
+    const struct tp_traits *columns = &tp_traits[TP_KIND_SCHED_EVENT];
+    struct tp_sched_event event = tp_sched_event_at(batch, row);
+
+    if (event.action == TP_SCHED_EVENT_LOST)
+        return tp_forward_row(batch, row, err);
+    if (!tp_window_holds(&selection->window, event.ts) ||
+        !wants_thread(selection, batch, columns, row))
+        return true;
+    if (selection->criteria->cpus.count == 0 || event.action == TP_SCHED_EVENT_EXIT)
+        return tp_forward_row(batch, row, err);
+    if (event.action == TP_SCHED_EVENT_SWITCH_IN && wants_cpu(selection, batch, columns, row))
+        return tp_forward_row(batch, row, err);
+    if (event.action == TP_SCHED_EVENT_SWITCH_OUT && event.thread_id != 0) {
+        event.action = TP_SCHED_EVENT_LOST;
+        tp_put_sched_event(batch->stream->out, &event);
+    }
+    return true;
+}
+
+static bool select_row(struct tp_selection *selection, const struct tp_batch *batch,
+                       const struct tp_traits *columns, size_t row, struct tp_error *err)
+{
+    if (batch->schema->kind == TP_KIND_SCHED_EVENT)
+        return select_sched_event(selection, batch, row, err);
+    if (!wants_thread(selection, batch, columns, row) || !wants_cpu(selection, batch, columns, row))
+        return drop_row(selection, batch, columns, row);
+    return pass_row(selection, batch, columns, row, err);
+}
+
 static bool wants_kind(struct tp_criteria *criteria, const struct tp_schema *schema)
 {
     return tp_wants_name(&criteria->kinds, schema->name) ||
@@ -262,6 +305,7 @@ static bool select_events(struct tp_selection *selection, const struct tp_batch 
                                    (int64_t)tp_number_at(batch, (size_t)columns->ts, 0));
     if (!wants_kind(criteria, batch->schema))
         return true;
+    selection->saw_states |= tp_holds_states(batch->schema->kind);
     for (size_t row = 0; row < batch->count; row++) {
         /* Rows that --kind or --event drops cannot make the other options fail. */
         if (!wants_event(selection, batch, columns, row))
@@ -269,10 +313,7 @@ static bool select_events(struct tp_selection *selection, const struct tp_batch 
         if (!checked && !can_apply(criteria, batch, columns, err))
             return false;
         checked = true;
-        if (!wants_thread(selection, batch, columns, row) ||
-            !wants_cpu(selection, batch, columns, row))
-            drop_row(selection, batch, columns, row);
-        else if (!pass_row(selection, batch, columns, row, err))
+        if (!select_row(selection, batch, columns, row, err))
             return false;
     }
     return true;

@@ -21,6 +21,7 @@ struct tp_selection {
     TP_VEC(int64_t) removed; /* by event id: its samples or calls that were not passed on */
     uint32_t calls_event;    /* the one that `call` rows belong to */
     TP_VEC(int32_t) cpus[TP_KIND_COUNT]; /* by id, for the definitions that have a `cpu` */
+    bool saw_states;
     bool saw_processor;
     bool saw_sample_without_processor;
     struct tp_rewrite rewrite;

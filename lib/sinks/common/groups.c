@@ -15,7 +15,8 @@
 enum { NO_GROUP }; /* the others count from 1 */
 
 const char *const tp_group_key_names[TP_GROUP_KEY_COUNT] = {
-    "function", "binary", "package", "line", "thread", "process", "input", "label",
+    "function", "binary", "package", "line",  "thread",
+    "process",  "input",  "state",   "waker", "label",
 };
 
 static bool is_included(const struct tp_profile *profile, const struct tp_grouping *grouping,
@@ -322,15 +323,25 @@ static uint32_t group_of_thread(struct tp_groups *groups, const struct tp_profil
     return group;
 }
 
-static void sum_threads(struct tp_groups *groups, const struct tp_profile *profile,
-                        const struct tp_grouping *grouping)
+uint32_t *tp_group_threads(struct tp_groups *groups, const struct tp_profile *profile,
+                           enum tp_group_key key, const char *label)
 {
+    const struct tp_grouping grouping = {.key = key, .label = label};
+
     /* Ids mean nothing from one recording to the next. */
     bool shows_ids = has_one_input(profile);
     uint32_t *by_thread = tp_alloc(profile->threads.count, sizeof *by_thread);
 
     for (size_t i = 0; i < profile->threads.count; i++)
-        by_thread[i] = group_of_thread(groups, &profile->threads.items[i], grouping, shows_ids);
+        by_thread[i] = group_of_thread(groups, &profile->threads.items[i], &grouping, shows_ids);
+    return by_thread;
+}
+
+static void sum_threads(struct tp_groups *groups, const struct tp_profile *profile,
+                        const struct tp_grouping *grouping)
+{
+    uint32_t *by_thread = tp_group_threads(groups, profile, grouping->key, grouping->label);
+
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
         struct tp_sums *sums = &groups->list.items[by_thread[cell->thread] - 1].sums;
@@ -341,6 +352,41 @@ static void sum_threads(struct tp_groups *groups, const struct tp_profile *profi
         }
     }
     free(by_thread);
+}
+
+static uint32_t group_of_state(struct tp_groups *groups, const struct tp_profile *profile,
+                               const uint32_t *wakers, const struct tp_state_cell *cell)
+{
+    if (wakers == NULL)
+        return group_named(groups, tp_state_names[cell->state], "");
+    if (cell->waker != TP_NO_WAKER && profile->threads.items[cell->waker].name[0] != '\0')
+        return wakers[cell->waker];
+    return group_named(groups,
+                       cell->state == TP_STATE_TOTAL_RUNNING ? "[running]" : TP_UNKNOWN_NAME, "");
+}
+
+static void sum_states(struct tp_groups *groups, const struct tp_profile *profile,
+                       const struct tp_grouping *grouping)
+{
+    uint32_t *wakers =
+        grouping->key == TP_BY_WAKER ? tp_group_threads(groups, profile, TP_BY_THREAD, NULL) : NULL;
+
+    for (size_t i = 0; i < profile->states.count; i++) {
+        const struct tp_state_cell *cell = &profile->states.items[i];
+        bool is_running = cell->state == TP_STATE_TOTAL_RUNNING;
+        struct tp_amounts amounts = {cell->count, cell->time, is_running ? cell->time : 0};
+
+        if ((is_running && profile->wanted_weight == TP_WEIGHT_WAITING) ||
+            (grouping->main_only && !profile->threads.items[cell->thread].is_main))
+            continue;
+
+        uint32_t group = group_of_state(groups, profile, wakers, cell);
+        struct tp_sums *sums = &groups->list.items[group - 1].sums;
+
+        tp_add_amounts(&sums->self, &amounts);
+        sums->total = sums->self;
+    }
+    free(wakers);
 }
 
 static bool is_nothing(const struct tp_amounts *amounts)
@@ -361,6 +407,8 @@ struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_
 
     if (tp_is_frame_key(grouping->key))
         sum_frames(&groups, profile, grouping);
+    else if (tp_is_state_key(grouping->key))
+        sum_states(&groups, profile, grouping);
     else
         sum_threads(&groups, profile, grouping);
 

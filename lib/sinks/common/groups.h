@@ -12,16 +12,24 @@ enum tp_group_key {
     TP_BY_THREAD,
     TP_BY_PROCESS,
     TP_BY_INPUT,
+    TP_BY_STATE, /* the event must be that of thread states */
+    TP_BY_WAKER, /* likewise, and the profile by_waker */
     TP_BY_LABEL,
     TP_GROUP_KEY_COUNT,
 };
 
 extern const char *const tp_group_key_names[TP_GROUP_KEY_COUNT];
 
-/* The other keys are those of threads, whose self and total weights are the same. */
+/* The other keys are those of threads or their states, whose self and total weights are the same.
+ */
 static inline bool tp_is_frame_key(enum tp_group_key key)
 {
     return key < TP_BY_THREAD;
+}
+
+static inline bool tp_is_state_key(enum tp_group_key key)
+{
+    return key == TP_BY_STATE || key == TP_BY_WAKER;
 }
 
 enum tp_relation {
@@ -65,6 +73,11 @@ struct tp_groups {
 
 /* The result borrows names from the profile. Release it with tp_groups_deinit(). */
 struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_grouping *grouping);
+
+/* Adds a group with no weight for each value of a key of threads. Returns each thread's index + 1
+ * in the list, for the caller to free. `label` is for TP_BY_LABEL. */
+uint32_t *tp_group_threads(struct tp_groups *groups, const struct tp_profile *profile,
+                           enum tp_group_key key, const char *label);
 
 /* Puts the `top` heaviest first, ties in order of name, and the rest after them in no order. */
 void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total, size_t top);

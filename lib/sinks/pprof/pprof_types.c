@@ -8,9 +8,9 @@ static const struct {
     enum tp_weight weight;
     const char *name; /* NULL where the event's name says it */
 } weights[] = {
-    {TP_WEIGHT_SAMPLES, "samples"}, {TP_WEIGHT_CALLS, "calls"},
-    {TP_WEIGHT_WALL, "wall"},       {TP_WEIGHT_CPU, "cpu"},
-    {TP_WEIGHT_PERIOD, NULL},       {TP_WEIGHT_INSTRUCTIONS, "instructions"},
+    {TP_WEIGHT_SAMPLES, "samples"},           {TP_WEIGHT_CALLS, "calls"}, {TP_WEIGHT_WALL, "wall"},
+    {TP_WEIGHT_WAITING, "waiting"},           {TP_WEIGHT_CPU, "cpu"},     {TP_WEIGHT_PERIOD, NULL},
+    {TP_WEIGHT_INSTRUCTIONS, "instructions"},
 };
 
 static int compare_events(const void *left, const void *right)
@@ -18,19 +18,23 @@ static int compare_events(const void *left, const void *right)
     const struct tp_event *a = &((const struct tp_profile_event *)left)->about;
     const struct tp_event *b = &((const struct tp_profile_event *)right)->about;
 
+    /* Thread states come last, so the other types have the same indexes with or without them. */
+    if (tp_is_states_event(a) != tp_is_states_event(b))
+        return tp_is_states_event(a) ? 1 : -1;
     if (a->name != b->name)
         return strcmp(a->name, b->name);
     return a->type != b->type ? TP_COMPARE(a->type, b->type) : strcmp(a->unit, b->unit);
 }
 
 static const char *name_type(struct tp_pprof_types *types, const char *event, const char *weight,
-                             bool is_only_event)
+                             bool is_plain)
 {
     struct tp_buffer name = {0};
 
     if (weight == NULL)
         tp_append_string(&name, event);
-    else if (is_only_event || tp_equal(event, weight))
+    else if ((is_plain && tp_intern_find(&types->names, weight, strlen(weight)) == 0) ||
+             tp_equal(event, weight))
         tp_append_string(&name, weight);
     else
         tp_append_format(&name, "%s_%s", event, weight);
@@ -65,6 +69,8 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
                       uint32_t event, const struct tp_measure *chosen, bool is_uncounted)
 {
     const struct tp_event *about = &profile->events.items[event].about;
+    size_t state_events = tp_is_states_event(&TP_LAST(&profile->events).about);
+    bool is_plain = tp_is_states_event(about) || profile->events.count - state_events == 1;
     const char *name = short_name(profile, about->name);
 
     if (tp_heap_measure_of(name) != TP_NO_HEAP_MEASURE)
@@ -82,7 +88,7 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
         struct tp_pprof_type type = {
             .event = about->id,
             .weight = weights[i].weight,
-            .name = name_type(types, name, weights[i].name, profile->events.count == 1),
+            .name = name_type(types, name, weights[i].name, is_plain),
             .unit = unit[0] != '\0' ? unit : "count",
         };
 

@@ -13,8 +13,8 @@ static bool always(const char *value TP_UNUSED)
 
 const struct tp_option_spec tp_by_option = {
     "by", "KEY",
-    .help =
-        "group the report by function, thread, process, binary, package, line, input or label:KEY",
+    .help = "group the report by function, thread, process, binary, package, line, input, state, "
+            "waker or label:KEY",
     .needs_lines = groups_by_line};
 
 const struct tp_option_spec tp_source_option = {

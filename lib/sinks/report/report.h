@@ -19,13 +19,16 @@ struct tp_report {
 struct tp_ranking {
     struct tp_grouping grouping;
     bool by_total;
-    bool only_hot; /* leaves out what has no self weight */
+    bool only_hot;       /* leaves out what has no self weight */
     const char *pattern; /* what gave the grouping's matches */
 };
 
 /* The heading: inputs, duration, event and sums. */
 void tp_print_summary(const struct tp_report *report, FILE *file);
 void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file);
+
+/* The time that the busiest threads spent in each state, if the profile has states. */
+void tp_print_thread_states(const struct tp_report *report, FILE *file);
 
 /* The pruned call tree, unless the profile has no calls. `whose` follows "Hot paths" in its title.
  */

@@ -85,7 +85,8 @@ static void print_title(const struct tp_report *report, const struct tp_ranking 
                         size_t shown, size_t count, FILE *file)
 {
     static const char *const plurals[TP_GROUP_KEY_COUNT] = {
-        "Functions", "Binaries", "Packages", "Lines", "Threads", "Processes", "Inputs", "Labels",
+        "Functions", "Binaries", "Packages", "Lines",  "Threads",
+        "Processes", "Inputs",   "States",   "Wakers", "Labels",
     };
     const struct tp_grouping *grouping = &ranking->grouping;
     struct tp_buffer text = {0};
@@ -186,7 +187,7 @@ static void add_amounts(struct tp_grid *grid, const struct columns *columns,
 void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file)
 {
     static const char *const details[TP_GROUP_KEY_COUNT] = {
-        "binary", "", "", "function", "tid", "pid", "", "",
+        "binary", "", "", "function", "tid", "pid", "", "", "tid", "",
     };
     enum tp_group_key key = ranking->grouping.key;
     struct tp_groups groups = tp_groups_of(report->profile, &ranking->grouping);
@@ -257,7 +258,7 @@ void tp_print_overview(const struct tp_report *report, bool skips_idle, FILE *fi
     if (skips_idle && tp_event_has_weight(&event_of(report)->about, TP_WEIGHT_CPU))
         busy.measure = tp_measure_of(profile, report->measure.event, TP_WEIGHT_CPU);
 
-    if (has_threads)
+    if (has_threads && !tp_is_states_event(&event_of(report)->about))
         tp_print_ranking(&busy, &threads, file);
     if (skips_idle && mains != NO_MAIN && mains != SEVERAL_PROCESSES)
         print_functions(report, true, file);

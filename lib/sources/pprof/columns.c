@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/pprof_notes.h"
+#include "model/state_sums.h"
 
 struct type {
     const char *name;
@@ -111,7 +112,11 @@ static bool add_noted_type(struct tp_pprof_events *events, struct type type, str
     struct tp_pprof_event *event = events->count > 0 ? &TP_LAST(events) : NULL;
     bool is_of_last = event != NULL && tp_equal(event->row.name, note.event);
 
-    if (tp_equal(note.weight, "samples")) {
+    if (tp_equal(note.event, TP_STATES_EVENT) && tp_equal(note.weight, "wall")) {
+        events->wall = type.column;
+    } else if (tp_equal(note.event, TP_STATES_EVENT) && tp_equal(note.weight, "waiting")) {
+        events->waiting = type.column;
+    } else if (tp_equal(note.weight, "samples")) {
         add_event(events, note.event, TP_EVENT_SAMPLES)->count = type.column;
     } else if (tp_equal(note.weight, "calls") || appearances) {
         event = add_event(events, note.event, TP_EVENT_CALLS);
@@ -144,6 +149,8 @@ static void prefer(struct tp_pprof_events *events, struct type type, bool is_cou
 {
     struct tp_pprof_column count = {0};
 
+    if (events->count == 0 && events->wall.scale != 0 && events->wall.index == type.column.index)
+        return;
     for (size_t i = 0; i < events->count; i++) {
         struct tp_pprof_event *event = &events->items[i];
 

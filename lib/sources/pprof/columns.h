@@ -22,6 +22,10 @@ struct tp_pprof_events {
     struct tp_pprof_event *items;
     size_t count;
     size_t capacity;
+
+    /* Of the thread states in one of our exports. */
+    struct tp_pprof_column wall;
+    struct tp_pprof_column waiting;
 };
 
 /* Writes the events, and the facts about the period. The caller frees the items. */

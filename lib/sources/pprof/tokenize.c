@@ -233,12 +233,35 @@ static bool read_value(const Pprof__Sample *sample, struct tp_pprof_column colum
     return !__builtin_mul_overflow(sample->value[column.index], column.scale, value);
 }
 
+/* An export does not tell the states of waiting apart. */
+static void write_states(struct reader *reader, const Pprof__Sample *sample,
+                         const struct tp_total *place)
+{
+    struct tp_state_total total = {.thread_id = place->thread_id, .callsite = place->callsite};
+    int64_t wall, waiting;
+
+    if (!read_value(sample, reader->events.wall, &wall) ||
+        !read_value(sample, reader->events.waiting, &waiting)) {
+        tp_lose(reader->tables.losses, &oversized_value, 1);
+        return;
+    }
+    total.state = TP_STATE_TOTAL_BLOCKED;
+    total.weight = waiting;
+    if (waiting != 0)
+        tp_put_state_total(reader->out, &total);
+    total.state = TP_STATE_TOTAL_RUNNING;
+    total.weight = tp_difference(wall, waiting);
+    if (reader->events.wall.scale != 0 && total.weight != 0)
+        tp_put_state_total(reader->out, &total);
+}
+
 static void write_sample(struct reader *reader, const Pprof__Sample *sample)
 {
     struct tp_total total = {
         .thread_id = tp_pprof_thread_of(&reader->labels, &reader->tables, sample, reader->out)};
 
     total.callsite = stack_of(reader, sample);
+    write_states(reader, sample, &total);
     for (size_t i = 0; i < reader->events.count; i++) {
         const struct tp_pprof_event *event = &reader->events.items[i];
 

@@ -1,0 +1,43 @@
+/* Adds one stream's thread states to a profile, in two forms.
+ *
+ * By stack, they are the cells of an event of their own, TP_STATES_EVENT. Its weight is wall time,
+ * its CPU time is the time spent running, and its count is that of the waits. So every sink shows
+ * them as it shows any event, and none adds them to samples or slices. By state and waker, they are
+ * the profile's `states`. */
+#ifndef TP_PROFILE_STATES_H
+#define TP_PROFILE_STATES_H
+
+#include "profile/buckets.h"
+#include "profile/profile.h"
+
+/* The sums of one stream, by its own ids. Zeroed is empty. */
+struct tp_stream_states {
+    bool are_recorded;
+    struct tp_totals totals;   /* as in model/state_sums.h */
+    struct tp_buckets buckets; /* likewise */
+    bool lack_running_time;
+};
+
+/* Takes a batch of any kind that holds states. */
+void tp_stream_states_add(struct tp_stream_states *states, const struct tp_profile *profile,
+                          const struct tp_batch *batch);
+
+/* At the stream's end. `perf record --off-cpu` has no switches, only samples that weigh a wait, so
+ * those become the states of a stream that has no others. */
+void tp_stream_states_settle(struct tp_stream_states *states, const struct tp_stream *stream,
+                             const struct tp_totals *samples,
+                             const struct tp_buckets *timed_samples);
+
+/* `nodes` is by call site. `threads` is by thread id, and holds an index + 1, or 0 until it is
+ * needed. The profile's axis must cover the buckets. */
+void tp_profile_add_states(struct tp_profile *profile, const struct tp_stream_states *states,
+                           const struct tp_stream *stream, const uint32_t *nodes,
+                           uint32_t *threads);
+
+void tp_stream_states_deinit(struct tp_stream_states *states);
+
+/* Renumbers and sorts the profile's `states`, as it is finished. */
+void tp_order_states(struct tp_profile *profile, const uint32_t *thread_ranks,
+                     const uint32_t *node_ranks);
+
+#endif
