@@ -204,17 +204,17 @@ END
     need_corpus
     expected=$CORPUS/timelines/EXPECTED.json
     for file in api32_startup_warm.perfetto-trace.zst ../perfetto/real/android-{traced-perf,ftrace-one-event}.pftrace; do
-        perfetto-tokenize "${expected%/*}/$file" | jit-resolve | frame-intern --totals |
-            record-dump --kind thread_state,state_total >states.jsonl
+        perfetto-tokenize "${expected%/*}/$file" | frame-intern |
+            record-dump --kind thread_state >states.jsonl
         python - "$expected" "$file" <<'END'
 import collections, json, sys
 
 expected = json.load(open(sys.argv[1]))[sys.argv[2]]
 sums = collections.Counter()
 for row in map(json.loads, open("states.jsonl")):
-    if row["kind"] == "state_total" or row["kind"] == "thread_state" and not row["unfinished"]:
+    if row["kind"] == "thread_state" and not row["unfinished"]:
         for key in row["state"], (row["tid"], row["state"]):
-            sums[key] += row.get("dur", row.get("weight"))
+            sums[key] += row["dur"]
 assert sums["running"] == expected["thread_states"]["running_ns"]
 for thread in expected["thread_states"]["top_threads"]:
     assert sums[thread["tid"], "running"] == thread["running_ns"], thread
