@@ -97,6 +97,13 @@ static size_t first_odd_line(struct tp_excerpt start)
     return 0;
 }
 
+/* Such a file passes for one line, so its format may not show. */
+static bool ends_lines_in_returns(struct tp_excerpt start)
+{
+    return !start.is_binary && memchr(start.text.next, '\r', start.text.left) != NULL &&
+           memchr(start.text.next, '\n', start.text.left) == NULL;
+}
+
 bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_error *err)
 {
     const struct tp_format *format = tp_format_of(source);
@@ -111,6 +118,9 @@ bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_erro
     if (format != NULL)
         return tp_fail_in(err, file, "this is %s, not %s; read it with %s or tracepipe",
                           format->name, wanted, format->tool);
+
+    if (ends_lines_in_returns(tp_excerpt_of(source, EXCERPT_SIZE)))
+        return tp_fail_in(err, file, "line 1: the lines end in CR alone; save them with LF or CRLF");
 
     size_t line = first_odd_line(tp_excerpt_of(source, EXCERPT_SIZE));
 

@@ -23,6 +23,7 @@ enum tp_script_action {
 struct tp_script_item {
     int64_t time;
     int64_t period;
+    int64_t until; /* the end of a loss */
     enum tp_script_action action;
     uint32_t task;
     uint32_t event; /* an id in the timeline's `event_names`; 0 for perf's own records */

@@ -2,11 +2,30 @@
 
 #include "base/text.h"
 
+enum { DEFAULT_MAX_STACK = 127 }; /* of the kernel, and of perf script */
+
+static const struct tp_cause chain_cut = {
+    .name = "perf_chain_cut",
+    .severity = TP_WARNING,
+    .message = "{#stack} reached perf's limit on frames, so any outer callers are missing. Raise "
+               "kernel.perf_event_max_stack, and perf script's --max-stack.",
+};
+
+static void note_chain_length(struct tp_script_timeline *timeline, size_t length)
+{
+    if (length > timeline->longest_chain) {
+        timeline->longest_chain = length;
+        timeline->longest_chain_count = 0;
+    }
+    timeline->longest_chain_count += length == timeline->longest_chain;
+}
+
 void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_script_item *item)
 {
     struct tp_script_frames *frames = &timeline->frames;
 
     tp_end_script_chain(frames);
+    note_chain_length(timeline, frames->stack.count);
 
     size_t stack_size = frames->stack.count * sizeof *frames->stack.items;
     uint8_t *bytes =
@@ -98,6 +117,9 @@ bool tp_write_script_items(struct tp_script_timeline *timeline, struct tp_losses
     struct tp_sorted sorted;
     struct tp_script_item item;
 
+    /* The text does not state the limit, but a longer chain shows that it was raised. */
+    if (timeline->longest_chain == DEFAULT_MAX_STACK)
+        tp_lose(losses, &chain_cut, timeline->longest_chain_count);
     tp_settle_script_tasks(&timeline->tasks, timeline->has_times);
     if (timeline->has_times)
         tp_put_span(out, &timeline->span);

@@ -19,6 +19,8 @@ struct tp_script_timeline {
 
     bool has_times; /* then a line without one is no sample */
     struct tp_span span;
+    size_t longest_chain;
+    uint64_t longest_chain_count;
 
     /* While writing. */
     TP_VEC(struct tp_event) events; /* by id in `event_names`, minus 1 */

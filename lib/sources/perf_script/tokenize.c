@@ -38,6 +38,7 @@ struct reader {
     struct tp_losses *losses;
     struct tp_script_timeline timeline;
     uint64_t samples;
+    struct tp_map last_times; /* by processor */
 
     /* Until a line has a time, those without one may be samples, or a title. */
     uint64_t untimed_samples;
@@ -67,6 +68,7 @@ static void add_item(struct reader *reader)
 
     reader->item.task = tp_add_script_task(&reader->timeline.tasks, task, reader->item.has_time);
     tp_add_script_item(&reader->timeline, &reader->item);
+    tp_map_set(&reader->last_times, (uint32_t)reader->item.cpu, (uint64_t)reader->item.time);
 }
 
 static void end_block(struct reader *reader)
@@ -119,6 +121,17 @@ static int32_t note_process(struct reader *reader, const char *ids)
     return tid;
 }
 
+/* The record comes when the loss is over. That began after its processor's last event. */
+static void place_loss(struct reader *reader)
+{
+    struct tp_script_item *item = &reader->item;
+    int64_t last_time = (int64_t)tp_map_get(&reader->last_times, (uint32_t)item->cpu);
+
+    item->until = item->time;
+    if (last_time != 0)
+        item->time = TP_MIN(item->time, last_time);
+}
+
 /* `record` is what follows PERF_RECORD_. */
 static void read_record(struct reader *reader, const char *record)
 {
@@ -131,6 +144,7 @@ static void read_record(struct reader *reader, const char *record)
         *action = TP_SCRIPT_SWITCH_IN;
     } else if (tp_starts_with(record, "LOST") && tp_field_number(record, " lost ", &lost)) {
         tp_lose(reader->losses, &lost_records, (uint64_t)lost);
+        place_loss(reader);
         *action = TP_SCRIPT_LOST;
     } else if (tp_starts_with(record, "EXIT(")) {
         note_process(reader, record + strlen("EXIT("));
@@ -368,5 +382,6 @@ bool tp_perf_script_tokenize(struct tp_input *input, struct tp_error *err)
     tp_lines_deinit(&reader.lines);
     tp_script_timeline_deinit(&reader.timeline);
     tp_buffer_deinit(&reader.task);
+    tp_map_deinit(&reader.last_times);
     return ok;
 }

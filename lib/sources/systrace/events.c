@@ -292,11 +292,17 @@ static bool read_notice(struct tp_systrace_events *events, const char *text)
            tp_starts_with(text, "cpus=");
 }
 
+/* An event has a colon after its name, and a system call or a traced function has other marks. */
+static bool is_whole(const char *event)
+{
+    return strpbrk(event, ":(<") != NULL || strstr(event, " -> ") != NULL;
+}
+
 bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text)
 {
     struct tp_ftrace_line line;
 
-    if (!tp_parse_ftrace_line(text, &line))
+    if (!tp_parse_ftrace_line(text, &line) || !is_whole(text + line.event))
         return read_notice(events, tp_trim(text));
 
     struct event event = {.kit = &events->kit,

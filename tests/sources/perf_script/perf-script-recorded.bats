@@ -57,3 +57,18 @@ thread_totals() {
         done
     done
 }
+
+# Prints the finished waits and runs of the recording's threads.
+states() {
+    tracepipe -q --format tps "$1" |
+        record-dump -q --kind thread_state --fields ts,dur,state,kernel_state,unfinished | grep false | sort
+}
+
+@test "switches and wakings give the same thread states and waiting stacks" {
+    record perf.data -g -e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events
+    perf script --ns --show-switch-events --show-task-events >text
+    (($(states text | grep -c sleeping) >= 20))
+    assert_equal "$(states text | grep -v running)" "$(states perf.data | grep -v running)"
+    assert_equal "$(fold --weight waiting text | grep ';work;' | total_weight)" \
+        "$(fold --weight waiting perf.data | grep ';work;' | total_weight)"
+}

@@ -150,6 +150,24 @@ END
     fails_with 1 "has no samples" tracepipe text
 }
 
+@test "stacks that stop at perf's limit give a warning, unless one is longer" {
+    { echo 'a 1 1.000000: cycles:' && seq -f $'\t%g f (/a)' 127; } >text
+    fails_with 0 "1 stack reached perf's limit" perf-script-tokenize text -o out.tps
+    { echo 'a 1 2.000000: cycles:' && seq -f $'\t%g f (/a)' 128; } >>text
+    perf-script-tokenize --strict text -o out.tps
+}
+
+@test "report_sample.py's text has the samples of its recording, and loses no frame" {
+    need_corpus
+    local name=$CORPUS/perf/simpleperf/perf_display_bitmaps
+    rows raw_sample pid,tid,cpu,weight "$name.perf-script" | sort >actual
+    perf-tokenize -q "$name.data" | record-dump -q --kind raw_sample --fields pid,tid,cpu,weight |
+        tr '\t' '|' | sort | diff - actual
+    assert_equal "$(fold --root none "$name.perf-script" |
+        awk -F ';' '{ n = split($0, words, " "); sum += NF * words[n] / 250000 } END { print sum }')" \
+        "$(grep -c $'^\t' "$name.perf-script")"
+}
+
 @test "a log with times is not taken for samples" {
     printf 'boot 1.000000: the disk is ready\nboot 2.000000: so is the network\n' >text
     fails_with 1 "unknown format" perf-script-tokenize text -o out.tps

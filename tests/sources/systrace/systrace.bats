@@ -119,3 +119,21 @@ END
     assert_equal "$(rows counter ts "$page" | wc -l)" \
         "$(grep -cE ': (cpu_idle: |cpu_frequency: |clock_set_rate: |C\|)' page.html)"
 }
+
+@test "a wait is in the slice that was open" {
+    assert_contains "$(fold --weight waiting "$ATRACE")" "shop;start;load: a [1];"
+    assert_equal "$(fold --weight waiting "$ATRACE" | grep ^shop | total_weight)" 21000000
+}
+
+@test "in a real page, each thread runs from its switches in to its switches out" {
+    need_corpus
+    need zstd
+    local page=$CORPUS/timelines/systrace-surfaceflinger.html.zst
+    assert_equal "$(tracepipe --format tps "$page" |
+        record-dump --kind thread_state --fields state,unfinished,dur |
+        awk '$1 == "running" && $2 == "false" { sum += $3 } END { printf "%.0f\n", sum }')" \
+        "$(zstd -dc "$page" | sed -nE \
+            's/.* ([0-9]+)\.([0-9]+): sched_switch:.*prev_pid=([0-9]+).*next_pid=([0-9]+).*/\1\2 \3 \4/p' |
+            awk '$2 && since[$2] { sum += $1 - since[$2] } { since[$2] = 0; since[$3] = $1 }
+                END { printf "%.0f\n", sum * 1000 }')"
+}
