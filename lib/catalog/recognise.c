@@ -120,7 +120,8 @@ bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_erro
                           format->name, wanted, format->tool);
 
     if (ends_lines_in_returns(tp_excerpt_of(source, EXCERPT_SIZE)))
-        return tp_fail_in(err, file, "line 1: the lines end in CR alone; save them with LF or CRLF");
+        return tp_fail_in(err, file,
+                          "line 1: the lines end in CR alone; save them with LF or CRLF");
 
     size_t line = first_odd_line(tp_excerpt_of(source, EXCERPT_SIZE));
 

@@ -31,7 +31,8 @@ def write_script(path: Path, count: int) -> None:
     with path.open("w") as text:
         for number in range(count):
             thread, callers_index = dice.randrange(4), dice.randrange(len(paths))
-            text.write(f"worker {thread} {100 + thread:5} [{thread:03}] {1000 + number / 4000:12.6f}: ")
+            seconds = 1000 + number / 4000
+            text.write(f"worker {thread} {100 + thread:5} [{thread:03}] {seconds:12.6f}: ")
             text.write(f"{PERIOD:10} cpu-clock: \n{frame(callers_index % 2000, dice.randrange(8))}")
             text.write("".join(paths[callers_index]) + "\n")
 

@@ -24,11 +24,13 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "jit": seeds_recordings.jit_logs,
     "json": seeds_text.json_lines,
     "perf": seeds_recordings.perf,
+    "perf_script": seeds_text.perf_script,
     "perfetto": seeds_protobuf.perfetto,
     "pprof": seeds_protobuf.pprof,
     "r8": seeds_text.r8,
     "snapshot": seeds_binaries.snapshot,
     "stream": seeds_text.stream,
+    "systrace": seeds_text.systrace,
     "text": seeds_text.text,
     "unwind": seeds_binaries.unwind,
 }

@@ -3,6 +3,7 @@
 import functools
 import json
 import subprocess
+import zlib
 from collections.abc import Iterator
 
 from support import export_inputs
@@ -70,6 +71,31 @@ def text() -> Iterator[bytes]:
     names = ["T _text", "t f", "W g", "t h", "D data", "T _etext", "t m\t[module]", "t p\t[bpf]"]
     for layout in "{:016x} {}\n", "{:X}  {}\r\n":
         yield "".join(layout.format(KERNEL + 48 * n, name) for n, name in enumerate(names)).encode()
+
+
+def perf_script() -> Iterator[bytes]:
+    for name in "chains.txt", "switches.txt":
+        yield (TESTS / "sources/perf_script" / name).read_bytes()
+    records = ["FORK(7:8):(7:7)", "COMM: b:7/8", "SWITCH OUT preempt", "SWITCH IN", "LOST lost 3"]
+    yield "".join(f"a 8 [000] 1.000001: PERF_RECORD_{record}\n" for record in records).encode()
+    yield b"a 7 K 2024-01-01 10:00:00.5 1.000000: 5 cs:             1f00 JS:*f (/tmp/perf-7.map)\n"
+    yield b"a 1 \n\t1 f\n  a.h:1 (inlined)\n\t1 g (a.so)\n  a.so[1]\n\n\t2 h\n\ttracing data:\n"
+
+
+def systrace() -> Iterator[bytes]:
+    trace = (TESTS / "sources/systrace/atrace.txt").read_bytes()
+    events = [
+        "task_newtask: pid=12 comm=b clone_flags=10000 oom_score_adj=0",
+        "task_rename: pid=12 oldcomm=b newcomm=c oom_score_adj=0",
+        "sched_wakeup: c:12 [120] CPU:000\nCPU:0 [LOST 1 EVENTS]",
+        "clock_set_rate: bus state=5 cpu_id=0\n##### CPU 0 buffer started ####",
+        "sched_process_free: comm=c pid=12 prio=120",
+    ]
+    yield trace + "".join(f"a-10 [000] 101.0: {event}\n" for event in events).encode()
+    yield b"TRACE:\n" + zlib.compress(trace)
+    element = b'<script class="trace-data">\n%s</script>\n'
+    listing = b"PROCESS DUMP\nu 10 1 0 0 0 0 S name\nUSER PID TID CMD\nu 10 11 io\n"
+    yield b"<!DOCTYPE html>\n" + element % listing + element % trace + element % b"{}"
 
 
 def r8() -> Iterator[bytes]:

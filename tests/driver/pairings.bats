@@ -64,6 +64,7 @@ encode() {
 @test "every source gives the same total in every sink" {
     cp -r "$BATS_FILE_TMPDIR/snapshot" .
     printf 'main;parse 30\nmain 4\n' >stacks.folded
+    cp "$ROOT"/tests/sources/{perf_script/chains,systrace/atrace}.txt .
     record-dump inlined.tps >rows.jsonl
     record-merge --aggregate calls.tps odd.tps >merged.tps
     encode pprof.Profile pprof.proto <<'END' | gzip >heap.pb.gz
@@ -86,6 +87,8 @@ rows.jsonl||cycles|42|timed
 merged.tps||methods|24000000|untimed
 heap.pb.gz||space|96|untimed
 stacks.folded||samples|34|untimed
+chains.txt||cpu-clock:u|1230|timed
+atrace.txt||slices|50000000|timed
 snapshot||instructions|6|untimed
 END
 }
@@ -97,6 +100,8 @@ $CORPUS/art/fenix-streaming.trace.gz||methods|any|timed
 $CORPUS/perf/simpleperf/perf_with_jit_symbol.data||cpu-cycles|any|timed
 $CORPUS/perfetto/real/android-traced-perf.pftrace||cpu-clock|any|timed
 $CORPUS/perfetto/real/chrome-track-event.pftrace.gz||slices|any|timed
+$CORPUS/perf/simpleperf/perf_display_bitmaps.perf-script||cpu-clock|any|timed
+$CORPUS/timelines/systrace-surfaceflinger.html.zst||slices|any|timed
 $CORPUS/pprof/go-sample-cpu.pb.gz||cpu|1760000000|untimed
 $CORPUS/etm/snapshots/etmv4/juno_r1_1||instructions|40246|untimed
 END

@@ -18,6 +18,7 @@ etm.write_padded(pathlib.Path("etm"), etm.build(pathlib.Path("."), "fast", "aarc
     etm-decode --quiet snapshot.tps -o decoded.tps
     tracepipe calls.trace -o calls.tps -o calls.folded -o calls.pftrace -o calls.pb.gz
     gunzip calls.pb.gz
+    cp "$ROOT"/tests/sources/{perf_script/chains,systrace/atrace}.txt .
     record-dump calls.tps -o calls.jsonl
 }
 

@@ -9,6 +9,7 @@ import resource
 import struct
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import msgpack
@@ -161,6 +162,12 @@ CASES = {
     "zstd-window": ("folded-tokenize", "limit of 128 MiB", lambda: b"\x28\xb5\x2f\xfd\0\xa8\1\0\0"),
     "line": ("folded-tokenize", "limit of 16 MiB", lambda: gzip.compress(b"a;" * 9 * MIB, 1)),
     "name-folded": ("folded-tokenize", NAME, lambda: f"{LONG_NAME} 1".encode()),
+    "name-perf-script": ("perf-script-tokenize", NAME,
+                         lambda: f"a 1 1.000000: cycles:\n\t1 {LONG_NAME} (/a)\n".encode()),
+    "name-systrace": ("systrace-tokenize", NAME,
+                      lambda: f"a-1 [0] 1.0: tracing_mark_write: B|1|{LONG_NAME}\n".encode()),
+    "line-atrace": ("systrace-tokenize", "limit of 16 MiB",
+                    lambda: b"TRACE:\n" + zlib.compress(b"ab" * 9 * MIB, 1)),
     "name-perf-map": ("jit-tokenize", NAME, lambda: f"1 1 f\n2 1 {LONG_NAME}\n".encode()),
     "name-jitdump": ("jit-tokenize", NAME, lambda: jitdump(LONG_NAME)),
     "name-art": ("art-tokenize", NAME, lambda: art(f"a.A.{LONG_NAME}").buffered()),
@@ -178,6 +185,8 @@ CASES = {
     "name-r8": ("frame-symbolize --r8-map list", NAME,
                 lambda: frame_and("list", f"{LONG_NAME} -> a:", type="managed", name="a.f")),
     "depth-folded": ("folded-tokenize", DEPTH, lambda: b"a;" * TOO_DEEP + b"a 1"),
+    "depth-perf-script": ("perf-script-tokenize", DEPTH,
+                          lambda: b"a 1 1.000000: cycles:\n" + b"\t1 f\n" * TOO_DEEP),
     "depth-json": ("record-load", DEPTH,
                    lambda: json_lines({"kind": "sample", "stack": [""] * TOO_DEEP})),
     "depth-art": ("art-tokenize -q | frame-intern", DEPTH, deep_art),

@@ -45,6 +45,10 @@ def texts():
                f"tracepipe --format tps rows {FOLD}", "a b 342\n")
     yield Text("rows", '{"kind":"sample","stack":["a b"],"weight":"0xab"}\n' * 2,
                f"record-load rows {FOLD}", "a b 342\n")
+    script = "# header\n" + "a b 7 1.000000: 2 cycles:\n\t1a f+0x1b (/a)\n\t2b main (/a)\n\n" * 2
+    yield Text("script", script, f"tracepipe --format tps script {FOLD}", "main;f 4\n")
+    marks = "a-7 [000] 1.0: tracing_mark_write: B|7|f g\na-7 [000] 1.5: tracing_mark_write: E\n"
+    yield Text("atrace", marks, f"tracepipe --format tps atrace {FOLD}", "f g 500000000\n")
     perf_map = "1a00 f0 one name\n2b00 1c other\n3c00 e last\n"
     yield Text("perf-7.map", perf_map, "tracepipe --format folded --root none perf.data",
                "last;other;one name 1\n", r"(?m)^\w+ \w+")

@@ -248,6 +248,20 @@ def folded():
                  and line[-1:].isdigit())  # fmt: skip
 
 
+def perf_script():
+    texts = [f"a b 7 {number}.000000: {number} cycles: 1f f (/a)\n" for number in NUMBERS]
+    sample = lines("perf-script-tokenize", texts, "raw_sample", "weight",
+                   lambda line: line.endswith(b")"))  # fmt: skip
+    sample.whole_sizes |= set(range(len(texts[0])))  # nothing shows yet what a line should have
+    sample.ends_are_exact = False
+    return sample
+
+
+def systrace():
+    texts = [f"a-7 [000] {number}.0: cpu_idle: state={number} cpu_id=0\n" for number in NUMBERS]
+    return lines("systrace-tokenize", texts, "counter", "value", lambda line: b"id=0" in line)
+
+
 def json_lines():
     rows = [{"kind": "sample", "ts": time, "tid": 7, "stack": ["main", "f"]} for time in NUMBERS]
     texts = [json.dumps(row) + "\n" for row in rows]
@@ -294,6 +308,8 @@ SAMPLES = {
     "jitdump-big-endian": partial(jitdump, ">"),
     "perf-map": perf_map,
     "folded": folded,
+    "perf-script": perf_script,
+    "systrace": systrace,
     "json-lines": json_lines,
     "stream": stream,
 }

@@ -46,7 +46,7 @@ static enum tp_confidence recognise(const struct tp_excerpt *start)
         } else if (is_sample(line)) {
             samples++;
         } else if (!tp_is_blank(line[0]) || samples + frames == 0) {
-            odd++;
+            odd += text.next[-1] == '\n'; /* the last line may have been cut */
         }
         follows_odd = odd > odd_before;
     }

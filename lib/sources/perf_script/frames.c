@@ -11,7 +11,7 @@
 #include "sources/perf_script/heading.h"
 
 #define INLINED " (inlined)"
-#define HEX_DIGITS "0123456789abcdef"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
 
 /* What a frame's line says, or a source line. */
 struct tp_script_line {
@@ -56,7 +56,7 @@ static void cut_offset(char *text)
 {
     char *plus = strrchr(text, '+');
 
-    if (plus != NULL && tp_starts_with(plus, "+0x") &&
+    if (plus != NULL && plus[1] == '0' && tolower((unsigned char)plus[2]) == 'x' &&
         plus[3 + strspn(plus + 3, HEX_DIGITS)] == '\0')
         *plus = '\0';
 }

@@ -129,9 +129,10 @@ void tp_write_script_action(struct tp_script_scheduler *scheduler,
                       (struct tp_sched_event){.action = TP_SCHED_EVENT_EXIT});
         break;
     case TP_SCRIPT_LOST:
-        tp_put_sched_event(
-            scheduler->out,
-            &(struct tp_sched_event){.ts = item->time, .until = item->until, .action = TP_SCHED_EVENT_LOST, .cpu = item->cpu});
+        tp_put_sched_event(scheduler->out, &(struct tp_sched_event){.ts = item->time,
+                                                                    .until = item->until,
+                                                                    .action = TP_SCHED_EVENT_LOST,
+                                                                    .cpu = item->cpu});
         break;
     default:
         put_event(scheduler, item, item->next_tid,

@@ -121,8 +121,7 @@ END
 }
 
 @test "a wait is in the slice that was open" {
-    assert_contains "$(fold --weight waiting "$ATRACE")" "shop;start;load: a [1];"
-    assert_equal "$(fold --weight waiting "$ATRACE" | grep ^shop | total_weight)" 21000000
+    assert_equal "$(fold --weight waiting "$ATRACE" | grep ^shop)" "shop;start;load: a [1] 21000000"
 }
 
 @test "in a real page, each thread runs from its switches in to its switches out" {
