@@ -6,6 +6,7 @@
 #include "profile/plain_name.h"
 #include "profile/summing.h"
 #include "sinks/common/losses.h"
+#include "sinks/report/app.h"
 #include "sinks/report/report.h"
 #include "sinks/report/top.h"
 
@@ -40,6 +41,7 @@ struct context {
     struct tp_strings source_folders;
     bool exact_names;
     struct tp_profile profile;
+    struct tp_app_view apps;
     struct tp_view view;
     uint64_t top;
 };
@@ -180,9 +182,10 @@ static void write_ranking(struct context *context, const struct tp_report *repor
         tp_print_ranking(report, &ranking, file);
 }
 
-static void print_overview(const struct context *context, const struct tp_report *report,
+static void print_overview(struct context *context, const struct tp_report *report,
                            FILE *file)
 {
+    tp_print_app_view(report, &context->apps, file);
     tp_print_thread_states(report, file);
     tp_print_overview(report, context->view.weight == TP_WEIGHT_DEFAULT, file);
 }
@@ -246,6 +249,7 @@ static void cleanup(struct tp_run *run)
     release_relation(&context->callers);
     release_relation(&context->callees);
     release_relation(&context->source);
+    tp_app_view_deinit(&context->apps);
     tp_profile_deinit(&context->profile);
 }
 
@@ -284,7 +288,10 @@ int main(int argc, char **argv)
                               .profile = {.unsorted_functions = true},
                               .view = TP_DEFAULT_VIEW,
                               .top = TP_TOP_UNSET};
-    const struct tp_stage stage = tp_profile_stage(&context.profile);
+
+    context.apps.profile = &context.profile;
+
+    const struct tp_stage stage = tp_app_stage(&context.apps);
 
     return tp_sink_main(&tool, &context, &stage, TP_WRITES_TEXT, argc, argv);
 }
