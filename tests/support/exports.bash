@@ -59,3 +59,11 @@ sql() {
 assert_sound_database() {
     assert_equal "$(sql 'PRAGMA integrity_check; PRAGMA foreign_key_check')" ok
 }
+
+# documented HEADING: runs the query under that heading of docs/sql.md on out.db.
+documented() {
+    awk -v heading="### $1" '$0 == heading { found = 1 }
+        found && $0 == "```" { exit }
+        inside
+        found && $0 == "```sql" { inside = 1 }' "$ROOT/docs/sql.md" | sqlite3 -bail out.db
+}

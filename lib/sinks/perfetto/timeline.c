@@ -25,17 +25,6 @@ enum {
     LARGEST_EDGE = EDGE_FIELDS * (LARGEST_TAG + TP_LEB_MAX_BYTES)
 };
 
-static bool write_packets(struct tp_timeline *timeline, struct tp_error *err)
-{
-    size_t size = timeline->packets.size;
-
-    timeline->packets.size = 0;
-    if (fwrite(tp_buffer_extend(&timeline->packets, 0), 1, size, timeline->output->file) != size ||
-        fflush(timeline->output->file) != 0)
-        return tp_fail_errno(err, timeline->output->name, "cannot write");
-    return true;
-}
-
 static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct tp_error *err)
 {
     struct tp_timeline_input *input = state;
@@ -169,7 +158,7 @@ static bool put_slices(void *state, const struct tp_batch *batch, struct tp_erro
     }
     input->timed_events += batch->count;
     tp_arena_reset(&input->scratch);
-    return write_packets(input->timeline, err);
+    return tp_timeline_write(input->timeline, err);
 }
 
 static bool put_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
@@ -180,13 +169,44 @@ static bool put_samples(void *state, const struct tp_batch *batch, struct tp_err
         struct tp_sample sample = tp_sample_at(batch, row);
 
         input->now = sample.ts;
-        tp_timeline_put_sample(input, &sample);
+        if (!tp_timeline_take_heap_sample(input, &sample))
+            tp_timeline_put_sample(input, &sample);
         tp_arena_reset(&input->scratch);
-        if (input->timeline->packets.size > TP_MIB && !write_packets(input->timeline, err))
+        if (input->timeline->packets.size > TP_MIB && !tp_timeline_write(input->timeline, err))
             return false; /* new stacks can be long */
     }
     input->timed_events += batch->count;
-    return write_packets(input->timeline, err);
+    return tp_timeline_write(input->timeline, err);
+}
+
+static bool take_states(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct tp_thread_state row = tp_thread_state_at(batch, i);
+
+        input->now = row.ts;
+        tp_timeline_take_state(input, &row);
+    }
+    input->timed_events += batch->count;
+    tp_arena_reset(&input->scratch);
+    return tp_timeline_write(input->timeline, err);
+}
+
+static bool put_counters(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_timeline_input *input = state;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct tp_counter row = tp_counter_at(batch, i);
+
+        input->now = row.ts;
+        tp_timeline_put_counter(input, &row);
+    }
+    input->timed_events += batch->count;
+    tp_arena_reset(&input->scratch);
+    return tp_timeline_write(input->timeline, err);
 }
 
 static bool count_totals(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
@@ -203,7 +223,7 @@ static bool release_edges(struct tp_timeline_input *input, struct tp_error *err)
         tp_nesting_release(&input->tracks.items[i].nesting, &input->ready);
         put_ready_edges(input, &input->tracks.items[i]);
     }
-    return write_packets(input->timeline, err);
+    return tp_timeline_write(input->timeline, err);
 }
 
 static bool end_input(void *state, struct tp_error *err)
@@ -217,7 +237,8 @@ static bool end_input(void *state, struct tp_error *err)
     tp_lose(&input->stream->losses, &removed_time,
             input->removed_time != 0 || input->removed_cpu_time != 0);
     input->ended_well = true;
-    return release_edges(input, err);
+    tp_timeline_end_heap_dump(input);
+    return tp_timeline_put_states(input, err) && release_edges(input, err);
 }
 
 static void close_input(void *state)
@@ -234,6 +255,9 @@ static void close_input(void *state)
         tp_nesting_deinit(&input->tracks.items[i].nesting);
     for (size_t i = 0; i < input->sample_sequences.count; i++)
         tp_sample_sequence_destroy(input->sample_sequences.items[i]);
+    tp_timeline_heaps_destroy(input->heaps);
+    tp_timeline_states_destroy(input->states);
+    free(input->counter_uuids.items);
     free(input->processes.items);
     free(input->tracks.items);
     tp_lifetimes_deinit(&input->lifetimes);
@@ -253,7 +277,7 @@ struct tp_stage tp_timeline_stage(struct tp_timeline *timeline)
         .context = timeline,
         .state_size = sizeof(struct tp_timeline_input),
         .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) |
-                 TP_KINDS(CALLSITE),
+                 TP_KINDS(CALLSITE) | TP_KINDS(COUNTER_TRACK),
         .open = open_input,
         .handlers =
             {
@@ -261,6 +285,9 @@ struct tp_stage tp_timeline_stage(struct tp_timeline *timeline)
                 [TP_KIND_SLICE] = put_slices,
                 [TP_KIND_SAMPLE] = put_samples,
                 [TP_KIND_TOTAL] = count_totals,
+                [TP_KIND_THREAD_STATE] = take_states,
+                [TP_KIND_STATE_TOTAL] = count_totals,
+                [TP_KIND_COUNTER] = put_counters,
             },
         .otherwise = tp_refuse_unresolved,
         .end = end_input,

@@ -12,6 +12,32 @@ void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
     tp_proto_pack_field(&input->timeline->packets, TP_PERFETTO_PACKET_FIELD, &packet->base);
 }
 
+void tp_timeline_put_ftrace(struct tp_timeline_input *input, int32_t cpu, int64_t ts,
+                            Perfetto__FtraceEvent *event)
+{
+    Perfetto__FtraceEventBundle bundle = PERFETTO__FTRACE_EVENT_BUNDLE__INIT;
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+    event->has_pid = true; /* Perfetto needs it, and the processor, even when they are 0 */
+    TP_SET(*event, timestamp, tp_timeline_time(input, ts));
+    TP_SET(bundle, cpu, (uint32_t)cpu);
+    bundle.n_event = 1;
+    bundle.event = &event;
+    packet.ftrace_events = &bundle;
+    tp_timeline_put(input, input->sequence, &packet);
+}
+
+bool tp_timeline_write(struct tp_timeline *timeline, struct tp_error *err)
+{
+    size_t size = timeline->packets.size;
+
+    timeline->packets.size = 0;
+    if (fwrite(tp_buffer_extend(&timeline->packets, 0), 1, size, timeline->output->file) != size ||
+        fflush(timeline->output->file) != 0)
+        return tp_fail_errno(err, timeline->output->name, "cannot write");
+    return true;
+}
+
 char *tp_timeline_text(struct tp_timeline_input *input, const char *text)
 {
     input->valid_text.size = 0;

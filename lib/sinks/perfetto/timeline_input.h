@@ -10,6 +10,8 @@
 #include "sinks/perfetto/nesting.h"
 #include "stream/stream.h"
 
+enum { TP_TIMELINE_CPUS = 1024 }; /* Perfetto takes no more */
+
 /* Start it zeroed, then set the output and the options. */
 struct tp_timeline {
     struct tp_output *output;
@@ -22,6 +24,7 @@ struct tp_timeline {
     uint64_t last_uuid;
     struct tp_map taken_ids; /* of processes and threads */
     int32_t spare_ids_tried;
+    uint64_t busy_until[TP_TIMELINE_CPUS]; /* the end of each processor's latest running state */
 };
 
 struct tp_process_track {
@@ -65,7 +68,12 @@ struct tp_timeline_input {
     struct tp_interner categories;
     struct tp_edges ready;
 
-    TP_VEC(struct tp_sample_sequence *) sample_sequences; /* by event id */
+    TP_VEC(struct tp_sample_sequence *) sample_sequences; /* by event id; 0 is for heaps */
+    TP_VEC(uint64_t) counter_uuids; /* by the id of a `counter_track`; 0 until its first value */
+
+    /* These are NULL until they are needed. */
+    struct tp_timeline_heaps *heaps;
+    struct tp_timeline_states *states;
 
     struct tp_buffer text;
     struct tp_buffer valid_text;
@@ -74,6 +82,12 @@ struct tp_timeline_input {
 
 void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
                      Perfetto__TracePacket *packet);
+
+void tp_timeline_put_ftrace(struct tp_timeline_input *input, int32_t cpu, int64_t ts,
+                            Perfetto__FtraceEvent *event);
+
+/* Writes out the packets that have been put. */
+TP_MUST_USE bool tp_timeline_write(struct tp_timeline *timeline, struct tp_error *err);
 
 /* Both return valid UTF-8 in `scratch`. */
 char *tp_timeline_text(struct tp_timeline_input *input, const char *text);
@@ -92,9 +106,32 @@ struct tp_thread_track *tp_timeline_track(struct tp_timeline_input *input, uint3
 struct tp_thread_track *tp_timeline_slice_track(struct tp_timeline_input *input,
                                                 uint32_t thread_id);
 void tp_timeline_add_cpu_counter(struct tp_timeline_input *input, struct tp_thread_track *track);
+void tp_timeline_describe(struct tp_timeline_input *input, Perfetto__TrackDescriptor *descriptor);
+
+/* Returns the index of a thread row's process, first writing its descriptor if it is new. */
+uint32_t tp_timeline_process(struct tp_timeline_input *input, uint32_t thread_id);
 
 /* timeline_samples.c */
+extern const struct tp_cause tp_timeline_wrong_weight;
+
 void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sample *row);
 void tp_sample_sequence_destroy(struct tp_sample_sequence *sequence);
+
+/* Heap dumps share one sequence, in which a call site's id is the iid of its stack. */
+uint32_t tp_timeline_heap_sequence(struct tp_timeline_input *input);
+void tp_timeline_intern_heap_stack(struct tp_timeline_input *input, uint32_t callsite);
+
+/* timeline_heaps.c. Taking a sample returns false if it is not a heap profile's. */
+bool tp_timeline_take_heap_sample(struct tp_timeline_input *input, const struct tp_sample *row);
+void tp_timeline_end_heap_dump(struct tp_timeline_input *input);
+void tp_timeline_heaps_destroy(struct tp_timeline_heaps *heaps);
+
+/* timeline_states.c. The states are put once all have been taken. */
+void tp_timeline_take_state(struct tp_timeline_input *input, const struct tp_thread_state *row);
+TP_MUST_USE bool tp_timeline_put_states(struct tp_timeline_input *input, struct tp_error *err);
+void tp_timeline_states_destroy(struct tp_timeline_states *states);
+
+/* timeline_counters.c */
+void tp_timeline_put_counter(struct tp_timeline_input *input, const struct tp_counter *row);
 
 #endif

@@ -18,7 +18,7 @@ struct tp_sample_sequence {
     struct tp_map latest; /* the time of each processor's latest sample */
 };
 
-static const struct tp_cause wrong_weight = {
+const struct tp_cause tp_timeline_wrong_weight = {
     .name = "timeline_misweighed_sample",
     .severity = TP_WARNING,
     .message = "{#sample} will show the wrong weight: a timeline stores a running count, and {this "
@@ -227,18 +227,32 @@ void tp_sample_sequence_destroy(struct tp_sample_sequence *sequence)
     free(sequence);
 }
 
+static struct tp_sample_sequence *sequence_of(struct tp_timeline_input *input, uint32_t event_id)
+{
+    TP_EXTEND(&input->sample_sequences, (size_t)event_id + 1);
+    if (input->sample_sequences.items[event_id] == NULL)
+        input->sample_sequences.items[event_id] =
+            create_sequence(input, tp_event_of(input->stream, event_id));
+    return input->sample_sequences.items[event_id];
+}
+
+uint32_t tp_timeline_heap_sequence(struct tp_timeline_input *input)
+{
+    return sequence_of(input, 0)->id;
+}
+
+void tp_timeline_intern_heap_stack(struct tp_timeline_input *input, uint32_t callsite)
+{
+    intern_stack(input, sequence_of(input, 0), callsite);
+}
+
 void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sample *row)
 {
     const struct tp_event *event = tp_event_of(input->stream, row->event_id);
     const struct tp_thread_track *track = tp_timeline_track(input, row->thread_id);
     Perfetto__PerfSample sample = PERFETTO__PERF_SAMPLE__INIT;
     Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-
-    TP_EXTEND(&input->sample_sequences, (size_t)row->event_id + 1);
-    if (input->sample_sequences.items[row->event_id] == NULL)
-        input->sample_sequences.items[row->event_id] = create_sequence(input, event);
-
-    struct tp_sample_sequence *sequence = input->sample_sequences.items[row->event_id];
+    struct tp_sample_sequence *sequence = sequence_of(input, row->event_id);
 
     TP_SET(sample, pid, (uint32_t)input->processes.items[track->process].pid);
     TP_SET(sample, tid, (uint32_t)track->tid);
@@ -252,7 +266,7 @@ void tp_timeline_put_sample(struct tp_timeline_input *input, const struct tp_sam
     if (event->has_weight) {
         uint64_t time = tp_timeline_time(input, row->ts);
 
-        tp_lose(&input->stream->losses, &wrong_weight,
+        tp_lose(&input->stream->losses, &tp_timeline_wrong_weight,
                 row->weight < 0 || time < tp_map_get(&sequence->latest, (uint32_t)row->cpu));
         tp_map_set(&sequence->latest, (uint32_t)row->cpu, time);
         TP_SET(sample, timebase_count,

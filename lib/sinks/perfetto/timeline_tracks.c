@@ -19,7 +19,7 @@ static int32_t claim_id(struct tp_timeline *timeline, int32_t wanted)
 }
 
 /* A descriptor has the time of the event that needs it, so that sorting keeps them together. */
-static void put_descriptor(struct tp_timeline_input *input, Perfetto__TrackDescriptor *descriptor)
+void tp_timeline_describe(struct tp_timeline_input *input, Perfetto__TrackDescriptor *descriptor)
 {
     Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
@@ -48,7 +48,7 @@ static void describe_process(struct tp_timeline_input *input, uint32_t index)
 
     TP_SET(descriptor, uuid, track->uuid);
     descriptor.process = &process;
-    put_descriptor(input, &descriptor);
+    tp_timeline_describe(input, &descriptor);
 }
 
 static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thread *row)
@@ -66,6 +66,11 @@ static uint32_t process_of(struct tp_timeline_input *input, const struct tp_thre
         describe_process(input, index);
     }
     return index;
+}
+
+uint32_t tp_timeline_process(struct tp_timeline_input *input, uint32_t thread_id)
+{
+    return process_of(input, tp_thread_of(input->stream, thread_id));
 }
 
 static void open_track(struct tp_timeline_input *input, struct tp_thread_track *track,
@@ -101,7 +106,7 @@ static void describe_thread(struct tp_timeline_input *input, const struct tp_thr
     thread.thread_name = tp_timeline_text(input, tp_buffer_string(&input->text));
     TP_SET(descriptor, uuid, track->uuid);
     descriptor.thread = &thread;
-    put_descriptor(input, &descriptor);
+    tp_timeline_describe(input, &descriptor);
 }
 
 /* The track is a child of its process, if it has one. */
@@ -119,7 +124,7 @@ static void describe_async_track(struct tp_timeline_input *input, struct tp_thre
     track->is_async = true;
     TP_SET(descriptor, uuid, track->uuid);
     descriptor.name = tp_timeline_text(input, row->name);
-    put_descriptor(input, &descriptor);
+    tp_timeline_describe(input, &descriptor);
 }
 
 static struct tp_thread_track *track_of(struct tp_timeline_input *input, uint32_t thread_id)
@@ -164,7 +169,7 @@ void tp_timeline_add_cpu_counter(struct tp_timeline_input *input, struct tp_thre
     TP_SET(descriptor, uuid, track->cpu_uuid);
     TP_SET(descriptor, parent_uuid, track->uuid);
     descriptor.counter = &counter;
-    put_descriptor(input, &descriptor);
+    tp_timeline_describe(input, &descriptor);
 }
 
 bool tp_timeline_note_threads(void *state, const struct tp_batch *batch,

@@ -190,6 +190,7 @@ struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
                 [TP_KIND_SAMPLE] = tp_sql_add_samples,
                 [TP_KIND_TOTAL] = tp_sql_add_totals,
                 [TP_KIND_THREAD_STATE] = tp_sql_add_thread_states,
+                [TP_KIND_STATE_TOTAL] = tp_sql_add_state_totals,
                 [TP_KIND_COUNTER_TRACK] = tp_sql_note_counter_tracks,
                 [TP_KIND_COUNTER] = tp_sql_add_counters,
                 [TP_KIND_TIMELINE_FRAME] = tp_sql_add_timeline_frames,

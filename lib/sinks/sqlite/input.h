@@ -153,7 +153,7 @@ tp_handler tp_sql_note_events, tp_sql_add_slices, tp_sql_add_samples, tp_sql_add
 void tp_sql_add_events(struct tp_sql_input *input);
 
 /* states.c */
-tp_handler tp_sql_add_thread_states;
+tp_handler tp_sql_add_thread_states, tp_sql_add_state_totals;
 
 /* tracks.c */
 tp_handler tp_sql_note_counter_tracks, tp_sql_add_counters, tp_sql_add_timeline_frames;

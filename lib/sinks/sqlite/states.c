@@ -1,4 +1,4 @@
-/* The thread_state and sched tables. */
+/* The thread_state, sched and state_total tables. */
 #include "sinks/common/kernel_state.h"
 #include "sinks/sqlite/input.h"
 
@@ -32,8 +32,8 @@ static void add_state(struct tp_sql_input *input, const struct tp_thread_state *
     TP_INSERT(input->database,
               "thread_state (input_id, ts, dur, cpu, ucpu, utid, state, io_wait, blocked_function,"
               " waker_utid, ended_by_utid, callsite_id, continued)",
-              input->id, tp_sql_time(input, row->ts), tp_sql_duration(row->dur, row->unfinished), cpu, cpu,
-              tp_sql_needed_utid(input, row->thread_id), letters_of(row),
+              input->id, tp_sql_time(input, row->ts), tp_sql_duration(row->dur, row->unfinished),
+              cpu, cpu, tp_sql_needed_utid(input, row->thread_id), letters_of(row),
               tp_sql_if(row->io_wait != TP_THREAD_STATE_UNKNOWN,
                         tp_sql_integer(row->io_wait == TP_THREAD_STATE_YES)),
               tp_sql_nonempty(row->blocked_function), tp_sql_if(is_runnable, waker),
@@ -52,6 +52,24 @@ bool tp_sql_add_thread_states(void *state, const struct tp_batch *batch, struct 
         add_state(input, &row);
         if (row.state == TP_THREAD_STATE_RUNNING)
             add_sched(input, &row);
+    }
+    return tp_database_ok(input->database, err);
+}
+
+bool tp_sql_add_state_totals(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_state_total total = tp_state_total_at(batch, row);
+
+        TP_INSERT(input->database,
+                  "state_total (input_id, utid, state, waker_utid, callsite_id, count, dur)",
+                  input->id, tp_sql_utid(input, total.thread_id),
+                  tp_sql_enum(TP_KIND_STATE_TOTAL, TP_COLUMN_STATE_TOTAL_STATE, total.state),
+                  tp_sql_utid(input, total.waker),
+                  tp_sql_reference(input, TP_KIND_CALLSITE, total.callsite),
+                  tp_sql_integer(total.count), tp_sql_integer(total.weight));
     }
     return tp_database_ok(input->database, err);
 }

@@ -222,6 +222,16 @@ CREATE TABLE thread_state (
     continued INTEGER NOT NULL -- it began before a time window
 );
 
+CREATE TABLE state_total ( -- time in a state that has no start, as in an aggregated stream
+    input_id INTEGER NOT NULL REFERENCES input,
+    utid INTEGER REFERENCES thread,
+    state TEXT NOT NULL, -- 'running', 'runnable', 'sleeping', 'uninterruptible', 'blocked' or 'other'
+    waker_utid INTEGER REFERENCES thread,
+    callsite_id INTEGER REFERENCES stack_profile_callsite,
+    count INTEGER NOT NULL, -- of waits
+    dur INTEGER NOT NULL
+);
+
 CREATE TABLE heap_profile_allocation ( -- since the last dump: allocated if positive, else freed
     id INTEGER PRIMARY KEY,
     ts INTEGER NOT NULL,

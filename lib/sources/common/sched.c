@@ -227,11 +227,17 @@ static void write_switch(struct tp_sched *sched, int64_t ts, const struct event 
     /* As in Perfetto, a switch that does not show who left only says who runs from now on. */
     if (outgoing == TP_WHOEVER_RUNS || !is_recorded(sched, ts))
         return;
-    tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts,
-                                                     .action = TP_SCHED_EVENT_SWITCH_OUT,
-                                                     .thread_id = row_of(sched, outgoing, out),
-                                                     .cpu = event->cpu,
-                                                     .kernel_state = state});
+
+    bool has_no_state =
+        event->number == TP_NO_STATE_BITS && sched->state_layout == TP_STATES_FROM_4_14;
+
+    tp_put_sched_event(out,
+                       &(struct tp_sched_event){.ts = ts,
+                                                .action = has_no_state ? TP_SCHED_EVENT_EXIT
+                                                                       : TP_SCHED_EVENT_SWITCH_OUT,
+                                                .thread_id = row_of(sched, outgoing, out),
+                                                .cpu = event->cpu,
+                                                .kernel_state = state});
     tp_put_sched_event(out, &(struct tp_sched_event){.ts = ts,
                                                      .action = TP_SCHED_EVENT_SWITCH_IN,
                                                      .thread_id = row_of(sched, event->tid, out),

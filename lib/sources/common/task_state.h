@@ -21,6 +21,10 @@ enum tp_state_layout {
 /* A prev_state that no kernel writes. It is spelled as the empty string. */
 #define TP_UNKNOWN_STATE_BITS UINT64_C(0x80000000)
 
+/* From 4.14 no kernel writes this either. An exported timeline does, where what it knows of a
+ * thread ends. */
+enum { TP_NO_STATE_BITS = 0x400 };
+
 struct tp_task_state {
     char letters[16];
 };

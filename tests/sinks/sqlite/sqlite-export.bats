@@ -1,14 +1,6 @@
 load ../../support/common
 load ../../support/exports
 
-# documented HEADING: runs the query under that heading of docs/sql.md on out.db.
-documented() {
-    awk -v heading="### $1" '$0 == heading { found = 1 }
-        found && $0 == "```" { exit }
-        inside
-        found && $0 == "```sql" { inside = 1 }' "$ROOT/docs/sql.md" | sqlite3 -bail out.db
-}
-
 @test "slices have their caller, depth, times and source, in the order of entry" {
     sqlite-export calls.tps -o out.db
     assert_sound_database
@@ -188,8 +180,9 @@ END
         "w�rker|app.Disk.r�ad'�"
 }
 
-@test "the ten queries of docs/sql.md give the answers worked out from the traces" {
-    assert_equal "$(grep -c '^```sql' "$ROOT/docs/sql.md")" 10
+# perfetto-tables.bats has the other two.
+@test "ten queries of docs/sql.md give the answers worked out from the traces" {
+    assert_equal "$(grep -c '^```sql' "$ROOT/docs/sql.md")" 12
     sqlite-export calls.tps samples.tps jit.tps inlined.tps -o out.db
 
     assert_equal "$(documented 'The slowest calls on the main thread' | head -n 2)" \
