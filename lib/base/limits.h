@@ -81,6 +81,14 @@
 /* AutoFDO and BOLT */
 #define TP_MAX_BRANCH_STACK_RANGE_BYTES TP_MIB /* a longer one means that a branch is missing */
 
+/* Slices */
+#define TP_MAX_TIED_SLICES 262144 /* that start at one instant and are ordered by duration */
+#define TP_MAX_END_SEARCH 256     /* open slices among which an end looks for its name */
+
+/* Chrome's JSON traces and V8 profiles */
+#define TP_MAX_JSON_TOKEN_BYTES (128 * TP_MIB)
+#define TP_MAX_JSON_TRACE_NESTING 100000 /* a heap profile takes two levels for each frame */
+
 /* Text input */
 #define TP_MAX_LINE_BYTES (16 * TP_MIB)
 #define TP_MAX_JSON_NESTING 32

@@ -9,6 +9,7 @@ void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
                      .items = tp_sorter_create(TP_SORTER_MEMORY),
                      .start = INT64_MAX},
         .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
+        .complete_slices = {.slices = &kit->slices},
         .sched = {.slices = &kit->slices},
         .counters = {.threads = &kit->threads, .timeline = &kit->timeline},
     };
@@ -19,6 +20,7 @@ void tp_kit_deinit(struct tp_kit *kit)
     tp_threads_deinit(&kit->threads);
     tp_sorter_destroy(kit->timeline.items);
     tp_slices_deinit(&kit->slices);
+    tp_complete_slices_deinit(&kit->complete_slices);
     tp_sched_deinit(&kit->sched);
     tp_counters_deinit(&kit->counters);
     tp_launches_deinit(&kit->launches);
@@ -27,9 +29,15 @@ void tp_kit_deinit(struct tp_kit *kit)
 bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err)
 {
     tp_name_tasks(&kit->sched);
-    if (!tp_release_held_slices(&kit->slices, err) || !tp_sorter_check(kit->timeline.items, err))
+    if (!tp_sorter_check(kit->timeline.items, err))
         return false;
     return !kit->slices.has_losses || tp_find_open_slices(&kit->slices, err);
+}
+
+static bool is_complete_slice(const uint8_t *item)
+{
+    return item[0] == TP_ITEM_SLICE &&
+           item[offsetof(struct tp_slice_event, action)] == TP_SLICE_COMPLETE;
 }
 
 bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
@@ -38,14 +46,19 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
     struct tp_source_timeline *timeline = &kit->timeline;
     struct tp_sorted sorted;
 
+    timeline->start -= kit->time_offset;
+    timeline->recording_end -= kit->time_offset;
     tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
     tp_write_launches(&kit->launches, timeline, out);
     tp_define_slices(&kit->slices, out);
     while (tp_sorter_next(timeline->items, &sorted)) {
         struct tp_cursor item = tp_cursor_over(sorted.bytes, sorted.size);
-        int64_t ts = tp_time_of_key(sorted.key);
+        int64_t ts = tp_time_of_key(sorted.key) - kit->time_offset;
 
-        if (sorted.bytes[0] == TP_ITEM_SLICE)
+        tp_advance_complete_slices(&kit->complete_slices, ts, out);
+        if (is_complete_slice(sorted.bytes))
+            tp_write_complete_slice(&kit->complete_slices, ts, item, out);
+        else if (sorted.bytes[0] == TP_ITEM_SLICE)
             tp_write_slice(&kit->slices, ts, item, out);
         else if (sorted.bytes[0] == TP_ITEM_STOP)
             tp_write_stop(&kit->slices, ts, item, out);
@@ -56,6 +69,7 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
         else
             write_item(context, ts, item, out);
     }
+    tp_advance_complete_slices(&kit->complete_slices, INT64_MAX, out);
     tp_finish_slices(&kit->slices, out);
     return tp_sorter_check(timeline->items, err);
 }

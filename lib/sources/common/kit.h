@@ -22,6 +22,7 @@
 #ifndef TP_SOURCES_COMMON_KIT_H
 #define TP_SOURCES_COMMON_KIT_H
 
+#include "sources/common/complete_slices.h"
 #include "sources/common/counters.h"
 #include "sources/common/launches.h"
 #include "sources/common/sched.h"
@@ -32,9 +33,11 @@ struct tp_kit {
     struct tp_threads threads;
     struct tp_source_timeline timeline;
     struct tp_slices slices;
+    struct tp_complete_slices complete_slices;
     struct tp_sched sched;
     struct tp_counters counters;
     struct tp_launches launches;
+    int64_t time_offset; /* taken off every time that is written, for input with negative times */
 };
 
 /* Writes the rows for one of the source's own items. */

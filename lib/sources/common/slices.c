@@ -7,6 +7,9 @@
 
 enum { UNTIL_ITS_END_EVENT = -1 };
 
+/* Writers that round times to microseconds make slices overlap by this many nanoseconds. */
+enum { ROUNDING = 1000 };
+
 static const struct tp_cause misplaced_end = {
     .name = "misplaced_end_event",
     .severity = TP_NOTE,
@@ -19,6 +22,19 @@ static const struct tp_cause overlap = {
     .message = "{#slice} overlapped another, and {was|were} cut or stretched to nest.",
 };
 
+static const struct tp_cause moved = {
+    .name = "moved_slice",
+    .severity = TP_NOTE,
+    .message = "{#slice} overlapped another without nesting, and {is|are} on a separate track.",
+};
+
+static const struct tp_cause split = {
+    .name = "split_slice",
+    .severity = TP_NOTE,
+    .message =
+        "{#slice} outlasted the slice around {it|them}, and {was|were} split where that ends.",
+};
+
 struct method {
     uint32_t name;
     uint32_t category; /* 0 if none */
@@ -27,6 +43,7 @@ struct method {
 struct open_slice {
     int64_t end;
     int64_t cpu_end;
+    uint32_t method;
 };
 
 /* An item of the timeline: a writer's loss of events, or else a thread's exit. */
@@ -36,16 +53,13 @@ struct stop {
     int32_t tid;
 };
 
-struct held_slice {
-    struct tp_time time;
-    struct tp_slice_event slice;
-};
-
 /* The stack of one track. */
 struct tp_slice_stack {
     TP_VEC(struct open_slice) open;
-    size_t awaiting_end; /* how many of them are UNTIL_ITS_END_EVENT */
-    uint32_t writer;     /* that last began a slice on it */
+    size_t awaiting_end;  /* how many of them are UNTIL_ITS_END_EVENT */
+    uint32_t writer;      /* that last began a slice on it */
+    int64_t latest_start; /* of the complete slice that was added last */
+    int64_t latest_end;
     bool has_cpu_time;
     int64_t cpu_time; /* the least reading while parsing, and the latest while writing */
 
@@ -88,28 +102,28 @@ static void note_cpu_time(struct tp_slice_stack *stack, int64_t cpu_time)
     stack->has_cpu_time = true;
 }
 
-static void add_items(struct tp_source_timeline *timeline, struct tp_time time,
-                      struct tp_slice_event slice)
+/* Of two slices with equal times, only the writer's habit tells which is the parent. */
+static void note_complete_slice(struct tp_slices *slices, struct tp_slice_stack *stack,
+                                int64_t start, int64_t end)
 {
-    bool is_short = slice.cookie == 0 && slice.action != TP_SLICE_COMPLETE;
-    size_t short_size = offsetof(struct tp_slice_event, cookie);
-
-    slice.item = TP_ITEM_SLICE;
-    tp_timeline_add(timeline, time, &slice, is_short ? short_size : sizeof slice);
-    if (slice.action == TP_SLICE_COMPLETE) {
-        slice.action = TP_SLICE_COMPLETE_END;
-        slice.cpu_time = 0;
-        time.nanoseconds += (uint64_t)slice.duration;
-        tp_timeline_add(timeline, time, &slice, short_size);
-    }
+    slices->parent_votes += stack->latest_start < start && end < stack->latest_end;
+    slices->parent_votes -= start < stack->latest_start && stack->latest_end < end;
+    stack->latest_start = start;
+    stack->latest_end = end;
 }
 
-/* The timeline keeps the order of equal times, so sorting by duration first puts parents first. */
-static void hold(struct tp_slices *slices, struct held_slice held)
+/* The recording lasts until a complete slice ends. On another clock, only an item gets converted.
+ */
+static void extend_to_end(struct tp_source_timeline *timeline, struct tp_time time,
+                          struct tp_slice_event slice)
 {
-    if (slices->held == NULL)
-        slices->held = tp_sorter_create(TP_SORTER_MEMORY);
-    tp_sorter_add(slices->held, UINT64_MAX - (uint64_t)held.slice.duration, &held, sizeof held);
+    time.nanoseconds += (uint64_t)slice.duration;
+    slice.action = TP_SLICE_COMPLETE_END;
+    slice.cpu_time = 0;
+    if (time.clock == 0)
+        tp_timeline_extend(timeline, time.nanoseconds);
+    else
+        tp_timeline_add(timeline, time, &slice, offsetof(struct tp_slice_event, cookie));
 }
 
 void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer,
@@ -125,24 +139,17 @@ void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer
     if (slice.action == TP_SLICE_BEGIN)
         slices->stacks.items[tp_real_track(slices->threads, slice.track)].writer = writer;
 
-    if (slice.action == TP_SLICE_COMPLETE && slices->children_come_first)
-        hold(slices, (struct held_slice){time, slice});
-    else
-        add_items(slices->timeline, time, slice);
-}
+    if (slice.action == TP_SLICE_COMPLETE)
+        note_complete_slice(slices, &slices->stacks.items[slice.track], (int64_t)time.nanoseconds,
+                            (int64_t)(time.nanoseconds + (uint64_t)slice.duration));
 
-bool tp_release_held_slices(struct tp_slices *slices, struct tp_error *err)
-{
-    struct tp_sorted item;
-    struct held_slice held;
+    bool is_short = slice.cookie == 0 && slice.action != TP_SLICE_COMPLETE;
 
-    if (slices->held == NULL)
-        return true;
-    while (tp_sorter_next(slices->held, &item)) {
-        memcpy(&held, item.bytes, sizeof held);
-        add_items(slices->timeline, held.time, held.slice);
-    }
-    return tp_sorter_check(slices->held, err);
+    slice.item = TP_ITEM_SLICE;
+    tp_timeline_add(slices->timeline, time, &slice,
+                    is_short ? offsetof(struct tp_slice_event, cookie) : sizeof slice);
+    if (slice.action == TP_SLICE_COMPLETE)
+        extend_to_end(slices->timeline, time, slice);
 }
 
 void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t writer)
@@ -208,7 +215,7 @@ struct step {
     int64_t ts;
     uint32_t thread;
     struct tp_writer *out;
-    struct tp_losses *losses;
+    struct tp_slices *slices;
 };
 
 static void put_call(const struct step *step, enum tp_call_action action, uint32_t method)
@@ -222,6 +229,7 @@ static void put_call(const struct step *step, enum tp_call_action action, uint32
 
 static void enter(const struct step *step, uint32_t method, struct open_slice slice)
 {
+    slice.method = method;
     TP_PUSH(&step->stack->open, slice);
     step->stack->awaiting_end += slice.end == UNTIL_ITS_END_EVENT;
     put_call(step, TP_CALL_ENTER, method);
@@ -239,7 +247,7 @@ static bool leave(const struct step *step)
     else if (slice.end == step->ts)
         stack->cpu_time = TP_MAX(stack->cpu_time, slice.cpu_end);
     else
-        tp_lose(step->losses, &overlap, 1);
+        tp_lose(step->slices->losses, &overlap, 1);
     put_call(step, TP_CALL_EXIT, 0);
     return awaited;
 }
@@ -257,7 +265,7 @@ static void leave_completed(const struct step *step)
 static void end_innermost(const struct step *step)
 {
     if (step->stack->awaiting_end == 0) {
-        tp_lose(step->losses, &misplaced_end, 1);
+        tp_lose(step->slices->losses, &misplaced_end, 1);
         return;
     }
     while (!leave(step))
@@ -265,17 +273,54 @@ static void end_innermost(const struct step *step)
     leave_completed(step);
 }
 
-static void apply(const struct step *step, const struct tp_slice_event *slice)
+static uint32_t name_of(const struct tp_slices *slices, uint32_t method)
+{
+    return ((const struct method *)tp_interned(&slices->methods, method))->name;
+}
+
+/* The slices inside the one that ends are closed and begun again, so that all keep their time. */
+static void end_named(const struct step *step, uint32_t method)
+{
+    struct tp_slice_stack *stack = step->stack;
+    uint32_t name = name_of(step->slices, method);
+
+    for (size_t inner = 0; inner < TP_MIN(stack->open.count, TP_MAX_END_SEARCH); inner++) {
+        struct open_slice *slice = &TP_LAST(&stack->open) - inner;
+
+        if (slice->end != UNTIL_ITS_END_EVENT || name_of(step->slices, slice->method) != name)
+            continue;
+        for (size_t i = 0; i <= inner; i++)
+            put_call(step, TP_CALL_EXIT, 0);
+        for (size_t i = 0; i < inner; i++) {
+            slice[i] = slice[i + 1];
+            put_call(step, TP_CALL_ENTER, slice[i].method);
+        }
+        stack->open.count--;
+        stack->awaiting_end--;
+        tp_lose(step->slices->losses, &split, inner);
+        leave_completed(step);
+        return;
+    }
+    tp_lose(step->slices->losses, &misplaced_end, 1);
+}
+
+static void apply(const struct step *step, const struct tp_slice_event *slice, bool is_on_thread)
 {
     leave_completed(step);
-    step->stack->cpu_time = TP_MAX(step->stack->cpu_time, slice->cpu_time);
+
+    /* On any other track, CPU time is that of whichever thread wrote the event. */
+    if (is_on_thread)
+        step->stack->cpu_time = TP_MAX(step->stack->cpu_time, slice->cpu_time);
 
     switch (slice->action) {
     case TP_SLICE_BEGIN:
         enter(step, slice->method, (struct open_slice){.end = UNTIL_ITS_END_EVENT});
         break;
     case TP_SLICE_END:
-        end_innermost(step);
+        if (slice->method != 0)
+            end_named(step, slice->method);
+        else
+            end_innermost(step);
         break;
     case TP_SLICE_INSTANT:
         put_call(step, TP_CALL_ENTER, slice->method);
@@ -285,7 +330,9 @@ static void apply(const struct step *step, const struct tp_slice_event *slice)
         enter(step, slice->method,
               (struct open_slice){
                   .end = tp_sum(step->ts, slice->duration),
-                  .cpu_end = slice->has_cpu_time ? tp_sum(slice->cpu_time, slice->cpu_duration) : 0,
+                  .cpu_end = slice->has_cpu_time && is_on_thread
+                                 ? tp_sum(slice->cpu_time, slice->cpu_duration)
+                                 : 0,
               });
         break;
     default:
@@ -331,34 +378,72 @@ static uint32_t track_of(struct tp_slices *slices, const struct tp_slice_event *
     return borrow_track(slices, slice->track);
 }
 
-void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
+void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
                     struct tp_writer *out)
 {
-    struct tp_slice_event slice = {0};
-
-    memcpy(&slice, item.next, item.left);
-
-    uint32_t track = track_of(slices, &slice);
+    uint32_t track = track_of(slices, slice);
     if (track == 0) {
         tp_lose(slices->losses, &misplaced_end, 1);
         return;
     }
 
     struct step step = {&slices->stacks.items[track], ts, tp_track_row(slices->threads, track, out),
-                        out, slices->losses};
+                        out, slices};
 
-    /* On any other track, CPU time is that of whichever thread wrote the event. */
-    if (!is_thread(slices, track))
-        slice.cpu_time = 0;
-    apply(&step, &slice);
-
-    if (slice.cookie != 0) {
+    apply(&step, slice, is_thread(slices, track));
+    if (slice->cookie != 0) {
         bool open = step.stack->open.count > 0;
 
-        step.stack->cookie = slice.cookie;
-        tp_map_set(&slices->cookies, slice.cookie, open ? track : 0);
+        step.stack->cookie = slice->cookie;
+        tp_map_set(&slices->cookies, slice->cookie, open ? track : 0);
         if (!open)
             return_track(slices, track);
+    }
+}
+
+void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
+                    struct tp_writer *out)
+{
+    struct tp_slice_event slice = {0};
+
+    memcpy(&slice, item.next, item.left);
+    tp_apply_slice(slices, ts, &slice, out);
+}
+
+static void move_off_thread(struct tp_slices *slices, uint32_t thread, struct tp_slice_event *slice)
+{
+    slices->moved_slices++;
+    slice->cookie = tp_slice_cookie(&slices->moved_slices, sizeof slices->moved_slices);
+    slice->track = tp_named_track(slices->threads, thread, "overlapping slices");
+    TP_EXTEND(&slices->stacks, slices->threads->tracks.count);
+    tp_lose(slices->losses, &moved, 1);
+}
+
+void tp_fit_slice(struct tp_slices *slices, int64_t ts, struct tp_slice_event *slice)
+{
+    uint32_t thread = tp_real_track(slices->threads, slice->track);
+    struct tp_slice_stack *stack = &slices->stacks.items[thread];
+    int64_t end = tp_sum(ts, slice->duration);
+
+    for (size_t depth = stack->open.count; depth-- > 0;) {
+        struct open_slice *around = &stack->open.items[depth];
+        int64_t shared = around->end - ts;
+
+        if (around->end == UNTIL_ITS_END_EVENT || end <= around->end)
+            return;
+
+        int64_t excess = end - around->end;
+
+        if (TP_MIN(shared, excess) > ROUNDING) {
+            move_off_thread(slices, thread, slice);
+            return;
+        }
+        tp_lose(slices->losses, &overlap, shared > 0);
+        if (excess <= shared) {
+            slice->duration = shared;
+            return;
+        }
+        around->end = ts; /* It is an earlier sibling. */
     }
 }
 
@@ -379,7 +464,7 @@ static void cut_off(struct tp_slices *slices, uint32_t track, int64_t ts, struct
         (!is_thread(slices, track) && writer_of(slices, track) != TP_ATRACE_WRITER))
         return;
 
-    struct step step = {stack, ts, tp_track_row(slices->threads, track, out), out, slices->losses};
+    struct step step = {stack, ts, tp_track_row(slices->threads, track, out), out, slices};
 
     leave_completed(&step);
     put_call(&step, TP_CALL_CUT_OFF, 0);
@@ -441,7 +526,6 @@ void tp_slices_deinit(struct tp_slices *slices)
         free(slices->stacks.items[i].open.items);
     free(slices->stacks.items);
     free(slices->never_closed.items);
-    tp_sorter_destroy(slices->held);
     tp_interner_deinit(&slices->names);
     tp_interner_deinit(&slices->methods);
     tp_map_deinit(&slices->cookies);

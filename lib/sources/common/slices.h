@@ -22,7 +22,8 @@ enum tp_slice_action {
     TP_SLICE_COMPLETE_END, /* the kit adds this when that duration is over */
 };
 
-/* An item of the timeline. Set `action`, `track` and, unless it is an end, `method`. */
+/* An item of the timeline. Set `action`, `track` and `method`. An end with no method closes the
+ * innermost slice, and one with a method closes the innermost of that name. */
 struct tp_slice_event {
     uint8_t item;
     uint8_t action;
@@ -54,10 +55,11 @@ struct tp_slices {
     struct tp_losses *losses;
 
     /* Set this if a complete slice can come before its parent, as in Chrome's JSON. Those that
-     * start together then nest by duration, inside any slice that a begin event opens at that time.
-     */
+     * start together then nest by duration, inside any slice that a begin event opens at that time,
+     * and those that cannot nest go to other tracks. */
     bool children_come_first;
-    struct tp_sorter *held; /* those slices, longest first */
+    int64_t parent_votes;  /* negative if the input mostly does put children first */
+    uint64_t moved_slices; /* to other tracks */
 
     struct tp_interner names;
     struct tp_interner methods; /* a name and a category; a method's id is that of its row */
@@ -81,11 +83,16 @@ void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer
 void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t writer);
 void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t tid);
 
-/* kit.c calls the rest, in this order. */
-TP_MUST_USE bool tp_release_held_slices(struct tp_slices *slices, struct tp_error *err);
+/* The kit calls the rest. */
 void tp_define_slices(struct tp_slices *slices, struct tp_writer *out);
 void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
                     struct tp_writer *out);
+void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
+                    struct tp_writer *out);
+
+/* Makes a complete slice that is about to start nest on its thread, or moves it off the thread. */
+void tp_fit_slice(struct tp_slices *slices, int64_t ts, struct tp_slice_event *slice);
+
 void tp_write_stop(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
                    struct tp_writer *out);
 void tp_write_thread_exit(struct tp_slices *slices, int64_t ts, int32_t tid, struct tp_writer *out);

@@ -1,0 +1,60 @@
+/* The samples of V8's CPU profiles. A .cpuprofile is one chunk, and a trace has many.
+ *
+ * A chunk lists its nodes, times and lines apart, and may say whose they are only afterwards. They
+ * meet in one external sort. A second puts them in time order, since V8 can step back in time, and
+ * there each sample gets the time until the next as its weight. */
+#ifndef TP_SOURCES_CHROME_V8_SAMPLES_H
+#define TP_SOURCES_CHROME_V8_SAMPLES_H
+
+#include "sources/chrome/v8_nodes.h"
+#include "sources/common/kit.h"
+
+/* The kit takes no negative times, which Bazel writes. So this stands for 0 until the end. */
+#define TP_CHROME_ZERO_TIME ((uint64_t)1 << 60)
+
+static inline struct tp_time tp_chrome_time_of(int64_t ts)
+{
+    return (struct tp_time){.nanoseconds = TP_CHROME_ZERO_TIME + (uint64_t)ts};
+}
+
+enum tp_v8_list { TP_V8_CHUNK_START, TP_V8_NODE_IDS, TP_V8_LINES, TP_V8_DELTAS, TP_V8_LIST_COUNT };
+
+struct tp_v8_chunk {
+    uint64_t counts[TP_V8_LIST_COUNT];
+    int64_t start_time;
+    int64_t end_time;
+    bool has_start_time;
+    bool has_end_time;
+};
+
+/* Set `kit` and zero the rest. */
+struct tp_v8_samples {
+    struct tp_kit *kit;
+    struct tp_v8_nodes tree;
+    struct tp_sorter *lists; /* NULL until there is a sample */
+    uint64_t position;       /* of the chunk's first sample, among all */
+    struct tp_v8_chunk chunk;
+    struct tp_map profile_numbers;
+    TP_VEC(struct tp_v8_profile) profiles;
+    uint32_t event;
+};
+
+void tp_v8_sample_value(struct tp_v8_samples *samples, enum tp_chrome_field field, const char *text,
+                        size_t size);
+
+/* Gives what was read since the last chunk to the profile with this key. Its thread is `track`,
+ * unless that `is_guess` and another chunk knows better. */
+void tp_v8_end_chunk(struct tp_v8_samples *samples, uint64_t key, uint32_t track, bool is_guess);
+
+/* Drops what was read since the last chunk. Other events have fields of the same names. */
+void tp_v8_drop_chunk(struct tp_v8_samples *samples);
+
+/* Adds the samples to the kit's timeline, after the last chunk. */
+TP_MUST_USE bool tp_v8_finish_samples(struct tp_v8_samples *samples, struct tp_error *err);
+
+/* A tp_item_writer, whose context is the samples. */
+void tp_v8_write_sample(void *context, int64_t ts, struct tp_cursor item, struct tp_writer *out);
+
+void tp_v8_samples_deinit(struct tp_v8_samples *samples);
+
+#endif

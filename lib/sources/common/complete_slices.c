@@ -1,0 +1,112 @@
+#include "sources/common/complete_slices.h"
+
+#include "base/sum.h"
+
+struct tp_slice_end {
+    int64_t ts;
+    uint64_t cookie;
+    uint32_t track;
+};
+
+struct tp_tied_slice {
+    struct tp_slice_event slice;
+    int64_t rank; /* of two with one duration, the lower is the parent */
+};
+
+static void push_end(struct tp_complete_slices *complete, struct tp_slice_end end)
+{
+    size_t at = complete->ends.count;
+
+    TP_PUSH(&complete->ends, end);
+
+    struct tp_slice_end *heap = complete->ends.items;
+
+    for (; at > 0 && heap[(at - 1) / 2].ts > end.ts; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = end;
+}
+
+static struct tp_slice_end pop_end(struct tp_complete_slices *complete)
+{
+    struct tp_slice_end *heap = complete->ends.items;
+    size_t count = --complete->ends.count;
+    struct tp_slice_end first = heap[0];
+    size_t at = 0;
+
+    for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
+        child += child + 1 < count && heap[child + 1].ts < heap[child].ts;
+        if (heap[count].ts <= heap[child].ts)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+    return first;
+}
+
+static void start(struct tp_complete_slices *complete, int64_t ts,
+                  const struct tp_slice_event *slice, struct tp_writer *out)
+{
+    tp_apply_slice(complete->slices, ts, slice, out);
+    push_end(complete,
+             (struct tp_slice_end){tp_sum(ts, slice->duration), slice->cookie, slice->track});
+}
+
+static int compare_tied(const void *left, const void *right)
+{
+    const struct tp_tied_slice *a = left;
+    const struct tp_tied_slice *b = right;
+
+    if (a->slice.duration != b->slice.duration)
+        return TP_COMPARE(b->slice.duration, a->slice.duration);
+    return TP_COMPARE(a->rank, b->rank);
+}
+
+static void start_tied(struct tp_complete_slices *complete, struct tp_writer *out)
+{
+    if (complete->tied.count > 1)
+        TP_SORT(&complete->tied, compare_tied);
+    for (size_t i = 0; i < complete->tied.count; i++) {
+        struct tp_slice_event *slice = &complete->tied.items[i].slice;
+
+        tp_fit_slice(complete->slices, complete->tied_start, slice);
+        start(complete, complete->tied_start, slice, out);
+    }
+    complete->tied.count = 0;
+}
+
+void tp_write_complete_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
+                             struct tp_writer *out)
+{
+    int64_t position = (int64_t)complete->tied.count;
+    struct tp_tied_slice tied = {.rank = complete->slices->parent_votes < 0 ? -position : position};
+
+    memcpy(&tied.slice, item.next, sizeof tied.slice);
+    if (!complete->slices->children_come_first) {
+        start(complete, ts, &tied.slice, out);
+        return;
+    }
+    complete->tied_start = ts;
+    TP_PUSH(&complete->tied, tied);
+    if (complete->tied.count == TP_MAX_TIED_SLICES)
+        start_tied(complete, out);
+}
+
+void tp_advance_complete_slices(struct tp_complete_slices *complete, int64_t ts,
+                                struct tp_writer *out)
+{
+    if (ts > complete->tied_start || ts == INT64_MAX)
+        start_tied(complete, out);
+    while (complete->ends.count > 0 && complete->ends.items[0].ts <= ts) {
+        struct tp_slice_end end = pop_end(complete);
+        struct tp_slice_event slice = {
+            .action = TP_SLICE_COMPLETE_END, .track = end.track, .cookie = end.cookie};
+
+        tp_apply_slice(complete->slices, end.ts, &slice, out);
+    }
+}
+
+void tp_complete_slices_deinit(struct tp_complete_slices *complete)
+{
+    free(complete->ends.items);
+    free(complete->tied.items);
+}
