@@ -218,7 +218,8 @@ static void add_on_thread(struct tp_chrome_events *events, struct tp_time time,
 
     /* Node backdates instants, but not their CPU time. */
     slice.has_cpu_time = slice.action != TP_SLICE_INSTANT &&
-                         read_time(events, TP_CHROME_CPU_TS, &slice.cpu_time) && slice.cpu_time >= 0;
+                         read_time(events, TP_CHROME_CPU_TS, &slice.cpu_time) &&
+                         slice.cpu_time >= 0;
     if (!slice.has_cpu_time)
         slice.cpu_time = 0;
     tp_add_slice(&events->kit->slices, time, WRITER, slice);

@@ -15,6 +15,8 @@ static const struct tp_cause bad_value = {
                "{detail}.",
 };
 
+enum { RECENT_KEYS = 64 };
+
 struct container {
     uint8_t field;
     bool is_object;
@@ -30,6 +32,7 @@ struct walker {
     bool follows_key;
     bool has_moved;  /* this piece has finished a token */
     bool is_priming; /* the text is our own, so nothing is reported */
+    const struct tp_chrome_member *recent[TP_CHROME_FIELD_COUNT][RECENT_KEYS]; /* by a key's hash */
 };
 
 static inline enum tp_chrome_field take_value(struct walker *walker)
@@ -77,23 +80,40 @@ static inline bool is_key(const struct tp_chrome_member *member, const uint8_t *
     return true;
 }
 
+/* Returns NULL if the key is not listed. */
+static inline const struct tp_chrome_member *find_member(struct walker *walker, uint8_t container,
+                                                         const uint8_t *key, size_t size)
+{
+    const struct tp_chrome_member *member = tp_chrome_contents[container].members;
+
+    if (member == NULL || size == 0)
+        return NULL;
+
+    const struct tp_chrome_member **recent =
+        &walker->recent[container][(key[0] + 2 * key[size - 1] + size) % RECENT_KEYS];
+
+    if (*recent != NULL && is_key(*recent, key, size))
+        return *recent;
+    for (; member->key != NULL; member++) {
+        if (is_key(member, key, size))
+            return *recent = member;
+    }
+    return NULL;
+}
+
 static int on_key(void *context, const uint8_t *key, size_t size)
 {
     struct walker *walker = context;
-    const struct tp_chrome_contents *contents = &tp_chrome_contents[TP_LAST(&walker->open).field];
 
     if (walker->is_priming)
         return true;
+
+    uint8_t container = TP_LAST(&walker->open).field;
+    const struct tp_chrome_member *member = find_member(walker, container, key, size);
+
     walker->follows_key = walker->has_moved = true;
-    for (const struct tp_chrome_member *member = contents->members;
-         member != NULL && member->key != NULL; member++) {
-        if (is_key(member, key, size)) {
-            walker->next = member->field;
-            return true;
-        }
-    }
-    walker->next = contents->other_member;
-    if (walker->next != TP_CHROME_IGNORED)
+    walker->next = member != NULL ? member->field : tp_chrome_contents[container].other_member;
+    if (member == NULL && walker->next != TP_CHROME_IGNORED)
         walker->visitor.key(walker->visitor.context, (const char *)key, size);
     return true;
 }
