@@ -32,12 +32,6 @@ const struct tp_format tp_branch_list_format = {
     .advice = "branch lists are not supported, so give the perf.data instead",
 };
 
-const struct tp_format tp_refused_trace_json_format = {
-    .name = "a trace in Chrome's JSON format",
-    .telltales = TP_STRINGS("{\"traceEvents\""),
-    .advice = "record it in Perfetto's protobuf format instead",
-};
-
 const struct tp_format tp_pprof_text_format = {
     .name = "a profile in pprof's text format",
     .telltales = TP_STRINGS("heap profile: ", "goroutine profile: ", "threadcreate profile: ",

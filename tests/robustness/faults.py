@@ -44,6 +44,7 @@ TOOLS = [
     Job("frame-unwind", "raw.tps"),
     Job("jit-resolve", "raw.tps"),
     Job("jit-tokenize", "jit-42.dump"),
+    Job("json-trace-tokenize", "trace.json"),
     Job("perf-tokenize", "samples.data"),
     Job("perfetto-export", "calls.tps"),
     Job("perfetto-tokenize", "calls.pftrace"),

@@ -3,6 +3,7 @@
 The tests' expected values are worked out from the numbers here.
 """
 
+import json
 import struct
 from pathlib import Path
 
@@ -103,6 +104,8 @@ def main() -> None:
     recording.write("jit.data")
     dump.write("jit-42.dump")
     write_etm(Path("snapshot"))
+    events = [{"ph": "X", "tid": 1, "name": f"f{ts}", "ts": ts, "dur": 1} for ts in range(200)]
+    Path("trace.json").write_text(json.dumps(events))
 
 
 if __name__ == "__main__":

@@ -105,7 +105,6 @@ c 1"
 @test "other profilers' text is refused by name, though its lines end in numbers" {
     need go
     printf 'goroutine profile: total 5\n5 @ 0x43a 0x46b\n' >goroutines.txt
-    printf '{"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":2}]}\n' >chrome.json
     printf 'version: 1\nevents: Ir\nfn=(1) main\n12 20\n' >callgrind.out
     printf 'threadcreate profile: total 7\n7 @\n' >threads.txt
     printf 'PeriodType: cpu nanoseconds\nPeriod: 10000000\n  1 10000000: 1 2\n' >raw.txt
@@ -113,7 +112,6 @@ c 1"
     fails_with 1 "pprof's text format" tracepipe threads.txt
     fails_with 1 "a report from pprof" tracepipe raw.txt
     fails_with 1 "go tool pprof -proto" tracepipe goroutines.txt
-    fails_with 1 "Chrome's JSON format" tracepipe chrome.json
 }
 
 @test "a JSON row that would lose its weight or its thread is an error with its line" {
