@@ -45,6 +45,7 @@ TOOLS = [
     Job("jit-resolve", "raw.tps"),
     Job("jit-tokenize", "jit-42.dump"),
     Job("json-trace-tokenize", "trace.json"),
+    Job("perf-script-tokenize", "chains.txt"),
     Job("perf-tokenize", "samples.data"),
     Job("perfetto-export", "calls.tps"),
     Job("perfetto-tokenize", "calls.pftrace"),
@@ -58,6 +59,7 @@ TOOLS = [
     Job("record-merge", "calls.tps"),
     Job("sqlite-export", "calls.tps"),
     Job("stack-fold", "calls.tps"),
+    Job("systrace-tokenize", "atrace.txt"),
 ]
 FORMATS = ["text", "folded", "html", "pprof", "pftrace", "sqlite", "tps"]
 DRIVERS = [
