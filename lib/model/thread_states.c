@@ -217,25 +217,24 @@ static void note_switch_sample(struct tp_followed_thread *thread, uint32_t calls
 static void apply_note(struct tp_thread_states *states, struct tp_stack_note note)
 {
     struct tp_followed_thread *thread = follow(states, note.thread_id);
-    bool is_sample = note.source == TP_CPU_SAMPLE;
+    bool proves_run = note.source == TP_CPU_SAMPLE && states->has_every_switch;
 
     states->now = TP_MAX(states->now, note.ts);
     if (note.source == TP_SWITCH_SAMPLE) {
         note_switch_sample(thread, note.callsite);
         return;
     }
-    if (is_sample)
+    if (note.source == TP_CPU_SAMPLE)
         thread->cpu_sample = note.callsite;
     else
         thread->slice = note.callsite;
-    if (is_sample && !thread->is_known && states->has_every_switch && note.ts >= states->lost_until)
+    if (proves_run && !thread->is_known && note.ts >= states->lost_until)
         begin_run(thread, note.ts, note.cpu, 0);
-    if (!is_running(thread) || (!is_sample && running_stack(thread) == thread->current.callsite))
+    if (!is_running(thread) || (!proves_run && running_stack(thread) == thread->current.callsite))
         return;
 
-    /* A sample proves that the thread ran until now, even if the run never ends. */
     end_part(thread, note.ts);
-    if (is_sample || thread->parts.count == MAX_HELD_PARTS)
+    if (proves_run || thread->parts.count == MAX_HELD_PARTS)
         put_parts(states->stacks, thread);
     thread->current.callsite = running_stack(thread);
 }

@@ -21,7 +21,8 @@
 #include "model/stacks.h"
 
 /* A source writes this fact, ahead of its samples, if it records every switch of the threads that
- * it samples. A CPU sample then shows that a thread runs before its first switch. */
+ * it samples. A CPU sample then proves that a thread runs, before its first switch and after its
+ * last. */
 #define TP_SWITCHES_FACT "context_switches"
 
 /* Set `stacks` and zero the rest. The stream keeps threads. */

@@ -117,13 +117,23 @@ runnable frame" ]
 }
 
 @test "running time is divided at each CPU sample, and before the first at each slice" {
-    load_schedule <<'END' | frame-intern >"$BATS_TEST_TMPDIR/states.tps"
+    load_schedule <<'END' | frame-intern >"states.tps"
 0 in main
 2 enter main frame
 5 sample main cycles parse
 12 sample main cycles draw
 20 out main S
 END
-    run record-dump --kind running_part --fields ts,dur,stack "$BATS_TEST_TMPDIR/states.tps"
+    run record-dump --kind running_part --fields ts,dur,stack "states.tps"
     [ "$(xargs <<<"$output")" = "0 2 2 3 frame 5 7 parse 12 8 draw" ]
+}
+
+@test "samples prove a run with no switches only if every switch is recorded" {
+    printf '%s\n' '0 in worker' '5 sample main cycles parse' '6 sample worker cycles parse' \
+        '12 sample main cycles draw' '20 sample main cycles draw' |
+        python "$ROOT/tests/support/schedule.py" >rows.jsonl
+    assert_equal "$(record-load rows.jsonl | frame-intern | stack-fold -q --weight wall)" ""
+    sed -i '2i {"kind":"fact","key":"context_switches","value":"yes"}' rows.jsonl
+    assert_equal "$(record-load rows.jsonl | frame-intern | stack-fold --weight wall | xargs)" \
+        "main;draw 8 main;parse 7 worker;[running] 6"
 }

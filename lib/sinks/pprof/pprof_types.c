@@ -134,6 +134,21 @@ static bool choose_default(const struct tp_profile *profile, struct tp_view view
     return tp_choose_measure(profile, &view, chosen, losses, err);
 }
 
+/* Returns the event that would be chosen if --weight did not lead to the thread states. */
+static uint32_t usual_event(const struct tp_profile *profile, struct tp_view view, uint32_t chosen)
+{
+    struct tp_measure usual = {.event = chosen};
+    struct tp_losses ignored = {0};
+    struct tp_error failure = {0};
+
+    view.weight = TP_WEIGHT_DEFAULT;
+    if (tp_is_states_event(&profile->events.items[chosen].about) &&
+        tp_choose_measure(profile, &view, &usual, &ignored, &failure))
+        chosen = usual.event;
+    tp_losses_deinit(&ignored);
+    return chosen;
+}
+
 bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_export *exporter,
                          struct tp_losses *losses, struct tp_error *err)
 {
@@ -155,7 +170,7 @@ bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_exp
         add_types(types, &profile, event, &chosen, !exporter->has_sample_counts);
     types->period = exporter->period;
     if (ok && types->period.type == NULL)
-        types->period = period_of(&profile, chosen.event);
+        types->period = period_of(&profile, usual_event(&profile, *exporter->view, chosen.event));
     free(profile.events.items);
     return ok;
 }

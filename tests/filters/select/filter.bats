@@ -1,4 +1,5 @@
 load ../../support/common
+load ../../support/scheduling
 
 checks() {
     python "$ROOT/tests/filters/select/filter_checks.py" "$@"
@@ -169,6 +170,14 @@ A.run 20000 35000 20000 14667 4667 true true"
     done
     checks write_recording 3 | perf-tokenize | frame-intern -o random.tps
     checks check_partition random.tps 3 --weight={period,samples}
+}
+
+@test "a generated schedule has its known wall time, and its windows sum to the whole" {
+    checks write_schedule 4 | load_schedule >raw.tps
+    frame-intern --totals raw.tps | stack-fold --weight wall | cmp - expected
+    frame-intern raw.tps -o random.tps
+    stack-fold --weight wall random.tps | cmp - expected
+    checks check_partition random.tps 4 --weight={wall,waiting}
 }
 
 @test "the windows of real traces sum to the whole" {

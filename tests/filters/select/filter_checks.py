@@ -79,7 +79,8 @@ def check_partition(path: str, seed: str, *measures: str) -> None:
     """Cuts at random, and at the very start and end of events, and sums the windows."""
     stream, dice = Path(path).read_bytes(), random.Random(seed)
     start, end = span_of(stream)
-    times = run(stream, "record-dump", "--kind=slice", "--kind=sample", "--fields=ts,dur")
+    kinds = ["--kind=slice", "--kind=sample", "--kind=thread_state"]
+    times = run(stream, "record-dump", *kinds, "--fields=ts,dur")
     cuts = [dice.randrange(end - start) for _ in range(2)]
     for line in dice.sample(times.splitlines(), 2):
         ts, dur = (int(cell or 0) for cell in line.split(b"\t"))
@@ -201,6 +202,38 @@ def write_recording(seed: str) -> None:
     sys.stdout.buffer.write(recording.as_file())
 
 
+def write_schedule(seed: str) -> None:
+    """For support/schedule.py. It fills many batches, and leaves its own sums in `expected`."""
+    dice, time = random.Random(seed), 10**9
+    sums: Counter[str] = Counter()
+    since = dict.fromkeys(THREADS.values(), time)
+    running = dict.fromkeys(since, "[running]")
+    waiting: dict[str, str] = {}
+    print(*(f"{time} in {thread}" for thread in since), sep="\n")
+    for step in range(20000 + len(since)):
+        is_last = step >= 20000
+        time += dice.choice([1, 2, 500])
+        thread = list(since)[step % 2] if is_last else dice.choice(list(since))
+        sums[f"{thread};{waiting.get(thread, running[thread])}"] += time - since[thread]
+        since[thread] = time
+        stack = ";".join(dice.choices("abc", k=2))
+        if is_last:
+            print(f"{time} in {thread}\n{time} exit {thread}")
+        elif thread in waiting and dice.random() < 0.3:
+            print(f"{time} wake {thread} {dice.choice(list(since))}")
+        elif waiting.pop(thread, None):
+            print(f"{time} in {thread}")
+        elif dice.random() < 0.5:
+            running[thread] = stack
+            print(f"{time} sample {thread} cycles {stack}")
+        else:
+            waiting[thread] = dice.choice([f"{stack};wait", "[waiting]"])
+            if waiting[thread] != "[waiting]":
+                print(f"{time} sample {thread} context-switches {waiting[thread]}")
+            print(f"{time} out {thread} {dice.choice('SDR')}")
+    Path("expected").write_text("".join(sorted(f"{line} {n}\n" for line, n in sums.items())))
+
+
 def print_folded(weights: Counter[str]) -> None:
     for line in sorted(f"{stack} {weight}" for stack, weight in weights.items()):
         print(line)
@@ -233,6 +266,7 @@ if __name__ == "__main__":
         fold_like_simpleperf,
         fold_pprof,
         write_recording,
+        write_schedule,
         write_trace,
     ]
     {command.__name__: command for command in commands}[sys.argv[1]](*sys.argv[2:])
