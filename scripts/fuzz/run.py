@@ -13,12 +13,14 @@ from contextlib import chdir
 from pathlib import Path
 
 import seeds_binaries
+import seeds_chrome
 import seeds_protobuf
 import seeds_recordings
 import seeds_text
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "art": seeds_recordings.art,
+    "chrome": seeds_chrome.chrome,
     "elf": seeds_binaries.elf,
     "etm": seeds_binaries.etm,
     "jit": seeds_recordings.jit_logs,

@@ -27,7 +27,8 @@ def chrome() -> Iterator[bytes]:
     names = "Profile", "ProfileChunk"
     chunks = [event("P", 1, name, id=1, args={"data": data}) for name in names]
     head = node(1, "(root)", selfSize=0, children=[node(2, "f", selfSize=8, children=[])])
-    documents = [slices, {"traceEvents": others}, chunks, {**profile, "timeDeltas": [1, 2, 3]}]
+    profile = profile | {"timeDeltas": [1, 2, 3]}
+    documents = [slices, {"traceEvents": others}, chunks, profile]
     for document in *documents, {"head": head, "samples": [{"nodeId": 2}]}:
         yield json.dumps(document, separators=(",", ":")).encode()
     yield b'{"traceEvents":[{"ph":"X","args":{"a":NaN},"ts":1e3,"dur":"2"},],"a":1}'

@@ -220,6 +220,12 @@ CASES = {
     "json-nesting": ("record-load", "nested 32 deep", lambda: b'{"a":' + b"[" * 99999),
     "json-containers": ("record-load", "limit of 65536 arrays",
                         lambda: b'{"a":[' + b"{}," * 5 * MIB),
+    "name-json-trace": ("json-trace-tokenize", NAME,
+                        lambda: json_lines([{"ph": "i", "ts": 1, "name": LONG_NAME}])),
+    "json-trace-nesting": ("json-trace-tokenize", "limit of 100000 deep",
+                           lambda: b'{"traceEvents":' + b"[" * 100000),
+    "json-trace-value": ("json-trace-tokenize", "limit of 128 MiB",
+                         lambda: gzip.compress(b'{"traceEvents":"' + b"ab" * 65 * MIB, 1)),
     "art-summary": ("art-tokenize", "limit of 256 MiB",
                     lambda: art().streamed(summary=False) + b"\0\0\3" + struct.pack("<I", HUGE)),
     "art-block": ("art-tokenize", "limit of 256 MiB",
@@ -271,7 +277,7 @@ CASES = {
 
 # These must fill half a gigabyte, or open 4,096 streams, to reach their limit. That is too near a
 # second to be tested against one.
-HEAVY_CASES = {"pprof-unpacked", "protobuf-growth", "json-streams"}
+HEAVY_CASES = {"json-trace-value", "pprof-unpacked", "protobuf-growth", "json-streams"}
 
 
 def is_sanitized():

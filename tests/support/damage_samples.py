@@ -270,6 +270,24 @@ def json_lines():
     return sample
 
 
+def json_trace():
+    """A bare array is whole between its events."""
+    events = [json.dumps({"ph": "C", "name": "n", "ts": n, "args": {"v": n}}) for n in NUMBERS]
+    data = f"[{','.join(events)}]".encode()
+    ends = ends_in(data, [event.encode() for event in events])
+    whole_sizes = {*ends, *(end + 1 for end in ends)}
+    return Sample("json-trace-tokenize", data, "counter", "value", NUMBERS, ends, whole_sizes)
+
+
+def cpu_profile():
+    nodes = [{"id": 1, "callFrame": {"functionName": "f", "url": "a.js"}, "children": [2]}]
+    nodes.append({"id": 2, "callFrame": {"functionName": "g"}})
+    profile = {"nodes": nodes, "samples": [1, 2] * (COUNT // 2), "timeDeltas": [1] * COUNT}
+    data = json.dumps(profile).encode()
+    ends = [len(data) - 1 - len("1, ") * (COUNT - number) for number in NUMBERS]
+    return Sample("json-trace-tokenize", data, "sample", "ts", [1000 * n for n in NUMBERS], ends)
+
+
 def stream():
     """Its samples are one batch, so all are there once the end record has begun."""
     tokenize = subprocess.run(["perf-tokenize"], input=perf().data, capture_output=True, check=True)
@@ -311,6 +329,8 @@ SAMPLES = {
     "perf-script": perf_script,
     "systrace": systrace,
     "json-lines": json_lines,
+    "json-trace": json_trace,
+    "cpu-profile": cpu_profile,
     "stream": stream,
 }
 
