@@ -20,6 +20,7 @@ struct tp_script_line {
     const char *binary; /* NULL if unknown */
     uint32_t number;    /* of a source line */
     uint32_t place;     /* its place's id where nothing else belongs to it, once that is known */
+    uint32_t caller;    /* the line that last followed it, which usually does again */
     bool is_inlined;
     bool is_source;
 };
@@ -129,6 +130,44 @@ bool tp_add_known_script_frame(struct tp_script_frames *frames, const void *text
         return false;
     TP_PUSH(&frames->chain, (struct tp_script_entry){.frame = id});
     return true;
+}
+
+static bool is_next_line(struct tp_interned line, const struct tp_cursor *text)
+{
+    return line.size < text->left && text->next[line.size] == '\n' &&
+           memcmp(line.bytes, text->next, line.size) == 0;
+}
+
+/* Returns the id of the text's first line, or 0. */
+static uint32_t find_caller(struct tp_script_frames *frames, const struct tp_cursor *text)
+{
+    struct tp_script_line *callee =
+        frames->chain.count > 0 ? line_at(frames, TP_LAST(&frames->chain).frame) : NULL;
+
+    if (callee != NULL && callee->caller != 0 &&
+        is_next_line(frames->texts.keys.items[callee->caller - 1], text))
+        return callee->caller;
+
+    const uint8_t *end = memchr(text->next, '\n', text->left);
+    uint32_t id =
+        end != NULL ? tp_intern_find(&frames->texts, text->next, (size_t)(end - text->next)) : 0;
+
+    if (callee != NULL)
+        callee->caller = id;
+    return id;
+}
+
+size_t tp_take_known_script_frames(struct tp_script_frames *frames, struct tp_cursor *text)
+{
+    size_t count = 0;
+
+    for (uint32_t id;
+         text->left > 0 && text->next[0] == '\t' && (id = find_caller(frames, text)) != 0;
+         count++) {
+        TP_PUSH(&frames->chain, (struct tp_script_entry){.frame = id});
+        tp_skip(text, frames->texts.keys.items[id - 1].size + 1);
+    }
+    return count;
 }
 
 bool tp_add_script_frame(struct tp_script_frames *frames, const char *text)

@@ -12,6 +12,7 @@
 #ifndef TP_SOURCES_PERF_SCRIPT_FRAMES_H
 #define TP_SOURCES_PERF_SCRIPT_FRAMES_H
 
+#include "base/cursor.h"
 #include "base/intern.h"
 #include "sources/jit/names.h"
 
@@ -42,6 +43,9 @@ struct tp_script_frames {
 
 /* Adds a line to the chain if it has been seen before. */
 bool tp_add_known_script_frame(struct tp_script_frames *frames, const void *text, size_t size);
+
+/* The same for the indented, whole lines at the start of `text`. Returns how many it took. */
+size_t tp_take_known_script_frames(struct tp_script_frames *frames, struct tp_cursor *text);
 
 /* These add a line to the chain, or return false if it is something else. */
 bool tp_add_script_frame(struct tp_script_frames *frames, const char *text);

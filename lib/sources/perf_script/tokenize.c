@@ -257,7 +257,8 @@ static bool is_ignored(const struct reader *reader, const char *line)
     if (line[0] == '\t')
         return reader->block == DETAILS || tp_equal(line, "\ttracing data:") ||
                (line[1] == '\t' && strstr(line, " : ") != NULL);
-    return (line[0] == '|' && tp_is_digit(line[1])) || tp_starts_with(line, RECORD);
+    return (line[0] == '|' && tp_is_digit(line[1])) ||
+           (line[0] == 'P' && tp_starts_with(line, RECORD));
 }
 
 static bool read_text(struct reader *reader, char *line)
@@ -324,16 +325,10 @@ static void read_known_frames(struct reader *reader)
 
     struct tp_cursor all = tp_source_peek(reader->lines.source, 1);
     struct tp_cursor text = all;
+    size_t count = tp_take_known_script_frames(frames, &text);
 
-    while (text.left > 0 && text.next[0] == '\t') {
-        const uint8_t *end = memchr(text.next, '\n', text.left);
-
-        if (end == NULL || !tp_add_known_script_frame(frames, text.next, (size_t)(end - text.next)))
-            break;
-        tp_skip(&text, (size_t)(end - text.next) + 1);
-        reader->lines.number++;
-        reader->follows_blank = false;
-    }
+    reader->lines.number += count;
+    reader->follows_blank &= count == 0;
     tp_source_take(reader->lines.source, all.left - text.left);
 }
 

@@ -37,6 +37,7 @@ static const struct tp_cause overwritten = {
 
 struct event {
     struct tp_kit *kit;
+    struct tp_tally *unread;
     struct tp_time time;
     int32_t tid;
     int32_t cpu;
@@ -53,7 +54,7 @@ static bool read_marker(const struct event *event)
     if (tp_starts_with(text, MARKER ":"))
         text += strlen(MARKER ":");
     if (!tp_read_atrace_marker(event->kit, event->time, event->tid, text))
-        tp_lose(event->kit->slices.losses, &unread_event, 1);
+        tp_tally_add(event->unread, MARKER, 1);
     return true;
 }
 
@@ -238,7 +239,11 @@ static void read_event(struct event event, char *text)
             return;
         }
     }
-    tp_lose(event.kit->slices.losses, &unread_event, 1);
+
+    /* A traced function or system call has no name of an event, and each would be a new one. */
+    bool is_name = text != NULL && strpbrk(name, " (") == NULL;
+
+    tp_tally_add(event.unread, is_name ? name : "other", 1);
 }
 
 /* A name in angle brackets, such as <...>, stands for one that the kernel had forgotten. */
@@ -306,6 +311,7 @@ bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text)
         return read_notice(events, tp_trim(text));
 
     struct event event = {.kit = &events->kit,
+                          .unread = &events->unread,
                           .time.nanoseconds = (uint64_t)line.time,
                           .tid = line.tid,
                           .cpu = line.cpu};
@@ -317,11 +323,13 @@ bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text)
     return true;
 }
 
-/* A process that no list names takes the name of its main thread. */
-void tp_name_systrace_processes(struct tp_systrace_events *events)
+void tp_finish_systrace_events(struct tp_systrace_events *events)
 {
     struct tp_threads *threads = &events->kit.threads;
 
+    tp_tally_report(&events->unread, &unread_event, events->kit.slices.losses);
+
+    /* A process that no list names takes the name of its main thread. */
     for (uint32_t i = 1; i < threads->tracks.count; i++) {
         struct tp_track *track = tp_track_at(threads, i);
         uint32_t comm = (uint32_t)tp_map_get(&threads->comms, (uint32_t)track->id);
@@ -334,5 +342,6 @@ void tp_name_systrace_processes(struct tp_systrace_events *events)
 void tp_systrace_events_deinit(struct tp_systrace_events *events)
 {
     tp_kit_deinit(&events->kit);
+    tp_tally_deinit(&events->unread);
     tp_map_deinit(&events->last_times);
 }

@@ -3,10 +3,12 @@
 #define TP_SOURCES_SYSTRACE_EVENTS_H
 
 #include "sources/common/kit.h"
+#include "sources/common/tally.h"
 
 /* Call tp_kit_init() on `kit`, and zero the rest. */
 struct tp_systrace_events {
     struct tp_kit kit;
+    struct tp_tally unread;
     struct tp_map last_times; /* by processor */
     bool follows_gap;         /* the next event is its processor's first after lost ones */
     bool starts_buffer;       /* the next is the oldest that its processor's buffer still had */
@@ -15,8 +17,8 @@ struct tp_systrace_events {
 /* Returns false if the line is neither an event nor a notice of ftrace's. Overwrites `text`. */
 bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text);
 
-/* Call it after tp_kit_end_input(). */
-void tp_name_systrace_processes(struct tp_systrace_events *events);
+/* Names the processes and counts what was not read. Call it after tp_kit_end_input(). */
+void tp_finish_systrace_events(struct tp_systrace_events *events);
 
 void tp_systrace_events_deinit(struct tp_systrace_events *events);
 

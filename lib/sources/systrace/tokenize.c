@@ -258,7 +258,7 @@ static bool write_events(struct reader *reader, struct tp_input *input, struct t
         return tp_fail(err, "this trace is cut short or damaged before its first event");
     if (kit->timeline.count == 0)
         return tp_fail(err, "this trace has no markers, scheduler events or counters");
-    tp_name_systrace_processes(&reader->events);
+    tp_finish_systrace_events(&reader->events);
 
     struct tp_header header = {.source = "systrace", .clock = "ftrace", .order = TP_ORDER_GLOBAL};
 
