@@ -37,6 +37,18 @@ def write_script(path: Path, count: int) -> None:
             text.write("".join(paths[callers_index]) + "\n")
 
 
+def write_flat_script(path: Path, count: int) -> None:
+    """The same without -g, so that each sample is one line."""
+    dice = random.Random(1)
+    with path.open("w") as text:
+        for number in range(count):
+            thread, address = dice.randrange(4), dice.randrange(4000)
+            seconds = 1000 + number / 4000
+            text.write(f"        worker {thread} {100 + thread:5} [{thread:03}] {seconds:12.6f}: ")
+            text.write(f"{PERIOD:10} cpu-clock:  {address:16x} app::step{address // 8}")
+            text.write(f"+{address % 8:#x} (/usr/lib/libapp.so)\n")
+
+
 def write_ftrace(path: Path, count: int) -> None:
     """Eight threads take turns, and each turn has one slice."""
     with path.open("w") as text:
@@ -78,6 +90,10 @@ def run(bench: Bench) -> None:
             check(weight_of(peer) == SAMPLES * PERIOD, f"{collapser} finds every sample")
             bench.compare("The same", ours, peer, collapser, path, target)
     bench.grow(work, script(SAMPLES // 10)[1], ours, flat_memory=True)
+
+    path, ours = checked(bench, write_flat_script, 5 * SAMPLES, PERIOD)
+    work = f"{5 * SAMPLES:,} such samples without call chains"
+    bench.compare(work, ours, [["md5sum", str(path)]], "md5sum", path, 1)
 
     ftrace = partial(checked, bench, write_ftrace, weight=SLICE_NANOSECONDS)
     tenth, whole = ftrace(SWITCHES // 10)[1], ftrace(SWITCHES)[1]
