@@ -7,7 +7,7 @@ void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
     *kit = (struct tp_kit){
         .timeline = {.losses = losses,
                      .items = tp_sorter_create(TP_SORTER_MEMORY),
-                     .start = INT64_MAX},
+                     .start = INT64_MAX, .first_frame = INT64_MAX},
         .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
         .complete_slices = {.slices = &kit->slices},
         .sched = {.slices = &kit->slices},
@@ -46,6 +46,10 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
     struct tp_source_timeline *timeline = &kit->timeline;
     struct tp_sorted sorted;
 
+    if (timeline->start == INT64_MAX) {
+        timeline->start = timeline->first_frame;
+        tp_timeline_extend(timeline, (uint64_t)timeline->last_frame);
+    }
     timeline->start -= kit->time_offset;
     timeline->recording_end -= kit->time_offset;
     tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});

@@ -21,6 +21,12 @@ void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, c
         return;
     }
     tp_sorter_add(timeline->items, ts << 1 | (type != TP_ITEM_CODE), item, size);
+    if (type == TP_ITEM_FRAME) {
+        timeline->count++;
+        timeline->first_frame = TP_MIN(timeline->first_frame, (int64_t)ts);
+        timeline->last_frame = TP_MAX(timeline->last_frame, (int64_t)ts);
+        return;
+    }
     tp_timeline_extend(timeline, ts);
     if (!tp_item_is_event(type))
         return;

@@ -43,6 +43,11 @@ struct tp_source_timeline {
     int64_t end;
     int64_t recording_end; /* also counts events that were not added */
 
+    /* SurfaceFlinger can report frames from long before the recording, so they do not count above,
+     * except in `count`. */
+    int64_t first_frame;
+    int64_t last_frame;
+
     /* A source with several clocks sets these. `convert` gets each item whose clock is not 0,
      * and adds it again once it can convert the time. `to_trace_time` fails until then. */
     void (*convert)(void *context, struct tp_time time, const void *item, size_t size);

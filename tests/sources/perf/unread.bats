@@ -15,7 +15,7 @@ r.add(99)
 r.write('perf.data')
 r.write('pipe.data', pipe=True)"
     for file in perf.data pipe.data; do
-        assert_equal "$(tracepipe -q "$file" | grep 'not read')" \
+        assert_equal "$(tracepipe -q "$file" | grep 'not read' | sort -r)" \
             "  5 records were not read: 3 THROTTLE, 1 CGROUP, 1 of type 99.
   2 samples also hold recent branches, which were not read."
     done

@@ -184,6 +184,12 @@ END
 10|102|8|false|Late Present|Display HAL|Other Jank
 7|120|30|false|Late Present|Display HAL|Self Jank
 7|160|0|true|On-time Present|None|No Jank"
+
+    # Old frames do not move the start from which --time counts.
+    mv t.pftrace frames
+    construct <<<'t.markers([(500, 10, "I|10|tick")])'
+    cat frames >>t.pftrace
+    assert_equal "$(resolved | rows span .start)" 500
 }
 
 @test "ftrace events and packets that are not read are listed once, with their counts" {
