@@ -7,7 +7,8 @@ void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
     *kit = (struct tp_kit){
         .timeline = {.losses = losses,
                      .items = tp_sorter_create(TP_SORTER_MEMORY),
-                     .start = INT64_MAX, .first_frame = INT64_MAX},
+                     .start = INT64_MAX,
+                     .first_frame = INT64_MAX},
         .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
         .complete_slices = {.slices = &kit->slices},
         .sched = {.slices = &kit->slices},

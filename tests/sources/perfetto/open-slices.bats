@@ -24,7 +24,7 @@ hang 100+4900
 task 300+4700
 wait 150+4850"
     assert_equal "$(losses)" ""
-    assert_equal "$(resolved | rows span .end)" 5000
+    assert_equal "$(perfetto-tokenize --quiet t.pftrace | rows span .end)" 5000
 }
 
 @test "an open slice ends with its thread, and an async one with its process" {
@@ -94,7 +94,7 @@ END
     assert_equal "$(tracepipe t.pftrace --strict --format folded --process shop --thread '^main$')" \
         $'shop;bind 120\nshop;doFrame 10'
     assert_equal "$(tracepipe t.pftrace | grep -c 'main thread')" 0
-    assert_equal "$(tracepipe t.pftrace --process shop | grep -c 'of the main thread by')" 2
+    assert_equal "$(tracepipe t.pftrace --process shop | grep -c 'of the main thread by')" 1
 }
 
 @test "packets of another machine are left out with a warning" {

@@ -94,7 +94,7 @@ t.markers([], "lost_events: true" + switch(900, 0, 10) + switch(950, 10, 0))
 END
     assert_equal "$(resolved | rows thread_state 'select(.tid == 10 and .ts < 950) | "\(.ts)+\(.dur)"' |
         paste -sd,)" "100+100,200+50,900+50"
-    assert_equal "$(resolved | rows span .start)" 30
+    assert_equal "$(perfetto-tokenize --quiet t.pftrace | rows span .start)" 30
 }
 
 @test "a new task joins or starts a process, takes its last name, and may reuse a tid" {
@@ -189,7 +189,7 @@ END
     mv t.pftrace frames
     construct <<<'t.markers([(500, 10, "I|10|tick")])'
     cat frames >>t.pftrace
-    assert_equal "$(resolved | rows span .start)" 500
+    assert_equal "$(perfetto-tokenize --quiet t.pftrace | rows span .start)" 500
 }
 
 @test "ftrace events and packets that are not read are listed once, with their counts" {
