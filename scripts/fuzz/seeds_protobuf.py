@@ -4,6 +4,7 @@ import gzip
 from collections.abc import Iterator
 
 from sources.etm.etm_recordings import zstd
+from sources.perfetto import heap_dumps
 from support.protobuf_files import Trace, deflated, field, profile, studio_recording
 
 ZSTD_PACKETS = 133
@@ -43,6 +44,17 @@ def legacy_events() -> Trace:
         legacy_event { phase: 88 thread_duration_us: 1 pid_override: 5 tid_override: 6 } }""")
     stack = trace.callstack(trace.frame("f"))
     trace.packet(f"streaming_profile_packet {{ callstack_iid: {stack} timestamp_delta_us: 3 }}")
+    return trace
+
+
+def heap_profile() -> Trace:
+    trace = Trace()
+    heap_dumps.shop(trace)
+    java = heap_dumps.totals(heap_dumps.stack(trace, "a.b"), (8, 1))
+    heap_dumps.dump(trace, 5, heap_dumps.ART, "timestamp: 4", java, packet="continued: true")
+    peak = "samples { callstack_id: 1 self_max: 8 self_max_count: 1 }"
+    tables = r'strings: "\x08\x01" frames: "\x08\x01\x10\x01" callstacks: "\x08\x01\x10\x01"'
+    heap_dumps.dump(trace, 6, peak, pid=11, packet=tables)
     return trace
 
 
@@ -111,6 +123,7 @@ def v8_code() -> Trace:
 def perfetto() -> Iterator[bytes]:
     for trace in track_events(), legacy_events(), atrace(), stack_samples(), v8_code():
         yield trace.encoded()
+    yield heap_profile().encoded()
     yield deflated(atrace().encoded())
     yield field(1, field(ZSTD_PACKETS, zstd(atrace().encoded())))
     yield studio_recording([

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/listing.h"
+#include "model/heap_events.h"
+#include "model/weights.h"
 
 #define SAMPLES_LACK_NAMES "{#sample} {has|have} a frame with no function name: {detail}."
 #define FRAMES_LACK_NAMES "{#frame} {has|have} no function name: {detail}."
@@ -85,11 +87,39 @@ static void add_total(struct tp_missing *missing, struct tp_total total)
         missing->binaries.items[id - 1].samples += count;
 }
 
+static enum tp_heap_measure measure_of(const struct tp_stream *stream, uint32_t event_id)
+{
+    return tp_heap_measure_of(tp_event_of(stream, event_id)->name);
+}
+
+static bool has_heap_profile(const struct tp_stream *stream)
+{
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
+        if (measure_of(stream, id) != TP_NO_HEAP_MEASURE)
+            return true;
+    }
+    return false;
+}
+
+/* A heap's events all describe the same allocations, so only one of them counts. */
+static void add_with_heap_profile(struct tp_missing *missing, const struct tp_batch *batch)
+{
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_total total = tp_weight_at(batch, row);
+        enum tp_heap_measure measure = measure_of(batch->stream, total.event_id);
+
+        if (measure == TP_NO_HEAP_MEASURE || measure == TP_ALLOC_SPACE)
+            add_total(missing, total);
+    }
+}
+
 void tp_missing_add_rows(struct tp_missing *missing, const struct tp_batch *batch)
 {
     enum tp_kind kind = batch->schema->kind;
 
-    if (kind == TP_KIND_SAMPLE) {
+    if ((kind == TP_KIND_SAMPLE || kind == TP_KIND_TOTAL) && has_heap_profile(batch->stream)) {
+        add_with_heap_profile(missing, batch);
+    } else if (kind == TP_KIND_SAMPLE) {
         add_samples(missing, batch);
     } else if (kind == TP_KIND_TOTAL) {
         for (size_t row = 0; row < batch->count; row++)

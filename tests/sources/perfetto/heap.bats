@@ -65,6 +65,12 @@ shop;main;decode $((8 * MIB))"
     assert_equal "$(INPUT=art.pftrace folded com.android.art/alloc_space/)" "10;a.b 700"
 }
 
+@test "a missing binary's warning counts each allocation once" {
+    heap <<<'dump(t, 5, totals(stack(t, ""), (90, 3)), totals(stack(t, "named"), (10, 1)))'
+    assert_contains "$(tracepipe t.pftrace -o t.folded 2>&1)" "3 of 4 samples"
+    assert_contains "$(tracepipe t.pftrace -o t.tps 2>&1)" "3 of 4 samples"
+}
+
 @test "pprof gets its usual sample types" {
     heap <<<'shop(t)'
     tracepipe t.pftrace -o t.pb.gz
