@@ -53,7 +53,9 @@ PROTOS := $(wildcard schemas/*.proto)
 LIBRARY_FILES := $(wildcard lib/*/*.* lib/*/*/*.*)
 LIBRARY_SOURCES := $(filter %.c,$(LIBRARY_FILES))
 UNIT_TEST_SOURCES := $(wildcard tests/*/*_test.c tests/*/*/*_test.c)
-ASSETS := $(filter %.js %.css %.html %.sql,$(LIBRARY_FILES))
+PAGE := sinks/flame/page
+PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard lib/$(PAGE)/*.js))) lib/$(PAGE)/main.js
+ASSETS := $(filter %.sql,$(LIBRARY_FILES)) $(addprefix lib/$(PAGE)/,page.css page.html joined.js)
 DESCRIPTORS := $(sort $(wildcard lib/catalog/*.c lib/*/*/descriptor.c))
 GENERATED_SOURCES := $(GENERATED)/stream/records.c $(GENERATED)/catalog/entries.c \
 	$(PROTOS:%.proto=$(GENERATED)/%.pb-c.c)
@@ -100,9 +102,15 @@ $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto | $(BUILD)/packages.ok
 	protoc-c --c_out=$(GENERATED) $<
 
 # An asset becomes the body of an array initialiser, which ends in a NUL.
+AS_INITIALISER = { od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'; echo 0; }
 $(GENERATED)/%.inc: lib/%
 	@mkdir -p $(@D)
-	{ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0; } >$@
+	$(AS_INITIALISER) <$< >$@
+
+# The page's modules become one, without their imports, each of which is one line.
+$(GENERATED)/$(PAGE)/joined.js.inc: $(PAGE_MODULES)
+	@mkdir -p $(@D)
+	sed -e '/^import /d' -e 's/^export //' $^ | $(AS_INITIALISER) >$@
 
 docs:
 	$(PYTHON) -B scripts/schema/generate.py schemas records.md >docs/records.md

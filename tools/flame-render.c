@@ -10,6 +10,8 @@ struct context {
     int format;
     const char *title;
     bool exact_names;
+    bool embeds_source;
+    struct tp_strings source_folders;
     struct tp_profile profile;
     struct tp_view view;
 };
@@ -19,6 +21,8 @@ static const struct tp_option options[] = {
      TP_FIELD(struct context, format)},
     {.spec = &tp_title_option, TP_FIELD(struct context, title)},
     {.spec = &tp_exact_names_option, TP_FIELD(struct context, exact_names)},
+    {.spec = &tp_embed_source_option, TP_FIELD(struct context, embeds_source)},
+    {.spec = &tp_source_dir_option, TP_FIELD(struct context, source_folders)},
     {.group = tp_measure_options, TP_FIELD(struct context, view)},
     {.group = tp_root_options, TP_FIELD(struct context, view)},
     {0},
@@ -33,6 +37,7 @@ static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
     if (context->format == 0 && sink == &tp_svg_sink)
         context->format = FORMAT_SVG;
     tp_apply_view(&context->profile, &context->view);
+    context->profile.by_time = context->profile.by_line = context->format != FORMAT_SVG;
     context->profile.plain_names = !context->exact_names;
     return true;
 }
@@ -50,7 +55,9 @@ static bool finish(struct tp_run *run, struct tp_error *err)
 
     tp_append_inputs(&inputs, context->profile.recordings.items, context->profile.recording_count);
     flame.title = context->title != NULL ? context->title : tp_buffer_string(&inputs);
-    tp_flame_of_profile(&flame, &context->profile, &measure, context->view.root, &run->losses);
+    tp_flame_of_profile(&flame, &context->profile, &measure, context->format != FORMAT_SVG, context->view.root, &run->losses);
+    if (context->embeds_source)
+        tp_flame_embed_source(&flame, &context->source_folders, &run->losses);
     tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     if (context->format == FORMAT_SVG)
         tp_flame_write_svg(&flame, run->output->file);
@@ -75,11 +82,11 @@ static const struct tp_tool tool = {
         "Adds up its inputs and draws a flame graph. Callers are above their callees, and\n"
         "the width of a box is its total weight.\n"
         "\n"
-        "The page is one file that works offline. Click a box to zoom in, press Escape to\n"
-        "zoom out, and press / to search. You can invert the graph, pick a thread and\n"
-        "switch between weights. The SVG is a still picture of all threads, with tooltips\n"
-        "and no script.\n",
-    .example = "  art-tokenize --totals app.trace | flame-render -o app.html\n"
+        "The page is one file that works offline. Beside the graph it has a time strip and a\n"
+        "table of functions with their callers, callees and source lines, all for the thread,\n"
+        "time and weight that you choose. The SVG is a still picture of all threads, with\n"
+        "tooltips and no script.\n",
+    .example = "  art-tokenize app.trace | frame-intern | flame-render -o app.html\n"
                "  flame-render --weight cpu --title 'Cold start' -o cpu.svg app.tps\n",
     .options = options,
     .configure = configure,

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <limits.h>
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -165,4 +166,24 @@ void tp_append_number(struct tp_buffer *text, uint64_t number)
     tp_append_format(text, "%" PRIu64, number / group);
     while ((group /= 1000) > 0)
         tp_append_format(text, ",%03" PRIu64, number / group % 1000);
+}
+
+void tp_append_base64(struct tp_buffer *buffer, const void *bytes, size_t size)
+{
+    enum { GROUP_BYTES = 3, GROUP_DIGITS = 4, DIGIT_BITS = 6, DIGIT_MASK = 0x3f };
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const uint8_t *input = bytes;
+
+    for (size_t at = 0; at < size; at += GROUP_BYTES) {
+        size_t present = TP_MIN(size - at, GROUP_BYTES);
+        uint32_t group = 0;
+
+        for (size_t i = 0; i < GROUP_BYTES; i++)
+            group = group << CHAR_BIT | (i < present ? input[at + i] : 0);
+        for (size_t i = 0; i < GROUP_DIGITS; i++) {
+            uint32_t digit = group >> (GROUP_DIGITS - 1 - i) * DIGIT_BITS & DIGIT_MASK;
+
+            tp_append_byte(buffer, i <= present ? digits[digit] : '=');
+        }
+    }
 }

@@ -52,4 +52,7 @@ void tp_append_number(struct tp_buffer *text, uint64_t number);
 /* Appends `size` bytes as lower-case hex digits. */
 void tp_append_hex(struct tp_buffer *buffer, const void *bytes, size_t size);
 
+/* Appends `size` bytes as base64, with padding. */
+void tp_append_base64(struct tp_buffer *buffer, const void *bytes, size_t size);
+
 #endif

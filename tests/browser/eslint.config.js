@@ -21,6 +21,4 @@ export default [
       ],
     },
   },
-  // The scripts of a page share one scope.
-  { files: ["lib/**"], languageOptions: { sourceType: "script" } },
 ];

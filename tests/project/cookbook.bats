@@ -70,7 +70,7 @@ first_row() {
     follow
     assert_contains "$(first_row 1)" android.Database.open
     assert_equal "$(stack-fold startup.tps | total_weight)" 35000000
-    grep -q LayoutInflater startup.html
+    assert_contains "$(python -m support.page startup.html names)" LayoutInflater
 }
 
 @test "Explain slow frames with SQL" {
@@ -174,7 +174,7 @@ open("app.heapprofd", "wb").write(trace.encoded())'
     done
     follow 3
     assert_contains "$(grep -m1 -E 'android\.|com\.example' <<<"$output")" android.Database.open
-    grep -q Database.open change.html
+    assert_contains "$(python -m support.page change.html names)" Database.open
 }
 
 @test "Sum a night of runs, and find the spike" {

@@ -124,5 +124,5 @@ my app.trace
 
     echo 'main;only_here 1' >"it's a b.trace"
     make_here demo BUILD="$PWD/build" MAKE=true TRACE="$PWD/it's a b.trace"
-    grep -q only_here build/demo.html
+    assert_contains "$(python -m support.page build/demo.html names)" only_here
 }

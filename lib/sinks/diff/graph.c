@@ -13,7 +13,10 @@ static void add_run(struct tp_flame *flame, struct tp_comparison *comparison,
     const char **roots = tp_alloc(profile->threads.count, sizeof *roots);
     struct tp_flame_source source = {
         .profile = profile,
-        .event = run->measure.event,
+        .root = root,
+        .measure = &run->measure,
+        .side = run->side,
+        .factor = run->scale / (double)comparison->total.sides[run->side].runs,
         .function_names = functions,
         .thread_names = threads,
         .root_names = roots,
@@ -27,7 +30,6 @@ static void add_run(struct tp_flame *flame, struct tp_comparison *comparison,
         threads[i] = tp_compared_thread(comparison, thread->name);
         roots[i] = tp_compared_thread(comparison, tp_root_name(thread, root));
     }
-    source.factors[run->side] = run->scale / (double)comparison->total.sides[run->side].runs;
     tp_flame_add(flame, &source, losses);
     free(functions);
     free(threads);
@@ -43,9 +45,8 @@ void tp_flame_of_comparison(struct tp_flame *flame, struct tp_comparison *compar
     struct tp_buffer growth = {0};
 
     flame->differential = true;
-    flame->measure_count = TP_SIDE_COUNT;
-    flame->count_measure = -1;
-    flame->measures[TP_BASE] = flame->measures[TP_NEW] = first->measure;
+    for (int side = 0; side < TP_SIDE_COUNT; side++)
+        tp_flame_add_measure(flame, &first->profile, &first->measure);
 
     tp_append_growth(&growth, &comparison->total, unit);
     tp_flame_add_fact(flame, "event", first->profile.events.items[first->measure.event].about.name);

@@ -1,6 +1,14 @@
 #include "catalog/entries.h"
 
-static const struct tp_option_spec *const options[] = {
+const struct tp_option_spec tp_embed_source_option = {
+    "embed-source", NULL, .help = "put the text of the source lines that have weight in the page"};
+
+static const struct tp_option_spec *const page_options[] = {
+    &tp_weight_option, &tp_event_option, &tp_signatures_option, &tp_short_names_option,
+    &tp_root_option, &tp_exact_names_option, &tp_title_option, &tp_embed_source_option,
+    &tp_source_dir_option, NULL};
+
+static const struct tp_option_spec *const svg_options[] = {
     &tp_weight_option, &tp_event_option,       &tp_signatures_option, &tp_short_names_option,
     &tp_root_option,   &tp_exact_names_option, &tp_title_option,      NULL};
 
@@ -10,8 +18,9 @@ const struct tp_sink tp_html_sink = {
     .summary = "an interactive flame graph",
     .tool = "flame-render",
     .argument = "--format=html",
-    .options = options,
-    .need = TP_NEEDS_TOTALS,
+    .options = page_options,
+    .need = TP_NEEDS_EVENTS,
+    .needs_lines = true,
 };
 
 const struct tp_sink tp_svg_sink = {
@@ -20,6 +29,6 @@ const struct tp_sink tp_svg_sink = {
     .summary = "a flame graph as a picture",
     .tool = "flame-render",
     .argument = "--format=svg",
-    .options = options,
+    .options = svg_options,
     .need = TP_NEEDS_TOTALS,
 };

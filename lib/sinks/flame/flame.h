@@ -1,5 +1,5 @@
-/* A flame graph, ready to be written as a page or as SVG. Start it zeroed, set `title` and the
- * measures, add profiles and facts, and write it. */
+/* A flame graph, ready to be written as a page or as SVG. Start it zeroed, set `title`, add the
+ * measures, then profiles and facts, and write it. */
 #ifndef TP_SINKS_FLAME_FLAME_H
 #define TP_SINKS_FLAME_FLAME_H
 
@@ -7,10 +7,15 @@
 
 #include "profile/measure.h"
 
-enum { TP_FLAME_MAX_MEASURES = 3 };   /* wall time, CPU time and calls */
 enum { TP_FLAME_BASE, TP_FLAME_NEW }; /* the measures of a differential graph */
 
-/* The key of a frame. Its strings are interned, and it has no padding. */
+struct tp_flame_measure {
+    struct tp_measure about;
+    const char *event_name;
+    TP_VEC(double) selves; /* by cell */
+};
+
+/* The keys of frames, lines and threads have interned strings, and no padding. */
 struct tp_flame_frame {
     const char *name;
     const char *place; /* the binary, else the source file, else "" */
@@ -18,17 +23,31 @@ struct tp_flame_frame {
     uint32_t is_root;  /* it names a thread or a process */
 };
 
-struct tp_flame_cell {
-    uint32_t thread;
-    uint32_t node;
-    double self[TP_FLAME_MAX_MEASURES];
+struct tp_flame_line {
+    const char *file;
+    uint64_t number;
 };
 
-/* Threads of one name are one thread here, but main threads stay apart from the others. */
+/* A process's threads of one name are one thread here, but its main thread stays apart. */
 struct tp_flame_thread {
     const char *name;
-    bool is_main;
-    int32_t pid;
+    const char *process;
+    int32_t pid; /* 0 where there are several recordings, whose processes go by name */
+    uint32_t is_main;
+};
+
+/* A node, as reached through certain source lines. */
+struct tp_flame_site {
+    uint32_t parent;
+    uint32_t node;
+    uint32_t line; /* 0 if unknown */
+};
+
+/* Where some self weight lies. */
+struct tp_flame_cell {
+    uint32_t thread;
+    uint32_t site;
+    uint16_t bucket;
 };
 
 struct tp_flame_fact {
@@ -39,39 +58,46 @@ struct tp_flame_fact {
 struct tp_flame {
     const char *title;
     const struct tp_loss_counters *losses;
-
-    struct tp_measure measures[TP_FLAME_MAX_MEASURES];
-    int measure_count;
-    int shown_measure;
-    int count_measure; /* the one that counts samples or calls, or -1 */
-    bool counts_calls;
+    TP_VEC(struct tp_flame_measure) measures;
+    size_t shown_measure;
     bool differential;
 
     /* The rest is filled by the functions below. */
     TP_VEC(struct tp_flame_fact) facts;
-    TP_VEC(struct tp_flame_thread) threads;
-    TP_VEC(struct tp_node) nodes; /* parents first; `function` is a frame id, 0 at the root */
+    TP_VEC(struct tp_node) nodes;       /* parents first; `function` is a frame id, 0 at the root */
+    TP_VEC(struct tp_flame_site) sites; /* likewise */
     TP_VEC(struct tp_flame_cell) cells;
+    struct tp_time_axis axis;        /* empty unless every cell has a time */
+    TP_VEC(const char *) line_texts; /* by line id; empty unless the source is embedded */
     struct tp_interner frames;
+    struct tp_interner lines;
+    struct tp_interner threads; /* a thread's index is its id - 1 */
 
     struct tp_interner strings;
-    struct tp_map thread_numbers;
-    struct tp_children children;
-    struct tp_map cell_indexes;
+    struct tp_children node_children;
+    struct tp_children site_children;
+    struct tp_map site_labels; /* numbers for pairs of a frame and a line */
+    struct tp_map cell_numbers;
 };
 
 /* What one profile adds to a graph. */
 struct tp_flame_source {
     const struct tp_profile *profile;
-    uint32_t event;
     enum tp_root root;
-    double factors[TP_FLAME_MAX_MEASURES]; /* its amounts are multiplied by these */
 
-    /* NULL, or the names to use, by function and by thread. Functions then differ by name alone. */
+    /* The rest is for a run of a comparison. It adds `measure`, times `factor`, to one side. */
+    const struct tp_measure *measure;
+    size_t side;
+    double factor;
+
+    /* The names to use, by function and by thread. Functions then differ by name alone. */
     const char *const *function_names;
     const char *const *thread_names;
     const char *const *root_names;
 };
+
+void tp_flame_add_measure(struct tp_flame *flame, const struct tp_profile *profile,
+                          const struct tp_measure *measure);
 
 /* A negative weight cannot be drawn: it is left out, and counted in `losses`. */
 void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
@@ -82,10 +108,14 @@ void tp_flame_add_fact(struct tp_flame *flame, const char *label, const char *va
 void tp_flame_add_amount(struct tp_flame *flame, const char *label, double amount,
                          const char *unit);
 
-/* Sets up an empty graph for the event of `shown`, with all its measures and the heading. */
+/* Sets up an empty graph with the measures of the event of `shown`, or of every event. */
 void tp_flame_of_profile(struct tp_flame *flame, const struct tp_profile *profile,
-                         const struct tp_measure *shown, enum tp_root root,
+                         const struct tp_measure *shown, bool every_event, enum tp_root root,
                          struct tp_losses *losses);
+
+/* Reads the text of the graph's source lines, looking first in `folders`. */
+void tp_flame_embed_source(struct tp_flame *flame, const struct tp_strings *folders,
+                           struct tp_losses *losses);
 
 void tp_flame_write_page(const struct tp_flame *flame, FILE *file);
 void tp_flame_write_svg(const struct tp_flame *flame, FILE *file);
@@ -93,7 +123,12 @@ void tp_flame_deinit(struct tp_flame *flame);
 
 /* For the writers. Frame 0 is that of the root. */
 const struct tp_flame_frame *tp_flame_frame(const struct tp_flame *flame, uint32_t id);
-bool tp_flame_has_main_thread(const struct tp_flame *flame, const char *name);
-double tp_flame_width(const struct tp_flame *flame, const double weights[TP_FLAME_MAX_MEASURES]);
+double tp_flame_cell_width(const struct tp_flame *flame, size_t cell);
+
+static inline const struct tp_flame_thread *tp_flame_thread(const struct tp_flame *flame,
+                                                            size_t index)
+{
+    return tp_interned(&flame->threads, (uint32_t)index + 1);
+}
 
 #endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/short_name.h"
 #include "profile/amounts.h"
 #include "sinks/flame/markup.h"
 #include "sinks/flame/palette.h"
@@ -24,9 +25,16 @@ struct box {
     uint32_t parent;
     const char *name;
     uint32_t depth;
-    double totals[TP_FLAME_MAX_MEASURES];
+    double *totals; /* by measure */
+    double weight;  /* what its width stands for */
     double left, width;
     double next_left; /* where its next child goes */
+};
+
+struct warning_lines {
+    char **items;
+    size_t count;
+    size_t capacity;
 };
 
 /* Parents first, and then siblings from the widest. */
@@ -41,33 +49,40 @@ static int compare_boxes(const void *left, const void *right)
     return TP_COMPARE(a->node, b->node);
 }
 
-/* Returns a box for each node. */
+/* Returns a box for each node. The root's `totals` start the array that holds those of all. */
 static struct box *sum_boxes(const struct tp_flame *flame)
 {
+    size_t measure_count = flame->measures.count;
     struct box *boxes = tp_alloc(flame->nodes.count, sizeof *boxes);
+    double *totals = tp_alloc(flame->nodes.count * measure_count, sizeof *totals);
 
     for (size_t i = 0; i < flame->cells.count; i++) {
-        const struct tp_flame_cell *cell = &flame->cells.items[i];
+        size_t node = flame->sites.items[flame->cells.items[i].site].node;
 
-        for (int m = 0; m < flame->measure_count; m++)
-            boxes[cell->node].totals[m] += cell->self[m];
+        boxes[node].weight += tp_flame_cell_width(flame, i);
+        for (size_t m = 0; m < measure_count; m++)
+            totals[node * measure_count + m] += flame->measures.items[m].selves.items[i];
     }
-    for (uint32_t node = (uint32_t)flame->nodes.count; node-- > 0;) {
+    for (uint32_t node = (uint32_t)flame->nodes.count - 1; node > 0; node--) {
         struct box *box = &boxes[node];
 
         box->node = node;
         box->parent = flame->nodes.items[node].parent;
         box->name = tp_flame_frame(flame, flame->nodes.items[node].function)->name;
-        for (int m = 0; node > 0 && m < flame->measure_count; m++)
-            boxes[box->parent].totals[m] += box->totals[m];
+        box->totals = totals + node * measure_count;
+        boxes[box->parent].weight += box->weight;
+        for (size_t m = 0; m < measure_count; m++)
+            totals[box->parent * measure_count + m] += box->totals[m];
     }
+    boxes[0].name = tp_flame_frame(flame, 0)->name;
+    boxes[0].totals = totals;
     return boxes;
 }
 
 /* Gives a place to the boxes that are wide enough to see. Returns the number of rows. */
 static uint32_t place_boxes(const struct tp_flame *flame, struct box *boxes)
 {
-    double whole = tp_flame_width(flame, boxes[0].totals);
+    double whole = boxes[0].weight;
     TP_VEC(struct box *) visible = {0};
     uint32_t rows = 1;
 
@@ -75,7 +90,7 @@ static uint32_t place_boxes(const struct tp_flame *flame, struct box *boxes)
         return 0;
     for (size_t node = 0; node < flame->nodes.count; node++) {
         boxes[node].width =
-            tp_flame_width(flame, boxes[node].totals) / whole * (WIDTH - 2 * MARGIN);
+            boxes[node].weight / whole * (WIDTH - 2 * MARGIN);
         if (node > 0 && boxes[node].width >= narrowest_box)
             TP_PUSH(&visible, &boxes[node]);
     }
@@ -99,16 +114,18 @@ static void write_tooltip(const struct tp_flame *flame, const struct box *box,
 {
     struct tp_buffer text = {0};
 
-    for (int m = 0; m < flame->measure_count; m++) {
+    for (size_t m = 0; m < flame->measures.count; m++) {
+        const struct tp_measure *measure = &flame->measures.items[m].about;
+
         /* The calls of its callees are not a function's own. */
-        if (m == flame->count_measure && flame->counts_calls && m != flame->shown_measure)
+        if (measure->weight == TP_WEIGHT_CALLS && !flame->differential && m != flame->shown_measure)
             continue;
 
         const char *side = m == TP_FLAME_BASE ? "base" : "new";
 
         tp_append_format(&text, "%s%s: ", text.size == 0 ? " (" : "; ",
-                         flame->differential ? side : flame->measures[m].name);
-        tp_append_amount(&text, box->totals[m], flame->measures[m].unit);
+                         flame->differential ? side : measure->name);
+        tp_append_amount(&text, box->totals[m], measure->unit);
         tp_append_format(&text, ", %.1f%%", tp_percent(box->totals[m], root->totals[m]));
     }
     fputs("<title>", file);
@@ -116,31 +133,6 @@ static void write_tooltip(const struct tp_flame *flame, const struct box *box,
     tp_write_escaped(file, tp_buffer_string(&text));
     fputs(")</title>", file);
     tp_buffer_deinit(&text);
-}
-
-/* Drops leading packages from a name that is too long, and then cuts it. */
-static void append_label(struct tp_buffer *label, const char *name, size_t room)
-{
-    size_t length = tp_utf8_length(name);
-
-    while (length > room) {
-        size_t word = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
-
-        if (name[word] != '.' || strchr(name + word + 1, '.') == NULL)
-            break;
-        name += word + 1;
-        length -= word + 1;
-    }
-    if (length <= room) {
-        tp_append_string(label, name);
-        return;
-    }
-    for (size_t kept = 0; kept + 1 < room; kept++) {
-        do
-            tp_append_byte(label, (uint8_t)*name++);
-        while (tp_continues_utf8(*name));
-    }
-    tp_append_string(label, "…");
 }
 
 static void write_box(const struct tp_flame *flame, const struct box *box, const struct box *root,
@@ -159,7 +151,10 @@ static void write_box(const struct tp_flame *flame, const struct box *box, const
     if (room >= shortest_label) {
         struct tp_buffer label = {0};
 
-        append_label(&label, box->name, (size_t)room);
+        if (tp_utf8_length(box->name) <= (size_t)room)
+            tp_append_string(&label, box->name);
+        else
+            tp_append_fitted_name(&label, box->name, (size_t)room);
         fprintf(file, "<text x=\"%.2f\" y=\"%" PRIu32 "\">", box->left + PADDING, top + BASELINE);
         tp_write_escaped(file, tp_buffer_string(&label));
         fputs("</text>", file);
@@ -175,7 +170,7 @@ static void write_heading(const struct tp_flame *flame, FILE *file)
     fprintf(file, "</text>\n<text x=\"%d\" y=\"52\" fill=\"#596070\">", MARGIN);
     if (!flame->differential) {
         fputs("width: ", file);
-        tp_write_escaped(file, flame->measures[flame->shown_measure].name);
+        tp_write_escaped(file, flame->measures.items[flame->shown_measure].about.name);
     }
     for (size_t i = 0; i < flame->facts.count; i++) {
         fputs(i == 0 && flame->differential ? "" : " · ", file);
@@ -186,8 +181,42 @@ static void write_heading(const struct tp_flame *flame, FILE *file)
     fputs("</text>\n", file);
 }
 
-static void write_footer(const struct tp_flame *flame, const struct tp_palette *palette, size_t top,
-                         FILE *file)
+/* The size in bytes of as many words of `text` as fit across the picture. */
+static size_t first_line_size(const char *text)
+{
+    size_t room = (size_t)((WIDTH - 2 * MARGIN) / letter_width);
+    size_t size = 0, last_space = 0;
+
+    for (size_t length = 0; text[size] != '\0' && length < room; length++) {
+        do
+            size++;
+        while (tp_continues_utf8(text[size]));
+        if (text[size] == ' ')
+            last_space = size;
+    }
+    return text[size] == '\0' || last_space == 0 ? size : last_space;
+}
+
+/* Breaks the warnings into lines, which the caller frees. SVG does not wrap text. */
+static void wrap_warnings(const struct tp_loss_counters *losses, struct warning_lines *lines)
+{
+    struct tp_buffer text = {0};
+
+    for (size_t i = 0; i < losses->list.count; i++) {
+        text.size = 0;
+        tp_append_warning(&text, &losses->list.items[i]);
+        for (const char *rest = tp_buffer_string(&text); *rest != '\0';) {
+            size_t size = first_line_size(rest);
+
+            TP_PUSH(lines, tp_format("%.*s", (int)size, rest));
+            rest += size + strspn(rest + size, " ");
+        }
+    }
+    tp_buffer_deinit(&text);
+}
+
+static void write_footer(const struct tp_palette *palette, const struct warning_lines *warnings,
+                         size_t top, FILE *file)
 {
     fprintf(file, "<text x=\"%d\" y=\"%zu\">", MARGIN, top + BASELINE);
     for (size_t i = 0; i < palette->legend.count; i++) {
@@ -197,15 +226,11 @@ static void write_footer(const struct tp_flame *flame, const struct tp_palette *
     }
     fputs("</text>\n", file);
 
-    for (size_t i = 0; i < flame->losses->list.count; i++) {
-        struct tp_buffer text = {0};
-
+    for (size_t i = 0; i < warnings->count; i++) {
         top += ROW_HEIGHT;
-        tp_append_warning(&text, &flame->losses->list.items[i]);
         fprintf(file, "<text x=\"%d\" y=\"%zu\" fill=\"#a35200\">", MARGIN, top + BASELINE);
-        tp_write_escaped(file, tp_buffer_string(&text));
+        tp_write_escaped(file, warnings->items[i]);
         fputs("</text>\n", file);
-        tp_buffer_deinit(&text);
     }
 }
 
@@ -213,8 +238,12 @@ void tp_flame_write_svg(const struct tp_flame *flame, FILE *file)
 {
     struct tp_palette palette = tp_palette_of(flame);
     struct box *boxes = sum_boxes(flame);
+    struct warning_lines warnings = {0};
+
+    wrap_warnings(flame->losses, &warnings);
+
     size_t footer_top = HEADING_HEIGHT + (size_t)place_boxes(flame, boxes) * ROW_HEIGHT + MARGIN;
-    size_t height = footer_top + (1 + flame->losses->list.count) * ROW_HEIGHT + MARGIN;
+    size_t height = footer_top + (1 + warnings.count) * ROW_HEIGHT + MARGIN;
 
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -235,8 +264,12 @@ void tp_flame_write_svg(const struct tp_flame *flame, FILE *file)
             colour = tp_change_colour(box->totals[TP_FLAME_BASE], box->totals[TP_FLAME_NEW]);
         write_box(flame, box, &boxes[0], colour, file);
     }
-    write_footer(flame, &palette, footer_top, file);
+    write_footer(&palette, &warnings, footer_top, file);
     fputs("</svg>\n", file);
+    for (size_t i = 0; i < warnings.count; i++)
+        free(warnings.items[i]);
+    free(warnings.items);
+    free(boxes[0].totals);
     free(boxes);
     tp_palette_deinit(&palette);
 }

@@ -46,33 +46,13 @@ void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid, str
     }
 }
 
-static void append_base64(struct tp_buffer *buffer, const void *bytes, size_t size)
-{
-    enum { GROUP_BYTES = 3, GROUP_DIGITS = 4, DIGIT_BITS = 6, DIGIT_MASK = 0x3f };
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const uint8_t *input = bytes;
-
-    for (size_t at = 0; at < size; at += GROUP_BYTES) {
-        size_t present = TP_MIN(size - at, GROUP_BYTES);
-        uint32_t group = 0;
-
-        for (size_t i = 0; i < GROUP_BYTES; i++)
-            group = group << CHAR_BIT | (i < present ? input[at + i] : 0);
-        for (size_t i = 0; i < GROUP_DIGITS; i++) {
-            uint32_t digit = group >> (GROUP_DIGITS - 1 - i) * DIGIT_BITS & DIGIT_MASK;
-
-            tp_append_byte(buffer, i <= present ? digits[digit] : '=');
-        }
-    }
-}
-
 static void add_code(struct tp_sql_input *input, const struct tp_jit_code *code)
 {
     /* The thread that loaded the code may appear nowhere else. */
     uint32_t loader = tp_thread_index_at(&input->lifetimes, code->pid, code->tid, code->create_ts);
 
     input->text.size = 0;
-    append_base64(&input->text, code->machine_code.items, code->machine_code.count);
+    tp_append_base64(&input->text, code->machine_code.items, code->machine_code.count);
     TP_INSERT(input->database,
               "jit_code (id, input_id, create_ts, estimated_delete_ts, utid, start_address, size,"
               " function_name, native_code_base64, tier, source_file, line_number)",

@@ -1,7 +1,7 @@
 load ../../support/common
 load ../../support/totals
 
-# browse SCENARIO FILE: see browser/flame.js.
+# browse [--firefox] SCENARIO FILE...: see browser/flame.js.
 browse() {
     node "$ROOT/tests/browser/flame.js" "$@"
 }
@@ -24,10 +24,71 @@ other wait 1
 EOF
 }
 
-@test "the page zooms, searches, inverts, and switches weight and thread" {
+# Writes timed.tps: seeded calls on two threads, on a clock with more digits than a double has.
+make_timed() {
+    python - <<'END' | python -m support.schedule | record-load | frame-intern -q -o timed.tps
+import random
+
+generator = random.Random(1)
+time, depths = 1_700_000_000_123_456_789, {"main": 0, "worker": 0}
+for _ in range(3000):
+    time += generator.randrange(1, 900)
+    thread = generator.choice(list(depths))
+    enters = generator.random() > depths[thread] / 8
+    depths[thread] += 1 if enters else -1
+    print(time, f"enter {thread} {generator.choice('abcdefgh')}" if enters else f"leave {thread}")
+END
+}
+
+# do_jobs [--firefox]: everything that people do with a page, in one start of the browser.
+do_jobs() {
     make_app
-    flame-render app.tps -o app.html
-    browse controls app.html
+    make_timed
+    make_profile searches --event cycles <<'END'
+Dispatcher-1 a.Dispatcher.run 10
+Dispatcher-1 [unknown] 20
+Dispatcher-1 [kernel.kallsyms] 30
+Dispatcher-1 a.Queue.get 5
+Dispatcher-1 a.Queue.getAll 7
+Dispatcher-1 androidx.constraintlayout.solver.widgets.ConstraintWidgetContainer.layout 28
+END
+    make_profile processes --event cycles <<<$'ui|7|7 draw 10\npool|8|7 work 20\npool|9|9 work 70'
+    make_profile lines --event cycles <<'END'
+main main;walk|native|a.out|tree.c|3 20
+main main;walk|native|a.out|tree.c|2;walk|native|a.out|tree.c|2;walk|native|a.out|tree.c|3 30
+main main;walk|native|a.out|tree.c|2;walk|native|a.out|tree.c|2;leaf 30
+main main;walk|native|a.out|tree.c|2;leaf 10
+main main;walk|native|a.out|tree.c|0 10
+END
+    printf 'secret\n\twalk(left);\n\tsum += a<b;\n' >tree.c
+    flame-render --embed-source lines.tps -o lines.html
+    for name in app timed searches processes; do flame-render $name.tps -o $name.html; done
+    { echo 'run;wide 1000' && seq -f 'run;narrow%04.0f 1' 0 2999; } | tracepipe - -o crowd.html
+    echo "void ns::Pool<$(printf 'ns::Job::go(int),%.0s' {1..200})int>::run() 1" |
+        tracepipe - -o long.html
+
+    browse "$@" controls app.html functions app.html history app.html time timed.html \
+        searches searches.html processes processes.html lines lines.html crowd crowd.html \
+        longName long.html
+}
+
+@test "the page does its jobs in Chromium, with the report's figures" {
+    do_jobs
+}
+
+@test "the page does its jobs in Firefox, with the report's figures" {
+    do_jobs --firefox
+}
+
+@test "source text is embedded only on request, and only for lines that have weight" {
+    make_profile lines --event cycles <<<$'main f|native|a.out|src/f.c|2 1\nmain g|native|a.out|g.c|1 1'
+    mkdir checkout
+    printf 'secret\n  hot();\n' >checkout/f.c
+    tracepipe lines.tps --source-dir checkout -o plain.html
+    assert_equal "$(python -m support.page plain.html source)" ""
+    tracepipe lines.tps --embed-source --source-dir checkout -o source.html
+    assert_equal "$(python -m support.page source.html source | xargs)" "hot();"
+    assert_contains "$(python -m support.page source.html about)" "1 source file was not found, such as g.c"
 }
 
 @test "the page names the event, counts samples, and colours frames by type" {
@@ -76,6 +137,26 @@ EOF
 750 120 121 app.ui.View.draw (wall time: 20.0 ms, 2.0%; CPU time: 5.00 ms, 9.8%)"
 }
 
+@test "SVG labels keep the function, and warnings stay inside the picture" {
+    make_profile long --event cycles <<'END'
+main wide 90
+main outer::inner::deeper::Pool<outer::Job>::run(int) 10
+main freed -1
+END
+    flame-render --format svg long.tps >long.svg
+    assert_contains "$(sed -n 's/.*>\([^<]*\)<\/text><\/g>/\1/p' long.svg)" "Pool::run"
+
+    local detail
+    detail=$(printf 'word%03d ' {1..100})
+    { cat long && cat <<END; } | record-load | flame-render -q --weight period -o wrapped.svg
+{"kind": "event", "id": 2, "name": "$detail", "type": "samples"}
+{"kind": "total", "event_id": 2, "thread_id": 1, "callsite": 1, "count": 1}
+END
+    sed -n 's/.*"#a35200">\(.*\)<\/text>/\1/p' wrapped.svg >warnings
+    assert_contains "$(tr '\n' ' ' <warnings)" "${detail% }"
+    (($(wc -L <warnings) <= 1248 * 100 / 665))
+}
+
 @test "the suffix picks SVG in either case, as it does for the driver" {
     make_app
     flame-render app.tps -o APP.SVG
@@ -101,7 +182,8 @@ EOF
 
 @test "the main thread stays apart from its namesakes, and is passed over if it only starts them" {
     first_view() {
-        flame-render "$1" | sed -n 's/.*{"about":\(.*\),$/\1/p' | jq -c '[.threads, .firstThread]'
+        flame-render "$1" -o page.html
+        python -m support.page page.html about | jq -c '[[.threads[].name], .firstThread]'
     }
     make_profile node --event cycles <<<$'node|7|7 serve 10\nnode|8|7 compile 60\nnode|9|7 collect 30'
     make_profile java --event cycles <<<$'java|7|7 launch 1\njava|8|7 work 99'
@@ -117,6 +199,7 @@ EOF
 
 @test "a real trace opens on its main thread, with the known total on all threads" {
     need_corpus
-    art-tokenize -q "$CORPUS/art/fenix-buffered.trace.gz" | frame-intern -q | flame-render -o a.html
-    browse fenix a.html
+    art-tokenize -q "$CORPUS/art/fenix-buffered.trace.gz" | frame-intern -q -o a.tps
+    flame-render a.tps -o a.html
+    browse fenix a.html time a.html
 }

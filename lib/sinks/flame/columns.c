@@ -1,0 +1,309 @@
+/* Packs the graph's long arrays for the page. page/profile.js says what each one means.
+ *
+ * Nodes go depth first, sites in the order of their nodes, and cells in the order of their sites.
+ * Most links are then small steps, which compress to almost nothing. */
+#include <zlib.h>
+
+#include "base/text.h"
+#include "model/short_name.h"
+#include "sinks/flame/page.h"
+
+/* Above this size, harder compression would take longer than all the rest of the work. */
+#define LARGE_COLUMN (1 << 20)
+
+/* Where the page has each item of one of the graph's arrays, and the reverse. */
+struct order {
+    uint32_t *places; /* by index */
+    uint32_t *indexes;
+};
+
+struct packer {
+    const struct tp_flame *flame;
+    FILE *file;
+    struct tp_buffer column;
+    struct order nodes, sites, cells;
+};
+
+static void put_number(struct packer *packer, uint32_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        tp_append_byte(&packer->column, (uint8_t)(number | 0x80));
+    tp_append_byte(&packer->column, (uint8_t)number);
+}
+
+static void put_amount(struct packer *packer, double amount)
+{
+    tp_append(&packer->column, &amount, sizeof amount);
+}
+
+static void put_text(struct packer *packer, const char *text)
+{
+    tp_append_printable(&packer->column, text);
+    tp_append_byte(&packer->column, '\n');
+}
+
+/* Writes what has been put since the last column. */
+static void end_column(struct packer *packer, const char *name)
+{
+    struct tp_buffer *column = &packer->column;
+    int level = column->size > LARGE_COLUMN ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
+    uLongf size = compressBound(column->size);
+    uint8_t *packed = tp_alloc(size, 1);
+
+    if (compress2(packed, &size, column->bytes, column->size, level) != Z_OK)
+        tp_out_of_memory();
+    column->size = 0;
+    tp_append_base64(column, packed, size);
+    fprintf(packer->file, "<script id=\"column-%s\" type=\"text/plain\">%s</script>\n", name,
+            tp_buffer_string(column));
+    column->size = 0;
+    free(packed);
+}
+
+static struct order order_from_places(uint32_t *places, size_t count)
+{
+    uint32_t *indexes = tp_alloc(count, sizeof *indexes);
+
+    for (uint32_t i = 0; i < count; i++)
+        indexes[places[i]] = i;
+    return (struct order){.places = places, .indexes = indexes};
+}
+
+static void order_deinit(struct order *order)
+{
+    free(order->places);
+    free(order->indexes);
+}
+
+static struct order order_nodes(const struct tp_flame *flame)
+{
+    const struct tp_node *nodes = flame->nodes.items;
+    size_t count = flame->nodes.count;
+    uint32_t *below = tp_alloc(count, sizeof *below);
+    uint32_t *next_places = tp_alloc(count, sizeof *next_places); /* of each one's next child */
+    uint32_t *places = tp_alloc(count, sizeof *places);
+
+    for (size_t node = count - 1; node > 0; node--)
+        below[nodes[node].parent] += below[node] + 1;
+    next_places[0] = 1;
+    for (size_t node = 1; node < count; node++) {
+        places[node] = next_places[nodes[node].parent];
+        next_places[nodes[node].parent] += below[node] + 1;
+        next_places[node] = places[node] + 1;
+    }
+    free(below);
+    free(next_places);
+    return order_from_places(places, count);
+}
+
+/* A stable sort by keys below `key_count`. It takes over `keys`. */
+static struct order order_by_keys(uint32_t *keys, size_t count, size_t key_count)
+{
+    uint32_t *next_places = tp_alloc(key_count + 1, sizeof *next_places);
+
+    for (size_t i = 0; i < count; i++)
+        next_places[keys[i] + 1]++;
+    for (size_t key = 1; key < key_count; key++)
+        next_places[key] += next_places[key - 1];
+    for (size_t i = 0; i < count; i++)
+        keys[i] = next_places[keys[i]]++;
+    free(next_places);
+    return order_from_places(keys, count);
+}
+
+static void order_all(struct packer *packer)
+{
+    const struct tp_flame *flame = packer->flame;
+    uint32_t *site_keys = tp_alloc(flame->sites.count, sizeof *site_keys);
+    uint32_t *cell_keys = tp_alloc(flame->cells.count, sizeof *cell_keys);
+
+    packer->nodes = order_nodes(flame);
+    for (size_t i = 0; i < flame->sites.count; i++)
+        site_keys[i] = packer->nodes.places[flame->sites.items[i].node];
+    packer->sites = order_by_keys(site_keys, flame->sites.count, flame->nodes.count);
+    for (size_t i = 0; i < flame->cells.count; i++)
+        cell_keys[i] = packer->sites.places[flame->cells.items[i].site];
+    packer->cells = order_by_keys(cell_keys, flame->cells.count, flame->sites.count);
+}
+
+/* The number of characters in the first `size` bytes. */
+static uint32_t characters_in(const char *text, size_t size)
+{
+    return (uint32_t)(tp_utf8_length(text) - tp_utf8_length(text + size));
+}
+
+/* A short name that is the whole name is left empty. Each has two numbers, which say where its
+ * class and its function start. */
+static void write_short_names(struct packer *packer, uint32_t count)
+{
+    struct tp_buffer text = {0};
+    TP_VEC(uint32_t) starts = {0};
+
+    for (uint32_t id = 0; id < count; id++) {
+        const struct tp_flame_frame *frame = tp_flame_frame(packer->flame, id);
+
+        text.size = 0;
+        if (!frame->is_root)
+            tp_append_short_name(&text, frame->name);
+
+        const char *short_name = tp_buffer_string(&text);
+
+        put_text(packer, tp_equal(short_name, frame->name) ? "" : short_name);
+        TP_PUSH(&starts, characters_in(short_name, tp_owner_at(short_name)));
+        TP_PUSH(&starts, characters_in(short_name, tp_own_name_at(short_name)));
+    }
+    end_column(packer, "frameShortNames");
+    for (size_t i = 0; i < starts.count; i++)
+        put_number(packer, starts.items[i]);
+    end_column(packer, "frameNameStarts");
+    tp_buffer_deinit(&text);
+    free(starts.items);
+}
+
+static void write_frames(struct packer *packer, const struct tp_palette *palette)
+{
+    const struct tp_flame *flame = packer->flame;
+    uint32_t count = (uint32_t)flame->frames.keys.count + 1;
+
+    for (uint32_t id = 0; id < count; id++)
+        put_text(packer, tp_flame_frame(flame, id)->name);
+    end_column(packer, "frameNames");
+    write_short_names(packer, count);
+    for (uint32_t id = 0; id < count; id++)
+        put_text(packer, tp_flame_frame(flame, id)->place);
+    end_column(packer, "framePlaces");
+    for (uint32_t id = 0; id < count; id++)
+        put_number(packer, palette->colours[id]);
+    end_column(packer, "frameColours");
+    for (uint32_t id = 0; id < count; id++)
+        put_number(packer, !tp_flame_frame(flame, id)->is_root);
+    end_column(packer, "frameIsFunction");
+}
+
+static void write_nodes(struct packer *packer)
+{
+    const struct tp_node *nodes = packer->flame->nodes.items;
+    const uint32_t *indexes = packer->nodes.indexes;
+    size_t count = packer->flame->nodes.count;
+
+    put_number(packer, 0);
+    for (size_t place = 1; place < count; place++) {
+        uint32_t parent = nodes[indexes[place]].parent;
+        uint32_t climbs = 0;
+
+        for (uint32_t node = indexes[place - 1]; node != parent; node = nodes[node].parent)
+            climbs++;
+        put_number(packer, climbs);
+    }
+    end_column(packer, "nodeClimbs");
+    for (size_t place = 0; place < count; place++)
+        put_number(packer, nodes[indexes[place]].function);
+    end_column(packer, "nodeFrames");
+}
+
+/* Without source lines each node has one site, so the page needs none. */
+static void write_sites(struct packer *packer)
+{
+    const struct tp_flame_site *sites = packer->flame->sites.items;
+    const uint32_t *indexes = packer->sites.indexes;
+    size_t count = packer->flame->lines.keys.count > 0 ? packer->flame->sites.count : 0;
+    uint32_t *ranks = tp_alloc(count, sizeof *ranks); /* of each site among those of its node */
+
+    for (size_t place = 0; place < count; place++) {
+        uint32_t site = indexes[place], previous = indexes[place > 0 ? place - 1 : 0];
+        bool starts_node = sites[site].node != sites[previous].node;
+
+        if (place > 0 && !starts_node)
+            ranks[site] = ranks[previous] + 1;
+        put_number(packer, starts_node);
+    }
+    end_column(packer, "siteNodeSteps");
+    for (size_t place = 0; place < count; place++)
+        put_number(packer, ranks[sites[indexes[place]].parent]);
+    end_column(packer, "siteParentRanks");
+    for (size_t place = 0; place < count; place++)
+        put_number(packer, sites[indexes[place]].line);
+    end_column(packer, "siteLines");
+    free(ranks);
+}
+
+static const struct tp_flame_line *line_with_id(const struct tp_flame *flame, uint32_t id)
+{
+    static const struct tp_flame_line unknown = {.file = ""};
+
+    return id == 0 ? &unknown : tp_interned(&flame->lines, id);
+}
+
+static void write_lines(struct packer *packer)
+{
+    const struct tp_flame *flame = packer->flame;
+    size_t count = flame->lines.keys.count + 1;
+
+    for (uint32_t id = 0; id < count; id++)
+        put_text(packer, line_with_id(flame, id)->file);
+    end_column(packer, "lineFiles");
+    for (uint32_t id = 0; id < count; id++)
+        put_number(packer, (uint32_t)line_with_id(flame, id)->number);
+    end_column(packer, "lineNumbers");
+    for (size_t id = 0; id < flame->line_texts.count; id++)
+        put_text(packer, flame->line_texts.items[id] ? flame->line_texts.items[id] : "");
+    end_column(packer, "lineTexts");
+}
+
+static void write_cells(struct packer *packer)
+{
+    const struct tp_flame *flame = packer->flame;
+    const struct tp_flame_cell *cells = flame->cells.items;
+    const uint32_t *indexes = packer->cells.indexes;
+    size_t count = flame->cells.count;
+    uint32_t previous_site = 0;
+
+    for (size_t place = 0; place < count; place++) {
+        uint32_t site = packer->sites.places[cells[indexes[place]].site];
+
+        put_number(packer, site - previous_site);
+        previous_site = site;
+    }
+    end_column(packer, "cellSiteSteps");
+    for (size_t place = 0; place < count; place++)
+        put_number(packer, cells[indexes[place]].thread);
+    end_column(packer, "cellThreads");
+    for (size_t place = 0; place < count; place++)
+        put_number(packer, flame->axis.count > 0 ? cells[indexes[place]].bucket : 0);
+    end_column(packer, "cellBuckets");
+
+    for (size_t m = 0; m < flame->measures.count; m++) {
+        char *name = tp_format("cellWeights%zu", m);
+
+        for (size_t place = 0; place < count; place++)
+            put_amount(packer, flame->measures.items[m].selves.items[indexes[place]]);
+        end_column(packer, name);
+        free(name);
+    }
+}
+
+static void write_states(struct packer *packer)
+{
+    end_column(packer, "stateThreads");
+    end_column(packer, "stateBuckets");
+    end_column(packer, "stateKinds");
+    end_column(packer, "stateTimes");
+}
+
+void tp_write_page_columns(const struct tp_flame *flame, const struct tp_palette *palette,
+                           FILE *file)
+{
+    struct packer packer = {.flame = flame, .file = file};
+
+    order_all(&packer);
+    write_frames(&packer, palette);
+    write_nodes(&packer);
+    write_sites(&packer);
+    write_lines(&packer);
+    write_cells(&packer);
+    write_states(&packer);
+    order_deinit(&packer.nodes);
+    order_deinit(&packer.sites);
+    order_deinit(&packer.cells);
+    tp_buffer_deinit(&packer.column);
+}
