@@ -37,6 +37,7 @@ static bool configure(struct tp_run *run, struct tp_error *err TP_UNUSED)
     if (context->format == 0 && sink == &tp_svg_sink)
         context->format = FORMAT_SVG;
     tp_apply_view(&context->profile, &context->view);
+    context->view.shows_every_event = context->format != FORMAT_SVG;
     context->profile.by_time = context->profile.by_line = context->format != FORMAT_SVG;
     context->profile.plain_names = !context->exact_names;
     return true;
@@ -55,7 +56,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
 
     tp_append_inputs(&inputs, context->profile.recordings.items, context->profile.recording_count);
     flame.title = context->title != NULL ? context->title : tp_buffer_string(&inputs);
-    tp_flame_of_profile(&flame, &context->profile, &measure, context->format != FORMAT_SVG, context->view.root, &run->losses);
+    tp_flame_of_profile(&flame, &context->profile, &measure, &context->view, &run->losses);
     if (context->embeds_source)
         tp_flame_embed_source(&flame, &context->source_folders, &run->losses);
     tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);

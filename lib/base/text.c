@@ -1,9 +1,9 @@
 #include "base/text.h"
 
-#include <limits.h>
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 

@@ -248,7 +248,7 @@ static bool is_empty(const struct tp_amounts *sum)
     return sum->count == 0 && sum->weight == 0 && sum->cpu_time == 0;
 }
 
-static void mention_other_events(const struct tp_profile *profile,
+static void mention_other_events(const struct tp_profile *profile, const struct tp_view *view,
                                  const struct tp_profile_event *shown, struct tp_losses *losses)
 {
     struct tp_buffer others = {0};
@@ -260,7 +260,7 @@ static void mention_other_events(const struct tp_profile *profile,
         if (event != shown && !is_empty(&event->sum) && !tp_is_states_event(&event->about))
             tp_append_format(&others, "%s%s", others.size > 0 ? ", " : "", event->about.name);
     }
-    if (others.size > 0)
+    if (others.size > 0 && (is_filtered_out || !view->shows_every_event))
         tp_lose_because(losses, is_filtered_out ? &event_filtered_out : &other_events, 1,
                         "%s. Use --event to see %s", shown->about.name, tp_buffer_string(&others));
     tp_buffer_deinit(&others);
@@ -335,7 +335,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
         !tp_is_states_event(&event->about))
         tp_lose_because(losses, &common_weight, event->inputs_without_weight, "%s", measure->name);
     if (view->event == NULL && !tp_is_states_event(&event->about))
-        mention_other_events(profile, event, losses);
+        mention_other_events(profile, view, event, losses);
     return true;
 }
 

@@ -28,6 +28,7 @@ struct tp_view {
     int root;          /* enum tp_root */
     bool signatures;
     bool short_names;
+    bool shows_every_event; /* set by the sink, so that no note says that some are left out */
 };
 
 #define TP_DEFAULT_VIEW ((struct tp_view){.root = TP_ROOT_THREAD})

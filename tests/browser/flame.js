@@ -8,7 +8,7 @@ import { parseArgs } from "node:util";
 import { withPage } from "./browser.js";
 import { assertSameAsReport } from "./report.js";
 import { choose, click, drag, goBack, point, press, scrollToEnd, search, type } from "./user.js";
-import { colourAt, hueOf, rowsOf, settle, textOf } from "./user.js";
+import { colourAt, hueOf, pixelOf, rowsOf, settle, textOf } from "./user.js";
 
 /** @typedef {import("./browser.js").Page} Page */
 
@@ -199,6 +199,30 @@ const scenarios = {
     await assertSameAsReport(page, input, "--weight=calls", ...narrower);
     await press(page, "all time");
     await assertSameAsReport(page, input, "--weight=calls");
+  },
+
+  // The main thread runs for 100 µs, sleeps for 200 µs in `read`, and runs for 100 µs more.
+  async states(page) {
+    const bandAt = (/** @type {number} */ share) => pixelOf(page, "#overview", share, 32);
+
+    assert.equal(await textOf(page, "#states"), "running sleeping");
+    assert.equal(hueOf(await bandAt(0.1)), "green");
+    assert.notEqual(await bandAt(0.5), await bandAt(0.1));
+    assert.equal(await bandAt(0.9), await bandAt(0.1));
+
+    await click(page, 2, 0.5);
+    await press(page, "waiting time");
+    assert.match(await point(page, 3, 0.5), /^read .* waiting time 200 µs 100\.0%/);
+    assert.ok(await page.locator("#reset").isVisible());
+    assert.equal(await drag(page, 0.001, 0.499), "--time @0.001s..@0.0012s");
+    assert.match(await textOf(page, "#facts"), /wall time 200 µs waiting time 100 µs/);
+    assert.ok(await page.locator("#lost").isHidden());
+
+    await page.getByLabel("More weights").selectOption("sched:sched_switch");
+    assert.deepEqual(await rowsOf(page, "#functions"), [
+      "read 1 100.0% 1 100.0%",
+      "run 0 0.0% 1 100.0%",
+    ]);
   },
 
   async types(page) {

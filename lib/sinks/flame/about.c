@@ -146,6 +146,8 @@ static void put_time(struct tp_json_writer *json, const struct tp_time_axis *axi
     tp_json_end_object(json);
 
     tp_json_begin_array(json, "states");
+    for (size_t state = 0; state < TP_STATE_COUNT; state++)
+        tp_json_put_text(json, NULL, tp_state_names[state]);
     tp_json_end_array(json);
 }
 

@@ -284,10 +284,15 @@ static void write_cells(struct packer *packer)
 
 static void write_states(struct packer *packer)
 {
-    end_column(packer, "stateThreads");
-    end_column(packer, "stateBuckets");
-    end_column(packer, "stateKinds");
-    end_column(packer, "stateTimes");
+    for (size_t i = 0; i < packer->flame->state_runs.count; i++) {
+        const struct tp_flame_run *run = &packer->flame->state_runs.items[i];
+
+        put_number(packer, run->thread);
+        put_number(packer, run->first);
+        put_number(packer, run->length);
+        put_number(packer, run->state);
+    }
+    end_column(packer, "stateRuns");
 }
 
 void tp_write_page_columns(const struct tp_flame *flame, const struct tp_palette *palette,

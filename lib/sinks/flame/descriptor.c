@@ -4,8 +4,10 @@ const struct tp_option_spec tp_embed_source_option = {
     "embed-source", NULL, .help = "put the text of the source lines that have weight in the page"};
 
 static const struct tp_option_spec *const page_options[] = {
-    &tp_weight_option, &tp_event_option, &tp_signatures_option, &tp_short_names_option,
-    &tp_root_option, &tp_exact_names_option, &tp_title_option, &tp_embed_source_option,
+    &tp_weight_option,     &tp_event_option,
+    &tp_signatures_option, &tp_short_names_option,
+    &tp_root_option,       &tp_exact_names_option,
+    &tp_title_option,      &tp_embed_source_option,
     &tp_source_dir_option, NULL};
 
 static const struct tp_option_spec *const svg_options[] = {

@@ -65,27 +65,33 @@ static void add_shown_event(struct tp_flame *flame, const struct tp_profile *pro
     }
 }
 
-static void add_other_event(struct tp_flame *flame, const struct tp_profile *profile,
-                            uint32_t event)
+/* Adds thread states, or else the rest. The page has buttons for only the first few measures. */
+static void add_other_events(struct tp_flame *flame, const struct tp_profile *profile,
+                             uint32_t shown, bool wants_states)
 {
-    struct tp_measures measures = tp_measures_of(profile, event);
+    for (uint32_t index = 0; index < profile->events.count; index++) {
+        const struct tp_profile_event *event = &profile->events.items[index];
+        struct tp_measures measures = tp_measures_of(profile, index);
 
-    for (int m = 0; m < measures.count; m++) {
-        if (tp_amount(&profile->events.items[event].sum, measures.items[m].weight) != 0)
-            tp_flame_add_measure(flame, profile, &measures.items[m]);
+        if (index == shown || tp_is_states_event(&event->about) != wants_states)
+            continue;
+        for (int m = 0; m < measures.count; m++) {
+            if (tp_amount(&event->sum, measures.items[m].weight) != 0)
+                tp_flame_add_measure(flame, profile, &measures.items[m]);
+        }
     }
 }
 
 void tp_flame_of_profile(struct tp_flame *flame, const struct tp_profile *profile,
-                         const struct tp_measure *shown, bool every_event, enum tp_root root,
+                         const struct tp_measure *shown, const struct tp_view *view,
                          struct tp_losses *losses)
 {
     add_shown_event(flame, profile, shown);
-    for (uint32_t event = 0; every_event && event < profile->events.count; event++) {
-        if (event != shown->event)
-            add_other_event(flame, profile, event);
+    if (view->shows_every_event) {
+        add_other_events(flame, profile, shown->event, true);
+        add_other_events(flame, profile, shown->event, false);
     }
-    tp_flame_add(flame, &(struct tp_flame_source){.profile = profile, .root = root}, losses);
+    tp_flame_add(flame, &(struct tp_flame_source){.profile = profile, .root = view->root}, losses);
 }
 
 /* In a differential graph, the mean leaves room for code that has gone as well as for new code. */
@@ -110,6 +116,7 @@ void tp_flame_deinit(struct tp_flame *flame)
     free(flame->nodes.items);
     free(flame->sites.items);
     free(flame->cells.items);
+    free(flame->state_runs.items);
     free(flame->line_texts.items);
     tp_interner_deinit(&flame->frames);
     tp_interner_deinit(&flame->lines);

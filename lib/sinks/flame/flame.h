@@ -50,6 +50,14 @@ struct tp_flame_cell {
     uint16_t bucket;
 };
 
+/* Buckets in a row, in each of which a thread spent most of its time in one state. */
+struct tp_flame_run {
+    uint32_t thread;
+    uint16_t first;
+    uint16_t length;
+    uint8_t state; /* enum tp_state_total_state */
+};
+
 struct tp_flame_fact {
     const char *label;
     const char *value;
@@ -67,6 +75,7 @@ struct tp_flame {
     TP_VEC(struct tp_node) nodes;       /* parents first; `function` is a frame id, 0 at the root */
     TP_VEC(struct tp_flame_site) sites; /* likewise */
     TP_VEC(struct tp_flame_cell) cells;
+    TP_VEC(struct tp_flame_run) state_runs;
     struct tp_time_axis axis;        /* empty unless every cell has a time */
     TP_VEC(const char *) line_texts; /* by line id; empty unless the source is embedded */
     struct tp_interner frames;
@@ -103,14 +112,19 @@ void tp_flame_add_measure(struct tp_flame *flame, const struct tp_profile *profi
 void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
                   struct tp_losses *losses);
 
+/* For tp_flame_add(). `thread_ids` has the graph's id for each of the profile's threads, or 0. */
+void tp_flame_add_states(struct tp_flame *flame, const struct tp_profile *profile,
+                         const uint32_t *thread_ids);
+
 /* Adds a figure to the heading. It copies the strings. */
 void tp_flame_add_fact(struct tp_flame *flame, const char *label, const char *value);
 void tp_flame_add_amount(struct tp_flame *flame, const char *label, double amount,
                          const char *unit);
 
-/* Sets up an empty graph with the measures of the event of `shown`, or of every event. */
+/* Sets up an empty graph with the measures of the event of `shown`, or of every event if the view
+ * shows all. */
 void tp_flame_of_profile(struct tp_flame *flame, const struct tp_profile *profile,
-                         const struct tp_measure *shown, bool every_event, enum tp_root root,
+                         const struct tp_measure *shown, const struct tp_view *view,
                          struct tp_losses *losses);
 
 /* Reads the text of the graph's source lines, looking first in `folders`. */

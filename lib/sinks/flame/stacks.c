@@ -235,6 +235,7 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         .scopes = tp_telling_scopes(profile),
         .copies = tp_alloc(profile->nodes.count, sizeof *copier.copies),
     };
+    uint32_t *thread_ids = tp_alloc(profile->threads.count, sizeof *thread_ids);
     const struct tp_cell *previous = NULL;
     uint32_t root = 0, thread = 0;
 
@@ -249,6 +250,7 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         if (previous == NULL || previous->thread != cell->thread) {
             root = add_root(&copier, cell->thread);
             thread = add_thread(flame, source, cell->thread);
+            thread_ids[cell->thread] = thread + 1;
         }
         previous = cell;
         if (cell->bucket == TP_NO_BUCKET)
@@ -258,6 +260,9 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
 
         tp_lose(losses, &negative_weights, add_weights(&copier, add_cell(flame, copy), cell));
     }
+    if (flame->axis.count > 0)
+        tp_flame_add_states(flame, profile, thread_ids);
+    free(thread_ids);
     free(copier.labels);
     free(copier.scopes);
     free(copier.copies);

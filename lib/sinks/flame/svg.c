@@ -89,8 +89,7 @@ static uint32_t place_boxes(const struct tp_flame *flame, struct box *boxes)
     if (whole == 0)
         return 0;
     for (size_t node = 0; node < flame->nodes.count; node++) {
-        boxes[node].width =
-            boxes[node].weight / whole * (WIDTH - 2 * MARGIN);
+        boxes[node].width = boxes[node].weight / whole * (WIDTH - 2 * MARGIN);
         if (node > 0 && boxes[node].width >= narrowest_box)
             TP_PUSH(&visible, &boxes[node]);
     }

@@ -62,14 +62,23 @@ main main;walk|native|a.out|tree.c|0 10
 END
     printf 'secret\n\twalk(left);\n\tsum += a<b;\n' >tree.c
     flame-render --embed-source lines.tps -o lines.html
-    for name in app timed searches processes; do flame-render $name.tps -o $name.html; done
+    python -m support.schedule <<'END' | record-load | frame-intern -o states.tps
+1000000 in main
+1050000 sample main cpu-clock run;parse
+1100000 sample main sched:sched_switch run;read
+1100000 out main S
+1300000 in main
+1350000 sample main cpu-clock run;parse
+1400000 exit main
+END
+    for name in app timed states searches processes; do flame-render $name.tps -o $name.html; done
     { echo 'run;wide 1000' && seq -f 'run;narrow%04.0f 1' 0 2999; } | tracepipe - -o crowd.html
     echo "void ns::Pool<$(printf 'ns::Job::go(int),%.0s' {1..200})int>::run() 1" |
         tracepipe - -o long.html
 
     browse "$@" controls app.html functions app.html history app.html time timed.html \
         searches searches.html processes processes.html lines lines.html crowd crowd.html \
-        longName long.html
+        longName long.html states states.html
 }
 
 @test "the page does its jobs in Chromium, with the report's figures" {

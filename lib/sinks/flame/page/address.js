@@ -25,12 +25,11 @@ import { rankScopes } from "./scopes.js";
  * @returns {void}
  */
 
-/** A measure's name, with its event where several share the name. @param {About} about */
-export function measureLabels({ measures, differential }) {
-  return measures.map(({ name, event }) => {
-    const isShared = measures.filter((other) => other.name === name).length > 1;
-    return isShared && !differential ? `${event} ${name}` : name;
-  });
+/** Each measure's name, with its event if an earlier one has the name. @param {About} about */
+export function measureLabels({ measures }) {
+  return measures.map(({ name, event }, index) =>
+    measures.findIndex((other) => other.name === name) < index ? `${event} ${name}` : name,
+  );
 }
 
 /** @param {Profile} profile @param {View} view */

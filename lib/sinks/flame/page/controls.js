@@ -11,7 +11,7 @@ import { rankScopes } from "./scopes.js";
 /** @import { Found } from "./search.js" */
 /** @import { Weighing } from "./weighing.js" */
 
-const MOST_WEIGHT_BUTTONS = 5;
+const WEIGHT_BUTTONS = 4; // The other weights are in a menu.
 
 export class Controls {
   /** @param {About} about @param {Scope} everything @param {Change} change */
@@ -33,13 +33,13 @@ export class Controls {
   addWeights(about) {
     const labels = measureLabels(about);
 
-    labels.forEach((label, measure) => {
+    labels.slice(0, WEIGHT_BUTTONS).forEach((label, measure) => {
       const button = element("weights").appendChild(make("button", label));
       button.addEventListener("click", () => this.change({ measure }));
-      this.weightMenu.add(new Option(label));
     });
-    this.weightMenu.hidden = labels.length <= MOST_WEIGHT_BUTTONS;
-    element("weights").hidden = about.differential || labels.length < 2 || !this.weightMenu.hidden;
+    this.weightMenu.append(...labels.slice(WEIGHT_BUTTONS).map((label) => new Option(label)));
+    this.weightMenu.hidden = labels.length <= WEIGHT_BUTTONS;
+    element("weights").hidden = about.differential || labels.length < 2;
   }
 
   listen() {
@@ -50,7 +50,9 @@ export class Controls {
     threadMenu.addEventListener("change", () =>
       change({ scope: this.scopes[threadMenu.selectedIndex] }),
     );
-    weightMenu.addEventListener("change", () => change({ measure: weightMenu.selectedIndex }));
+    weightMenu.addEventListener("change", () =>
+      change({ measure: WEIGHT_BUTTONS + weightMenu.selectedIndex - 1 }),
+    );
     searchField.addEventListener("input", () => change({ search: searchField.value }, "typing"));
     onClick("top-down", () => change({ inverted: false, zoom: null }));
     onClick("inverted", () => change({ inverted: true, zoom: null }));
@@ -81,7 +83,8 @@ export class Controls {
     Array.from(element("weights").children).forEach((button, index) => {
       button.ariaPressed = String(index === measure);
     });
-    this.weightMenu.selectedIndex = measure;
+    this.weightMenu.selectedIndex = Math.max(0, measure - WEIGHT_BUTTONS + 1);
+    this.weightMenu.classList.toggle("chosen", measure >= WEIGHT_BUTTONS);
     element("top-down").ariaPressed = String(!inverted);
     element("inverted").ariaPressed = String(inverted);
     element("reset").hidden = zoom === null;

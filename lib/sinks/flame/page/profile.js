@@ -26,6 +26,7 @@ import { element } from "./dom.js";
  * @property {{start: string, width: string, count: number}} axis nanoseconds; no count if untimed
  * @property {string[]} states the names of thread states
  *
+ * @typedef {{first: number, length: number, state: string}} StateRun
  * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
  */
 
@@ -160,6 +161,22 @@ async function loadCells(about, siteNodes) {
   return { sites, nodes, threads, buckets, weights };
 }
 
+/**
+ * By thread, the runs of buckets in each of which it spent most of its time in one state.
+ * @param {About} about
+ */
+async function loadStateRuns({ threads, states }) {
+  const numbers = await numbersOf("stateRuns");
+  /** @type {StateRun[][]} */
+  const runs = threads.map(() => []);
+
+  for (let at = 0; at < numbers.length;) {
+    const [thread, first, length, state] = numbers.subarray(at, (at += 4));
+    runs[thread].push({ first, length, state: states[state] });
+  }
+  return runs;
+}
+
 export async function loadProfile() {
   /** @type {About} */
   const about = JSON.parse(element("about").textContent ?? "");
@@ -177,11 +194,6 @@ export async function loadProfile() {
       numbers: await numbersOf("lineNumbers"),
       texts: await textsOf("lineTexts"),
     },
-    states: {
-      threads: await numbersOf("stateThreads"),
-      buckets: await numbersOf("stateBuckets"),
-      kinds: await numbersOf("stateKinds"),
-      times: await amountsOf("stateTimes"),
-    },
+    stateRuns: await loadStateRuns(about),
   };
 }

@@ -2,11 +2,11 @@
 
 import { copyText, element, legendEntry, make, themeColour, watchLook } from "./dom.js";
 import { formatAmount, formatSeconds } from "./format.js";
-import { activityMeasure, drawLane, stateColour, sumLanes } from "./lanes.js";
+import { activityOf, drawLane, stateColoursOf, sumLanes } from "./lanes.js";
 import { rankScopes } from "./scopes.js";
 
 /** @import { Change, Time, View } from "./address.js" */
-/** @import { Lane } from "./lanes.js" */
+/** @import { Activity, Lane } from "./lanes.js" */
 /** @import { Profile } from "./profile.js" */
 /** @import { Scope } from "./scopes.js" */
 
@@ -30,6 +30,8 @@ export class Strip {
     /** @type {Lane | null} */
     this.overview = null;
     this.measure = -1;
+    /** @type {Activity} */
+    this.activity = { name: "", weights: new Float64Array() };
 
     element("strip").hidden = false;
     element("clear-time").addEventListener("click", () => change({ time: null }));
@@ -41,51 +43,53 @@ export class Strip {
 
   /** @param {View} view */
   show({ measure, scope, time }) {
-    const drawn = activityMeasure(this.profile, measure);
-
-    if (drawn !== this.measure) this.addRows(drawn);
-    this.overview =
-      this.rows.find((row) => row.scope === scope)?.lane ??
-      sumLanes(this.profile, drawn, [scope])[0];
+    if (measure !== this.measure) {
+      this.measure = measure;
+      this.activity = activityOf(this.profile, measure);
+      this.addRows();
+    }
+    [this.overview] = sumLanes(this.profile, this.activity, [scope]);
     for (const row of this.rows) row.label.ariaPressed = String(row.scope === scope);
     element("overview-label").replaceChildren(
       make("strong", scope.label),
-      make("span", this.profile.about.measures[drawn].name),
+      make("span", this.activity.name),
     );
     this.mark(time);
     this.draw();
   }
 
-  /** @param {number} measure */
-  addRows(measure) {
+  /** The heaviest processes and threads. A process that has one thread needs no second lane. */
+  scopesWithLanes() {
     const { about, cells } = this.profile;
     const weights = new Float64Array(about.threads.length);
 
-    cells.weights[measure].forEach((weight, cell) => (weights[cells.threads[cell]] += weight));
-    const ranked = rankScopes(this.everything, weights)
-      .filter(({ level, scope }, index, all) => {
-        const isOnlyPart = level === 2 && all[index - 1].scope.parts.length === 1;
-        return about.threads.length > 1 && level > 0 && !isOnlyPart && scope.threads.length > 0;
-      })
-      .slice(0, MOST_LANES);
-    const lanes = sumLanes(
-      this.profile,
-      measure,
-      ranked.map(({ scope }) => scope),
-    );
+    this.activity.weights.forEach((weight, cell) => (weights[cells.threads[cell]] += weight));
+    const [, ...ranks] = rankScopes(this.everything, weights);
+    const wanted = ranks.filter(({ level, weight }, index) => {
+      const isOnlyThread = level === 2 && ranks[index - 1].scope.parts.length === 1;
+      return about.threads.length > 1 && weight > 0 && !isOnlyThread;
+    });
 
-    this.measure = measure;
-    this.rows = ranked.map(({ scope, level }, index) => {
+    // A process weighs at least as much as its threads and comes first, so it stays if they do.
+    const heaviest = new Set([...wanted].sort((a, b) => b.weight - a.weight).slice(0, MOST_LANES));
+    return wanted.filter((rank) => heaviest.has(rank));
+  }
+
+  addRows() {
+    const ranks = this.scopesWithLanes();
+    const scopes = ranks.map(({ scope }) => scope);
+    const lanes = sumLanes(this.profile, this.activity, scopes);
+
+    this.rows = ranks.map(({ scope, level }, index) => {
       const label = make(
         scope.parts.length > 0 ? "button.process" : `button.level${level}`,
         scope.label,
       );
-      const isChosen = () => label.ariaPressed === "true";
 
       label.title = scope.key;
       label.tabIndex = -1; // The menu offers the same to the keyboard.
       label.addEventListener("click", () =>
-        this.change({ scope: isChosen() ? this.everything : scope }),
+        this.change({ scope: label.ariaPressed === "true" ? this.everything : scope }),
       );
       return { scope, lane: lanes[index], label, canvas: document.createElement("canvas") };
     });
@@ -94,33 +98,30 @@ export class Strip {
 
   draw() {
     const { overview, rows } = this;
-    const { about, states } = this.profile;
     const width = this.track.clientWidth;
-    const colours = about.states.map(stateColour);
-    const peakOf = (/** @type {Lane} */ lane) => Math.max(...lane.activity);
+    const states = stateColoursOf(this.profile);
+    const peakOf = (/** @type {Lane} */ lane) => Math.max(...lane.amounts);
     if (!overview) return;
 
-    drawLane(/** @type {HTMLCanvasElement} */ (element("overview")), overview, {
+    const look = {
       width,
       height: OVERVIEW_HEIGHT,
       peak: peakOf(overview),
-      stateColours: about.threads.length === 1 ? colours : [],
       colour: themeColour("accent"),
-    });
+    };
+    drawLane(/** @type {HTMLCanvasElement} */ (element("overview")), overview, look, states);
 
     // Threads share one scale, so that a busy one stands out.
-    const isThread = (/** @type {Scope} */ scope) => scope.threads.length === 1;
-    const threadPeak = Math.max(...rows.map((row) => (isThread(row.scope) ? peakOf(row.lane) : 0)));
+    const threadRows = rows.filter(({ scope }) => scope.threads.length === 1);
+    const threadPeak = Math.max(...threadRows.map(({ lane }) => peakOf(lane)));
     const colour = themeColour("activity");
-    for (const { scope, lane, canvas } of rows) {
+    for (const { lane, canvas } of rows) {
       const peak = Math.max(threadPeak, peakOf(lane));
-      const stateColours = isThread(scope) ? colours : [];
-      drawLane(canvas, lane, { width, height: LANE_HEIGHT, peak, stateColours, colour });
+      drawLane(canvas, lane, { width, height: LANE_HEIGHT, peak, colour }, states);
     }
 
-    const recorded = Array.from(new Set(states.kinds)).sort();
     element("states").replaceChildren(
-      ...recorded.map((kind) => legendEntry(colours[kind], about.states[kind])),
+      ...Array.from(states, ([state, swatch]) => legendEntry(swatch, state)),
     );
     this.drawRuler(width);
   }
