@@ -20,7 +20,7 @@ TRACEPIPE_SOURCES ?= trace data perfetto-trace jsonl
 tracepipe_both := pftrace tps pb.gz pprof folded
 
 # Only ever written.
-tracepipe_outputs := html svg txt csv json db sqlite
+tracepipe_outputs := html svg txt csv json db sqlite firefox.json.gz
 
 # These need the branches that only perf.data holds.
 tracepipe_branch_outputs := autofdo bolt

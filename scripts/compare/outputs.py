@@ -97,6 +97,7 @@ READERS: dict[str, Callable[[Path], str]] = {
     "svg": picture,
     "pprof": lambda path: hex_lines(gzip.decompress(path.read_bytes())),
     "pftrace": lambda path: hex_lines(path.read_bytes()),
+    "firefox": lambda path: json.dumps(json.loads(gzip.decompress(path.read_bytes())), indent=1),
     "sqlite": database,
     "autofdo": text_of,
     "bolt": text_of,

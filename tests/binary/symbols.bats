@@ -359,6 +359,16 @@ named_frames() {
         memcpy "f()@plt" "[linker]f()" "f() [clone .cold]" _Zebra i "run user@example.js:1")"
 }
 
+@test "a symbol of over 1,024 bytes is demangled, and no shape of one overflows the stack" {
+    local class parameters
+    class=$(printf 'a%.0s' {1..3000})
+    assert_equal "$(named_frames "_ZN3000${class}3runEi" | names)" "$class::run(int)"
+    parameters=$(printf 'RT_1aIiE%.0s' {1..500})
+    assert_contains "$(named_frames "_Z1fIiEv$parameters" | names)" "void f<int>(int&, a<int>, int&, "
+    symbol=_Z1f$(printf 'P%.0s' {1..60000})i
+    assert_equal "$(named_frames "$symbol" | names)" "$symbol"
+}
+
 @test "a symbol that would demangle to gigabytes stays mangled" {
     symbol=_Z1f1AIiiE
     for level in {0..9} {A..Y}; do

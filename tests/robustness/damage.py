@@ -22,7 +22,14 @@ LATER_STAGES = {
     "jit-tokenize": ["frame-intern"],
 }
 USUAL_STAGES = ["frame-unwind", "jit-resolve", "frame-intern", "frame-symbolize"]
-SINKS = ["stack-fold", "profile-report", "flame-render", "pprof-export", "perfetto-export"]
+SINKS = [
+    "stack-fold",
+    "profile-report",
+    "flame-render",
+    "pprof-export",
+    "perfetto-export",
+    "firefox-export",
+]
 STREAM_READER = "record-filter"
 
 

@@ -41,6 +41,7 @@ check_table() {
 terminal 0 profile-report all.tps 2>&1
 terminal 0 for key in line binary package process input label:key; do profile-report --by $key inlined.tps; done
 terminal 0 profile-report --callers dot inlined.tps
+terminal 0 profile-report --source dot inlined.tps
 terminal 3 profile-diff other.tps inlined.tps --fail-function-above 1 2>&1
 terminal 0 stack-fold all.tps 2>&1
 terminal 0 record-dump all.tps --fields name,stack,labels,input,losses,inline_names,thread
@@ -61,6 +62,7 @@ csv 0 profile-report --format csv inlined.tps
 csv 0 profile-report --format csv --by label:key inlined.tps
 json 0 profile-report --format json all.tps
 json 3 profile-diff --format json --fail-function-above 1 other.tps inlined.tps
+json 0 firefox-export all.tps | gunzip
 json 0 record-dump all.tps raw.tps
 sqlite 0 sqlite-export all.tps
 sqlite 0 record-merge all.tps | sqlite-export

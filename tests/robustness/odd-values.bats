@@ -35,7 +35,7 @@ END
     printf 'a 9223372036854775806\na 1\n' | folded-tokenize -o most.tps
     printf 'a 9223372036854775807\nb 1\n' | folded-tokenize -o past.tps
     assert_equal "$(stack-fold --strict most.tps)" "a 9223372036854775807"
-    for sink in stack-fold profile-report flame-render pprof-export 'record-merge --aggregate'; do
+    for sink in stack-fold profile-report flame-render pprof-export firefox-export 'record-merge --aggregate'; do
         # shellcheck disable=SC2086 # a sink may have options
         run -1 $sink past.tps past.tps -o out
         assert_contains "$output" "limit of a signed 64-bit number"

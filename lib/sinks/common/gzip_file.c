@@ -55,7 +55,8 @@ FILE *tp_gzip_into(FILE *file, int level)
                      Z_DEFAULT_STRATEGY) != Z_OK)
         tp_out_of_memory();
 
-    FILE *opened = fopencookie(gzip, "w", (cookie_io_functions_t){.write = on_write, .close = on_close});
+    FILE *opened =
+        fopencookie(gzip, "w", (cookie_io_functions_t){.write = on_write, .close = on_close});
 
     if (opened == NULL)
         tp_out_of_memory();

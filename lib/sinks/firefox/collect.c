@@ -27,13 +27,17 @@ static const char *take_text(struct collector *collector)
 /* Totals have no time, and come first. */
 static void add_row(struct collector *collector, struct tp_firefox_row row)
 {
+    struct tp_hull *times = &collector->times;
     uint64_t key = 0;
 
+    collector->exporter->has_totals |= row.kind == TP_FIREFOX_TOTAL;
     row.input = collector->input;
     row.dur = TP_MAX(row.dur, 0);
     if (row.kind != TP_FIREFOX_TOTAL) {
         key = (uint64_t)row.ts ^ (uint64_t)INT64_MIN;
-        tp_hull_add(&collector->times, row.ts, tp_sum(row.ts, row.dur));
+        times->start = times->known ? TP_MIN(times->start, row.ts) : row.ts;
+        times->end = TP_MAX(times->known ? times->end : row.ts, tp_sum(row.ts, row.dur));
+        times->known = true;
     }
     tp_sorter_add(collector->exporter->rows, key, &row, sizeof row);
 }
@@ -86,8 +90,11 @@ static void add_weight(struct collector *collector, const struct tp_batch *batch
 static void add_state(struct collector *collector, const struct tp_batch *batch, size_t index)
 {
     struct tp_thread_state state = tp_thread_state_at(batch, index);
+    size_t size;
+    const char *name =
+        tp_enum_name(&batch->schema->columns[TP_COLUMN_THREAD_STATE_STATE], state.state, &size);
 
-    tp_append_string(&collector->text, STATE_NAME);
+    tp_append(&collector->text, name, size);
     if (*state.blocked_function != '\0')
         tp_append_format(&collector->text, " in %s", state.blocked_function);
     add_row(collector, (struct tp_firefox_row){.kind = TP_FIREFOX_STATE,
@@ -104,17 +111,18 @@ static void add_counter(struct collector *collector, const struct tp_batch *batc
     const struct tp_counter_track *track = tp_counter_track_of(collector->stream, counter.track);
 
     tp_append_string(&collector->text, track->name);
-    if (track->scope == TP_SCOPE_CPU)
+    if (track->scope == TP_COUNTER_TRACK_CPU)
         tp_append_format(&collector->text, " of CPU %" PRId32, track->cpu);
     if (*track->unit != '\0')
         tp_append_format(&collector->text, " (%s)", track->unit);
-    add_row(collector, (struct tp_firefox_row){
-                           .kind = TP_FIREFOX_COUNTER,
-                           .thread_id = track->thread_id,
-                           .ts = counter.ts,
-                           .label = take_text(collector),
-                           .value = *counter.real != '\0' ? strtod(counter.real, NULL) : (double)counter.value,
-                       });
+    add_row(collector,
+            (struct tp_firefox_row){
+                .kind = TP_FIREFOX_COUNTER,
+                .thread_id = track->thread_id,
+                .ts = counter.ts,
+                .label = take_text(collector),
+                .value = *counter.real != '\0' ? strtod(counter.real, NULL) : (double)counter.value,
+            });
 }
 
 static void add_thread(struct collector *collector, const struct tp_batch *batch, size_t index)
@@ -126,9 +134,11 @@ static void add_thread(struct collector *collector, const struct tp_batch *batch
 
 static bool on_batch(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
-    static void (*const adders[TP_KIND_COUNT])(struct collector *, const struct tp_batch *, size_t) = {
-        [TP_KIND_THREAD] = add_thread, [TP_KIND_SLICE] = add_weight, [TP_KIND_SAMPLE] = add_weight,
-        [TP_KIND_TOTAL] = add_weight, [TP_KIND_THREAD_STATE] = add_state, [TP_KIND_COUNTER] = add_counter,
+    static void (*const adders[TP_KIND_COUNT])(struct collector *, const struct tp_batch *,
+                                               size_t) = {
+        [TP_KIND_THREAD] = add_thread,      [TP_KIND_SLICE] = add_weight,
+        [TP_KIND_SAMPLE] = add_weight,      [TP_KIND_TOTAL] = add_weight,
+        [TP_KIND_THREAD_STATE] = add_state, [TP_KIND_COUNTER] = add_counter,
     };
     struct collector *collector = state;
     enum tp_kind kind = batch->schema->kind;
@@ -204,7 +214,8 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
     add_tracks(collector);
 
     input->node_of_callsite = tp_function_tree_take_nodes(&collector->tree);
-    input->track_of_thread = tp_alloc((size_t)stream->defined[TP_KIND_THREAD] + 1, sizeof(uint32_t));
+    input->track_of_thread =
+        tp_alloc((size_t)stream->defined[TP_KIND_THREAD] + 1, sizeof(uint32_t));
     for (uint32_t id = 0; id <= stream->defined[TP_KIND_THREAD]; id++)
         input->track_of_thread[id] = first_track + tp_thread_index(&collector->lifetimes, id);
 

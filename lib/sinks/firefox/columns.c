@@ -7,27 +7,31 @@
 #include "base/text.h"
 #include "profile/amounts.h"
 
-enum { NO_STACK };                            /* node 0 stands for no code */
+enum { NO_STACK };                              /* node 0 stands for no code */
 enum { PHASE_INSTANT = 0, PHASE_INTERVAL = 1 }; /* of a marker */
-enum { GAP_CLASSES = 64 };                    /* by the highest bit of the nanoseconds */
+enum { GAP_CLASSES = 64 };                      /* by the highest bit of the nanoseconds */
 
 static const double ns_per_ms = 1e6;
 
-/* A slice that has begun. Positions are on the clock of the weight, which may be the CPU's. */
+/* A moment on a thread, on the wall clock and on its CPU clock. */
+struct instant {
+    int64_t ts;
+    int64_t cpu;
+};
+
 struct open_slice {
     uint32_t node;
     int64_t weight_left;
-    int64_t innermost_since;
-    int64_t innermost_position;
-    int64_t end;
-    int64_t end_position;
+    struct instant innermost_since;
+    struct instant end;
 };
 
 struct track {
     TP_VEC(struct open_slice) open; /* outermost first */
     int64_t start;                  /* of its input */
     double latest;                  /* the time of its last sample */
-    int64_t previous_ts;            /* of its last `sample` row */
+    struct instant previous;        /* the same, as the stream has it */
+    bool has_stack;                 /* that sample has one */
     double totals_end;
 };
 
@@ -43,39 +47,66 @@ struct builder {
         uint64_t count;
         double sum;
     } gaps[GAP_CLASSES];
+    int commonest_gaps;
 };
+
+static uint64_t ns_between(int64_t start, int64_t end)
+{
+    return end > start ? (uint64_t)end - (uint64_t)start : 0;
+}
 
 static double ms_between(int64_t start, int64_t end)
 {
-    return end > start ? (double)((uint64_t)end - (uint64_t)start) / ns_per_ms : 0;
+    return (double)ns_between(start, end) / ns_per_ms;
 }
 
-static void put(struct builder *builder, uint32_t track, enum tp_firefox_column column, double value)
+static void put(struct builder *builder, uint32_t track, enum tp_firefox_column column,
+                double value)
 {
     tp_sorter_add(builder->columns->values, tp_pair(track, column), &value, sizeof value);
 }
 
+struct sample {
+    double time;
+    uint32_t node;
+    int64_t weight;
+    uint64_t cpu_time; /* since the sample before */
+};
+
 /* Slices that overlap without nesting would make time go back, which the viewer cannot take. */
-static void put_sample_at(struct builder *builder, uint32_t index, double time, uint32_t node, int64_t weight)
+static void put_sample(struct builder *builder, uint32_t index, struct sample sample)
 {
     struct tp_firefox_columns *columns = builder->columns;
     struct track *track = &builder->tracks[index];
 
-    track->latest = fmax(track->latest, time);
+    track->has_stack = sample.node != NO_STACK;
+    track->latest = fmax(track->latest, sample.time);
     put(builder, index, TP_FIREFOX_SAMPLE_TIME, track->latest);
-    put(builder, index, TP_FIREFOX_SAMPLE_STACK, node != NO_STACK ? (double)tp_firefox_stack(&columns->tables, node) : NAN);
-    put(builder, index, TP_FIREFOX_SAMPLE_WEIGHT, (double)weight / builder->weight_divisor);
+    put(builder, index, TP_FIREFOX_SAMPLE_STACK,
+        track->has_stack ? (double)tp_firefox_stack(&columns->tables, sample.node) : NAN);
+    put(builder, index, TP_FIREFOX_SAMPLE_WEIGHT, (double)sample.weight / builder->weight_divisor);
+    if (columns->has_cpu)
+        put(builder, index, TP_FIREFOX_SAMPLE_CPU, (double)sample.cpu_time);
     columns->sums[index].samples++;
-    columns->sums[index].magnitude += fabs((double)weight);
+    columns->sums[index].weighted_samples += sample.weight != 0;
     columns->end = fmax(columns->end, track->latest);
 }
 
-static void put_sample(struct builder *builder, uint32_t index, int64_t ts, uint32_t node, int64_t weight)
+static void put_sample_at(struct builder *builder, uint32_t index, struct instant at, uint32_t node,
+                          int64_t weight)
 {
-    put_sample_at(builder, index, ms_between(builder->tracks[index].start, ts), node, weight);
+    struct track *track = &builder->tracks[index];
+    struct sample sample = {
+        .time = ms_between(track->start, at.ts), .node = node, .weight = weight};
+
+    if (builder->columns->sums[index].samples > 0)
+        sample.cpu_time = ns_between(track->previous.cpu, at.cpu);
+    track->previous = (struct instant){at.ts, TP_MAX(at.cpu, track->previous.cpu)};
+    put_sample(builder, index, sample);
 }
 
-static void put_marker(struct builder *builder, uint32_t index, const struct tp_firefox_row *row, const char *name)
+static void put_marker(struct builder *builder, uint32_t index, const struct tp_firefox_row *row,
+                       const char *name)
 {
     struct tp_firefox_columns *columns = builder->columns;
     int64_t start = builder->tracks[index].start;
@@ -87,7 +118,8 @@ static void put_marker(struct builder *builder, uint32_t index, const struct tp_
 
     put(builder, index, TP_FIREFOX_MARKER_NAME, tp_firefox_string(&columns->tables, name));
     put(builder, index, TP_FIREFOX_MARKER_START, ms_between(start, row->ts));
-    put(builder, index, TP_FIREFOX_MARKER_END, is_counter ? NAN : ms_between(start, tp_sum(row->ts, row->dur)));
+    put(builder, index, TP_FIREFOX_MARKER_END,
+        is_counter ? NAN : ms_between(start, tp_sum(row->ts, row->dur)));
     put(builder, index, TP_FIREFOX_MARKER_PHASE, is_counter ? PHASE_INSTANT : PHASE_INTERVAL);
     tp_sorter_add(columns->values, tp_pair(index, TP_FIREFOX_MARKER_DATA), &data, sizeof data);
     columns->sums[index].markers++;
@@ -99,34 +131,31 @@ static void end_slices_until(struct builder *builder, uint32_t index, int64_t ts
 {
     struct track *track = &builder->tracks[index];
 
-    while (track->open.count > 0 && TP_LAST(&track->open).end <= ts) {
+    while (track->open.count > 0 && TP_LAST(&track->open).end.ts <= ts) {
         struct open_slice slice = track->open.items[--track->open.count];
 
-        if (slice.weight_left != 0 || slice.innermost_since < slice.end)
-            put_sample(builder, index, slice.innermost_since, slice.node, slice.weight_left);
-        if (track->open.count == 0) {
-            put_sample(builder, index, slice.end, NO_STACK, 0);
-        } else {
+        if (slice.weight_left != 0 || slice.innermost_since.ts < slice.end.ts)
+            put_sample_at(builder, index, slice.innermost_since, slice.node, slice.weight_left);
+        if (track->open.count > 0)
             TP_LAST(&track->open).innermost_since = slice.end;
-            TP_LAST(&track->open).innermost_position = slice.end_position;
-        }
+        else if (track->has_stack)
+            put_sample_at(builder, index, slice.end, NO_STACK, 0);
     }
 }
 
+/* Ends a stretch of `slice`, because a callee begins. A call counts in its first stretch. */
 static void interrupt_slice(struct builder *builder, uint32_t index, struct open_slice *slice,
-                            const struct open_slice *callee)
+                            struct instant at)
 {
-    int64_t weight = 0;
+    struct instant since = slice->innermost_since;
+    bool is_cpu = builder->measure->weight == TP_WEIGHT_CPU;
+    uint64_t stretch = is_cpu ? ns_between(since.cpu, at.cpu) : ns_between(since.ts, at.ts);
+    int64_t weight = slice->weight_left;
 
-    if (tp_is_count(builder->measure->weight)) {
-        weight = slice->weight_left;
-    } else if (slice->weight_left > 0 && callee->innermost_position > slice->innermost_position) {
-        uint64_t stretch = (uint64_t)callee->innermost_position - (uint64_t)slice->innermost_position;
-
-        weight = (int64_t)TP_MIN(stretch, (uint64_t)slice->weight_left);
-    }
-    if (weight != 0 || slice->innermost_since < callee->innermost_since)
-        put_sample(builder, index, slice->innermost_since, slice->node, weight);
+    if (!tp_is_count(builder->measure->weight) && weight > 0 && (uint64_t)weight > stretch)
+        weight = (int64_t)stretch;
+    if (weight != 0 || since.ts < at.ts)
+        put_sample_at(builder, index, since, slice->node, weight);
     slice->weight_left -= weight;
 }
 
@@ -134,50 +163,77 @@ static void begin_slice(struct builder *builder, uint32_t index, const struct tp
                         uint32_t node, int64_t weight)
 {
     struct track *track = &builder->tracks[index];
-    bool is_cpu = builder->measure->weight == TP_WEIGHT_CPU;
     struct open_slice slice = {
         .node = node,
         .weight_left = weight,
-        .innermost_since = row->ts,
-        .innermost_position = is_cpu ? row->cpu_ts : row->ts,
-        .end = tp_sum(row->ts, row->dur),
-        .end_position = is_cpu ? tp_sum(row->cpu_ts, row->cpu_dur) : tp_sum(row->ts, row->dur),
+        .innermost_since = {row->ts, row->cpu_ts},
+        .end = {tp_sum(row->ts, row->dur), tp_sum(row->cpu_ts, row->cpu_dur)},
     };
 
     end_slices_until(builder, index, row->ts);
     if (track->open.count > 0)
-        interrupt_slice(builder, index, &TP_LAST(&track->open), &slice);
+        interrupt_slice(builder, index, &TP_LAST(&track->open), slice.innermost_since);
     TP_PUSH(&track->open, slice);
 }
 
 /* Every sample needs a time, so totals are laid end to end: as long as their weight if that is a
  * time, and else 1 ms each. Among rows that have real times, they all go at the start. */
-static void add_total(struct builder *builder, uint32_t index, bool has_times, uint32_t node, int64_t weight)
+static void add_total(struct builder *builder, uint32_t index, bool has_times, uint32_t node,
+                      int64_t weight)
 {
     struct track *track = &builder->tracks[index];
     bool is_time = tp_equal(builder->measure->unit, TP_NANOSECONDS);
 
     if (weight == 0)
         return;
-    put_sample_at(builder, index, track->totals_end, node, weight);
+    put_sample(builder, index,
+               (struct sample){.time = track->totals_end, .node = node, .weight = weight});
     if (!has_times)
         track->totals_end += is_time ? fabs((double)weight) / ns_per_ms : 1;
     builder->columns->end = fmax(builder->columns->end, track->totals_end);
     builder->columns->has_made_up_times = true;
 }
 
-static void add_sample(struct builder *builder, uint32_t index, int64_t ts, uint32_t node, int64_t weight)
+/* The mean of the commonest class of gaps so far, since long ones are times when a thread slept. */
+static double usual_gap(const struct builder *builder)
 {
+    int commonest = builder->commonest_gaps;
+
+    return builder->gaps[commonest].sum / (double)builder->gaps[commonest].count;
+}
+
+static void count_gap(struct builder *builder, uint64_t ns)
+{
+    int highest_bit = GAP_CLASSES - 1 - __builtin_clzll(ns);
+
+    builder->gaps[highest_bit].sum += (double)ns / ns_per_ms;
+    if (++builder->gaps[highest_bit].count > builder->gaps[builder->commonest_gaps].count)
+        builder->commonest_gaps = highest_bit;
+}
+
+/* The viewer stretches a sample to its neighbours. So that a thread does not look busy while it
+ * sleeps, a long gap gets a sample with no stack at each end. */
+static void add_sample(struct builder *builder, uint32_t index, int64_t ts, uint32_t node,
+                       int64_t weight)
+{
+    const double periods_in_long_gap = 4;
     struct track *track = &builder->tracks[index];
+    uint64_t gap =
+        builder->columns->sums[index].samples > 0 ? ns_between(track->previous.ts, ts) : 0;
 
-    if (builder->columns->sums[index].samples > 0 && ts > track->previous_ts) {
-        int class = GAP_CLASSES - 1 - __builtin_clzll((uint64_t)ts - (uint64_t)track->previous_ts);
+    if (gap > 0) {
+        count_gap(builder, gap);
 
-        builder->gaps[class].count++;
-        builder->gaps[class].sum += ms_between(track->previous_ts, ts);
+        bool weighs_time = tp_equal(builder->measure->unit, TP_NANOSECONDS) && weight > 0;
+        double period = weighs_time ? (double)weight / ns_per_ms : usual_gap(builder);
+        double time = ms_between(track->start, ts);
+
+        if (time - track->latest > periods_in_long_gap * period) {
+            put_sample(builder, index, (struct sample){.time = track->latest + period});
+            put_sample(builder, index, (struct sample){.time = time - period});
+        }
     }
-    track->previous_ts = ts;
-    put_sample(builder, index, ts, node, weight);
+    put_sample_at(builder, index, (struct instant){.ts = ts}, node, weight);
 }
 
 static bool is_same_event(const struct tp_event *a, const struct tp_event *b)
@@ -195,7 +251,8 @@ static void add_row(struct builder *builder, const struct tp_firefox_row *row)
 
     builder->tracks[index].start = input->start;
     if (row->kind == TP_FIREFOX_STATE || row->kind == TP_FIREFOX_COUNTER) {
-        put_marker(builder, index, row, row->kind == TP_FIREFOX_STATE ? "Thread state" : row->label);
+        put_marker(builder, index, row,
+                   row->kind == TP_FIREFOX_STATE ? "Thread state" : row->label);
         return;
     }
 
@@ -253,19 +310,15 @@ static void add_rows(struct builder *builder)
     add_simultaneous(builder);
 }
 
-/* The mean of the commonest class of gaps, since the long ones are times when a thread slept. */
-static double usual_gap(const struct builder *builder)
+static double interval_of(const struct builder *builder)
 {
     const double between_slices = 0.001;
-    size_t commonest = 0;
+    bool has_slices =
+        builder->event->type == TP_EVENT_CALLS && !builder->columns->has_made_up_times;
 
-    for (size_t i = 1; i < GAP_CLASSES; i++) {
-        if (builder->gaps[i].count > builder->gaps[commonest].count)
-            commonest = i;
-    }
-    if (builder->gaps[commonest].count > 0)
-        return builder->gaps[commonest].sum / (double)builder->gaps[commonest].count;
-    return builder->event->type == TP_EVENT_CALLS && !builder->columns->has_made_up_times ? between_slices : 1;
+    if (builder->gaps[builder->commonest_gaps].count > 0)
+        return usual_gap(builder);
+    return has_slices ? between_slices : 1;
 }
 
 void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firefox_export *exporter,
@@ -284,6 +337,8 @@ void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firef
         .values = tp_sorter_create(TP_SORTER_MEMORY),
         .sums = tp_alloc(exporter->tracks.count, sizeof *columns->sums),
         .tables = {.profile = &exporter->stacks},
+        .has_cpu = builder.event->has_cpu && !exporter->has_totals &&
+                   exporter->sums.events.items[measure->event].inputs_without_cpu == 0,
     };
     add_rows(&builder);
     for (uint32_t i = 0; i < exporter->tracks.count; i++) {
@@ -291,7 +346,7 @@ void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firef
 
         /* A sample lasts until the next, so one with no stack ends the last total. */
         if (builder.tracks[i].totals_end > builder.tracks[i].latest)
-            put_sample_at(&builder, i, builder.tracks[i].totals_end, NO_STACK, 0);
+            put_sample(&builder, i, (struct sample){.time = builder.tracks[i].totals_end});
         free(builder.tracks[i].open.items);
     }
     for (size_t i = 0; i < exporter->inputs.count; i++) {
@@ -299,7 +354,7 @@ void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firef
 
         columns->end = fmax(columns->end, ms_between(input->start, input->end));
     }
-    columns->interval = usual_gap(&builder);
+    columns->interval = interval_of(&builder);
     free(builder.simultaneous.items);
     free(builder.tracks);
 }

@@ -9,6 +9,7 @@ enum tp_firefox_column {
     TP_FIREFOX_SAMPLE_TIME,
     TP_FIREFOX_SAMPLE_STACK,
     TP_FIREFOX_SAMPLE_WEIGHT,
+    TP_FIREFOX_SAMPLE_CPU, /* nanoseconds since the sample before; only if has_cpu */
     TP_FIREFOX_MARKER_NAME,
     TP_FIREFOX_MARKER_START,
     TP_FIREFOX_MARKER_END,
@@ -25,16 +26,17 @@ struct tp_firefox_marker_data {
 struct tp_firefox_track_sums {
     size_t samples;
     size_t markers;
-    double magnitude; /* of the samples' weights */
+    size_t weighted_samples;
 };
 
 struct tp_firefox_columns {
-    struct tp_sorter *values; /* by tp_pair(track, column) */
+    struct tp_sorter *values;           /* by tp_pair(track, column) */
     struct tp_firefox_track_sums *sums; /* by track */
     struct tp_firefox_tables tables;
     double interval; /* the usual time between samples; times are in milliseconds */
     double end;
     bool has_made_up_times;
+    bool has_cpu;
 };
 
 /* Fills *columns from the exporter's rows, which it uses up. */

@@ -68,6 +68,7 @@ struct tp_firefox_export {
     struct tp_sorter *rows;   /* by time */
     TP_VEC(struct tp_firefox_input) inputs;
     TP_VEC(struct tp_firefox_track) tracks;
+    bool has_totals;
     struct tp_map pid_uses;
     struct tp_map tid_uses;
 };
@@ -75,7 +76,8 @@ struct tp_firefox_export {
 struct tp_stage tp_firefox_stage(struct tp_firefox_export *exporter);
 void tp_firefox_export_deinit(struct tp_firefox_export *exporter);
 
-/* Writes it gzipped. `sums` must be finished. The viewer lists `losses` with the profile's facts. */
+/* Writes it gzipped. `sums` must be finished. The viewer lists `losses` with the profile's facts.
+ */
 TP_MUST_USE bool tp_firefox_export_write(struct tp_firefox_export *exporter,
                                          const struct tp_measure *measure,
                                          const struct tp_loss_counters *losses, FILE *file,

@@ -50,7 +50,8 @@ uint32_t tp_firefox_stack(struct tp_firefox_tables *tables, uint32_t node)
 
     uint32_t *stacks = tables->stack_of_node.items;
 
-    for (uint32_t at = node; at != 0 && stacks[at] == 0; at = tables->profile->nodes.items[at].parent)
+    for (uint32_t at = node; at != 0 && stacks[at] == 0;
+         at = tables->profile->nodes.items[at].parent)
         TP_PUSH(&tables->new_nodes, at);
     while (tables->new_nodes.count > 0) {
         uint32_t added = tables->new_nodes.items[--tables->new_nodes.count];
@@ -61,7 +62,8 @@ uint32_t tp_firefox_stack(struct tp_firefox_tables *tables, uint32_t node)
     return stacks[node] - 1;
 }
 
-void tp_firefox_fill_column(struct tp_json_writer *json, const char *key, size_t length, double value)
+void tp_firefox_fill_column(struct tp_json_writer *json, const char *key, size_t length,
+                            double value)
 {
     tp_json_begin_array(json, key);
     for (size_t i = 0; i < length; i++)
@@ -70,12 +72,12 @@ void tp_firefox_fill_column(struct tp_json_writer *json, const char *key, size_t
 }
 
 /* Writes a column whose value for each `i` below `length` is the expression's. NAN is null. */
-#define PUT_COLUMN(json, key, length, put, ...) \
-    do { \
-        tp_json_begin_array(json, key); \
-        for (size_t i = 0; i < (length); i++) \
-            put(json, NULL, __VA_ARGS__); \
-        tp_json_end_array(json); \
+#define PUT_COLUMN(json, key, length, put, ...)                                                    \
+    do {                                                                                           \
+        tp_json_begin_array(json, key);                                                            \
+        for (size_t i = 0; i < (length); i++)                                                      \
+            put(json, NULL, __VA_ARGS__);                                                          \
+        tp_json_end_array(json);                                                                   \
     } while (0)
 
 static void begin_table(struct tp_json_writer *json, const char *key, size_t length)
@@ -88,7 +90,7 @@ void tp_firefox_write_categories(struct tp_json_writer *json)
 {
     static const char *const names_and_colours[CATEGORY_COUNT][2] = {
         [OTHER] = {"Other", "grey"}, [NATIVE] = {"Native", "blue"}, [KERNEL] = {"Kernel", "orange"},
-        [JIT] = {"JIT", "green"}, [JAVA] = {"Java", "yellow"},
+        [JIT] = {"JIT", "green"},    [JAVA] = {"Java", "yellow"},
     };
 
     tp_json_begin_array(json, "categories");
@@ -121,7 +123,8 @@ static enum category category_of(const struct tp_function *function)
 static void add_frame(struct writer *writer, const struct tp_function *place, uint32_t index)
 {
     if (index == writer->functions.count)
-        TP_PUSH(&writer->functions, (struct function){.name = place->name, .binary = "", .file = ""});
+        TP_PUSH(&writer->functions,
+                (struct function){.name = place->name, .binary = "", .file = ""});
 
     struct function *function = &writer->functions.items[index];
 
@@ -211,9 +214,12 @@ static void write_functions(struct writer *writer)
     size_t length = writer->functions.count;
 
     begin_table(json, "funcTable", length);
-    PUT_COLUMN(json, "name", length, tp_json_put_integer, tp_firefox_string(writer->tables, functions[i].name));
-    PUT_COLUMN(json, "resource", length, tp_json_put_real, index_or(&writer->binaries, functions[i].binary, NO_RESOURCE));
-    PUT_COLUMN(json, "source", length, tp_json_put_real, index_or(&writer->files, functions[i].file, NAN));
+    PUT_COLUMN(json, "name", length, tp_json_put_integer,
+               tp_firefox_string(writer->tables, functions[i].name));
+    PUT_COLUMN(json, "resource", length, tp_json_put_real,
+               index_or(&writer->binaries, functions[i].binary, NO_RESOURCE));
+    PUT_COLUMN(json, "source", length, tp_json_put_real,
+               index_or(&writer->files, functions[i].file, NAN));
 
     /* The viewer can hide either the functions that are "JS" or all the others. */
     PUT_COLUMN(json, "isJS", length, tp_json_put_bool, functions[i].is_managed);
@@ -239,7 +245,8 @@ static void write_resources(struct writer *writer)
     size_t length = writer->binaries.keys.count;
 
     begin_table(json, "resourceTable", length);
-    PUT_COLUMN(json, "name", length, tp_json_put_integer, tp_firefox_string(writer->tables, binary_name(writer, i)));
+    PUT_COLUMN(json, "name", length, tp_json_put_integer,
+               tp_firefox_string(writer->tables, binary_name(writer, i)));
     PUT_COLUMN(json, "lib", length, tp_json_put_integer, (int64_t)i);
     tp_firefox_fill_column(json, "type", length, LIBRARY_RESOURCE);
     tp_firefox_fill_column(json, "host", length, NAN);
@@ -252,7 +259,8 @@ static void write_sources(struct writer *writer)
     size_t length = writer->files.keys.count;
 
     begin_table(json, "sources", length);
-    PUT_COLUMN(json, "filename", length, tp_json_put_integer, tp_firefox_string(writer->tables, text_at(&writer->files, i)));
+    PUT_COLUMN(json, "filename", length, tp_json_put_integer,
+               tp_firefox_string(writer->tables, text_at(&writer->files, i)));
     tp_firefox_fill_column(json, "id", length, NAN);
     tp_firefox_fill_column(json, "startLine", length, 1);
     tp_firefox_fill_column(json, "startColumn", length, 1);
@@ -301,7 +309,8 @@ void tp_firefox_write_tables(struct tp_firefox_tables *tables, struct tp_json_wr
     write_resources(&writer);
     write_sources(&writer);
     write_no_symbols(json);
-    PUT_COLUMN(json, "stringArray", tables->strings.keys.count, tp_json_put_text, text_at(&tables->strings, i));
+    PUT_COLUMN(json, "stringArray", tables->strings.keys.count, tp_json_put_text,
+               text_at(&tables->strings, i));
     tp_json_end_object(json);
     write_libraries(&writer);
 

@@ -26,7 +26,8 @@ void tp_firefox_write_tables(struct tp_firefox_tables *tables, struct tp_json_wr
 void tp_firefox_write_categories(struct tp_json_writer *json);
 
 /* Writes a column in which every value is the same. NAN stands for null. */
-void tp_firefox_fill_column(struct tp_json_writer *json, const char *key, size_t length, double value);
+void tp_firefox_fill_column(struct tp_json_writer *json, const char *key, size_t length,
+                            double value);
 
 void tp_firefox_tables_deinit(struct tp_firefox_tables *tables);
 

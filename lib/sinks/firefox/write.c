@@ -21,7 +21,7 @@ struct writer {
     const struct tp_measure *measure;
     struct tp_firefox_columns columns;
     struct tp_json_writer *json;
-    size_t heaviest_thread; /* its index among those that were written */
+    size_t busiest_thread; /* its index among those that were written */
 };
 
 /* Takes the next values, which are this column's. */
@@ -54,6 +54,8 @@ static void write_samples(struct writer *writer, size_t length)
     write_column(writer, "time", length);
     write_column(writer, "stack", length);
     write_column(writer, "weight", length);
+    if (writer->columns.has_cpu)
+        write_column(writer, "threadCPUDelta", length);
     tp_json_end_object(writer->json);
 }
 
@@ -108,7 +110,7 @@ static void write_thread(struct writer *writer, const struct tp_firefox_track *t
 static void write_threads(struct writer *writer)
 {
     size_t written = 0;
-    double heaviest = 0;
+    size_t most_samples = 0;
 
     tp_json_begin_array(writer->json, "threads");
     for (size_t i = 0; i < writer->exporter->tracks.count; i++) {
@@ -116,9 +118,9 @@ static void write_threads(struct writer *writer)
 
         if (sums->samples == 0 && sums->markers == 0)
             continue;
-        if (sums->magnitude > heaviest) {
-            heaviest = sums->magnitude;
-            writer->heaviest_thread = written;
+        if (sums->weighted_samples > most_samples) {
+            most_samples = sums->weighted_samples;
+            writer->busiest_thread = written;
         }
         write_thread(writer, &writer->exporter->tracks.items[i], sums);
         written++;
@@ -131,7 +133,8 @@ static void write_threads(struct writer *writer)
 }
 
 /* Writes a list of one object that has two strings, as a schema's fields and graphs are. */
-static void write_pair(struct tp_json_writer *json, const char *list, const char *key, const char *property, const char *value)
+static void write_pair(struct tp_json_writer *json, const char *list, const char *key,
+                       const char *property, const char *value)
 {
     tp_json_begin_array(json, list);
     tp_json_begin_object(json, NULL);
@@ -182,10 +185,13 @@ static void write_facts(struct writer *writer, const struct tp_loss_counters *lo
     tp_json_begin_object(json, NULL);
     tp_json_put_text(json, "label", "Recording");
     tp_json_begin_array(json, "entries");
-    write_fact(json, "Event", writer->exporter->sums.events.items[writer->measure->event].about.name);
+    write_fact(json, "Event",
+               writer->exporter->sums.events.items[writer->measure->event].about.name);
     write_fact(json, "Weight", writer->measure->name);
     if (writer->columns.has_made_up_times)
-        write_fact(json, "Note", "Some stacks were recorded with no time, so their place on the timeline means nothing.");
+        write_fact(json, "Note",
+                   "Some stacks were recorded with no time, so their place on the timeline means "
+                   "nothing.");
     for (size_t i = 0; i < losses->list.count; i++) {
         const struct tp_loss_counter *loss = &losses->list.items[i];
         char *message = tp_warning_message(loss);
@@ -216,13 +222,21 @@ static void write_meta(struct writer *writer, const struct tp_loss_counters *los
     tp_json_put_real(json, "profilingEndTime", writer->columns.end + writer->columns.interval);
     tp_json_put_integer(json, "processType", 0);
     tp_json_put_integer(json, "stackwalk", 1);
+    if (writer->columns.has_cpu) {
+        tp_json_begin_object(json, "sampleUnits");
+        tp_json_put_text(json, "time", "ms");
+        tp_json_put_text(json, "eventDelay", "ms");
+        tp_json_put_text(json, "threadCPUDelta", "ns");
+        tp_json_end_object(json);
+    }
 
-    /* These keep the viewer from asking Mozilla's servers about the profile's binaries and files. */
+    /* These keep the viewer from asking Mozilla's servers about the profile's binaries and files.
+     */
     tp_json_put_bool(json, "symbolicated", true);
     tp_json_put_bool(json, "symbolicationNotSupported", true);
     tp_json_put_bool(json, "sourceCodeIsNotOnSearchfox", true);
 
-    tp_firefox_fill_column(json, "initialSelectedThreads", 1, (double)writer->heaviest_thread);
+    tp_firefox_fill_column(json, "initialSelectedThreads", 1, (double)writer->busiest_thread);
     tp_firefox_write_categories(json);
     tp_json_begin_array(json, "markerSchema");
     write_marker_schema(json, TP_FIREFOX_SLICE);
@@ -235,7 +249,8 @@ static void write_meta(struct writer *writer, const struct tp_loss_counters *los
 }
 
 bool tp_firefox_export_write(struct tp_firefox_export *exporter, const struct tp_measure *measure,
-                             const struct tp_loss_counters *losses, FILE *file, struct tp_error *err)
+                             const struct tp_loss_counters *losses, FILE *file,
+                             struct tp_error *err)
 {
     struct writer writer = {.exporter = exporter, .measure = measure};
 
