@@ -51,12 +51,7 @@ static bool is_off_cpu_event(const char *name)
     return tp_starts_with(name, OFF_CPU_EVENT);
 }
 
-struct timed_events {
-    uint32_t waiting;
-    uint32_t running; /* 0 if there is none */
-};
-
-static void add_sample_as_state(struct tp_stream_states *states, struct timed_events events,
+static void add_sample_as_state(struct tp_stream_states *states, struct tp_timed_events events,
                                 const struct tp_total *sample, uint32_t thread_id)
 {
     bool is_wait = sample->event_id == events.waiting;
@@ -76,13 +71,14 @@ void tp_stream_states_settle(struct tp_stream_states *states, const struct tp_st
                              const struct tp_totals *samples,
                              const struct tp_buckets *timed_samples)
 {
-    struct timed_events events = {.waiting = find_timed_event(stream, is_off_cpu_event),
-                                  .running = find_timed_event(stream, tp_is_cpu_time_event)};
+    struct tp_timed_events events = {.waiting = find_timed_event(stream, is_off_cpu_event),
+                                     .running = find_timed_event(stream, tp_is_cpu_time_event)};
 
     states->are_recorded |= tp_fact(stream, TP_FILTERED_STATES_FACT)[0] != '\0';
     if (states->are_recorded || events.waiting == 0)
         return;
     states->are_recorded = true;
+    states->stand_ins = events;
     states->lack_running_time = events.running == 0;
     for (size_t i = 0; i < samples->rows.count; i++)
         add_sample_as_state(states, events, &samples->rows.items[i],
@@ -133,8 +129,9 @@ static uint32_t joined_thread_index(const struct adding *adding, uint32_t id)
     return thread_index(adding, adding->last_ids[id] != 0 ? adding->last_ids[id] : id);
 }
 
-static uint32_t add_named_root(struct tp_profile *profile, const char *name)
+uint32_t tp_add_stackless_node(struct tp_profile *profile, bool is_running)
 {
+    const char *name = is_running ? "[running]" : "[waiting]";
     const char *no_name = profile->index->no_name;
     struct tp_function function = {
         .name = tp_profile_name(profile, name),
@@ -160,7 +157,7 @@ static uint32_t node_of(struct adding *adding, const struct tp_state_total *tota
     if (total->callsite != 0)
         return adding->nodes[total->callsite];
     if (*node == 0)
-        *node = add_named_root(adding->profile, is_running ? "[running]" : "[waiting]");
+        *node = tp_add_stackless_node(adding->profile, is_running);
     return *node;
 }
 

@@ -10,12 +10,19 @@
 #include "profile/buckets.h"
 #include "profile/profile.h"
 
+/* The ids of the events whose samples stand in for states. Each is 0 if there is none. */
+struct tp_timed_events {
+    uint32_t waiting;
+    uint32_t running;
+};
+
 /* The sums of one stream, by its own ids. Zeroed is empty. */
 struct tp_stream_states {
     bool are_recorded;
     struct tp_totals totals;   /* as in model/state_sums.h */
     struct tp_buckets buckets; /* likewise */
     bool lack_running_time;
+    struct tp_timed_events stand_ins;
 };
 
 /* Takes a batch of any kind that holds states. */
@@ -33,6 +40,9 @@ void tp_stream_states_settle(struct tp_stream_states *states, const struct tp_st
 void tp_profile_add_states(struct tp_profile *profile, const struct tp_stream_states *states,
                            const struct tp_stream *stream, const uint32_t *nodes,
                            uint32_t *threads);
+
+/* Returns the node for time that was spent in a state with no known stack. */
+uint32_t tp_add_stackless_node(struct tp_profile *profile, bool is_running);
 
 void tp_stream_states_deinit(struct tp_stream_states *states);
 

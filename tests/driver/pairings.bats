@@ -7,6 +7,7 @@ load ../support/exports
 total_in() {
     case $1 in
     *.folded) total_weight <"$1" ;;
+    *.firefox.json.gz) gunzip <"$1" | jq -L "$ROOT/tests/sinks/firefox" 'include "profile"; total' ;;
     *.json) jq .total "$1" ;;
     *.html)
         sed -n '/^<script id="profile"/,/<\/script>$/ { s/<[^>]*script[^>]*>//g; p }' "$1" |
@@ -38,7 +39,8 @@ sum_default_column() {
 check_pairings() {
     local input option event expected times output actual rows=0
     while IFS='|' read -r -u 4 input option event expected times; do
-        for output in out.folded out.json out.html out.pb.gz out.db out.tps out.pftrace; do
+        for output in out.folded out.json out.html out.pb.gz out.db out.tps out.pftrace \
+            out.firefox.json.gz; do
             if [[ $output == out.pftrace && $times == untimed ]]; then
                 fails_with 1 "so it has no timeline" tracepipe -q "$input" -o $output
                 continue
@@ -112,7 +114,7 @@ END
     art-tokenize calls.trace >raw-calls.tps
     perf-tokenize samples.data >raw-samples.tps
     etm-tokenize "$BATS_FILE_TMPDIR/snapshot" >raw-etm.tps
-    for sink in pprof-export perfetto-export sqlite-export; do
+    for sink in pprof-export perfetto-export sqlite-export firefox-export; do
         fails_with 1 "through frame-intern" $sink raw-calls.tps -o out
         fails_with 1 "through frame-intern" $sink raw-samples.tps -o out
         fails_with 1 "through etm-decode" $sink raw-etm.tps -o out

@@ -37,6 +37,7 @@ TOOLS = [
     Job("autofdo-export", "decoded.tps"),
     Job("etm-decode", "snapshot.tps"),
     Job("etm-tokenize", "etm.data"),
+    Job("firefox-export", "calls.tps"),
     Job("flame-render", "calls.tps"),
     Job("folded-tokenize", "calls.folded"),
     Job("frame-intern", "raw.tps"),
@@ -61,7 +62,7 @@ TOOLS = [
     Job("stack-fold", "calls.tps"),
     Job("systrace-tokenize", "atrace.txt"),
 ]
-FORMATS = ["text", "folded", "html", "pprof", "pftrace", "sqlite", "tps"]
+FORMATS = ["text", "folded", "html", "firefox", "pprof", "pftrace", "sqlite", "tps"]
 DRIVERS = [
     *(Job(f"tracepipe --format {name}", "calls.trace") for name in FORMATS),
     Job("tracepipe --format folded --jobs 3 calls.tps odd.trace", "calls.trace"),

@@ -87,14 +87,38 @@ static void add_weight(struct collector *collector, const struct tp_batch *batch
     add_row(collector, row);
 }
 
+static void add_state_time(struct collector *collector, const struct tp_batch *batch, size_t index)
+{
+    int ts_column = tp_traits[batch->schema->kind].ts;
+    struct tp_state_total total;
+
+    if (!tp_state_total_in(batch, index, &total))
+        return;
+
+    bool is_running = total.state == TP_STATE_TOTAL_RUNNING;
+    struct tp_firefox_row row = {
+        .kind = TP_FIREFOX_TOTAL,
+        .thread_id = total.thread_id,
+        .callsite = total.callsite,
+        .is_of_states = true,
+        .is_running = is_running,
+        .self = {total.count, total.weight, is_running ? total.weight : 0},
+    };
+
+    if (ts_column != TP_ABSENT) {
+        row.kind = TP_FIREFOX_STATE_TIME;
+        row.ts = (int64_t)tp_number_at(batch, (size_t)ts_column, index);
+        row.dur = total.weight;
+    }
+    add_row(collector, row);
+}
+
 static void add_state(struct collector *collector, const struct tp_batch *batch, size_t index)
 {
     struct tp_thread_state state = tp_thread_state_at(batch, index);
-    size_t size;
-    const char *name =
-        tp_enum_name(&batch->schema->columns[TP_COLUMN_THREAD_STATE_STATE], state.state, &size);
 
-    tp_append(&collector->text, name, size);
+    add_state_time(collector, batch, index);
+    tp_append_string(&collector->text, tp_state_names[state.state]);
     if (*state.blocked_function != '\0')
         tp_append_format(&collector->text, " in %s", state.blocked_function);
     add_row(collector, (struct tp_firefox_row){.kind = TP_FIREFOX_STATE,
@@ -136,9 +160,10 @@ static bool on_batch(void *state, const struct tp_batch *batch, struct tp_error 
 {
     static void (*const adders[TP_KIND_COUNT])(struct collector *, const struct tp_batch *,
                                                size_t) = {
-        [TP_KIND_THREAD] = add_thread,      [TP_KIND_SLICE] = add_weight,
-        [TP_KIND_SAMPLE] = add_weight,      [TP_KIND_TOTAL] = add_weight,
-        [TP_KIND_THREAD_STATE] = add_state, [TP_KIND_COUNTER] = add_counter,
+        [TP_KIND_THREAD] = add_thread,          [TP_KIND_SLICE] = add_weight,
+        [TP_KIND_SAMPLE] = add_weight,          [TP_KIND_TOTAL] = add_weight,
+        [TP_KIND_THREAD_STATE] = add_state,     [TP_KIND_RUNNING_PART] = add_state_time,
+        [TP_KIND_STATE_TOTAL] = add_state_time, [TP_KIND_COUNTER] = add_counter,
     };
     struct collector *collector = state;
     enum tp_kind kind = batch->schema->kind;
@@ -226,6 +251,7 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
         input->events[id] = exporter->stacks.events.items[index].about;
         input->events[id].has_weight = tp_event_of(stream, id)->has_weight;
     }
+    input->stand_ins = collector->summing.states.stand_ins;
     input->start = collector->times.start;
     input->end = collector->times.end;
     return true;
@@ -267,6 +293,8 @@ struct tp_stage tp_firefox_stage(struct tp_firefox_export *exporter)
     tp_apply_view(&exporter->sums, &exporter->view);
     tp_apply_view(&exporter->stacks, &exporter->view);
     tp_profile_prepare(&exporter->stacks);
+    exporter->running_node = tp_add_stackless_node(&exporter->stacks, true);
+    exporter->waiting_node = tp_add_stackless_node(&exporter->stacks, false);
     exporter->rows = tp_sorter_create(TP_SORTER_MEMORY);
 
     stage.context = exporter;

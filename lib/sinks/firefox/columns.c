@@ -241,37 +241,67 @@ static bool is_same_event(const struct tp_event *a, const struct tp_event *b)
     return a->type == b->type && tp_equal(a->name, b->name) && tp_equal(a->unit, b->unit);
 }
 
+/* Tells whether a row counts towards the chosen event, and gives it the amounts that it has there.
+ * The rules are those of profile/summing.c and profile/states.c. */
+static bool take_for_event(const struct builder *builder, const struct tp_firefox_input *input,
+                           struct tp_firefox_row *row)
+{
+    const struct tp_event *event = &input->events[row->event_id];
+
+    if (row->is_of_states)
+        return tp_is_states_event(builder->event);
+    if (tp_is_states_event(builder->event)) {
+        row->is_of_states = true;
+        row->is_running = row->event_id == input->stand_ins.running;
+        row->self.cpu_time = row->is_running ? row->self.weight : 0;
+        return row->event_id != 0 && (row->is_running || row->event_id == input->stand_ins.waiting);
+    }
+    if (!event->has_weight && event->type != TP_EVENT_INSTRUCTIONS)
+        row->self.weight = 0;
+    return is_same_event(event, builder->event);
+}
+
+static void add_weight(struct builder *builder, uint32_t index, struct tp_firefox_row row)
+{
+    const struct tp_firefox_export *exporter = builder->exporter;
+    const struct tp_firefox_input *input = &exporter->inputs.items[row.input];
+
+    if (!take_for_event(builder, input, &row))
+        return;
+
+    int64_t weight = tp_amount(&row.self, builder->measure->weight);
+    uint32_t node = input->node_of_callsite[row.callsite];
+
+    if (row.is_of_states && weight == 0)
+        return;
+    if (row.is_of_states && row.callsite == 0)
+        node = row.is_running ? exporter->running_node : exporter->waiting_node;
+
+    if (row.kind == TP_FIREFOX_TOTAL)
+        add_total(builder, index, input->end > input->start, node, weight);
+    else if (row.kind == TP_FIREFOX_SAMPLE)
+        add_sample(builder, index, row.ts, node, weight);
+    else
+        begin_slice(builder, index, &row, node, weight);
+}
+
+/* Markers of one name share a row of the viewer's chart and nest there, so a slice's marker is
+ * named after its event. */
 static void add_row(struct builder *builder, const struct tp_firefox_row *row)
 {
     const struct tp_firefox_input *input = &builder->exporter->inputs.items[row->input];
-    const struct tp_event *event = &input->events[row->event_id];
     uint32_t index = input->track_of_thread[row->thread_id];
-    uint32_t node = input->node_of_callsite[row->callsite];
-    struct tp_amounts self = row->self;
 
     builder->tracks[index].start = input->start;
-    if (row->kind == TP_FIREFOX_STATE || row->kind == TP_FIREFOX_COUNTER) {
-        put_marker(builder, index, row,
-                   row->kind == TP_FIREFOX_STATE ? "Thread state" : row->label);
-        return;
-    }
-
-    /* Markers of one name share a row of the viewer's chart, and nest there. */
     if (row->kind == TP_FIREFOX_SLICE)
-        put_marker(builder, index, row, event->name);
-    if (!is_same_event(event, builder->event))
-        return;
-    if (!event->has_weight && event->type != TP_EVENT_INSTRUCTIONS)
-        self.weight = 0; /* it is a substitute, which must not be added to true weights */
+        put_marker(builder, index, row, input->events[row->event_id].name);
 
-    int64_t weight = tp_amount(&self, builder->measure->weight);
-
-    if (row->kind == TP_FIREFOX_SLICE)
-        begin_slice(builder, index, row, node, weight);
-    else if (row->kind == TP_FIREFOX_SAMPLE)
-        add_sample(builder, index, row->ts, node, weight);
+    if (row->kind == TP_FIREFOX_STATE)
+        put_marker(builder, index, row, "Thread state");
+    else if (row->kind == TP_FIREFOX_COUNTER)
+        put_marker(builder, index, row, row->label);
     else
-        add_total(builder, index, input->end > input->start, node, weight);
+        add_weight(builder, index, *row);
 }
 
 static int compare_outermost_first(const void *left, const void *right)
@@ -314,7 +344,7 @@ static double interval_of(const struct builder *builder)
 {
     const double between_slices = 0.001;
     bool has_slices =
-        builder->event->type == TP_EVENT_CALLS && !builder->columns->has_made_up_times;
+        builder->event->type != TP_EVENT_SAMPLES && !builder->columns->has_made_up_times;
 
     if (builder->gaps[builder->commonest_gaps].count > 0)
         return usual_gap(builder);
@@ -337,7 +367,8 @@ void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firef
         .values = tp_sorter_create(TP_SORTER_MEMORY),
         .sums = tp_alloc(exporter->tracks.count, sizeof *columns->sums),
         .tables = {.profile = &exporter->stacks},
-        .has_cpu = builder.event->has_cpu && !exporter->has_totals &&
+        .has_cpu = builder.event->type == TP_EVENT_CALLS && builder.event->has_cpu &&
+                   !exporter->has_totals &&
                    exporter->sums.events.items[measure->event].inputs_without_cpu == 0,
     };
     add_rows(&builder);

@@ -13,6 +13,7 @@
 
 #include "base/sorter.h"
 #include "profile/measure.h"
+#include "profile/states.h"
 #include "stream/stream.h"
 
 /* One thread of the viewer's. Its strings are those of `stacks`. */
@@ -29,7 +30,8 @@ struct tp_firefox_input {
     uint32_t *track_of_thread;
     uint32_t *node_of_callsite;
     struct tp_event *events; /* by id, as `stacks` names them */
-    int64_t start;           /* the time that becomes 0 */
+    struct tp_timed_events stand_ins;
+    int64_t start; /* the time that becomes 0 */
     int64_t end;
 };
 
@@ -37,7 +39,8 @@ enum tp_firefox_row_kind {
     TP_FIREFOX_TOTAL,
     TP_FIREFOX_SAMPLE,
     TP_FIREFOX_SLICE,
-    TP_FIREFOX_STATE,
+    TP_FIREFOX_STATE,      /* only its marker */
+    TP_FIREFOX_STATE_TIME, /* the weight of a state, or of a part of one */
     TP_FIREFOX_COUNTER,
 };
 
@@ -49,6 +52,8 @@ struct tp_firefox_row {
     uint32_t event_id;
     uint32_t callsite;
     uint32_t depth;
+    bool is_of_states; /* its weight is that of TP_STATES_EVENT */
+    bool is_running;
     int64_t ts;
     int64_t dur;
     int64_t cpu_ts;
@@ -69,6 +74,8 @@ struct tp_firefox_export {
     TP_VEC(struct tp_firefox_input) inputs;
     TP_VEC(struct tp_firefox_track) tracks;
     bool has_totals;
+    uint32_t running_node; /* these two stand for no stack in a thread state */
+    uint32_t waiting_node;
     struct tp_map pid_uses;
     struct tp_map tid_uses;
 };

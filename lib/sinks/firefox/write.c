@@ -170,11 +170,15 @@ static void write_marker_schema(struct tp_json_writer *json, enum tp_firefox_row
 
 static void write_fact(struct tp_json_writer *json, const char *label, const char *value)
 {
+    struct tp_buffer text = {0};
+
+    tp_append_printable(&text, value);
     tp_json_begin_object(json, NULL);
     tp_json_put_text(json, "label", label);
     tp_json_put_text(json, "format", "string");
-    tp_json_put_text(json, "value", value);
+    tp_json_put_text(json, "value", tp_buffer_string(&text));
     tp_json_end_object(json);
+    tp_buffer_deinit(&text);
 }
 
 static void write_facts(struct writer *writer, const struct tp_loss_counters *losses)

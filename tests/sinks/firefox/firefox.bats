@@ -94,6 +94,28 @@ main Thread state 2 5 uninterruptible in io_schedule
 main rss (bytes) 6 null 0.5"
 }
 
+@test "waiting and wall time come from thread states, or from samples that stand in for them" {
+    record-load >states.tps <<'END'
+{"kind":"thread","id":1,"pid":1,"tid":1,"name":"main"}
+{"kind":"frame","id":1,"name":"read"}
+{"kind":"callsite","id":1,"frame":1}
+{"kind":"thread_state","ts":0,"dur":2000000,"thread_id":1,"state":"running"}
+{"kind":"thread_state","ts":2000000,"dur":3000000,"thread_id":1,"state":"sleeping","callsite":1}
+END
+    assert_equal "$(view samples --weight waiting states.tps)" $'main 2 3 read\nmain 5 0 -'
+    assert_equal "$(view samples --weight wall states.tps | grep -v ' -$')" \
+        $'main 0 2 [running]\nmain 2 3 read'
+    assert_equal "$(record-merge --aggregate states.tps | view total --weight waiting)" 3000000
+
+    record-load >off-cpu.tps <<'END'
+{"kind":"event","id":1,"name":"cpu-clock","unit":"nanoseconds","has_weight":true}
+{"kind":"event","id":2,"name":"offcpu-time","unit":"nanoseconds","has_weight":true}
+{"kind":"sample","ts":0,"event_id":1,"weight":20,"stack":["spin"]}
+{"kind":"sample","ts":20,"event_id":2,"weight":500,"stack":["read"]}
+END
+    assert_equal "$(view total --weight waiting off-cpu.tps) $(view total --weight wall off-cpu.tps)" "500 520"
+}
+
 @test "a failed input, and what a filter removed, leave no trace" {
     without_end calls.tps >cut.tps
     assert_equal "$(view 'del(.meta)' --keep-going cut.tps samples.tps)" "$(view 'del(.meta)' samples.tps)"
