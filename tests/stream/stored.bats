@@ -52,19 +52,47 @@ END
     done
 }
 
-@test "stored streams export to every table, column and value of the stored database" {
-    for folder in "$ROOT"/tests/stored/*/; do
-        sqlite-export "$folder"/{art,perf,jit,etm}-resolved.tps -o now.db
-        python - "$folder/all.db" now.db <<'END'
+# assert_holds_all STORED NEW: the new database has every table, column and value of the stored one.
+assert_holds_all() {
+    python - "$@" <<'END'
 import sqlite3, sys
 from collections import Counter
 stored, now = (sqlite3.connect(f"file:{path}?mode=ro", uri=True) for path in sys.argv[1:])
-assert stored.execute("SELECT count(*), sum(self_dur) FROM slice").fetchone() == (7, 12_000_000)
+assert list(stored.execute("PRAGMA integrity_check")) == [("ok",)]
 assert list(stored.execute("PRAGMA user_version")) == list(now.execute("PRAGMA user_version"))
 for (table,) in stored.execute("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"):
     columns = ", ".join(f"[{row[1]}]" for row in stored.execute(f"PRAGMA table_info({table})"))
     query = f"SELECT {columns} FROM {table}"
     assert Counter(stored.execute(query)) == Counter(now.execute(query)), table
 END
+}
+
+# value DATABASE QUERY
+value() {
+    python -c 'import sqlite3, sys
+print(*sqlite3.connect(f"file:{sys.argv[1]}?mode=ro", uri=True).execute(sys.argv[2]).fetchone())' "$@"
+}
+
+@test "stored streams export to every table, column and value of the stored database" {
+    for folder in "$ROOT"/tests/stored/*/; do
+        sqlite-export "$folder"/{art,perf,jit,etm}-resolved.tps -o now.db
+        assert_equal "$(value "$folder/all.db" 'SELECT count(*), sum(self_dur) FROM slice')" "7 12000000"
+        assert_holds_all "$folder/all.db" now.db
+        assert_equal "$(value now.db 'SELECT sum(slice_id = id) FROM slice')" 7
+    done
+}
+
+# Version 1.0 had none of these. The numbers are those of tests/support/system_trace.py.
+@test "stored system traces keep their states, counters, frames and heap" {
+    for stored in "$ROOT"/tests/stored/*/system.db; do
+        sqlite-export "${stored%.db}-resolved.tps" -o now.db
+        assert_holds_all "$stored" now.db
+        tracepipe -q "${stored%.db}-raw.tps" -o raw.db
+        for database in "$stored" raw.db; do
+            assert_equal "$(value "$database" 'SELECT
+                (SELECT sum(dur) FROM thread_state WHERE dur > 0), (SELECT count(*) FROM counter),
+                (SELECT dur FROM actual_frame_timeline_slice),
+                (SELECT sum(size) FROM heap_profile_allocation)')" "1200 5 240 3072"
+        done
     done
 }
