@@ -29,8 +29,8 @@ static uint64_t index_key(struct tp_totals *totals, const struct tp_total *row)
 }
 
 /* Most call sites have one row, so a row is indexed only once another takes its place. */
-struct tp_total *tp_totals_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
-                               uint32_t callsite)
+static uint32_t find_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
+ uint32_t callsite)
 {
     struct tp_total row = {.thread_id = thread_id, .event_id = event_id, .callsite = callsite};
 
@@ -46,7 +46,32 @@ struct tp_total *tp_totals_row(struct tp_totals *totals, uint32_t thread_id, uin
         TP_PUSH(&totals->rows, row);
         *latest = (uint32_t)totals->rows.count;
     }
-    return &totals->rows.items[*latest - 1];
+    return *latest;
+}
+
+struct tp_total *tp_totals_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
+                               uint32_t callsite)
+{
+    enum { RECENT_ROWS = 32768, MISSES_BEFORE_CACHE = 4096 };
+
+    if (totals->recent == NULL) {
+        bool is_shared = callsite < totals->latest.count && totals->latest.items[callsite] != 0;
+        uint32_t number = find_row(totals, thread_id, event_id, callsite);
+
+        totals->shared_count += is_shared;
+        if (totals->shared_count == MISSES_BEFORE_CACHE)
+            totals->recent = tp_alloc(RECENT_ROWS, sizeof *totals->recent);
+        return &totals->rows.items[number - 1];
+    }
+
+    uint64_t hash = tp_hash_u64(tp_pair(thread_id, event_id) + tp_hash_u64(callsite));
+    uint32_t *number = &totals->recent[hash % RECENT_ROWS];
+    const struct tp_total *row = *number != 0 ? &totals->rows.items[*number - 1] : NULL;
+
+    if (row == NULL || row->thread_id != thread_id || row->event_id != event_id ||
+        row->callsite != callsite)
+        *number = find_row(totals, thread_id, event_id, callsite);
+    return &totals->rows.items[*number - 1];
 }
 
 void tp_totals_write(const struct tp_totals *totals, struct tp_writer *out)
@@ -59,6 +84,7 @@ void tp_totals_deinit(struct tp_totals *totals)
 {
     free(totals->rows.items);
     free(totals->latest.items);
+    free(totals->recent);
     tp_map_deinit(&totals->contexts);
     tp_map_deinit(&totals->indexes);
     *totals = (struct tp_totals){0};

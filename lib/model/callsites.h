@@ -43,6 +43,11 @@ struct tp_totals {
     struct tp_map contexts;       /* thread and event to a small number */
     struct tp_map indexes;        /* that number and call site to a row's index + 1 */
     TP_VEC(uint32_t) latest;      /* by call site: the index + 1 of the row that it used last */
+
+    /* Once call sites have often changed rows, as in a recording without stacks, a cache by hash
+     * holds the index + 1 of recent rows. */
+    uint32_t *recent;
+    size_t shared_count;
 };
 
 /* Returns the row for a thread, event and call site, adding it if it is new. */

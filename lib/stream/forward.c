@@ -129,6 +129,63 @@ static bool can_pass_as_encoded(const struct tp_batch *batch)
     return true;
 }
 
+/* Events that hold only built-in numbers and strings can be copied a column at a time. */
+static bool can_copy_by_column(const struct tp_batch *batch)
+{
+    const struct tp_schema *schema = batch->schema;
+
+    if (schema->role != TP_ROLE_EVENT || schema->column_count > schema->known_count)
+        return false;
+    for (size_t column = 0; column < schema->column_count; column++) {
+        const struct tp_column_type *type = &schema->columns[column];
+
+        if (tp_is_list(type) || is_renumbered(batch->stream, type->target))
+            return false;
+    }
+    return true;
+}
+
+/* A column repeats a few strings, and within a batch each has one address. */
+static void copy_texts(struct tp_new_row added, const struct tp_batch *batch, size_t column,
+                       size_t first, size_t end)
+{
+    enum { SLOTS = 64 };
+    const char *texts[SLOTS] = {0};
+    uint64_t ids[SLOTS] = {0};
+
+    for (size_t row = first; row < end; row++, added.cells++) {
+        const char *text = tp_text_at(batch, column, row);
+        size_t slot = tp_hash_u64((uintptr_t)text) % SLOTS;
+
+        if (texts[slot] != text) {
+            tp_set_text(added, column, text);
+            texts[slot] = text;
+            ids[slot] = added.cells[column * TP_TABLE_STRIDE];
+        }
+        tp_set_number(added, column, ids[slot]);
+    }
+}
+
+static void copy_by_column(struct tp_table *table, const struct tp_batch *batch)
+{
+    for (size_t first = 0, end; first < batch->count; first = end) {
+        struct tp_new_row added = tp_add_row_to(batch->stream->out, table);
+
+        end = TP_MIN(batch->count, first + 1 + table->room - table->rows);
+        table->rows += end - first - 1;
+        for (size_t column = 0; column < batch->schema->known_count; column++) {
+            uint64_t *cells = &added.cells[column * TP_TABLE_STRIDE];
+
+            if (batch->schema->columns[column].shape == TP_SHAPE_TEXT) {
+                copy_texts(added, batch, column, first, end);
+                continue;
+            }
+            for (size_t row = first; row < end; row++)
+                cells[row - first] = tp_number_at(batch, column, row);
+        }
+    }
+}
+
 bool tp_forward(const struct tp_batch *batch, struct tp_error *err)
 {
     struct tp_stream *stream = batch->stream;
@@ -140,6 +197,10 @@ bool tp_forward(const struct tp_batch *batch, struct tp_error *err)
         tp_writer_put_encoded(stream->out, table, batch->encoded);
         if (batch->schema->role == TP_ROLE_DEFINITION)
             table->defined = TP_MAX(table->defined, stream->defined[batch->schema->kind]);
+        return true;
+    }
+    if (can_copy_by_column(batch)) {
+        copy_by_column(table, batch);
         return true;
     }
     for (size_t row = 0; row < batch->count; row++) {

@@ -115,10 +115,10 @@ def scheduler_recordings() -> Iterator[Recording]:
         recording.switch(8, 8, "X", 7)
         recording.exit(9, 7)
         yield recording
-    recording = Recording([sched_data.off_cpu_event(has_raw=True)])
-    recording.sample(1, 0, raw=sched_data.bpf_wait(7, 8, 100, [0x1010]))
-    recording.sample(sched_data.TIME_OF_TOTALS, 0, raw=sched_data.bpf_wait(7, 7, 5, []))
-    yield recording
+    off_cpu = Recording([sched_data.off_cpu_event(has_raw=True)])
+    off_cpu.sample(1, 0, raw=sched_data.bpf_wait(7, 8, 100, [0x1010]))
+    off_cpu.sample(sched_data.TIME_OF_TOTALS, 0, raw=sched_data.bpf_wait(7, 7, 5, []))
+    yield off_cpu
 
 
 def etm_recordings() -> Iterator[Recording]:

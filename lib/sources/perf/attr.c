@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "base/text.h"
+#include "sources/perf/format.h"
 
 enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW };
 enum { CPU_CLOCK, TASK_CLOCK, PAGE_FAULTS, CONTEXT_SWITCHES };
@@ -45,6 +45,31 @@ static const char *clock_name(uint32_t clock)
     return clock < TP_COUNT_OF(names) ? names[clock] : NULL;
 }
 
+/* Returns the offset of the next field, and adds those of `fields` that are present. */
+static uint8_t place_fields(struct tp_perf_layout *layout, uint64_t fields)
+{
+    uint8_t offset = layout->size;
+
+    layout->size += __builtin_popcountll(fields) * sizeof(uint64_t);
+    return offset;
+}
+
+static struct tp_perf_layout layout_of(uint64_t fields)
+{
+    struct tp_perf_layout layout = {0};
+
+    place_fields(&layout, fields & TP_PERF_HAS_IDENTIFIER);
+    layout.ip = place_fields(&layout, fields & TP_PERF_HAS_IP);
+    layout.tid = place_fields(&layout, fields & TP_PERF_HAS_TID);
+    layout.time = place_fields(&layout, fields & (TP_PERF_HAS_TIME | TP_PERF_HAS_ADDR));
+    layout.id = place_fields(&layout, fields & (TP_PERF_HAS_ID | TP_PERF_HAS_STREAM_ID));
+    layout.cpu = place_fields(&layout, fields & TP_PERF_HAS_CPU);
+    layout.period = place_fields(&layout, fields & TP_PERF_HAS_PERIOD);
+    if (fields & TP_PERF_HAS_IDENTIFIER)
+        layout.id = 0;
+    return layout;
+}
+
 bool tp_perf_add_attr(struct tp_perf_attrs *attrs, struct tp_cursor bytes, struct tp_cursor ids)
 {
     struct encoded_attr encoded = {0};
@@ -59,6 +84,7 @@ bool tp_perf_add_attr(struct tp_perf_attrs *attrs, struct tp_cursor bytes, struc
         .fixed_period = encoded.flags & FLAG_FREQUENCY ? 0 : encoded.period,
         .frequency = encoded.flags & FLAG_FREQUENCY ? encoded.period : 0,
         .sample_type = encoded.sample_type,
+        .layout = layout_of(encoded.sample_type),
         .read_format = encoded.read_format,
         .branch_sample_type = encoded.branch_sample_type,
         .register_mask = encoded.register_mask,
@@ -140,9 +166,9 @@ void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr
         tp_append_byte(name, '/');
 }
 
-bool tp_perf_is_tracepoint(const struct tp_perf_attr *attr, uint64_t id)
+bool tp_perf_is_tracepoint(const struct tp_perf_attr *attr)
 {
-    return attr->type == TYPE_TRACEPOINT && attr->config == id;
+    return attr->type == TYPE_TRACEPOINT;
 }
 
 bool tp_perf_samples_at_switch(const struct tp_perf_attr *attr)

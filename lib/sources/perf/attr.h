@@ -9,12 +9,24 @@
 
 enum { TP_PERF_TYPE_SOFTWARE = 1, TP_PERF_BPF_OUTPUT = 10 };
 
+/* Where a sample's leading fields are, in bytes from the start of its body. */
+struct tp_perf_layout {
+    uint8_t ip;
+    uint8_t tid;
+    uint8_t time;
+    uint8_t id; /* IDENTIFIER, or else ID */
+    uint8_t cpu;
+    uint8_t period;
+    uint8_t size; /* of them all; the fields after them vary in size */
+};
+
 struct tp_perf_attr {
     uint32_t type;
     uint64_t config;
     uint64_t fixed_period; /* 0 if the kernel aimed at a frequency */
     uint64_t frequency;    /* that aim, in samples a second; otherwise 0 */
     uint64_t sample_type;
+    struct tp_perf_layout layout;
     uint64_t read_format;
     uint64_t branch_sample_type;
     uint64_t register_mask;
@@ -51,7 +63,7 @@ static inline struct tp_perf_attr *tp_perf_attr_of_id(const struct tp_perf_attrs
 /* Appends the stored name, or else the one that perf would give it. */
 void tp_perf_append_event_name(struct tp_buffer *name, const struct tp_perf_attr *attr);
 
-bool tp_perf_is_tracepoint(const struct tp_perf_attr *attr, uint64_t id);
+bool tp_perf_is_tracepoint(const struct tp_perf_attr *attr);
 
 /* Tells whether the event's samples are taken as threads leave the processor. */
 bool tp_perf_samples_at_switch(const struct tp_perf_attr *attr);

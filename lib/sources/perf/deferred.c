@@ -12,8 +12,12 @@ static uint64_t cookie_of(const struct tp_perf_deferred *deferred,
 
     if (record->type == TP_PERF_CALLCHAIN_DEFERRED)
         return tp_u64(&body);
-    if (record->type != TP_PERF_SAMPLE ||
-        !tp_perf_parse_sample(record, &deferred->attrs->list.items[record->attr], &sample))
+    if (record->type != TP_PERF_SAMPLE)
+        return 0;
+
+    const struct tp_perf_attr *attr = &deferred->attrs->list.items[record->attr];
+
+    if (!(attr->sample_type & TP_PERF_HAS_CALLCHAIN) || !tp_perf_parse_sample(record, attr, &sample))
         return 0;
     return tp_perf_cookie_in(sample.chain);
 }

@@ -57,10 +57,10 @@ static inline size_t read_header(struct tp_cursor bytes, struct tp_perf_record *
 }
 
 /* `whole` holds at least a header. */
-static struct tp_cursor body_of(struct tp_cursor whole)
+static void set_body(struct tp_perf_record *record, struct tp_cursor whole)
 {
-    return tp_cursor_over(whole.next + TP_PERF_RECORD_HEADER_SIZE,
-                          whole.left - TP_PERF_RECORD_HEADER_SIZE);
+    record->body.next = whole.next + TP_PERF_RECORD_HEADER_SIZE;
+    record->body.left = whole.left - TP_PERF_RECORD_HEADER_SIZE;
 }
 
 static bool deliver(struct reader *reader, struct tp_perf_record *record, struct tp_error *err)
@@ -90,7 +90,7 @@ static bool deliver_joined(struct reader *reader, struct tp_perf_record *record,
         return true;
     }
     read_header(whole, record);
-    record->body = body_of(whole);
+    set_body(record, whole);
     return deliver(reader, record, err);
 }
 
@@ -122,7 +122,7 @@ static bool take_decompressed(struct reader *reader, uint64_t end_offset, struct
             reader->damage = "the compressed data holds something other than records";
         if (size == 0 || size > bytes.left)
             break;
-        record.body = body_of(tp_take_cursor(&bytes, size));
+        set_body(&record, tp_take_cursor(&bytes, size));
         if (!take_plain(reader, &record, err))
             return false;
     }
@@ -207,7 +207,7 @@ static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *e
         reader->damage = "the last record is incomplete";
         return true;
     }
-    record.body = body_of(whole);
+    set_body(&record, whole);
     record.end_offset = offset + size;
     if (record.type == TP_PERF_COMPRESSED || record.type == TP_PERF_COMPRESSED2)
         return take_compressed(reader, &record, err);

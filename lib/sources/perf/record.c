@@ -3,7 +3,6 @@
 enum { WORD = sizeof(uint64_t) };
 
 enum {
-    FIELDS_BEFORE_ID = TP_PERF_HAS_IP | TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ADDR,
     FIELDS_AFTER_ID = TP_PERF_HAS_STREAM_ID | TP_PERF_HAS_CPU,
     TRAILER_FIELDS = TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ID | FIELDS_AFTER_ID |
                      TP_PERF_HAS_IDENTIFIER,
@@ -34,44 +33,66 @@ static uint64_t word_if(struct tp_cursor *body, uint64_t present)
     return present ? tp_u64(body) : 0;
 }
 
-static struct tp_cursor take_items(struct tp_cursor *body, uint64_t count, size_t item_size)
+static TP_ALWAYS_INLINE struct tp_cursor take_items(struct tp_cursor *body, uint64_t count, size_t item_size)
 {
     return tp_take_cursor(body, count <= body->left ? count * item_size : UINT64_MAX);
 }
 
-/* All attrs of a recording put the id at the same place, so `fields` may be those of any. */
-static uint64_t id_of(const struct tp_perf_record *record, uint64_t fields)
+/* Returns 0 for a word that the record is too short for. */
+static uint64_t word_at(const struct tp_perf_record *record, size_t offset)
 {
-    struct tp_cursor body = record->body;
+    uint64_t word = 0;
+
+    if (record->body.left >= WORD && offset <= record->body.left - WORD)
+        memcpy(&word, record->body.next + offset, WORD);
+    return word;
+}
+
+/* All attrs of a recording put the id at the same place, so `attr` may be any of them. */
+static uint64_t id_of(const struct tp_perf_record *record, const struct tp_perf_attr *attr)
+{
+    uint64_t fields = attr->sample_type;
     bool is_outermost = (fields & TP_PERF_HAS_IDENTIFIER) != 0;
 
     if (!is_outermost && (fields & TP_PERF_HAS_ID) == 0)
         return 0;
     if (record->type == TP_PERF_SAMPLE)
-        tp_skip(&body, is_outermost ? 0 : size_of(fields & FIELDS_BEFORE_ID));
-    else
-        tp_skip(&body, body.left - WORD - (is_outermost ? 0 : size_of(fields & FIELDS_AFTER_ID)));
-    return body.overrun ? 0 : tp_u64(&body);
+        return word_at(record, attr->layout.id);
+    return word_at(record, record->body.left - WORD -
+                               (is_outermost ? 0 : size_of(fields & FIELDS_AFTER_ID)));
 }
 
-/* Reads what a sample and a trailer have in common, from the thread to the processor. */
-static TP_ALWAYS_INLINE void read_place(struct tp_perf_record *record, struct tp_cursor body,
-                                        uint64_t fields)
+/* Reads what a sample and a trailer have in common, at these offsets in the body. */
+static TP_ALWAYS_INLINE void read_place(struct tp_perf_record *record, uint64_t fields,
+                                        size_t tid_offset, size_t time_offset, size_t cpu_offset)
 {
     if (fields & TP_PERF_HAS_TID) {
-        record->pid = (int32_t)tp_u32(&body);
-        record->tid = (int32_t)tp_u32(&body);
+        uint64_t ids = word_at(record, tid_offset);
+
+        record->pid = (int32_t)ids;
+        record->tid = (int32_t)(ids >> 32);
     }
 
     /* perf gives the highest times to what it adds after the recording has stopped. */
-    uint64_t time = word_if(&body, fields & TP_PERF_HAS_TIME);
+    uint64_t time = fields & TP_PERF_HAS_TIME ? word_at(record, time_offset) : 0;
     record->time = time <= INT64_MAX ? time : 0;
 
-    if (fields & TP_PERF_HAS_CPU) {
-        tp_skip(&body,
-                size_of(fields & (TP_PERF_HAS_ADDR | TP_PERF_HAS_ID | TP_PERF_HAS_STREAM_ID)));
-        record->cpu = (int32_t)tp_u32(&body);
-    }
+    if (fields & TP_PERF_HAS_CPU)
+        record->cpu = (int32_t)word_at(record, cpu_offset);
+}
+
+static void take_trailer(struct tp_perf_record *record, uint64_t fields)
+{
+    size_t size = size_of(fields);
+
+    if (size > record->body.left)
+        return;
+
+    size_t start = record->body.left - size;
+
+    read_place(record, fields, start, start + size_of(fields & TP_PERF_HAS_TID),
+               record->body.left - WORD - size_of(fields & TP_PERF_HAS_IDENTIFIER));
+    record->body.left = start;
 }
 
 /* Since Linux 6.16, perf record --off-cpu has a BPF program describe each wait in raw data: u32
@@ -122,7 +143,7 @@ bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs 
         return true;
 
     if (attrs->list.count > 1) {
-        uint64_t id = id_of(record, attr->sample_type);
+        uint64_t id = id_of(record, attr);
         const struct tp_perf_attr *owner = tp_perf_attr_of_id(attrs, id);
 
         if (owner == NULL && is_sample && id != 0)
@@ -131,23 +152,18 @@ bool tp_perf_identify(struct tp_perf_record *record, const struct tp_perf_attrs 
         record->attr = (uint32_t)(attr - attrs->list.items);
     }
 
-    struct tp_cursor body = record->body;
-    uint64_t trailer_fields = attr->sample_type & TRAILER_FIELDS;
-
-    if (is_sample) {
-        tp_skip(&body, size_of(attr->sample_type & (TP_PERF_HAS_IDENTIFIER | TP_PERF_HAS_IP)));
-        read_place(record, body, attr->sample_type);
-        if (has_wait_in_raw(attr))
-            identify_waiter(record, attr);
-    } else if (size_of(trailer_fields) <= body.left) {
-        record->body = tp_take_cursor(&body, body.left - size_of(trailer_fields));
-        read_place(record, body, trailer_fields);
+    if (!is_sample) {
+        take_trailer(record, attr->sample_type & TRAILER_FIELDS);
+        return true;
     }
+    read_place(record, attr->sample_type, attr->layout.tid, attr->layout.time, attr->layout.cpu);
+    if (has_wait_in_raw(attr))
+        identify_waiter(record, attr);
     return true;
 }
 
 /* A group has its times once, before its counters. A lone counter has them after its value. */
-static struct tp_cursor take_counters(struct tp_cursor *body, uint64_t format)
+static TP_ALWAYS_INLINE struct tp_cursor take_counters(struct tp_cursor *body, uint64_t format)
 {
     size_t counter_size = WORD + size_of(format & (READ_ID | READ_LOST));
 
@@ -174,7 +190,7 @@ bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr 
     return true;
 }
 
-static struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sample_type)
+static TP_ALWAYS_INLINE struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sample_type)
 {
     uint64_t count = tp_u64(body);
 
@@ -186,7 +202,7 @@ static struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sa
     return branches;
 }
 
-static struct tp_cursor take_stack(struct tp_cursor *body)
+static TP_ALWAYS_INLINE struct tp_cursor take_stack(struct tp_cursor *body)
 {
     struct tp_cursor stack = tp_take_cursor(body, tp_u64(body));
     uint64_t valid_size = word_if(body, stack.left);
@@ -198,15 +214,17 @@ static struct tp_cursor take_stack(struct tp_cursor *body)
 bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_perf_attr *attr,
                           struct tp_perf_sample *sample)
 {
-    struct tp_cursor body = record->body;
+    struct tp_cursor body = tp_cursor_over(record->body.next, record->body.left);
     uint64_t fields = attr->sample_type;
 
-    *sample = (struct tp_perf_sample){.chain = tp_cursor_over(body.next, 0)};
-    word_if(&body, fields & TP_PERF_HAS_IDENTIFIER);
-    sample->ip = word_if(&body, fields & TP_PERF_HAS_IP);
-    tp_skip(&body, size_of(fields & (TP_PERF_HAS_TID | TP_PERF_HAS_TIME | TP_PERF_HAS_ADDR |
-                                     TP_PERF_HAS_ID | FIELDS_AFTER_ID)));
-    sample->period = fields & TP_PERF_HAS_PERIOD ? tp_u64(&body) : attr->fixed_period;
+    /* These are set one by one, because clearing the whole struct takes longer than the rest. */
+    sample->ip = fields & TP_PERF_HAS_IP ? word_at(record, attr->layout.ip) : 0;
+    sample->period =
+        fields & TP_PERF_HAS_PERIOD ? word_at(record, attr->layout.period) : attr->fixed_period;
+    sample->counters = sample->raw = sample->branches = (struct tp_cursor){0};
+    sample->registers = sample->stack = (struct tp_cursor){0};
+    sample->chain = tp_cursor_over(body.next, 0);
+    tp_skip(&body, attr->layout.size);
     if (fields & TP_PERF_HAS_READ)
         sample->counters = take_counters(&body, attr->read_format);
     if (fields & TP_PERF_HAS_CALLCHAIN)

@@ -49,13 +49,13 @@ static enum role role_of(const struct tp_perf_recording *recording, const struct
     for (size_t kind = 0; kind < TP_PERF_TRACEPOINT_COUNT; kind++) {
         const struct tp_perf_tracepoint *tracepoint = &recording->tracepoints.of_kind[kind];
 
-        if (tracepoint->is_described && tp_perf_is_tracepoint(attr, tracepoint->id) &&
+        if (tracepoint->is_described && tp_perf_is_tracepoint(attr) && attr->config == tracepoint->id &&
             attr->sample_type & TP_PERF_HAS_RAW)
             return roles[kind];
     }
     if (tp_perf_samples_at_switch(attr))
         return ROLE_BARE_SWITCH;
-    return tp_perf_sums_waits(attr) ? ROLE_NONE : ROLE_RUNNING;
+    return tp_perf_is_tracepoint(attr) || tp_perf_sums_waits(attr) ? ROLE_NONE : ROLE_RUNNING;
 }
 
 /* A pipe can describe a new event at any point. */
@@ -181,9 +181,6 @@ static void put_move(struct tp_perf_scheduler *scheduler, const struct tp_perf_r
 /* No switch brings in the thread that is running when a recording starts, or when a gap ends. */
 static void note_running(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record)
 {
-    if (samples_tell_switch_in(scheduler))
-        return;
-
     enum place place = thread_of(scheduler, record->tid)->place;
 
     if (place == PLACE_UNKNOWN || (place == PLACE_OFF_CPU && infers_switch_in(scheduler)))

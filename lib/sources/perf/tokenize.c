@@ -99,16 +99,23 @@ static bool queue_sample(struct tokenizer *tokenizer, const struct tp_perf_recor
                          struct tp_error *err)
 {
     const struct tp_perf_recording *recording = &tokenizer->container.recording;
-    struct tp_perf_record placed = *record;
-
-    tp_perf_count_unread_parts(&tokenizer->unread, &recording->attrs.list.items[record->attr]);
-    if (tp_perf_is_off_cpu(recording, record->attr))
-        placed.user_data = tp_take_wait_weight(&tokenizer->waits, &tokenizer->input->losses);
+    bool is_off_cpu = recording->traces_off_cpu && tp_perf_is_off_cpu(recording, record->attr);
 
     /* perf record --off-cpu ends with totals that have no time, and that need every mapping. */
-    if (record->time == 0 && tp_perf_sums_waits(&recording->attrs.list.items[record->attr]))
-        placed.time = tokenizer->order.newest_time;
-    return tp_perf_order_add(&tokenizer->order, &placed, err);
+    bool is_total =
+        record->time == 0 && tp_perf_sums_waits(&recording->attrs.list.items[record->attr]);
+
+    tp_perf_count_unread_parts(&tokenizer->unread, &recording->attrs.list.items[record->attr]);
+    if (!is_off_cpu && !is_total)
+        return tp_perf_order_add(&tokenizer->order, record, err);
+
+    struct tp_perf_record changed = *record;
+
+    if (is_off_cpu)
+        changed.user_data = tp_take_wait_weight(&tokenizer->waits, &tokenizer->input->losses);
+    else
+        changed.time = tokenizer->order.newest_time;
+    return tp_perf_order_add(&tokenizer->order, &changed, err);
 }
 
 static bool queue_gap(struct tokenizer *tokenizer, const struct tp_perf_record *lost,

@@ -47,7 +47,8 @@ class Kernel:
             return common + task[:2] + [("i", "unused"), ("q", "runtime")]
         if tracepoint != SWITCH:
             return common + task + [("i", "target_cpu")]
-        before, after = ([(code, side + name) for code, name in task] for side in ("prev_", "next_"))
+        before = [(code, "prev_" + name) for code, name in task]
+        after = [(code, "next_" + name) for code, name in task]
         return common + before + [(self.long, "prev_state")] + after
 
     def raw(self, tracepoint: int, flags: int, tid: int, *values: int | bytes) -> bytes:
@@ -70,15 +71,16 @@ class Kernel:
             offset += size
         if tracepoint != SWITCH:
             return text + '\nprint fmt: "pid=%d", REC->pid\n'
-        spell = hex if self.long == "q" else str
-        pairs = ", ".join(f'{{ {spell(1 << n)}, "{c}" }}' for n, c in enumerate(self.letters))
-        return text + f'\nprint fmt: "prev_state=%s", __print_flags(REC->prev_state, "|", {pairs})\n'
+        pair = '{{ {:#x}, "{}" }}' if self.long == "q" else '{{ {}, "{}"}} '
+        pairs = ", ".join(pair.format(1 << bit, letter) for bit, letter in enumerate(self.letters))
+        return text + f'\nprint fmt: "%s", __print_flags(REC->prev_state, "|", {pairs})\n'
 
     def tracing_data(self) -> bytes:
         def file(text: str) -> bytes:
             return words([len(text)]) + text.encode()
 
-        data = b"\x17\x08\x44tracing0.6\0" + struct.pack("<BBI", 0, struct.calcsize(self.long), 4096)
+        data = b"\x17\x08\x44tracing0.6\0"
+        data += struct.pack("<BBI", 0, struct.calcsize(self.long), 4096)
         page = "".join(
             f"\tfield: u64 {name};\toffset:{8 * index};\tsize:8;\tsigned:0;\n"
             for index, name in enumerate(["timestamp", "commit", "overwrite", "data"])

@@ -41,7 +41,7 @@ finished_states() {
 }
 
 states() {
-    perf-tokenize --quiet "${1:-perf.data}" | finished_states
+    perf-tokenize --quiet perf.data | finished_states
 }
 
 @test "fields and state letters are read as the tracing data describes them" {
