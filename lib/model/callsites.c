@@ -30,7 +30,7 @@ static uint64_t index_key(struct tp_totals *totals, const struct tp_total *row)
 
 /* Most call sites have one row, so a row is indexed only once another takes its place. */
 static uint32_t find_row(struct tp_totals *totals, uint32_t thread_id, uint32_t event_id,
- uint32_t callsite)
+                         uint32_t callsite)
 {
     struct tp_total row = {.thread_id = thread_id, .event_id = event_id, .callsite = callsite};
 

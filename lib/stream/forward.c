@@ -1,4 +1,5 @@
 /* Passing rows on. stream/stream.h has the contracts. */
+#include "base/map.h"
 #include "stream/stream.h"
 #include "stream/writer.h"
 

@@ -7,17 +7,19 @@
 static uint64_t cookie_of(const struct tp_perf_deferred *deferred,
                           const struct tp_perf_record *record)
 {
-    struct tp_cursor body = record->body;
     struct tp_perf_sample sample;
 
-    if (record->type == TP_PERF_CALLCHAIN_DEFERRED)
+    if (record->type == TP_PERF_CALLCHAIN_DEFERRED) {
+        struct tp_cursor body = record->body;
+
         return tp_u64(&body);
+    }
     if (record->type != TP_PERF_SAMPLE)
         return 0;
 
     const struct tp_perf_attr *attr = &deferred->attrs->list.items[record->attr];
 
-    if (!(attr->sample_type & TP_PERF_HAS_CALLCHAIN) || !tp_perf_parse_sample(record, attr, &sample))
+    if (!tp_perf_may_hold_cookie(record, attr) || !tp_perf_parse_sample(record, attr, &sample))
         return 0;
     return tp_perf_cookie_in(sample.chain);
 }
@@ -68,8 +70,9 @@ bool tp_perf_deferred_release(struct tp_perf_deferred *deferred, struct tp_error
     if (deferred->held == NULL)
         return true;
     while (ok && tp_sorter_next(deferred->held, &item)) {
-        struct tp_perf_record record = tp_perf_load_record(item.bytes);
+        struct tp_perf_record record;
 
+        tp_perf_load_record(&record, item.bytes);
         ok = deferred->handler(deferred->context, &record, err);
     }
     ok = ok && tp_sorter_check(deferred->held, err);

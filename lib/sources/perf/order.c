@@ -12,20 +12,17 @@ void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record)
     memcpy(stored + sizeof *record, record->body.next, record->body.left);
 }
 
-struct tp_perf_record tp_perf_load_record(const uint8_t *stored)
+void tp_perf_load_record(struct tp_perf_record *record, const uint8_t *stored)
 {
-    struct tp_perf_record record;
-
-    memcpy(&record, stored, sizeof record);
-    record.body.next = stored + sizeof record;
-    return record;
+    memcpy(record, stored, sizeof *record);
+    record->body.next = stored + sizeof *record;
 }
 
-static struct tp_perf_record load_indexed(const struct tp_perf_order *order, size_t rank)
+static const uint8_t *stored_at(const struct tp_perf_order *order, size_t rank)
 {
     uint64_t place = order->index.items[rank].value;
 
-    return tp_perf_load_record(order->rounds[place % 2].bytes + place / 2);
+    return order->rounds[place % 2].bytes + place / 2;
 }
 
 static void store(struct tp_perf_order *order, const struct tp_perf_record *record)
@@ -48,8 +45,9 @@ static void hold(struct tp_perf_order *order, const struct tp_perf_record *recor
     if (order->rounds[0].size + order->rounds[1].size > MAX_WAITING_BYTES) {
         order->overflow = tp_sorter_create(TP_SORTER_MEMORY / 2);
         for (size_t rank = 0; rank < order->index.count; rank++) {
-            struct tp_perf_record waiting = load_indexed(order, rank);
+            struct tp_perf_record waiting;
 
+            tp_perf_load_record(&waiting, stored_at(order, rank));
             store(order, &waiting);
         }
         order->index.count = 0;
@@ -79,8 +77,9 @@ static bool release_from_memory(struct tp_perf_order *order, uint64_t limit, str
 
     tp_sort_keyed(index, order->index.count);
     for (; rank < order->index.count && index[rank].key <= limit; rank++) {
-        struct tp_perf_record record = load_indexed(order, rank);
+        struct tp_perf_record record;
 
+        tp_perf_load_record(&record, stored_at(order, rank));
         if (!release(order, &record, err))
             return false;
     }
@@ -98,8 +97,9 @@ static bool release_from_overflow(struct tp_perf_order *order, uint64_t limit, s
 
     order->overflow = NULL;
     while (ok && tp_sorter_next(sorter, &item)) {
-        struct tp_perf_record record = tp_perf_load_record(item.bytes);
+        struct tp_perf_record record;
 
+        tp_perf_load_record(&record, item.bytes);
         if (record.time <= limit)
             ok = release(order, &record, err);
         else

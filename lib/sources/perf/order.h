@@ -46,6 +46,6 @@ static inline size_t tp_perf_stored_size(const struct tp_perf_record *record)
 }
 
 void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record);
-struct tp_perf_record tp_perf_load_record(const uint8_t *stored);
+void tp_perf_load_record(struct tp_perf_record *record, const uint8_t *stored);
 
 #endif

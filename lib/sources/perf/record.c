@@ -33,7 +33,8 @@ static uint64_t word_if(struct tp_cursor *body, uint64_t present)
     return present ? tp_u64(body) : 0;
 }
 
-static TP_ALWAYS_INLINE struct tp_cursor take_items(struct tp_cursor *body, uint64_t count, size_t item_size)
+static TP_ALWAYS_INLINE struct tp_cursor take_items(struct tp_cursor *body, uint64_t count,
+                                                    size_t item_size)
 {
     return tp_take_cursor(body, count <= body->left ? count * item_size : UINT64_MAX);
 }
@@ -190,7 +191,8 @@ bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr 
     return true;
 }
 
-static TP_ALWAYS_INLINE struct tp_cursor take_branches(struct tp_cursor *body, uint64_t branch_sample_type)
+static TP_ALWAYS_INLINE struct tp_cursor take_branches(struct tp_cursor *body,
+                                                       uint64_t branch_sample_type)
 {
     uint64_t count = tp_u64(body);
 
@@ -211,19 +213,40 @@ static TP_ALWAYS_INLINE struct tp_cursor take_stack(struct tp_cursor *body)
     return stack;
 }
 
+static void clear(struct tp_cursor *cursor)
+{
+    memset(cursor, 0, sizeof *cursor);
+}
+
+bool tp_perf_may_hold_cookie(const struct tp_perf_record *record, const struct tp_perf_attr *attr)
+{
+    if (!(attr->sample_type & TP_PERF_HAS_CALLCHAIN))
+        return false;
+    if (attr->sample_type & TP_PERF_HAS_READ)
+        return true;
+
+    uint64_t length = word_at(record, attr->layout.size);
+
+    return word_at(record, attr->layout.size + (length - 1) * WORD) == TP_PERF_MARK_DEFERRED;
+}
+
 bool tp_perf_parse_sample(const struct tp_perf_record *record, const struct tp_perf_attr *attr,
                           struct tp_perf_sample *sample)
 {
     struct tp_cursor body = tp_cursor_over(record->body.next, record->body.left);
     uint64_t fields = attr->sample_type;
 
-    /* These are set one by one, because clearing the whole struct takes longer than the rest. */
     sample->ip = fields & TP_PERF_HAS_IP ? word_at(record, attr->layout.ip) : 0;
     sample->period =
         fields & TP_PERF_HAS_PERIOD ? word_at(record, attr->layout.period) : attr->fixed_period;
-    sample->counters = sample->raw = sample->branches = (struct tp_cursor){0};
-    sample->registers = sample->stack = (struct tp_cursor){0};
-    sample->chain = tp_cursor_over(body.next, 0);
+
+    /* Clearing the whole struct at once would take longer than all the rest. */
+    clear(&sample->counters);
+    clear(&sample->chain);
+    clear(&sample->raw);
+    clear(&sample->branches);
+    clear(&sample->registers);
+    clear(&sample->stack);
     tp_skip(&body, attr->layout.size);
     if (fields & TP_PERF_HAS_READ)
         sample->counters = take_counters(&body, attr->read_format);

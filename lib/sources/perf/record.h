@@ -71,6 +71,9 @@ struct tp_perf_counter {
 bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr *attr,
                           struct tp_perf_counter *counter);
 
+/* A quick test for a sample whose user chain is deferred. It errs only toward true. */
+bool tp_perf_may_hold_cookie(const struct tp_perf_record *record, const struct tp_perf_attr *attr);
+
 /* Returns false if the record is too short for its fields. */
 TP_MUST_USE bool tp_perf_parse_sample(const struct tp_perf_record *record,
                                       const struct tp_perf_attr *attr,

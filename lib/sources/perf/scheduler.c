@@ -49,8 +49,8 @@ static enum role role_of(const struct tp_perf_recording *recording, const struct
     for (size_t kind = 0; kind < TP_PERF_TRACEPOINT_COUNT; kind++) {
         const struct tp_perf_tracepoint *tracepoint = &recording->tracepoints.of_kind[kind];
 
-        if (tracepoint->is_described && tp_perf_is_tracepoint(attr) && attr->config == tracepoint->id &&
-            attr->sample_type & TP_PERF_HAS_RAW)
+        if (tracepoint->is_described && tp_perf_is_tracepoint(attr) &&
+            attr->config == tracepoint->id && attr->sample_type & TP_PERF_HAS_RAW)
             return roles[kind];
     }
     if (tp_perf_samples_at_switch(attr))
