@@ -351,7 +351,9 @@ static void take_fork_or_exit(struct tp_perf_scheduler *scheduler,
 
         child->place = PLACE_OFF_CPU;
         child->witness = BY_INFERENCE;
-        put_wake(scheduler, record, tp_task_row(&scheduler->system->tasks, task), true);
+        if (!infers_switch_in(
+                scheduler)) /* or else it would seem runnable until its first sample */
+            put_wake(scheduler, record, tp_task_row(&scheduler->system->tasks, task), true);
     } else if (!samples_tell_switch_in(scheduler)) { /* or else its last switch is still to come */
         put_move(scheduler, record, &(struct move){.tid = task.tid, .to = PLACE_GONE});
     }
