@@ -22,12 +22,12 @@ def chrome() -> Iterator[bytes]:
     others += [event("M", 0, "thread_name", tid="t", args={"name": "n"})]
     nodes = [node(1, "(root)", children=[2]), node(3, "f", parent=2)]
     nodes += [node(2, "", positionTicks=[{"line": 3, "ticks": 1}])]
-    profile: dict[str, object] = {"nodes": nodes, "startTime": 1, "endTime": 9, "samples": [2, 3, 1]}
+    profile = {"nodes": nodes, "startTime": 1, "endTime": 9, "samples": [2, 3, 1]}
     data = {"cpuProfile": profile, "timeDeltas": [3, -1, 2], "lines": [0, 4, 0]}
     names = "Profile", "ProfileChunk"
     chunks = [event("P", 1, name, id=1, args={"data": data}) for name in names]
     head = node(1, "(root)", selfSize=0, children=[node(2, "f", selfSize=8, children=[])])
-    profile = profile | {"timeDeltas": [1, 2, 3]}
+    profile = dict(profile, timeDeltas=[1, 2, 3])
     documents = [slices, {"traceEvents": others}, chunks, profile]
     for document in *documents, {"head": head, "samples": [{"nodeId": 2}]}:
         yield json.dumps(document, separators=(",", ":")).encode()

@@ -74,21 +74,41 @@ static void start_tied(struct tp_complete_slices *complete, struct tp_writer *ou
     complete->tied.count = 0;
 }
 
-void tp_write_complete_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
-                             struct tp_writer *out)
+static void tie(struct tp_complete_slices *complete, int64_t ts, const struct tp_slice_event *slice,
+                struct tp_writer *out)
 {
     int64_t position = (int64_t)complete->tied.count;
-    struct tp_tied_slice tied = {.rank = complete->slices->parent_votes < 0 ? -position : position};
+    int64_t rank = complete->slices->parent_votes < 0 ? -position : position;
 
-    memcpy(&tied.slice, item.next, sizeof tied.slice);
-    if (!complete->slices->children_come_first) {
-        start(complete, ts, &tied.slice, out);
-        return;
-    }
     complete->tied_start = ts;
-    TP_PUSH(&complete->tied, tied);
+    TP_PUSH(&complete->tied, (struct tp_tied_slice){*slice, rank});
     if (complete->tied.count == TP_MAX_TIED_SLICES)
         start_tied(complete, out);
+}
+
+/* Where parents come first, what follows a complete slice at its start lies inside it. */
+static bool is_inside_tied(const struct tp_complete_slices *complete,
+                           const struct tp_slice_event *slice)
+{
+    return complete->tied.count > 0 && complete->slices->parent_votes >= 0 &&
+           slice->action != TP_SLICE_END && TP_LAST(&complete->tied).slice.track == slice->track;
+}
+
+void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
+                    struct tp_writer *out)
+{
+    struct tp_slice_event slice = {0};
+
+    memcpy(&slice, item.next, item.left);
+    if (slice.action != TP_SLICE_COMPLETE) {
+        if (is_inside_tied(complete, &slice))
+            start_tied(complete, out);
+        tp_apply_slice(complete->slices, ts, &slice, out);
+    } else if (complete->slices->children_come_first) {
+        tie(complete, ts, &slice, out);
+    } else {
+        start(complete, ts, &slice, out);
+    }
 }
 
 void tp_advance_complete_slices(struct tp_complete_slices *complete, int64_t ts,

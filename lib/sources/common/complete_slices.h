@@ -15,9 +15,9 @@ struct tp_complete_slices {
     int64_t tied_start;
 };
 
-/* Takes the next item of the timeline, whose action is TP_SLICE_COMPLETE. */
-void tp_write_complete_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
-                             struct tp_writer *out);
+/* Takes the timeline's next item of type TP_ITEM_SLICE, whatever its action. */
+void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
+                    struct tp_writer *out);
 
 /* Writes what is due before an item at `ts`. INT64_MAX writes all that is left. */
 void tp_advance_complete_slices(struct tp_complete_slices *complete, int64_t ts,

@@ -35,12 +35,6 @@ bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err)
     return !kit->slices.has_losses || tp_find_open_slices(&kit->slices, err);
 }
 
-static bool is_complete_slice(const uint8_t *item)
-{
-    return item[0] == TP_ITEM_SLICE &&
-           item[offsetof(struct tp_slice_event, action)] == TP_SLICE_COMPLETE;
-}
-
 bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
                   struct tp_writer *out, struct tp_error *err)
 {
@@ -61,10 +55,8 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
         int64_t ts = tp_time_of_key(sorted.key) - kit->time_offset;
 
         tp_advance_complete_slices(&kit->complete_slices, ts, out);
-        if (is_complete_slice(sorted.bytes))
-            tp_write_complete_slice(&kit->complete_slices, ts, item, out);
-        else if (sorted.bytes[0] == TP_ITEM_SLICE)
-            tp_write_slice(&kit->slices, ts, item, out);
+        if (sorted.bytes[0] == TP_ITEM_SLICE)
+            tp_write_slice(&kit->complete_slices, ts, item, out);
         else if (sorted.bytes[0] == TP_ITEM_STOP)
             tp_write_stop(&kit->slices, ts, item, out);
         else if (sorted.bytes[0] == TP_ITEM_SCHED || sorted.bytes[0] == TP_ITEM_SCHED_STOP)

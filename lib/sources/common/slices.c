@@ -401,15 +401,6 @@ void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_
     }
 }
 
-void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
-                    struct tp_writer *out)
-{
-    struct tp_slice_event slice = {0};
-
-    memcpy(&slice, item.next, item.left);
-    tp_apply_slice(slices, ts, &slice, out);
-}
-
 static void move_off_thread(struct tp_slices *slices, uint32_t thread, struct tp_slice_event *slice)
 {
     slices->moved_slices++;

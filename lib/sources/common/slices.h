@@ -55,8 +55,7 @@ struct tp_slices {
     struct tp_losses *losses;
 
     /* Set this if a complete slice can come before its parent, as in Chrome's JSON. Those that
-     * start together then nest by duration, inside any slice that a begin event opens at that time,
-     * and those that cannot nest go to other tracks. */
+     * start together then nest by duration, and those that cannot nest go to other tracks. */
     bool children_come_first;
     int64_t parent_votes;  /* negative if the input mostly does put children first */
     uint64_t moved_slices; /* to other tracks */
@@ -85,8 +84,6 @@ void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t t
 
 /* The kit calls the rest. */
 void tp_define_slices(struct tp_slices *slices, struct tp_writer *out);
-void tp_write_slice(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
-                    struct tp_writer *out);
 void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
                     struct tp_writer *out);
 

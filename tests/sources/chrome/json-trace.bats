@@ -25,6 +25,14 @@ END
     assert_equal "$(folded parents-first.json)" "$(folded t.json)"
 }
 
+@test "a begin and a complete event at one instant nest in the file's order" {
+    trace <<'END'
+{ph: "X", name: "task", ts: 0, dur: 9}, {ph: "B", name: "layout", ts: 0}
+{ph: "X", name: "style", ts: 0, dur: 1}, {ph: "E", ts: 3}
+END
+    assert_equal "$(folded t.json)" $'task 6000\ntask;layout 2000\ntask;layout;style 1000'
+}
+
 @test "shuffled events of random trees give the self times that they were made with" {
     python "$BATS_TEST_DIRNAME/random_trees.py" t.json >expected
     assert_equal "$(folded --exact-names t.json | sort)" "$(sort expected)"
