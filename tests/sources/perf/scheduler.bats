@@ -243,3 +243,28 @@ found = {tid: sum(int(wait[2]) for wait in waits if wait[0] == tid) for tid in e
 assert found == expected, found
 END
 }
+
+# Records blocker.c with these events for its switches, and compares with what it measured itself.
+check_wall_times() {
+    need perf
+    cc -g -pthread -o blocker "$BATS_TEST_DIRNAME/blocker.c"
+    perf record -q -N -m 16M -e cpu-clock/period=1000000/ "$@" --switch-events \
+        --call-graph dwarf,4096 -o perf.data ./blocker >measured ||
+        skip "perf may not record that here"
+    [[ $(perf evlist -i perf.data) != *:u* ]] || skip "perf may not sample the kernel here"
+    tracepipe perf.data --weight wall -o wall.folded
+    assert_equal "$(wc -l <measured)" 4
+    while read -r name expected; do
+        found=$(grep -E ";main;${name}[; ]" wall.folded | total_weight)
+        echo "$name: $found, and $expected by its own clock"
+        ((found * 100 > expected * 95 && found * 100 < expected * 105))
+    done <measured
+}
+
+@test "wall time by function is within 5% of a program's own clock, with context-switches" {
+    check_wall_times -e context-switches/period=1/
+}
+
+@test "wall time by function is within 5% of a program's own clock, with sched_switch" {
+    check_wall_times -e sched:sched_switch -e sched:sched_waking
+}
