@@ -16,6 +16,7 @@ static const struct tp_cause partial_input = {
 
 static const struct tp_option options[] = {
     {.spec = &tp_signatures_option, TP_FIELD(struct context, timeline.signatures)},
+    {.spec = &tp_short_names_option, TP_FIELD(struct context, timeline.short_names)},
     {.group = tp_one_event_options, TP_FIELD(struct context, one_event)},
     {0},
 };

@@ -98,13 +98,12 @@ static void read_angle_brackets(struct shortener *shortener)
 {
     const char *at = shortener->at;
 
-    if (tp_starts_with(at, "<init>") || tp_starts_with(at, "<clinit>")) {
+    /* Java's constructors, and Python's `f.<locals>.g`, have the brackets in their names. */
+    if (tp_starts_with(at, "<init>") || tp_starts_with(at, "<clinit>") || follows(shortener, ".")) {
         copy_until(shortener, tp_skip_brackets(at));
     } else if (at == shortener->name ||
                (follows(shortener, "::") && tp_starts_with(at, "<impl "))) {
         read_rust_impl(shortener);
-    } else if (follows(shortener, ".")) { /* Python's `f.<locals>.g` */
-        copy_until(shortener, tp_skip_brackets(at));
     } else {
         shortener->has_arguments = true;
         shortener->at = tp_skip_brackets(at);

@@ -1,5 +1,6 @@
 """A method trace to a timeline, beside dmtracedump, and to SQLite, beside sqlite3's own import."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -60,8 +61,22 @@ def compare_database(bench: Bench, trace: Path) -> None:
         Path(name).unlink()
 
 
+def measure_firefox(bench: Bench, trace: Path, smaller_trace: Path) -> None:
+    """No other program writes this format from a method trace, so there is no peer."""
+    smaller = exporting(smaller_trace, "firefox-export")
+    threads = json.loads(output_of(smaller + [["gunzip"]]))["threads"]
+    weights = [round(ms * 1e6) for thread in threads for ms in thread["samples"]["weight"]]
+    folded = output_of(to_folded(smaller_trace)).splitlines()
+    wall = sum(int(line.rpartition(" ")[2]) for line in folded)
+    check(sum(weights) == wall, "the samples add up")
+
+    ours = exporting(trace, "firefox-export")
+    bench.grow("ART records to the Firefox Profiler", smaller, ours, flat_memory=True)
+
+
 def run(bench: Bench) -> None:
     trace, smaller_trace = replayed_trace(bench), replayed_trace(bench, SQL_RECORDS)
     check_answers(bench, trace, RECORDS)
     compare_timeline(bench, trace, smaller_trace)
     compare_database(bench, smaller_trace)
+    measure_firefox(bench, trace, smaller_trace)

@@ -122,7 +122,7 @@ static enum category category_of(const struct tp_function *function)
 
 static void add_frame(struct writer *writer, const struct tp_function *place, uint32_t index)
 {
-    if (index == writer->functions.count)
+    if (index >= writer->functions.count)
         TP_PUSH(&writer->functions,
                 (struct function){.name = place->name, .binary = "", .file = ""});
 

@@ -3,6 +3,7 @@
 #include "base/protobuf.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "model/short_name.h"
 #include "sources/perfetto/wire.h"
 
 void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
@@ -45,11 +46,26 @@ char *tp_timeline_text(struct tp_timeline_input *input, const char *text)
     return tp_arena_strdup(&input->scratch, tp_buffer_string(&input->valid_text));
 }
 
+char *tp_timeline_function_name(struct tp_timeline_input *input, const char *name)
+{
+    if (!input->timeline->short_names)
+        return tp_timeline_text(input, name);
+
+    struct tp_buffer short_name = {0};
+
+    tp_append_short_name(&short_name, name);
+
+    char *text = tp_timeline_text(input, tp_buffer_string(&short_name));
+
+    tp_buffer_deinit(&short_name);
+    return text;
+}
+
 char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_frame *frame)
 {
     input->text.size = 0;
     tp_append_frame_name(&input->text, input->stream, frame);
     if (input->timeline->signatures)
         tp_append_string(&input->text, frame->signature);
-    return tp_timeline_text(input, tp_buffer_string(&input->text));
+    return tp_timeline_function_name(input, tp_buffer_string(&input->text));
 }

@@ -16,6 +16,7 @@ enum { TP_TIMELINE_CPUS = 1024 }; /* Perfetto takes no more */
 struct tp_timeline {
     struct tp_output *output;
     bool signatures; /* names of Java methods end in their descriptor */
+    bool short_names;
 
     uint64_t partial_inputs; /* streams that failed after some of their events were written */
 
@@ -89,8 +90,9 @@ void tp_timeline_put_ftrace(struct tp_timeline_input *input, int32_t cpu, int64_
 /* Writes out the packets that have been put. */
 TP_MUST_USE bool tp_timeline_write(struct tp_timeline *timeline, struct tp_error *err);
 
-/* Both return valid UTF-8 in `scratch`. */
+/* These return valid UTF-8 in `scratch`. */
 char *tp_timeline_text(struct tp_timeline_input *input, const char *text);
+char *tp_timeline_function_name(struct tp_timeline_input *input, const char *name);
 char *tp_timeline_frame_name(struct tp_timeline_input *input, const struct tp_frame *frame);
 
 static inline uint64_t tp_timeline_time(const struct tp_timeline_input *input, int64_t ts)

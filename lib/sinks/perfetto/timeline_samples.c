@@ -125,7 +125,9 @@ static void put_frame(struct tp_timeline_input *input, struct tp_sample_sequence
     Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
 
     TP_SET(frame, iid, ++sequence->last_frame_iid);
-    TP_SET(frame, function_name_id, intern_text(input, sequence, FUNCTION_NAMES, place.function));
+    TP_SET(frame, function_name_id,
+           intern_text(input, sequence, FUNCTION_NAMES,
+                       tp_timeline_function_name(input, place.function)));
     if (row->mapping != 0) {
         intern_mapping(input, sequence, row->mapping);
         TP_SET(frame, mapping_id, row->mapping);

@@ -5,19 +5,15 @@
 #include "model/pprof_notes.h"
 #include "profile/location.h"
 #include "schemas/pprof.pb-c.h"
+#include "sinks/common/gzip_file.h"
 #include "sinks/common/proto_fields.h"
 #include "sinks/pprof/pprof_types.h"
-
-#define CHUNK_SIZE (16 * TP_KIB)
-
-enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 }; /* as deflateInit2() takes them */
 
 struct writer {
     const struct tp_pprof_export *exporter;
     struct tp_pprof_types types;
     const struct tp_profile *profile;
-    FILE *file;
-    z_stream gzip;
+    FILE *file; /* it compresses */
     struct tp_buffer bytes;
     struct tp_arena scratch;
     struct tp_interner strings;
@@ -26,28 +22,12 @@ struct writer {
     TP_VEC(uint64_t) stack;
 };
 
-/* Compresses and empties `bytes`. A failed write shows when the output is committed. */
-static void compress_bytes(struct writer *writer, int flush)
-{
-    z_stream *gzip = &writer->gzip;
-    uint8_t packed[CHUNK_SIZE];
-
-    gzip->next_in = writer->bytes.bytes;
-    gzip->avail_in = (uInt)writer->bytes.size;
-    do {
-        gzip->next_out = packed;
-        gzip->avail_out = sizeof packed;
-        deflate(gzip, flush);
-        fwrite(packed, 1, sizeof packed - gzip->avail_out, writer->file);
-    } while (gzip->avail_out == 0);
-    writer->bytes.size = 0;
-}
-
 static void put(struct writer *writer, const Pprof__Profile *part)
 {
     tp_proto_pack(&writer->bytes, &part->base);
-    if (writer->bytes.size >= CHUNK_SIZE)
-        compress_bytes(writer, Z_NO_FLUSH);
+    if (writer->bytes.size > 0)
+        fwrite(writer->bytes.bytes, 1, writer->bytes.size, writer->file);
+    writer->bytes.size = 0;
 }
 
 static int64_t string_index(struct writer *writer, const char *text)
@@ -260,28 +240,24 @@ static void put_profile(struct writer *writer)
     put_strings(writer);
 }
 
-static void compress_profile(struct writer *writer)
+static void compress_profile(struct writer *writer, FILE *file)
 {
-    if (deflateInit2(&writer->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
-                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        tp_out_of_memory();
+    writer->file = tp_gzip_into(file, Z_DEFAULT_COMPRESSION);
     put_profile(writer);
-    compress_bytes(writer, Z_FINISH);
-    deflateEnd(&writer->gzip);
+    fclose(writer->file);
 }
 
 bool tp_pprof_export_write(struct tp_pprof_export *exporter, struct tp_output *output,
                            struct tp_losses *losses, struct tp_error *err)
 {
-    struct writer writer = {
-        .exporter = exporter, .profile = &exporter->profile, .file = output->file};
+    struct writer writer = {.exporter = exporter, .profile = &exporter->profile};
 
     tp_profile_finish(&exporter->profile);
 
     bool ok = tp_pprof_types_init(&writer.types, exporter, losses, err);
 
     if (ok)
-        compress_profile(&writer);
+        compress_profile(&writer, output->file);
     tp_pprof_types_deinit(&writer.types);
     tp_buffer_deinit(&writer.bytes);
     tp_arena_deinit(&writer.scratch);

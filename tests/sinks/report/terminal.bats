@@ -79,6 +79,10 @@ Hot paths by cycles (0.5% or more)
     tracepipe long.tps --short-names -o short.pb.gz -o short.svg -o short.csv
     assert_equal "$(tracepipe short.pb.gz --format folded)" "main;app::detail::Scheduler::dispatch 9"
     run -1 grep pick short.svg short.csv
+    echo "{\"kind\":\"sample\",\"ts\":1,\"tid\":1,\"stack\":[\"$LONG_NAME\"]}" >timed.jsonl
+    tracepipe timed.jsonl --short-names -o short.pftrace
+    assert_equal "$(tracepipe short.pftrace --root none --format folded)" \
+        "app::detail::Scheduler::dispatch 1"
 }
 
 make_source() {
