@@ -27,7 +27,11 @@ export async function textOf(page, selector) {
 /** Each row of a table, on one line. @param {Page} page @param {string} selector */
 export async function rowsOf(page, selector) {
   await settle(page);
-  return (await page.locator(`${selector} tbody tr`).allInnerTexts()).map(oneLine);
+  return page
+    .locator(`${selector} tbody tr`)
+    .evaluateAll((rows) =>
+      rows.map((row) => Array.from(row.children, (cell) => cell.textContent).join(" ")),
+    );
 }
 
 /** The tooltip on one line, or "". @param {Page} page */
@@ -77,7 +81,7 @@ export async function search(page, query) {
 
 /** Chooses a function in a table. @param {Page} page @param {string} table @param {string} name */
 export function choose(page, table, name) {
-  return page.locator(table).getByText(name, { exact: true }).click();
+  return page.locator(`${table} td`).filter({ hasText: name }).click();
 }
 
 /** Drags over the strip, between two shares of its width. Returns the argument that it shows. */

@@ -9,10 +9,7 @@ total_in() {
     *.folded) total_weight <"$1" ;;
     *.firefox.json.gz) gunzip <"$1" | jq -L "$ROOT/tests/sinks/firefox" 'include "profile"; total' ;;
     *.json) jq .total "$1" ;;
-    *.html)
-        sed -n '/^<script id="profile"/,/<\/script>$/ { s/<[^>]*script[^>]*>//g; p }' "$1" |
-            jq '.cellWeights[.about.firstMeasure] | add'
-        ;;
+    *.html) python -m support.page "$1" total ;;
     *.pb.gz) pprof -raw "$1" | sum_default_column ;;
     *.db)
         assert_sound_database >&2

@@ -21,7 +21,7 @@ function lineCell({ lines: { files, numbers, texts } }, line) {
   const fileName = files[line].slice(files[line].lastIndexOf("/") + 1);
   const cell = make("td.name", `${fileName}:${numbers[line]}`);
   cell.title = `${files[line]}:${numbers[line]}`;
-  if (texts[line]) cell.append(make("code", texts[line]));
+  if (texts[line]) cell.append(" ", make("code", texts[line]));
   return cell;
 }
 

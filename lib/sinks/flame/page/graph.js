@@ -13,6 +13,8 @@ const LABEL_PADDING = 4;
 const NARROWEST_LABEL = 32;
 const LABEL_COLOUR = "#1b1e27";
 const CROWD_COLOUR = "#9aa2b155";
+const CHOSEN_COLOUR = "#4553c9";
+const CHOSEN_LABEL_COLOUR = "#ffffff";
 const MATCH_COLOUR = "#f58be4";
 
 export class Graph {
@@ -116,10 +118,13 @@ export class Graph {
     const isAboveFocus = row < focus.box.depth + (focus.crowd === null ? 0 : 1);
     const isFaint = !isCrowd && (isAboveFocus || (matches !== null && !matches[box.frame]));
     const isChosen = !isCrowd && box.frame === this.chosen && this.chosen !== 0;
-    const isMarked = isChosen || (box === cursor?.box && crowd === cursor.crowd);
+    // The colours of a search or of a change matter more, so the chosen function gets an outline.
+    const isFilled = isChosen && !matches && !this.tree.weighing.profile.about.differential;
+    const isOutlined = (isChosen && !isFilled) || (box === cursor?.box && crowd === cursor.crowd);
 
     context.globalAlpha = isFaint ? 0.35 : 1;
-    context.fillStyle = isCrowd ? CROWD_COLOUR : this.colourOf(box);
+    if (isCrowd) context.fillStyle = CROWD_COLOUR;
+    else context.fillStyle = isFilled ? CHOSEN_COLOUR : this.colourOf(box);
     if (width > 6) {
       context.beginPath();
       context.roundRect(left, top, inner, ROW_HEIGHT - 1, 2.5);
@@ -129,12 +134,13 @@ export class Graph {
     }
 
     context.globalAlpha = isFaint ? 0.8 : 1;
-    if (isMarked) {
+    if (isOutlined) {
       context.lineWidth = Math.min(1.5, inner);
       context.strokeRect(left + 0.5, top + 0.5, Math.max(inner - 1, 0), ROW_HEIGHT - 2);
     }
     if (width >= NARROWEST_LABEL) {
-      context.fillStyle = isFaint || isCrowd ? context.strokeStyle : LABEL_COLOUR;
+      if (isFaint || isCrowd) context.fillStyle = context.strokeStyle;
+      else context.fillStyle = isFilled ? CHOSEN_LABEL_COLOUR : LABEL_COLOUR;
       context.fillText(this.labelOf(context, placed), left + LABEL_PADDING, top + ROW_HEIGHT / 2);
     }
   }

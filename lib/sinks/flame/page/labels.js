@@ -22,19 +22,11 @@ export function cutToFit(context, text, room) {
  * A function's class, with its separator, and its own name.
  * @param {Profile["frames"]} frames @param {number} frame
  */
-function partsOf({ shortNames, nameStarts }, frame) {
+export function nameParts({ shortNames, nameStarts }, frame) {
   const [ownerStart, ownStart] = nameStarts.subarray(2 * frame);
   const own = shortNames[frame].slice(ownStart, ownStart + LONGEST_LABEL);
 
   return [shortNames[frame].slice(ownerStart, ownStart), own.replace(SCRIPT_FOLDERS, " ")];
-}
-
-/**
- * Without its package or outer namespaces.
- * @param {Profile["frames"]} frames @param {number} frame
- */
-export function briefName(frames, frame) {
-  return partsOf(frames, frame).join("");
 }
 
 /**
@@ -44,7 +36,7 @@ export function briefName(frames, frame) {
  * @param {Profile["frames"]} frames @param {number} frame @param {number} room in pixels
  */
 export function fitLabel(context, frames, frame, room) {
-  const [owner, own] = partsOf(frames, frame);
+  const [owner, own] = nameParts(frames, frame);
   const fits = (/** @type {string} */ text) =>
     text.length <= LONGEST_LABEL && context.measureText(text).width <= room;
   const whole = [frames.names[frame], frames.shortNames[frame], owner + own].find(fits);

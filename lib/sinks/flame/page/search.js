@@ -82,13 +82,13 @@ export class Searcher {
   }
 
   /**
-   * A whole name, such as `[unknown]` or `Foo.bar`, is never a pattern. Anything else matches both
-   * as text and as a pattern, since Java names hold `$`.
+   * A word in brackets is text, and a whole name such as `Foo.bar` is that name. Anything else
+   * matches both as text and as a pattern, since Java names hold `$`.
    * @param {string} query @returns {Promise<Found>}
    */
   async find(query) {
     const text = query.toLowerCase();
-    const hasSigns = PATTERN_SIGNS.test(query);
+    const hasSigns = PATTERN_SIGNS.test(query) && !BRACKETED_NAME.test(query);
 
     this.abandon?.();
     if (hasSigns) {
@@ -96,7 +96,7 @@ export class Searcher {
       if (matches.includes(1)) return { matches, remark: "" };
     }
 
-    const pattern = hasSigns && !BRACKETED_NAME.test(query) && patternOf(query);
+    const pattern = hasSigns && patternOf(query);
     const byPattern = pattern ? await this.run(pattern) : null;
     return {
       matches: this.select((name, frame) => byPattern?.[frame] || name.includes(text)),

@@ -11,6 +11,7 @@ import { rankScopes } from "./scopes.js";
 /** @import { Scope } from "./scopes.js" */
 
 const MOST_LANES = 100;
+const LANES_IN_SIGHT = 4.5; // The half shows that there are more.
 const OVERVIEW_HEIGHT = 34;
 const LANE_HEIGHT = 18;
 const TICK_SPACING = 90; // pixels, at least
@@ -93,6 +94,7 @@ export class Strip {
       );
       return { scope, lane: lanes[index], label, canvas: document.createElement("canvas") };
     });
+    element("lanes").style.height = `${Math.min(ranks.length, LANES_IN_SIGHT) * LANE_HEIGHT}px`;
     element("lanes").replaceChildren(...this.rows.flatMap(({ label, canvas }) => [label, canvas]));
   }
 

@@ -1,7 +1,7 @@
 // The table of functions.
 
 import { element, make } from "./dom.js";
-import { briefName } from "./labels.js";
+import { nameParts } from "./labels.js";
 import { ranked, tableBody } from "./rows.js";
 
 /** @import { Change, View } from "./address.js" */
@@ -14,10 +14,12 @@ const FUNCTIONS_AT_FIRST = 50;
 /** @param {Profile} profile @param {number} frame */
 export function functionCell({ about, frames }, frame) {
   const swatch = make("span.swatch");
-  const cell = make("td.name", briefName(frames, frame));
+  const [owner, own] = nameParts(frames, frame);
+  const label = make("div", make("span.owner", owner), make("span.own", own));
+  const cell = make("td.name", label);
 
   swatch.style.background = frames.colours[frame];
-  if (!about.differential) cell.prepend(swatch);
+  if (!about.differential) label.prepend(swatch);
   cell.title = `${frames.names[frame]}\n${frames.places[frame]}`.trim();
   return cell;
 }
@@ -58,8 +60,12 @@ export class FunctionTable {
 
   /** @param {number} chosen */
   mark(chosen) {
-    for (const row of element("functions").querySelectorAll("tr")) {
+    const scroller = element("functions");
+
+    for (const row of scroller.querySelectorAll("tr")) {
       row.ariaCurrent = String(row.dataset.id === String(chosen));
     }
+    // The details take room from the table, and must not hide the row that opened them.
+    scroller.querySelector('[aria-current="true"]:focus')?.scrollIntoView({ block: "nearest" });
   }
 }

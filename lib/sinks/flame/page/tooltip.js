@@ -3,7 +3,7 @@
 import { InvertedTree, childrenOf } from "./boxes.js";
 import { element, make } from "./dom.js";
 import { formatAmount, formatProportion, formatShare, formatWeight } from "./format.js";
-import { briefName } from "./labels.js";
+import { nameParts } from "./labels.js";
 
 /** @import { Box, Tree } from "./boxes.js" */
 /** @import { Focus } from "./layout.js" */
@@ -41,7 +41,7 @@ function headingOfCalls(tree, box, name) {
   if (!(tree instanceof InvertedTree) || box.depth <= 1) return name;
 
   while (box.parent?.parent) box = box.parent;
-  return `${name} of ${briefName(tree.weighing.profile.frames, box.frame)}`;
+  return `${name} of ${nameParts(tree.weighing.profile.frames, box.frame).join("")}`;
 }
 
 /** @param {Tree} tree @param {Box} box @returns {string[][]} a heading and values, for each row */
