@@ -100,6 +100,14 @@ first_row() {
             "$CORPUS/perfetto/EXPECTED.json")"
 }
 
+@test "Why is this slow on Android though the CPU is idle?" {
+    python "$ROOT/tests/sinks/report/shop_launch.py" launch.pftrace \
+        10 'S|5|launching: com.shop|0' 110 'F|5|launching: com.shop|0'
+    follow
+    [[ $output == *"Launch    100.0 ms"*"40.0 ms  bindApplication"*"Wakers by"*binder* ]]
+    grep -q inflate waits.svg
+}
+
 @test "Who allocates?" {
     python -c '
 from sources.perfetto.heap_dumps import Trace, shop

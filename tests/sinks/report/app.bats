@@ -2,40 +2,13 @@
 # An app's own view in the report of a system trace.
 
 load ../../support/common
-load ../../sources/perfetto/perfetto
 
-# Writes a trace in which the shop starts from 10 to 110 ms. Its main thread runs from 20 to 30,
-# sleeps until 70, runs from 75 to 90 and sleeps on. $1 is Python that sets `launch`.
+trace_with() {
+    python "$BATS_TEST_DIRNAME/shop_launch.py" t.pftrace "$@"
+}
+
 launch_trace() {
-    LAUNCH=${1:-} construct <<'END'
-import os
-MS = 1_000_000
-launch = [(10, "S|5|launching: com.shop|0"), (110, "F|5|launching: com.shop|0")]
-exec(os.environ["LAUNCH"])
-
-def switch(ms, prev, next):
-    return f" event {{ timestamp: {ms * MS} sched_switch {{ prev_pid: {prev} prev_state: 1 next_pid: {next} }} }}"
-
-def frame(cookie, pid, start, end, jank):
-    start_fields = f"cookie: {cookie} token: {cookie} pid: {pid} jank_type: {jank}"
-    t.packet(f"frame_timeline_event {{ actual_surface_frame_start {{ {start_fields} }} }}", start * MS)
-    t.packet(f"frame_timeline_event {{ frame_end {{ cookie: {cookie} }} }}", end * MS)
-
-t.packet("""process_tree { processes { pid: 5 cmdline: "system_server" } processes { pid: 10 cmdline: "com.shop" }
-    processes { pid: 30 cmdline: "com.shopping" } threads { tid: 6 tgid: 5 name: "binder" } }""")
-t.markers([(ms * MS, 6, text) for ms, text in launch], "cpu: 1" + switch(1, 0, 6)
-          + f"event {{ timestamp: {70 * MS} pid: 6 sched_waking {{ pid: 10 }} }}" + switch(200, 6, 0))
-main = [(22, "B|10|bind"), (24, "B|10|inflate"), (26, "B|10|inflate"), (80, "E"), (82, "E"), (84, "E"),
-        (151, "B|10|draw"), (169, "E")]
-t.markers([(ms * MS, 10, text) for ms, text in main], switch(20, 0, 10) + switch(30, 10, 0)
-          + switch(75, 0, 10) + switch(90, 10, 0) + switch(150, 0, 10) + switch(170, 10, 0))
-t.markers([(ms * MS, 30, text) for ms in range(20, 60, 2) for text in ("B|30|other", "E")],
-          "cpu: 2" + switch(19, 0, 30) + switch(61, 30, 0))
-frame(1, 10, 120, 128, 1)
-frame(2, 10, 130, 148, 8)
-frame(3, 10, 150, 180, 64)
-frame(4, 30, 100, 190, 64)
-END
+    trace_with 10 'S|5|launching: com.shop|0' 110 'F|5|launching: com.shop|0'
 }
 
 # Prints the report from its line about the app to its last janky frame, with single spaces.
@@ -51,7 +24,7 @@ Launch 100.0 ms: --time @0.010000000s..@0.110000000s
 Main 25.0 ms running, 5.0 ms runnable, 60.0 ms sleeping, 10.0 ms with no state
 Main thread's slices in the launch
 total % running runnable sleeping slice
-62.0 ms 62.0 17.0 ms 5.0 ms 40.0 ms bind
+62.0 ms 62.0 17.0 ms 5.0 ms 40.0 ms bindApplication
 58.0 ms 58.0 13.0 ms 5.0 ms 40.0 ms inflate
 28.0 ms 28.0 8.0 ms 20.0 ms [no slice]
 Main thread's longest waits in the launch
@@ -83,16 +56,17 @@ frame --time cause
 }
 
 @test "with no launch, the janky frames of every app are listed" {
-    launch_trace 'launch = []'
+    trace_with
     assert_equal "$(app_view t.pftrace | head -n 3)" "Janky frames: 3 of 4
 frame --time app cause
 90.0 ms @0.100000000s..@0.190000000s com.shopping App Deadline Missed"
 }
 
 @test "a launch marked by id has its type, and of several the slowest leads" {
-    launch_trace 'launch = [(10, "S|5|launchingActivity#1|0"), (40, "F|5|launchingActivity#1|0"),
-        (41, "I|5|launchingActivity#1:completed-cold:com.shop"), (42, "S|5|launchingActivity#2|0"),
-        (92, "F|5|launchingActivity#2|0"), (93, "I|5|launchingActivity#2:completed-hot:com.shop")]'
+    trace_with 10 'S|5|launchingActivity#1|0' 40 'F|5|launchingActivity#1|0' \
+        41 'I|5|launchingActivity#1:completed-cold:com.shop' \
+        42 'S|5|launchingActivity#2|0' 92 'F|5|launchingActivity#2|0' \
+        93 'I|5|launchingActivity#2:completed-hot:com.shop'
     assert_equal "$(app_view t.pftrace | head -n 6)" "Launches and their main threads
 launch running runnable sleeping type --time app
 50.0 ms 15.0 ms 5.0 ms 30.0 ms hot @0.042000000s..@0.092000000s com.shop
