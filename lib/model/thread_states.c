@@ -1,6 +1,5 @@
 #include "model/thread_states.h"
 
-#include "base/text.h"
 #include "model/event_name.h"
 #include "model/state_sums.h"
 
@@ -54,20 +53,27 @@ static uint32_t take_place(struct tp_thread_states *states)
     return (uint32_t)states->threads.count - 1;
 }
 
-static struct tp_followed_thread *follow(struct tp_thread_states *states, uint32_t thread_id)
+static uint32_t number_of(struct tp_thread_states *states, uint32_t thread_id)
 {
-    uint32_t first_id =
-        thread_id < states->places.count ? states->places.items[thread_id].first_id : 0;
-
-    if (first_id == 0)
-        first_id = first_id_of(states, thread_id);
-
+    uint32_t first_id = first_id_of(states, thread_id);
     struct tp_thread_place *place = &states->places.items[first_id];
 
     if (place->number == 0)
         place->number = take_place(states) + 1;
+    return place->number;
+}
 
-    struct tp_followed_thread *thread = &states->threads.items[place->number - 1];
+static TP_ALWAYS_INLINE struct tp_followed_thread *follow(struct tp_thread_states *states,
+                                                          uint32_t thread_id)
+{
+    const struct tp_thread_place *places = states->places.items;
+    uint32_t number =
+        thread_id < states->places.count ? places[places[thread_id].first_id].number : 0;
+
+    if (TP_UNLIKELY(number == 0))
+        number = number_of(states, thread_id);
+
+    struct tp_followed_thread *thread = &states->threads.items[number - 1];
 
     thread->thread_id = thread_id;
     return thread;
@@ -280,23 +286,15 @@ void tp_thread_states_add_events(struct tp_thread_states *states, const struct t
     }
 }
 
-void tp_thread_states_note_sample(struct tp_thread_states *states,
-                                  const struct tp_raw_sample *sample, uint32_t callsite)
+void tp_thread_states_queue_sample(struct tp_thread_states *states, struct tp_stack_note note)
 {
     const struct tp_stream *stream = states->stacks->stream;
-    bool is_idle_task = sample->tid == 0 && tp_thread_of(stream, sample->thread_id)->tid == 0;
 
-    if (sample->event_id == 0 || states->sources.items[sample->event_id] == TP_NO_STACK ||
-        is_idle_task)
+    if (tp_thread_of(stream, note.thread_id)->tid == 0) /* the idle task has no states */
         return;
     if (states->samples.count == 0)
         states->has_every_switch = tp_fact(stream, TP_SWITCHES_FACT)[0] != '\0';
-    add_note(states, &states->samples,
-             (struct tp_stack_note){.ts = sample->ts,
-                                    .thread_id = sample->thread_id,
-                                    .callsite = callsite,
-                                    .cpu = sample->cpu,
-                                    .source = states->sources.items[sample->event_id]});
+    add_note(states, &states->samples, note);
 }
 
 void tp_thread_states_note_slice(struct tp_thread_states *states, int64_t ts, uint32_t thread_id,
@@ -312,6 +310,12 @@ void tp_thread_states_note_slice(struct tp_thread_states *states, int64_t ts, ui
 static bool is_dead(const char *kernel_state)
 {
     return kernel_state[0] == 'X' || kernel_state[0] == 'x' || kernel_state[0] == 'Z';
+}
+
+/* As in Perfetto, a preempted thread (R+) can still be woken, and one in R cannot. */
+static bool is_ready(const struct tp_thread_state *wait)
+{
+    return wait->kernel_state[0] == 'R' && wait->kernel_state[1] == '\0';
 }
 
 static void leave(struct tp_thread_states *states, struct tp_followed_thread *thread, int64_t ts)
@@ -340,7 +344,7 @@ static void wake(struct tp_thread_states *states, struct tp_followed_thread *thr
     uint32_t callsite = thread->slice;
 
     if (thread->is_known) {
-        if (is_running(thread) || tp_equal(thread->current.kernel_state, "R"))
+        if (is_running(thread) || is_ready(&thread->current))
             return;
         thread->blocked = thread->current;
         thread->blocked.dur = time_between(thread->blocked.ts, event->ts);
@@ -357,7 +361,7 @@ static void give_reason(struct tp_followed_thread *thread, const struct tp_sched
 {
     struct tp_thread_state *wait = thread->was_woken ? &thread->blocked : &thread->current;
 
-    if (!thread->is_known || is_running(thread) || tp_equal(wait->kernel_state, "R"))
+    if (!thread->is_known || is_running(thread) || is_ready(wait))
         return;
     wait->io_wait = event->io_wait ? TP_THREAD_STATE_YES : TP_THREAD_STATE_NO;
     wait->blocked_function = event->blocked_function;
@@ -433,7 +437,8 @@ void tp_thread_states_apply(struct tp_thread_states *states, const struct tp_bat
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_sched_event event = tp_sched_event_at(batch, row);
 
-        apply_notes_until(states, event.ts);
+        if (tp_stack_note_by(&states->samples, event.ts) != NULL || states->slices.count > 0)
+            apply_notes_until(states, event.ts);
         states->now = TP_MAX(states->now, event.ts);
         apply_event(states, &event);
     }

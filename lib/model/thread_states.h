@@ -43,8 +43,21 @@ struct tp_thread_states {
 /* Takes a batch of `event` rows. */
 void tp_thread_states_add_events(struct tp_thread_states *states, const struct tp_batch *batch);
 
-void tp_thread_states_note_sample(struct tp_thread_states *states,
-                                  const struct tp_raw_sample *sample, uint32_t callsite);
+/* For the function below. */
+void tp_thread_states_queue_sample(struct tp_thread_states *states, struct tp_stack_note note);
+
+static inline void tp_thread_states_note_sample(struct tp_thread_states *states,
+                                                const struct tp_sample *sample)
+{
+    if (sample->event_id == 0 || states->sources.items[sample->event_id] == TP_NO_STACK)
+        return;
+    tp_thread_states_queue_sample(
+        states, (struct tp_stack_note){.ts = sample->ts,
+                                       .thread_id = sample->thread_id,
+                                       .callsite = sample->callsite,
+                                       .cpu = sample->cpu,
+                                       .source = states->sources.items[sample->event_id]});
+}
 
 /* From `ts` on, this is the thread's innermost open slice, or 0. */
 void tp_thread_states_note_slice(struct tp_thread_states *states, int64_t ts, uint32_t thread_id,

@@ -201,8 +201,8 @@ static uint32_t item_or_zero(struct tp_numbers list, size_t index)
 }
 
 /* Returns the call site of `pc` below `parent`. */
-static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, int32_t pid,
-                        bool in_kernel, uint32_t parent, struct pc pc)
+static TP_ALWAYS_INLINE uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks,
+                                         int32_t pid, bool in_kernel, uint32_t parent, struct pc pc)
 {
     struct cached_frame *cached =
         &samples->memo->frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
@@ -246,17 +246,17 @@ static size_t count_cached_callers(struct cached_stack *cache, const struct tp_r
 }
 
 static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
-                            const struct tp_raw_sample *sample, uint64_t user_generation)
+                            const struct tp_raw_sample *sample, uint64_t generation)
 {
     struct cached_stack *cache = &samples->memo->caller_caches[tp_caller_cache_number(sample)];
-    size_t shared = count_cached_callers(cache, sample, user_generation, samples->moves);
+    size_t shared = count_cached_callers(cache, sample, generation, samples->moves);
     uint32_t callsite =
         shared > 0 ? (uint32_t)cache->callers.results[tp_caller_cache_start(shared)] : 0;
 
     for (size_t i = sample->pcs.count - shared; i-- > 0;) {
         bool in_kernel = i < sample->kernel_pcs;
         struct pc pc = {.address = tp_address_of_pc(sample, i),
-                        .generation = in_kernel ? generation_of(samples, 0, true) : user_generation,
+                        .generation = in_kernel ? generation_of(samples, 0, true) : generation,
                         .code = item_or_zero(sample->codes, i),
                         .given_frame = item_or_zero(sample->frames, i)};
 
@@ -267,45 +267,77 @@ static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks
     return callsite;
 }
 
+/* No batch spans a change of address spaces, so within one each is looked up once. */
+struct generations {
+    uint64_t kernel;
+    int32_t pid;
+    uint64_t user; /* that of `pid` */
+};
+
+static uint64_t user_generation(const struct tp_samples *samples, struct generations *known,
+                                int32_t pid)
+{
+    if (pid != known->pid) {
+        known->pid = pid;
+        known->user = generation_of(samples, pid, false);
+    }
+    return known->user;
+}
+
+/* A sample with no callers, as tracepoints make by the million, needs few of its columns. */
+static TP_ALWAYS_INLINE uint32_t callsite_of_row(struct tp_samples *samples,
+                                                 struct tp_stacks *stacks,
+                                                 struct generations *known,
+                                                 const struct tp_batch *batch, size_t row)
+{
+    const struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
+
+    if (raw.pcs.count != 1 || raw.frames.count + raw.codes.count != 0) {
+        const struct tp_raw_sample whole = tp_raw_sample_at(batch, row);
+
+        return callsite_of(samples, stacks, &whole, user_generation(samples, known, raw.pid));
+    }
+
+    bool in_kernel = raw.kernel_pcs > 0;
+    struct pc pc = {.address = raw.pcs.items[0],
+                    .generation =
+                        in_kernel ? known->kernel : user_generation(samples, known, raw.pid)};
+
+    return descend(samples, stacks, raw.pid, in_kernel, 0, pc);
+}
+
 bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
                     struct tp_thread_states *states, const struct tp_batch *batch,
                     struct tp_error *err)
 {
-    int32_t pid = 0;
-    uint64_t generation = generation_of(samples, pid, false); /* no batch spans a change */
+    struct generations known = {.kernel = generation_of(samples, 0, true),
+                                .user = generation_of(samples, 0, false)};
 
     if (samples->memo == NULL)
         samples->memo = TP_NEW(struct tp_samples_memo);
     for (size_t row = 0; row < batch->count; row++) {
-        struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
-
-        if (raw.pcs.count > TP_MAX_STACK_DEPTH)
+        if (tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row) > TP_MAX_STACK_DEPTH)
             return tp_fail(err, "a sample has more frames than the limit of %d",
                            TP_MAX_STACK_DEPTH);
-        if (raw.pid != pid) {
-            pid = raw.pid;
-            generation = generation_of(samples, pid, false);
-        }
 
-        uint32_t callsite = callsite_of(samples, stacks, &raw, generation);
+        uint32_t callsite = callsite_of_row(samples, stacks, &known, batch, row);
+        const struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
+        const struct tp_sample sample = {.ts = raw.ts,
+                                         .weight = raw.weight,
+                                         .thread_id = raw.thread_id,
+                                         .event_id = raw.event_id,
+                                         .callsite = callsite,
+                                         .cpu = raw.cpu,
+                                         .mode = (enum tp_sample_mode)raw.mode};
 
-        tp_thread_states_note_sample(states, &raw, callsite);
+        tp_thread_states_note_sample(states, &sample);
         if (stacks->totals_only) {
-            tp_totals_add(&stacks->totals, &(struct tp_total){.thread_id = raw.thread_id,
-                                                              .event_id = raw.event_id,
-                                                              .callsite = callsite,
-                                                              .count = 1,
-                                                              .weight = raw.weight});
+            struct tp_total total = tp_sample_weight(&sample);
+
+            tp_totals_add(&stacks->totals, &total);
             continue;
         }
-        tp_put_sample(stacks->stream->out,
-                      &(struct tp_sample){.ts = raw.ts,
-                                          .weight = raw.weight,
-                                          .thread_id = raw.thread_id,
-                                          .event_id = raw.event_id,
-                                          .callsite = callsite,
-                                          .cpu = raw.cpu,
-                                          .mode = (enum tp_sample_mode)raw.mode});
+        tp_put_sample(stacks->stream->out, &sample);
         if (!tp_carry(TP_KIND_SAMPLE, batch, row, err))
             return false;
     }
