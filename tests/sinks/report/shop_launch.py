@@ -27,7 +27,8 @@ def runs(tid, *intervals):
 
 def frame(trace, pid, start, end, jank):
     fields = f"cookie: {start} token: {start} pid: {pid} jank_type: {jank}"
-    trace.packet(f"frame_timeline_event {{ actual_surface_frame_start {{ {fields} }} }}", start * MS)
+    event = f"actual_surface_frame_start {{ {fields} }}"
+    trace.packet(f"frame_timeline_event {{ {event} }}", start * MS)
     trace.packet(f"frame_timeline_event {{ frame_end {{ cookie: {start} }} }}", end * MS)
 
 
