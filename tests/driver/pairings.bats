@@ -76,11 +76,17 @@ packet { track_descriptor { uuid: 1 thread { pid: 1 tid: 1 thread_name: "main" }
 packet { timestamp: 100 trusted_packet_sequence_id: 1 track_event { type: 1 track_uuid: 1 name: "f" } }
 packet { timestamp: 350 trusted_packet_sequence_id: 1 track_event { type: 2 track_uuid: 1 } }
 END
+    local frame='"id":1,"callFrame":{"functionName":"f","url":"a.js"}'
+    echo "{\"nodes\":[{$frame}],\"samples\":[1,1],\"timeDeltas\":[1,3]}" >app.cpuprofile
+    echo "{\"head\":{$frame,\"selfSize\":64}}" >app.heapprofile
     check_pairings <<'END'
 calls.trace||methods|12000000|timed
 samples.data||cpu-clock|6500|timed
 jit.data|--jitdump=jit-42.dump|cpu-clock|30|timed
 slices.pftrace||slices|250|timed
+trace.json||slices|200000|timed
+app.cpuprofile||js-time|6000|timed
+app.heapprofile||js-heap|64|untimed
 inlined.tps||cycles|42|timed
 rows.jsonl||cycles|42|timed
 merged.tps||methods|24000000|untimed
@@ -99,6 +105,7 @@ $CORPUS/art/fenix-streaming.trace.gz||methods|any|timed
 $CORPUS/perf/simpleperf/perf_with_jit_symbol.data||cpu-cycles|any|timed
 $CORPUS/perfetto/real/android-traced-perf.pftrace||cpu-clock|any|timed
 $CORPUS/perfetto/real/chrome-track-event.pftrace.gz||slices|any|timed
+$CORPUS/timelines/chrome116-devtools.json.zst||slices|any|timed
 $CORPUS/perf/simpleperf/perf_display_bitmaps.perf-script||cpu-clock|any|timed
 $CORPUS/timelines/systrace-surfaceflinger.html.zst||slices|any|timed
 $CORPUS/pprof/go-sample-cpu.pb.gz||cpu|1760000000|untimed
