@@ -6,6 +6,13 @@
 /* The parts of a run wait for its end, since an unfinished run counts for nothing. */
 enum { MAX_HELD_PARTS = 4096 };
 
+static const struct tp_cause unfinished_wait = {
+    .name = "unfinished_wait",
+    .severity = TP_NOTE,
+    .message = "{#thread} {was|were} still waiting when the recording ended. Sums leave out a wait "
+               "that has no end.",
+};
+
 struct tp_thread_place {
     uint32_t first_id; /* of the same thread under its first name; 0 until it is looked up */
     uint32_t number;   /* at the first id: the index + 1 into `threads`, or 0 */
@@ -449,8 +456,13 @@ void tp_thread_states_finish(struct tp_thread_states *states)
     if (!states->has_events && !states->has_every_switch)
         return;
     apply_notes_until(states, INT64_MAX);
-    for (size_t i = 0; i < states->threads.count; i++)
-        end_state(states->stacks, &states->threads.items[i], states->now, UNFINISHED);
+    for (size_t i = 0; i < states->threads.count; i++) {
+        struct tp_followed_thread *thread = &states->threads.items[i];
+
+        tp_lose(&states->stacks->stream->losses, &unfinished_wait,
+                thread->is_known && !is_running(thread));
+        end_state(states->stacks, thread, states->now, UNFINISHED);
+    }
 }
 
 void tp_thread_states_deinit(struct tp_thread_states *states)

@@ -78,6 +78,12 @@ main 100 0 running true
 worker 100 0 running true" ]
 }
 
+@test "a wait with no end is left out of sums, and the report says so" {
+    printf '%s\n' '0 in main' '3 out main S' '90 in worker' | load_schedule | frame-intern -o hang.tps
+    assert_equal "$(stack-fold -q --weight wall hang.tps)" "main;[running] 3"
+    assert_contains "$(profile-report hang.tps)" "1 thread was still waiting"
+}
+
 @test "a run ends at the thread's exit" {
     run states <<'END'
 0 in worker
