@@ -70,8 +70,8 @@ static const struct tp_event *event_of(struct tp_script_timeline *timeline,
         .type = TP_EVENT_SAMPLES,
         .unit = item->has_period && counts_time ? "nanoseconds" : "",
         .has_weight = item->has_period,
-        .at_switch = is_event(name, "sched:sched_switch") || is_event(name, "context-switches") ||
-                     is_event(name, "cs"),
+        .at_switch = is_event(name, "sched:sched_switch") || is_event(name, "sched_switch") ||
+                     is_event(name, "context-switches") || is_event(name, "cs"),
     };
     event->id = tp_define_event(timeline->frames.out, event);
     return event;

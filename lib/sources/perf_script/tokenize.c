@@ -159,7 +159,7 @@ static void read_record(struct reader *reader, const char *record)
         add_item(reader);
 }
 
-/* `name` is what follows sched:sched_ in the event's name. */
+/* `name` is what follows sched_ in the event's name. */
 static void read_sched_payload(struct reader *reader, const char *name, char *payload)
 {
     struct tp_script_item *item = &reader->item;
@@ -205,9 +205,14 @@ static void read_heading(struct reader *reader, const struct tp_script_heading *
     const char *address = tp_find_script_address(rest);
 
     reader->has_own_address = address != NULL && tp_add_script_frame(frames, address);
-    if (tp_next_is(&heading->event, "sched:sched_"))
-        read_sched_payload(reader, (const char *)heading->event.next + strlen("sched:sched_"),
-                           words);
+
+    /* The first versions of perf print a tracepoint's name without its system. */
+    struct tp_cursor event = heading->event;
+
+    if (tp_next_is(&event, "sched:"))
+        tp_skip(&event, strlen("sched:"));
+    if (tp_next_is(&event, "sched_"))
+        read_sched_payload(reader, (const char *)event.next + strlen("sched_"), words);
 }
 
 /* Other lines */

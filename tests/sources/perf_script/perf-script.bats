@@ -110,6 +110,12 @@ END
 1040000000|switch_out|1|S|0'
 }
 
+@test "so are those whose names lack the system, as from the first versions of perf" {
+    sed 's/sched:sched_/sched_/' "$BATS_TEST_DIRNAME/switches.txt" >text
+    assert_equal "$(fold --weight waiting text)" "app;main;fsync 32000000
+io 1;poll 8000000"
+}
+
 @test "a switch that is both a sample and a record counts once" {
     cat >text <<'END'
 a    10 [000]     1.000000: sched:sched_switch: a:10 [120] D ==> b:11 [120]
