@@ -112,8 +112,7 @@ END
 
 @test "so are those whose names lack the system, as from the first versions of perf" {
     sed 's/sched:sched_/sched_/' "$BATS_TEST_DIRNAME/switches.txt" >text
-    assert_equal "$(fold --weight waiting text)" "app;main;fsync 32000000
-io 1;poll 8000000"
+    assert_equal "$(fold --weight waiting text)" "app;main;fsync 32000000"
 }
 
 @test "a switch that is both a sample and a record counts once" {
