@@ -371,6 +371,7 @@ static void sum_states(struct tp_groups *groups, const struct tp_profile *profil
     uint32_t *wakers =
         grouping->key == TP_BY_WAKER ? tp_group_threads(groups, profile, TP_BY_THREAD, NULL) : NULL;
 
+    TP_RESERVE(&groups->list, TP_STATE_COUNT);
     for (size_t i = 0; i < profile->states.count; i++) {
         const struct tp_state_cell *cell = &profile->states.items[i];
         bool is_running = cell->state == TP_STATE_TOTAL_RUNNING;
