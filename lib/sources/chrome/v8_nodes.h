@@ -38,7 +38,7 @@ uint32_t tp_v8_find_node(const struct tp_v8_nodes *tree, uint32_t profile, int64
 
 /* Returns the stack of one sample. With a `line` of 0, the node's samples are dealt out to the
  * lines that it counts ticks for. */
-uint32_t tp_v8_sample_callsite(struct tp_v8_nodes *tree, uint32_t node, uint32_t line,
+uint32_t tp_v8_sample_callsite(struct tp_v8_nodes *tree, uint32_t index, uint32_t line,
                                struct tp_writer *out);
 
 /* Writes a heap profile's event and totals. */

@@ -5,6 +5,7 @@
 #include "base/json_parser.h"
 #include "base/limits.h"
 #include "base/lines.h"
+#include "base/map.h"
 
 #define PIECE_SIZE (TP_FUZZING ? 256 : 64 * TP_KIB)
 
@@ -15,7 +16,13 @@ static const struct tp_cause bad_value = {
                "{detail}.",
 };
 
-enum { RECENT_KEYS = 64 };
+enum { RECENT_KEYS = 128, SHORT_KEY_SIZE = 4 };
+
+/* The keys of an event are short, and looking them up is much of the work. */
+struct recent_key {
+    uint64_t print;
+    uint8_t field;
+};
 
 struct container {
     uint8_t field;
@@ -32,7 +39,7 @@ struct walker {
     bool follows_key;
     bool has_moved;  /* this piece has finished a token */
     bool is_priming; /* the text is our own, so nothing is reported */
-    const struct tp_chrome_member *recent[TP_CHROME_FIELD_COUNT][RECENT_KEYS]; /* by a key's hash */
+    struct recent_key recent[TP_CHROME_FIELD_COUNT][RECENT_KEYS];
 };
 
 static inline enum tp_chrome_field take_value(struct walker *walker)
@@ -68,37 +75,30 @@ static int on_string(void *walker, const uint8_t *text, size_t size)
     return on_number(walker, (const char *)text, size);
 }
 
-/* Keys are too short for memcmp() to pay. */
-static inline bool is_key(const struct tp_chrome_member *member, const uint8_t *key, size_t size)
+/* Finds what the key's value is, and tells whether the key is listed. */
+static TP_NEVER_INLINE bool look_up(struct walker *walker, uint8_t container, const uint8_t *key,
+                                    size_t size)
 {
-    if (member->key_size != size)
-        return false;
-    for (size_t i = 0; i < size; i++) {
-        if ((uint8_t)member->key[i] != key[i])
-            return false;
+    const struct tp_chrome_contents *contents = &tp_chrome_contents[container];
+
+    for (const struct tp_chrome_member *member = contents->members;
+         member != NULL && member->key != NULL; member++) {
+        if (member->key_size == size && memcmp(member->key, key, size) == 0) {
+            walker->next = member->field;
+            return true;
+        }
     }
-    return true;
+    walker->next = contents->other_member;
+    if (walker->next != TP_CHROME_IGNORED)
+        walker->visitor.key(walker->visitor.context, (const char *)key, size);
+    return false;
 }
 
-/* Returns NULL if the key is not listed. */
-static inline const struct tp_chrome_member *find_member(struct walker *walker, uint8_t container,
-                                                         const uint8_t *key, size_t size)
+/* Returns a number that no other key of 1 to SHORT_KEY_SIZE bytes has. */
+static uint64_t print_of(const uint8_t *key, size_t size)
 {
-    const struct tp_chrome_member *member = tp_chrome_contents[container].members;
-
-    if (member == NULL || size == 0)
-        return NULL;
-
-    const struct tp_chrome_member **recent =
-        &walker->recent[container][(key[0] + 2 * key[size - 1] + size) % RECENT_KEYS];
-
-    if (*recent != NULL && is_key(*recent, key, size))
-        return *recent;
-    for (; member->key != NULL; member++) {
-        if (is_key(member, key, size))
-            return *recent = member;
-    }
-    return NULL;
+    return (uint64_t)size << 32 | (uint32_t)key[0] << 24 | (uint32_t)key[(size - 1) / 2] << 16 |
+           (uint32_t)key[size / 2] << 8 | key[size - 1];
 }
 
 static int on_key(void *context, const uint8_t *key, size_t size)
@@ -109,12 +109,20 @@ static int on_key(void *context, const uint8_t *key, size_t size)
         return true;
 
     uint8_t container = TP_LAST(&walker->open).field;
-    const struct tp_chrome_member *member = find_member(walker, container, key, size);
 
     walker->follows_key = walker->has_moved = true;
-    walker->next = member != NULL ? member->field : tp_chrome_contents[container].other_member;
-    if (member == NULL && walker->next != TP_CHROME_IGNORED)
-        walker->visitor.key(walker->visitor.context, (const char *)key, size);
+    if (size == 0 || size > SHORT_KEY_SIZE) {
+        look_up(walker, container, key, size);
+        return true;
+    }
+
+    uint64_t print = print_of(key, size);
+    struct recent_key *recent = &walker->recent[container][tp_hash_u64(print) % RECENT_KEYS];
+
+    if (recent->print == print)
+        walker->next = recent->field;
+    else if (look_up(walker, container, key, size))
+        *recent = (struct recent_key){print, walker->next};
     return true;
 }
 
