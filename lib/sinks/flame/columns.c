@@ -196,9 +196,45 @@ static void write_nodes(struct packer *packer)
         put_number(packer, climbs);
     }
     end_column(packer, "nodeClimbs");
-    for (size_t place = 0; place < count; place++)
-        put_number(packer, nodes[indexes[place]].function);
-    end_column(packer, "nodeFrames");
+}
+
+/* A function has few callees, so a node's frame is given as a rank among those of its parent's. */
+static void write_callees(struct packer *packer)
+{
+    const struct tp_node *nodes = packer->flame->nodes.items;
+    size_t frame_count = packer->flame->frames.keys.count + 1;
+    uint32_t *callee_counts = tp_alloc(frame_count, sizeof *callee_counts);
+    TP_VEC(uint32_t) callers = {0}, callees = {0};
+    struct tp_map ranks = {0}; /* from a caller and a callee to the rank + 1 */
+
+    put_number(packer, 0);
+    for (size_t place = 1; place < packer->flame->nodes.count; place++) {
+        const struct tp_node *node = &nodes[packer->nodes.indexes[place]];
+        uint32_t caller = nodes[node->parent].function;
+        uint32_t rank = (uint32_t)tp_map_get(&ranks, tp_pair(caller, node->function));
+
+        if (rank == 0) {
+            rank = ++callee_counts[caller];
+            tp_map_set(&ranks, tp_pair(caller, node->function), rank);
+            TP_PUSH(&callers, caller);
+            TP_PUSH(&callees, node->function);
+        }
+        put_number(packer, rank - 1);
+    }
+    end_column(packer, "nodeCalleeRanks");
+    for (size_t frame = 0; frame < frame_count; frame++)
+        put_number(packer, callee_counts[frame]);
+    end_column(packer, "frameCalleeCounts");
+
+    struct order by_caller = order_by_keys(callers.items, callers.count, frame_count);
+
+    for (size_t place = 0; place < callees.count; place++)
+        put_number(packer, callees.items[by_caller.indexes[place]]);
+    end_column(packer, "callees");
+    order_deinit(&by_caller);
+    tp_map_deinit(&ranks);
+    free(callee_counts);
+    free(callees.items);
 }
 
 /* Without source lines each node has one site, so the page needs none. */
@@ -303,6 +339,7 @@ void tp_write_page_columns(const struct tp_flame *flame, const struct tp_palette
     order_all(&packer);
     write_frames(&packer, palette);
     write_nodes(&packer);
+    write_callees(&packer);
     write_sites(&packer);
     write_lines(&packer);
     write_cells(&packer);

@@ -38,8 +38,12 @@ async function bytesOf(name) {
 
   holder.remove();
   for (let i = 0; i < packed.length; i++) packed[i] = text.charCodeAt(i);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream).arrayBuffer();
+
+  const { readable, writable } = new DecompressionStream("deflate");
+  const writer = writable.getWriter();
+  writer.write(packed);
+  writer.close();
+  return new Response(readable).arrayBuffer();
 }
 
 /** @param {string} name */
@@ -121,9 +125,28 @@ function linkNodes(climbs) {
   return { parents, ends, depths: climbs };
 }
 
+/**
+ * Turns each node's rank among the callees of its parent's frame into its own frame, in place.
+ * @param {Int32Array} ranks @param {Int32Array} parents
+ * @param {Int32Array} callees those of each frame in turn @param {Int32Array} counts by frame
+ */
+function nameNodes(ranks, parents, callees, counts) {
+  const starts = accumulate(counts.slice()).map((end, frame) => end - counts[frame]);
+  const frames = ranks;
+
+  for (let node = 1; node < ranks.length; node++) {
+    frames[node] = callees[starts[frames[parents[node]]] + ranks[node]];
+  }
+  return frames;
+}
+
 async function loadNodes() {
-  const [climbs, frames] = await Promise.all([numbersOf("nodeClimbs"), numbersOf("nodeFrames")]);
-  return { ...linkNodes(climbs), frames };
+  const [climbs, ranks, callees, counts] = await Promise.all(
+    ["nodeClimbs", "nodeCalleeRanks", "callees", "frameCalleeCounts"].map(numbersOf),
+  );
+  const links = linkNodes(climbs);
+
+  return { ...links, frames: nameNodes(ranks, links.parents, callees, counts) };
 }
 
 /**
