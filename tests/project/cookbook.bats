@@ -146,6 +146,15 @@ open("app.heapprofd", "wb").write(trace.encoded())'
     stack-fold solver.tps | grep -q ';main;search;distance '
 }
 
+@test "Why is this slow though the CPU is idle?" {
+    cc -g -pthread -o service "$ROOT/tests/sources/perf/blocker.c"
+    record >measured
+    [[ $(perf evlist -i perf.data) != *:u* ]] || skip "perf may not sample the kernel here"
+    follow
+    [[ $output == *"Thread states"*running*runnable*blocked*service* ]]
+    (($(grep ';main;await_timeout;' wall.folded | total_weight) > 100000000))
+}
+
 @test "Work on another machine" {
     cc -O2 -o solver "$FIXTURES/solver.c"
     record

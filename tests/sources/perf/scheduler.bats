@@ -118,6 +118,14 @@ END
     assert_contains "$(tracepipe perf.data | tr -s '\n ' ' ')" "Record with --switch-events"
 }
 
+@test "the report counts a thread that never runs again" {
+    generate <<'END'
+r.switch(200, 7, "S", 8)
+r.switch(9000, 8, "S", 0)
+END
+    assert_contains "$(tracepipe perf.data --weight waiting)" "1 thread was still waiting"
+}
+
 @test "the waker is the thread of sched_waking, unless it was in an interrupt" {
     generate <<'END'
 r.switch(10, 7, "S", 8)
@@ -242,6 +250,19 @@ waits = [line.split() for line in open("ours") if "running" not in line]
 found = {tid: sum(int(wait[2]) for wait in waits if wait[0] == tid) for tid in expected}
 assert found == expected, found
 END
+}
+
+@test "a real simpleperf recording waits as long as its switch samples weigh" {
+    need_corpus
+    perf-tokenize -o real.tps "$CORPUS/perf/simpleperf/perf_with_trace_offcpu_v2.data"
+
+    # A sample comes some microseconds before its switch record, so the two differ a little.
+    columns raw_sample event tid weight <real.tps | grep sched_switch >samples
+    finished_states <real.tps | grep -v running >waits
+    awk 'FILENAME == "samples" { weight[$2] += $3; next } { waited[$1] += $3 }
+        END { for (tid in weight) print (waited[tid] / weight[tid] > 0.99 && waited[tid] <= weight[tid]) }' \
+        samples waits >agreed
+    assert_equal "$(paste -s -d ' ' agreed)" "1 1 1 1 1 1"
 }
 
 # Records blocker.c with these events for its switches, and compares with what it measured itself.
