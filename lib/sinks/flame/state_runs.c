@@ -19,9 +19,9 @@ static void add_to_runs(struct tp_flame *flame, const struct thread_bucket *sum)
     struct tp_flame_run *latest = flame->state_runs.count > 0 ? &TP_LAST(&flame->state_runs) : NULL;
     uint8_t longest = 0;
 
-    for (uint8_t state = 1; state < TP_STATE_COUNT; state++) {
+    for (int state = 1; state < TP_STATE_COUNT; state++) {
         if (sum->times[state] > sum->times[longest])
-            longest = state;
+            longest = (uint8_t)state;
     }
     if (latest != NULL && latest->thread == sum->thread && latest->state == longest &&
         latest->first + latest->length == sum->bucket)
