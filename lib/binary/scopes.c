@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/buffer.h"
 #include "base/text.h"
 
@@ -74,17 +77,46 @@ static bool is_rust(const char *name)
     return tp_starts_with(name, "_R");
 }
 
+/* Returns the slot of `globals` that has the name, or the free one where it belongs. */
+static uint32_t *global_slot(const struct tp_scopes *scopes, const struct tp_symbol_table *table,
+                             const char *name, size_t size)
+{
+    size_t mask = scopes->global_slots - 1;
+
+    for (size_t slot = XXH3_64bits(name, size) & mask;; slot = (slot + 1) & mask) {
+        uint32_t *number = &scopes->globals[slot];
+
+        if (*number == 0)
+            return number;
+
+        const char *other = table->symbols.items[*number - 1].name;
+
+        if (strncmp(other, name, size) == 0 && other[size] == '\0')
+            return number;
+    }
+}
+
+/* An interner would copy the names, which in a large program take many MiB. */
+static void index_globals(struct tp_scopes *scopes, const struct tp_symbol_table *table)
+{
+    scopes->global_slots = 1;
+    while (scopes->global_slots <= 2 * table->symbols.count)
+        scopes->global_slots *= 2;
+    scopes->globals = tp_alloc(scopes->global_slots, sizeof *scopes->globals);
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        const struct tp_table_symbol *symbol = &table->symbols.items[i];
+
+        if (!symbol->is_static)
+            *global_slot(scopes, table, symbol->name, strlen(symbol->name)) = (uint32_t)i + 1;
+    }
+}
+
 static bool is_global_name(struct tp_scopes *scopes, const struct tp_symbol_table *table,
                            const char *name, size_t size)
 {
-    if (scopes->globals.keys.count == 0) {
-        tp_intern_string(&scopes->globals, ""); /* so that a table with none is read only once */
-        for (size_t i = 0; i < table->symbols.count; i++) {
-            if (!table->symbols.items[i].is_static)
-                tp_intern_string(&scopes->globals, table->symbols.items[i].name);
-        }
-    }
-    return tp_intern_find(&scopes->globals, name, size) != 0;
+    if (scopes->globals == NULL)
+        index_globals(scopes, table);
+    return *global_slot(scopes, table, name, size) != 0;
 }
 
 /* A compiler's clone, such as f.cold, is local even where f is not. */
@@ -126,5 +158,5 @@ void tp_scopes_deinit(struct tp_scopes *scopes)
     free(scopes->runs.items);
     free(scopes->uses.items);
     tp_interner_deinit(&scopes->names);
-    tp_interner_deinit(&scopes->globals);
+    free(scopes->globals);
 }

@@ -12,8 +12,11 @@
 struct tp_scopes {
     TP_VEC(struct tp_scope_run) runs;
     struct tp_interner names;
-    TP_VEC(uint32_t) uses;      /* by name, how many files have had it */
-    struct tp_interner globals; /* their names, once a clone has needed them */
+    TP_VEC(uint32_t) uses; /* by name, how many files have had it */
+
+    /* Once a clone has needed it, a hash table by name of the symbols that are not static. */
+    uint32_t *globals; /* an index in the symbol table, plus 1 */
+    size_t global_slots;
 };
 
 /* Says that the symbols which `table` gets from now on belong to `file`, which is NULL if unknown.

@@ -35,6 +35,16 @@ struct tp_column {
     const uint64_t *numbers;
     const char *const *texts;
     const uint8_t *bytes;
+
+    /* By row, if the lists came with shared tails, and else NULL. See tp_tail_at(). */
+    const uint64_t *shared_lengths;
+    const uint64_t *distances;
+};
+
+/* A row's list ends with the same `length` items as that of `row`. */
+struct tp_tail {
+    size_t row;
+    size_t length;
 };
 
 /* The reader has checked it: every reference is 0 or a defined id, every enum is in range, and no
@@ -63,6 +73,16 @@ static inline const char *tp_text_at(const struct tp_batch *batch, size_t column
 static inline size_t tp_list_size_at(const struct tp_batch *batch, size_t column, size_t row)
 {
     return tp_number_at(batch, column, row + 1) - tp_number_at(batch, column, row);
+}
+
+/* Returns the tail that the writer found in an earlier row of the batch, or an empty one. */
+static inline struct tp_tail tp_tail_at(const struct tp_batch *batch, size_t column, size_t row)
+{
+    const struct tp_column *lists = &batch->columns[column];
+
+    if (lists->distances == NULL || lists->distances[row] > row)
+        return (struct tp_tail){.row = row};
+    return (struct tp_tail){row - lists->distances[row], lists->shared_lengths[row]};
 }
 
 static inline struct tp_numbers tp_numbers_at(const struct tp_batch *batch, size_t column,

@@ -53,6 +53,10 @@ void tp_batch_part(struct tp_batch *part, const struct tp_batch *whole, size_t f
     for (size_t column = 0; column < whole->schema->column_count; column++) {
         part->columns[column] = whole->columns[column];
         part->columns[column].cells += first;
+        if (whole->columns[column].distances != NULL) {
+            part->columns[column].shared_lengths += first;
+            part->columns[column].distances += first;
+        }
     }
 }
 
@@ -187,14 +191,14 @@ static bool append_tails(struct decoder *decoder, const msgpack_object *parts, s
                          struct tp_column *column)
 {
     struct tp_arena *arena = decoder->with->arena;
-    struct tp_tails tails = {.own_items = column->numbers};
+    struct tp_tails tails = {.own_items = column->numbers, .rows = rows};
 
     if ((tails.shared_lengths = decode_numbers(decoder, parts[0], rows, 0)) == NULL ||
         (tails.distances = decode_numbers(decoder, parts[1], rows, 0)) == NULL)
         return false;
 
     uint64_t *starts = tp_arena_alloc(arena, (rows + 1) * sizeof *starts);
-    if (!tp_place_tails(&tails, rows, column->cells, starts))
+    if (!tp_place_tails(&tails, column->cells, starts))
         return fail_column(decoder, "shares a tail that is not there");
     if (starts[rows] > TP_MAX_SHARING_LIST_ITEMS)
         return fail_column(decoder, "is over the limit on items in lists that share tails");
@@ -202,9 +206,11 @@ static bool append_tails(struct decoder *decoder, const msgpack_object *parts, s
         return false;
 
     uint64_t *items = tp_arena_alloc(arena, starts[rows] * sizeof *items);
-    tp_restore_tails(&tails, rows, starts, items);
+    tp_restore_tails(&tails, starts, items);
     column->cells = starts;
     column->numbers = items;
+    column->shared_lengths = tails.shared_lengths;
+    column->distances = tails.distances;
     return true;
 }
 
@@ -221,6 +227,7 @@ static bool decode_lists(struct decoder *decoder, msgpack_object object, size_t 
     if (cells == NULL || !lengths_to_starts(decoder, cells, rows))
         return false;
     column->cells = cells;
+    column->shared_lengths = column->distances = NULL; /* a record may name a column twice */
 
     size_t count = cells[rows];
     if (decoder->type->shape == TP_SHAPE_BYTES)

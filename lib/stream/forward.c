@@ -211,25 +211,13 @@ bool tp_forward(const struct tp_batch *batch, struct tp_error *err)
     return true;
 }
 
-bool tp_forward_with_lists(const struct tp_batch *batch, size_t first, size_t column,
-                           struct tp_lists lists, struct tp_error *err)
+static bool copy_rows_with_lists(struct tp_table *table, const struct tp_batch *batch, size_t first,
+                                 size_t column, struct tp_lists lists, struct tp_error *err)
 {
-    struct tp_writer *out = batch->stream->out;
-    struct tp_table *table = tp_writer_table(out, batch->schema, err);
     const uint64_t *items = lists.items.items;
 
-    if (table == NULL)
-        return false;
-
-    /* A large batch is split, so that it stays within the limits of a record. */
-    if (lists.rows == batch->count && can_pass_as_encoded(batch) &&
-        batch->encoded.left <= TP_MAX_PIECE_BYTES &&
-        lists.items.count <= TP_MAX_SHARING_LIST_ITEMS) {
-        tp_writer_put_amended(out, table, batch->body, column, lists);
-        return true;
-    }
     for (size_t i = 0; i < lists.rows; items += lists.lengths[i++]) {
-        struct tp_new_row added = tp_add_row_to(out, table);
+        struct tp_new_row added = tp_add_row_to(batch->stream->out, table);
 
         for (size_t place = 0; place < batch->schema->known_count; place++) {
             if (place == column)
@@ -241,6 +229,30 @@ bool tp_forward_with_lists(const struct tp_batch *batch, size_t first, size_t co
             return false;
     }
     return true;
+}
+
+bool tp_forward_with_lists(const struct tp_batch *batch, size_t first, size_t column,
+                           const struct tp_tails *lists, struct tp_error *err)
+{
+    struct tp_writer *out = batch->stream->out;
+    struct tp_table *table = tp_writer_table(out, batch->schema, err);
+
+    if (table == NULL)
+        return false;
+
+    /* A large batch is split, so that it stays within the limits of a record. */
+    if (lists->rows == batch->count && can_pass_as_encoded(batch) &&
+        batch->encoded.left <= TP_MAX_PIECE_BYTES &&
+        tp_count_whole_items(lists) <= TP_MAX_SHARING_LIST_ITEMS) {
+        tp_writer_put_amended(out, table, batch->body, column, lists);
+        return true;
+    }
+
+    tp_tails_room room = {0};
+    bool ok = copy_rows_with_lists(table, batch, first, column, tp_whole_lists(lists, &room), err);
+
+    free(room.items);
+    return ok;
 }
 
 void tp_renumber(struct tp_stream *stream, enum tp_kind kind, uint32_t id, uint32_t new_id)

@@ -68,10 +68,12 @@ struct tp_stage {
 TP_MUST_USE bool tp_forward(const struct tp_batch *batch, struct tp_error *err);
 TP_MUST_USE bool tp_forward_row(const struct tp_batch *batch, size_t row, struct tp_error *err);
 
+struct tp_tails;
+
 /* Passes on as many events as `lists` has rows, from `first`, with those lists in one of their
  * built-in columns. Nothing else in a whole batch is encoded again. */
 TP_MUST_USE bool tp_forward_with_lists(const struct tp_batch *batch, size_t first, size_t column,
-                                       struct tp_lists lists, struct tp_error *err);
+                                       const struct tp_tails *lists, struct tp_error *err);
 
 /* Adds a row's unknown columns to the row of `kind` that was just put in its place. */
 TP_MUST_USE bool tp_carry(enum tp_kind kind, const struct tp_batch *batch, size_t row,

@@ -73,14 +73,9 @@ void tp_table_clear(struct tp_table *table)
     table->room = full_rows(table);
 }
 
-static uint64_t string_id(struct tp_table *table, const char *text)
+uint32_t tp_table_string_id(struct tp_table *table, const char *text)
 {
-    return text == NULL || text[0] == '\0' ? 0 : tp_intern(table->strings, text, strlen(text));
-}
-
-void tp_set_text(struct tp_new_row row, size_t column, const char *text)
-{
-    tp_set_number(row, column, string_id(row.table, text));
+    return tp_intern(table->strings, text, strlen(text));
 }
 
 void tp_append_list_items(struct tp_table *table, size_t column, const void *items, size_t size)
@@ -95,7 +90,8 @@ void tp_set_texts(struct tp_new_row row, size_t column, struct tp_texts texts)
 {
     tp_set_number(row, column, texts.count);
     for (size_t i = 0; i < texts.count; i++) {
-        uint64_t id = string_id(row.table, texts.items[i]);
+        const char *text = texts.items[i];
+        uint64_t id = text == NULL || text[0] == '\0' ? 0 : tp_table_string_id(row.table, text);
 
         tp_append_list_items(row.table, column, &id, sizeof id);
     }

@@ -43,8 +43,17 @@ static inline void tp_set_number(struct tp_new_row row, size_t column, uint64_t 
     row.cells[column * TP_TABLE_STRIDE] = value;
 }
 
+/* Returns the id of a text that is not empty. */
+uint32_t tp_table_string_id(struct tp_table *table, const char *text);
+
 /* These copy what they are given. A NULL text is "". */
-void tp_set_text(struct tp_new_row row, size_t column, const char *text);
+static inline void tp_set_text(struct tp_new_row row, size_t column, const char *text)
+{
+    bool is_empty = text == NULL || text[0] == '\0';
+
+    tp_set_number(row, column, is_empty ? 0 : tp_table_string_id(row.table, text));
+}
+
 void tp_set_texts(struct tp_new_row row, size_t column, struct tp_texts texts);
 void tp_append_list_items(struct tp_table *table, size_t column, const void *items, size_t size);
 

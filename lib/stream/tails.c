@@ -80,15 +80,14 @@ bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, struct tp_lists
     if (own_count + rows * LEAST_MEAN_LENGTH >= count)
         return false;
     copy_starts(own_items, lists, own_lengths);
-    *tails = (struct tp_tails){own_lengths, shared_lengths, distances, own_items, own_count};
+    *tails = (struct tp_tails){own_lengths, shared_lengths, distances, own_items, own_count, rows};
     return true;
 }
 
-bool tp_place_tails(const struct tp_tails *tails, size_t rows, const uint64_t *own_starts,
-                    uint64_t *starts)
+bool tp_place_tails(const struct tp_tails *tails, const uint64_t *own_starts, uint64_t *starts)
 {
     starts[0] = 0;
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; row < tails->rows; row++) {
         uint64_t shared = tails->shared_lengths[row];
         uint64_t distance = tails->distances[row];
 
@@ -100,12 +99,11 @@ bool tp_place_tails(const struct tp_tails *tails, size_t rows, const uint64_t *o
     return true;
 }
 
-void tp_restore_tails(const struct tp_tails *tails, size_t rows, const uint64_t *starts,
-                      uint64_t *items)
+void tp_restore_tails(const struct tp_tails *tails, const uint64_t *starts, uint64_t *items)
 {
     const uint64_t *own = tails->own_items;
 
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; row < tails->rows; row++) {
         size_t shared = tails->shared_lengths[row];
         uint64_t *tail = items + starts[row + 1] - shared;
 
@@ -115,4 +113,32 @@ void tp_restore_tails(const struct tp_tails *tails, size_t rows, const uint64_t 
             memcpy(tail, items + starts[row - tails->distances[row] + 1] - shared,
                    shared * sizeof *items);
     }
+}
+
+size_t tp_count_whole_items(const struct tp_tails *tails)
+{
+    size_t count = tails->own_count;
+
+    for (size_t row = 0; row < tails->rows; row++)
+        count += tails->shared_lengths[row];
+    return count;
+}
+
+struct tp_lists tp_whole_lists(const struct tp_tails *tails, tp_tails_room *room)
+{
+    size_t count = tp_count_whole_items(tails);
+
+    TP_RESERVE(room, 2 * tails->rows + 1 + count);
+
+    uint64_t *lengths = room->items;
+    uint64_t *starts = lengths + tails->rows;
+    uint64_t *items = starts + tails->rows + 1;
+
+    starts[0] = 0;
+    for (size_t row = 0; row < tails->rows; row++) {
+        lengths[row] = tails->own_lengths[row] + tails->shared_lengths[row];
+        starts[row + 1] = starts[row] + lengths[row];
+    }
+    tp_restore_tails(tails, starts, items);
+    return (struct tp_lists){lengths, tails->rows, {items, count}};
 }

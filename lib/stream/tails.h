@@ -31,6 +31,7 @@ struct tp_tails {
     const uint64_t *distances;
     const uint64_t *own_items;
     size_t own_count;
+    size_t rows;
 };
 
 /* Room for tp_share_tails() to work in. Zeroed is empty; free `items`. */
@@ -39,13 +40,18 @@ typedef TP_VEC(uint64_t) tp_tails_room;
 /* Describes `lists` by arrays in `room`. Returns false if they share too little for that to pay. */
 bool tp_share_tails(struct tp_tails *tails, tp_tails_room *room, struct tp_lists lists);
 
+/* How many items the lists have, shared ones included. */
+size_t tp_count_whole_items(const struct tp_tails *tails);
+
+/* The reverse of tp_share_tails(), for tails that are known to be there. */
+struct tp_lists tp_whole_lists(const struct tp_tails *tails, tp_tails_room *room);
+
 /* Given where each row's own items start, and their total after that, sets the same for the whole
  * lists. Returns false if a row asks for a tail that is not there. */
-TP_MUST_USE bool tp_place_tails(const struct tp_tails *tails, size_t rows,
-                                const uint64_t *own_starts, uint64_t *starts);
+TP_MUST_USE bool tp_place_tails(const struct tp_tails *tails, const uint64_t *own_starts,
+                                uint64_t *starts);
 
 /* Writes the whole lists at the places that tp_place_tails() gave. */
-void tp_restore_tails(const struct tp_tails *tails, size_t rows, const uint64_t *starts,
-                      uint64_t *items);
+void tp_restore_tails(const struct tp_tails *tails, const uint64_t *starts, uint64_t *items);
 
 #endif

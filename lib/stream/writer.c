@@ -102,16 +102,21 @@ static void pack_narrowest(msgpack_packer *packer, const uint64_t *values, size_
     pack_numbers(packer, values, count, tp_plan_narrowing(values, count, least_width));
 }
 
+static void pack_tails(msgpack_packer *packer, const struct tp_tails *tails)
+{
+    msgpack_pack_array(packer, 4);
+    pack_narrowest(packer, tails->own_lengths, tails->rows, 0);
+    pack_narrowest(packer, tails->own_items, tails->own_count, 1);
+    pack_narrowest(packer, tails->shared_lengths, tails->rows, 0);
+    pack_narrowest(packer, tails->distances, tails->rows, 0);
+}
+
 static void pack_number_lists(struct tp_writer *out, msgpack_packer *packer, struct tp_lists lists)
 {
     struct tp_tails tails;
 
     if (tp_share_tails(&tails, &out->tails_room, lists)) {
-        msgpack_pack_array(packer, 4);
-        pack_narrowest(packer, tails.own_lengths, lists.rows, 0);
-        pack_narrowest(packer, tails.own_items, tails.own_count, 1);
-        pack_narrowest(packer, tails.shared_lengths, lists.rows, 0);
-        pack_narrowest(packer, tails.distances, lists.rows, 0);
+        pack_tails(packer, &tails);
         return;
     }
     msgpack_pack_array(packer, 2);
@@ -270,7 +275,8 @@ void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, struct
 }
 
 void tp_writer_put_amended(struct tp_writer *out, struct tp_table *table,
-                           const struct msgpack_object *body, size_t column, struct tp_lists lists)
+                           const struct msgpack_object *body, size_t column,
+                           const struct tp_tails *lists)
 {
     const char *name = table->schema->columns[column].name;
     msgpack_object_map columns = tp_object_field(*body, "columns").via.map;
@@ -280,7 +286,7 @@ void tp_writer_put_amended(struct tp_writer *out, struct tp_table *table,
         kept += !tp_object_is(columns.ptr[i].key, name);
     tp_writer_flush(out);
 
-    msgpack_packer packer = begin_batch(out, table, lists.rows, kept + 1);
+    msgpack_packer packer = begin_batch(out, table, lists->rows, kept + 1);
     for (uint32_t i = 0; i < columns.size; i++) {
         if (tp_object_is(columns.ptr[i].key, name))
             continue;
@@ -288,6 +294,6 @@ void tp_writer_put_amended(struct tp_writer *out, struct tp_table *table,
         msgpack_pack_object(&packer, columns.ptr[i].val);
     }
     tp_pack_text(&packer, name);
-    pack_number_lists(out, &packer, lists);
+    pack_tails(&packer, lists);
     tp_channel_commit(out->channel);
 }

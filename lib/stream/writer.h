@@ -56,7 +56,8 @@ void tp_writer_put_encoded(struct tp_writer *out, struct tp_table *table, struct
 
 /* The same for an unpacked body, with `lists` in place of one of its columns. */
 void tp_writer_put_amended(struct tp_writer *out, struct tp_table *table,
-                           const struct msgpack_object *body, size_t column, struct tp_lists lists);
+                           const struct msgpack_object *body, size_t column,
+                           const struct tp_tails *lists);
 
 void tp_writer_make_room(struct tp_writer *out, struct tp_table *table);
 

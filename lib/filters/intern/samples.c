@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "model/caller_cache.h"
 #include "model/mapping_name.h"
+#include "model/shared_callers.h"
+#include "stream/tails.h"
 
 enum { CACHED_FRAMES = 16384 };
 
@@ -32,15 +33,9 @@ struct cached_frame {
     uint32_t callsite;
 };
 
-struct cached_stack {
-    struct tp_caller_cache callers;    /* its results are call sites */
-    uint64_t codes[TP_CACHED_CALLERS]; /* placed as the pcs are */
-    uint32_t moves;
-};
-
 struct tp_samples_memo {
     struct cached_frame frames[CACHED_FRAMES];
-    struct cached_stack caller_caches[TP_CALLER_CACHES];
+    TP_VEC(uint32_t) callsites; /* by row of the batch in hand */
 };
 
 static void add_cache(struct tp_samples *samples, struct tp_jit_cache cache)
@@ -201,8 +196,8 @@ static uint32_t item_or_zero(struct tp_numbers list, size_t index)
 }
 
 /* Returns the call site of `pc` below `parent`. */
-static TP_ALWAYS_INLINE uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks,
-                                         int32_t pid, bool in_kernel, uint32_t parent, struct pc pc)
+static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, int32_t pid,
+                        bool in_kernel, uint32_t parent, struct pc pc)
 {
     struct cached_frame *cached =
         &samples->memo->frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
@@ -220,50 +215,64 @@ static TP_ALWAYS_INLINE uint32_t descend(struct tp_samples *samples, struct tp_s
     return cached->callsite;
 }
 
-/* The caller cache cannot hold frames that the source gave, and needs a code for every pc or none.
- */
-static bool fits_cache(const struct tp_raw_sample *sample)
+static size_t count_outer_zeros(struct tp_numbers ids, size_t most)
 {
-    return sample->frames.count == 0 &&
-           (sample->codes.count == 0 || sample->codes.count == sample->pcs.count);
+    size_t count = 0;
+
+    while (count < most && ids.items[ids.count - 1 - count] == 0)
+        count++;
+    return count;
 }
 
-/* Returns how many of the sample's callers have the call sites in the cache. */
-static size_t count_cached_callers(struct cached_stack *cache, const struct tp_raw_sample *sample,
-                                   uint64_t generation, uint32_t moves)
+/* Returns for how many of `callers` a column of ids, such as `codes`, has the same in both rows. */
+static TP_ALWAYS_INLINE size_t count_same_ids(const struct tp_batch *batch, size_t column,
+                                              size_t row, struct tp_tail callers)
 {
-    static const uint64_t no_codes[TP_CACHED_CALLERS];
-    const uint64_t *codes_end = sample->codes.count > 0 ? sample->codes.items + sample->codes.count
-                                                        : no_codes + TP_CACHED_CALLERS;
+    struct tp_numbers own = tp_numbers_at(batch, column, row);
+    struct tp_numbers earlier = tp_numbers_at(batch, column, callers.row);
+    bool own_is_whole = own.count == tp_stack_depth_at(batch, row);
+    bool earlier_is_whole = earlier.count == tp_stack_depth_at(batch, callers.row);
 
-    if (!fits_cache(sample) || cache->moves != moves)
-        cache->callers.depth = 0; /* a move changes lines */
-    cache->moves = moves;
-    tp_caller_cache_trim(&cache->callers, sample, generation);
-    cache->callers.depth =
-        tp_shared_tail(cache->codes + TP_CACHED_CALLERS, codes_end, cache->callers.depth);
-    return cache->callers.depth;
-}
+    if (own_is_whole && earlier_is_whole) {
+        struct tp_tail tail = tp_tail_at(batch, column, row);
 
-static uint32_t callsite_of(struct tp_samples *samples, struct tp_stacks *stacks,
-                            const struct tp_raw_sample *sample, uint64_t generation)
-{
-    struct cached_stack *cache = &samples->memo->caller_caches[tp_caller_cache_number(sample)];
-    size_t shared = count_cached_callers(cache, sample, generation, samples->moves);
-    uint32_t callsite =
-        shared > 0 ? (uint32_t)cache->callers.results[tp_caller_cache_start(shared)] : 0;
-
-    for (size_t i = sample->pcs.count - shared; i-- > 0;) {
-        bool in_kernel = i < sample->kernel_pcs;
-        struct pc pc = {.address = tp_address_of_pc(sample, i),
-                        .generation = in_kernel ? generation_of(samples, 0, true) : generation,
-                        .code = item_or_zero(sample->codes, i),
-                        .given_frame = item_or_zero(sample->frames, i)};
-
-        callsite = descend(samples, stacks, sample->pid, in_kernel, callsite, pc);
-        if (fits_cache(sample) && tp_caller_cache_extend(&cache->callers, sample, i, callsite))
-            cache->codes[tp_caller_cache_start(cache->callers.depth)] = pc.code;
+        if (tail.row == callers.row && tail.length >= callers.length)
+            return callers.length;
+        return tp_shared_tail(own.items + own.count, earlier.items + earlier.count, callers.length);
     }
+
+    /* An empty list stands for zeros. */
+    if (own_is_whole && earlier.count == 0)
+        return count_outer_zeros(own, callers.length);
+    if (earlier_is_whole && own.count == 0)
+        return count_outer_zeros(earlier, callers.length);
+    return own.count + earlier.count == 0 ? callers.length : 0;
+}
+
+/* No batch spans a change of mappings or a move of code, so within one, the same addresses with the
+ * same ids have the same call site. */
+static struct tp_tail interned_callers(const struct tp_batch *batch, size_t row)
+{
+    struct tp_tail callers = tp_shared_callers(batch, row);
+
+    if (callers.length > 0) {
+        callers.length = count_same_ids(batch, TP_COLUMN_RAW_SAMPLE_CODES, row, callers);
+        callers.length = count_same_ids(batch, TP_COLUMN_RAW_SAMPLE_FRAMES, row, callers);
+    }
+    return callers;
+}
+
+static uint32_t callsite_of_callers(const struct tp_samples *samples,
+                                    const struct tp_stacks *stacks, const struct tp_batch *batch,
+                                    struct tp_tail callers)
+{
+    if (callers.length == 0)
+        return 0;
+
+    uint32_t callsite = samples->memo->callsites.items[callers.row];
+
+    for (size_t depth = tp_stack_depth_at(batch, callers.row); depth > callers.length; depth--)
+        callsite = stacks->callsites.nodes.items[callsite].parent;
     return callsite;
 }
 
@@ -284,26 +293,25 @@ static uint64_t user_generation(const struct tp_samples *samples, struct generat
     return known->user;
 }
 
-/* A sample with no callers, as tracepoints make by the million, needs few of its columns. */
-static TP_ALWAYS_INLINE uint32_t callsite_of_row(struct tp_samples *samples,
-                                                 struct tp_stacks *stacks,
-                                                 struct generations *known,
-                                                 const struct tp_batch *batch, size_t row)
+static uint32_t callsite_of_row(struct tp_samples *samples, struct tp_stacks *stacks,
+                                struct generations *known, const struct tp_batch *batch, size_t row)
 {
-    const struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
+    struct tp_tail callers = interned_callers(batch, row);
+    uint32_t callsite = callsite_of_callers(samples, stacks, batch, callers);
+    const struct tp_raw_sample sample = tp_raw_sample_at(batch, row);
 
-    if (raw.pcs.count != 1 || raw.frames.count + raw.codes.count != 0) {
-        const struct tp_raw_sample whole = tp_raw_sample_at(batch, row);
+    for (size_t i = sample.pcs.count - callers.length; i-- > 0;) {
+        bool in_kernel = i < sample.kernel_pcs;
+        struct pc pc = {.address = tp_address_of_pc(&sample, i),
+                        .generation =
+                            in_kernel ? known->kernel : user_generation(samples, known, sample.pid),
+                        .code = item_or_zero(sample.codes, i),
+                        .given_frame = item_or_zero(sample.frames, i)};
 
-        return callsite_of(samples, stacks, &whole, user_generation(samples, known, raw.pid));
+        callsite = descend(samples, stacks, sample.pid, in_kernel, callsite, pc);
     }
-
-    bool in_kernel = raw.kernel_pcs > 0;
-    struct pc pc = {.address = raw.pcs.items[0],
-                    .generation =
-                        in_kernel ? known->kernel : user_generation(samples, known, raw.pid)};
-
-    return descend(samples, stacks, raw.pid, in_kernel, 0, pc);
+    samples->memo->callsites.items[row] = callsite;
+    return callsite;
 }
 
 bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
@@ -315,6 +323,7 @@ bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
 
     if (samples->memo == NULL)
         samples->memo = TP_NEW(struct tp_samples_memo);
+    TP_RESERVE(&samples->memo->callsites, batch->count);
     for (size_t row = 0; row < batch->count; row++) {
         if (tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row) > TP_MAX_STACK_DEPTH)
             return tp_fail(err, "a sample has more frames than the limit of %d",
@@ -356,6 +365,8 @@ void tp_samples_deinit(struct tp_samples *samples)
     written_spaces_deinit(&samples->caches);
     tp_map_deinit(&samples->moved_code);
     tp_interner_deinit(&samples->misses);
+    if (samples->memo != NULL)
+        free(samples->memo->callsites.items);
     free(samples->memo);
     *samples = (struct tp_samples){0};
 }

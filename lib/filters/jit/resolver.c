@@ -2,10 +2,11 @@
 
 #include "filters/jit/binding.h"
 #include "filters/jit/pacer.h"
-#include "model/caller_cache.h"
+#include "model/shared_callers.h"
 #include "model/spaces.h"
+#include "stream/tails.h"
 
-enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 256 };
+enum { CACHED_LOOKUPS = 1024, BYTES_FOR_A_LOOKUP = 64 };
 
 static const struct tp_cause early_sample = {
     .name = "jit_early_frame",
@@ -37,16 +38,27 @@ struct lookup {
     uint32_t code;
 };
 
+/* What later samples of a batch need to know of one, to share its codes. */
+struct resolved_stack {
+    uint64_t generation;
+    size_t lasting_depth; /* so many outer frames have answers that hold for the generation */
+    size_t plain_depth;   /* so many outer frames are not in JIT code */
+};
+
 struct resolver {
     struct tp_pacer pacer;
     struct tp_stream *stream;
-    bool has_jit;                 /* some process may have JIT code */
-    bool is_resolved;             /* an earlier stage has defined the code */
-    TP_VEC(uint64_t) codes;       /* of the samples in hand, one after another */
-    TP_VEC(uint64_t) code_counts; /* by sample */
-    struct lookup latest_miss;    /* often most of a binary, so it answers for many pcs in a row */
+    bool has_jit;              /* some process may have JIT code */
+    bool is_resolved;          /* an earlier stage has defined the code */
+    struct lookup latest_miss; /* often most of a binary, so it answers for many pcs in a row */
     struct lookup lookups[CACHED_LOOKUPS];
-    struct tp_caller_cache caller_caches[TP_CALLER_CACHES]; /* their results are codes */
+
+    /* For the samples in hand. All but the first have an item for each; see stream/tails.h. */
+    TP_VEC(uint64_t) own_codes;
+    TP_VEC(uint64_t) own_lengths;
+    TP_VEC(uint64_t) shared_lengths;
+    TP_VEC(uint64_t) distances;
+    TP_VEC(struct resolved_stack) stacks;
 };
 
 static void pass_time(struct resolver *resolver, int64_t ts)
@@ -118,7 +130,8 @@ static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_pro
     if (answers(&resolver->latest_miss, process->pid, generation, address))
         return &resolver->latest_miss;
 
-    struct lookup *lookup = &resolver->lookups[address / BYTES_FOR_A_LOOKUP % CACHED_LOOKUPS];
+    struct lookup *lookup =
+        &resolver->lookups[tp_hash_u64(address / BYTES_FOR_A_LOOKUP) % CACHED_LOOKUPS];
 
     if (!answers(lookup, process->pid, generation, address)) {
         *lookup = (struct lookup){.end = UINT64_MAX, .generation = generation, .pid = process->pid};
@@ -129,37 +142,78 @@ static const struct lookup *look_up(struct resolver *resolver, struct tp_jit_pro
     return lookup;
 }
 
-/* Writes a code for each of a sample's pcs. Returns how many, or 0 if all are 0. */
-static size_t find_codes(struct resolver *resolver, struct tp_jit_process *process,
-                         const struct tp_raw_sample *sample, uint64_t *codes)
+/* Returns the callers whose codes are those of an earlier sample in hand. Those start at row
+ * `first`, and the result counts its row from there. */
+static struct tp_tail resolved_callers(const struct resolver *resolver,
+                                       const struct tp_batch *batch, size_t first, size_t row,
+                                       uint64_t generation)
 {
-    struct tp_caller_cache *cache = &resolver->caller_caches[tp_caller_cache_number(sample)];
-    uint64_t generation = generation_of(&process->space) + 1;
-    size_t count = sample->pcs.count;
+    struct tp_tail callers = tp_shared_callers(batch, row);
 
-    tp_caller_cache_trim(cache, sample, generation);
+    if (callers.length == 0 || callers.row < first)
+        return (struct tp_tail){.row = row - first};
 
-    size_t shared = cache->depth;
+    const struct resolved_stack *earlier = &resolver->stacks.items[callers.row - first];
+    size_t lasting = earlier->generation == generation ? earlier->lasting_depth : 0;
 
-    memcpy(codes + count - shared, cache->results + tp_caller_cache_start(shared),
-           shared * sizeof *codes);
-    for (size_t i = count - shared; i-- > 0;) {
+    return (struct tp_tail){callers.row - first, TP_MIN(callers.length, lasting)};
+}
+
+/* Writes a code for each pc that is not among the shared `callers`. */
+static struct resolved_stack find_codes(struct resolver *resolver, struct tp_jit_process *process,
+                                        uint64_t generation, const struct tp_raw_sample *sample,
+                                        struct tp_tail callers, uint64_t *codes)
+{
+    struct resolved_stack stack = {generation, callers.length, 0};
+
+    if (callers.length > 0)
+        stack.plain_depth = TP_MIN(callers.length, resolver->stacks.items[callers.row].plain_depth);
+    for (size_t depth = callers.length; depth < sample->pcs.count; depth++) {
+        size_t i = sample->pcs.count - 1 - depth;
+        bool lasts = true;
+
         codes[i] = 0;
-        if (i < sample->kernel_pcs)
-            continue;
+        if (i >= sample->kernel_pcs) {
+            const struct lookup *lookup =
+                look_up(resolver, process, generation, tp_address_of_pc(sample, i));
 
-        const struct lookup *lookup =
-            look_up(resolver, process, generation, tp_address_of_pc(sample, i));
+            codes[i] = lookup->code;
+            lasts = lookup->generation != 0;
+        }
+        stack.lasting_depth += lasts && stack.lasting_depth == depth;
+        stack.plain_depth += codes[i] == 0 && stack.plain_depth == depth;
+    }
+    return stack;
+}
 
-        codes[i] = lookup->code;
-        if (lookup->generation != 0)
-            tp_caller_cache_extend(cache, sample, i, lookup->code);
+static void add_codes(struct resolver *resolver, struct tp_jit_process *process,
+                      const struct tp_batch *batch, size_t first, size_t row)
+{
+    struct tp_raw_sample sample = tp_raw_sample_at(batch, row);
+    uint64_t generation = generation_of(&process->space) + 1;
+    struct tp_tail callers = resolved_callers(resolver, batch, first, row, generation);
+    size_t own_length = sample.pcs.count - callers.length;
+    size_t index = row - first;
+
+    TP_RESERVE(&resolver->own_codes, resolver->own_codes.count + sample.pcs.count);
+
+    uint64_t *codes = resolver->own_codes.items + resolver->own_codes.count;
+    struct resolved_stack stack =
+        find_codes(resolver, process, generation, &sample, callers, codes);
+
+    /* A stack with no JIT code gets an empty list, which has no tail for a later one to share. */
+    if (stack.plain_depth == sample.pcs.count) {
+        own_length = callers.length = 0;
+    } else if (callers.length > 0 && resolver->own_lengths.items[callers.row] == 0) {
+        memset(codes + own_length, 0, callers.length * sizeof *codes);
+        own_length = sample.pcs.count;
+        callers.length = 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (codes[i] != 0)
-            return count;
-    }
-    return 0;
+    resolver->own_codes.count += own_length;
+    resolver->own_lengths.items[index] = own_length;
+    resolver->shared_lengths.items[index] = callers.length;
+    resolver->distances.items[index] = index - callers.row;
+    resolver->stacks.items[index] = stack;
 }
 
 /* Moves *row on, and stops at a sample that must wait. */
@@ -167,11 +221,14 @@ static bool resolve_samples(struct resolver *resolver, const struct tp_batch *ba
                             struct tp_error *err)
 {
     size_t first = *row;
-    size_t code_count = 0;
     struct tp_jit_process *process = NULL;
 
-    TP_RESERVE(&resolver->codes, 1);
-    TP_RESERVE(&resolver->code_counts, batch->count);
+    resolver->own_codes.count = 0;
+    TP_RESERVE(&resolver->own_codes, 1);
+    TP_RESERVE(&resolver->own_lengths, batch->count);
+    TP_RESERVE(&resolver->shared_lengths, batch->count);
+    TP_RESERVE(&resolver->distances, batch->count);
+    TP_RESERVE(&resolver->stacks, batch->count);
     for (; *row < batch->count; ++*row) {
         struct tp_raw_sample sample = tp_raw_sample_at(batch, *row);
 
@@ -180,18 +237,16 @@ static bool resolve_samples(struct resolver *resolver, const struct tp_batch *ba
         pass_time(resolver, sample.ts);
         if (!tp_pace_sample(&resolver->pacer, process, sample.ts))
             break;
-        TP_RESERVE(&resolver->codes, code_count + sample.pcs.count);
-
-        size_t count = find_codes(resolver, process, &sample, resolver->codes.items + code_count);
-
-        resolver->code_counts.items[*row - first] = count;
-        code_count += count;
+        add_codes(resolver, process, batch, first, *row);
     }
 
-    struct tp_lists codes = {.lengths = resolver->code_counts.items,
-                             .rows = *row - first,
-                             .items = {resolver->codes.items, code_count}};
-    return tp_forward_with_lists(batch, first, TP_COLUMN_RAW_SAMPLE_CODES, codes, err);
+    struct tp_tails codes = {.own_lengths = resolver->own_lengths.items,
+                             .shared_lengths = resolver->shared_lengths.items,
+                             .distances = resolver->distances.items,
+                             .own_items = resolver->own_codes.items,
+                             .own_count = resolver->own_codes.count,
+                             .rows = *row - first};
+    return tp_forward_with_lists(batch, first, TP_COLUMN_RAW_SAMPLE_CODES, &codes, err);
 }
 
 static void apply_code_change(struct resolver *resolver, struct tp_code_change change)
@@ -298,8 +353,11 @@ static void close_stream(void *state)
     struct resolver *resolver = state;
 
     tp_pacer_deinit(&resolver->pacer);
-    free(resolver->codes.items);
-    free(resolver->code_counts.items);
+    free(resolver->own_codes.items);
+    free(resolver->own_lengths.items);
+    free(resolver->shared_lengths.items);
+    free(resolver->distances.items);
+    free(resolver->stacks.items);
 }
 
 struct tp_stage tp_jit_stage(struct tp_jit_options *options)
