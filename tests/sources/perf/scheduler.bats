@@ -121,7 +121,7 @@ END
 @test "the report counts a thread that never runs again" {
     generate <<'END'
 r.switch(200, 7, "S", 8)
-r.switch(9000, 8, "S", 0)
+r.switch(9000, 8, "X", 0)
 END
     assert_contains "$(tracepipe perf.data --weight waiting)" "1 thread was still waiting"
 }
