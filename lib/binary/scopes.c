@@ -99,8 +99,12 @@ static uint32_t *global_slot(const struct tp_scopes *scopes, const struct tp_sym
 /* An interner would copy the names, which in a large program take many MiB. */
 static void index_globals(struct tp_scopes *scopes, const struct tp_symbol_table *table)
 {
+    size_t count = 0;
+
+    for (size_t i = 0; i < table->symbols.count; i++)
+        count += !table->symbols.items[i].is_static;
     scopes->global_slots = 1;
-    while (scopes->global_slots <= 2 * table->symbols.count)
+    while (scopes->global_slots <= 2 * count)
         scopes->global_slots *= 2;
     scopes->globals = tp_alloc(scopes->global_slots, sizeof *scopes->globals);
     for (size_t i = 0; i < table->symbols.count; i++) {

@@ -30,6 +30,9 @@ const char *tp_skip_brackets(const char *text)
     ptrdiff_t angles = 0, others = 0;
 
     do {
+        /* Only these can open or close a group, or start an operator. */
+        if (at > text)
+            at += strcspn(at, "<>()[]{}-o");
         if (*at == '\0')
             return NULL;
         if (tp_is_word_at(text, at, "operator")) {

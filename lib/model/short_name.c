@@ -176,6 +176,15 @@ static void read_space(struct shortener *shortener)
     shortener->type_words++;
 }
 
+static void read_word(struct shortener *shortener)
+{
+    const char *end = shortener->at;
+
+    while (tp_is_in_word(*end))
+        end++;
+    copy_until(shortener, end);
+}
+
 static void read_piece(struct shortener *shortener)
 {
     const char *at = shortener->at;
@@ -206,7 +215,9 @@ static void read_piece(struct shortener *shortener)
         read_parameters(shortener);
     else if (*at == ' ')
         read_space(shortener);
-    else if (tp_is_in_word(*at) || strchr(".$~*&/-%'", *at) != NULL)
+    else if (tp_is_in_word(*at))
+        read_word(shortener);
+    else if (strchr(".$~*&/-%'", *at) != NULL)
         copy_until(shortener, at + 1);
     else
         shortener->at = NULL;

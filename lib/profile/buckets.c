@@ -14,16 +14,22 @@ struct tp_ended_calls {
     TP_VEC(struct call_time) times; /* outermost first */
 };
 
-static void add_total(struct tp_buckets *buckets, struct tp_total total, int64_t time)
+/* Returns what stands in a row's thread_id for a thread during the bucket of `time`. */
+static uint32_t thread_number(struct tp_buckets *buckets, uint32_t thread_id, int64_t time)
 {
     /* Counted from time 0, a bucket keeps its number when the axis grows to the left. The buckets
      * of one axis differ in the low bits. */
     uint32_t bucket = (uint32_t)buckets->axis.first + tp_bucket_at(&buckets->axis, time);
-    uint32_t number = tp_map_number(&buckets->thread_numbers, tp_pair(total.thread_id, bucket));
+    uint32_t number = tp_map_number(&buckets->thread_numbers, tp_pair(thread_id, bucket));
 
     if (number > buckets->threads.count)
-        TP_PUSH(&buckets->threads, (struct tp_thread_bucket){total.thread_id, time});
-    total.thread_id = number;
+        TP_PUSH(&buckets->threads, (struct tp_thread_bucket){thread_id, time});
+    return number;
+}
+
+static void add_total(struct tp_buckets *buckets, struct tp_total total, int64_t time)
+{
+    total.thread_id = thread_number(buckets, total.thread_id, time);
     tp_totals_add(&buckets->totals, &total);
 }
 
@@ -127,22 +133,46 @@ static void add_slice(struct tp_buckets *buckets, const struct tp_slice *slice, 
     }
 }
 
-void tp_buckets_add(struct tp_buckets *buckets, const struct tp_batch *batch)
+/* A sample is usually of the same thread and bucket as the one before, which spares it the
+ * divisions that find a bucket. */
+static void add_samples(struct tp_buckets *buckets, const struct tp_batch *batch)
 {
-    int64_t origin = batch->stream->header.origin;
+    int64_t start = 0, end = 0; /* of the latest bucket */
+    uint32_t thread_id = 0, number = 0;
 
     for (size_t row = 0; row < batch->count; row++) {
-        if (batch->schema->kind == TP_KIND_SLICE) {
-            struct tp_slice slice = tp_slice_at(batch, row);
+        struct tp_sample sample = tp_sample_at(batch, row);
+        struct tp_total total = tp_sample_weight(&sample);
+        int64_t time = tp_sum(batch->stream->header.origin, sample.ts);
+        bool leaves_bucket = time < start || time >= end;
 
-            add_slice(buckets, &slice, tp_sum(origin, slice.ts));
-        } else {
-            struct tp_sample sample = tp_sample_at(batch, row);
-            int64_t time = tp_sum(origin, sample.ts);
-
+        if (leaves_bucket) {
             cover(buckets, time, time);
-            add_total(buckets, tp_sample_weight(&sample), time);
+
+            uint32_t bucket = tp_bucket_at(&buckets->axis, time);
+
+            start = tp_bucket_start(&buckets->axis, bucket);
+            end = tp_bucket_start(&buckets->axis, bucket + 1);
         }
+        if (leaves_bucket || sample.thread_id != thread_id) {
+            thread_id = sample.thread_id;
+            number = thread_number(buckets, thread_id, time);
+        }
+        total.thread_id = number;
+        tp_totals_add(&buckets->totals, &total);
+    }
+}
+
+void tp_buckets_add(struct tp_buckets *buckets, const struct tp_batch *batch)
+{
+    if (batch->schema->kind != TP_KIND_SLICE) {
+        add_samples(buckets, batch);
+        return;
+    }
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_slice slice = tp_slice_at(batch, row);
+
+        add_slice(buckets, &slice, tp_sum(batch->stream->header.origin, slice.ts));
     }
 }
 

@@ -11,6 +11,9 @@
 /* Above this size, harder compression would take longer than all the rest of the work. */
 #define LARGE_COLUMN (1 << 20)
 
+/* zlib's default of 6 takes over twice as long, for columns that are a tenth smaller. */
+enum { USUAL_LEVEL = 4 };
+
 /* Where the page has each item of one of the graph's arrays, and the reverse. */
 struct order {
     uint32_t *places; /* by index */
@@ -46,7 +49,7 @@ static void put_text(struct packer *packer, const char *text)
 static void end_column(struct packer *packer, const char *name)
 {
     struct tp_buffer *column = &packer->column;
-    int level = column->size > LARGE_COLUMN ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
+    int level = column->size > LARGE_COLUMN ? Z_BEST_SPEED : USUAL_LEVEL;
     uLongf size = compressBound(column->size);
     uint8_t *packed = tp_alloc(size, 1);
 
