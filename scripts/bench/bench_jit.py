@@ -1,49 +1,49 @@
-"""About 180,000 samples of node under code churn, to named folded stacks.
+"""About 180,000 samples of node under code churn, to named folded stacks and to the page.
 
-perf record leaves the kernel's symbols in $HOME/.debug, where both sides look first. The last row
-has no such copy, as for a recording that was made with -N.
+perf record leaves the kernel's symbols in $HOME/.debug, where we look first. The last row has no
+such copy, as for a recording that was made with -N.
 """
 
+import base64
+import json
 import os
+import re
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 from filters.jit import churn
-from harness import Bench, check, output_of, pipeline
-from results import Timing
+from harness import Bench, Pipeline, check, conda_program, output_of, pipeline
 
 FOLDER = Path("jit-recording")
 RECORDING = FOLDER / "perf.data"
 INJECTED = FOLDER / "injected.data"
 RESOLVE = f"perf-tokenize {RECORDING} | jit-resolve"
 OURS = f"{RESOLVE} | frame-intern --totals | frame-symbolize | stack-fold"
-
-
-def map_path() -> Path:
-    """Where node wrote the perf map, and the only place where perf looks for it."""
-    pid = next(FOLDER.glob("jit-*.dump")).stem.removeprefix("jit-")
-    return Path(f"/tmp/perf-{pid}.map")
+PAGE = f"{RESOLVE} | frame-intern | frame-symbolize --lines | flame-render --format=html"
+TARGET = 10
+MOST_MIB = 48
 
 
 def record(workload: Path, phases: Path) -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
     perf = "perf record -q -e cpu-clock -F 10000 -g -k mono -o perf.data".split()
-    node = [*churn.NODE, "--perf-basic-prof", str(workload), "60", "20", "260"]
+    node = [*churn.NODE, str(workload), "60", "20", "260"]
     with phases.open("w") as output:
         subprocess.run(perf + node, cwd=FOLDER, stdout=output, check=True)
-    shutil.move(map_path(), FOLDER)
 
 
-def check_answers(phases: Path, inject: str) -> int:
+def check_answers(phases: Path) -> int:
     """Returns the number of samples."""
     stream = FOLDER / "samples.tps"
-    planned = output_of(pipeline(f"tracepipe -n --format folded {RECORDING}")).strip()
-    check(planned == OURS, "this is the pipeline that the driver runs")
+    for output_format, command in ("folded", OURS), ("html", PAGE):
+        planned = output_of(pipeline(f"tracepipe -n --format {output_format} {RECORDING}"))
+        check(planned.strip() == command, "this is the pipeline that the driver runs")
     output_of(pipeline(f"{RESOLVE} | frame-intern -o {stream}"))
     ours = churn.score(phases, churn.our_leaves(stream))
-    output_of(pipeline(inject))
+    output_of(pipeline(f"perf inject --jit -i {RECORDING} -o {INJECTED}"))
     peer_leaves = list(churn.perf_leaves(INJECTED))
     peer = churn.score(phases, peer_leaves)
     check(ours.wrong == 0, "no leaf is misnamed")
@@ -57,13 +57,21 @@ def check_answers(phases: Path, inject: str) -> int:
     return len(peer_leaves)
 
 
-def beside_script(bench: Bench, work: str) -> Timing:
-    shutil.copy(FOLDER / map_path().name, map_path())
-    try:
-        script = pipeline(f"perf script -i {RECORDING}")
-        return bench.compare(work, pipeline(OURS), script, "perf script", RECORDING, 25).ours
-    finally:
-        map_path().unlink()
+def page_names() -> str:
+    column = re.search(r'id="column-frameNames"[^>]*>([^<]*)', output_of(pipeline(PAGE)))
+    return zlib.decompress(base64.b64decode(column[1])).decode() if column else ""
+
+
+def samply(output: Path) -> Pipeline:
+    """It only saves the profile: it starts no server, and opens no browser."""
+    options = f"import --save-only --no-open -o {output} {RECORDING}"
+    return [[conda_program("samply"), *options.split()]]
+
+
+def samples_in_samply() -> int:
+    saved = FOLDER / "samply.json"
+    output_of(samply(saved))
+    return sum(thread["samples"]["length"] for thread in json.loads(saved.read_text())["threads"])
 
 
 def run(bench: Bench) -> None:
@@ -71,14 +79,18 @@ def run(bench: Bench) -> None:
     os.environ["HOME"] = str(FOLDER.resolve())
     workload = bench.corpus.resolve().parent / "workloads" / "churn.js"
     phases = bench.made("jit-phases.tsv", lambda path: record(workload, path))
-    inject = f"perf inject --jit -i {RECORDING} -o {INJECTED}"
-    work = f"{check_answers(phases, inject):,} JIT samples to named folded stacks"
+    samples = check_answers(phases)
+    check(samples_in_samply() == samples, "samply reads every sample")
+    check("p59_f19" in page_names(), "the page has the last function that was compiled")
     folded = output_of(pipeline(OURS))
+    peer = samply(Path(os.devnull))
 
-    bench.at_most("Memory of all stages", beside_script(bench, work).memory, 64, "MiB")
-    both = [["sh", "-c", f"{inject} && perf script -i {INJECTED}"]]
-    bench.compare(work, pipeline(OURS), both, "perf inject --jit, perf script", RECORDING, 100)
+    for result, command in ("named folded stacks", OURS), ("the page", PAGE):
+        work = f"{samples:,} JIT samples to {result}"
+        row = bench.compare(work, pipeline(command), peer, "samply", RECORDING, TARGET)
+        bench.at_most(f"Memory of all stages, to {result}", row.ours.memory, MOST_MIB, "MiB")
 
     os.environ["HOME"] = empty_home
     check(output_of(pipeline(OURS)) == folded, "the running kernel gives the same names")
-    beside_script(bench, "The same, with no build-id cache")
+    work = "JIT samples to named folded stacks, with no build-id cache"
+    bench.compare(work, pipeline(OURS), peer, "samply", RECORDING, TARGET)

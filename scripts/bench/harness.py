@@ -1,5 +1,6 @@
 """Times pipelines beside their peers. Each bench_NAME.py has a run(bench) that uses this."""
 
+import os
 import resource
 import shlex
 import statistics
@@ -55,6 +56,15 @@ def output_of(stages: Pipeline) -> str:
     output = processes[-1].communicate()[0]
     finish(processes)
     return output.decode(errors="replace")
+
+
+def conda_program(name: str) -> str:
+    """Installs a peer from the conda-forge package of the same name, and returns its path."""
+    script = Path(__file__).resolve().parents[1] / "conda-tool.sh"
+    installed = subprocess.run([script, name], stdout=subprocess.PIPE, text=True, check=False)
+    if installed.returncode != 0:
+        raise SystemExit(f"bench: cannot install {name}")
+    return os.path.relpath(Path(installed.stdout.strip(), name))
 
 
 def children_cpu() -> float:

@@ -724,3 +724,37 @@ EOF
     assert_contains "$output" "jit-100.dump: the output is also an input"
     cmp saved.dump jit-100.dump
 }
+
+@test "stacks that share callers are each named after the code of their own time and process" {
+    need jq
+    construct <<'EOF'
+import random
+
+# Every pc is a function's first byte, so it lies in the one before when it is a return address.
+generator = random.Random(1)
+starts = range(0x1000, 0x1C00, 0x100)
+chains = [generator.choices(starts[1:], k=8) for _ in range(4)]
+names = {}
+recording.comm(0, 200, "other")
+with open("expected", "w") as expected:
+    for step in range(1, 6000):
+        time = step * 1000 * MS
+        if generator.random() < 0.02:
+            start = generator.choice(starts)
+            names[start] = f"f{step}"
+            dump.load(time - 1, start, 0x100, names[start])
+        if generator.random() < 0.001:
+            recording.mmap(time - 1, 100, 0x100000 + step * 0x1000, 0x1000, "//anon")
+        pid = generator.choice([100] * 9 + [200])
+        user = generator.choice(chains)[generator.choice([0, 0, 1, 5]):]
+        user = generator.choices(starts[1:], k=generator.randrange(2)) + user
+        kernel = [0xFFFFFFFF81000000] * generator.choice([0, 0, 0, 1, 2])
+        recording.sample(time, pid, user, kernel)
+        places = user[:1] + [pc - 0x100 for pc in user[1:]]
+        stack = [names.get(place, "?") if pid == 100 else "?" for place in reversed(places)]
+        print(";".join(stack + ["?"] * len(kernel)), file=expected)
+EOF
+    resolve | frame-intern | record-dump --kind sample |
+        jq -r '.stack | map(if startswith("f") then . else "?" end) | join(";")' >actual
+    diff expected actual
+}
