@@ -3,6 +3,7 @@
 # make check      runs the unit tests and the quick bats files, which add only bats and cmocka to the build
 # make test       installs what is missing and runs all tests (SANITIZE=1: under ASan and UBSan)
 # make test-arm64 builds for arm64, and tests the formats under qemu (TESTS=files picks others)
+# make test-install tests the package, the archives, a clone, and a build with newer libraries
 # make fuzz       fuzzes each parser for ten minutes (or FUZZ_SECONDS; ONLY=art picks one)
 # make fuzz-check gives each fuzz target a short pass that is always the same
 # make lint       checks the format and style of all code
@@ -12,8 +13,9 @@
 # make install    installs under PREFIX, which is /usr/local, and DESTDIR; make uninstall undoes it
 # make dist       writes a source archive into build
 # make deb        writes a Debian package into build
+# make static     writes an archive of tools that need nothing installed (static-arm64: for arm64)
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 ifdef FUZZ
 BUILD ?= build/fuzz
@@ -30,6 +32,10 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 PYTHON ?= python3
 PREFIX ?= /usr/local
+OBJCOPY ?= objcopy
+
+# Newer releases of protobuf-c have only a plugin for protoc.
+PROTOC ?= $(shell command -v protoc-c >/dev/null && echo protoc-c || echo protoc)
 GENERATED := $(BUILD)/generated
 
 # Goals that install packages first run the build in a second make, which then sees them.
@@ -37,7 +43,8 @@ SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell 
 
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
 LIBRARIES := $(MSGPACK) zlib libzstd liblzma yajl libdw libelf inih libprotobuf-c sqlite3
-LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
+HEADERS_ONLY := libxxhash libdebuginfod
+LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) $(HEADERS_ONLY) 2>/dev/null)
 LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -liberty -lm
 
 SOURCE_FLAGS := -std=c11 -D_DEFAULT_SOURCE -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 \
@@ -59,7 +66,7 @@ ASSETS := $(filter %.sql,$(LIBRARY_FILES)) $(addprefix lib/$(PAGE)/,page.css pag
 DESCRIPTORS := $(sort $(wildcard lib/catalog/*.c lib/*/*/descriptor.c))
 GENERATED_SOURCES := $(GENERATED)/stream/records.c $(GENERATED)/catalog/entries.c \
 	$(PROTOS:%.proto=$(GENERATED)/%.pb-c.c)
-GENERATED_HEADERS := $(GENERATED)/stream/kinds.h $(GENERATED_SOURCES:.c=.h) \
+GENERATED_HEADERS := $(GENERATED)/stream/kinds.h $(GENERATED)/each_tool.h $(GENERATED_SOURCES:.c=.h) \
 	$(ASSETS:lib/%=$(GENERATED)/%.inc)
 
 LIBRARY := $(BUILD)/libtracepipe.a
@@ -71,7 +78,7 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(BUILD)/targets/%,$(wildcard tests/fuzz/*.c))
 
 .PHONY: all demo check test test-arm64 test-programs unit-tests node-packages lint tidy bench bench-docs docs install uninstall dist deb clean
-.PHONY: fuzz fuzz-check fuzz-targets
+.PHONY: fuzz fuzz-check fuzz-targets static static-arm64 test-install
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -99,7 +106,11 @@ $(GENERATED)/catalog/entries.h $(GENERATED)/catalog/entries.c: \
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto | $(BUILD)/packages.ok
 	@mkdir -p $(@D)
-	protoc-c --c_out=$(GENERATED) $<
+	$(PROTOC) --c_out=$(GENERATED) $<
+
+$(GENERATED)/each_tool.h: tools
+	@mkdir -p $(@D)
+	@printf 'TOOL("%s", %s_main)\n' $(foreach tool,$(notdir $(TOOLS)),$(tool) $(subst -,_,$(tool))) >$@
 
 # An asset becomes the body of an array initialiser, which ends in a NUL.
 AS_INITIALISER = { od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'; echo 0; }
@@ -124,6 +135,9 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED_HEADERS)
 $(GENERATED)/%.o: $(GENERATED)/%.c | $(GENERATED_HEADERS)
 	$(COMPILE)
 
+# This is the object that holds VERSION.
+$(BUILD)/objects/lib/cli/command_line.o: Makefile
+
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	@rm -f $@
 	$(AR) qcs $@ $^
@@ -137,6 +151,20 @@ $(BUILD)/tests/programs/opencsd-list: LDLIBS += -lopencsd_c_api
 $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
+
+# The static executable holds every tool, and is linked from the objects of the ordinary build.
+$(BUILD)/static/%.o: $(BUILD)/objects/tools/%.o
+	@mkdir -p $(@D)
+	$(OBJCOPY) --redefine-sym main=$(subst -,_,$*)_main $< $@
+
+# yajl's static library has a name of its own. Only a part of libdw that no tool calls needs bzip2.
+STATIC_LIBS = $(patsubst -lyajl,-lyajl_s,\
+	$(filter-out -lbz2,$(shell pkg-config --static --libs $(LIBRARIES)))) -liberty -lm
+
+$(BUILD)/static/tracepipe: $(BUILD)/objects/tools/static/main.o \
+		$(TOOLS:$(BUILD)/bin/%=$(BUILD)/static/%.o) $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,--gc-sections,--wrap=dlopen,--wrap=dlerror \
+		-Wl,-Map=$@.map $^ $(STATIC_LIBS) $(LDLIBS) -o $@
 
 ifdef FUZZ
 $(BUILD)/objects/lib/%.o $(BUILD)/objects/mains/%.o: \
@@ -194,7 +222,14 @@ $(ARM64)/sysroot.ok: scripts/sysroot.sh scripts/packages.txt
 	@scripts/sysroot.sh arm64 $(SYSROOT)
 	@touch $@
 
+ARM64_SETTINGS = BUILD=$(ARM64) CC="aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)" \
+	AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy CFLAGS="$(filter-out -g,$(CFLAGS))"
+ARM64_ENVIRONMENT = PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig
+
 ifeq ($(shell uname -m),aarch64)
+static-arm64: static
+
 test-arm64:
 	@mkdir -p $(ARM64)
 	@echo "ok # skip this host is arm64, so make test covers it" | tee $(ARM64)/test.tap
@@ -203,12 +238,23 @@ test-arm64:
 	@rm -f $(ARM64)/test.tap
 	@scripts/packages.sh install build check test
 	@$(MAKE) $(SUBMAKE_FLAGS) -s $(TEST_PROGRAMS) $(ARM64)/sysroot.ok
-	@PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
-		PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig \
-		$(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests BUILD=$(ARM64) AR=aarch64-linux-gnu-ar \
-		CC="aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)" CFLAGS="$(filter-out -g,$(CFLAGS))"
+	@$(ARM64_ENVIRONMENT) $(MAKE) $(SUBMAKE_FLAGS) -s all unit-tests $(ARM64_SETTINGS)
 	@scripts/test-arm64.sh $(BUILD) $(ARM64) $(SYSROOT) $(TESTS)
+
+# The native tools are built too, since the man pages are made by running them.
+static-arm64:
+	@scripts/packages.sh install build arm64
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all $(ARM64)/sysroot.ok
+	@$(ARM64_ENVIRONMENT) $(MAKE) $(SUBMAKE_FLAGS) -s $(ARM64)/static/tracepipe $(ARM64_SETTINGS)
+	@scripts/package/static.sh $(BUILD) $(VERSION) aarch64 $(ARM64)/static/tracepipe $(SYSROOT)
 endif
+
+test-install:
+	@rm -f $(BUILD)/install.tap
+	@scripts/packages.sh install build check test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s static
+	@$(MAKE) $(SUBMAKE_FLAGS) -s static-arm64
+	@TEST_REPORT=install.tap scripts/test.sh $(BUILD) tests/distribution/*.bats
 
 FUZZ_SECONDS ?= 600
 fuzz: FUZZ_OPTIONS = --seconds $(FUZZ_SECONDS)
@@ -236,7 +282,7 @@ lint:
 
 # One stamp for each file, so that only what has changed is checked again.
 TIDY_SOURCES ?= $(LIBRARY_SOURCES) $(UNIT_TEST_SOURCES) \
-	$(wildcard tools/*.c tests/programs/*.c tests/fuzz/*.c tests/fuzz/harness/*.c)
+	$(wildcard tools/*.c tools/*/*.c tests/programs/*.c tests/fuzz/*.c tests/fuzz/harness/*.c)
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok) $(BUILD)/tidy/generated.ok
 
 # clang-tidy fails on clang's own warnings too. Generated code gets only that check.
@@ -265,6 +311,9 @@ dist:
 
 deb: all
 	@scripts/package/deb.sh $(BUILD) $(VERSION)
+
+static: all $(BUILD)/static/tracepipe
+	@scripts/package/static.sh $(BUILD) $(VERSION) $(shell uname -m) $(BUILD)/static/tracepipe /
 
 clean:
 	rm -rf build

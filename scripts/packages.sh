@@ -9,10 +9,11 @@ is_present() {
     local how=${1%%:*} name names
     IFS='|' read -ra names <<<"${1#*:}"
     for name in "${names[@]}"; do
+        # shellcheck disable=SC2086 # CPPFLAGS is a list of words
         case $how in
         command) command -v "$name" ;;
         library) pkg-config --exists "$name" ;;
-        header) echo "#include <$name>" | ${CC:-cc} -E - ;;
+        header) echo "#include <$name>" | ${CC:-cc} ${CPPFLAGS:-} -E - ;;
         esac >/dev/null 2>&1 && return 0
     done
     return 1
@@ -35,10 +36,26 @@ missing() {
     done <"$list"
 }
 
+# Other systems have other names for their packages, so this says what was looked for.
+describe() {
+    local package
+    for package; do
+        awk -v package="$package" '$2 == package {
+            sub(/^library:/, "the pkg-config library ", $3)
+            sub(/^header:/, "the header ", $3)
+            sub(/^command:/, "the command ", $3)
+            gsub(/\|/, " or ", $3)
+            print "  " ($3 == "" ? "" : $3 ", from ") "Debian\047s " package
+            exit
+        }' "$list"
+    done
+}
+
 check() {
     mapfile -t packages < <(missing build)
     ((${#packages[@]} == 0)) && return
     echo "missing packages: ${packages[*]}" >&2
+    describe "${packages[@]}" >&2
     echo "install them with your package manager, or on Debian run: make demo" >&2
     exit 1
 }
@@ -47,7 +64,8 @@ install() {
     mapfile -t packages < <(missing "$@")
     ((${#packages[@]} == 0)) && return
     if ! command -v apt-get >/dev/null; then
-        echo "no apt-get here; install your system's equivalents of: ${packages[*]}" >&2
+        echo "there is no apt-get here, so install these with your package manager:" >&2
+        describe "${packages[@]}" >&2
         exit 1
     fi
     local as_root=()

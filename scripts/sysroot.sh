@@ -32,9 +32,12 @@ touch "$state/status"
 private_apt update
 private_apt install --download-only --no-install-recommends --yes "${packages[@]}" libcmocka-dev
 
+# The status file lets dpkg-query tell which versions are here.
+mkdir -p "$root/var/lib/dpkg"
 for package in "$state"/archives/*.deb; do
     dpkg-deb --extract "$package" "$root"
-done
+    printf 'Status: install ok unpacked\n%s\n\n' "$(dpkg-deb --field "$package")"
+done >"$root/var/lib/dpkg/status"
 
 # An absolute link would lead out of the folder, to the host's own library.
 find "$root" -type l -lname '/*' | while read -r link; do

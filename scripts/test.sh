@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # test.sh BUILD [--quick | TEST...]: runs the unit tests and the bats files against a build, one file
-# on each processor, and prints the count last. The full report is in BUILD/test.tap.
+# on each processor, and prints the count last. The full report is in BUILD/test.tap, or has the
+# name that TEST_REPORT gives. The files in tests/distribution run only when they are named.
 set -uo pipefail
 
 TRACEPIPE_BUILD=$(realpath "$1")
@@ -17,6 +18,7 @@ tests=("$@")
 if [[ $# == 0 || $1 == --quick ]]; then
     tests=()
     for test in tests/{*,*/*}/*{_test.c,.bats}; do
+        [[ $test != tests/distribution/* ]] || continue
         if (($# == 0)) || is_quick "$test"; then tests+=("$test"); fi
     done
 fi
@@ -77,4 +79,4 @@ print_in_order() {
 
 # shellcheck disable=SC2016 # the inner shell expands it
 longest_first | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'run_file "$1"' bash | print_in_order |
-    tee "$TRACEPIPE_BUILD/test.tap" | awk -f scripts/summary.awk
+    tee "$TRACEPIPE_BUILD/${TEST_REPORT:-test.tap}" | awk -f scripts/summary.awk
