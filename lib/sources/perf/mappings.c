@@ -7,10 +7,12 @@
 #include "base/text.h"
 #include "binary/kallsyms.h"
 #include "binary/places.h"
+#include "model/mapping_name.h"
 #include "sources/perf/reader.h"
 
 enum {
     IDENTITY_SIZE = 24,
+    PROT_WRITABLE = 2,
     PROT_EXECUTE = 4,
     PROT_ART_JIT = 0x4000, /* simpleperf's own */
     KSYMBOL_REMOVED = 1,
@@ -348,6 +350,9 @@ static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
     } else if (file != NULL && file->embedded) {
         describe_embedded(mappings, &mmap, file);
     }
+    if (mappings->writable_code_is_jit && mode != TP_PERF_MODE_KERNEL && mmap.executable &&
+        protection & PROT_WRITABLE && tp_maps_a_file(&mmap))
+        mmap.type = TP_MMAP_JIT;
     put_mmap(mappings, record->time, mmap);
     return true;
 }

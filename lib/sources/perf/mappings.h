@@ -15,6 +15,7 @@ struct tp_perf_mappings {
     struct tp_perf_timeline *timeline;
     struct tp_perf_files *files;
     struct tp_losses *losses;
+    bool writable_code_is_jit; /* for a trace, which is decoded with the bytes of each file */
 
     struct tp_perf_history history;
     struct tp_ranges jit_layers; /* how many pieces of JIT code have had each address */
