@@ -47,7 +47,7 @@ static bool configure(struct tp_run *run, struct tp_error *err)
         return tp_fail_in(err, path,
                           "AutoFDO makes this file from our text: write -o app.autofdo, then run "
                           "create_llvm_prof --profiler=text --profile=app.autofdo "
-                          "--binary=UNSTRIPPED --format=extbinary --out=app.afdo");
+                          "--binary=UNSTRIPPED --out=app.afdo");
     if (context->export.format == 0)
         context->export.format = has_suffix(path, ".bolt") ? TP_FDO_BOLT : TP_FDO_AUTOFDO;
     if (tp_ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))) {

@@ -167,13 +167,76 @@ open("app.heapprofd", "wb").write(trace.encoded())'
     assert_contains "$(first_row 1)" search
 }
 
-@test "Feed AutoFDO and BOLT" {
-    python -m sinks.autofdo.etm_counts
-    mv app.data perf.data
-    mv symfs symbols
-    follow
-    assert_equal "$(grep -v '^//' app.autofdo)" "$(<expected.autofdo)"
-    diff app.bolt expected.bolt
+# Follows a recipe's first step for hot_path.c, and records one run as etm.data and stacks.data.
+build_and_record_hot_path() {
+    export CFLAGS='--target=aarch64-linux-gnu -nostdlib -static'
+    cp "$ROOT/tests/sinks/autofdo/hot_path.c" app.c
+    follow 0 1
+    python -m sinks.autofdo.record_run app
+
+    # QEMU saw the calls that the source promises.
+    assert_equal "$(xargs <calls.txt)" \
+        "_start 1 by_pointer 500 by_tail_call 250 cold 4 hot 996 pass_on 250 recurse 5 run 1 step 1000"
+}
+
+@test "Optimise with clang and AutoFDO" {
+    local recording
+    build_and_record_hot_path
+    for recording in stacks etm; do
+        cp $recording.data perf.data
+        follow 0 2
+        qemu-aarch64 app-optimised
+        assert_contains "$stderr" \
+            "app.c:$(grep -n ' hot(round)' app.c | cut -d: -f1):9: remark: most popular destination"
+
+        llvm-profdata merge --sample --text app.afdo -o profile.txt
+        assert_equal "$(awk -F: '/^(hot|cold|never|step):/ { print $1, $3 }' profile.txt | sort)" \
+            "$(grep -E '^(hot|cold|step) ' calls.txt)"
+    done
+
+    # A trace has every range, so each line's count is exact too.
+    assert_contains "$(<profile.txt)" $'\n 3: 4 cold:4\n 5: 996 hot:996\n'
+}
+
+@test "Optimise with BOLT" {
+    local recording
+    build_and_record_hot_path
+    for recording in stacks etm; do
+        cp $recording.data perf.data
+        follow 0 2
+        assert_contains "$output" "traces mismatching disassembled function contents: 0 "
+        qemu-aarch64 app-optimised
+        llvm-bolt-16 app --data app.fdata --print-cfg -o /dev/null >functions.txt
+        assert_equal "$(awk -F'[": ]+' '/^Binary Function/ { name = $3 }
+            /^  Exec Count  :/ && $4 { print name, $4 }' functions.txt | LC_ALL=C sort)" "$(<calls.txt)"
+    done
+
+    # A trace has every range, so the branches that were not taken are exact too.
+    (($(wc -l <edges.txt) >= 10))
+    assert_equal "$(grep -Fxf edges.txt app.fdata | sort)" "$(sort edges.txt)"
+}
+
+@test "Optimise a Go program" {
+    local folder status=0
+    folder=$("$ROOT/scripts/conda-tool.sh" go-nocgo 2>reason) || status=$?
+    ((status != 77)) || skip "$(<reason)"
+    assert_equal "$status" 0
+
+    export GO=$folder/go GOCACHE=$BUILD/conda/go-cache GOTOOLCHAIN=local CGO_ENABLED=0
+    cp "$FIXTURES/main.go" .
+    record
+    follow 0 1
+    assert_contains "$("$GO" version -m app-optimised)" "-pgo=$PWD/perf.pprof"
+    assert_equal "$(./app-optimised)" "$(./app)"
+
+    # Only a profile makes Go inline a function of this size.
+    assert_contains "$("$GO" tool nm app)" main.mix
+    run -1 grep -F main.mix <("$GO" tool nm app-optimised)
+
+    ./app go.pprof
+    follow 0 2
+    assert_contains "$output" "Type: cpu"
+    assert_contains "$output" main.mix
 }
 
 @test "Fail CI on a regression" {

@@ -1,6 +1,7 @@
 #include "sinks/pprof/pprof_types.h"
 
 #include "base/text.h"
+#include "model/event_name.h"
 #include "model/heap_events.h"
 
 /* In pprof's custom, counts come first. */
@@ -52,6 +53,26 @@ static const char *name_type(struct tp_pprof_types *types, const char *event, co
     return kept;
 }
 
+static bool is_cpu_clock(const struct tp_event *event)
+{
+    return event->type == TP_EVENT_SAMPLES && tp_equal(event->unit, "nanoseconds") &&
+           tp_is_cpu_time_event(event->name);
+}
+
+/* pprof matches types by name, and Go's own profiles and its compiler call sampled processor time
+ * `cpu`. So a clock has that name, unless another event could have it too. */
+static bool is_called_cpu(const struct tp_profile *profile, const struct tp_event *event)
+{
+    size_t candidates = 0;
+
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct tp_event *other = &profile->events.items[i].about;
+
+        candidates += is_cpu_clock(other) || tp_equal(other->name, "cpu");
+    }
+    return is_cpu_clock(event) && candidates == 1;
+}
+
 /* A profile of one heap has pprof's usual names for its types, whichever heap that is. */
 static const char *short_name(const struct tp_profile *profile, const char *event)
 {
@@ -85,10 +106,11 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
             continue;
 
         const char *unit = tp_measure_of(profile, event, weights[i].weight).unit;
+        bool is_cpu = weights[i].weight == TP_WEIGHT_PERIOD && is_called_cpu(profile, about);
         struct tp_pprof_type type = {
             .event = about->id,
             .weight = weights[i].weight,
-            .name = name_type(types, name, weights[i].name, is_plain),
+            .name = name_type(types, is_cpu ? "cpu" : name, weights[i].name, is_plain),
             .unit = unit[0] != '\0' ? unit : "count",
         };
 
@@ -110,7 +132,7 @@ static struct tp_pprof_period period_of(const struct tp_profile *profile, uint32
     };
 
     if (usual.weight == TP_WEIGHT_PERIOD) {
-        period.type = event->about.name;
+        period.type = is_called_cpu(profile, &event->about) ? "cpu" : event->about.name;
         period.value = event->about.period;
         if (period.value == 0 && event->sum.count > 0) /* the kernel varied it */
             period.value = event->sum.weight / event->sum.count;

@@ -194,7 +194,8 @@ static void put_period(const struct tp_pprof_tables *tables, struct tp_pprof_eve
     for (size_t i = 0; i < events->count; i++) {
         struct tp_event *row = &events->items[i].row;
 
-        if (row->has_weight && tp_equal(row->name, type.name) && tp_equal(row->unit, type.unit))
+        if (row->has_weight && tp_equal(row->unit, type.unit) &&
+            tp_equal(type_at(tables, events->items[i].weight.index).name, type.name))
             row->period = period;
     }
 }

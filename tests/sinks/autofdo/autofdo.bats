@@ -28,7 +28,10 @@ etm() {
     etm autofdo perf_etm.data | cmp - "$expected/perf_inject.data"
     etm autofdo perf_with_unformatted_trace.data | cmp - "$expected/perf_inject.data"
     etm autofdo perf_for_small_binary.data | cmp - "$expected/perf_inject_small.data"
-    etm bolt perf_etm.data | cmp - <(grep -v '^//' "$expected/perf_inject_bolt.data")
+
+    # simpleperf's text for BOLT has only the direct branches in common with ours.
+    assert_equal "$(grep '^B' "$expected/perf_inject_bolt.data" | grep -v '^B [^ ]* 0 ' |
+        grep -vFxf <(etm bolt perf_etm.data))" ""
 
     # This binary is linked 0x1000 above its file offsets.
     assert_contains "$(etm bolt perf_for_small_binary.data)" $'\nB 160c 15f8 7992 0\n'

@@ -13,6 +13,7 @@ from sources.etm.etm_recordings import LINK_ADDRESS, LOAD_ADDRESS, Traced, build
 
 UNIT = Unit(return_stack=True)
 PID = 10
+RETURN = 0xD65F03C0
 
 
 def write_recording(name, program, shift):
@@ -24,9 +25,9 @@ def write_recording(name, program, shift):
     recording.save()
 
 
-def count(program, base):
-    """Returns the sorted ranges and taken branches, as if the program were loaded at `base`."""
-    shift = base - LOAD_ADDRESS
+def count(program):
+    """Returns the sorted ranges and taken branches, as file offsets."""
+    shift = -LOAD_ADDRESS
     ranges = Counter(
         (run.start + shift, run.last.address + shift) for run in program.trace(UNIT, PID).ranges
     )
@@ -38,18 +39,30 @@ def count(program, base):
     return sorted(ranges.items()), sorted(branches.items())
 
 
+def count_for_bolt(program):
+    """Returns the lines for the stretches between taken branches, and for those branches."""
+    steps = arm_programs.moved(program.steps, LINK_ADDRESS - LOAD_ADDRESS)
+    ranges, branches = Counter(), Counter({(0, steps[0].address): 1})
+    letter, first = "f", steps[0].address
+    for step, after in zip(steps, steps[1:]):
+        if step.is_branch and (after.address != step.end or step.links):
+            ranges[letter, first, step.address] += 1
+            branches[step.address, after.address] += 1
+            letter, first = "f" if step.opcode == RETURN else "F", after.address
+    ranges[letter, first, steps[-1].address] += 1
+    lines = [f"{kind} {a:x} {b:x} {runs}\n" for (kind, a, b), runs in sorted(ranges.items())]
+    return lines + [f"B {a:x} {b:x} {runs} 0\n" for (a, b), runs in sorted(branches.items())]
+
+
 def main():
     Path("symfs").mkdir()
     program = build(Path(), "app", "aarch64")
     write_recording("app", program, 0)
     write_recording("moved", program, 0x5500_0000)
 
-    ranges, branches = count(program, LINK_ADDRESS)
-    with open("expected.bolt", "w") as file:
-        file.writelines(f"F {first:x} {last:x} {runs}\n" for (first, last), runs in ranges)
-        file.writelines(f"B {source:x} {to:x} {runs} 0\n" for (source, to), runs in branches)
+    Path("expected.bolt").write_text("".join(count_for_bolt(program)))
 
-    ranges, branches = count(program, 0)
+    ranges, branches = count(program)
     with open("expected.autofdo", "w") as file:
         file.write(f"{len(ranges)}\n")
         file.writelines(f"{first:x}-{last:x}:{runs}\n" for (first, last), runs in ranges)

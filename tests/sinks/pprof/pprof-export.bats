@@ -64,9 +64,9 @@ speedscope() {
 
 @test "each weight of each event is a sample type, and the options pick the default" {
     assert_equal "$(sample_types calls.tps)" 'calls/count wall/nanoseconds[dflt] cpu/nanoseconds'
-    assert_equal "$(sample_types jit.tps --weight samples)" 'samples/count[dflt] cpu-clock/nanoseconds'
+    assert_equal "$(sample_types jit.tps --weight samples)" 'samples/count[dflt] cpu/nanoseconds'
     assert_equal "$(sample_types samples.tps --event page-faults)" \
-        'cpu-clock_samples/count cpu-clock/nanoseconds page-faults_samples/count page-faults/count[dflt]'
+        'cpu-clock_samples/count cpu/nanoseconds page-faults_samples/count page-faults/count[dflt]'
     fails_with 1 "there is no event cycles" pprof-export samples.tps --event cycles -o out.pb.gz
 
     pprof-export --strict samples.tps -o out.pb.gz # no event is left out, so nothing warns
@@ -75,8 +75,21 @@ speedscope() {
 @test "events of one name and two units stay apart" {
     echo '{"kind":"sample","event":"cpu-clock","weight":5,"stack":["f"]}' | record-load >plain.tps
     assert_equal "$(sample_types plain.tps jit.tps)" \
-        'cpu-clock_samples/count cpu-clock/count cpu-clock_samples_2/count cpu-clock_2/nanoseconds[dflt]'
+        'cpu-clock_samples/count cpu-clock/count cpu-clock_samples_2/count cpu/nanoseconds[dflt]'
     assert_contains "$(top_by_pprof out.pb.gz)" 'sum 30'
+}
+
+@test "a clock is called cpu unless there are two, and reads back under its own name" {
+    clocks() {
+        jq -nc '$ARGS.positional | to_entries[] | (.key + 1) as $id |
+            {kind: "event", id: $id, name: .value, unit: "nanoseconds", has_weight: true, period: 5},
+            {kind: "total", event_id: $id, count: 1, weight: 5}' --args "$@" | record-load
+    }
+    assert_equal "$(clocks cpu-clock task-clock | sample_types --event task-clock)" \
+        'cpu-clock_samples/count cpu-clock/nanoseconds task-clock_samples/count task-clock/nanoseconds[dflt]'
+    assert_equal "$(clocks task-clock:u | sample_types)" 'samples/count cpu/nanoseconds[dflt]'
+    assert_equal "$(pprof-tokenize out.pb.gz | record-dump --kind event --fields name,period)" \
+        $'task-clock:u\t5'
 }
 
 @test "mappings, addresses, inlined functions, lines and labels arrive" {
@@ -159,7 +172,7 @@ app.Worker.loop;app.Disk.r�ad'� 1000000"
 END
     done
     raw=$(TZ=UTC pprof -raw 5000.pb.gz | tr -s ' \n' ' ')
-    assert_contains "$raw" 'PeriodType: cpu-clock nanoseconds Period: 1000 Time: 2023-11-14 22:13:20'
+    assert_contains "$raw" 'PeriodType: cpu nanoseconds Period: 1000 Time: 2023-11-14 22:13:20'
     assert_contains "$raw" 'g b.h:22 s=20() f a.c:12 s=10()'
     assert_contains "$(pprof -top -unit=ns -diff_base 3000.pb.gz 5000.pb.gz)" '2000ns, 66.67% of 3000ns'
 }
