@@ -213,6 +213,40 @@ void tp_forest_clear(struct tp_forest *forest, struct tp_tree *tree)
     *tree = (struct tp_tree){0};
 }
 
+void tp_forest_keep(struct tp_forest *forest, struct tp_forest_marks *marks,
+                    const struct tp_tree *tree, tp_value_keeper *keep_value, void *context)
+{
+    TP_EXTEND(&marks->is_kept, forest->nodes.count);
+    for (uint32_t index = tree->root; index != NONE && !marks->is_kept.items[index];) {
+        struct tp_forest_node *node = &forest->nodes.items[index];
+
+        marks->is_kept.items[index] = true;
+        if (keep_value != NULL && node->value != 0)
+            node->value = keep_value(context, node->value);
+        tp_forest_keep(forest, marks, &(struct tp_tree){.root = node->lower}, keep_value, context);
+        index = node->higher;
+    }
+}
+
+size_t tp_forest_sweep(struct tp_forest *forest, struct tp_forest_marks *marks)
+{
+    size_t kept = 0;
+
+    TP_EXTEND(&marks->is_kept, forest->nodes.count);
+    forest->free_list = NONE;
+    for (size_t index = forest->nodes.count; index-- > 1;) {
+        if (marks->is_kept.items[index]) {
+            kept++;
+        } else {
+            forest->nodes.items[index].lower = forest->free_list;
+            forest->free_list = (uint32_t)index;
+        }
+    }
+    free(marks->is_kept.items);
+    *marks = (struct tp_forest_marks){0};
+    return kept;
+}
+
 void tp_forest_deinit(struct tp_forest *forest)
 {
     free(forest->nodes.items);

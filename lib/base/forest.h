@@ -1,6 +1,6 @@
 /* Maps from every address to a number, for state that a forked process inherits. Unlike those of
  * base/ranges.h they share their nodes: a copy takes constant time, and a change or a lookup
- * logarithmic time. Nodes that two trees have shared are freed only with the forest. */
+ * logarithmic time. Nodes that two trees have shared are freed only by a sweep. */
 #ifndef TP_BASE_FOREST_H
 #define TP_BASE_FOREST_H
 
@@ -37,6 +37,23 @@ static inline uint32_t tp_forest_at(const struct tp_forest *forest, const struct
 
 void tp_forest_copy(struct tp_forest *forest, struct tp_tree *to, struct tp_tree *from);
 void tp_forest_clear(struct tp_forest *forest, struct tp_tree *tree);
+
+/* A sweep frees the nodes that no tree has any more. Zero this, call tp_forest_keep() for every
+ * tree that is still in use, and then tp_forest_sweep(). */
+struct tp_forest_marks {
+    TP_VEC(bool) is_kept; /* by node */
+};
+
+/* Returns the value to keep in place of `value`, which is not 0. Different values must stay so. */
+typedef uint32_t tp_value_keeper(void *context, uint32_t value);
+
+/* Calls `keep_value`, unless it is NULL, for each of the tree's nodes that was not kept before. */
+void tp_forest_keep(struct tp_forest *forest, struct tp_forest_marks *marks,
+                    const struct tp_tree *tree, tp_value_keeper *keep_value, void *context);
+
+/* Also releases the marks. Returns how many nodes are left. */
+size_t tp_forest_sweep(struct tp_forest *forest, struct tp_forest_marks *marks);
+
 void tp_forest_deinit(struct tp_forest *forest);
 
 #endif

@@ -3,8 +3,10 @@
 #include "model/moved_text.h"
 
 enum { KERNEL_PID = -1 };
+enum { FEWEST_CHANGES_FOR_A_SWEEP = 4096 };
 
 struct tp_process_space {
+    int32_t pid;
     struct tp_tree tree;
     struct tp_program_text program;
 };
@@ -23,7 +25,7 @@ static struct tp_process_space *process(struct tp_spaces *spaces, int32_t pid)
 
     if (space != NULL)
         return space;
-    TP_PUSH(&spaces->processes, (struct tp_process_space){0});
+    TP_PUSH(&spaces->processes, (struct tp_process_space){.pid = pid});
     tp_map_set(&spaces->pids, (uint32_t)pid, spaces->processes.count);
     return &TP_LAST(&spaces->processes);
 }
@@ -102,8 +104,27 @@ uint32_t tp_spaces_map(struct tp_spaces *spaces, const struct tp_mmap *mmap)
     return row;
 }
 
+static void remove_process(struct tp_spaces *spaces, int32_t pid)
+{
+    struct tp_process_space *space = known_process(spaces, pid);
+
+    if (space == NULL)
+        return;
+    tp_forest_clear(&spaces->forest, &space->tree);
+    *space = TP_LAST(&spaces->processes);
+    tp_map_set(&spaces->pids, (uint32_t)space->pid, (size_t)(space - spaces->processes.items) + 1);
+    tp_map_set(&spaces->pids, (uint32_t)pid, 0);
+    spaces->processes.count--;
+}
+
 void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *change)
 {
+    spaces->generation++;
+    if (change->action == TP_PROCESS_CHANGE_EXIT) {
+        remove_process(spaces, change->pid);
+        return;
+    }
+
     struct tp_process_space *space = process(spaces, change->pid);
     uint64_t parent_number = tp_map_get(&spaces->pids, (uint32_t)change->parent);
 
@@ -116,7 +137,6 @@ void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *
         tp_forest_clear(&spaces->forest, &space->tree);
         space->program = (struct tp_program_text){0};
     }
-    spaces->generation++;
 }
 
 void tp_spaces_apply(struct tp_spaces *spaces, const struct tp_batch *batch)
@@ -132,6 +152,39 @@ void tp_spaces_apply(struct tp_spaces *spaces, const struct tp_batch *batch)
             tp_spaces_change(spaces, &change);
         }
     }
+}
+
+struct sweep {
+    const struct tp_interner *old_rows;
+    struct tp_interner rows;
+};
+
+static uint32_t keep_row(void *context, uint32_t index)
+{
+    struct sweep *sweep = context;
+
+    return tp_intern(&sweep->rows, tp_interned(sweep->old_rows, index), sizeof(struct tp_mmap));
+}
+
+bool tp_spaces_sweep(struct tp_spaces *spaces)
+{
+    /* The changes since the last sweep pay for visiting what it kept. */
+    if (spaces->generation - spaces->swept_generation <
+        TP_MAX(spaces->kept_by_sweep, (size_t)FEWEST_CHANGES_FOR_A_SWEEP))
+        return false;
+
+    struct sweep sweep = {.old_rows = &spaces->rows};
+    struct tp_forest_marks marks = {0};
+
+    tp_forest_keep(&spaces->forest, &marks, &spaces->kernel, keep_row, &sweep);
+    tp_forest_keep(&spaces->forest, &marks, &spaces->modules, keep_row, &sweep);
+    for (size_t i = 0; i < spaces->processes.count; i++)
+        tp_forest_keep(&spaces->forest, &marks, &spaces->processes.items[i].tree, keep_row, &sweep);
+    spaces->kept_by_sweep = tp_forest_sweep(&spaces->forest, &marks) + spaces->processes.count;
+    spaces->swept_generation = spaces->generation;
+    tp_interner_deinit(&spaces->rows);
+    spaces->rows = sweep.rows;
+    return true;
 }
 
 uint32_t tp_spaces_find(const struct tp_spaces *spaces, int32_t pid, bool in_kernel,

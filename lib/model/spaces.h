@@ -20,6 +20,8 @@ struct tp_spaces {
     struct tp_tree modules;
     struct tp_tree kernel;
     struct tp_forest forest;
+    size_t kept_by_sweep;      /* nodes and processes */
+    uint64_t swept_generation; /* `generation` at the latest sweep */
 };
 
 /* Maps a row in place of whatever it overlaps, and returns its index. Indexes count from 1, and
@@ -31,13 +33,18 @@ void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *
 /* Applies every row of an `mmap` or `process_change` batch. */
 void tp_spaces_apply(struct tp_spaces *spaces, const struct tp_batch *batch);
 
+/* Now and then, this frees the rows that no process maps any more and gives the rest new indexes.
+ * It then returns true, and the caller must forget the indexes and rows that it has. Generations
+ * stay as they are. */
+TP_MUST_USE bool tp_spaces_sweep(struct tp_spaces *spaces);
+
 /* Returns the index of the row that maps `address`, or 0. In the kernel, `pid` plays no part and
  * modules outrank the image. */
 uint32_t tp_spaces_find(const struct tp_spaces *spaces, int32_t pid, bool in_kernel,
                         uint64_t address);
 
 /* The row as it was mapped, whatever has trimmed it since, with a `ts` of 0. Its `pid` is that of
- * the process that mapped it, perhaps an ancestor. It lasts as long as `spaces`. */
+ * the process that mapped it, perhaps an ancestor. It lasts until a sweep. */
 static inline const struct tp_mmap *tp_spaces_row(const struct tp_spaces *spaces, uint32_t index)
 {
     return tp_interned(&spaces->rows, index);

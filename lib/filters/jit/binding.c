@@ -129,6 +129,22 @@ void tp_jit_count_unused_files(struct tp_jit_processes *processes)
     }
 }
 
+bool tp_jit_is_given_pid(const struct tp_jit_processes *processes, int32_t pid)
+{
+    const struct tp_strings *maps = &processes->options->perf_maps;
+    bool is_given = false;
+
+    for (size_t i = 0; i < processes->unclaimed.count; i++)
+        is_given |= processes->unclaimed.items[i]->dump.pid == pid;
+    for (size_t i = 0; i < maps->count; i++) {
+        int32_t given_pid;
+
+        split_given_map(maps->items[i], &given_pid);
+        is_given |= given_pid == pid;
+    }
+    return is_given;
+}
+
 static void count_missing(struct tp_jit_processes *processes, const struct tp_jit_process *process,
                           const struct tp_cause *cause, const char *path)
 {

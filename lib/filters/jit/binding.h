@@ -29,4 +29,7 @@ void tp_jit_bind_by_pid(struct tp_jit_processes *processes, struct tp_jit_proces
 void tp_jit_consult_maps(struct tp_jit_processes *processes, struct tp_jit_process *process,
                          enum tp_memory memory);
 
+/* Tells whether a given perf map, or a given dump that is not bound yet, is for this pid. */
+bool tp_jit_is_given_pid(const struct tp_jit_processes *processes, int32_t pid);
+
 #endif

@@ -49,11 +49,29 @@ struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_chang
 
     if (book->keep_code)
         code.machine_code = change.machine_code;
-    step.code = book->for_unwinding ? (uint32_t)TP_MAX(book->entries.count, 1)
+    step.code = book->for_unwinding ? book->newest_code + 1
                                     : tp_define_jit_code(book->stream->out, &code);
-    TP_EXTEND(&book->entries, (size_t)step.code + 1);
-    book->entries.items[step.code].name = (uint32_t)XXH3_64bits(code.name, strlen(code.name));
+    book->newest_code = step.code;
+    TP_PUSH(&book->entries,
+            (struct tp_code_entry){.code = step.code,
+                                   .name = (uint32_t)XXH3_64bits(code.name, strlen(code.name))});
     return step;
+}
+
+static int compare_with_entry(const void *code, const void *entry)
+{
+    return TP_COMPARE(*(const uint32_t *)code, ((const struct tp_code_entry *)entry)->code);
+}
+
+struct tp_code_entry *tp_code_entry_of(const struct tp_code_book *book, uint32_t code)
+{
+    size_t age = book->newest_code - code;
+
+    /* No code has been released since most of those in use were loaded. */
+    if (age < book->entries.count && book->entries.items[book->entries.count - 1 - age].code == code)
+        return &book->entries.items[book->entries.count - 1 - age];
+    return bsearch(&code, book->entries.items, book->entries.count, sizeof *book->entries.items,
+                   compare_with_entry);
 }
 
 static uint32_t doubt_after(const struct tp_code_step *step)

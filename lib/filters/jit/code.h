@@ -28,6 +28,7 @@ struct tp_code_space {
 };
 
 struct tp_code_entry {
+    uint32_t code;
     uint32_t name;      /* a hash */
     uint32_t unwinding; /* the id of a struct tp_code_unwinding, or 0 */
 };
@@ -47,7 +48,8 @@ struct tp_code_book {
 
     int64_t now;          /* the stream's time, which state rows must not go back from */
     bool has_rough_times; /* some dump's clock has no exact relation to the stream's */
-    TP_VEC(struct tp_code_entry) entries; /* by code */
+    TP_VEC(struct tp_code_entry) entries; /* in order of code, without those released */
+    uint32_t newest_code;
     struct tp_interner eh_frames;
     struct tp_interner unwindings;
     struct tp_forest forest;
@@ -75,9 +77,12 @@ void tp_take_step(struct tp_code_book *book, struct tp_code_space *space,
 /* Tells whether a value of `doubts` still holds at `ts`. */
 bool tp_is_in_doubt(uint32_t doubt, int64_t ts);
 
+/* The code must not have been released. */
+struct tp_code_entry *tp_code_entry_of(const struct tp_code_book *book, uint32_t code);
+
 static inline bool tp_same_name(const struct tp_code_book *book, uint32_t code, uint32_t other)
 {
-    return book->entries.items[code].name == book->entries.items[other].name;
+    return tp_code_entry_of(book, code)->name == tp_code_entry_of(book, other)->name;
 }
 
 /* After a dump is cut short, this evicts the code that the perf map shows as replaced since. */

@@ -79,7 +79,7 @@ static void keep_unwinding(struct tp_feed *feed, uint32_t code, struct tp_bytes 
 
     struct tp_code_unwinding unwinding = {feed->eh_frame, feed->dump.unwinding_offset};
 
-    book->entries.items[code].unwinding =
+    tp_code_entry_of(book, code)->unwinding =
         tp_intern(&book->unwindings, &unwinding, sizeof unwinding);
 }
 
@@ -159,6 +159,11 @@ const struct tp_code_step *tp_feed_next(struct tp_feed *feed, int64_t ts)
         return NULL;
     feed->count--;
     return &feed->window[feed->first++ % TP_MAX_JITDUMP_DISORDER];
+}
+
+const struct tp_code_step *tp_feed_planned_step(const struct tp_feed *feed, size_t index)
+{
+    return index < feed->count ? step_at(feed, index) : NULL;
 }
 
 uint32_t tp_feed_upcoming(const struct tp_feed *feed, int64_t ts, uint64_t address)

@@ -45,6 +45,9 @@ bool tp_feed_has_begun(const struct tp_feed *feed, int64_t ts);
  * is good until the next call. */
 const struct tp_code_step *tp_feed_next(struct tp_feed *feed, int64_t ts);
 
+/* Returns one of the steps that have been read and not taken yet, or NULL past the last. */
+const struct tp_code_step *tp_feed_planned_step(const struct tp_feed *feed, size_t index);
+
 /* After the steps up to `ts`: the code that is about to be loaded over `address`, or 0. */
 uint32_t tp_feed_upcoming(const struct tp_feed *feed, int64_t ts, uint64_t address);
 

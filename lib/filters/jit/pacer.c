@@ -1,14 +1,25 @@
 #include "filters/jit/pacer.h"
 
+#include "filters/jit/sweep.h"
+
 /* How long samples wait for a dump that shows no sign of having more to write. */
 #define LONGEST_WAIT_NS UINT64_C(2000000000)
+
+static bool handle_rows(struct tp_pacer *pacer, const struct tp_batch *batch, size_t *row,
+                        struct tp_error *err)
+{
+    /* Samples and state both start with their time. */
+    if (*row < batch->count)
+        tp_jit_sweep(&pacer->processes, (int64_t)tp_number_at(batch, 0, *row));
+    return pacer->handle_rows(pacer->state, batch, row, err);
+}
 
 static bool handle_backlog(struct tp_pacer *pacer, struct tp_error *err)
 {
     struct tp_waiting_batch *waiting;
 
     while ((waiting = pacer->backlog.oldest) != NULL) {
-        if (!pacer->handle_rows(pacer->state, &waiting->batch, &waiting->next_row, err))
+        if (!handle_rows(pacer, &waiting->batch, &waiting->next_row, err))
             return false;
         if (waiting->next_row < waiting->batch.count)
             break;
@@ -27,7 +38,7 @@ bool tp_pace_rows(struct tp_pacer *pacer, const struct tp_batch *batch, struct t
     }
     if (!handle_backlog(pacer, err))
         return false;
-    if (pacer->backlog.oldest == NULL && !pacer->handle_rows(pacer->state, batch, &row, err))
+    if (pacer->backlog.oldest == NULL && !handle_rows(pacer, batch, &row, err))
         return false;
     if (row < batch->count)
         tp_backlog_add(&pacer->backlog, batch, row);

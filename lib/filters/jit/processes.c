@@ -98,6 +98,7 @@ bool tp_jit_note_mmap(struct tp_jit_processes *processes, const struct tp_mmap *
 
     struct tp_jit_process *process = tp_jit_process(processes, mmap->pid);
 
+    process->has_exited = false; /* the pid is in use again, though its fork was not recorded */
     evict_replaced(processes, process, mmap);
 
     bool is_marker = tp_jitdump_pid(mmap->name) != 0;
@@ -197,6 +198,11 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
     struct tp_jit_process *process = tp_jit_process(processes, change->pid);
     struct tp_jit_process *parent = NULL;
 
+    processes->process_changes++;
+    if (change->action == TP_PROCESS_CHANGE_EXIT) {
+        process->has_exited = true;
+        return;
+    }
     if (change->action == TP_PROCESS_CHANGE_FORK) {
         parent = tp_jit_process(processes, change->parent);
         if (parent == process)
@@ -213,6 +219,44 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
         process->dump_owner = parent->feeds.count > 0 ? parent : parent->dump_owner;
     }
     tp_restart_space(&processes->book, &process->space, parent != NULL ? &parent->space : NULL);
+}
+
+/* No other process writes in its dump, so that can be read to the end. */
+static void drop_process(struct tp_jit_processes *processes, struct tp_jit_process *process)
+{
+    advance_files(processes, process, INT64_MAX);
+    tp_jit_count_faults(process);
+    release_files(process);
+    tp_restart_space(&processes->book, &process->space, NULL);
+    tp_map_set(&processes->pids, (uint32_t)process->pid, 0);
+    free(process);
+}
+
+void tp_jit_drop_exited(struct tp_jit_processes *processes)
+{
+    struct tp_jit_process **all = processes->all.items;
+
+    for (size_t i = 0; i < processes->all.count; i++)
+        all[i]->has_heir = false;
+    for (size_t i = 0; i < processes->all.count; i++) {
+        if (all[i]->dump_owner != NULL)
+            all[i]->dump_owner->has_heir = true;
+    }
+
+    size_t kept = 0;
+
+    for (size_t i = 0; i < processes->all.count; i++) {
+        struct tp_jit_process *process = all[i];
+
+        if (process->has_exited && !process->has_heir &&
+            !tp_jit_is_given_pid(processes, process->pid)) {
+            drop_process(processes, process);
+        } else {
+            all[kept++] = process;
+            tp_map_set(&processes->pids, (uint32_t)process->pid, kept);
+        }
+    }
+    processes->all.count = kept;
 }
 
 void tp_jit_processes_finish(struct tp_jit_processes *processes)

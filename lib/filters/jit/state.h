@@ -28,6 +28,8 @@ struct tp_jit_process {
     bool has_sought_map;
     bool has_missed_map;
     bool is_sampled;
+    bool has_exited;
+    bool has_heir; /* during a sweep: a live process may write in its dump */
     int64_t latest_sample;
     uint64_t round; /* when its files were last checked for growth */
 };
@@ -47,6 +49,9 @@ struct tp_jit_processes {
     struct tp_map pids;          /* to an index in `all`, plus 1 */
     TP_VEC(struct tp_jit_process *) all;
     TP_VEC(struct tp_feed *) unclaimed; /* dumps given by the user that no process has yet */
+    size_t kept_by_sweep;               /* nodes, processes and codes */
+    uint64_t changes_at_sweep;
+    uint64_t process_changes;
 };
 
 #endif

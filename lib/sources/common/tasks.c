@@ -1,10 +1,23 @@
 #include "sources/common/tasks.h"
 
+/* The kernel gives this id to a thread at the very end of its exit. */
+enum { RELEASED_ID = -1 };
+
 struct tp_task_history {
-    int64_t since;        /* when it started or took its name */
-    bool pid_is_used;     /* for a process: it has had an event or an exit */
-    bool has_process;     /* for a thread: an event has given its pid */
-    struct tp_thread row; /* for a thread: the latest one written */
+    int64_t since; /* when it started or took its name */
+
+    /* For a process. */
+    uint32_t thread_count; /* of those in the table */
+    bool pid_is_used;      /* it has had an event or an exit */
+    bool is_known;         /* its `pid_reuse` counts the forgotten processes */
+    bool has_lost_main;    /* its main thread has exited */
+
+    /* For a thread. */
+    bool has_process; /* an event has given its pid */
+    bool has_exited;
+    bool is_queued;       /* it is in `exited` */
+    bool is_active;       /* it has had an event since it was queued */
+    struct tp_thread row; /* the latest one written */
 };
 
 static struct tp_task_history *history_of(const struct tp_tasks *tasks, uint32_t track)
@@ -25,6 +38,34 @@ static void set_name(struct tp_tasks *tasks, uint32_t track, const char *name, i
     }
 }
 
+static void queue_exited(struct tp_tasks *tasks, uint32_t track)
+{
+    struct tp_task_history *history = history_of(tasks, track);
+
+    history->has_exited = true;
+    history->is_active = history->is_queued; /* its place in the queue is too early */
+    if (!history->is_queued)
+        TP_PUSH(&tasks->exited, track);
+    history->is_queued = true;
+}
+
+static void count_thread_of(struct tp_tasks *tasks, uint32_t process_track)
+{
+    struct tp_track *process = tp_track_at(&tasks->threads, process_track);
+    struct tp_task_history *history = history_of(tasks, process_track);
+
+    history->thread_count++;
+    if (history->is_known)
+        return;
+
+    uint32_t uses = tp_forest_at(&tasks->forest, &tasks->pid_uses, (uint32_t)process->id);
+
+    /* Until a fork shows otherwise, this is still the last of those. */
+    history->is_known = true;
+    history->pid_is_used |= uses > 0;
+    process->pid_reuse = uses - (uses > 0);
+}
+
 static uint32_t track_of(struct tp_tasks *tasks, struct tp_task_id task)
 {
     struct tp_threads *threads = &tasks->threads;
@@ -34,12 +75,34 @@ static uint32_t track_of(struct tp_tasks *tasks, struct tp_task_id task)
         return track;
     TP_EXTEND(&tasks->histories, threads->tracks.count);
     history_of(tasks, track)->has_process = true;
+    count_thread_of(tasks, tp_track_at(threads, track)->parent);
+    if (task.tid == RELEASED_ID && task.pid != RELEASED_ID)
+        queue_exited(tasks, track);
     tp_track_at(threads, track)->is_main = task.pid == task.tid;
     if (tp_track_at(threads, track)->name != NULL)
         set_name(tasks, track, tp_track_at(threads, track)->name, 0);
     if (task.tid == 0)
         set_name(tasks, track, tp_intern_string(&threads->names, TP_IDLE_THREAD), 0);
     return track;
+}
+
+static bool is_named(const char *name)
+{
+    return name != NULL && name[0] != '\0';
+}
+
+/* Sinks show an id in place of a missing name, so such a thread is never pooled. */
+static uint32_t define_row(struct tp_tasks *tasks, const struct tp_thread *row)
+{
+    if (!tasks->pools_threads || !is_named(row->name) || !is_named(row->process))
+        return tp_define_thread(tasks->out, row);
+
+    const uintptr_t key[] = {(uintptr_t)row->name, (uintptr_t)row->process, row->is_main};
+    uint32_t pool = tp_intern(&tasks->pools, key, sizeof key);
+
+    if (pool > tasks->pool_rows.count)
+        TP_PUSH(&tasks->pool_rows, tp_define_thread(tasks->out, row));
+    return tasks->pool_rows.items[pool - 1];
 }
 
 /* A name that was only unknown is revised in place. One that has changed needs a new row. */
@@ -64,7 +127,7 @@ static void write_row(struct tp_tasks *tasks, uint32_t track)
     row.since = history_of(tasks, is_same_thread && !renamed ? thread->parent : track)->since;
     row.previous = is_same_thread ? old.id : 0;
     row.id = 0;
-    row.id = thread->row = tp_define_thread(tasks->out, &row);
+    row.id = thread->row = define_row(tasks, &row);
     history->row = row;
 }
 
@@ -74,6 +137,7 @@ static uint32_t row_of(struct tp_tasks *tasks, uint32_t track)
     const struct tp_track *process = tp_track_at(&tasks->threads, thread->parent);
     const struct tp_thread *row = &history_of(tasks, track)->row;
 
+    history_of(tasks, track)->is_active = true;
     history_of(tasks, thread->parent)->pid_is_used = true;
     if (thread->row == 0 || row->name != thread->name || row->process != process->name ||
         row->pid != process->id || row->pid_reuse != process->pid_reuse)
@@ -98,6 +162,16 @@ uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *com
     return row_of(tasks, track);
 }
 
+/* A new thread has taken the id of one that exited. An exec does that too, to the main thread's. */
+static void revive(struct tp_tasks *tasks, uint32_t track)
+{
+    const struct tp_track *thread = tp_track_at(&tasks->threads, track);
+
+    history_of(tasks, track)->has_exited = false;
+    if (thread->is_main)
+        history_of(tasks, thread->parent)->has_lost_main = false;
+}
+
 void tp_task_rename(struct tp_tasks *tasks, struct tp_task_id task, const char *name, int64_t ts)
 {
     uint32_t track = track_of(tasks, task);
@@ -105,6 +179,7 @@ void tp_task_rename(struct tp_tasks *tasks, struct tp_task_id task, const char *
     const char *interned = tp_intern_string(&tasks->threads.names, name);
     bool changes = old.name != NULL && old.name != interned;
 
+    revive(tasks, track);
     set_name(tasks, track, interned, changes ? ts : history_of(tasks, track)->since);
     if (old.name == NULL && old.row != 0)
         write_row(tasks, track);
@@ -125,6 +200,7 @@ bool tp_task_fork(struct tp_tasks *tasks, struct tp_task_id parent, struct tp_ta
     struct tp_track *thread = tp_track_at(&tasks->threads, track);
     struct tp_task_history *process = history_of(tasks, thread->parent);
 
+    revive(tasks, track);
     set_name(tasks, track, name, ts);
     thread->row = 0;
     if (child.pid == parent.pid || !thread->is_main)
@@ -146,12 +222,71 @@ void tp_task_inherit_name(struct tp_tasks *tasks, struct tp_task_id parent, stru
 void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task)
 {
     uint32_t track = track_of(tasks, task);
+    const struct tp_track *thread = tp_track_at(&tasks->threads, track);
+    struct tp_task_history *process = history_of(tasks, thread->parent);
 
-    history_of(tasks, tp_track_at(&tasks->threads, track)->parent)->pid_is_used = true;
+    process->pid_is_used = true;
+    process->has_lost_main |= thread->is_main;
+    queue_exited(tasks, track);
+}
+
+static uint32_t take_oldest_exited(struct tp_tasks *tasks)
+{
+    uint32_t track = tasks->exited.items[tasks->first_exited++];
+
+    if (tasks->first_exited == TP_LINGERING_THREADS) {
+        tasks->exited.count -= tasks->first_exited;
+        memmove(tasks->exited.items, tasks->exited.items + tasks->first_exited,
+                tasks->exited.count * sizeof *tasks->exited.items);
+        tasks->first_exited = 0;
+    }
+    history_of(tasks, track)->is_queued = false;
+    return track;
+}
+
+static void forget(struct tp_tasks *tasks, uint32_t track)
+{
+    tp_remove_track(&tasks->threads, track);
+    *history_of(tasks, track) = (struct tp_task_history){0};
+}
+
+/* Returns whether its process went with it. */
+static bool forget_thread(struct tp_tasks *tasks, uint32_t track, int32_t *pid)
+{
+    uint32_t parent = tp_track_at(&tasks->threads, track)->parent;
+    const struct tp_track *process = tp_track_at(&tasks->threads, parent);
+    struct tp_task_history *history = history_of(tasks, parent);
+    uint64_t place = (uint32_t)process->id;
+
+    forget(tasks, track);
+    if (--history->thread_count > 0 || !history->has_lost_main)
+        return false;
+    *pid = process->id;
+    tp_forest_paint(&tasks->forest, &tasks->pid_uses, place, place + 1, process->pid_reuse + 1);
+    forget(tasks, parent);
+    return true;
+}
+
+bool tp_tasks_forget_exited(struct tp_tasks *tasks, int32_t *pid)
+{
+    while (tasks->exited.count - tasks->first_exited > TP_LINGERING_THREADS) {
+        uint32_t track = take_oldest_exited(tasks);
+        const struct tp_task_history *history = history_of(tasks, track);
+
+        if (history->has_exited && history->is_active)
+            queue_exited(tasks, track);
+        else if (history->has_exited && forget_thread(tasks, track, pid))
+            return true;
+    }
+    return false;
 }
 
 void tp_tasks_deinit(struct tp_tasks *tasks)
 {
     tp_threads_deinit(&tasks->threads);
     free(tasks->histories.items);
+    tp_interner_deinit(&tasks->pools);
+    free(tasks->pool_rows.items);
+    free(tasks->exited.items);
+    tp_forest_deinit(&tasks->forest);
 }

@@ -5,18 +5,33 @@
 #ifndef TP_SOURCES_COMMON_TASKS_H
 #define TP_SOURCES_COMMON_TASKS_H
 
+#include "base/forest.h"
 #include "sources/common/threads.h"
+
+enum { TP_LINGERING_THREADS = 512 };
 
 struct tp_task_id {
     int32_t pid;
     int32_t tid;
 };
 
-/* Set `out` and zero the rest. */
+/* Set the first two and zero the rest. */
 struct tp_tasks {
     struct tp_writer *out;
+    bool pools_threads; /* those with equal names, in processes with equal names, share a row */
+
     struct tp_threads threads;
     TP_VEC(struct tp_task_history) histories; /* by track */
+    struct tp_interner pools;                 /* the names that threads share a row under */
+    TP_VEC(uint32_t) pool_rows;               /* by their id, less one */
+
+    /* The tracks of the threads that have exited, oldest first from `first_exited`. */
+    TP_VEC(uint32_t) exited;
+    size_t first_exited;
+
+    /* How many forgotten processes have had each pid. Pids come in runs, so this stays small. */
+    struct tp_forest forest;
+    struct tp_tree pid_uses;
 };
 
 /* Returns the id of the thread's row, under the name that it has now. */
@@ -38,6 +53,10 @@ void tp_task_inherit_name(struct tp_tasks *tasks, struct tp_task_id parent,
 
 /* The thread stays in the table, because its last samples come after its exit. */
 void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task);
+
+/* Forgets threads that have had no event while TP_LINGERING_THREADS others exited. Returns true,
+ * with its pid, as soon as a whole process is gone; call it again then. */
+bool tp_tasks_forget_exited(struct tp_tasks *tasks, int32_t *pid);
 
 void tp_tasks_deinit(struct tp_tasks *tasks);
 

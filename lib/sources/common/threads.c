@@ -6,6 +6,7 @@
 void tp_threads_deinit(struct tp_threads *threads)
 {
     free(threads->tracks.items);
+    free(threads->removed.items);
     tp_map_deinit(&threads->by_pid);
     tp_map_deinit(&threads->by_tid);
     tp_map_deinit(&threads->by_pid_and_tid);
@@ -20,6 +21,12 @@ void tp_threads_deinit(struct tp_threads *threads)
 
 uint32_t tp_add_track(struct tp_threads *threads, struct tp_track track)
 {
+    if (threads->removed.count > 0) {
+        uint32_t index = threads->removed.items[--threads->removed.count];
+
+        *tp_track_at(threads, index) = track;
+        return index;
+    }
     TP_EXTEND(&threads->tracks, 1); /* track 0 stands for none */
     TP_PUSH(&threads->tracks, track);
     return (uint32_t)threads->tracks.count - 1;
@@ -117,6 +124,25 @@ uint32_t tp_keyed_track(struct tp_threads *threads, const void *key, size_t size
 
     return track != 0 ? track
                       : add_indexed(threads, &threads->by_key, key_id, (struct tp_track){0});
+}
+
+/* A later track may have taken the key. */
+static void remove_from_index(struct tp_map *index, uint64_t key, uint32_t track)
+{
+    if (tp_map_get(index, key) == track)
+        tp_map_set(index, key, 0);
+}
+
+void tp_remove_track(struct tp_threads *threads, uint32_t track)
+{
+    const struct tp_track *about = tp_track_at(threads, track);
+    uint32_t id = (uint32_t)about->id;
+    uint32_t pid = (uint32_t)tp_track_at(threads, about->parent)->id;
+
+    remove_from_index(about->type == TP_TRACK_THREAD ? &threads->by_tid : &threads->by_pid, id,
+                      track);
+    remove_from_index(&threads->by_pid_and_tid, tp_pair(pid, id), track);
+    TP_PUSH(&threads->removed, track);
 }
 
 uint32_t tp_reuse_id(struct tp_threads *threads, uint32_t track)

@@ -32,6 +32,7 @@ struct tp_track {
 /* Zeroed is empty. */
 struct tp_threads {
     TP_VEC(struct tp_track) tracks;
+    TP_VEC(uint32_t) removed; /* tracks whose index is free again */
     struct tp_map by_pid;
     struct tp_map by_tid;
     struct tp_map by_pid_and_tid;
@@ -63,6 +64,9 @@ uint32_t tp_keyed_track(struct tp_threads *threads, const void *key, size_t size
 
 /* Adds a track that only the caller can find again. */
 uint32_t tp_add_track(struct tp_threads *threads, struct tp_track track);
+
+/* Removes a thread, or a process that has none left. A later track may get its index. */
+void tp_remove_track(struct tp_threads *threads, uint32_t track);
 
 /* Adds a new thread or process that takes over the id of this one. */
 uint32_t tp_reuse_id(struct tp_threads *threads, uint32_t track);

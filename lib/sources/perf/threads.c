@@ -62,3 +62,12 @@ bool tp_perf_track_thread(struct tp_tasks *tasks, struct tp_perf_timeline *timel
         return track_life(tasks, timeline, record);
     return true;
 }
+
+void tp_perf_release_exited(struct tp_tasks *tasks, struct tp_perf_timeline *timeline,
+                            uint64_t time)
+{
+    struct tp_process_change change = {.action = TP_PROCESS_CHANGE_EXIT};
+
+    while (tp_tasks_forget_exited(tasks, &change.pid))
+        change_process(timeline, time, change);
+}

@@ -1,0 +1,49 @@
+#include "filters/intern/code_pool.h"
+
+#include "binary/identity.h"
+
+static uint32_t *id_of(struct tp_code_pool *pool, const uint64_t *key, size_t size)
+{
+    uint32_t number = tp_intern(&pool->keys, key, size);
+
+    TP_EXTEND(&pool->ids, number);
+    return &pool->ids.items[number - 1];
+}
+
+uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *mapping,
+                            const struct tp_stream *stream)
+{
+    /* The time of a mapping matters only for whether the file was written after it. */
+    bool has_changed = mapping->mapped_by != 0 && tp_identify(mapping, stream).has_changed;
+
+    /* The kernel's symbols go by address, and a 32-bit process has a vdso of its own. */
+    bool is_kernel = mapping->type == TP_MAPPING_KERNEL || mapping->type == TP_MAPPING_MODULE;
+    uint64_t place = is_kernel ? mapping->start : mapping->start > UINT32_MAX;
+
+    const uint64_t key[] = {
+        (uintptr_t)mapping->name, (uintptr_t)mapping->build_id,
+        mapping->type,            place,
+        mapping->end - mapping->start, mapping->exact_offset,
+        mapping->start_offset,    mapping->load_bias,
+        mapping->device,          mapping->inode,
+        mapping->generation,      mapping->id_from_header,
+        mapping->contested,       has_changed,
+    };
+
+    return id_of(pool, key, sizeof key);
+}
+
+uint32_t *tp_pooled_jit_frame(struct tp_code_pool *pool, const struct tp_frame *frame,
+                              const char *mapping_name)
+{
+    const uint64_t key[] = {(uintptr_t)frame->name, (uintptr_t)frame->tier, (uintptr_t)frame->file,
+                            frame->line, (uintptr_t)mapping_name};
+
+    return id_of(pool, key, sizeof key);
+}
+
+void tp_code_pool_deinit(struct tp_code_pool *pool)
+{
+    tp_interner_deinit(&pool->keys);
+    free(pool->ids.items);
+}
