@@ -1,6 +1,17 @@
 #include "cli/tool.h"
 #include "sources/perf/tokenize.h"
 
+struct context {
+    bool pools_threads;
+};
+
+static const struct tp_option options[] = {
+    {"pool-threads", NULL,
+     "write threads with equal thread and process names as one, which is enough for folded stacks",
+     TP_FIELD(struct context, pools_threads)},
+    {0},
+};
+
 static const struct tp_tool tool = {
     .name = "perf-tokenize",
     .summary = "read perf.data from Linux perf or Android simpleperf",
@@ -19,11 +30,21 @@ static const struct tp_tool tool = {
         "traces, use etm-tokenize.\n",
     .example = "  perf-tokenize perf.data | frame-intern | frame-symbolize | stack-fold\n"
                "  perf record -g -o - ./app | perf-tokenize | record-dump --kind raw_sample\n",
+    .options = options,
 };
 
-static const struct tp_tokenizer tokenizer = {.tokenize = tp_perf_tokenize};
+static bool tokenize(struct tp_input *input, struct tp_error *err)
+{
+    const struct context *context = input->context;
+
+    return tp_perf_tokenize(input, context->pools_threads, err);
+}
+
+static const struct tp_tokenizer tokenizer = {.tokenize = tokenize};
 
 int main(int argc, char **argv)
 {
-    return tp_tokenizer_main(&tool, NULL, &tokenizer, argc, argv);
+    struct context context = {0};
+
+    return tp_tokenizer_main(&tool, &context, &tokenizer, argc, argv);
 }

@@ -72,6 +72,37 @@ static bool wants_timeline(const struct tp_request *request)
     return false;
 }
 
+static bool aggregates(const struct tp_request *request)
+{
+    for (size_t i = 0; i < request->options.count; i++) {
+        if (request->options.items[i].spec == &tp_aggregate_option)
+            return true;
+    }
+    return false;
+}
+
+static bool needs_ids(const struct tp_request *request)
+{
+    bool is_needed = false;
+
+    for (size_t i = 0; i < request->options.count; i++)
+        is_needed |= request->options.items[i].spec->needs_ids;
+    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++)
+        is_needed |= !request->destinations.items[i].sink->ignores_ids;
+    return is_needed;
+}
+
+static bool only_sums(const struct tp_request *request)
+{
+    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++) {
+        const struct tp_sink *sink = request->destinations.items[i].sink;
+
+        if (sink->need != TP_NEEDS_TOTALS && !sink->sums_events)
+            return false;
+    }
+    return true;
+}
+
 /* Tells whether an output shows source lines although --lines was not given. */
 static bool implies_lines(const struct tp_request *request)
 {
@@ -117,6 +148,8 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
     }
     if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
         TP_PUSH(&command->words, "--totals");
+    else if (tp_equal(tool, "frame-intern") && only_sums(planner->request))
+        TP_PUSH(&command->words, "--pool-code");
     if (tp_equal(tool, SYMBOLIZER) && implies_lines(planner->request))
         TP_PUSH(&command->words, "--lines");
     return command;
@@ -158,6 +191,8 @@ static struct tp_chain *add_chain(struct planner *planner, const struct tp_forma
 
         if (format->timeline_flag != NULL && wants_timeline(planner->request))
             TP_PUSH(&tokenizer->words, format->timeline_flag);
+        if (format->pooling_flag != NULL && !needs_ids(planner->request))
+            TP_PUSH(&tokenizer->words, format->pooling_flag);
     }
     add_commands(planner, &chain.commands, format->decoding);
     add_early_filter(planner, &chain.commands);
@@ -269,14 +304,12 @@ static void add_sink(struct planner *planner, const struct tp_destination *desti
 static enum tp_need need_of(const struct tp_request *request)
 {
     enum tp_need need = TP_NEEDS_TOTALS;
-    bool aggregates = false;
 
     for (size_t i = 0; i < request->options.count; i++) {
         if (request->options.items[i].spec->needs_events)
             need = TP_NEEDS_EVENTS;
-        aggregates |= request->options.items[i].spec == &tp_aggregate_option;
     }
-    for (size_t i = 0; i < request->destinations.count && !aggregates; i++)
+    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++)
         need = TP_MAX(need, request->destinations.items[i].sink->need);
     return need;
 }

@@ -178,8 +178,15 @@ bool tp_spaces_sweep(struct tp_spaces *spaces)
 
     tp_forest_keep(&spaces->forest, &marks, &spaces->kernel, keep_row, &sweep);
     tp_forest_keep(&spaces->forest, &marks, &spaces->modules, keep_row, &sweep);
-    for (size_t i = 0; i < spaces->processes.count; i++)
-        tp_forest_keep(&spaces->forest, &marks, &spaces->processes.items[i].tree, keep_row, &sweep);
+    for (size_t i = 0; i < spaces->processes.count; i++) {
+        struct tp_process_space *space = &spaces->processes.items[i];
+        const struct tp_mmap *first = space->program.first;
+
+        tp_forest_keep(&spaces->forest, &marks, &space->tree, keep_row, &sweep);
+        if (first != NULL)
+            space->program.first =
+                tp_interned(&sweep.rows, tp_intern(&sweep.rows, first, sizeof *first));
+    }
     spaces->kept_by_sweep = tp_forest_sweep(&spaces->forest, &marks) + spaces->processes.count;
     spaces->swept_generation = spaces->generation;
     tp_interner_deinit(&spaces->rows);

@@ -13,7 +13,7 @@ struct tp_profile_index {
     struct tp_interner events;
     struct tp_interner threads;
     struct tp_interner functions;
-    struct tp_children nodes;     /* labelled by function or location */
+    struct tp_child_index nodes;  /* labelled by function or location */
     struct tp_interner contexts;  /* numbers each combination of event, thread and bucket */
     struct tp_map cells;          /* that number and node, for all but a node's first cell */
     TP_VEC(uint32_t) first_cells; /* by node */

@@ -188,11 +188,6 @@ static bool has_siblings(const struct tp_node *nodes, const uint32_t *sizes, siz
 /* Returns for each node how many lie in the subtrees of its earlier siblings. */
 static uint32_t *sibling_offsets(const struct tp_profile *profile, const uint32_t *sizes)
 {
-    struct sibling {
-        uint32_t node;
-        uint32_t parent;
-        uint32_t size;
-    };
     const struct tp_node *nodes = profile->nodes.items;
     size_t count = profile->nodes.count;
     size_t function_count = profile->functions.count + profile->locations.table.keys.count;
@@ -204,18 +199,19 @@ static uint32_t *sibling_offsets(const struct tp_profile *profile, const uint32_
     }
 
     size_t sibling_count = counts_to_starts(starts, function_count);
-    struct sibling *by_function = tp_alloc(sibling_count, sizeof *by_function);
+    uint32_t *by_function = tp_alloc(sibling_count, sizeof *by_function);
     uint32_t *placed_below = tp_alloc(count, sizeof *placed_below);
     uint32_t *offsets = tp_alloc(count, sizeof *offsets);
 
     for (uint32_t node = 1; node < count; node++) {
         if (has_siblings(nodes, sizes, node))
-            by_function[starts[nodes[node].function]++] =
-                (struct sibling){node, nodes[node].parent, sizes[node]};
+            by_function[starts[nodes[node].function]++] = node;
     }
     for (size_t i = 0; i < sibling_count; i++) {
-        offsets[by_function[i].node] = placed_below[by_function[i].parent];
-        placed_below[by_function[i].parent] += by_function[i].size;
+        uint32_t node = by_function[i];
+
+        offsets[node] = placed_below[nodes[node].parent];
+        placed_below[nodes[node].parent] += sizes[node];
     }
     free(placed_below);
     free(by_function);
@@ -280,27 +276,64 @@ static uint32_t event_of(const struct tp_cell *cell)
     return cell->event;
 }
 
-/* A stable sort, by counting. */
-static inline void sort_cells(struct tp_profile *profile,
-                              uint32_t (*key_of)(const struct tp_cell *), size_t key_count)
+/* A stable sort, by counting, of `order`, which lists the cells' indexes. Returns the new list. */
+static inline uint32_t *sort_indexes(const struct tp_profile *profile, uint32_t *order,
+                                     uint32_t (*key_of)(const struct tp_cell *), size_t key_count)
 {
     if (key_count < 2)
-        return;
+        return order;
 
-    struct tp_cell *cells = profile->cells.items;
+    const struct tp_cell *cells = profile->cells.items;
     size_t count = profile->cells.count;
-    struct tp_cell *sorted = tp_resize(NULL, count, sizeof *sorted);
+    uint32_t *sorted = tp_alloc(count, sizeof *sorted);
     uint32_t *starts = tp_alloc(key_count, sizeof *starts);
 
     for (size_t i = 0; i < count; i++)
         starts[key_of(&cells[i])]++;
     counts_to_starts(starts, key_count);
     for (size_t i = 0; i < count; i++)
-        sorted[starts[key_of(&cells[i])]++] = cells[i];
+        sorted[starts[key_of(&cells[order[i]])]++] = order[i];
     free(starts);
-    free(cells);
-    profile->cells.items = sorted;
-    profile->cells.capacity = count;
+    free(order);
+    return sorted;
+}
+
+/* Moves the cells in place, one cycle of the permutation at a time. */
+static void arrange_cells(struct tp_cell *cells, uint32_t *order, size_t count)
+{
+    for (uint32_t start = 0; start < count; start++) {
+        struct tp_cell first = cells[start];
+        uint32_t at = start;
+
+        while (order[at] != start) {
+            uint32_t from = order[at];
+
+            cells[at] = cells[from];
+            order[at] = at;
+            at = from;
+        }
+        cells[at] = first;
+        order[at] = at;
+    }
+}
+
+static void order_cells(struct tp_profile *profile)
+{
+    size_t thread_count = profile->threads.count + profile->thread_keys.table.keys.count;
+    size_t event_count = profile->events.count;
+    uint32_t *order = tp_alloc(profile->cells.count, sizeof *order);
+
+    for (uint32_t i = 0; i < profile->cells.count; i++)
+        order[i] = i;
+
+    /* The sorts are stable, so the last one's key counts most. */
+    order = sort_indexes(profile, order, bucket_of, profile->by_time ? TP_NO_BUCKET + 1 : 1);
+    order = sort_indexes(profile, order, event_of, profile->cells_by_stack ? event_count : 1);
+    order = sort_indexes(profile, order, node_of, profile->nodes.count);
+    order = sort_indexes(profile, order, thread_of, thread_count);
+    order = sort_indexes(profile, order, event_of, profile->cells_by_stack ? 1 : event_count);
+    arrange_cells(profile->cells.items, order, profile->cells.count);
+    free(order);
 }
 
 void tp_profile_finish(struct tp_profile *profile)
@@ -330,13 +363,7 @@ void tp_profile_finish(struct tp_profile *profile)
     free(sizes);
     free(thread_ranks);
     free(event_ranks);
-
-    /* The sorts are stable, so the last one's key counts most. */
-    sort_cells(profile, bucket_of, profile->by_time ? TP_NO_BUCKET + 1 : 1);
-    sort_cells(profile, event_of, profile->cells_by_stack ? profile->events.count : 1);
-    sort_cells(profile, node_of, profile->nodes.count);
-    sort_cells(profile, thread_of, profile->threads.count + profile->thread_keys.table.keys.count);
-    sort_cells(profile, event_of, profile->cells_by_stack ? 1 : profile->events.count);
+    order_cells(profile);
     TP_SORT(&profile->inputs, compare_inputs);
     TP_SORT(&profile->recordings, compare_inputs);
 }

@@ -251,7 +251,7 @@ void tp_profile_drop_lookups(struct tp_profile *profile)
     tp_interner_deinit(&index->events);
     tp_interner_deinit(&index->threads);
     tp_interner_deinit(&index->functions);
-    tp_children_deinit(&index->nodes);
+    tp_child_index_deinit(&index->nodes);
     tp_interner_deinit(&index->contexts);
     tp_map_deinit(&index->cells);
     free(index->first_cells.items);

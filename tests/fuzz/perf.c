@@ -6,6 +6,11 @@
 #include "sources/perf/recognise.h"
 #include "sources/perf/tokenize.h"
 
+static bool tokenize_samples(struct tp_input *input, struct tp_error *err)
+{
+    return tp_perf_tokenize(input, false, err);
+}
+
 static bool tokenize_etm(struct tp_input *input, struct tp_error *err)
 {
     if (tp_format_of(input->source) != &tp_perf_format)
@@ -27,7 +32,7 @@ static void probe(struct tp_cursor input)
 
 void fuzz(struct tp_cursor input)
 {
-    fuzz_tokenizer *tokenize = tp_u8(&input) == 'e' ? tokenize_etm : tp_perf_tokenize;
+    fuzz_tokenizer *tokenize = tp_u8(&input) == 'e' ? tokenize_etm : tokenize_samples;
 
     probe(input);
     fuzz_tokenize(tokenize, input, NULL);

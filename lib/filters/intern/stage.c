@@ -19,6 +19,7 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
     struct state *state = opaque;
 
     state->stacks = (struct tp_stacks){.stream = stream, .totals_only = options->totals_only};
+    state->samples.pools_code = options->pools_code || options->totals_only;
     state->states.stacks = &state->stacks;
     return true;
 }
@@ -47,6 +48,14 @@ static bool on_memory(void *opaque, const struct tp_batch *batch, struct tp_erro
 
     tp_samples_apply(&state->samples, batch);
     return true;
+}
+
+static bool on_code(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct state *state = opaque;
+
+    tp_samples_apply(&state->samples, batch);
+    return tp_forward(batch, err);
 }
 
 static bool on_raw_samples(void *opaque, const struct tp_batch *batch, struct tp_error *err)
@@ -139,7 +148,7 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
     return (struct tp_stage){
         .context = options,
         .state_size = sizeof(struct state),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(JIT_CODE) | TP_KINDS(THREAD) |
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(THREAD) |
                  TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
         .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
         .open = on_open,
@@ -150,7 +159,9 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
                 [TP_KIND_MMAP] = on_memory,
                 [TP_KIND_PROCESS_CHANGE] = on_memory,
                 [TP_KIND_JIT_CACHE] = on_memory,
+                [TP_KIND_JIT_CODE] = on_code,
                 [TP_KIND_JIT_MOVE] = on_memory,
+                [TP_KIND_JIT_RELEASE] = on_memory,
                 [TP_KIND_RAW_SAMPLE] = on_raw_samples,
                 [TP_KIND_ETM_BLOCK] = on_etm_rows,
                 [TP_KIND_ETM_ELEMENT] = on_etm_rows,

@@ -6,6 +6,7 @@
 
 struct tp_intern_options {
     bool totals_only;
+    bool pools_code; /* see filters/intern/code_pool.h; `totals_only` implies it */
 };
 
 struct tp_stage tp_intern_stage(struct tp_intern_options *options);

@@ -200,6 +200,9 @@ void tp_jit_note_process_change(struct tp_jit_processes *processes,
 
     processes->process_changes++;
     if (change->action == TP_PROCESS_CHANGE_EXIT) {
+        /* What it wrote in an ancestor's dump must not be taken for the ancestor's own. */
+        if (process->dump_owner != NULL)
+            tp_jit_advance(processes, process, change->ts);
         process->has_exited = true;
         return;
     }

@@ -24,11 +24,13 @@ const struct tp_option_spec tp_until_option = {
 
 const struct tp_option_spec tp_process_option = {
     "process", "REGEX",
-    .help = "keep processes with this name, or with this pid if it is a number (repeatable)"};
+    .help = "keep processes with this name, or with this pid if it is a number (repeatable)",
+    .needs_ids = true};
 
 const struct tp_option_spec tp_thread_option = {
     "thread", "REGEX",
-    .help = "keep threads with this name, or with this tid if it is a number (repeatable)"};
+    .help = "keep threads with this name, or with this tid if it is a number (repeatable)",
+    .needs_ids = true};
 
 /* An ETM trace becomes totals, which no longer tell CPUs apart. */
 const struct tp_option_spec tp_cpu_option = {

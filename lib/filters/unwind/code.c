@@ -94,7 +94,7 @@ static const struct tp_rule *generated_rule_at(struct tp_process_code *code, uin
     const struct tp_code_book *book = code->book;
     const struct tp_code_space *space = &code->generated->space;
     struct tp_interval live = tp_forest_span(&book->forest, &space->code, address);
-    uint32_t id = live.value == 0 ? 0 : book->entries.items[live.value].unwinding;
+    uint32_t id = live.value == 0 ? 0 : tp_code_entry_of(book, (uint32_t)live.value)->unwinding;
     uint32_t offset = (uint32_t)(address - live.start);
 
     if (id == 0 || tp_is_in_doubt(tp_forest_at(&book->forest, &space->doubts, address),

@@ -342,6 +342,8 @@ static bool handle_rows(void *state, const struct tp_batch *batch, size_t *row,
         }
     }
     tp_spaces_apply(&unwinder->code.spaces, batch);
+    if (tp_spaces_sweep(&unwinder->code.spaces))
+        unwinder->code.mappings.count = 0;
     return tp_forward(batch, err);
 }
 

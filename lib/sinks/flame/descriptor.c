@@ -22,6 +22,7 @@ const struct tp_sink tp_html_sink = {
     .argument = "--format=html",
     .options = page_options,
     .need = TP_NEEDS_EVENTS,
+    .sums_events = true,
     .needs_lines = true,
 };
 

@@ -10,15 +10,21 @@ enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
 
 struct branch {
     uint32_t name;
-    uint32_t last_child;
-    uint32_t older_sibling;
-    int64_t weight;
+    union {
+        uint32_t parent;        /* while the tree grows */
+        uint32_t older_sibling; /* after link_branches() */
+    };
+    uint32_t cell; /* the index + 1 of its first cell with weight, or NONE */
 };
 
 struct tree {
+    const struct tp_profile *profile;
+    const struct tp_measure *measure;
     struct tp_interner names;
     struct tp_buffer text;
     TP_VEC(struct branch) branches;
+    uint32_t *last_children;     /* by branch */
+    struct tp_map later_weights; /* by branch: the sum of its cells after the first */
 
     /* Two stacks of the profile may fold to the same text. If not, no branch needs a lookup. */
     bool may_collide;
@@ -41,26 +47,55 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
     uint32_t next = (uint32_t)tree->branches.count;
     uint32_t child = tree->may_collide ? tp_child(&tree->children, parent, name) : next;
 
-    if (child == next) {
-        struct branch added = {name, NONE, tree->branches.items[parent].last_child, 0};
-
-        TP_PUSH(&tree->branches, added);
-        tree->branches.items[parent].last_child = child;
-    }
+    if (child == next)
+        TP_PUSH(&tree->branches, (struct branch){.name = name, .parent = parent});
     return child;
 }
 
-/* Where a node of the profile lies in the tree, below the root that it was last seen under. */
-struct placement {
-    uint32_t root_plus_one;
-    uint32_t branch;
-};
+static int64_t weight_of_cell(const struct tree *tree, size_t index)
+{
+    return tp_amount(&tree->profile->cells.items[index].self, tree->measure->weight);
+}
+
+static void add_weight(struct tree *tree, uint32_t branch, size_t cell)
+{
+    if (tree->branches.items[branch].cell == NONE) {
+        tree->branches.items[branch].cell = (uint32_t)cell + 1;
+        return;
+    }
+
+    int64_t later = (int64_t)tp_map_get(&tree->later_weights, branch);
+
+    tp_map_set(&tree->later_weights, branch, (uint64_t)tp_sum(later, weight_of_cell(tree, cell)));
+}
+
+static int64_t weight_of(const struct tree *tree, uint32_t branch)
+{
+    uint32_t cell = tree->branches.items[branch].cell;
+
+    if (cell == NONE)
+        return 0;
+    return tp_sum(weight_of_cell(tree, cell - 1), (int64_t)tp_map_get(&tree->later_weights, branch));
+}
+
+static void link_branches(struct tree *tree)
+{
+    tree->last_children = tp_alloc(tree->branches.count, sizeof *tree->last_children);
+    for (uint32_t id = 1; id < tree->branches.count; id++) {
+        uint32_t *last_child = &tree->last_children[tree->branches.items[id].parent];
+
+        tree->branches.items[id].older_sibling = *last_child;
+        *last_child = id;
+    }
+}
 
 struct builder {
-    const struct tp_profile *profile;
-    const struct tp_measure *measure;
     uint32_t *names; /* by function */
-    struct placement *placements;
+
+    /* By node: the branch that it last had. Those from `first_own` on are below the root in hand. */
+    uint32_t *placements;
+    uint32_t first_own;
+
     TP_VEC(uint32_t) unplaced;
     TP_VEC(struct tp_keyed) threads; /* the name of each one's root, or NONE, and its first cell */
 };
@@ -68,18 +103,18 @@ struct builder {
 /* Returns the branch for a node's stack below `root`, adding those on the way that are new. */
 static uint32_t place(struct tree *tree, struct builder *builder, uint32_t root, uint32_t node)
 {
-    const struct tp_node *nodes = builder->profile->nodes.items;
-    struct placement *placements = builder->placements;
+    const struct tp_node *nodes = tree->profile->nodes.items;
+    uint32_t *placements = builder->placements;
 
-    placements[0] = (struct placement){root + 1, root};
-    for (; placements[node].root_plus_one != root + 1; node = nodes[node].parent)
+    placements[0] = root;
+    for (; node != 0 && placements[node] < builder->first_own; node = nodes[node].parent)
         TP_PUSH(&builder->unplaced, node);
 
-    uint32_t branch = placements[node].branch;
+    uint32_t branch = placements[node];
     while (builder->unplaced.count > 0) {
         node = builder->unplaced.items[--builder->unplaced.count];
         branch = child_of(tree, branch, builder->names[nodes[node].function]);
-        placements[node] = (struct placement){root + 1, branch};
+        placements[node] = branch;
     }
     return branch;
 }
@@ -87,14 +122,14 @@ static uint32_t place(struct tree *tree, struct builder *builder, uint32_t root,
 /* Threads that share a root end up side by side. */
 static void list_threads(struct tree *tree, struct builder *builder, enum tp_root root_choice)
 {
-    const struct tp_profile *profile = builder->profile;
+    const struct tp_profile *profile = tree->profile;
     const struct tp_profile_thread *last = NULL;
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
         const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
 
-        if (cell->event != builder->measure->event || thread == last)
+        if (cell->event != tree->measure->event || thread == last)
             continue;
 
         const char *root = tp_root_name(thread, root_choice);
@@ -114,31 +149,26 @@ static bool only_some_have_roots(const struct builder *builder)
 
 static void add_thread(struct tree *tree, struct builder *builder, uint32_t root, size_t first_cell)
 {
-    const struct tp_profile *profile = builder->profile;
+    const struct tp_profile *profile = tree->profile;
     const struct tp_cell *first = &profile->cells.items[first_cell];
     const struct tp_cell *end = profile->cells.items + profile->cells.count;
 
     for (const struct tp_cell *cell = first;
          cell < end && cell->event == first->event && cell->thread == first->thread; cell++) {
-        int64_t weight = tp_amount(&cell->self, builder->measure->weight);
+        size_t index = (size_t)(cell - profile->cells.items);
 
-        if (weight == 0)
-            continue;
-
-        uint32_t leaf = place(tree, builder, root, cell->node);
-
-        tree->branches.items[leaf].weight = tp_sum(tree->branches.items[leaf].weight, weight);
+        if (weight_of_cell(tree, index) != 0)
+            add_weight(tree, place(tree, builder, root, cell->node), index);
     }
 }
 
-static void build_tree(struct tree *tree, const struct tp_profile *profile,
-                       const struct tp_measure *measure, enum tp_root root_choice)
+static void build_tree(struct tree *tree, enum tp_root root_choice)
 {
+    const struct tp_profile *profile = tree->profile;
     struct builder builder = {
-        .profile = profile,
-        .measure = measure,
         .names = tp_alloc(profile->functions.count, sizeof *builder.names),
         .placements = tp_alloc(profile->nodes.count, sizeof *builder.placements),
+        .first_own = ROOT + 1,
     };
     uint32_t root_name = NONE;
     uint32_t root = ROOT;
@@ -157,6 +187,7 @@ static void build_tree(struct tree *tree, const struct tp_profile *profile,
         if (thread.key != root_name) {
             root_name = (uint32_t)thread.key;
             root = child_of(tree, ROOT, root_name);
+            builder.first_own = (uint32_t)tree->branches.count;
         }
         add_thread(tree, &builder, root, thread.value);
     }
@@ -224,14 +255,15 @@ static void enter(struct walk *walk, const struct tree *tree, uint32_t parent)
     const struct branch *branches = tree->branches.items;
     size_t first = walk->pending.count;
 
-    for (uint32_t id = branches[parent].last_child; id != NONE; id = branches[id].older_sibling) {
+    for (uint32_t id = tree->last_children[parent]; id != NONE; id = branches[id].older_sibling) {
         struct tp_interned name = tree->names.keys.items[branches[id].name - 1];
+        int64_t weight = weight_of(tree, id);
 
-        if (branches[id].last_child != NONE)
+        if (tree->last_children[id] != NONE)
             TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, id, ";"});
-        if (branches[id].weight != 0) {
+        if (weight != 0) {
             TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, NONE, ""});
-            spell_weight(&TP_LAST(&walk->pending), branches[id].weight);
+            spell_weight(&TP_LAST(&walk->pending), weight);
         }
     }
     if (walk->pending.count > first + 1)
@@ -265,12 +297,15 @@ static void write_lines(const struct tree *tree, FILE *file)
 void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *measure,
                      enum tp_root root, FILE *file)
 {
-    struct tree tree = {0};
+    struct tree tree = {.profile = profile, .measure = measure};
 
-    build_tree(&tree, profile, measure, root);
+    build_tree(&tree, root);
     tp_children_deinit(&tree.children);
+    link_branches(&tree);
     write_lines(&tree, file);
 
+    free(tree.last_children);
+    tp_map_deinit(&tree.later_weights);
     free(tree.branches.items);
     tp_interner_deinit(&tree.names);
     tp_buffer_deinit(&tree.text);

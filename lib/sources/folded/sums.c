@@ -26,16 +26,40 @@ static const struct tp_cause scaled_weights = {
     .uncounted = true,
 };
 
+void tp_folded_sums_deinit(struct tp_folded_sums *sums)
+{
+    free(sums->cells.items);
+    free(sums->others.items);
+}
+
+static struct tp_folded_weight sum_at(const struct tp_folded_sums *sums, size_t callsite)
+{
+    int32_t cell = sums->cells.items[callsite];
+
+    return cell < 0 ? sums->others.items[-cell - 1]
+                    : (struct tp_folded_weight){.whole = cell - (cell > 0)};
+}
+
 bool tp_add_folded_weight(struct tp_folded_sums *sums, uint32_t callsite,
                           struct tp_folded_weight weight)
 {
-    TP_EXTEND(sums, (size_t)callsite + 1);
+    TP_EXTEND(&sums->cells, (size_t)callsite + 1);
 
-    struct tp_folded_sum *sum = &sums->items[callsite];
+    int32_t *cell = &sums->cells.items[callsite];
+    struct tp_folded_weight sum = sum_at(sums, callsite);
 
-    sum->is_used = true;
-    sum->weight.fraction += weight.fraction;
-    return !__builtin_add_overflow(sum->weight.whole, weight.whole, &sum->weight.whole);
+    sum.fraction += weight.fraction;
+    if (__builtin_add_overflow(sum.whole, weight.whole, &sum.whole))
+        return false;
+    if (*cell < 0) {
+        sums->others.items[-*cell - 1] = sum;
+    } else if (sum.fraction == 0 && sum.whole >= 0 && sum.whole < INT32_MAX) {
+        *cell = (int32_t)sum.whole + 1;
+    } else {
+        TP_PUSH(&sums->others, sum);
+        *cell = -(int32_t)sums->others.count;
+    }
+    return true;
 }
 
 struct rounding {
@@ -49,8 +73,8 @@ static struct rounding rounding_at(const struct tp_folded_sums *sums, uint64_t s
     const double slack = 1e-12; /* 0.07 * 100 is not quite 7 */
     struct rounding rounding = {0};
 
-    for (size_t i = 0; i < sums->count; i++) {
-        struct tp_folded_weight weight = sums->items[i].weight;
+    for (size_t i = 0; i < sums->cells.count; i++) {
+        struct tp_folded_weight weight = sum_at(sums, i);
         double size = fabs((double)weight.whole + weight.fraction);
         double scaled = weight.fraction * (double)scale;
         double error = fabs(scaled - round(scaled)) / (double)scale;
@@ -103,10 +127,10 @@ bool tp_write_folded_sums(const struct tp_folded_sums *sums, uint64_t scale, str
     struct tp_event event = {.name = "samples", .type = TP_EVENT_SAMPLES, .unit = unit};
     struct tp_total total = {.event_id = tp_define_event(out, &event)};
 
-    for (; total.callsite < sums->count; total.callsite++) {
-        if (!sums->items[total.callsite].is_used)
+    for (; total.callsite < sums->cells.count; total.callsite++) {
+        if (sums->cells.items[total.callsite] == 0)
             continue;
-        if (!scale_weight(sums->items[total.callsite].weight, scale, &total.weight))
+        if (!scale_weight(sum_at(sums, total.callsite), scale, &total.weight))
             return tp_fail(err, "a weight times %" PRIu64 " does not fit in 64 bits", scale);
         total.count = total.weight;
         tp_put_total(out, &total);

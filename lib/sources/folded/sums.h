@@ -6,17 +6,14 @@
 #include "sources/folded/line.h"
 #include "stream/records.h"
 
-struct tp_folded_sum {
-    struct tp_folded_weight weight;
-    bool is_used;
+/* Zeroed is empty. Nearly all sums are small whole numbers, which take four bytes. */
+struct tp_folded_sums {
+    /* By call site: 0 for none, a small sum plus 1, or minus the index + 1 of one in `others`. */
+    TP_VEC(int32_t) cells;
+    TP_VEC(struct tp_folded_weight) others;
 };
 
-/* By call site. Start it zeroed, and free `items`. */
-struct tp_folded_sums {
-    struct tp_folded_sum *items;
-    size_t count;
-    size_t capacity;
-};
+void tp_folded_sums_deinit(struct tp_folded_sums *sums);
 
 /* Returns false if the sum overflows. */
 TP_MUST_USE bool tp_add_folded_weight(struct tp_folded_sums *sums, uint32_t callsite,

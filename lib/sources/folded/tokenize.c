@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/children.h"
 #include "base/text.h"
 #include "catalog/recognise.h"
-#include "model/callsites.h"
 #include "sources/folded/columns.h"
 #include "sources/folded/line.h"
 #include "sources/folded/sums.h"
@@ -21,7 +21,7 @@ struct reader {
     struct tp_folded_options options;
     struct tp_writer *out;    /* NULL until the first stack */
     struct tp_interner names; /* a name's id is that of its frame */
-    struct tp_callsites callsites;
+    struct tp_children callsites;
     struct tp_folded_sums sums;
     uint64_t first_bad_line;
 };
@@ -56,6 +56,16 @@ static uint32_t frame_named(struct reader *reader, const char *name, size_t size
     return id;
 }
 
+static uint32_t callsite_below(struct reader *reader, uint32_t parent, uint32_t frame)
+{
+    uint32_t known = reader->callsites.newest;
+    uint32_t callsite = tp_child(&reader->callsites, parent, frame);
+
+    if (callsite > known)
+        tp_define_callsite(reader->out, &(struct tp_callsite){.parent = parent, .frame = frame});
+    return callsite;
+}
+
 static bool add_stack(struct reader *reader, const char *stack, struct tp_folded_weight weight,
                       struct tp_error *err)
 {
@@ -70,8 +80,7 @@ static bool add_stack(struct reader *reader, const char *stack, struct tp_folded
             return tp_fail_on_line(&reader->lines, err, TP_DEEP_STACK_TEXT);
         if (size > TP_MAX_NAME_BYTES)
             return tp_fail_on_line(&reader->lines, err, TP_LONG_NAME_TEXT);
-        callsite = tp_callsite_child(&reader->callsites, reader->out, callsite,
-                                     frame_named(reader, stack, size));
+        callsite = callsite_below(reader, callsite, frame_named(reader, stack, size));
         stack += size + (stack[size] == ';');
     }
     return tp_add_folded_weight(&reader->sums, callsite, weight) ||
@@ -141,7 +150,7 @@ bool tp_folded_tokenize(struct tp_input *input, struct tp_folded_options options
 
     tp_lines_deinit(&reader.lines);
     tp_interner_deinit(&reader.names);
-    tp_callsites_deinit(&reader.callsites);
-    free(reader.sums.items);
+    tp_children_deinit(&reader.callsites);
+    tp_folded_sums_deinit(&reader.sums);
     return ok;
 }

@@ -97,6 +97,12 @@ static bool has_states(const struct tp_perf_scheduler *scheduler)
            samples_tell_switch_in(scheduler);
 }
 
+bool tp_perf_gives_states(struct tp_perf_scheduler *scheduler)
+{
+    learn_events(scheduler);
+    return has_states(scheduler);
+}
+
 /* Threads and rows */
 
 /* The pointer is good until the next call. */

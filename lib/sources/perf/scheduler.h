@@ -40,6 +40,9 @@ void tp_perf_schedule_gap(struct tp_perf_scheduler *scheduler, int32_t cpu, uint
 /* Notes a recording whose switches could not be used. Call it after the last record. */
 void tp_perf_count_untimed_waits(const struct tp_perf_scheduler *scheduler);
 
+/* Tells whether the events described so far give thread states. */
+bool tp_perf_gives_states(struct tp_perf_scheduler *scheduler);
+
 void tp_perf_scheduler_deinit(struct tp_perf_scheduler *scheduler);
 
 #endif

@@ -64,19 +64,42 @@ static void take_sample(struct tokenizer *tokenizer, const struct tp_perf_record
     tp_perf_schedule_sample(&tokenizer->scheduler, record, sample.raw);
 }
 
+/* perf record --off-cpu ends with the stacks of every thread that has waited. */
+static bool needs_exited_threads(const struct tp_perf_attrs *attrs)
+{
+    for (size_t i = 0; i < attrs->list.count; i++) {
+        if (tp_perf_sums_waits(&attrs->list.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static void take_other_record(struct tokenizer *tokenizer, const struct tp_perf_record *record)
+{
+    struct tp_perf_system *system = &tokenizer->system;
+
+    tp_perf_system_track(system, record);
+    tp_perf_schedule_record(&tokenizer->scheduler, record);
+    if (record->type == TP_PERF_EXIT && !needs_exited_threads(&system->recording->attrs))
+        tp_perf_release_exited(&system->tasks, &system->timeline, record->time);
+}
+
 static bool take_in_time_order(void *context, const struct tp_perf_record *record,
                                TP_UNUSED struct tp_error *err)
 {
     struct tokenizer *tokenizer = context;
 
     catch_up(tokenizer);
+
+    /* Each thread has a state of its own, which later stages find by its row. */
+    if (tokenizer->system.tasks.pools_threads && tp_perf_gives_states(&tokenizer->scheduler))
+        tokenizer->system.tasks.pools_threads = false;
     if (record->type == TP_PERF_SAMPLE) {
         take_sample(tokenizer, record);
     } else if (record->type == GAP) {
         tp_perf_schedule_gap(&tokenizer->scheduler, record->cpu, record->time, record->user_data);
     } else if (record->type != TP_PERF_CALLCHAIN_DEFERRED) {
-        tp_perf_system_track(&tokenizer->system, record);
-        tp_perf_schedule_record(&tokenizer->scheduler, record);
+        take_other_record(tokenizer, record);
     } else if (!tp_perf_keep_deferred(&tokenizer->samples.chain, record)) {
         tp_perf_lose_record(&tokenizer->input->losses, record);
     }
@@ -230,13 +253,14 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     return true;
 }
 
-bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err)
+bool tp_perf_tokenize(struct tp_input *input, bool pools_threads, struct tp_error *err)
 {
     if (tp_format_of(input->source) != &tp_perf_format)
         return tp_fail_format(input->source, "a perf.data file", err);
 
     struct tokenizer tokenizer = {
         .input = input,
+        .system.tasks.pools_threads = pools_threads,
         .order = {.handler = tp_perf_deferred_add, .context = &tokenizer.deferred},
         .deferred = {.handler = take_in_time_order,
                      .context = &tokenizer,

@@ -4,6 +4,7 @@
 
 #include "stream/input.h"
 
-TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, struct tp_error *err);
+/* With `pools_threads`, threads with equal names share a row, unless they have states. */
+TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, bool pools_threads, struct tp_error *err);
 
 #endif
