@@ -37,7 +37,7 @@ uint32_t *tp_pooled_jit_frame(struct tp_code_pool *pool, const struct tp_frame *
                               const char *mapping_name)
 {
     const uint64_t key[] = {(uintptr_t)frame->name, (uintptr_t)frame->tier, (uintptr_t)frame->file,
-                            frame->line, (uintptr_t)mapping_name};
+                            frame->line, frame->mapping, (uintptr_t)mapping_name};
 
     return id_of(pool, key, sizeof key);
 }

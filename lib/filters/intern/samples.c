@@ -50,10 +50,10 @@ static void add_cache(struct tp_samples *samples, struct tp_jit_cache cache)
     free(name);
 }
 
-static void move_code(struct tp_samples *samples, struct tp_jit_move move)
+static void sweep(struct tp_written_spaces *written)
 {
-    tp_map_set(&samples->moved_code, move.code, move.start);
-    samples->moves++;
+    if (tp_spaces_sweep(&written->spaces))
+        written->mappings.count = 0;
 }
 
 void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch)
@@ -66,24 +66,49 @@ void tp_samples_apply(struct tp_samples *samples, const struct tp_batch *batch)
         tp_spaces_apply(&samples->caches.spaces, batch);
     for (size_t row = 0; kind == TP_KIND_JIT_CACHE && row < batch->count; row++)
         add_cache(samples, tp_jit_cache_at(batch, row));
-    for (size_t row = 0; kind == TP_KIND_JIT_MOVE && row < batch->count; row++)
-        move_code(samples, tp_jit_move_at(batch, row));
+    if (kind == TP_KIND_JIT_CODE || kind == TP_KIND_JIT_MOVE || kind == TP_KIND_JIT_RELEASE)
+        tp_live_codes_apply(&samples->codes, batch);
+    samples->moves += kind == TP_KIND_JIT_MOVE;
+    sweep(&samples->mappings);
+    sweep(&samples->caches);
 }
 
-/* Puts a frame, whose `rel_pc` is so far its address, in the mapping of `row`. */
-static void place_frame(struct tp_frame *frame, struct tp_written_spaces *written, uint32_t row,
-                        struct tp_writer *out)
+static uint32_t write_mapping(struct tp_samples *samples, const struct tp_stream *stream,
+                              const struct tp_mmap *mmap)
 {
-    const struct tp_mmap *mmap = tp_spaces_row(&written->spaces, row);
+    struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
 
-    TP_EXTEND(&written->mappings, (size_t)row + 1);
+    if (!samples->pools_code)
+        return tp_intern_mapping(stream->out, &mapping);
 
-    struct tp_written_mapping *known = &written->mappings.items[row];
+    uint32_t *id = tp_pooled_mapping(&samples->pool, &mapping, stream);
+
+    if (*id == 0)
+        *id = tp_intern_mapping(stream->out, &mapping);
+    return *id;
+}
+
+/* A row of the mappings or of the caches. Row 0 stands for none. */
+struct place {
+    struct tp_written_spaces *written;
+    uint32_t row;
+};
+
+/* Puts a frame, whose `rel_pc` is so far its address, in its mapping. */
+static void place_frame(struct tp_samples *samples, const struct tp_stream *stream,
+                        struct tp_frame *frame, struct place place)
+{
+    if (place.row == 0)
+        return;
+
+    const struct tp_mmap *mmap = tp_spaces_row(&place.written->spaces, place.row);
+
+    TP_EXTEND(&place.written->mappings, (size_t)place.row + 1);
+
+    struct tp_written_mapping *known = &place.written->mappings.items[place.row];
 
     if (known->id == 0) {
-        struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
-
-        known->id = tp_intern_mapping(out, &mapping);
+        known->id = write_mapping(samples, stream, mmap);
         known->is_managed = tp_holds_managed_code(mmap->name);
     }
     frame->mapping = known->id;
@@ -94,41 +119,38 @@ static void place_frame(struct tp_frame *frame, struct tp_written_spaces *writte
         frame->type = TP_FRAME_MANAGED;
 }
 
-static uint32_t line_at(const struct tp_jit_code *code, uint64_t offset)
+/* `given` is what the source knew of the frame. If it has no mapping, `place` has that. */
+static uint32_t write_code_frame(struct tp_samples *samples, struct tp_stream *stream,
+                                 const struct tp_frame *given, struct place place,
+                                 const struct pc *pc)
 {
-    size_t low = 0;
-    size_t high = TP_MIN(code->line_offsets.count, code->lines.count);
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (code->line_offsets.items[middle] <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? (uint32_t)code->lines.items[low - 1] : code->line;
-}
-
-/* Nothing can look up an address in JIT code later, so for totals one frame serves a whole line. */
-static uint32_t write_code_frame(const struct tp_samples *samples, const struct tp_stacks *stacks,
-                                 const struct tp_frame *place, const struct pc *pc)
-{
-    const struct tp_jit_code *code = tp_jit_code_of(stacks->stream, pc->code);
-    uint64_t moved_to = tp_map_get(&samples->moved_code, pc->code);
-    uint64_t offset = pc->address - (moved_to != 0 ? moved_to : code->start);
+    const struct tp_live_code *code = tp_live_code_of(&samples->codes, pc->code);
     struct tp_frame frame = {.name = code->name,
-                             .type = TP_FRAME_JIT,
-                             .mapping = place->mapping,
-                             .rel_pc = place->rel_pc,
+                             .mapping = given->mapping,
+                             .rel_pc = given->rel_pc,
                              .code = pc->code,
                              .tier = code->tier,
                              .file = code->file,
-                             .line = line_at(code, offset)};
+                             .line = tp_code_line_at(code, pc->address)};
+    const struct tp_frame unplaced = frame;
+    const char *mapping_name =
+        place.row != 0 ? tp_spaces_row(&place.written->spaces, place.row)->name : NULL;
+    uint32_t id =
+        samples->pools_code ? *tp_pooled_jit_frame(&samples->pool, &unplaced, mapping_name) : 0;
 
-    if (stacks->totals_only && offset <= frame.rel_pc)
-        frame.rel_pc -= offset;
-    return tp_intern_frame(stacks->stream->out, &frame);
+    if (id != 0)
+        return id;
+    place_frame(samples, stream, &frame, place);
+    frame.type = TP_FRAME_JIT;
+    if (!samples->pools_code)
+        return tp_intern_frame(stream->out, &frame);
+
+    /* The frame serves a whole line, so it has the address of the code's start. */
+    if (pc->address - code->start <= frame.rel_pc)
+        frame.rel_pc -= pc->address - code->start;
+    id = tp_intern_frame(stream->out, &frame);
+    *tp_pooled_jit_frame(&samples->pool, &unplaced, mapping_name) = id;
+    return id;
 }
 
 static uint32_t write_missed_frame(struct tp_samples *samples, struct tp_stream *stream,
@@ -162,21 +184,24 @@ static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *
     if (cache != 0 && mapping != 0 && pc->given_frame == 0 &&
         tp_maps_a_file(tp_spaces_row(&samples->mappings.spaces, mapping)))
         cache = 0;
+
+    bool has_code = tp_live_code_of(&samples->codes, pc->code) != NULL;
+    struct place place = {0};
+
     if (pc->given_frame != 0) {
-        if (pc->code == 0 && cache == 0)
+        if (!has_code && cache == 0)
             return tp_renumbered(stream, TP_KIND_FRAME, pc->given_frame);
         frame = *tp_frame_of(stream, pc->given_frame);
         frame.mapping = tp_renumbered(stream, TP_KIND_MAPPING, frame.mapping);
     }
     if (frame.mapping == 0) {
         frame.rel_pc = pc->address;
-        if (mapping != 0)
-            place_frame(&frame, &samples->mappings, mapping, stream->out);
-        else if (cache != 0)
-            place_frame(&frame, &samples->caches, cache, stream->out);
+        place = mapping != 0 ? (struct place){&samples->mappings, mapping}
+                             : (struct place){&samples->caches, cache};
     }
-    if (pc->code != 0)
-        return write_code_frame(samples, stacks, &frame, pc);
+    if (has_code)
+        return write_code_frame(samples, stream, &frame, place, pc);
+    place_frame(samples, stream, &frame, place);
     if (cache != 0)
         return write_missed_frame(samples, stream, frame);
     return tp_intern_frame(stream->out, &frame);
@@ -363,7 +388,8 @@ void tp_samples_deinit(struct tp_samples *samples)
 {
     written_spaces_deinit(&samples->mappings);
     written_spaces_deinit(&samples->caches);
-    tp_map_deinit(&samples->moved_code);
+    tp_live_codes_deinit(&samples->codes);
+    tp_code_pool_deinit(&samples->pool);
     tp_interner_deinit(&samples->misses);
     if (samples->memo != NULL)
         free(samples->memo->callsites.items);
