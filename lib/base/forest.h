@@ -4,6 +4,8 @@
 #ifndef TP_BASE_FOREST_H
 #define TP_BASE_FOREST_H
 
+#include <stdbool.h>
+
 #include "base/ranges.h"
 
 /* Zeroed is empty. */
