@@ -24,6 +24,7 @@ enum { PAUSE_MS = 100 };
 /* This saves a process where the samples hold no stack bytes. */
 static const struct tp_format perf_without_unwinding = {
     .tool = "perf-tokenize",
+    .pooling_flag = "--pool-threads",
     .resolving = "jit-resolve frame-intern frame-symbolize",
 };
 

@@ -143,7 +143,8 @@ static TP_ALWAYS_INLINE void prefetch_callsite(const struct tp_function_tree *tr
 {
     if (callsite.parent < tree->nodes.count)
         tp_prefetch_child(&tree->profile->index->nodes, tree->profile->nodes.items,
-                          (struct tp_edge){tree->nodes.items[callsite.parent], tree->frames.items[callsite.frame].own});
+                          (struct tp_edge){tree->nodes.items[callsite.parent],
+                                           tree->frames.items[callsite.frame].own});
 }
 
 static void translate_callsites(struct tp_function_tree *tree, const struct tp_batch *batch)

@@ -185,7 +185,8 @@ uint32_t tp_profile_add_function(struct tp_profile *profile, struct tp_function 
 static inline uint32_t tp_profile_add_node(struct tp_profile *profile, uint32_t parent,
                                            uint32_t function)
 {
-    uint32_t node = tp_child_among(&profile->index->nodes, profile->nodes.items, profile->nodes.count, (struct tp_edge){parent, function});
+    uint32_t node = tp_child_among(&profile->index->nodes, profile->nodes.items,
+                                   profile->nodes.count, (struct tp_edge){parent, function});
 
     if (node == profile->nodes.count)
         TP_PUSH(&profile->nodes, (struct tp_node){.parent = parent, .function = function});

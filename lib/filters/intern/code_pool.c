@@ -21,13 +21,20 @@ uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *
     uint64_t place = is_kernel ? mapping->start : mapping->start > UINT32_MAX;
 
     const uint64_t key[] = {
-        (uintptr_t)mapping->name, (uintptr_t)mapping->build_id,
-        mapping->type,            place,
-        mapping->end - mapping->start, mapping->exact_offset,
-        mapping->start_offset,    mapping->load_bias,
-        mapping->device,          mapping->inode,
-        mapping->generation,      mapping->id_from_header,
-        mapping->contested,       has_changed,
+        (uintptr_t)mapping->name,
+        (uintptr_t)mapping->build_id,
+        mapping->type,
+        place,
+        mapping->end - mapping->start,
+        mapping->exact_offset,
+        mapping->start_offset,
+        mapping->load_bias,
+        mapping->device,
+        mapping->inode,
+        mapping->generation,
+        mapping->id_from_header,
+        mapping->contested,
+        has_changed,
     };
 
     return id_of(pool, key, sizeof key);
@@ -36,8 +43,9 @@ uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *
 uint32_t *tp_pooled_jit_frame(struct tp_code_pool *pool, const struct tp_frame *frame,
                               const char *mapping_name)
 {
-    const uint64_t key[] = {(uintptr_t)frame->name, (uintptr_t)frame->tier, (uintptr_t)frame->file,
-                            frame->line, frame->mapping, (uintptr_t)mapping_name};
+    const uint64_t key[] = {(uintptr_t)frame->name, (uintptr_t)frame->tier,
+                            (uintptr_t)frame->file, frame->line,
+                            frame->mapping,         (uintptr_t)mapping_name};
 
     return id_of(pool, key, sizeof key);
 }

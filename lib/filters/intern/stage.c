@@ -148,8 +148,8 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
     return (struct tp_stage){
         .context = options,
         .state_size = sizeof(struct state),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(THREAD) |
-                 TP_KINDS(MAPPING) | TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) |
+                 TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
         .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
         .open = on_open,
         .handlers =

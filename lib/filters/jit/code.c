@@ -49,8 +49,8 @@ struct tp_code_step tp_plan_step(struct tp_code_book *book, struct tp_code_chang
 
     if (book->keep_code)
         code.machine_code = change.machine_code;
-    step.code = book->for_unwinding ? book->newest_code + 1
-                                    : tp_define_jit_code(book->stream->out, &code);
+    step.code =
+        book->for_unwinding ? book->newest_code + 1 : tp_define_jit_code(book->stream->out, &code);
     book->newest_code = step.code;
     TP_PUSH(&book->entries,
             (struct tp_code_entry){.code = step.code,
@@ -68,7 +68,8 @@ struct tp_code_entry *tp_code_entry_of(const struct tp_code_book *book, uint32_t
     size_t age = book->newest_code - code;
 
     /* No code has been released since most of those in use were loaded. */
-    if (age < book->entries.count && book->entries.items[book->entries.count - 1 - age].code == code)
+    if (age < book->entries.count &&
+        book->entries.items[book->entries.count - 1 - age].code == code)
         return &book->entries.items[book->entries.count - 1 - age];
     return bsearch(&code, book->entries.items, book->entries.count, sizeof *book->entries.items,
                    compare_with_entry);

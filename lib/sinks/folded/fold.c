@@ -75,7 +75,8 @@ static int64_t weight_of(const struct tree *tree, uint32_t branch)
 
     if (cell == NONE)
         return 0;
-    return tp_sum(weight_of_cell(tree, cell - 1), (int64_t)tp_map_get(&tree->later_weights, branch));
+    return tp_sum(weight_of_cell(tree, cell - 1),
+                  (int64_t)tp_map_get(&tree->later_weights, branch));
 }
 
 static void link_branches(struct tree *tree)
@@ -92,7 +93,8 @@ static void link_branches(struct tree *tree)
 struct builder {
     uint32_t *names; /* by function */
 
-    /* By node: the branch that it last had. Those from `first_own` on are below the root in hand. */
+    /* By node: the branch that it last had. Those from `first_own` on are below the root in hand.
+     */
     uint32_t *placements;
     uint32_t first_own;
 

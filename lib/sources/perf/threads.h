@@ -11,6 +11,7 @@ TP_MUST_USE bool tp_perf_track_thread(struct tp_tasks *tasks, struct tp_perf_tim
                                       const struct tp_perf_record *record);
 
 /* Writes the exits of the processes that are long gone, so that later stages release them too. */
-void tp_perf_release_exited(struct tp_tasks *tasks, struct tp_perf_timeline *timeline, uint64_t time);
+void tp_perf_release_exited(struct tp_tasks *tasks, struct tp_perf_timeline *timeline,
+                            uint64_t time);
 
 #endif

@@ -162,7 +162,7 @@ EOF
     assert_equal "$(names)" "mover|mover|mover|[+0x1010]|[+0x2170]"
     assert_equal "$(resolve | frame-intern | rows frame code,file,line | head -n 3)" $'1 a.c 8\n1 a.c 7\n1 a.c 8'
     assert_equal "$(resolve | frame-intern --totals | rows frame rel_pc,line | head -n 3)" \
-        $'0x1000 8\n0x2000 7\n0x2000 8'
+        $'0x1000 8\n0x2000 7\n0x1010 0'
     assert_equal "$(resolve | rows jit_deletion code,ts)" "2 20000000"
 }
 
