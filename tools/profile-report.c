@@ -182,11 +182,17 @@ static void write_ranking(struct context *context, const struct tp_report *repor
         tp_print_ranking(report, &ranking, file);
 }
 
+static void print_states(struct context *context, const struct tp_report *report, FILE *file)
+{
+    tp_print_thread_states(report, file);
+    tp_print_hangs(report, &context->apps.hangs, file);
+}
+
 static void print_overview(struct context *context, const struct tp_report *report,
                            FILE *file)
 {
     tp_print_app_view(report, &context->apps, file);
-    tp_print_thread_states(report, file);
+    print_states(context, report, file);
     tp_print_overview(report, context->view.weight == TP_WEIGHT_DEFAULT, file);
 }
 
@@ -233,7 +239,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
         else if (context->source.pattern == NULL)
             print_overview(context, &report, file);
         if (context->format == FORMAT_TEXT && context->grouping.key == TP_BY_STATE)
-            tp_print_thread_states(&report, file);
+            print_states(context, &report, file);
     }
     if (context->source.pattern != NULL)
         tp_print_source(&report, context->source.matches, &context->source_folders, file);

@@ -12,6 +12,7 @@ struct tp_stacks {
     struct tp_callsites callsites;
     struct tp_totals totals;       /* written at the end */
     struct tp_totals state_totals; /* likewise; see model/state_sums.h */
+    bool left_out_states;          /* some were unfinished, and so are in no total */
 };
 
 static inline uint32_t tp_stacks_child(struct tp_stacks *stacks, uint32_t parent, uint32_t frame)

@@ -13,7 +13,7 @@ extern const char *const tp_state_names[TP_STATE_COUNT];
 /* What sinks call thread states, where they take the place of an event. */
 #define TP_STATES_EVENT "thread-states"
 
-/* A filter writes this fact if it dropped states, so that sinks still offer their weights. */
+/* A stage writes this fact if it dropped states, so that sinks still offer their weights. */
 #define TP_FILTERED_STATES_FACT "thread_states_filtered"
 
 static inline bool tp_holds_states(enum tp_kind kind)

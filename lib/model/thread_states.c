@@ -111,10 +111,12 @@ static void put_state(struct tp_stacks *stacks, const struct tp_thread_state *st
 {
     struct tp_state_total total;
 
-    if (!stacks->totals_only)
+    if (!stacks->totals_only || state->open_at_end)
         tp_put_thread_state(stacks->stream->out, state);
     else if (tp_total_of_state(state, &total))
         tp_state_sums_add(&stacks->state_totals, &total);
+    else
+        stacks->left_out_states = true;
 }
 
 static void put_parts(struct tp_stacks *stacks, struct tp_followed_thread *thread)
@@ -173,18 +175,45 @@ static void end_state(struct tp_stacks *stacks, struct tp_followed_thread *threa
     thread->is_known = thread->was_woken = false;
 }
 
-static uint32_t running_stack(const struct tp_followed_thread *thread)
+static uint32_t nest_stack(struct tp_thread_states *states, uint32_t slice, uint32_t sample)
 {
-    return thread->cpu_sample != 0 ? thread->cpu_sample : thread->slice;
+    struct tp_stacks *stacks = states->stacks;
+    uint32_t nested = (uint32_t)tp_map_get(&states->nested_stacks, tp_pair(slice, sample));
+
+    if (nested != 0)
+        return nested;
+    for (uint32_t id = sample; id != 0; id = stacks->callsites.nodes.items[id].parent)
+        TP_PUSH(&states->frames, stacks->callsites.nodes.items[id].frame);
+    nested = slice;
+    while (states->frames.count > 0)
+        nested = tp_stacks_child(stacks, nested, states->frames.items[--states->frames.count]);
+    tp_map_set(&states->nested_stacks, tp_pair(slice, sample), nested);
+    return nested;
 }
 
-static void begin_run(struct tp_followed_thread *thread, int64_t ts, int32_t cpu, int32_t priority)
+/* Returns a sample's stack below the thread's open slices. Either may be empty. */
+static uint32_t below_slices(struct tp_thread_states *states,
+                             const struct tp_followed_thread *thread, uint32_t sample)
+{
+    if (thread->slice == 0)
+        return sample;
+    return sample == 0 ? thread->slice : nest_stack(states, thread->slice, sample);
+}
+
+static uint32_t running_stack(struct tp_thread_states *states,
+                              const struct tp_followed_thread *thread)
+{
+    return below_slices(states, thread, thread->cpu_sample);
+}
+
+static void begin_run(struct tp_thread_states *states, struct tp_followed_thread *thread,
+                      int64_t ts, int32_t cpu, int32_t priority)
 {
     thread->current = (struct tp_thread_state){.ts = ts,
                                                .state = TP_THREAD_STATE_RUNNING,
                                                .cpu = cpu,
                                                .priority = priority,
-                                               .callsite = running_stack(thread)};
+                                               .callsite = running_stack(states, thread)};
     thread->is_known = true;
     thread->part_start = ts;
 }
@@ -219,12 +248,12 @@ static void begin_wait(const struct tp_thread_states *states, struct tp_followed
 
 /* Stacks */
 
-static void note_switch_sample(struct tp_followed_thread *thread, uint32_t callsite)
+static void note_switch_sample(struct tp_thread_states *states, struct tp_followed_thread *thread, uint32_t callsite)
 {
     /* The sample may come on either side of its switch. */
     thread->switch_sample = callsite;
     if (callsite != 0 && !is_running(thread))
-        thread->current.callsite = thread->blocked.callsite = callsite;
+        thread->current.callsite = thread->blocked.callsite = below_slices(states, thread, callsite);
 }
 
 static void apply_note(struct tp_thread_states *states, struct tp_stack_note note)
@@ -234,7 +263,7 @@ static void apply_note(struct tp_thread_states *states, struct tp_stack_note not
 
     states->now = TP_MAX(states->now, note.ts);
     if (note.source == TP_SWITCH_SAMPLE) {
-        note_switch_sample(thread, note.callsite);
+        note_switch_sample(states, thread, note.callsite);
         return;
     }
     if (note.source == TP_CPU_SAMPLE)
@@ -242,14 +271,14 @@ static void apply_note(struct tp_thread_states *states, struct tp_stack_note not
     else
         thread->slice = note.callsite;
     if (proves_run && !thread->is_known && note.ts >= states->lost_until)
-        begin_run(thread, note.ts, note.cpu, 0);
-    if (!is_running(thread) || (!proves_run && running_stack(thread) == thread->current.callsite))
+        begin_run(states, thread, note.ts, note.cpu, 0);
+    if (!is_running(thread) || (!proves_run && running_stack(states, thread) == thread->current.callsite))
         return;
 
     end_part(thread, note.ts);
     if (proves_run || thread->parts.count == MAX_HELD_PARTS)
         put_parts(states->stacks, thread);
-    thread->current.callsite = running_stack(thread);
+    thread->current.callsite = running_stack(states, thread);
 }
 
 static void apply_notes_until(struct tp_thread_states *states, int64_t ts)
@@ -337,7 +366,7 @@ static void switch_out(struct tp_thread_states *states, struct tp_followed_threa
         thread->current.kernel_state = event->kernel_state;
     leave(states, thread, event->ts);
     begin_wait(states, thread, event->ts, event->kernel_state,
-               thread->switch_sample != 0 ? thread->switch_sample : thread->slice);
+               below_slices(states, thread, thread->switch_sample));
     thread->switch_sample = 0;
     if (is_dead(event->kernel_state)) {
         leave(states, thread, event->ts);
@@ -402,7 +431,7 @@ static void apply_event(struct tp_thread_states *states, const struct tp_sched_e
     switch (event->action) {
     case TP_SCHED_EVENT_SWITCH_IN:
         end_state(states->stacks, thread, event->ts, FINISHED);
-        begin_run(thread, event->ts, event->cpu, event->priority);
+        begin_run(states, thread, event->ts, event->cpu, event->priority);
         thread->switch_sample = 0;
         break;
     case TP_SCHED_EVENT_SWITCH_OUT:
@@ -459,8 +488,8 @@ void tp_thread_states_finish(struct tp_thread_states *states)
     for (size_t i = 0; i < states->threads.count; i++) {
         struct tp_followed_thread *thread = &states->threads.items[i];
 
-        tp_lose(&states->stacks->stream->losses, &unfinished_wait,
-                thread->is_known && !is_running(thread));
+        thread->current.open_at_end = thread->is_known && !is_running(thread);
+        tp_lose(&states->stacks->stream->losses, &unfinished_wait, thread->current.open_at_end);
         end_state(states->stacks, thread, states->now, UNFINISHED);
     }
 }
@@ -473,6 +502,8 @@ void tp_thread_states_deinit(struct tp_thread_states *states)
     free(states->free_places.items);
     free(states->places.items);
     free(states->sources.items);
+    free(states->frames.items);
+    tp_map_deinit(&states->nested_stacks);
     free(states->samples.ring);
     free(states->slices.ring);
 }

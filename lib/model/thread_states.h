@@ -1,8 +1,8 @@
 /* Turns scheduler events into the intervals that each thread spent in one state.
  *
  *   switch_in       The thread runs, whatever it did before.
- *   switch_out      It enters the kernel's state. If it was not running, that interval is
- * unfinished. wake            It becomes runnable, unless it is running or already in state R.
+ *   switch_out      It enters the kernel's state. A wait that this interrupts is unfinished.
+ *   wake            It becomes runnable, unless it is running or already in state R.
  *   blocked_reason  Describes its latest wait, unless it has run since.
  *   exit            Ends its run, and releases what is kept for it.
  *   lost            Ends every wait, since any thread may have run unseen, and the run on that
@@ -11,9 +11,9 @@
  *
  * Nothing precedes a thread's first event, and what is open at the end is unfinished.
  *
- * A wait has the stack of the sample at its switch out, or else the slice that was open. Running
- * time goes to the thread's latest CPU sample, so a sample weighs the running time until the next,
- * whatever its event counts. Before the first sample, it goes to the open slice. */
+ * A wait has the stack of the sample at its switch out. Running time goes to the thread's latest
+ * CPU sample, so a sample weighs the running time until the next, whatever its event counts. Either
+ * stack goes below the open slices, so a slice holds all the time that passed inside it. */
 #ifndef TP_MODEL_THREAD_STATES_H
 #define TP_MODEL_THREAD_STATES_H
 
@@ -34,6 +34,8 @@ struct tp_thread_states {
     TP_VEC(enum tp_stack_source) sources;  /* by event id */
     struct tp_stack_notes samples;
     struct tp_stack_notes slices;
+    struct tp_map nested_stacks; /* by the call sites of a slice and of a sample */
+    TP_VEC(uint32_t) frames;     /* scratch */
     int64_t now;
     int64_t lost_until;
     bool has_events;
@@ -50,6 +52,12 @@ static inline void tp_thread_states_note_sample(struct tp_thread_states *states,
                                                 const struct tp_sample *sample)
 {
     if (sample->event_id == 0 || states->sources.items[sample->event_id] == TP_NO_STACK)
+        return;
+
+    /* Without its callers, a switch is at the same place in the scheduler, whatever it waits for. */
+    if (states->sources.items[sample->event_id] == TP_SWITCH_SAMPLE &&
+        sample->mode == TP_SAMPLE_KERNEL && sample->callsite != 0 &&
+        states->stacks->callsites.nodes.items[sample->callsite].parent == 0)
         return;
     tp_thread_states_queue_sample(
         states, (struct tp_stack_note){.ts = sample->ts,

@@ -7,6 +7,15 @@
 
 #define OFF_CPU_EVENT "offcpu-time"
 
+static void note_open_wait(struct tp_stream_states *states, struct tp_thread_state state)
+{
+    if (state.open_at_end && (unsigned)state.state < TP_STATE_COUNT)
+        TP_PUSH(&states->open_waits, (struct tp_open_wait){.thread_id = state.thread_id,
+                                                           .callsite = state.callsite,
+                                                           .state = state.state,
+                                                           .time = TP_MAX(state.dur, 0)});
+}
+
 void tp_stream_states_add(struct tp_stream_states *states, const struct tp_profile *profile,
                           const struct tp_batch *batch)
 {
@@ -16,8 +25,10 @@ void tp_stream_states_add(struct tp_stream_states *states, const struct tp_profi
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_state_total total;
 
-        if (!tp_state_total_in(batch, row, &total))
+        if (!tp_state_total_in(batch, row, &total)) {
+            note_open_wait(states, tp_thread_state_at(batch, row));
             continue;
+        }
         if (!profile->by_waker)
             total.waker = 0;
         if (ts_column == TP_ABSENT) {
@@ -222,7 +233,7 @@ static uint32_t add_event(struct tp_profile *profile, const struct tp_stream_sta
 }
 
 /* The stream's threads are added through `adding`, which clang-tidy does not see. */
-void tp_profile_add_states(struct tp_profile *profile, const struct tp_stream_states *states,
+void tp_profile_add_states(struct tp_profile *profile, struct tp_stream_states *states,
                            const struct tp_stream *stream, const uint32_t *nodes,
                            uint32_t *threads) /* NOLINT(readability-non-const-parameter) */
 {
@@ -247,6 +258,11 @@ void tp_profile_add_states(struct tp_profile *profile, const struct tp_stream_st
 
         add_total(&adding, &total, profile->by_time ? TP_NO_BUCKET : 0);
     }
+    for (size_t i = 0; i < states->open_waits.count; i++) {
+        struct tp_open_wait *wait = &states->open_waits.items[i];
+
+        wait->node = wait->callsite != 0 ? nodes[wait->callsite] : 0;
+    }
     free(adding.last_ids);
 }
 
@@ -254,6 +270,7 @@ void tp_stream_states_deinit(struct tp_stream_states *states)
 {
     tp_totals_deinit(&states->totals);
     tp_buckets_deinit(&states->buckets);
+    free(states->open_waits.items);
 }
 
 /* Finishing the profile */

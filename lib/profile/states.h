@@ -16,11 +16,21 @@ struct tp_timed_events {
     uint32_t running;
 };
 
+/* A wait that lasted until the recording ended. It is in no sum. */
+struct tp_open_wait {
+    uint32_t thread_id;
+    uint32_t callsite;
+    uint32_t node; /* once the stream has been added, and until the profile is finished */
+    enum tp_thread_state_state state;
+    int64_t time;
+};
+
 /* The sums of one stream, by its own ids. Zeroed is empty. */
 struct tp_stream_states {
     bool are_recorded;
     struct tp_totals totals;   /* as in model/state_sums.h */
     struct tp_buckets buckets; /* likewise */
+    TP_VEC(struct tp_open_wait) open_waits;
     bool lack_running_time;
     struct tp_timed_events stand_ins;
 };
@@ -37,7 +47,7 @@ void tp_stream_states_settle(struct tp_stream_states *states, const struct tp_st
 
 /* `nodes` is by call site. `threads` is by thread id, and holds an index + 1, or 0 until it is
  * needed. The profile's axis must cover the buckets. */
-void tp_profile_add_states(struct tp_profile *profile, const struct tp_stream_states *states,
+void tp_profile_add_states(struct tp_profile *profile, struct tp_stream_states *states,
                            const struct tp_stream *stream, const uint32_t *nodes,
                            uint32_t *threads);
 

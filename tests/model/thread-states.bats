@@ -105,7 +105,7 @@ END
     [ "${lines[0]}" = "main 0 9 sleeping false" ]
 }
 
-@test "a wait has the stack of the sample on either side of its switch, or else the open slice" {
+@test "a wait has the stack of the sample on either side of its switch, below the open slice" {
     run states state,stack <<'END'
 0 enter main frame
 9 sample main sched:sched_switch before
@@ -117,12 +117,12 @@ END
 50 out main R
 60 in main
 END
-    [ "$(grep -v running <<<"$output")" = "sleeping before
-uninterruptible after
+    [ "$(grep -v running <<<"$output")" = "sleeping frame;before
+uninterruptible frame;after
 runnable frame" ]
 }
 
-@test "running time is divided at each CPU sample, and before the first at each slice" {
+@test "running time is divided at each CPU sample and each slice" {
     load_schedule <<'END' | frame-intern >"states.tps"
 0 in main
 2 enter main frame
@@ -131,7 +131,7 @@ runnable frame" ]
 20 out main S
 END
     run record-dump --kind running_part --fields ts,dur,stack "states.tps"
-    [ "$(xargs <<<"$output")" = "0 2 2 3 frame 5 7 parse 12 8 draw" ]
+    [ "$(xargs <<<"$output")" = "0 2 2 3 frame 5 7 frame;parse 12 8 frame;draw" ]
 }
 
 @test "samples prove a run with no switches only if every switch is recorded" {

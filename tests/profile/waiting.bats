@@ -183,3 +183,57 @@ END
     run stack-fold --weight waiting app.tps plain.tps
     assert_contains "$output" "1 input did not record this weight"
 }
+
+# Prints the report's table of the waits that never ended, with one comma between its lines.
+hangs() {
+    profile-report "$@" | sed -n '/^Still waiting/,/^$/p' | sed '1,2d; /^$/d; s/^ *//' |
+        tr -s ' ' | paste -s -d ,
+}
+
+@test "the report lists a hang with its length and stack, though no sum has it" {
+    local totals
+    load_schedule >raw.tps <<'END'
+0 in main
+5 sample main sched:sched_switch run;lock
+5 out main S
+6 out lost S
+7 out lost S
+8 in lost
+10 sample first sched:sched_switch pool;park
+10 out first S
+20 sample second sched:sched_switch pool;park
+20 out second S
+905 exit lost
+END
+    for totals in "" --totals; do
+        frame-intern -q ${totals:+"$totals"} raw.tps -o app.tps
+        assert_equal "$(hangs app.tps | sed -E 's/sleeping [0-9]+/sleeping/g')" \
+            "900 ns sleeping main,in lock,in run,895 ns sleeping first, and 1 more,in park,in pool"
+        assert_equal "$(folded --weight waiting app.tps)" "lost;[waiting] 1"
+    done
+    assert_equal "$(frame-intern -q raw.tps | frame-intern -q --totals | hangs)" "$(hangs app.tps)"
+}
+
+@test "a recording whose states are all unfinished still has context switches" {
+    local schedule
+    for schedule in '0 out main S' '0 in main'; do
+        load_schedule <<<"$schedule" | frame-intern -q --totals -o app.tps
+        profile-report --weight waiting app.tps
+    done
+}
+
+@test "a slice holds the sampled running and waiting time inside it" {
+    load_schedule <<'END' | frame-intern -q -o app.tps
+0 in main
+0 sample main cycles run;parse
+10 enter main bind
+30 sample main sched:sched_switch run;lock
+30 out main S
+70 in main
+75 leave main
+100 exit main
+END
+    assert_equal "$(record-filter --focus bind app.tps | table --by state)" "sleeping,40 running,25"
+    assert_equal "$(folded --weight wall app.tps)" \
+        "main;bind;run;lock 40,main;bind;run;parse 25,main;run;parse 35"
+}

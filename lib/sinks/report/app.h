@@ -4,6 +4,7 @@
 #define TP_SINKS_REPORT_APP_H
 
 #include "model/state_sums.h"
+#include "sinks/report/hangs.h"
 #include "sinks/report/report.h"
 
 enum { TP_LONGEST_WAITS = 3, TP_WORST_FRAMES = 5 };
@@ -63,6 +64,7 @@ struct tp_app_view {
     struct tp_profile *profile;
     TP_VEC(struct tp_app_window) windows;
     TP_VEC(struct tp_app_frames) frames;
+    struct tp_hangs hangs; /* of any kind of input */
 };
 
 /* Takes the place of tp_profile_stage(), and fills the view as well as its profile. */

@@ -271,6 +271,7 @@ static bool on_end(void *opaque, struct tp_error *err TP_UNUSED)
     if (state->is_system_trace)
         finish_view(state);
     tp_summing_end(&state->summing);
+    tp_hangs_add(&state->view->hangs, &state->summing);
     return true;
 }
 
@@ -306,4 +307,5 @@ void tp_app_view_deinit(struct tp_app_view *view)
         free(view->windows.items[i].slices.items);
     free(view->windows.items);
     free(view->frames.items);
+    tp_hangs_deinit(&view->hangs);
 }

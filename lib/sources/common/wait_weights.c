@@ -9,17 +9,21 @@ static const struct tp_cause endless_wait = {
                "recording ended.",
 };
 
+static void end_wait(struct tp_wait_weights *weights, uint32_t tid, uint64_t number, uint64_t time)
+{
+    uint64_t start = tp_map_get(&weights->times, tid);
+    uint64_t duration = time - TP_MIN(start, time);
+
+    tp_sorter_add(weights->durations, number, &duration, sizeof duration);
+}
+
 void tp_note_running(struct tp_wait_weights *weights, int32_t tid, uint64_t time)
 {
     uint64_t number = tp_map_get(&weights->numbers, (uint32_t)tid);
 
     if (number == 0)
         return;
-
-    uint64_t start = tp_map_get(&weights->times, (uint32_t)tid);
-    uint64_t duration = time - TP_MIN(start, time);
-
-    tp_sorter_add(weights->durations, number, &duration, sizeof duration);
+    end_wait(weights, (uint32_t)tid, number, time);
     tp_map_set(&weights->numbers, (uint32_t)tid, 0);
 }
 
@@ -30,6 +34,15 @@ void tp_note_switch_sample(struct tp_wait_weights *weights, int32_t tid, uint64_
     tp_note_running(weights, tid, time);
     tp_map_set(&weights->numbers, (uint32_t)tid, ++weights->noted_count);
     tp_map_set(&weights->times, (uint32_t)tid, time);
+}
+
+void tp_note_lost_records(struct tp_wait_weights *weights, uint64_t time)
+{
+    const struct tp_map_entry *waiting;
+
+    for (size_t position = 0; (waiting = tp_map_next(&weights->numbers, &position)) != NULL;)
+        end_wait(weights, (uint32_t)waiting->key, waiting->value, time);
+    tp_map_deinit(&weights->numbers);
 }
 
 uint64_t tp_take_wait_weight(struct tp_wait_weights *weights, struct tp_losses *losses)

@@ -29,6 +29,9 @@ struct tp_wait_weights {
 void tp_note_switch_sample(struct tp_wait_weights *weights, int32_t tid, uint64_t time);
 void tp_note_running(struct tp_wait_weights *weights, int32_t tid, uint64_t time);
 
+/* Records after `time` were lost. Any thread may have run unseen, so every wait ends there. */
+void tp_note_lost_records(struct tp_wait_weights *weights, uint64_t time);
+
 /* The second pass calls this for the same switch samples, in the same order. A wait with no end
  * weighs 0, and is counted in `losses`. */
 uint64_t tp_take_wait_weight(struct tp_wait_weights *weights, struct tp_losses *losses);

@@ -326,6 +326,19 @@ EOF
     assert_equal "$(rows event .unit | uniq)" nanoseconds
 }
 
+@test "an off-CPU sample's weight ends where records were lost" {
+    need jq
+    generate <<'EOF'
+r = Recording([Event(), Event("sched:sched_switch", type=2)])
+r.simpleperf_meta(trace_offcpu="true")
+r.sample(100, 7, [0x1000], event=1)
+r.sample(130, 7, [0x1000], tid=8, period=9)
+r.add_timed(LOST, words([FIRST_ID, 5]), 800, 7, 8)
+r.add_timed(SWITCH, b"", 900, 7, 7)
+EOF
+    assert_equal "$(rows raw_sample '.ts, .weight' 2>/dev/null)" "$(lines '100 30' '130 9')"
+}
+
 @test "a sample that carries its counter weighs what perf script gives it" {
     need jq perf
     perf record -q -N -e '{cpu-clock,page-faults}:uS' -F 2000 -g -o perf.data \
