@@ -188,8 +188,7 @@ static void print_states(struct context *context, const struct tp_report *report
     tp_print_hangs(report, &context->apps.hangs, file);
 }
 
-static void print_overview(struct context *context, const struct tp_report *report,
-                           FILE *file)
+static void print_overview(struct context *context, const struct tp_report *report, FILE *file)
 {
     tp_print_app_view(report, &context->apps, file);
     print_states(context, report, file);

@@ -248,12 +248,14 @@ static void begin_wait(const struct tp_thread_states *states, struct tp_followed
 
 /* Stacks */
 
-static void note_switch_sample(struct tp_thread_states *states, struct tp_followed_thread *thread, uint32_t callsite)
+static void note_switch_sample(struct tp_thread_states *states, struct tp_followed_thread *thread,
+                               uint32_t callsite)
 {
     /* The sample may come on either side of its switch. */
     thread->switch_sample = callsite;
     if (callsite != 0 && !is_running(thread))
-        thread->current.callsite = thread->blocked.callsite = below_slices(states, thread, callsite);
+        thread->current.callsite = thread->blocked.callsite =
+            below_slices(states, thread, callsite);
 }
 
 static void apply_note(struct tp_thread_states *states, struct tp_stack_note note)
@@ -272,7 +274,8 @@ static void apply_note(struct tp_thread_states *states, struct tp_stack_note not
         thread->slice = note.callsite;
     if (proves_run && !thread->is_known && note.ts >= states->lost_until)
         begin_run(states, thread, note.ts, note.cpu, 0);
-    if (!is_running(thread) || (!proves_run && running_stack(states, thread) == thread->current.callsite))
+    if (!is_running(thread) ||
+        (!proves_run && running_stack(states, thread) == thread->current.callsite))
         return;
 
     end_part(thread, note.ts);

@@ -22,8 +22,8 @@ struct tp_hang {
     size_t frame_count;
 };
 
-/* Most threads of a system are idle, and those have no open slice. Of the rest, a main thread is the
- * one that a user would see hang. */
+/* Most threads of a system are idle, and those have no open slice. Of the rest, a main thread is
+ * the one that a user would see hang. */
 static int compare_hangs(const void *left, const void *right)
 {
     const struct tp_hang *a = left, *b = right;
@@ -42,7 +42,8 @@ static const struct tp_function *function_at(const struct tp_profile *profile, u
     return &profile->functions.items[profile->nodes.items[node].function];
 }
 
-/* The kernel's frames are much the same in every wait, so they count only if there are no others. */
+/* The kernel's frames are much the same in every wait, so they count only if there are no others.
+ */
 static uint32_t innermost_user_node(const struct tp_profile *profile, uint32_t leaf)
 {
     uint32_t node = leaf;
