@@ -19,9 +19,6 @@ from harness import Bench, Pipeline, check, conda_program, output_of, pipeline
 FOLDER = Path("jit-recording")
 RECORDING = FOLDER / "perf.data"
 INJECTED = FOLDER / "injected.data"
-RESOLVE = f"perf-tokenize {RECORDING} | jit-resolve"
-OURS = f"{RESOLVE} | frame-intern --totals | frame-symbolize | stack-fold"
-PAGE = f"{RESOLVE} | frame-intern | frame-symbolize --lines | flame-render --format=html"
 TARGET = 10
 MOST_MIB = 48
 
@@ -35,13 +32,15 @@ def record(workload: Path, phases: Path) -> None:
         subprocess.run(perf + node, cwd=FOLDER, stdout=output, check=True)
 
 
+def planned(output_format: str) -> str:
+    """The pipeline that the driver runs."""
+    return output_of(pipeline(f"tracepipe -n --format {output_format} {RECORDING}")).strip()
+
+
 def check_answers(phases: Path) -> int:
     """Returns the number of samples."""
     stream = FOLDER / "samples.tps"
-    for output_format, command in ("folded", OURS), ("html", PAGE):
-        planned = output_of(pipeline(f"tracepipe -n --format {output_format} {RECORDING}"))
-        check(planned.strip() == command, "this is the pipeline that the driver runs")
-    output_of(pipeline(f"{RESOLVE} | frame-intern -o {stream}"))
+    output_of(pipeline(f"perf-tokenize {RECORDING} | jit-resolve | frame-intern -o {stream}"))
     ours = churn.score(phases, churn.our_leaves(stream))
     output_of(pipeline(f"perf inject --jit -i {RECORDING} -o {INJECTED}"))
     peer_leaves = list(churn.perf_leaves(INJECTED))
@@ -49,7 +48,7 @@ def check_answers(phases: Path) -> int:
     check(ours.wrong == 0, "no leaf is misnamed")
     check(ours.right >= peer.right > 0, "as many leaves are right as with perf inject")
 
-    lines = output_of(pipeline(f"{OURS} --weight samples")).splitlines()
+    lines = output_of(pipeline(planned("folded") + " --weight samples")).splitlines()
     counts = [line.rpartition(";")[2].rpartition(" ") for line in lines]
     named = sum(int(count) for leaf, _, count in counts if churn.PHASE_IN_NAME.search(leaf))
     check(sum(int(count) for _, _, count in counts) == len(peer_leaves), "every sample is folded")
@@ -57,8 +56,8 @@ def check_answers(phases: Path) -> int:
     return len(peer_leaves)
 
 
-def page_names() -> str:
-    column = re.search(r'id="column-frameNames"[^>]*>([^<]*)', output_of(pipeline(PAGE)))
+def page_names(page: Pipeline) -> str:
+    column = re.search(r'id="column-frameNames"[^>]*>([^<]*)', output_of(page))
     return zlib.decompress(base64.b64decode(column[1])).decode() if column else ""
 
 
@@ -79,18 +78,19 @@ def run(bench: Bench) -> None:
     os.environ["HOME"] = str(FOLDER.resolve())
     workload = bench.corpus.resolve().parent / "workloads" / "churn.js"
     phases = bench.made("jit-phases.tsv", lambda path: record(workload, path))
+    to_folded, to_page = pipeline(planned("folded")), pipeline(planned("html"))
     samples = check_answers(phases)
     check(samples_in_samply() == samples, "samply reads every sample")
-    check("p59_f19" in page_names(), "the page has the last function that was compiled")
-    folded = output_of(pipeline(OURS))
+    check("p59_f19" in page_names(to_page), "the page has the last function compiled")
+    folded = output_of(to_folded)
     peer = samply(Path(os.devnull))
 
-    for result, command in ("named folded stacks", OURS), ("the page", PAGE):
+    for result, ours in ("named folded stacks", to_folded), ("the page", to_page):
         work = f"{samples:,} JIT samples to {result}"
-        row = bench.compare(work, pipeline(command), peer, "samply", RECORDING, TARGET)
+        row = bench.compare(work, ours, peer, "samply", RECORDING, TARGET)
         bench.at_most(f"Memory of all stages, to {result}", row.ours.memory, MOST_MIB, "MiB")
 
     os.environ["HOME"] = empty_home
-    check(output_of(pipeline(OURS)) == folded, "the running kernel gives the same names")
+    check(output_of(to_folded) == folded, "the running kernel gives the same names")
     work = "JIT samples to named folded stacks, with no build-id cache"
-    bench.compare(work, pipeline(OURS), peer, "samply", RECORDING, TARGET)
+    bench.compare(work, to_folded, peer, "samply", RECORDING, TARGET)
