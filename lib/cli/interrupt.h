@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* From now on the first SIGINT is left to whatever writes the input, and the second ends us. */
+/* From now on this process survives the first SIGINT, which is meant for the recorder that writes
+ * its input. The second one ends it. */
 void tp_drain_on_interrupt(void);
 bool tp_was_interrupted(void);
 

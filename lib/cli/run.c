@@ -26,7 +26,8 @@ static void before_read(void *context, bool may_block)
     else if (may_block)
         fflush(run->output->file);
 
-    /* A tokenizer cannot be told to stop, and its input may never end. */
+    /* Exit here if the output has failed: a tokenizer has no other way to be stopped, and a live
+     * input may never end. */
     if (run->channel != NULL && !tp_channel_check(run->channel, &err)) {
         tp_print_error(run->tool->name, &err);
         exit(TP_EXIT_FAILED);
@@ -52,7 +53,8 @@ struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_p
 
 const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool silently)
 {
-    /* The stage before this one was not live, and died of the signal. */
+    /* The input ended because Ctrl-C killed the stage before this one, so there is no error to
+     * report. */
     if (tp_was_interrupted() && !run->keep_going)
         tp_die_of_signal(SIGINT);
     if (!silently)
@@ -142,8 +144,8 @@ static bool open_output(struct tp_run *run, const struct tp_mode *mode, struct t
     return true;
 }
 
-/* Under --keep-going, a sink that writes streams may be one share of a larger job. So it passes the
- * failure on, as a filter does, for the last sink to judge. */
+/* Handles a run in which every input failed. A sink that writes streams may be one worker of a
+ * larger job, so it passes the failure on, and the last sink decides the exit status. */
 static bool give_up(struct tp_run *run, struct tp_error *err)
 {
     tp_error_set(err, "every input failed");
@@ -168,7 +170,8 @@ static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct t
         tp_losses_deinit(&left_out);
     }
 
-    /* A sink sums both before and while it writes. Other tools have failed the stream at fault. */
+    /* A sink's sums can overflow before and during `finish`, so they are checked twice. Other tools
+     * check theirs at the end of each stream. */
     if (run->is_sink && !tp_check_sums(err))
         return false;
     if (run->tool->finish != NULL && !run->tool->finish(run, err))

@@ -15,8 +15,8 @@ static void open_output_stream(struct tp_reader *reader, struct tp_stream *strea
     stream->out = tp_writer_open(run->channel, &stream->header);
 }
 
-/* Each input batch ends the output batches, which keeps a live pipeline flowing and still leaves
- * the bytes to content alone. */
+/* Output batches are flushed after each input batch. That keeps a live pipeline flowing, and the
+ * output's bytes still depend only on the input's, not on timing. */
 static void after_batch(struct tp_reader *reader, struct tp_stream *stream)
 {
     struct tp_run *run = reader->context;

@@ -37,7 +37,7 @@ static bool tokenize(struct tp_run *run, const struct tp_tokenizer *tokenizer, c
         tp_source_drain(input->source);
     if (tp_source_finish(input->source, ok ? &input->losses : NULL, &read_error))
         return ok;
-    *err = read_error; /* whatever the parser made of the early end, this is the cause */
+    *err = read_error; /* the parser saw only an early end; this is its real cause */
     return false;
 }
 

@@ -6,7 +6,7 @@
 
 /* Returns the exit status, when every process has ended. The first failure stops them all; a stage
  * reports its own, and one that was killed is named here. On a fatal signal it stops them and
- * dies of it. With a piped input the first SIGINT is left to whatever writes that. */
+ * dies of it. With a piped input, it survives the first SIGINT, which is meant for the recorder. */
 int tp_execute_plan(const struct tp_plan *plan);
 
 /* If a stream was to go to standard output, writes a failed one. Otherwise a sink that many drivers

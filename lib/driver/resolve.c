@@ -34,7 +34,8 @@ static struct tp_strings driver_command(const struct tp_run *run, const char *pa
     if (run->keep_going)
         TP_PUSH(&words, tp_strdup("--keep-going"));
 
-    /* The first folder that has a binary wins, and the last map. */
+    /* The order matters, since the first --symfs that has a binary is used, but the last --r8-map.
+     */
     for (size_t i = 0; i < side->symfs.count; i++)
         TP_PUSH(&words, tp_format("--symfs=%s", side->symfs.items[i]));
     for (size_t i = 0; i < shared->count; i++)
@@ -72,7 +73,7 @@ static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, s
     if (driver < 0 || waitpid(driver, &status, 0) < 0 || status == 0)
         return;
 
-    /* The driver names its own failures, but not its own death. */
+    /* The driver prints its own errors, but cannot report that it was killed. */
     bool was_killed = WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE;
 
     if (was_killed || run->failure_count == earlier_failures) {

@@ -277,7 +277,10 @@ CASES = {
 
 # These must fill half a gigabyte, or open 4,096 streams, to reach their limit. That is too near a
 # second to be tested against one.
-HEAVY_CASES = {"json-trace-value", "pprof-unpacked", "protobuf-growth", "json-streams"}
+HEAVY_CASES = {
+    "json-trace-value", "json-streams", "pprof-unpacked", "protobuf-growth", "ratio-folded",
+    "ratio-json",
+}
 
 
 def is_sanitized():
