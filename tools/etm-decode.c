@@ -12,6 +12,7 @@ static const struct tp_option options[] = {
     {"instructions", NULL, "add an instruction row for each executed instruction",
      TP_FIELD(struct context, choices.lists_instructions)},
     {.spec = &tp_summary_option, TP_FIELD(struct context, wants_summary)},
+    {.spec = &tp_trust_files_option, TP_FIELD(struct context, choices.trusts_files)},
     {.group = tp_symfs_options, TP_FIELD(struct context, choices.finder.given)},
     {.group = tp_vmlinux_options, TP_FIELD(struct context, choices.finder.given)},
     {0},
@@ -54,9 +55,9 @@ static const struct tp_tool tool = {
         "\n"
         "Decoding needs the code that ran. A snapshot includes it. For a perf recording,\n"
         "the exact binaries must be at their recorded paths or under --symfs, and the\n"
-        "kernel needs --vmlinux. Where code is missing, decoding resumes at the next\n"
-        "address in the trace. After damage or an overflow, it resumes at the next\n"
-        "synchronisation point. Both kinds of loss are counted.\n",
+        "kernel needs --vmlinux. Where code is missing, or may not be what ran, decoding\n"
+        "resumes at the next address in the trace. After damage or an overflow, it resumes\n"
+        "at the next synchronisation point. Both kinds of loss are counted.\n",
     .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >etm.tps\n"
                "  etm-tokenize snapshot/ | etm-decode --instructions |\n"
                "      record-dump --kind instruction --fields address,opcode,type\n",

@@ -8,6 +8,12 @@ struct tp_etm_mapped {
     uint32_t missing; /* the region for where its binary has no code; 0 until it is laid out */
     struct tp_ranges regions;
     bool is_split;
+
+    /* Whether it replaced other code in this capture, as last found for one process. */
+    uint32_t replacing; /* the region that stands for all of it then; 0 until it is needed */
+    bool replaces;
+    int32_t checked_pid;
+    uint64_t checked_generation;
 };
 
 static uint32_t binary_named(struct tp_etm_code *code, const char *name, enum tp_mapping_type type,
@@ -38,6 +44,7 @@ void tp_etm_code_deinit(struct tp_etm_code *code)
     for (size_t i = 0; i < code->mapped.count; i++)
         tp_ranges_deinit(&code->mapped.items[i].regions);
     tp_etm_layout_deinit(&code->layout);
+    tp_etm_history_deinit(&code->history);
     free(code->binaries.items);
     tp_interner_deinit(&code->binary_names);
     tp_buffer_deinit(&code->image_bytes);
@@ -126,7 +133,7 @@ static void split_mapping_at(struct tp_etm_code *code, const struct tp_mmap *new
     uint32_t row = tp_spaces_find(&code->spaces, newer->pid, newer->pid < 0, address);
     const struct tp_mmap *older = row != 0 ? tp_spaces_row(&code->spaces, row) : NULL;
 
-    if (older == NULL || older->type != newer->type || mapped_at(code, row)->is_split ||
+    if (older == NULL || (older->type == TP_MMAP_KERNEL) != (newer->type == TP_MMAP_KERNEL) || mapped_at(code, row)->is_split ||
         (older->start >= newer->start && older->end <= newer->end))
         return;
     tp_ranges_deinit(&mapped_at(code, row)->regions);
@@ -139,6 +146,7 @@ static void add_mapping(struct tp_etm_code *code, struct tp_mmap mmap)
         split_mapping_at(code, &mmap, mmap.start);
         split_mapping_at(code, &mmap, mmap.end - 1);
     }
+    tp_etm_history_map(&code->history, &code->spaces, &mmap);
 
     uint32_t row = tp_spaces_map(&code->spaces, &mmap);
 
@@ -146,13 +154,44 @@ static void add_mapping(struct tp_etm_code *code, struct tp_mmap mmap)
         code->kernel_row = row;
 }
 
+/* Code that was writable keeps its changes when it is protected again, though the kernel then
+ * reports a plain mapping of the file. */
+static void apply_mmap(struct tp_etm_code *code, struct tp_mmap mmap)
+{
+    TP_VEC(struct tp_mmap) changed = {0};
+
+    for (uint64_t address = mmap.start; mmap.type == TP_MMAP_USER && address < mmap.end;) {
+        struct tp_interval span = tp_spaces_span(&code->spaces, mmap.pid, address);
+        struct tp_mmap part = span.value != 0 ? *tp_spaces_row(&code->spaces, span.value) : mmap;
+
+        if (part.type == TP_MMAP_JIT && tp_etm_is_same_load(&part, &mmap)) {
+            part.pid = mmap.pid;
+            part.exact_offset += address - part.start;
+            part.start = address;
+            part.end = TP_MIN(span.end, mmap.end);
+            TP_PUSH(&changed, part);
+        }
+        address = span.end;
+    }
+    add_mapping(code, mmap);
+    for (size_t i = 0; i < changed.count; i++)
+        add_mapping(code, changed.items[i]);
+    free(changed.items);
+}
+
+static void apply_change(struct tp_etm_code *code, struct tp_process_change change)
+{
+    tp_etm_history_change(&code->history, &code->spaces, &change);
+    tp_spaces_change(&code->spaces, &change);
+}
+
 void tp_etm_code_apply(struct tp_etm_code *code, const struct tp_batch *batch)
 {
     code->generation++;
-    if (batch->schema->kind == TP_KIND_PROCESS_CHANGE)
-        tp_spaces_apply(&code->spaces, batch);
+    for (size_t row = 0; batch->schema->kind == TP_KIND_PROCESS_CHANGE && row < batch->count; row++)
+        apply_change(code, tp_process_change_at(batch, row));
     for (size_t row = 0; batch->schema->kind == TP_KIND_MMAP && row < batch->count; row++)
-        add_mapping(code, tp_mmap_at(batch, row));
+        apply_mmap(code, tp_mmap_at(batch, row));
     for (size_t row = 0; batch->schema->kind == TP_KIND_ETM_IMAGE && row < batch->count; row++)
         add_image_piece(code, tp_etm_image_at(batch, row));
 }
@@ -167,10 +206,22 @@ static struct tp_kernel_image find_kernel(const struct tp_etm_code *code, uint32
     return tp_find_kernel_image(code->finder, code->stream, &mapping);
 }
 
+/* `perf inject --jit` saves each piece of JIT code as it was first loaded, but runtimes go on to
+ * patch their calls. */
+static bool is_generated(const struct tp_mmap *mmap)
+{
+    return mmap->type == TP_MMAP_JIT ||
+           (tp_starts_with(tp_base_name(mmap->name), "jitted-") && tp_ends_with(mmap->name, ".so"));
+}
+
 static void lay_out(struct tp_etm_code *code, uint32_t row)
 {
     const struct tp_mmap *mmap = tp_spaces_row(&code->spaces, row);
     struct tp_mapping mapping = tp_mapping_of_mmap(mmap);
+
+    if (mapping.type == TP_MAPPING_JIT) /* it may be a file that was writable */
+        mapping.type = TP_MAPPING_USER;
+
     struct tp_found found = tp_find_binary(code->finder, &mapping, code->stream);
     uint32_t binary = binary_named(code, mapping.name, mapping.type, found.finding);
     struct tp_etm_mapped *mapped = mapped_at(code, row);
@@ -178,7 +229,9 @@ static void lay_out(struct tp_etm_code *code, uint32_t row)
 
     mapped->missing = (uint32_t)layout->regions.count;
     TP_PUSH(&layout->regions, (struct tp_etm_region){.binary = binary});
-    if (found.binary == NULL)
+    if (is_generated(mmap) && !layout->trusts_files)
+        TP_LAST(&layout->regions).doubt = TP_ETM_GENERATED;
+    if (found.binary == NULL || TP_LAST(&layout->regions).doubt != TP_ETM_NO_DOUBT)
         return;
     if (mapping.type == TP_MAPPING_KERNEL)
         tp_etm_lay_out_kernel(layout, find_kernel(code, row));
@@ -200,6 +253,77 @@ static void lay_out(struct tp_etm_code *code, uint32_t row)
     }
 }
 
+static struct tp_etm_mapped *laid_out(struct tp_etm_code *code, uint32_t row)
+{
+    if (mapped_at(code, row)->missing == 0)
+        lay_out(code, row);
+    return mapped_at(code, row);
+}
+
+/* Code that was replaced during a capture */
+
+void tp_etm_code_select(struct tp_etm_code *code, const struct tp_etm_chunk *chunk)
+{
+    uint32_t start = tp_etm_history_start_of(&code->history, chunk);
+
+    code->generation += start != code->capture_start;
+    code->capture_start = start;
+}
+
+/* A loader first maps a file's whole span, and other things may then go into its holes. */
+static bool may_have_code(struct tp_etm_code *code, uint32_t row, uint64_t start, uint64_t end)
+{
+    const struct tp_ranges *regions = &laid_out(code, row)->regions;
+    const struct tp_interval *next = tp_ranges_next(regions, start);
+
+    return tp_ranges_next(regions, 0) == NULL || (next != NULL && next->start < end);
+}
+
+static bool has_replaced_code(struct tp_etm_code *code, int32_t pid, const struct tp_mmap *mmap)
+{
+    for (uint32_t moment = tp_etm_history_latest(&code->history, pid);
+         moment > code->capture_start;) {
+        struct tp_etm_displacement displaced = code->history.displacements.items[moment - 1];
+        const struct tp_mmap *older = tp_spaces_row(&code->spaces, displaced.row);
+        uint64_t start = TP_MAX(displaced.start, mmap->start);
+        uint64_t end = TP_MIN(displaced.end, mmap->end);
+
+        if (start < end && (older->type != mmap->type || !tp_etm_is_same_load(older, mmap)) &&
+            may_have_code(code, displaced.row, start, end))
+            return true;
+        moment = displaced.older;
+    }
+    return false;
+}
+
+/* Returns a region with no code if the row replaced any during this capture, or else 0. It stands
+ * for the whole row, since links lead anywhere within a region. */
+static uint32_t replacing_region(struct tp_etm_code *code, int32_t pid, uint32_t row)
+{
+    const struct tp_mmap *mmap = tp_spaces_row(&code->spaces, row);
+    struct tp_etm_mapped *mapped = mapped_at(code, row);
+
+    if (mapped->checked_generation != code->generation || mapped->checked_pid != pid) {
+        bool replaces = mmap->type != TP_MMAP_KERNEL &&
+                        has_replaced_code(code, mmap->type == TP_MMAP_MODULE ? -1 : pid, mmap);
+
+        mapped = mapped_at(code, row);
+        mapped->replaces = replaces;
+        mapped->checked_generation = code->generation;
+        mapped->checked_pid = pid;
+    }
+    if (mapped->replaces && mapped->replacing == 0) {
+        uint32_t binary = tp_etm_region_at(code, mapped->missing)->binary;
+
+        mapped->replacing = (uint32_t)code->layout.regions.count;
+        TP_PUSH(&code->layout.regions,
+                (struct tp_etm_region){.binary = binary, .doubt = TP_ETM_REPLACED});
+    }
+    return mapped->replaces ? mapped->replacing : 0;
+}
+
+/* Lookups */
+
 /* A kernel mapping can cover every address, so the process comes first. */
 static uint32_t find_row(struct tp_etm_code *code, struct tp_etm_space space, uint64_t address)
 {
@@ -212,6 +336,7 @@ static uint32_t find_row(struct tp_etm_code *code, struct tp_etm_space space, ui
     if (code->kernel_row == 0 && code->finder->given.vmlinux != NULL)
         add_mapping(code, (struct tp_mmap){.pid = -1,
                                            .name = TP_KERNEL_NAME,
+                                           .build_id = "",
                                            .type = TP_MMAP_KERNEL,
                                            .end = UINT64_MAX});
     row = tp_spaces_find(&code->spaces, space.pid, true, address);
@@ -235,8 +360,12 @@ uint32_t tp_etm_code_find(struct tp_etm_code *code, struct tp_etm_space space, u
 
     if (row == 0)
         return 0;
-    if (mapped_at(code, row)->missing == 0)
-        lay_out(code, row);
-    found = tp_ranges_find(&mapped_at(code, row)->regions, address);
-    return found != NULL ? (uint32_t)found->value : mapped_at(code, row)->missing;
+    found = tp_ranges_find(&laid_out(code, row)->regions, address);
+    if (found == NULL)
+        return mapped_at(code, row)->missing;
+
+    uint32_t region = (uint32_t)found->value;
+    uint32_t replacing = replacing_region(code, space.pid, row);
+
+    return replacing != 0 ? replacing : region;
 }

@@ -4,13 +4,14 @@
 #define TP_SOURCES_ETM_CODE_H
 
 #include "base/ranges.h"
-#include "model/spaces.h"
+#include "sources/etm/history.h"
 #include "sources/etm/layout.h"
 
 struct tp_etm_binary {
     struct tp_etm_summary summary;
     enum tp_mapping_type type;
     enum tp_finding finding;
+    uint64_t gaps[TP_ETM_DOUBT_COUNT]; /* those of the summary, by their cause */
 };
 
 /* Whose memory an address is in. */
@@ -26,6 +27,7 @@ struct tp_etm_code {
     struct tp_stream *stream;
     uint64_t generation; /* rises whenever a lookup may give another answer */
     struct tp_etm_layout layout;
+    struct tp_etm_history history;
     TP_VEC(struct tp_etm_binary) binaries;
     struct tp_map set_numbers; /* of the sets that have images, to an index in `sets`, plus 1 */
 
@@ -37,6 +39,7 @@ struct tp_etm_code {
     struct tp_spaces spaces;
     TP_VEC(struct tp_etm_mapped) mapped; /* by row of `spaces` */
     uint32_t kernel_row;
+    uint32_t capture_start; /* a moment of `history` */
 };
 
 void tp_etm_code_init(struct tp_etm_code *code, struct tp_stream *stream);
@@ -44,6 +47,9 @@ void tp_etm_code_deinit(struct tp_etm_code *code);
 
 /* Applies an `etm_image`, `mmap` or `process_change` batch. */
 void tp_etm_code_apply(struct tp_etm_code *code, const struct tp_batch *batch);
+
+/* Says whose trace the next lookups are for. */
+void tp_etm_code_select(struct tp_etm_code *code, const struct tp_etm_chunk *chunk);
 
 /* Returns the index of the region that holds `address`. It may move regions and binaries. */
 uint32_t tp_etm_code_find(struct tp_etm_code *code, struct tp_etm_space space, uint64_t address);

@@ -8,6 +8,10 @@ const struct tp_option_spec tp_summary_option = {
     "summary", NULL,
     .help = "print how much ETM trace was decoded and lost for each binary, on standard error"};
 
+const struct tp_option_spec tp_trust_files_option = {
+    "trust-files", NULL,
+    .help = "follow ETM trace through code that may have changed in memory, as its file has it"};
+
 /* A recording is a perf.data file, which the driver looks into to tell the two apart. */
 const struct tp_format tp_etm_format = {
     .name = "an Arm ETM recording or snapshot folder",
@@ -21,5 +25,5 @@ const struct tp_format tp_etm_format = {
 
 const struct tp_filter tp_etm_filter = {
     .tool = "etm-decode",
-    .options = TP_OPTIONS(&tp_summary_option, &tp_symfs_option, &tp_vmlinux_option),
+    .options = TP_OPTIONS(&tp_summary_option, &tp_trust_files_option, &tp_symfs_option, &tp_vmlinux_option),
 };

@@ -128,15 +128,19 @@ struct tp_etm_range tp_etm_read(struct tp_etm_graph *graph, const struct tp_etm_
     enum tp_etm_block_isa isa = tp_etm_isa_of(location, view->mode & TP_ETM_MODE_64BIT);
     struct tp_etm_range range = {.end = tp_etm_address_of(location), .stop = TP_ETM_AT_BOUND};
     struct tp_etm_region region = {.end = range.end};
+    uint64_t limit = 0; /* the code that ran is not known from here on */
 
     while (range.end < bounds.end && range.instructions < bounds.instructions) {
         if (region.end - range.end < TP_ETM_FETCH_SIZE) {
             uint32_t index = fetchable_region(graph, view, range.end);
 
             region = *tp_etm_region_at(&graph->code, index);
+            limit = region.bytes != NULL
+                        ? tp_etm_next_patch(&graph->code.layout, &region, range.end)
+                        : 0;
         }
-        if (region.bytes == NULL || range.instructions == TP_MAX_ETM_RANGE_INSTRUCTIONS) {
-            range.stop = region.bytes == NULL ? TP_ETM_AT_MISSING_CODE : TP_ETM_AT_LENGTH_LIMIT;
+        if (range.end >= limit || range.instructions == TP_MAX_ETM_RANGE_INSTRUCTIONS) {
+            range.stop = range.end >= limit ? TP_ETM_AT_MISSING_CODE : TP_ETM_AT_LENGTH_LIMIT;
             break;
         }
         range.last = tp_etm_classify(isa, range.end, region.bytes + (range.end - region.start));
@@ -211,8 +215,7 @@ static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view
 
     if (block.branch != TP_ETM_BLOCK_NONE) {
         block.indirect = range->last.indirect;
-        if (tp_etm_target_at(&graph->code.layout, region_index, block.last) !=
-            TP_ETM_TARGET_UNKNOWN)
+        if (tp_etm_knows_target(&graph->code.layout, region_index, block.last))
             block.target = tp_etm_address_of(range->last.target);
     }
     block.id = tp_define_etm_block(graph->code.stream->out, &block);

@@ -1,5 +1,6 @@
 #include "sources/etm/layout.h"
 
+#include "sources/etm/patches.h"
 #include "sources/etm/waypoints.h"
 
 /* Puts an executable segment, without its first `skipped` bytes, at `start` and no further than
@@ -41,12 +42,28 @@ void tp_etm_lay_out_program(struct tp_etm_layout *layout, const struct tp_mappin
 
 void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_kernel_image kernel)
 {
+    size_t first_region = layout->regions.count;
+
     for (size_t i = 0; i < kernel.vmlinux->segments.count; i++) {
         const struct tp_segment *segment = &kernel.vmlinux->segments.items[i];
 
         add_segment(layout, kernel.vmlinux, segment, 0, segment->address + kernel.shift,
                     UINT64_MAX);
     }
+    if (!layout->trusts_files)
+        tp_etm_mark_kernel_patches(layout, first_region, kernel);
+}
+
+uint64_t tp_etm_next_patch(const struct tp_etm_layout *layout, const struct tp_etm_region *region,
+                           uint64_t address)
+{
+    if (region->patches == 0)
+        return UINT64_MAX;
+
+    const struct tp_interval *patch =
+        tp_ranges_next(&layout->patches.items[region->patches - 1], address);
+
+    return patch != NULL ? patch->start : UINT64_MAX;
 }
 
 void tp_etm_layout_deinit(struct tp_etm_layout *layout)
@@ -55,5 +72,8 @@ void tp_etm_layout_deinit(struct tp_etm_layout *layout)
         free(layout->owned_bytes.items[i]);
     free(layout->owned_bytes.items);
     free(layout->regions.items);
-    tp_map_deinit(&layout->targets);
+    tp_map_deinit(&layout->unknown_targets);
+    for (size_t i = 0; i < layout->patches.count; i++)
+        tp_ranges_deinit(&layout->patches.items[i]);
+    free(layout->patches.items);
 }

@@ -1,22 +1,72 @@
 /* A kernel module is an object file. Its loader puts the sections of code one after another, and
- * only then fills in the branches that leave a section; in the file each leads to itself.
- *
- * Without the kernel's image, the file is followed as it is, which is what simpleperf does. */
+ * only then fills in the branches that leave a section; in the file each leads to itself. */
 #include "binary/module.h"
+#include "base/text.h"
 #include "binary/elf_symbols.h"
-#include "sources/etm/layout.h"
+#include "sources/etm/patches.h"
 
 enum { A64_OFFSET_MASK = (1 << 26) - 1, A64_REACH = 1 << 27 };
+
+/* Upper bounds for what arm64's loader makes of the sections that it fills with veneers. */
+enum { VENEER_SIZE = 20, VENEER_ALIGNMENT = 128, FTRACE_VENEERS = 2 };
 
 struct loader {
     struct tp_etm_layout *layout;
     Elf *elf;
-    bool has_kernel;
     struct tp_map regions; /* by section */
 
     struct tp_interner kernel_names;
     TP_VEC(uint64_t) kernel_addresses; /* by the id of the name */
 };
+
+/* Each symbol of another file may need a veneer, and the loader adds a spare one. */
+static uint64_t most_veneers(const struct tp_binary *module)
+{
+    GElf_Shdr header;
+    Elf_Data *symbols = elf_getdata(tp_binary_section(module, ".symtab", &header), NULL);
+    GElf_Sym symbol;
+    uint64_t count = 1;
+
+    for (int i = 1; symbols != NULL && gelf_getsym(symbols, i, &symbol) != NULL; i++)
+        count += symbol.st_shndx == SHN_UNDEF;
+    return count;
+}
+
+static uint64_t aligned(uint64_t offset, uint64_t alignment)
+{
+    return alignment > 1 ? offset + (alignment - offset % alignment) % alignment : offset;
+}
+
+/* The loader sizes the sections of veneers itself. Code after them lies where the file says only if
+ * padding takes up the most that they can grow. */
+struct slack {
+    uint64_t most_veneers;
+    size_t seen;     /* sections */
+    uint64_t latest; /* the furthest that those can reach */
+};
+
+static bool is_surely_placed(struct slack *slack, const struct tp_binary *module,
+                             const struct tp_module_section *placed)
+{
+    while (slack->seen < elf_ndxscn(placed->section)) {
+        GElf_Shdr header;
+        bool is_read = gelf_getshdr(elf_getscn(module->elf, ++slack->seen), &header) != NULL;
+        const char *name = is_read ? tp_section_name(module->elf, &header) : "";
+        bool is_plt = tp_equal(name, ".plt");
+
+        if (is_plt || tp_equal(name, ".text.ftrace_trampoline")) {
+            slack->latest = aligned(slack->latest, VENEER_ALIGNMENT) +
+                            VENEER_SIZE * (is_plt ? slack->most_veneers : FTRACE_VENEERS);
+            if (slack->seen == elf_ndxscn(placed->section))
+                return false; /* no file has the veneers */
+        }
+    }
+
+    uint64_t start = aligned(slack->latest, placed->header.sh_addralign);
+
+    slack->latest = start + placed->header.sh_size;
+    return start == placed->start;
+}
 
 static void place_sections(struct loader *loader, const struct tp_mapping *mapping,
                            const struct tp_binary *module)
@@ -25,12 +75,13 @@ static void place_sections(struct loader *loader, const struct tp_mapping *mappi
     struct tp_module_section placed = {0};
     uint64_t room = mapping->end - mapping->start;
     uint64_t unread = module->image.left; /* so that sections which overlap cannot multiply it */
+    struct slack slack = {.most_veneers = most_veneers(module)};
 
     while (tp_next_module_section(module, &placed) && placed.end <= room) {
         const GElf_Shdr *header = &placed.header;
         struct tp_cursor bytes = tp_binary_bytes_from(module, header->sh_offset);
 
-        if (header->sh_type != SHT_PROGBITS || header->sh_size > TP_MIN(bytes.left, unread))
+        if (!is_surely_placed(&slack, module, &placed) || header->sh_type != SHT_PROGBITS || header->sh_size > TP_MIN(bytes.left, unread))
             continue;
 
         uint8_t *copy = tp_alloc(header->sh_size + 1, 1);
@@ -68,8 +119,9 @@ static void index_kernel_symbols(struct loader *loader, struct tp_kernel_image k
 }
 
 /* Returns the run-time address of a symbol, or 0 if it is unknown. */
-static uint64_t address_of(const struct loader *loader, size_t table_section, size_t index)
+static uint64_t address_of(const void *context, size_t table_section, size_t index)
 {
+    const struct loader *loader = context;
     Elf_Scn *table = elf_getscn(loader->elf, table_section);
     GElf_Shdr header;
     GElf_Sym symbol;
@@ -119,23 +171,22 @@ static void relocate_section(struct loader *loader, Elf_Data *data, const GElf_S
     for (int i = 0; index != 0 && tp_get_relocation(data, i, &entry); i++) {
         if (entry.r_offset >= region->end - region->start)
             continue;
-        if (loader->has_kernel && is_a64_branch(GELF_R_TYPE(entry.r_info))) {
+        if (is_a64_branch(GELF_R_TYPE(entry.r_info))) {
             uint64_t symbol = address_of(loader, header->sh_link, GELF_R_SYM(entry.r_info));
 
             if (symbol != 0 && patch_a64_branch(region, entry.r_offset, symbol + entry.r_addend))
                 continue;
         }
         /* The mark matters only where the instruction turns out to be a direct branch. */
-        tp_map_set(&loader->layout->targets, tp_pair(index, (uint32_t)entry.r_offset),
-                   loader->has_kernel ? TP_ETM_TARGET_UNKNOWN : TP_ETM_TARGET_UNRELOCATED);
+        tp_map_set(&loader->layout->unknown_targets, tp_pair(index, (uint32_t)entry.r_offset), true);
     }
 }
 
 void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping *mapping,
                            const struct tp_binary *module, struct tp_kernel_image kernel)
 {
-    struct loader loader = {
-        .layout = layout, .elf = module->elf, .has_kernel = kernel.vmlinux != NULL};
+    struct loader loader = {.layout = layout, .elf = module->elf};
+    size_t first_region = layout->regions.count;
     GElf_Shdr header;
 
     place_sections(&loader, mapping, module);
@@ -144,6 +195,8 @@ void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping
         if (gelf_getshdr(section, &header) != NULL &&
             (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
             relocate_section(&loader, elf_getdata(section, NULL), &header);
+    if (!layout->trusts_files)
+        tp_etm_mark_module_patches(layout, first_region, module, address_of, &loader);
     tp_map_deinit(&loader.regions);
     tp_interner_deinit(&loader.kernel_names);
     free(loader.kernel_addresses.items);

@@ -51,6 +51,16 @@ static void track_system(struct tokenizer *tokenizer, const struct tp_perf_recor
         add_thread_of(tokenizer, record);
 }
 
+/* Flushes keep a session in its place among the mappings, which tells what changed during it. */
+static void start_session(struct tokenizer *tokenizer, struct tp_etm_unit *unit, uint64_t time)
+{
+    struct tp_writer *out = tokenizer->input->out;
+
+    tp_writer_flush(out);
+    tp_etm_start_session(unit, time, out);
+    tp_writer_flush(out);
+}
+
 /* The two passes */
 
 static bool take_in_time_order(void *context, const struct tp_perf_record *record,
@@ -68,7 +78,7 @@ static bool take_in_time_order(void *context, const struct tp_perf_record *recor
     case TP_PERF_ITRACE_START:
         add_thread_of(tokenizer, record);
         if (unit != NULL)
-            tp_etm_start_session(unit, record->time, tokenizer->input->out);
+            start_session(tokenizer, unit, record->time);
         return true;
     case TP_PERF_SWITCH_CPU_WIDE:
         add_thread_of(tokenizer, record);
@@ -172,6 +182,7 @@ bool tp_tokenize_etm_recording(struct tp_input *input, struct tp_error *err)
 {
     struct tokenizer tokenizer = {
         .input = input,
+        .system.mappings.writable_code_is_jit = true,
         .aux = {.container = &tokenizer.container},
         .order = {.handler = take_in_time_order, .context = &tokenizer},
         .extents = {.input = input, .aux = &tokenizer.aux, .units = &tokenizer.units},

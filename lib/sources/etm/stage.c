@@ -19,6 +19,7 @@ static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *
     decoding->rows.graph.keeps_blocks = choices->lists_instructions;
     tp_etm_graph_init(&decoding->rows.graph, stream);
     decoding->rows.graph.code.finder = &choices->finder;
+    decoding->rows.graph.code.layout.trusts_files = choices->trusts_files;
     return true;
 }
 
@@ -70,9 +71,31 @@ static bool on_code(void *state, const struct tp_batch *batch, struct tp_error *
     return batch->schema->kind == TP_KIND_ETM_IMAGE || tp_forward(batch, err);
 }
 
-static void finish_chunk(struct tp_etm_decoder **decoder, struct tp_bytes last_piece)
+static bool on_sessions(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
-    tp_etm_decode(*decoder, last_piece, TP_ETM_DATA_LAST);
+    struct decoding *decoding = state;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_etm_session session = tp_etm_session_at(batch, row);
+
+        tp_etm_history_start_session(&decoding->rows.graph.code.history, &session);
+    }
+    return tp_forward(batch, err);
+}
+
+/* The last piece of a chunk ends its decoder. */
+static void decode(struct decoding *decoding, struct tp_etm_decoder **decoder,
+                   struct tp_bytes piece, enum tp_etm_data_then then)
+{
+    struct tp_etm_code *code = &decoding->rows.graph.code;
+    const struct tp_etm_chunk *chunk =
+        tp_etm_chunk_of(decoding->stream, tp_etm_decoder_chunk(*decoder));
+
+    tp_etm_code_select(code, chunk);
+    tp_etm_decode(*decoder, piece, then);
+    if (then != TP_ETM_DATA_LAST)
+        return;
+    tp_etm_history_end_chunk(&code->history, chunk);
     tp_etm_decoder_destroy(*decoder);
     *decoder = NULL;
 }
@@ -88,15 +111,12 @@ static bool decode_piece(struct decoding *decoding, struct tp_etm_data data, str
     struct tp_etm_decoder **decoder = &decoding->decoders.items[chunk->configuration];
 
     if (*decoder != NULL && tp_etm_decoder_chunk(*decoder) != data.chunk)
-        finish_chunk(decoder, (struct tp_bytes){0});
+        decode(decoding, decoder, (struct tp_bytes){0}, TP_ETM_DATA_LAST);
     if (*decoder == NULL)
         *decoder = tp_etm_decoder_create(&decoding->rows, chunk, err);
     if (*decoder == NULL)
         return false;
-    if (data.then == TP_ETM_DATA_LAST)
-        finish_chunk(decoder, data.bytes);
-    else
-        tp_etm_decode(*decoder, data.bytes, data.then);
+    decode(decoding, decoder, data.bytes, data.then);
     return true;
 }
 
@@ -117,7 +137,7 @@ static bool end_stream(void *state, struct tp_error *err TP_UNUSED)
 
     for (size_t i = 0; i < decoding->decoders.count; i++)
         if (decoding->decoders.items[i] != NULL)
-            finish_chunk(&decoding->decoders.items[i], (struct tp_bytes){0});
+            decode(decoding, &decoding->decoders.items[i], (struct tp_bytes){0}, TP_ETM_DATA_LAST);
     tp_etm_summarise(&decoding->rows.graph.code, &table);
     if (shows)
         choices->show_summary(decoding->stream, tp_buffer_string(&table));
@@ -136,6 +156,7 @@ struct tp_stage tp_etm_stage(struct tp_etm_choices *choices)
         .handlers =
             {
                 [TP_KIND_ETM_CONFIGURATION] = on_configurations,
+                [TP_KIND_ETM_SESSION] = on_sessions,
                 [TP_KIND_THREAD] = on_threads,
                 [TP_KIND_MMAP] = on_code,
                 [TP_KIND_PROCESS_CHANGE] = on_code,

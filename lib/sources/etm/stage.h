@@ -6,6 +6,7 @@
 
 struct tp_etm_choices {
     bool lists_instructions;
+    bool trusts_files;
     struct tp_finder finder;
 
     /* If not NULL, gets each stream's summary as a table. */

@@ -32,6 +32,29 @@ static const struct tp_cause missing_code[LACK_COUNT] = {
                           "{detail}. Decoding resumes at the next address in the trace."},
 };
 
+static const struct tp_cause doubted_code[TP_ETM_DOUBT_COUNT] = {
+    [TP_ETM_REPLACED] =
+        {.name = "etm_replaced_code",
+         .severity = TP_WARNING,
+         .message = "{#gap} in the trace {is|are} where an exec or a new mapping replaced other "
+                    "code within one capture, so either may have run: {detail}."},
+    [TP_ETM_GENERATED] =
+        {.name = "etm_generated_code",
+         .severity = TP_WARNING,
+         .message = "{#gap} in the trace {is|are} in JIT code or writable code, which may have "
+                    "changed as it ran: {detail}."},
+    [TP_ETM_PATCHED] =
+        {.name = "etm_patched_code",
+         .severity = TP_WARNING,
+         .message = "{#gap} in the trace {is|are} where the kernel rewrites its own code: "
+                    "{detail}. For an image copied from its memory, pass --trust-files."},
+    [TP_ETM_UNRELOCATED] =
+        {.name = "etm_unrelocated_branches",
+         .severity = TP_WARNING,
+         .message = "{#gap} in the trace {follows|follow} a branch that a module's loader filled "
+                    "in: {detail}. Calls into the kernel need its image, with --vmlinux."},
+};
+
 static const struct tp_cause unchecked = {
     .name = "etm_unchecked_binary",
     .severity = TP_NOTE,
@@ -60,20 +83,23 @@ static int by_loss_then_work(const void *a, const void *b)
     return strcmp(x->binary, y->binary);
 }
 
-static void count_lack(const struct tp_etm_code *code, enum lack lack)
+/* `lack` matters only for gaps with no doubt. */
+static void count_gaps(const struct tp_etm_code *code, enum tp_etm_doubt doubt, enum lack lack)
 {
+    bool is_lack = doubt == TP_ETM_NO_DOUBT;
     struct tp_listing names = {0};
     uint64_t gaps = 0;
 
     for (size_t i = 0; i < code->binaries.count; i++) {
         const struct tp_etm_binary *binary = &code->binaries.items[i];
 
-        if (binary->summary.gaps == 0 || lack_of(binary) != lack)
+        if (binary->gaps[doubt] == 0 || (is_lack && lack_of(binary) != lack))
             continue;
-        gaps += binary->summary.gaps;
+        gaps += binary->gaps[doubt];
         tp_list_name(&names, binary->summary.binary);
     }
-    tp_lose_because(&code->stream->losses, &missing_code[lack], gaps, "%s", tp_end_listing(&names));
+    tp_lose_because(&code->stream->losses, is_lack ? &missing_code[lack] : &doubted_code[doubt],
+                    gaps, "%s", tp_end_listing(&names));
     tp_buffer_deinit(&names.text);
 }
 
@@ -101,5 +127,7 @@ void tp_etm_summarise(struct tp_etm_code *code, struct tp_buffer *table)
             tp_lose_because(&code->stream->losses, &unchecked, 1, "%s", binary->summary.binary);
     }
     for (enum lack lack = 0; lack < LACK_COUNT; lack++)
-        count_lack(code, lack);
+        count_gaps(code, TP_ETM_NO_DOUBT, lack);
+    for (enum tp_etm_doubt doubt = TP_ETM_NO_DOUBT + 1; doubt < TP_ETM_DOUBT_COUNT; doubt++)
+        count_gaps(code, doubt, LACKS_MEMORY);
 }

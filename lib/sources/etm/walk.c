@@ -28,14 +28,6 @@ static const struct tp_cause wrong_code = {
                "these are the binaries that ran.",
 };
 
-static const struct tp_cause unrelocated = {
-    .name = "etm_unrelocated_branches",
-    .severity = TP_WARNING,
-    .message = "{#branch|branches} in kernel modules {was|were} followed without relocation, so "
-               "ranges are wrong up to the next address: {detail}. Pass the kernel's image with "
-               "--vmlinux.",
-};
-
 static struct tp_etm_graph *graph_of(const struct tp_etm_walk *walk)
 {
     return &walk->rows->graph;
@@ -97,16 +89,25 @@ static void report_gap(struct tp_etm_walk *walk, struct tp_etm_element gap)
     clear_returns(walk, true);
 }
 
-static void report_missing_code(struct tp_etm_walk *walk, uint64_t address)
+static void report_lack(struct tp_etm_walk *walk, uint64_t address, uint32_t binary,
+                        enum tp_etm_doubt doubt)
 {
-    struct tp_etm_code *code = &graph_of(walk)->code;
-    uint32_t region = tp_etm_code_find(code, walk->origin.view.space, address);
-
     report_gap(walk,
                (struct tp_etm_element){.reason = TP_ETM_ELEMENT_MISSING_CODE, .address = address});
     walk->wait = TP_ETM_LACKS_CODE;
-    walk->lacking_binary = tp_etm_region_at(code, region)->binary;
-    summary_of(walk, walk->lacking_binary)->gaps++;
+    walk->lacking_binary = binary;
+    summary_of(walk, binary)->gaps++;
+    graph_of(walk)->code.binaries.items[binary].gaps[doubt]++;
+}
+
+static void report_missing_code(struct tp_etm_walk *walk, uint64_t address)
+{
+    struct tp_etm_code *code = &graph_of(walk)->code;
+    uint32_t index = tp_etm_code_find(code, walk->origin.view.space, address);
+    const struct tp_etm_region *region = tp_etm_region_at(code, index);
+    bool is_patched = tp_etm_next_patch(&code->layout, region, address) <= address;
+
+    report_lack(walk, address, region->binary, is_patched ? TP_ETM_PATCHED : region->doubt);
 }
 
 static void report_wrong_code(struct tp_etm_walk *walk, uint64_t address, const char *sign)
@@ -209,18 +210,12 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_range *r
         walk->wait = uses_returns ? TP_ETM_MAY_RETURN : TP_ETM_AWAITS_ADDRESS;
         return !uses_returns;
     }
-
-    enum tp_etm_target target =
-        tp_etm_target_at(&graph->code.layout, region, range->end - last->size);
-
-    if (target == TP_ETM_TARGET_UNRELOCATED)
-        tp_lose_because(losses_of(walk), &unrelocated, 1, "%s",
-                        summary_of(walk, tp_etm_region_at(&graph->code, region)->binary)->binary);
-    if (target == TP_ETM_TARGET_UNKNOWN)
-        report_missing_code(walk, 0);
-    else
-        step_to(walk, last->target);
-    return !pushes && target == TP_ETM_TARGET_KNOWN;
+    if (!tp_etm_knows_target(&graph->code.layout, region, range->end - last->size)) {
+        report_lack(walk, 0, tp_etm_region_at(&graph->code, region)->binary, TP_ETM_UNRELOCATED);
+        return false;
+    }
+    step_to(walk, last->target);
+    return !pushes;
 }
 
 /* Follows one atom by reading the code, and links the successor for the next time. */
