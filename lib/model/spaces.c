@@ -208,6 +208,17 @@ uint32_t tp_spaces_find(const struct tp_spaces *spaces, int32_t pid, bool in_ker
     return space == NULL ? 0 : tp_forest_at(&spaces->forest, &space->tree, address);
 }
 
+struct tp_interval tp_spaces_span(const struct tp_spaces *spaces, int32_t pid, uint64_t address)
+{
+    if (pid < 0)
+        return tp_forest_span(&spaces->forest, &spaces->modules, address);
+
+    const struct tp_process_space *space = known_process(spaces, pid);
+
+    return space != NULL ? tp_forest_span(&spaces->forest, &space->tree, address)
+                         : (struct tp_interval){.end = UINT64_MAX};
+}
+
 uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool in_kernel)
 {
     if (in_kernel)

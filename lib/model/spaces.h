@@ -43,6 +43,10 @@ TP_MUST_USE bool tp_spaces_sweep(struct tp_spaces *spaces);
 uint32_t tp_spaces_find(const struct tp_spaces *spaces, int32_t pid, bool in_kernel,
                         uint64_t address);
 
+/* Returns the whole run of addresses around `address` that one row maps, or none does, with its
+ * index or 0 as the value. A negative `pid` stands for the kernel's modules. */
+struct tp_interval tp_spaces_span(const struct tp_spaces *spaces, int32_t pid, uint64_t address);
+
 /* The row as it was mapped, whatever has trimmed it since, with a `ts` of 0. Its `pid` is that of
  * the process that mapped it, perhaps an ancestor. It lasts until a sweep. */
 static inline const struct tp_mmap *tp_spaces_row(const struct tp_spaces *spaces, uint32_t index)
