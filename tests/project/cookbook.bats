@@ -223,20 +223,24 @@ build_and_record_hot_path() {
     assert_equal "$status" 0
 
     export GO=$folder/go GOCACHE=$BUILD/conda/go-cache GOTOOLCHAIN=local CGO_ENABLED=0
-    cp "$FIXTURES/main.go" .
+    cp "$FIXTURES"/*.go .
     record
     follow 0 1
     assert_contains "$("$GO" version -m app-optimised)" "-pgo=$PWD/perf.pprof"
-    assert_equal "$(./app-optimised)" "$(./app)"
+    assert_equal "$(./app-optimised 2>&1)" "$(./app 2>&1)"
 
     # Only a profile makes Go inline a function of this size.
     assert_contains "$("$GO" tool nm app)" main.mix
     run -1 grep -F main.mix <("$GO" tool nm app-optimised)
 
-    ./app go.pprof
+    "$GO" build -o profiled main.go profile.go
+    ./profiled
     follow 0 2
     assert_contains "$output" "Type: cpu"
-    assert_contains "$output" main.mix
+
+    # pprof matches functions by name.
+    assert_equal "$("$GO" tool pprof -top perf.pprof | awk '$1 == "flat" { getline; print $NF }')" \
+        "$("$GO" tool pprof -top go.pprof | awk '$1 == "flat" { getline; print $NF }')"
 }
 
 @test "Fail CI on a regression" {

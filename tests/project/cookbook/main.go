@@ -1,13 +1,8 @@
-// Spends its time in one function, which is too large for Go to inline without a profile. Given a
-// file's name, it writes its own CPU profile there.
+// Spends its time in one function, which is too large for Go to inline without a profile. It imports
+// nothing, since Go compiles every package again for each profile.
 package main
 
-import (
-	"fmt"
-	"log"
-	"os"
-	"runtime/pprof"
-)
+var finish = func() {}
 
 func mix(x uint64) uint64 {
 	for round := 0; round < 4; round++ {
@@ -30,19 +25,10 @@ func step(x uint64) uint64 {
 }
 
 func main() {
-	if len(os.Args) > 1 {
-		file, err := os.Create(os.Args[1])
-		if err == nil {
-			err = pprof.StartCPUProfile(file)
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
-		defer pprof.StopCPUProfile()
-	}
 	x := uint64(1)
 	for i := 0; i < 3_000_000; i++ {
 		x = step(x)
 	}
-	fmt.Println(x)
+	println(x)
+	finish()
 }

@@ -222,10 +222,11 @@ END
         record-dump --kind range --fields start,instructions)" $'0xffff800008000000\t4'
 }
 
-@test "without the kernel's image, a module's unrelocated branches get a warning" {
+@test "without the kernel's image, a module's own calls are followed, and the others are gaps" {
     run --separate-stderr mapped kernel --symfs "$SAMPLES/symfs" -o decoded.tps
-    assert_one_line "$stderr" "/lib/modules/driver.ko. Pass the kernel's image with --vmlinux."
-    assert_equal "$(losses etm_unrelocated_branches <decoded.tps)" 7
+    assert_one_line "$stderr" "/lib/modules/driver.ko. Calls into the kernel need its image, with --vmlinux."
+    assert_equal "$(losses etm_unrelocated_branches <decoded.tps)" 2
+    etm-list decoded.tps | diff - <(sed 's/range ffff80000aa00008 .*/missing 0/' "$SAMPLES/kernel.expected")
 }
 
 @test "a missing binary is named, with the flag that supplies it" {

@@ -34,11 +34,11 @@ entry:  bl inner
         ret
     .section .init.text, "ax"
         .fill 64, 4, 0
-    .section .plt, "ax", @nobits
-        .skip 1
     .section .text.unlikely, "ax"
     .balign 64
 inner:  ret
+    .section .plt, "ax", @nobits
+        .skip 1
 """
 
 
@@ -61,7 +61,9 @@ class Recording:
         self.chunks = 0
 
     def add_chunk(self, trace: Trace, piece_size: int = 1 << 20, tid: int = 0) -> None:
+        """Each has its own session, so the mappings before it did not change during it."""
         self.chunks += 1
+        self.rows.append(row("etm_session", id=self.chunks, configuration=1, start_ts=self.chunks))
         chunk = {"id": self.chunks, "configuration": 1, "trace_id": self.unit.trace_id, "tid": tid}
         self.rows.append(row("etm_chunk", **chunk))
         for start in range(0, len(trace.packets), piece_size):
