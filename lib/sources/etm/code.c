@@ -133,7 +133,8 @@ static void split_mapping_at(struct tp_etm_code *code, const struct tp_mmap *new
     uint32_t row = tp_spaces_find(&code->spaces, newer->pid, newer->pid < 0, address);
     const struct tp_mmap *older = row != 0 ? tp_spaces_row(&code->spaces, row) : NULL;
 
-    if (older == NULL || (older->type == TP_MMAP_KERNEL) != (newer->type == TP_MMAP_KERNEL) || mapped_at(code, row)->is_split ||
+    if (older == NULL || (older->type == TP_MMAP_KERNEL) != (newer->type == TP_MMAP_KERNEL) ||
+        mapped_at(code, row)->is_split ||
         (older->start >= newer->start && older->end <= newer->end))
         return;
     tp_ranges_deinit(&mapped_at(code, row)->regions);

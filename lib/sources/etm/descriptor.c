@@ -25,5 +25,6 @@ const struct tp_format tp_etm_format = {
 
 const struct tp_filter tp_etm_filter = {
     .tool = "etm-decode",
-    .options = TP_OPTIONS(&tp_summary_option, &tp_trust_files_option, &tp_symfs_option, &tp_vmlinux_option),
+    .options = TP_OPTIONS(&tp_summary_option, &tp_trust_files_option, &tp_symfs_option,
+                          &tp_vmlinux_option),
 };

@@ -1,6 +1,6 @@
-/* Which code was unmapped while a capture was being taken. A capture is decoded with the mappings at
- * its end, and nothing places a change of mappings within its trace. So where other code lay earlier
- * in the capture, either may be what ran.
+/* Which code was unmapped while a capture was being taken. A capture is decoded with the mappings
+ * at its end, and nothing places a change of mappings within its trace. So where other code lay
+ * earlier in the capture, either may be what ran.
  *
  * A moment is the number of displacements so far. */
 #ifndef TP_SOURCES_ETM_HISTORY_H
@@ -21,9 +21,9 @@ struct tp_etm_history {
     TP_VEC(struct tp_etm_displacement) displacements;
 
     /* The rest is private. */
-    struct tp_map latest;                  /* by pid, the moment after its latest displacement */
+    struct tp_map latest;                   /* by pid, the moment after its latest displacement */
     TP_VEC(struct tp_etm_unit_start) units; /* by configuration */
-    struct tp_map thread_starts;           /* by configuration and tid */
+    struct tp_map thread_starts;            /* by configuration and tid */
 };
 
 /* Tells whether both rows put the same bytes of one file at each address that they share. */

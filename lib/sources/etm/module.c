@@ -81,7 +81,8 @@ static void place_sections(struct loader *loader, const struct tp_mapping *mappi
         const GElf_Shdr *header = &placed.header;
         struct tp_cursor bytes = tp_binary_bytes_from(module, header->sh_offset);
 
-        if (!is_surely_placed(&slack, module, &placed) || header->sh_type != SHT_PROGBITS || header->sh_size > TP_MIN(bytes.left, unread))
+        if (!is_surely_placed(&slack, module, &placed) || header->sh_type != SHT_PROGBITS ||
+            header->sh_size > TP_MIN(bytes.left, unread))
             continue;
 
         uint8_t *copy = tp_alloc(header->sh_size + 1, 1);
@@ -178,7 +179,8 @@ static void relocate_section(struct loader *loader, Elf_Data *data, const GElf_S
                 continue;
         }
         /* The mark matters only where the instruction turns out to be a direct branch. */
-        tp_map_set(&loader->layout->unknown_targets, tp_pair(index, (uint32_t)entry.r_offset), true);
+        tp_map_set(&loader->layout->unknown_targets, tp_pair(index, (uint32_t)entry.r_offset),
+                   true);
     }
 }
 

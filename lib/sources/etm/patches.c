@@ -57,7 +57,8 @@ static bool may_have_waypoint(const struct marker *marker, uint64_t start, size_
     if (found == NULL || found->end - start < size || marker->binary->machine != EM_AARCH64)
         return true;
 
-    const uint8_t *code = marker->layout->regions.items[found->value].bytes + (start - found->start);
+    const uint8_t *code =
+        marker->layout->regions.items[found->value].bytes + (start - found->start);
 
     for (size_t at = 0; at + INSTRUCTION_SIZE <= size; at += INSTRUCTION_SIZE)
         if (tp_etm_classify(TP_ETM_BLOCK_A64, start + at, code + at).type != TP_INSTRUCTION_OTHER)

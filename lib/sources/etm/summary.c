@@ -43,11 +43,11 @@ static const struct tp_cause doubted_code[TP_ETM_DOUBT_COUNT] = {
          .severity = TP_WARNING,
          .message = "{#gap} in the trace {is|are} in JIT code or writable code, which may have "
                     "changed as it ran: {detail}."},
-    [TP_ETM_PATCHED] =
-        {.name = "etm_patched_code",
-         .severity = TP_WARNING,
-         .message = "{#gap} in the trace {is|are} where the kernel rewrites its own code: "
-                    "{detail}. For an image copied from its memory, pass --trust-files."},
+    [TP_ETM_PATCHED] = {.name = "etm_patched_code",
+                        .severity = TP_WARNING,
+                        .message =
+                            "{#gap} in the trace {is|are} where the kernel rewrites its own code: "
+                            "{detail}. For an image copied from its memory, pass --trust-files."},
     [TP_ETM_UNRELOCATED] =
         {.name = "etm_unrelocated_branches",
          .severity = TP_WARNING,
