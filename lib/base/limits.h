@@ -21,6 +21,7 @@
 #define TP_MAX_BATCH_ROWS 65536
 #define TP_MAX_BATCH_LIST_ITEMS ((size_t)1 << 23)   /* integers and strings in a batch's lists */
 #define TP_MAX_SHARING_LIST_ITEMS ((size_t)1 << 17) /* in a column whose lists share tails */
+#define TP_MAX_REPEATING_BYTES (2 * TP_MIB)         /* in a column of bytes that has repeats */
 #define TP_MAX_COLUMNS 64
 #define TP_MAX_KINDS 1024
 #define TP_MAX_LOSS_COUNTERS 4096

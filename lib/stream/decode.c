@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "stream/numbers.h"
+#include "stream/repeats.h"
 #include "stream/tails.h"
 
 /* Stands for every absent column. It is never written. Without const it goes in .bss, and takes no
@@ -186,6 +187,23 @@ static bool count_list_items(struct decoder *decoder, size_t count)
     return true;
 }
 
+/* `parts` is [own bytes, repeats]. */
+static bool decode_repeating_bytes(struct decoder *decoder, const msgpack_object *parts,
+                                   size_t size, struct tp_column *column)
+{
+    if (size > TP_MAX_REPEATING_BYTES)
+        return fail_column(decoder, "is over the limit on bytes in a column that has repeats");
+    if (!count_list_items(decoder, size))
+        return false;
+
+    uint8_t *bytes = tp_arena_alloc(decoder->with->arena, size);
+
+    if (!tp_restore_repeats(tp_object_bytes(parts[0]), tp_object_bytes(parts[1]), bytes, size))
+        return fail_column(decoder, "has repeats that do not fit its rows");
+    column->bytes = bytes;
+    return true;
+}
+
 /* Completes lists that so far have only their own items. `parts` is [lengths, distances]. */
 static bool append_tails(struct decoder *decoder, const msgpack_object *parts, size_t rows,
                          struct tp_column *column)
@@ -219,8 +237,9 @@ static bool decode_lists(struct decoder *decoder, msgpack_object object, size_t 
 {
     msgpack_object_array parts = tp_object_items(object);
     bool has_tails = parts.size == 4 && decoder->type->shape != TP_SHAPE_BYTES;
+    bool has_repeats = parts.size == 3 && decoder->type->shape == TP_SHAPE_BYTES;
 
-    if (parts.size != 2 && !has_tails)
+    if (parts.size != 2 && !has_tails && !has_repeats)
         return fail_column(decoder, "is not [lengths, items]");
 
     uint64_t *cells = decode_numbers(decoder, parts.ptr[0], rows, 0);
@@ -230,6 +249,8 @@ static bool decode_lists(struct decoder *decoder, msgpack_object object, size_t 
     column->shared_lengths = column->distances = NULL; /* a record may name a column twice */
 
     size_t count = cells[rows];
+    if (has_repeats)
+        return decode_repeating_bytes(decoder, &parts.ptr[1], count, column);
     if (decoder->type->shape == TP_SHAPE_BYTES)
         return decode_bytes(decoder, parts.ptr[1], count, column);
 

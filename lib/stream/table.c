@@ -27,6 +27,7 @@ void tp_table_deinit(struct tp_table *table)
         tp_buffer_deinit(&table->lists[column]);
     free(table->lists);
     free(table->cells);
+    free(table->origins.rows.items);
     tp_interner_deinit(&table->distinct);
     free(table->distinct_ids.items);
 }
@@ -69,6 +70,7 @@ void tp_table_clear(struct tp_table *table)
     for (size_t column = 0; column < table->schema->column_count; column++)
         table->lists[column].size = 0;
     table->list_bytes = 0;
+    table->origins.rows.count = 0;
     table->rows = 0;
     table->room = full_rows(table);
 }

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/intern.h"
 #include "stream/batch.h"
+#include "stream/repeats.h"
 
 enum {
     TP_TABLE_ROWS = TP_FUZZING ? 16 : 4096, /* a hot kind's batch stays in the second-level cache */
@@ -21,6 +22,7 @@ struct tp_table {
     uint64_t *cells;
     struct tp_buffer *lists;
     size_t list_bytes;
+    struct tp_origins origins;
 
     struct tp_schema *schema;
     bool declared;
@@ -69,6 +71,13 @@ static inline void tp_set_bytes(struct tp_new_row row, size_t column, struct tp_
     tp_set_number(row, column, bytes.count);
     if (bytes.count > 0)
         tp_append_list_items(row.table, column, bytes.items, bytes.count);
+}
+
+/* Says, at most once, where the bytes of the event that was added last were copied from. Then only
+ * those that differ from the thread's previous copy need to travel. */
+static inline void tp_set_last_origin(struct tp_table *table, uint64_t thread, uint64_t address)
+{
+    TP_PUSH(&table->origins.rows, (struct tp_origin){table->rows - 1, thread, address});
 }
 
 /* Returns a cell of the row that was added last, which can be changed until the next is added. */

@@ -41,6 +41,7 @@ void tp_writer_close(struct tp_writer *out, const struct tp_loss_counters *count
     tp_interner_deinit(&out->strings);
     tp_arena_deinit(&out->arena);
     free(out->tails_room.items);
+    tp_repeats_deinit(&out->repeats);
     free(out);
 }
 
@@ -135,9 +136,17 @@ static void pack_lists(struct tp_writer *out, msgpack_packer *packer, const stru
         pack_number_lists(out, packer, (struct tp_lists){lengths, table->rows, items});
         return;
     }
-    msgpack_pack_array(packer, 2);
+
+    struct tp_repeats *found = &out->repeats;
+    bool has_repeats = tp_find_repeats(found, (struct tp_bytes){list->bytes, list->size}, lengths,
+                                       &table->origins);
+    const struct tp_buffer *own_bytes = has_repeats ? &found->own_bytes : list;
+
+    msgpack_pack_array(packer, has_repeats ? 3 : 2);
     pack_narrowest(packer, lengths, table->rows, 0);
-    msgpack_pack_bin_with_body(packer, list->bytes, list->size);
+    msgpack_pack_bin_with_body(packer, own_bytes->bytes, own_bytes->size);
+    if (has_repeats)
+        msgpack_pack_bin_with_body(packer, found->repeats.bytes, found->repeats.size);
 }
 
 /* The caller packs each column's name and cells. */

@@ -21,6 +21,7 @@ struct tp_writer {
     size_t strings_written;
     struct tp_arena arena;
     tp_tails_room tails_room;
+    struct tp_repeats repeats;
 };
 
 /* Takes a stream id and writes the header. */

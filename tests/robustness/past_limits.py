@@ -210,6 +210,8 @@ CASES = {
     "batch-tails": ("record-dump", "lists that share tails", lambda: batch(
         "x", 2, {"c": "u64[]"},
         c=[[0, words([99999, 0])], [0, bytes(99999)], [0, words([0, 99999])], [0, b"\0\1"]])),
+    "batch-repeats": ("record-dump", "column that has repeats", lambda: batch(
+        "x", 1, {"c": "bytes"}, c=[[2 * MIB + 1, b""], b"", b""])),
     "kinds": ("frame-intern", "limit of 1024 kinds", lambda: crowd(1, 1025)),
     "loss-counters": ("record-dump", "limit of 4096 loss", lambda: stream(
         ("end", {"status": "ok", "losses": [{"name": f"l{n}"} for n in range(4097)]}))),

@@ -109,6 +109,31 @@ end()"
     assert_contains "$output" "over the limit on items in lists that share tails"
 }
 
+# repeating LENGTHS OWN NUMBER...: a stream of samples. The first two are Python bytes.
+repeating() {
+    local numbers=${*:3}
+    craft "header()
+repeats = b''.join(number.to_bytes(4, 'little') for number in [${numbers// /,}])
+batch('raw_sample', {'stack_bytes': 'bytes'}, rows=len($1), stack_bytes=[[0, $1], $2, repeats])
+end()"
+}
+
+@test "bytes repeat as documented, and only bytes that are there" {
+    need jq
+    need_msgpack
+    repeating 'b"\4\5\3"' 'b"\1\2\3\4\5\6"' 5 3 4 0 3 8 >good.tps
+    assert_equal "$(record-dump --kind raw_sample good.tps | jq -r .stack_bytes | xargs)" \
+        "01020304 0502030401 020306"
+
+    local numbers
+    for numbers in "2 2 3" "2 2 1" "2 2 0" "3 1 1" "2 1 1" "1 1 1 1 2 2" "2 2" "2 2 2 0"; do
+        # shellcheck disable=SC2086 # each number is an argument
+        repeating 'b"\2\2"' 'b"ab"' $numbers >bad.tps
+        run -1 record-dump bad.tps
+        assert_contains "$output" "raw_sample.stack_bytes has repeats that do not fit its rows"
+    done
+}
+
 @test "stacks that share callers come back whole, from a small stream" {
     need jq
     python - >rows.json <<'EOF'

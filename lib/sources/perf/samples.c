@@ -116,6 +116,26 @@ static int64_t weight_of(struct tp_perf_samples *samples, const struct tp_perf_r
     return (int64_t)TP_MIN(sample->period, INT64_MAX);
 }
 
+/* Returns 0 if it was not recorded. Only arm64's usual registers go as far as its stack pointer's
+ * bit, so the mask tells the two machines that can be unwound apart. */
+static uint64_t stack_pointer_of(const struct tp_raw_sample *row)
+{
+    enum { X86_SP = 7, ARM64_SP = 31 };
+    unsigned bit = row->register_mask >> ARM64_SP & 1 ? ARM64_SP : X86_SP;
+    size_t index = 0;
+
+    for (unsigned lower = 0; lower < bit; lower++)
+        index += row->register_mask >> lower & 1;
+    return index < row->registers.count ? row->registers.items[index] : 0;
+}
+
+static inline void put_row(struct tp_writer *out, const struct tp_raw_sample *row)
+{
+    tp_put_raw_sample(out, row);
+    if (row->stack_bytes.count > 0)
+        tp_set_last_origin(&out->tables[TP_KIND_RAW_SAMPLE], row->thread_id, stack_pointer_of(row));
+}
+
 /* As in perf, each other counter of the group that has grown gets a sample at the same place. */
 static void put_followers(struct tp_perf_samples *samples, const struct tp_perf_record *record,
                           struct tp_cursor counters, struct tp_raw_sample row)
@@ -135,7 +155,7 @@ static void put_followers(struct tp_perf_samples *samples, const struct tp_perf_
         if (row.weight == 0)
             continue;
         row.event_id = event_id_of(samples, (uint32_t)(follower - attrs->list.items), true);
-        tp_put_raw_sample(samples->system->timeline.out, &row);
+        put_row(samples->system->timeline.out, &row);
     }
 }
 
@@ -267,7 +287,7 @@ void tp_perf_put_sample(struct tp_perf_samples *samples, const struct tp_perf_re
         tp_perf_map_symbol_map(&system->mappings, record->pid, record->time);
     note_time(samples, record->time);
     tp_perf_note_event(&system->timeline, record->time);
-    tp_put_raw_sample(system->timeline.out, &row);
+    put_row(system->timeline.out, &row);
     if (sample->counters.left > 0)
         put_followers(samples, record, sample->counters, row);
 }
