@@ -15,7 +15,8 @@ struct tp_plt {
     const struct tp_binary *binary;
     GElf_Shdr sections[TP_COUNT_OF(section_names)];
 
-    bool relocations_read;
+    bool lazy_ones_read;
+    bool others_read;
     TP_VEC(struct relocation) relocations;
     size_t lazy_count;   /* the first ones, from .rela.plt or .rel.plt, in the order of the stubs */
     struct tp_map slots; /* a slot's address to its relocation's index + 1 */
@@ -76,14 +77,22 @@ static void read_relocations(struct tp_plt *plt, const char *section_name, bool 
     }
 }
 
-static void read_all_relocations(struct tp_plt *plt)
+static void read_lazy_relocations(struct tp_plt *plt)
 {
     read_relocations(plt, ".rela.plt", true);
     read_relocations(plt, ".rel.plt", true);
     plt->lazy_count = plt->relocations.count;
-    if (plt->binary->machine == EM_X86_64)
+    plt->lazy_ones_read = true;
+}
+
+/* A large library has very many other relocations, and few stubs use them. */
+static uint64_t x86_64_relocation_of(struct tp_plt *plt, uint64_t slot)
+{
+    if (tp_map_get(&plt->slots, slot) == 0 && !plt->others_read) {
         read_relocations(plt, ".rela.dyn", false);
-    plt->relocations_read = true;
+        plt->others_read = true;
+    }
+    return tp_map_get(&plt->slots, slot);
 }
 
 /* Stubs. Each function returns the index + 1 of the relocation for `address`, or 0. */
@@ -94,7 +103,7 @@ static bool skip_prefix(struct tp_cursor *code, const char *bytes)
 }
 
 /* A stub is `jmp *slot(%rip)`, or with branch tracking may be only its lazy half, `push $index`. */
-static uint64_t x86_64_stub(const struct tp_plt *plt, const GElf_Shdr *section, uint64_t address)
+static uint64_t x86_64_stub(struct tp_plt *plt, const GElf_Shdr *section, uint64_t address)
 {
     enum { SHORT_STUB = 8, STUB = 16 };
     uint64_t size = section->sh_entsize == SHORT_STUB ? SHORT_STUB : STUB;
@@ -111,7 +120,7 @@ static uint64_t x86_64_stub(const struct tp_plt *plt, const GElf_Shdr *section, 
 
     int32_t displacement = (int32_t)tp_u32(&code);
 
-    return tp_map_get(&plt->slots, start + (whole.left - code.left) + displacement);
+    return x86_64_relocation_of(plt, start + (whole.left - code.left) + displacement);
 }
 
 static bool is_adrp_x16(uint32_t instruction)
@@ -195,8 +204,8 @@ static const char *function_called(struct tp_plt *plt, struct tp_symbol_table *s
 {
     uint64_t number;
 
-    if (!plt->relocations_read)
-        read_all_relocations(plt);
+    if (!plt->lazy_ones_read)
+        read_lazy_relocations(plt);
     if (plt->binary->machine == EM_X86_64)
         number = x86_64_stub(plt, section, address);
     else if (plt->binary->machine == EM_AARCH64)
@@ -216,22 +225,36 @@ static const char *function_called(struct tp_plt *plt, struct tp_symbol_table *s
     return resolver != NULL ? resolver->name : NULL;
 }
 
+/* Returns the index of the section that holds `address`, or the number of sections. */
+static size_t section_at(const struct tp_plt *plt, uint64_t address)
+{
+    size_t i = 0;
+
+    while (i < TP_COUNT_OF(section_names) &&
+           address - plt->sections[i].sh_addr >= plt->sections[i].sh_size)
+        i++;
+    return i;
+}
+
+bool tp_is_in_plt(const struct tp_plt *plt, uint64_t address)
+{
+    return section_at(plt, address) < TP_COUNT_OF(section_names);
+}
+
 const char *tp_plt_name(struct tp_plt *plt, struct tp_symbol_table *symbols, uint64_t address)
 {
-    for (size_t i = 0; i < TP_COUNT_OF(section_names); i++) {
-        if (address - plt->sections[i].sh_addr >= plt->sections[i].sh_size)
-            continue;
+    if (!tp_is_in_plt(plt, address))
+        return NULL;
 
-        const char *function = function_called(plt, symbols, &plt->sections[i], address);
+    size_t section = section_at(plt, address);
+    const char *function = function_called(plt, symbols, &plt->sections[section], address);
 
-        if (function == NULL)
-            return section_names[i];
+    if (function == NULL)
+        return section_names[section];
 
-        char *name = tp_format("%.*s@plt", (int)strcspn(function, "@"), function);
-        const char *kept = tp_intern_string(&plt->names, name);
+    char *name = tp_format("%.*s@plt", (int)strcspn(function, "@"), function);
+    const char *kept = tp_intern_string(&plt->names, name);
 
-        free(name);
-        return kept;
-    }
-    return NULL;
+    free(name);
+    return kept;
 }

@@ -13,4 +13,6 @@ void tp_plt_destroy(struct tp_plt *plt);
  * those sections. The binary's `symbols` name a function that a resolver picks at run time. */
 const char *tp_plt_name(struct tp_plt *plt, struct tp_symbol_table *symbols, uint64_t address);
 
+bool tp_is_in_plt(const struct tp_plt *plt, uint64_t address);
+
 #endif

@@ -1,5 +1,6 @@
 #include "binary/table.h"
 
+#include "base/ranges.h"
 #include "base/text.h"
 
 enum {
@@ -46,6 +47,20 @@ static void put_into_buckets(struct tp_symbol_table *table)
         table->order[--table->bucket_starts[bucket_of(table, symbols[i].start)]] = i;
 }
 
+static void measure_reaches(struct tp_symbol_table *table)
+{
+    table->reaches = tp_alloc(table->bucket_count, sizeof *table->reaches);
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        const struct tp_table_symbol *symbol = &table->symbols.items[i];
+        uint64_t *reach = &table->reaches[bucket_of(table, symbol->start)];
+
+        if (!symbol->open_ended)
+            *reach = TP_MAX(*reach, tp_end_of(symbol->start, symbol->size));
+    }
+    for (size_t bucket = 1; bucket < table->bucket_count; bucket++)
+        table->reaches[bucket] = TP_MAX(table->reaches[bucket], table->reaches[bucket - 1]);
+}
+
 /* By address. Of the names for one address the best comes last, where a lookup meets it first. */
 static int compare_symbols(const void *left, const void *right)
 {
@@ -80,10 +95,15 @@ static void sort_bucket(struct tp_symbol_table *table, size_t bucket)
     table->bucket_sorted[bucket] = true;
 }
 
+static size_t bucket_at(const struct tp_symbol_table *table, size_t position)
+{
+    return bucket_of(table, table->symbols.items[table->order[position]].start);
+}
+
 /* Returns the symbol that a full sort would put at `position`. */
 static const struct tp_table_symbol *sorted_symbol(struct tp_symbol_table *table, size_t position)
 {
-    sort_bucket(table, bucket_of(table, table->symbols.items[table->order[position]].start));
+    sort_bucket(table, bucket_at(table, position));
     return &table->symbols.items[table->order[position]];
 }
 
@@ -110,8 +130,10 @@ const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, 
 {
     if (table->symbols.count == 0)
         return NULL;
-    if (table->order == NULL)
+    if (table->order == NULL) {
         put_into_buckets(table);
+        measure_reaches(table);
+    }
     if (address < table->lowest)
         return NULL;
 
@@ -122,6 +144,10 @@ const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, 
     bool nearest_has_ended = address - nearest->start >= nearest->size;
 
     for (size_t back = 1; back <= TP_MIN(count, MAX_LOOK_BACK); back++) {
+        /* Nothing from here back can matter. In stripped code most lookups end so. */
+        if (table->reaches[bucket_at(table, count - back)] < nearest->start)
+            break;
+
         const struct tp_table_symbol *symbol = sorted_symbol(table, count - back);
 
         if (symbol->open_ended)
@@ -148,5 +174,6 @@ void tp_symbol_table_deinit(struct tp_symbol_table *table)
     free(table->bucket_starts);
     free(table->bucket_sorted);
     free(table->order);
+    free(table->reaches);
     *table = (struct tp_symbol_table){0};
 }

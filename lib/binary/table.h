@@ -31,7 +31,8 @@ struct tp_symbol_table {
     size_t bucket_count;
     uint32_t *bucket_starts; /* positions in `order`; one more than there are buckets */
     bool *bucket_sorted;
-    uint32_t *order; /* indexes of symbols, by bucket */
+    uint32_t *order;   /* indexes of symbols, by bucket */
+    uint64_t *reaches; /* by bucket, the highest end of any sized symbol in it or before it */
 };
 
 /* Returns NULL if there is none. */
