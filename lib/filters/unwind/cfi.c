@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "binary/dwarf.h"
+#include "binary/plt.h"
 #include "filters/unwind/compile.h"
 
 struct tp_cfi {
@@ -9,12 +10,35 @@ struct tp_cfi {
     struct tp_binary *binary;
     const struct tp_machine *machine;
     Dwarf_CFI *eh_frame;
+    struct tp_plt *plt;
     Dwarf *debug_frame; /* of the file that has that section, if one does */
     bool debug_frame_sought;
     struct tp_binary *mini_debug_info;
     struct tp_map rules; /* by address, to an index in `found` plus 1 */
     TP_VEC(const struct tp_rule *) found;
 };
+
+/* libdw overlooks the index in .eh_frame_hdr if that section comes after .eh_frame, as gold puts
+ * it, and then reads every entry of the binary. Where it sees no .eh_frame, it finds both through
+ * the program headers, so the section goes without its name for a moment. */
+static Dwarf_CFI *open_eh_frame(const struct tp_binary *binary)
+{
+    GElf_Shdr header;
+    GElf_Shdr index_header;
+    Elf_Scn *section = tp_binary_section(binary, ".eh_frame", &header);
+    Elf_Scn *index = tp_binary_section(binary, ".eh_frame_hdr", &index_header);
+    Dwarf_CFI *found = NULL;
+
+    if (section != NULL && index != NULL && elf_ndxscn(index) > elf_ndxscn(section)) {
+        GElf_Shdr nameless = header;
+
+        nameless.sh_name = 0;
+        gelf_update_shdr(section, &nameless);
+        found = dwarf_getcfi_elf(binary->elf);
+        gelf_update_shdr(section, &header);
+    }
+    return found != NULL ? found : dwarf_getcfi_elf(binary->elf);
+}
 
 struct tp_cfi *tp_cfi_of(struct tp_cfi_cache *cache, struct tp_binary *binary,
                          const struct tp_machine *machine)
@@ -26,7 +50,8 @@ struct tp_cfi *tp_cfi_of(struct tp_cfi_cache *cache, struct tp_binary *binary,
         *TP_LAST(&cache->tables) = (struct tp_cfi){.cache = cache,
                                                    .binary = binary,
                                                    .machine = machine,
-                                                   .eh_frame = dwarf_getcfi_elf(binary->elf)};
+                                                   .eh_frame = open_eh_frame(binary),
+                                                   .plt = tp_plt_create(binary)};
     }
     return cache->tables.items[number - 1];
 }
@@ -37,6 +62,7 @@ void tp_cfi_cache_deinit(struct tp_cfi_cache *cache)
         struct tp_cfi *cfi = cache->tables.items[i];
 
         dwarf_cfi_end(cfi->eh_frame);
+        tp_plt_destroy(cfi->plt);
         dwarf_end(cfi->debug_frame);
         tp_binary_close(cfi->mini_debug_info);
         tp_map_deinit(&cfi->rules);
@@ -143,26 +169,12 @@ const struct tp_rule *tp_eh_frame_rule_at(struct tp_cfi_cache *cache, const void
     return rule;
 }
 
-static bool is_in_plt(const struct tp_binary *binary, uint64_t address)
-{
-    static const char *const names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
-
-    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
-        GElf_Shdr header;
-
-        if (tp_binary_section(binary, names[i], &header) != NULL &&
-            address - header.sh_addr < header.sh_size)
-            return true;
-    }
-    return false;
-}
-
 static const struct tp_rule *find_rule(struct tp_cfi *cfi, uint64_t address)
 {
     const struct tp_rule *rule = rule_in(cfi->cache, cfi->eh_frame, cfi->machine, address);
 
     /* lld describes no PLT, nor does any linker on arm64. */
-    if (rule == NULL && is_in_plt(cfi->binary, address))
+    if (rule == NULL && tp_is_in_plt(cfi->plt, address))
         return tp_entry_rule(cfi->machine);
     return rule != NULL ? rule : rule_in(cfi->cache, debug_frame_of(cfi), cfi->machine, address);
 }

@@ -124,6 +124,16 @@ void tp_select_process(struct tp_process_code *code, int32_t pid, const struct t
     code->missing.count = 0;
 }
 
+static bool has_generated_rules(const struct tp_process_code *code)
+{
+    return code->book->unwindings.keys.count > 0;
+}
+
+uint64_t tp_code_version(const struct tp_process_code *code)
+{
+    return code->generation * 2 + has_generated_rules(code);
+}
+
 struct tp_code_site tp_find_process_code(void *context, uint64_t address)
 {
     struct tp_process_code *code = context;
@@ -135,7 +145,8 @@ struct tp_code_site tp_find_process_code(void *context, uint64_t address)
 
     struct tp_code_site site = recent->site;
 
-    if (site.rule == NULL && code->book->unwindings.keys.count > 0)
+    site.must_be_asked = site.rule == NULL && (has_generated_rules(code) || recent->missing != 0);
+    if (site.rule == NULL && has_generated_rules(code))
         site.rule = generated_rule_at(code, address);
     if (site.rule == NULL && recent->missing != 0)
         TP_PUSH(&code->missing, recent->missing);

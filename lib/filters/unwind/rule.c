@@ -125,6 +125,36 @@ enum tp_step tp_step_by_frame_pointer(const struct tp_machine *machine,
     return TP_STEP_DONE;
 }
 
+struct tp_caller_slots tp_caller_slots(const struct tp_rule *rule, const struct tp_machine *machine,
+                                       const struct tp_registers *registers)
+{
+    const struct tp_caller_slots none = {0};
+    struct tp_caller_slots slots = none;
+
+    if (rule == NULL) {
+        uint64_t record = registers->values[machine->frame_pointer];
+
+        return (struct tp_caller_slots){.pc = record + TP_WORD_BYTES, .frame_pointer = record};
+    }
+    if (rule->cfa_expression != NULL || (rule->cfa_register != machine->stack_pointer &&
+                                         rule->cfa_register != machine->frame_pointer))
+        return none;
+
+    uint64_t cfa = registers->values[rule->cfa_register] + rule->cfa_offset;
+
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        const struct tp_saved_register *saved = &rule->saved[i];
+
+        if (saved->expression != NULL || saved->number == machine->stack_pointer)
+            return none;
+        if (saved->number == rule->return_register)
+            slots.pc = cfa + saved->offset;
+        if (saved->number == machine->frame_pointer)
+            slots.frame_pointer = cfa + saved->offset;
+    }
+    return slots;
+}
+
 const struct tp_rule *tp_entry_rule(const struct tp_machine *machine)
 {
     static const struct tp_saved_register pushed_pc = {.number = TP_X86_64_RIP,

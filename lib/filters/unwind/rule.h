@@ -34,6 +34,17 @@ enum tp_step tp_step_by_frame_pointer(const struct tp_machine *machine,
                                       const struct tp_stack_copy *stack,
                                       struct tp_registers *registers);
 
+/* The addresses on the stack from which a step takes the caller's pc and frame pointer. */
+struct tp_caller_slots {
+    uint64_t pc;            /* 0 if the step depends on more than these two words */
+    uint64_t frame_pointer; /* 0 if the caller has the same */
+};
+
+/* Gives the slots of a step that needs no registers but the stack pointer and the frame pointer,
+ * as nearly all do. With no `rule`, it is a step by frame pointer. */
+struct tp_caller_slots tp_caller_slots(const struct tp_rule *rule, const struct tp_machine *machine,
+                                       const struct tp_registers *registers);
+
 /* The rule at a function's first instruction, and so in a stub that only jumps. */
 const struct tp_rule *tp_entry_rule(const struct tp_machine *machine);
 

@@ -51,6 +51,15 @@ struct missing_count {
     uint64_t latest_stack; /* so that a stack counts once */
 };
 
+/* A thread's latest walk. Threads may share one, as a walk checks all that it takes from it. */
+struct earlier_walk {
+    const struct tp_machine *machine;
+    uint64_t code_version;
+    tp_walked_frames frames;
+};
+
+enum { EARLIER_WALKS = 256 };
+
 struct unwinder {
     struct tp_stream *stream;
     const char *arch;
@@ -58,7 +67,8 @@ struct unwinder {
     struct tp_pacer pacer;
     struct tp_process_code code;
     struct tp_walker walker;
-    TP_VEC(struct missing_count) missing; /* by id in code.missing_paths, less 1 */
+    struct earlier_walk earlier_walks[EARLIER_WALKS]; /* by tid */
+    TP_VEC(struct missing_count) missing;             /* by id in code.missing_paths, less 1 */
     uint64_t stacks_with_missing;
     uint64_t samples;
 
@@ -76,6 +86,8 @@ static void close_stream(void *state)
     tp_pacer_deinit(&unwinder->pacer);
     tp_process_code_deinit(&unwinder->code);
     free(unwinder->walker.frames.items);
+    for (size_t i = 0; i < EARLIER_WALKS; i++)
+        free(unwinder->earlier_walks[i].frames.items);
     free(unwinder->missing.items);
     free(unwinder->pcs.items);
     tp_buffer_deinit(&unwinder->pcs_with_caller);
@@ -142,12 +154,13 @@ static void take_walked_frames(struct unwinder *unwinder, struct tp_raw_sample *
 
     if (kernel_count + walked_count <= sample->pcs.count)
         return;
-    unwinder->pcs.count = 0;
+    TP_RESERVE(&unwinder->pcs, kernel_count + walked_count);
+    unwinder->pcs.count = kernel_count + walked_count;
     for (size_t i = 0; i < kernel_count; i++)
-        TP_PUSH(&unwinder->pcs, sample->pcs.items[i]);
-    TP_PUSH(&unwinder->pcs, walked[0].pc);
+        unwinder->pcs.items[i] = sample->pcs.items[i];
+    unwinder->pcs.items[kernel_count] = walked[0].pc;
     for (size_t i = 1; i < walked_count; i++)
-        TP_PUSH(&unwinder->pcs, listed_pc(walked[i], sample->adjusted));
+        unwinder->pcs.items[kernel_count + i] = listed_pc(walked[i], sample->adjusted);
 
     while (kept < sample->pcs.count && sample->pcs.items[kept] == unwinder->pcs.items[kept])
         kept++;
@@ -212,13 +225,35 @@ static void restore_leaf_caller(struct unwinder *unwinder, struct tp_raw_sample 
     sample->codes = insert(&unwinder->codes, sample->codes, index, 0);
 }
 
+static void walk_copied_stack(struct unwinder *unwinder, struct tp_raw_sample *sample,
+                              const struct tp_registers *registers)
+{
+    struct tp_walker *walker = &unwinder->walker;
+    struct earlier_walk *earlier = &unwinder->earlier_walks[(uint32_t)sample->tid % EARLIER_WALKS];
+    uint64_t code_version = tp_code_version(&unwinder->code);
+    tp_walked_frames frames = earlier->frames;
+
+    if (earlier->machine != walker->machine || earlier->code_version != code_version)
+        frames.count = 0;
+
+    enum tp_walk_end end = tp_walk_stack_again(
+        walker, &frames, registers, sample->stack_bytes.items, sample->stack_bytes.count);
+
+    if (sample->pcs.count <= (size_t)sample->kernel_pcs + walker->frames.count)
+        count_ending(unwinder, end, sample->stack_bytes.count);
+    take_walked_frames(unwinder, sample);
+
+    /* The two lists trade places, so that neither is copied. */
+    *earlier = (struct earlier_walk){walker->machine, code_version, walker->frames};
+    walker->frames = frames;
+}
+
 /* Returns why the sample cannot be unwound, or NULL. */
 static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sample *sample)
 {
     const struct tp_machine *machine = tp_machine_for(unwinder->arch, sample->register_mask);
     struct tp_walker *walker = &unwinder->walker;
     struct tp_registers registers;
-    enum tp_walk_end end;
 
     if (sample->registers.count == 0)
         return &no_registers;
@@ -242,10 +277,7 @@ static const struct tp_cause *unwind(struct unwinder *unwinder, struct tp_raw_sa
         take_walked_frames(unwinder, sample);
         return &unsupported;
     }
-    end = tp_walk_stack(walker, &registers, sample->stack_bytes.items, sample->stack_bytes.count);
-    if (sample->pcs.count <= (size_t)sample->kernel_pcs + walker->frames.count)
-        count_ending(unwinder, end, sample->stack_bytes.count);
-    take_walked_frames(unwinder, sample);
+    walk_copied_stack(unwinder, sample, &registers);
     return NULL;
 }
 

@@ -69,35 +69,172 @@ static bool moved_outward(const struct position *callee, uint64_t callee_sp, uin
            (caller_sp == callee_sp && !callee->frame.follows_call);
 }
 
-enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *registers,
-                               const uint8_t *stack_bytes, size_t stack_size)
+struct walk {
+    struct tp_walker *walker;
+    struct tp_registers *registers;
+    struct tp_stack_copy stack;
+    struct position position;
+    size_t most_frames;
+
+    /* The frames of an earlier walk that are not yet behind this one. */
+    const struct tp_walked_frame *earlier;
+    size_t earlier_count;
+    bool has_reused;      /* so only the pc, the stack pointer and the frame pointer are restored */
+    bool needs_registers; /* it has stopped at a rule that may need the others */
+};
+
+static void note_registers(struct walk *walk)
 {
-    const struct tp_machine *machine = walker->machine;
-    const uint64_t *pc = &registers->values[machine->pc];
-    const uint64_t *sp = &registers->values[machine->stack_pointer];
-    struct tp_stack_copy stack = {.address = *sp, .bytes = stack_bytes, .size = stack_size};
-    struct position position = {.frame.pc = *pc};
+    const struct tp_machine *machine = walk->walker->machine;
+    struct tp_walked_frame *frame = &walk->position.frame;
+
+    frame->stack_pointer = walk->registers->values[machine->stack_pointer];
+    frame->frame_pointer = walk->registers->values[machine->frame_pointer];
+    frame->is_repeatable = frame->follows_call && !walk->position.site.must_be_asked &&
+                           tp_register_is_known(walk->registers, machine->stack_pointer) &&
+                           tp_register_is_known(walk->registers, machine->frame_pointer);
+}
+
+static bool holds(const struct tp_stack_copy *stack, uint64_t slot, uint64_t expected)
+{
+    uint64_t value;
+
+    return tp_read_stack(stack, slot, &value) && value == expected;
+}
+
+/* Tells whether the step from an earlier frame to the one after it would go the same way now. */
+static bool step_repeats(const struct tp_stack_copy *stack, const struct tp_walked_frame *callee)
+{
+    const struct tp_walked_frame *caller = callee + 1;
+
+    return caller->is_repeatable && callee->slots.pc != 0 &&
+           holds(stack, callee->slots.pc, caller->pc) &&
+           (callee->slots.frame_pointer == 0 ||
+            holds(stack, callee->slots.frame_pointer, caller->frame_pointer));
+}
+
+/* Returns how many steps of the earlier walk, from the current frame on, still hold. */
+static size_t count_repeated_steps(struct walk *walk)
+{
+    const struct tp_walked_frame *frame = &walk->position.frame;
+    size_t count = 0;
+
+    while (walk->earlier_count > 0 && walk->earlier->stack_pointer < frame->stack_pointer) {
+        walk->earlier++;
+        walk->earlier_count--;
+    }
+    if (walk->earlier_count == 0 || !frame->is_repeatable || !walk->earlier->is_repeatable ||
+        walk->earlier->stack_pointer != frame->stack_pointer || walk->earlier->pc != frame->pc ||
+        walk->earlier->frame_pointer != frame->frame_pointer)
+        return 0;
+
+    size_t most = TP_MIN(walk->earlier_count, walk->most_frames - walk->walker->frames.count) - 1;
+
+    while (count < most && step_repeats(&walk->stack, &walk->earlier[count]))
+        count++;
+    return count;
+}
+
+static void reuse_steps(struct walk *walk, size_t count)
+{
+    const struct tp_machine *machine = walk->walker->machine;
+    tp_walked_frames *frames = &walk->walker->frames;
+    struct tp_walked_frame reached = walk->earlier[count];
+
+    TP_RESERVE(frames, frames->count + count);
+    memcpy(frames->items + frames->count, walk->earlier, count * sizeof *frames->items);
+    frames->count += count;
+    walk->earlier += count;
+    walk->earlier_count -= count;
+
+    walk->position = (struct position){.frame = reached, .site = find_frame(walk->walker, reached)};
+    walk->registers->known = 0;
+    tp_set_register(walk->registers, machine->pc, reached.pc);
+    tp_set_register(walk->registers, machine->stack_pointer, reached.stack_pointer);
+    tp_set_register(walk->registers, machine->frame_pointer, reached.frame_pointer);
+    walk->has_reused = true;
+}
+
+/* Adds the current frame to the walk, and gives the registers their values in its caller. */
+static enum tp_step leave_frame(struct walk *walk)
+{
+    const struct tp_machine *machine = walk->walker->machine;
+    const struct tp_rule *rule = walk->position.site.rule;
+    struct tp_walked_frame *frame = &walk->position.frame;
+
+    frame->slots = tp_caller_slots(rule, machine, walk->registers);
+    TP_PUSH(&walk->walker->frames, *frame);
+    if (walk->has_reused && rule != NULL && !rule->is_outermost && frame->slots.pc == 0) {
+        walk->needs_registers = true;
+        return TP_STEP_FAILED;
+    }
+
+    enum tp_step step = step_out(machine, &walk->position, &walk->stack, walk->registers);
+
+    walk->needs_registers = walk->has_reused && rule != NULL && step == TP_STEP_FAILED;
+    return step;
+}
+
+static enum tp_walk_end walk_outward(struct walk *walk, const uint8_t *stack_bytes,
+                                     size_t stack_size)
+{
+    struct tp_walker *walker = walk->walker;
+    struct position *position = &walk->position;
+    const uint64_t *pc = &walk->registers->values[walker->machine->pc];
+    const uint64_t *sp = &walk->registers->values[walker->machine->stack_pointer];
 
     /* Each frame needs a word of the copied stack, unless its return address is in a register. */
-    size_t most_frames = stack_size / TP_WORD_BYTES + 2;
-
-    position.site = find_frame(walker, position.frame);
+    walk->most_frames = stack_size / TP_WORD_BYTES + 2;
+    walk->stack = (struct tp_stack_copy){.address = *sp, .bytes = stack_bytes, .size = stack_size};
+    position->frame.pc = *pc;
+    position->site = find_frame(walker, position->frame);
     walker->frames.count = 0;
     for (;;) {
-        enum tp_walk_end failure = position.site.rule ? TP_WALK_BAD_RULE : TP_WALK_NO_RULE;
-        uint64_t callee_sp = *sp;
-        enum tp_step step = step_out(machine, &position, &stack, registers);
+        note_registers(walk);
 
-        TP_PUSH(&walker->frames, position.frame);
+        size_t repeated = count_repeated_steps(walk);
+
+        if (repeated > 0)
+            reuse_steps(walk, repeated);
+
+        enum tp_walk_end failure = position->site.rule ? TP_WALK_BAD_RULE : TP_WALK_NO_RULE;
+        enum tp_step step = leave_frame(walk);
+
         if (step == TP_STEP_OUTERMOST || (step == TP_STEP_DONE && *pc == 0))
             return TP_WALK_COMPLETE;
         if (step == TP_STEP_PAST_COPY)
             return TP_WALK_PAST_COPY;
-        if (step == TP_STEP_FAILED || !moved_outward(&position, callee_sp, *sp) ||
-            walker->frames.count == most_frames)
+        if (step == TP_STEP_FAILED ||
+            !moved_outward(position, position->frame.stack_pointer, *sp) ||
+            walker->frames.count == walk->most_frames)
             return failure;
-        move_to_caller(walker, &position, *pc);
-        if (!position.site.is_mapped)
+        move_to_caller(walker, position, *pc);
+        if (!position->site.is_mapped)
             return failure;
     }
+}
+
+enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *registers,
+                               const uint8_t *stack_bytes, size_t stack_size)
+{
+    struct walk walk = {.walker = walker, .registers = registers};
+
+    return walk_outward(&walk, stack_bytes, stack_size);
+}
+
+enum tp_walk_end tp_walk_stack_again(struct tp_walker *walker, const tp_walked_frames *earlier,
+                                     const struct tp_registers *registers,
+                                     const uint8_t *stack_bytes, size_t stack_size)
+{
+    struct tp_registers current = *registers;
+    struct walk walk = {.walker = walker,
+                        .registers = &current,
+                        .earlier = earlier->items,
+                        .earlier_count = earlier->count};
+    enum tp_walk_end end = walk_outward(&walk, stack_bytes, stack_size);
+
+    if (!walk.needs_registers)
+        return end;
+    current = *registers;
+    return tp_walk_stack(walker, &current, stack_bytes, stack_size);
 }

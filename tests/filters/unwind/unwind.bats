@@ -71,6 +71,26 @@ assert_spin_stacks() {
     assert_spin_stacks "$CHAIN;spin"
 }
 
+# Prints each sample's time and callers, for the stream on stdin.
+unwound_samples() {
+    frame-unwind | record-dump --kind raw_sample --fields ts,pcs
+}
+
+@test "little of each stack travels, and a stream that was cut, joined or dumped unwinds the same" {
+    record_chain -fomit-frame-pointer dwarf
+    perf-tokenize perf.data -o raw.tps
+    record-dump raw.tps | record-load -o whole.tps
+    (($(wc -c <raw.tps) * 2 < $(wc -c <whole.tps)))
+
+    unwound_samples <raw.tps >all
+    assert_equal "$(unwound_samples <whole.tps)" "$(<all)"
+    assert_equal "$(cat raw.tps raw.tps | unwound_samples)" "$(cat all all)"
+
+    record-filter --start 20ms raw.tps | unwound_samples >later
+    (($(wc -l <later) > 0 && $(wc -l <later) < $(wc -l <all)))
+    assert_equal "$(<later)" "$(tail -n "$(wc -l <later)" all)"
+}
+
 @test "chain.c with frame pointers has the right stack in every sample" {
     # Above -O0, gcc gives a leaf no frame, and then the kernel itself skips its caller.
     record_chain -O0 fp
@@ -93,6 +113,12 @@ assert_spin_stacks() {
     build_x86_64
     assert_equal "$(sample_x86_64 chain | stacks)" "$CHAIN;leaf 1"
     assert_equal "$(sample_x86_64 chain | counters)" ""
+}
+
+@test "x86-64: a program from gold, which puts the index of its rules after them" {
+    need ld.gold
+    build_x86_64 -fuse-ld=gold
+    assert_equal "$(sample_x86_64 chain | stacks)" "$CHAIN;leaf 1"
 }
 
 @test "x86-64: every instruction of prologues, epilogues, PLT stubs and lazy binding" {
