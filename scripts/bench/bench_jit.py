@@ -5,7 +5,6 @@ such copy, as for a recording that was made with -N.
 """
 
 import base64
-import json
 import os
 import re
 import shutil
@@ -14,7 +13,8 @@ import zlib
 from pathlib import Path
 
 from filters.jit import churn
-from harness import Bench, Pipeline, check, conda_program, output_of, pipeline
+from harness import Bench, Pipeline, check, output_of, pipeline
+from samply import samples_in_samply, samply
 
 FOLDER = Path("jit-recording")
 RECORDING = FOLDER / "perf.data"
@@ -61,18 +61,6 @@ def page_names(page: Pipeline) -> str:
     return zlib.decompress(base64.b64decode(column[1])).decode() if column else ""
 
 
-def samply(output: Path) -> Pipeline:
-    """It only saves the profile: it starts no server, and opens no browser."""
-    options = f"import --save-only --no-open -o {output} {RECORDING}"
-    return [[conda_program("samply"), *options.split()]]
-
-
-def samples_in_samply() -> int:
-    saved = FOLDER / "samply.json"
-    output_of(samply(saved))
-    return sum(thread["samples"]["length"] for thread in json.loads(saved.read_text())["threads"])
-
-
 def run(bench: Bench) -> None:
     empty_home = os.environ["HOME"]
     os.environ["HOME"] = str(FOLDER.resolve())
@@ -80,10 +68,10 @@ def run(bench: Bench) -> None:
     phases = bench.made("jit-phases.tsv", lambda path: record(workload, path))
     to_folded, to_page = pipeline(planned("folded")), pipeline(planned("html"))
     samples = check_answers(phases)
-    check(samples_in_samply() == samples, "samply reads every sample")
+    check(samples_in_samply(RECORDING) == samples, "samply reads every sample")
     check("p59_f19" in page_names(to_page), "the page has the last function compiled")
     folded = output_of(to_folded)
-    peer = samply(Path(os.devnull))
+    peer = samply(RECORDING)
 
     for result, ours in ("named folded stacks", to_folded), ("the page", to_page):
         work = f"{samples:,} JIT samples to {result}"
