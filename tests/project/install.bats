@@ -114,6 +114,20 @@ my app.trace
     [[ ! -e installed && ! -e build/objects ]]
 }
 
+@test "with no apt, make demo names the libraries that are missing" {
+    mkdir commands pkgconfig
+    ln -s /usr/bin/* commands
+    rm commands/apt*
+    ln -s "$(pkg-config --variable=pcfiledir libdw)"/*.pc pkgconfig
+    rm pkgconfig/{msgpack*,sqlite3}.pc
+    PATH=$PWD/commands PKG_CONFIG_LIBDIR=$PWD/pkgconfig run -2 make_here demo BUILD="$PWD/build"
+    assert_equal "$(grep -v '^make' <<<"$output")" "\
+there is no apt-get here, so install these with your package manager:
+  the pkg-config library msgpack-c or msgpack, from Debian's libmsgpack-dev
+  the pkg-config library sqlite3, from Debian's libsqlite3-dev"
+    [[ ! -e build ]]
+}
+
 @test "make demo draws its sample, or the trace that it is given" {
     mkdir build
     ln -s "$BUILD/bin" build/bin

@@ -2,28 +2,13 @@
 # The Debian package, the source archive and a git clone each install tools that stand alone.
 
 load ../support/common
-
-is_sanitized() {
-    [[ -n ${SANITIZE:-} || $BUILD == */sanitize ]]
-}
-
-setup() {
-    common_setup
-    ! is_sanitized || skip "this makes a build of its own"
-}
-
-make_in() {
-    env -u MAKEFLAGS -u BUILD make -s -j"$(nproc)" -C "$1" CFLAGS=-O0 "${@:2}"
-}
+load distribution
 
 # The sources are compiled once, unoptimised, from the archive. The clone is shown to hold the same
 # files, and borrows those objects.
 setup_file() {
-    is_sanitized && return
     cd "$BATS_FILE_TMPDIR" || return
-    make_in "$ROOT" dist BUILD="$PWD"
-    mkdir unpacked
-    tar -xf tracepipe-*.tar.gz -C unpacked --strip-components=1
+    unpack_sources unpacked
 
     cp -r unpacked origin
     git -C origin init -q
@@ -34,7 +19,11 @@ setup_file() {
 
     make_in unpacked install deb PREFIX="$PWD/from archive"
     cp unpacked/build/*.deb tracepipe.deb
-    dpkg-deb --extract tracepipe.deb "from package"
+
+    # The new root has no other package, so the libraries that this one depends on are the system's.
+    mkdir -p "from package/var/lib/dpkg"
+    PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/from package" --log=dpkg.log \
+        --force-not-root,depends --install tracepipe.deb
 
     mv unpacked/build clone
     find clone/build -exec touch --reference=clone {} +
@@ -42,33 +31,31 @@ setup_file() {
     rm -rf unpacked origin clone
 }
 
-# assert_same_answer FILE: each installation draws FILE, and folds it as the tested build does.
-assert_same_answer() {
+installed() {
+    env -i PATH="$BATS_FILE_TMPDIR/from $prefix/bin" HOME="$HOME" tracepipe "$@"
+}
+
+for_each_installation() {
     local prefix
-    tracepipe --quiet "$1" -o expected.folded
-    [[ -s expected.folded ]]
     for prefix in archive clone package/usr; do
-        rm -f out.*
-        env -i PATH="$BATS_FILE_TMPDIR/from $prefix/bin" HOME="$HOME" \
-            tracepipe --quiet "$1" -o out.folded -o out.html
-        cmp expected.folded out.folded
-        grep -q '</html>' out.html
+        mkdir -p "$BATS_TEST_TMPDIR/$prefix"
+        cd "$BATS_TEST_TMPDIR/$prefix" || return
+        "$@"
     done
 }
 
-@test "each installation draws the sample" {
-    python "$ROOT/tests/sources/art/art_sample.py" app.trace 5
-    assert_same_answer app.trace
+@test "each installation reads the samples, and names native and JIT code" {
+    for_each_installation assert_reads_samples
+    for_each_installation assert_names_code
 }
 
 @test "each installation draws a real file of each source" {
-    need_corpus
-    assert_same_answer "$CORPUS/art/fenix-streaming.trace.gz"
-    assert_same_answer "$CORPUS/perf/quipper/perf.data.callgraph-3.8"
-    assert_same_answer "$CORPUS/perf/simpleperf/perf_with_jit_symbol.data"
-    assert_same_answer "$CORPUS/perfetto/real/android-traced-perf.pftrace"
-    assert_same_answer "$CORPUS/pprof/go-sample-cpu.pb.gz"
-    assert_same_answer "$CORPUS/etm/snapshots/etmv4/juno_r1_1"
+    for_each_installation assert_reads_corpus
+}
+
+@test "the version that the tools print heads the changelog" {
+    assert_equal "$(prefix=archive installed --version)" \
+        "tracepipe $(sed -n 's/^## //p' "$ROOT/CHANGELOG.md" | sed -n 1p)"
 }
 
 @test "the archive holds every file that git tracks" {
@@ -78,7 +65,8 @@ assert_same_answer() {
 }
 
 @test "the package depends on the owner of each library that it links, and ships no header" {
-    local package=$BATS_FILE_TMPDIR/tracepipe.deb tree="$BATS_FILE_TMPDIR/from package"
+    local package=$BATS_FILE_TMPDIR/tracepipe.deb tree=$PWD/tree
+    dpkg-deb --extract "$package" "$tree"
     objdump -p "$tree"/usr/bin/* | awk '$1 == "NEEDED" { print "*/" $2 }' | sort -u >libraries
     xargs dpkg-query --search <libraries | grep ":$(dpkg --print-architecture): " | cut -d: -f1 |
         sort -u >owners
