@@ -42,7 +42,12 @@ def check_answer(data: Path, ours: str) -> int:
     """Returns the number of samples. Few C++ names are compared, as perf spells them otherwise."""
     script = output_of(pipeline(f"perf script -i {data} -G -F pid,ip,sym"))
     samples = [line.split(maxsplit=2) for line in script.splitlines()]
-    in_kernel = Counter(name for _, ip, name in samples if re.fullmatch("ffff.{12}", ip))
+    # Where a kernel function has two names, perf may give the one for early boot or 32-bit calls.
+    in_kernel = Counter(
+        name
+        for _, ip, name in samples
+        if re.fullmatch("ffff.{12}", ip) and not name.startswith(("__pi_", "__ia32_"))
+    )
     in_lexer = sum(name == "_cpp_lex_direct" for _, _, name in samples)
     leaves: Counter[str] = Counter()
     for stack, count in folded_stacks(output_of(pipeline(f"{ours} --weight samples"))).items():
