@@ -159,7 +159,24 @@ static void add_cell(const struct tp_summing *summing, const struct indexes *ind
     tp_profile_add_cell(profile, &cell);
 }
 
-static void add_cells(const struct tp_summing *summing, const struct indexes *indexes)
+/* The rows are given back as they become cells, so that a large profile is never held twice. */
+static void move_totals(struct tp_summing *summing, const struct indexes *indexes)
+{
+    enum { ROWS_AT_A_TIME = 1 << 15 };
+    struct tp_total *rows = summing->totals.rows.items;
+    size_t count = summing->totals.rows.count;
+
+    summing->totals.rows.items = NULL;
+    tp_totals_deinit(&summing->totals);
+    while (count-- > 0) {
+        add_cell(summing, indexes, &rows[count], summing->profile->by_time ? TP_NO_BUCKET : 0);
+        if (count % ROWS_AT_A_TIME == 0)
+            rows = tp_resize(rows, count, sizeof *rows);
+    }
+    free(rows);
+}
+
+static void add_cells(struct tp_summing *summing, const struct indexes *indexes)
 {
     struct tp_profile *profile = summing->profile;
     const struct tp_buckets *buckets = &summing->buckets;
@@ -176,9 +193,7 @@ static void add_cells(const struct tp_summing *summing, const struct indexes *in
         total.thread_id = thread.thread_id;
         add_cell(summing, indexes, &total, tp_bucket_at(&profile->axis, thread.time));
     }
-    for (size_t i = 0; i < summing->totals.rows.count; i++)
-        add_cell(summing, indexes, &summing->totals.rows.items[i],
-                 profile->by_time ? TP_NO_BUCKET : 0);
+    move_totals(summing, indexes);
 }
 
 static void list_input(const struct tp_summing *summing)
