@@ -43,13 +43,23 @@ static void advise_huge_pages(void *allocation)
             MADV_HUGEPAGE);
 }
 
+/* Growing arrays leave holes in the heap, which stay resident unless they are given back. */
+static void give_back_holes(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 static void *advised(void *allocation, size_t size)
 {
     static bool is_large_job;
 
     is_large_job |= size >= LARGE_ALLOCATION;
-    if (is_large_job && size >= MEDIUM_ALLOCATION)
+    if (is_large_job && size >= MEDIUM_ALLOCATION) {
+        give_back_holes();
         advise_huge_pages(allocation);
+    }
     return allocation;
 }
 

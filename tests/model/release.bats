@@ -51,7 +51,7 @@ count() {
     perf-tokenize --pool-threads perf.data >raw.tps
     (($(record-dump --kind process_change raw.tps | grep -c '"exit"') > 4000))
     jit-resolve raw.tps | frame-intern --totals >totals.tps
-    for kind in thread mapping frame callsite total; do
+    for kind in thread mapping frame callsite; do
         assert_equal "$kind $(count $kind <totals.tps)" "$kind 1"
     done
     assert_equal "$(frame-intern --pool-code raw.tps | count callsite)" 1
@@ -64,6 +64,18 @@ count() {
     tracepipe -q perf.data -o all.tps
     assert_equal "$(count thread <all.tps) $(count mapping <all.tps)" "600 600"
     assert_equal "$(tracepipe -q perf.data --by thread --format csv | grep -c '^cc,')" 600
+}
+
+@test "the totals of exited processes go out before the stream ends, and once" {
+    construct <<'END'
+recording.sample(now(), 100, [8])
+churn(6000)
+recording.sample(now(), 100, [8])
+END
+    perf-tokenize perf.data | frame-intern --totals >totals.tps
+    assert_equal "$(count total <totals.tps)" 6001
+    assert_equal "$(stack-fold --weight samples totals.tps | total_weight)" 6002
+    assert_contains "$(record-dump --kind total totals.tps | head -n 1)" '"count":1,'
 }
 
 @test "threads that have states are not pooled" {
