@@ -100,6 +100,19 @@ def jit_churn(folder: Path, count: int) -> None:
     jit_samples(folder, count, reloads=range(1, count, 10))
 
 
+def jit_reloads(folder: Path, count: int) -> None:
+    """Each load replaces one of the functions, at the next of twice as many addresses, and is
+    sampled as the caller of `leaf`."""
+    recording, dump = new_jit_recording(folder), Dump(PID)
+    starts = [CODE + (1 + index % (2 * FUNCTIONS)) * CODE_SIZE for index in range(count)]
+    dump.load(0, CODE, CODE_SIZE, "leaf")
+    for index, start in enumerate(starts):
+        dump.load(index + 1, start, CODE_SIZE, name_of(1 + index % FUNCTIONS))
+    records = {start: sample_record([start + 8, CODE + 8]) for start in set(starts)}
+    add_samples(recording, (records[start] for start in starts))
+    write_with_dump(folder, recording, dump)
+
+
 def falling_loads(folder: Path, count: int) -> None:
     """All the code stays live. Every hundredth load is a `leaf`, and is sampled at the end."""
     recording, dump = new_jit_recording(folder), Dump(PID)
@@ -143,6 +156,21 @@ def forks(folder: Path, count: int) -> None:
             recording.sample(time * 10 + 2, child, [leaf, caller])
         recording.exit(time * 10 + 3, child)
         recording.finish_round()
+    recording.write(folder / "perf.data")
+
+
+def short_processes(folder: Path, count: int) -> None:
+    """As in a build, each runs one program at an address of its own, and has three samples."""
+    recording = new_recording(folder)
+    for index, child in enumerate(range(PID + 1, PID + 1 + count), 1):
+        recording.fork(index * 10, child, PID)
+        recording.comm(index * 10 + 1, child, "cc1", is_exec=True)
+        leaf = map_code(recording, index * 10 + 2, child, index, "/recorded/leaf")
+        for caller in range(1, 4):
+            recording.sample(index * 10 + 3, child, [leaf, leaf + 16 * caller])
+        recording.exit(index * 10 + 4, child)
+        if index % 100 == 0:
+            recording.finish_round()
     recording.write(folder / "perf.data")
 
 
