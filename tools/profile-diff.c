@@ -131,12 +131,15 @@ static bool open_run(void *state, struct tp_stream *stream, struct tp_error *err
     return true;
 }
 
+/* A side is read whole at its first file. */
 static void read_input(struct tp_run *run, const void *stage, size_t file_number)
 {
     struct context *context = run->context;
+    enum tp_side side = side_of(context, file_number);
 
-    tp_read_resolved(run, stage, file_number, &context->shared_options,
-                     &context->side_options[side_of(context, file_number)]);
+    if (file_number == 0 || file_number == context->files[TP_BASE].count)
+        tp_read_resolved(run, stage, file_number, &context->files[side], &context->shared_options,
+                         &context->side_options[side]);
 }
 
 static void draw(struct tp_run *run)

@@ -229,6 +229,8 @@ int main(int argc, char **argv)
         {"dry-run", NULL, "print the pipeline as a shell command, and run nothing", 'n',
          TP_FIELD(struct context, only_print)},
         {"jobs", "N", "work on N inputs at a time", 'j', TP_FIELD(struct context, request.jobs)},
+        {"totals", NULL, "in an output stream, keep only each stack's sums, which is much smaller",
+         TP_FIELD(struct context, request.streams_totals)},
         {"list-needed", NULL, "list the files to copy in order to name frames on another machine",
          TP_FIELD(struct context, request.lists_needed)},
         {0},

@@ -309,8 +309,12 @@ static enum tp_need need_of(const struct tp_request *request)
         if (request->options.items[i].spec->needs_events)
             need = TP_NEEDS_EVENTS;
     }
-    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++)
-        need = TP_MAX(need, request->destinations.items[i].sink->need);
+    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++) {
+        const struct tp_destination *destination = &request->destinations.items[i];
+
+        if (!request->streams_totals || !is_stream(destination))
+            need = TP_MAX(need, destination->sink->need);
+    }
     return need;
 }
 

@@ -43,6 +43,7 @@ struct tp_request {
     struct tp_strings common_flags; /* for every stage */
     uint64_t jobs;
     bool lists_needed;
+    bool streams_totals; /* an output that is a stream needs only each stack's sums */
 };
 
 /* Zeroed is empty. */

@@ -21,7 +21,7 @@ bool tp_is_for_both_sides(const struct tp_option_spec *spec)
 }
 
 /* The caller frees each word and the list. */
-static struct tp_strings driver_command(const struct tp_run *run, const char *path,
+static struct tp_strings driver_command(const struct tp_run *run, const struct tp_strings *paths,
                                         const struct tp_given_options *shared,
                                         const struct tp_side_options *side)
 {
@@ -29,6 +29,7 @@ static struct tp_strings driver_command(const struct tp_run *run, const char *pa
 
     TP_PUSH(&words, tp_strdup("tracepipe"));
     TP_PUSH(&words, tp_strdup("--format=tps"));
+    TP_PUSH(&words, tp_strdup("--totals"));
     if (run->quiet)
         TP_PUSH(&words, tp_strdup("--quiet"));
     if (run->keep_going)
@@ -43,14 +44,14 @@ static struct tp_strings driver_command(const struct tp_run *run, const char *pa
     if (side->r8_map != NULL)
         TP_PUSH(&words, tp_format("--r8-map=%s", side->r8_map));
     TP_PUSH(&words, tp_strdup("--"));
-    TP_PUSH(&words, tp_strdup(path));
+    for (size_t i = 0; i < paths->count; i++)
+        TP_PUSH(&words, tp_strdup(paths->items[i]));
     return words;
 }
 
 static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
-                             const struct tp_strings *command)
+                             const struct tp_strings *command, const char *name)
 {
-    const char *path = run->inputs.items[file_number];
     size_t earlier_failures = run->failure_count;
     struct tp_error err = {0};
     int ends[2], status = 0;
@@ -62,7 +63,7 @@ static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, s
 
     struct tp_setting setting = {.sink_lists_warnings = run->lists_warnings};
     pid_t driver = tp_start_tool(command, -1, ends[1], setting, &err);
-    struct tp_source *source = tp_source_from_fd(ends[0], path);
+    struct tp_source *source = tp_source_from_fd(ends[0], name);
 
     close(ends[1]);
     if (driver < 0)
@@ -78,7 +79,7 @@ static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, s
 
     if (was_killed || run->failure_count == earlier_failures) {
         tp_error_set(&err, "tracepipe %s", was_killed ? "was killed" : "failed");
-        tp_error_in(&err, path);
+        tp_error_in(&err, name);
         tp_run_fail(run, &err, !was_killed);
     }
 }
@@ -92,14 +93,21 @@ static bool is_live(const char *path)
 }
 
 void tp_read_resolved(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
-                      const struct tp_given_options *shared, const struct tp_side_options *side)
+                      const struct tp_strings *paths, const struct tp_given_options *shared,
+                      const struct tp_side_options *side)
 {
-    struct tp_strings command = driver_command(run, run->inputs.items[file_number], shared, side);
+    struct tp_strings command = driver_command(run, paths, shared, side);
+    char *name = paths->count == 1
+                     ? tp_strdup(paths->items[0])
+                     : tp_format("%s and %zu more", paths->items[0], paths->count - 1);
 
     run->is_downstream = true;
-    if (is_live(run->inputs.items[file_number]))
-        tp_drain_on_interrupt();
-    read_from_driver(run, stage, file_number, &command);
+    for (size_t i = 0; i < paths->count; i++) {
+        if (is_live(paths->items[i]))
+            tp_drain_on_interrupt();
+    }
+    read_from_driver(run, stage, file_number, &command, name);
+    free(name);
     for (size_t i = 0; i < command.count; i++)
         free((char *)command.items[i]);
     free(command.items);

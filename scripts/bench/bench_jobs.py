@@ -1,5 +1,7 @@
-"""Whole jobs: the cost of starting, the gain from a second job, and the memory of a merge."""
+"""Whole jobs: the cost of starting, many small inputs, a second job, and the memory of a merge."""
 
+import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +14,9 @@ SMALL_TRACES = {
     "pprof/go-sample-cpu.pb.gz": "pprof",
 }
 START_ALLOWANCE_MS = 5
+
+COMPARED_TRACE = "art/perflib-basic.trace.gz"
+RUNS_OF_A_SIDE = 100
 
 PACKED_TRACE = "perfetto/real/chrome-track-event.pftrace.gz"
 PACKED_COPIES = 8
@@ -66,6 +71,24 @@ def start_up(bench: Bench) -> None:
         bench.at_most(what, ours, 2 * cats + START_ALLOWANCE_MS, "ms")
 
 
+def many_small_inputs(bench: Bench) -> None:
+    def copies(side: str) -> list[str]:
+        names = (f"{side}.{run}.trace.gz" for run in range(RUNS_OF_A_SIDE))
+        return [str(bench.made(name, lambda path: shutil.copyfile(trace, path))) for name in names]
+
+    trace = bench.corpus / COMPARED_TRACE
+    base, new = copies("base"), copies("new")
+    diff, driver = ["profile-diff", "--base", *base, "--new", *new], ["tracepipe", *base, *new]
+    weight = sum(weights(folding(str(trace))).values())
+    compared = json.loads(output_of([[*diff, "--format=json"]]))
+    check(compared["base_inputs"] + compared["new_inputs"] == sorted(base + new), "all are read")
+    check(compared["overall"]["base"] == weight == compared["overall"]["new"], "each mean is one copy")
+
+    ours, drivers = measure([diff], [driver])
+    what = f"profile-diff of {2 * RUNS_OF_A_SIDE} small traces, to the driver's time on them"
+    bench.at_most(what, ours.wall / drivers.wall, 2, "times")
+
+
 def second_job(bench: Bench) -> None:
     """The tokenizer does nine tenths of this work, so one job leaves a core idle. It is not so for
     ART traces, even gzipped ones, whose two main stages share the work."""
@@ -109,5 +132,6 @@ def merge_memory(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     start_up(bench)
+    many_small_inputs(bench)
     second_job(bench)
     merge_memory(bench)

@@ -221,3 +221,12 @@ on_terminal() {
     python "$ROOT/tests/sources/art/art_sample.py" large.trace 2000
     assert_equal "$({ tracepipe --format tps large.trace | head -c 1 >/dev/null; } 2>&1)" ""
 }
+
+@test "--totals makes an output stream of sums, and leaves a timeline its events" {
+    echo '[{"ph": "X", "name": "work", "pid": 1, "tid": 1, "ts": 1, "dur": 2},
+           {"ph": "X", "name": "work", "pid": 1, "tid": 1, "ts": 5, "dur": 3}]' >calls.json
+    tracepipe --totals calls.json -o sums.tps
+    assert_equal "$(record-dump --kind total --fields count,weight sums.tps)" $'2\t5000'
+    run -0 tracepipe -n --totals calls.json -o sums.tps -o calls.pftrace
+    [[ $output != *--totals* ]]
+}

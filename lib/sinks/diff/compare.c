@@ -30,10 +30,17 @@ static uint32_t intern_name(struct tp_interner *names, const char *name,
     return id;
 }
 
+/* The runs have mostly the same names, so each is made stable only once. */
 static uint32_t function_id(struct tp_comparison *comparison, const char *name)
 {
-    return intern_name(&comparison->function_names, name,
-                       comparison->exact_names ? tp_append_string : tp_append_stable_function);
+    uint32_t seen = tp_intern(&comparison->seen_functions, name, strlen(name));
+
+    if (seen > comparison->function_ids.count)
+        TP_PUSH(
+            &comparison->function_ids,
+            intern_name(&comparison->function_names, name,
+                        comparison->exact_names ? tp_append_string : tp_append_stable_function));
+    return comparison->function_ids.items[seen - 1];
 }
 
 static uint32_t thread_id(struct tp_comparison *comparison, const char *name)
@@ -302,4 +309,6 @@ void tp_comparison_deinit(struct tp_comparison *comparison)
     free(comparison->threads.items);
     tp_interner_deinit(&comparison->function_names);
     tp_interner_deinit(&comparison->thread_names);
+    tp_interner_deinit(&comparison->seen_functions);
+    free(comparison->function_ids.items);
 }

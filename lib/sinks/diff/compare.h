@@ -34,6 +34,8 @@ struct tp_comparison {
 
     struct tp_interner function_names;
     struct tp_interner thread_names;
+    struct tp_interner seen_functions; /* the names as the runs have them */
+    TP_VEC(uint32_t) function_ids;     /* in `function_names`, by id in `seen_functions` minus 1 */
 };
 
 /* Returns an empty profile, for one run's stream. */

@@ -118,6 +118,21 @@ EOF
         <(profile-diff --new new1.tps --base all.tps --new=-new.tps)
 }
 
+@test "files of one side stay separate runs, whatever their formats, and a bad one is named" {
+    echo 'work 10' >a.folded
+    echo 'work 20' >b.folded
+    echo 'work 40' >c.folded
+    echo '{"traceEvents": 1' >bad.json
+    folded-tokenize b.folded >b.tps
+    assert_equal "$(changes '[.overall.base, .overall.new, (.base_inputs, .new_inputs | length)]' \
+        --base a.folded b.tps a.folded c.folded --new c.folded b.folded)" "20 30 4 2"
+
+    run -1 profile-diff --base a.folded bad.json b.folded --new c.folded
+    [[ $output == *"bad.json: "* ]]
+    assert_equal "$(changes '[.overall.base, .overall.new]' --quiet --keep-going \
+        --base a.folded bad.json b.folded --new missing c.folded 2>/dev/null)" "15 40"
+}
+
 @test "the differential flame graph colours growth red and shrinkage blue" {
     make_profile base <<<$'main run;slower 40\nmain run;same 40\nmain run;removed 20'
     make_profile new <<<$'main run;slower 60\nmain run;same 40'
