@@ -5,12 +5,15 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/map.h"
 
 #define WRITE_SIZE (256 * TP_KIB)
 #define MAX_READ_SIZE (256 * TP_KIB)
 #define MIN_READ_SIZE (4 * TP_KIB)
 
-/* It precedes an item's bytes, in memory and in the file. */
+enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, FEWEST_FOR_RADIX = 256 };
+
+/* It precedes an item's bytes in the file. */
 struct item_header {
     uint64_t key;
     uint64_t size;
@@ -30,7 +33,7 @@ struct tp_sorter {
     bool taking;
 
     struct tp_buffer items;
-    TP_VEC(struct tp_keyed) index; /* values are offsets into `items` */
+    TP_VEC(struct tp_keyed) index; /* each value pairs an offset in `items` with a size */
     size_t taken;
 
     int fd; /* -1 until the first run is written */
@@ -78,16 +81,77 @@ static size_t merge_ascents(const struct tp_keyed *from, struct tp_keyed *to, si
     return pairs;
 }
 
+/* How far from sorted some keys are. They differ from `least` only in bits `low` to `high`. */
+struct disorder {
+    uint64_t least;
+    int low;
+    int high;
+    size_t descents;
+};
+
+static int bit_length(uint64_t value)
+{
+    return value == 0 ? 0 : 64 - __builtin_clzll(value);
+}
+
+static struct disorder disorder_of(const struct tp_keyed *items, size_t count)
+{
+    uint64_t least = items[0].key, greatest = items[0].key, varying = 0;
+    size_t descents = 0;
+
+    for (size_t i = 1; i < count; i++) {
+        least = TP_MIN(least, items[i].key);
+        greatest = TP_MAX(greatest, items[i].key);
+        varying |= items[i].key ^ items[0].key;
+        descents += items[i].key < items[i - 1].key;
+    }
+    return (struct disorder){least, __builtin_ctzll(varying), bit_length(greatest - least),
+                             descents};
+}
+
+/* One pass of a radix sort. */
+static void sort_by_digit(const struct tp_keyed *from, struct tp_keyed *to, size_t count,
+                          uint64_t least, int shift)
+{
+    size_t places[DIGIT_VALUES] = {0};
+
+    for (size_t i = 0; i < count; i++)
+        places[((from[i].key - least) >> shift) % DIGIT_VALUES]++;
+    for (size_t digit = 0, start = 0; digit < DIGIT_VALUES; digit++) {
+        size_t with_digit = places[digit];
+
+        places[digit] = start;
+        start += with_digit;
+    }
+    for (size_t i = 0; i < count; i++)
+        to[places[((from[i].key - least) >> shift) % DIGIT_VALUES]++] = from[i];
+}
+
 void tp_sort_keyed(struct tp_keyed *items, size_t count)
 {
     if (end_of_ascent(items, 0, count) == count)
         return;
 
+    struct disorder disorder = disorder_of(items, count);
+    int digits = (disorder.high - disorder.low + DIGIT_BITS - 1) / DIGIT_BITS;
+    bool merges = count < FEWEST_FOR_RADIX || bit_length(disorder.descents) <= digits;
     struct tp_keyed *spare = tp_resize(NULL, count, sizeof *spare);
+    struct tp_keyed *from = items, *to = spare;
 
-    while (merge_ascents(items, spare, count) > 1)
-        merge_ascents(spare, items, count);
-    memcpy(items, spare, count * sizeof *items);
+    for (int pass = 0, is_sorted = false; !is_sorted; pass++) {
+        struct tp_keyed *written = to;
+
+        if (merges) {
+            is_sorted = merge_ascents(from, to, count) == 1;
+        } else {
+            sort_by_digit(from, to, count, disorder.least, disorder.low + pass * DIGIT_BITS);
+            is_sorted = pass + 1 == digits;
+        }
+        to = from;
+        from = written;
+    }
+    if (from != items)
+        memcpy(items, from, count * sizeof *items);
     free(spare);
 }
 
@@ -119,11 +183,10 @@ void tp_sorter_destroy(struct tp_sorter *sorter)
 
 static struct tp_sorted item_in_memory(const struct tp_sorter *sorter, size_t rank)
 {
-    const uint8_t *start = sorter->items.bytes + sorter->index.items[rank].value;
-    struct item_header header;
+    struct tp_keyed entry = sorter->index.items[rank];
 
-    memcpy(&header, start, sizeof header);
-    return (struct tp_sorted){header.key, start + sizeof header, header.size};
+    return (struct tp_sorted){entry.key, sorter->items.bytes + (entry.value >> 32),
+                              (uint32_t)entry.value};
 }
 
 static void write_staging(struct tp_sorter *sorter)
@@ -146,9 +209,10 @@ static void write_run(struct tp_sorter *sorter)
     tp_sort_keyed(sorter->index.items, sorter->index.count);
     for (size_t rank = 0; rank < sorter->index.count; rank++) {
         struct tp_sorted item = item_in_memory(sorter, rank);
+        struct item_header header = {item.key, item.size};
 
-        tp_append(&sorter->staging, item.bytes - sizeof(struct item_header),
-                  item.size + sizeof(struct item_header));
+        tp_append(&sorter->staging, &header, sizeof header);
+        tp_append(&sorter->staging, item.bytes, item.size);
         if (sorter->staging.size >= WRITE_SIZE)
             write_staging(sorter);
     }
@@ -160,14 +224,13 @@ static void write_run(struct tp_sorter *sorter)
 
 uint8_t *tp_sorter_reserve(struct tp_sorter *sorter, uint64_t key, size_t size)
 {
-    struct item_header header = {key, size};
     size_t index_bytes =
-        2 * sorter->index.count * sizeof(struct tp_keyed); /* merging needs a second copy */
+        2 * sorter->index.count * sizeof(struct tp_keyed); /* sorting needs a second copy */
 
     if (sorter->index.count > 0 && sorter->items.size + index_bytes + size > sorter->memory)
         write_run(sorter);
-    TP_PUSH(&sorter->index, (struct tp_keyed){key, sorter->items.size});
-    tp_append(&sorter->items, &header, sizeof header);
+    TP_PUSH(&sorter->index,
+            (struct tp_keyed){key, tp_pair((uint32_t)sorter->items.size, (uint32_t)size)});
     return tp_buffer_extend(&sorter->items, size);
 }
 

@@ -17,7 +17,8 @@ struct tp_sorted {
     size_t size;
 };
 
-/* It uses about `memory` bytes, besides the largest item and 4 KiB for each run. */
+/* It uses about `memory` bytes, besides the largest item and 4 KiB for each run. Both
+ * `memory` and each item must be under 4 GiB. */
 struct tp_sorter *tp_sorter_create(size_t memory);
 void tp_sorter_destroy(struct tp_sorter *sorter);
 
@@ -39,9 +40,8 @@ struct tp_keyed {
     uint64_t value;
 };
 
-/* The stable sort in memory that the sorter is built on. Traces are made of a few long ascending
- * runs, one for each processor or thread, and it takes one pass for each halving of their number.
- */
+/* The stable sort in memory that the sorter is built on. It merges the ascending stretches where
+ * they are few, as with one for each processor, and is otherwise a radix sort. */
 void tp_sort_keyed(struct tp_keyed *items, size_t count);
 
 #endif

@@ -84,6 +84,29 @@ static void sorts_stably_in_memory_and_in_runs(TP_UNUSED void **state)
         check_against_qsort(shapes[i]);
 }
 
+/* Keys of each width and alignment, drawn at random or in a few ascending stretches. */
+static void sorts_keys_in_any_bits(TP_UNUSED void **state)
+{
+    enum { COUNT = 1000 };
+    struct tp_keyed items[COUNT], expected[COUNT];
+
+    for (uint64_t round = 0; round < 300; round++) {
+        uint64_t stretches = round % 3 == 0 ? 1 + round % 7 : COUNT;
+        uint64_t narrowing = seeded(3, round) % 64, shift = seeded(4, round) % (narrowing + 1);
+        uint64_t start = seeded(5, round) >> (round % 2 * 40);
+
+        for (size_t i = 0; i < COUNT; i++)
+            items[i] = (struct tp_keyed){start + (seeded(round, i) >> narrowing << shift), i};
+        for (size_t i = 0; i < stretches; i++)
+            tp_sort(&items[i * (COUNT / stretches)], COUNT / stretches, sizeof *items,
+                    compare_key_then_value);
+        memcpy(expected, items, sizeof items);
+        tp_sort(expected, COUNT, sizeof *expected, compare_key_then_value);
+        tp_sort_keyed(items, COUNT);
+        assert_memory_equal(items, expected, sizeof items);
+    }
+}
+
 static void needs_a_folder_only_when_memory_is_full(TP_UNUSED void **state)
 {
     struct tp_sorter *sorter = tp_sorter_create(TP_KIB);
@@ -104,6 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorts_stably_in_memory_and_in_runs),
+        cmocka_unit_test(sorts_keys_in_any_bits),
         cmocka_unit_test(needs_a_folder_only_when_memory_is_full),
     };
 
