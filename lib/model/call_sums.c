@@ -21,32 +21,36 @@ struct tp_call_sum *tp_call_sums_root(struct tp_call_sums *sums, uint32_t thread
 }
 
 struct tp_call_sum *tp_call_sums_callee(struct tp_call_sums *sums, struct tp_call_sum *caller,
-                                        uint32_t method)
+                                        uint32_t method, uint32_t frame)
 {
-    caller->last_callee = child_of(sums, caller->number, method, caller->thread_id);
+    caller->last_callee = child_of(sums, caller->number, frame, caller->thread_id);
     caller->last_method = method;
     return caller->last_callee;
 }
 
-void tp_call_sums_total(const struct tp_call_sums *sums, uint32_t event_id,
-                        struct tp_totals *totals)
+void tp_call_sums_note_first_end(struct tp_call_sums *sums, struct tp_call_sum *node)
 {
-    for (size_t i = 0; i < sums->nodes.count; i++) {
-        const struct tp_call_sum *node = sums->nodes.items[i];
+    TP_PUSH(&sums->ended, node);
+}
 
-        if (node->calls > 0)
-            tp_totals_add(totals, &(struct tp_total){.thread_id = node->thread_id,
-                                                     .event_id = event_id,
-                                                     .callsite = node->callsite,
-                                                     .count = node->calls,
-                                                     .weight = node->self.wall,
-                                                     .cpu_time = node->self.cpu});
+void tp_call_sums_write(const struct tp_call_sums *sums, uint32_t event_id, struct tp_writer *out)
+{
+    for (size_t i = 0; i < sums->ended.count; i++) {
+        const struct tp_call_sum *node = sums->ended.items[i];
+
+        tp_put_total(out, &(struct tp_total){.thread_id = node->thread_id,
+                                             .event_id = event_id,
+                                             .callsite = node->callsite,
+                                             .count = node->calls,
+                                             .weight = node->self.wall,
+                                             .cpu_time = node->self.cpu});
     }
 }
 
 void tp_call_sums_deinit(struct tp_call_sums *sums)
 {
     free(sums->nodes.items);
+    free(sums->ended.items);
     tp_children_deinit(&sums->children);
     tp_arena_deinit(&sums->arena);
 }

@@ -26,18 +26,20 @@ struct tp_call_sum {
 /* Zeroed is empty. Nodes never move. */
 struct tp_call_sums {
     TP_VEC(struct tp_call_sum *) nodes; /* by number - 1 */
+    TP_VEC(struct tp_call_sum *) ended; /* in the order in which their first calls ended */
     struct tp_children children;
     struct tp_arena arena;
 };
 
-/* These add the node if it is new. */
+/* These add the node if it is new. Methods with one frame share a node. */
 struct tp_call_sum *tp_call_sums_root(struct tp_call_sums *sums, uint32_t thread_id);
 struct tp_call_sum *tp_call_sums_callee(struct tp_call_sums *sums, struct tp_call_sum *caller,
-                                        uint32_t method);
+                                        uint32_t method, uint32_t frame);
 
-/* Adds every node but the roots to `totals`. */
-void tp_call_sums_total(const struct tp_call_sums *sums, uint32_t event_id,
-                        struct tp_totals *totals);
+void tp_call_sums_note_first_end(struct tp_call_sums *sums, struct tp_call_sum *node);
+
+/* Writes a `total` row for each node that has ended. */
+void tp_call_sums_write(const struct tp_call_sums *sums, uint32_t event_id, struct tp_writer *out);
 void tp_call_sums_deinit(struct tp_call_sums *sums);
 
 #endif

@@ -163,15 +163,16 @@ static void put_slice(const struct tp_call_output *output, const struct tp_call_
 
 /* The functions that take `summing` are inlined for each of its values, so the loop never tests it.
  */
-static TP_ALWAYS_INLINE void pop(const struct tp_call_output *output, bool summing,
-                                 struct tp_call_stack *stack, struct position *at, bool unfinished)
+static TP_ALWAYS_INLINE void pop(struct tp_calls *calls, const struct tp_call_output *output,
+                                 bool summing, struct tp_call_stack *stack, struct position *at,
+                                 bool unfinished)
 {
     const struct open_call *call = at->top;
 
     if (!summing)
         put_slice(output, stack, *at, unfinished);
-    else if (TP_UNLIKELY(call->sum->calls++ == 0)) /* rows are in the order of their first end */
-        tp_totals_row(output->totals, stack->thread_id, output->event_id, call->sum->callsite);
+    else if (TP_UNLIKELY(call->sum->calls++ == 0))
+        tp_call_sums_note_first_end(&calls->sums, call->sum);
 
     if (TP_UNLIKELY(stack->counted > 0) && call == stack->bottom + stack->counted) {
         count_open(stack, call->method, -1);
@@ -184,7 +185,7 @@ static TP_ALWAYS_INLINE void pop(const struct tp_call_output *output, bool summi
 static void repair(struct tp_calls *calls, const struct tp_call_output *output,
                    struct tp_call_stack *stack, uint32_t method)
 {
-    bool summing = output->totals != NULL;
+    bool summing = output->totals_only;
 
     if (method == 0 ? depth_of(stack) == 0 : !is_open(stack, method)) {
         calls->orphan_exits++;
@@ -192,10 +193,10 @@ static void repair(struct tp_calls *calls, const struct tp_call_output *output,
         return;
     }
     while (method != 0 && stack->at.top->method != method) {
-        pop(output, summing, stack, &stack->at, false);
+        pop(calls, output, summing, stack, &stack->at, false);
         calls->missing_exits++;
     }
-    pop(output, summing, stack, &stack->at, false);
+    pop(calls, output, summing, stack, &stack->at, false);
 }
 
 static void cut_off(struct tp_calls *calls, const struct tp_call_output *output,
@@ -203,7 +204,7 @@ static void cut_off(struct tp_calls *calls, const struct tp_call_output *output,
 {
     calls->unfinished += depth_of(stack);
     while (depth_of(stack) > 0)
-        pop(output, output->totals != NULL, stack, &stack->at, true);
+        pop(calls, output, output->totals_only, stack, &stack->at, true);
 }
 
 static uint32_t callsite_below(const struct tp_calls *calls, const struct tp_call_output *output,
@@ -215,7 +216,8 @@ static uint32_t callsite_below(const struct tp_calls *calls, const struct tp_cal
 static struct tp_call_sum *find_sum(struct tp_calls *calls, const struct tp_call_output *output,
                                     struct tp_call_sum *caller, uint32_t method)
 {
-    struct tp_call_sum *sum = tp_call_sums_callee(&calls->sums, caller, method);
+    struct tp_call_sum *sum =
+        tp_call_sums_callee(&calls->sums, caller, method, calls->frames.items[method]);
 
     if (sum->callsite == 0)
         sum->callsite = callsite_below(calls, output, caller->callsite, method);
@@ -286,7 +288,7 @@ follow_thread(struct tp_calls *calls, const struct tp_call_output *output, bool 
             repair(calls, output, stack, call->method_id);
             at = stack->at;
         } else {
-            pop(output, summing, stack, &at, false);
+            pop(calls, output, summing, stack, &at, false);
         }
     }
     stack->at = at;
@@ -303,7 +305,7 @@ bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
 
         if (stack->at.top == stack->ceiling && call->action == TP_CALL_ENTER && !grow(stack, err))
             return false;
-        if (output.totals != NULL)
+        if (output.totals_only)
             call = follow_thread(calls, &output, true, stack, call, end);
         else
             call = follow_thread(calls, &output, false, stack, call, end);
@@ -315,8 +317,8 @@ void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct
 {
     for (size_t i = 0; i < calls->threads.count; i++)
         cut_off(calls, &output, &calls->threads.items[i]);
-    if (output.totals != NULL)
-        tp_call_sums_total(&calls->sums, output.event_id, output.totals);
+    if (output.totals_only)
+        tp_call_sums_write(&calls->sums, output.event_id, output.out);
     tp_lose(losses, &unfinished_call, calls->unfinished);
     tp_lose(losses, calls->has_stray_exit ? &stray_exit : &orphan_exit, calls->orphan_exits);
     tp_lose(losses, &missing_exit, calls->missing_exits);
@@ -341,7 +343,7 @@ static struct tp_call_output output_of(const struct tp_calls *calls, struct tp_s
 {
     return (struct tp_call_output){.out = stacks->stream->out,
                                    .callsites = &stacks->callsites,
-                                   .totals = stacks->totals_only ? &stacks->totals : NULL,
+                                   .totals_only = stacks->totals_only,
                                    .event_id = calls->event_id};
 }
 

@@ -32,7 +32,7 @@ struct tp_calls {
 struct tp_call_output {
     struct tp_writer *out;
     struct tp_callsites *callsites;
-    struct tp_totals *totals; /* NULL to write a slice for each call */
+    bool totals_only; /* or else a slice for each call */
     uint32_t event_id;
 };
 
@@ -45,7 +45,7 @@ void tp_calls_add_threads(struct tp_calls *calls, uint32_t highest_id);
 TP_MUST_USE bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
                                  const struct tp_call *rows, size_t count, struct tp_error *err);
 
-/* Closes the calls that are still open, and counts the repairs. */
+/* Closes the calls that are still open, writes any totals, and counts the repairs. */
 void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct tp_losses *losses);
 void tp_calls_deinit(struct tp_calls *calls);
 

@@ -6,9 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from sources.art.art_trace import DUAL_RECORD, ENTER, EXIT, LOW_32, Event, read_buffered
+from support.large_inputs import art_walk
 from harness import Bench, Pipeline, check, measure, output_of, pipeline
 
 RECORDS = 10_000_000
+DRAWN_RECORDS = 3_000_000
 
 
 def balanced(events: list[Event]) -> list[Event]:
@@ -83,22 +85,32 @@ def check_answers(bench: Bench, trace: Path, records: int) -> None:
     check(wall == seed_wall * laps_for(records, seed(bench)[1]), "wall time is the seed's per lap")
 
 
-def check_peer(trace: Path) -> None:
+def check_peer(trace: Path, method: str = "android.view.View.measure") -> None:
     report = output_of([["dmtracedump", str(trace)]])
-    counts = re.findall(r"^\[\d+\].* (\d+)\+(\d+) +\d+ android\.view\.View\.measure ", report, re.M)
+    counts = re.findall(rf"^\[\d+\].* (\d+)\+(\d+) +\d+ {re.escape(method)} ", report, re.M)
     peer_calls = sum(int(calls) + int(recursive) for calls, recursive in counts)
-    ours = calls_by_leaf(trace)["android.view.View.measure"]
-    check(peer_calls == ours > 0, "dmtracedump counts the same calls of View.measure")
+    ours = calls_by_leaf(trace)[method]
+    check(peer_calls == ours > 0, f"dmtracedump counts the same calls of {method}")
+
+
+def compare_on_drawn_stacks(bench: Bench) -> None:
+    trace = bench.made(f"art_walk-{DRAWN_RECORDS}", lambda path: art_walk(path, DRAWN_RECORDS))
+    wall = sum(int(line.rpartition(" ")[2]) for line in output_of(to_folded(trace)).splitlines())
+    check(wall == (DRAWN_RECORDS - 1) * 1000, "each record takes a microsecond")
+    check_peer(trace, "app.Walk.leaf")
+    work = f"{DRAWN_RECORDS:,} ART records that do not repeat, to folded stacks"
+    bench.compare(work, to_folded(trace), [["dmtracedump", str(trace)]], "dmtracedump", trace, 12)
 
 
 def run(bench: Bench) -> None:
+    compare_on_drawn_stacks(bench)
     trace = replayed_trace(bench)
     check_answers(bench, trace, RECORDS)
     check_peer(trace)
     planned = output_of(pipeline(f"tracepipe -n --format folded {trace}"))
     check(pipeline(planned) == to_folded(trace), "this is the pipeline that the driver runs")
     ours = bench.compare(
-        "10 million ART records to folded stacks",
+        "10 million replayed ART records to folded stacks",
         to_folded(trace),
         [["dmtracedump", str(trace)]],
         "dmtracedump",

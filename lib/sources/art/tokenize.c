@@ -66,7 +66,6 @@ struct thread {
 struct summing {
     struct tp_calls calls;
     struct tp_callsites callsites;
-    struct tp_totals totals;
 };
 
 struct tokenizer {
@@ -377,7 +376,7 @@ static struct tp_call_output output_of(const struct tokenizer *tokenizer)
 {
     return (struct tp_call_output){.out = tokenizer->input->out,
                                    .callsites = &tokenizer->summing->callsites,
-                                   .totals = &tokenizer->summing->totals,
+                                   .totals_only = true,
                                    .event_id = EVENT_ID};
 }
 
@@ -482,10 +481,8 @@ static void finish(struct tokenizer *tokenizer)
     tp_put_span(out, &(struct tp_span){.end = (int64_t)TP_MAX(latest, trace->keys.elapsed_ns)});
     count_full_buffer(tokenizer);
     count_undeclared(tokenizer);
-    if (tokenizer->summing != NULL) {
+    if (tokenizer->summing != NULL)
         tp_calls_close(&tokenizer->summing->calls, output_of(tokenizer), trace->losses);
-        tp_totals_write(&tokenizer->summing->totals, out);
-    }
 }
 
 bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, struct tp_error *err)
@@ -518,6 +515,5 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, stru
     free(tokenizer.undeclared.items);
     tp_calls_deinit(&summing.calls);
     tp_callsites_deinit(&summing.callsites);
-    tp_totals_deinit(&summing.totals);
     return ok;
 }
