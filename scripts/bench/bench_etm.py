@@ -1,4 +1,4 @@
-"""ETM trace to executed ranges, beside OpenCSD's C API with a callback that only counts."""
+"""ETM trace to AutoFDO text, beside OpenCSD's C API with a callback that only counts."""
 
 import json
 import shutil
@@ -26,6 +26,15 @@ def totals(rows: list[list[str]]) -> list[int]:
     return [sum(int(row[column]) for row in rows) for column in (1, 2, 3)]
 
 
+def to_autofdo(snapshot: Path, binary: str) -> Pipeline:
+    return decoding(snapshot) + [["autofdo-export", "--binary", binary]]
+
+
+def ranges_in_text(stages: Pipeline) -> int:
+    count, *lines = output_of(stages).splitlines()
+    return sum(int(line.rpartition(":")[2]) for line in lines[: int(count)])
+
+
 def repeat(seed: Path, copies: int, folder: Path) -> None:
     """A barrier between the copies makes each decode as the first does."""
     folder.mkdir(exist_ok=True)
@@ -49,9 +58,10 @@ def run(bench: Bench) -> None:
     peer = [["opencsd-list", "count", *opencsd_arguments(seed)]]
     check(digests(seed) == expected, "we find the listed ranges")
     check(list(map(int, output_of(peer).split())) == totals(expected), "OpenCSD counts the same")
-    bench.compare(
-        "ETM trace to ranges", decoding(seed), peer, "OpenCSD, counting", seed / "cstrace.bin", 20
-    )
+    counted = sum(ranges_in_text(to_autofdo(seed, section)) for section in ("text", "fini"))
+    check(counted == totals(expected)[0], "AutoFDO's text has every range")
+    ours, trace = to_autofdo(seed, "text"), seed / "cstrace.bin"
+    bench.compare("ETM trace to AutoFDO text", ours, peer, "OpenCSD, counting", trace, 20)
 
     decodings = []
     for copies in COPIES // 10, COPIES:

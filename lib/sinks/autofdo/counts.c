@@ -1,8 +1,9 @@
 #include "sinks/autofdo/counts.h"
 
 #include "base/buffer.h"
+#include "base/sorter.h"
 
-enum { BUILD_ID_DIGITS = 40 };
+enum { BUILD_ID_DIGITS = 40, FEWEST_TO_COMBINE = 1 << 16 };
 
 uint32_t tp_fdo_binary_named(struct tp_fdo_counts *counts, const char *path, const char *build_id)
 {
@@ -24,20 +25,73 @@ uint32_t tp_fdo_binary_named(struct tp_fdo_counts *counts, const char *path, con
     return id - 1;
 }
 
-void tp_fdo_add(struct tp_fdo_counts *counts, struct tp_fdo_entry entry)
+static bool is_same_key(const struct tp_fdo_key *a, const struct tp_fdo_key *b)
 {
-    uint32_t id = tp_intern(&counts->entry_keys, &entry.key, sizeof entry.key);
-
-    if (id > counts->entries.count) {
-        TP_PUSH(&counts->entries, entry);
-        return;
-    }
-    counts->entries.items[id - 1].count += entry.count;
-    counts->entries.items[id - 1].mispredictions += entry.mispredictions;
+    return a->from == b->from && a->to == b->to && a->table == b->table && a->binary == b->binary;
 }
 
-void tp_fdo_merge(struct tp_fdo_counts *sum, const struct tp_fdo_counts *more)
+/* Returns the entries' indexes in order of key, as values. The last field is sorted first. */
+static struct tp_keyed *order_of(const struct tp_fdo_entry *entries, size_t count)
 {
+    struct tp_keyed *order = tp_resize(NULL, count, sizeof *order);
+
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct tp_keyed){entries[i].key.to, i};
+    tp_sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = entries[order[i].value].key.from;
+    tp_sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct tp_fdo_key *key = &entries[order[i].value].key;
+
+        order[i].key = (uint64_t)key->binary * TP_FDO_TABLE_COUNT + key->table;
+    }
+    tp_sort_keyed(order, count);
+    return order;
+}
+
+/* Sorts the entries, and adds up those with one key. */
+static void combine(struct tp_fdo_counts *counts)
+{
+    struct tp_fdo_entry *entries = counts->entries.items;
+    size_t count = counts->entries.count, kept = 0;
+    struct tp_keyed *order = order_of(entries, count);
+    struct tp_fdo_entry *sums = tp_resize(NULL, count, sizeof *sums);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct tp_fdo_entry *entry = &entries[order[i].value];
+
+        if (kept > 0 && is_same_key(&sums[kept - 1].key, &entry->key)) {
+            sums[kept - 1].count += entry->count;
+            sums[kept - 1].mispredictions += entry->mispredictions;
+        } else {
+            sums[kept++] = *entry;
+        }
+    }
+    free(order);
+    free(entries);
+    counts->entries.items = sums;
+    counts->entries.capacity = count;
+    counts->entries.count = counts->combined = kept;
+}
+
+void tp_fdo_add(struct tp_fdo_counts *counts, struct tp_fdo_entry entry)
+{
+    if (counts->entries.count >= 2 * counts->combined + FEWEST_TO_COMBINE)
+        combine(counts);
+    TP_PUSH(&counts->entries, entry);
+}
+
+void tp_fdo_merge(struct tp_fdo_counts *sum, struct tp_fdo_counts *more)
+{
+    if (sum->binaries.count == 0) {
+        struct tp_fdo_counts empty = *sum;
+
+        *sum = *more;
+        *more = empty;
+        return;
+    }
+
     uint32_t *indexes = tp_alloc(more->binaries.count, sizeof *indexes);
 
     for (size_t i = 0; i < more->binaries.count; i++)
@@ -50,18 +104,6 @@ void tp_fdo_merge(struct tp_fdo_counts *sum, const struct tp_fdo_counts *more)
         tp_fdo_add(sum, entry);
     }
     free(indexes);
-}
-
-static int by_key(const void *a, const void *b)
-{
-    const struct tp_fdo_key *x = &((const struct tp_fdo_entry *)a)->key;
-    const struct tp_fdo_key *y = &((const struct tp_fdo_entry *)b)->key;
-
-    if (x->binary != y->binary)
-        return TP_COMPARE(x->binary, y->binary);
-    if (x->table != y->table)
-        return TP_COMPARE(x->table, y->table);
-    return x->from != y->from ? TP_COMPARE(x->from, y->from) : TP_COMPARE(x->to, y->to);
 }
 
 static int by_path(const void *a, const void *b)
@@ -84,7 +126,7 @@ void tp_fdo_finish(struct tp_fdo_counts *counts)
 {
     size_t kept = 0;
 
-    TP_SORT(&counts->entries, by_key);
+    combine(counts);
     for (size_t i = 0; i < counts->entries.count; i++) {
         const struct tp_fdo_entry *entry = &counts->entries.items[i];
         struct tp_fdo_binary *binary = &counts->binaries.items[entry->key.binary];
@@ -104,5 +146,4 @@ void tp_fdo_counts_deinit(struct tp_fdo_counts *counts)
     free(counts->binaries.items);
     free(counts->entries.items);
     tp_interner_deinit(&counts->binary_keys);
-    tp_interner_deinit(&counts->entry_keys);
 }

@@ -10,6 +10,7 @@ enum tp_fdo_table {
     TP_FDO_RESUMED_RANGES, /* for BOLT alone: those that a return to their function started */
     TP_FDO_ADDRESSES,      /* of samples; `to` is 0 */
     TP_FDO_BRANCHES,       /* taken; an end is 0 if it is unknown or in another binary */
+    TP_FDO_TABLE_COUNT,
 };
 
 struct tp_fdo_key {
@@ -38,16 +39,18 @@ struct tp_fdo_binary {
 /* Zeroed is empty. */
 struct tp_fdo_counts {
     TP_VEC(struct tp_fdo_binary) binaries;
-    TP_VEC(struct tp_fdo_entry) entries;
+    TP_VEC(struct tp_fdo_entry) entries; /* a key can repeat until they are next combined */
+    size_t combined;                     /* how many there were after that was last done */
     struct tp_interner binary_keys;
-    struct tp_interner entry_keys;
 };
 
 /* Returns a binary's index, adding it if it is new. */
 uint32_t tp_fdo_binary_named(struct tp_fdo_counts *counts, const char *path, const char *build_id);
 
 void tp_fdo_add(struct tp_fdo_counts *counts, struct tp_fdo_entry entry);
-void tp_fdo_merge(struct tp_fdo_counts *sum, const struct tp_fdo_counts *more);
+
+/* Afterwards `more` can only be released. */
+void tp_fdo_merge(struct tp_fdo_counts *sum, struct tp_fdo_counts *more);
 
 /* Drops binaries with no range or branch, and sorts the rest by path. Add nothing afterwards. */
 void tp_fdo_finish(struct tp_fdo_counts *counts);

@@ -8,6 +8,13 @@ struct place {
     uint64_t last;
 };
 
+/* Whether a mapping's code is in the profile, and as which binary. */
+struct tp_fdo_choice {
+    bool is_made;
+    bool is_selected;
+    uint32_t binary;
+};
+
 void tp_fdo_add_element(struct tp_fdo_traces *traces, const struct tp_etm_element *element)
 {
     if (traces->export->format == TP_FDO_BOLT) {
@@ -28,16 +35,30 @@ static uint64_t address_of(const struct tp_fdo_traces *traces, const struct tp_e
     return traces->export->format == TP_FDO_BOLT ? block->link_address : block->file_offset;
 }
 
-static struct place place_of(struct tp_fdo_traces *traces, uint32_t id)
+static struct tp_fdo_choice choose(struct tp_fdo_traces *traces, uint32_t mapping_id)
+{
+    const struct tp_mapping *mapping = tp_mapping_of(traces->stream, mapping_id);
+    struct tp_fdo_choice choice = {.is_made = true};
+
+    choice.is_selected =
+        mapping_id != 0 && tp_fdo_selects(traces->export, mapping->name, mapping->build_id);
+    if (choice.is_selected)
+        choice.binary = tp_fdo_binary_named(traces->counts, mapping->name, mapping->build_id);
+    return choice;
+}
+
+static inline struct place place_of(struct tp_fdo_traces *traces, uint32_t id)
 {
     const struct tp_etm_block *block = tp_etm_block_of(traces->stream, id);
-    const struct tp_mapping *mapping = tp_mapping_of(traces->stream, block->mapping);
+    struct tp_fdo_choice *choice = &traces->choices.items[block->mapping];
 
-    if (block->mapping == 0 || !tp_fdo_selects(traces->export, mapping->name, mapping->build_id))
+    if (!choice->is_made)
+        *choice = choose(traces, block->mapping);
+    if (!choice->is_selected)
         return (struct place){0};
     return (struct place){
         .block = block,
-        .binary = tp_fdo_binary_named(traces->counts, mapping->name, mapping->build_id),
+        .binary = choice->binary,
         .first = address_of(traces, block),
         .last = address_of(traces, block) + (block->last - block->start),
     };
@@ -124,6 +145,7 @@ static void add_stretch(struct tp_fdo_traces *traces, struct tp_fdo_stretch stre
 
 void tp_fdo_count_traces(struct tp_fdo_traces *traces)
 {
+    TP_EXTEND(&traces->choices, (size_t)traces->stream->defined[TP_KIND_MAPPING] + 1);
     for (uint32_t id = 1; id <= traces->stream->defined[TP_KIND_ETM_BLOCK]; id++) {
         const struct tp_etm_block *block = tp_etm_block_of(traces->stream, id);
 
@@ -143,6 +165,7 @@ void tp_fdo_count_traces(struct tp_fdo_traces *traces)
 void tp_fdo_traces_deinit(struct tp_fdo_traces *traces)
 {
     free(traces->runs.items);
+    free(traces->choices.items);
     tp_fdo_flow_deinit(&traces->flow);
     tp_map_deinit(&traces->starts);
 }

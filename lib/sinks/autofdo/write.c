@@ -10,6 +10,35 @@
 
 enum { LONGEST_STEM = 200 };
 
+/* Writes a number so that it ends at `end`, and returns its start. */
+static inline char *prepend_number(char *end, uint64_t value, unsigned base)
+{
+    do {
+        *--end = "0123456789abcdef"[value % base];
+        value /= base;
+    } while (value > 0);
+    return end;
+}
+
+/* fprintf() would take a quarter of the time of a whole ETM job. */
+static void write_autofdo_line(const struct tp_fdo_entry *entry, FILE *file)
+{
+    char line[sizeof "ffffffffffffffff->ffffffffffffffff:18446744073709551615"];
+    char *start = line + sizeof line;
+
+    *--start = '\n';
+    start = prepend_number(start, entry->count, 10);
+    *--start = ':';
+    if (entry->key.table != TP_FDO_ADDRESSES) {
+        start = prepend_number(start, entry->key.to, 16);
+        if (entry->key.table == TP_FDO_BRANCHES)
+            *--start = '>';
+        *--start = '-';
+    }
+    start = prepend_number(start, entry->key.from, 16);
+    fwrite(start, 1, (size_t)(line + sizeof line - start), file);
+}
+
 static void write_autofdo(const struct tp_fdo_binary *binary, FILE *file)
 {
     static const enum tp_fdo_table tables[] = {TP_FDO_RANGES, TP_FDO_ADDRESSES, TP_FDO_BRANCHES};
@@ -24,13 +53,8 @@ static void write_autofdo(const struct tp_fdo_binary *binary, FILE *file)
         while (end < binary->entry_count && entries[end].key.table == table)
             end++;
         fprintf(file, "%zu\n", end - next);
-        for (; next < end; next++) {
-            fprintf(file, "%" PRIx64, entries[next].key.from);
-            if (table != TP_FDO_ADDRESSES)
-                fprintf(file, "%s%" PRIx64, table == TP_FDO_RANGES ? "-" : "->",
-                        entries[next].key.to);
-            fprintf(file, ":%" PRIu64 "\n", entries[next].count);
-        }
+        for (; next < end; next++)
+            write_autofdo_line(&entries[next], file);
     }
     tp_append_string(&comment, "// build_id: 0x");
     tp_append_printable(&comment, binary->build_id);
