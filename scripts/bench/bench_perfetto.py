@@ -1,4 +1,4 @@
-"""The corpus's Chrome trace, beside protoc, and its memory when repeated 100 times."""
+"""The corpus's Chrome trace to a report, beside protoc, and its memory when repeated 100 times."""
 
 import gzip
 import json
@@ -8,11 +8,6 @@ from harness import Bench, check, output_of, peak_memory, pipeline
 
 TRACE = "real/chrome-track-event.pftrace.gz"
 REPEATS = 100
-
-
-def count_slices(trace: Path) -> int:
-    stages = f"perfetto-tokenize {trace} | frame-intern --totals | stack-fold --weight calls"
-    return sum(int(line.rpartition(" ")[2]) for line in output_of(pipeline(stages)).splitlines())
 
 
 def repeat(trace: Path, out: Path) -> None:
@@ -32,12 +27,13 @@ def run(bench: Bench) -> None:
     # protoc reads only its standard input.
     peer = [["sh", "-c", f"exec protoc --decode_raw <{trace}"]]
     decoded = output_of(peer).splitlines()
-    check(count_slices(trace) == expected["slices"], "every slice is read")
+    report = json.loads(output_of(pipeline(f"tracepipe {trace} --format json")))
+    check(report["count"] == expected["slices"], "every slice is in the report")
     check(decoded.count("1 {") == expected["packets"], "protoc decodes every packet")
 
-    work = f"{expected['packets']:,} packets of a Chrome trace to a stream"
-    ours = pipeline(f"perfetto-tokenize {trace}")
-    bench.compare(work, ours, peer, "protoc --decode_raw", trace, target=3)
+    work = f"{expected['packets']:,} packets of a Chrome trace to a report"
+    ours = pipeline(output_of(pipeline(f"tracepipe -n {trace}")).strip())
+    bench.compare(work, ours, peer, "protoc --decode_raw", trace, target=4)
 
     # One run gives both the answer and the memory.
     stream = Path("repeated.tps")

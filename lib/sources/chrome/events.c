@@ -222,7 +222,7 @@ static void add_on_thread(struct tp_chrome_events *events, struct tp_time time,
                          slice.cpu_time >= 0;
     if (!slice.has_cpu_time)
         slice.cpu_time = 0;
-    tp_add_slice(&events->kit->slices, time, WRITER, slice);
+    tp_add_slice(&events->kit->slices, time, WRITER, &slice);
 }
 
 static void read_complete(struct tp_chrome_events *events, struct tp_time time)
@@ -260,7 +260,7 @@ static void read_instant(struct tp_chrome_events *events, struct tp_time time)
     slice.track =
         tp_named_track(&events->kit->threads, scope == 'p' ? process_of(events) : 0, "instants");
     slice.method = method_of(events, slice.action);
-    tp_add_slice(&events->kit->slices, time, WRITER, slice);
+    tp_add_slice(&events->kit->slices, time, WRITER, &slice);
 }
 
 /* Returns a number for the event's id together with the given fields. */
@@ -293,7 +293,7 @@ static void read_async(struct tp_chrome_events *events, struct tp_time time,
     slice.track =
         tp_named_track(&events->kit->threads, process_of(events), text_of(events, TP_CHROME_NAME));
     slice.method = method_of(events, action);
-    tp_add_slice(&events->kit->slices, time, WRITER, slice);
+    tp_add_slice(&events->kit->slices, time, WRITER, &slice);
 }
 
 /* Counters and profiles */

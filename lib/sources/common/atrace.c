@@ -114,7 +114,7 @@ bool tp_read_atrace_marker(struct tp_kit *kit, struct tp_time time, int32_t tid,
         tp_lose(slices->losses, &bad_marker, 1);
         return true;
     }
-    tp_add_slice(slices, time, TP_ATRACE_WRITER, slice);
+    tp_add_slice(slices, time, TP_ATRACE_WRITER, &slice);
     tp_note_launch_marker(&kit->launches, time, phase[0], name);
     return true;
 }

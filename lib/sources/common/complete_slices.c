@@ -94,12 +94,16 @@ static bool is_inside_tied(const struct tp_complete_slices *complete,
            slice->action != TP_SLICE_END && TP_LAST(&complete->tied).slice.track == slice->track;
 }
 
-void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
+void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, const struct tp_sorted *item,
                     struct tp_writer *out)
 {
     struct tp_slice_event slice = {0};
 
-    memcpy(&slice, item.next, item.left);
+    /* A copy of a known size needs no call. */
+    if (item->size == sizeof slice)
+        memcpy(&slice, item->bytes, sizeof slice);
+    else
+        memcpy(&slice, item->bytes, offsetof(struct tp_slice_event, cookie));
     if (slice.action != TP_SLICE_COMPLETE) {
         if (is_inside_tied(complete, &slice))
             start_tied(complete, out);
@@ -114,7 +118,7 @@ void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_c
 void tp_advance_complete_slices(struct tp_complete_slices *complete, int64_t ts,
                                 struct tp_writer *out)
 {
-    if (ts > complete->tied_start || ts == INT64_MAX)
+    if (complete->tied.count > 0 && (ts > complete->tied_start || ts == INT64_MAX))
         start_tied(complete, out);
     while (complete->ends.count > 0 && complete->ends.items[0].ts <= ts) {
         struct tp_slice_end end = pop_end(complete);

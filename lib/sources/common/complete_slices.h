@@ -16,7 +16,7 @@ struct tp_complete_slices {
 };
 
 /* Takes the timeline's next item of type TP_ITEM_SLICE, whatever its action. */
-void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, struct tp_cursor item,
+void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, const struct tp_sorted *item,
                     struct tp_writer *out);
 
 /* Writes what is due before an item at `ts`. INT64_MAX writes all that is left. */

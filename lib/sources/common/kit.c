@@ -56,7 +56,7 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
 
         tp_advance_complete_slices(&kit->complete_slices, ts, out);
         if (sorted.bytes[0] == TP_ITEM_SLICE)
-            tp_write_slice(&kit->complete_slices, ts, item, out);
+            tp_write_slice(&kit->complete_slices, ts, &sorted, out);
         else if (sorted.bytes[0] == TP_ITEM_STOP)
             tp_write_stop(&kit->slices, ts, item, out);
         else if (sorted.bytes[0] == TP_ITEM_SCHED || sorted.bytes[0] == TP_ITEM_SCHED_STOP)

@@ -35,7 +35,7 @@ static const struct tp_cause split = {
         "{#slice} outlasted the slice around {it|them}, and {was|were} split where that ends.",
 };
 
-struct method {
+struct tp_slice_method {
     uint32_t name;
     uint32_t category; /* 0 if none */
 };
@@ -77,7 +77,11 @@ uint32_t tp_slice_name(struct tp_slices *slices, const char *name)
 
 uint32_t tp_slice_method(struct tp_slices *slices, uint32_t name, uint32_t category)
 {
-    return tp_intern(&slices->methods, &(struct method){name, category}, sizeof(struct method));
+    uint32_t id = tp_map_number(&slices->method_ids, tp_pair(name, category));
+
+    if (id > slices->methods.count)
+        TP_PUSH(&slices->methods, (struct tp_slice_method){name, category});
+    return id;
 }
 
 uint64_t tp_slice_cookie(const void *key, size_t size)
@@ -87,7 +91,7 @@ uint64_t tp_slice_cookie(const void *key, size_t size)
 
 static struct tp_method method_row(const struct tp_slices *slices, uint32_t id)
 {
-    const struct method *method = tp_interned(&slices->methods, id);
+    const struct tp_slice_method *method = &slices->methods.items[id - 1];
 
     return (struct tp_method){
         .name = tp_interned(&slices->names, method->name),
@@ -127,29 +131,30 @@ static void extend_to_end(struct tp_source_timeline *timeline, struct tp_time ti
 }
 
 void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer,
-                  struct tp_slice_event slice)
+                  struct tp_slice_event *slice)
 {
-    struct tp_track *track = tp_track_at(slices->threads, slice.track);
+    struct tp_track *track = tp_track_at(slices->threads, slice->track);
 
-    TP_EXTEND(&slices->stacks, slices->threads->tracks.count);
-    if (track->first_slice == NULL && slice.method != 0)
-        track->first_slice = method_row(slices, slice.method).name;
-    if (slice.has_cpu_time)
-        note_cpu_time(&slices->stacks.items[slice.track], slice.cpu_time);
-    if (slice.action == TP_SLICE_BEGIN)
-        slices->stacks.items[tp_real_track(slices->threads, slice.track)].writer = writer;
+    if (slices->stacks.count < slices->threads->tracks.count)
+        TP_EXTEND(&slices->stacks, slices->threads->tracks.count);
+    if (track->first_slice == NULL && slice->method != 0)
+        track->first_slice = method_row(slices, slice->method).name;
+    if (slice->has_cpu_time)
+        note_cpu_time(&slices->stacks.items[slice->track], slice->cpu_time);
+    if (slice->action == TP_SLICE_BEGIN)
+        slices->stacks.items[tp_real_track(slices->threads, slice->track)].writer = writer;
 
-    if (slice.action == TP_SLICE_COMPLETE)
-        note_complete_slice(slices, &slices->stacks.items[slice.track], (int64_t)time.nanoseconds,
-                            (int64_t)(time.nanoseconds + (uint64_t)slice.duration));
+    if (slice->action == TP_SLICE_COMPLETE)
+        note_complete_slice(slices, &slices->stacks.items[slice->track], (int64_t)time.nanoseconds,
+                            (int64_t)(time.nanoseconds + (uint64_t)slice->duration));
 
-    bool is_short = slice.cookie == 0 && slice.action != TP_SLICE_COMPLETE;
+    bool is_short = slice->cookie == 0 && slice->action != TP_SLICE_COMPLETE;
 
-    slice.item = TP_ITEM_SLICE;
-    tp_timeline_add(slices->timeline, time, &slice,
-                    is_short ? offsetof(struct tp_slice_event, cookie) : sizeof slice);
-    if (slice.action == TP_SLICE_COMPLETE)
-        extend_to_end(slices->timeline, time, slice);
+    slice->item = TP_ITEM_SLICE;
+    tp_timeline_add(slices->timeline, time, slice,
+                    is_short ? offsetof(struct tp_slice_event, cookie) : sizeof *slice);
+    if (slice->action == TP_SLICE_COMPLETE)
+        extend_to_end(slices->timeline, time, *slice);
 }
 
 void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t writer)
@@ -195,14 +200,14 @@ static bool start_cpu_clocks(struct tp_slices *slices)
 void tp_define_slices(struct tp_slices *slices, struct tp_writer *out)
 {
     TP_EXTEND(&slices->stacks, TP_MAX(slices->threads->tracks.count, 1));
-    if (slices->methods.keys.count == 0)
+    if (slices->methods.count == 0)
         return;
     tp_define_event(out, &(struct tp_event){.name = "slices",
                                             .type = TP_EVENT_CALLS,
                                             .unit = "nanoseconds",
                                             .has_weight = true,
                                             .has_cpu = start_cpu_clocks(slices)});
-    for (uint32_t id = 1; id <= slices->methods.keys.count; id++) {
+    for (uint32_t id = 1; id <= slices->methods.count; id++) {
         struct tp_method method = method_row(slices, id);
 
         tp_define_method(out, &method);
@@ -227,11 +232,10 @@ static void put_call(const struct step *step, enum tp_call_action action, uint32
                                              .action = action});
 }
 
-static void enter(const struct step *step, uint32_t method, struct open_slice slice)
+static inline void enter(const struct step *step, uint32_t method, int64_t end, int64_t cpu_end)
 {
-    slice.method = method;
-    TP_PUSH(&step->stack->open, slice);
-    step->stack->awaiting_end += slice.end == UNTIL_ITS_END_EVENT;
+    TP_PUSH(&step->stack->open, (struct open_slice){end, cpu_end, method});
+    step->stack->awaiting_end += end == UNTIL_ITS_END_EVENT;
     put_call(step, TP_CALL_ENTER, method);
 }
 
@@ -253,7 +257,7 @@ static bool leave(const struct step *step)
 }
 
 /* A slice that ends now is closed before one that begins now, whatever the file's order. */
-static void leave_completed(const struct step *step)
+static inline void leave_completed(const struct step *step)
 {
     const struct tp_slice_stack *stack = step->stack;
 
@@ -275,7 +279,7 @@ static void end_innermost(const struct step *step)
 
 static uint32_t name_of(const struct tp_slices *slices, uint32_t method)
 {
-    return ((const struct method *)tp_interned(&slices->methods, method))->name;
+    return slices->methods.items[method - 1].name;
 }
 
 /* The slices inside the one that ends are closed and begun again, so that all keep their time. */
@@ -314,7 +318,7 @@ static void apply(const struct step *step, const struct tp_slice_event *slice, b
 
     switch (slice->action) {
     case TP_SLICE_BEGIN:
-        enter(step, slice->method, (struct open_slice){.end = UNTIL_ITS_END_EVENT});
+        enter(step, slice->method, UNTIL_ITS_END_EVENT, 0);
         break;
     case TP_SLICE_END:
         if (slice->method != 0)
@@ -327,13 +331,9 @@ static void apply(const struct step *step, const struct tp_slice_event *slice, b
         put_call(step, TP_CALL_EXIT, 0);
         break;
     case TP_SLICE_COMPLETE:
-        enter(step, slice->method,
-              (struct open_slice){
-                  .end = tp_sum(step->ts, slice->duration),
-                  .cpu_end = slice->has_cpu_time && is_on_thread
-                                 ? tp_sum(slice->cpu_time, slice->cpu_duration)
-                                 : 0,
-              });
+        enter(step, slice->method, tp_sum(step->ts, slice->duration),
+              slice->has_cpu_time && is_on_thread ? tp_sum(slice->cpu_time, slice->cpu_duration)
+                                                  : 0);
         break;
     default:
         break;
@@ -518,6 +518,7 @@ void tp_slices_deinit(struct tp_slices *slices)
     free(slices->stacks.items);
     free(slices->never_closed.items);
     tp_interner_deinit(&slices->names);
-    tp_interner_deinit(&slices->methods);
+    free(slices->methods.items);
+    tp_map_deinit(&slices->method_ids);
     tp_map_deinit(&slices->cookies);
 }

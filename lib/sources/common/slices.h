@@ -61,9 +61,10 @@ struct tp_slices {
     uint64_t moved_slices; /* to other tracks */
 
     struct tp_interner names;
-    struct tp_interner methods; /* a name and a category; a method's id is that of its row */
-    TP_VEC(struct tp_slice_stack) stacks; /* by track */
-    struct tp_map cookies;                /* to the track that each open cookie is on */
+    TP_VEC(struct tp_slice_method) methods; /* by the id of their row, minus 1 */
+    struct tp_map method_ids;               /* by name and category */
+    TP_VEC(struct tp_slice_stack) stacks;   /* by track */
+    struct tp_map cookies;                  /* to the track that each open cookie is on */
 
     bool has_losses;
     TP_VEC(struct tp_open_stack) never_closed; /* known only if there are losses */
@@ -76,9 +77,9 @@ uint32_t tp_slice_method(struct tp_slices *slices, uint32_t name, uint32_t categ
 /* Returns a cookie for whatever identifies a slice. */
 uint64_t tp_slice_cookie(const void *key, size_t size);
 
-/* These add to the timeline, in any order of time. */
+/* These add to the timeline, in any order of time. The first sets `slice->item`. */
 void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer,
-                  struct tp_slice_event slice);
+                  struct tp_slice_event *slice);
 void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t writer);
 void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t tid);
 

@@ -83,7 +83,8 @@ static void take_number(struct tp_perfetto_envelope *packet, uint32_t number, ui
     }
 }
 
-static bool open_envelope(struct tp_cursor bytes, struct tp_perfetto_envelope *packet)
+static TP_ALWAYS_INLINE bool open_envelope(struct tp_cursor bytes,
+                                           struct tp_perfetto_envelope *packet)
 {
     struct tp_proto_field field;
 
@@ -97,7 +98,9 @@ static bool open_envelope(struct tp_cursor bytes, struct tp_perfetto_envelope *p
             packet->defaults = field.bytes;
         } else {
             packet->kind = field.number;
-            packet->payload = field.bytes;
+            /* To copy the cursor whole, just after it was written, would stall the processor. */
+            packet->payload.next = field.bytes.next;
+            packet->payload.left = field.bytes.left;
         }
     }
     return !bytes.overrun;
@@ -167,8 +170,9 @@ static bool read_field(struct splitter *splitter, struct tp_source *source)
     struct tp_proto_field field;
     struct tp_perfetto_envelope packet;
 
-    if (!tp_proto_field_head(&head, &field) || !tp_source_skip(source, buffered - head.left))
+    if (!tp_proto_field_head(&head, &field))
         return false;
+    tp_source_take(source, buffered - head.left);
     if (field.wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
         return true;
     if (!is_packet(&field) || field.value > TP_MAX_PERFETTO_PACKET_BYTES) {

@@ -43,8 +43,8 @@ struct tp_perfetto_envelope {
     uint64_t timestamp;
     uint32_t clock_id; /* 0 if absent */
     uint32_t sequence_id;
-    uint32_t machine_id;
     uint32_t flags; /* sequence_flags, with the older incremental_state_cleared folded in */
+    uint32_t machine_id;
     bool has_timestamp;
     bool follows_loss;
     bool is_first; /* of its writer, which may have taken over the id of an earlier one */

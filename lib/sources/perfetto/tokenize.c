@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/platform.h"
+#include "base/proto_decoder.h"
 #include "catalog/recognise.h"
 #include "sources/common/kit.h"
 #include "sources/perfetto/census.h"
@@ -54,6 +55,7 @@ struct reader {
     struct tp_perfetto_heap_dumps heap_dumps;
     struct tp_perfetto_heap_samples heap_samples;
     struct tp_perfetto_v8 v8;
+    struct tp_proto_decoder *track_event_decoder;
     bool has_machine;
     uint32_t machine_id;   /* of the first packet */
     struct tp_arena arena; /* for one packet */
@@ -65,6 +67,7 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
 
     *reader = (struct reader){
         .losses = losses,
+        .track_event_decoder = tp_proto_decoder_create(&perfetto__track_event__descriptor),
         .owners = {.threads = &kit->threads},
         .ftrace = {.kit = kit, .timeline = &reader->timeline, .counters = &reader->kernel_counters},
         .kernel_counters = {.kit = kit},
@@ -100,6 +103,7 @@ static void reader_deinit(struct reader *reader)
     tp_perfetto_heap_dumps_deinit(&reader->heap_dumps);
     tp_perfetto_heap_samples_deinit(&reader->heap_samples);
     tp_perfetto_v8_deinit(&reader->v8);
+    tp_proto_decoder_destroy(reader->track_event_decoder);
     tp_arena_deinit(&reader->arena);
 }
 
@@ -135,6 +139,19 @@ static const void *unpack_payload(struct reader *reader, const struct tp_perfett
     if (message == NULL)
         tp_lose(reader->losses, &tp_perfetto_malformed, 1);
     return message;
+}
+
+static void read_track_event(struct reader *reader, struct tp_perfetto_sequence *sequence,
+                             struct tp_time time, struct tp_cursor payload)
+{
+    const Perfetto__TrackEvent *event =
+        tp_proto_decode(reader->track_event_decoder, payload, &reader->arena);
+
+    if (event != NULL)
+        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->timeline, sequence,
+                                     time, event);
+    else
+        tp_lose(reader->losses, &tp_perfetto_malformed, 1);
 }
 
 static void set_thread(struct tp_perfetto_sequence *sequence,
@@ -182,10 +199,6 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
                          struct tp_time time, uint32_t kind, const void *message)
 {
     switch (kind) {
-    case TP_PERFETTO_TRACK_EVENT:
-        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->timeline, sequence,
-                                     time, message);
-        break;
     case TP_PERFETTO_PERF_SAMPLE:
         tp_perfetto_read_perf_sample(&reader->samples, sequence, time, message);
         break;
@@ -283,6 +296,10 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
 
     struct tp_time time = time_of(reader, sequence, packet);
 
+    if (packet->kind == TP_PERFETTO_TRACK_EVENT) {
+        read_track_event(reader, sequence, time, packet->payload);
+        return;
+    }
     if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
         tp_perfetto_read_ftrace(&reader->ftrace, sequence, packet->payload,
                                 packet->follows_loss && sequence->has_ftrace, &reader->arena);

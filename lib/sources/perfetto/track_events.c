@@ -301,5 +301,5 @@ void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners 
         tp_lose(slices->losses, &missing_id, 1);
         return;
     }
-    tp_add_slice(slices, time, sequence->number, slice);
+    tp_add_slice(slices, time, sequence->number, &slice);
 }

@@ -32,7 +32,7 @@ static void tokenize(const struct event *events, size_t count, struct tp_losses 
                                        .method = tp_slice_method(&kit.slices, name, 0),
                                        .duration = events[i].duration};
 
-        tp_add_slice(&kit.slices, (struct tp_time){.nanoseconds = events[i].start}, WRITER, slice);
+        tp_add_slice(&kit.slices, (struct tp_time){.nanoseconds = events[i].start}, WRITER, &slice);
     }
     assert_true(tp_kit_end_input(&kit, &err));
     assert_true(tp_kit_write(&kit, NULL, NULL, out, &err));
