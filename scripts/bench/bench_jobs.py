@@ -82,7 +82,7 @@ def many_small_inputs(bench: Bench) -> None:
     weight = sum(weights(folding(str(trace))).values())
     compared = json.loads(output_of([[*diff, "--format=json"]]))
     check(compared["base_inputs"] + compared["new_inputs"] == sorted(base + new), "all are read")
-    check(compared["overall"]["base"] == weight == compared["overall"]["new"], "each mean is one copy")
+    check(compared["overall"]["base"] == weight == compared["overall"]["new"], "means are a copy")
 
     ours, drivers = measure([diff], [driver])
     what = f"profile-diff of {2 * RUNS_OF_A_SIDE} small traces, to the driver's time on them"
