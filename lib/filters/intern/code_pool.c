@@ -2,20 +2,17 @@
 
 #include "binary/identity.h"
 
-static uint32_t *id_of(struct tp_code_pool *pool, const uint64_t *key, size_t size)
+static struct tp_pooled *entry_of(struct tp_code_pool *pool, const uint64_t *key, size_t size)
 {
     uint32_t number = tp_intern(&pool->keys, key, size);
 
-    TP_EXTEND(&pool->ids, number);
-    return &pool->ids.items[number - 1];
+    TP_EXTEND(&pool->entries, number);
+    return &pool->entries.items[number - 1];
 }
 
-uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *mapping,
-                            const struct tp_stream *stream)
+static struct tp_pooled *entry_of_mapping(struct tp_code_pool *pool,
+                                          const struct tp_mapping *mapping, bool has_changed)
 {
-    /* The time of a mapping matters only for whether the file was written after it. */
-    bool has_changed = mapping->mapped_by != 0 && tp_identify(mapping, stream).has_changed;
-
     /* The kernel's symbols go by address, and a 32-bit process has a vdso of its own. */
     bool is_kernel = mapping->type == TP_MAPPING_KERNEL || mapping->type == TP_MAPPING_MODULE;
     uint64_t place = is_kernel ? mapping->start : mapping->start > UINT32_MAX;
@@ -37,7 +34,23 @@ uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *
         has_changed,
     };
 
-    return id_of(pool, key, sizeof key);
+    return entry_of(pool, key, sizeof key);
+}
+
+/* The time of a mapping matters only for whether the file was written after it. So a file that fits
+ * one mapping fits the later ones, and a build need not look at it for each of its processes. */
+uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *mapping,
+                            const struct tp_stream *stream)
+{
+    struct tp_pooled *unchanged = entry_of_mapping(pool, mapping, false);
+
+    if (mapping->mapped_by == 0 ||
+        (unchanged->unchanged_since != 0 && mapping->mapped_by >= unchanged->unchanged_since))
+        return &unchanged->id;
+    if (tp_identify(mapping, stream).has_changed)
+        return &entry_of_mapping(pool, mapping, true)->id;
+    unchanged->unchanged_since = mapping->mapped_by;
+    return &unchanged->id;
 }
 
 uint32_t *tp_pooled_jit_frame(struct tp_code_pool *pool, const struct tp_frame *frame,
@@ -47,11 +60,11 @@ uint32_t *tp_pooled_jit_frame(struct tp_code_pool *pool, const struct tp_frame *
                             (uintptr_t)frame->file, frame->line,
                             frame->mapping,         (uintptr_t)mapping_name};
 
-    return id_of(pool, key, sizeof key);
+    return &entry_of(pool, key, sizeof key)->id;
 }
 
 void tp_code_pool_deinit(struct tp_code_pool *pool)
 {
     tp_interner_deinit(&pool->keys);
-    free(pool->ids.items);
+    free(pool->entries.items);
 }

@@ -6,10 +6,15 @@
 
 #include "stream/records.h"
 
+struct tp_pooled {
+    uint32_t id;
+    uint64_t unchanged_since; /* the earliest `mapped_by` that a file was found to fit, or 0 */
+};
+
 /* Zeroed is empty. */
 struct tp_code_pool {
     struct tp_interner keys;
-    TP_VEC(uint32_t) ids; /* by key, less one */
+    TP_VEC(struct tp_pooled) entries; /* by key, less one */
 };
 
 /* These return the place of the id that stands for a row. It holds 0 until the caller sets it, and
