@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "sources/etm/patches.h"
 
 /* The regions of code that one `mmap` row maps. */
 struct tp_etm_mapped {
@@ -207,6 +208,15 @@ static struct tp_kernel_image find_kernel(const struct tp_etm_code *code, uint32
     return tp_find_kernel_image(code->finder, code->stream, &mapping);
 }
 
+static void lay_out_kernel(struct tp_etm_layout *layout, struct tp_kernel_image kernel)
+{
+    size_t first_region = layout->regions.count;
+
+    tp_etm_lay_out_kernel(layout, kernel);
+    if (!layout->trusts_files)
+        tp_etm_mark_kernel_patches(layout, first_region, kernel);
+}
+
 /* `perf inject --jit` saves each piece of JIT code as it was first loaded, but runtimes go on to
  * patch their calls. */
 static bool is_generated(const struct tp_mmap *mmap)
@@ -235,7 +245,7 @@ static void lay_out(struct tp_etm_code *code, uint32_t row)
     if (found.binary == NULL || TP_LAST(&layout->regions).doubt != TP_ETM_NO_DOUBT)
         return;
     if (mapping.type == TP_MAPPING_KERNEL)
-        tp_etm_lay_out_kernel(layout, find_kernel(code, row));
+        lay_out_kernel(layout, find_kernel(code, row));
     else if (found.binary->type == ET_REL)
         tp_etm_lay_out_module(layout, &mapping, found.binary, find_kernel(code, code->kernel_row));
     else

@@ -1,6 +1,5 @@
 #include "sources/etm/layout.h"
 
-#include "sources/etm/patches.h"
 #include "sources/etm/waypoints.h"
 
 /* Puts an executable segment, without its first `skipped` bytes, at `start` and no further than
@@ -42,16 +41,12 @@ void tp_etm_lay_out_program(struct tp_etm_layout *layout, const struct tp_mappin
 
 void tp_etm_lay_out_kernel(struct tp_etm_layout *layout, struct tp_kernel_image kernel)
 {
-    size_t first_region = layout->regions.count;
-
     for (size_t i = 0; i < kernel.vmlinux->segments.count; i++) {
         const struct tp_segment *segment = &kernel.vmlinux->segments.items[i];
 
         add_segment(layout, kernel.vmlinux, segment, 0, segment->address + kernel.shift,
                     UINT64_MAX);
     }
-    if (!layout->trusts_files)
-        tp_etm_mark_kernel_patches(layout, first_region, kernel);
 }
 
 uint64_t tp_etm_next_patch(const struct tp_etm_layout *layout, const struct tp_etm_region *region,

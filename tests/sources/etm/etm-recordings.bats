@@ -226,6 +226,17 @@ caller;system_call;vector;probe;helper 3"
     assert_equal "$(fold overflowed -q --root none | xargs)" "first 1 leaf 2 main 1 main;first 1"
 }
 
+@test "BOLT's text has the branches from missing code, and runs on across a system call and a capture" {
+    bolt() {
+        tracepipe -q "$SAMPLES/$1.data" --symfs "$SAMPLES/symfs" --vmlinux "$SAMPLES/vmlinux" \
+            --binary paths --format bolt | sed 's/7000//g' | paste -sd,
+    }
+    assert_contains "$(bolt callback)" "f 08 0c 1,f 14 14 1,f 1c 1c 1,f 20 20 1,B 0 00 1 0,B 0 08 1 0,B 0 1c 1 0,"
+    assert_equal "$(bolt kernel)" \
+        "F 40 44 1,f 38 38 1,f 3c 3c 1,B 0 38 1 0,B 38 40 1 0,B 3c 0 1 0,B 44 3c 1 0"
+    assert_contains "$(bolt resumed)" ",B 0 00 1 0,B 00 10 1 0,B 10 24 1 0,"
+}
+
 @test "a resolved stream keeps its ranges, and resolving it again counts nothing twice" {
     tracepipe "$SAMPLES/fast.data" --symfs "$SAMPLES/symfs" -o once.tps
     tracepipe once.tps -o twice.tps

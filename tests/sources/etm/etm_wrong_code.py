@@ -1,6 +1,6 @@
 """Writes the recordings that wrong-code.bats reads: etm_wrong_code.py FOLDER.
 
-In each, some code at hand is not what ran, or may not be. The traces are written packet by packet."""
+In each, some code at hand is not what ran, or may not be. Traces are written packet by packet."""
 
 import struct
 import sys
