@@ -54,7 +54,8 @@ struct tp_located {
 void tp_lookup_init(struct tp_lookup *lookup, struct tp_stream *stream, struct tp_images *images,
                     struct tp_kallsyms_files *files)
 {
-    *lookup = (struct tp_lookup){.stream = stream, .kernel = {images, files, stream}};
+    *lookup = (struct tp_lookup){.stream = stream,
+                                 .kernel = {.images = images, .files = files, .stream = stream}};
     tp_kernel_restart(&lookup->kernel, NULL);
 }
 
