@@ -11,10 +11,11 @@ from pathlib import Path
 import bench_etm
 import bench_unwind
 from support import large_inputs as inputs
-from harness import Bench, Pipeline, check, output_of, pipeline
+from harness import Bench, Pipeline, check, output_of, peak_memory, pipeline
 
 NAMING = "frame-intern --totals | frame-symbolize | stack-fold"
 PERF = f"perf-tokenize {{0}}/perf.data | jit-resolve --symfs {{0}} | {NAMING}"
+POOLED = PERF.replace("perf-tokenize", "perf-tokenize --pool-threads")
 DWARF = f"perf-tokenize {{0}} | frame-unwind | jit-resolve | {NAMING}"
 PERFETTO = "perfetto-tokenize {0} | frame-intern --totals | stack-fold"
 PPROF = "pprof-tokenize {0} | stack-fold"
@@ -46,8 +47,9 @@ SOURCES = {
     "Folded": Case("{:,} folded lines", inputs.folded_lines, 1_000_000, FOLDED, usual),
 }
 
+DISTINCT = Case("{:,} distinct stacks", inputs.distinct_stacks, 1_000_000, FOLDED, lambda n: (n, n))
+
 SHAPES = [
-    Case("{:,} distinct stacks", inputs.distinct_stacks, 1_000_000, FOLDED, lambda n: (n, n)),
     Case("Stacks {:,} deep", inputs.deep_slices, 10_000, PERFETTO, lambda _: (50, 25)),
     Case("{:,} threads", inputs.threads, 10_000, PERF, lambda n: (20 * n, 4 * n)),
     Case("{:,} short-lived forks", inputs.forks, 10_000, PERF, lambda n: (10 * n, 10)),
@@ -55,6 +57,14 @@ SHAPES = [
     Case("{:,} JIT samples, recompiled every 10", inputs.jit_churn, 300_000, PERF, usual),
     Case("{:,} mappings", inputs.mappings, 100_000, PERF, lambda n: (n, 1)),
 ]
+
+# What these cases count comes and goes, and the stacks stay the same.
+PASSING = [
+    Case("{:,} exited processes", inputs.short_processes, 200_000, POOLED, lambda n: (3 * n, 3)),
+    Case("{:,} JIT reloads", inputs.jit_reloads, 500_000, POOLED, lambda n: (n, inputs.FUNCTIONS)),
+]
+MOST_PASSING_GROWTH = 1.2
+MOST_MIB_FOR_DISTINCT_STACKS = 135
 
 
 def stacks_of(stages: Pipeline) -> Counter[tuple[str, ...]]:
@@ -75,6 +85,21 @@ def checked(bench: Bench, case: Case, count: int) -> Pipeline:
 def grow(bench: Bench, case: Case, flat_memory: bool) -> None:
     tenth, whole = checked(bench, case, case.count // 10), checked(bench, case, case.count)
     bench.grow(case.work.format(case.count), tenth, whole, flat_memory)
+
+
+def limit_memory(bench: Bench) -> None:
+    for case in PASSING:
+        tenth, whole = checked(bench, case, case.count // 10), checked(bench, case, case.count)
+        tenfold = Counter({stack: 10 * weight for stack, weight in stacks_of(tenth).items()})
+        work = case.work.format(case.count)
+        check(stacks_of(whole) == tenfold, f"{work} have the stacks of a tenth")
+        growth = peak_memory(whole) / peak_memory(tenth)
+        bench.at_most(f"Memory of {work}, to that of a tenth", growth, MOST_PASSING_GROWTH, "times")
+
+    grow(bench, DISTINCT, flat_memory=False)
+    memory = bench.results.growths[-1].whole.memory
+    work = DISTINCT.work.format(DISTINCT.count)
+    bench.at_most(f"Memory of {work}", memory, MOST_MIB_FOR_DISTINCT_STACKS, "MiB")
 
 
 def grow_dwarf(bench: Bench) -> None:
@@ -112,6 +137,7 @@ def run(bench: Bench) -> None:
     for case in SOURCES.values():
         grow(bench, case, flat_memory=True)
     grow_dwarf(bench)
+    limit_memory(bench)
     for case in SHAPES:
         grow(bench, case, flat_memory=False)
     rate_drawn_inputs(bench)
