@@ -257,6 +257,10 @@ const scenarios = {
     for (const place of ["#facts", "#lost ul", "#thread"]) {
       assert.ok((await page.locator(place).textContent())?.includes(mark), place);
     }
+    await page.locator("#functions tr[data-id]").first().dispatchEvent("click");
+    for (const place of ["#functions", "#chosen-name", "#callers"]) {
+      assert.ok((await page.locator(place).textContent())?.includes(mark), place);
+    }
     await press(page, "inverted");
     assert.ok((await point(page, 1, 0.5)).includes(mark));
     assert.ok((await page.title()).includes("<b id='x'>"));
@@ -266,6 +270,22 @@ const scenarios = {
   async losses(page) {
     await page.getByText("Lost or damaged (1)").click();
     assert.match(await textOf(page, "#lost ul"), /1 stack is left out, since a negative weight/);
+  },
+
+  // Of three dumps, decode holds 3 MiB at the first and none at the second. cache gains 1 MiB in each.
+  async heap(page, path) {
+    const compare = (/** @type {string[]} */ ...options) =>
+      assertSameAsReport(page, path.replace(/html$/, "tps"), "--event=inuse_space", ...options);
+
+    assert.match(await textOf(page, "#facts"), /inuse_space 3\.00 MiB/);
+    await compare();
+
+    await compare(...(await drag(page, 0.3, 0.999)).split(" "));
+    assert.match(await textOf(page, "#facts"), /inuse_space -1\.00 MiB .*not drawn -3\.00 MiB$/);
+    assert.match((await rowsOf(page, "#functions"))[2], /^decode -3\.00 MiB -60\.0% /);
+    assert.match(await point(page, 3, 0.95), /^cache .* 2\.00 MiB 40\.0% /);
+    await press(page, "inverted");
+    assert.match(await point(page, 1, 0.95), /^cache .* 2\.00 MiB 40\.0%/);
   },
 
   async empty(page) {

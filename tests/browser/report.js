@@ -8,12 +8,12 @@ import { settle } from "./user.js";
 /** @typedef {{name: string, self: number, total: number}} Row */
 
 /** @type {Record<string, number>} */
-const NANOSECONDS = { µs: 1e3, ms: 1e6, s: 1e9 };
+const SCALES = { µs: 1e3, ms: 1e6, s: 1e9, KiB: 2 ** 10, MiB: 2 ** 20 };
 
 /** A shown weight is right if it is the report's, rounded to its last digit. */
 function assertRounds(/** @type {string} */ shown, /** @type {number} */ exact, what = "") {
   const [digits, unit] = shown.replaceAll(",", "").split(" ");
-  const scale = NANOSECONDS[unit] ?? 1;
+  const scale = SCALES[unit] ?? 1;
   const lastDigit = scale / 10 ** (digits.split(".")[1]?.length ?? 0);
   const error = Math.abs(Number(digits) * scale - exact);
 
@@ -38,7 +38,7 @@ export async function assertSameAsReport(page, input, ...options) {
     })),
   );
 
-  assert.equal(shown.length, Math.min(50, expected.filter((row) => row.total > 0).length));
+  assert.equal(shown.length, Math.min(50, expected.filter((row) => row.total !== 0).length));
   assert.ok(shown.length > 1);
   shown.forEach(({ name, weights: [self, total] }, rank) => {
     const row = expected.find((candidate) => candidate.name === name);

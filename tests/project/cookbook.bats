@@ -117,7 +117,8 @@ open("app.heapprofd", "wb").write(trace.encoded())'
     follow
     [[ $(first_row 1) == *"8.00 MiB"*decode ]]
     [[ $(first_row 2) == *"3.00 MiB"*cache ]]
-    grep -q cache kept.html
+    assert_contains "$(python -m support.page kept.html names)" cache
+    assert_equal "$(python -m support.page kept.html total)" $((3 << 20))
 }
 
 @test "Profile a Node service" {

@@ -108,7 +108,7 @@ struct tp_flame_source {
 void tp_flame_add_measure(struct tp_flame *flame, const struct tp_profile *profile,
                           const struct tp_measure *measure);
 
-/* A negative weight cannot be drawn: it is left out, and counted in `losses`. */
+/* A stack of negative weight cannot be drawn, and is counted in `losses`. */
 void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
                   struct tp_losses *losses);
 

@@ -207,19 +207,43 @@ static bool has_weight(const struct copier *copier, const struct tp_cell *cell)
     return false;
 }
 
-/* Returns whether it left out a negative weight. */
-static bool add_weights(const struct copier *copier, size_t copy, const struct tp_cell *cell)
+/* A heap's stack can free in one bucket what it took in another. So a page gets signed weights,
+ * and finds out for each selection which stacks it cannot draw. */
+static void add_weights(const struct copier *copier, size_t copy, const struct tp_cell *cell)
 {
     struct tp_flame *flame = copier->flame;
-    bool is_negative = false;
+    bool keeps_sign = copier->source->profile->by_time;
 
     for (size_t m = 0; m < flame->measures.count; m++) {
         double amount = amount_for(copier, m, cell);
 
-        is_negative |= amount < 0;
-        flame->measures.items[m].selves.items[copy] += TP_MAX(amount, 0);
+        flame->measures.items[m].selves.items[copy] += keeps_sign ? amount : TP_MAX(amount, 0);
     }
-    return is_negative;
+}
+
+static bool is_same_stack(const struct tp_cell *a, const struct tp_cell *b)
+{
+    return a->node == b->node && a->thread == b->thread && a->event == b->event;
+}
+
+/* Those whose shown weight is negative over the whole time. A stack's cells lie together. */
+static size_t count_negative_stacks(const struct copier *copier)
+{
+    const struct tp_flame_source *source = copier->source;
+    const struct tp_cell *cells = source->profile->cells.items;
+    size_t cell_count = source->profile->cells.count;
+    size_t shown = source->measure != NULL ? source->side : copier->flame->shown_measure;
+    size_t count = 0;
+    double sum = 0;
+
+    for (size_t i = 0; i < cell_count; i++) {
+        sum += amount_for(copier, shown, &cells[i]);
+        if (i + 1 == cell_count || !is_same_stack(&cells[i], &cells[i + 1])) {
+            count += sum < 0;
+            sum = 0;
+        }
+    }
+    return count;
 }
 
 void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
@@ -258,8 +282,9 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
 
         struct tp_flame_cell copy = {thread, copy_stack(&copier, root, cell->node), cell->bucket};
 
-        tp_lose(losses, &negative_weights, add_weights(&copier, add_cell(flame, copy), cell));
+        add_weights(&copier, add_cell(flame, copy), cell);
     }
+    tp_lose(losses, &negative_weights, count_negative_stacks(&copier));
     if (flame->axis.count > 0)
         tp_flame_add_states(flame, profile, thread_ids);
     free(thread_ids);

@@ -119,6 +119,17 @@ END
     fails_with 1 "negative weight" flame-render --strict heap.tps
 }
 
+@test "a heap's page nets what was freed against what was taken, as the report does" {
+    python -c '
+from sources.perfetto.heap_dumps import Trace, shop
+trace = Trace()
+shop(trace)
+open("app.heapprofd", "wb").write(trace.encoded())'
+    tracepipe app.heapprofd -o heap.tps
+    assert_equal "$(flame-render --strict --event inuse_space heap.tps -o heap.html 2>&1)" ""
+    browse heap heap.html
+}
+
 @test "the page works with 200,000 call sites" {
     awk 'BEGIN { for (i = 0; i < 200000; i++)
         printf "top%d;middle%d;leaf%d 1\n", i / 10000, i / 100 % 100, i % 100 }' >wide.folded

@@ -87,12 +87,12 @@ export class TopDownTree {
 export class InvertedTree {
   /** @param {Weighing} weighing */
   constructor(weighing) {
-    const { kept, profile } = weighing;
+    const { kept, drawable, profile } = weighing;
     const order = new Int32Array(kept.length);
     let end = 0;
 
     for (let cell = 0; cell < kept.length; cell++) {
-      if (kept[cell]) order[end++] = cell;
+      if (kept[cell] && drawable?.[profile.cells.nodes[cell]] !== 0) order[end++] = cell;
     }
     this.weighing = weighing;
     this.nodes = profile.nodes;

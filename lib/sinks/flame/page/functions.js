@@ -1,6 +1,8 @@
 // The weights of functions, and of one function's callers, callees and source lines, merged over
 // every place where it occurs. Under recursion, a stack counts once in each figure.
 
+import { addToParents } from "./weighing.js";
+
 /** @import { Sides } from "./format.js" */
 /** @import { Weighing } from "./weighing.js" */
 
@@ -138,7 +140,7 @@ export function weighLines(weighing, frame) {
   );
   const totals = [];
   for (const side of weighing.sides) {
-    const bySite = weighing.sumUp(side, cells.sites, sites.parents);
+    const bySite = addToParents(weighing.sumAt(side, cells.sites, ownAbove.length), sites.parents);
     const byLine = new Float64Array(lineCount);
     for (const site of outermost) byLine[sites.lines[site]] += bySite[site];
     totals.push(byLine);

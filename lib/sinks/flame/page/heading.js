@@ -43,6 +43,7 @@ function factsOf(weighing, { scope, time, measure }) {
 
   const { event } = about.measures[measure];
   const related = weighing.related.map((index) => ({ index, ...about.measures[index] }));
+  const { negative } = weighing;
   const duration = time
     ? formatAmount((time.to - time.from) * Number(about.axis.width), "nanoseconds")
     : facts.get("duration");
@@ -50,6 +51,7 @@ function factsOf(weighing, { scope, time, measure }) {
     ...(related.some(({ name }) => name === event) ? [] : [["event", event]]),
     ...(duration ? [["duration", duration]] : []),
     ...related.map(({ index, name, unit }) => [name, formatAmount(weighing.wholeOf(index), unit)]),
+    ...(negative < 0 ? [["negative, not drawn", formatAmount(negative, weighing.unit)]] : []),
   ];
 }
 

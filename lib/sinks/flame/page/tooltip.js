@@ -60,7 +60,7 @@ function describeWeights(tree, box) {
       return calls > 0 ? [[heading, formatAmount(calls)]] : [];
     }
 
-    const whole = tree.total(tree.root, measure);
+    const whole = isShown ? weighing.whole : tree.total(tree.root, measure);
     const row = (/** @type {string} */ label, /** @type {number} */ amount) => [
       label,
       formatAmount(amount, unit),

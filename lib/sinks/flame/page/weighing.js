@@ -4,6 +4,27 @@
 /** @import { Sides } from "./format.js" */
 /** @import { View } from "./address.js" */
 
+/**
+ * Turns self weights into totals, in place, in a tree whose parents come first.
+ * @param {Float64Array} weights @param {Int32Array} parents
+ */
+export function addToParents(weights, parents) {
+  for (let place = weights.length - 1; place > 0; place--) {
+    weights[parents[place]] += weights[place];
+  }
+  return weights;
+}
+
+/** @param {Float64Array} weights */
+function sumOfNegatives(weights) {
+  let sum = 0;
+
+  for (let i = 0; i < weights.length; i++) {
+    if (weights[i] < 0) sum += weights[i];
+  }
+  return sum;
+}
+
 export class Weighing {
   /** @param {Profile} profile @param {View} view */
   constructor(profile, { scope, time, measure }) {
@@ -21,11 +42,18 @@ export class Weighing {
     );
     /** By cell, whether it is selected. */
     this.kept = this.keepCells(scope.threads);
+
+    const { parents } = profile.nodes;
+    const selves = this.sides.map((side) => this.sumAt(side, profile.cells.nodes, parents.length));
+    /** The weight of the stacks that are negative, as those of a heap are that freed memory. */
+    this.negative = sumOfNegatives(selves[0]);
+    /** By node, the self weight that can be drawn; null if all can. */
+    this.drawable = this.negative < 0 ? selves[0].map((self) => Math.max(self, 0)) : null;
     /** By side and node. */
-    this.totals = this.sides.map((side) =>
-      this.sumUp(side, profile.cells.nodes, profile.nodes.parents),
-    );
-    this.whole = this.widthAt(0);
+    this.totals = selves.map((side) => addToParents(side, parents));
+    this.widths = this.drawable ? [addToParents(this.drawable.slice(), parents)] : this.totals;
+    /** What shares are of: the sum of magnitudes, as in the report. */
+    this.whole = this.widthAt(0) - this.negative;
   }
 
   /** @param {number[]} chosenThreads */
@@ -43,25 +71,24 @@ export class Weighing {
   }
 
   /**
-   * The total weights in a tree whose parents come first.
-   * @param {number} measure @param {Int32Array} places by cell @param {Int32Array} parents
+   * The self weight at each node or site.
+   * @param {number} measure @param {Int32Array} places by cell @param {number} placeCount
    */
-  sumUp(measure, places, parents) {
+  sumAt(measure, places, placeCount) {
     const { kept } = this;
     const weights = this.profile.cells.weights[measure];
-    const totals = new Float64Array(parents.length);
+    const selves = new Float64Array(placeCount);
 
     for (let cell = 0; cell < kept.length; cell++) {
-      if (kept[cell]) totals[places[cell]] += weights[cell];
+      if (kept[cell]) selves[places[cell]] += weights[cell];
     }
-    for (let place = totals.length - 1; place > 0; place--) totals[parents[place]] += totals[place];
-    return totals;
+    return selves;
   }
 
   /** The mean of two sides leaves room for code that has gone. @param {number} node */
   widthAt(node) {
-    const { totals } = this;
-    return totals.length === 1 ? totals[0][node] : (totals[0][node] + totals[1][node]) / 2;
+    const { widths } = this;
+    return widths.length === 1 ? widths[0][node] : (widths[0][node] + widths[1][node]) / 2;
   }
 
   /** The first cell of a node, or of the next node that has any. @param {number} node */
