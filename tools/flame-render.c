@@ -83,10 +83,10 @@ static const struct tp_tool tool = {
         "Adds up its inputs and draws a flame graph. Callers are above their callees, and\n"
         "the width of a box is its total weight.\n"
         "\n"
-        "The page is one file that works offline. Beside the graph it has a time strip and a\n"
-        "table of functions with their callers, callees and source lines, all for the thread,\n"
-        "time and weight that you choose. The SVG is a still picture of all threads, with\n"
-        "tooltips and no script.\n",
+        "The page is one file that works offline. Beside the graph it has a time strip\n"
+        "and a table of functions with their callers, callees and source lines, all for\n"
+        "the thread, time and weight that you choose. The SVG is a still picture of all\n"
+        "threads, with tooltips and no script.\n",
     .example = "  art-tokenize app.trace | frame-intern | flame-render -o app.html\n"
                "  flame-render --weight cpu --title 'Cold start' -o cpu.svg app.tps\n",
     .options = options,
