@@ -6,6 +6,11 @@
 
 #define BLANKS " \t\r\n\v\f"
 
+bool tp_is_binary_byte(uint8_t byte)
+{
+    return byte < ' ' && !isspace(byte) && byte != '\033';
+}
+
 struct tp_excerpt tp_excerpt_of(struct tp_source *source, size_t size)
 {
     struct tp_cursor bytes = tp_source_peek(source, size);
@@ -16,7 +21,7 @@ struct tp_excerpt tp_excerpt_of(struct tp_source *source, size_t size)
     for (size_t i = 0; i < bytes.left; i++) {
         if (bytes.next[i] == '\n')
             lines_end = i + 1;
-        if (bytes.next[i] < ' ' && !isspace(bytes.next[i]) && bytes.next[i] != '\033')
+        if (tp_is_binary_byte(bytes.next[i]))
             return (struct tp_excerpt){bytes, tp_cursor_over(bytes.next, lines_end),
                                        .is_binary = true};
     }

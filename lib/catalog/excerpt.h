@@ -14,6 +14,9 @@ struct tp_excerpt {
     bool is_cut; /* the text may go on after the excerpt, so its last line may not be whole */
 };
 
+/* A control character, other than white space and the escape that starts a colour. */
+bool tp_is_binary_byte(uint8_t byte);
+
 /* Peeks at up to `size` bytes. They are valid until the source is next used. */
 struct tp_excerpt tp_excerpt_of(struct tp_source *source, size_t size);
 

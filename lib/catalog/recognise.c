@@ -104,6 +104,28 @@ static bool ends_lines_in_returns(struct tp_excerpt start)
            memchr(start.text.next, '\n', start.text.left) == NULL;
 }
 
+/* Finds the first binary byte of what is otherwise text. A run of them counts as one, since a crash
+ * or a rotated log leaves many zeros in a row. */
+static bool find_stray_byte(struct tp_cursor bytes, size_t *line, uint8_t *stray)
+{
+    enum { TEXT_FOR_EACH_STRAY = 64 };
+    size_t strays = 0, text_size = 0, newlines = 0;
+
+    for (size_t i = 0; i < bytes.left; i++) {
+        if (!tp_is_binary_byte(bytes.next[i])) {
+            text_size += bytes.next[i] <= '~';
+            newlines += bytes.next[i] == '\n';
+        } else if (strays == 0) {
+            strays = 1;
+            *line = newlines + 1;
+            *stray = bytes.next[i];
+        } else {
+            strays += bytes.next[i] != bytes.next[i - 1];
+        }
+    }
+    return strays > 0 && newlines > 0 && text_size >= strays * TEXT_FOR_EACH_STRAY;
+}
+
 bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_error *err)
 {
     const struct tp_format *format = tp_format_of(source);
@@ -123,8 +145,14 @@ bool tp_fail_format(struct tp_source *source, const char *wanted, struct tp_erro
         return tp_fail_in(err, file,
                           "line 1: the lines end in CR alone; save them with LF or CRLF");
 
-    size_t line = first_odd_line(tp_excerpt_of(source, EXCERPT_SIZE));
+    size_t line = 0;
+    uint8_t stray = 0;
 
+    if (find_stray_byte(tp_excerpt_of(source, EXCERPT_SIZE).bytes, &line, &stray))
+        return tp_fail_in(err, file, "line %zu: the text holds %s; remove it with `tr -d '\\%03o'`",
+                          line, stray == 0 ? "a NUL byte" : "a control character", stray);
+
+    line = first_odd_line(tp_excerpt_of(source, EXCERPT_SIZE));
     if (line != 0)
         return tp_fail_in(err, file, "this is not %s; line %zu is text in an unknown format",
                           wanted, line);

@@ -59,4 +59,6 @@ PYTHON
     python "$ROOT/tests/robustness/saved_text.py" ambiguous
     printf '# rows\n\n[{"kind": "sample"}]\n' >array
     fails_with 1 "line 3 is text in an unknown format" tracepipe array -o out.folded
+    printf 'ap\0p 7 1.000000: 1 cycles: 1f f (/a)\napp 7 2.000000: 1 cycles: 1f f (/a)\n' >nul
+    fails_with 1 "line 1: the text holds a NUL byte" tracepipe nul -o out.folded
 }

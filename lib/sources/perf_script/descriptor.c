@@ -11,10 +11,14 @@ static bool is_frame(const char *line)
     return tp_is_blank(line[0]) && tp_scan_script_address(line + tp_count_blanks(line), &address);
 }
 
-static bool is_sample(const char *line)
+static bool is_sample(const char *line, bool is_whole)
 {
     struct tp_script_heading heading = tp_parse_script_heading(line);
     const char *rest = line + heading.rest;
+
+    /* Any line can pass for an event's name if it is cut after a colon. */
+    if (!is_whole && !heading.has_time && rest[0] == '\0')
+        return false;
 
     /* Many logs have a time and a colon, and then words. */
     return tp_heading_stands_alone(&heading, line) &&
@@ -38,15 +42,16 @@ static enum tp_confidence recognise(const struct tp_excerpt *start)
         tp_append(&copy, bytes.next, bytes.left);
 
         const char *line = tp_buffer_string(&copy);
+        bool is_whole = text.next[-1] == '\n'; /* the last line may have been cut */
         size_t odd_before = odd;
 
-        if (is_frame(line) && (line[0] == '\t' || (samples > 0 && !is_sample(line)))) {
+        if (is_frame(line) && (line[0] == '\t' || (samples > 0 && !is_sample(line, is_whole)))) {
             frames++;
             odd -= follows_odd;
-        } else if (is_sample(line)) {
+        } else if (is_sample(line, is_whole)) {
             samples++;
         } else if (!tp_is_blank(line[0]) || samples + frames == 0) {
-            odd += text.next[-1] == '\n'; /* the last line may have been cut */
+            odd += is_whole;
         }
         follows_odd = odd > odd_before;
     }
