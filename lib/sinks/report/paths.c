@@ -126,11 +126,14 @@ static void add_gap(struct tree *tree, size_t frames)
     tp_grid_cell(tree->grid, "%s… %zu frames", tp_buffer_string(&tree->indent), frames);
 }
 
-/* Such a frame hands its weight on to one callee, and keeps too little to earn a row. */
-static bool only_passes_on(const struct tree *tree, const struct branch *branch)
+/* Whether the frames from `first` to `last` hand their weight on to one callee. What they keep or
+ * give to pruned callees must be too little for a row, or the tree would hide where it went. */
+static bool pass_on(const struct tree *tree, const struct branch *first, const struct branch *last)
 {
-    return tree->report->top != SIZE_MAX && only_child(tree, branch) != NULL &&
-           fabs(branch->self) < tree->threshold;
+    const struct branch *callee = only_child(tree, last);
+
+    return tree->report->top != SIZE_MAX && callee != NULL &&
+           first->magnitude - callee->magnitude < tree->threshold;
 }
 
 /* Adds the line of only children under `branch`, and returns the last of them. */
@@ -139,7 +142,7 @@ static const struct branch *add_chain(struct tree *tree, const struct branch *br
     for (const struct branch *first; (first = only_child(tree, branch)) != NULL;) {
         size_t passed = 0;
 
-        for (branch = first; only_passes_on(tree, branch); branch = only_child(tree, branch))
+        for (branch = first; pass_on(tree, first, branch); branch = only_child(tree, branch))
             passed++;
         if (passed == 1)
             add_row(tree, first);

@@ -38,6 +38,13 @@ Hot paths by cycles (0.5% or more)
     [[ $(profile-report deep.tps | sed '/^Hot paths/,$d') != *start* ]]
 }
 
+@test "hot paths show a frame whose weight goes to many cold callees" {
+    { echo 'start;a;b;spread;c;d;leaf 600' && seq -f 'start;a;b;spread;cold%g 1' 400; } >spread.folded
+    tracepipe spread.folded -o spread.tps
+    assert_equal "$(hot_paths spread.tps | awk 'NR > 2 { print $NF }' | xargs)" \
+        "start frames spread frames leaf"
+}
+
 @test "the tree keeps to a screen however bushy or deep the profile is" {
     awk 'BEGIN { srand(1); for (i = 0; i < 3000; i++) { stack = "main"
         for (depth = 0; depth < 9; depth++) stack = stack ";f" int(rand() * rand() * 4)
