@@ -115,6 +115,13 @@ void tp_etm_capture_add(struct tp_etm_capture *capture, struct tp_cursor input)
     }
 }
 
+void tp_etm_capture_break(struct tp_etm_capture *capture)
+{
+    write_pieces(capture, TP_ETM_DATA_BARRIER);
+    capture->deframer.id = 0;
+    capture->deframer.filled = 0;
+}
+
 static void count_losses(const struct tp_etm_deframer *deframer, struct tp_losses *losses)
 {
     for (unsigned id = 1; id < TP_ETM_FIRST_RESERVED_ID; id++)

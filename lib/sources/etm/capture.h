@@ -21,6 +21,9 @@ struct tp_etm_capture *tp_etm_capture_begin(enum tp_etm_framing framing, struct 
  * must not depend on how much a read returned. */
 void tp_etm_capture_add(struct tp_etm_capture *capture, struct tp_cursor input);
 
+/* Says that bytes are missing before the next input, which starts at a whole frame. */
+void tp_etm_capture_break(struct tp_etm_capture *capture);
+
 /* Ends the chunks, counts what belonged to none, and frees the capture. It flushes the writer, so
  * that state rows put afterwards do not apply to this data. */
 void tp_etm_capture_end(struct tp_etm_capture *capture, struct tp_losses *losses);

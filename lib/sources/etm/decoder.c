@@ -27,7 +27,8 @@ static const struct tp_cause overflows = {
 static const struct tp_cause barriers = {
     .name = "etm_barriers",
     .severity = TP_NOTE,
-    .message = "{#break} in the trace {was|were} marked by the kernel.",
+    .message = "{#break} in the trace {was|were} marked by the kernel, or left by bytes "
+               "that the file lacks.",
 };
 
 static const struct tp_cause uncommitted = {

@@ -106,7 +106,8 @@ static bool write_stored(struct tp_etm_extents *extents, struct extent extent, u
         if (slice->start > position) {
             uint64_t to_next_frame = (extent.start - slice->start) % step;
 
-            end_capture(extents);
+            if (extents->capture != NULL)
+                tp_etm_capture_break(extents->capture);
             position = slice->start + TP_MIN(to_next_frame, extent.end - slice->start);
             continue;
         }

@@ -114,6 +114,17 @@ def write_processes(root: Path) -> None:
             run.calls(PROGRAM, LIBRARY, PROGRAM)
             run.calls(PROGRAM)
 
+    run = Scenario(root / "missing-bytes")
+    run.exec("one")
+    run.session()
+    run.exec("two")
+    run.calls(PROGRAM)
+    run.records.pop()  # in place of its AUX record comes one that spans two copies and a hole
+    run.aux(0, PAGE + len(run.trace), RAW)
+    run.store(PAGE, run.trace)
+    run.store(0, run.trace)
+    run.save()
+
     with Scenario(root / "exec-between") as run:
         run.exec("one")
         run.session()

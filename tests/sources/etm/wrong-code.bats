@@ -24,6 +24,7 @@ path() {
     assert_equal "$(record-dump --kind etm_summary --fields binary,gaps,lost_ranges decoded.tps | xargs)" \
         "/opt/two 2 2 /opt/three 0 0"
     assert_equal "$(path shared-buffer)" "gap etm_replaced_code 1"
+    assert_contains "$(path missing-bytes)" "gap gap etm_"
 }
 
 @test "so does a library that is replaced, even if it comes back" {
