@@ -1,5 +1,11 @@
 #include "model/call_sums.h"
 
+#include "base/limits.h"
+#include "base/platform.h"
+
+/* A tree this large is no longer in the cache, and every lookup misses the TLB too. */
+enum { MANY_NODES = 1 << 16 };
+
 static struct tp_call_sum *child_of(struct tp_call_sums *sums, uint32_t parent, uint32_t label,
                                     uint32_t thread_id)
 {
@@ -11,6 +17,8 @@ static struct tp_call_sum *child_of(struct tp_call_sums *sums, uint32_t parent, 
         *node = (struct tp_call_sum){
             .last_method = TP_NO_METHOD, .number = number, .thread_id = thread_id};
         TP_PUSH(&sums->nodes, node);
+        if (number == MANY_NODES)
+            tp_prefer_huge_pages(64 * TP_MIB);
     }
     return sums->nodes.items[number - 1];
 }

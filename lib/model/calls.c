@@ -295,8 +295,8 @@ follow_thread(struct tp_calls *calls, const struct tp_call_output *output, bool 
     return call;
 }
 
-bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
-                     const struct tp_call *rows, size_t count, struct tp_error *err)
+static TP_ALWAYS_INLINE bool follow(struct tp_calls *calls, const struct tp_call_output *output,
+                                    const struct tp_call *rows, size_t count, struct tp_error *err)
 {
     const struct tp_call *end = rows + count;
 
@@ -305,12 +305,18 @@ bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
 
         if (stack->at.top == stack->ceiling && call->action == TP_CALL_ENTER && !grow(stack, err))
             return false;
-        if (output.totals_only)
-            call = follow_thread(calls, &output, true, stack, call, end);
+        if (output->totals_only)
+            call = follow_thread(calls, output, true, stack, call, end);
         else
-            call = follow_thread(calls, &output, false, stack, call, end);
+            call = follow_thread(calls, output, false, stack, call, end);
     }
     return true;
+}
+
+bool tp_calls_follow(struct tp_calls *calls, struct tp_call_output output,
+                     const struct tp_call *rows, size_t count, struct tp_error *err)
+{
+    return follow(calls, &output, rows, count, err);
 }
 
 void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct tp_losses *losses)
@@ -369,10 +375,12 @@ static bool follow_and_tell(struct tp_calls *calls, struct tp_stacks *stacks,
                             struct tp_thread_states *states, const struct tp_batch *batch,
                             struct tp_error *err)
 {
+    const struct tp_call_output output = output_of(calls, stacks);
+
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_call call = tp_call_at(batch, row);
 
-        if (!tp_calls_follow(calls, output_of(calls, stacks), &call, 1, err))
+        if (!follow(calls, &output, &call, 1, err))
             return false;
 
         const struct open_call *top = calls->threads.items[call.thread_id].at.top;

@@ -258,7 +258,7 @@ static void note_switch_sample(struct tp_thread_states *states, struct tp_follow
             below_slices(states, thread, callsite);
 }
 
-static void apply_note(struct tp_thread_states *states, struct tp_stack_note note)
+static TP_ALWAYS_INLINE void apply_note(struct tp_thread_states *states, struct tp_stack_note note)
 {
     struct tp_followed_thread *thread = follow(states, note.thread_id);
     bool proves_run = note.source == TP_CPU_SAMPLE && states->has_every_switch;
@@ -298,8 +298,8 @@ static void apply_notes_until(struct tp_thread_states *states, int64_t ts)
     }
 }
 
-static void add_note(struct tp_thread_states *states, struct tp_stack_notes *notes,
-                     struct tp_stack_note note)
+static TP_ALWAYS_INLINE void add_note(struct tp_thread_states *states, struct tp_stack_notes *notes,
+                                      struct tp_stack_note note)
 {
     if (note.thread_id == 0)
         return;

@@ -1,5 +1,7 @@
 #include "sinks/autofdo/traces.h"
 
+#include "base/platform.h"
+
 /* A block in the terms of the text. Zeroed is outside the profile. */
 struct place {
     const struct tp_etm_block *block;
@@ -8,9 +10,13 @@ struct place {
     uint64_t last;
 };
 
-/* Whether a mapping's code is in the profile, and as which binary. */
-struct tp_fdo_choice {
-    bool is_made;
+/* What is known of a mapping's code. */
+struct tp_fdo_code {
+    bool has_blocks;
+    bool is_irregular; /* some block lies outside it, or is shifted unlike another */
+    uint64_t shift;    /* from a block's start to its address in the text */
+
+    bool is_chosen; /* the rest is set */
     bool is_selected;
     uint32_t binary;
 };
@@ -21,6 +27,7 @@ void tp_fdo_add_element(struct tp_fdo_traces *traces, const struct tp_etm_elemen
         tp_fdo_flow_follow(&traces->flow, traces->stream, element);
         return;
     }
+    tp_prefer_huge_pages(16 * TP_MIB);
     TP_EXTEND(&traces->runs, (size_t)traces->stream->defined[TP_KIND_ETM_BLOCK] + 1);
 
     uint64_t *runs = traces->runs.items;
@@ -35,30 +42,29 @@ static uint64_t address_of(const struct tp_fdo_traces *traces, const struct tp_e
     return traces->export->format == TP_FDO_BOLT ? block->link_address : block->file_offset;
 }
 
-static struct tp_fdo_choice choose(struct tp_fdo_traces *traces, uint32_t mapping_id)
+static void choose(struct tp_fdo_traces *traces, uint32_t mapping_id, struct tp_fdo_code *code)
 {
     const struct tp_mapping *mapping = tp_mapping_of(traces->stream, mapping_id);
-    struct tp_fdo_choice choice = {.is_made = true};
 
-    choice.is_selected =
+    code->is_chosen = true;
+    code->is_selected =
         mapping_id != 0 && tp_fdo_selects(traces->export, mapping->name, mapping->build_id);
-    if (choice.is_selected)
-        choice.binary = tp_fdo_binary_named(traces->counts, mapping->name, mapping->build_id);
-    return choice;
+    if (code->is_selected)
+        code->binary = tp_fdo_binary_named(traces->counts, mapping->name, mapping->build_id);
 }
 
 static inline struct place place_of(struct tp_fdo_traces *traces, uint32_t id)
 {
     const struct tp_etm_block *block = tp_etm_block_of(traces->stream, id);
-    struct tp_fdo_choice *choice = &traces->choices.items[block->mapping];
+    struct tp_fdo_code *code = &traces->code.items[block->mapping];
 
-    if (!choice->is_made)
-        *choice = choose(traces, block->mapping);
-    if (!choice->is_selected)
+    if (!code->is_chosen)
+        choose(traces, block->mapping, code);
+    if (!code->is_selected)
         return (struct place){0};
     return (struct place){
         .block = block,
-        .binary = choice->binary,
+        .binary = code->binary,
         .first = address_of(traces, block),
         .last = address_of(traces, block) + (block->last - block->start),
     };
@@ -143,14 +149,34 @@ static void add_stretch(struct tp_fdo_traces *traces, struct tp_fdo_stretch stre
     add(traces, (struct tp_fdo_key){first.binary, table, first.first, last.last}, stretch.count);
 }
 
+/* In a regular mapping, which is nearly every one, a target's address needs no block. */
+static void index_irregular_blocks(struct tp_fdo_traces *traces)
+{
+    const struct tp_stream *stream = traces->stream;
+
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_ETM_BLOCK]; id++) {
+        const struct tp_etm_block *block = tp_etm_block_of(stream, id);
+        const struct tp_mapping *mapping = tp_mapping_of(stream, block->mapping);
+        struct tp_fdo_code *code = &traces->code.items[block->mapping];
+        uint64_t shift = address_of(traces, block) - block->start;
+
+        code->is_irregular |= block->start < mapping->start || block->start >= mapping->end ||
+                              (code->has_blocks && shift != code->shift);
+        code->has_blocks = true;
+        code->shift = shift;
+    }
+    for (uint32_t id = 1; id <= stream->defined[TP_KIND_ETM_BLOCK]; id++) {
+        const struct tp_etm_block *block = tp_etm_block_of(stream, id);
+
+        if (traces->code.items[block->mapping].is_irregular)
+            tp_map_set(&traces->starts, tp_pair(block->mapping, (uint32_t)block->start), id);
+    }
+}
+
 void tp_fdo_count_traces(struct tp_fdo_traces *traces)
 {
-    TP_EXTEND(&traces->choices, (size_t)traces->stream->defined[TP_KIND_MAPPING] + 1);
-    for (uint32_t id = 1; id <= traces->stream->defined[TP_KIND_ETM_BLOCK]; id++) {
-        const struct tp_etm_block *block = tp_etm_block_of(traces->stream, id);
-
-        tp_map_set(&traces->starts, tp_pair(block->mapping, (uint32_t)block->start), id);
-    }
+    TP_EXTEND(&traces->code, (size_t)traces->stream->defined[TP_KIND_MAPPING] + 1);
+    index_irregular_blocks(traces);
     for (uint32_t id = 1; id < traces->runs.count; id++)
         if (traces->runs.items[id] > 0)
             add_block(traces, place_of(traces, id), traces->runs.items[id]);
@@ -165,7 +191,7 @@ void tp_fdo_count_traces(struct tp_fdo_traces *traces)
 void tp_fdo_traces_deinit(struct tp_fdo_traces *traces)
 {
     free(traces->runs.items);
-    free(traces->choices.items);
+    free(traces->code.items);
     tp_fdo_flow_deinit(&traces->flow);
     tp_map_deinit(&traces->starts);
 }

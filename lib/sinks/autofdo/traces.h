@@ -11,10 +11,10 @@ struct tp_fdo_traces {
     struct tp_fdo_export *export;
     const struct tp_stream *stream;
     struct tp_fdo_counts *counts;
-    TP_VEC(uint64_t) runs;                /* by block, for AutoFDO */
-    struct tp_fdo_flow flow;              /* for BOLT */
-    TP_VEC(struct tp_fdo_choice) choices; /* by mapping */
-    struct tp_map starts; /* a block, by its mapping and the low half of its start */
+    TP_VEC(uint64_t) runs;           /* by block, for AutoFDO */
+    struct tp_fdo_flow flow;         /* for BOLT */
+    TP_VEC(struct tp_fdo_code) code; /* by mapping */
+    struct tp_map starts;            /* a block, by its mapping and the low half of its start */
 };
 
 void tp_fdo_add_element(struct tp_fdo_traces *traces, const struct tp_etm_element *element);
