@@ -2,13 +2,16 @@
 #include "sources/perf/tokenize.h"
 
 struct context {
-    bool pools_threads;
+    struct tp_perf_options chosen;
 };
 
 static const struct tp_option options[] = {
     {"pool-threads", NULL,
      "write threads with equal thread and process names as one, which is enough for folded stacks",
-     TP_FIELD(struct context, pools_threads)},
+     TP_FIELD(struct context, chosen.pools_threads)},
+    {"sum-repeats", NULL,
+     "sum the tracepoint samples that have no stack, which is enough for frame-intern --totals",
+     TP_FIELD(struct context, chosen.sums_repeats)},
     {0},
 };
 
@@ -37,7 +40,7 @@ static bool tokenize(struct tp_input *input, struct tp_error *err)
 {
     const struct context *context = input->context;
 
-    return tp_perf_tokenize(input, context->pools_threads, err);
+    return tp_perf_tokenize(input, context->chosen, err);
 }
 
 static const struct tp_tokenizer tokenizer = {.tokenize = tokenize};

@@ -63,6 +63,7 @@ struct tp_format {
     bool sums_itself;          /* the tokenizer takes --totals, which replaces `resolving` */
     const char *timeline_flag; /* given to the tokenizer if a sink writes a timeline */
     const char *pooling_flag;  /* given to it if nothing looks at process and thread ids */
+    const char *totals_flag;   /* given to it if its samples will only be summed */
     bool many_streams;         /* one file can give any number of streams */
     bool is_recorded_live;     /* a recorder may write its header long before the rest */
 };

@@ -362,7 +362,8 @@ bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
                                          .event_id = raw.event_id,
                                          .callsite = callsite,
                                          .cpu = raw.cpu,
-                                         .mode = (enum tp_sample_mode)raw.mode};
+                                         .mode = (enum tp_sample_mode)raw.mode,
+ .extra_count = raw.extra_count};
 
         tp_thread_states_note_sample(states, &sample);
         if (stacks->totals_only) {

@@ -30,6 +30,7 @@ static void set_name(struct tp_tasks *tasks, uint32_t track, const char *name, i
 {
     struct tp_track *thread = tp_track_at(&tasks->threads, track);
 
+    tasks->version++;
     thread->name = name;
     history_of(tasks, track)->since = since;
     if (thread->is_main) {
@@ -42,6 +43,7 @@ static void queue_exited(struct tp_tasks *tasks, uint32_t track)
 {
     struct tp_task_history *history = history_of(tasks, track);
 
+    tasks->version++;
     history->has_exited = true;
     history->is_active = history->is_queued; /* its place in the queue is too early */
     if (!history->is_queued)
@@ -74,6 +76,7 @@ static uint32_t track_of(struct tp_tasks *tasks, struct tp_task_id task)
     if (track < tasks->histories.count && history_of(tasks, track)->has_process)
         return track;
     TP_EXTEND(&tasks->histories, threads->tracks.count);
+    tasks->version++;
     history_of(tasks, track)->has_process = true;
     count_thread_of(tasks, tp_track_at(threads, track)->parent);
     if (task.tid == RELEASED_ID && task.pid != RELEASED_ID)
@@ -145,9 +148,13 @@ static uint32_t row_of(struct tp_tasks *tasks, uint32_t track)
     return thread->row;
 }
 
-uint32_t tp_task_row(struct tp_tasks *tasks, struct tp_task_id task)
+uint32_t tp_look_up_task(struct tp_tasks *tasks, struct tp_task_id task)
 {
-    return row_of(tasks, track_of(tasks, task));
+    uint32_t row = row_of(tasks, track_of(tasks, task));
+
+    tasks->recent[(uint32_t)task.tid % TP_RECENT_TASKS] = (struct tp_recent_task){
+        .version = tasks->version, .tid = task.tid, .pid = task.pid, .row = row};
+    return row;
 }
 
 uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *comm)
@@ -159,7 +166,14 @@ uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *com
     if (tp_track_at(&tasks->threads, track)->name == NULL && comm[0] != '\0')
         set_name(tasks, track, tp_intern_string(&tasks->threads.names, comm),
                  history_of(tasks, track)->since);
-    return row_of(tasks, track);
+
+    uint32_t row = row_of(tasks, track);
+
+    /* A thread with no name may get one from the next event. */
+    if (tp_track_at(&tasks->threads, track)->name != NULL)
+        tasks->recent_tids[(uint32_t)tid % TP_RECENT_TASKS] =
+            (struct tp_recent_task){.version = tasks->version, .tid = tid, .row = row};
+    return row;
 }
 
 /* A new thread has taken the id of one that exited. An exec does that too, to the main thread's. */
@@ -246,6 +260,7 @@ static uint32_t take_oldest_exited(struct tp_tasks *tasks)
 
 static void forget(struct tp_tasks *tasks, uint32_t track)
 {
+    tasks->version++;
     tp_remove_track(&tasks->threads, track);
     *history_of(tasks, track) = (struct tp_task_history){0};
 }

@@ -8,11 +8,19 @@
 #include "base/forest.h"
 #include "sources/common/threads.h"
 
-enum { TP_LINGERING_THREADS = 512 };
+enum { TP_LINGERING_THREADS = 512, TP_RECENT_TASKS = 1024 };
 
 struct tp_task_id {
     int32_t pid;
     int32_t tid;
+};
+
+/* The answer to an earlier lookup. */
+struct tp_recent_task {
+    uint64_t version; /* the table's, at the time */
+    int32_t tid;
+    int32_t pid;
+    uint32_t row; /* 0 if there has been none */
 };
 
 /* Set the first two and zero the rest. */
@@ -32,10 +40,34 @@ struct tp_tasks {
     /* How many forgotten processes have had each pid. Pids come in runs, so this stays small. */
     struct tp_forest forest;
     struct tp_tree pid_uses;
+
+    /* Nearly every event looks up a thread, and few change one. Each change raises `version`. */
+    uint64_t version;
+    struct tp_recent_task recent[TP_RECENT_TASKS];
+    struct tp_recent_task recent_tids[TP_RECENT_TASKS]; /* of lookups with no pid */
 };
 
+/* For tp_task_row(). */
+uint32_t tp_look_up_task(struct tp_tasks *tasks, struct tp_task_id task);
+
+/* Returns what tp_task_row_of_tid() would, or 0 if that takes a lookup. */
+static inline uint32_t tp_recent_row_of_tid(const struct tp_tasks *tasks, int32_t tid)
+{
+    const struct tp_recent_task *recent = &tasks->recent_tids[(uint32_t)tid % TP_RECENT_TASKS];
+
+    return recent->version == tasks->version && recent->tid == tid ? recent->row : 0;
+}
+
 /* Returns the id of the thread's row, under the name that it has now. */
-uint32_t tp_task_row(struct tp_tasks *tasks, struct tp_task_id task);
+static inline uint32_t tp_task_row(struct tp_tasks *tasks, struct tp_task_id task)
+{
+    const struct tp_recent_task *recent = &tasks->recent[(uint32_t)task.tid % TP_RECENT_TASKS];
+
+    if (recent->version == tasks->version && recent->tid == task.tid && recent->pid == task.pid &&
+        recent->row != 0)
+        return recent->row;
+    return tp_look_up_task(tasks, task);
+}
 
 /* The same, for an event that gives no pid. A thread that is new has no process until another
  * event shows it, and one without a name takes `comm`. */

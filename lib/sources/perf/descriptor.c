@@ -6,5 +6,6 @@ const struct tp_format tp_perf_format = {
     .tool = "perf-tokenize",
     .resolving = "frame-unwind jit-resolve frame-intern frame-symbolize",
     .pooling_flag = "--pool-threads",
+    .totals_flag = "--sum-repeats",
     .is_recorded_live = true,
 };

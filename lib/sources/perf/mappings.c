@@ -378,7 +378,7 @@ bool tp_perf_survey_mappings(struct tp_perf_mappings *mappings, struct tp_perf_c
 {
     struct tp_losses repeated_later = {0};
     size_t fact_count = container->recording.facts.count;
-    bool ok = tp_perf_read_records(container, &repeated_later, survey_record, mappings, err);
+    bool ok = tp_perf_skim_records(container, &repeated_later, survey_record, mappings, err);
 
     container->recording.facts.count = fact_count; /* the second pass adds the same again */
     tp_losses_deinit(&repeated_later);

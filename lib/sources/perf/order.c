@@ -25,7 +25,7 @@ static const uint8_t *stored_at(const struct tp_perf_order *order, size_t rank)
     return order->rounds[place % 2].bytes + place / 2;
 }
 
-static void store(struct tp_perf_order *order, const struct tp_perf_record *record)
+static TP_ALWAYS_INLINE void store(struct tp_perf_order *order, const struct tp_perf_record *record)
 {
     size_t size = tp_perf_stored_size(record);
     struct tp_buffer *round = &order->rounds[order->current];
@@ -40,9 +40,8 @@ static void store(struct tp_perf_order *order, const struct tp_perf_record *reco
     tp_perf_store_record(stored, record);
 }
 
-static void hold(struct tp_perf_order *order, const struct tp_perf_record *record)
+static void start_overflow(struct tp_perf_order *order)
 {
-    if (order->rounds[0].size + order->rounds[1].size > MAX_WAITING_BYTES) {
         order->overflow = tp_sorter_create(TP_SORTER_MEMORY / 2);
         for (size_t rank = 0; rank < order->index.count; rank++) {
             struct tp_perf_record waiting;
@@ -50,14 +49,19 @@ static void hold(struct tp_perf_order *order, const struct tp_perf_record *recor
             tp_perf_load_record(&waiting, stored_at(order, rank));
             store(order, &waiting);
         }
-        order->index.count = 0;
+        order->index.count = order->sorted_count = 0;
         tp_buffer_deinit(&order->rounds[0]);
         tp_buffer_deinit(&order->rounds[1]);
-    }
+}
+
+static TP_ALWAYS_INLINE void hold(struct tp_perf_order *order, const struct tp_perf_record *record)
+{
+    if (TP_UNLIKELY(order->rounds[0].size + order->rounds[1].size > MAX_WAITING_BYTES))
+        start_overflow(order);
     store(order, record);
 }
 
-static bool release(struct tp_perf_order *order, struct tp_perf_record *record,
+static inline bool release(struct tp_perf_order *order, struct tp_perf_record *record,
                     struct tp_error *err)
 {
     record->time_is_inferred |= record->time == 0;
@@ -70,22 +74,45 @@ static bool release(struct tp_perf_order *order, struct tp_perf_record *record,
     return order->handler(order->context, record, err);
 }
 
+static bool release_rank(struct tp_perf_order *order, size_t rank, struct tp_error *err)
+{
+    enum { PREFETCH_DISTANCE = 8, CACHE_LINE = 64 };
+    struct tp_perf_record record;
+
+    if (rank + PREFETCH_DISTANCE < order->index.count) {
+        const uint8_t *ahead = stored_at(order, rank + PREFETCH_DISTANCE);
+
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + CACHE_LINE);
+    }
+    tp_perf_load_record(&record, stored_at(order, rank));
+    return release(order, &record, err);
+}
+
+/* What is left from earlier rounds is sorted already, and is all within `limit`. So only the new
+ * round is sorted, and the two are merged as they go out. */
 static bool release_from_memory(struct tp_perf_order *order, uint64_t limit, struct tp_error *err)
 {
     struct tp_keyed *index = order->index.items;
-    size_t rank = 0;
+    size_t count = order->index.count;
+    size_t earlier = 0;
+    size_t later = order->sorted_count;
 
-    tp_sort_keyed(index, order->index.count);
-    for (; rank < order->index.count && index[rank].key <= limit; rank++) {
-        struct tp_perf_record record;
+    if (count == 0)
+        return true;
+    tp_sort_keyed(index + later, count - later);
+    for (;;) {
+        bool has_earlier = earlier < order->sorted_count;
+        bool later_is_next = later < count && (has_earlier ? index[later].key < index[earlier].key
+                                                           : index[later].key <= limit);
 
-        tp_perf_load_record(&record, stored_at(order, rank));
-        if (!release(order, &record, err))
+        if (!has_earlier && !later_is_next)
+            break;
+        if (!release_rank(order, later_is_next ? later++ : earlier++, err))
             return false;
     }
-    order->index.count -= rank;
-    if (rank > 0)
-        memmove(index, index + rank, order->index.count * sizeof *index);
+    order->index.count = order->sorted_count = count - later;
+    memmove(index, index + later, order->index.count * sizeof *index);
     return true;
 }
 

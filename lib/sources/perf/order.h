@@ -27,6 +27,7 @@ struct tp_perf_order {
     struct tp_buffer rounds[2];
     unsigned current; /* which of `rounds` is being filled */
     TP_VEC(struct tp_keyed) index;
+    size_t sorted_count;        /* the entries at its start that are left from earlier rounds */
     struct tp_sorter *overflow; /* if there is one, it holds everything */
     uint64_t safe_time;         /* what `newest_time` was when the last round ended */
 };

@@ -26,6 +26,7 @@ struct reader {
     struct tp_losses *losses;
     tp_perf_handler *handler;
     void *context;
+    bool skims;
 
     struct tp_decompressor *decompressor;
     uint64_t unpacked_size;
@@ -63,7 +64,7 @@ static void set_body(struct tp_perf_record *record, struct tp_cursor whole)
     record->body.left = whole.left - TP_PERF_RECORD_HEADER_SIZE;
 }
 
-static bool deliver(struct reader *reader, struct tp_perf_record *record, struct tp_error *err)
+static inline bool deliver(struct reader *reader, struct tp_perf_record *record, struct tp_error *err)
 {
     struct tp_perf_recording *recording = &reader->container->recording;
 
@@ -222,11 +223,95 @@ static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *e
     return true;
 }
 
-bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses *losses,
-                          tp_perf_handler *handler, void *context, struct tp_error *err)
+/* Most records are samples, so a run of them is read straight from the source's buffer. */
+static struct tp_cursor buffered_data(const struct reader *reader)
 {
-    struct reader reader = {
-        .container = container, .losses = losses, .handler = handler, .context = context};
+    struct tp_source *source = reader->container->source;
+    struct tp_cursor bytes = tp_source_peek(source, 0);
+
+    bytes.left = TP_MIN(bytes.left, reader->container->data_end - tp_source_offset(source));
+    return bytes;
+}
+
+/* Returns the size of the record at `bytes` if it is a whole sample, and otherwise 0. */
+static TP_ALWAYS_INLINE size_t size_of_sample(struct tp_cursor bytes, uint16_t *misc)
+{
+    struct {
+        uint32_t type;
+        uint16_t misc;
+        uint16_t size;
+    } header;
+
+    if (bytes.left < sizeof header)
+        return 0;
+    memcpy(&header, bytes.next, sizeof header);
+    *misc = header.misc;
+    if (header.type != TP_PERF_SAMPLE || header.size < sizeof header || header.size > bytes.left)
+        return 0;
+    return header.size;
+}
+
+static bool take_samples(struct reader *reader, struct tp_error *err)
+{
+    struct tp_source *source = reader->container->source;
+
+    for (;;) {
+        struct tp_perf_record record = {.type = TP_PERF_SAMPLE};
+        size_t size = size_of_sample(buffered_data(reader), &record.misc);
+
+        if (size == 0)
+            return true;
+        set_body(&record, tp_source_take(source, size));
+        record.end_offset = tp_source_offset(source);
+        if (!deliver(reader, &record, err))
+            return false;
+    }
+}
+
+static bool skim_samples(struct reader *reader, struct tp_error *err)
+{
+    const struct tp_perf_attr *attr = reader->container->recording.attrs.list.items;
+    size_t time_offset = TP_PERF_RECORD_HEADER_SIZE + attr->layout.time;
+    struct tp_cursor bytes = buffered_data(reader);
+    const uint8_t *start = bytes.next;
+    uint64_t earliest = UINT64_MAX;
+    uint64_t latest = 0;
+    uint16_t misc;
+
+    for (size_t size; (size = size_of_sample(bytes, &misc)) >= time_offset + sizeof latest;) {
+        uint64_t time;
+
+        memcpy(&time, bytes.next + time_offset, sizeof time);
+        if (time == 0 || time > INT64_MAX)
+            break;
+        earliest = TP_MIN(earliest, time);
+        latest = TP_MAX(latest, time);
+        bytes.next += size;
+        bytes.left -= size;
+    }
+    tp_source_take(reader->container->source, (size_t)(bytes.next - start));
+
+    struct tp_perf_record first = {.type = TP_PERF_SAMPLE, .time = earliest};
+    struct tp_perf_record last = {.type = TP_PERF_SAMPLE, .time = latest};
+
+    return latest == 0 || (reader->handler(reader->context, &first, err) &&
+                           reader->handler(reader->context, &last, err));
+}
+
+/* Then a sample's time can be read without finding its event. */
+static bool have_time_at_one_place(const struct tp_perf_attrs *attrs)
+{
+    for (size_t i = 0; i < attrs->list.count; i++) {
+        if (!(attrs->list.items[i].sample_type & TP_PERF_HAS_TIME) ||
+            attrs->list.items[i].layout.time != attrs->list.items[0].layout.time)
+            return false;
+    }
+    return attrs->list.count > 0;
+}
+
+static bool read_all(struct reader reader, struct tp_error *err)
+{
+    struct tp_perf_container *container = reader.container;
     struct tp_source *source = container->source;
     uint64_t offset = container->data_start;
     bool ok = true;
@@ -237,18 +322,35 @@ bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses 
         offset = tp_source_offset(source);
         if (offset >= container->data_end || tp_source_at_end(source))
             break;
-        ok = take_next(&reader, offset, err);
+        ok = reader.skims ? skim_samples(&reader, err) : take_samples(&reader, err);
+        if (ok && tp_source_offset(source) == offset)
+            ok = take_next(&reader, offset, err);
     }
 
     if (ok && reader.damage == NULL && reader.decompressed.size + reader.joined.size > 0)
         reader.damage = "the last record is incomplete";
     if (reader.damage != NULL)
-        tp_lose_because(losses, &tp_cut_input, 1, "byte %" PRIu64 ": %s", offset, reader.damage);
+        tp_lose_because(reader.losses, &tp_cut_input, 1, "byte %" PRIu64 ": %s", offset, reader.damage);
 
     tp_decompressor_destroy(reader.decompressor);
     tp_buffer_deinit(&reader.decompressed);
     tp_buffer_deinit(&reader.joined);
     return ok;
+}
+
+bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses *losses,
+                          tp_perf_handler *handler, void *context, struct tp_error *err)
+{
+    return read_all((struct reader){
+        .container = container, .losses = losses, .handler = handler, .context = context}, err);
+}
+
+bool tp_perf_skim_records(struct tp_perf_container *container, struct tp_losses *losses,
+                          tp_perf_handler *handler, void *context, struct tp_error *err)
+{
+    return read_all((struct reader){
+        .container = container, .losses = losses, .handler = handler, .context = context,
+        .skims = have_time_at_one_place(&container->recording.attrs)}, err);
 }
 
 bool tp_perf_read_initial_records(struct tp_perf_container *container, struct tp_losses *losses,

@@ -220,8 +220,6 @@ static void clear(struct tp_cursor *cursor)
 
 bool tp_perf_may_hold_cookie(const struct tp_perf_record *record, const struct tp_perf_attr *attr)
 {
-    if (!(attr->sample_type & TP_PERF_HAS_CALLCHAIN))
-        return false;
     if (attr->sample_type & TP_PERF_HAS_READ)
         return true;
 

@@ -58,8 +58,7 @@ static enum role role_of(const struct tp_perf_recording *recording, const struct
     return tp_perf_is_tracepoint(attr) || tp_perf_sums_waits(attr) ? ROLE_NONE : ROLE_RUNNING;
 }
 
-/* A pipe can describe a new event at any point. */
-static void learn_events(struct tp_perf_scheduler *scheduler)
+static void learn_new_events(struct tp_perf_scheduler *scheduler)
 {
     const struct tp_perf_recording *recording = scheduler->system->recording;
 
@@ -72,6 +71,13 @@ static void learn_events(struct tp_perf_scheduler *scheduler)
         scheduler->has_waking |= role == ROLE_WAKING;
         TP_PUSH(&scheduler->roles, (uint8_t)role);
     }
+}
+
+/* A pipe can describe a new event at any point. */
+static inline void learn_events(struct tp_perf_scheduler *scheduler)
+{
+    if (TP_UNLIKELY(scheduler->roles.count < scheduler->system->recording->attrs.list.count))
+        learn_new_events(scheduler);
 }
 
 /* A recording of chosen threads has no sample for a switch to them from any other thread. */
@@ -106,7 +112,7 @@ bool tp_perf_gives_states(struct tp_perf_scheduler *scheduler)
 /* Threads and rows */
 
 /* The pointer is good until the next call. */
-static struct tp_perf_scheduled *thread_of(struct tp_perf_scheduler *scheduler, int32_t tid)
+static TP_ALWAYS_INLINE struct tp_perf_scheduled *thread_of(struct tp_perf_scheduler *scheduler, int32_t tid)
 {
     uint32_t number = tp_map_number(&scheduler->thread_numbers, (uint32_t)tid);
 
@@ -121,20 +127,27 @@ static struct tp_perf_scheduled *thread_of(struct tp_perf_scheduler *scheduler, 
 }
 
 /* Tracepoints give no pid, so a thread other than the record's own is found by its tid. */
-static uint32_t row_of(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record,
+static TP_ALWAYS_INLINE uint32_t row_of(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record,
                        int32_t tid, struct tp_cursor comm)
 {
     struct tp_tasks *tasks = &scheduler->system->tasks;
-    char name[COMM_SIZE + 1] = "";
 
     if (tid == record->tid && comm.left == 0)
         return tp_task_row(tasks, (struct tp_task_id){record->pid, tid});
+
+    uint32_t row = tp_recent_row_of_tid(tasks, tid);
+
+    if (row != 0)
+        return row;
+
+    char name[COMM_SIZE + 1] = "";
+
     if (comm.left >= COMM_SIZE)
         memcpy(name, comm.next, COMM_SIZE);
     return tp_task_row_of_tid(tasks, tid, name);
 }
 
-static void put(struct tp_perf_scheduler *scheduler, uint64_t time, struct tp_sched_event *row)
+static TP_ALWAYS_INLINE void put(struct tp_perf_scheduler *scheduler, uint64_t time, struct tp_sched_event *row)
 {
     if (scheduler->count++ == 0)
         scheduler->first_time = time;
@@ -142,6 +155,19 @@ static void put(struct tp_perf_scheduler *scheduler, uint64_t time, struct tp_sc
     row->ts = (int64_t)scheduler->last_time;
     tp_perf_note_event(&scheduler->system->timeline, scheduler->last_time);
     tp_put_sched_event(scheduler->system->timeline.out, row);
+}
+
+/* Sets the state of the row just put. Nearly all are one letter, whose string is looked up once. */
+static TP_ALWAYS_INLINE void set_kernel_state(struct tp_perf_scheduler *scheduler, const char *state)
+{
+    struct tp_table *table = &scheduler->system->timeline.out->tables[TP_KIND_SCHED_EVENT];
+    uint32_t *letter_id = &scheduler->letter_ids[(uint8_t)state[0]];
+    bool is_letter = state[1] == '\0';
+
+    if (is_letter && *letter_id == 0)
+        *letter_id = tp_table_string_id(table, state);
+    *tp_last_cell(table, TP_COLUMN_SCHED_EVENT_KERNEL_STATE) =
+        is_letter ? *letter_id : tp_table_string_id(table, state);
 }
 
 /* One thread's half of a context switch. */
@@ -154,7 +180,7 @@ struct move {
     int32_t priority;
 };
 
-static void put_move(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record,
+static TP_ALWAYS_INLINE void put_move(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record,
                      const struct move *move)
 {
     static const enum tp_sched_event_action actions[] = {
@@ -180,8 +206,9 @@ static void put_move(struct tp_perf_scheduler *scheduler, const struct tp_perf_r
         &(struct tp_sched_event){.action = actions[move->to],
                                  .thread_id = row_of(scheduler, record, move->tid, move->comm),
                                  .cpu = record->cpu,
-                                 .kernel_state = move->state,
                                  .priority = move->priority});
+    if (move->state != NULL && move->state[0] != '\0')
+        set_kernel_state(scheduler, move->state);
 }
 
 /* No switch brings in the thread that is running when a recording starts, or when a gap ends. */

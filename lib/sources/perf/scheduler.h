@@ -24,6 +24,7 @@ struct tp_perf_scheduler {
     struct tp_map thread_numbers; /* by tid: an index in `threads`, plus 1 */
     TP_VEC(struct tp_perf_scheduled) threads;
     uint64_t gap_count;
+    uint32_t letter_ids[UINT8_MAX + 1]; /* the strings of one-letter states; 0 until written */
 };
 
 /* These take records in time order, after the system and the samples have. `raw` is the sample's

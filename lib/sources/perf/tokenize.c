@@ -6,6 +6,7 @@
 #include "sources/perf/off_cpu.h"
 #include "sources/perf/order.h"
 #include "sources/perf/reader.h"
+#include "sources/perf/repeats.h"
 #include "sources/perf/samples.h"
 #include "sources/perf/scheduler.h"
 #include "sources/perf/unread.h"
@@ -35,6 +36,8 @@ struct tokenizer {
     struct tp_perf_deferred deferred;
     struct tp_perf_system system;
     struct tp_perf_samples samples;
+    bool sums_repeats;
+    struct tp_perf_repeats repeats;
     struct tp_perf_unread unread;
     struct tp_perf_scheduler scheduler;
 };
@@ -60,7 +63,8 @@ static void take_sample(struct tokenizer *tokenizer, const struct tp_perf_record
         tp_perf_lose_record(&tokenizer->input->losses, record);
         return;
     }
-    tp_perf_put_sample(&tokenizer->samples, record, &sample);
+    if (!tokenizer->sums_repeats || !tp_perf_sum_repeat(&tokenizer->repeats, record, &sample))
+        tp_perf_put_sample(&tokenizer->samples, record, &sample);
     tp_perf_schedule_sample(&tokenizer->scheduler, record, sample.raw);
 }
 
@@ -78,7 +82,10 @@ static void take_other_record(struct tokenizer *tokenizer, const struct tp_perf_
 {
     struct tp_perf_system *system = &tokenizer->system;
 
+    if (!tp_perf_is_switch(record)) {
+ tp_perf_write_repeats(&tokenizer->repeats);
     tp_perf_system_track(system, record);
+}
     tp_perf_schedule_record(&tokenizer->scheduler, record);
     if (record->type == TP_PERF_EXIT && !needs_exited_threads(&system->recording->attrs))
         tp_perf_release_exited(&system->tasks, &system->timeline, record->time);
@@ -245,6 +252,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
                           "the recording ends before it describes any event");
 
     catch_up(tokenizer);
+    tp_perf_write_repeats(&tokenizer->repeats);
     tp_perf_note_unread(&tokenizer->unread, &input->losses);
     tp_perf_count_cut_chains(&tokenizer->samples);
     tp_lose(&input->losses, &late_record, tokenizer->order.late_count);
@@ -253,24 +261,27 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     return true;
 }
 
-bool tp_perf_tokenize(struct tp_input *input, bool pools_threads, struct tp_error *err)
+bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options, struct tp_error *err)
 {
     if (tp_format_of(input->source) != &tp_perf_format)
         return tp_fail_format(input->source, "a perf.data file", err);
 
     struct tokenizer tokenizer = {
         .input = input,
-        .system.tasks.pools_threads = pools_threads,
+        .system.tasks.pools_threads = options.pools_threads,
         .order = {.handler = tp_perf_deferred_add, .context = &tokenizer.deferred},
         .deferred = {.handler = take_in_time_order,
                      .context = &tokenizer,
                      .attrs = &tokenizer.container.recording.attrs},
         .samples = {.system = &tokenizer.system},
+        .sums_repeats = options.sums_repeats,
+        .repeats = {.samples = &tokenizer.samples},
         .scheduler = {.system = &tokenizer.system},
     };
     bool ok = read_recording(&tokenizer, err);
 
     tp_perf_scheduler_deinit(&tokenizer.scheduler);
+    tp_perf_repeats_deinit(&tokenizer.repeats);
     tp_perf_samples_deinit(&tokenizer.samples);
     tp_perf_system_deinit(&tokenizer.system);
     tp_perf_deferred_deinit(&tokenizer.deferred);

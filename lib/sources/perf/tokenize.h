@@ -4,7 +4,11 @@
 
 #include "stream/input.h"
 
-/* With `pools_threads`, threads with equal names share a row, unless they have states. */
-TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, bool pools_threads, struct tp_error *err);
+struct tp_perf_options {
+    bool pools_threads; /* those with equal names share a row, unless they have states */
+    bool sums_repeats;  /* see sources/perf/repeats.h */
+};
+
+TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options, struct tp_error *err);
 
 #endif

@@ -154,8 +154,12 @@ struct tp_perf_state_name tp_perf_name_state(const struct tp_perf_tracepoints *t
     struct tp_perf_state_name name = {0};
     size_t length = 0;
 
-    if (state == 0)
-        return (struct tp_perf_state_name){"R"};
+    /* Nearly every state is no bit or one. Which it is cannot be predicted, so this has no loop. */
+    if (state < UINT64_C(1) << TP_PERF_STATE_BITS && (state & (state - 1)) == 0) {
+        name.text[0] = state == 0 ? 'R' : tracepoints->state_letters[__builtin_ctzll(state)];
+        if (name.text[0] != '\0')
+            return name;
+    }
     for (unsigned bit = 0; bit < TP_PERF_STATE_BITS && state >> bit != 0; bit++) {
         if (state >> bit & 1 && tracepoints->state_letters[bit] != '\0')
             name.text[length++] = tracepoints->state_letters[bit];

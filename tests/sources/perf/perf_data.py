@@ -69,6 +69,7 @@ class Event:
     register_mask: int = 0  # if set, samples have user registers and a stack
     has_raw: bool = False
     records_switches: bool = False
+    has_chain: bool = True
 
 
 class Recording:
@@ -90,7 +91,8 @@ class Recording:
         )
 
     def _attr(self, event: Event) -> bytes:
-        fields = HAS_IDENTIFIER | HAS_IP | HAS_TID | HAS_CPU | HAS_PERIOD | HAS_CALLCHAIN
+        fields = HAS_IDENTIFIER | HAS_IP | HAS_TID | HAS_CPU | HAS_PERIOD
+        fields |= HAS_CALLCHAIN if event.has_chain else 0
         fields |= HAS_TIME if self.timed else 0
         fields |= HAS_RAW if event.has_raw else 0
         fields |= HAS_BRANCHES if event.branch_type else 0
@@ -169,7 +171,8 @@ class Recording:
         chain = ([MARK_KERNEL, *kernel] if kernel else []) + ([MARK_USER, *user] if user else [])
         body = words([FIRST_ID + event, [*kernel, *user, 0][0] if ip is None else ip])
         body += self._place(time, pid, tid or pid, cpu)
-        body += words([source.period if period is None else period, len(chain), *chain])
+        body += words([source.period if period is None else period])
+        body += words([len(chain), *chain]) if source.has_chain else b""
         if source.has_raw:
             body += sized(raw + bytes(-(len(raw) + 4) % 8))
         if source.branch_type:

@@ -23,6 +23,7 @@ MISC_PREEMPT = 1 << 14
 IN_INTERRUPT = 0x08
 TIME_OF_TOTALS = 0xFFFFFFFF << 32
 PID, CPUS = 7, 4
+SCHEDULER_ADDRESS = 0xFFFFFFFF81100000
 SWITCH, WAKING, RUNTIME, WAKEUP = 1, 2, 3, 4  # each is an event's index and its tracepoint's id
 NAMES = {
     SWITCH: "sched_switch",
@@ -102,9 +103,16 @@ def comm(tid: int) -> bytes:
 
 class Scheduled(Recording):
     def __init__(
-        self, kernel: Kernel = MODERN, whole_machine: bool = True, records_switches: bool = False
+        self,
+        kernel: Kernel = MODERN,
+        whole_machine: bool = True,
+        records_switches: bool = False,
+        has_chains: bool = True,
     ) -> None:
-        tracepoints = [Event(f"sched:{name}", 2, n, has_raw=True) for n, name in NAMES.items()]
+        tracepoints = [
+            Event(f"sched:{name}", 2, number, has_raw=True, has_chain=has_chains)
+            for number, name in NAMES.items()
+        ]
         super().__init__([Event(records_switches=records_switches), *tracepoints])
         self.kernel, self.whole_machine = kernel, whole_machine
         self.features[FEATURE_TRACING_DATA] = kernel.tracing_data()
@@ -122,7 +130,8 @@ class Scheduled(Recording):
         flags: int = 0,
     ) -> None:
         raw = self.kernel.raw(event, flags, tid, *values)
-        self.sample(time, PID if tid else 0, stack, tid=tid, event=event, cpu=cpu, raw=raw)
+        leaf = [] if self.events[event].has_chain else [SCHEDULER_ADDRESS + 0x100 * event]
+        self.sample(time, PID if tid else 0, stack, leaf, tid=tid, event=event, cpu=cpu, raw=raw)
 
     def switch(
         self, time: int, out: int, state: str, to: int, cpu: int = 0, stack: Sequence[int] = ()
@@ -176,7 +185,7 @@ class BusyMachine:
     LAP_MARK = 0x7A5C3E1D  # the upper half of each time, until write() replaces it
 
     def __init__(self, switches: int) -> None:
-        self.recording = Scheduled()
+        self.recording = Scheduled(has_chains=False)
         self.running: Counter[int] = Counter()
         self.random = random.Random(1)
         self.now = self.LAP_MARK << 32
