@@ -191,6 +191,9 @@ static bool drop_row(struct tp_selection *selection, const struct tp_batch *batc
     else if (kind == TP_KIND_TOTAL)
         count_removed(selection, cell_at(batch, columns->event_id, row),
                       tp_total_at(batch, row).count);
+    else if (kind == TP_KIND_RAW_SAMPLE)
+        count_removed(selection, cell_at(batch, columns->event_id, row),
+                      tp_sum(tp_raw_sample_at(batch, row).extra_count, 1));
     else if (columns->event_id != TP_ABSENT)
         count_removed(selection, cell_at(batch, columns->event_id, row),
                       columns->continued == TP_ABSENT || !cell_at(batch, columns->continued, row));

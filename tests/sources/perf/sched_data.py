@@ -10,9 +10,10 @@ Every thread is in process 7, and thread N is named tN.
 import random
 import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from sources.perf import perf_data
 from sources.perf.perf_data import Event, Recording, record, sized, words
@@ -229,20 +230,28 @@ class BusyMachine:
         self.buffers[cpu] += self.recording.records
         self.recording.records = []
 
-    def write(self, path: str | Path, laps: int = 1) -> None:
+    def laps(self, count: int) -> Iterator[bytes]:
         lap, mark = b"".join(self.lap), struct.pack("<I", self.LAP_MARK)
         assert self.now >> 32 == self.LAP_MARK and lap.count(mark) == sum(
             len(entry) > 8 for entry in self.lap
         ), "the mark stands once in each sample"
+        for number in range(1, count + 1):
+            yield lap.replace(mark, struct.pack("<I", number))
+
+    def write_pipe(self, file: IO[bytes], laps: int) -> None:
+        self.recording.records = self.start
+        file.write(self.recording.as_pipe())
+        file.writelines(self.laps(laps))
+
+    def write(self, path: str | Path, laps: int = 1) -> None:
         self.recording.records = self.start
         content = self.recording.as_file()
         start, size = struct.unpack_from("<QQ", content, 40)
-        added, end = laps * len(lap), start + size
+        added, end = laps * sum(map(len, self.lap)), start + size
         table_end = end + 16 * len(self.recording.features)
         with open(path, "wb") as file:
             file.write(content[:48] + words([size + added]) + content[56:end])
-            for number in range(1, laps + 1):
-                file.write(lap.replace(mark, struct.pack("<I", number)))
+            file.writelines(self.laps(laps))
             for offset, length in struct.iter_unpack("<QQ", content[end:table_end]):
                 file.write(words([offset + added, length]))
             file.write(content[table_end:])

@@ -289,3 +289,35 @@ check_wall_times() {
 @test "wall time by function is within 5% of a program's own clock, with sched_switch" {
     check_wall_times -e sched:sched_switch -e sched:sched_waking
 }
+
+@test "summing repeated samples at the source changes no sum, across renames and kernel mappings" {
+    generate <<'END'
+r = Scheduled(has_chains=False)
+r.comm(1, 7, "t7")
+for lap in range(30):
+    time = 100 * (lap + 1)
+    if lap == 10:
+        r.comm(time, 7, "renamed")
+    if lap == 20:
+        r.mmap(time, -1, s.SCHEDULER_ADDRESS, 0x1000, "[module]")
+    r.switch(time + 10, 7, "S", 8)
+    r.wake(time + 30, 8, 7)
+    r.switch(time + 50, 8, "D", 7)
+END
+    local input options
+    for input in perf.data pipe.data; do
+        perf-tokenize "$input" -o each.tps
+        perf-tokenize --sum-repeats "$input" -o summed.tps
+        (($(columns raw_sample ts <summed.tps | wc -l) < 20))
+        assert_equal "$(folded --weight waiting <summed.tps)" \
+            "$(lines 'renamed;[waiting] 800' 't7;[waiting] 400' 't8;[waiting] 1740')"
+        for options in --event=sched:sched_switch --event=sched:sched_waking --weight=wall; do
+            assert_equal "$(folded "$options" <summed.tps)" "$(folded "$options" <each.tps)"
+        done
+        assert_equal "$(frame-intern -q --totals summed.tps | profile-report)" \
+            "$(frame-intern -q each.tps | profile-report)"
+    done
+    assert_contains "$(tracepipe -n perf.data)" --sum-repeats
+    [[ $(tracepipe -n perf.data --cpu 0) != *--sum-repeats* ]]
+    [[ $(tracepipe -n perf.data -o out.db) != *--sum-repeats* ]]
+}
