@@ -196,6 +196,9 @@ static struct tp_chain *add_chain(struct planner *planner, const struct tp_forma
     }
     add_commands(planner, &chain.commands, format->decoding);
     add_early_filter(planner, &chain.commands);
+    if (format->totals_flag != NULL && planner->need == TP_NEEDS_TOTALS &&
+        chain.commands.count == 1)
+        TP_PUSH(&chain.commands.items[0].words, format->totals_flag);
     if (planner->need != TP_NEEDS_RAW) {
         if (format->sums_itself && planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1)
             TP_PUSH(&chain.commands.items[0].words, "--totals");

@@ -186,7 +186,7 @@ END
 
 # Prints the report's table of the waits that never ended, with one comma between its lines.
 hangs() {
-    profile-report "$@" | sed -n '/^Still waiting/,/^$/p' | sed '1,2d; /^$/d; s/^ *//' |
+    profile-report "$@" | sed -n '/^Still waiting/,/^$/p' | sed '1,2d; /^$/d; /Each is timed/d; s/^ *//' |
         tr -s ' ' | paste -s -d ,
 }
 
@@ -220,6 +220,7 @@ END
         load_schedule <<<"$schedule" | frame-intern -q --totals -o app.tps
         profile-report --weight waiting app.tps
     done
+    assert_contains "$(load_schedule <<<'0 out main S' | frame-intern -q | hangs)" "unknown sleeping"
 }
 
 @test "a slice holds the sampled running and waiting time inside it" {

@@ -363,7 +363,7 @@ bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
                                          .callsite = callsite,
                                          .cpu = raw.cpu,
                                          .mode = (enum tp_sample_mode)raw.mode,
- .extra_count = raw.extra_count};
+                                         .extra_count = raw.extra_count};
 
         tp_thread_states_note_sample(states, &sample);
         if (stacks->totals_only) {

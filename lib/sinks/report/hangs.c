@@ -115,7 +115,10 @@ static void add_rows(struct tp_grid *grid, const struct tp_hangs *hangs, const s
 {
     size_t shown = TP_MIN(hang->frame_count, most_frames);
 
-    tp_grid_amount(grid, (double)hang->time, TP_NANOSECONDS);
+    if (hang->time > 0)
+        tp_grid_amount(grid, (double)hang->time, TP_NANOSECONDS);
+    else
+        tp_grid_cell(grid, "unknown");
     tp_grid_cell(grid, "%s", tp_state_names[hang->state]);
     tp_grid_cell(grid, "%" PRId32, hang->tid);
     if (hang->other_threads > 0)
@@ -153,6 +156,7 @@ void tp_print_hangs(const struct tp_report *report, struct tp_hangs *hangs, FILE
         add_rows(&grid, hangs, &hangs->list.items[i],
                  report->top == SIZE_MAX ? SIZE_MAX : USUAL_FRAMES);
     tp_grid_finish(&grid, file);
+    fputs("  Each is timed up to the last event of any thread.\n", file);
 }
 
 void tp_hangs_deinit(struct tp_hangs *hangs)

@@ -19,7 +19,8 @@ static uint64_t cookie_of(const struct tp_perf_deferred *deferred,
 
     const struct tp_perf_attr *attr = &deferred->attrs->list.items[record->attr];
 
-    if (!(attr->sample_type & TP_PERF_HAS_CALLCHAIN) || !tp_perf_may_hold_cookie(record, attr) || !tp_perf_parse_sample(record, attr, &sample))
+    if (!(attr->sample_type & TP_PERF_HAS_CALLCHAIN) || !tp_perf_may_hold_cookie(record, attr) ||
+        !tp_perf_parse_sample(record, attr, &sample))
         return 0;
     return tp_perf_cookie_in(sample.chain);
 }

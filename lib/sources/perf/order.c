@@ -42,16 +42,16 @@ static TP_ALWAYS_INLINE void store(struct tp_perf_order *order, const struct tp_
 
 static void start_overflow(struct tp_perf_order *order)
 {
-        order->overflow = tp_sorter_create(TP_SORTER_MEMORY / 2);
-        for (size_t rank = 0; rank < order->index.count; rank++) {
-            struct tp_perf_record waiting;
+    order->overflow = tp_sorter_create(TP_SORTER_MEMORY / 2);
+    for (size_t rank = 0; rank < order->index.count; rank++) {
+        struct tp_perf_record waiting;
 
-            tp_perf_load_record(&waiting, stored_at(order, rank));
-            store(order, &waiting);
-        }
-        order->index.count = order->sorted_count = 0;
-        tp_buffer_deinit(&order->rounds[0]);
-        tp_buffer_deinit(&order->rounds[1]);
+        tp_perf_load_record(&waiting, stored_at(order, rank));
+        store(order, &waiting);
+    }
+    order->index.count = order->sorted_count = 0;
+    tp_buffer_deinit(&order->rounds[0]);
+    tp_buffer_deinit(&order->rounds[1]);
 }
 
 static TP_ALWAYS_INLINE void hold(struct tp_perf_order *order, const struct tp_perf_record *record)
@@ -62,7 +62,7 @@ static TP_ALWAYS_INLINE void hold(struct tp_perf_order *order, const struct tp_p
 }
 
 static inline bool release(struct tp_perf_order *order, struct tp_perf_record *record,
-                    struct tp_error *err)
+                           struct tp_error *err)
 {
     record->time_is_inferred |= record->time == 0;
     if (record->time == 0)

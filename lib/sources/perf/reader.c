@@ -64,7 +64,8 @@ static void set_body(struct tp_perf_record *record, struct tp_cursor whole)
     record->body.left = whole.left - TP_PERF_RECORD_HEADER_SIZE;
 }
 
-static inline bool deliver(struct reader *reader, struct tp_perf_record *record, struct tp_error *err)
+static inline bool deliver(struct reader *reader, struct tp_perf_record *record,
+                           struct tp_error *err)
 {
     struct tp_perf_recording *recording = &reader->container->recording;
 
@@ -330,7 +331,8 @@ static bool read_all(struct reader reader, struct tp_error *err)
     if (ok && reader.damage == NULL && reader.decompressed.size + reader.joined.size > 0)
         reader.damage = "the last record is incomplete";
     if (reader.damage != NULL)
-        tp_lose_because(reader.losses, &tp_cut_input, 1, "byte %" PRIu64 ": %s", offset, reader.damage);
+        tp_lose_because(reader.losses, &tp_cut_input, 1, "byte %" PRIu64 ": %s", offset,
+                        reader.damage);
 
     tp_decompressor_destroy(reader.decompressor);
     tp_buffer_deinit(&reader.decompressed);
@@ -341,16 +343,21 @@ static bool read_all(struct reader reader, struct tp_error *err)
 bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses *losses,
                           tp_perf_handler *handler, void *context, struct tp_error *err)
 {
-    return read_all((struct reader){
-        .container = container, .losses = losses, .handler = handler, .context = context}, err);
+    return read_all(
+        (struct reader){
+            .container = container, .losses = losses, .handler = handler, .context = context},
+        err);
 }
 
 bool tp_perf_skim_records(struct tp_perf_container *container, struct tp_losses *losses,
                           tp_perf_handler *handler, void *context, struct tp_error *err)
 {
-    return read_all((struct reader){
-        .container = container, .losses = losses, .handler = handler, .context = context,
-        .skims = have_time_at_one_place(&container->recording.attrs)}, err);
+    return read_all((struct reader){.container = container,
+                                    .losses = losses,
+                                    .handler = handler,
+                                    .context = context,
+                                    .skims = have_time_at_one_place(&container->recording.attrs)},
+                    err);
 }
 
 bool tp_perf_read_initial_records(struct tp_perf_container *container, struct tp_losses *losses,

@@ -71,7 +71,8 @@ struct tp_perf_counter {
 bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr *attr,
                           struct tp_perf_counter *counter);
 
-/* A quick test of whether a sample that has a chain defers its user part. It errs only toward true. */
+/* A quick test of whether a sample that has a chain defers its user part. It errs only toward true.
+ */
 bool tp_perf_may_hold_cookie(const struct tp_perf_record *record, const struct tp_perf_attr *attr);
 
 /* Returns false if the record is too short for its fields. */

@@ -21,21 +21,20 @@ static void write_sum(struct tp_perf_samples *samples, struct tp_perf_repeat *re
     if (repeat->count == 0)
         return;
     tp_perf_note_event(timeline, timeline->now);
-    tp_put_raw_sample(timeline->out,
-                      &(struct tp_raw_sample){
-                          .ts = (int64_t)timeline->now,
-                          .pid = repeat->task.pid,
-                          .tid = repeat->task.tid,
-                          .thread_id = repeat->thread_id,
-                          .event_id = samples->events.items[repeat->attr].id,
-                          .weight = repeat->weight,
-                          .cpu = -1,
-                          .mode = TP_RAW_SAMPLE_KERNEL,
-                          .pcs = {&repeat->ip, 1},
-                          .kernel_pcs = 1,
-                          .adjusted = samples->system->recording->chains_adjusted,
-                          .extra_count = repeat->count - 1,
-                      });
+    tp_put_raw_sample(timeline->out, &(struct tp_raw_sample){
+                                         .ts = (int64_t)timeline->now,
+                                         .pid = repeat->task.pid,
+                                         .tid = repeat->task.tid,
+                                         .thread_id = repeat->thread_id,
+                                         .event_id = samples->events.items[repeat->attr].id,
+                                         .weight = repeat->weight,
+                                         .cpu = -1,
+                                         .mode = TP_RAW_SAMPLE_KERNEL,
+                                         .pcs = {&repeat->ip, 1},
+                                         .kernel_pcs = 1,
+                                         .adjusted = samples->system->recording->chains_adjusted,
+                                         .extra_count = repeat->count - 1,
+                                     });
     repeat->count = repeat->weight = 0;
 }
 

@@ -112,7 +112,8 @@ bool tp_perf_gives_states(struct tp_perf_scheduler *scheduler)
 /* Threads and rows */
 
 /* The pointer is good until the next call. */
-static TP_ALWAYS_INLINE struct tp_perf_scheduled *thread_of(struct tp_perf_scheduler *scheduler, int32_t tid)
+static TP_ALWAYS_INLINE struct tp_perf_scheduled *thread_of(struct tp_perf_scheduler *scheduler,
+                                                            int32_t tid)
 {
     uint32_t number = tp_map_number(&scheduler->thread_numbers, (uint32_t)tid);
 
@@ -127,8 +128,9 @@ static TP_ALWAYS_INLINE struct tp_perf_scheduled *thread_of(struct tp_perf_sched
 }
 
 /* Tracepoints give no pid, so a thread other than the record's own is found by its tid. */
-static TP_ALWAYS_INLINE uint32_t row_of(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record,
-                       int32_t tid, struct tp_cursor comm)
+static TP_ALWAYS_INLINE uint32_t row_of(struct tp_perf_scheduler *scheduler,
+                                        const struct tp_perf_record *record, int32_t tid,
+                                        struct tp_cursor comm)
 {
     struct tp_tasks *tasks = &scheduler->system->tasks;
 
@@ -147,7 +149,8 @@ static TP_ALWAYS_INLINE uint32_t row_of(struct tp_perf_scheduler *scheduler, con
     return tp_task_row_of_tid(tasks, tid, name);
 }
 
-static TP_ALWAYS_INLINE void put(struct tp_perf_scheduler *scheduler, uint64_t time, struct tp_sched_event *row)
+static TP_ALWAYS_INLINE void put(struct tp_perf_scheduler *scheduler, uint64_t time,
+                                 struct tp_sched_event *row)
 {
     if (scheduler->count++ == 0)
         scheduler->first_time = time;
@@ -158,7 +161,8 @@ static TP_ALWAYS_INLINE void put(struct tp_perf_scheduler *scheduler, uint64_t t
 }
 
 /* Sets the state of the row just put. Nearly all are one letter, whose string is looked up once. */
-static TP_ALWAYS_INLINE void set_kernel_state(struct tp_perf_scheduler *scheduler, const char *state)
+static TP_ALWAYS_INLINE void set_kernel_state(struct tp_perf_scheduler *scheduler,
+                                              const char *state)
 {
     struct tp_table *table = &scheduler->system->timeline.out->tables[TP_KIND_SCHED_EVENT];
     uint32_t *letter_id = &scheduler->letter_ids[(uint8_t)state[0]];
@@ -180,8 +184,8 @@ struct move {
     int32_t priority;
 };
 
-static TP_ALWAYS_INLINE void put_move(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record,
-                     const struct move *move)
+static TP_ALWAYS_INLINE void put_move(struct tp_perf_scheduler *scheduler,
+                                      const struct tp_perf_record *record, const struct move *move)
 {
     static const enum tp_sched_event_action actions[] = {
         [PLACE_ON_CPU] = TP_SCHED_EVENT_SWITCH_IN,

@@ -83,9 +83,9 @@ static void take_other_record(struct tokenizer *tokenizer, const struct tp_perf_
     struct tp_perf_system *system = &tokenizer->system;
 
     if (!tp_perf_is_switch(record)) {
- tp_perf_write_repeats(&tokenizer->repeats);
-    tp_perf_system_track(system, record);
-}
+        tp_perf_write_repeats(&tokenizer->repeats);
+        tp_perf_system_track(system, record);
+    }
     tp_perf_schedule_record(&tokenizer->scheduler, record);
     if (record->type == TP_PERF_EXIT && !needs_exited_threads(&system->recording->attrs))
         tp_perf_release_exited(&system->tasks, &system->timeline, record->time);

@@ -9,6 +9,7 @@ struct tp_perf_options {
     bool sums_repeats;  /* see sources/perf/repeats.h */
 };
 
-TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options, struct tp_error *err);
+TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options,
+                                  struct tp_error *err);
 
 #endif
