@@ -25,6 +25,7 @@ enum { PAUSE_MS = 100 };
 static const struct tp_format perf_without_unwinding = {
     .tool = "perf-tokenize",
     .pooling_flag = "--pool-threads",
+    .totals_flag = "--sum-repeats",
     .resolving = "jit-resolve frame-intern frame-symbolize",
 };
 
