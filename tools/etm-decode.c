@@ -56,8 +56,8 @@ static const struct tp_tool tool = {
         "Decoding needs the code that ran. A snapshot includes it. For a perf recording,\n"
         "the exact binaries must be at their recorded paths or under --symfs, and the\n"
         "kernel needs --vmlinux. Where code is missing, or may not be what ran, decoding\n"
-        "resumes at the next address in the trace. After damage or an overflow, it resumes\n"
-        "at the next synchronisation point. Both kinds of loss are counted.\n",
+        "resumes at the next address in the trace. After damage or an overflow, it\n"
+        "resumes at the next synchronisation point. Both kinds of loss are counted.\n",
     .example = "  etm-tokenize perf.data | etm-decode --symfs symbols --summary >etm.tps\n"
                "  etm-tokenize snapshot/ | etm-decode --instructions |\n"
                "      record-dump --kind instruction --fields address,opcode,type\n",
