@@ -58,10 +58,10 @@ static const struct tp_tool tool = {
     .summary = "write a timeline for ui.perfetto.dev",
     .description =
         "Calls become nested slices on their thread's track, with CPU time if the trace\n"
-        "has it. Samples keep their time, event, weight and stack. Thread states, counters\n"
-        "and heap profiles get their own tracks. Times are nanoseconds on each trace's\n"
-        "own clock. If two inputs use the same pid or tid, the later one gets a new id,\n"
-        "from 10000000 up.\n"
+        "has it. Samples keep their time, event, weight and stack. Thread states,\n"
+        "counters and heap profiles get their own tracks. Times are nanoseconds on each\n"
+        "trace's own clock. If two inputs use the same pid or tid, the later one gets a\n"
+        "new id, from 10000000 up.\n"
         "\n"
         "It writes as it reads. So with --keep-going, the events that an input gave\n"
         "before it failed stay in the timeline, with a warning. An input without times,\n"

@@ -212,6 +212,27 @@ static void append_wrapped(struct tp_buffer *text, const char *help, int column)
     tp_append_byte(text, '\n');
 }
 
+/* A list of choices that is too long for its line goes on after a `|`. */
+static void append_argument(struct tp_buffer *text, const char *argument, size_t *line_start)
+{
+    tp_append_byte(text, ' ');
+
+    int indent = (int)(text->size - *line_start);
+
+    while (*argument != '\0') {
+        size_t size = strcspn(argument, "|");
+
+        size += argument[size] == '|';
+        if (text->size - *line_start + size > HELP_WIDTH) {
+            tp_append_byte(text, '\n');
+            *line_start = text->size;
+            tp_append_format(text, "%*s", indent, "");
+        }
+        tp_append(text, argument, size);
+        argument += size;
+    }
+}
+
 void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
 {
     struct flat_table flat = {0};
@@ -226,7 +247,7 @@ void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
             tp_append_format(text, "-%c, ", option->letter);
         tp_append_format(text, "--%s", option->name);
         if (option->argument != NULL)
-            tp_append_format(text, " %s", option->argument);
+            append_argument(text, option->argument, &line_start);
         append_wrapped(text, option->help, (int)(text->size - line_start));
     }
     free(flat.items);

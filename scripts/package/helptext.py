@@ -14,6 +14,7 @@ LAYOUT = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 OPTION_START = re.compile(r"^  (?=-)", re.MULTILINE)
+WRAPPED_CHOICES = re.compile(r"\|\n +")
 
 # One space leads to an argument. Two, or a new line, lead to the help.
 OPTION = re.compile(
@@ -51,7 +52,7 @@ class Tool:
 
 
 def parse_option(text: str) -> Option:
-    match = OPTION.fullmatch(text)
+    match = OPTION.fullmatch(WRAPPED_CHOICES.sub("|", text))
     if match is None:
         raise ValueError(f"cannot read this option in --help: {text}")
     spellings = [spelling for spelling in match.group("short", "long") if spelling]
