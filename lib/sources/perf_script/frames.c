@@ -354,10 +354,18 @@ static bool has_address(const struct tp_script_frames *frames, size_t index, uin
            line_at(frames, frames->chain.items[index].frame)->address == address;
 }
 
+/* Where frame pointers lead nowhere, the kernel can fill the rest of a chain with zeros. */
+static bool is_filling(const struct tp_script_line *line)
+{
+    return line->address == 0 && line->name[0] == '\0' && line->binary == NULL;
+}
+
 void tp_end_script_chain(struct tp_script_frames *frames)
 {
     struct tp_script_entry *chain = frames->chain.items;
 
+    while (frames->chain.count > 1 && is_filling(line_at(frames, TP_LAST(&frames->chain).frame)))
+        frames->chain.count--;
     frames->stack.count = 0;
     for (size_t i = 0; i < frames->chain.count; i++) {
         struct tp_script_line *line = line_at(frames, chain[i].frame);

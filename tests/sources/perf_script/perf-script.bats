@@ -162,6 +162,12 @@ END
     perf-script-tokenize --strict text -o out.tps
 }
 
+@test "the zeros that fill a broken chain are no frames, as in the recording" {
+    { echo 'a 1 1.000000: cycles:' && printf '\t1f f (/a)\n' &&
+        printf '\t0 [unknown] ([unknown])\n%.0s' {1..126}; } >text
+    assert_equal "$(tracepipe --strict text --format folded)" "a;f 1"
+}
+
 @test "report_sample.py's text has the samples of its recording, and loses no frame" {
     need_corpus
     local name=$CORPUS/perf/simpleperf/perf_display_bitmaps
