@@ -272,7 +272,7 @@ const scenarios = {
     assert.match(await textOf(page, "#lost ul"), /1 stack is left out, since a negative weight/);
   },
 
-  // Of three dumps, decode holds 3 MiB at the first and none at the second. cache gains 1 MiB in each.
+  // decode holds 3 MiB at the first dump and none at the second. cache gains 1 MiB in all three.
   async heap(page, path) {
     const compare = (/** @type {string[]} */ ...options) =>
       assertSameAsReport(page, path.replace(/html$/, "tps"), "--event=inuse_space", ...options);

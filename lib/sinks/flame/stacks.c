@@ -28,6 +28,7 @@ struct copier {
     struct tp_flame *flame;
     const struct tp_flame_source *source;
     bool has_process_rows;
+    bool has_several_pids;
     struct label *labels; /* by function */
     const char **scopes;  /* by function */
     struct copy *copies;  /* by the profile's node: its latest copy */
@@ -120,17 +121,24 @@ static uint32_t copy_stack(struct copier *copier, uint32_t root, uint32_t leaf)
     return site;
 }
 
-/* A process that calls exec has two names, and is still one. */
+static bool has_several_pids(const struct tp_profile *profile)
+{
+    for (size_t i = 1; i < profile->threads.count; i++) {
+        if (profile->threads.items[i].pid != profile->threads.items[0].pid)
+            return true;
+    }
+    return false;
+}
+
+/* A process that calls exec or renames itself has two names, and is still one. */
 static bool has_several_processes(const struct tp_profile *profile)
 {
     const struct tp_profile_thread *threads = profile->threads.items;
-    bool names_differ = false, pids_differ = false;
+    bool names_differ = false;
 
-    for (size_t i = 1; i < profile->threads.count; i++) {
+    for (size_t i = 1; i < profile->threads.count; i++)
         names_differ |= !tp_equal(threads[i].process, threads[0].process);
-        pids_differ |= threads[i].pid != threads[0].pid;
-    }
-    return names_differ && pids_differ;
+    return names_differ && has_several_pids(profile);
 }
 
 static uint32_t add_row(struct tp_flame *flame, uint32_t parent, const char *name, const char *kind)
@@ -153,15 +161,18 @@ static uint32_t add_root(const struct copier *copier, uint32_t index)
                    source->root == TP_ROOT_PROCESS ? "process" : "thread");
 }
 
-static uint32_t add_thread(struct tp_flame *flame, const struct tp_flame_source *source,
-                           uint32_t index)
+static uint32_t add_thread(const struct copier *copier, uint32_t index)
 {
+    struct tp_flame *flame = copier->flame;
+    const struct tp_flame_source *source = copier->source;
     const struct tp_profile_thread *thread = &source->profile->threads.items[index];
     const char *name = source->thread_names ? source->thread_names[index] : thread->name;
     bool keeps_pid = !flame->differential && source->profile->recording_count <= 1;
+    bool is_only_process = keeps_pid && thread->pid > 0 && !copier->has_several_pids;
+    const char *process = flame->differential || is_only_process ? "" : thread->process;
     struct tp_flame_thread key = {
         .name = tp_intern_string(&flame->strings, *name != '\0' ? name : "[no thread]"),
-        .process = tp_intern_string(&flame->strings, flame->differential ? "" : thread->process),
+        .process = tp_intern_string(&flame->strings, process),
         .pid = keeps_pid ? thread->pid : 0,
         .is_main = thread->is_main,
     };
@@ -255,6 +266,7 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         .source = source,
         .has_process_rows = source->root == TP_ROOT_THREAD && !flame->differential &&
                             has_several_processes(profile),
+        .has_several_pids = has_several_pids(profile),
         .labels = tp_alloc(profile->functions.count, sizeof *copier.labels),
         .scopes = tp_telling_scopes(profile),
         .copies = tp_alloc(profile->nodes.count, sizeof *copier.copies),
@@ -273,7 +285,7 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
             continue;
         if (previous == NULL || previous->thread != cell->thread) {
             root = add_root(&copier, cell->thread);
-            thread = add_thread(flame, source, cell->thread);
+            thread = add_thread(&copier, cell->thread);
             thread_ids[cell->thread] = thread + 1;
         }
         previous = cell;

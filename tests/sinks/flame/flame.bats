@@ -130,6 +130,22 @@ open("app.heapprofd", "wb").write(trace.encoded())'
     browse heap heap.html
 }
 
+@test "a process that renames itself is one process, and its other threads stay whole" {
+    python - <<'END'
+from sources.perf import perf_data
+recording = perf_data.Recording()
+recording.comm(1, 7, "old", is_exec=True)
+recording.fork(2, 7, parent=7, tid=8)
+recording.comm(3, 7, "pool", tid=8)
+recording.sample(4, 7, [0x1000], tid=8)
+recording.comm(5, 7, "new")
+recording.sample(6, 7, [0x1000], tid=8)
+recording.write("perf.data")
+END
+    tracepipe -q perf.data -o page.html
+    assert_equal "$(python -m support.page page.html about | jq -c '[.threads[].name]')" '["pool"]'
+}
+
 @test "the page works with 200,000 call sites" {
     awk 'BEGIN { for (i = 0; i < 200000; i++)
         printf "top%d;middle%d;leaf%d 1\n", i / 10000, i / 100 % 100, i % 100 }' >wide.folded
