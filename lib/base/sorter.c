@@ -11,7 +11,8 @@
 #define MAX_READ_SIZE (256 * TP_KIB)
 #define MIN_READ_SIZE (4 * TP_KIB)
 
-enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, FEWEST_FOR_RADIX = 256 };
+enum { DIGIT_BITS = 12, DIGIT_VALUES = 1 << DIGIT_BITS, FEWEST_FOR_RADIX = 512 };
+enum { MANY_ITEMS = 1 << 15 };
 
 /* It precedes an item's bytes in the file. */
 struct item_header {
@@ -222,6 +223,14 @@ static void write_run(struct tp_sorter *sorter)
     sorter->index.count = 0;
 }
 
+/* Room costs nothing until it is written, but each doubling would leave a used copy behind. */
+static void reserve_whole_budget(struct tp_sorter *sorter)
+{
+    sorter->items.bytes =
+        tp_reserve(sorter->items.bytes, &sorter->items.capacity, sorter->memory + 1, 1);
+    TP_RESERVE(&sorter->index, sorter->memory / (2 * sizeof(struct tp_keyed)) + 1);
+}
+
 uint8_t *tp_sorter_reserve(struct tp_sorter *sorter, uint64_t key, size_t size)
 {
     size_t index_bytes =
@@ -229,6 +238,8 @@ uint8_t *tp_sorter_reserve(struct tp_sorter *sorter, uint64_t key, size_t size)
 
     if (sorter->index.count > 0 && sorter->items.size + index_bytes + size > sorter->memory)
         write_run(sorter);
+    if (sorter->index.count == MANY_ITEMS)
+        reserve_whole_budget(sorter);
     TP_PUSH(&sorter->index,
             (struct tp_keyed){key, tp_pair((uint32_t)sorter->items.size, (uint32_t)size)});
     return tp_buffer_extend(&sorter->items, size);
