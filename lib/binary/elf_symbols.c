@@ -1,6 +1,5 @@
 #include "binary/elf_symbols.h"
 
-#include "base/text.h"
 #include "binary/module.h"
 
 struct code_section {
@@ -32,21 +31,10 @@ static void find_code_sections(struct symbol_reader *reader)
     }
 }
 
-/* The loader makes room for stubs in these, and the file does not say how much. */
-static bool grows_when_loaded(const struct tp_binary *module, const GElf_Shdr *header)
-{
-    const char *name = tp_section_name(module->elf, header);
-
-    return tp_equal(name, ".plt") || tp_equal(name, ".text.ftrace_trampoline");
-}
-
 /* A module's addresses count from the start of its mapping. */
 static void find_module_sections(struct symbol_reader *reader)
 {
-    struct tp_module_section placed = {0};
-
-    while (tp_next_module_section(reader->binary, &placed) &&
-           !grows_when_loaded(reader->binary, &placed.header))
+    for (struct tp_module_section placed = {0}; tp_next_module_section(reader->binary, &placed);)
         add_section(reader, placed.section,
                     (struct code_section){placed.start, placed.header.sh_size});
 }

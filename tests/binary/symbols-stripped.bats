@@ -139,7 +139,7 @@ EOF
         "$(lines "" exported exported exported)"
 }
 
-@test "a module's file names no code after stubs of unknown size" {
+@test "a module's file names code after stubs of unknown size only if alignment fixes its place" {
     llvm-mc -triple aarch64 -filetype obj -o driver.ko <<'EOF'
     .text
 probe: .zero 16
@@ -147,6 +147,9 @@ probe: .zero 16
     .zero 1
     .section .text.unlikely, "ax"
 complain: .zero 64
+    .section .text.checks, "ax"
+    .balign 2048
+check: .zero 64
 EOF
     python - <<'EOF'
 from sources.perf.perf_data import *
@@ -154,12 +157,12 @@ from sources.perf.perf_data import *
 START = 0xFFFF800000A00000
 recording = Recording(arch="aarch64")
 recording.mmap(1, -1, START, 0x1000, "/lib/modules/0/driver.ko")
-for offset in (32, 8):
-    recording.sample(100 - offset, 100, kernel=[START + offset])
+for offset in (2056, 32, 8):
+    recording.sample(4000 - offset, 100, kernel=[START + offset])
 recording.write("perf.data")
 EOF
     assert_equal "$(perf-tokenize perf.data | frame-intern | names --quiet --symfs .)" \
-        "$(lines "" probe)"
+        "$(lines check "" probe)"
 }
 
 @test "a warning says that 1 binary shows no inlined functions when only a .dwp has them" {

@@ -7,9 +7,6 @@
 
 enum { A64_OFFSET_MASK = (1 << 26) - 1, A64_REACH = 1 << 27 };
 
-/* Upper bounds for what arm64's loader makes of the sections that it fills with veneers. */
-enum { VENEER_SIZE = 20, VENEER_ALIGNMENT = 128, FTRACE_VENEERS = 2 };
-
 struct loader {
     struct tp_etm_layout *layout;
     Elf *elf;
@@ -19,55 +16,6 @@ struct loader {
     TP_VEC(uint64_t) kernel_addresses; /* by the id of the name */
 };
 
-/* Each symbol of another file may need a veneer, and the loader adds a spare one. */
-static uint64_t most_veneers(const struct tp_binary *module)
-{
-    GElf_Shdr header;
-    Elf_Data *symbols = elf_getdata(tp_binary_section(module, ".symtab", &header), NULL);
-    GElf_Sym symbol;
-    uint64_t count = 1;
-
-    for (int i = 1; symbols != NULL && gelf_getsym(symbols, i, &symbol) != NULL; i++)
-        count += symbol.st_shndx == SHN_UNDEF;
-    return count;
-}
-
-static uint64_t aligned(uint64_t offset, uint64_t alignment)
-{
-    return alignment > 1 ? offset + (alignment - offset % alignment) % alignment : offset;
-}
-
-/* The loader sizes the sections of veneers itself. Code after them lies where the file says only if
- * padding takes up the most that they can grow. */
-struct slack {
-    uint64_t most_veneers;
-    size_t seen;     /* sections */
-    uint64_t latest; /* the furthest that those can reach */
-};
-
-static bool is_surely_placed(struct slack *slack, const struct tp_binary *module,
-                             const struct tp_module_section *placed)
-{
-    while (slack->seen < elf_ndxscn(placed->section)) {
-        GElf_Shdr header;
-        bool is_read = gelf_getshdr(elf_getscn(module->elf, ++slack->seen), &header) != NULL;
-        const char *name = is_read ? tp_section_name(module->elf, &header) : "";
-        bool is_plt = tp_equal(name, ".plt");
-
-        if (is_plt || tp_equal(name, ".text.ftrace_trampoline")) {
-            slack->latest = aligned(slack->latest, VENEER_ALIGNMENT) +
-                            VENEER_SIZE * (is_plt ? slack->most_veneers : FTRACE_VENEERS);
-            if (slack->seen == elf_ndxscn(placed->section))
-                return false; /* no file has the veneers */
-        }
-    }
-
-    uint64_t start = aligned(slack->latest, placed->header.sh_addralign);
-
-    slack->latest = start + placed->header.sh_size;
-    return start == placed->start;
-}
-
 static void place_sections(struct loader *loader, const struct tp_mapping *mapping,
                            const struct tp_binary *module)
 {
@@ -75,14 +23,12 @@ static void place_sections(struct loader *loader, const struct tp_mapping *mappi
     struct tp_module_section placed = {0};
     uint64_t room = mapping->end - mapping->start;
     uint64_t unread = module->image.left; /* so that sections which overlap cannot multiply it */
-    struct slack slack = {.most_veneers = most_veneers(module)};
 
     while (tp_next_module_section(module, &placed) && placed.end <= room) {
         const GElf_Shdr *header = &placed.header;
         struct tp_cursor bytes = tp_binary_bytes_from(module, header->sh_offset);
 
-        if (!is_surely_placed(&slack, module, &placed) || header->sh_type != SHT_PROGBITS ||
-            header->sh_size > TP_MIN(bytes.left, unread))
+        if (header->sh_type != SHT_PROGBITS || header->sh_size > TP_MIN(bytes.left, unread))
             continue;
 
         uint8_t *copy = tp_alloc(header->sh_size + 1, 1);

@@ -1,11 +1,11 @@
 /* The places where Linux rewrites its own code, or a module's, in a way that may add, remove or
  * redirect a branch. Each kind is listed in a table in the file, whose entries are:
  *
- *   static keys    the site, its target and its key. The first two are 32-bit offsets from the
- * field itself on arm64 since Linux 4.20; otherwise all three are pointers. alternatives   s32
- * offsets of the site and of its replacement; u16 feature; u8 sizes of both. A replacement of size
- * 0 is a function that generates the code. ftrace calls   a pointer to the site. Those that the
- * file has as calls become NOPs at boot. */
+ * - Static keys: the site, its target and its key. The first two are 32-bit offsets from the field
+ *   itself on arm64 since Linux 4.20; otherwise all three are pointers.
+ * - Alternatives: s32 offsets of the site and of its replacement; u16 feature; u8 sizes of both. A
+ *   replacement of size 0 is a function that generates the code.
+ * - ftrace calls: a pointer to the site. Those that the file has as calls become NOPs at boot. */
 #ifndef TP_SOURCES_ETM_PATCHES_H
 #define TP_SOURCES_ETM_PATCHES_H
 
