@@ -58,8 +58,9 @@ static void add_frame(struct tp_sql_input *input, const struct tp_timeline_frame
               "timeline_frame (id, input_id, ts, dur, track_id, display_frame_token,"
               " surface_frame_token, layer_name, present_type, on_time_finish, gpu_composition,"
               " jank_type, jank_severity_type, prediction_type, jank_tag, continued)",
-              id, input->id, tp_sql_time(input, frame->ts), tp_sql_duration(frame->dur, frame->unfinished),
-              frame_track_of(input, frame), tp_sql_integer(frame->display_frame_token),
+              id, input->id, tp_sql_time(input, frame->ts),
+              tp_sql_duration(frame->dur, frame->unfinished), frame_track_of(input, frame),
+              tp_sql_integer(frame->display_frame_token),
               tp_sql_if(frame->is_surface, tp_sql_integer(frame->surface_frame_token)),
               tp_sql_nonempty(frame->layer_name), tp_sql_nonempty(frame->present_type),
               tp_sql_if(frame->is_actual, tp_sql_integer(frame->on_time_finish)),

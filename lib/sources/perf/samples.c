@@ -1,5 +1,6 @@
 #include "sources/perf/samples.h"
 
+#include "sources/common/chain_loop.h"
 #include "sources/perf/off_cpu.h"
 
 enum { MAX_REGISTERS = 64 };
@@ -190,6 +191,17 @@ static void add_chain(struct tp_perf_samples *samples, struct tp_raw_sample *row
         tp_lose(samples->system->losses, &missing_user_chain, 1);
 }
 
+static bool ends_in_loop(const struct tp_perf_chain *chain)
+{
+    const uint64_t *pcs = chain->pcs.items;
+    size_t last = chain->pcs.count - 1;
+    size_t first = last;
+
+    while (first > 0 && pcs[first - 1] == pcs[last])
+        first--;
+    return first > 0 && first < last && tp_is_chain_loop(pcs[first - 1], pcs[last]);
+}
+
 static void note_chain_length(struct tp_perf_event *event, const struct tp_perf_chain *chain,
                               struct tp_cursor words)
 {
@@ -198,11 +210,13 @@ static void note_chain_length(struct tp_perf_event *event, const struct tp_perf_
     /* A deferred user part has the whole limit to itself. */
     if (tp_perf_cookie_in(words) != 0)
         length -= chain->kernel_count;
+    if (length == 0 || length < event->longest_chain || ends_in_loop(chain))
+        return;
     if (length > event->longest_chain) {
         event->longest_chain = length;
         event->longest_chain_count = 0;
     }
-    event->longest_chain_count += length == event->longest_chain;
+    event->longest_chain_count++;
 }
 
 /* A recording does not state the system's limit, but a longer chain shows that it was raised. */

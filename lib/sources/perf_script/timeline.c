@@ -1,6 +1,7 @@
 #include "sources/perf_script/timeline.h"
 
 #include "base/text.h"
+#include "sources/common/chain_loop.h"
 
 enum { DEFAULT_MAX_STACK = 127 }; /* of the kernel, and of perf script */
 
@@ -11,13 +12,28 @@ static const struct tp_cause chain_cut = {
                "kernel.perf_event_max_stack, and perf script's --max-stack.",
 };
 
+static bool ends_in_loop(const struct tp_script_frames *frames)
+{
+    const uint32_t *stack = frames->stack.items;
+    const struct tp_script_place *places = frames->places.items;
+    size_t last = frames->stack.count - 1;
+    size_t first = last;
+
+    while (first > 0 && stack[first - 1] == stack[last])
+        first--;
+    return first > 0 && first < last &&
+           tp_is_chain_loop(places[stack[first - 1]].address, places[stack[last]].address);
+}
+
 static void note_chain_length(struct tp_script_timeline *timeline, size_t length)
 {
+    if (length == 0 || length < timeline->longest_chain || ends_in_loop(&timeline->frames))
+        return;
     if (length > timeline->longest_chain) {
         timeline->longest_chain = length;
         timeline->longest_chain_count = 0;
     }
-    timeline->longest_chain_count += length == timeline->longest_chain;
+    timeline->longest_chain_count++;
 }
 
 void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_script_item *item)

@@ -110,3 +110,15 @@ EOF
     assert_equal "$(cut_chains 3 126)" ""
     assert_equal "$(cut_chains 127 128 127)" ""
 }
+
+@test "a chain that loops on data is not taken for a cut one, but a recursion is" {
+    python - <<'EOF'
+from sources.perf import perf_data
+for name, repeated in ("loop", 0x55B3759022B0), ("recursion", 0x400040):
+    r = perf_data.Recording()
+    r.sample(1, 7, [0x400010] + [repeated] * 126)
+    r.write(name)
+EOF
+    perf-tokenize --strict loop -o out.tps
+    fails_with 0 "limit on frames" perf-tokenize recursion -o out.tps
+}

@@ -69,7 +69,7 @@ states() {
     perf script --ns --show-switch-events --show-task-events >text
     (($(states text | grep -c sleeping) >= 20))
     assert_equal "$(states text | grep -v running)" "$(states perf.data | grep -v running)"
-    (($(fold --weight waiting text | grep ';work;' | total_weight) >= 40000000))
-    assert_equal "$(fold --weight waiting text | grep ';work;' | total_weight)" \
-        "$(fold --weight waiting perf.data | grep ';work;' | total_weight)"
+    (($(fold --weight waiting text | grep nanosleep | total_weight) >= 40000000))
+    assert_equal "$(fold --weight waiting text | grep nanosleep | total_weight)" \
+        "$(fold --weight waiting perf.data | grep nanosleep | total_weight)"
 }

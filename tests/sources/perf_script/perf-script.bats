@@ -162,6 +162,14 @@ END
     perf-script-tokenize --strict text -o out.tps
 }
 
+@test "a chain that loops on data is not taken for a cut one, but a recursion is" {
+    { echo 'a 1 1.000000: cycles:' && printf '\t1f f (/a)\n'; } | tee loop >recursion
+    printf '\t55b3759022b0 [unknown] ([unknown])\n%.0s' {1..126} >>loop
+    printf '\t40 f (/a)\n%.0s' {1..126} >>recursion
+    perf-script-tokenize --strict loop -o out.tps
+    fails_with 0 "1 stack reached perf's limit" perf-script-tokenize recursion -o out.tps
+}
+
 @test "the zeros that fill a broken chain are no frames, as in the recording" {
     { echo 'a 1 1.000000: cycles:' && printf '\t1f f (/a)\n' &&
         printf '\t0 [unknown] ([unknown])\n%.0s' {1..126}; } >text
