@@ -28,44 +28,84 @@ struct tree {
     struct tp_buffer indent; /* the lines that lead past the current row */
 };
 
-static void sum_branches(struct tree *tree, bool main_only)
+/* One of the profile's nodes, with the weights of all that lies below it. */
+struct subtree {
+    double self;
+    double total;
+    double magnitude;
+    uint32_t descendants; /* they follow it, since nodes are in depth-first order */
+    uint32_t branch;
+};
+
+static struct subtree *sum_subtrees(const struct tp_report *report, bool main_only)
 {
-    const struct tp_profile *profile = tree->report->profile;
-    const struct tp_measure *measure = &tree->report->measure;
-    uint32_t *branch_of = tp_alloc(profile->nodes.count, sizeof *branch_of);
-    struct tp_children children = {0};
-    struct tp_map names = {0};
-
-    TP_PUSH(&tree->branches, (struct branch){.name = ""});
-    for (size_t i = 1; i < profile->nodes.count; i++) {
-        const char *name = profile->functions.items[profile->nodes.items[i].function].name;
-        uint32_t parent = branch_of[profile->nodes.items[i].parent];
-
-        branch_of[i] = tp_child(&children, parent, tp_map_number(&names, (uintptr_t)name));
-        if (branch_of[i] == tree->branches.count)
-            TP_PUSH(&tree->branches, (struct branch){.name = name, .parent = parent});
-    }
-
-    struct branch *branches = tree->branches.items;
+    const struct tp_profile *profile = report->profile;
+    struct subtree *subtrees = tp_alloc(profile->nodes.count, sizeof *subtrees);
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
-        double amount = (double)tp_amount(&cell->self, measure->weight);
+        double amount = (double)tp_amount(&cell->self, report->measure.weight);
 
-        if (cell->event == measure->event &&
+        if (cell->event == report->measure.event &&
             (!main_only || profile->threads.items[cell->thread].is_main)) {
-            branches[branch_of[cell->node]].self += amount;
-            branches[branch_of[cell->node]].magnitude += fabs(amount);
+            subtrees[cell->node].self += amount;
+            subtrees[cell->node].magnitude += fabs(amount);
         }
     }
-    for (size_t i = tree->branches.count - 1; i > 0; i--) {
-        branches[i].total += branches[i].self;
-        branches[branches[i].parent].total += branches[i].total;
-        branches[branches[i].parent].magnitude += branches[i].magnitude;
+    for (size_t i = profile->nodes.count - 1; i > 0; i--) {
+        struct subtree *parent = &subtrees[profile->nodes.items[i].parent];
+
+        subtrees[i].total += subtrees[i].self;
+        parent->total += subtrees[i].total;
+        parent->magnitude += subtrees[i].magnitude;
+        parent->descendants += subtrees[i].descendants + 1;
+    }
+    return subtrees;
+}
+
+static void add_to_branch(struct branch *branch, const struct subtree *subtree)
+{
+    branch->self += subtree->self;
+    branch->total += subtree->total;
+    branch->magnitude += subtree->magnitude;
+}
+
+/* Nodes are visited level by level. A branch is then whole before its callees are looked at, so
+ * everything below a branch that is too light to show can be skipped. */
+static void sum_branches(struct tree *tree, bool main_only)
+{
+    const struct tp_profile *profile = tree->report->profile;
+    struct subtree *subtrees = sum_subtrees(tree->report, main_only);
+    double least_magnitude = least_share * subtrees[0].magnitude;
+    struct tp_children children = {0};
+    struct tp_map names = {0};
+    TP_VEC(uint32_t) queue = {0};
+
+    TP_PUSH(&tree->branches, (struct branch){.name = ""});
+    add_to_branch(tree->branches.items, &subtrees[0]);
+    TP_PUSH(&queue, 0);
+    for (size_t next = 0; next < queue.count; next++) {
+        uint32_t caller = queue.items[next];
+        uint32_t parent = subtrees[caller].branch;
+        uint32_t last = caller + subtrees[caller].descendants;
+
+        if (tree->branches.items[parent].magnitude < least_magnitude)
+            continue;
+        for (uint32_t node = caller + 1; node <= last; node += subtrees[node].descendants + 1) {
+            const char *name = profile->functions.items[profile->nodes.items[node].function].name;
+            uint32_t branch = tp_child(&children, parent, tp_map_number(&names, (uintptr_t)name));
+
+            if (branch == tree->branches.count)
+                TP_PUSH(&tree->branches, (struct branch){.name = name, .parent = parent});
+            add_to_branch(&tree->branches.items[branch], &subtrees[node]);
+            subtrees[node].branch = branch;
+            TP_PUSH(&queue, node);
+        }
     }
     tp_map_deinit(&names);
     tp_children_deinit(&children);
-    free(branch_of);
+    free(queue.items);
+    free(subtrees);
 }
 
 /* The least share bounds the siblings in a list, so sorting by insertion is quick. */
