@@ -1,12 +1,9 @@
 #include "sources/perf/samples.h"
 
-#include "sources/common/chain_loop.h"
 #include "sources/perf/off_cpu.h"
 
 enum { MAX_REGISTERS = 64 };
 enum { REGISTER_ABI_32 = 1 };
-enum { DEFAULT_MAX_STACK = 127 }; /* of kernel.perf_event_max_stack */
-
 static const struct tp_cause junk_in_chain = {
     .name = "perf_junk_in_chain",
     .severity = TP_NOTE,
@@ -210,24 +207,18 @@ static void note_chain_length(struct tp_perf_event *event, const struct tp_perf_
     /* A deferred user part has the whole limit to itself. */
     if (tp_perf_cookie_in(words) != 0)
         length -= chain->kernel_count;
-    if (length == 0 || length < event->longest_chain || ends_in_loop(chain))
-        return;
-    if (length > event->longest_chain) {
-        event->longest_chain = length;
-        event->longest_chain_count = 0;
-    }
-    event->longest_chain_count++;
+    if (tp_is_longest_yet(&event->longest, length) && !ends_in_loop(chain))
+        tp_add_longest_chain(&event->longest, length);
 }
 
-/* A recording does not state the system's limit, but a longer chain shows that it was raised. */
 void tp_perf_count_cut_chains(const struct tp_perf_samples *samples)
 {
     for (size_t i = 0; i < samples->events.count; i++) {
         const struct tp_perf_event *event = &samples->events.items[i];
         size_t limit = samples->system->recording->attrs.list.items[i].max_stack;
 
-        if (event->longest_chain == (limit != 0 ? limit : DEFAULT_MAX_STACK))
-            tp_lose(samples->system->losses, &chain_cut, event->longest_chain_count);
+        tp_lose(samples->system->losses, &chain_cut,
+                tp_cut_chain_count(&event->longest, limit != 0 ? limit : TP_DEFAULT_MAX_STACK));
     }
     tp_loss_out_of(samples->system->losses, &chain_cut, samples->count);
 }

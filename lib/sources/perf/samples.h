@@ -2,6 +2,7 @@
 #ifndef TP_SOURCES_PERF_SAMPLES_H
 #define TP_SOURCES_PERF_SAMPLES_H
 
+#include "sources/common/cut_chains.h"
 #include "sources/perf/chain.h"
 #include "sources/perf/system.h"
 
@@ -9,8 +10,7 @@ struct tp_perf_event {
     uint32_t id; /* of its row; 0 until its first sample */
     bool has_weight;
     bool is_off_cpu;
-    size_t longest_chain; /* in frames */
-    uint64_t longest_chain_count;
+    struct tp_longest_chains longest;
 };
 
 /* Set `system` and zero the rest. */

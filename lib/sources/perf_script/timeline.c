@@ -1,9 +1,6 @@
 #include "sources/perf_script/timeline.h"
 
 #include "base/text.h"
-#include "sources/common/chain_loop.h"
-
-enum { DEFAULT_MAX_STACK = 127 }; /* of the kernel, and of perf script */
 
 static const struct tp_cause chain_cut = {
     .name = "perf_chain_cut",
@@ -25,23 +22,13 @@ static bool ends_in_loop(const struct tp_script_frames *frames)
            tp_is_chain_loop(places[stack[first - 1]].address, places[stack[last]].address);
 }
 
-static void note_chain_length(struct tp_script_timeline *timeline, size_t length)
-{
-    if (length == 0 || length < timeline->longest_chain || ends_in_loop(&timeline->frames))
-        return;
-    if (length > timeline->longest_chain) {
-        timeline->longest_chain = length;
-        timeline->longest_chain_count = 0;
-    }
-    timeline->longest_chain_count++;
-}
-
 void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_script_item *item)
 {
     struct tp_script_frames *frames = &timeline->frames;
 
     tp_end_script_chain(frames);
-    note_chain_length(timeline, frames->stack.count);
+    if (tp_is_longest_yet(&timeline->longest, frames->stack.count) && !ends_in_loop(frames))
+        tp_add_longest_chain(&timeline->longest, frames->stack.count);
 
     size_t stack_size = frames->stack.count * sizeof *frames->stack.items;
     uint8_t *bytes =
@@ -133,9 +120,7 @@ bool tp_write_script_items(struct tp_script_timeline *timeline, struct tp_losses
     struct tp_sorted sorted;
     struct tp_script_item item;
 
-    /* The text does not state the limit, but a longer chain shows that it was raised. */
-    if (timeline->longest_chain == DEFAULT_MAX_STACK)
-        tp_lose(losses, &chain_cut, timeline->longest_chain_count);
+    tp_lose(losses, &chain_cut, tp_cut_chain_count(&timeline->longest, TP_DEFAULT_MAX_STACK));
     tp_settle_script_tasks(&timeline->tasks, timeline->has_times);
     if (timeline->has_times)
         tp_put_span(out, &timeline->span);

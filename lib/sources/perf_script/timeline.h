@@ -6,6 +6,7 @@
 #define TP_SOURCES_PERF_SCRIPT_TIMELINE_H
 
 #include "base/sorter.h"
+#include "sources/common/cut_chains.h"
 #include "sources/perf_script/frames.h"
 #include "sources/perf_script/scheduler.h"
 
@@ -19,8 +20,7 @@ struct tp_script_timeline {
 
     bool has_times; /* then a line without one is no sample */
     struct tp_span span;
-    size_t longest_chain;
-    uint64_t longest_chain_count;
+    struct tp_longest_chains longest;
 
     /* While writing. */
     TP_VEC(struct tp_event) events; /* by id in `event_names`, minus 1 */
