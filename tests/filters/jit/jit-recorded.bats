@@ -30,6 +30,7 @@ intern() {
 }
 
 # Sets `right` to the number of rightly named leaves, and fails if it is 0 or any leaf is misnamed.
+# The recording needs `-k mono`: the phases are timed by that clock, and perf's own drifts from it.
 score() {
     local wrong
     read -r right wrong < <(python -m filters.jit.churn phases.tsv "$1")
@@ -110,7 +111,7 @@ EOF
 }
 
 @test "node's own perf map is found in /tmp" {
-    "${PERF[@]}" -o perf.data node --expose-gc --perf-basic-prof "$WORKLOADS/churn.js" 1 3 300 >phases.tsv
+    "${PERF[@]}" -k mono -o perf.data node --expose-gc --perf-basic-prof "$WORKLOADS/churn.js" 1 3 300 >phases.tsv
     MAP=/tmp/perf-$(perf script -i perf.data -F pid -G | awk 'END { print $1 }').map
     intern perf.data ours.tps
     score ours.tps
