@@ -1,5 +1,6 @@
 #include "cli/tool.h"
 #include "filters/intern/stage.h"
+#include "sources/etm/stacks.h"
 
 static const struct tp_option options[] = {
     {"totals", NULL,
@@ -30,7 +31,7 @@ static const struct tp_tool tool = {
 
 int main(int argc, char **argv)
 {
-    struct tp_intern_options chosen = {0};
+    struct tp_intern_options chosen = {.builder = &tp_etm_stack_builder};
     const struct tp_stage stage = tp_intern_stage(&chosen);
 
     return tp_filter_main(&tool, &chosen, &stage, argc, argv);

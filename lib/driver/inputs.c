@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "catalog/recognise.h"
 #include "cli/interrupt.h"
-#include "sources/perf/container.h"
 #include "sources/perf/recognise.h"
 #include "stream/writer.h"
 
@@ -20,24 +19,6 @@
 #define ENOUGH_TO_RECOGNISE (256 * TP_KIB)
 
 enum { PAUSE_MS = 100 };
-
-/* This saves a process where the samples hold no stack bytes. */
-static const struct tp_format perf_without_unwinding = {
-    .tool = "perf-tokenize",
-    .pooling_flag = "--pool-threads",
-    .totals_flag = "--sum-repeats",
-    .resolving = "jit-resolve frame-intern frame-symbolize",
-};
-
-/* perf's descriptor cannot do this, because every tool would then link perf's reader. */
-static const struct tp_format *perf_variant(struct tp_source *source)
-{
-    bool may_need_unwinding = tp_perf_may_need_unwinding(source);
-
-    if (tp_perf_holds_etm(source))
-        return &tp_etm_format;
-    return may_need_unwinding ? &tp_perf_format : &perf_without_unwinding;
-}
 
 static bool recognise_source(struct tp_driver_input *input, struct tp_source *source,
                              struct tp_error *err)
@@ -49,7 +30,7 @@ static bool recognise_source(struct tp_driver_input *input, struct tp_source *so
 
     if (format == NULL || !tp_is_readable(format))
         return tp_fail_format(source, WANTED, err);
-    input->format = format == &tp_perf_format ? perf_variant(source) : format;
+    input->format = format == &tp_perf_format ? tp_perf_variant(source) : format;
     return true;
 }
 
@@ -130,7 +111,7 @@ static bool recognise(struct tp_driver_input *input, struct tp_error *err)
         }
     }
     if (S_ISDIR(status.st_mode))
-        return tp_fail(err, "is a directory, and no ETM snapshot; name the files in it");
+        return tp_fail(err, "is a directory, and not a trace snapshot; name the files in it");
 
     struct tp_source *source =
         S_ISREG(status.st_mode) ? tp_source_open(path, err) : open_pipe(input, err);

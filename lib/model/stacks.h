@@ -16,6 +16,15 @@ struct tp_stacks {
     bool left_out_states;          /* some were unfinished, and so are in no total */
 };
 
+/* How a source turns rows of its own kinds into stacks. */
+struct tp_stack_builder {
+    uint64_t kinds;    /* it gets their batches, which are then passed on unless `totals_only` */
+    uint64_t keeps;    /* the definitions that it needs, besides events, threads and mappings */
+    size_t state_size; /* each stream gets this many zeroed bytes */
+    void (*apply)(void *state, struct tp_stacks *stacks, const struct tp_batch *batch);
+    void (*deinit)(void *state);
+};
+
 static inline uint32_t tp_stacks_child(struct tp_stacks *stacks, uint32_t parent, uint32_t frame)
 {
     return tp_callsite_child(&stacks->callsites, stacks->stream->out, parent, frame);

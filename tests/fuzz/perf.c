@@ -24,8 +24,7 @@ static void probe(struct tp_cursor input)
     struct tp_source *source = tp_source_from_memory(input.next, input.left, SIZE_MAX);
 
     if (tp_format_of(source) == &tp_perf_format) {
-        tp_perf_may_need_unwinding(source);
-        tp_perf_holds_etm(source);
+        tp_perf_variant(source);
     }
     tp_source_close(source);
 }

@@ -1,7 +1,6 @@
 #include "filters/intern/stage.h"
 
 #include "base/text.h"
-#include "filters/intern/etm_stacks.h"
 #include "filters/intern/samples.h"
 #include "model/calls.h"
 
@@ -9,7 +8,8 @@ struct state {
     struct tp_stacks stacks;
     struct tp_calls calls;
     struct tp_samples samples;
-    struct tp_etm_stacks etm;
+    const struct tp_stack_builder *builder;
+    void *builder_state;
     struct tp_thread_states states;
 };
 
@@ -21,6 +21,9 @@ static bool on_open(void *opaque, struct tp_stream *stream, struct tp_error *err
     state->stacks = (struct tp_stacks){.stream = stream, .totals_only = options->totals_only};
     state->samples.pools_code = options->pools_code || options->totals_only;
     state->states.stacks = &state->stacks;
+    state->builder = options->builder;
+    if (state->builder != NULL)
+        state->builder_state = tp_alloc(1, state->builder->state_size);
     return true;
 }
 
@@ -91,12 +94,11 @@ static bool on_states(void *opaque, const struct tp_batch *batch, struct tp_erro
     return tp_stacks_adopt_states(&state->stacks, batch, err);
 }
 
-static bool on_etm_rows(void *opaque, const struct tp_batch *batch, struct tp_error *err)
+static bool on_builder_rows(void *opaque, const struct tp_batch *batch, struct tp_error *err)
 {
     struct state *state = opaque;
 
-    if (batch->schema->kind == TP_KIND_ETM_ELEMENT)
-        tp_etm_stacks_apply(&state->etm, &state->stacks, batch);
+    state->builder->apply(state->builder_state, &state->stacks, batch);
     return state->stacks.totals_only || tp_forward(batch, err);
 }
 
@@ -140,18 +142,19 @@ static void on_close(void *opaque)
 
     tp_calls_deinit(&state->calls);
     tp_samples_deinit(&state->samples);
-    tp_etm_stacks_deinit(&state->etm);
+    if (state->builder != NULL)
+        state->builder->deinit(state->builder_state);
+    free(state->builder_state);
     tp_thread_states_deinit(&state->states);
     tp_stacks_deinit(&state->stacks);
 }
 
 struct tp_stage tp_intern_stage(struct tp_intern_options *options)
 {
-    return (struct tp_stage){
+    struct tp_stage stage = {
         .context = options,
         .state_size = sizeof(struct state),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) |
-                 TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
+        .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(THREAD) | TP_KINDS(MAPPING),
         .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
         .open = on_open,
         .handlers =
@@ -165,8 +168,6 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
                 [TP_KIND_JIT_MOVE] = on_memory,
                 [TP_KIND_JIT_RELEASE] = on_memory,
                 [TP_KIND_RAW_SAMPLE] = on_raw_samples,
-                [TP_KIND_ETM_BLOCK] = on_etm_rows,
-                [TP_KIND_ETM_ELEMENT] = on_etm_rows,
                 [TP_KIND_CALLSITE] = on_callsites,
                 [TP_KIND_SLICE] = on_weights,
                 [TP_KIND_SAMPLE] = on_weights,
@@ -181,4 +182,13 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
         .end = on_end,
         .close = on_close,
     };
+
+    if (options->builder == NULL)
+        return stage;
+    stage.keeps |= options->builder->keeps;
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        if (tp_kinds_have(options->builder->kinds, kind))
+            stage.handlers[kind] = on_builder_rows;
+    }
+    return stage;
 }

@@ -1,6 +1,15 @@
 #include "sources/perf/recognise.h"
 
+#include "catalog/entries.h"
 #include "sources/perf/reader.h"
+
+/* This saves a process where the samples hold no stack bytes. */
+static const struct tp_format without_unwinding = {
+    .tool = "perf-tokenize",
+    .pooling_flag = "--pool-threads",
+    .totals_flag = "--sum-repeats",
+    .resolving = "jit-resolve frame-intern frame-symbolize",
+};
 
 static bool is_opening_record(void *context TP_UNUSED, const struct tp_perf_record *record,
                               struct tp_error *err TP_UNUSED)
@@ -9,7 +18,7 @@ static bool is_opening_record(void *context TP_UNUSED, const struct tp_perf_reco
            record->type != TP_PERF_FINISHED_ROUND;
 }
 
-bool tp_perf_holds_etm(struct tp_source *source)
+static bool has_etm_trace(struct tp_source *source)
 {
     struct tp_perf_container container = {0};
     struct tp_losses losses = {0};
@@ -22,4 +31,13 @@ bool tp_perf_holds_etm(struct tp_source *source)
     tp_losses_deinit(&losses);
     tp_perf_close(&container);
     return holds_etm;
+}
+
+const struct tp_format *tp_perf_variant(struct tp_source *source)
+{
+    bool may_need_unwinding = tp_perf_may_need_unwinding(source);
+
+    if (has_etm_trace(source))
+        return &tp_etm_format;
+    return may_need_unwinding ? &tp_perf_format : &without_unwinding;
 }

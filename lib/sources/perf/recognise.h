@@ -1,11 +1,12 @@
-/* Tells the two kinds of perf.data apart, since each has a tokenizer of its own. */
+/* Tells the kinds of perf.data apart. perf's descriptor cannot, because every tool would then link
+ * perf's reader. */
 #ifndef TP_SOURCES_PERF_RECOGNISE_H
 #define TP_SOURCES_PERF_RECOGNISE_H
 
-#include "base/source.h"
+#include "catalog/catalog.h"
 
-/* Tells whether a perf.data file is an Arm ETM recording. It consumes the source, but only as far
+/* Returns the format whose pipeline suits a perf.data file. It consumes the source, but only as far
  * as the recorder's opening records. */
-bool tp_perf_holds_etm(struct tp_source *source);
+const struct tp_format *tp_perf_variant(struct tp_source *source);
 
 #endif

@@ -1,4 +1,4 @@
-#include "filters/intern/etm_stacks.h"
+#include "sources/etm/stacks.h"
 
 static const struct tp_cause too_deep = {
     .name = "etm_deep_calls",
@@ -20,7 +20,7 @@ struct caller {
     enum { CALL, EXCEPTION, GAP } type;
 };
 
-struct tp_etm_stacks_thread {
+struct thread {
     TP_VEC(struct caller) callers;
     uint32_t running;      /* the call site that an exception would interrupt */
     uint64_t next_address; /* where it goes on, if the code says so */
@@ -28,24 +28,30 @@ struct tp_etm_stacks_thread {
     uint32_t chunk; /* in which it last ran */
 };
 
-/* A gap concerns the thread that runs next as well as the one that ran. */
-struct tp_etm_stacks_unit {
-    enum pending pending;
-};
-
-struct tp_etm_stacks_frames {
+struct block_frames {
     uint32_t leaf; /* 0 until the block runs */
     uint32_t call;
 };
 
+struct builder {
+    uint32_t event_id;
+    bool is_counted;                    /* an earlier frame-intern has counted these ranges */
+    TP_VEC(struct block_frames) frames; /* by block */
+    struct tp_map numbers; /* from a unit and a thread id to an index in `threads`, plus 1 */
+    TP_VEC(struct thread) threads;
+
+    /* A gap also affects the next thread that runs on the unit. This is by configuration. */
+    TP_VEC(enum pending) units;
+};
+
 /* One thread's stack */
 
-static struct caller top_of(const struct tp_etm_stacks_thread *thread)
+static struct caller top_of(const struct thread *thread)
 {
     return thread->callers.count > 0 ? TP_LAST(&thread->callers) : (struct caller){.type = GAP};
 }
 
-static void push(struct tp_etm_stacks_thread *thread, struct caller caller)
+static void push(struct thread *thread, struct caller caller)
 {
     struct caller *callers = thread->callers.items;
 
@@ -58,8 +64,7 @@ static void push(struct tp_etm_stacks_thread *thread, struct caller caller)
 }
 
 /* Makes `callsite`, which is one frame below the top, a caller. */
-static void open_caller(struct tp_etm_stacks_thread *thread, struct tp_stacks *stacks,
-                        struct caller caller)
+static void open_caller(struct thread *thread, struct tp_stacks *stacks, struct caller caller)
 {
     struct caller top = top_of(thread);
 
@@ -73,13 +78,13 @@ static void open_caller(struct tp_etm_stacks_thread *thread, struct tp_stacks *s
     thread->running = caller.callsite;
 }
 
-static void resume(struct tp_etm_stacks_thread *thread, size_t index)
+static void resume(struct thread *thread, size_t index)
 {
     thread->running = thread->callers.items[index].callsite;
     thread->callers.count = index;
 }
 
-static bool resume_at(struct tp_etm_stacks_thread *thread, uint64_t address)
+static bool resume_at(struct thread *thread, uint64_t address)
 {
     for (size_t index = thread->callers.count; index-- > 0;) {
         if (thread->callers.items[index].resumes_at == address) {
@@ -90,7 +95,7 @@ static bool resume_at(struct tp_etm_stacks_thread *thread, uint64_t address)
     return false;
 }
 
-static void drop_calls(struct tp_etm_stacks_thread *thread)
+static void drop_calls(struct thread *thread)
 {
     while (top_of(thread).type == CALL)
         thread->callers.count--;
@@ -98,7 +103,7 @@ static void drop_calls(struct tp_etm_stacks_thread *thread)
 }
 
 /* Updates the stack, now that the thread is seen to continue at `address`. */
-static void resolve_pending(struct tp_etm_stacks_thread *thread, uint64_t address)
+static void resolve_pending(struct thread *thread, uint64_t address)
 {
     switch (thread->pending) {
     case IN_STEP:
@@ -140,15 +145,15 @@ static void add_pending(enum pending *pending, enum pending newer)
 
 /* Ranges */
 
-static struct tp_etm_stacks_frames write_frames(const struct tp_stream *stream,
-                                                const struct tp_etm_block *block)
+static struct block_frames write_frames(const struct tp_stream *stream,
+                                        const struct tp_etm_block *block)
 {
     enum tp_mapping_type type = tp_mapping_of(stream, block->mapping)->type;
     bool in_kernel = type == TP_MAPPING_KERNEL || type == TP_MAPPING_MODULE;
     struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE,
                              .mapping = tp_renumbered(stream, TP_KIND_MAPPING, block->mapping),
                              .rel_pc = block->mapping != 0 ? block->rel_pc : block->start};
-    struct tp_etm_stacks_frames frames = {.leaf = tp_intern_frame(stream->out, &frame)};
+    struct block_frames frames = {.leaf = tp_intern_frame(stream->out, &frame)};
 
     frame.rel_pc += block->last - block->start;
     if (block->branch == TP_ETM_BLOCK_CALL && block->taken)
@@ -156,7 +161,7 @@ static struct tp_etm_stacks_frames write_frames(const struct tp_stream *stream,
     return frames;
 }
 
-static void follow_branch(struct tp_etm_stacks_thread *thread, struct tp_stacks *stacks,
+static void follow_branch(struct thread *thread, struct tp_stacks *stacks,
                           const struct tp_etm_block *block, uint32_t call_frame)
 {
     thread->next_address = block->indirect ? NOWHERE : block->target;
@@ -172,8 +177,8 @@ static void follow_branch(struct tp_etm_stacks_thread *thread, struct tp_stacks 
     }
 }
 
-static void run_ranges(struct tp_etm_stacks *etm, struct tp_etm_stacks_thread *thread,
-                       struct tp_stacks *stacks, const struct tp_etm_element *element)
+static void run_ranges(struct builder *etm, struct thread *thread, struct tp_stacks *stacks,
+                       const struct tp_etm_element *element)
 {
     struct tp_total total = {
         .thread_id = element->thread_id, .event_id = etm->event_id, .count = 1};
@@ -181,7 +186,7 @@ static void run_ranges(struct tp_etm_stacks *etm, struct tp_etm_stacks_thread *t
     for (size_t i = 0; i < element->blocks.count; i++) {
         uint32_t id = (uint32_t)element->blocks.items[i];
         const struct tp_etm_block *block = tp_etm_block_of(stacks->stream, id);
-        struct tp_etm_stacks_frames *frames = &etm->frames.items[id];
+        struct block_frames *frames = &etm->frames.items[id];
 
         if (frames->leaf == 0)
             *frames = write_frames(stacks->stream, block);
@@ -201,9 +206,8 @@ static void run_ranges(struct tp_etm_stacks *etm, struct tp_etm_stacks_thread *t
 /* Elements */
 
 /* Each processor has its own unknown thread, and its own idle one. */
-static struct tp_etm_stacks_thread *thread_of(struct tp_etm_stacks *etm,
-                                              const struct tp_stream *stream,
-                                              const struct tp_etm_element *element, uint32_t unit)
+static struct thread *thread_of(struct builder *etm, const struct tp_stream *stream,
+                                const struct tp_etm_element *element, uint32_t unit)
 {
     bool is_per_unit = tp_thread_of(stream, element->thread_id)->tid == 0;
     uint32_t number =
@@ -222,18 +226,18 @@ static enum pending pending_after(enum tp_etm_element_reason reason)
     return stayed_in_step ? AFTER_GAP : AFTER_LOSS;
 }
 
-static void apply_element(struct tp_etm_stacks *etm, struct tp_stacks *stacks,
+static void apply_element(struct builder *etm, struct tp_stacks *stacks,
                           const struct tp_etm_element *element)
 {
     uint32_t configuration = tp_etm_chunk_of(stacks->stream, element->chunk)->configuration;
-    struct tp_etm_stacks_unit *unit = &etm->units.items[configuration];
-    struct tp_etm_stacks_thread *thread = thread_of(etm, stacks->stream, element, configuration);
+    enum pending *unit = &etm->units.items[configuration];
+    struct thread *thread = thread_of(etm, stacks->stream, element, configuration);
 
     if (element->type == TP_ETM_ELEMENT_RANGES || element->type == TP_ETM_ELEMENT_EXCEPTION) {
         add_pending(&thread->pending, thread->chunk != element->chunk ? AFTER_GAP : IN_STEP);
-        add_pending(&thread->pending, unit->pending);
+        add_pending(&thread->pending, *unit);
         thread->chunk = element->chunk;
-        unit->pending = IN_STEP;
+        *unit = IN_STEP;
     }
     switch (element->type) {
     case TP_ETM_ELEMENT_RANGES:
@@ -251,10 +255,10 @@ static void apply_element(struct tp_etm_stacks *etm, struct tp_stacks *stacks,
         break;
     case TP_ETM_ELEMENT_GAP:
         add_pending(&thread->pending, pending_after(element->reason));
-        add_pending(&unit->pending, pending_after(element->reason));
+        add_pending(unit, pending_after(element->reason));
         break;
     case TP_ETM_ELEMENT_END:
-        unit->pending = IN_STEP;
+        *unit = IN_STEP;
         break;
     default:
         break;
@@ -262,12 +266,12 @@ static void apply_element(struct tp_etm_stacks *etm, struct tp_stacks *stacks,
 }
 
 /* The event is written ahead of the first element that is passed on, and marks them as counted. */
-static void find_or_write_event(struct tp_etm_stacks *etm, const struct tp_stream *stream)
+static void find_or_write_event(struct builder *etm, const struct tp_stream *stream)
 {
     for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
         if (tp_event_of(stream, id)->type == TP_EVENT_INSTRUCTIONS) {
             etm->event_id = id;
-            etm->is_resolved = true;
+            etm->is_counted = true;
             return;
         }
     }
@@ -277,14 +281,16 @@ static void find_or_write_event(struct tp_etm_stacks *etm, const struct tp_strea
     tp_writer_flush(stream->out);
 }
 
-void tp_etm_stacks_apply(struct tp_etm_stacks *etm, struct tp_stacks *stacks,
-                         const struct tp_batch *batch)
+static void apply(void *state, struct tp_stacks *stacks, const struct tp_batch *batch)
 {
+    struct builder *etm = state;
     const struct tp_stream *stream = stacks->stream;
 
+    if (batch->schema->kind != TP_KIND_ETM_ELEMENT)
+        return;
     if (etm->event_id == 0)
         find_or_write_event(etm, stream);
-    if (etm->is_resolved)
+    if (etm->is_counted)
         return;
     TP_EXTEND(&etm->frames, (size_t)stream->defined[TP_KIND_ETM_BLOCK] + 1);
     TP_EXTEND(&etm->units, (size_t)stream->defined[TP_KIND_ETM_CONFIGURATION] + 1);
@@ -295,8 +301,10 @@ void tp_etm_stacks_apply(struct tp_etm_stacks *etm, struct tp_stacks *stacks,
     }
 }
 
-void tp_etm_stacks_deinit(struct tp_etm_stacks *etm)
+static void deinit(void *state)
 {
+    struct builder *etm = state;
+
     for (size_t i = 0; i < etm->threads.count; i++)
         free(etm->threads.items[i].callers.items);
     free(etm->threads.items);
@@ -304,3 +312,11 @@ void tp_etm_stacks_deinit(struct tp_etm_stacks *etm)
     free(etm->units.items);
     free(etm->frames.items);
 }
+
+const struct tp_stack_builder tp_etm_stack_builder = {
+    .kinds = TP_KINDS(ETM_BLOCK) | TP_KINDS(ETM_ELEMENT),
+    .keeps = TP_KINDS(ETM_CHUNK) | TP_KINDS(ETM_BLOCK),
+    .state_size = sizeof(struct builder),
+    .apply = apply,
+    .deinit = deinit,
+};
