@@ -1,12 +1,14 @@
 """Checks that the includes of lib/ point one way. docs/architecture.md explains the layers.
 
 A module is a .c file with its header. It may include earlier layers, its own folder, and the
-common folder of its layer. No modules may include each other in a cycle.
+common folder of its layer. No modules may include each other in a cycle. It also checks
+that generic code names no record kind that belongs to one source.
 """
 
 import graphlib
 import re
 import sys
+import tomllib
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,6 +23,9 @@ NEIGHBOURS = {
     "filters/unwind": {"filters/jit"},  # a jitdump says how to unwind the code in it
     "sinks/diff": {"sinks/flame"},  # a comparison can be drawn as a flame graph
 }
+
+# The files of schemas/ whose kinds belong to one source, and the folders that may name them.
+OWN_KINDS = {"etm.toml": {"sources/etm", "sinks/autofdo"}}  # AutoFDO reads branch traces
 
 
 def layer_of(folder: str) -> str:
@@ -52,7 +57,28 @@ def find_faults() -> list[str]:
                 faults.append(f"lib/{source.relative_to(LIB)} may not include {header}")
             elif header.with_suffix("") != module:
                 uses[module].add(header.with_suffix(""))
-    return faults + find_cycles(uses)
+    return faults + find_cycles(uses) + find_named_kinds()
+
+
+def naming_pattern(kind: str) -> str:
+    """A kind whose name is a plain word counts only in an identifier or in quotes."""
+    before = "" if "_" in kind else r'(?:\btp_(?:\w+_)?|TP_KINDS\(|["`])'
+    return f"{before}{kind}(?![a-z])"
+
+
+def find_named_kinds() -> list[str]:
+    faults: list[str] = []
+    for schema, folders in OWN_KINDS.items():
+        kinds = tomllib.loads((LIB.parent / "schemas" / schema).read_text())
+        pattern = re.compile("|".join(map(naming_pattern, kinds)), re.IGNORECASE)
+        for source in sorted(LIB.rglob("*.[ch]")):
+            path = source.relative_to(LIB)
+            if str(path.parent) not in folders and (match := pattern.search(source.read_text())):
+                faults.append(
+                    f"lib/{path} may not name a kind of schemas/{schema} ({match[0]}); "
+                    "read what it needs from the schema"
+                )
+    return faults
 
 
 def find_cycles(uses: dict[Path, set[Path]]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from model import ROLES, Column, Kind, load_kinds
+from views import views_source
 
 Lines = Iterator[str]
 
@@ -149,7 +150,7 @@ def traits_table(kinds: list[Kind]) -> Lines:
 
 
 def records_source(kinds: list[Kind]) -> Lines:
-    yield f'/* {BANNER} */\n#include "stream/records.h"\n'
+    yield f'/* {BANNER} */\n#include "stream/records.h"\n#include "stream/view.h"\n'
     yield '_Static_assert(TP_KIND_COUNT <= 64, "a set of kinds is a uint64_t");\n'
     for kind in kinds:
         yield from column_table(kind)
@@ -166,6 +167,7 @@ def records_source(kinds: list[Kind]) -> Lines:
         yield "    },"
     yield "};\n"
     yield from traits_table(kinds)
+    yield from views_source(kinds)
 
 
 def reference_page(kinds: list[Kind]) -> Lines:

@@ -29,6 +29,7 @@ COMMON_COLUMNS = {
     "callsite": "ref(callsite)",
     "weight": "i64",
 }
+VIEWS = ["added", "items", "sql"]  # see views.py
 OTHER_KEYS = [
     "role",
     "doc",
@@ -73,6 +74,7 @@ class Kind:
     alias: str
     column_traits: dict[str, int]
     columns: list[Column]
+    views: dict[str, dict[str, Any]]
 
     @property
     def is_definition(self) -> bool:
@@ -116,8 +118,10 @@ def make_kind(name: str, table: dict[str, Any]) -> Kind:
     columns = [make_column(key, *value) for key, value in table["columns"].items()]
     if name in RESERVED_KINDS or table["role"] not in ROLES:
         raise SystemExit(f"schemas: {name} has a reserved name or an unknown role")
-    if table.keys() - {*OTHER_KEYS, *COLUMN_TRAITS} or table.get("pending") not in [None, *PENDING]:
-        raise SystemExit(f"schemas: {name} has an unknown key or an unknown value for pending")
+    if table.keys() - {*OTHER_KEYS, *COLUMN_TRAITS, *VIEWS}:
+        raise SystemExit(f"schemas: {name} has an unknown key")
+    if table.get("pending") not in [None, *PENDING]:
+        raise SystemExit(f"schemas: {name} has an unknown value for pending")
     if table["role"] == "definition":
         columns.insert(0, make_column("id", "u32", "Counts from 1"))
     if table["role"] == "state" and columns[0].name != "ts":
@@ -134,6 +138,7 @@ def make_kind(name: str, table: dict[str, Any]) -> Kind:
         alias=table.get("alias", name),
         column_traits=find_column_traits(name, table, columns),
         columns=columns,
+        views={purpose: table[purpose] for purpose in VIEWS if purpose in table},
     )
 
 

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "stream/view.h"
 #include "stream/warning.h"
 
 /* JSON tools keep integers exact only up to here. */
@@ -136,24 +137,25 @@ static void print_schema(struct tp_dump *dump, const struct tp_schema *schema)
     tp_end_row(dump->printer, dump->number);
 }
 
-void tp_dump_number(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value)
+static void print_number(struct tp_dump *dump, const char *key, const struct tp_column_type *type,
+                         uint64_t value)
 {
     bool too_large = type->base == TP_TYPE_U64 && value > LARGEST_EXACT_NUMBER;
 
     if (type->base == TP_TYPE_ADDRESS || too_large) {
-        tp_print_address(dump->printer, type->name, value);
+        tp_print_address(dump->printer, key, value);
     } else if (type->base == TP_TYPE_BOOL) {
-        tp_print_bool(dump->printer, type->name, value != 0);
+        tp_print_bool(dump->printer, key, value != 0);
     } else if (type->base == TP_TYPE_ENUM) {
         size_t size;
         const char *name = tp_enum_name(type, value, &size);
 
         tp_append(&dump->text, name, size);
-        tp_print_text(dump->printer, type->name, take_text(dump));
+        tp_print_text(dump->printer, key, take_text(dump));
     } else if (type->base == TP_TYPE_I32) {
-        tp_print_number(dump->printer, type->name, (int32_t)value);
+        tp_print_number(dump->printer, key, (int32_t)value);
     } else {
-        tp_print_number(dump->printer, type->name, (int64_t)value);
+        tp_print_number(dump->printer, key, (int64_t)value);
     }
 }
 
@@ -163,7 +165,7 @@ static void print_cell(struct tp_dump *dump, const struct tp_batch *batch, size_
     const struct tp_column_type *type = &batch->schema->columns[column];
 
     if (type->shape == TP_SHAPE_NUMBER) {
-        tp_dump_number(dump, type, tp_number_at(batch, column, row));
+        print_number(dump, type->name, type, tp_number_at(batch, column, row));
     } else if (type->shape == TP_SHAPE_TEXT) {
         tp_print_text(dump->printer, type->name, tp_text_at(batch, column, row));
     } else if (type->shape == TP_SHAPE_TEXTS) {
@@ -178,40 +180,81 @@ static void print_cell(struct tp_dump *dump, const struct tp_batch *batch, size_
 
         tp_begin_list(dump->printer, type->name);
         for (size_t i = 0; i < numbers.count; i++)
-            tp_dump_number(dump, type, numbers.items[i]);
+            print_number(dump, type->name, type, numbers.items[i]);
         tp_end_list(dump->printer);
     }
+}
+
+static void print_view(struct tp_dump *dump, const struct tp_view *view,
+                       const struct tp_batch *batch, size_t row, uint32_t item)
+{
+    union tp_value values[TP_MAX_COLUMNS];
+
+    view->read(batch, row, item, values);
+    for (size_t i = 0; i < view->key_count; i++) {
+        const struct tp_view_key *key = &view->keys[i];
+
+        if (key->is_hidden)
+            continue;
+        if (tp_type_of_key(key)->base == TP_TYPE_STRING)
+            tp_print_text(dump->printer, key->name, values[i].text);
+        else
+            print_number(dump, key->name, tp_type_of_key(key), values[i].number);
+    }
+}
+
+static void print_items(struct tp_dump *dump, const struct tp_view *view,
+                        const struct tp_batch *batch, size_t row)
+{
+    struct tp_numbers items = tp_numbers_at(batch, (size_t)view->list, row);
+
+    for (size_t i = 0; i < items.count && tp_printer_wants(dump->printer, view->name); i++) {
+        tp_begin_row(dump->printer, view->name);
+        print_view(dump, view, batch, row, (uint32_t)items.items[i]);
+        tp_end_row(dump->printer, dump->number);
+    }
+}
+
+static void print_row(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+{
+    const struct tp_schema *schema = batch->schema;
+
+    tp_begin_row(dump->printer, schema->name);
+    for (size_t column = 0; column < schema->column_count; column++) {
+        if (tp_printer_wants_key(dump->printer, schema->columns[column].name))
+            print_cell(dump, batch, column, row);
+    }
+    if (tp_views[schema->kind].added != NULL)
+        print_view(dump, tp_views[schema->kind].added, batch, row, 0);
+    else if (schema->role == TP_ROLE_EVENT)
+        tp_dump_names(dump, batch, row);
+    tp_end_row(dump->printer, dump->number);
 }
 
 static bool print_batch(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
 {
     struct tp_dump *dump = state;
-    const struct tp_schema *schema = batch->schema;
-    struct tp_dump_view view = tp_dump_view_of(schema->kind);
-    bool wanted = tp_printer_wants(dump->printer, schema->name);
+    const struct tp_view *items = tp_views[batch->schema->kind].items;
+    bool wanted = tp_printer_wants(dump->printer, batch->schema->name);
 
-    print_schema(dump, schema);
+    print_schema(dump, batch->schema);
     for (size_t row = 0; row < batch->count; row++) {
-        if ((view.print_instead != NULL && view.print_instead(dump, batch, row)) || !wanted)
-            continue;
-        tp_begin_row(dump->printer, schema->name);
-        for (size_t column = 0; column < schema->column_count; column++) {
-            if (tp_printer_wants_key(dump->printer, schema->columns[column].name))
-                print_cell(dump, batch, column, row);
-        }
-        if (view.add_keys != NULL)
-            view.add_keys(dump, batch, row);
-        tp_end_row(dump->printer, dump->number);
+        if (items != NULL && !tp_is_marker(batch, row))
+            print_items(dump, items, batch, row);
+        else if (wanted)
+            print_row(dump, batch, row);
     }
     return true;
 }
 
 struct tp_stage tp_dump_stage(struct tp_printer *printer)
 {
-    uint64_t keeps = 0;
+    uint64_t keeps = TP_DUMP_NAMES_KEEPS;
 
-    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++)
-        keeps |= tp_dump_view_of(kind).keeps;
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        keeps |= tp_views[kind].added != NULL ? tp_views[kind].added->keeps : 0;
+        keeps |= tp_views[kind].items != NULL ? tp_views[kind].items->keeps : 0;
+    }
 
     return (struct tp_stage){
         .context = printer,

@@ -18,24 +18,11 @@ struct tp_dump {
     TP_VEC(uint32_t) frames;
 };
 
-/* Prints a number under its column's name, in the form that the column's type calls for. */
-void tp_dump_number(struct tp_dump *dump, const struct tp_column_type *type, uint64_t value);
+/* Prints the names of an event's thread, event, method and stack. */
+void tp_dump_names(struct tp_dump *dump, const struct tp_batch *batch, size_t row);
 
-/* How a kind's rows are made readable. Either function may be NULL. */
-struct tp_dump_view {
-    enum tp_kind kind;
-    uint64_t keeps; /* the definitions that it looks up */
-
-    /* Prints keys that follow from the row's ids. */
-    void (*add_keys)(struct tp_dump *dump, const struct tp_batch *batch, size_t row);
-
-    /* Prints the row as rows of another kind, and returns true; or returns false. */
-    bool (*print_instead)(struct tp_dump *dump, const struct tp_batch *batch, size_t row);
-};
-
-/* An event with no view of its own gets the names of its thread, event, method and stack. */
-struct tp_dump_view tp_dump_view_of(enum tp_kind kind);
-
-extern const struct tp_dump_view tp_dump_etm_view;
+#define TP_DUMP_NAMES_KEEPS                                                                        \
+    (TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(METHOD) | TP_KINDS(MAPPING) | TP_KINDS(FRAME) | \
+     TP_KINDS(CALLSITE))
 
 #endif

@@ -58,10 +58,14 @@ static uint32_t id_at(const struct tp_batch *batch, int column, size_t row)
     return (uint32_t)tp_number_at(batch, (size_t)column, row);
 }
 
-static void show_references(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+void tp_dump_names(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
 {
     const struct tp_traits *columns = &tp_traits[batch->schema->kind];
 
+    if (batch->schema->kind == TP_KIND_SLICE) {
+        show_slice(dump, batch, row);
+        return;
+    }
     if (columns->thread_id != TP_ABSENT)
         print_thread(dump, id_at(batch, columns->thread_id, row), columns->tid == TP_ABSENT);
     if (columns->event_id != TP_ABSENT)
@@ -74,22 +78,4 @@ static void show_references(struct tp_dump *dump, const struct tp_batch *batch, 
     }
     if (columns->callsite != TP_ABSENT)
         print_stack(dump, id_at(batch, columns->callsite, row));
-}
-
-struct tp_dump_view tp_dump_view_of(enum tp_kind kind)
-{
-    static const struct tp_dump_view slice_view = {.kind = TP_KIND_SLICE, .add_keys = show_slice};
-    static const struct tp_dump_view *const own_views[] = {&slice_view, &tp_dump_etm_view};
-
-    for (size_t i = 0; i < TP_COUNT_OF(own_views); i++) {
-        if (own_views[i]->kind == kind)
-            return *own_views[i];
-    }
-    if (kind == TP_KIND_UNKNOWN || tp_schemas[kind].role != TP_ROLE_EVENT)
-        return (struct tp_dump_view){0};
-    return (struct tp_dump_view){
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(METHOD) | TP_KINDS(MAPPING) |
-                 TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
-        .add_keys = show_references,
-    };
 }

@@ -36,7 +36,7 @@ struct tp_database {
     struct tp_output *output;
     int scratch; /* the database's file where the output cannot be it, or -1 */
     TP_VEC(struct queue) queues;
-    struct tp_map queue_numbers; /* by the address of the target's literal */
+    struct tp_map queue_numbers; /* by the address of the statement */
     struct tp_buffer text;
     bool failed;
     struct tp_error fault;
@@ -170,36 +170,36 @@ void tp_database_destroy(struct tp_database *database)
     free(database);
 }
 
-static sqlite3_stmt *prepare_insert(struct tp_database *database, const char *target,
+static sqlite3_stmt *prepare_insert(struct tp_database *database, const char *statement,
                                     size_t column_count, size_t row_count)
 {
+    const char *expressions = strstr(statement, " VALUES") + strlen(" VALUES");
     struct tp_buffer sql = {0};
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *prepared = NULL;
 
-    /* Under the default, ABORT, SQLite would keep what it needs to undo each statement. */
-    tp_append_format(&sql, "INSERT OR FAIL INTO %s VALUES ", target);
+    tp_append(&sql, statement, (size_t)(expressions - statement));
     for (size_t row = 0; row < row_count; row++) {
-        tp_append_string(&sql, row == 0 ? "(?" : ",(?");
-        for (size_t column = 1; column < column_count; column++)
-            tp_append_string(&sql, ",?");
-        tp_append_byte(&sql, ')');
+        tp_append_format(&sql, "%s%s", row == 0 ? "" : ",", expressions);
+        for (size_t column = 0; expressions[0] == '\0' && column < column_count; column++)
+            tp_append_format(&sql, "%c?%s", column == 0 ? '(' : ',',
+                             column + 1 == column_count ? ")" : "");
     }
     check(database,
-          sqlite3_prepare_v2(database->connection, tp_buffer_string(&sql), -1, &statement, NULL));
+          sqlite3_prepare_v2(database->connection, tp_buffer_string(&sql), -1, &prepared, NULL));
     tp_buffer_deinit(&sql);
-    return statement;
+    return prepared;
 }
 
-static struct queue *queue_for(struct tp_database *database, const char *target,
+static struct queue *queue_for(struct tp_database *database, const char *statement,
                                size_t column_count)
 {
-    uint32_t number = tp_map_number(&database->queue_numbers, (uintptr_t)target);
+    uint32_t number = tp_map_number(&database->queue_numbers, (uintptr_t)statement);
 
     if (number > database->queues.count) {
         struct queue queue = {
             .column_count = column_count,
-            .insert_one = prepare_insert(database, target, column_count, 1),
-            .insert_many = prepare_insert(database, target, column_count, ROWS_PER_INSERT),
+            .insert_one = prepare_insert(database, statement, column_count, 1),
+            .insert_many = prepare_insert(database, statement, column_count, ROWS_PER_INSERT),
         };
 
         TP_PUSH(&database->queues, queue);
@@ -248,10 +248,10 @@ struct tp_sql_value tp_sql_keep(struct tp_database *database, struct tp_arena *a
                                  .text = tp_arena_copy(arena, tp_buffer_string(text), text->size)};
 }
 
-void tp_database_insert(struct tp_database *database, const char *target,
+void tp_database_insert(struct tp_database *database, const char *statement,
                         const struct tp_sql_value *values, size_t count)
 {
-    struct queue *queue = queue_for(database, target, count);
+    struct queue *queue = queue_for(database, statement, count);
 
     TP_RESERVE(&queue->values, count * ROWS_PER_INSERT);
     for (size_t i = 0; i < count; i++)

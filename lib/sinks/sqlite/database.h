@@ -61,12 +61,16 @@ struct tp_arena;
 struct tp_sql_value tp_sql_keep(struct tp_database *database, struct tp_arena *arena,
                                 struct tp_sql_value value);
 
-/* Queues a row. `target` is a string literal, such as "label (key, value)". */
-void tp_database_insert(struct tp_database *database, const char *target,
+/* Queues a row. `statement` is a constant, which either ends in VALUES or goes on with expressions
+ * for one row. */
+void tp_database_insert(struct tp_database *database, const char *statement,
                         const struct tp_sql_value *values, size_t count);
 
+/* `target` is such as "label (key, value)". With the default, OR ABORT, SQLite would keep what it
+ * needs to undo each statement. */
 #define TP_INSERT(database, target, ...)                                                           \
-    tp_database_insert(database, target, (const struct tp_sql_value[]){__VA_ARGS__},               \
+    tp_database_insert(database, "INSERT OR FAIL INTO " target " VALUES",                          \
+                       (const struct tp_sql_value[]){__VA_ARGS__},                                 \
                        sizeof((struct tp_sql_value[]){__VA_ARGS__}) / sizeof(struct tp_sql_value))
 
 /* Writes the queued rows. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "stream/view.h"
 #include "stream/warning.h"
 
 static const char tables[] = {
@@ -132,7 +133,6 @@ static bool end_input(void *state, struct tp_error *err)
     add_stats(input);
     tp_sql_add_threads_and_code(input);
     tp_sql_add_other_tracks(input);
-    tp_sql_add_etm_definitions(input);
     input->exporter->last_upid += input->lifetimes.processes.count;
     input->ended_well = true;
     return tp_database_ok(input->database, err);
@@ -157,7 +157,7 @@ static void close_input(void *state)
     tp_lifetimes_deinit(&input->lifetimes);
     free(input->call_stacks.items);
     free(input->code_deletions.items);
-    free(input->chunk_gaps.items);
+    tp_map_deinit(&input->carried);
     free(input->heap_events.items);
     free(input->frame_tracks.items);
     tp_map_deinit(&input->frame_track_numbers);
@@ -168,12 +168,11 @@ static void close_input(void *state)
 
 struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
 {
-    return (struct tp_stage){
+    struct tp_stage stage = {
         .context = exporter,
         .state_size = sizeof(struct tp_sql_input),
         .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(JIT_CODE) |
-                 TP_KINDS(ETM_CONFIGURATION) | TP_KINDS(ETM_SESSION) | TP_KINDS(ETM_CHUNK) |
-                 TP_KINDS(ETM_BLOCK) | TP_KINDS(COUNTER_TRACK),
+                 TP_KINDS(COUNTER_TRACK),
         .open = open_input,
         .handlers =
             {
@@ -194,15 +193,19 @@ struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
                 [TP_KIND_COUNTER_TRACK] = tp_sql_note_counter_tracks,
                 [TP_KIND_COUNTER] = tp_sql_add_counters,
                 [TP_KIND_TIMELINE_FRAME] = tp_sql_add_timeline_frames,
-                [TP_KIND_ETM_CONFIGURATION] = give_ids,
-                [TP_KIND_ETM_SESSION] = give_ids,
-                [TP_KIND_ETM_CHUNK] = give_ids,
-                [TP_KIND_ETM_ELEMENT] = tp_sql_add_etm_elements,
             },
         .otherwise = tp_refuse_unresolved,
         .end = end_input,
         .close = close_input,
     };
+
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
+        if (tp_views[kind].sql != NULL) {
+            stage.keeps |= tp_views[kind].sql->keeps;
+            stage.handlers[kind] = tp_sql_add_declared;
+        }
+    }
+    return stage;
 }
 
 bool tp_sql_export_finish(struct tp_sql_export *exporter, struct tp_error *err)

@@ -74,11 +74,11 @@ struct tp_sql_input {
     TP_VEC(struct tp_sql_frame) frames;
     TP_VEC(struct tp_sql_callsite) callsites;
     TP_VEC(struct tp_sql_value) code_deletions;
-    TP_VEC(struct tp_sql_value) chunk_gaps; /* why, until the next range is added */
     TP_VEC(struct tp_sql_heap_event) heap_events;
 
     TP_VEC(struct tp_sql_frame_track) frame_tracks;
     struct tp_map frame_track_numbers;
+    struct tp_map carried; /* see stream/view.h */
     struct tp_interner fact_keys;
     struct tp_arena arena;
     struct tp_buffer text;
@@ -168,8 +168,7 @@ void tp_sql_add_threads_and_code(struct tp_sql_input *input);
 void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid,
                        struct tp_texts labels);
 
-/* etm.c. Chunks can be revised too. */
-tp_handler tp_sql_add_etm_elements;
-void tp_sql_add_etm_definitions(struct tp_sql_input *input);
+/* declared.c */
+tp_handler tp_sql_add_declared;
 
 #endif

@@ -247,7 +247,8 @@ static bool declare_new_keys(struct tp_loader *loader, struct tp_table *table,
     return true;
 }
 
-void tp_loader_turn_to(struct tp_loader *loader, const struct tp_table *table)
+/* Keeps rows of different kinds in the order of their lines. */
+static void turn_to(struct tp_loader *loader, const struct tp_table *table)
 {
     const struct tp_table *latest = loader->latest_table;
 
@@ -298,7 +299,7 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, struct tp_json *obj
 {
     struct tp_json_row row = {.object = object};
 
-    if (!tp_apply_load_view(loader, kind, &row, err))
+    if (!tp_apply_load_view(loader, &kind, &row, err))
         return false;
     if (row.done)
         return true;
@@ -310,7 +311,7 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, struct tp_json *obj
         tp_lose_because(loader->losses, &undeclared_kind, 1, "%s", kind);
     if (!declare_new_keys(loader, table, object, err))
         return false;
-    tp_loader_turn_to(loader, table);
+    turn_to(loader, table);
 
     const struct tp_schema *schema = table->schema;
     struct tp_new_row added = tp_add_row_to(loader->out, table);
@@ -319,7 +320,9 @@ bool tp_load_row(struct tp_loader *loader, const char *kind, struct tp_json *obj
     for (size_t column = 0; column < schema->column_count; column++) {
         const struct tp_json *json = ok ? member(object, schema->columns[column].name) : NULL;
 
-        if (row.is_preset[column])
+        if (row.is_preset[column] && tp_is_list(&schema->columns[column]))
+            tp_set_numbers(added, column, (struct tp_numbers){&row.presets[column], 1});
+        else if (row.is_preset[column])
             tp_set_number(added, column, row.presets[column]);
         else
             ok &= set_cell(loader, added, column, json, err);

@@ -6,9 +6,12 @@
 #include "base/text.h"
 #include "model/weights.h"
 #include "sources/jsonl/loader.h"
+#include "stream/view.h"
 
-uint32_t *tp_named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t number,
-                      const char *name)
+/* Returns where the id of the `kind` with this number and name is kept, which holds 0 if it is new.
+ * The pointer is good until the next call. */
+static uint32_t *named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t number,
+                          const char *name)
 {
     struct tp_buffer *key = &loader->list;
 
@@ -91,8 +94,8 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, si
     return true;
 }
 
-bool tp_resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row, size_t column,
-                            struct tp_error *err)
+static bool resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row, size_t column,
+                                struct tp_error *err)
 {
     if (!resolve_thread(loader, row, column, err))
         return false;
@@ -110,7 +113,7 @@ static bool note_event(struct tp_loader *loader, struct tp_json_row *row,
     const char *const names[] = {tp_json_text(row->object, "name"), ""};
 
     for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
-        uint32_t *known = tp_named_id(loader, TP_KIND_EVENT, type, names[i]);
+        uint32_t *known = named_id(loader, TP_KIND_EVENT, type, names[i]);
 
         if (*known == 0)
             *known = coming_id(loader, TP_KIND_EVENT, row);
@@ -126,7 +129,7 @@ static uint32_t resolve_event(struct tp_loader *loader, struct tp_json_row *row,
     bool is_calls = type == TP_EVENT_CALLS;
 
     if (id == 0) {
-        uint32_t *known = tp_named_id(loader, TP_KIND_EVENT, type, name);
+        uint32_t *known = named_id(loader, TP_KIND_EVENT, type, name);
         const char *default_name = is_calls ? TP_METHODS_EVENT : "samples";
         struct tp_event event = {
             .name = name[0] != '\0' ? name : default_name,
@@ -153,7 +156,7 @@ static uint32_t resolve_event(struct tp_loader *loader, struct tp_json_row *row,
 
 static uint32_t method_named(struct tp_loader *loader, const char *full_name)
 {
-    uint32_t *known = tp_named_id(loader, TP_KIND_METHOD, 0, full_name);
+    uint32_t *known = named_id(loader, TP_KIND_METHOD, 0, full_name);
 
     if (*known == 0) {
         char *class = tp_strdup(full_name);
@@ -180,7 +183,7 @@ static bool load_call(struct tp_loader *loader, struct tp_json_row *row, struct 
     if (name[0] != '\0' && tp_loaded_id(loader, TP_KIND_METHOD, row->object, "method_id") == 0)
         tp_preset(row, TP_COLUMN_CALL_METHOD_ID, method_named(loader, name));
     tp_json_remove(row->object, "method");
-    return tp_resolve_thread_keys(loader, row, TP_COLUMN_CALL_THREAD_ID, err);
+    return resolve_thread_keys(loader, row, TP_COLUMN_CALL_THREAD_ID, err);
 }
 
 uint32_t tp_frame_named(struct tp_loader *loader, const char *name)
@@ -232,13 +235,13 @@ static bool load_event(struct tp_loader *loader, const struct tp_traits *columns
         return true;
     if (columns->tid != TP_ABSENT)
         return resolve_thread(loader, row, (size_t)columns->thread_id, err);
-    return tp_resolve_thread_keys(loader, row, (size_t)columns->thread_id, err);
+    return resolve_thread_keys(loader, row, (size_t)columns->thread_id, err);
 }
 
 static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
 {
     tp_preset(row, TP_COLUMN_SLICE_EVENT_ID, resolve_event(loader, row, TP_EVENT_CALLS));
-    if (!tp_resolve_thread_keys(loader, row, TP_COLUMN_SLICE_THREAD_ID, err))
+    if (!resolve_thread_keys(loader, row, TP_COLUMN_SLICE_THREAD_ID, err))
         return false;
     if (tp_json_has(row, "name") &&
         tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0)
@@ -247,12 +250,79 @@ static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct
     return true;
 }
 
+static bool preset_from_view(struct tp_loader *loader, const struct tp_view *view,
+                             enum tp_kind kind, struct tp_json_row *row, struct tp_error *err);
+
+/* Makes the definition that a view's keys spell out. *id stays 0 if they say nothing about it. */
+static bool define_from_view(struct tp_loader *loader, const struct tp_view *view,
+                             enum tp_kind kind, struct tp_json *object, uint64_t *id,
+                             struct tp_error *err)
+{
+    static const uint64_t zeros[TP_MAX_COLUMNS];
+    struct tp_json_row definition = {.object = object};
+
+    if (!preset_from_view(loader, view, kind, &definition, err))
+        return false;
+    if (memcmp(definition.presets, zeros, sizeof zeros) == 0)
+        return true;
+
+    struct tp_new_row added = tp_add_row(loader->out, kind);
+
+    for (size_t column = 0; column < tp_schemas[kind].column_count; column++)
+        tp_set_number(added, column, definition.presets[column]);
+    *id = tp_intern_last_row(loader->out, kind);
+    return true;
+}
+
+/* Presets the columns of `kind` that a view has keys for. */
+static bool preset_from_view(struct tp_loader *loader, const struct tp_view *view,
+                             enum tp_kind kind, struct tp_json_row *row, struct tp_error *err)
+{
+    for (const struct tp_view_key *key = view->keys; key < view->keys + view->key_count; key++) {
+        const struct tp_column_type *type = tp_type_of_key(key);
+        const struct tp_json *json = tp_json_get(row->object, key->name);
+        const char *text = tp_json_text(row->object, key->name);
+        uint64_t value = tp_traits[kind].cpu == (int)key->column ? UINT64_MAX : 0;
+
+        if (key->kind != kind || row->is_preset[key->column])
+            continue;
+        if (json == NULL && key->is_required)
+            return tp_fail(err, "a %s needs the key \"%s\"", view->name, key->name);
+        if (type->base == TP_TYPE_REF) {
+            value = tp_loaded_id(loader, type->target, row->object, key->name);
+            if (value == 0 &&
+                !define_from_view(loader, view, type->target, row->object, &value, err))
+                return false;
+        } else if (type->base == TP_TYPE_STRING) {
+            value = text[0] != '\0' ? tp_intern(&loader->out->strings, text, strlen(text)) : 0;
+        } else if (json != NULL && !tp_json_cell(loader, type, json, &value, err)) {
+            return false;
+        }
+        tp_preset(row, key->column, value + (uint64_t)key->addend);
+    }
+    return true;
+}
+
+static bool load_view(struct tp_loader *loader, const struct tp_view *view, enum tp_kind kind,
+                      struct tp_json_row *row, struct tp_error *err)
+{
+    if (!preset_from_view(loader, view, kind, row, err))
+        return false;
+    for (size_t i = 0; i < view->key_count; i++)
+        tp_json_remove(row->object, view->keys[i].name);
+    if (view->list != TP_ABSENT) /* an item has no columns of its own for other keys to go in */
+        row->object->count = 0;
+    return true;
+}
+
 static const struct {
     const char *kind;
     bool (*apply)(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err);
 } views[] = {
-    {"call", load_call},   {"slice", load_slice},    {"thread", note_thread},
-    {"event", note_event}, {"range", tp_load_range}, {"etm_element", tp_load_etm_element},
+    {"call", load_call},
+    {"slice", load_slice},
+    {"thread", note_thread},
+    {"event", note_event},
 };
 
 enum key_role { AMOUNT, NAME, OTHER };
@@ -312,20 +382,31 @@ static bool check_keys(struct tp_json *object, struct tp_error *err)
     return true;
 }
 
-bool tp_apply_load_view(struct tp_loader *loader, const char *kind, struct tp_json_row *row,
+bool tp_apply_load_view(struct tp_loader *loader, const char **kind, struct tp_json_row *row,
                         struct tp_error *err)
 {
     for (size_t i = 0; i < TP_COUNT_OF(views); i++) {
-        if (tp_equal(views[i].kind, kind))
+        if (tp_equal(views[i].kind, *kind))
             return check_keys(row->object, err) && views[i].apply(loader, row, err);
     }
 
-    enum tp_kind built_in = tp_kind_named(kind);
+    enum tp_kind built_in = tp_kind_named(*kind);
+    const struct tp_view *view = tp_views[built_in].added;
+
+    for (enum tp_kind owner = 0; owner < TP_KIND_COUNT && built_in == TP_KIND_UNKNOWN; owner++) {
+        if (tp_views[owner].items != NULL && tp_equal(tp_views[owner].items->name, *kind)) {
+            built_in = owner;
+            view = tp_views[owner].items;
+            *kind = tp_schemas[owner].name;
+        }
+    }
+
     const struct tp_traits *columns = &tp_traits[built_in];
     bool has_names = columns->thread_id != TP_ABSENT || columns->event_id != TP_ABSENT ||
                      columns->callsite != TP_ABSENT;
 
-    if (!has_names || tp_schemas[built_in].role != TP_ROLE_EVENT)
-        return true;
-    return check_keys(row->object, err) && load_event(loader, columns, row, err);
+    if (has_names && tp_schemas[built_in].role == TP_ROLE_EVENT &&
+        !(check_keys(row->object, err) && load_event(loader, columns, row, err)))
+        return false;
+    return view == NULL || load_view(loader, view, built_in, row, err);
 }

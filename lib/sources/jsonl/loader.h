@@ -65,26 +65,15 @@ const char *tp_json_text(const struct tp_json *object, const char *key);
 uint32_t tp_loaded_id(const struct tp_loader *loader, enum tp_kind kind,
                       const struct tp_json *object, const char *key);
 
-/* Call this before writing a row directly: it keeps rows of different kinds in the text's order. */
-void tp_loader_turn_to(struct tp_loader *loader, const struct tp_table *table);
-
 void tp_loader_deinit(struct tp_loader *loader);
 
 /* In load_views.c */
 
-TP_MUST_USE bool tp_apply_load_view(struct tp_loader *loader, const char *kind,
+/* Changes *kind if the row stands for one item in the list of another kind. */
+TP_MUST_USE bool tp_apply_load_view(struct tp_loader *loader, const char **kind,
                                     struct tp_json_row *row, struct tp_error *err);
 
-/* Returns the place for the id of the `kind` that has this number and name, which holds 0 if it is
- * new. The place is good until the next call. */
-uint32_t *tp_named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t number,
-                      const char *name);
-
 uint32_t tp_frame_named(struct tp_loader *loader, const char *name);
-
-/* Presets `column` to the row's thread, and takes out the keys `thread`, `pid` and `tid`. */
-TP_MUST_USE bool tp_resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row,
-                                        size_t column, struct tp_error *err);
 
 /* In load_slices.c */
 
@@ -92,12 +81,5 @@ TP_MUST_USE bool tp_resolve_thread_keys(struct tp_loader *loader, struct tp_json
 TP_MUST_USE bool tp_keep_loose_slice(struct tp_loader *loader, struct tp_json_row *row,
                                      struct tp_error *err);
 void tp_write_loose_slices(struct tp_loader *loader);
-
-/* In load_etm.c: two of the views */
-
-TP_MUST_USE bool tp_load_etm_element(struct tp_loader *loader, struct tp_json_row *row,
-                                     struct tp_error *err);
-TP_MUST_USE bool tp_load_range(struct tp_loader *loader, struct tp_json_row *row,
-                               struct tp_error *err);
 
 #endif

@@ -434,7 +434,7 @@ TABLE
 
     local fields=(--kind range --fields 'trace_id,cpu,tid,start,end,instructions,branch,taken,binary')
     record-load rows | record-dump "${fields[@]}" | diff - <(record-dump "${fields[@]}" decoded.tps)
-    fails_with 1 "a range needs a start" record-load -o x <<<'{"kind":"range","end":4}'
+    fails_with 1 'a range needs the key "start"' record-load -o x <<<'{"kind":"range","end":4}'
 }
 
 @test "streams without ETM data pass through the decoder" {
