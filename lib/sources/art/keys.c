@@ -24,7 +24,7 @@ static char *next_field(char **rest)
 static void add_method_fields(struct tp_art_keys *keys, uint64_t id, char *rest)
 {
     char *class = next_field(&rest);
-    struct tp_art_method method = {.class = class};
+    struct tp_method method = {.class = class};
     uint64_t line;
 
     if (class[0] == '\0') {
@@ -155,7 +155,7 @@ bool tp_art_read_keys(struct tp_art_keys *keys, struct tp_source *source, bool *
     return !lines.failed;
 }
 
-const struct tp_art_method *tp_art_method_of(const struct tp_art_keys *keys, uint64_t id)
+const struct tp_method *tp_art_method_of(const struct tp_art_keys *keys, uint64_t id)
 {
     uint64_t position = tp_map_get(&keys->method_positions, id);
 

@@ -14,21 +14,13 @@
 #ifndef TP_SOURCES_ART_KEYS_H
 #define TP_SOURCES_ART_KEYS_H
 
-#include "base/arena.h"
 #include "base/map.h"
 #include "base/source.h"
+#include "stream/records.h"
 
 enum { TP_ART_MICROSECOND = 1000 }; /* in nanoseconds */
 
 enum tp_art_clock { TP_ART_CLOCK_UNNAMED, TP_ART_CLOCK_WALL, TP_ART_CLOCK_CPU, TP_ART_CLOCK_DUAL };
-
-struct tp_art_method {
-    const char *class; /* with dots */
-    const char *name;
-    const char *signature;
-    const char *file;
-    uint32_t line;
-};
 
 /* Zeroed is empty. The last declaration of an id wins. */
 struct tp_art_keys {
@@ -43,7 +35,7 @@ struct tp_art_keys {
     uint64_t pid;
 
     struct tp_map method_positions; /* id to index + 1 */
-    TP_VEC(struct tp_art_method) methods;
+    TP_VEC(struct tp_method) methods;
     struct tp_map thread_positions;
     TP_VEC(const char *) thread_names;
     uint64_t bad_lines;
@@ -60,7 +52,7 @@ void tp_art_add_method(struct tp_art_keys *keys, uint64_t id, struct tp_cursor f
 void tp_art_add_thread(struct tp_art_keys *keys, uint32_t tid, struct tp_cursor name);
 
 /* NULL if undeclared. Good until the next declaration. */
-const struct tp_art_method *tp_art_method_of(const struct tp_art_keys *keys, uint64_t id);
+const struct tp_method *tp_art_method_of(const struct tp_art_keys *keys, uint64_t id);
 
 /* "" if undeclared. */
 const char *tp_art_thread_name(const struct tp_art_keys *keys, uint32_t tid);

@@ -47,7 +47,6 @@ static const struct tp_cause trailing_bytes = {
 
 struct reader {
     struct tp_art_trace *trace;
-    bool streamed;
     size_t thread_size;
     size_t record_size;
     bool wants_events;     /* false while it only looks for the summary */
@@ -164,7 +163,7 @@ static enum ending read_items(const struct reader *reader)
 
         if (available == 0)
             ending = AT_END_OF_FILE;
-        else if (reader->streamed && tp_u16(&next) == 0)
+        else if (reader->trace->streamed && tp_u16(&next) == 0)
             ending = read_op(reader);
         else if (tp_source_offset(source) == reader->declared_end && tp_next_is(&next, "*version"))
             ending = AT_NEXT_TRACE;
@@ -200,7 +199,7 @@ static bool read_header(struct reader *reader, struct tp_error *err)
                           header_size);
     if (version == 3 && reader->record_size < SINGLE_CLOCK_RECORD)
         return tp_fail_at(err, offset, "a record size of %zu is too small", reader->record_size);
-    if (version == 1 && reader->streamed)
+    if (version == 1 && trace->streamed)
         return tp_fail_at(err, offset, "version 1 has no streamed form");
     return tp_source_skip(trace->source, header_size) || tp_art_fail_on_cut_header(trace, err);
 }
@@ -246,10 +245,10 @@ static void count_ending(const struct reader *reader, enum ending ending)
     if (ending == AT_UNKNOWN_OP)
         tp_lose_because(trace->losses, &tp_cut_input, 1, "byte %" PRIu64 " starts no known item",
                         offset);
-    else if (reader->streamed && ending != AT_SUMMARY)
+    else if (trace->streamed && ending != AT_SUMMARY)
         tp_lose_because(trace->losses, &tp_cut_input, 1,
                         "there is no whole summary, as when the process dies");
-    else if (!reader->streamed && records < trace->keys.record_count)
+    else if (!trace->streamed && records < trace->keys.record_count)
         tp_lose_because(trace->losses, &tp_cut_input, 1,
                         "%" PRIu64 " of %" PRIu64 " records are there", records,
                         trace->keys.record_count);
@@ -263,18 +262,18 @@ static void count_ending(const struct reader *reader, enum ending ending)
         tp_lose(trace->losses, &clock_mismatch, 1);
 }
 
-bool tp_art_read_records(struct tp_art_trace *trace, bool streamed, struct tp_error *err)
+bool tp_art_read_records(struct tp_art_trace *trace, struct tp_error *err)
 {
-    struct reader reader = {.trace = trace, .streamed = streamed};
+    struct reader reader = {.trace = trace};
 
     if (!read_header(&reader, err))
         return false;
 
     bool fits_two_times = reader.record_size >= DUAL_CLOCK_RECORD;
-    if (streamed && reader.record_size != DUAL_CLOCK_RECORD) {
+    if (trace->streamed && reader.record_size != DUAL_CLOCK_RECORD) {
         if (!read_summary_first(&reader, err))
             return false;
-    } else if (streamed && trace->needs_pid_first && !read_pid_first(&reader, err)) {
+    } else if (trace->streamed && trace->needs_pid_first && !read_pid_first(&reader, err)) {
         return false;
     }
 
@@ -284,10 +283,9 @@ bool tp_art_read_records(struct tp_art_trace *trace, bool streamed, struct tp_er
     if (trace->clock == TP_ART_CLOCK_DUAL && !fits_two_times)
         return tp_fail(err, "a record size of %zu is too small for clock=dual", reader.record_size);
 
-    if (!streamed)
+    if (!trace->streamed)
         reader.declared_end =
             tp_source_offset(trace->source) + trace->keys.record_count * reader.record_size;
-    trace->keys_came_late = streamed;
     trace->on_start(trace->context);
     reader.wants_events = true;
     count_ending(&reader, read_items(&reader));

@@ -6,9 +6,7 @@
 #include "base/text.h"
 #include "catalog/recognise.h"
 #include "model/calls.h"
-#include "sources/art/full_buffer.h"
 #include "sources/art/trace.h"
-#include "sources/common/threads.h"
 
 /* One lap of a 32-bit clock, in microseconds: about 71 minutes. */
 #define WRAP ((int64_t)1 << 32)
@@ -58,23 +56,23 @@ struct thread {
     int64_t last_ts;  /* of its last call row */
     int64_t last_cpu_ts;
     int64_t depth; /* entries less exits */
-    struct tp_art_counts counts;
+    uint64_t entries;
+    uint64_t exits;
+    bool ends_in_entry;
     struct tp_art_event previous; /* while judging whether the trace is sampled */
-};
-
-/* What takes the place of `method` and `call` rows when only totals are wanted. */
-struct summing {
-    struct tp_calls calls;
-    struct tp_callsites callsites;
 };
 
 struct tokenizer {
     struct tp_input *input;
     struct tp_error *err;
     struct tp_art_trace trace;
-    struct summing *summing; /* NULL to write each call */
 
-    struct tp_threads tracks;
+    /* When only totals are wanted, these take the place of `method` and `call` rows. */
+    bool totals_only;
+    struct tp_calls calls;
+    struct tp_callsites callsites;
+
+    struct tp_map thread_ids;      /* by tid */
     TP_VEC(struct thread) threads; /* by the id of their row, minus 1 */
 
     struct tp_map method_ids;
@@ -144,10 +142,9 @@ static int64_t first_time(const struct tokenizer *tokenizer, uint32_t time)
 
 static uint32_t look_up_thread(struct tokenizer *tokenizer, const struct tp_art_event *event)
 {
-    uint32_t index = tp_tid_track(&tokenizer->tracks, (int32_t)event->tid, 0);
-    struct tp_track *track = tp_track_at(&tokenizer->tracks, index);
+    uint32_t id = tp_map_number(&tokenizer->thread_ids, event->tid);
 
-    if (track->row == 0) {
+    if (id > tokenizer->threads.count) {
         struct thread thread = {
             .tid = event->tid,
             .time = tokenizer->trace.wraps ? first_time(tokenizer, (uint32_t)event->time) : 0,
@@ -156,32 +153,28 @@ static uint32_t look_up_thread(struct tokenizer *tokenizer, const struct tp_art_
         };
         TP_PUSH(&tokenizer->threads, thread);
 
-        struct tp_thread row = describe_thread(tokenizer, (uint32_t)tokenizer->threads.count);
-        track->row = tp_define_thread(tokenizer->input->out, &row);
+        struct tp_thread row = describe_thread(tokenizer, id);
+        tp_define_thread(tokenizer->input->out, &row);
     }
-    return track->row;
+    return id;
 }
 
 static uint32_t define_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
-    const struct tp_art_method *declared = tp_art_method_of(&tokenizer->trace.keys, art_id);
+    const struct tp_method *declared = tp_art_method_of(&tokenizer->trace.keys, art_id);
     char digits[sizeof "0xffffffffffffffff"];
     struct tp_method method = {.class = "unknown", .name = digits};
 
     if (declared != NULL) {
-        method = (struct tp_method){.class = declared->class,
-                                    .name = declared->name,
-                                    .signature = declared->signature,
-                                    .file = declared->file,
-                                    .line = declared->line};
+        method = *declared;
     } else {
         snprintf(digits, sizeof digits, "0x%" PRIx64, art_id);
         TP_PUSH(&tokenizer->undeclared, art_id);
     }
-    if (tokenizer->summing == NULL)
+    if (!tokenizer->totals_only)
         return tp_define_method(tokenizer->input->out, &method);
     method.id = (uint32_t)tokenizer->method_ids.count + 1;
-    tp_calls_add_method(&tokenizer->summing->calls, tokenizer->input->out, &method);
+    tp_calls_add_method(&tokenizer->calls, tokenizer->input->out, &method);
     return method.id;
 }
 
@@ -247,13 +240,6 @@ static void judge_sampling(struct tokenizer *tokenizer, struct thread *thread,
     }
     thread->previous = *event;
     tokenizer->judged++;
-}
-
-static inline void judge_run(struct tokenizer *tokenizer, struct thread *thread,
-                             const struct tp_art_event *events, size_t count)
-{
-    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
-        judge_sampling(tokenizer, thread, &events[i]);
 }
 
 static bool is_sampled(const struct tokenizer *tokenizer)
@@ -343,15 +329,16 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
 
     size_t count = (size_t)(event - events);
 
-    judge_run(tokenizer, thread, events, count);
+    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
+        judge_sampling(tokenizer, thread, &events[i]);
     thread->time = time;
     thread->cpu_time = cpu_time;
     thread->last_ts = last_ts;
     thread->last_cpu_ts = last_cpu_ts;
     thread->depth = TP_MAX(thread->depth + 2 * entries - (int64_t)count, 0);
-    thread->counts.entries += (uint64_t)entries;
-    thread->counts.exits += count - (uint64_t)entries;
-    thread->counts.ends_in_entry = event[-1].action == TP_ART_ENTER;
+    thread->entries += (uint64_t)entries;
+    thread->exits += count - (uint64_t)entries;
+    thread->ends_in_entry = event[-1].action == TP_ART_ENTER;
     tokenizer->latest_ts = TP_MAX(tokenizer->latest_ts, last_ts);
     tokenizer->latest_time = TP_MAX(tokenizer->latest_time, time);
     return count;
@@ -372,10 +359,10 @@ static TP_ALWAYS_INLINE void convert(struct tokenizer *tokenizer, const struct t
     }
 }
 
-static struct tp_call_output output_of(const struct tokenizer *tokenizer)
+static struct tp_call_output output_of(struct tokenizer *tokenizer)
 {
     return (struct tp_call_output){.out = tokenizer->input->out,
-                                   .callsites = &tokenizer->summing->callsites,
+                                   .callsites = &tokenizer->callsites,
                                    .totals_only = true,
                                    .event_id = EVENT_ID};
 }
@@ -386,14 +373,14 @@ static bool on_events(void *context, const struct tp_art_event *events, size_t c
     struct tp_call calls[2 * TP_ART_EVENTS_AT_ONCE];
     struct tp_call *end = calls;
 
-    if (tokenizer->summing == NULL) {
+    if (!tokenizer->totals_only) {
         convert(tokenizer, events, count, NULL);
         return true;
     }
     convert(tokenizer, events, count, &end);
-    tp_calls_add_threads(&tokenizer->summing->calls, (uint32_t)tokenizer->threads.count);
-    return tp_calls_follow(&tokenizer->summing->calls, output_of(tokenizer), calls,
-                           (size_t)(end - calls), tokenizer->err);
+    tp_calls_add_threads(&tokenizer->calls, (uint32_t)tokenizer->threads.count);
+    return tp_calls_follow(&tokenizer->calls, output_of(tokenizer), calls, (size_t)(end - calls),
+                           tokenizer->err);
 }
 
 static struct tp_event describe_event(const struct tokenizer *tokenizer)
@@ -425,6 +412,47 @@ static void on_start(void *context)
     tp_define_event(tp_input_begin(tokenizer->input, header), &event);
 }
 
+/* Recognises a buffered trace that stopped early without saying so.
+ *
+ * A recent runtime gives each thread a buffer of 524,288 words. When an event does not fit, it
+ * records that one and stops listening to every thread, but leaves data-file-overflow=false
+ * (TraceWriter::FlushAllThreadBuffers). The sign is a thread whose last event is that one. */
+static bool has_filled_buffer(const struct thread *thread, bool has_two_clocks)
+{
+    enum { BUFFER_WORDS = 512 * 1024 };
+
+    /* The words that an event takes, which the trace does not tell. */
+    static const struct event_size {
+        bool has_two_clocks;
+        uint64_t entry;
+        uint64_t exit;
+    } sizes[] = {
+        /* In a 64-bit process. Later runtimes leave the method out of an exit. */
+        {false, 2, 2},
+        {false, 2, 1},
+        {true, 3, 3},
+        {true, 3, 2},
+
+        /* In a 32-bit process, where wall time takes two words, and later CPU time does too. */
+        {false, 3, 3},
+        {false, 3, 2},
+        {true, 4, 4},
+        {true, 5, 5},
+        {true, 5, 4},
+    };
+
+    for (size_t i = 0; i < TP_COUNT_OF(sizes); i++) {
+        const struct event_size *size = &sizes[i];
+        uint64_t words = thread->entries * size->entry + thread->exits * size->exit;
+        uint64_t last = thread->ends_in_entry ? size->entry : size->exit;
+
+        if (size->has_two_clocks == has_two_clocks && words > BUFFER_WORDS &&
+            words - last <= BUFFER_WORDS)
+            return true;
+    }
+    return false;
+}
+
 static void count_full_buffer(const struct tokenizer *tokenizer)
 {
     const struct tp_art_trace *trace = &tokenizer->trace;
@@ -437,9 +465,9 @@ static void count_full_buffer(const struct tokenizer *tokenizer)
     for (size_t i = 0; i < tokenizer->threads.count; i++) {
         const struct thread *thread = &tokenizer->threads.items[i];
 
-        if (tp_art_filled_buffer(thread->counts, trace->clock == TP_ART_CLOCK_DUAL))
+        if (has_filled_buffer(thread, trace->clock == TP_ART_CLOCK_DUAL))
             tp_lose_because(trace->losses, &full_thread_buffer, 1, "after %" PRIu64 " records",
-                            thread->counts.entries + thread->counts.exits);
+                            thread->entries + thread->exits);
     }
 }
 
@@ -468,12 +496,13 @@ static void finish(struct tokenizer *tokenizer)
     const struct tp_art_trace *trace = &tokenizer->trace;
     struct tp_writer *out = tokenizer->input->out;
     struct tp_event event = describe_event(tokenizer);
+    bool names_came_late = trace->streamed && !trace->has_packets;
     uint64_t latest = (uint64_t)tokenizer->latest_time * (trace->wraps ? TP_ART_MICROSECOND : 1);
 
     latest = TP_MAX(latest, (uint64_t)tokenizer->latest_ts);
     if (event.appearances)
         tp_put_event(out, &event);
-    for (uint32_t id = 1; trace->keys_came_late && id <= tokenizer->threads.count; id++) {
+    for (uint32_t id = 1; names_came_late && id <= tokenizer->threads.count; id++) {
         struct tp_thread thread = describe_thread(tokenizer, id);
 
         tp_put_thread(out, &thread);
@@ -481,8 +510,8 @@ static void finish(struct tokenizer *tokenizer)
     tp_put_span(out, &(struct tp_span){.end = (int64_t)TP_MAX(latest, trace->keys.elapsed_ns)});
     count_full_buffer(tokenizer);
     count_undeclared(tokenizer);
-    if (tokenizer->summing != NULL)
-        tp_calls_close(&tokenizer->summing->calls, output_of(tokenizer), trace->losses);
+    if (tokenizer->totals_only)
+        tp_calls_close(&tokenizer->calls, output_of(tokenizer), trace->losses);
 }
 
 bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, struct tp_error *err)
@@ -490,11 +519,10 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, stru
     if (!tp_expect_format(input->source, &tp_art_format, err))
         return false;
 
-    struct summing summing = {0};
     struct tokenizer tokenizer = {
         .input = input,
         .err = err,
-        .summing = options.totals_only ? &summing : NULL,
+        .totals_only = options.totals_only,
         .numbered_method_ids = tp_alloc(NUMBERED_METHODS, sizeof(uint32_t)),
         .trace = {.source = input->source,
                   .losses = &input->losses,
@@ -508,12 +536,12 @@ bool tp_art_tokenize(struct tp_input *input, struct tp_art_options options, stru
     if (ok)
         finish(&tokenizer);
     tp_art_keys_deinit(&tokenizer.trace.keys);
-    tp_threads_deinit(&tokenizer.tracks);
+    tp_map_deinit(&tokenizer.thread_ids);
     tp_map_deinit(&tokenizer.method_ids);
     free(tokenizer.numbered_method_ids);
     free(tokenizer.threads.items);
     free(tokenizer.undeclared.items);
-    tp_calls_deinit(&summing.calls);
-    tp_callsites_deinit(&summing.callsites);
+    tp_calls_deinit(&tokenizer.calls);
+    tp_callsites_deinit(&tokenizer.callsites);
     return ok;
 }

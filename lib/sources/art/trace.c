@@ -88,23 +88,22 @@ static bool read_layout(struct tp_art_trace *trace, struct tp_error *err)
 
     unsigned word = tp_u16(&header);
     unsigned version = word & TP_ART_VERSION_MASK;
-    bool streamed = word - version == TP_ART_STREAMED;
 
-    trace->streamed = streamed;
+    trace->streamed = word - version == TP_ART_STREAMED;
     trace->has_packets = version >= FIRST_PACKET_VERSION;
     if (header.overrun)
         return tp_art_fail_on_cut_header(trace, err);
     if (!has_magic)
         return tp_fail_at(err, tp_source_offset(source), "no SLOW header follows the key text");
-    if (version == 0 || version > LAST_VERSION || (word != version && !streamed))
+    if (version == 0 || version > LAST_VERSION || (word != version && !trace->streamed))
         return tp_fail(err, "ART trace version %#x is not supported; versions 1 to %d are", word,
                        LAST_VERSION);
     if (version >= FIRST_PACKET_VERSION)
         return tp_art_read_packets(trace, err);
-    if (!streamed && !has_leading_keys)
+    if (!trace->streamed && !has_leading_keys)
         return tp_fail(err,
                        "this is the data half of a trace; put its .key file before it with cat");
-    return tp_art_read_records(trace, streamed, err);
+    return tp_art_read_records(trace, err);
 }
 
 bool tp_art_read(struct tp_art_trace *trace, struct tp_error *err)

@@ -39,9 +39,8 @@ struct tp_art_trace {
 
     struct tp_art_keys keys;
     bool streamed;
-    bool has_packets;    /* it is of version 4 or 5 */
-    bool is_cut;         /* its packets stop short of a whole summary */
-    bool keys_came_late; /* some were read after events that they describe */
+    bool has_packets; /* it is of version 4 or 5 */
+    bool is_cut;      /* its packets stop short of a whole summary */
     enum tp_art_clock clock;
     bool wraps;        /* times are 32-bit microseconds; otherwise they are nanoseconds */
     uint64_t start_ns; /* on the realtime clock for Dalvik, and the monotonic one for ART */
@@ -57,8 +56,7 @@ TP_MUST_USE bool tp_art_read(struct tp_art_trace *trace, struct tp_error *err);
 
 /* For records.c and packets.c, which start at the binary header. */
 
-TP_MUST_USE bool tp_art_read_records(struct tp_art_trace *trace, bool streamed,
-                                     struct tp_error *err);
+TP_MUST_USE bool tp_art_read_records(struct tp_art_trace *trace, struct tp_error *err);
 TP_MUST_USE bool tp_art_read_packets(struct tp_art_trace *trace, struct tp_error *err);
 
 void tp_art_flush_events(struct tp_art_trace *trace);

@@ -117,7 +117,7 @@ static const char *joined(struct tp_chrome_events *events, const char *first, co
 
 static void lose_for(struct tp_chrome_events *events, const char *key)
 {
-    tp_lose_because(events->kit->timeline.losses, &malformed, 1, "%s", key);
+    tp_lose_because(events->kit->losses, &malformed, 1, "%s", key);
 }
 
 /* Threads */
@@ -232,7 +232,7 @@ static void read_complete(struct tp_chrome_events *events, struct tp_time time)
 
     if (time.nanoseconds == TP_CHROME_ZERO_TIME && arg_named(events, "avg ms") != NULL &&
         tp_starts_with(text_of(events, TP_CHROME_NAME), "Total ")) {
-        tp_lose(events->kit->timeline.losses, &clang_total, 1);
+        tp_lose(events->kit->losses, &clang_total, 1);
         return;
     }
     if (!has_duration && has(events, TP_CHROME_DUR)) {
@@ -300,7 +300,6 @@ static void read_async(struct tp_chrome_events *events, struct tp_time time,
 
 static void read_counters(struct tp_chrome_events *events, struct tp_time time)
 {
-    struct tp_counters *counters = &events->kit->counters;
     char *name =
         tp_strdup(joined(events, text_of(events, TP_CHROME_NAME), text_of(events, TP_CHROME_ID)));
     uint32_t process = process_of(events);
@@ -311,8 +310,8 @@ static void read_counters(struct tp_chrome_events *events, struct tp_time time)
         struct tp_counter_key key = {.name = joined(events, name, text_at(events, arg.key)),
                                      .owner = process};
 
-        has_value |= tp_add_counter_text(counters, time, tp_counter_id(counters, key),
-                                         text_at(events, arg.value));
+        has_value |=
+            tp_add_counter_text(&events->kit->counters, time, key, text_at(events, arg.value));
     }
     if (!has_value && events->args.count > 0)
         lose_for(events, "a counter's value");
@@ -368,7 +367,7 @@ static void read_timed(struct tp_chrome_events *events, char phase, struct tp_ti
         read_counters(events, time);
         break;
     default:
-        tp_lose(events->kit->timeline.losses, &unread, 1);
+        tp_lose(events->kit->losses, &unread, 1);
     }
 }
 
@@ -402,7 +401,7 @@ void tp_chrome_finish_events(struct tp_chrome_events *events)
         if (about->type == TP_TRACK_THREAD && about->id == 0)
             settle_thread_zero(threads, track);
     }
-    tp_loss_out_of(events->kit->timeline.losses, &malformed, events->count);
+    tp_loss_out_of(events->kit->losses, &malformed, events->count);
 }
 
 void tp_chrome_events_deinit(struct tp_chrome_events *events)

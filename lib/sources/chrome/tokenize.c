@@ -3,9 +3,7 @@
 #include <inttypes.h>
 
 #include "catalog/recognise.h"
-#include "sources/chrome/events.h"
 #include "sources/chrome/walk.h"
-#include "stream/warning.h"
 
 static const struct tp_cause shifted_times = {
     .name = "json_shifted_times",
@@ -14,78 +12,11 @@ static const struct tp_cause shifted_times = {
     .uncounted = true,
 };
 
-static const struct tp_cause system_events = {
-    .name = "json_system_events",
-    .severity = TP_NOTE,
-    .message = "systemTraceEvents is not read. Extract it with `jq -r .systemTraceEvents`.",
-    .uncounted = true,
-};
-
 struct reader {
     struct tp_kit kit;
     struct tp_chrome_events events;
     struct tp_v8_samples samples;
 };
-
-static void on_value(void *context, enum tp_chrome_field field, const char *text, size_t size)
-{
-    struct reader *reader = context;
-
-    if (field >= TP_CHROME_CPU_PROFILE)
-        tp_v8_sample_value(&reader->samples, field, text, size);
-    else if (field >= TP_CHROME_NODES)
-        tp_v8_node_value(&reader->samples.tree, field, text, size);
-    else if (field >= TP_CHROME_EVENTS)
-        tp_chrome_event_value(&reader->events, field, text, size);
-    else if (field == TP_CHROME_SYSTEM_EVENTS)
-        tp_lose(reader->kit.timeline.losses, &system_events, size > 0);
-}
-
-static void on_key(void *context, const char *text, size_t size)
-{
-    tp_chrome_arg_key(&((struct reader *)context)->events, text, size);
-}
-
-static void on_begin(void *context, enum tp_chrome_field field)
-{
-    struct reader *reader = context;
-
-    if (field == TP_CHROME_EVENT)
-        tp_chrome_begin_event(&reader->events);
-    else
-        tp_v8_begin_object(&reader->samples.tree, field);
-}
-
-static void on_end(void *context, enum tp_chrome_field field)
-{
-    struct reader *reader = context;
-
-    if (field == TP_CHROME_EVENT) {
-        tp_chrome_end_event(&reader->events);
-        tp_v8_drop_chunk(&reader->samples);
-    } else if (field == TP_CHROME_NODE || field == TP_CHROME_CHILD) {
-        tp_v8_end_node(&reader->samples.tree);
-    }
-}
-
-/* A warning would be lost with the stream, so the first one's detail goes in the error. */
-static bool fail_as_empty(const struct tp_losses *losses, const char *what, struct tp_error *err)
-{
-    for (size_t i = 0; i < losses->list.count; i++) {
-        const struct tp_loss *loss = &losses->list.items[i];
-        struct tp_buffer text = {0};
-
-        if (loss->cause->severity != TP_WARNING)
-            continue;
-        tp_append_warning(&text, &(struct tp_loss_counter){.cause = *loss->cause,
-                                                           .detail = loss->detail,
-                                                           .count = loss->count});
-        tp_error_set(err, "%s: %s", what, tp_buffer_string(&text));
-        tp_buffer_deinit(&text);
-        return false;
-    }
-    return tp_fail(err, "%s", what);
-}
 
 static bool write_timeline(struct reader *reader, struct tp_input *input, const char *source,
                            struct tp_error *err)
@@ -104,10 +35,9 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, const 
 static bool read_json(struct reader *reader, struct tp_input *input, bool is_profile,
                       struct tp_error *err)
 {
-    struct tp_chrome_visitor visitor = {reader, on_value, on_key, on_begin, on_end};
     struct tp_v8_samples *samples = &reader->samples;
 
-    if (!tp_chrome_walk(input->source, visitor, &input->losses, err))
+    if (!tp_chrome_walk(input->source, &reader->events, err))
         return false;
     if (is_profile) { /* It does not say which thread it is of. */
         uint32_t thread = tp_thread_track(&reader->kit.threads, 0, 0);
@@ -122,9 +52,10 @@ static bool read_json(struct reader *reader, struct tp_input *input, bool is_pro
     if (reader->kit.timeline.count > 0)
         return write_timeline(reader, input, is_profile ? "v8" : "chrome", err);
     if (!is_profile)
-        return fail_as_empty(&input->losses, "the trace has no slices, samples or counters", err);
+        return tp_kit_fail_as_empty(&reader->kit, "the trace has no slices, samples or counters",
+                                    err);
     if (!samples->tree.has_sizes)
-        return fail_as_empty(&input->losses, "the profile has no samples", err);
+        return tp_kit_fail_as_empty(&reader->kit, "the profile has no samples", err);
     tp_v8_write_heap(&samples->tree, tp_input_begin(input, (struct tp_header){.source = "v8"}));
     return true;
 }

@@ -104,7 +104,7 @@ void tp_v8_end_chunk(struct tp_v8_samples *samples, uint64_t key, uint32_t track
 
 static void lose(const struct tp_v8_samples *samples, const char *part)
 {
-    tp_lose_because(samples->kit->timeline.losses, &incomplete, 1, "%s", part);
+    tp_lose_because(samples->kit->losses, &incomplete, 1, "%s", part);
 }
 
 static void join(struct tp_v8_samples *samples, const int64_t values[TP_V8_LIST_COUNT],
@@ -157,7 +157,7 @@ static void add_waiting(struct tp_v8_samples *samples, struct tp_v8_profile *pro
     }
     tp_timeline_add(timeline, (struct tp_time){.nanoseconds = profile->waiting_time},
                     &profile->waiting, sizeof profile->waiting);
-    tp_timeline_extend(timeline, end);
+    tp_timeline_extend(timeline, (struct tp_time){.nanoseconds = end});
 }
 
 static void weigh(struct tp_v8_samples *samples, struct tp_sorter *by_time)

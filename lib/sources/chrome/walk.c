@@ -16,6 +16,13 @@ static const struct tp_cause bad_value = {
                "{detail}.",
 };
 
+static const struct tp_cause system_events = {
+    .name = "json_system_events",
+    .severity = TP_NOTE,
+    .message = "systemTraceEvents is not read. Extract it with `jq -r .systemTraceEvents`.",
+    .uncounted = true,
+};
+
 enum { RECENT_KEYS = 128, SHORT_KEY_SIZE = 4 };
 
 /* The keys of an event are short, and looking them up is much of the work. */
@@ -30,7 +37,8 @@ struct container {
 };
 
 struct walker {
-    struct tp_chrome_visitor visitor;
+    struct tp_chrome_events *events;
+    struct tp_v8_samples *samples;
     struct tp_source *source;
     struct tp_losses *losses;
     yajl_handle parser;
@@ -65,8 +73,14 @@ static int on_number(void *context, const char *text, size_t size)
     struct walker *walker = context;
     enum tp_chrome_field field = take_value(walker);
 
-    if (field != TP_CHROME_IGNORED)
-        walker->visitor.value(walker->visitor.context, field, text, size);
+    if (field >= TP_CHROME_CPU_PROFILE)
+        tp_v8_sample_value(walker->samples, field, text, size);
+    else if (field >= TP_CHROME_NODES)
+        tp_v8_node_value(&walker->samples->tree, field, text, size);
+    else if (field >= TP_CHROME_EVENTS)
+        tp_chrome_event_value(walker->events, field, text, size);
+    else if (field == TP_CHROME_SYSTEM_EVENTS)
+        tp_lose(walker->losses, &system_events, size > 0);
     return true;
 }
 
@@ -90,7 +104,7 @@ static TP_NEVER_INLINE bool look_up(struct walker *walker, uint8_t container, co
     }
     walker->next = contents->other_member;
     if (walker->next != TP_CHROME_IGNORED)
-        walker->visitor.key(walker->visitor.context, (const char *)key, size);
+        tp_chrome_arg_key(walker->events, (const char *)key, size);
     return false;
 }
 
@@ -134,8 +148,10 @@ static int begin(struct walker *walker, bool is_object)
         return true;
     TP_PUSH(&walker->open, (struct container){field, is_object});
     walker->next = tp_chrome_contents[field].item;
-    if (is_object && field != TP_CHROME_IGNORED)
-        walker->visitor.begin(walker->visitor.context, field);
+    if (is_object && field == TP_CHROME_EVENT)
+        tp_chrome_begin_event(walker->events);
+    else if (is_object)
+        tp_v8_begin_object(&walker->samples->tree, field);
     return walker->open.count <= TP_MAX_JSON_TRACE_NESTING;
 }
 
@@ -157,8 +173,13 @@ static int on_end(void *context)
     walker->has_moved = true;
     if (walker->open.count > 0)
         walker->next = tp_chrome_contents[TP_LAST(&walker->open).field].item;
-    if (closed.is_object && closed.field != TP_CHROME_IGNORED)
-        walker->visitor.end(walker->visitor.context, closed.field);
+    if (closed.is_object && closed.field == TP_CHROME_EVENT) {
+        tp_chrome_end_event(walker->events);
+        tp_v8_drop_chunk(walker->samples);
+    } else if (closed.is_object &&
+               (closed.field == TP_CHROME_NODE || closed.field == TP_CHROME_CHILD)) {
+        tp_v8_end_node(&walker->samples->tree);
+    }
     return true;
 }
 
@@ -267,11 +288,13 @@ static bool walk(struct walker *walker, struct tp_error *err)
     return true;
 }
 
-bool tp_chrome_walk(struct tp_source *source, struct tp_chrome_visitor visitor,
-                    struct tp_losses *losses, struct tp_error *err)
+bool tp_chrome_walk(struct tp_source *source, struct tp_chrome_events *events, struct tp_error *err)
 {
-    struct walker walker = {
-        .visitor = visitor, .source = source, .losses = losses, .next = TP_CHROME_ROOT};
+    struct walker walker = {.events = events,
+                            .samples = events->samples,
+                            .source = source,
+                            .losses = events->kit->losses,
+                            .next = TP_CHROME_ROOT};
     struct tp_cursor start = tp_source_peek(source, PIECE_SIZE);
     size_t size = start.left;
 

@@ -88,8 +88,7 @@ static bool read_counter(struct tp_kit *kit, struct tp_time time, char *rest)
     for (int tries = 0; tries < 2; tries++) {
         const char *value = last_part(rest);
 
-        if (value != NULL &&
-            tp_add_counter_text(&kit->counters, time, tp_counter_id(&kit->counters, key), value))
+        if (value != NULL && tp_add_counter_text(&kit->counters, time, key, value))
             return true;
     }
     return false;
@@ -103,7 +102,7 @@ bool tp_read_atrace_marker(struct tp_kit *kit, struct tp_time time, int32_t tid,
     struct tp_slice_event slice = {0};
 
     if (tp_equal(phase, "C")) {
-        tp_lose(slices->losses, &bad_marker, !read_counter(kit, time, rest));
+        tp_lose(kit->losses, &bad_marker, !read_counter(kit, time, rest));
         return true;
     }
     if (strlen(phase) != 1 || strchr("BEISFGHN", phase[0]) == NULL)
@@ -111,7 +110,7 @@ bool tp_read_atrace_marker(struct tp_kit *kit, struct tp_time time, int32_t tid,
 
     const char *name = parse_marker(slices, phase[0], rest, tid, &slice);
     if (name == NULL) {
-        tp_lose(slices->losses, &bad_marker, 1);
+        tp_lose(kit->losses, &bad_marker, 1);
         return true;
     }
     tp_add_slice(slices, time, TP_ATRACE_WRITER, &slice);

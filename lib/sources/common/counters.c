@@ -5,15 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A tp_counter_key with no pointers or padding, so that it can be interned. */
-struct key {
-    uint32_t name;
-    uint32_t unit;
-    uint32_t owner;
-    uint32_t of_process;
-    int32_t cpu; /* -1 if none */
-};
-
 /* An item of the timeline. */
 struct reading {
     uint8_t item;
@@ -25,46 +16,36 @@ struct reading {
     };
 };
 
-static uint32_t text_id(struct tp_counters *counters, const char *text)
+static uint32_t id_of(struct tp_counters *counters, struct tp_counter_key key)
 {
-    return text != NULL ? tp_intern(&counters->texts, text, strlen(text)) : 0;
+    key.name = key.name != NULL ? tp_intern_string(&counters->texts, key.name) : NULL;
+    key.unit = key.unit != NULL ? tp_intern_string(&counters->texts, key.unit) : NULL;
+    key.cpu = key.of_cpu ? key.cpu : -1;
+    return tp_intern(&counters->keys, &key, sizeof key);
 }
 
-static const char *text_at(const struct tp_counters *counters, uint32_t id)
+void tp_add_counter(struct tp_counters *counters, struct tp_time time, struct tp_counter_key key,
+                    int64_t value)
 {
-    return id != 0 ? tp_interned(&counters->texts, id) : NULL;
-}
-
-uint32_t tp_counter_id(struct tp_counters *counters, struct tp_counter_key key)
-{
-    struct key plain = {
-        .owner = key.owner, .of_process = key.of_process, .cpu = key.of_cpu ? key.cpu : -1};
-
-    plain.name = text_id(counters, key.name);
-    plain.unit = text_id(counters, key.unit);
-    return tp_intern(&counters->keys, &plain, sizeof plain);
-}
-
-void tp_add_counter(struct tp_counters *counters, struct tp_time time, uint32_t id, int64_t value)
-{
-    struct reading reading = {.item = TP_ITEM_COUNTER, .id = id, .whole = value};
+    struct reading reading = {.item = TP_ITEM_COUNTER, .id = id_of(counters, key), .whole = value};
 
     tp_timeline_add(counters->timeline, time, &reading, sizeof reading);
 }
 
-void tp_add_real_counter(struct tp_counters *counters, struct tp_time time, uint32_t id,
-                         double value)
+void tp_add_real_counter(struct tp_counters *counters, struct tp_time time,
+                         struct tp_counter_key key, double value)
 {
-    struct reading reading = {.item = TP_ITEM_COUNTER, .is_real = true, .id = id, .real = value};
+    struct reading reading = {
+        .item = TP_ITEM_COUNTER, .is_real = true, .id = id_of(counters, key), .real = value};
 
     if (fabs(value) < (double)INT64_MAX && (double)(int64_t)value == value)
-        tp_add_counter(counters, time, id, (int64_t)value);
+        tp_add_counter(counters, time, key, (int64_t)value);
     else
         tp_timeline_add(counters->timeline, time, &reading, sizeof reading);
 }
 
-bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time, uint32_t id,
-                         const char *text)
+bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time,
+                         struct tp_counter_key key, const char *text)
 {
     enum { DECIMAL = 10 };
     char *end;
@@ -74,7 +55,7 @@ bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time, uint
     int64_t whole = strtoll(text, &end, DECIMAL);
 
     if (end != text && *end == '\0' && errno == 0) {
-        tp_add_counter(counters, time, id, whole);
+        tp_add_counter(counters, time, key, whole);
         return true;
     }
 
@@ -82,17 +63,18 @@ bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time, uint
 
     if (end == text || *end != '\0' || !isfinite(real))
         return false;
-    tp_add_real_counter(counters, time, id, real);
+    tp_add_real_counter(counters, time, key, real);
     return true;
 }
 
-static uint32_t define_track(struct tp_counters *counters, struct key key, struct tp_writer *out)
+static uint32_t define_track(struct tp_counters *counters, struct tp_counter_key key,
+                             struct tp_writer *out)
 {
     struct tp_threads *threads = counters->threads;
     uint32_t thread = tp_track_owner(threads, key.owner, TP_TRACK_THREAD);
     uint32_t process = tp_track_owner(threads, key.owner, TP_TRACK_PROCESS);
-    struct tp_counter_track row = {.name = text_at(counters, key.name),
-                                   .unit = text_at(counters, key.unit),
+    struct tp_counter_track row = {.name = key.name,
+                                   .unit = key.unit,
                                    .scope = key.cpu >= 0 ? TP_COUNTER_TRACK_CPU
                                                          : TP_COUNTER_TRACK_GLOBAL,
                                    .cpu = key.cpu};
@@ -117,7 +99,7 @@ static uint32_t row_of(struct tp_counters *counters, uint32_t id, struct tp_writ
     if (id < counters->rows.count && counters->rows.items[id] != 0)
         return counters->rows.items[id];
 
-    struct key key = *(const struct key *)tp_interned(&counters->keys, id);
+    struct tp_counter_key key = *(const struct tp_counter_key *)tp_interned(&counters->keys, id);
     uint32_t process = tp_track_owner(counters->threads, key.owner, TP_TRACK_PROCESS);
 
     if (key.of_process && process != 0)
@@ -132,11 +114,12 @@ static uint32_t row_of(struct tp_counters *counters, uint32_t id, struct tp_writ
     return counters->rows.items[id] = counters->rows.items[shared];
 }
 
-void tp_put_counter_now(struct tp_counters *counters, int64_t ts, uint32_t id, int64_t value,
-                        struct tp_writer *out)
+void tp_put_counter_now(struct tp_counters *counters, int64_t ts, struct tp_counter_key key,
+                        int64_t value, struct tp_writer *out)
 {
-    tp_put_counter(
-        out, &(struct tp_counter){.ts = ts, .track = row_of(counters, id, out), .value = value});
+    uint32_t track = row_of(counters, id_of(counters, key), out);
+
+    tp_put_counter(out, &(struct tp_counter){.ts = ts, .track = track, .value = value});
 }
 
 /* Writes the fewest digits that give the same number back. */

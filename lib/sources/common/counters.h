@@ -6,13 +6,14 @@
 #include "sources/common/threads.h"
 #include "sources/common/timeline.h"
 
-/* Zeroed but for its name, it describes a counter of the whole machine. */
+/* With only a name, it describes a counter of the whole machine. It is hashed as bytes, so it has
+ * no padding. The functions below copy its strings. */
 struct tp_counter_key {
-    const char *name; /* NULL to take the name that `owner` has in the end */
-    const char *unit; /* may be NULL */
-    uint32_t owner;   /* a track: the counter belongs to the nearest thread or process from it up */
-    bool of_process;  /* it belongs to the process even if `owner` is a thread */
-    bool of_cpu;
+    const char *name;    /* NULL to use the final name of `owner` */
+    const char *unit;    /* may be NULL */
+    uint32_t owner;      /* a track; the counter belongs to that track's thread or process */
+    uint32_t of_process; /* true if it belongs to the process even when `owner` is a thread */
+    uint32_t of_cpu;     /* true if it belongs to `cpu` */
     int32_t cpu;
 };
 
@@ -25,20 +26,18 @@ struct tp_counters {
     TP_VEC(uint32_t) rows; /* by id in `keys`: that of its `counter_track` row, or 0 */
 };
 
-/* Returns the id of a counter, adding it if it is new. Copies the strings. */
-uint32_t tp_counter_id(struct tp_counters *counters, struct tp_counter_key key);
-
-void tp_add_counter(struct tp_counters *counters, struct tp_time time, uint32_t id, int64_t value);
-void tp_add_real_counter(struct tp_counters *counters, struct tp_time time, uint32_t id,
-                         double value);
+void tp_add_counter(struct tp_counters *counters, struct tp_time time, struct tp_counter_key key,
+                    int64_t value);
+void tp_add_real_counter(struct tp_counters *counters, struct tp_time time,
+                         struct tp_counter_key key, double value);
 
 /* The same, for a number in decimal. Returns false, and adds nothing, if the text is not one. */
-bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time, uint32_t id,
-                         const char *text);
+bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time,
+                         struct tp_counter_key key, const char *text);
 
 /* Writes a value at once, for a source that learns it while it writes its own items. */
-void tp_put_counter_now(struct tp_counters *counters, int64_t ts, uint32_t id, int64_t value,
-                        struct tp_writer *out);
+void tp_put_counter_now(struct tp_counters *counters, int64_t ts, struct tp_counter_key key,
+                        int64_t value, struct tp_writer *out);
 
 /* kit.c calls the rest. */
 void tp_write_counter(struct tp_counters *counters, int64_t ts, struct tp_cursor item,

@@ -1,10 +1,11 @@
 #include "sources/common/kit.h"
 
-#include "sources/common/open_slices.h"
+#include "stream/warning.h"
 
 void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
 {
     *kit = (struct tp_kit){
+        .losses = losses,
         .timeline = {.losses = losses,
                      .items = tp_sorter_create(TP_SORTER_MEMORY),
                      .start = INT64_MAX,
@@ -27,6 +28,26 @@ void tp_kit_deinit(struct tp_kit *kit)
     tp_launches_deinit(&kit->launches);
 }
 
+bool tp_kit_fail_as_empty(const struct tp_kit *kit, const char *cause, struct tp_error *err)
+{
+    struct tp_buffer warnings = {0};
+
+    for (size_t i = 0; i < kit->losses->list.count; i++) {
+        const struct tp_loss *loss = &kit->losses->list.items[i];
+        struct tp_loss_counter counter = {.cause = *loss->cause,
+                                          .detail = loss->detail != NULL ? loss->detail : "",
+                                          .count = loss->count};
+
+        if (loss->cause->severity != TP_WARNING)
+            continue;
+        tp_append_string(&warnings, warnings.size == 0 ? "; " : " ");
+        tp_append_warning(&warnings, &counter);
+    }
+    tp_error_set(err, "%s%s", cause, tp_buffer_string(&warnings));
+    tp_buffer_deinit(&warnings);
+    return false;
+}
+
 bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err)
 {
     tp_name_tasks(&kit->sched);
@@ -43,7 +64,7 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
 
     if (timeline->start == INT64_MAX) {
         timeline->start = timeline->first_frame;
-        tp_timeline_extend(timeline, (uint64_t)timeline->last_frame);
+        timeline->recording_end = TP_MAX(timeline->recording_end, timeline->last_frame);
     }
     timeline->start -= kit->time_offset;
     timeline->recording_end -= kit->time_offset;

@@ -30,6 +30,7 @@
 
 /* It points into itself, so it must not move. */
 struct tp_kit {
+    struct tp_losses *losses;
     struct tp_threads threads;
     struct tp_source_timeline timeline;
     struct tp_slices slices;
@@ -46,6 +47,9 @@ typedef void tp_item_writer(void *context, int64_t ts, struct tp_cursor item,
 
 void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses);
 void tp_kit_deinit(struct tp_kit *kit);
+
+/* Fails with `cause` and then the warnings so far, which no stream will carry. */
+bool tp_kit_fail_as_empty(const struct tp_kit *kit, const char *cause, struct tp_error *err);
 
 /* These fail only if the scratch file does. `write_item` may be NULL if there are none. */
 TP_MUST_USE bool tp_kit_end_input(struct tp_kit *kit, struct tp_error *err);

@@ -63,10 +63,8 @@ static struct tp_keyed *sort_markers(const struct tp_launches *launches,
     struct tp_keyed *order = tp_alloc(launches->markers.count, sizeof *order);
 
     for (size_t i = 0; i < launches->markers.count; i++) {
-        struct tp_time time = launches->markers.items[i].time;
-
-        order[i] = (struct tp_keyed){time.nanoseconds, i};
-        if (time.clock != 0 && !timeline->to_trace_time(timeline->context, time, &order[i].key))
+        order[i].value = i;
+        if (!tp_trace_time(timeline, launches->markers.items[i].time, &order[i].key))
             order[i].key = UINT64_MAX;
     }
     tp_sort_keyed(order, launches->markers.count);

@@ -125,7 +125,7 @@ static void extend_to_end(struct tp_source_timeline *timeline, struct tp_time ti
     slice.action = TP_SLICE_COMPLETE_END;
     slice.cpu_time = 0;
     if (time.clock == 0)
-        tp_timeline_extend(timeline, time.nanoseconds);
+        tp_timeline_extend(timeline, time);
     else
         tp_timeline_add(timeline, time, &slice, offsetof(struct tp_slice_event, cookie));
 }
@@ -466,15 +466,59 @@ static void cut_off(struct tp_slices *slices, uint32_t track, int64_t ts, struct
     }
 }
 
+/* A stack's key is its cookie, which is odd, or else twice its track. */
+static void follow_depth(struct tp_slices *slices, struct tp_map *depths, struct tp_sorted item)
+{
+    struct tp_slice_event slice = {0};
+
+    memcpy(&slice, item.bytes, item.size);
+
+    uint64_t track = tp_real_track(slices->threads, slice.track);
+    uint64_t key = slice.cookie != 0 ? slice.cookie : 2 * track;
+    uint64_t depth = tp_map_get(depths, key);
+
+    if (slice.action == TP_SLICE_BEGIN) {
+        tp_map_set(depths, key, depth + 1);
+        if (depth == 0)
+            tp_map_set(&slices->never_closed, key, (uint64_t)tp_time_of_key(item.key) + 1);
+    } else if (slice.action == TP_SLICE_END && depth > 0) {
+        tp_map_set(depths, key, depth - 1);
+        if (depth == 1)
+            tp_map_set(&slices->never_closed, key, 0);
+    }
+}
+
+bool tp_find_open_slices(struct tp_slices *slices, struct tp_error *err)
+{
+    struct tp_sorter *items = slices->timeline->items;
+    struct tp_map depths = {0};
+
+    /* A sorter can be read only once, so the items move to a new one. */
+    slices->timeline->items = tp_sorter_create(TP_SORTER_MEMORY);
+    for (struct tp_sorted item; tp_sorter_next(items, &item);) {
+        tp_sorter_add(slices->timeline->items, item.key, item.bytes, item.size);
+        if (item.bytes[0] == TP_ITEM_SLICE)
+            follow_depth(slices, &depths, item);
+    }
+
+    bool ok = tp_sorter_check(items, err);
+
+    tp_sorter_destroy(items);
+    tp_map_deinit(&depths);
+    return ok;
+}
+
 static void cut_at_loss(struct tp_slices *slices, uint32_t writer, int64_t ts,
                         struct tp_writer *out)
 {
-    for (size_t i = 0; i < slices->never_closed.count; i++) {
-        const struct tp_open_stack *stack = &slices->never_closed.items[i];
-        uint32_t track = stack->cookie != 0 ? (uint32_t)tp_map_get(&slices->cookies, stack->cookie)
-                                            : stack->track;
+    const struct tp_map_entry *stack;
 
-        if (stack->since <= ts && writer_of(slices, track) == writer)
+    for (size_t position = 0; (stack = tp_map_next(&slices->never_closed, &position)) != NULL;) {
+        bool is_cookie = stack->key % 2 == 1;
+        uint32_t track =
+            (uint32_t)(is_cookie ? tp_map_get(&slices->cookies, stack->key) : stack->key / 2);
+
+        if ((int64_t)(stack->value - 1) <= ts && writer_of(slices, track) == writer)
             cut_off(slices, track, ts, out);
     }
 }
@@ -516,7 +560,7 @@ void tp_slices_deinit(struct tp_slices *slices)
     for (size_t i = 0; i < slices->stacks.count; i++)
         free(slices->stacks.items[i].open.items);
     free(slices->stacks.items);
-    free(slices->never_closed.items);
+    tp_map_deinit(&slices->never_closed);
     tp_interner_deinit(&slices->names);
     free(slices->methods.items);
     tp_map_deinit(&slices->method_ids);

@@ -41,13 +41,6 @@ struct tp_slice_event {
     int64_t cpu_duration;
 };
 
-/* The slices of one track, or of one cookie, from when the outermost began. */
-struct tp_open_stack {
-    uint32_t track;
-    uint64_t cookie;
-    int64_t since;
-};
-
 /* tp_kit_init() sets it up. */
 struct tp_slices {
     struct tp_threads *threads;
@@ -67,7 +60,7 @@ struct tp_slices {
     struct tp_map cookies;                  /* to the track that each open cookie is on */
 
     bool has_losses;
-    TP_VEC(struct tp_open_stack) never_closed; /* known only if there are losses */
+    struct tp_map never_closed; /* see tp_find_open_slices() */
 };
 
 /* A method is a name and a category, each an id from tp_slice_name(). The category may be 0. */
@@ -84,6 +77,12 @@ void tp_add_lost_events(struct tp_slices *slices, struct tp_time time, uint32_t 
 void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t tid);
 
 /* The kit calls the rest. */
+
+/* Fills `never_closed` with the stacks of slices that are still open when the trace ends, each with
+ * the time at which it opened, plus 1. Where events were lost, such a stack has probably lost an
+ * end event, and must stop there. One that closes later is left alone. */
+TP_MUST_USE bool tp_find_open_slices(struct tp_slices *slices, struct tp_error *err);
+
 void tp_define_slices(struct tp_slices *slices, struct tp_writer *out);
 void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
                     struct tp_writer *out);

@@ -2,6 +2,7 @@
 #ifndef TP_SOURCES_COMMON_TALLY_H
 #define TP_SOURCES_COMMON_TALLY_H
 
+#include "base/buffer.h"
 #include "base/intern.h"
 #include "base/loss.h"
 
@@ -13,7 +14,10 @@ struct tp_tally {
 
 void tp_tally_add(struct tp_tally *tally, const char *name, uint64_t count);
 
-/* Counts them all under `cause`, whose detail becomes a list such as "12 sys_enter, 1 kfree". */
+/* Appends a list such as "12 sys_enter, 1 kfree", and returns the sum of its counts. */
+uint64_t tp_append_tally(struct tp_buffer *list, const struct tp_tally *tally);
+
+/* Counts them all under `cause`, with that list as the detail. */
 void tp_tally_report(const struct tp_tally *tally, const struct tp_cause *cause,
                      struct tp_losses *losses);
 

@@ -11,8 +11,6 @@ void tp_threads_deinit(struct tp_threads *threads)
     tp_map_deinit(&threads->by_tid);
     tp_map_deinit(&threads->by_pid_and_tid);
     tp_map_deinit(&threads->by_parent_and_name);
-    tp_interner_deinit(&threads->keys);
-    tp_map_deinit(&threads->by_key);
     tp_map_deinit(&threads->comms);
     tp_interner_deinit(&threads->names);
 }
@@ -115,15 +113,6 @@ uint32_t tp_named_track(struct tp_threads *threads, uint32_t parent, const char 
     return add_indexed(
         threads, &threads->by_parent_and_name, key,
         (struct tp_track){.parent = parent, .name = tp_interned(&threads->names, name_id)});
-}
-
-uint32_t tp_keyed_track(struct tp_threads *threads, const void *key, size_t size)
-{
-    uint32_t key_id = tp_intern(&threads->keys, key, size);
-    uint32_t track = (uint32_t)tp_map_get(&threads->by_key, key_id);
-
-    return track != 0 ? track
-                      : add_indexed(threads, &threads->by_key, key_id, (struct tp_track){0});
 }
 
 /* A later track may have taken the key. */

@@ -37,9 +37,7 @@ struct tp_threads {
     struct tp_map by_tid;
     struct tp_map by_pid_and_tid;
     struct tp_map by_parent_and_name;
-    struct tp_interner keys;
-    struct tp_map by_key; /* by its id in `keys` */
-    struct tp_map comms;  /* by tid: the scheduler's name for the thread, as an id in `names` */
+    struct tp_map comms; /* by tid: the scheduler's name for the thread, as an id in `names` */
     struct tp_interner names;
 };
 
@@ -58,9 +56,6 @@ uint32_t tp_named_track(struct tp_threads *threads, uint32_t parent, const char 
 
 /* The same, for events that give only a tid. `likely_pid` may be 0. */
 uint32_t tp_tid_track(struct tp_threads *threads, int32_t tid, int32_t likely_pid);
-
-/* The same, for a track that the input knows by any other bytes, such as a set of labels. */
-uint32_t tp_keyed_track(struct tp_threads *threads, const void *key, size_t size);
 
 /* Adds a track that only the caller can find again. */
 uint32_t tp_add_track(struct tp_threads *threads, struct tp_track track);

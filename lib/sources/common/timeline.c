@@ -1,5 +1,7 @@
 #include "sources/common/timeline.h"
 
+#include <string.h>
+
 static const struct tp_cause negative_time = {
     .name = "sorter_negative_timestamp_dropped",
     .severity = TP_WARNING,
@@ -10,10 +12,13 @@ void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, c
                      size_t size)
 {
     uint8_t type = *(const uint8_t *)item;
-    uint64_t ts = time.nanoseconds;
+    uint64_t ts;
 
-    if (time.clock != 0) {
-        timeline->convert(timeline->context, time, item, size);
+    if (!tp_trace_time(timeline, time, &ts)) {
+        uint8_t *bytes = tp_sorter_reserve(timeline->unconverted, 0, sizeof time + size);
+
+        memcpy(bytes, &time, sizeof time);
+        memcpy(bytes + sizeof time, item, size);
         return;
     }
     if (ts > INT64_MAX) {
@@ -27,7 +32,7 @@ void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, c
         timeline->last_frame = TP_MAX(timeline->last_frame, (int64_t)ts);
         return;
     }
-    tp_timeline_extend(timeline, ts);
+    timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)ts);
     if (!tp_item_is_event(type))
         return;
     timeline->count++;
@@ -35,8 +40,10 @@ void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, c
     timeline->end = TP_MAX(timeline->end, (int64_t)ts);
 }
 
-void tp_timeline_extend(struct tp_source_timeline *timeline, uint64_t nanoseconds)
+void tp_timeline_extend(struct tp_source_timeline *timeline, struct tp_time time)
 {
-    if (nanoseconds <= INT64_MAX)
-        timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)nanoseconds);
+    uint64_t ts;
+
+    if (tp_trace_time(timeline, time, &ts) && ts <= INT64_MAX)
+        timeline->recording_end = TP_MAX(timeline->recording_end, (int64_t)ts);
 }

@@ -48,18 +48,26 @@ struct tp_source_timeline {
     int64_t first_frame;
     int64_t last_frame;
 
-    /* A source with several clocks sets these. `convert` gets each item whose clock is not 0,
-     * and adds it again once it can convert the time. `to_trace_time` fails until then. */
-    void (*convert)(void *context, struct tp_time time, const void *item, size_t size);
+    /* A source with several clocks sets these. If `to_trace_time` fails for an item, the item goes
+     * into `unconverted`, after its tp_time, for the source to add again later. */
     bool (*to_trace_time)(void *context, struct tp_time time, uint64_t *nanoseconds);
     void *context;
+    struct tp_sorter *unconverted;
 };
+
+/* Gives the time on the trace's clock. Returns false if it cannot be converted yet. */
+static inline bool tp_trace_time(const struct tp_source_timeline *timeline, struct tp_time time,
+                                 uint64_t *nanoseconds)
+{
+    *nanoseconds = time.nanoseconds;
+    return time.clock == 0 || timeline->to_trace_time(timeline->context, time, nanoseconds);
+}
 
 void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, const void *item,
                      size_t size);
 
-/* Notes that the recording went on until this time, on the trace's clock. */
-void tp_timeline_extend(struct tp_source_timeline *timeline, uint64_t nanoseconds);
+/* Notes that the recording went on until this time. */
+void tp_timeline_extend(struct tp_source_timeline *timeline, struct tp_time time);
 
 /* Returns the time of an item that was taken from `items`. */
 static inline int64_t tp_time_of_key(uint64_t key)

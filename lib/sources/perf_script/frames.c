@@ -293,8 +293,8 @@ static void name_jit_code(struct tp_script_frames *frames, struct tp_frame *fram
 }
 
 /* `entries` has `inlines` inlined functions, innermost first, and then the one that holds them. */
-static struct tp_script_place write_place(struct tp_script_frames *frames,
-                                          const struct tp_script_entry *entries, size_t inlines)
+static struct tp_named_frame write_place(struct tp_script_frames *frames,
+                                         const struct tp_script_entry *entries, size_t inlines)
 {
     struct tp_script_entry outer = entries[inlines];
     const struct tp_script_line *line = line_at(frames, outer.frame);
@@ -311,7 +311,7 @@ static struct tp_script_place write_place(struct tp_script_frames *frames,
                              .inline_names = {names, inlines},
                              .inline_files = {files, inlines},
                              .inline_lines = {numbers, inlines}};
-    struct tp_script_place place = {line->address, .in_kernel = frame.type == TP_FRAME_KERNEL};
+    struct tp_named_frame place = {line->address, .in_kernel = frame.type == TP_FRAME_KERNEL};
     struct tp_mapping mapping = {.name = binary,
                                  .type = place.in_kernel ? TP_MAPPING_KERNEL : TP_MAPPING_USER};
 
@@ -326,7 +326,7 @@ static struct tp_script_place write_place(struct tp_script_frames *frames,
         name_jit_code(frames, &frame);
     if (known != NULL)
         frame.mapping = tp_intern_mapping(frames->out, &mapping);
-    place.frame = tp_intern_frame(frames->out, &frame);
+    place.row = tp_intern_frame(frames->out, &frame);
     free(names);
     free(files);
     free(numbers);

@@ -14,14 +14,8 @@
 
 #include "base/cursor.h"
 #include "base/intern.h"
+#include "sources/common/named_stacks.h"
 #include "sources/jit/names.h"
-
-/* One address of a stack, with all the functions that are inlined there. */
-struct tp_script_place {
-    uint64_t address;
-    uint32_t frame; /* the id of its row */
-    bool in_kernel;
-};
 
 /* Set `out` and zero the rest. */
 struct tp_script_frames {
@@ -34,8 +28,8 @@ struct tp_script_frames {
     TP_VEC(struct tp_script_entry) chain; /* of the sample at hand */
 
     struct tp_interner place_keys;
-    TP_VEC(struct tp_script_place) places; /* by id in `place_keys`, minus 1 */
-    TP_VEC(uint32_t) stack;                /* indexes in `places` */
+    TP_VEC(struct tp_named_frame) places; /* by id in `place_keys`, minus 1 */
+    TP_VEC(uint32_t) stack;               /* indexes in `places` */
 
     struct tp_buffer scratch;
     struct tp_jit_names jit_names;

@@ -12,14 +12,14 @@ static const struct tp_cause chain_cut = {
 static bool ends_in_loop(const struct tp_script_frames *frames)
 {
     const uint32_t *stack = frames->stack.items;
-    const struct tp_script_place *places = frames->places.items;
+    const struct tp_named_frame *places = frames->places.items;
     size_t last = frames->stack.count - 1;
     size_t first = last;
 
     while (first > 0 && stack[first - 1] == stack[last])
         first--;
     return first > 0 && first < last &&
-           tp_is_chain_loop(places[stack[first - 1]].address, places[stack[last]].address);
+           tp_is_chain_loop(places[stack[first - 1]].pc, places[stack[last]].pc);
 }
 
 void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_script_item *item)
@@ -84,7 +84,6 @@ static void write_sample(struct tp_script_timeline *timeline, const struct tp_sc
                          const struct tp_thread *thread, struct tp_cursor stack)
 {
     const struct tp_event *event = event_of(timeline, item);
-    size_t depth = stack.left / sizeof(uint32_t);
     struct tp_raw_sample sample = {.ts = item->time,
                                    .pid = thread->pid,
                                    .tid = thread->tid,
@@ -95,19 +94,11 @@ static void write_sample(struct tp_script_timeline *timeline, const struct tp_sc
                                    .cpu = item->cpu,
                                    .adjusted = true};
 
-    TP_RESERVE(&timeline->pcs, depth);
-    TP_RESERVE(&timeline->frame_rows, depth);
-    for (size_t i = 0; i < depth; i++) {
-        const struct tp_script_place *place = &timeline->frames.places.items[tp_u32(&stack)];
-
-        timeline->pcs.items[i] = place->address;
-        timeline->frame_rows.items[i] = place->frame;
-        sample.kernel_pcs += place->in_kernel && sample.kernel_pcs == i;
-    }
-    if (depth > 0)
+    while (stack.left > 0)
+        tp_add_named_frame(&timeline->stack, &sample,
+                           timeline->frames.places.items[tp_u32(&stack)]);
+    if (sample.pcs.count > 0)
         sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
-    sample.pcs = (struct tp_numbers){timeline->pcs.items, depth};
-    sample.frames = (struct tp_numbers){timeline->frame_rows.items, depth};
     tp_put_raw_sample(timeline->frames.out, &sample);
 }
 
@@ -153,6 +144,5 @@ void tp_script_timeline_deinit(struct tp_script_timeline *timeline)
     tp_interner_deinit(&timeline->event_names);
     tp_script_scheduler_deinit(&timeline->scheduler);
     free(timeline->events.items);
-    free(timeline->pcs.items);
-    free(timeline->frame_rows.items);
+    tp_named_stack_deinit(&timeline->stack);
 }

@@ -24,8 +24,7 @@ struct tp_script_timeline {
 
     /* While writing. */
     TP_VEC(struct tp_event) events; /* by id in `event_names`, minus 1 */
-    TP_VEC(uint64_t) pcs;
-    TP_VEC(uint64_t) frame_rows;
+    struct tp_named_stack stack;
 };
 
 /* Adds the item, with the chain that `frames` has collected. */

@@ -27,6 +27,26 @@ static const struct tp_cause deep_callstack = {
     .message = "{#sample} {has|have} no stack: " TP_DEEP_STACK_TEXT ".",
 };
 
+/* These two are hashed as bytes, so they have no padding and their strings are interned. */
+struct mapping {
+    const char *name;
+    const char *build_id;
+    uint64_t start;
+    uint64_t end;
+    uint64_t exact_offset;
+    uint64_t start_offset;
+    uint64_t load_bias;
+};
+
+struct frame {
+    const char *name;
+    const char *file;
+    uint64_t rel_pc;
+    const struct mapping *mapping; /* NULL if none */
+    uint32_t line;
+    int32_t kind;
+};
+
 static bool is_kernel(const char *path)
 {
     return tp_equal(path, "/kernel") || tp_starts_with(path, "[kernel");
@@ -75,7 +95,7 @@ static ProtobufCBinaryData bytes_of(struct lookup *lookup, enum tp_perfetto_tabl
 /* Returns and forgets what has been put in `text`. */
 static const char *take_text(struct tp_perfetto_callstacks *callstacks)
 {
-    const char *text = tp_stack_string(&callstacks->named, tp_buffer_string(&callstacks->text));
+    const char *text = tp_intern_string(&callstacks->strings, tp_buffer_string(&callstacks->text));
 
     callstacks->text.size = 0;
     return text;
@@ -115,19 +135,18 @@ static uint32_t resolve_mapping(struct lookup *lookup, uint64_t iid)
         return entry != NULL ? entry->resolved : 0;
 
     const Perfetto__Mapping *message = entry->message;
-    struct tp_named_mapping mapping = {.name = path_of(lookup, message),
-                                       .start = message->start,
-                                       .end = message->end,
-                                       .exact_offset = message->exact_offset,
-                                       .start_offset = message->start_offset,
-                                       .load_bias = message->load_bias};
+    struct mapping mapping = {.name = path_of(lookup, message),
+                              .start = message->start,
+                              .end = message->end,
+                              .exact_offset = message->exact_offset,
+                              .start_offset = message->start_offset,
+                              .load_bias = message->load_bias};
 
     tp_perfetto_append_build_id(&callstacks->text,
                                 bytes_of(lookup, TP_PERFETTO_BUILD_IDS, message->build_id));
     mapping.build_id = take_text(callstacks);
-    mapping.in_kernel = is_kernel(mapping.name);
     if (lookup->fault == NULL)
-        entry->resolved = tp_add_named_mapping(&callstacks->named, mapping);
+        entry->resolved = tp_intern(&callstacks->mappings, &mapping, sizeof mapping);
     return entry->resolved;
 }
 
@@ -139,21 +158,18 @@ static uint32_t resolve_frame(struct lookup *lookup, uint64_t iid)
         return entry != NULL ? entry->resolved : 0;
 
     const Perfetto__Frame *message = entry->message;
-    struct tp_named_stacks *named = &lookup->callstacks->named;
-    struct tp_named_frame frame = {.rel_pc = message->rel_pc, .line = message->line_number};
+    struct tp_perfetto_callstacks *callstacks = lookup->callstacks;
+    struct frame frame = {
+        .rel_pc = message->rel_pc, .line = message->line_number, .kind = message->kind};
 
     frame.name = string_of(lookup, TP_PERFETTO_FUNCTION_NAMES, message->function_name_id);
     frame.file = string_of(lookup, TP_PERFETTO_SOURCE_PATHS, message->source_path_iid);
-    if (message->mapping_id != 0)
-        frame.mapping = resolve_mapping(lookup, message->mapping_id);
-    if (lookup->fault != NULL)
-        return 0;
 
-    const struct tp_named_mapping *mapping =
-        frame.mapping != 0 ? tp_interned(&named->mappings, (uint32_t)frame.mapping) : NULL;
+    uint32_t mapping = message->mapping_id != 0 ? resolve_mapping(lookup, message->mapping_id) : 0;
 
-    frame.type = type_of(message->kind, mapping != NULL ? mapping->name : "");
-    entry->resolved = tp_add_named_frame(named, frame);
+    frame.mapping = mapping != 0 ? tp_interned(&callstacks->mappings, mapping) : NULL;
+    if (lookup->fault == NULL)
+        entry->resolved = tp_intern(&callstacks->frames, &frame, sizeof frame);
     return entry->resolved;
 }
 
@@ -166,12 +182,13 @@ static uint32_t resolve_stack(struct lookup *lookup, const Perfetto__Callstack *
     if (message->n_frame_ids > TP_MAX_STACK_DEPTH)
         lookup->fault = &deep_callstack;
 
-    callstacks->stack.count = 0;
+    callstacks->frame_ids.count = 0;
     for (size_t i = message->n_frame_ids; lookup->fault == NULL && i-- > 0;)
-        TP_PUSH(&callstacks->stack, resolve_frame(lookup, message->frame_ids[i]));
+        TP_PUSH(&callstacks->frame_ids, resolve_frame(lookup, message->frame_ids[i]));
     if (lookup->fault != NULL)
         return 0;
-    return tp_add_named_stack(&callstacks->named, callstacks->stack.items, callstacks->stack.count);
+    return tp_intern(&callstacks->stacks, callstacks->frame_ids.items,
+                     callstacks->frame_ids.count * sizeof(uint32_t));
 }
 
 uint32_t tp_perfetto_resolve_callstack(struct tp_perfetto_callstacks *callstacks,
@@ -188,31 +205,68 @@ uint32_t tp_perfetto_resolve_callstack(struct tp_perfetto_callstacks *callstacks
     return entry != NULL ? entry->resolved : 0;
 }
 
-static void apply_late_names(void *context, struct tp_frame *frame,
-                             const struct tp_mapping *mapping, uint32_t process)
+static struct tp_named_frame write_frame(struct tp_perfetto_callstacks *callstacks,
+                                         const struct frame *frame, uint32_t process,
+                                         struct tp_writer *out)
 {
-    struct tp_perfetto_callstacks *callstacks = context;
-    const struct tp_perfetto_owners *owners = callstacks->owners;
+    static const struct mapping unmapped = {.name = ""};
+    const struct mapping *place = frame->mapping != NULL ? frame->mapping : &unmapped;
+    const struct tp_track *owner = tp_track_at(callstacks->owners->threads, process);
+    struct tp_mapping mapping = {.name = place->name,
+                                 .type =
+                                     is_kernel(place->name) ? TP_MAPPING_KERNEL : TP_MAPPING_USER,
+                                 .pid = is_kernel(place->name) ? 0 : owner->id,
+                                 .build_id = place->build_id,
+                                 .start = place->start,
+                                 .end = place->end,
+                                 .exact_offset = place->exact_offset,
+                                 .start_offset = place->start_offset,
+                                 .load_bias = place->load_bias};
+    struct tp_frame row = {.name = frame->name,
+                           .mapping = frame->mapping != NULL ? tp_intern_mapping(out, &mapping) : 0,
+                           .rel_pc = frame->rel_pc,
+                           .file = frame->file,
+                           .line = frame->line,
+                           .type = type_of(frame->kind, place->name)};
 
-    tp_perfetto_name_frame(&callstacks->late_names, frame, mapping,
-                           tp_track_at(owners->threads, process)->name,
-                           (int32_t)tp_map_get(&owners->uids, process));
+    tp_perfetto_name_frame(&callstacks->late_names, &row, &mapping, owner->name,
+                           (int32_t)tp_map_get(&callstacks->owners->uids, process));
+    return (struct tp_named_frame){
+        .pc = frame->rel_pc + place->start - place->exact_offset - place->load_bias,
+        .row = tp_intern_frame(out, &row),
+        .in_kernel = row.type == TP_FRAME_KERNEL,
+    };
 }
 
-void tp_perfetto_callstacks_init(struct tp_perfetto_callstacks *callstacks,
-                                 const struct tp_perfetto_owners *owners, struct tp_losses *losses)
+void tp_perfetto_set_stack(struct tp_perfetto_callstacks *callstacks, uint32_t stack,
+                           uint32_t process, struct tp_raw_sample *sample, struct tp_writer *out)
 {
-    *callstacks = (struct tp_perfetto_callstacks){
-        .owners = owners,
-        .losses = losses,
-        .named = {.threads = owners->threads, .rename = apply_late_names, .context = callstacks},
-    };
+    if (stack == 0)
+        return;
+
+    const uint32_t *ids = tp_interned(&callstacks->stacks, stack);
+
+    for (size_t i = 0; i < callstacks->stacks.keys.items[stack - 1].size / sizeof *ids; i++) {
+        uint32_t number = tp_map_number(&callstacks->written_numbers, tp_pair(process, ids[i]));
+
+        if (number > callstacks->written.count)
+            TP_PUSH(
+                &callstacks->written,
+                write_frame(callstacks, tp_interned(&callstacks->frames, ids[i]), process, out));
+        tp_add_named_frame(&callstacks->named_stack, sample, callstacks->written.items[number - 1]);
+    }
 }
 
 void tp_perfetto_callstacks_deinit(struct tp_perfetto_callstacks *callstacks)
 {
     tp_perfetto_late_names_deinit(&callstacks->late_names);
-    tp_named_stacks_deinit(&callstacks->named);
+    tp_interner_deinit(&callstacks->strings);
+    tp_interner_deinit(&callstacks->mappings);
+    tp_interner_deinit(&callstacks->frames);
+    tp_interner_deinit(&callstacks->stacks);
     tp_buffer_deinit(&callstacks->text);
-    free(callstacks->stack.items);
+    free(callstacks->frame_ids.items);
+    tp_map_deinit(&callstacks->written_numbers);
+    free(callstacks->written.items);
+    tp_named_stack_deinit(&callstacks->named_stack);
 }

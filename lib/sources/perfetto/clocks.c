@@ -1,10 +1,20 @@
 #include "sources/perfetto/clocks.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "base/limits.h"
 #include "base/ranges.h"
 #include "sources/perfetto/wire.h"
 
 enum { UNREACHABLE = TP_MAX_CLOCK_CHAIN + 1 };
+
+static const struct tp_cause unknown_clock = {
+    .name = "clock_sync_failure",
+    .severity = TP_WARNING,
+    .message =
+        "{#event} {was|were} skipped: no clock snapshot relates {detail} to the trace's clock.",
+};
 
 struct tp_perfetto_clock {
     uint32_t id;
@@ -64,9 +74,34 @@ static void set_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t clock)
         try_link(clocks, link);
 }
 
-void tp_perfetto_clocks_init(struct tp_perfetto_clocks *clocks)
+static bool to_trace_time(void *context, struct tp_time time, uint64_t *nanoseconds)
 {
-    *clocks = (struct tp_perfetto_clocks){0};
+    struct tp_perfetto_clocks *clocks = context;
+    const struct tp_perfetto_clock *clock = &clocks->list.items[time.clock];
+
+    if (clock->distance == UNREACHABLE || (time.unscaled && clock->incremental))
+        return false;
+    *nanoseconds = time.nanoseconds * (time.unscaled ? clock->unit : 1);
+
+    while (clock->distance > 0) {
+        const struct tp_perfetto_clock_link *link = &clocks->links.items[clock->next_link];
+        const struct tp_interval *offset = tp_ranges_next(&link->offsets, *nanoseconds);
+
+        if (offset == NULL)
+            return false;
+        *nanoseconds += offset->value;
+        clock = &clocks->list.items[link->to];
+    }
+    clocks->settled = true;
+    return true;
+}
+
+void tp_perfetto_clocks_init(struct tp_perfetto_clocks *clocks, struct tp_source_timeline *timeline)
+{
+    *clocks = (struct tp_perfetto_clocks){.timeline = timeline};
+    timeline->to_trace_time = to_trace_time;
+    timeline->context = clocks;
+    timeline->unconverted = tp_sorter_create(TP_SORTER_MEMORY);
     TP_EXTEND(&clocks->list, 1);
     TP_EXTEND(&clocks->links, 1);
     set_trace_clock(clocks, clock_index(clocks, 0, TP_PERFETTO_CLOCK_BOOTTIME));
@@ -76,13 +111,15 @@ void tp_perfetto_clocks_deinit(struct tp_perfetto_clocks *clocks)
 {
     for (size_t i = 0; i < clocks->links.count; i++)
         tp_ranges_deinit(&clocks->links.items[i].offsets);
+    tp_sorter_destroy(clocks->timeline->unconverted);
     free(clocks->list.items);
     free(clocks->links.items);
     tp_map_deinit(&clocks->indexes);
     tp_map_deinit(&clocks->link_indexes);
 }
 
-void tp_perfetto_suggest_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t clock)
+/* Makes a built-in clock the trace's clock, unless that is settled. */
+static void suggest_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t clock)
 {
     if (clocks->settled || clocks->list.items[clock].id >= TP_PERFETTO_FIRST_SEQUENCE_CLOCK)
         return;
@@ -126,8 +163,8 @@ bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequen
     if (snapshot->n_clocks > TP_MAX_SNAPSHOT_CLOCKS)
         return false;
     if (snapshot->primary_trace_clock > 0)
-        tp_perfetto_suggest_trace_clock(
-            clocks, clock_index(clocks, sequence, (uint32_t)snapshot->primary_trace_clock));
+        suggest_trace_clock(clocks,
+                            clock_index(clocks, sequence, (uint32_t)snapshot->primary_trace_clock));
 
     for (size_t i = 0; i < snapshot->n_clocks; i++) {
         const Perfetto__Clock *reading = snapshot->clocks[i];
@@ -162,35 +199,27 @@ struct tp_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_
     return (struct tp_time){clock->running, index, .unscaled = !clock->defined};
 }
 
-bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_time time,
-                               uint64_t *nanoseconds)
+bool tp_perfetto_add_unconverted(struct tp_perfetto_clocks *clocks, struct tp_error *err)
 {
-    const struct tp_perfetto_clock *clock = &clocks->list.items[time.clock];
+    struct tp_source_timeline *timeline = clocks->timeline;
+    struct tp_time time;
+    uint64_t ts;
 
-    *nanoseconds = time.nanoseconds;
-    if (time.clock == 0)
-        return true;
-    if (clock->distance == UNREACHABLE || (time.unscaled && clock->incremental))
-        return false;
-    if (time.unscaled)
-        *nanoseconds *= clock->unit;
+    for (struct tp_sorted waiting; tp_sorter_next(timeline->unconverted, &waiting);) {
+        const uint8_t *item = waiting.bytes + sizeof time;
 
-    while (clock->distance > 0) {
-        const struct tp_perfetto_clock_link *link = &clocks->links.items[clock->next_link];
-        const struct tp_interval *offset = tp_ranges_next(&link->offsets, *nanoseconds);
+        memcpy(&time, waiting.bytes, sizeof time);
 
-        if (offset == NULL)
-            return false;
-        *nanoseconds += offset->value;
-        clock = &clocks->list.items[link->to];
+        /* A trace that uses only one clock needs no snapshot. */
+        if (timeline->count == 0 && !to_trace_time(clocks, time, &ts))
+            suggest_trace_clock(clocks, time.clock);
+        if (to_trace_time(clocks, time, &ts))
+            tp_timeline_add(timeline, time, item, waiting.size - sizeof time);
+        else if (tp_item_is_event(item[0]))
+            tp_lose_because(timeline->losses, &unknown_clock, 1, "clock %" PRIu32,
+                            clocks->list.items[time.clock].id);
     }
-    clocks->settled = true;
-    return true;
-}
-
-uint32_t tp_perfetto_clock_id(const struct tp_perfetto_clocks *clocks, uint32_t clock)
-{
-    return clocks->list.items[clock].id;
+    return tp_sorter_check(timeline->unconverted, err);
 }
 
 const char *tp_perfetto_trace_clock_name(const struct tp_perfetto_clocks *clocks)
@@ -198,7 +227,7 @@ const char *tp_perfetto_trace_clock_name(const struct tp_perfetto_clocks *clocks
     static const char *const names[] = {
         NULL, "realtime", "realtime", "monotonic", "monotonic", "monotonic-raw", "boottime",
     };
-    uint32_t id = tp_perfetto_clock_id(clocks, clocks->trace_clock);
+    uint32_t id = clocks->list.items[clocks->trace_clock].id;
 
     return id > 0 && id < TP_COUNT_OF(names) ? names[id] : "trace";
 }

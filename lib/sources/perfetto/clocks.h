@@ -10,7 +10,9 @@
 #include "schemas/perfetto.pb-c.h"
 #include "sources/common/timeline.h"
 
+/* It must not move. */
 struct tp_perfetto_clocks {
+    struct tp_source_timeline *timeline;
     TP_VEC(struct tp_perfetto_clock) list;
     struct tp_map indexes; /* by sequence (0 for a global clock) and id */
     TP_VEC(struct tp_perfetto_clock_link) links;
@@ -19,7 +21,9 @@ struct tp_perfetto_clocks {
     bool settled; /* the trace has named its clock, or a time has been converted to it */
 };
 
-void tp_perfetto_clocks_init(struct tp_perfetto_clocks *clocks);
+/* From now on the timeline converts times with these clocks. */
+void tp_perfetto_clocks_init(struct tp_perfetto_clocks *clocks,
+                             struct tp_source_timeline *timeline);
 void tp_perfetto_clocks_deinit(struct tp_perfetto_clocks *clocks);
 
 /* `sequence` is any number but 0 that stands for the packet's sequence. Returns false, and
@@ -32,14 +36,9 @@ bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequen
 struct tp_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
                                       uint32_t id, uint64_t timestamp);
 
-/* Returns false if the snapshots so far do not lead from the time's clock to trace time. */
-bool tp_perfetto_to_trace_time(struct tp_perfetto_clocks *clocks, struct tp_time time,
-                               uint64_t *nanoseconds);
-
-/* Makes a built-in clock the trace's clock, unless that is settled. */
-void tp_perfetto_suggest_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t clock);
-
-uint32_t tp_perfetto_clock_id(const struct tp_perfetto_clocks *clocks, uint32_t clock);
+/* After the last packet: adds the events that came before the snapshot that they needed. */
+TP_MUST_USE bool tp_perfetto_add_unconverted(struct tp_perfetto_clocks *clocks,
+                                             struct tp_error *err);
 
 /* For a stream's header. */
 const char *tp_perfetto_trace_clock_name(const struct tp_perfetto_clocks *clocks);

@@ -97,7 +97,7 @@ static void end_frame(struct tp_perfetto_frames *frames, struct tp_time time, in
     uint64_t position = tp_map_get(&frames->positions, (uint64_t)cookie);
 
     if (position == 0) {
-        tp_lose(frames->kit->slices.losses, &unpaired_end, 1);
+        tp_lose(frames->kit->losses, &unpaired_end, 1);
         return;
     }
 

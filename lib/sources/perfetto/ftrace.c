@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "sources/common/atrace.h"
-#include "sources/perfetto/packets.h"
 #include "sources/perfetto/wire.h"
 
 /* Fields of FtraceEventBundle and of FtraceEvent. */
@@ -38,10 +37,27 @@ static const struct tp_cause data_loss = {
                "with a larger buffer_size_kb or a shorter drain_period_ms.",
 };
 
+static const struct tp_cause unknown_owner = {
+    .name = "rss_stat_unknown_thread_for_mm_id",
+    .severity = TP_NOTE,
+    .message = "{#RSS event} {was|were} left out: the trace does not show whose memory changed.",
+};
+
+/* An item of the timeline. An RSS event is about an address space, which is not always that of the
+ * thread that records it. It belongs to the last thread that changed it as its own, so these events
+ * must be followed in time order. */
+struct rss {
+    uint8_t item;
+    bool is_own; /* the thread changed its own address space */
+    uint32_t thread;
+    uint32_t mm_id;
+    int32_t member;
+    int64_t size;
+};
+
 struct bundle {
     struct tp_perfetto_ftrace *ftrace;
-    struct tp_slices *slices;
-    struct tp_sched *sched;
+    struct tp_kit *kit;
     const struct tp_perfetto_sequence *sequence;
     struct tp_arena *arena;
     uint32_t clock_id;
@@ -54,7 +70,7 @@ struct bundle {
 
 static struct tp_time time_at(const struct bundle *bundle, uint64_t timestamp)
 {
-    return tp_perfetto_read_clock(&bundle->ftrace->timeline->clocks, 0, bundle->clock_id,
+    return tp_perfetto_read_clock(bundle->ftrace->clocks, 0, bundle->clock_id,
                                   timestamp + bundle->offset);
 }
 
@@ -69,8 +85,7 @@ static uint64_t trace_time(const struct tp_perfetto_ftrace *ftrace, struct tp_ti
 {
     uint64_t nanoseconds = 0;
 
-    return tp_perfetto_to_trace_time(&ftrace->timeline->clocks, time, &nanoseconds) ? nanoseconds
-                                                                                    : 0;
+    return tp_trace_time(&ftrace->kit->timeline, time, &nanoseconds) ? nanoseconds : 0;
 }
 
 /* Tells whether an event was left in the buffer from before this recording, and counts it. */
@@ -81,7 +96,7 @@ static bool is_stale(const struct bundle *bundle, struct tp_time time)
 
     if (ftrace->keeps_old_events || ts == 0 || ts >= ftrace->tracing_started)
         return false;
-    tp_lose(bundle->slices->losses, &stale_event, 1);
+    tp_lose(bundle->kit->losses, &stale_event, 1);
     return true;
 }
 
@@ -103,7 +118,7 @@ static const char *kernel_symbol(const struct bundle *bundle, uint64_t iid)
 static void read_switch(const struct bundle *bundle, struct tp_time time,
                         const Perfetto__SchedSwitchFtraceEvent *event)
 {
-    tp_add_switch(bundle->sched, time,
+    tp_add_switch(&bundle->kit->sched, time,
                   (struct tp_switch){.cpu = bundle->cpu,
                                      .prev_tid = event->prev_pid,
                                      .prev_state_bits = (uint64_t)event->prev_state,
@@ -120,12 +135,52 @@ static void read_wake(const struct bundle *bundle, struct tp_time time,
 
     if (woken == NULL)
         woken = event->sched_wakeup != NULL ? event->sched_wakeup : event->sched_wakeup_new;
-    tp_add_wake(bundle->sched, time,
+    tp_add_wake(&bundle->kit->sched, time,
                 (struct tp_wake){.cpu = bundle->cpu,
                                  .waker = (int32_t)event->pid,
                                  .tid = woken->pid,
                                  .comm = woken->comm,
                                  .is_wakeup = event->sched_waking == NULL});
+}
+
+static void add_cpu_state(struct tp_kit *kit, struct tp_time time, const char *name,
+                          const char *unit, const Perfetto__CpuStateFtraceEvent *event)
+{
+    struct tp_counter_key key = {
+        .name = name, .unit = unit, .of_cpu = true, .cpu = (int32_t)event->cpu_id};
+
+    tp_add_counter(&kit->counters, time, key, event->state);
+}
+
+static void add_rss(struct tp_kit *kit, struct tp_time time, uint32_t tid, struct rss rss)
+{
+    rss.item = TP_ITEM_RSS;
+    rss.thread = tp_tid_track(&kit->threads, (int32_t)tid, 0);
+    tp_timeline_add(&kit->timeline, time, &rss, sizeof rss);
+}
+
+static void read_counter(struct tp_kit *kit, struct tp_time time,
+                         const Perfetto__FtraceEvent *event)
+{
+    const Perfetto__RssStatFtraceEvent *plain = event->rss_stat;
+    const Perfetto__RssStatThrottledFtraceEvent *throttled = event->rss_stat_throttled;
+
+    if (event->cpu_frequency != NULL)
+        add_cpu_state(kit, time, "cpufreq", "kHz", event->cpu_frequency);
+    else if (event->cpu_idle != NULL)
+        add_cpu_state(kit, time, "cpuidle", NULL, event->cpu_idle);
+    else if (plain != NULL)
+        add_rss(kit, time, event->pid,
+                (struct rss){.is_own = !plain->has_curr || plain->curr != 0,
+                             .mm_id = plain->mm_id,
+                             .member = plain->member,
+                             .size = plain->size});
+    else if (throttled != NULL)
+        add_rss(kit, time, event->pid,
+                (struct rss){.is_own = throttled->curr != 0,
+                             .mm_id = throttled->mm_id,
+                             .member = throttled->member,
+                             .size = throttled->size});
 }
 
 static void read_kernel_event(const struct bundle *bundle, struct tp_time time,
@@ -135,7 +190,7 @@ static void read_kernel_event(const struct bundle *bundle, struct tp_time time,
     const Perfetto__TaskNewtaskFtraceEvent *task = event->task_newtask;
     const Perfetto__TaskRenameFtraceEvent *rename = event->task_rename;
     int32_t emitter = (int32_t)event->pid;
-    struct tp_sched *sched = bundle->sched;
+    struct tp_sched *sched = &bundle->kit->sched;
 
     if (event->sched_switch != NULL)
         read_switch(bundle, time, event->sched_switch);
@@ -150,11 +205,11 @@ static void read_kernel_event(const struct bundle *bundle, struct tp_time time,
     else if (rename != NULL) /* some kernels leave out the pid */
         tp_add_task_rename(sched, time, rename->has_pid ? rename->pid : emitter, rename->newcomm);
     else if (event->sched_process_exit != NULL)
-        tp_add_thread_exit(bundle->slices, time, event->sched_process_exit->pid);
+        tp_add_thread_exit(&bundle->kit->slices, time, event->sched_process_exit->pid);
     else if (event->sched_process_free != NULL)
         tp_add_task_free(sched, time, event->sched_process_free->pid);
     else
-        tp_perfetto_read_kernel_counter(bundle->ftrace->counters, time, event);
+        read_counter(bundle->kit, time, event);
 }
 
 /* Returns the field that holds the event proper, whose number is 0 if there is none. A look at
@@ -180,13 +235,13 @@ static void read_event(struct bundle *bundle, struct tp_cursor bytes)
     struct tp_proto_field payload = payload_of(bundle, &fields);
 
     if (!fields.overrun && protobuf_c_message_descriptor_get_field(known, payload.number) == NULL) {
-        tp_perfetto_count_unread_event(&ftrace->unread, &payload);
+        tp_perfetto_count_unread_event(ftrace->census, &payload);
         return;
     }
 
     const Perfetto__FtraceEvent *event = tp_proto_unpack(known, bytes, bundle->arena);
     if (event == NULL) {
-        tp_lose(bundle->slices->losses, &tp_perfetto_malformed, 1);
+        tp_lose(bundle->kit->losses, &tp_perfetto_malformed, 1);
         return;
     }
 
@@ -197,7 +252,7 @@ static void read_event(struct bundle *bundle, struct tp_cursor bytes)
             read_kernel_event(bundle, time, event);
     } else if (event->print->buf == NULL ||
                !tp_read_atrace_marker(ftrace->kit, time, (int32_t)event->pid, event->print->buf)) {
-        tp_perfetto_count_unread_event(&ftrace->unread, &payload);
+        tp_perfetto_count_unread_event(ftrace->census, &payload);
     }
 }
 
@@ -233,7 +288,7 @@ static void read_compact_switches(struct bundle *bundle, const Perfetto__Compact
 
         struct tp_time time = time_at(bundle, timestamp);
         if (!is_stale(bundle, time))
-            tp_add_switch(bundle->sched, time, event);
+            tp_add_switch(&bundle->kit->sched, time, event);
     }
 }
 
@@ -254,7 +309,7 @@ static void read_compact_wakings(struct bundle *bundle, const Perfetto__CompactS
 
         struct tp_time time = time_at(bundle, timestamp);
         if (!is_stale(bundle, time))
-            tp_add_wake(bundle->sched, time, event);
+            tp_add_wake(&bundle->kit->sched, time, event);
     }
 }
 
@@ -264,7 +319,7 @@ static void read_compact_sched(struct bundle *bundle, struct tp_cursor bytes)
         tp_proto_unpack(&perfetto__compact_sched__descriptor, bytes, bundle->arena);
 
     if (sched == NULL) {
-        tp_lose(bundle->slices->losses, &tp_perfetto_malformed, 1);
+        tp_lose(bundle->kit->losses, &tp_perfetto_malformed, 1);
         return;
     }
     read_compact_switches(bundle, sched);
@@ -313,13 +368,13 @@ static void read_header(struct bundle *bundle, struct tp_cursor bytes)
 static void add_gap(const struct bundle *bundle, uint64_t start, uint64_t end)
 {
     if (start != 0)
-        tp_add_lost_events(bundle->slices, time_at(bundle, start), TP_ATRACE_WRITER);
+        tp_add_lost_events(&bundle->kit->slices, time_at(bundle, start), TP_ATRACE_WRITER);
     if (end != 0)
-        tp_add_lost_events(bundle->slices, time_at(bundle, end), TP_ATRACE_WRITER);
+        tp_add_lost_events(&bundle->kit->slices, time_at(bundle, end), TP_ATRACE_WRITER);
     if (start == 0)
         start = end;
     if (start != 0)
-        tp_add_lost_sched(bundle->sched, time_at(bundle, start), bundle->cpu,
+        tp_add_lost_sched(&bundle->kit->sched, time_at(bundle, start), bundle->cpu,
                           end > start ? end - start : 0);
 }
 
@@ -332,7 +387,7 @@ static void add_times(const struct bundle *bundle)
                 has_events ? TP_MAX(bundle->first_timestamp, 1) - 1 : 0);
     if (!has_events)
         return;
-    tp_perfetto_timeline_extend(bundle->ftrace->timeline, time_at(bundle, bundle->last_timestamp));
+    tp_timeline_extend(&bundle->kit->timeline, time_at(bundle, bundle->last_timestamp));
     tp_map_set(&bundle->ftrace->last_times, (uint32_t)bundle->cpu, bundle->last_timestamp);
 }
 
@@ -340,10 +395,8 @@ void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace,
                              const struct tp_perfetto_sequence *sequence, struct tp_cursor bundle,
                              bool follows_loss, struct tp_arena *arena)
 {
-    struct tp_slices *slices = &ftrace->kit->slices;
     struct bundle about = {.ftrace = ftrace,
-                           .slices = slices,
-                           .sched = &ftrace->kit->sched,
+                           .kit = ftrace->kit,
                            .sequence = sequence,
                            .arena = arena,
                            .follows_loss = follows_loss,
@@ -357,10 +410,10 @@ void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace,
         else if (field.number == COMPACT_SCHED)
             read_compact_sched(&about, field.bytes);
         else if (field.number == LOST_EVENTS)
-            tp_lose(slices->losses, &data_loss, field.value != 0);
+            tp_lose(ftrace->kit->losses, &data_loss, field.value != 0);
     }
     add_times(&about);
-    tp_lose(slices->losses, &tp_perfetto_malformed, bundle.overrun);
+    tp_lose(ftrace->kit->losses, &tp_perfetto_malformed, bundle.overrun);
 }
 
 void tp_perfetto_read_service_event(struct tp_perfetto_ftrace *ftrace, struct tp_time time,
@@ -369,13 +422,7 @@ void tp_perfetto_read_service_event(struct tp_perfetto_ftrace *ftrace, struct tp
     if (event->tracing_started && ftrace->tracing_started == 0)
         ftrace->tracing_started = trace_time(ftrace, time);
     if (event->tracing_disabled)
-        tp_perfetto_timeline_extend(ftrace->timeline, time);
-}
-
-void tp_perfetto_read_ftrace_stats(struct tp_perfetto_ftrace *ftrace,
-                                   const Perfetto__FtraceStats *stats)
-{
-    ftrace->keeps_old_events |= stats->preserve_ftrace_buffer != 0;
+        tp_timeline_extend(&ftrace->kit->timeline, time);
 }
 
 void tp_perfetto_read_system_info(struct tp_perfetto_ftrace *ftrace,
@@ -393,12 +440,37 @@ void tp_perfetto_ftrace_finish(struct tp_perfetto_ftrace *ftrace)
     uint64_t started = ftrace->keeps_old_events ? 0 : ftrace->tracing_started;
 
     ftrace->kit->sched.start = (int64_t)TP_MAX(started, ftrace->all_recorded);
-    tp_perfetto_note_unread_events(&ftrace->unread, ftrace->kit->slices.losses);
+}
+
+void tp_perfetto_write_rss(struct tp_perfetto_ftrace *ftrace, int64_t ts, struct tp_cursor item,
+                           struct tp_writer *out)
+{
+    static const char *const names[] = {"mem.rss.file", "mem.rss.anon", "mem.swap", "mem.rss.shmem",
+                                        "mem.unreclaimable"};
+    struct tp_kit *kit = ftrace->kit;
+    struct rss rss;
+
+    memcpy(&rss, item.next, sizeof rss);
+    if (rss.is_own)
+        tp_map_set(&ftrace->memory_owners, rss.mm_id, rss.thread);
+
+    struct tp_counter_key key = {
+        .name = (uint32_t)rss.member < TP_COUNT_OF(names) ? names[rss.member] : "mem.unknown",
+        .unit = "bytes",
+        .owner = (uint32_t)tp_map_get(&ftrace->memory_owners, rss.mm_id),
+        .of_process = true,
+    };
+
+    /* A new process may get the address space of one that has ended. */
+    if (key.owner == 0 || (!rss.is_own && tp_thread_has_ended(&kit->sched, key.owner)))
+        tp_lose(kit->losses, &unknown_owner, 1);
+    else
+        tp_put_counter_now(&kit->counters, ts, key, rss.size, out);
 }
 
 void tp_perfetto_ftrace_deinit(struct tp_perfetto_ftrace *ftrace)
 {
     tp_map_deinit(&ftrace->last_times);
     tp_map_deinit(&ftrace->seen_cpus);
-    tp_perfetto_ftrace_census_deinit(&ftrace->unread);
+    tp_map_deinit(&ftrace->memory_owners);
 }

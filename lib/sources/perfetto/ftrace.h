@@ -6,18 +6,17 @@
 #ifndef TP_SOURCES_PERFETTO_FTRACE_H
 #define TP_SOURCES_PERFETTO_FTRACE_H
 
-#include "sources/perfetto/ftrace_census.h"
-#include "sources/perfetto/kernel_counters.h"
+#include "sources/common/kit.h"
+#include "sources/perfetto/census.h"
 #include "sources/perfetto/sequence.h"
-#include "sources/perfetto/timeline.h"
 
 /* Set the pointers and zero the rest. */
 struct tp_perfetto_ftrace {
     struct tp_kit *kit;
-    struct tp_perfetto_timeline *timeline;
-    struct tp_perfetto_kernel_counters *counters;
-    struct tp_perfetto_ftrace_census unread;
-    struct tp_map last_times; /* by processor: the timestamp of its latest event */
+    struct tp_perfetto_clocks *clocks;
+    struct tp_perfetto_census *census;
+    struct tp_map memory_owners; /* by mm_id: the track of a thread */
+    struct tp_map last_times;    /* by processor: the timestamp of its latest event */
     struct tp_map seen_cpus;
     uint64_t tracing_started; /* in trace time; 0 if unknown */
     uint64_t all_recorded;    /* likewise, the latest time at which a processor's events begin */
@@ -32,13 +31,16 @@ void tp_perfetto_read_ftrace(struct tp_perfetto_ftrace *ftrace,
 /* These read the other packets that say how to take the events. */
 void tp_perfetto_read_service_event(struct tp_perfetto_ftrace *ftrace, struct tp_time time,
                                     const Perfetto__TracingServiceEvent *event);
-void tp_perfetto_read_ftrace_stats(struct tp_perfetto_ftrace *ftrace,
-                                   const Perfetto__FtraceStats *stats);
 void tp_perfetto_read_system_info(struct tp_perfetto_ftrace *ftrace,
                                   const Perfetto__SystemInfo *info);
 
 /* Call it at the end of the input. */
 void tp_perfetto_ftrace_finish(struct tp_perfetto_ftrace *ftrace);
+
+/* Writes an item of type TP_ITEM_RSS. */
+void tp_perfetto_write_rss(struct tp_perfetto_ftrace *ftrace, int64_t ts, struct tp_cursor item,
+                           struct tp_writer *out);
+
 void tp_perfetto_ftrace_deinit(struct tp_perfetto_ftrace *ftrace);
 
 #endif

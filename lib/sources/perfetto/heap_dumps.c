@@ -1,7 +1,10 @@
 #include "sources/perfetto/heap_dumps.h"
 
+#include <inttypes.h>
+
 #include "base/sum.h"
 #include "base/text.h"
+#include "model/heap_events.h"
 #include "sources/perfetto/wire.h"
 
 static const struct tp_cause missing_packet = {
@@ -85,6 +88,17 @@ struct held_sample {
     struct tp_heap_amount in_use;
 };
 
+/* An item of the timeline: what one stack gained in one dump. */
+struct gain {
+    uint8_t item;
+    enum tp_heap_figures figures;
+    uint32_t process;
+    uint32_t heap;
+    uint32_t stack;
+    struct tp_heap_amount allocated;
+    struct tp_heap_amount in_use;
+};
+
 struct tp_perfetto_open_dump {
     TP_VEC(struct held_sample) samples;
     struct tp_perfetto_sequence tables; /* those inside its packets */
@@ -117,7 +131,7 @@ static void keep_tables(struct tp_perfetto_heap_dumps *dumps, struct tp_perfetto
             bool ok = tp_perfetto_add_interned(tables, lists[list].table,
                                                tp_cursor_over(entry->data, entry->len));
 
-            tp_lose(dumps->losses, &tp_perfetto_malformed, !ok);
+            tp_lose(dumps->kit->losses, &tp_perfetto_malformed, !ok);
         }
     }
 }
@@ -136,13 +150,11 @@ static void count_losses(struct tp_losses *losses, const Perfetto__ProcessHeapSa
 static bool to_trace_time(struct tp_perfetto_heap_dumps *dumps, uint64_t timestamp,
                           uint64_t *nanoseconds)
 {
-    struct tp_perfetto_clocks *clocks = &dumps->timeline->clocks;
-
     return timestamp != 0 &&
-           tp_perfetto_to_trace_time(
-               clocks,
-               tp_perfetto_read_clock(clocks, 0, TP_PERFETTO_CLOCK_MONOTONIC_COARSE, timestamp),
-               nanoseconds);
+           tp_trace_time(&dumps->kit->timeline,
+                         tp_perfetto_read_clock(dumps->clocks, 0,
+                                                TP_PERFETTO_CLOCK_MONOTONIC_COARSE, timestamp),
+                         nanoseconds);
 }
 
 static const char *heap_of(const Perfetto__ProcessHeapSamples *process)
@@ -189,11 +201,11 @@ static void set_amounts(struct held_sample *held, const Perfetto__ProcessHeapSam
 static void hold_samples(struct tp_perfetto_heap_dumps *dumps, uint32_t sequence,
                          struct tp_time packet_time, const Perfetto__ProcessHeapSamples *process)
 {
-    struct tp_source_timeline *events = dumps->timeline->events;
+    struct tp_source_timeline *events = &dumps->kit->timeline;
     struct site site = {
         .sequence = sequence,
-        .process = tp_process_track(dumps->samples->threads, (int32_t)process->pid),
-        .heap = tp_perfetto_heap_id(dumps->samples, heap_of(process)),
+        .process = tp_process_track(&dumps->kit->threads, (int32_t)process->pid),
+        .heap = tp_intern(&dumps->heaps, heap_of(process), strlen(heap_of(process))),
     };
     struct tp_time time = {0};
     uint64_t start;
@@ -257,9 +269,9 @@ static void add_gain(struct tp_perfetto_heap_dumps *dumps,
 {
     struct tp_perfetto_site_totals *totals = totals_of(dumps, tables, held);
     bool is_peak = !tp_heap_has(held->figures, TP_ALLOC_SPACE);
-    struct tp_heap_gain gain = {
+    struct gain gain = {
         .item = TP_ITEM_HEAP,
-        .figures = (uint16_t)held->figures,
+        .figures = held->figures,
         .process = held->site.process,
         .heap = held->site.heap,
         .stack = totals->stack,
@@ -269,14 +281,14 @@ static void add_gain(struct tp_perfetto_heap_dumps *dumps,
 
     if (!is_peak &&
         (is_negative(gain.allocated) || is_negative(minus(gain.allocated, gain.in_use)))) {
-        tp_lose(dumps->losses, &falling_totals, 1);
+        tp_lose(dumps->kit->losses, &falling_totals, 1);
         return;
     }
-    tp_lose(dumps->losses, &at_peak, is_peak);
+    tp_lose(dumps->kit->losses, &at_peak, is_peak);
     totals->allocated = held->allocated;
     totals->in_use = held->in_use;
     if (!is_nothing(gain.allocated) || !is_nothing(gain.in_use))
-        tp_timeline_add(dumps->timeline->events, held->time, &gain, sizeof gain);
+        tp_timeline_add(&dumps->kit->timeline, held->time, &gain, sizeof gain);
 }
 
 static void end_dump(struct tp_perfetto_heap_dumps *dumps,
@@ -287,7 +299,7 @@ static void end_dump(struct tp_perfetto_heap_dumps *dumps,
     dump->tables.outer = sequence;
     for (size_t i = 0; i < dump->samples.count; i++) {
         add_gain(dumps, &dump->tables, &dump->samples.items[i]);
-        tp_perfetto_timeline_extend(dumps->timeline, dump->samples.items[i].time);
+        tp_timeline_extend(&dumps->kit->timeline, dump->samples.items[i].time);
     }
     dump->samples.count = 0;
     tp_perfetto_sequence_deinit(&dump->tables);
@@ -301,12 +313,12 @@ void tp_perfetto_read_heap_dump(struct tp_perfetto_heap_dumps *dumps,
 
     struct tp_perfetto_open_dump *dump = &dumps->open.items[sequence->number];
 
-    tp_lose(dumps->losses, &missing_packet, packet->index > dump->next_index);
+    tp_lose(dumps->kit->losses, &missing_packet, packet->index > dump->next_index);
     dump->next_index = packet->index + 1;
     dump->is_continued = packet->continued;
     keep_tables(dumps, &dump->tables, packet);
     for (size_t i = 0; i < packet->n_process_dumps; i++) {
-        count_losses(dumps->losses, packet->process_dumps[i]);
+        count_losses(dumps->kit->losses, packet->process_dumps[i]);
         hold_samples(dumps, sequence->number, time, packet->process_dumps[i]);
     }
     if (!packet->continued)
@@ -318,9 +330,81 @@ void tp_perfetto_finish_heap_dumps(struct tp_perfetto_heap_dumps *dumps,
 {
     for (size_t number = 1; number < dumps->open.count; number++) {
         if (dumps->open.items[number].is_continued) {
-            tp_lose(dumps->losses, &unfinished_dump, 1);
+            tp_lose(dumps->kit->losses, &unfinished_dump, 1);
             end_dump(dumps, &sequences->list.items[number - 1]);
         }
+    }
+}
+
+/* Writing */
+
+static uint32_t event_of(struct tp_perfetto_heap_dumps *dumps, uint32_t heap,
+                         enum tp_heap_measure measure, struct tp_writer *out)
+{
+    uint64_t key = tp_pair(heap, measure);
+
+    if (tp_map_get(&dumps->event_ids, key) == 0) {
+        char *name = tp_heap_event_name(tp_interned(&dumps->heaps, heap), measure);
+        struct tp_event event = {.name = name,
+                                 .type = TP_EVENT_SAMPLES,
+                                 .unit = tp_measures_bytes(measure) ? "bytes" : "",
+                                 .has_weight = true};
+
+        tp_map_set(&dumps->event_ids, key, tp_define_event(out, &event));
+        free(name);
+    }
+    return (uint32_t)tp_map_get(&dumps->event_ids, key);
+}
+
+/* Dumps know no threads, so their samples go on the process's own track. */
+static uint32_t row_of(struct tp_threads *threads, uint32_t process, struct tp_writer *out)
+{
+    struct tp_track *track = tp_track_at(threads, process);
+
+    if (track->name == NULL && track->first_slice == NULL) {
+        char *pid = tp_format("%" PRId32, track->id);
+
+        track->first_slice = tp_intern_string(&threads->names, pid);
+        free(pid);
+    }
+    return tp_track_row(threads, process, out);
+}
+
+static uint32_t callsite_of(struct tp_perfetto_heap_dumps *dumps, const struct gain *gain,
+                            struct tp_writer *out)
+{
+    struct tp_raw_sample raw = {0};
+    uint32_t callsite = 0;
+
+    tp_perfetto_set_stack(dumps->callstacks, gain->stack, gain->process, &raw, out);
+    for (size_t i = raw.frames.count; i-- > 0;)
+        callsite =
+            tp_callsite_child(&dumps->callsites, out, callsite, (uint32_t)raw.frames.items[i]);
+    return callsite;
+}
+
+/* A gain of 0 is written too, since it tells that what was allocated has been freed. */
+void tp_perfetto_write_heap_gain(struct tp_perfetto_heap_dumps *dumps, int64_t ts,
+                                 struct tp_cursor item, struct tp_writer *out)
+{
+    struct gain gain;
+
+    memcpy(&gain, item.next, sizeof gain);
+
+    struct tp_sample row = {.ts = ts, .cpu = -1};
+
+    row.thread_id = row_of(&dumps->kit->threads, gain.process, out);
+    row.callsite = callsite_of(dumps, &gain, out);
+    for (enum tp_heap_measure measure = 0; measure < TP_HEAP_MEASURES; measure++) {
+        struct tp_heap_amount amount =
+            tp_heap_has(TP_HEAP_ALLOCATED, measure) ? gain.allocated : gain.in_use;
+
+        if (!tp_heap_has(gain.figures, measure))
+            continue;
+        row.event_id = event_of(dumps, gain.heap, measure, out);
+        row.weight = tp_measures_bytes(measure) ? amount.bytes : amount.objects;
+        row.extra_count = tp_difference(amount.objects, 1);
+        tp_put_sample(out, &row);
     }
 }
 
@@ -333,4 +417,7 @@ void tp_perfetto_heap_dumps_deinit(struct tp_perfetto_heap_dumps *dumps)
     free(dumps->open.items);
     tp_interner_deinit(&dumps->sites);
     free(dumps->totals.items);
+    tp_interner_deinit(&dumps->heaps);
+    tp_map_deinit(&dumps->event_ids);
+    tp_callsites_deinit(&dumps->callsites);
 }

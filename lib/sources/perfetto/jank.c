@@ -1,5 +1,7 @@
 #include "sources/perfetto/jank.h"
 
+#include "sources/perfetto/wire.h"
+
 /* The bits of a jank type. */
 enum {
     NONE = 1 << 0,
@@ -78,12 +80,6 @@ static const char *tag_of(struct tp_frame_outcome outcome, bool is_surface)
     return "No Jank";
 }
 
-/* The first name also stands for values that are not known. */
-static const char *name_at(const char *const *names, size_t count, int32_t value)
-{
-    return names[(uint32_t)value < count ? value : 0];
-}
-
 void tp_spell_frame_outcome(struct tp_timeline_frame *row, struct tp_frame_outcome outcome,
                             struct tp_buffer *causes)
 {
@@ -97,12 +93,12 @@ void tp_spell_frame_outcome(struct tp_timeline_frame *row, struct tp_frame_outco
     append_causes(causes, outcome.jank_type);
     row->jank_type = tp_buffer_string(causes);
     row->jank_tag = tag_of(outcome, row->is_surface);
-    row->present_type = name_at(presents, TP_COUNT_OF(presents), outcome.present_type);
-    row->prediction_type = name_at(predictions, TP_COUNT_OF(predictions), outcome.prediction_type);
+    row->present_type = TP_PERFETTO_NAME(presents, outcome.present_type, presents[0]);
+    row->prediction_type = TP_PERFETTO_NAME(predictions, outcome.prediction_type, predictions[0]);
 
     /* Older versions of Android record no severity. */
     row->jank_severity_type =
         outcome.jank_severity_type == 0 && outcome.jank_type == NONE
             ? "None"
-            : name_at(severities, TP_COUNT_OF(severities), outcome.jank_severity_type);
+            : TP_PERFETTO_NAME(severities, outcome.jank_severity_type, severities[0]);
 }

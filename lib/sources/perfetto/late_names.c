@@ -244,26 +244,31 @@ static void add_restored(struct tp_perfetto_late_names *names, const struct cand
     TP_PUSH(&names->levels, level);
 }
 
-static void find_symbols(struct tp_perfetto_late_names *names, const struct tp_frame *frame,
-                         const struct tp_mapping *mapping)
+/* Adds the functions at the frame's address, and returns the obfuscated name of the outermost. */
+static const char *add_levels(struct tp_perfetto_late_names *names,
+                              const struct candidates *candidates, const struct tp_frame *frame,
+                              const struct tp_mapping *mapping)
 {
     struct place place = {find_string(names, mapping->name), find_string(names, mapping->build_id),
                           frame->rel_pc};
     uint32_t id = tp_intern_find(&names->places, &place, sizeof place);
 
-    names->obfuscated_levels.count = 0;
     if (id == 0) {
-        TP_PUSH(&names->obfuscated_levels,
-                (struct tp_perfetto_level){or_empty(frame->name), frame->file, frame->line});
-        return;
+        add_restored(names, candidates,
+                     (struct tp_perfetto_level){or_empty(frame->name), frame->file, frame->line});
+        return or_empty(frame->name);
     }
-    for (size_t i = names->symbols.items[id]->n_lines; i-- > 0;) {
-        const Perfetto__Line *line = names->symbols.items[id]->lines[i];
 
-        TP_PUSH(&names->obfuscated_levels,
-                (struct tp_perfetto_level){or_empty(line->function_name), line->source_file_name,
-                                           line->line_number});
+    const Perfetto__AddressSymbols *symbols = names->symbols.items[id];
+
+    for (size_t i = symbols->n_lines; i-- > 0;) {
+        const Perfetto__Line *line = symbols->lines[i];
+
+        add_restored(names, candidates,
+                     (struct tp_perfetto_level){or_empty(line->function_name),
+                                                line->source_file_name, line->line_number});
     }
+    return or_empty(symbols->lines[symbols->n_lines - 1]->function_name);
 }
 
 static void set_levels(struct tp_perfetto_late_names *names, struct tp_frame *frame)
@@ -293,14 +298,13 @@ void tp_perfetto_name_frame(struct tp_perfetto_late_names *names, struct tp_fram
 {
     struct candidates candidates = packages_of(names, or_empty(mapping->name), process, uid);
 
-    find_symbols(names, frame, mapping);
     names->levels.count = 0;
-    for (size_t i = 0; i < names->obfuscated_levels.count; i++)
-        add_restored(names, &candidates, names->obfuscated_levels.items[i]);
-    set_levels(names, frame);
 
-    if (!tp_equal(names->levels.items[0].name, names->obfuscated_levels.items[0].name))
-        frame->original_name = names->obfuscated_levels.items[0].name;
+    const char *obfuscated = add_levels(names, &candidates, frame, mapping);
+
+    set_levels(names, frame);
+    if (!tp_equal(names->levels.items[0].name, obfuscated))
+        frame->original_name = obfuscated;
 }
 
 void tp_perfetto_late_names_deinit(struct tp_perfetto_late_names *names)
@@ -314,7 +318,6 @@ void tp_perfetto_late_names_deinit(struct tp_perfetto_late_names *names)
     free(names->symbols.items);
     free(names->members.items);
     free(names->levels.items);
-    free(names->obfuscated_levels.items);
     free(names->texts.items);
     free(names->lines.items);
 }

@@ -19,7 +19,6 @@ struct tp_perfetto_late_names {
 
     /* The frame that is being named. */
     TP_VEC(struct tp_perfetto_level) levels;
-    TP_VEC(struct tp_perfetto_level) obfuscated_levels;
     TP_VEC(const char *) texts;
     TP_VEC(uint64_t) lines;
     struct tp_buffer text;

@@ -132,7 +132,7 @@ static void describe_counter(struct tp_perfetto_owners *owners, uint32_t track,
         .is_cpu_time = counter->type == TP_PERFETTO_COUNTER_THREAD_TIME,
         .incremental = counter->is_incremental,
         .multiplier = (uint64_t)TP_MAX(counter->unit_multiplier, 1),
-        .unit = unit_of(owners, counter),
+        .key = {.unit = unit_of(owners, counter), .owner = track},
     };
     if (counter->type == TP_PERFETTO_COUNTER_INSTRUCTIONS &&
         tp_track_at(owners->threads, track)->name == NULL)

@@ -3,14 +3,14 @@
 #define TP_SOURCES_PERFETTO_OWNERS_H
 
 #include "schemas/perfetto.pb-c.h"
-#include "sources/common/threads.h"
+#include "sources/common/counters.h"
 
 /* What a descriptor says of a counter track. */
 struct tp_perfetto_counter {
     bool is_cpu_time; /* it holds its thread's CPU time */
     bool incremental;
     uint64_t multiplier; /* 0 if no descriptor has made the track a counter */
-    const char *unit;    /* NULL if unknown */
+    struct tp_counter_key key;
 };
 
 /* Set `threads` and zero the rest. */

@@ -162,7 +162,7 @@ static void add_sample(struct tp_perfetto_samples *samples, struct tp_time time,
     if (item.has_count)
         tp_perfetto_preview_reading(&samples->weights,
                                     reading_of(&item, &counter, time.nanoseconds));
-    tp_timeline_add(samples->timeline->events, time, &item, sizeof item);
+    tp_timeline_add(&samples->kit->timeline, time, &item, sizeof item);
 }
 
 static struct tp_event event_of(struct event_source source, const char *otherwise)
@@ -212,7 +212,7 @@ static void add_followers(struct tp_perfetto_samples *samples,
         add_sample(samples, time, item, (struct counter){.sequence = sequence->number},
                    event_of(source, unnamed));
     }
-    tp_lose(samples->losses, &unread_followers, sample->n_follower_counts - count);
+    tp_lose(samples->kit->losses, &unread_followers, sample->n_follower_counts - count);
 }
 
 /* Returns whether the packet is only a notice. */
@@ -229,18 +229,10 @@ static bool count_losses(struct tp_losses *losses, const Perfetto__PerfSample *s
     return sample->kernel_records_lost != 0 || sample->producer_event != NULL;
 }
 
-static enum tp_raw_sample_mode mode_of(int32_t cpu_mode)
+/* Perfetto and our streams number the modes alike. */
+static uint8_t mode_of(int32_t cpu_mode)
 {
-    static const enum tp_raw_sample_mode modes[] = {
-        [TP_PERFETTO_MODE_UNKNOWN] = TP_RAW_SAMPLE_UNKNOWN,
-        [TP_PERFETTO_MODE_KERNEL] = TP_RAW_SAMPLE_KERNEL,
-        [TP_PERFETTO_MODE_USER] = TP_RAW_SAMPLE_USER,
-        [TP_PERFETTO_MODE_HYPERVISOR] = TP_RAW_SAMPLE_HYPERVISOR,
-        [TP_PERFETTO_MODE_GUEST_KERNEL] = TP_RAW_SAMPLE_GUEST_KERNEL,
-        [TP_PERFETTO_MODE_GUEST_USER] = TP_RAW_SAMPLE_GUEST_USER,
-    };
-
-    return (size_t)cpu_mode < TP_COUNT_OF(modes) ? modes[cpu_mode] : TP_RAW_SAMPLE_UNKNOWN;
+    return (uint32_t)cpu_mode <= TP_RAW_SAMPLE_GUEST_USER ? cpu_mode : TP_RAW_SAMPLE_UNKNOWN;
 }
 
 void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
@@ -252,7 +244,7 @@ void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
     const Perfetto__Timebase *timebase =
         defaults != NULL && defaults->timebase != NULL ? defaults->timebase : &no_timebase;
 
-    if (count_losses(samples->losses, sample))
+    if (count_losses(samples->kit->losses, sample))
         return;
     samples->count++;
 
@@ -261,7 +253,8 @@ void tp_perfetto_read_perf_sample(struct tp_perfetto_samples *samples,
         .mode = mode_of(sample->cpu_mode),
         .has_count = sample->has_timebase_count,
         .cpu = sample->has_cpu ? (int32_t)sample->cpu : -1,
-        .thread = tp_thread_track(samples->threads, (int32_t)sample->pid, (int32_t)sample->tid),
+        .thread =
+            tp_thread_track(&samples->kit->threads, (int32_t)sample->pid, (int32_t)sample->tid),
         .count = sample->timebase_count,
     };
     struct tp_event event = event_of(source, "samples");
@@ -292,19 +285,19 @@ void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
         struct item item = {
             .mode = TP_RAW_SAMPLE_USER,
             .cpu = -1,
-            .thread = tp_thread_track(samples->threads, sequence->pid, sequence->tid),
+            .thread = tp_thread_track(&samples->kit->threads, sequence->pid, sequence->tid),
             .stack = tp_perfetto_resolve_callstack(samples->callstacks, sequence,
                                                    profile->callstack_iid[i]),
         };
 
         sequence->monotonic_us += (uint64_t)profile->timestamp_delta_us[i];
         add_sample(samples,
-                   tp_perfetto_read_clock(&samples->timeline->clocks, sequence->number,
+                   tp_perfetto_read_clock(samples->clocks, sequence->number,
                                           TP_PERFETTO_CLOCK_MONOTONIC,
                                           sequence->monotonic_us * TP_PERFETTO_MICROSECOND),
                    item, (struct counter){0}, event_of((struct event_source){0}, "samples"));
     }
-    tp_lose(samples->losses, &no_thread, profile->n_callstack_iid - count);
+    tp_lose(samples->kit->losses, &no_thread, profile->n_callstack_iid - count);
 }
 
 /* Writing */
@@ -322,7 +315,7 @@ static int64_t weight_of(struct tp_perfetto_samples *samples, const struct item 
 
     if (!item->is_follower) {
         samples->leader = weight;
-        tp_lose(samples->losses, &gap, weight.own < weight.gain);
+        tp_lose(samples->kit->losses, &gap, weight.own < weight.gain);
     } else if (leader->own < leader->gain) {
         /* A follower counted through the same gap, so it keeps the same share of its gain. */
         weight.own = (uint64_t)((double)weight.gain * (double)leader->own / (double)leader->gain);
@@ -339,16 +332,16 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
 
     const struct counter *counter = tp_interned(&samples->counters, sample.counter);
     struct tp_event *event = &samples->events.items[counter->event - 1];
-    const struct tp_track *thread = tp_track_at(samples->threads, sample.thread);
+    const struct tp_track *thread = tp_track_at(&samples->kit->threads, sample.thread);
 
     if (event->id == 0)
         event->id = tp_define_event(out, event);
 
     struct tp_raw_sample row = {
         .ts = ts,
-        .pid = tp_track_at(samples->threads, thread->parent)->id,
+        .pid = tp_track_at(&samples->kit->threads, thread->parent)->id,
         .tid = thread->id,
-        .thread_id = tp_track_row(samples->threads, sample.thread, out),
+        .thread_id = tp_track_row(&samples->kit->threads, sample.thread, out),
         .event_id = event->id,
         .weight = 1,
         .cpu = sample.cpu,
@@ -362,8 +355,7 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
         row.weight = weight_of(samples, &sample, counter, ts);
     else if (event->has_weight && counter->period != 0)
         row.weight = (int64_t)counter->period;
-    if (sample.stack != 0)
-        tp_set_sample_stack(&samples->callstacks->named, sample.stack, thread->parent, &row, out);
+    tp_perfetto_set_stack(samples->callstacks, sample.stack, thread->parent, &row, out);
     tp_put_raw_sample(out, &row);
 }
 
@@ -372,7 +364,7 @@ void tp_perfetto_total_sample_losses(const struct tp_perfetto_samples *samples)
     const struct tp_cause *const causes[] = {&skipped, &skipped_overloaded, &unwind_error, &gap};
 
     for (size_t i = 0; i < TP_COUNT_OF(causes); i++)
-        tp_loss_out_of(samples->losses, causes[i], samples->count);
+        tp_loss_out_of(samples->kit->losses, causes[i], samples->count);
 }
 
 void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples)

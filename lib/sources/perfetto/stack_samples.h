@@ -5,16 +5,15 @@
 #ifndef TP_SOURCES_PERFETTO_STACK_SAMPLES_H
 #define TP_SOURCES_PERFETTO_STACK_SAMPLES_H
 
+#include "sources/common/kit.h"
 #include "sources/perfetto/callstacks.h"
-#include "sources/perfetto/timeline.h"
 #include "sources/perfetto/weights.h"
 
-/* Set the first five fields and zero the rest. */
+/* Set the first four fields and zero the rest. */
 struct tp_perfetto_samples {
-    struct tp_threads *threads;
+    struct tp_kit *kit;
+    struct tp_perfetto_clocks *clocks;
     struct tp_perfetto_callstacks *callstacks;
-    struct tp_perfetto_timeline *timeline;
-    struct tp_losses *losses;
     bool followers; /* write each sample again for each follower */
 
     uint64_t count; /* of PerfSample packets that are samples */
@@ -23,8 +22,7 @@ struct tp_perfetto_samples {
     struct tp_interner counters;
     struct tp_perfetto_weights weights;
     struct tp_map gapless; /* the sequences that record even the samples outside their scope */
-    struct tp_perfetto_weight
-        leader; /* of the latest timebase sample, which its followers come after */
+    struct tp_perfetto_weight leader; /* of the latest timebase sample, for its followers */
 };
 
 /* `time` is the packet's. */

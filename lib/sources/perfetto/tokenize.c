@@ -15,7 +15,6 @@
 #include "sources/perfetto/track_events.h"
 #include "sources/perfetto/v8.h"
 #include "sources/perfetto/wire.h"
-#include "stream/warning.h"
 
 /* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
 enum { MANY_PACKETS = 1 << 14 };
@@ -41,22 +40,18 @@ static const struct tp_cause other_machine = {
 };
 
 struct reader {
-    struct tp_losses *losses;
     struct tp_perfetto_census census;
     struct tp_perfetto_sequences sequences;
     struct tp_perfetto_owners owners;
-    struct tp_perfetto_timeline timeline;
+    struct tp_perfetto_clocks clocks;
     struct tp_kit kit;
     struct tp_perfetto_ftrace ftrace;
-    struct tp_perfetto_kernel_counters kernel_counters;
     struct tp_perfetto_frames frames;
     struct tp_perfetto_callstacks callstacks;
     struct tp_perfetto_samples samples;
     struct tp_perfetto_heap_dumps heap_dumps;
-    struct tp_perfetto_heap_samples heap_samples;
     struct tp_perfetto_v8 v8;
     struct tp_proto_decoder *track_event_decoder;
-    bool has_machine;
     uint32_t machine_id;   /* of the first packet */
     struct tp_arena arena; /* for one packet */
 };
@@ -64,44 +59,37 @@ struct reader {
 static void reader_init(struct reader *reader, struct tp_losses *losses, bool followers)
 {
     struct tp_kit *kit = &reader->kit;
+    struct tp_perfetto_clocks *clocks = &reader->clocks;
 
     *reader = (struct reader){
-        .losses = losses,
         .track_event_decoder = tp_proto_decoder_create(&perfetto__track_event__descriptor),
         .owners = {.threads = &kit->threads},
-        .ftrace = {.kit = kit, .timeline = &reader->timeline, .counters = &reader->kernel_counters},
-        .kernel_counters = {.kit = kit},
+        .ftrace = {.kit = kit, .clocks = clocks, .census = &reader->census},
         .frames = {.kit = kit},
-        .samples = {.threads = &kit->threads,
+        .callstacks = {.owners = &reader->owners, .losses = losses},
+        .samples = {.kit = kit,
+                    .clocks = clocks,
                     .callstacks = &reader->callstacks,
-                    .timeline = &reader->timeline,
-                    .losses = losses,
                     .followers = followers},
-        .heap_dumps = {.samples = &reader->heap_samples,
-                       .callstacks = &reader->callstacks,
-                       .timeline = &reader->timeline,
-                       .losses = losses},
-        .heap_samples = {.threads = &kit->threads, .stacks = &reader->callstacks.named},
-        .v8 = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
+        .heap_dumps = {.kit = kit, .clocks = clocks, .callstacks = &reader->callstacks},
+        .v8 = {.kit = kit},
     };
     tp_kit_init(kit, losses);
-    tp_perfetto_timeline_init(&reader->timeline, &kit->timeline);
-    tp_perfetto_callstacks_init(&reader->callstacks, &reader->owners, losses);
+    tp_perfetto_clocks_init(clocks, &kit->timeline);
 }
 
 static void reader_deinit(struct reader *reader)
 {
     tp_perfetto_sequences_deinit(&reader->sequences);
     tp_perfetto_owners_deinit(&reader->owners);
-    tp_perfetto_timeline_deinit(&reader->timeline);
+    tp_perfetto_clocks_deinit(&reader->clocks);
+    tp_tally_deinit(&reader->census.events);
     tp_kit_deinit(&reader->kit);
     tp_perfetto_ftrace_deinit(&reader->ftrace);
-    tp_perfetto_kernel_counters_deinit(&reader->kernel_counters);
     tp_perfetto_frames_deinit(&reader->frames);
     tp_perfetto_callstacks_deinit(&reader->callstacks);
     tp_perfetto_samples_deinit(&reader->samples);
     tp_perfetto_heap_dumps_deinit(&reader->heap_dumps);
-    tp_perfetto_heap_samples_deinit(&reader->heap_samples);
     tp_perfetto_v8_deinit(&reader->v8);
     tp_proto_decoder_destroy(reader->track_event_decoder);
     tp_arena_deinit(&reader->arena);
@@ -137,7 +125,7 @@ static const void *unpack_payload(struct reader *reader, const struct tp_perfett
         tp_proto_unpack(field->descriptor, packet->payload,
                         is_kept ? &reader->callstacks.late_names.arena : &reader->arena);
     if (message == NULL)
-        tp_lose(reader->losses, &tp_perfetto_malformed, 1);
+        tp_lose(reader->kit.losses, &tp_perfetto_malformed, 1);
     return message;
 }
 
@@ -148,10 +136,10 @@ static void read_track_event(struct reader *reader, struct tp_perfetto_sequence 
         tp_proto_decode(reader->track_event_decoder, payload, &reader->arena);
 
     if (event != NULL)
-        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->timeline, sequence,
-                                     time, event);
+        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->clocks, sequence, time,
+                                     event);
     else
-        tp_lose(reader->losses, &tp_perfetto_malformed, 1);
+        tp_lose(reader->kit.losses, &tp_perfetto_malformed, 1);
 }
 
 static void set_thread(struct tp_perfetto_sequence *sequence,
@@ -164,35 +152,6 @@ static void set_thread(struct tp_perfetto_sequence *sequence,
     sequence->tid = (int32_t)thread->tid;
     sequence->monotonic_us = (uint64_t)thread->reference_timestamp_us;
     sequence->thread_time_us = (uint64_t)thread->reference_thread_time_us;
-}
-
-static void read_system_payload(struct reader *reader, struct tp_time time, uint32_t kind,
-                                const void *message)
-{
-    switch (kind) {
-    case TP_PERFETTO_SYS_STATS:
-        tp_perfetto_timeline_extend(&reader->timeline, time);
-        tp_perfetto_read_sys_stats(&reader->kit, time, message);
-        break;
-    case TP_PERFETTO_PROCESS_STATS:
-        tp_perfetto_timeline_extend(&reader->timeline, time);
-        tp_perfetto_read_process_stats(&reader->kit, time, message);
-        break;
-    case TP_PERFETTO_FRAME_TIMELINE:
-        tp_perfetto_read_frame_event(&reader->frames, time, message);
-        break;
-    case TP_PERFETTO_SERVICE_EVENT:
-        tp_perfetto_read_service_event(&reader->ftrace, time, message);
-        break;
-    case TP_PERFETTO_FTRACE_STATS:
-        tp_perfetto_read_ftrace_stats(&reader->ftrace, message);
-        break;
-    case TP_PERFETTO_SYSTEM_INFO:
-        tp_perfetto_read_system_info(&reader->ftrace, message);
-        break;
-    default:
-        break;
-    }
 }
 
 static void read_payload(struct reader *reader, struct tp_perfetto_sequence *sequence,
@@ -238,8 +197,28 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
     case TP_PERFETTO_V8_CODE_MOVE:
         tp_perfetto_read_v8(&reader->v8, sequence, time, kind, message);
         break;
+    case TP_PERFETTO_SYS_STATS:
+        tp_timeline_extend(&reader->kit.timeline, time);
+        tp_perfetto_read_sys_stats(&reader->kit, time, message);
+        break;
+    case TP_PERFETTO_PROCESS_STATS:
+        tp_timeline_extend(&reader->kit.timeline, time);
+        tp_perfetto_read_process_stats(&reader->kit, time, message);
+        break;
+    case TP_PERFETTO_FRAME_TIMELINE:
+        tp_perfetto_read_frame_event(&reader->frames, time, message);
+        break;
+    case TP_PERFETTO_SERVICE_EVENT:
+        tp_perfetto_read_service_event(&reader->ftrace, time, message);
+        break;
+    case TP_PERFETTO_FTRACE_STATS:
+        reader->ftrace.keeps_old_events |=
+            ((const Perfetto__FtraceStats *)message)->preserve_ftrace_buffer != 0;
+        break;
+    case TP_PERFETTO_SYSTEM_INFO:
+        tp_perfetto_read_system_info(&reader->ftrace, message);
+        break;
     default:
-        read_system_payload(reader, time, kind, message);
         break;
     }
 }
@@ -249,9 +228,8 @@ static void read_snapshot(struct reader *reader, const struct tp_perfetto_sequen
 {
     const Perfetto__ClockSnapshot *snapshot = unpack_payload(reader, packet);
 
-    if (snapshot != NULL &&
-        !tp_perfetto_add_snapshot(&reader->timeline.clocks, sequence->number, snapshot))
-        tp_lose_because(reader->losses, &bad_snapshot, 1, "the limit is %d",
+    if (snapshot != NULL && !tp_perfetto_add_snapshot(&reader->clocks, sequence->number, snapshot))
+        tp_lose_because(reader->kit.losses, &bad_snapshot, 1, "the limit is %d",
                         TP_MAX_SNAPSHOT_CLOCKS);
 }
 
@@ -261,7 +239,7 @@ static struct tp_time time_of(struct reader *reader, const struct tp_perfetto_se
 {
     if (!packet->has_timestamp)
         return (struct tp_time){.nanoseconds = (uint64_t)reader->kit.timeline.end};
-    return tp_perfetto_read_clock(&reader->timeline.clocks, sequence->number,
+    return tp_perfetto_read_clock(&reader->clocks, sequence->number,
                                   packet->clock_id != 0 ? packet->clock_id
                                                         : sequence->defaults->timestamp_clock_id,
                                   packet->timestamp);
@@ -271,7 +249,7 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
 {
     size_t first_new;
     struct tp_perfetto_sequence *sequence =
-        tp_perfetto_enter_sequence(&reader->sequences, packet, &first_new, reader->losses);
+        tp_perfetto_enter_sequence(&reader->sequences, packet, &first_new, reader->kit.losses);
 
     tp_arena_reset(&reader->arena);
     tp_perfetto_count(&reader->census, packet->kind);
@@ -290,7 +268,7 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
         return;
     }
     if ((packet->flags & TP_PERFETTO_NEEDS_STATE) && !sequence->valid) {
-        tp_lose(reader->losses, &needs_state, is_read(packet->kind));
+        tp_lose(reader->kit.losses, &needs_state, is_read(packet->kind));
         return;
     }
 
@@ -316,13 +294,12 @@ static void on_packet(void *context, const struct tp_perfetto_envelope *packet)
 {
     struct reader *reader = context;
 
-    if (!reader->has_machine)
+    if (reader->census.packets == 0)
         reader->machine_id = packet->machine_id;
-    reader->has_machine = true;
     if (packet->machine_id == reader->machine_id)
         read_packet(reader, packet);
     else
-        tp_lose(reader->losses, &other_machine, 1);
+        tp_lose(reader->kit.losses, &other_machine, 1);
 }
 
 /* In time order */
@@ -334,9 +311,9 @@ static void write_item(void *context, int64_t ts, struct tp_cursor item, struct 
     if (item.next[0] == TP_ITEM_SAMPLE)
         tp_perfetto_write_sample(&reader->samples, ts, item, out);
     else if (item.next[0] == TP_ITEM_HEAP)
-        tp_perfetto_write_heap_gain(&reader->heap_samples, ts, item, out);
+        tp_perfetto_write_heap_gain(&reader->heap_dumps, ts, item, out);
     else if (item.next[0] == TP_ITEM_RSS)
-        tp_perfetto_write_rss(&reader->kernel_counters, ts, item, out);
+        tp_perfetto_write_rss(&reader->ftrace, ts, item, out);
     else if (item.next[0] == TP_ITEM_FRAME)
         tp_perfetto_write_frame(&reader->frames, ts, item, out);
     else
@@ -345,10 +322,9 @@ static void write_item(void *context, int64_t ts, struct tp_cursor item, struct 
 
 static bool write_timeline(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
-    struct tp_perfetto_timeline *timeline = &reader->timeline;
     struct tp_writer *out = tp_input_begin(
         input, (struct tp_header){.source = "perfetto",
-                                  .clock = tp_perfetto_trace_clock_name(&timeline->clocks),
+                                  .clock = tp_perfetto_trace_clock_name(&reader->clocks),
                                   .order = TP_ORDER_GLOBAL});
     char *packets = tp_format("%" PRIu64, reader->census.packets);
 
@@ -358,46 +334,32 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
     if (!tp_kit_write(&reader->kit, write_item, reader, out, err))
         return false;
     tp_perfetto_total_sample_losses(&reader->samples);
-    tp_loss_out_of(reader->losses, &needs_state, reader->census.packets);
+    tp_loss_out_of(reader->kit.losses, &needs_state, reader->census.packets);
     return true;
 }
 
 static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error *err)
 {
     struct tp_buffer text = {0};
-    const char *separator = ". ";
 
+    tp_append_string(&text, "the trace has no samples, slices or JIT code; its packets are ");
     tp_perfetto_append_census(&text, &reader->census);
-    for (size_t i = 0; i < reader->losses->list.count; i++) {
-        const struct tp_loss *loss = &reader->losses->list.items[i];
-
-        if (loss->cause->severity != TP_WARNING)
-            continue;
-        tp_append_string(&text, separator);
-        separator = " "; /* each warning ends in a full stop */
-        tp_append_warning(&text,
-                          &(struct tp_loss_counter){.cause = *loss->cause,
-                                                    .detail = loss->detail ? loss->detail : "",
-                                                    .count = loss->count});
-    }
-    tp_error_set(err, "the trace has no samples, slices or JIT code; its packets are %s",
-                 tp_buffer_string(&text));
+    tp_kit_fail_as_empty(&reader->kit, tp_buffer_string(&text), err);
     tp_buffer_deinit(&text);
     return false;
 }
 
 static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
-    tp_perfetto_read_packets(input->source, on_packet, reader, reader->losses);
+    tp_perfetto_read_packets(input->source, on_packet, reader, reader->kit.losses);
     tp_perfetto_finish_heap_dumps(&reader->heap_dumps, &reader->sequences);
     tp_perfetto_frames_finish(&reader->frames);
     tp_perfetto_ftrace_finish(&reader->ftrace);
-    if (!tp_perfetto_timeline_finish(&reader->timeline, err) ||
-        !tp_kit_end_input(&reader->kit, err))
+    if (!tp_perfetto_add_unconverted(&reader->clocks, err) || !tp_kit_end_input(&reader->kit, err))
         return false;
     if (reader->kit.timeline.count == 0)
         return fail_for_nothing_usable(reader, err);
-    tp_perfetto_note_unread(&reader->census, is_read, reader->losses);
+    tp_perfetto_note_unread(&reader->census, is_read, reader->kit.losses);
     return write_timeline(reader, input, err);
 }
 

@@ -1,6 +1,5 @@
 #include "sources/perfetto/track_events.h"
 
-#include "sources/perfetto/track_counters.h"
 #include "sources/perfetto/wire.h"
 
 /* LegacyEvent.instant_event_scope */
@@ -34,8 +33,16 @@ static const struct tp_cause missing_id = {
     .message = "{#asynchronous event} {has|have} no id, and {was|were} skipped.",
 };
 
+static const struct tp_cause undescribed = {
+    .name = "track_event_counter_invalid_track_uuid",
+    .severity = TP_NOTE,
+    .message = "{#counter value} {was|were} left out: the descriptor of {its|their} track is "
+               "missing from the trace.",
+};
+
 /* One event and what it is read against. */
 struct reading {
+    struct tp_kit *kit;
     struct tp_slices *slices;
     struct tp_threads *threads;
     struct tp_perfetto_owners *owners;
@@ -44,12 +51,14 @@ struct reading {
     const Perfetto__TrackEvent *event;
     const Perfetto__LegacyEvent *legacy;
     const Perfetto__TrackEventDefaults *defaults;
+    uint64_t track_uuid;
+    struct tp_time time;
 };
 
 /* Times */
 
 /* The event's own time outranks the packet's. Returns false if it cannot be known. */
-static bool read_time(const struct reading *reading, struct tp_time *time)
+static bool read_time(struct reading *reading)
 {
     const Perfetto__TrackEvent *event = reading->event;
     struct tp_perfetto_sequence *sequence = reading->sequence;
@@ -63,8 +72,9 @@ static bool read_time(const struct reading *reading, struct tp_time *time)
     } else if (microseconds == 0) {
         return true;
     }
-    *time = tp_perfetto_read_clock(reading->clocks, sequence->number, TP_PERFETTO_CLOCK_MONOTONIC,
-                                   microseconds * TP_PERFETTO_MICROSECOND);
+    reading->time =
+        tp_perfetto_read_clock(reading->clocks, sequence->number, TP_PERFETTO_CLOCK_MONOTONIC,
+                               microseconds * TP_PERFETTO_MICROSECOND);
     return true;
 }
 
@@ -82,6 +92,87 @@ static void read_cpu_time(const struct reading *reading, struct tp_slice_event *
         time = sequence->thread_time_us * TP_PERFETTO_MICROSECOND;
     }
     slice->cpu_time = (int64_t)time;
+}
+
+/* Counters. A thread's CPU time goes into its slices, and every other counter gets a track. */
+
+/* Without its descriptor, a value could be a step or be scaled. Returns NULL and counts it. */
+static const struct tp_perfetto_counter *find_counter(const struct reading *reading, uint64_t uuid)
+{
+    const struct tp_perfetto_counter *counter = tp_perfetto_counter_at(reading->owners, uuid);
+
+    if (counter == NULL)
+        tp_lose(reading->kit->losses, &undescribed, 1);
+    return counter;
+}
+
+static void read_whole(const struct reading *reading, uint64_t uuid, int64_t recorded,
+                       struct tp_slice_event *slice)
+{
+    const struct tp_perfetto_counter *counter = find_counter(reading, uuid);
+
+    if (counter == NULL)
+        return;
+
+    uint64_t value = (uint64_t)recorded * counter->multiplier;
+
+    if (counter->incremental) {
+        value += tp_map_get(&reading->sequence->counters, uuid);
+        tp_map_set(&reading->sequence->counters, uuid, value);
+    }
+    if (counter->is_cpu_time) {
+        slice->has_cpu_time = true;
+        slice->cpu_time = (int64_t)value;
+    } else {
+        tp_add_counter(&reading->kit->counters, reading->time, counter->key, (int64_t)value);
+    }
+}
+
+static void read_real(const struct reading *reading, uint64_t uuid, double recorded)
+{
+    const struct tp_perfetto_counter *counter = find_counter(reading, uuid);
+
+    if (counter == NULL)
+        return;
+
+    union {
+        uint64_t bits;
+        double value;
+    } sum = {counter->incremental ? tp_map_get(&reading->sequence->real_counters, uuid) : 0};
+
+    sum.value += recorded * (double)counter->multiplier;
+    if (counter->incremental)
+        tp_map_set(&reading->sequence->real_counters, uuid, sum.bits);
+    tp_add_real_counter(&reading->kit->counters, reading->time, counter->key, sum.value);
+}
+
+/* Any event can carry extra values. Its own list of their tracks replaces the default list. */
+static void read_counters(const struct reading *reading, struct tp_slice_event *slice)
+{
+    const Perfetto__TrackEvent *event = reading->event;
+    const uint64_t *uuids = event->extra_counter_track_uuids;
+    size_t count = event->n_extra_counter_track_uuids;
+
+    if (event->type == TP_PERFETTO_COUNTER && event->has_double_counter_value)
+        read_real(reading, reading->track_uuid, event->double_counter_value);
+    else if (event->type == TP_PERFETTO_COUNTER)
+        read_whole(reading, reading->track_uuid, event->counter_value, slice);
+
+    if (count == 0) {
+        uuids = reading->defaults->extra_counter_track_uuids;
+        count = reading->defaults->n_extra_counter_track_uuids;
+    }
+    for (size_t i = 0; i < count && i < event->n_extra_counter_values; i++)
+        read_whole(reading, uuids[i], event->extra_counter_values[i], slice);
+
+    uuids = event->extra_double_counter_track_uuids;
+    count = event->n_extra_double_counter_track_uuids;
+    if (count == 0) {
+        uuids = reading->defaults->extra_double_counter_track_uuids;
+        count = reading->defaults->n_extra_double_counter_track_uuids;
+    }
+    for (size_t i = 0; i < count && i < event->n_extra_double_counter_values; i++)
+        read_real(reading, uuids[i], event->extra_double_counter_values[i]);
 }
 
 /* Names */
@@ -112,7 +203,7 @@ static uint32_t name_of(const struct reading *reading)
 
     if (name != 0)
         return name;
-    tp_lose(reading->slices->losses, &unknown_name, iid != 0);
+    tp_lose(reading->kit->losses, &unknown_name, iid != 0);
     return tp_slice_name(reading->slices, event->name != NULL ? event->name : "");
 }
 
@@ -140,10 +231,9 @@ static uint32_t track_of(const struct reading *reading)
     const Perfetto__TrackEvent *event = reading->event;
     const Perfetto__LegacyEvent *legacy = reading->legacy;
     const struct tp_perfetto_sequence *sequence = reading->sequence;
-    uint64_t uuid = event->has_track_uuid ? event->track_uuid : reading->defaults->track_uuid;
 
-    if (uuid != 0)
-        return tp_perfetto_track_by_uuid(reading->owners, uuid);
+    if (reading->track_uuid != 0)
+        return tp_perfetto_track_by_uuid(reading->owners, reading->track_uuid);
     if (legacy->has_pid_override && legacy->has_tid_override)
         return tp_thread_track(reading->threads, legacy->pid_override, legacy->tid_override);
     if (legacy->has_pid_override)
@@ -257,49 +347,48 @@ static void place_sync(const struct reading *reading, struct tp_slice_event *sli
 }
 
 void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners *owners,
-                                  struct tp_perfetto_timeline *timeline,
+                                  struct tp_perfetto_clocks *clocks,
                                   struct tp_perfetto_sequence *sequence, struct tp_time time,
                                   const Perfetto__TrackEvent *event)
 {
-    struct tp_slices *slices = &kit->slices;
     const Perfetto__TrackEventDefaults *defaults = sequence->defaults->track_event_defaults;
-    const struct reading reading = {
-        .slices = slices,
-        .threads = slices->threads,
+    struct reading reading = {
+        .kit = kit,
+        .slices = &kit->slices,
+        .threads = &kit->threads,
         .owners = owners,
-        .clocks = &timeline->clocks,
+        .clocks = clocks,
         .sequence = sequence,
         .event = event,
         .legacy = event->legacy_event != NULL ? event->legacy_event : &no_legacy_event,
         .defaults = defaults != NULL ? defaults : &no_defaults,
+        .time = time,
     };
 
-    if (!read_time(&reading, &time)) {
-        tp_lose(slices->losses, &delta_without_state, 1);
+    if (!read_time(&reading)) {
+        tp_lose(kit->losses, &delta_without_state, 1);
         return;
     }
-
+    reading.track_uuid = event->has_track_uuid ? event->track_uuid : reading.defaults->track_uuid;
     sequence->has_track_events = true;
-    sequence->last_event_time = time;
+    sequence->last_event_time = reading.time;
 
     int phase = phase_of(&reading);
     struct meaning meaning = meaning_of(phase);
     struct tp_slice_event slice = {.action = meaning.action};
 
     read_cpu_time(&reading, &slice);
-    tp_perfetto_read_track_counters(
-        &(struct tp_perfetto_counter_event){kit, owners, sequence, time, event, reading.defaults},
-        &slice);
+    read_counters(&reading, &slice);
     if (!meaning.is_slice) {
-        tp_perfetto_timeline_extend(timeline, time);
-        tp_lose(slices->losses, &not_a_slice, event->type != TP_PERFETTO_COUNTER);
+        tp_timeline_extend(&kit->timeline, reading.time);
+        tp_lose(kit->losses, &not_a_slice, event->type != TP_PERFETTO_COUNTER);
         return;
     }
     if (!meaning.is_async) {
         place_sync(&reading, &slice);
     } else if (!place_async(&reading, phase, &slice)) {
-        tp_lose(slices->losses, &missing_id, 1);
+        tp_lose(kit->losses, &missing_id, 1);
         return;
     }
-    tp_add_slice(slices, time, sequence->number, &slice);
+    tp_add_slice(&kit->slices, reading.time, sequence->number, &slice);
 }

@@ -8,11 +8,10 @@
 #include "sources/common/kit.h"
 #include "sources/perfetto/owners.h"
 #include "sources/perfetto/sequence.h"
-#include "sources/perfetto/timeline.h"
 
 /* `time` is the packet's. */
 void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners *owners,
-                                  struct tp_perfetto_timeline *timeline,
+                                  struct tp_perfetto_clocks *clocks,
                                   struct tp_perfetto_sequence *sequence, struct tp_time time,
                                   const Perfetto__TrackEvent *event);
 

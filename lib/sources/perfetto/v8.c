@@ -1,6 +1,6 @@
 #include "sources/perfetto/v8.h"
 
-#include "sources/perfetto/v8_string.h"
+#include "sources/perfetto/wire.h"
 
 enum { TIER_IGNITION = 1 };
 enum { CODE_CACHE, BLOB_CACHE };
@@ -91,7 +91,7 @@ void tp_perfetto_write_caches(const struct tp_perfetto_v8 *v8, struct tp_writer 
 
         for (; cache != NULL; cache = tp_ranges_next(&process->caches, cache->end))
             tp_put_jit_cache(out, &(struct tp_jit_cache){
-                                      .ts = v8->timeline->start,
+                                      .ts = v8->kit->timeline.start,
                                       .pid = process->pid,
                                       .name = cache->value == BLOB_CACHE ? "v8 blob" : "v8 code",
                                       .start = cache->start,
@@ -99,7 +99,56 @@ void tp_perfetto_write_caches(const struct tp_perfetto_v8 *v8, struct tp_writer 
     }
 }
 
-/* Text */
+/* Text. V8 keeps a string as Latin-1 or as UTF-16, and writes it that way. */
+
+enum {
+    HIGH_SURROGATES = 0xd800,
+    LOW_SURROGATES = 0xdc00,
+    SURROGATE_BITS = 10,
+    FIRST_PAIRED = 0x10000,
+    REPLACEMENT = 0xfffd,
+};
+
+static void append_character(struct tp_buffer *text, uint32_t character)
+{
+    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int trailing = (character >= 0x80) + (character >= 0x800) + (character >= FIRST_PAIRED);
+
+    tp_append_byte(text, (uint8_t)(leads[trailing] | character >> 6 * trailing));
+    while (trailing-- > 0)
+        tp_append_byte(text, 0x80 | (character >> 6 * trailing & 0x3f));
+}
+
+static bool is_among(uint32_t unit, uint32_t surrogates)
+{
+    return unit >> SURROGATE_BITS == surrogates >> SURROGATE_BITS;
+}
+
+static uint32_t take_unit(struct tp_cursor *units, bool big_endian)
+{
+    return big_endian ? (uint32_t)tp_uint_big_endian(units, sizeof(uint16_t)) : tp_u16(units);
+}
+
+/* Half of a surrogate pair becomes U+FFFD. */
+static void append_utf16(struct tp_buffer *text, ProtobufCBinaryData bytes, bool big_endian)
+{
+    struct tp_cursor units = tp_cursor_over(bytes.data, bytes.len);
+
+    while (units.left >= sizeof(uint16_t)) {
+        uint32_t unit = take_unit(&units, big_endian);
+        struct tp_cursor ahead = units;
+        uint32_t next = take_unit(&ahead, big_endian);
+
+        if (is_among(unit, HIGH_SURROGATES) && is_among(next, LOW_SURROGATES)) {
+            unit = FIRST_PAIRED + ((unit - HIGH_SURROGATES) << SURROGATE_BITS) +
+                   (next - LOW_SURROGATES);
+            units = ahead;
+        } else if (is_among(unit, HIGH_SURROGATES) || is_among(unit, LOW_SURROGATES)) {
+            unit = REPLACEMENT;
+        }
+        append_character(text, unit);
+    }
+}
 
 /* Ends the text that starts at `start`. JavaScript's strings may hold a NUL, and ours end there. */
 static void end_text(struct tp_buffer *text, size_t start, const char *if_empty)
@@ -123,16 +172,24 @@ static void add_v8_text(struct tp_buffer *text, const Perfetto__V8String *string
 {
     size_t start = text->size;
 
-    tp_perfetto_append_v8_string(text, string);
+    if (string != NULL) {
+        for (size_t i = 0; i < string->latin1.len; i++)
+            append_character(text, string->latin1.data[i]);
+        append_utf16(text, string->utf16_le, false);
+        append_utf16(text, string->utf16_be, true);
+    }
     end_text(text, start, if_empty);
 }
 
 /* Events. Each function appends a name and a file to `text`. */
 
-static const char *tier_in(const char *const *names, size_t count, int32_t tier)
-{
-    return (size_t)tier < count ? names[tier] : "";
-}
+/* The four messages that load code have these fields under the same names. */
+#define LOAD_OF(code)                                                                              \
+    ((struct event){                                                                               \
+        .item = {.start = (code)->instruction_start, .size = (code)->instruction_size_bytes},      \
+        .isolate_iid = (code)->v8_isolate_iid,                                                     \
+        .tid = (code)->tid,                                                                        \
+        .machine_code = (code)->machine_code})
 
 static struct event read_js(struct tp_buffer *text, const struct tp_perfetto_sequence *sequence,
                             const Perfetto__V8JsCode *code)
@@ -151,6 +208,7 @@ static struct event read_js(struct tp_buffer *text, const struct tp_perfetto_seq
     const Perfetto__InternedV8JsScript *script =
         tp_perfetto_find_message(sequence, TP_PERFETTO_V8_SCRIPTS, function->v8_js_script_iid);
     Perfetto__V8String string = PERFETTO__V8_STRING__INIT;
+    struct event event = LOAD_OF(code);
 
     if (name != NULL) {
         string.latin1 = name->latin1;
@@ -159,29 +217,18 @@ static struct event read_js(struct tp_buffer *text, const struct tp_perfetto_seq
     }
     add_v8_text(text, &string, "(anonymous)");
     add_v8_text(text, script != NULL ? script->name : NULL, "");
-    return (struct event){
-        .item = {.line = function->line,
-                 .tier = tier_in(tiers, TP_COUNT_OF(tiers), code->tier),
-                 .start = code->instruction_start,
-                 .size = code->instruction_size_bytes},
-        .isolate_iid = code->v8_isolate_iid,
-        .tid = code->tid,
-        .machine_code = code->machine_code,
-        .may_be_bytecode = code->tier == TIER_IGNITION,
-        .dangles = name == NULL && function->v8_js_function_name_iid != 0,
-    };
+    event.item.line = function->line;
+    event.item.tier = TP_PERFETTO_NAME(tiers, code->tier, "");
+    event.may_be_bytecode = code->tier == TIER_IGNITION;
+    event.dangles = name == NULL && function->v8_js_function_name_iid != 0;
+    return event;
 }
 
 static struct event read_internal(struct tp_buffer *text, const Perfetto__V8InternalCode *code)
 {
     add_text(text, code->name, "[V8]");
     add_text(text, NULL, "");
-    return (struct event){
-        .item = {.start = code->instruction_start, .size = code->instruction_size_bytes},
-        .isolate_iid = code->v8_isolate_iid,
-        .tid = code->tid,
-        .machine_code = code->machine_code,
-    };
+    return LOAD_OF(code);
 }
 
 static struct event read_wasm(struct tp_buffer *text, const struct tp_perfetto_sequence *sequence,
@@ -190,17 +237,12 @@ static struct event read_wasm(struct tp_buffer *text, const struct tp_perfetto_s
     static const char *const tiers[] = {"", "liftoff", "turbofan"};
     const Perfetto__InternedV8WasmScript *script =
         tp_perfetto_find_message(sequence, TP_PERFETTO_V8_WASM_SCRIPTS, code->v8_wasm_script_iid);
+    struct event event = LOAD_OF(code);
 
     add_text(text, code->function_name, "[Wasm]");
     add_text(text, script != NULL ? script->url : NULL, "");
-    return (struct event){
-        .item = {.tier = tier_in(tiers, TP_COUNT_OF(tiers), code->tier),
-                 .start = code->instruction_start,
-                 .size = code->instruction_size_bytes},
-        .isolate_iid = code->v8_isolate_iid,
-        .tid = code->tid,
-        .machine_code = code->machine_code,
-    };
+    event.item.tier = TP_PERFETTO_NAME(tiers, code->tier, "");
+    return event;
 }
 
 static struct event read_reg_exp(struct tp_buffer *text, const Perfetto__V8RegExpCode *code)
@@ -208,12 +250,7 @@ static struct event read_reg_exp(struct tp_buffer *text, const Perfetto__V8RegEx
     tp_append_string(text, code->pattern != NULL ? "[RegExp] " : "[RegExp]");
     add_v8_text(text, code->pattern, "");
     add_text(text, NULL, "");
-    return (struct event){
-        .item = {.start = code->instruction_start, .size = code->instruction_size_bytes},
-        .isolate_iid = code->v8_isolate_iid,
-        .tid = code->tid,
-        .machine_code = code->machine_code,
-    };
+    return LOAD_OF(code);
 }
 
 static struct event read_move(const Perfetto__V8CodeMove *move)
@@ -274,17 +311,18 @@ void tp_perfetto_read_v8(struct tp_perfetto_v8 *v8, const struct tp_perfetto_seq
     const struct tp_cause *fault = fault_of(&event, isolate);
 
     if (fault != NULL) {
-        tp_lose(v8->losses, fault, 1);
+        tp_lose(v8->kit->losses, fault, 1);
         return;
     }
     if (event.tid == 0 && defaults != NULL)
         event.tid = defaults->tid;
     event.item.item = TP_ITEM_CODE;
-    event.item.thread = tp_thread_track(v8->threads, (int32_t)isolate->pid, (int32_t)event.tid);
+    event.item.thread =
+        tp_thread_track(&v8->kit->threads, (int32_t)isolate->pid, (int32_t)event.tid);
     memcpy(v8->item.bytes, &event.item, sizeof event.item);
     tp_append(&v8->item, event.machine_code.data,
               TP_MIN(event.machine_code.len, TP_MAX_PIECE_BYTES));
-    tp_timeline_add(v8->timeline, time, v8->item.bytes, v8->item.size);
+    tp_timeline_add(&v8->kit->timeline, time, v8->item.bytes, v8->item.size);
 }
 
 void tp_perfetto_write_code(struct tp_perfetto_v8 *v8, int64_t ts, struct tp_cursor item,
@@ -294,11 +332,11 @@ void tp_perfetto_write_code(struct tp_perfetto_v8 *v8, int64_t ts, struct tp_cur
 
     memcpy(&code, tp_take(&item, sizeof code), sizeof code);
 
-    const struct tp_track *thread = tp_track_at(v8->threads, code.thread);
+    const struct tp_track *thread = tp_track_at(&v8->kit->threads, code.thread);
     struct tp_code_change change = {
         .ts = ts,
         .action = code.is_move ? TP_CODE_CHANGE_MOVE : TP_CODE_CHANGE_LOAD,
-        .pid = tp_track_at(v8->threads, thread->parent)->id,
+        .pid = tp_track_at(&v8->kit->threads, thread->parent)->id,
         .tid = thread->id,
         .start = code.start,
         .size = code.size,
@@ -312,7 +350,7 @@ void tp_perfetto_write_code(struct tp_perfetto_v8 *v8, int64_t ts, struct tp_cur
         change.file = tp_take_string(&item);
         change.machine_code = (struct tp_bytes){item.next, item.left};
     }
-    tp_track_row(v8->threads, code.thread, out);
+    tp_track_row(&v8->kit->threads, code.thread, out);
     tp_put_code_change(out, &change);
 }
 

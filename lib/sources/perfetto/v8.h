@@ -8,14 +8,12 @@
 #define TP_SOURCES_PERFETTO_V8_H
 
 #include "base/ranges.h"
-#include "sources/common/threads.h"
+#include "sources/common/kit.h"
 #include "sources/perfetto/sequence.h"
 
-/* Set the three pointers and zero the rest. */
+/* Set `kit` and zero the rest. */
 struct tp_perfetto_v8 {
-    struct tp_threads *threads;
-    struct tp_source_timeline *timeline;
-    struct tp_losses *losses;
+    struct tp_kit *kit;
 
     TP_VEC(struct tp_perfetto_v8_process) processes;
     struct tp_map process_indexes; /* by pid */

@@ -2,6 +2,12 @@
 #ifndef TP_SOURCES_PERFETTO_WIRE_H
 #define TP_SOURCES_PERFETTO_WIRE_H
 
+#include "base/compiler.h"
+
+/* Looks a value up in an array of names. A newer writer can use values that are not there. */
+#define TP_PERFETTO_NAME(names, value, otherwise)                                                  \
+    ((uint32_t)(value) < TP_COUNT_OF(names) ? (names)[value] : (otherwise))
+
 enum { TP_PERFETTO_PACKET_FIELD = 1 }; /* Trace.packet */
 
 enum { TP_PERFETTO_MICROSECOND = 1000 }; /* in nanoseconds, for the fields that end in _us */
@@ -33,16 +39,6 @@ enum {
 
 /* CounterDescriptor.type */
 enum { TP_PERFETTO_COUNTER_THREAD_TIME = 1, TP_PERFETTO_COUNTER_INSTRUCTIONS = 2 };
-
-/* PerfSample.cpu_mode */
-enum {
-    TP_PERFETTO_MODE_UNKNOWN = 0,
-    TP_PERFETTO_MODE_KERNEL = 1,
-    TP_PERFETTO_MODE_USER = 2,
-    TP_PERFETTO_MODE_HYPERVISOR = 3,
-    TP_PERFETTO_MODE_GUEST_KERNEL = 4,
-    TP_PERFETTO_MODE_GUEST_USER = 5,
-};
 
 /* Frame.kind */
 enum {

@@ -53,26 +53,26 @@ static struct type read_type(const struct tp_pprof_tables *tables, const Pprof__
 
 static struct type type_at(const struct tp_pprof_tables *tables, size_t index)
 {
-    return read_type(tables, tables->sample_types.items[index], index);
+    return read_type(tables, tables->profile->sample_type[index], index);
 }
 
 /* As in pprof: the type that the profile names, or else the last. */
 static size_t default_column(const struct tp_pprof_tables *tables)
 {
-    const char *wanted = tp_pprof_string(tables, tables->scalars.default_sample_type);
+    const char *wanted = tp_pprof_string(tables, tables->profile->default_sample_type);
 
-    for (size_t i = 0; wanted[0] != '\0' && i < tables->sample_types.count; i++)
+    for (size_t i = 0; wanted[0] != '\0' && i < tables->profile->n_sample_type; i++)
         if (tp_equal(type_at(tables, i).name, wanted))
             return i;
-    return tables->sample_types.count - 1;
+    return tables->profile->n_sample_type - 1;
 }
 
 static void read_notes(struct tp_pprof_tables *tables, struct notes *notes)
 {
     struct tp_map seen = {0}; /* many comments may name one long string */
 
-    for (size_t i = 0; i < tables->comments.count; i++) {
-        const char *comment = tp_pprof_string(tables, tables->comments.items[i]);
+    for (size_t i = 0; i < tables->profile->n_comment; i++) {
+        const char *comment = tp_pprof_string(tables, tables->profile->comment[i]);
 
         if (!tp_starts_with(comment, TP_PPROF_NOTE_MARK "\t") ||
             tp_map_get(&seen, (uintptr_t)comment) != 0)
@@ -179,17 +179,17 @@ static void put_period(const struct tp_pprof_tables *tables, struct tp_pprof_eve
                        struct tp_writer *out)
 {
     static const Pprof__ValueType absent = PPROF__VALUE_TYPE__INIT;
-    const Pprof__Profile *scalars = &tables->scalars;
-    const Pprof__ValueType *given = scalars->period_type != NULL ? scalars->period_type : &absent;
+    const Pprof__Profile *profile = tables->profile;
+    const Pprof__ValueType *given = profile->period_type != NULL ? profile->period_type : &absent;
     struct type type = read_type(tables, given, 0);
-    char *digits = tp_format("%" PRId64, scalars->period);
+    char *digits = tp_format("%" PRId64, profile->period);
     int64_t period;
 
     tp_put_fact(out, &(struct tp_fact){TP_FACT_PERIOD_TYPE, type.name});
     tp_put_fact(out, &(struct tp_fact){TP_FACT_PERIOD_UNIT, tp_pprof_string(tables, given->unit)});
     tp_put_fact(out, &(struct tp_fact){TP_FACT_PERIOD, digits});
     free(digits);
-    if (__builtin_mul_overflow(scalars->period, type.column.scale, &period))
+    if (__builtin_mul_overflow(profile->period, type.column.scale, &period))
         return;
     for (size_t i = 0; i < events->count; i++) {
         struct tp_event *row = &events->items[i].row;
@@ -207,7 +207,7 @@ struct tp_pprof_events tp_pprof_define_events(struct tp_pprof_tables *tables, st
     struct notes notes = {0};
 
     read_notes(tables, &notes);
-    for (size_t i = 0; i < tables->sample_types.count; i++) {
+    for (size_t i = 0; i < tables->profile->n_sample_type; i++) {
         struct type type = type_at(tables, i);
         uint32_t noted = tp_intern_find(&notes.types, type.name, strlen(type.name));
 

@@ -155,8 +155,8 @@ static bool compile(regex_t *regex, const char *field, const char *expression, s
 bool tp_pprof_dropping_init(struct tp_pprof_dropping *dropping,
                             const struct tp_pprof_tables *tables, struct tp_error *err)
 {
-    const char *drop = tp_pprof_string(tables, tables->scalars.drop_frames);
-    const char *keep = tp_pprof_string(tables, tables->scalars.keep_frames);
+    const char *drop = tp_pprof_string(tables, tables->profile->drop_frames);
+    const char *keep = tp_pprof_string(tables, tables->profile->keep_frames);
 
     if (drop[0] == '\0')
         return true;

@@ -54,8 +54,8 @@ static bool describe_thread(struct tp_thread *thread, const char *key, const cha
     }
 }
 
-static uint32_t define_thread(const struct tp_pprof_tables *tables, const Pprof__Sample *sample,
-                              struct tp_writer *out)
+static void define_thread(const struct tp_pprof_tables *tables, const Pprof__Sample *sample,
+                          struct tp_writer *out)
 {
     struct tp_arena arena = {0};
     struct tp_buffer text = {0};
@@ -77,12 +77,9 @@ static uint32_t define_thread(const struct tp_pprof_tables *tables, const Pprof_
             others[thread.labels.count++] = pair;
     }
     thread.is_main = thread.tid != 0 && thread.tid == thread.pid;
-
-    uint32_t row = tp_define_thread(out, &thread);
-
+    tp_define_thread(out, &thread);
     tp_buffer_deinit(&text);
     tp_arena_deinit(&arena);
-    return row;
 }
 
 uint32_t tp_pprof_thread_of(struct tp_pprof_labels *labels, const struct tp_pprof_tables *tables,
@@ -98,17 +95,16 @@ uint32_t tp_pprof_thread_of(struct tp_pprof_labels *labels, const struct tp_ppro
         TP_PUSH(&labels->key, sample->label[i]->num);
     }
 
-    uint32_t track =
-        tp_keyed_track(&labels->threads, labels->key.items, labels->key.count * sizeof(int64_t));
-    struct tp_track *thread = tp_track_at(&labels->threads, track);
+    size_t known = labels->sets.keys.count;
+    uint32_t id = tp_intern(&labels->sets, labels->key.items, labels->key.count * sizeof(int64_t));
 
-    if (thread->row == 0)
-        thread->row = define_thread(tables, sample, out);
-    return thread->row;
+    if (id > known)
+        define_thread(tables, sample, out);
+    return id;
 }
 
 void tp_pprof_labels_deinit(struct tp_pprof_labels *labels)
 {
-    tp_threads_deinit(&labels->threads);
+    tp_interner_deinit(&labels->sets);
     free(labels->key.items);
 }

@@ -2,12 +2,12 @@
 #ifndef TP_SOURCES_PPROF_LABELS_H
 #define TP_SOURCES_PPROF_LABELS_H
 
-#include "sources/common/threads.h"
 #include "sources/pprof/tables.h"
+#include "stream/records.h"
 
 /* Zeroed is empty. */
 struct tp_pprof_labels {
-    struct tp_threads threads;
+    struct tp_interner sets; /* the id of a set is that of its row */
     TP_VEC(int64_t) key;
 };
 

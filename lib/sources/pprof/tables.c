@@ -97,39 +97,8 @@ static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_ids *ids,
     return true;
 }
 
-/* Any one field of a Profile is itself a Profile. */
-static void add_rare_field(struct tp_pprof_tables *tables, struct tp_cursor field)
-{
-    const Pprof__Profile *part =
-        tp_proto_unpack(&pprof__profile__descriptor, field, &tables->arena);
-    Pprof__Profile *scalars = &tables->scalars;
-
-    if (part == NULL) {
-        tp_lose(tables->losses, &tp_pprof_malformed, 1);
-        return;
-    }
-    for (size_t i = 0; i < part->n_sample_type; i++)
-        TP_PUSH(&tables->sample_types, part->sample_type[i]);
-    for (size_t i = 0; i < part->n_comment; i++)
-        TP_PUSH(&tables->comments, part->comment[i]);
-    if (part->has_time_nanos)
-        scalars->time_nanos = part->time_nanos;
-    if (part->has_duration_nanos)
-        scalars->duration_nanos = part->duration_nanos;
-    if (part->period_type != NULL)
-        scalars->period_type = part->period_type;
-    if (part->has_period)
-        scalars->period = part->period;
-    if (part->has_drop_frames)
-        scalars->drop_frames = part->drop_frames;
-    if (part->has_keep_frames)
-        scalars->keep_frames = part->keep_frames;
-    if (part->has_default_sample_type)
-        scalars->default_sample_type = part->default_sample_type;
-}
-
 static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_field *field,
-                      struct tp_cursor whole, struct tp_error *err)
+                      struct tp_cursor whole, struct tp_buffer *others, struct tp_error *err)
 {
     switch (field->number) {
     case TP_PPROF_SAMPLE_FIELD:
@@ -148,7 +117,12 @@ static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_fiel
                 tp_arena_copy(&tables->arena, field->bytes.next, field->bytes.left));
         return true;
     default:
-        add_rare_field(tables, whole);
+        /* Any one field of a Profile is itself a Profile, so it can be checked alone. */
+        tp_arena_reset(&tables->scratch);
+        if (tp_proto_unpack(&pprof__profile__descriptor, whole, &tables->scratch) != NULL)
+            tp_append(others, whole.next, whole.left);
+        else
+            tp_lose(tables->losses, &tp_pprof_malformed, 1);
         return true;
     }
 }
@@ -179,13 +153,20 @@ bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file
 {
     struct tp_proto_field field;
     struct tp_cursor whole;
+    struct tp_buffer others = {0};
+    bool ok = true;
 
-    while (tp_pprof_next_field(file, &field, &whole)) {
-        if (!add_field(tables, &field, whole, err)) {
-            tp_error_at(err, tp_source_offset(file) - whole.left);
-            return false;
-        }
+    while (ok && tp_pprof_next_field(file, &field, &whole))
+        ok = add_field(tables, &field, whole, &others, err);
+    tables->profile = tp_proto_unpack(&pprof__profile__descriptor,
+                                      tp_cursor_over(others.bytes, others.size), &tables->arena);
+    tp_buffer_deinit(&others);
+    if (!ok) {
+        tp_error_at(err, tp_source_offset(file) - whole.left);
+        return false;
     }
+    if (tables->profile == NULL)
+        return tp_fail(err, "the profile's sample types and comments are past the limit on memory");
     if (!tp_source_at_end(file))
         tp_lose_because(tables->losses, &tp_cut_input, 1,
                         "the field at byte %" PRIu64 " is incomplete, or over the limit of %zu MiB",
@@ -203,8 +184,6 @@ void tp_pprof_tables_deinit(struct tp_pprof_tables *tables)
     free(tables->functions.items);
     free(tables->lines.items);
     free(tables->strings.items);
-    free(tables->sample_types.items);
-    free(tables->comments.items);
     tp_arena_deinit(&tables->arena);
     tp_arena_deinit(&tables->scratch);
 }

@@ -53,9 +53,7 @@ struct tp_pprof_tables {
     TP_VEC(struct tp_pprof_function) functions;
     TP_VEC(struct tp_pprof_line) lines;
     TP_VEC(const char *) strings;
-    TP_VEC(const Pprof__ValueType *) sample_types;
-    TP_VEC(int64_t) comments;
-    Pprof__Profile scalars; /* the fields that do not repeat */
+    const Pprof__Profile *profile; /* has all the other fields, except the samples */
     struct tp_arena arena;
     struct tp_arena scratch; /* for the message in hand */
 };

@@ -49,10 +49,6 @@ struct reader {
     uint32_t *mappings;   /* by position in the tables: the row written for it, or 0 */
     struct place *places; /* likewise, for locations */
     struct tp_children callsites;
-    TP_VEC(const char *) inline_names;
-    TP_VEC(const char *) inline_files;
-    TP_VEC(uint64_t) inline_lines;
-    TP_VEC(uint64_t) inline_start_lines;
     struct tp_arena sample_arena;
 };
 
@@ -97,8 +93,9 @@ static void place_frame(struct reader *reader, const struct tp_pprof_location *l
 }
 
 /* Returns a frame that has only what one Line says. */
-static struct tp_frame frame_of_line(struct reader *reader, const struct tp_pprof_line *line)
+static struct tp_frame frame_of_line(struct reader *reader, size_t index)
 {
+    const struct tp_pprof_line *line = &reader->tables.lines.items[index];
     size_t position = tp_pprof_position(&reader->tables.function_ids, line->function_id);
     struct tp_frame frame = {.name = "", .file = "", .line = (uint32_t)TP_MAX(line->line, 0)};
 
@@ -120,35 +117,27 @@ static struct tp_frame frame_of_line(struct reader *reader, const struct tp_ppro
     return frame;
 }
 
-static const struct tp_pprof_line *line_of(const struct reader *reader,
-                                           const struct tp_pprof_location *location, size_t index)
-{
-    return &reader->tables.lines.items[location->first_line + index];
-}
-
 static uint32_t write_frame(struct reader *reader, const struct tp_pprof_location *location)
 {
+    size_t inlined = TP_MAX(location->line_count, 1) - 1;
+    const char **texts = tp_arena_alloc(&reader->sample_arena, 2 * inlined * sizeof *texts);
+    uint64_t *lines = tp_arena_alloc(&reader->sample_arena, 2 * inlined * sizeof *lines);
     struct tp_frame frame = {0};
-    size_t inlined = 0;
 
-    if (location->line_count > 0) {
-        inlined = location->line_count - 1;
-        frame = frame_of_line(reader, line_of(reader, location, inlined));
-    }
-    reader->inline_names.count = reader->inline_files.count = reader->inline_lines.count = 0;
-    reader->inline_start_lines.count = 0;
-    for (size_t i = inlined; i-- > 0;) {
-        struct tp_frame inner = frame_of_line(reader, line_of(reader, location, i));
+    if (location->line_count > 0)
+        frame = frame_of_line(reader, location->first_line + inlined);
+    for (size_t i = 0; i < inlined; i++) {
+        struct tp_frame inner = frame_of_line(reader, location->first_line + inlined - 1 - i);
 
-        TP_PUSH(&reader->inline_names, inner.name);
-        TP_PUSH(&reader->inline_files, inner.file);
-        TP_PUSH(&reader->inline_lines, inner.line);
-        TP_PUSH(&reader->inline_start_lines, inner.start_line);
+        texts[i] = inner.name;
+        texts[inlined + i] = inner.file;
+        lines[i] = inner.line;
+        lines[inlined + i] = inner.start_line;
     }
-    frame.inline_names = (struct tp_texts){reader->inline_names.items, inlined};
-    frame.inline_files = (struct tp_texts){reader->inline_files.items, inlined};
-    frame.inline_lines = (struct tp_numbers){reader->inline_lines.items, inlined};
-    frame.inline_start_lines = (struct tp_numbers){reader->inline_start_lines.items, inlined};
+    frame.inline_names = (struct tp_texts){texts, inlined};
+    frame.inline_files = (struct tp_texts){texts + inlined, inlined};
+    frame.inline_lines = (struct tp_numbers){lines, inlined};
+    frame.inline_start_lines = (struct tp_numbers){lines + inlined, inlined};
     place_frame(reader, location, &frame);
     return tp_intern_frame(reader->out, &frame);
 }
@@ -161,7 +150,7 @@ static enum fate drop_lines(struct reader *reader, struct tp_pprof_location *loc
     tp_lose(reader->tables.losses, &unnamed_undropped, location->line_count == 0);
     for (uint32_t kept = 0; kept < location->line_count; kept++) {
         uint32_t index = location->line_count - 1 - kept;
-        struct tp_frame frame = frame_of_line(reader, line_of(reader, location, index));
+        struct tp_frame frame = frame_of_line(reader, location->first_line + index);
 
         if (!tp_pprof_drops(&reader->dropping, frame.name))
             continue;
@@ -298,7 +287,7 @@ static void write_samples(struct reader *reader, struct tp_source *file)
             tp_lose(reader->tables.losses, &tp_pprof_malformed, 1);
         else if (sample->n_location_id > TP_MAX_STACK_DEPTH)
             tp_lose_because(reader->tables.losses, &tp_pprof_malformed, 1, TP_DEEP_STACK_TEXT);
-        else if (sample->n_value != reader->tables.sample_types.count)
+        else if (sample->n_value != reader->tables.profile->n_sample_type)
             tp_lose(reader->tables.losses, &wrong_value_count, 1);
         else
             write_sample(reader, sample);
@@ -308,22 +297,22 @@ static void write_samples(struct reader *reader, struct tp_source *file)
 
 static void write_notes(struct reader *reader)
 {
-    const Pprof__Profile *scalars = &reader->tables.scalars;
+    const Pprof__Profile *profile = reader->tables.profile;
     struct tp_buffer comments = {0};
 
-    if (scalars->duration_nanos > 0)
+    if (profile->duration_nanos > 0)
         tp_put_span(reader->out,
-                    &(struct tp_span){scalars->time_nanos,
-                                      tp_sum(scalars->time_nanos, scalars->duration_nanos)});
-    if (scalars->time_nanos > 0) {
-        char *digits = tp_format("%" PRId64, scalars->time_nanos);
+                    &(struct tp_span){profile->time_nanos,
+                                      tp_sum(profile->time_nanos, profile->duration_nanos)});
+    if (profile->time_nanos > 0) {
+        char *digits = tp_format("%" PRId64, profile->time_nanos);
 
         tp_put_fact(reader->out, &(struct tp_fact){TP_FACT_START_TIME, digits});
         free(digits);
     }
-    for (size_t i = 0; i < reader->tables.comments.count && comments.size <= TP_MAX_NAME_BYTES;
+    for (size_t i = 0; i < reader->tables.profile->n_comment && comments.size <= TP_MAX_NAME_BYTES;
          i++) {
-        const char *comment = string(reader, reader->tables.comments.items[i]);
+        const char *comment = string(reader, reader->tables.profile->comment[i]);
 
         if (!tp_starts_with(comment, TP_PPROF_NOTE_MARK))
             tp_append_format(&comments, "%s%s", comments.size > 0 ? "\n" : "", comment);
@@ -344,7 +333,7 @@ static bool read_profile(struct reader *reader, struct tp_input *input, struct t
                        TP_MAX_PPROF_BYTES / TP_MIB);
     if (!tp_pprof_read_tables(&reader->tables, file, err))
         return false;
-    if (reader->tables.strings.count == 0 || reader->tables.sample_types.count == 0)
+    if (reader->tables.strings.count == 0 || reader->tables.profile->n_sample_type == 0)
         return tp_fail(err, "the profile has no %s; it may be cut short",
                        reader->tables.strings.count == 0 ? "string table" : "sample types");
     if (!tp_pprof_dropping_init(&reader->dropping, &reader->tables, err))
@@ -375,9 +364,5 @@ bool tp_pprof_tokenize(struct tp_input *input, struct tp_error *err)
     free(reader.places);
     free(reader.events.items);
     tp_pprof_dropping_deinit(&reader.dropping);
-    free(reader.inline_names.items);
-    free(reader.inline_files.items);
-    free(reader.inline_lines.items);
-    free(reader.inline_start_lines.items);
     return ok;
 }

@@ -9,6 +9,7 @@
 #include "model/mapping_name.h"
 #include "schemas/simpleperf_report.pb-c.h"
 #include "sources/common/named_stacks.h"
+#include "sources/common/threads.h"
 #include "sources/common/wait_weights.h"
 
 #define MAGIC "SIMPLEPERF"
@@ -53,11 +54,10 @@ struct reader {
 
     struct tp_writer *out;
     struct tp_map event_rows;
-    struct tp_map places; /* by tid: an enum place */
-    struct tp_named_stacks stacks;
-    struct tp_interner entries;    /* of call chains, each with its process */
-    TP_VEC(uint32_t) entry_frames; /* by entry, minus 1 */
-    TP_VEC(uint32_t) frames;       /* of one sample */
+    struct tp_map places;                 /* by tid: an enum place */
+    struct tp_interner entries;           /* of call chains, each with its process */
+    TP_VEC(struct tp_named_frame) frames; /* by entry, minus 1 */
+    struct tp_named_stack stack;
 };
 
 /* In file order */
@@ -253,16 +253,6 @@ static const struct tp_track *thread_of(struct reader *reader, int32_t tid)
     return thread;
 }
 
-/* Returns the track of the sample's process. */
-static uint32_t set_thread(struct reader *reader, struct tp_raw_sample *sample)
-{
-    const struct tp_track *thread = thread_of(reader, sample->tid);
-
-    sample->pid = tp_track_at(&reader->threads, thread->parent)->id;
-    sample->thread_id = thread->row;
-    return thread->parent;
-}
-
 static enum tp_frame_type type_of(const char *path, int32_t execution_type)
 {
     if (tp_starts_with(path, "[kernel") || tp_ends_with(path, ".ko"))
@@ -274,37 +264,39 @@ static enum tp_frame_type type_of(const char *path, int32_t execution_type)
     return TP_FRAME_NATIVE;
 }
 
-static uint32_t add_frame(struct reader *reader, const SimpleperfReport__CallChainEntry *entry)
+static struct tp_named_frame write_frame(struct reader *reader, int32_t pid,
+                                         const SimpleperfReport__CallChainEntry *entry)
 {
-    struct tp_named_stacks *stacks = &reader->stacks;
     uint64_t number = tp_map_get(&reader->file_numbers, entry->file_id);
     const SimpleperfReport__File *file = number != 0 ? reader->files.items[number - 1] : NULL;
-    struct tp_named_frame frame = {.rel_pc = entry->vaddr_in_file};
+    struct tp_frame frame = {.rel_pc = entry->vaddr_in_file};
 
-    if (file == NULL || file->path == NULL) {
-        tp_lose(reader->losses, &missing_file, 1);
-        return tp_add_named_frame(stacks, frame);
+    if (file != NULL && file->path != NULL) {
+        struct tp_mapping mapping = {.name = file->path, .type = TP_MAPPING_USER, .pid = pid};
+
+        frame.type = type_of(file->path, entry->execution_type);
+        if (frame.type == TP_FRAME_KERNEL)
+            mapping = (struct tp_mapping){.name = file->path, .type = TP_MAPPING_KERNEL};
+        frame.mapping = tp_intern_mapping(reader->out, &mapping);
+        if ((size_t)entry->symbol_id < file->n_symbol)
+            frame.name = file->symbol[entry->symbol_id];
     }
-    frame.type = type_of(file->path, entry->execution_type);
-    frame.mapping = tp_add_named_mapping(
-        stacks, (struct tp_named_mapping){.name = tp_stack_string(stacks, file->path),
-                                          .in_kernel = frame.type == TP_FRAME_KERNEL});
-    if ((size_t)entry->symbol_id < file->n_symbol)
-        frame.name = tp_stack_string(stacks, file->symbol[entry->symbol_id]);
-    return tp_add_named_frame(stacks, frame);
+    tp_lose(reader->losses, &missing_file, frame.mapping == 0);
+    return (struct tp_named_frame){frame.rel_pc, tp_intern_frame(reader->out, &frame),
+                                   frame.type == TP_FRAME_KERNEL};
 }
 
-static uint32_t frame_of(struct reader *reader, int32_t pid,
-                         const SimpleperfReport__CallChainEntry *entry)
+static struct tp_named_frame frame_of(struct reader *reader, int32_t pid,
+                                      const SimpleperfReport__CallChainEntry *entry)
 {
     const uint64_t key[] = {entry->vaddr_in_file,
                             tp_pair(entry->file_id, (uint32_t)entry->symbol_id),
                             tp_pair((uint32_t)pid, (uint32_t)entry->execution_type)};
     uint32_t id = tp_intern(&reader->entries, key, sizeof key);
 
-    if (id > reader->entry_frames.count)
-        TP_PUSH(&reader->entry_frames, add_frame(reader, entry));
-    return reader->entry_frames.items[id - 1];
+    if (id > reader->frames.count)
+        TP_PUSH(&reader->frames, write_frame(reader, pid, entry));
+    return reader->frames.items[id - 1];
 }
 
 static void write_switch(struct reader *reader, uint64_t time, int32_t tid, enum place to)
@@ -342,16 +334,15 @@ static void write_sample(struct reader *reader, const SimpleperfReport__Sample *
                                        message->has_event_count ? (int64_t)message->event_count : 1,
                                    .cpu = -1,
                                    .adjusted = true};
+    const struct tp_track *thread = thread_of(reader, sample.tid);
 
-    uint32_t process = set_thread(reader, &sample);
-
+    sample.pid = tp_track_at(&reader->threads, thread->parent)->id;
+    sample.thread_id = thread->row;
     if (is_off_cpu(reader, message->event_type_id))
         sample.weight = (int64_t)tp_take_wait_weight(&reader->waits, reader->losses);
-    reader->frames.count = 0;
     for (size_t i = 0; i < message->n_callchain; i++)
-        TP_PUSH(&reader->frames, frame_of(reader, sample.pid, message->callchain[i]));
-    tp_set_sample_frames(&reader->stacks, reader->frames.items, reader->frames.count, process,
-                         &sample, reader->out);
+        tp_add_named_frame(&reader->stack, &sample,
+                           frame_of(reader, sample.pid, message->callchain[i]));
     sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
     tp_put_raw_sample(reader->out, &sample);
     if (traces_off_cpu(reader))
@@ -387,7 +378,6 @@ bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err)
 {
     struct reader reader = {.losses = &input->losses,
                             .events = tp_sorter_create(TP_SORTER_MEMORY),
-                            .stacks.threads = &reader.threads,
                             .span.start = INT64_MAX};
     bool ok = read_records(&reader, input->source, err) && write_events(&reader, input, err);
 
@@ -397,12 +387,11 @@ bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err)
     tp_map_deinit(&reader.file_numbers);
     tp_threads_deinit(&reader.threads);
     tp_map_deinit(&reader.event_rows);
-    tp_named_stacks_deinit(&reader.stacks);
+    tp_named_stack_deinit(&reader.stack);
     tp_arena_deinit(&reader.kept_arena);
     tp_arena_deinit(&reader.arena);
     tp_interner_deinit(&reader.entries);
     free(reader.files.items);
-    free(reader.entry_frames.items);
     free(reader.frames.items);
     return ok;
 }

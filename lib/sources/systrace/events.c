@@ -41,6 +41,7 @@ struct event {
     struct tp_time time;
     int32_t tid;
     int32_t cpu;
+    const char *name;
     char *payload;
 };
 
@@ -68,24 +69,15 @@ static bool read_switch(const struct event *event)
     return true;
 }
 
-static bool read_wake(const struct event *event, bool is_wakeup)
+static bool read_wake(const struct event *event)
 {
+    bool is_wakeup = tp_equal(event->name, "sched_wakeup");
     struct tp_wake wake = {.cpu = event->cpu, .waker = event->tid, .is_wakeup = is_wakeup};
 
     if (!tp_parse_wake(event->payload, &wake))
         return false;
     tp_add_wake(&event->kit->sched, event->time, wake);
     return true;
-}
-
-static bool read_waking(const struct event *event)
-{
-    return read_wake(event, false);
-}
-
-static bool read_wakeup(const struct event *event)
-{
-    return read_wake(event, true);
 }
 
 /* `pid=4 iowait=0 caller=msleep+0x18/0x24`. Without symbols, the caller is a bare address. */
@@ -165,27 +157,18 @@ static bool read_free(const struct event *event)
 }
 
 /* `state=300000 cpu_id=2` */
-static bool read_cpu_counter(const struct event *event, struct tp_counter_key key)
+static bool read_cpu_counter(const struct event *event)
 {
-    struct tp_counters *counters = &event->kit->counters;
+    bool is_idle = tp_equal(event->name, "cpu_idle");
+    struct tp_counter_key key = {
+        .name = is_idle ? "cpuidle" : "cpufreq", .unit = is_idle ? NULL : "kHz", .of_cpu = true};
     int64_t state;
 
-    key.of_cpu = true;
     if (!tp_cut_field_id(event->payload, " cpu_id=", &key.cpu) ||
         !tp_field_number(event->payload, "state=", &state))
         return false;
-    tp_add_counter(counters, event->time, tp_counter_id(counters, key), state);
+    tp_add_counter(&event->kit->counters, event->time, key, state);
     return true;
-}
-
-static bool read_frequency(const struct event *event)
-{
-    return read_cpu_counter(event, (struct tp_counter_key){.name = "cpufreq", .unit = "kHz"});
-}
-
-static bool read_idle(const struct event *event)
-{
-    return read_cpu_counter(event, (struct tp_counter_key){.name = "cpuidle"});
 }
 
 /* `bimc_clk state=100000000 cpu_id=0` */
@@ -198,11 +181,9 @@ static bool read_clock_rate(const struct event *event)
     if (fields == NULL || !tp_field_number(fields, "state=", &rate))
         return false;
 
-    struct tp_counters *counters = &event->kit->counters;
     char *name = tp_format("%s Frequency", clock);
 
-    tp_add_counter(counters, event->time,
-                   tp_counter_id(counters, (struct tp_counter_key){.name = name}), rate);
+    tp_add_counter(&event->kit->counters, event->time, (struct tp_counter_key){.name = name}, rate);
     free(name);
     return true;
 }
@@ -213,10 +194,10 @@ static const struct {
 } readers[] = {
     {"sched_switch", read_switch},
     {MARKER, read_marker},
-    {"sched_waking", read_waking},
-    {"sched_wakeup", read_wakeup},
-    {"cpu_idle", read_idle},
-    {"cpu_frequency", read_frequency},
+    {"sched_waking", read_wake},
+    {"sched_wakeup", read_wake},
+    {"cpu_idle", read_cpu_counter},
+    {"cpu_frequency", read_cpu_counter},
     {"sched_blocked_reason", read_blocked_reason},
     {"clock_set_rate", read_clock_rate},
     {"task_newtask", read_new_task},
@@ -233,9 +214,10 @@ static void read_event(struct event event, char *text)
 
     for (size_t i = 0; text != NULL && i < TP_COUNT_OF(readers); i++) {
         if (tp_equal(name, readers[i].name)) {
+            event.name = name;
             event.payload = tp_trim(text);
             if (!readers[i].read(&event))
-                tp_lose_because(event.kit->slices.losses, &bad_event, 1, "%s", name);
+                tp_lose_because(event.kit->losses, &bad_event, 1, "%s", name);
             return;
         }
     }
@@ -280,7 +262,7 @@ static void note_gap(struct tp_systrace_events *events, const struct tp_ftrace_l
 
 static bool read_notice(struct tp_systrace_events *events, const char *text)
 {
-    struct tp_losses *losses = events->kit.slices.losses;
+    struct tp_losses *losses = events->kit.losses;
 
     if (tp_starts_with(text, "CPU:") && strstr(text, " EVENTS") != NULL) {
         events->follows_gap = true;
@@ -318,7 +300,7 @@ bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text)
 
     note_task(&events->kit.threads, &line, text);
     note_gap(events, &line);
-    tp_timeline_extend(&events->kit.timeline, event.time.nanoseconds);
+    tp_timeline_extend(&events->kit.timeline, event.time);
     read_event(event, text + line.event);
     return true;
 }
@@ -327,7 +309,7 @@ void tp_finish_systrace_events(struct tp_systrace_events *events)
 {
     struct tp_threads *threads = &events->kit.threads;
 
-    tp_tally_report(&events->unread, &unread_event, events->kit.slices.losses);
+    tp_tally_report(&events->unread, &unread_event, events->kit.losses);
 
     /* A process that no list names takes the name of its main thread. */
     for (uint32_t i = 1; i < threads->tracks.count; i++) {

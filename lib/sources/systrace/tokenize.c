@@ -254,10 +254,9 @@ static bool write_events(struct reader *reader, struct tp_input *input, struct t
 
     if (!tp_kit_end_input(kit, err))
         return false;
-    if (kit->timeline.count == 0 && tp_loss_count(reader->losses, &tp_cut_input) != 0)
-        return tp_fail(err, "this trace is cut short or damaged before its first event");
     if (kit->timeline.count == 0)
-        return tp_fail(err, "this trace has no markers, scheduler events or counters");
+        return tp_kit_fail_as_empty(kit, "this trace has no markers, scheduler events or counters",
+                                    err);
     tp_finish_systrace_events(&reader->events);
 
     struct tp_header header = {.source = "systrace", .clock = "ftrace", .order = TP_ORDER_GLOBAL};
