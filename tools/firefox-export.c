@@ -25,8 +25,8 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     struct tp_firefox_export *exporter = &((struct context *)run->context)->exporter;
     struct tp_measure measure;
 
-    tp_profile_finish(&exporter->sums);
-    if (!tp_choose_measure(&exporter->sums, &exporter->view, &measure, &run->losses, err))
+    tp_profile_finish(&exporter->profile, TP_UNORDERED);
+    if (!tp_choose_measure(&exporter->profile, &exporter->view, &measure, &run->losses, err))
         return false;
     tp_loss_counters_add_losses(&run->counters, run->tool->name, &run->losses);
     return tp_firefox_export_write(exporter, &measure, &run->counters, run->output->file, err);

@@ -50,7 +50,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     struct tp_buffer inputs = {0};
     struct tp_measure measure;
 
-    tp_profile_finish(&context->profile);
+    tp_profile_finish(&context->profile, TP_BY_EVENT);
     if (!tp_choose_measure(&context->profile, &context->view, &measure, &run->losses, err))
         return false;
 

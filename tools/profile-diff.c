@@ -6,8 +6,8 @@
 #include "cli/run.h"
 #include "driver/resolve.h"
 #include "profile/summing.h"
+#include "sinks/common/grid.h"
 #include "sinks/diff/show.h"
-#include "sinks/report/top.h"
 
 enum { FORMAT_TEXT = 1, FORMAT_JSON, FORMAT_HTML, FORMAT_SVG };
 enum { EXIT_OVER_LIMIT = 3 };
@@ -67,7 +67,7 @@ static const struct tp_option options[] = {
      "what to write; by default the format that the suffix of -o names, else text",
      TP_FIELD(struct context, format)},
     {"title", "TEXT", "the flame graph's heading", TP_FIELD(struct context, title)},
-    {.group = tp_top_options, TP_FIELD(struct context, top)},
+    {.spec = &tp_top_option, TP_FIELD(struct context, top)},
     {.group = tp_measure_options, TP_FIELD(struct context, view)},
     {.group = tp_root_options, TP_FIELD(struct context, view)},
     {0},

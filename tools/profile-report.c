@@ -8,7 +8,6 @@
 #include "sinks/common/losses.h"
 #include "sinks/report/app.h"
 #include "sinks/report/report.h"
-#include "sinks/report/top.h"
 
 enum { FORMAT_TEXT = 1, FORMAT_CSV, FORMAT_JSON };
 enum { SORT_SELF = 1, SORT_TOTAL };
@@ -94,7 +93,7 @@ static const struct tp_option options[] = {
     {.spec = &tp_source_option, .parse = parse_relation, TP_FIELD(struct context, source)},
     {.spec = &tp_source_dir_option, TP_FIELD(struct context, source_folders)},
     {.spec = &tp_sort_option, TP_FIELD(struct context, sort)},
-    {.group = tp_top_options, TP_FIELD(struct context, top)},
+    {.spec = &tp_top_option, TP_FIELD(struct context, top)},
     {"format", "text|csv|json", "what to write; by default text", TP_FIELD(struct context, format)},
     {.spec = &tp_exact_names_option, TP_FIELD(struct context, exact_names)},
     {.group = tp_measure_options, TP_FIELD(struct context, view)},
@@ -215,7 +214,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     };
     FILE *file = run->output->file;
 
-    tp_profile_finish(&context->profile);
+    tp_profile_finish(&context->profile, TP_DEPTH_FIRST);
     if (!tp_choose_measure(&context->profile, &context->view, &report.measure, &run->losses, err) ||
         !match_functions(context, &context->callers, err) ||
         !match_functions(context, &context->callees, err) ||
@@ -290,7 +289,6 @@ int main(int argc, char **argv)
     struct context context = {.format = FORMAT_TEXT,
                               .callers = {.relation = TP_CALLERS},
                               .callees = {.relation = TP_CALLEES},
-                              .profile = {.unsorted_functions = true},
                               .view = TP_DEFAULT_VIEW,
                               .top = TP_TOP_UNSET};
 

@@ -13,6 +13,9 @@
 void *tp_proto_unpack(const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
                       struct tp_arena *arena);
 
+/* Sets an optional field. */
+#define TP_SET(message, field, value) ((message).has_##field = true, (message).field = (value))
+
 /* Appends the encoding of `message`. */
 void tp_proto_pack(struct tp_buffer *buffer, const ProtobufCMessage *message);
 

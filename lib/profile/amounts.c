@@ -28,19 +28,6 @@ static void append_scaled(struct tp_buffer *text, double size, const struct scal
     tp_append_format(text, "%.*f %s", decimals, size, scale->names[power]);
 }
 
-static void append_grouped(struct tp_buffer *text, double size)
-{
-    char *digits = tp_format("%.0f", size);
-    size_t length = strlen(digits);
-
-    for (size_t i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            tp_append_byte(text, ',');
-        tp_append_byte(text, (uint8_t)digits[i]);
-    }
-    free(digits);
-}
-
 void tp_append_amount(struct tp_buffer *text, double amount, const char *unit)
 {
     if (amount < 0)
@@ -51,7 +38,7 @@ void tp_append_amount(struct tp_buffer *text, double amount, const char *unit)
             return;
         }
     }
-    append_grouped(text, fabs(amount));
+    tp_append_number(text, fabs(amount) < 0x1p64 ? (uint64_t)rint(fabs(amount)) : UINT64_MAX);
     if (*unit != '\0') {
         tp_append_byte(text, ' ');
         tp_append_printable(text, unit);

@@ -4,8 +4,6 @@
 
 #include "profile/measure.h"
 
-#define TP_NANOSECONDS "nanoseconds"
-
 /* Times and bytes get three digits and a fitting unit: "1.25 ms". Others are whole: "12,345". */
 void tp_append_amount(struct tp_buffer *text, double amount, const char *unit);
 

@@ -9,57 +9,17 @@ struct call_time {
     uint32_t depth;
 };
 
-/* A thread's calls whose caller has yet to arrive, since callees come first. */
+/* A stream has callees before their callers. These are a thread's calls whose caller is to come. */
 struct tp_ended_calls {
     TP_VEC(struct call_time) times; /* outermost first */
 };
 
-/* Returns what stands in a row's thread_id for a thread during the bucket of `time`. */
-static uint32_t thread_number(struct tp_buckets *buckets, uint32_t thread_id, int64_t time)
+static void cover(struct tp_cells *cells, int64_t first, int64_t last)
 {
-    /* Counted from time 0, a bucket keeps its number when the axis grows to the left. The buckets
-     * of one axis differ in the low bits. */
-    uint32_t bucket = (uint32_t)buckets->axis.first + tp_bucket_at(&buckets->axis, time);
-    uint32_t number = tp_map_number(&buckets->thread_numbers, tp_pair(thread_id, bucket));
+    struct tp_time_axis axis = cells->axis;
 
-    if (number > buckets->threads.count)
-        TP_PUSH(&buckets->threads, (struct tp_thread_bucket){thread_id, time});
-    return number;
-}
-
-static void add_total(struct tp_buckets *buckets, struct tp_total total, int64_t time)
-{
-    total.thread_id = thread_number(buckets, total.thread_id, time);
-    tp_totals_add(&buckets->totals, &total);
-}
-
-static void free_sums(struct tp_buckets *buckets)
-{
-    tp_totals_deinit(&buckets->totals);
-    free(buckets->threads.items);
-    tp_map_deinit(&buckets->thread_numbers);
-}
-
-/* Makes room on the axis. If that widens the buckets, the rows are summed again. */
-static void cover(struct tp_buckets *buckets, int64_t first, int64_t last)
-{
-    int64_t width = buckets->axis.width;
-
-    tp_axis_cover(&buckets->axis, first, last);
-    if (buckets->axis.width == width)
-        return;
-
-    struct tp_buckets narrow = *buckets;
-
-    *buckets = (struct tp_buckets){.axis = narrow.axis, .ended_calls = narrow.ended_calls};
-    for (size_t i = 0; i < narrow.totals.rows.count; i++) {
-        struct tp_total total = narrow.totals.rows.items[i];
-        struct tp_thread_bucket thread = narrow.threads.items[total.thread_id - 1];
-
-        total.thread_id = thread.thread_id;
-        add_total(buckets, total, thread.time);
-    }
-    free_sums(&narrow);
+    tp_axis_cover(&axis, first, last);
+    tp_cells_set_axis(cells, axis);
 }
 
 static void wait_for_caller(struct tp_ended_calls *ended, const struct tp_time_axis *axis,
@@ -88,7 +48,7 @@ static void take_callees(struct tp_ended_calls *ended, const struct tp_time_axis
     }
 }
 
-/* It rounds as the time filter does, so that the two agree to the nanosecond. */
+/* This rounds as the time filter does, so that the two agree to the nanosecond. */
 static int64_t cpu_time_within(const struct tp_slice *slice, int64_t self)
 {
     if (self >= slice->self)
@@ -96,16 +56,15 @@ static int64_t cpu_time_within(const struct tp_slice *slice, int64_t self)
     return llround((double)slice->cpu_self * (double)self / (double)slice->self);
 }
 
-static void add_slice(struct tp_buckets *buckets, const struct tp_slice *slice, int64_t start)
+static void add_slice(struct tp_cells *cells, struct tp_ended_calls *ended,
+                      const struct tp_slice *slice, int64_t start)
 {
-    const struct tp_time_axis *axis = &buckets->axis;
+    const struct tp_time_axis *axis = &cells->axis;
     int64_t end = tp_sum(start, TP_MAX(slice->dur, 0));
     int64_t last_instant = end > start ? end - 1 : start;
 
-    cover(buckets, start, last_instant);
-    TP_EXTEND(&buckets->ended_calls, (size_t)slice->thread_id + 1);
+    cover(cells, start, last_instant);
 
-    struct tp_ended_calls *ended = &buckets->ended_calls.items[slice->thread_id];
     uint32_t first = tp_bucket_at(axis, start), last = tp_bucket_at(axis, last_instant);
     int64_t callees[TP_MAX_BUCKETS];
     int64_t outside_callees = 0, self_so_far = 0, cpu_so_far = 0;
@@ -120,85 +79,79 @@ static void add_slice(struct tp_buckets *buckets, const struct tp_slice *slice, 
         int64_t self =
             bucket == last ? slice->self : TP_MIN(TP_MAX(outside_callees, 0), slice->self);
         int64_t cpu = cpu_time_within(slice, self);
-        struct tp_total part = tp_slice_weight(slice);
+        struct tp_cell part = tp_cell_of_total(tp_slice_weight(slice));
 
-        part.count = bucket == first ? part.count : 0;
-        part.weight = tp_difference(self, self_so_far);
-        part.cpu_time = tp_difference(cpu, cpu_so_far);
-        if (bucket == first || part.weight != 0 || part.cpu_time != 0)
-            add_total(buckets, part, from);
+        part.bucket = tp_bucket_key(axis, bucket);
+        part.self.count = bucket == first ? part.self.count : 0;
+        part.self.weight = tp_difference(self, self_so_far);
+        part.self.cpu_time = tp_difference(cpu, cpu_so_far);
+        if (bucket == first || !tp_is_nothing(&part.self))
+            tp_cells_add(cells, &part);
         wait_for_caller(ended, axis, (struct call_time){from, wall, slice->depth});
         self_so_far = self;
         cpu_so_far = cpu;
     }
 }
 
-/* A sample is usually of the same thread and bucket as the one before, which spares it the
- * divisions that find a bucket. */
-static void add_samples(struct tp_buckets *buckets, const struct tp_batch *batch)
+void tp_split_slices(struct tp_cells *cells, struct tp_slice_splitter *splitter,
+                     const struct tp_batch *batch)
 {
-    int64_t start = 0, end = 0; /* of the latest bucket */
-    uint32_t thread_id = 0, number = 0;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_sample sample = tp_sample_at(batch, row);
-        struct tp_total total = tp_sample_weight(&sample);
-        int64_t time = tp_sum(batch->stream->header.origin, sample.ts);
-        bool leaves_bucket = time < start || time >= end;
-
-        if (leaves_bucket) {
-            cover(buckets, time, time);
-
-            uint32_t bucket = tp_bucket_at(&buckets->axis, time);
-
-            start = tp_bucket_start(&buckets->axis, bucket);
-            end = tp_bucket_start(&buckets->axis, bucket + 1);
-        }
-        if (leaves_bucket || sample.thread_id != thread_id) {
-            thread_id = sample.thread_id;
-            number = thread_number(buckets, thread_id, time);
-        }
-        total.thread_id = number;
-        tp_totals_add(&buckets->totals, &total);
-    }
-}
-
-void tp_buckets_add(struct tp_buckets *buckets, const struct tp_batch *batch)
-{
-    if (batch->schema->kind != TP_KIND_SLICE) {
-        add_samples(buckets, batch);
-        return;
-    }
+    TP_EXTEND(&splitter->ended_calls, (size_t)batch->stream->defined[TP_KIND_THREAD] + 1);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_slice slice = tp_slice_at(batch, row);
 
-        add_slice(buckets, &slice, tp_sum(batch->stream->header.origin, slice.ts));
+        add_slice(cells, &splitter->ended_calls.items[slice.thread_id], &slice,
+                  tp_sum(batch->stream->header.origin, slice.ts));
     }
 }
 
-void tp_buckets_add_interval(struct tp_buckets *buckets, struct tp_total total, int64_t start)
+/* A sample is usually in the same bucket as the one before, which spares it the divisions. */
+void tp_split_samples(struct tp_cells *cells, const struct tp_batch *batch)
 {
-    const struct tp_time_axis *axis = &buckets->axis;
-    int64_t end = tp_sum(start, total.weight);
+    int64_t start = 0, end = 0; /* of the latest bucket */
+    uint32_t bucket = 0;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_sample sample = tp_sample_at(batch, row);
+        struct tp_cell cell = tp_cell_of_total(tp_sample_weight(&sample));
+        int64_t time = tp_sum(batch->stream->header.origin, sample.ts);
+
+        if (time < start || time >= end) {
+            cover(cells, time, time);
+            bucket = tp_bucket_at(&cells->axis, time);
+            start = tp_bucket_start(&cells->axis, bucket);
+            end = tp_bucket_start(&cells->axis, bucket + 1);
+        }
+        cell.bucket = tp_bucket_key(&cells->axis, bucket);
+        tp_cells_add(cells, &cell);
+    }
+}
+
+void tp_split_interval(struct tp_cells *cells, struct tp_cell cell, int64_t start)
+{
+    const struct tp_time_axis *axis = &cells->axis;
+    int64_t end = tp_sum(start, cell.self.weight);
     int64_t last_instant = end > start ? end - 1 : start;
 
-    cover(buckets, start, last_instant);
+    cover(cells, start, last_instant);
 
     uint32_t first = tp_bucket_at(axis, start), last = tp_bucket_at(axis, last_instant);
+    bool is_running = cell.self.cpu_time != 0;
 
     for (uint32_t bucket = first; bucket <= last; bucket++) {
         int64_t from = bucket == first ? start : tp_bucket_start(axis, bucket);
 
-        total.weight = (bucket == last ? end : tp_bucket_start(axis, bucket + 1)) - from;
-        add_total(buckets, total, from);
-        total.count = 0;
+        cell.bucket = tp_bucket_key(axis, bucket);
+        cell.self.weight = (bucket == last ? end : tp_bucket_start(axis, bucket + 1)) - from;
+        cell.self.cpu_time = is_running ? cell.self.weight : 0;
+        tp_cells_add(cells, &cell);
+        cell.self.count = 0;
     }
 }
 
-void tp_buckets_deinit(struct tp_buckets *buckets)
+void tp_slice_splitter_deinit(struct tp_slice_splitter *splitter)
 {
-    free_sums(buckets);
-    for (size_t i = 0; i < buckets->ended_calls.count; i++)
-        free(buckets->ended_calls.items[i].times.items);
-    free(buckets->ended_calls.items);
+    for (size_t i = 0; i < splitter->ended_calls.count; i++)
+        free(splitter->ended_calls.items[i].times.items);
+    free(splitter->ended_calls.items);
 }

@@ -8,54 +8,48 @@ enum { ROWS_AHEAD = 32 }; /* adding this many call sites takes as long as a cach
 
 struct tp_frame_functions {
     uint32_t own;
-    uint32_t
-        inlined_end; /* its inlined functions end here in `inlined`, and the next frame's start */
-    bool is_piece;   /* the compiler split it off its function */
+    uint32_t inlined_end; /* where its inlined functions end in `inlined` */
+    bool is_piece;        /* the compiler split it off its function */
 };
 
 /* Many frames share each of the stream's strings, so they are looked up by address. */
 static const char *translate_name(struct tp_function_tree *tree, const char *name)
 {
-    struct tp_profile_index *index = tree->profile->index;
-
     if (name[0] == '\0')
-        return index->no_name;
+        return tree->profile->no_name;
 
-    uint32_t id = (uint32_t)tp_map_get(&tree->names, (uintptr_t)name);
+    uint32_t number = tp_map_number(&tree->name_numbers, (uintptr_t)name);
 
-    if (id == 0) {
-        id = tp_profile_name_id(index, name);
-        tp_map_set(&tree->names, (uintptr_t)name, id);
-    }
-    return tp_interned(&index->strings, id);
+    if (number > tree->names.count)
+        TP_PUSH(&tree->names, tp_profile_name(tree->profile, name));
+    return tree->names.items[number - 1];
 }
 
 static const char *frame_name(struct tp_function_tree *tree, const struct tp_frame *frame)
 {
-    struct tp_profile_index *index = tree->profile->index;
-    const char *signature = tree->profile->signatures ? frame->signature : "";
+    struct tp_profile *profile = tree->profile;
+    const char *signature = profile->signatures ? frame->signature : "";
 
     if (frame->name[0] != '\0' && signature[0] == '\0')
         return translate_name(tree, frame->name);
-    tp_append_frame_name(&index->raw_name, tree->stream, frame);
-    tp_append_string(&index->raw_name, signature);
-    return tp_profile_take_name(tree->profile, &index->raw_name);
+    tp_append_frame_name(&profile->text, tree->stream, frame);
+    tp_append_string(&profile->text, signature);
+    return tp_profile_take_name(profile);
 }
 
 /* Ids occur only in the names of traced sections, and Java, Go and JIT code has no clones. */
 static enum tp_clone make_plain(struct tp_profile *profile, const struct tp_frame *frame,
                                 const char **name)
 {
-    struct tp_profile_index *index = profile->index;
     bool is_managed = frame->type == TP_FRAME_MANAGED || frame->type == TP_FRAME_JIT;
     enum tp_clone clone = TP_NO_CLONE;
 
-    tp_append_string(&index->raw_name, *name);
+    tp_append_string(&profile->text, *name);
     if (!is_managed && !tp_ends_with(frame->file, ".go"))
-        clone = tp_strip_clone_suffixes(&index->raw_name);
-    if ((frame->mapping == 0 && tp_strip_slice_ids(&index->raw_name)) || clone != TP_NO_CLONE)
-        *name = tp_profile_take_name(profile, &index->raw_name);
-    index->raw_name.size = 0;
+        clone = tp_strip_clone_suffixes(&profile->text);
+    if ((frame->mapping == 0 && tp_strip_slice_ids(&profile->text)) || clone != TP_NO_CLONE)
+        *name = tp_profile_take_name(profile);
+    profile->text.size = 0;
     return clone;
 }
 
@@ -79,9 +73,9 @@ static uint32_t translate_level(struct tp_function_tree *tree, const struct tp_f
     struct tp_source_line place = tp_frame_level(frame, frame->name, level);
     struct tp_function function = {
         .name = level == 0 ? frame_name(tree, frame) : translate_name(tree, place.function),
-        .binary = profile->index->no_name,
-        .file = profile->index->no_name,
-        .scope = profile->index->no_name,
+        .binary = profile->no_name,
+        .file = profile->no_name,
+        .scope = profile->no_name,
     };
     enum tp_clone clone =
         profile->plain_names ? make_plain(profile, frame, &function.name) : TP_NO_CLONE;
@@ -131,9 +125,9 @@ static uint32_t descend(struct tp_function_tree *tree, uint32_t node, uint32_t f
 
     if (frame->is_piece)
         node = caller_of_piece(tree->profile, node, frame->own);
-    node = tp_profile_add_node(tree->profile, node, frame->own);
+    node = tp_add_node(&tree->profile->nodes, node, frame->own);
     for (uint32_t i = inlined_start; i < frame->inlined_end; i++)
-        node = tp_profile_add_node(tree->profile, node, tree->inlined.items[i]);
+        node = tp_add_node(&tree->profile->nodes, node, tree->inlined.items[i]);
     return node;
 }
 
@@ -142,7 +136,7 @@ static TP_ALWAYS_INLINE void prefetch_callsite(const struct tp_function_tree *tr
                                                struct tp_callsite callsite)
 {
     if (callsite.parent < tree->nodes.count)
-        tp_prefetch_child(&tree->profile->index->nodes, tree->profile->nodes.items,
+        tp_prefetch_child(&tree->profile->nodes.index, tree->profile->nodes.items,
                           (struct tp_edge){tree->nodes.items[callsite.parent],
                                            tree->frames.items[callsite.frame].own});
 }
@@ -172,7 +166,8 @@ void tp_function_tree_init(struct tp_function_tree *tree, struct tp_profile *pro
 
 void tp_function_tree_deinit(struct tp_function_tree *tree)
 {
-    tp_map_deinit(&tree->names);
+    tp_map_deinit(&tree->name_numbers);
+    free(tree->names.items);
     free(tree->frames.items);
     free(tree->inlined.items);
     free(tree->nodes.items);

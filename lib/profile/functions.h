@@ -1,6 +1,5 @@
-/* Turns one stream's frames and call sites into a profile's functions and nodes. They go in as they
- * come, while the earlier stages are still at work, and those that get no weight are dropped when
- * the profile is finished. */
+/* Turns one stream's frames and call sites into a profile's functions and nodes. It does so as they
+ * arrive, while the earlier stages are still at work, so some nodes never get any weight. */
 #ifndef TP_PROFILE_FUNCTIONS_H
 #define TP_PROFILE_FUNCTIONS_H
 
@@ -8,8 +7,9 @@
 
 struct tp_function_tree {
     struct tp_profile *profile;
-    const struct tp_stream *stream; /* it keeps mappings */
-    struct tp_map names;            /* from a string of the stream to its id in the profile */
+    const struct tp_stream *stream;           /* it keeps mappings */
+    struct tp_map name_numbers;               /* by the address of one of the stream's strings */
+    TP_VEC(const char *) names;               /* by that number - 1: the profile's copy */
     TP_VEC(struct tp_frame_functions) frames; /* by id */
     TP_VEC(uint32_t) inlined;
     TP_VEC(uint32_t) nodes; /* by call site */

@@ -16,7 +16,7 @@ static struct tp_location_line line_of(struct tp_profile *profile, const struct 
 
     /* pprof would take a name that equals the original for a mangled one, and shorten it. */
     if (function.original_name == function.name)
-        function.original_name = profile->index->no_name;
+        function.original_name = profile->no_name;
     return (struct tp_location_line){function, place.line};
 }
 
@@ -36,11 +36,11 @@ static void make_location(void *context, struct tp_buffer *key, const struct tp_
         .line_count = tp_frame_levels(frame),
     };
 
-    tp_append_frame_name(&profile->index->raw_name, stream, frame);
+    tp_append_frame_name(&profile->text, stream, frame);
     if (profile->signatures)
-        tp_append_string(&profile->index->raw_name, frame->signature);
+        tp_append_string(&profile->text, frame->signature);
 
-    const char *name = tp_profile_take_name(profile, &profile->index->raw_name);
+    const char *name = tp_profile_take_name(profile);
 
     tp_append(key, &location, sizeof location);
     for (size_t level = location.line_count; level-- > 0;) {
@@ -52,8 +52,8 @@ static void make_location(void *context, struct tp_buffer *key, const struct tp_
 
 uint32_t tp_add_named_location(struct tp_profile *profile, const char *name)
 {
-    const char *no_name = profile->index->no_name;
-    struct tp_buffer *key = &profile->index->key;
+    const char *no_name = profile->no_name;
+    struct tp_buffer *key = &profile->key;
     struct tp_location location = {.mapping = {.file = no_name, .build_id = no_name},
                                    .line_count = 1};
     struct tp_location_line line = {.function = {.name = tp_profile_name(profile, name),

@@ -120,10 +120,10 @@ struct tp_measure tp_measure_of(const struct tp_profile *profile, uint32_t event
 
     if (measure.weight == TP_WEIGHT_WALL || measure.weight == TP_WEIGHT_CPU) {
         measure.name = measure.weight == TP_WEIGHT_WALL ? "wall time" : "CPU time";
-        measure.unit = "nanoseconds";
+        measure.unit = TP_NANOSECONDS;
     } else if (measure.weight == TP_WEIGHT_WAITING) {
         measure.name = "waiting time";
-        measure.unit = "nanoseconds";
+        measure.unit = TP_NANOSECONDS;
     } else if (measure.weight == TP_WEIGHT_CALLS && about->appearances) {
         measure.name = "appearances";
     } else if (measure.weight == TP_WEIGHT_PERIOD) {
@@ -243,21 +243,16 @@ static void consider_states(const struct tp_profile *profile, const struct tp_vi
         find_states(profile, chosen);
 }
 
-static bool is_empty(const struct tp_amounts *sum)
-{
-    return sum->count == 0 && sum->weight == 0 && sum->cpu_time == 0;
-}
-
 static void mention_other_events(const struct tp_profile *profile, const struct tp_view *view,
                                  const struct tp_profile_event *shown, struct tp_losses *losses)
 {
     struct tp_buffer others = {0};
-    bool is_filtered_out = is_empty(&shown->sum) && shown->filtered > 0;
+    bool is_filtered_out = tp_is_nothing(&shown->sum) && shown->filtered > 0;
 
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct tp_profile_event *event = &profile->events.items[i];
 
-        if (event != shown && !is_empty(&event->sum) && !tp_is_states_event(&event->about))
+        if (event != shown && !tp_is_nothing(&event->sum) && !tp_is_states_event(&event->about))
             tp_append_format(&others, "%s%s", others.size > 0 ? ", " : "", event->about.name);
     }
     if (others.size > 0 && (is_filtered_out || !view->shows_every_event))
@@ -307,7 +302,7 @@ bool tp_choose_measure(const struct tp_profile *profile, const struct tp_view *v
     uint32_t chosen = 0;
 
     if (wants_states(view) && !find_states(profile, &chosen))
-        return tp_fail(err, "the input has no context switches, so it cannot tell of waiting; "
+        return tp_fail(err, "the input has no context switches, so it shows no waits; "
                             "record with perf's --switch-events, simpleperf's --trace-offcpu or "
                             "Perfetto's sched_switch");
     if (profile->events.count == 0)

@@ -1,6 +1,6 @@
-/* Finishes a profile, by sorting it by its content. */
+/* Finishes a profile, and sorts it by its content. */
 #include "base/text.h"
-#include "profile/states.h"
+#include "profile/profile.h"
 
 /* Returns the first of the results that is not a tie. */
 static int first_difference(const int *results, size_t count)
@@ -102,26 +102,6 @@ static uint32_t *sort_keys(struct tp_keys *keys)
     return SORT_AND_RANK(&keys->table.keys, keys->compare != NULL ? keys->compare : compare_bytes);
 }
 
-/* Returns the size of each node's subtree. It counts only the nodes with a cell at or below them,
- * so the others have size 0. A parent always comes before its children. */
-static uint32_t *subtree_sizes(const struct tp_profile *profile)
-{
-    uint32_t *sizes = tp_alloc(profile->nodes.count, sizeof *sizes);
-
-    sizes[0] = 1;
-    for (size_t i = 0; i < profile->cells.count; i++)
-        sizes[profile->cells.items[i].node] = 1;
-    for (size_t i = 0; i < profile->states.count; i++)
-        sizes[profile->states.items[i].node] = 1;
-    for (size_t node = profile->nodes.count - 1; node > 0; node--) {
-        uint32_t *above = &sizes[profile->nodes.items[node].parent];
-
-        if (sizes[node] > 0)
-            *above = TP_MAX(*above, 1) + sizes[node];
-    }
-    return sizes;
-}
-
 static void renumber_functions(struct tp_profile *profile, const uint32_t *new_indexes)
 {
     for (size_t node = 1; node < profile->nodes.count; node++)
@@ -149,153 +129,55 @@ static void drop_functions(struct tp_profile *profile, const uint32_t *sizes)
     free(new_indexes);
 }
 
-/* Only call sites with weight make locations, so none of those needs dropping. */
-static void order_functions(struct tp_profile *profile, const uint32_t *sizes)
+static void sort_functions(struct tp_profile *profile)
 {
-    uint32_t *ranks;
+    uint32_t *ranks = profile->locations.make != NULL
+                          ? sort_keys(&profile->locations)
+                          : SORT_AND_RANK(&profile->functions, compare_functions);
 
-    if (profile->locations.make != NULL) {
-        ranks = sort_keys(&profile->locations);
-    } else {
-        drop_functions(profile, sizes);
-        if (profile->unsorted_functions)
-            return;
-        ranks = SORT_AND_RANK(&profile->functions, compare_functions);
-    }
     renumber_functions(profile, ranks);
     free(ranks);
 }
 
-/* Turns the number of items with each key into the place of the first of them. Returns the sum. */
-static uint32_t counts_to_starts(uint32_t *counts, size_t key_count)
+static void order_nodes(struct tp_profile *profile, bool by_name)
 {
-    uint32_t sum = 0;
+    struct tp_nodes *nodes = &profile->nodes;
+    struct tp_cells *tables[] = {&profile->cells, &profile->states};
+    uint32_t *sizes = tp_alloc(nodes->count, sizeof *sizes);
 
-    for (size_t key = 0; key < key_count; key++) {
-        uint32_t count = counts[key];
-
-        counts[key] = sum;
-        sum += count;
+    for (size_t table = 0; table < TP_COUNT_OF(tables); table++) {
+        for (size_t i = 0; i < tables[table]->count; i++)
+            sizes[tables[table]->items[i].node] = 1;
     }
-    return sum;
-}
+    tp_measure_subtrees(nodes, sizes);
+    if (profile->locations.make == NULL) /* only call sites with weight make locations */
+        drop_functions(profile, sizes);
+    if (by_name)
+        sort_functions(profile);
 
-static bool has_siblings(const struct tp_node *nodes, const uint32_t *sizes, size_t node)
-{
-    return sizes[node] > 0 && sizes[node] + 1 < sizes[nodes[node].parent];
-}
+    uint32_t *siblings = by_name ? TP_ORDER_BY(NULL, nodes, function) : NULL;
+    uint32_t *ranks = tp_depth_first_ranks(nodes, sizes, siblings);
 
-/* Returns for each node how many lie in the subtrees of its earlier siblings. */
-static uint32_t *sibling_offsets(const struct tp_profile *profile, const uint32_t *sizes)
-{
-    const struct tp_node *nodes = profile->nodes.items;
-    size_t count = profile->nodes.count;
-    size_t function_count = profile->functions.count + profile->locations.table.keys.count;
-    uint32_t *starts = tp_alloc(function_count, sizeof *starts);
+    free(siblings);
 
-    for (size_t node = 1; node < count; node++) {
-        if (has_siblings(nodes, sizes, node))
-            starts[nodes[node].function]++;
+    struct tp_nodes ordered = {0};
+
+    TP_EXTEND(&ordered, sizes[0]);
+    for (size_t i = 1; i < nodes->count; i++) {
+        struct tp_node node = nodes->items[i];
+
+        node.parent = ranks[node.parent];
+        if (sizes[i] > 0)
+            ordered.items[ranks[i]] = node;
     }
-
-    size_t sibling_count = counts_to_starts(starts, function_count);
-    uint32_t *by_function = tp_alloc(sibling_count, sizeof *by_function);
-    uint32_t *placed_below = tp_alloc(count, sizeof *placed_below);
-    uint32_t *offsets = tp_alloc(count, sizeof *offsets);
-
-    for (uint32_t node = 1; node < count; node++) {
-        if (has_siblings(nodes, sizes, node))
-            by_function[starts[nodes[node].function]++] = node;
+    tp_nodes_deinit(nodes);
+    *nodes = ordered;
+    for (size_t table = 0; table < TP_COUNT_OF(tables); table++) {
+        for (size_t i = 0; i < tables[table]->count; i++)
+            tables[table]->items[i].node = ranks[tables[table]->items[i].node];
     }
-    for (size_t i = 0; i < sibling_count; i++) {
-        uint32_t node = by_function[i];
-
-        offsets[node] = placed_below[nodes[node].parent];
-        placed_below[nodes[node].parent] += sizes[node];
-    }
-    free(placed_below);
-    free(by_function);
-    free(starts);
-    return offsets;
-}
-
-/* The same, for siblings in the order in which they came. */
-static uint32_t *unsorted_sibling_offsets(const struct tp_profile *profile, const uint32_t *sizes)
-{
-    const struct tp_node *nodes = profile->nodes.items;
-    uint32_t *placed_below = tp_alloc(profile->nodes.count, sizeof *placed_below);
-    uint32_t *offsets = tp_alloc(profile->nodes.count, sizeof *offsets);
-
-    for (size_t node = 1; node < profile->nodes.count; node++) {
-        offsets[node] = placed_below[nodes[node].parent];
-        placed_below[nodes[node].parent] += sizes[node];
-    }
-    free(placed_below);
-    return offsets;
-}
-
-/* Keeps the nodes that have a size, depth first. Returns each one's new index by its old one. */
-static uint32_t *order_nodes(struct tp_profile *profile, const uint32_t *sizes)
-{
-    struct tp_node *nodes = profile->nodes.items;
-    struct tp_node *ordered = tp_alloc(sizes[0], sizeof *ordered);
-    uint32_t *ranks = profile->unsorted_functions ? unsorted_sibling_offsets(profile, sizes)
-                                                  : sibling_offsets(profile, sizes);
-
-    for (size_t node = 1; node < profile->nodes.count; node++) {
-        uint32_t parent = ranks[nodes[node].parent];
-
-        ranks[node] += parent + 1;
-        if (sizes[node] > 0)
-            ordered[ranks[node]] =
-                (struct tp_node){.parent = parent, .function = nodes[node].function};
-    }
-    free(nodes);
-    profile->nodes.items = ordered;
-    profile->nodes.count = profile->nodes.capacity = sizes[0];
-    return ranks;
-}
-
-static uint32_t bucket_of(const struct tp_cell *cell)
-{
-    return cell->bucket;
-}
-
-static uint32_t node_of(const struct tp_cell *cell)
-{
-    return cell->node;
-}
-
-static uint32_t thread_of(const struct tp_cell *cell)
-{
-    return cell->thread;
-}
-
-static uint32_t event_of(const struct tp_cell *cell)
-{
-    return cell->event;
-}
-
-/* A stable sort, by counting, of `order`, which lists the cells' indexes. Returns the new list. */
-static inline uint32_t *sort_indexes(const struct tp_profile *profile, uint32_t *order,
-                                     uint32_t (*key_of)(const struct tp_cell *), size_t key_count)
-{
-    if (key_count < 2)
-        return order;
-
-    const struct tp_cell *cells = profile->cells.items;
-    size_t count = profile->cells.count;
-    uint32_t *sorted = tp_alloc(count, sizeof *sorted);
-    uint32_t *starts = tp_alloc(key_count, sizeof *starts);
-
-    for (size_t i = 0; i < count; i++)
-        starts[key_of(&cells[i])]++;
-    counts_to_starts(starts, key_count);
-    for (size_t i = 0; i < count; i++)
-        sorted[starts[key_of(&cells[order[i]])]++] = order[i];
-    free(starts);
-    free(order);
-    return sorted;
+    free(ranks);
+    free(sizes);
 }
 
 /* Moves the cells in place, one cycle of the permutation at a time. */
@@ -317,53 +199,72 @@ static void arrange_cells(struct tp_cell *cells, uint32_t *order, size_t count)
     }
 }
 
-static void order_cells(struct tp_profile *profile)
+/* The sorts are stable, so the last one's key counts most. */
+static void order_cells(struct tp_cells *cells, bool by_stack, bool has_events)
 {
-    size_t thread_count = profile->threads.count + profile->thread_keys.table.keys.count;
-    size_t event_count = profile->events.count;
-    uint32_t *order = tp_alloc(profile->cells.count, sizeof *order);
+    uint32_t *order = cells->axis.count > 0 ? TP_ORDER_BY(NULL, cells, bucket) : NULL;
 
-    for (uint32_t i = 0; i < profile->cells.count; i++)
-        order[i] = i;
-
-    /* The sorts are stable, so the last one's key counts most. */
-    order = sort_indexes(profile, order, bucket_of, profile->by_time ? TP_NO_BUCKET + 1 : 1);
-    order = sort_indexes(profile, order, event_of, profile->cells_by_stack ? event_count : 1);
-    order = sort_indexes(profile, order, node_of, profile->nodes.count);
-    order = sort_indexes(profile, order, thread_of, thread_count);
-    order = sort_indexes(profile, order, event_of, profile->cells_by_stack ? 1 : event_count);
-    arrange_cells(profile->cells.items, order, profile->cells.count);
+    if (has_events && by_stack)
+        order = TP_ORDER_BY(order, cells, event);
+    order = TP_ORDER_BY(order, cells, node);
+    order = TP_ORDER_BY(order, cells, thread);
+    if (has_events && !by_stack)
+        order = TP_ORDER_BY(order, cells, event);
+    arrange_cells(cells->items, order, cells->count);
     free(order);
 }
 
-void tp_profile_finish(struct tp_profile *profile)
+static void order_events_and_threads(struct tp_profile *profile)
 {
-    tp_profile_prepare(profile);
-    tp_profile_drop_lookups(profile);
-
-    uint32_t *event_ranks = SORT_AND_RANK(&profile->events, compare_events);
-    uint32_t *thread_ranks = profile->thread_keys.make != NULL
-                                 ? sort_keys(&profile->thread_keys)
-                                 : SORT_AND_RANK(&profile->threads, compare_threads);
-    uint32_t *sizes = subtree_sizes(profile);
-
-    order_functions(profile, sizes);
-
-    uint32_t *node_ranks = order_nodes(profile, sizes);
+    uint32_t *events = SORT_AND_RANK(&profile->events, compare_events);
+    uint32_t *threads = profile->thread_keys.make != NULL
+                            ? sort_keys(&profile->thread_keys)
+                            : SORT_AND_RANK(&profile->threads, compare_threads);
 
     for (size_t i = 0; i < profile->cells.count; i++) {
         struct tp_cell *cell = &profile->cells.items[i];
 
-        cell->event = event_ranks[cell->event];
-        cell->thread = thread_ranks[cell->thread];
-        cell->node = node_ranks[cell->node];
+        cell->event = events[cell->event];
+        cell->thread = threads[cell->thread];
     }
-    tp_order_states(profile, thread_ranks, node_ranks);
-    free(node_ranks);
-    free(sizes);
-    free(thread_ranks);
-    free(event_ranks);
-    order_cells(profile);
+    for (size_t i = 0; i < profile->states.count; i++) {
+        struct tp_cell *cell = &profile->states.items[i];
+
+        if (tp_waker_of(cell) != 0)
+            cell->event = tp_state_key(tp_state_of(cell), threads[tp_waker_of(cell) - 1] + 1);
+        cell->thread = threads[cell->thread];
+    }
+    free(threads);
+    free(events);
+}
+
+static void count_inputs_without_states(struct tp_profile *profile)
+{
+    for (size_t i = 0; i < profile->events.count; i++) {
+        struct tp_profile_event *event = &profile->events.items[i];
+
+        if (tp_is_states_event(&event->about)) {
+            event->inputs_without_cpu = profile->inputs.count - profile->inputs_with_states;
+            event->inputs_without_weight += event->inputs_without_cpu;
+        }
+    }
+}
+
+void tp_profile_finish(struct tp_profile *profile, enum tp_profile_order order)
+{
+    tp_profile_prepare(profile);
+    tp_interner_deinit(&profile->thread_numbers);
+    tp_interner_deinit(&profile->function_numbers);
+    tp_child_index_deinit(&profile->nodes.index);
+    tp_cells_finish(&profile->cells);
+    tp_cells_finish(&profile->states);
+
+    count_inputs_without_states(profile);
     TP_SORT(&profile->inputs, compare_inputs);
     TP_SORT(&profile->recordings, compare_inputs);
+    order_events_and_threads(profile);
+    if (order >= TP_DEPTH_FIRST)
+        order_nodes(profile, order >= TP_BY_EVENT);
+    if (order >= TP_BY_EVENT)
+        order_cells(&profile->cells, order == TP_BY_STACK, profile->events.count > 1);
 }

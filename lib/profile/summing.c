@@ -1,6 +1,7 @@
 #include "profile/summing.h"
 
 #include "base/platform.h"
+#include "profile/location.h"
 
 /* With this many frames or call sites, a sink is about to fill some MiB with tables. */
 enum { MANY_FRAMES = 1 << 14, MANY_CALLSITES = 1 << 16 };
@@ -19,14 +20,16 @@ void tp_summing_open(struct tp_summing *summing, struct tp_stream *stream,
 
 static void add_weights(struct tp_summing *summing, const struct tp_batch *batch)
 {
-    if (summing->profile->by_time && batch->schema->kind != TP_KIND_TOTAL) {
-        tp_buckets_add(&summing->buckets, batch);
-        return;
-    }
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_total total = tp_weight_at(batch, row);
+    if (summing->profile->by_time && batch->schema->kind == TP_KIND_SAMPLE) {
+        tp_split_samples(&summing->weights, batch);
+    } else if (summing->profile->by_time && batch->schema->kind == TP_KIND_SLICE) {
+        tp_split_slices(&summing->weights, &summing->splitter, batch);
+    } else {
+        for (size_t row = 0; row < batch->count; row++) {
+            struct tp_cell cell = tp_cell_of_total(tp_weight_at(batch, row));
 
-        tp_totals_add(&summing->totals, &total);
+            tp_cells_add(&summing->weights, &cell);
+        }
     }
 }
 
@@ -77,23 +80,17 @@ bool tp_summing_add(void *state, const struct tp_batch *batch, struct tp_error *
     }
 }
 
-/* The profile's indexes, by the stream's ids. Events and threads have 1 added, so that 0 marks
- * those not met yet. */
-struct indexes {
-    uint32_t *events;
-    uint32_t *threads;
-    uint32_t *nodes;
-};
+/* At the stream's end */
 
 static uint32_t *table_by_id(const struct tp_stream *stream, enum tp_kind kind)
 {
     return tp_alloc((size_t)stream->defined[kind] + 1, sizeof(uint32_t));
 }
 
-static void mark_callsites(uint32_t *has_weight, const struct tp_totals *totals)
+static void mark_callsites(uint32_t *has_weight, const struct tp_cells *cells)
 {
-    for (size_t i = 0; i < totals->rows.count; i++)
-        has_weight[totals->rows.items[i].callsite] = true;
+    for (size_t i = 0; i < cells->count; i++)
+        has_weight[cells->items[i].node] = true;
 }
 
 /* Adds the call sites that have weight at or below them, and returns each one's node. A location
@@ -105,13 +102,11 @@ static uint32_t *add_locations(const struct tp_summing *summing)
     uint32_t *nodes = table_by_id(stream, TP_KIND_CALLSITE);  /* at first, whether one is needed */
     uint32_t *locations = table_by_id(stream, TP_KIND_FRAME); /* index + 1 */
 
-    mark_callsites(nodes, &summing->totals);
-    mark_callsites(nodes, &summing->buckets.totals);
+    mark_callsites(nodes, &summing->weights);
 
     bool needs_unknown = nodes[0] && !profile->as_recorded;
 
-    mark_callsites(nodes, &summing->states.totals);
-    mark_callsites(nodes, &summing->states.buckets.totals);
+    mark_callsites(nodes, &summing->states.cells);
     for (uint32_t id = stream->defined[TP_KIND_CALLSITE]; id > 0; id--)
         nodes[tp_callsite_of(stream, id)->parent] |= nodes[id];
     nodes[0] = 0;
@@ -123,77 +118,140 @@ static uint32_t *add_locations(const struct tp_summing *summing)
             continue;
         if (*location == 0)
             *location = tp_profile_add_location(profile, stream, callsite->frame) + 1;
-        nodes[id] = tp_profile_add_node(profile, nodes[callsite->parent], *location - 1);
+        nodes[id] = tp_add_node(&profile->nodes, nodes[callsite->parent], *location - 1);
     }
     if (needs_unknown)
-        nodes[0] = tp_profile_add_node(profile, 0, tp_profile_add_location(profile, stream, 0));
+        nodes[0] = tp_add_node(&profile->nodes, 0, tp_profile_add_location(profile, stream, 0));
     free(locations);
     return nodes;
 }
 
-static void add_cell(const struct tp_summing *summing, const struct indexes *indexes,
-                     const struct tp_total *total, uint16_t bucket)
+uint32_t tp_add_stackless_node(struct tp_profile *profile, bool is_running)
 {
-    struct tp_profile *profile = summing->profile;
-    const struct tp_event *event = tp_event_of(summing->stream, total->event_id);
-    uint32_t *event_index = &indexes->events[total->event_id];
-    uint32_t *thread_index = &indexes->threads[total->thread_id];
-
-    if (*event_index == 0)
-        *event_index = tp_profile_add_event(profile, event) + 1;
-    if (*thread_index == 0)
-        *thread_index = tp_profile_add_thread(profile, summing->stream, total->thread_id) + 1;
-
-    struct tp_cell cell = {
-        .event = *event_index - 1,
-        .thread = *thread_index - 1,
-        .node = indexes->nodes[total->callsite],
-        .bucket = bucket,
-        .self = {total->count, total->weight, total->cpu_time},
+    struct tp_function function = {
+        .name = tp_profile_name(profile, is_running ? "[running]" : "[waiting]"),
+        .binary = profile->no_name,
+        .file = profile->no_name,
+        .scope = profile->no_name,
+        .type = profile->by_function_name ? 0 : TP_FRAME_OTHER,
     };
 
-    /* Where an event has no weight, its rows hold a substitute, such as CPU time for wall time.
-     * That must not be added to the true weights of other inputs. */
-    if (!event->has_weight && event->type != TP_EVENT_INSTRUCTIONS && !profile->as_recorded)
-        cell.self.weight = 0;
-    tp_profile_add_cell(profile, &cell);
+    return tp_add_node(&profile->nodes, 0,
+                       profile->locations.make != NULL
+                           ? tp_add_named_location(profile, function.name)
+                           : tp_profile_add_function(profile, function));
 }
 
-/* The rows are given back as they become cells, so that a large profile is never held twice. */
-static void move_totals(struct tp_summing *summing, const struct indexes *indexes)
+static uint32_t event_index(struct tp_summing *summing, uint32_t id)
 {
-    enum { ROWS_AT_A_TIME = 1 << 15 };
-    struct tp_total *rows = summing->totals.rows.items;
-    size_t count = summing->totals.rows.count;
-
-    summing->totals.rows.items = NULL;
-    tp_totals_deinit(&summing->totals);
-    while (count-- > 0) {
-        add_cell(summing, indexes, &rows[count], summing->profile->by_time ? TP_NO_BUCKET : 0);
-        if (count % ROWS_AT_A_TIME == 0)
-            rows = tp_resize(rows, count, sizeof *rows);
-    }
-    free(rows);
+    if (summing->events[id] == 0)
+        summing->events[id] =
+            tp_profile_add_event(summing->profile, tp_event_of(summing->stream, id)) + 1;
+    return summing->events[id] - 1;
 }
 
-static void add_cells(struct tp_summing *summing, const struct indexes *indexes)
+static uint32_t thread_index(struct tp_summing *summing, uint32_t id)
+{
+    if (summing->threads[id] == 0)
+        summing->threads[id] = tp_profile_add_thread(summing->profile, summing->stream, id) + 1;
+    return summing->threads[id] - 1;
+}
+
+static void join_axes(struct tp_summing *summing)
+{
+    struct tp_cells *tables[] = {&summing->weights, &summing->states.cells,
+                                 &summing->profile->cells, &summing->profile->states};
+    struct tp_time_axis axis = {0};
+
+    for (size_t i = 0; i < TP_COUNT_OF(tables); i++)
+        tp_axis_join(&axis, tables[i]->axis);
+    for (size_t i = 0; i < TP_COUNT_OF(tables); i++)
+        tp_cells_set_axis(tables[i], axis);
+}
+
+static void move_weights(struct tp_summing *summing)
 {
     struct tp_profile *profile = summing->profile;
-    const struct tp_buckets *buckets = &summing->buckets;
 
-    TP_EXTEND(&profile->index->first_cells, profile->nodes.count);
-    if (buckets->axis.count > 0)
-        tp_profile_extend_axis(profile, &buckets->axis);
-    if (summing->states.buckets.axis.count > 0)
-        tp_profile_extend_axis(profile, &summing->states.buckets.axis);
-    for (size_t i = 0; i < buckets->totals.rows.count; i++) {
-        struct tp_total total = buckets->totals.rows.items[i];
-        struct tp_thread_bucket thread = buckets->threads.items[total.thread_id - 1];
+    for (size_t i = 0; i < summing->weights.count; i++) {
+        struct tp_cell *cell = &summing->weights.items[i];
+        const struct tp_event *event = tp_event_of(summing->stream, cell->event);
 
-        total.thread_id = thread.thread_id;
-        add_cell(summing, indexes, &total, tp_bucket_at(&profile->axis, thread.time));
+        /* Where an event has no weight, its rows hold a substitute, such as CPU time for wall time.
+         * That must not be added to the true weights of other inputs. */
+        if (!event->has_weight && event->type != TP_EVENT_INSTRUCTIONS && !profile->as_recorded)
+            cell->self.weight = 0;
+        cell->event = event_index(summing, cell->event);
+        cell->thread = thread_index(summing, cell->thread);
+        cell->node = summing->nodes[cell->node];
+        tp_add_amounts(&profile->events.items[cell->event].sum, &cell->self);
     }
-    move_totals(summing, indexes);
+    tp_cells_take(&profile->cells, &summing->weights);
+}
+
+static void add_states_event(struct tp_summing *summing)
+{
+    struct tp_profile *profile = summing->profile;
+    struct tp_timed_events stand_ins = summing->states.stand_ins;
+    const struct tp_event about = {.name = TP_STATES_EVENT,
+                                   .type = TP_EVENT_STATES,
+                                   .unit = TP_NANOSECONDS,
+                                   .has_weight = stand_ins.waiting == 0 || stand_ins.running != 0,
+                                   .has_cpu = true};
+    uint32_t event = tp_profile_add_event(profile, &about);
+
+    profile->inputs_with_states++;
+    for (size_t i = 0; i < summing->states.cells.count; i++) {
+        struct tp_cell cell = summing->states.cells.items[i];
+        bool is_running = tp_state_of(&cell) == TP_STATE_TOTAL_RUNNING;
+
+        if (tp_is_nothing(&cell.self))
+            continue;
+        cell.event = event;
+        cell.thread = thread_index(summing, cell.thread);
+        cell.node =
+            cell.node != 0 ? summing->nodes[cell.node] : tp_add_stackless_node(profile, is_running);
+        tp_cells_add(&profile->cells, &cell);
+        tp_add_amounts(&profile->events.items[event].sum, &cell.self);
+    }
+}
+
+/* Returns, by thread id, the id under which its states are shown. */
+static uint32_t *shown_thread_ids(const struct tp_summing *summing)
+{
+    uint32_t *ids = table_by_id(summing->stream, TP_KIND_THREAD);
+
+    for (uint32_t id = summing->stream->defined[TP_KIND_THREAD]; id > 0; id--) {
+        uint32_t previous = tp_thread_of(summing->stream, id)->previous;
+
+        if (ids[id] == 0)
+            ids[id] = id;
+        if (summing->profile->joins_renames && previous != 0 && previous < id)
+            ids[previous] = ids[id];
+    }
+    return ids;
+}
+
+static void add_states(struct tp_summing *summing)
+{
+    struct tp_profile *profile = summing->profile;
+    uint32_t *shown_ids = shown_thread_ids(summing);
+
+    if (!profile->as_recorded)
+        add_states_event(summing);
+    for (size_t i = 0; i < summing->states.cells.count; i++) {
+        struct tp_cell cell = summing->states.cells.items[i];
+        uint32_t waker = shown_ids[tp_waker_of(&cell)];
+
+        if (tp_is_nothing(&cell.self))
+            continue;
+        cell.event =
+            tp_state_key(tp_state_of(&cell), waker != 0 ? thread_index(summing, waker) + 1 : 0);
+        cell.thread = thread_index(summing, shown_ids[cell.thread]);
+        cell.node = profile->as_recorded ? summing->nodes[cell.node] : 0;
+        tp_cells_add(&profile->states, &cell);
+    }
+    free(shown_ids);
 }
 
 static void list_input(const struct tp_summing *summing)
@@ -215,31 +273,26 @@ void tp_summing_end(struct tp_summing *summing)
     const struct tp_stream *stream = summing->stream;
 
     if (!profile->as_recorded)
-        tp_stream_states_settle(&summing->states, stream, &summing->totals, &summing->buckets);
-
-    struct indexes indexes = {
-        .events = table_by_id(stream, TP_KIND_EVENT),
-        .threads = table_by_id(stream, TP_KIND_THREAD),
-        .nodes = profile->locations.make != NULL ? add_locations(summing)
-                                                 : tp_function_tree_take_nodes(&summing->tree),
-    };
+        tp_stream_states_settle(&summing->states, stream, &summing->weights);
+    summing->events = table_by_id(stream, TP_KIND_EVENT);
+    summing->threads = table_by_id(stream, TP_KIND_THREAD);
+    summing->nodes = profile->locations.make != NULL ? add_locations(summing)
+                                                     : tp_function_tree_take_nodes(&summing->tree);
 
     TP_EXTEND(&summing->filtered, (size_t)stream->defined[TP_KIND_EVENT] + 1);
     for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
-        uint32_t index = tp_profile_add_event(profile, tp_event_of(stream, id));
+        uint32_t index = event_index(summing, id);
         struct tp_profile_event *event = &profile->events.items[index];
 
         event->filtered = tp_sum(event->filtered, summing->filtered.items[id]);
-        indexes.events[id] = index + 1;
     }
-    add_cells(summing, &indexes);
-    tp_profile_add_states(profile, &summing->states, stream, indexes.nodes, indexes.threads);
+    join_axes(summing);
+    move_weights(summing);
+    if (summing->states.are_recorded)
+        add_states(summing);
     tp_coverage_finish(&summing->coverage, stream);
     if (!profile->as_recorded)
         list_input(summing);
-    free(indexes.events);
-    free(indexes.threads);
-    free(indexes.nodes);
 }
 
 void tp_summing_close(void *state)
@@ -247,11 +300,15 @@ void tp_summing_close(void *state)
     struct tp_summing *summing = state;
 
     tp_coverage_deinit(&summing->coverage);
-    tp_totals_deinit(&summing->totals);
-    tp_buckets_deinit(&summing->buckets);
-    tp_stream_states_deinit(&summing->states);
+    tp_cells_deinit(&summing->weights);
+    tp_slice_splitter_deinit(&summing->splitter);
+    tp_cells_deinit(&summing->states.cells);
+    free(summing->states.open_waits.items);
     free(summing->filtered.items);
     tp_function_tree_deinit(&summing->tree);
+    free(summing->nodes);
+    free(summing->events);
+    free(summing->threads);
 }
 
 static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)

@@ -13,11 +13,16 @@ struct tp_summing {
     struct tp_profile *profile;
     struct tp_stream *stream;
     struct tp_coverage coverage;
-    struct tp_totals totals;
-    struct tp_buckets buckets;
+    struct tp_cells weights; /* by the ids of events, threads and call sites */
+    struct tp_slice_splitter splitter;
     struct tp_stream_states states;
     TP_VEC(int64_t) filtered; /* by event id: the samples or calls that filters removed */
     struct tp_function_tree tree;
+
+    /* tp_summing_end() fills these in, by the stream's ids. */
+    uint32_t *nodes;
+    uint32_t *events;  /* the index + 1, or 0 if it was not needed */
+    uint32_t *threads; /* likewise */
 };
 
 /* Set the profile's `locations` first. A sink may replace the stage's functions by its own, which
@@ -29,5 +34,8 @@ void tp_summing_open(struct tp_summing *summing, struct tp_stream *stream,
 tp_handler tp_summing_add;
 void tp_summing_end(struct tp_summing *summing);
 void tp_summing_close(void *state);
+
+/* Returns the node for time that was spent in a state with no known stack. */
+uint32_t tp_add_stackless_node(struct tp_profile *profile, bool is_running);
 
 #endif

@@ -34,6 +34,16 @@ void tp_axis_cover(struct tp_time_axis *axis, int64_t first, int64_t last)
     }
 }
 
+void tp_axis_join(struct tp_time_axis *axis, struct tp_time_axis other)
+{
+    struct tp_time_axis finer = other.width > axis->width ? *axis : other;
+
+    if (other.width > axis->width)
+        *axis = other;
+    if (finer.count > 0)
+        tp_axis_cover(axis, tp_bucket_start(&finer, 0), tp_bucket_start(&finer, finer.count - 1));
+}
+
 uint16_t tp_bucket_at(const struct tp_time_axis *axis, int64_t time)
 {
     return (uint16_t)(divide_down(time, axis->width) - axis->first);

@@ -11,7 +11,7 @@
 
 enum {
     TP_MAX_BUCKETS = 500,
-    TP_NO_BUCKET = TP_MAX_BUCKETS, /* for totals, which have no time */
+    TP_NO_BUCKET = 512, /* for weight with no time; tp_bucket_key() needs a power of two */
 };
 
 /* Zeroed is empty. */
@@ -23,6 +23,9 @@ struct tp_time_axis {
 
 /* Grows the axis to hold the times from `first` to `last`, both included. */
 void tp_axis_cover(struct tp_time_axis *axis, int64_t first, int64_t last);
+
+/* Grows the axis to hold another. Buckets cannot be split, so it takes the wider ones. */
+void tp_axis_join(struct tp_time_axis *axis, struct tp_time_axis other);
 
 /* The time must be on the axis. */
 uint16_t tp_bucket_at(const struct tp_time_axis *axis, int64_t time);

@@ -157,8 +157,8 @@ static void check_range(const struct tp_profile *profile, const struct recording
     struct sums expected = {0}, actual = {0};
 
     for (size_t i = 0; i < RECORDINGS; i++)
-        add_filtered(&expected, &recordings[i], tp_bucket_start(&profile->axis, first),
-                     tp_bucket_start(&profile->axis, end));
+        add_filtered(&expected, &recordings[i], tp_bucket_start(&profile->cells.axis, first),
+                     tp_bucket_start(&profile->cells.axis, end));
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
 
@@ -172,8 +172,8 @@ static void check_range(const struct tp_profile *profile, const struct recording
 
 static void check_same_cells(const struct tp_profile *a, const struct tp_profile *b)
 {
-    assert_int_equal(a->axis.width, b->axis.width);
-    assert_int_equal(a->axis.first, b->axis.first);
+    assert_int_equal(a->cells.axis.width, b->cells.axis.width);
+    assert_int_equal(a->cells.axis.first, b->cells.axis.first);
     assert_int_equal(a->cells.count, b->cells.count);
     for (size_t i = 0; i < a->cells.count; i++) {
         const struct tp_cell *left = &a->cells.items[i], *right = &b->cells.items[i];
@@ -198,13 +198,13 @@ static void buckets_equal_the_time_filter_in_any_input_order(void **state TP_UNU
             add_recording(&forward, &recordings[i]);
             add_recording(&backward, &recordings[RECORDINGS - 1 - i]);
         }
-        tp_profile_finish(&forward);
-        tp_profile_finish(&backward);
+        tp_profile_finish(&forward, TP_BY_EVENT);
+        tp_profile_finish(&backward, TP_BY_EVENT);
 
-        assert_in_range(forward.axis.count, TP_MAX_BUCKETS / 5, TP_MAX_BUCKETS);
+        assert_in_range(forward.cells.axis.count, TP_MAX_BUCKETS / 5, TP_MAX_BUCKETS);
         check_same_cells(&forward, &backward);
-        check_range(&forward, recordings, 0, forward.axis.count);
-        for (uint32_t bucket = 0; bucket < forward.axis.count; bucket++)
+        check_range(&forward, recordings, 0, forward.cells.axis.count);
+        for (uint32_t bucket = 0; bucket < forward.cells.axis.count; bucket++)
             check_range(&forward, recordings, bucket, bucket + 1);
 
         tp_profile_deinit(&forward);
@@ -225,9 +225,9 @@ static void totals_have_no_bucket_and_failed_streams_leave_no_mark(void **state 
 
     add_recording(&profile, &good);
     add_recording(&profile, &failed);
-    tp_profile_finish(&profile);
-    assert_int_equal(profile.axis.count, 1);
-    assert_int_equal(tp_bucket_start(&profile.axis, 0), 7);
+    tp_profile_finish(&profile, TP_BY_EVENT);
+    assert_int_equal(profile.cells.axis.count, 1);
+    assert_int_equal(tp_bucket_start(&profile.cells.axis, 0), 7);
     assert_int_equal(profile.cells.count, 2);
     assert_int_equal(profile.cells.items[0].self.count, 1);
     assert_int_equal(profile.cells.items[1].bucket, TP_NO_BUCKET);

@@ -1,5 +1,4 @@
 /* Writes the summed profile as a stream. */
-#include "base/sorter.h"
 #include "filters/merge/aggregate.h"
 #include "filters/merge/keys.h"
 
@@ -27,18 +26,19 @@ static uint32_t *write_callsites(struct tp_writer *out, const struct tp_profile 
 {
     const struct tp_node *nodes = profile->nodes.items;
     size_t count = profile->nodes.count;
-    struct tp_keyed *by_depth = tp_alloc(count, sizeof *by_depth);
-    uint32_t *written = tp_alloc(count, sizeof *written);
+    uint32_t *written = tp_alloc(count, sizeof *written); /* at first, each node's depth */
 
     for (size_t i = 1; i < count; i++)
-        by_depth[i] = (struct tp_keyed){by_depth[nodes[i].parent].key + 1, i};
-    tp_sort_keyed(by_depth, count);
+        written[i] = written[nodes[i].parent] + 1;
+
+    uint32_t *by_depth = tp_order_by_key(NULL, count, written, sizeof *written);
+
     for (size_t i = 1; i < count; i++) {
-        struct tp_node node = nodes[by_depth[i].value];
+        struct tp_node node = nodes[by_depth[i]];
         struct tp_callsite callsite = {.parent = written[node.parent],
                                        .frame = frames[node.location]};
 
-        written[by_depth[i].value] = tp_define_callsite(out, &callsite);
+        written[by_depth[i]] = tp_define_callsite(out, &callsite);
     }
     free(by_depth);
     return written;
@@ -80,18 +80,28 @@ static void write_totals(struct tp_writer *out, struct tp_profile *profile, cons
     }
 }
 
-static void write_states(struct tp_writer *out, const struct tp_profile *profile,
-                         const uint32_t *threads, const uint32_t *callsites)
+static int compare_states(const void *left, const void *right)
 {
+    const struct tp_cell *a = left, *b = right;
+
+    if (a->thread != b->thread || tp_state_of(a) != tp_state_of(b))
+        return TP_COMPARE(tp_pair(a->thread, tp_state_of(a)), tp_pair(b->thread, tp_state_of(b)));
+    return TP_COMPARE(tp_pair(tp_waker_of(a) - 1, a->node), tp_pair(tp_waker_of(b) - 1, b->node));
+}
+
+static void write_states(struct tp_writer *out, struct tp_profile *profile, const uint32_t *threads,
+                         const uint32_t *callsites)
+{
+    TP_SORT(&profile->states, compare_states);
     for (size_t i = 0; i < profile->states.count; i++) {
-        const struct tp_state_cell *cell = &profile->states.items[i];
+        const struct tp_cell *cell = &profile->states.items[i];
         struct tp_state_total total = {
             .thread_id = threads[cell->thread],
-            .state = cell->state,
-            .waker = cell->waker != TP_NO_WAKER ? threads[cell->waker] : 0,
+            .state = tp_state_of(cell),
+            .waker = tp_waker_of(cell) != 0 ? threads[tp_waker_of(cell) - 1] : 0,
             .callsite = callsites[cell->node],
-            .count = cell->count,
-            .weight = cell->time,
+            .count = cell->self.count,
+            .weight = cell->self.weight,
         };
 
         tp_put_state_total(out, &total);
@@ -123,7 +133,7 @@ void tp_aggregate_write(struct tp_aggregate *aggregate, struct tp_channel *chann
         tp_writer_open(channel, &(struct tp_header){.source = TP_MERGED, .input = TP_MERGED});
     struct tp_profile *profile = &aggregate->profile;
 
-    tp_profile_finish(profile);
+    tp_profile_finish(profile, TP_BY_EVENT);
     for (size_t i = 0; i < profile->events.count; i++)
         tp_define_event(out, &profile->events.items[i].about);
 

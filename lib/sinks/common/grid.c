@@ -7,6 +7,7 @@
 #include "profile/amounts.h"
 
 enum {
+    USUAL_ROWS = 15,
     GAP = 2,
     WIDEST_COLUMN = 40, /* a longer cell shifts the rest of its own row, not the whole column */
     FAIR_ROOM = 32,     /* for the last column, before optional ones are dropped */
@@ -40,6 +41,26 @@ struct tp_layout tp_layout_for(int fd, bool whole_names)
     else if (ioctl(fd, TIOCGWINSZ, &terminal) == 0)
         layout.columns = terminal.ws_col;
     return layout;
+}
+
+size_t tp_top_rows(uint64_t top, bool is_text)
+{
+    if (top == TP_TOP_UNSET && is_text)
+        return USUAL_ROWS;
+    return top == 0 ? SIZE_MAX : (size_t)top;
+}
+
+void tp_print_title(FILE *file, size_t shown, size_t count, const char *format, ...)
+{
+    va_list arguments;
+
+    putc('\n', file);
+    va_start(arguments, format);
+    vfprintf(file, format, arguments);
+    va_end(arguments);
+    if (shown < count)
+        fprintf(file, " (top %zu of %zu)", shown, count);
+    putc('\n', file);
 }
 
 /* Takes over `text`. The first row holds the headings. */
@@ -79,6 +100,12 @@ void tp_grid_cell(struct tp_grid *grid, const char *format, ...)
     tp_append_vformat(&text, format, arguments);
     va_end(arguments);
     add_cell(grid, &text);
+}
+
+void tp_grid_skip(struct tp_grid *grid, size_t cells)
+{
+    while (cells-- > 0)
+        add_cell(grid, &(struct tp_buffer){0});
 }
 
 void tp_grid_amount(struct tp_grid *grid, double amount, const char *unit)
@@ -137,7 +164,7 @@ static void append_cut_cell(struct tp_buffer *row, const struct tp_grid_cell *ce
 static void append_row(struct tp_buffer *row, const struct tp_grid *grid,
                        const struct tp_grid_cell *cells)
 {
-    size_t spaces = 0; /* owed, and written only if text follows */
+    size_t spaces = 0; /* they are written only if text follows them */
 
     for (size_t i = 0; i < grid->columns.count; i++) {
         const struct tp_grid_column *column = &grid->columns.items[i];

@@ -224,7 +224,7 @@ static void place_functions(struct tp_groups *groups)
     }
 }
 
-/* A line's name is its file's path and then its number, so the same folders are left out. */
+/* A line's name starts with its file's path, so it is shortened by as much as the path is. */
 static void place_lines(struct tp_groups *groups, const struct tp_profile *profile,
                         const uint32_t *by_function)
 {
@@ -355,14 +355,14 @@ static void sum_threads(struct tp_groups *groups, const struct tp_profile *profi
 }
 
 static uint32_t group_of_state(struct tp_groups *groups, const struct tp_profile *profile,
-                               const uint32_t *wakers, const struct tp_state_cell *cell)
+                               const uint32_t *wakers, const struct tp_cell *cell)
 {
     if (wakers == NULL)
-        return group_named(groups, tp_state_names[cell->state], "");
-    if (cell->waker != TP_NO_WAKER && profile->threads.items[cell->waker].name[0] != '\0')
-        return wakers[cell->waker];
-    return group_named(groups,
-                       cell->state == TP_STATE_TOTAL_RUNNING ? "[running]" : TP_UNKNOWN_NAME, "");
+        return group_named(groups, tp_state_names[tp_state_of(cell)], "");
+    if (tp_waker_of(cell) != 0 && profile->threads.items[tp_waker_of(cell) - 1].name[0] != '\0')
+        return wakers[tp_waker_of(cell) - 1];
+    return group_named(
+        groups, tp_state_of(cell) == TP_STATE_TOTAL_RUNNING ? "[running]" : TP_UNKNOWN_NAME, "");
 }
 
 static void sum_states(struct tp_groups *groups, const struct tp_profile *profile,
@@ -373,9 +373,8 @@ static void sum_states(struct tp_groups *groups, const struct tp_profile *profil
 
     TP_RESERVE(&groups->list, TP_STATE_COUNT);
     for (size_t i = 0; i < profile->states.count; i++) {
-        const struct tp_state_cell *cell = &profile->states.items[i];
-        bool is_running = cell->state == TP_STATE_TOTAL_RUNNING;
-        struct tp_amounts amounts = {cell->count, cell->time, is_running ? cell->time : 0};
+        const struct tp_cell *cell = &profile->states.items[i];
+        bool is_running = tp_state_of(cell) == TP_STATE_TOTAL_RUNNING;
 
         if ((is_running && profile->wanted_weight == TP_WEIGHT_WAITING) ||
             (grouping->main_only && !profile->threads.items[cell->thread].is_main))
@@ -384,15 +383,10 @@ static void sum_states(struct tp_groups *groups, const struct tp_profile *profil
         uint32_t group = group_of_state(groups, profile, wakers, cell);
         struct tp_sums *sums = &groups->list.items[group - 1].sums;
 
-        tp_add_amounts(&sums->self, &amounts);
+        tp_add_amounts(&sums->self, &cell->self);
         sums->total = sums->self;
     }
     free(wakers);
-}
-
-static bool is_nothing(const struct tp_amounts *amounts)
-{
-    return amounts->count == 0 && amounts->weight == 0 && amounts->cpu_time == 0;
 }
 
 static void add_magnitudes(double sums[TP_WEIGHT_COUNT], const struct tp_amounts *amounts)
@@ -416,7 +410,7 @@ struct tp_groups tp_groups_of(const struct tp_profile *profile, const struct tp_
     for (size_t i = 0; i < groups.list.count; i++) {
         const struct tp_group *group = &groups.list.items[i];
 
-        if (!is_nothing(&group->sums.self) || !is_nothing(&group->sums.total))
+        if (!tp_is_nothing(&group->sums.self) || !tp_is_nothing(&group->sums.total))
             groups.list.items[kept++] = *group;
     }
     groups.list.count = kept;
@@ -439,8 +433,8 @@ static int compare_groups(const void *left, const void *right)
     return strcmp(a->detail, b->detail);
 }
 
-/* Candidates gather at the front. Whenever they are twice too many, the better half stays, and its
- * last is the one to beat. */
+/* Candidates gather at the front of the list. Whenever there are twice as many as wanted, they are
+ * sorted and the better half stays. Later groups must then beat the last of that half. */
 void tp_groups_sort(struct tp_groups *groups, enum tp_weight weight, bool by_total, size_t top)
 {
     struct tp_group *list = groups->list.items;

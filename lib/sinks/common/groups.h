@@ -20,8 +20,7 @@ enum tp_group_key {
 
 extern const char *const tp_group_key_names[TP_GROUP_KEY_COUNT];
 
-/* The other keys are those of threads or their states, whose self and total weights are the same.
- */
+/* The other keys are of threads or their states, for which self and total weight are equal. */
 static inline bool tp_is_frame_key(enum tp_group_key key)
 {
     return key < TP_BY_THREAD;
@@ -63,7 +62,7 @@ struct tp_group {
 
 struct tp_groups {
     TP_VEC(struct tp_group) list; /* those with any weight */
-    /* What a share is taken of, by weight. As in pprof, a negative stack adds its magnitude. */
+    /* 100%, by weight. As in pprof, a stack with negative weight adds its absolute value. */
     double whole[TP_WEIGHT_COUNT];
     struct tp_interner strings;
     struct tp_interner keys;

@@ -10,8 +10,8 @@ struct tp_source_text {
     struct tp_arena arena;
 };
 
-/* Fills a zeroed *text, or returns false if the file is not found or is not text. It looks under
- * each of `folders` for `path` less ever more of its leading folders, and then at `path` itself. */
+/* Fills a zeroed *text, or returns false if the file is not found or is not text. Under each of
+ * `folders` it tries `path` and its ever shorter ends. Last, it tries `path` itself. */
 bool tp_read_source_text(struct tp_source_text *text, const char *path,
                          const struct tp_strings *folders);
 

@@ -20,6 +20,7 @@ struct tp_spread {
 struct tp_change {
     const char *name;
     struct tp_spread sides[TP_SIDE_COUNT];
+    int tier; /* for ranking: real changes, then noise, then no change */
 };
 
 void tp_spread_add(struct tp_spread *spread, double value);

@@ -195,45 +195,34 @@ static void add_threads(struct tp_comparison *comparison, const struct tp_compar
     tp_groups_deinit(&threads);
 }
 
-struct ranked {
-    enum { REAL, NOISE, UNCHANGED } tier;
-    double size;
-    struct tp_change change;
-};
+enum { REAL, NOISE, UNCHANGED };
 
 /* A change in one function shows equally in all its callers' totals. Ties go to the smallest
  * total, which is nearest to the cause. */
-static int compare_ranked(const void *left, const void *right)
+static int compare_changes(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
-    double a_base = a->change.sides[TP_BASE].mean, b_base = b->change.sides[TP_BASE].mean;
+    const double parts = 1000; /* finer differences between means come from rounding */
+    const struct tp_change *a = left, *b = right;
+    double a_size = round(fabs(tp_growth(a)) * parts), b_size = round(fabs(tp_growth(b)) * parts);
+    double a_base = a->sides[TP_BASE].mean, b_base = b->sides[TP_BASE].mean;
 
     if (a->tier != b->tier)
         return TP_COMPARE(a->tier, b->tier);
-    if (a->size != b->size)
-        return TP_COMPARE(b->size, a->size);
-    return a_base != b_base ? TP_COMPARE(a_base, b_base) : strcmp(a->change.name, b->change.name);
+    if (a_size != b_size)
+        return TP_COMPARE(b_size, a_size);
+    return a_base != b_base ? TP_COMPARE(a_base, b_base) : strcmp(a->name, b->name);
 }
 
 static void rank(struct tp_changes *changes)
 {
-    const double parts = 1000; /* finer differences between means come from rounding */
-    struct ranked *ranks = tp_alloc(changes->count, sizeof *ranks);
-
     for (size_t i = 0; i < changes->count; i++) {
-        const struct tp_change *change = &changes->items[i];
+        struct tp_change *change = &changes->items[i];
 
-        ranks[i].change = *change;
-        ranks[i].size = round(fabs(tp_growth(change)) * parts);
+        change->tier = tp_is_noise(change) ? NOISE : REAL;
         if (tp_growth(change) == 0)
-            ranks[i].tier = UNCHANGED;
-        else
-            ranks[i].tier = tp_is_noise(change) ? NOISE : REAL;
+            change->tier = UNCHANGED;
     }
-    tp_sort(ranks, changes->count, sizeof *ranks, compare_ranked);
-    for (size_t i = 0; i < changes->count; i++)
-        changes->items[i] = ranks[i].change;
-    free(ranks);
+    TP_SORT(changes, compare_changes);
 }
 
 /* Drops the runs whose stream failed, which are those with no input in their profile. */
@@ -245,7 +234,7 @@ static void finish_runs(struct tp_comparison *comparison)
         struct tp_compared_run *run = comparison->runs.items[i];
 
         if (run->profile.inputs.count > 0) {
-            tp_profile_finish(&run->profile);
+            tp_profile_finish(&run->profile, TP_BY_EVENT);
             comparison->runs.items[kept++] = run;
         } else {
             tp_profile_deinit(&run->profile);

@@ -4,36 +4,32 @@
 _Static_assert((int)TP_BASE == (int)TP_FLAME_BASE && (int)TP_NEW == (int)TP_FLAME_NEW,
                "a side is the index of its measure");
 
+/* Functions and threads take the names under which they are compared, and differ by those alone. */
 static void add_run(struct tp_flame *flame, struct tp_comparison *comparison,
-                    const struct tp_compared_run *run, enum tp_root root, struct tp_losses *losses)
+                    struct tp_compared_run *run, enum tp_root root, struct tp_losses *losses)
 {
-    const struct tp_profile *profile = &run->profile;
-    const char **functions = tp_alloc(profile->functions.count, sizeof *functions);
-    const char **threads = tp_alloc(profile->threads.count, sizeof *threads);
-    const char **roots = tp_alloc(profile->threads.count, sizeof *roots);
+    struct tp_profile *profile = &run->profile;
     struct tp_flame_source source = {
         .profile = profile,
         .root = root,
         .measure = &run->measure,
         .side = run->side,
         .factor = run->scale / (double)comparison->total.sides[run->side].runs,
-        .function_names = functions,
-        .thread_names = threads,
-        .root_names = roots,
     };
 
-    for (size_t i = 0; i < profile->functions.count; i++)
-        functions[i] = tp_compared_function(comparison, profile->functions.items[i].name);
-    for (size_t i = 0; i < profile->threads.count; i++) {
-        const struct tp_profile_thread *thread = &profile->threads.items[i];
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const char *name = tp_compared_function(comparison, profile->functions.items[i].name);
 
-        threads[i] = tp_compared_thread(comparison, thread->name);
-        roots[i] = tp_compared_thread(comparison, tp_root_name(thread, root));
+        profile->functions.items[i] =
+            (struct tp_function){.name = name, .binary = "", .file = "", .scope = ""};
+    }
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        struct tp_profile_thread *thread = &profile->threads.items[i];
+
+        thread->name = tp_compared_thread(comparison, thread->name);
+        thread->process = tp_compared_thread(comparison, thread->process);
     }
     tp_flame_add(flame, &source, losses);
-    free(functions);
-    free(threads);
-    free(roots);
 }
 
 void tp_flame_of_comparison(struct tp_flame *flame, struct tp_comparison *comparison,

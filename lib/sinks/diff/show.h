@@ -15,7 +15,8 @@ struct tp_diff_report {
 void tp_print_comparison(const struct tp_diff_report *report, FILE *file);
 void tp_write_comparison_json(const struct tp_diff_report *report, FILE *file);
 
-/* Fills an empty graph with the mean of each side's runs. */
+/* Fills an empty graph with the mean of each side's runs. It renames the runs' functions and
+ * threads. */
 void tp_flame_of_comparison(struct tp_flame *flame, struct tp_comparison *comparison,
                             enum tp_root root, struct tp_losses *losses);
 

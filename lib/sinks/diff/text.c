@@ -113,11 +113,7 @@ static void print_changes(const struct tp_diff_report *report, const struct tp_c
 
     if (count == 0)
         return;
-    fprintf(file, "\n%s %s", title, measure->name);
-    if (shown < count)
-        fprintf(file, " (top %zu of %zu)", shown, count);
-    putc('\n', file);
-
+    tp_print_title(file, shown, count, "%s %s", title, measure->name);
     for (size_t i = 0; i < TP_COUNT_OF(headings); i++)
         tp_grid_column(&grid, *headings[i] ? TP_RIGHT : TP_LEFT, "%s", headings[i]);
     tp_grid_column(&grid, TP_LEFT, "%s", heading);

@@ -13,15 +13,14 @@ struct collector {
     struct tp_stream *stream;
     uint32_t input;
     struct tp_hull times;
-    struct tp_function_tree tree;
     struct tp_lifetimes lifetimes;
     TP_VEC(const char *) slice_labels; /* by frame id; NULL until needed */
-    struct tp_buffer text;
+    struct tp_buffer *text;            /* the profile's */
 };
 
 static const char *take_text(struct collector *collector)
 {
-    return tp_profile_take_name(&collector->exporter->stacks, &collector->text);
+    return tp_profile_take_name(&collector->exporter->profile);
 }
 
 /* Totals have no time, and come first. */
@@ -46,15 +45,15 @@ static void add_row(struct collector *collector, struct tp_firefox_row row)
 static const char *slice_label(struct collector *collector, uint32_t callsite)
 {
     uint32_t id = tp_callsite_of(collector->stream, callsite)->frame;
-    struct tp_profile *stacks = &collector->exporter->stacks;
+    struct tp_profile *profile = &collector->exporter->profile;
 
     TP_EXTEND(&collector->slice_labels, (size_t)id + 1);
     if (collector->slice_labels.items[id] == NULL) {
         const struct tp_frame *frame = tp_frame_of(collector->stream, id);
 
-        tp_append_frame_name(&collector->text, collector->stream, frame);
-        tp_append_string(&collector->text, stacks->signatures ? frame->signature : "");
-        collector->slice_labels.items[id] = tp_profile_shown_name(stacks, take_text(collector));
+        tp_append_frame_name(collector->text, collector->stream, frame);
+        tp_append_string(collector->text, profile->signatures ? frame->signature : "");
+        collector->slice_labels.items[id] = tp_profile_shown_name(profile, take_text(collector));
     }
     return collector->slice_labels.items[id];
 }
@@ -118,9 +117,9 @@ static void add_state(struct collector *collector, const struct tp_batch *batch,
     struct tp_thread_state state = tp_thread_state_at(batch, index);
 
     add_state_time(collector, batch, index);
-    tp_append_string(&collector->text, tp_state_names[state.state]);
+    tp_append_string(collector->text, tp_state_names[state.state]);
     if (*state.blocked_function != '\0')
-        tp_append_format(&collector->text, " in %s", state.blocked_function);
+        tp_append_format(collector->text, " in %s", state.blocked_function);
     add_row(collector, (struct tp_firefox_row){.kind = TP_FIREFOX_STATE,
                                                .thread_id = state.thread_id,
                                                .callsite = state.callsite,
@@ -134,11 +133,11 @@ static void add_counter(struct collector *collector, const struct tp_batch *batc
     struct tp_counter counter = tp_counter_at(batch, index);
     const struct tp_counter_track *track = tp_counter_track_of(collector->stream, counter.track);
 
-    tp_append_string(&collector->text, track->name);
+    tp_append_string(collector->text, track->name);
     if (track->scope == TP_COUNTER_TRACK_CPU)
-        tp_append_format(&collector->text, " of CPU %" PRId32, track->cpu);
+        tp_append_format(collector->text, " of CPU %" PRId32, track->cpu);
     if (*track->unit != '\0')
-        tp_append_format(&collector->text, " (%s)", track->unit);
+        tp_append_format(collector->text, " (%s)", track->unit);
     add_row(collector,
             (struct tp_firefox_row){
                 .kind = TP_FIREFOX_COUNTER,
@@ -168,8 +167,6 @@ static bool on_batch(void *state, const struct tp_batch *batch, struct tp_error 
     struct collector *collector = state;
     enum tp_kind kind = batch->schema->kind;
 
-    if (kind == TP_KIND_FRAME || kind == TP_KIND_CALLSITE)
-        tp_function_tree_add(&collector->tree, batch);
     for (size_t i = 0; kind < TP_KIND_COUNT && adders[kind] != NULL && i < batch->count; i++)
         adders[kind](collector, batch, i);
     return tp_summing_add(&collector->summing, batch, err) &&
@@ -182,17 +179,17 @@ static const char *unique_id(struct collector *collector, struct tp_map *uses, i
     uint64_t earlier = tp_map_get(uses, (uint32_t)id);
 
     tp_map_set(uses, (uint32_t)id, earlier + 1);
-    tp_append_format(&collector->text, "%" PRId32, id);
+    tp_append_format(collector->text, "%" PRId32, id);
     if (earlier > 0)
-        tp_append_format(&collector->text, ".%" PRIu64, earlier);
+        tp_append_format(collector->text, ".%" PRIu64, earlier);
     return take_text(collector);
 }
 
 /* What belongs to no thread, as all of a pprof profile does, is named after the input. */
 static const char *take_name_or_input(struct collector *collector)
 {
-    if (collector->text.size == 0)
-        tp_append_string(&collector->text, tp_base_name(collector->stream->header.input));
+    if (collector->text->size == 0)
+        tp_append_string(collector->text, tp_base_name(collector->stream->header.input));
     return take_text(collector);
 }
 
@@ -216,9 +213,9 @@ static void add_tracks(struct collector *collector)
 
         has_main[process] |= track.is_main;
         thread.process = lifetimes->processes.items[process].name;
-        tp_append_thread_name(&collector->text, &thread);
+        tp_append_thread_name(collector->text, &thread);
         track.name = take_name_or_input(collector);
-        tp_append_process_name(&collector->text, &thread);
+        tp_append_process_name(collector->text, &thread);
         track.process = take_name_or_input(collector);
         TP_PUSH(&exporter->tracks, track);
     }
@@ -238,7 +235,8 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
     tp_lifetimes_complete(&collector->lifetimes, stream, true);
     add_tracks(collector);
 
-    input->node_of_callsite = tp_function_tree_take_nodes(&collector->tree);
+    input->node_of_callsite = collector->summing.nodes;
+    collector->summing.nodes = NULL;
     input->track_of_thread =
         tp_alloc((size_t)stream->defined[TP_KIND_THREAD] + 1, sizeof(uint32_t));
     for (uint32_t id = 0; id <= stream->defined[TP_KIND_THREAD]; id++)
@@ -246,9 +244,10 @@ static bool on_end(void *state, struct tp_error *err TP_UNUSED)
 
     input->events = tp_alloc((size_t)stream->defined[TP_KIND_EVENT] + 1, sizeof *input->events);
     for (uint32_t id = 0; id <= stream->defined[TP_KIND_EVENT]; id++) {
-        uint32_t index = tp_profile_add_event(&exporter->stacks, tp_event_of(stream, id));
+        uint32_t number = collector->summing.events[id];
 
-        input->events[id] = exporter->stacks.events.items[index].about;
+        if (number != 0)
+            input->events[id] = exporter->profile.events.items[number - 1].about;
         input->events[id].has_weight = tp_event_of(stream, id)->has_weight;
     }
     input->stand_ins = collector->summing.states.stand_ins;
@@ -266,8 +265,8 @@ static bool on_open(void *state, struct tp_stream *stream, struct tp_error *err 
     collector->stream = stream;
     collector->input = (uint32_t)exporter->inputs.count;
     TP_PUSH(&exporter->inputs, (struct tp_firefox_input){0});
-    tp_summing_open(&collector->summing, stream, &exporter->sums);
-    tp_function_tree_init(&collector->tree, &exporter->stacks, stream);
+    tp_summing_open(&collector->summing, stream, &exporter->profile);
+    collector->text = &exporter->profile.text;
     tp_lifetimes_init(&collector->lifetimes);
     return true;
 }
@@ -277,24 +276,20 @@ static void on_close(void *state)
     struct collector *collector = state;
 
     tp_summing_close(&collector->summing);
-    tp_function_tree_deinit(&collector->tree);
     tp_lifetimes_deinit(&collector->lifetimes);
     free(collector->slice_labels.items);
-    tp_buffer_deinit(&collector->text);
 }
 
 struct tp_stage tp_firefox_stage(struct tp_firefox_export *exporter)
 {
-    struct tp_stage stage = tp_profile_stage(&exporter->sums);
+    struct tp_stage stage = tp_profile_stage(&exporter->profile);
 
-    exporter->sums.by_thread_name = exporter->sums.by_function_name = true;
-    exporter->stacks.by_line = true;
-    exporter->stacks.plain_names = !exporter->exact_names;
-    tp_apply_view(&exporter->sums, &exporter->view);
-    tp_apply_view(&exporter->stacks, &exporter->view);
-    tp_profile_prepare(&exporter->stacks);
-    exporter->running_node = tp_add_stackless_node(&exporter->stacks, true);
-    exporter->waiting_node = tp_add_stackless_node(&exporter->stacks, false);
+    exporter->profile.by_thread_name = exporter->profile.by_line = true;
+    exporter->profile.plain_names = !exporter->exact_names;
+    tp_apply_view(&exporter->profile, &exporter->view);
+    tp_profile_prepare(&exporter->profile);
+    exporter->running_node = tp_add_stackless_node(&exporter->profile, true);
+    exporter->waiting_node = tp_add_stackless_node(&exporter->profile, false);
     exporter->rows = tp_sorter_create(TP_SORTER_MEMORY);
 
     stage.context = exporter;
@@ -319,6 +314,5 @@ void tp_firefox_export_deinit(struct tp_firefox_export *exporter)
     tp_map_deinit(&exporter->pid_uses);
     tp_map_deinit(&exporter->tid_uses);
     tp_sorter_destroy(exporter->rows);
-    tp_profile_deinit(&exporter->stacks);
-    tp_profile_deinit(&exporter->sums);
+    tp_profile_deinit(&exporter->profile);
 }

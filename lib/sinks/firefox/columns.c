@@ -242,7 +242,7 @@ static bool is_same_event(const struct tp_event *a, const struct tp_event *b)
 }
 
 /* Tells whether a row counts towards the chosen event, and gives it the amounts that it has there.
- * The rules are those of profile/summing.c and profile/states.c. */
+ * The rules are those of profile/summing.c. */
 static bool take_for_event(const struct builder *builder, const struct tp_firefox_input *input,
                            struct tp_firefox_row *row)
 {
@@ -358,7 +358,7 @@ void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firef
         .columns = columns,
         .exporter = exporter,
         .measure = measure,
-        .event = &exporter->sums.events.items[measure->event].about,
+        .event = &exporter->profile.events.items[measure->event].about,
         .weight_divisor = tp_equal(measure->unit, TP_NANOSECONDS) ? ns_per_ms : 1,
         .tracks = tp_alloc(exporter->tracks.count, sizeof *builder.tracks),
     };
@@ -366,11 +366,11 @@ void tp_firefox_columns_init(struct tp_firefox_columns *columns, struct tp_firef
     *columns = (struct tp_firefox_columns){
         .values = tp_sorter_create(TP_SORTER_MEMORY),
         .sums = tp_alloc(exporter->tracks.count, sizeof *columns->sums),
-        .tables = {.profile = &exporter->stacks},
         .has_cpu = builder.event->type == TP_EVENT_CALLS && builder.event->has_cpu &&
                    !exporter->has_totals &&
-                   exporter->sums.events.items[measure->event].inputs_without_cpu == 0,
+                   exporter->profile.events.items[measure->event].inputs_without_cpu == 0,
     };
+    tp_firefox_tables_init(&columns->tables, &exporter->profile);
     add_rows(&builder);
     for (uint32_t i = 0; i < exporter->tracks.count; i++) {
         end_slices_until(&builder, i, INT64_MAX);

@@ -16,7 +16,7 @@
 #include "profile/states.h"
 #include "stream/stream.h"
 
-/* One thread of the viewer's. Its strings are those of `stacks`. */
+/* One thread of the viewer's. Its strings are the profile's. */
 struct tp_firefox_track {
     const char *name;
     const char *process;
@@ -29,7 +29,7 @@ struct tp_firefox_track {
 struct tp_firefox_input {
     uint32_t *track_of_thread;
     uint32_t *node_of_callsite;
-    struct tp_event *events; /* by id, as `stacks` names them */
+    struct tp_event *events; /* by id, as the profile names them */
     struct tp_timed_events stand_ins;
     int64_t start; /* the time that becomes 0 */
     int64_t end;
@@ -68,9 +68,8 @@ struct tp_firefox_export {
     struct tp_view view;
     bool exact_names;
 
-    struct tp_profile sums;   /* only for the choice of the event and weight */
-    struct tp_profile stacks; /* never finished, so that its nodes keep their numbers */
-    struct tp_sorter *rows;   /* by time */
+    struct tp_profile profile; /* it stays TP_UNORDERED, so that its nodes keep their numbers */
+    struct tp_sorter *rows;    /* by time */
     TP_VEC(struct tp_firefox_input) inputs;
     TP_VEC(struct tp_firefox_track) tracks;
     bool has_totals;
@@ -83,8 +82,7 @@ struct tp_firefox_export {
 struct tp_stage tp_firefox_stage(struct tp_firefox_export *exporter);
 void tp_firefox_export_deinit(struct tp_firefox_export *exporter);
 
-/* Writes it gzipped. `sums` must be finished. The viewer lists `losses` with the profile's facts.
- */
+/* Writes the finished profile, gzipped. The viewer lists `losses` with the profile's facts. */
 TP_MUST_USE bool tp_firefox_export_write(struct tp_firefox_export *exporter,
                                          const struct tp_measure *measure,
                                          const struct tp_loss_counters *losses, FILE *file,

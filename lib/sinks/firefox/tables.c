@@ -18,7 +18,7 @@ struct function {
     bool is_managed;
 };
 
-/* A function of the profile, which is one line of one of ours. */
+/* A source line of a function. To the profile, each line is a function of its own. */
 struct frame {
     const struct tp_function *place;
     uint32_t function;
@@ -43,23 +43,25 @@ uint32_t tp_firefox_string(struct tp_firefox_tables *tables, const char *text)
     return index_in(&tables->strings, text);
 }
 
-/* A stack must come after its parent. */
+static uint32_t add_frame(void *context, uint32_t function)
+{
+    struct tp_firefox_tables *tables = context;
+
+    TP_PUSH(&tables->frames, function);
+    return (uint32_t)tables->frames.count;
+}
+
+void tp_firefox_tables_init(struct tp_firefox_tables *tables, const struct tp_profile *profile)
+{
+    *tables = (struct tp_firefox_tables){
+        .profile = profile,
+        .projection = {&profile->nodes, &tables->stacks, add_frame, .context = tables}};
+    TP_EXTEND(&tables->stacks, 1);
+}
+
 uint32_t tp_firefox_stack(struct tp_firefox_tables *tables, uint32_t node)
 {
-    TP_EXTEND(&tables->stack_of_node, tables->profile->nodes.count);
-
-    uint32_t *stacks = tables->stack_of_node.items;
-
-    for (uint32_t at = node; at != 0 && stacks[at] == 0;
-         at = tables->profile->nodes.items[at].parent)
-        TP_PUSH(&tables->new_nodes, at);
-    while (tables->new_nodes.count > 0) {
-        uint32_t added = tables->new_nodes.items[--tables->new_nodes.count];
-
-        TP_PUSH(&tables->node_of_stack, added);
-        stacks[added] = (uint32_t)tables->node_of_stack.count;
-    }
-    return stacks[node] - 1;
+    return tp_project(&tables->projection, 0, node) - 1;
 }
 
 void tp_firefox_fill_column(struct tp_json_writer *json, const char *key, size_t length,
@@ -104,23 +106,12 @@ void tp_firefox_write_categories(struct tp_json_writer *json)
     tp_json_end_array(json);
 }
 
-static enum category category_of(const struct tp_function *function)
-{
-    switch (function->type) {
-    case TP_FRAME_NATIVE:
-        return NATIVE;
-    case TP_FRAME_KERNEL:
-        return KERNEL;
-    case TP_FRAME_JIT:
-        return JIT;
-    case TP_FRAME_MANAGED:
-        return JAVA;
-    default:
-        return OTHER;
-    }
-}
+static const enum category categories[] = {
+    [TP_FRAME_NATIVE] = NATIVE, [TP_FRAME_KERNEL] = KERNEL, [TP_FRAME_JIT] = JIT,
+    [TP_FRAME_MANAGED] = JAVA,  [TP_FRAME_OTHER] = OTHER,
+};
 
-static void add_frame(struct writer *writer, const struct tp_function *place, uint32_t index)
+static void add_to_function(struct writer *writer, const struct tp_function *place, uint32_t index)
 {
     if (index >= writer->functions.count)
         TP_PUSH(&writer->functions,
@@ -136,43 +127,34 @@ static void add_frame(struct writer *writer, const struct tp_function *place, ui
     TP_PUSH(&writer->frames, (struct frame){place, index});
 }
 
-static double prefix_of(const struct tp_firefox_tables *tables, size_t stack)
-{
-    uint32_t parent = tables->profile->nodes.items[tables->node_of_stack.items[stack]].parent;
-
-    return parent != 0 ? (double)tables->stack_of_node.items[parent] - 1 : NAN;
-}
-
-/* It also finds the frames and the functions. */
-static void write_stacks(struct writer *writer)
+static void find_functions(struct writer *writer)
 {
     const struct tp_firefox_tables *tables = writer->tables;
-    const struct tp_profile *profile = tables->profile;
-    const char **scopes = tp_telling_scopes(profile);
-    size_t length = tables->node_of_stack.count;
+    const char **scopes = tp_telling_scopes(tables->profile);
     struct tp_interner functions = {0};
-    struct tp_map frames = {0};
 
-    begin_table(writer->json, "stackTable", length);
-    tp_json_begin_array(writer->json, "frame");
-    for (size_t i = 0; i < length; i++) {
-        uint32_t index = profile->nodes.items[tables->node_of_stack.items[i]].function;
-        uint32_t frame = tp_map_number(&frames, index) - 1;
+    for (size_t i = 0; i < tables->frames.count; i++) {
+        const struct tp_function *place =
+            &tables->profile->functions.items[tables->frames.items[i]];
+        const char *scope = scopes[tables->frames.items[i]];
+        const char *key[] = {place->name, *scope != '\0' ? scope : NULL};
 
-        if (frame == writer->frames.count) {
-            const struct tp_function *place = &profile->functions.items[index];
-            const char *key[] = {place->name, *scopes[index] != '\0' ? scopes[index] : NULL};
-
-            add_frame(writer, place, tp_intern(&functions, key, sizeof key) - 1);
-        }
-        tp_json_put_integer(writer->json, NULL, frame);
+        add_to_function(writer, place, tp_intern(&functions, key, sizeof key) - 1);
     }
-    tp_json_end_array(writer->json);
-    PUT_COLUMN(writer->json, "prefix", length, tp_json_put_real, prefix_of(tables, i));
-    tp_json_end_object(writer->json);
-    tp_map_deinit(&frames);
     tp_interner_deinit(&functions);
     free(scopes);
+}
+
+static void write_stacks(struct writer *writer)
+{
+    const struct tp_node *stacks = writer->tables->stacks.items + 1;
+    size_t length = writer->tables->stacks.count - 1;
+
+    begin_table(writer->json, "stackTable", length);
+    PUT_COLUMN(writer->json, "frame", length, tp_json_put_integer, stacks[i].label - 1);
+    PUT_COLUMN(writer->json, "prefix", length, tp_json_put_real,
+               stacks[i].parent != 0 ? (double)stacks[i].parent - 1 : NAN);
+    tp_json_end_object(writer->json);
 }
 
 /* A function has one file in this format, so a line of any other file is left out. */
@@ -191,7 +173,7 @@ static void write_frames(struct writer *writer)
 
     begin_table(json, "frameTable", length);
     PUT_COLUMN(json, "func", length, tp_json_put_integer, frames[i].function);
-    PUT_COLUMN(json, "category", length, tp_json_put_integer, category_of(frames[i].place));
+    PUT_COLUMN(json, "category", length, tp_json_put_integer, categories[frames[i].place->type]);
     PUT_COLUMN(json, "line", length, tp_json_put_real, line_of(writer, &frames[i]));
     tp_firefox_fill_column(json, "address", length, NO_ADDRESS);
     tp_firefox_fill_column(json, "inlineDepth", length, 0);
@@ -302,6 +284,7 @@ void tp_firefox_write_tables(struct tp_firefox_tables *tables, struct tp_json_wr
 {
     struct writer writer = {.tables = tables, .json = json};
 
+    find_functions(&writer);
     tp_json_begin_object(json, "shared");
     write_stacks(&writer);
     write_frames(&writer);
@@ -323,7 +306,7 @@ void tp_firefox_write_tables(struct tp_firefox_tables *tables, struct tp_json_wr
 void tp_firefox_tables_deinit(struct tp_firefox_tables *tables)
 {
     tp_interner_deinit(&tables->strings);
-    free(tables->stack_of_node.items);
-    free(tables->node_of_stack.items);
-    free(tables->new_nodes.items);
+    free(tables->frames.items);
+    tp_nodes_deinit(&tables->stacks);
+    tp_projection_deinit(&tables->projection);
 }

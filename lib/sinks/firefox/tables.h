@@ -6,14 +6,15 @@
 #include "base/json_writer.h"
 #include "profile/profile.h"
 
-/* Set `profile`, and zero the rest. */
 struct tp_firefox_tables {
     const struct tp_profile *profile;
     struct tp_interner strings;
-    TP_VEC(uint32_t) stack_of_node; /* index + 1 */
-    TP_VEC(uint32_t) node_of_stack;
-    TP_VEC(uint32_t) new_nodes;
+    TP_VEC(uint32_t) frames; /* each is the index of one of the profile's functions */
+    struct tp_nodes stacks;  /* a node is a stack's index + 1, and its label a frame's index + 1 */
+    struct tp_projection projection;
 };
+
+void tp_firefox_tables_init(struct tp_firefox_tables *tables, const struct tp_profile *profile);
 
 /* Both return an index, adding the item if it is new. */
 uint32_t tp_firefox_string(struct tp_firefox_tables *tables, const char *text);

@@ -190,7 +190,7 @@ static void write_facts(struct writer *writer, const struct tp_loss_counters *lo
     tp_json_put_text(json, "label", "Recording");
     tp_json_begin_array(json, "entries");
     write_fact(json, "Event",
-               writer->exporter->sums.events.items[writer->measure->event].about.name);
+               writer->exporter->profile.events.items[writer->measure->event].about.name);
     write_fact(json, "Weight", writer->measure->name);
     if (writer->columns.has_made_up_times)
         write_fact(json, "Note",
@@ -210,11 +210,11 @@ static void write_facts(struct writer *writer, const struct tp_loss_counters *lo
 
 static void write_meta(struct writer *writer, const struct tp_loss_counters *losses)
 {
-    const struct tp_profile *sums = &writer->exporter->sums;
+    const struct tp_profile *profile = &writer->exporter->profile;
     struct tp_json_writer *json = writer->json;
     struct tp_buffer title = {0};
 
-    tp_append_inputs(&title, sums->recordings.items, sums->recording_count);
+    tp_append_inputs(&title, profile->recordings.items, profile->recording_count);
     tp_json_begin_object(json, "meta");
     tp_json_put_integer(json, "version", GECKO_FORMAT_VERSION);
     tp_json_put_integer(json, "preprocessedProfileVersion", PROCESSED_FORMAT_VERSION);
@@ -234,8 +234,7 @@ static void write_meta(struct writer *writer, const struct tp_loss_counters *los
         tp_json_end_object(json);
     }
 
-    /* These keep the viewer from asking Mozilla's servers about the profile's binaries and files.
-     */
+    /* These keep the viewer from asking Mozilla's servers about binaries and source files. */
     tp_json_put_bool(json, "symbolicated", true);
     tp_json_put_bool(json, "symbolicationNotSupported", true);
     tp_json_put_bool(json, "sourceCodeIsNotOnSearchfox", true);

@@ -5,7 +5,7 @@
 #include "sinks/flame/page.h"
 #include "stream/warning.h"
 
-/* A sampled main thread with less than this share only starts the others, as a JVM's does. */
+/* A main thread with a smaller share of the samples only starts the others, as a JVM's does. */
 static double least_main_share(const struct tp_flame *flame)
 {
     enum tp_weight weight = flame->measures.items[flame->shown_measure].about.weight;
@@ -18,7 +18,8 @@ static bool is_same_process(const struct tp_flame_thread *a, const struct tp_fla
     return a->pid == b->pid && (a->pid != 0 || a->process == b->process);
 }
 
-/* The heaviest main thread, unless several processes have one. -1 stands for all threads. */
+/* Returns the thread that the page opens on: the heaviest main thread, unless several processes
+ * have one. -1 stands for all threads. */
 static int first_thread(const struct tp_flame *flame)
 {
     double *widths = tp_alloc(flame->threads.keys.count, sizeof *widths);

@@ -14,17 +14,12 @@
 /* zlib's default of 6 takes over twice as long, for columns that are a tenth smaller. */
 enum { USUAL_LEVEL = 4 };
 
-/* Where the page has each item of one of the graph's arrays, and the reverse. */
-struct order {
-    uint32_t *places; /* by index */
-    uint32_t *indexes;
-};
-
 struct packer {
     const struct tp_flame *flame;
     FILE *file;
     struct tp_buffer column;
-    struct order nodes, sites, cells;
+    uint32_t *nodes, *sites, *cells; /* the graph's indexes, in the page's order */
+    uint32_t *site_places;           /* the reverse */
 };
 
 static void put_number(struct packer *packer, uint32_t number)
@@ -63,70 +58,38 @@ static void end_column(struct packer *packer, const char *name)
     free(packed);
 }
 
-static struct order order_from_places(uint32_t *places, size_t count)
+/* Turns the list of indexes by place into that of places by index, or the reverse. */
+static uint32_t *inverse_of(const uint32_t *permutation, size_t count)
 {
-    uint32_t *indexes = tp_alloc(count, sizeof *indexes);
+    uint32_t *inverse = tp_alloc(count, sizeof *inverse);
 
     for (uint32_t i = 0; i < count; i++)
-        indexes[places[i]] = i;
-    return (struct order){.places = places, .indexes = indexes};
-}
-
-static void order_deinit(struct order *order)
-{
-    free(order->places);
-    free(order->indexes);
-}
-
-static struct order order_nodes(const struct tp_flame *flame)
-{
-    const struct tp_node *nodes = flame->nodes.items;
-    size_t count = flame->nodes.count;
-    uint32_t *below = tp_alloc(count, sizeof *below);
-    uint32_t *next_places = tp_alloc(count, sizeof *next_places); /* of each one's next child */
-    uint32_t *places = tp_alloc(count, sizeof *places);
-
-    for (size_t node = count - 1; node > 0; node--)
-        below[nodes[node].parent] += below[node] + 1;
-    next_places[0] = 1;
-    for (size_t node = 1; node < count; node++) {
-        places[node] = next_places[nodes[node].parent];
-        next_places[nodes[node].parent] += below[node] + 1;
-        next_places[node] = places[node] + 1;
-    }
-    free(below);
-    free(next_places);
-    return order_from_places(places, count);
-}
-
-/* A stable sort by keys below `key_count`. It takes over `keys`. */
-static struct order order_by_keys(uint32_t *keys, size_t count, size_t key_count)
-{
-    uint32_t *next_places = tp_alloc(key_count + 1, sizeof *next_places);
-
-    for (size_t i = 0; i < count; i++)
-        next_places[keys[i] + 1]++;
-    for (size_t key = 1; key < key_count; key++)
-        next_places[key] += next_places[key - 1];
-    for (size_t i = 0; i < count; i++)
-        keys[i] = next_places[keys[i]]++;
-    free(next_places);
-    return order_from_places(keys, count);
+        inverse[permutation[i]] = i;
+    return inverse;
 }
 
 static void order_all(struct packer *packer)
 {
     const struct tp_flame *flame = packer->flame;
-    uint32_t *site_keys = tp_alloc(flame->sites.count, sizeof *site_keys);
-    uint32_t *cell_keys = tp_alloc(flame->cells.count, sizeof *cell_keys);
+    size_t site_count = flame->sites.count;
+    uint32_t *keys = tp_alloc(TP_MAX(site_count, flame->cells.count), sizeof *keys);
 
-    packer->nodes = order_nodes(flame);
-    for (size_t i = 0; i < flame->sites.count; i++)
-        site_keys[i] = packer->nodes.places[flame->sites.items[i].node];
-    packer->sites = order_by_keys(site_keys, flame->sites.count, flame->nodes.count);
+    for (size_t i = 0; i < flame->nodes.count; i++)
+        keys[i] = 1;
+    tp_measure_subtrees(&flame->nodes, keys);
+
+    uint32_t *node_places = tp_depth_first_ranks(&flame->nodes, keys, NULL);
+
+    packer->nodes = inverse_of(node_places, flame->nodes.count);
+    for (size_t i = 0; i < site_count; i++)
+        keys[i] = node_places[flame->site_nodes.items[i]];
+    packer->sites = tp_order_by_key(NULL, site_count, keys, sizeof *keys);
+    packer->site_places = inverse_of(packer->sites, site_count);
     for (size_t i = 0; i < flame->cells.count; i++)
-        cell_keys[i] = packer->sites.places[flame->cells.items[i].site];
-    packer->cells = order_by_keys(cell_keys, flame->cells.count, flame->sites.count);
+        keys[i] = packer->site_places[flame->cells.items[i].node];
+    packer->cells = tp_order_by_key(NULL, flame->cells.count, keys, sizeof *keys);
+    free(node_places);
+    free(keys);
 }
 
 /* The number of characters in the first `size` bytes. */
@@ -186,7 +149,7 @@ static void write_frames(struct packer *packer, const struct tp_palette *palette
 static void write_nodes(struct packer *packer)
 {
     const struct tp_node *nodes = packer->flame->nodes.items;
-    const uint32_t *indexes = packer->nodes.indexes;
+    const uint32_t *indexes = packer->nodes;
     size_t count = packer->flame->nodes.count;
 
     put_number(packer, 0);
@@ -212,15 +175,15 @@ static void write_callees(struct packer *packer)
 
     put_number(packer, 0);
     for (size_t place = 1; place < packer->flame->nodes.count; place++) {
-        const struct tp_node *node = &nodes[packer->nodes.indexes[place]];
-        uint32_t caller = nodes[node->parent].function;
-        uint32_t rank = (uint32_t)tp_map_get(&ranks, tp_pair(caller, node->function));
+        const struct tp_node *node = &nodes[packer->nodes[place]];
+        uint32_t caller = nodes[node->parent].label;
+        uint32_t rank = (uint32_t)tp_map_get(&ranks, tp_pair(caller, node->label));
 
         if (rank == 0) {
             rank = ++callee_counts[caller];
-            tp_map_set(&ranks, tp_pair(caller, node->function), rank);
+            tp_map_set(&ranks, tp_pair(caller, node->label), rank);
             TP_PUSH(&callers, caller);
-            TP_PUSH(&callees, node->function);
+            TP_PUSH(&callees, node->label);
         }
         put_number(packer, rank - 1);
     }
@@ -229,12 +192,14 @@ static void write_callees(struct packer *packer)
         put_number(packer, callee_counts[frame]);
     end_column(packer, "frameCalleeCounts");
 
-    struct order by_caller = order_by_keys(callers.items, callers.count, frame_count);
+    uint32_t *by_caller =
+        tp_order_by_key(NULL, callers.count, callers.items, sizeof *callers.items);
 
     for (size_t place = 0; place < callees.count; place++)
-        put_number(packer, callees.items[by_caller.indexes[place]]);
+        put_number(packer, callees.items[by_caller[place]]);
     end_column(packer, "callees");
-    order_deinit(&by_caller);
+    free(by_caller);
+    free(callers.items);
     tp_map_deinit(&ranks);
     free(callee_counts);
     free(callees.items);
@@ -243,14 +208,15 @@ static void write_callees(struct packer *packer)
 /* Without source lines each node has one site, so the page needs none. */
 static void write_sites(struct packer *packer)
 {
-    const struct tp_flame_site *sites = packer->flame->sites.items;
-    const uint32_t *indexes = packer->sites.indexes;
+    const struct tp_node *sites = packer->flame->sites.items;
+    const uint32_t *site_nodes = packer->flame->site_nodes.items;
+    const uint32_t *indexes = packer->sites;
     size_t count = packer->flame->lines.keys.count > 0 ? packer->flame->sites.count : 0;
     uint32_t *ranks = tp_alloc(count, sizeof *ranks); /* of each site among those of its node */
 
     for (size_t place = 0; place < count; place++) {
         uint32_t site = indexes[place], previous = indexes[place > 0 ? place - 1 : 0];
-        bool starts_node = sites[site].node != sites[previous].node;
+        bool starts_node = site_nodes[site] != site_nodes[previous];
 
         if (place > 0 && !starts_node)
             ranks[site] = ranks[previous] + 1;
@@ -261,7 +227,7 @@ static void write_sites(struct packer *packer)
         put_number(packer, ranks[sites[indexes[place]].parent]);
     end_column(packer, "siteParentRanks");
     for (size_t place = 0; place < count; place++)
-        put_number(packer, sites[indexes[place]].line);
+        put_number(packer, packer->flame->site_labels.items[sites[indexes[place]].label].line);
     end_column(packer, "siteLines");
     free(ranks);
 }
@@ -292,13 +258,13 @@ static void write_lines(struct packer *packer)
 static void write_cells(struct packer *packer)
 {
     const struct tp_flame *flame = packer->flame;
-    const struct tp_flame_cell *cells = flame->cells.items;
-    const uint32_t *indexes = packer->cells.indexes;
+    const struct tp_cell *cells = flame->cells.items;
+    const uint32_t *indexes = packer->cells;
     size_t count = flame->cells.count;
     uint32_t previous_site = 0;
 
     for (size_t place = 0; place < count; place++) {
-        uint32_t site = packer->sites.places[cells[indexes[place]].site];
+        uint32_t site = packer->site_places[cells[indexes[place]].node];
 
         put_number(packer, site - previous_site);
         previous_site = site;
@@ -347,8 +313,9 @@ void tp_write_page_columns(const struct tp_flame *flame, const struct tp_palette
     write_lines(&packer);
     write_cells(&packer);
     write_states(&packer);
-    order_deinit(&packer.nodes);
-    order_deinit(&packer.sites);
-    order_deinit(&packer.cells);
+    free(packer.nodes);
+    free(packer.sites);
+    free(packer.cells);
+    free(packer.site_places);
     tp_buffer_deinit(&packer.column);
 }

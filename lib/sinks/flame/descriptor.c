@@ -3,16 +3,9 @@
 const struct tp_option_spec tp_embed_source_option = {
     "embed-source", NULL, .help = "put the text of the source lines that have weight in the page"};
 
-static const struct tp_option_spec *const page_options[] = {
-    &tp_weight_option,     &tp_event_option,
-    &tp_signatures_option, &tp_short_names_option,
-    &tp_root_option,       &tp_exact_names_option,
-    &tp_title_option,      &tp_embed_source_option,
-    &tp_source_dir_option, NULL};
-
-static const struct tp_option_spec *const svg_options[] = {
-    &tp_weight_option, &tp_event_option,       &tp_signatures_option, &tp_short_names_option,
-    &tp_root_option,   &tp_exact_names_option, &tp_title_option,      NULL};
+#define GRAPH_OPTIONS                                                                              \
+    &tp_weight_option, &tp_event_option, &tp_signatures_option, &tp_short_names_option,            \
+        &tp_root_option, &tp_exact_names_option, &tp_title_option
 
 const struct tp_sink tp_html_sink = {
     .format = "html",
@@ -20,7 +13,7 @@ const struct tp_sink tp_html_sink = {
     .summary = "an interactive flame graph",
     .tool = "flame-render",
     .argument = "--format=html",
-    .options = page_options,
+    .options = TP_OPTIONS(GRAPH_OPTIONS, &tp_embed_source_option, &tp_source_dir_option),
     .need = TP_NEEDS_EVENTS,
     .sums_events = true,
     .needs_lines = true,
@@ -32,6 +25,6 @@ const struct tp_sink tp_svg_sink = {
     .summary = "a flame graph as a picture",
     .tool = "flame-render",
     .argument = "--format=svg",
-    .options = svg_options,
+    .options = TP_OPTIONS(GRAPH_OPTIONS),
     .need = TP_NEEDS_TOTALS,
 };

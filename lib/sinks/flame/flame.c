@@ -113,17 +113,16 @@ void tp_flame_deinit(struct tp_flame *flame)
         free(flame->measures.items[m].selves.items);
     free(flame->measures.items);
     free(flame->facts.items);
-    free(flame->nodes.items);
-    free(flame->sites.items);
-    free(flame->cells.items);
+    tp_nodes_deinit(&flame->nodes);
+    tp_nodes_deinit(&flame->sites);
+    free(flame->site_nodes.items);
+    free(flame->site_labels.items);
+    tp_cells_deinit(&flame->cells);
     free(flame->state_runs.items);
     free(flame->line_texts.items);
     tp_interner_deinit(&flame->frames);
     tp_interner_deinit(&flame->lines);
     tp_interner_deinit(&flame->threads);
     tp_interner_deinit(&flame->strings);
-    tp_children_deinit(&flame->node_children);
-    tp_children_deinit(&flame->site_children);
-    tp_map_deinit(&flame->site_labels);
-    tp_map_deinit(&flame->cell_numbers);
+    tp_map_deinit(&flame->label_numbers);
 }

@@ -15,7 +15,7 @@ struct tp_flame_measure {
     TP_VEC(double) selves; /* by cell */
 };
 
-/* The keys of frames, lines and threads have interned strings, and no padding. */
+/* Frames, lines and threads are interned as bytes, so they have interned strings and no padding. */
 struct tp_flame_frame {
     const char *name;
     const char *place; /* the binary, else the source file, else "" */
@@ -36,26 +36,18 @@ struct tp_flame_thread {
     uint32_t is_main;
 };
 
-/* A node, as reached through certain source lines. */
-struct tp_flame_site {
-    uint32_t parent;
-    uint32_t node;
+/* A frame at one of its source lines. */
+struct tp_flame_label {
+    uint32_t frame;
     uint32_t line; /* 0 if unknown */
-};
-
-/* Where some self weight lies. */
-struct tp_flame_cell {
-    uint32_t thread;
-    uint32_t site;
-    uint16_t bucket;
 };
 
 /* Buckets in a row, in each of which a thread spent most of its time in one state. */
 struct tp_flame_run {
     uint32_t thread;
-    uint16_t first;
-    uint16_t length;
-    uint8_t state; /* enum tp_state_total_state */
+    uint32_t first;
+    uint32_t length;
+    uint32_t state; /* enum tp_state_total_state */
 };
 
 struct tp_flame_fact {
@@ -72,9 +64,11 @@ struct tp_flame {
 
     /* The rest is filled by the functions below. */
     TP_VEC(struct tp_flame_fact) facts;
-    TP_VEC(struct tp_node) nodes;       /* parents first; `function` is a frame id, 0 at the root */
-    TP_VEC(struct tp_flame_site) sites; /* likewise */
-    TP_VEC(struct tp_flame_cell) cells;
+    struct tp_nodes nodes;       /* the boxes; a label is a frame's id, and 0 at the root */
+    struct tp_nodes sites;       /* the nodes, told apart by the source lines that lead to them */
+    TP_VEC(uint32_t) site_nodes; /* by site */
+    TP_VEC(struct tp_flame_label) site_labels; /* by a site's label */
+    struct tp_cells cells; /* by thread, site and bucket; their weights are in `measures` */
     TP_VEC(struct tp_flame_run) state_runs;
     struct tp_time_axis axis;        /* empty unless every cell has a time */
     TP_VEC(const char *) line_texts; /* by line id; empty unless the source is embedded */
@@ -83,10 +77,7 @@ struct tp_flame {
     struct tp_interner threads; /* a thread's index is its id - 1 */
 
     struct tp_interner strings;
-    struct tp_children node_children;
-    struct tp_children site_children;
-    struct tp_map site_labels; /* numbers for pairs of a frame and a line */
-    struct tp_map cell_numbers;
+    struct tp_map label_numbers;
 };
 
 /* What one profile adds to a graph. */
@@ -98,11 +89,6 @@ struct tp_flame_source {
     const struct tp_measure *measure;
     size_t side;
     double factor;
-
-    /* The names to use, by function and by thread. Functions then differ by name alone. */
-    const char *const *function_names;
-    const char *const *thread_names;
-    const char *const *root_names;
 };
 
 void tp_flame_add_measure(struct tp_flame *flame, const struct tp_profile *profile,
@@ -134,6 +120,9 @@ void tp_flame_embed_source(struct tp_flame *flame, const struct tp_strings *fold
 void tp_flame_write_page(const struct tp_flame *flame, FILE *file);
 void tp_flame_write_svg(const struct tp_flame *flame, FILE *file);
 void tp_flame_deinit(struct tp_flame *flame);
+
+/* Writes `text` so that it stays text in HTML and SVG, in an element or in a quoted attribute. */
+void tp_write_escaped(FILE *file, const char *text);
 
 /* For the writers. Frame 0 is that of the root. */
 const struct tp_flame_frame *tp_flame_frame(const struct tp_flame *flame, uint32_t id);

@@ -1,6 +1,6 @@
-#include "sinks/flame/markup.h"
-
+/* Names from a trace as text in HTML and SVG. */
 #include "base/text.h"
+#include "sinks/flame/flame.h"
 
 #define U_FFFE "\xef\xbf\xbe"
 #define U_FFFF "\xef\xbf\xbf"

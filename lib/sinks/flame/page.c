@@ -1,8 +1,6 @@
 /* Writes the page: its style, its markup, the profile and the script. */
 #include "sinks/flame/page.h"
 
-#include "sinks/flame/markup.h"
-
 static const unsigned char style[] = {
 #include "sinks/flame/page/page.css.inc"
 };

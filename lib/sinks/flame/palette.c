@@ -126,7 +126,7 @@ static uint32_t *colour_families(struct tp_palette *palette, const struct tp_fla
     size_t rank = 1;
 
     for (size_t node = 0; node < flame->nodes.count; node++) {
-        uint32_t id = traits[flame->nodes.items[node].function].family;
+        uint32_t id = traits[flame->nodes.items[node].label].family;
 
         families[id].id = id;
         families[id].call_sites++;

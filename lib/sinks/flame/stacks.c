@@ -1,4 +1,5 @@
-/* Copies a profile's stacks and weights into a graph, below rows for its processes and threads. */
+/* Projects a profile's stacks and weights onto a graph, below rows for its processes and threads.
+ */
 #include "base/text.h"
 #include "model/mapping_name.h"
 #include "profile/namesakes.h"
@@ -11,114 +12,54 @@ static const struct tp_cause negative_weights = {
                "profile-report to see {it|them}.",
 };
 
-/* What one of the profile's functions is in the graph. */
-struct label {
-    uint32_t number; /* 0 until it is needed */
-    uint32_t frame;
-    uint32_t line;
-};
-
-/* Each root has its own copy of a stack. */
-struct copy {
-    uint32_t root;
-    uint32_t site; /* 0 if there is none yet */
-};
-
 struct copier {
     struct tp_flame *flame;
     const struct tp_flame_source *source;
     bool has_process_rows;
     bool has_several_pids;
-    struct label *labels; /* by function */
-    const char **scopes;  /* by function */
-    struct copy *copies;  /* by the profile's node: its latest copy */
-    TP_VEC(uint32_t) path;
+    const char **scopes; /* by function */
+    struct tp_buffer place;
 };
 
-static struct label label_of(struct tp_flame *flame, struct tp_flame_frame frame, uint32_t line)
+static uint32_t label_of(struct tp_flame *flame, struct tp_flame_frame frame, uint32_t line)
 {
-    struct label label = {.line = line};
-
-    frame.name = tp_intern_string(&flame->strings, frame.name);
     frame.place = tp_intern_string(&flame->strings, frame.place);
-    label.frame = tp_intern(&flame->frames, &frame, sizeof frame);
-    label.number = tp_map_number(&flame->site_labels, tp_pair(label.frame, line));
-    return label;
+
+    struct tp_flame_label label = {tp_intern(&flame->frames, &frame, sizeof frame), line};
+    uint32_t number = tp_map_number(&flame->label_numbers, tp_pair(label.frame, line));
+
+    if (number == flame->site_labels.count)
+        TP_PUSH(&flame->site_labels, label);
+    return number;
 }
 
-static uint32_t line_of(struct tp_flame *flame, const struct tp_function *function)
+static uint32_t label_function(void *context, uint32_t index)
 {
-    if (function->line == 0)
-        return 0;
+    struct copier *copier = context;
+    struct tp_flame *flame = copier->flame;
+    const struct tp_function *function = &copier->source->profile->functions.items[index];
+    struct tp_flame_frame frame = {function->name, function->file, .type = function->type};
+    struct tp_flame_line line = {function->file, function->line};
 
-    struct tp_flame_line line = {tp_intern_string(&flame->strings, function->file), function->line};
-
-    return tp_intern(&flame->lines, &line, sizeof line);
-}
-
-static struct label label_function(const struct copier *copier, uint32_t index)
-{
-    const struct tp_flame_source *source = copier->source;
-    const struct tp_function *function = &source->profile->functions.items[index];
-    struct tp_flame_frame frame = {.name = function->name, .place = ""};
-    struct tp_buffer place = {0};
-
-    if (source->function_names != NULL) {
-        frame.name = source->function_names[index];
-    } else {
-        frame.place = *function->binary ? tp_shown_binary(function->binary) : function->file;
-        frame.type = function->type;
-        if (*copier->scopes[index] != '\0' && *function->binary != '\0') {
-            tp_append_scoped_place(&place, frame.place, copier->scopes[index]);
-            frame.place = tp_buffer_string(&place);
-        }
+    if (*function->binary != '\0') {
+        copier->place.size = 0;
+        tp_append_scoped_place(&copier->place, tp_shown_binary(function->binary),
+                               copier->scopes[index]);
+        frame.place = tp_buffer_string(&copier->place);
     }
-
-    struct label label = label_of(copier->flame, frame, line_of(copier->flame, function));
-
-    tp_buffer_deinit(&place);
-    return label;
+    return label_of(flame, frame,
+                    line.number != 0 ? tp_intern(&flame->lines, &line, sizeof line) : 0);
 }
 
-static uint32_t site_below(struct tp_flame *flame, uint32_t parent, struct label label)
+/* Gives each new site the node that has the same frames. */
+static void add_nodes(struct tp_flame *flame)
 {
-    uint32_t site = tp_child(&flame->site_children, parent, label.number);
+    for (size_t i = flame->site_nodes.count; i < flame->sites.count; i++) {
+        struct tp_node site = flame->sites.items[i];
 
-    if (site < flame->sites.count)
-        return site;
-
-    uint32_t parent_node = flame->sites.items[parent].node;
-    uint32_t node = tp_child(&flame->node_children, parent_node, label.frame);
-
-    if (node == flame->nodes.count)
-        TP_PUSH(&flame->nodes, (struct tp_node){.parent = parent_node, .function = label.frame});
-    TP_PUSH(&flame->sites, (struct tp_flame_site){parent, node, label.line});
-    return site;
-}
-
-static uint32_t copy_stack(struct copier *copier, uint32_t root, uint32_t leaf)
-{
-    const struct tp_node *nodes = copier->source->profile->nodes.items;
-    uint32_t node = leaf;
-
-    while (node != 0 && (copier->copies[node].site == 0 || copier->copies[node].root != root)) {
-        TP_PUSH(&copier->path, node);
-        node = nodes[node].parent;
+        TP_PUSH(&flame->site_nodes, tp_add_node(&flame->nodes, flame->site_nodes.items[site.parent],
+                                                flame->site_labels.items[site.label].frame));
     }
-
-    uint32_t site = node == 0 ? root : copier->copies[node].site;
-
-    while (copier->path.count > 0) {
-        node = copier->path.items[--copier->path.count];
-
-        struct label *label = &copier->labels[nodes[node].function];
-
-        if (label->number == 0)
-            *label = label_function(copier, nodes[node].function);
-        site = site_below(copier->flame, site, *label);
-        copier->copies[node] = (struct copy){.root = root, .site = site};
-    }
-    return site;
 }
 
 static bool has_several_pids(const struct tp_profile *profile)
@@ -145,19 +86,17 @@ static uint32_t add_row(struct tp_flame *flame, uint32_t parent, const char *nam
 {
     struct tp_flame_frame frame = {.name = name, .place = kind, .is_root = true};
 
-    return *name != '\0' ? site_below(flame, parent, label_of(flame, frame, 0)) : parent;
+    return *name != '\0' ? tp_add_node(&flame->sites, parent, label_of(flame, frame, 0)) : parent;
 }
 
 static uint32_t add_root(const struct copier *copier, uint32_t index)
 {
     const struct tp_flame_source *source = copier->source;
     const struct tp_profile_thread *thread = &source->profile->threads.items[index];
-    const char *name =
-        source->root_names ? source->root_names[index] : tp_root_name(thread, source->root);
     uint32_t parent =
         copier->has_process_rows ? add_row(copier->flame, 0, thread->process, "process") : 0;
 
-    return add_row(copier->flame, parent, name,
+    return add_row(copier->flame, parent, tp_root_name(thread, source->root),
                    source->root == TP_ROOT_PROCESS ? "process" : "thread");
 }
 
@@ -166,31 +105,18 @@ static uint32_t add_thread(const struct copier *copier, uint32_t index)
     struct tp_flame *flame = copier->flame;
     const struct tp_flame_source *source = copier->source;
     const struct tp_profile_thread *thread = &source->profile->threads.items[index];
-    const char *name = source->thread_names ? source->thread_names[index] : thread->name;
     bool keeps_pid = !flame->differential && source->profile->recording_count <= 1;
     bool is_only_process = keeps_pid && thread->pid > 0 && !copier->has_several_pids;
     const char *process = flame->differential || is_only_process ? "" : thread->process;
     struct tp_flame_thread key = {
-        .name = tp_intern_string(&flame->strings, *name != '\0' ? name : "[no thread]"),
+        .name =
+            tp_intern_string(&flame->strings, *thread->name != '\0' ? thread->name : "[no thread]"),
         .process = tp_intern_string(&flame->strings, process),
         .pid = keeps_pid ? thread->pid : 0,
         .is_main = thread->is_main,
     };
 
     return tp_intern(&flame->threads, &key, sizeof key) - 1;
-}
-
-static size_t add_cell(struct tp_flame *flame, struct tp_flame_cell cell)
-{
-    uint32_t thread_bucket = cell.thread * (TP_NO_BUCKET + 1) + cell.bucket;
-    uint32_t number = tp_map_number(&flame->cell_numbers, tp_pair(thread_bucket, cell.site));
-
-    if (number > flame->cells.count) {
-        TP_PUSH(&flame->cells, cell);
-        for (size_t m = 0; m < flame->measures.count; m++)
-            TP_PUSH(&flame->measures.items[m].selves, 0);
-    }
-    return number - 1;
 }
 
 /* What one of the profile's cells adds to one of the graph's measures. */
@@ -228,6 +154,8 @@ static void add_weights(const struct copier *copier, size_t copy, const struct t
     for (size_t m = 0; m < flame->measures.count; m++) {
         double amount = amount_for(copier, m, cell);
 
+        if (copy == flame->measures.items[m].selves.count)
+            TP_PUSH(&flame->measures.items[m].selves, 0);
         flame->measures.items[m].selves.items[copy] += keeps_sign ? amount : TP_MAX(amount, 0);
     }
 }
@@ -237,7 +165,8 @@ static bool is_same_stack(const struct tp_cell *a, const struct tp_cell *b)
     return a->node == b->node && a->thread == b->thread && a->event == b->event;
 }
 
-/* Those whose shown weight is negative over the whole time. A stack's cells lie together. */
+/* Counts the stacks whose shown weight is negative over the whole time. A stack's cells are
+ * adjacent. */
 static size_t count_negative_stacks(const struct copier *copier)
 {
     const struct tp_flame_source *source = copier->source;
@@ -267,17 +196,19 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         .has_process_rows = source->root == TP_ROOT_THREAD && !flame->differential &&
                             has_several_processes(profile),
         .has_several_pids = has_several_pids(profile),
-        .labels = tp_alloc(profile->functions.count, sizeof *copier.labels),
         .scopes = tp_telling_scopes(profile),
-        .copies = tp_alloc(profile->nodes.count, sizeof *copier.copies),
     };
+    struct tp_projection projection = {&profile->nodes, &flame->sites, label_function,
+                                       .context = &copier};
     uint32_t *thread_ids = tp_alloc(profile->threads.count, sizeof *thread_ids);
     const struct tp_cell *previous = NULL;
     uint32_t root = 0, thread = 0;
 
     TP_EXTEND(&flame->nodes, 1);
     TP_EXTEND(&flame->sites, 1);
-    flame->axis = profile->axis;
+    TP_EXTEND(&flame->site_nodes, 1);
+    TP_EXTEND(&flame->site_labels, 1);
+    flame->axis = profile->cells.axis;
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct tp_cell *cell = &profile->cells.items[i];
 
@@ -292,16 +223,18 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
         if (cell->bucket == TP_NO_BUCKET)
             flame->axis = (struct tp_time_axis){0};
 
-        struct tp_flame_cell copy = {thread, copy_stack(&copier, root, cell->node), cell->bucket};
+        struct tp_cell copy = {.thread = thread,
+                               .node = tp_project(&projection, root, cell->node),
+                               .bucket = cell->bucket};
 
-        add_weights(&copier, add_cell(flame, copy), cell);
+        add_weights(&copier, tp_cells_add(&flame->cells, &copy), cell);
     }
+    tp_projection_deinit(&projection);
+    add_nodes(flame);
     tp_lose(losses, &negative_weights, count_negative_stacks(&copier));
     if (flame->axis.count > 0)
         tp_flame_add_states(flame, profile, thread_ids);
     free(thread_ids);
-    free(copier.labels);
     free(copier.scopes);
-    free(copier.copies);
-    free(copier.path.items);
+    tp_buffer_deinit(&copier.place);
 }

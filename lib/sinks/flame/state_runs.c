@@ -1,61 +1,48 @@
 /* Finds the state that took most of each thread's time in each bucket. */
 #include "sinks/flame/flame.h"
 
-struct thread_bucket {
-    uint32_t thread;
-    uint16_t bucket;
-    int64_t times[TP_STATE_COUNT];
-};
-
-static int compare_thread_buckets(const void *left, const void *right)
+static int compare_cells(const void *left, const void *right)
 {
-    const struct thread_bucket *a = left, *b = right;
+    const struct tp_cell *a = left, *b = right;
+    int order = TP_COMPARE(tp_pair(a->thread, a->bucket), tp_pair(b->thread, b->bucket));
 
-    return TP_COMPARE(tp_pair(a->thread, a->bucket), tp_pair(b->thread, b->bucket));
+    return order != 0 ? order : TP_COMPARE(a->event, b->event);
 }
 
-static void add_to_runs(struct tp_flame *flame, const struct thread_bucket *sum)
+static void add_to_runs(struct tp_flame *flame, const struct tp_cell *cell)
 {
     struct tp_flame_run *latest = flame->state_runs.count > 0 ? &TP_LAST(&flame->state_runs) : NULL;
-    uint8_t longest = 0;
 
-    for (int state = 1; state < TP_STATE_COUNT; state++) {
-        if (sum->times[state] > sum->times[longest])
-            longest = (uint8_t)state;
-    }
-    if (latest != NULL && latest->thread == sum->thread && latest->state == longest &&
-        latest->first + latest->length == sum->bucket)
+    if (latest != NULL && latest->thread == cell->thread && latest->state == cell->event &&
+        latest->first + latest->length == cell->bucket)
         latest->length++;
     else
-        TP_PUSH(&flame->state_runs, (struct tp_flame_run){sum->thread, sum->bucket, 1, longest});
+        TP_PUSH(&flame->state_runs,
+                (struct tp_flame_run){cell->thread, cell->bucket, 1, cell->event});
 }
 
 void tp_flame_add_states(struct tp_flame *flame, const struct tp_profile *profile,
                          const uint32_t *thread_ids)
 {
-    TP_VEC(struct thread_bucket) sums = {0};
-    struct tp_map numbers = {0};
+    struct tp_cells sums = {0}; /* by state, the graph's thread and bucket */
 
     for (size_t i = 0; i < profile->states.count; i++) {
-        const struct tp_state_cell *cell = &profile->states.items[i];
+        struct tp_cell cell = profile->states.items[i];
 
-        if (thread_ids[cell->thread] == 0 || cell->bucket == TP_NO_BUCKET || cell->time <= 0)
+        if (thread_ids[cell.thread] == 0 || cell.bucket == TP_NO_BUCKET || cell.self.weight <= 0)
             continue;
-
-        uint32_t thread = thread_ids[cell->thread] - 1;
-        uint32_t number = tp_map_number(&numbers, tp_pair(thread, cell->bucket));
-
-        TP_EXTEND(&sums, number);
-
-        struct thread_bucket *sum = &sums.items[number - 1];
-
-        sum->thread = thread;
-        sum->bucket = cell->bucket;
-        sum->times[cell->state] = tp_sum(sum->times[cell->state], cell->time);
+        cell.event = tp_state_of(&cell);
+        cell.thread = thread_ids[cell.thread] - 1;
+        tp_cells_add(&sums, &cell);
     }
-    TP_SORT(&sums, compare_thread_buckets);
-    for (size_t i = 0; i < sums.count; i++)
-        add_to_runs(flame, &sums.items[i]);
-    tp_map_deinit(&numbers);
-    free(sums.items);
+    TP_SORT(&sums, compare_cells);
+    for (size_t i = 0; i < sums.count;) {
+        const struct tp_cell *longest = &sums.items[i];
+
+        while (++i < sums.count && sums.items[i].thread == longest->thread &&
+               sums.items[i].bucket == longest->bucket)
+            longest = sums.items[i].self.weight > longest->self.weight ? &sums.items[i] : longest;
+        add_to_runs(flame, longest);
+    }
+    tp_cells_deinit(&sums);
 }

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "model/short_name.h"
 #include "profile/amounts.h"
-#include "sinks/flame/markup.h"
 #include "sinks/flame/palette.h"
 #include "stream/warning.h"
 
@@ -21,7 +20,6 @@ static const double narrowest_box = 0.25;
 static const double letter_width = 6.65;
 
 struct box {
-    uint32_t node;
     uint32_t parent;
     const char *name;
     uint32_t depth;
@@ -29,12 +27,6 @@ struct box {
     double weight;  /* what its width stands for */
     double left, width;
     double next_left; /* where its next child goes */
-};
-
-struct warning_lines {
-    char **items;
-    size_t count;
-    size_t capacity;
 };
 
 /* Parents first, and then siblings from the widest. */
@@ -46,7 +38,7 @@ static int compare_boxes(const void *left, const void *right)
         return TP_COMPARE(a->parent, b->parent);
     if (a->width != b->width)
         return TP_COMPARE(b->width, a->width);
-    return TP_COMPARE(a->node, b->node);
+    return TP_COMPARE(a, b);
 }
 
 /* Returns a box for each node. The root's `totals` start the array that holds those of all. */
@@ -57,7 +49,7 @@ static struct box *sum_boxes(const struct tp_flame *flame)
     double *totals = tp_alloc(flame->nodes.count * measure_count, sizeof *totals);
 
     for (size_t i = 0; i < flame->cells.count; i++) {
-        size_t node = flame->sites.items[flame->cells.items[i].site].node;
+        size_t node = flame->site_nodes.items[flame->cells.items[i].node];
 
         boxes[node].weight += tp_flame_cell_width(flame, i);
         for (size_t m = 0; m < measure_count; m++)
@@ -66,9 +58,8 @@ static struct box *sum_boxes(const struct tp_flame *flame)
     for (uint32_t node = (uint32_t)flame->nodes.count - 1; node > 0; node--) {
         struct box *box = &boxes[node];
 
-        box->node = node;
         box->parent = flame->nodes.items[node].parent;
-        box->name = tp_flame_frame(flame, flame->nodes.items[node].function)->name;
+        box->name = tp_flame_frame(flame, flame->nodes.items[node].label)->name;
         box->totals = totals + node * measure_count;
         boxes[box->parent].weight += box->weight;
         for (size_t m = 0; m < measure_count; m++)
@@ -196,26 +187,29 @@ static size_t first_line_size(const char *text)
     return text[size] == '\0' || last_space == 0 ? size : last_space;
 }
 
-/* Breaks the warnings into lines, which the caller frees. SVG does not wrap text. */
-static void wrap_warnings(const struct tp_loss_counters *losses, struct warning_lines *lines)
+/* SVG does not wrap text, so this breaks the warnings into lines. Returns their number. */
+static size_t wrap_warnings(const struct tp_loss_counters *losses, struct tp_buffer *lines)
 {
     struct tp_buffer text = {0};
+    size_t count = 0;
 
     for (size_t i = 0; i < losses->list.count; i++) {
         text.size = 0;
         tp_append_warning(&text, &losses->list.items[i]);
-        for (const char *rest = tp_buffer_string(&text); *rest != '\0';) {
+        for (const char *rest = tp_buffer_string(&text); *rest != '\0'; count++) {
             size_t size = first_line_size(rest);
 
-            TP_PUSH(lines, tp_format("%.*s", (int)size, rest));
+            tp_append(lines, rest, size);
+            tp_append_byte(lines, '\0');
             rest += size + strspn(rest + size, " ");
         }
     }
     tp_buffer_deinit(&text);
+    return count;
 }
 
-static void write_footer(const struct tp_palette *palette, const struct warning_lines *warnings,
-                         size_t top, FILE *file)
+static void write_footer(const struct tp_palette *palette, struct tp_buffer *warnings, size_t top,
+                         FILE *file)
 {
     fprintf(file, "<text x=\"%d\" y=\"%zu\">", MARGIN, top + BASELINE);
     for (size_t i = 0; i < palette->legend.count; i++) {
@@ -225,10 +219,10 @@ static void write_footer(const struct tp_palette *palette, const struct warning_
     }
     fputs("</text>\n", file);
 
-    for (size_t i = 0; i < warnings->count; i++) {
+    for (size_t at = 0; at < warnings->size; at += strlen(tp_buffer_string(warnings) + at) + 1) {
         top += ROW_HEIGHT;
         fprintf(file, "<text x=\"%d\" y=\"%zu\" fill=\"#a35200\">", MARGIN, top + BASELINE);
-        tp_write_escaped(file, warnings->items[i]);
+        tp_write_escaped(file, tp_buffer_string(warnings) + at);
         fputs("</text>\n", file);
     }
 }
@@ -237,12 +231,10 @@ void tp_flame_write_svg(const struct tp_flame *flame, FILE *file)
 {
     struct tp_palette palette = tp_palette_of(flame);
     struct box *boxes = sum_boxes(flame);
-    struct warning_lines warnings = {0};
-
-    wrap_warnings(flame->losses, &warnings);
-
+    struct tp_buffer warnings = {0};
     size_t footer_top = HEADING_HEIGHT + (size_t)place_boxes(flame, boxes) * ROW_HEIGHT + MARGIN;
-    size_t height = footer_top + (1 + warnings.count) * ROW_HEIGHT + MARGIN;
+    size_t height =
+        footer_top + (1 + wrap_warnings(flame->losses, &warnings)) * ROW_HEIGHT + MARGIN;
 
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -257,7 +249,7 @@ void tp_flame_write_svg(const struct tp_flame *flame, FILE *file)
         if (box->width < narrowest_box)
             continue;
 
-        uint32_t colour = palette.colours[flame->nodes.items[node].function];
+        uint32_t colour = palette.colours[flame->nodes.items[node].label];
 
         if (flame->differential)
             colour = tp_change_colour(box->totals[TP_FLAME_BASE], box->totals[TP_FLAME_NEW]);
@@ -265,9 +257,7 @@ void tp_flame_write_svg(const struct tp_flame *flame, FILE *file)
     }
     write_footer(&palette, &warnings, footer_top, file);
     fputs("</svg>\n", file);
-    for (size_t i = 0; i < warnings.count; i++)
-        free(warnings.items[i]);
-    free(warnings.items);
+    tp_buffer_deinit(&warnings);
     free(boxes[0].totals);
     free(boxes);
     tp_palette_deinit(&palette);

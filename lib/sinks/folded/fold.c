@@ -1,34 +1,20 @@
-/* The text of deep stacks is far larger than their tree, so it is never held. The stacks go into a
- * tree of folded names, and a walk in the right order writes the lines already sorted. */
+/* The text of deep stacks is far larger than their tree, so it is never held. The stacks are
+ * projected onto a tree of folded names, and a walk in the right order writes the lines sorted. */
 #include "sinks/folded/fold.h"
 
-#include "base/sorter.h"
 #include "base/text.h"
 #include "catalog/excerpt.h"
 
 enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
 
-struct branch {
-    uint32_t name;
-    union {
-        uint32_t parent;        /* while the tree grows */
-        uint32_t older_sibling; /* after link_branches() */
-    };
-    uint32_t cell; /* the index + 1 of its first cell with weight, or NONE */
-};
-
 struct tree {
     const struct tp_profile *profile;
-    const struct tp_measure *measure;
     struct tp_interner names;
     struct tp_buffer text;
-    TP_VEC(struct branch) branches;
-    uint32_t *last_children;     /* by branch */
-    struct tp_map later_weights; /* by branch: the sum of its cells after the first */
-
-    /* Two stacks of the profile may fold to the same text. If not, no branch needs a lookup. */
-    bool may_collide;
-    struct tp_children children;
+    struct tp_nodes nodes; /* a label is the id of a name */
+    int64_t *weights;      /* by node, as are the next two */
+    uint32_t *last_children;
+    uint32_t *older_siblings;
 };
 
 static uint32_t fold_name(struct tree *tree, const char *name)
@@ -42,161 +28,61 @@ static uint32_t fold_name(struct tree *tree, const char *name)
     return tp_intern(&tree->names, folded, tree->text.size);
 }
 
-static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t name)
+static uint32_t fold_function(void *context, uint32_t function)
 {
-    uint32_t next = (uint32_t)tree->branches.count;
-    uint32_t child = tree->may_collide ? tp_child(&tree->children, parent, name) : next;
+    struct tree *tree = context;
 
-    if (child == next)
-        TP_PUSH(&tree->branches, (struct branch){.name = name, .parent = parent});
-    return child;
+    return fold_name(tree, tree->profile->functions.items[function].name);
 }
 
-static int64_t weight_of_cell(const struct tree *tree, size_t index)
+/* Moves each cell to its node in the tree. Those with no weight go to the root, which has no line.
+ */
+static void project_cells(struct tree *tree, struct tp_profile *profile,
+                          const struct tp_measure *measure, enum tp_root root_choice)
 {
-    return tp_amount(&tree->profile->cells.items[index].self, tree->measure->weight);
-}
+    struct tp_projection projection = {&profile->nodes, &tree->nodes, fold_function,
+                                       .context = tree};
+    uint32_t *roots = tp_alloc(profile->threads.count, sizeof *roots);
 
-static void add_weight(struct tree *tree, uint32_t branch, size_t cell)
-{
-    if (tree->branches.items[branch].cell == NONE) {
-        tree->branches.items[branch].cell = (uint32_t)cell + 1;
-        return;
+    TP_EXTEND(&tree->nodes, 1);
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const char *name = tp_root_name(&profile->threads.items[i], root_choice);
+
+        roots[i] = *name != '\0' ? tp_add_node(&tree->nodes, ROOT, fold_name(tree, name)) : ROOT;
     }
-
-    int64_t later = (int64_t)tp_map_get(&tree->later_weights, branch);
-
-    tp_map_set(&tree->later_weights, branch, (uint64_t)tp_sum(later, weight_of_cell(tree, cell)));
-}
-
-static int64_t weight_of(const struct tree *tree, uint32_t branch)
-{
-    uint32_t cell = tree->branches.items[branch].cell;
-
-    if (cell == NONE)
-        return 0;
-    return tp_sum(weight_of_cell(tree, cell - 1),
-                  (int64_t)tp_map_get(&tree->later_weights, branch));
-}
-
-static void link_branches(struct tree *tree)
-{
-    tree->last_children = tp_alloc(tree->branches.count, sizeof *tree->last_children);
-    for (uint32_t id = 1; id < tree->branches.count; id++) {
-        uint32_t *last_child = &tree->last_children[tree->branches.items[id].parent];
-
-        tree->branches.items[id].older_sibling = *last_child;
-        *last_child = id;
-    }
-}
-
-struct builder {
-    uint32_t *names; /* by function */
-
-    /* By node: the branch that it last had. Those from `first_own` on are below the root in hand.
-     */
-    uint32_t *placements;
-    uint32_t first_own;
-
-    TP_VEC(uint32_t) unplaced;
-    TP_VEC(struct tp_keyed) threads; /* the name of each one's root, or NONE, and its first cell */
-};
-
-/* Returns the branch for a node's stack below `root`, adding those on the way that are new. */
-static uint32_t place(struct tree *tree, struct builder *builder, uint32_t root, uint32_t node)
-{
-    const struct tp_node *nodes = tree->profile->nodes.items;
-    uint32_t *placements = builder->placements;
-
-    placements[0] = root;
-    for (; node != 0 && placements[node] < builder->first_own; node = nodes[node].parent)
-        TP_PUSH(&builder->unplaced, node);
-
-    uint32_t branch = placements[node];
-    while (builder->unplaced.count > 0) {
-        node = builder->unplaced.items[--builder->unplaced.count];
-        branch = child_of(tree, branch, builder->names[nodes[node].function]);
-        placements[node] = branch;
-    }
-    return branch;
-}
-
-/* Threads that share a root end up side by side. */
-static void list_threads(struct tree *tree, struct builder *builder, enum tp_root root_choice)
-{
-    const struct tp_profile *profile = tree->profile;
-    const struct tp_profile_thread *last = NULL;
-
     for (size_t i = 0; i < profile->cells.count; i++) {
-        const struct tp_cell *cell = &profile->cells.items[i];
-        const struct tp_profile_thread *thread = &profile->threads.items[cell->thread];
+        struct tp_cell *cell = &profile->cells.items[i];
+        bool counts = cell->event == measure->event && tp_amount(&cell->self, measure->weight) != 0;
 
-        if (cell->event != tree->measure->event || thread == last)
-            continue;
-
-        const char *root = tp_root_name(thread, root_choice);
-
-        TP_PUSH(&builder->threads, (struct tp_keyed){*root ? fold_name(tree, root) : NONE, i});
-        last = thread;
+        cell->node = counts ? tp_project(&projection, roots[cell->thread], cell->node) : ROOT;
     }
-    tp_sort_keyed(builder->threads.items, builder->threads.count);
+    free(roots);
+    tp_projection_deinit(&projection);
+    tp_child_index_deinit(&tree->nodes.index);
 }
 
-/* If so, a stack with no root may start with a function that is named like a root. */
-static bool only_some_have_roots(const struct builder *builder)
+static void sum_weights(struct tree *tree, const struct tp_cells *cells, enum tp_weight weight)
 {
-    return builder->threads.count > 0 && builder->threads.items[0].key == NONE &&
-           TP_LAST(&builder->threads).key != NONE;
-}
+    tree->weights = tp_alloc(tree->nodes.count, sizeof *tree->weights);
+    for (size_t i = 0; i < cells->count; i++) {
+        const struct tp_cell *cell = &cells->items[i];
 
-static void add_thread(struct tree *tree, struct builder *builder, uint32_t root, size_t first_cell)
-{
-    const struct tp_profile *profile = tree->profile;
-    const struct tp_cell *first = &profile->cells.items[first_cell];
-    const struct tp_cell *end = profile->cells.items + profile->cells.count;
-
-    for (const struct tp_cell *cell = first;
-         cell < end && cell->event == first->event && cell->thread == first->thread; cell++) {
-        size_t index = (size_t)(cell - profile->cells.items);
-
-        if (weight_of_cell(tree, index) != 0)
-            add_weight(tree, place(tree, builder, root, cell->node), index);
+        if (cell->node != ROOT)
+            tree->weights[cell->node] =
+                tp_sum(tree->weights[cell->node], tp_amount(&cell->self, weight));
     }
 }
 
-static void build_tree(struct tree *tree, enum tp_root root_choice)
+static void link_nodes(struct tree *tree)
 {
-    const struct tp_profile *profile = tree->profile;
-    struct builder builder = {
-        .names = tp_alloc(profile->functions.count, sizeof *builder.names),
-        .placements = tp_alloc(profile->nodes.count, sizeof *builder.placements),
-        .first_own = ROOT + 1,
-    };
-    uint32_t root_name = NONE;
-    uint32_t root = ROOT;
+    tree->last_children = tp_alloc(tree->nodes.count, sizeof *tree->last_children);
+    tree->older_siblings = tp_alloc(tree->nodes.count, sizeof *tree->older_siblings);
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        uint32_t *last_child = &tree->last_children[tree->nodes.items[node].parent];
 
-    for (size_t i = 0; i < profile->functions.count; i++)
-        builder.names[i] = fold_name(tree, profile->functions.items[i].name);
-    tree->may_collide = tree->names.keys.count < profile->functions.count;
-    list_threads(tree, &builder, root_choice);
-    tree->may_collide |= only_some_have_roots(&builder);
-
-    TP_RESERVE(&tree->branches, profile->nodes.count + builder.threads.count);
-    TP_PUSH(&tree->branches, (struct branch){0});
-    for (size_t i = 0; i < builder.threads.count; i++) {
-        struct tp_keyed thread = builder.threads.items[i];
-
-        if (thread.key != root_name) {
-            root_name = (uint32_t)thread.key;
-            root = child_of(tree, ROOT, root_name);
-            builder.first_own = (uint32_t)tree->branches.count;
-        }
-        add_thread(tree, &builder, root, thread.value);
+        tree->older_siblings[node] = *last_child;
+        *last_child = node;
     }
-    free(builder.threads.items);
-    free(builder.unplaced.items);
-    free(builder.placements);
-    free(builder.names);
 }
 
 /* What can follow a stack's text: "NAME WEIGHT" ends a line, and "NAME;" starts a subtree. No name
@@ -204,7 +90,7 @@ static void build_tree(struct tree *tree, enum tp_root root_choice)
 struct continuation {
     struct tp_interned name;
     size_t prefix_size; /* of the text that it follows */
-    uint32_t branch;    /* the subtree that it starts, or NONE if it ends a line */
+    uint32_t node;      /* the subtree that it starts, or NONE if it ends a line */
     char ending[sizeof " -9223372036854775808\n"];
 };
 
@@ -216,7 +102,7 @@ static uint8_t byte_at(const struct continuation *continuation, size_t at)
     return at < size ? name[at] : (uint8_t)continuation->ending[at - size];
 }
 
-/* In reverse, since `pending` is taken from its end. */
+/* This sorts in reverse, since `pending` is taken from its end. */
 static int compare_continuations(const void *left, const void *right)
 {
     const struct continuation *a = right;
@@ -229,7 +115,7 @@ static int compare_continuations(const void *left, const void *right)
     return order;
 }
 
-/* As " %d\n" in printf(), which would take most of the time that a line needs. */
+/* This spells " %d\n" by hand, since printf() would take most of the time that a line needs. */
 static void spell_weight(struct continuation *continuation, int64_t weight)
 {
     char digits[sizeof continuation->ending];
@@ -254,12 +140,11 @@ struct walk {
 /* Queues what can follow the text of `parent`, which walk->line holds. */
 static void enter(struct walk *walk, const struct tree *tree, uint32_t parent)
 {
-    const struct branch *branches = tree->branches.items;
     size_t first = walk->pending.count;
 
-    for (uint32_t id = tree->last_children[parent]; id != NONE; id = branches[id].older_sibling) {
-        struct tp_interned name = tree->names.keys.items[branches[id].name - 1];
-        int64_t weight = weight_of(tree, id);
+    for (uint32_t id = tree->last_children[parent]; id != NONE; id = tree->older_siblings[id]) {
+        struct tp_interned name = tree->names.keys.items[tree->nodes.items[id].label - 1];
+        int64_t weight = tree->weights[id];
 
         if (tree->last_children[id] != NONE)
             TP_PUSH(&walk->pending, (struct continuation){name, walk->line.size, id, ";"});
@@ -284,8 +169,8 @@ static void write_lines(const struct tree *tree, FILE *file)
         walk.line.size = next->prefix_size;
         tp_append(&walk.line, next->name.bytes, next->name.size);
         tp_append_string(&walk.line, next->ending);
-        if (next->branch != NONE) {
-            enter(&walk, tree, next->branch);
+        if (next->node != NONE) {
+            enter(&walk, tree, next->node);
             continue;
         }
         if (tp_is_folded_comment((const char *)walk.line.bytes, walk.line.size))
@@ -296,19 +181,22 @@ static void write_lines(const struct tree *tree, FILE *file)
     free(walk.pending.items);
 }
 
-void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *measure,
+void tp_write_folded(struct tp_profile *profile, const struct tp_measure *measure,
                      enum tp_root root, FILE *file)
 {
-    struct tree tree = {.profile = profile, .measure = measure};
+    struct tree tree = {.profile = profile};
 
-    build_tree(&tree, root);
-    tp_children_deinit(&tree.children);
-    link_branches(&tree);
+    project_cells(&tree, profile, measure, root);
+    tp_nodes_deinit(&profile->nodes);
+    sum_weights(&tree, &profile->cells, measure->weight);
+    tp_profile_deinit(profile);
+    link_nodes(&tree);
     write_lines(&tree, file);
 
+    free(tree.older_siblings);
     free(tree.last_children);
-    tp_map_deinit(&tree.later_weights);
-    free(tree.branches.items);
+    free(tree.weights);
+    tp_nodes_deinit(&tree.nodes);
     tp_interner_deinit(&tree.names);
     tp_buffer_deinit(&tree.text);
 }

@@ -4,8 +4,9 @@
 
 #include "profile/measure.h"
 
-/* One line for each distinct stack with a weight other than zero, sorted bytewise. */
-void tp_write_folded(const struct tp_profile *profile, const struct tp_measure *measure,
+/* Writes one line for each distinct stack whose weight is not zero, sorted bytewise. It releases
+ * the profile as it goes, so that two trees are not held for long. */
+void tp_write_folded(struct tp_profile *profile, const struct tp_measure *measure,
                      enum tp_root root, FILE *file);
 
 #endif

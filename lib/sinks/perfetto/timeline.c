@@ -41,46 +41,35 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     return true;
 }
 
-/* Returns the iid of a category, which it interns the first time, or 0 for none. */
-static uint32_t slice_category(struct tp_timeline_input *input, const char *text)
+static void put_name(struct tp_timeline_input *input, uint32_t iid, char *text, bool is_category)
 {
-    size_t known = input->categories.keys.count;
-    uint32_t iid = text[0] != '\0' ? tp_intern(&input->categories, text, strlen(text)) : 0;
+    Perfetto__EventName name = PERFETTO__EVENT_NAME__INIT;
+    Perfetto__EventName *list = &name;
+    Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
 
-    if (iid > known) {
-        Perfetto__EventName category = PERFETTO__EVENT_NAME__INIT;
-        Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
-        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-
-        TP_SET(category, iid, iid);
-        category.name = tp_timeline_text(input, text);
-        data.n_event_categories = 1;
-        data.event_categories = (Perfetto__EventName *[]){&category};
-        packet.interned_data = &data;
-        tp_timeline_put(input, input->sequence, &packet);
-    }
-    return iid;
+    TP_SET(name, iid, iid);
+    name.name = text;
+    data.event_categories = data.event_names = &list;
+    data.n_event_categories = is_category;
+    data.n_event_names = !is_category;
+    tp_timeline_put_interned(input, input->sequence, &data);
 }
 
-/* Returns the iid of a frame's name, which it interns the first time. */
+/* Returns the iid of a frame's name. The first time, it interns the name and the category. */
 static uint32_t slice_name(struct tp_timeline_input *input, uint32_t frame_id)
 {
     uint32_t iid = frame_id + 1;
 
     if (!input->named_frames.items[frame_id]) {
         const struct tp_frame *frame = tp_frame_of(input->stream, frame_id);
-        Perfetto__EventName name = PERFETTO__EVENT_NAME__INIT;
-        Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
-        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+        size_t known = input->categories.keys.count, size = strlen(frame->category);
+        uint32_t category = size > 0 ? tp_intern(&input->categories, frame->category, size) : 0;
 
-        TP_SET(name, iid, iid);
-        name.name = tp_timeline_frame_name(input, frame);
-        data.n_event_names = 1;
-        data.event_names = (Perfetto__EventName *[]){&name};
-        packet.interned_data = &data;
-        tp_timeline_put(input, input->sequence, &packet);
+        put_name(input, iid, tp_timeline_frame_name(input, frame), false);
+        if (category > known)
+            put_name(input, category, tp_timeline_text(input, frame->category), true);
         input->named_frames.items[frame_id] = true;
-        input->category_iids.items[iid] = slice_category(input, frame->category);
+        input->category_iids.items[iid] = category;
     }
     return iid;
 }
@@ -144,68 +133,44 @@ static void put_slice(struct tp_timeline_input *input, const struct tp_slice *sl
     put_ready_edges(input, track);
 }
 
-static bool put_slices(void *state, const struct tp_batch *batch, struct tp_error *err)
+static void put_row(struct tp_timeline_input *input, const struct tp_batch *batch, size_t row)
+{
+    enum tp_kind kind = batch->schema->kind;
+
+    input->now = (int64_t)tp_number_at(batch, (size_t)tp_traits[kind].ts, row);
+    if (kind == TP_KIND_SLICE) {
+        struct tp_slice slice = tp_slice_at(batch, row);
+
+        put_slice(input, &slice);
+    } else if (kind == TP_KIND_SAMPLE) {
+        struct tp_sample sample = tp_sample_at(batch, row);
+
+        if (!tp_timeline_take_heap_sample(input, &sample))
+            tp_timeline_put_sample(input, &sample);
+    } else if (kind == TP_KIND_THREAD_STATE) {
+        struct tp_thread_state state = tp_thread_state_at(batch, row);
+
+        tp_timeline_take_state(input, &state);
+    } else {
+        struct tp_counter counter = tp_counter_at(batch, row);
+
+        tp_timeline_put_counter(input, &counter);
+    }
+}
+
+static bool put_rows(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
     struct tp_timeline_input *input = state;
 
     TP_EXTEND(&input->named_frames, (size_t)input->stream->defined[TP_KIND_FRAME] + 1);
     TP_EXTEND(&input->category_iids, input->named_frames.count + 1);
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_slice slice = tp_slice_at(batch, row);
-
-        input->now = slice.ts;
-        put_slice(input, &slice);
-    }
     input->timed_events += batch->count;
-    tp_arena_reset(&input->scratch);
-    return tp_timeline_write(input->timeline, err);
-}
-
-static bool put_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_timeline_input *input = state;
-
     for (size_t row = 0; row < batch->count; row++) {
-        struct tp_sample sample = tp_sample_at(batch, row);
-
-        input->now = sample.ts;
-        if (!tp_timeline_take_heap_sample(input, &sample))
-            tp_timeline_put_sample(input, &sample);
+        put_row(input, batch, row);
         tp_arena_reset(&input->scratch);
         if (input->timeline->packets.size > TP_MIB && !tp_timeline_write(input->timeline, err))
             return false; /* new stacks can be long */
     }
-    input->timed_events += batch->count;
-    return tp_timeline_write(input->timeline, err);
-}
-
-static bool take_states(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_timeline_input *input = state;
-
-    for (size_t i = 0; i < batch->count; i++) {
-        struct tp_thread_state row = tp_thread_state_at(batch, i);
-
-        input->now = row.ts;
-        tp_timeline_take_state(input, &row);
-    }
-    input->timed_events += batch->count;
-    tp_arena_reset(&input->scratch);
-    return tp_timeline_write(input->timeline, err);
-}
-
-static bool put_counters(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_timeline_input *input = state;
-
-    for (size_t i = 0; i < batch->count; i++) {
-        struct tp_counter row = tp_counter_at(batch, i);
-
-        input->now = row.ts;
-        tp_timeline_put_counter(input, &row);
-    }
-    input->timed_events += batch->count;
-    tp_arena_reset(&input->scratch);
     return tp_timeline_write(input->timeline, err);
 }
 
@@ -282,12 +247,12 @@ struct tp_stage tp_timeline_stage(struct tp_timeline *timeline)
         .handlers =
             {
                 [TP_KIND_THREAD] = tp_timeline_note_threads,
-                [TP_KIND_SLICE] = put_slices,
-                [TP_KIND_SAMPLE] = put_samples,
+                [TP_KIND_SLICE] = put_rows,
+                [TP_KIND_SAMPLE] = put_rows,
                 [TP_KIND_TOTAL] = count_totals,
-                [TP_KIND_THREAD_STATE] = take_states,
+                [TP_KIND_THREAD_STATE] = put_rows,
                 [TP_KIND_STATE_TOTAL] = count_totals,
-                [TP_KIND_COUNTER] = put_counters,
+                [TP_KIND_COUNTER] = put_rows,
             },
         .otherwise = tp_refuse_unresolved,
         .end = end_input,

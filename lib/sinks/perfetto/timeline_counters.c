@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "sinks/perfetto/timeline_input.h"
+#include "sinks/perfetto/timeline.h"
 #include "sources/perfetto/wire.h"
 
 /* Returns false if no event of the kernel can hold the value. */
@@ -24,7 +24,7 @@ static bool put_cpu_state(struct tp_timeline_input *input, const struct tp_count
         return false;
     TP_SET(state, state, (uint32_t)row->value);
     TP_SET(state, cpu_id, (uint32_t)track->cpu);
-    tp_timeline_put_ftrace(input, track->cpu, row->ts, &event);
+    tp_timeline_put_ftrace(input, track->cpu, row->ts, 0, &event);
     return true;
 }
 

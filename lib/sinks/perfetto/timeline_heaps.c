@@ -1,10 +1,10 @@
 /* Heap profiles, as the dumps of heapprofd.
  *
- * A dump's samples share their time, process and heap. They are gains, and a dump holds totals, so
- * each stack's gains are summed again. */
+ * A dump's samples share their time, process and heap. Each is the change since the dump before,
+ * and a dump holds totals, so each stack's changes are summed again. */
 #include "base/text.h"
 #include "model/heap_events.h"
-#include "sinks/perfetto/timeline_input.h"
+#include "sinks/perfetto/timeline.h"
 #include "sources/perfetto/wire.h"
 
 /* Longer dumps are split, to keep packets small. A stack's samples, one for each measure, come

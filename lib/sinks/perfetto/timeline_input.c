@@ -1,9 +1,8 @@
-#include "sinks/perfetto/timeline_input.h"
-
-#include "base/protobuf.h"
+/* Packets and their strings, for every kind of event. */
 #include "base/text.h"
 #include "model/names.h"
 #include "model/short_name.h"
+#include "sinks/perfetto/timeline.h"
 #include "sources/perfetto/wire.h"
 
 void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
@@ -13,13 +12,22 @@ void tp_timeline_put(struct tp_timeline_input *input, uint32_t sequence,
     tp_proto_pack_field(&input->timeline->packets, TP_PERFETTO_PACKET_FIELD, &packet->base);
 }
 
-void tp_timeline_put_ftrace(struct tp_timeline_input *input, int32_t cpu, int64_t ts,
+void tp_timeline_put_interned(struct tp_timeline_input *input, uint32_t sequence,
+                              Perfetto__InternedData *data)
+{
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+
+    packet.interned_data = data;
+    tp_timeline_put(input, sequence, &packet);
+}
+
+void tp_timeline_put_ftrace(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t tid,
                             Perfetto__FtraceEvent *event)
 {
     Perfetto__FtraceEventBundle bundle = PERFETTO__FTRACE_EVENT_BUNDLE__INIT;
     Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
-    event->has_pid = true; /* Perfetto needs it, and the processor, even when they are 0 */
+    TP_SET(*event, pid, (uint32_t)tid); /* Perfetto needs this and the processor even if 0 */
     TP_SET(*event, timestamp, tp_timeline_time(input, ts));
     TP_SET(bundle, cpu, (uint32_t)cpu);
     bundle.n_event = 1;

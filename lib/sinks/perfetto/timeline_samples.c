@@ -1,7 +1,7 @@
 /* Samples, and the mappings, frames and stacks that they intern on first use. */
 #include "base/text.h"
 #include "model/functions.h"
-#include "sinks/perfetto/timeline_input.h"
+#include "sinks/perfetto/timeline.h"
 #include "sources/perfetto/wire.h"
 
 enum string_table { FUNCTION_NAMES, SOURCE_PATHS, MAPPING_PATHS, BUILD_IDS, STRING_TABLE_COUNT };
@@ -29,15 +29,6 @@ const struct tp_cause tp_timeline_wrong_weight = {
 /* Timebase.counter, which is all that tells a reader that the counts are nanoseconds. */
 enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3 };
 
-static void put_interned(struct tp_timeline_input *input, const struct tp_sample_sequence *sequence,
-                         Perfetto__InternedData *data)
-{
-    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-
-    packet.interned_data = data;
-    tp_timeline_put(input, sequence->id, &packet);
-}
-
 static uint64_t intern_bytes(struct tp_timeline_input *input, struct tp_sample_sequence *sequence,
                              enum string_table table, void *bytes, size_t size)
 {
@@ -56,7 +47,7 @@ static uint64_t intern_bytes(struct tp_timeline_input *input, struct tp_sample_s
         data.n_source_paths = table == SOURCE_PATHS;
         data.n_mapping_paths = table == MAPPING_PATHS;
         data.n_build_ids = table == BUILD_IDS;
-        put_interned(input, sequence, &data);
+        tp_timeline_put_interned(input, sequence->id, &data);
     }
     return iid;
 }
@@ -109,7 +100,7 @@ static void intern_mapping(struct tp_timeline_input *input, struct tp_sample_seq
     mapping.path_string_ids = &path;
     data.n_mappings = 1;
     data.mappings = (Perfetto__Mapping *[]){&mapping};
-    put_interned(input, sequence, &data);
+    tp_timeline_put_interned(input, sequence->id, &data);
 }
 
 static void put_frame(struct tp_timeline_input *input, struct tp_sample_sequence *sequence,
@@ -141,7 +132,7 @@ static void put_frame(struct tp_timeline_input *input, struct tp_sample_sequence
         TP_SET(frame, kind, kinds[row->type]);
     data.n_frames = 1;
     data.frames = (Perfetto__Frame *[]){&frame};
-    put_interned(input, sequence, &data);
+    tp_timeline_put_interned(input, sequence->id, &data);
 }
 
 /* Returns the iid of the frame's own function. */
@@ -189,7 +180,7 @@ static void intern_stack(struct tp_timeline_input *input, struct tp_sample_seque
     TP_SET(stack, iid, leaf);
     data.n_callstacks = 1;
     data.callstacks = (Perfetto__Callstack *[]){&stack};
-    put_interned(input, sequence, &data);
+    tp_timeline_put_interned(input, sequence->id, &data);
 }
 
 static struct tp_sample_sequence *create_sequence(struct tp_timeline_input *input,

@@ -8,7 +8,7 @@
  * The rows are sorted by their start first, so that a processor holds one thread at a time. */
 #include "base/sorter.h"
 #include "sinks/common/kernel_state.h"
-#include "sinks/perfetto/timeline_input.h"
+#include "sinks/perfetto/timeline.h"
 #include "sources/common/task_state.h"
 
 /* prev_state, as Linux has it from 4.14. The last two are invalid there, so Perfetto shows no state
@@ -46,8 +46,8 @@ struct interval {
     bool is_unfinished;
 };
 
-/* What a reader makes of the events that have been written for a thread. */
-struct belief {
+/* The state that a reader gives a thread, from the events that have been written so far. */
+struct reader_view {
     bool has_state;
     bool has_exited;
     uint32_t bits;
@@ -58,18 +58,11 @@ struct belief {
 struct tp_timeline_states {
     struct tp_sorter *intervals;
     struct tp_interner functions;
-    int64_t end;                   /* of the last row */
-    TP_VEC(struct belief) beliefs; /* by thread index */
+    int64_t end;                      /* of the last row */
+    TP_VEC(struct reader_view) views; /* by thread index */
 };
 
 /* Events */
-
-static void put_event(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t tid,
-                      Perfetto__FtraceEvent *event)
-{
-    TP_SET(*event, pid, (uint32_t)tid);
-    tp_timeline_put_ftrace(input, cpu, ts, event);
-}
 
 static void put_switch_in(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t tid,
                           int32_t priority)
@@ -82,7 +75,7 @@ static void put_switch_in(struct tp_timeline_input *input, int32_t cpu, int64_t 
     TP_SET(change, next_pid, tid);
     TP_SET(change, next_prio, priority);
     event.sched_switch = &change;
-    put_event(input, cpu, ts, 0, &event);
+    tp_timeline_put_ftrace(input, cpu, ts, 0, &event);
 }
 
 static void put_switch_out(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t tid,
@@ -95,7 +88,7 @@ static void put_switch_out(struct tp_timeline_input *input, int32_t cpu, int64_t
     TP_SET(change, prev_state, bits);
     TP_SET(change, next_pid, 0);
     event.sched_switch = &change;
-    put_event(input, cpu, ts, tid, &event);
+    tp_timeline_put_ftrace(input, cpu, ts, tid, &event);
 }
 
 static void force_state(struct tp_timeline_input *input, int64_t ts, int32_t tid, uint32_t bits)
@@ -112,7 +105,7 @@ static void put_waking(struct tp_timeline_input *input, int32_t cpu, int32_t tid
 
     TP_SET(waking, pid, tid);
     event.sched_waking = &waking;
-    put_event(input, cpu, interval->start, interval->waker, &event);
+    tp_timeline_put_ftrace(input, cpu, interval->start, interval->waker, &event);
 }
 
 static void put_blocked_reason(struct tp_timeline_input *input, int32_t cpu, int32_t tid,
@@ -126,7 +119,7 @@ static void put_blocked_reason(struct tp_timeline_input *input, int32_t cpu, int
     TP_SET(reason, caller, interval->function);
     TP_SET(reason, io_wait, interval->io_wait == TP_THREAD_STATE_YES);
     event.sched_blocked_reason = &reason;
-    put_event(input, cpu, interval->end, 0, &event);
+    tp_timeline_put_ftrace(input, cpu, interval->end, 0, &event);
 }
 
 /* It tells a reader how to read prev_state. */
@@ -165,15 +158,13 @@ static uint32_t intern_function(struct tp_timeline_input *input, const char *nam
     if (iid > known) {
         Perfetto__InternedString symbol = PERFETTO__INTERNED_STRING__INIT;
         Perfetto__InternedData data = PERFETTO__INTERNED_DATA__INIT;
-        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
         char *text = tp_timeline_text(input, name);
 
         TP_SET(symbol, iid, iid);
         TP_SET(symbol, str, ((ProtobufCBinaryData){.len = strlen(text), .data = (uint8_t *)text}));
         data.n_kernel_symbols = 1;
         data.kernel_symbols = (Perfetto__InternedString *[]){&symbol};
-        packet.interned_data = &data;
-        tp_timeline_put(input, input->sequence, &packet);
+        tp_timeline_put_interned(input, input->sequence, &data);
     }
     return iid;
 }
@@ -231,63 +222,63 @@ static int32_t claim_cpu(struct tp_timeline_input *input, const struct interval 
     return cpu;
 }
 
-static void end_state(struct tp_timeline_input *input, int32_t tid, struct belief *belief)
+static void end_state(struct tp_timeline_input *input, int32_t tid, struct reader_view *view)
 {
-    if (belief->has_state && !belief->has_exited)
-        force_state(input, belief->end, tid, NO_STATE);
-    belief->has_state = false;
+    if (view->has_state && !view->has_exited)
+        force_state(input, view->end, tid, NO_STATE);
+    view->has_state = false;
 }
 
-static void put_running(struct tp_timeline_input *input, int32_t tid, struct belief *belief,
+static void put_running(struct tp_timeline_input *input, int32_t tid, struct reader_view *view,
                         const struct interval *interval)
 {
-    belief->cpu = claim_cpu(input, interval);
-    if (belief->cpu < 0) {
+    view->cpu = claim_cpu(input, interval);
+    if (view->cpu < 0) {
         tp_lose(&input->stream->losses, &no_processor, 1);
-        end_state(input, tid, belief);
-        belief->cpu = 0;
+        end_state(input, tid, view);
+        view->cpu = 0;
         return;
     }
-    put_switch_in(input, belief->cpu, interval->start, tid, interval->priority);
+    put_switch_in(input, view->cpu, interval->start, tid, interval->priority);
     if (!interval->is_unfinished)
-        put_switch_out(input, belief->cpu, interval->end, tid, interval->bits);
-    belief->has_state = true;
-    belief->has_exited = (interval->bits & DEAD) != 0;
+        put_switch_out(input, view->cpu, interval->end, tid, interval->bits);
+    view->has_state = true;
+    view->has_exited = (interval->bits & DEAD) != 0;
 }
 
-static void put_wait(struct tp_timeline_input *input, int32_t tid, struct belief *belief,
+static void put_wait(struct tp_timeline_input *input, int32_t tid, struct reader_view *view,
                      const struct interval *interval)
 {
-    bool has_begun = belief->has_state && belief->bits == interval->bits;
+    bool has_begun = view->has_state && view->bits == interval->bits;
 
     if (!has_begun && interval->bits == RUNNABLE)
-        put_waking(input, belief->cpu, tid, interval);
+        put_waking(input, view->cpu, tid, interval);
     else if (!has_begun)
         force_state(input, interval->start, tid, interval->bits);
     if (interval->io_wait != TP_THREAD_STATE_UNKNOWN || interval->function != 0)
-        put_blocked_reason(input, belief->cpu, tid, interval);
-    belief->has_state = true;
-    belief->has_exited = false;
+        put_blocked_reason(input, view->cpu, tid, interval);
+    view->has_state = true;
+    view->has_exited = false;
 }
 
 static void put_interval(struct tp_timeline_input *input, const struct interval *interval)
 {
-    struct belief *belief = &input->states->beliefs.items[interval->thread];
+    struct reader_view *view = &input->states->views.items[interval->thread];
     int32_t tid = input->tracks.items[interval->thread].tid;
 
     /* A reader would take the thread's next event for the end that was not recorded. */
     if (interval->is_unfinished && interval->end < input->states->end)
         return;
-    if (belief->end != interval->start)
-        end_state(input, tid, belief);
+    if (view->end != interval->start)
+        end_state(input, tid, view);
     if (interval->is_running)
-        put_running(input, tid, belief, interval);
+        put_running(input, tid, view, interval);
     else
-        put_wait(input, tid, belief, interval);
-    belief->bits = interval->bits;
-    belief->end = interval->end;
+        put_wait(input, tid, view, interval);
+    view->bits = interval->bits;
+    view->end = interval->end;
     if (interval->is_unfinished)
-        belief->has_state = false; /* it needs no end */
+        view->has_state = false; /* it needs no end */
 }
 
 bool tp_timeline_put_states(struct tp_timeline_input *input, struct tp_error *err)
@@ -298,15 +289,15 @@ bool tp_timeline_put_states(struct tp_timeline_input *input, struct tp_error *er
 
     if (states == NULL)
         return true;
-    TP_EXTEND(&states->beliefs, input->tracks.count);
+    TP_EXTEND(&states->views, input->tracks.count);
     while (tp_sorter_next(states->intervals, &sorted)) {
         memcpy(&interval, sorted.bytes, sizeof interval);
         put_interval(input, &interval);
         if (input->timeline->packets.size > TP_MIB && !tp_timeline_write(input->timeline, err))
             return false;
     }
-    for (size_t i = 0; i < states->beliefs.count; i++)
-        end_state(input, input->tracks.items[i].tid, &states->beliefs.items[i]);
+    for (size_t i = 0; i < states->views.count; i++)
+        end_state(input, input->tracks.items[i].tid, &states->views.items[i]);
     return tp_sorter_check(states->intervals, err);
 }
 
@@ -316,6 +307,6 @@ void tp_timeline_states_destroy(struct tp_timeline_states *states)
         return;
     tp_sorter_destroy(states->intervals);
     tp_interner_deinit(&states->functions);
-    free(states->beliefs.items);
+    free(states->views.items);
     free(states);
 }

@@ -7,7 +7,7 @@
  * does at an exec, therefore starts a new track with the same id, which means a new thread. */
 #include "base/text.h"
 #include "model/names.h"
-#include "sinks/perfetto/timeline_input.h"
+#include "sinks/perfetto/timeline.h"
 #include "sources/perfetto/wire.h"
 
 static int32_t claim_id(struct tp_timeline *timeline, int32_t wanted)

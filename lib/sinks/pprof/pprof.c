@@ -12,7 +12,6 @@ struct label_set {
     struct tp_profile *profile;
     TP_VEC(struct tp_pprof_label) labels;
     struct tp_map positions; /* by the address of the key */
-    struct tp_buffer name;
 };
 
 /* pprof wants one label for each key, so the later wins. It has no empty labels. */
@@ -32,9 +31,9 @@ static void set_label(struct label_set *set, const char *key, const char *text, 
 static void set_labels(struct label_set *set, struct tp_texts pairs)
 {
     for (size_t i = 0; i < pairs.count; i++) {
-        const char *value = tp_split_label(&set->name, pairs.items[i]);
+        const char *value = tp_split_label(&set->profile->text, pairs.items[i]);
 
-        set_label(set, tp_profile_take_name(set->profile, &set->name), value, 0);
+        set_label(set, tp_profile_take_name(set->profile), value, 0);
     }
 }
 
@@ -55,8 +54,8 @@ static void make_thread_key(void *profile, struct tp_buffer *key, const struct t
     struct label_set set = {.profile = profile};
 
     set_label(&set, "input", stream->header.input, 0);
-    tp_append_thread_name(&set.name, thread);
-    set_label(&set, "thread", tp_profile_take_name(profile, &set.name), 0);
+    tp_append_thread_name(&set.profile->text, thread);
+    set_label(&set, "thread", tp_profile_take_name(profile), 0);
     set_label(&set, "tid", "", tp_exported_tid(thread));
     set_label(&set, "process", thread->process, 0);
     set_label(&set, "pid", "", thread->pid);
@@ -67,7 +66,6 @@ static void make_thread_key(void *profile, struct tp_buffer *key, const struct t
     tp_append(key, set.labels.items, set.labels.count * sizeof *set.labels.items);
     free(set.labels.items);
     tp_map_deinit(&set.positions);
-    tp_buffer_deinit(&set.name);
 }
 
 static int compare_thread_keys(const void *left, const void *right)
@@ -141,7 +139,6 @@ struct tp_stage tp_pprof_export_stage(struct tp_pprof_export *exporter)
 {
     struct tp_profile *profile = &exporter->profile;
 
-    profile->cells_by_stack = true;
     profile->thread_keys = (struct tp_keys){
         .make = make_thread_key, .context = profile, .compare = compare_thread_keys};
     tp_keep_locations(profile);

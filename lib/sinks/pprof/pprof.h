@@ -29,6 +29,26 @@ struct tp_pprof_export {
 
 struct tp_stage tp_pprof_export_stage(struct tp_pprof_export *exporter);
 
+/* A sample type. There is one for each weight that each event has. */
+struct tp_pprof_type {
+    uint32_t event;
+    enum tp_weight weight;
+    const char *name; /* no two are equal, since pprof picks a type by name */
+    const char *unit;
+};
+
+struct tp_pprof_types {
+    TP_VEC(struct tp_pprof_type) list;
+    size_t default_type;
+    struct tp_pprof_period period;
+    struct tp_interner names;
+};
+
+/* In pprof_types.c. Fills a zeroed *types, or fails if the view's event or weight is not there. */
+TP_MUST_USE bool tp_pprof_types_init(struct tp_pprof_types *types,
+                                     const struct tp_pprof_export *exporter,
+                                     struct tp_losses *losses, struct tp_error *err);
+
 /* Finishes the profile and writes it, gzipped. Counts in `losses` the inputs that lack the default
  * weight. */
 TP_MUST_USE bool tp_pprof_export_write(struct tp_pprof_export *exporter, struct tp_output *output,

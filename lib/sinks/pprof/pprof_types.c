@@ -1,8 +1,8 @@
-#include "sinks/pprof/pprof_types.h"
-
+/* The sample types and the period of a pprof profile. */
 #include "base/text.h"
 #include "model/event_name.h"
 #include "model/heap_events.h"
+#include "sinks/pprof/pprof.h"
 
 /* In pprof's custom, counts come first. */
 static const struct {
@@ -13,19 +13,6 @@ static const struct {
     {TP_WEIGHT_WAITING, "waiting"},           {TP_WEIGHT_CPU, "cpu"},     {TP_WEIGHT_PERIOD, NULL},
     {TP_WEIGHT_INSTRUCTIONS, "instructions"},
 };
-
-static int compare_events(const void *left, const void *right)
-{
-    const struct tp_event *a = &((const struct tp_profile_event *)left)->about;
-    const struct tp_event *b = &((const struct tp_profile_event *)right)->about;
-
-    /* Thread states come last, so the other types have the same indexes with or without them. */
-    if (tp_is_states_event(a) != tp_is_states_event(b))
-        return tp_is_states_event(a) ? 1 : -1;
-    if (a->name != b->name)
-        return strcmp(a->name, b->name);
-    return a->type != b->type ? TP_COMPARE(a->type, b->type) : strcmp(a->unit, b->unit);
-}
 
 static const char *name_type(struct tp_pprof_types *types, const char *event, const char *weight,
                              bool is_plain)
@@ -55,7 +42,7 @@ static const char *name_type(struct tp_pprof_types *types, const char *event, co
 
 static bool is_cpu_clock(const struct tp_event *event)
 {
-    return event->type == TP_EVENT_SAMPLES && tp_equal(event->unit, "nanoseconds") &&
+    return event->type == TP_EVENT_SAMPLES && tp_equal(event->unit, TP_NANOSECONDS) &&
            tp_is_cpu_time_event(event->name);
 }
 
@@ -90,7 +77,7 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
                       uint32_t event, const struct tp_measure *chosen, bool is_uncounted)
 {
     const struct tp_event *about = &profile->events.items[event].about;
-    size_t state_events = tp_is_states_event(&TP_LAST(&profile->events).about);
+    size_t state_events = profile->inputs_with_states > 0;
     bool is_plain = tp_is_states_event(about) || profile->events.count - state_events == 1;
     const char *name = short_name(profile, about->name);
 
@@ -108,7 +95,7 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
         const char *unit = tp_measure_of(profile, event, weights[i].weight).unit;
         bool is_cpu = weights[i].weight == TP_WEIGHT_PERIOD && is_called_cpu(profile, about);
         struct tp_pprof_type type = {
-            .event = about->id,
+            .event = event,
             .weight = weights[i].weight,
             .name = name_type(types, is_cpu ? "cpu" : name, weights[i].name, is_plain),
             .unit = unit[0] != '\0' ? unit : "count",
@@ -140,22 +127,6 @@ static struct tp_pprof_period period_of(const struct tp_profile *profile, uint32
     return period;
 }
 
-/* Chooses twice. The export leaves no event out, and naming the first choice in the second keeps
- * it from saying that others are not shown. */
-static bool choose_default(const struct tp_profile *profile, struct tp_view view,
-                           struct tp_measure *chosen, struct tp_losses *losses,
-                           struct tp_error *err)
-{
-    struct tp_losses ignored = {0};
-    bool ok = tp_choose_measure(profile, &view, chosen, &ignored, err);
-
-    tp_losses_deinit(&ignored);
-    if (!ok)
-        return false;
-    view.event = profile->events.items[chosen->event].about.name;
-    return tp_choose_measure(profile, &view, chosen, losses, err);
-}
-
 /* Returns the event that would be chosen if --weight did not lead to the thread states. */
 static uint32_t usual_event(const struct tp_profile *profile, struct tp_view view, uint32_t chosen)
 {
@@ -174,31 +145,26 @@ static uint32_t usual_event(const struct tp_profile *profile, struct tp_view vie
 bool tp_pprof_types_init(struct tp_pprof_types *types, const struct tp_pprof_export *exporter,
                          struct tp_losses *losses, struct tp_error *err)
 {
-    struct tp_profile profile = {0}; /* a copy of the events, each with its index for an id */
+    struct tp_profile_event blank = {.about = {.name = "samples", .unit = ""}};
+    const struct tp_profile empty = {.events = {&blank, 1, 1}}; /* even this needs a type */
+    const struct tp_profile *profile =
+        exporter->profile.events.count > 0 ? &exporter->profile : &empty;
+    struct tp_view view = *exporter->view;
     struct tp_measure chosen;
 
-    for (uint32_t i = 0; i < exporter->profile.events.count; i++) {
-        TP_PUSH(&profile.events, exporter->profile.events.items[i]);
-        TP_LAST(&profile.events).about.id = i;
+    view.shows_every_event = true;
+    if (!tp_choose_measure(profile, &view, &chosen, losses, err))
+        return false;
+
+    /* Thread states come last, so the other types have the same indexes with or without them. */
+    for (int is_states = false; is_states <= true; is_states++) {
+        for (uint32_t event = 0; event < profile->events.count; event++) {
+            if (tp_is_states_event(&profile->events.items[event].about) == is_states)
+                add_types(types, profile, event, &chosen, !exporter->has_sample_counts);
+        }
     }
-    if (profile.events.count == 0) /* even an empty profile needs a type */
-        TP_PUSH(&profile.events,
-                (struct tp_profile_event){.about = {.name = "samples", .unit = ""}});
-    TP_SORT(&profile.events, compare_events);
-
-    bool ok = choose_default(&profile, *exporter->view, &chosen, losses, err);
-
-    for (uint32_t event = 0; ok && event < profile.events.count; event++)
-        add_types(types, &profile, event, &chosen, !exporter->has_sample_counts);
-    types->period = exporter->period;
-    if (ok && types->period.type == NULL)
-        types->period = period_of(&profile, usual_event(&profile, *exporter->view, chosen.event));
-    free(profile.events.items);
-    return ok;
-}
-
-void tp_pprof_types_deinit(struct tp_pprof_types *types)
-{
-    free(types->list.items);
-    tp_interner_deinit(&types->names);
+    types->period = exporter->period.type != NULL
+                        ? exporter->period
+                        : period_of(profile, usual_event(profile, view, chosen.event));
+    return true;
 }

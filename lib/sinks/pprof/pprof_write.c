@@ -2,12 +2,12 @@
  * Strings, functions and mappings are numbered as they are first needed. */
 #include <zlib.h>
 
+#include "base/protobuf.h"
 #include "model/pprof_notes.h"
 #include "profile/location.h"
 #include "schemas/pprof.pb-c.h"
 #include "sinks/common/gzip_file.h"
-#include "sinks/common/proto_fields.h"
-#include "sinks/pprof/pprof_types.h"
+#include "sinks/pprof/pprof.h"
 
 struct writer {
     const struct tp_pprof_export *exporter;
@@ -240,25 +240,22 @@ static void put_profile(struct writer *writer)
     put_strings(writer);
 }
 
-static void compress_profile(struct writer *writer, FILE *file)
-{
-    writer->file = tp_gzip_into(file, Z_DEFAULT_COMPRESSION);
-    put_profile(writer);
-    fclose(writer->file);
-}
-
 bool tp_pprof_export_write(struct tp_pprof_export *exporter, struct tp_output *output,
                            struct tp_losses *losses, struct tp_error *err)
 {
     struct writer writer = {.exporter = exporter, .profile = &exporter->profile};
 
-    tp_profile_finish(&exporter->profile);
+    tp_profile_finish(&exporter->profile, TP_BY_STACK);
 
     bool ok = tp_pprof_types_init(&writer.types, exporter, losses, err);
 
-    if (ok)
-        compress_profile(&writer, output->file);
-    tp_pprof_types_deinit(&writer.types);
+    if (ok) {
+        writer.file = tp_gzip_into(output->file, Z_DEFAULT_COMPRESSION);
+        put_profile(&writer);
+        fclose(writer.file);
+    }
+    free(writer.types.list.items);
+    tp_interner_deinit(&writer.types.names);
     tp_buffer_deinit(&writer.bytes);
     tp_arena_deinit(&writer.scratch);
     tp_interner_deinit(&writer.strings);

@@ -25,6 +25,8 @@ struct tp_app_wait {
     int64_t start;
     int64_t duration;
     int state;
+    uint32_t callsite; /* these two ids are the stream's, and give the next two names */
+    uint32_t waker_id;
     const char *slice;
     const char *waker;
     const char *blocked_function;

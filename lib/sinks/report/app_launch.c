@@ -14,22 +14,13 @@ struct tp_launch_cell {
     struct tp_app_times times;
 };
 
-struct wait {
-    int64_t start;
-    int64_t duration;
-    int state;
-    uint32_t callsite;
-    uint32_t waker;
-    const char *blocked_function;
-};
-
 struct tp_launch_thread {
     uint32_t id;
     uint64_t rows;
-    struct wait waits[TP_LONGEST_WAITS];
+    struct tp_app_wait waits[TP_LONGEST_WAITS];
 };
 
-/* Returns how much of an interval lies within the launch; 0 or less if none does. */
+/* Returns how much of an interval lies within the launch. */
 static int64_t overlap(const struct tp_launch_sums *launch, int64_t ts, int64_t dur)
 {
     int64_t start = TP_MAX(ts, launch->start), end = TP_MIN(tp_sum(ts, dur), launch->end);
@@ -79,11 +70,11 @@ void tp_launch_add_running_part(struct tp_launch_sums *launch, const struct tp_r
                time);
 }
 
-static void rank_wait(struct wait *longest, struct wait wait)
+static void rank_wait(struct tp_app_wait *longest, struct tp_app_wait wait)
 {
     for (int i = 0; i < TP_LONGEST_WAITS; i++) {
         if (wait.duration > longest[i].duration) {
-            struct wait displaced = longest[i];
+            struct tp_app_wait displaced = longest[i];
 
             longest[i] = wait;
             wait = displaced;
@@ -101,9 +92,10 @@ void tp_launch_add_state(struct tp_launch_sums *launch, const struct tp_thread_s
     add_to(&times_at(launch, state->thread_id, state->callsite)->states[state->state], time);
     if (state->state != TP_THREAD_STATE_RUNNING)
         rank_wait(thread_at(launch, state->thread_id)->waits,
-                  (struct wait){TP_MAX(state->ts, launch->start), time, (int)state->state,
-                                state->callsite, state->waker,
-                                tp_profile_name(launch->profile, state->blocked_function)});
+                  (struct tp_app_wait){TP_MAX(state->ts, launch->start), time, (int)state->state,
+                                       state->callsite, state->waker,
+                                       .blocked_function = tp_profile_name(
+                                           launch->profile, state->blocked_function)});
 }
 
 /* At the stream's end */
@@ -192,22 +184,16 @@ static int compare_slices(const void *left, const void *right)
     const struct tp_app_slice *a = left, *b = right;
 
     if (a->times.wall != b->times.wall)
-        return a->times.wall > b->times.wall ? -1 : 1;
+        return TP_COMPARE(b->times.wall, a->times.wall);
     return strcmp(a->name, b->name);
 }
 
 static const char *waker_name(struct tp_profile *profile, const struct tp_thread *waker)
 {
-    struct tp_buffer name = {0};
-
-    tp_append_thread_name(&name, waker);
+    tp_append_thread_name(&profile->text, waker);
     if (waker->process[0] != '\0' && !tp_equal(waker->process, waker->name))
-        tp_append_format(&name, " (%s)", tp_base_name(waker->process));
-
-    const char *kept = tp_profile_take_name(profile, &name);
-
-    tp_buffer_deinit(&name);
-    return kept;
+        tp_append_format(&profile->text, " (%s)", tp_base_name(waker->process));
+    return tp_profile_take_name(profile);
 }
 
 bool tp_launch_finish(const struct tp_launch_sums *launch, const struct tp_stream *stream,
@@ -230,16 +216,11 @@ bool tp_launch_finish(const struct tp_launch_sums *launch, const struct tp_strea
     TP_SORT(&window->slices, compare_slices);
 
     for (int i = 0; i < TP_LONGEST_WAITS && thread->waits[i].duration > 0; i++) {
-        const struct wait *wait = &thread->waits[i];
+        struct tp_app_wait wait = thread->waits[i];
 
-        window->waits[i] = (struct tp_app_wait){
-            .start = wait->start,
-            .duration = wait->duration,
-            .state = wait->state,
-            .slice = wait->callsite != 0 ? sites[wait->callsite].name : NO_SLICE,
-            .waker = waker_name(launch->profile, tp_thread_of(stream, wait->waker)),
-            .blocked_function = wait->blocked_function,
-        };
+        wait.slice = wait.callsite != 0 ? sites[wait.callsite].name : NO_SLICE;
+        wait.waker = waker_name(launch->profile, tp_thread_of(stream, wait.waker_id));
+        window->waits[i] = wait;
     }
     tp_map_deinit(&roll_up.indexes);
     tp_map_deinit(&roll_up.last_met);

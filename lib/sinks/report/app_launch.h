@@ -1,5 +1,5 @@
 /* Sums what main threads did within one launch. Names are final only at a stream's end, so it
- * follows every main thread until then, and picks the app's last. */
+ * follows every main thread until then, and only then picks the app's. */
 #ifndef TP_SINKS_REPORT_APP_LAUNCH_H
 #define TP_SINKS_REPORT_APP_LAUNCH_H
 

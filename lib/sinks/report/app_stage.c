@@ -15,8 +15,6 @@ struct state {
     struct tp_summing summing;
     struct tp_app_view *view;
     bool is_system_trace;
-    bool has_span;
-    struct tp_span span;
     TP_VEC(struct thread_sums) threads; /* by id */
     TP_VEC(struct tp_launch_sums) launches;
 
@@ -48,14 +46,7 @@ static struct thread_sums *sums_of(struct state *state, uint32_t thread)
     return &state->threads.items[thread];
 }
 
-static void add_span(struct state *state, struct tp_span span)
-{
-    state->span.start = state->has_span ? TP_MIN(state->span.start, span.start) : span.start;
-    state->span.end = state->has_span ? TP_MAX(state->span.end, span.end) : span.end;
-    state->has_span = true;
-}
-
-/* One that comes after a frame is too late to be followed. */
+/* A launch must come before the stream's frames, since their names are kept only for launches. */
 static void add_launch(struct state *state, struct tp_app_launch launch)
 {
     const uint32_t *defined = state->summing.stream->defined;
@@ -162,8 +153,6 @@ static void add_row(struct state *state, const struct tp_batch *batch, size_t ro
         add_state(state, batch, row);
     else if (kind == TP_KIND_TIMELINE_FRAME)
         add_frame(state, tp_timeline_frame_at(batch, row));
-    else if (kind == TP_KIND_SPAN)
-        add_span(state, tp_span_at(batch, row));
     else if (kind == TP_KIND_APP_LAUNCH)
         add_launch(state, tp_app_launch_at(batch, row));
     else if (kind == TP_KIND_SLICE && has_launches)
@@ -187,27 +176,23 @@ static bool on_rows(void *opaque, const struct tp_batch *batch, struct tp_error 
 
 static const char *process_of(const struct state *state, uint32_t thread)
 {
-    struct tp_buffer name = {0};
-
-    tp_append_process_name(&name, tp_thread_of(state->summing.stream, thread));
-
-    const char *kept = tp_profile_take_name(state->view->profile, &name);
-
-    tp_buffer_deinit(&name);
-    return kept;
+    tp_append_process_name(&state->view->profile->text,
+                           tp_thread_of(state->summing.stream, thread));
+    return tp_profile_take_name(state->view->profile);
 }
 
-/* Returns whether any is of an app that the stream holds. One that a time window has cut is left
- * out, since its sums would be short. */
+/* Returns whether the stream holds the app of any launch. A launch that --time has cut is left
+ * out, since its sums would be too small. */
 static bool finish_launches(struct state *state, const char *input)
 {
+    const struct tp_hull *span = &state->summing.coverage.hull;
     bool found = false;
 
     for (size_t i = 0; i < state->launches.count; i++) {
         const struct tp_launch_sums *launch = &state->launches.items[i];
         struct tp_app_window window;
 
-        if (state->has_span && (launch->start < state->span.start || launch->end > state->span.end))
+        if (span->known && (launch->start < span->start || launch->end > span->end))
             continue;
         if (tp_launch_finish(launch, state->summing.stream, state->sites.items, &window)) {
             window.input = input;
@@ -218,8 +203,7 @@ static bool finish_launches(struct state *state, const char *input)
     return found;
 }
 
-/* Returns its main thread if all states and frames are one process's, as after --process; else 0.
- */
+/* If all states and frames are of one process, as after --process, returns its main thread. */
 static uint32_t sole_process(const struct state *state)
 {
     const struct tp_thread *first = NULL;

@@ -9,25 +9,6 @@
 
 enum { MOST_SLICES = 10, SECOND = 1000000000 };
 
-/* In the order in which they are shown. */
-static const struct {
-    int state;
-    const char *name;
-} states[] = {
-    {TP_THREAD_STATE_RUNNING, "running"},   {TP_THREAD_STATE_RUNNABLE, "runnable"},
-    {TP_THREAD_STATE_SLEEPING, "sleeping"}, {TP_THREAD_STATE_UNINTERRUPTIBLE, "uninterruptible"},
-    {TP_THREAD_STATE_BLOCKED, "blocked"},   {TP_THREAD_STATE_OTHER, "other"},
-};
-
-static const char *state_name(int state)
-{
-    size_t i = 0;
-
-    while (i + 1 < TP_COUNT_OF(states) && states[i].state != state)
-        i++;
-    return states[i].name;
-}
-
 /* Launches and frames are judged in milliseconds, so every time here is in them. */
 static double milliseconds(int64_t nanoseconds)
 {
@@ -37,7 +18,7 @@ static double milliseconds(int64_t nanoseconds)
 static void add_time(struct tp_grid *grid, int64_t nanoseconds)
 {
     if (nanoseconds == 0)
-        tp_grid_cell(grid, "%s", "");
+        tp_grid_skip(grid, 1);
     else
         tp_grid_cell(grid, "%.1f ms", milliseconds(nanoseconds));
 }
@@ -60,14 +41,14 @@ static struct range range_of(int64_t start, int64_t duration)
 
 static void add_state_columns(struct tp_grid *grid)
 {
-    for (size_t i = 0; i < TP_COUNT_OF(states); i++)
-        tp_grid_column(grid, TP_RIGHT, "%s", states[i].name);
+    for (size_t i = 0; i < TP_STATE_COUNT; i++)
+        tp_grid_column(grid, TP_RIGHT, "%s", tp_state_names[tp_state_order[i]]);
 }
 
 static void add_states(struct tp_grid *grid, const struct tp_app_times *times)
 {
-    for (size_t i = 0; i < TP_COUNT_OF(states); i++)
-        add_time(grid, times->states[states[i].state]);
+    for (size_t i = 0; i < TP_STATE_COUNT; i++)
+        add_time(grid, times->states[tp_state_order[i]]);
 }
 
 static void print_heading(const struct tp_app_window *window, bool names_input, FILE *file)
@@ -81,11 +62,12 @@ static void print_heading(const struct tp_app_window *window, bool names_input, 
         fprintf(file, "Launch    %.1f ms%s%s: --time %s\n", milliseconds(window->times.wall),
                 window->type[0] != '\0' ? ", " : "", window->type,
                 range_of(window->start, window->times.wall).text);
-    for (size_t i = 0; i < TP_COUNT_OF(states); i++) {
-        int64_t time = window->times.states[states[i].state];
+    for (size_t i = 0; i < TP_STATE_COUNT; i++) {
+        int64_t time = window->times.states[tp_state_order[i]];
 
         if (time > 0) {
-            fprintf(file, "%s%.1f ms %s", separator, milliseconds(time), states[i].name);
+            fprintf(file, "%s%.1f ms %s", separator, milliseconds(time),
+                    tp_state_names[tp_state_order[i]]);
             separator = ", ";
             known = tp_sum(known, time);
         }
@@ -119,10 +101,7 @@ static void print_slices(const struct tp_report *report, const struct tp_app_win
         add_states(&grid, &slice->times);
         tp_grid_cell(&grid, "%s", slice->name);
     }
-    fputs("\nMain thread's slices in the launch", file);
-    if (shown < count)
-        fprintf(file, " (top %zu of %zu)", shown, count);
-    fputc('\n', file);
+    tp_print_title(file, shown, count, "Main thread's slices in the launch");
     tp_grid_finish(&grid, file);
 }
 
@@ -144,7 +123,7 @@ static void print_waits(const struct tp_report *report, const struct tp_app_wind
 
         add_time(&grid, wait->duration);
         tp_grid_cell(&grid, "+%.1f ms", milliseconds(wait->start - window->start));
-        tp_grid_cell(&grid, "%s", state_name(wait->state));
+        tp_grid_cell(&grid, "%s", tp_state_names[wait->state]);
         tp_grid_cell(&grid, "%s", wait->blocked_function);
         tp_grid_cell(&grid, "%s", wait->state != TP_THREAD_STATE_RUNNABLE ? wait->waker : "");
         tp_grid_cell(&grid, "%s", wait->slice);
@@ -177,10 +156,7 @@ static void print_launches(const struct tp_report *report, const struct tp_app_v
         tp_grid_cell(&grid, "%s", names_input ? window->input : "");
         tp_grid_cell(&grid, "%s", window->process);
     }
-    fputs("\nLaunches and their main threads", file);
-    if (shown < count)
-        fprintf(file, " (top %zu of %zu)", shown, count);
-    fputc('\n', file);
+    tp_print_title(file, shown, count, "Launches and their main threads");
     tp_grid_finish(&grid, file);
 }
 
@@ -194,9 +170,9 @@ static int compare_frames(const void *left, const void *right)
     const struct ranked_frame *a = left, *b = right;
 
     if (a->frame->duration != b->frame->duration)
-        return a->frame->duration > b->frame->duration ? -1 : 1;
+        return TP_COMPARE(b->frame->duration, a->frame->duration);
     if (a->frame->start != b->frame->start)
-        return a->frame->start < b->frame->start ? -1 : 1;
+        return TP_COMPARE(a->frame->start, b->frame->start);
     return strcmp(a->app->input, b->app->input);
 }
 
@@ -262,9 +238,9 @@ static int compare_windows(const void *left, const void *right)
     const struct tp_app_window *a = left, *b = right;
 
     if (a->times.wall != b->times.wall)
-        return a->times.wall > b->times.wall ? -1 : 1;
+        return TP_COMPARE(b->times.wall, a->times.wall);
     if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
+        return TP_COMPARE(a->start, b->start);
     return strcmp(a->input, b->input);
 }
 

@@ -42,8 +42,7 @@ static const struct tp_function *function_at(const struct tp_profile *profile, u
     return &profile->functions.items[profile->nodes.items[node].function];
 }
 
-/* The kernel's frames are much the same in every wait, so they count only if there are no others.
- */
+/* The kernel's frames are much the same in every wait, so they count only if no others do. */
 static uint32_t innermost_user_node(const struct tp_profile *profile, uint32_t leaf)
 {
     uint32_t node = leaf;
@@ -72,23 +71,22 @@ static void join(struct tp_hang *known, struct tp_hang hang)
 }
 
 static void add_wait(struct tp_hangs *hangs, const struct tp_summing *summing,
-                     const struct tp_open_wait *wait)
+                     const struct tp_thread_state *wait)
 {
     const struct tp_thread *thread = tp_thread_of(summing->stream, wait->thread_id);
-    uint32_t node = innermost_user_node(summing->profile, wait->node);
+    uint32_t node = innermost_user_node(summing->profile,
+                                        wait->callsite != 0 ? summing->nodes[wait->callsite] : 0);
     uint64_t key = tp_pair(node, wait->state);
     uint64_t number = node != 0 ? tp_map_get(&hangs->by_stack, key) : 0;
-    struct tp_buffer name = {0};
 
-    tp_append_thread_name(&name, thread);
+    tp_append_thread_name(&summing->profile->text, thread);
 
-    struct tp_hang hang = {.thread = tp_profile_take_name(summing->profile, &name),
+    struct tp_hang hang = {.thread = tp_profile_take_name(summing->profile),
                            .tid = thread->tid,
                            .is_main = thread->is_main,
                            .state = wait->state,
-                           .time = wait->time};
+                           .time = TP_MAX(wait->dur, 0)};
 
-    tp_buffer_deinit(&name);
     if (number != 0) {
         join(&hangs->list.items[number - 1], hang);
         return;
@@ -102,12 +100,6 @@ void tp_hangs_add(struct tp_hangs *hangs, const struct tp_summing *summing)
 {
     for (size_t i = 0; i < summing->states.open_waits.count; i++)
         add_wait(hangs, summing, &summing->states.open_waits.items[i]);
-}
-
-static void skip_to_last_column(struct tp_grid *grid)
-{
-    for (size_t i = 1; i < grid->columns.count; i++)
-        tp_grid_cell(grid, "%s", "");
 }
 
 static void add_rows(struct tp_grid *grid, const struct tp_hangs *hangs, const struct tp_hang *hang,
@@ -126,11 +118,11 @@ static void add_rows(struct tp_grid *grid, const struct tp_hangs *hangs, const s
     else
         tp_grid_cell(grid, "%s", hang->thread);
     for (size_t i = 0; i < shown; i++) {
-        skip_to_last_column(grid);
+        tp_grid_skip(grid, grid->columns.count - 1);
         tp_grid_function(grid, "  in ", hangs->frames.items[hang->first_frame + i]);
     }
     if (shown < hang->frame_count) {
-        skip_to_last_column(grid);
+        tp_grid_skip(grid, grid->columns.count - 1);
         tp_grid_cell(grid, "  … and %zu more", hang->frame_count - shown);
     }
 }
@@ -144,10 +136,7 @@ void tp_print_hangs(const struct tp_report *report, struct tp_hangs *hangs, FILE
     struct tp_grid grid = {.layout = report->layout};
 
     TP_SORT(&hangs->list, compare_hangs);
-    fputs("\nStill waiting when the recording ended", file);
-    if (shown < hangs->list.count)
-        fprintf(file, " (top %zu of %zu)", shown, hangs->list.count);
-    putc('\n', file);
+    tp_print_title(file, shown, hangs->list.count, "Still waiting when the recording ended");
     tp_grid_column(&grid, TP_RIGHT, "at least");
     tp_grid_column(&grid, TP_LEFT, "state");
     tp_grid_column(&grid, TP_RIGHT, "tid");

@@ -4,19 +4,18 @@
 #include "profile/amounts.h"
 #include "sinks/report/report.h"
 
-static const double least_share = 0.005; /* what has less is never shown */
+static const double least_share = 0.005; /* a lighter branch is never shown */
 enum { ROWS_PER_TOP = 2 };               /* the tree may be this many times as long as a table */
 
 /* The profile's nodes whose functions have the same names all the way from the root. */
 struct branch {
     const char *name;
     uint32_t parent;
-    uint32_t
-        first_child; /* the heaviest; 0 for none. Only those with the least share are linked. */
+    uint32_t first_child; /* the heaviest, or 0; those below `least_share` are not linked */
     uint32_t next_sibling;
     double self;
     double total;
-    double magnitude; /* as `total`, but that a negative stack adds to it too */
+    double magnitude; /* like `total`, but of the absolute values of the weights */
 };
 
 struct tree {
@@ -152,7 +151,7 @@ static void add_row(struct tree *tree, const struct branch *branch)
     if (branch->self != 0)
         tp_grid_amount(tree->grid, branch->self, unit);
     else
-        tp_grid_cell(tree->grid, "%s", "");
+        tp_grid_skip(tree->grid, 1);
     tp_grid_function(tree->grid, tp_buffer_string(&tree->indent), branch->name);
 }
 
@@ -161,8 +160,7 @@ static void add_gap(struct tree *tree, size_t frames)
     tree->rows++;
     if (tree->grid == NULL)
         return;
-    for (size_t i = 1; i < tree->grid->columns.count; i++)
-        tp_grid_cell(tree->grid, "%s", "");
+    tp_grid_skip(tree->grid, tree->grid->columns.count - 1);
     tp_grid_cell(tree->grid, "%s… %zu frames", tp_buffer_string(&tree->indent), frames);
 }
 

@@ -27,11 +27,12 @@ struct tp_ranking {
 void tp_print_summary(const struct tp_report *report, FILE *file);
 void tp_print_ranking(const struct tp_report *report, const struct tp_ranking *ranking, FILE *file);
 
+extern const enum tp_state_total_state tp_state_order[TP_STATE_COUNT]; /* that of the columns */
+
 /* The time that the busiest threads spent in each state, if the profile has states. */
 void tp_print_thread_states(const struct tp_report *report, FILE *file);
 
-/* The pruned call tree, unless the profile has no calls. `whose` follows "Hot paths" in its title.
- */
+/* The pruned call tree, if the profile has calls. `whose` follows "Hot paths" in its title. */
 void tp_print_hot_paths(const struct tp_report *report, bool main_only, const char *whose,
                         FILE *file);
 

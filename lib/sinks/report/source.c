@@ -97,8 +97,7 @@ static int compare_totals(const void *left, const void *right)
 static void add_amount(struct listing *listing, int64_t amount)
 {
     if (amount == 0) {
-        tp_grid_cell(&listing->grid, "%s", "");
-        tp_grid_cell(&listing->grid, "%s", "");
+        tp_grid_skip(&listing->grid, 2);
     } else {
         tp_grid_amount(&listing->grid, (double)amount, listing->report->measure.unit);
         tp_grid_cell(&listing->grid, "%.1f", tp_percent((double)amount, listing->whole));
@@ -135,10 +134,9 @@ static void add_gap(struct listing *listing, uint64_t previous, uint64_t next)
     }
     if (previous > 0 && previous < listing->text.lines.count) {
         add_context(listing, previous + 1, previous + CONTEXT_LINES);
-        add_amount(listing, 0);
-        add_amount(listing, 0);
+        tp_grid_skip(&listing->grid, 4);
         tp_grid_cell(&listing->grid, "…");
-        tp_grid_cell(&listing->grid, "%s", "");
+        tp_grid_skip(&listing->grid, 1);
     }
     add_context(listing, next > CONTEXT_LINES ? next - CONTEXT_LINES : 1, next - 1);
 }

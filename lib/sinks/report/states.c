@@ -14,7 +14,7 @@ struct table {
     int64_t sums[TP_STATE_COUNT];
 };
 
-static const enum tp_state_total_state column_order[TP_STATE_COUNT] = {
+const enum tp_state_total_state tp_state_order[TP_STATE_COUNT] = {
     TP_STATE_TOTAL_RUNNING,         TP_STATE_TOTAL_RUNNABLE, TP_STATE_TOTAL_SLEEPING,
     TP_STATE_TOTAL_UNINTERRUPTIBLE, TP_STATE_TOTAL_BLOCKED,  TP_STATE_TOTAL_OTHER,
 };
@@ -38,12 +38,13 @@ static struct table sum_rows(const struct tp_profile *profile, struct tp_groups 
     for (size_t i = 0; i < table.rows.count; i++)
         table.rows.items[i].thread = &threads->list.items[i];
     for (size_t i = 0; i < profile->states.count; i++) {
-        const struct tp_state_cell *cell = &profile->states.items[i];
+        const struct tp_cell *cell = &profile->states.items[i];
+        enum tp_state_total_state state = tp_state_of(cell);
         struct row *row = &table.rows.items[groups[cell->thread] - 1];
 
-        row->times[cell->state] = tp_sum(row->times[cell->state], cell->time);
-        row->whole = tp_sum(row->whole, cell->time);
-        table.sums[cell->state] = tp_sum(table.sums[cell->state], cell->time);
+        row->times[state] = tp_sum(row->times[state], cell->self.weight);
+        row->whole = tp_sum(row->whole, cell->self.weight);
+        table.sums[state] = tp_sum(table.sums[state], cell->self.weight);
     }
     TP_SORT(&table.rows, compare_rows);
     while (table.rows.count > 0 && TP_LAST(&table.rows).whole == 0)
@@ -66,15 +67,15 @@ static void print_grid(const struct tp_report *report, const struct table *table
     struct tp_grid grid = {.layout = report->layout};
 
     for (size_t i = 0; i < TP_STATE_COUNT; i++) {
-        if (has_column(table, column_order[i]))
-            tp_grid_column(&grid, TP_RIGHT, "%s", tp_state_names[column_order[i]]);
+        if (has_column(table, tp_state_order[i]))
+            tp_grid_column(&grid, TP_RIGHT, "%s", tp_state_names[tp_state_order[i]]);
     }
     tp_grid_column(&grid, TP_RIGHT, "tid");
     tp_grid_column(&grid, TP_LEFT, "thread");
     for (const struct row *row = table->rows.items; row < table->rows.items + shown; row++) {
         for (size_t i = 0; i < TP_STATE_COUNT; i++) {
-            if (has_column(table, column_order[i]))
-                tp_grid_amount(&grid, (double)row->times[column_order[i]], TP_NANOSECONDS);
+            if (has_column(table, tp_state_order[i]))
+                tp_grid_amount(&grid, (double)row->times[tp_state_order[i]], TP_NANOSECONDS);
         }
         tp_grid_cell(&grid, "%s", row->thread->place);
         tp_grid_cell(&grid, "%s", row->thread->name);
@@ -91,10 +92,7 @@ void tp_print_thread_states(const struct tp_report *report, FILE *file)
     struct table table = sum_rows(report->profile, &threads);
     size_t shown = TP_MIN(table.rows.count, report->top);
 
-    fputs("\nThread states, busiest thread first", file);
-    if (shown < table.rows.count)
-        fprintf(file, " (top %zu of %zu)", shown, table.rows.count);
-    putc('\n', file);
+    tp_print_title(file, shown, table.rows.count, "Thread states, busiest thread first");
     print_grid(report, &table, shown, file);
     if (table.sums[TP_STATE_TOTAL_BLOCKED] != 0)
         fputs("  Blocked is sleeping or uninterruptible: the recording does not say which.\n",

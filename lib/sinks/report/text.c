@@ -103,9 +103,7 @@ static void print_title(const struct tp_report *report, const struct tp_ranking 
     if (tp_is_frame_key(grouping->key))
         tp_append_string(&text, ranking->by_total ? "total " : "self ");
     tp_append_string(&text, report->measure.name);
-    if (shown < count)
-        tp_append_format(&text, " (top %zu of %zu)", shown, count);
-    fprintf(file, "\n%s\n", tp_buffer_string(&text));
+    tp_print_title(file, shown, count, "%s", tp_buffer_string(&text));
     tp_buffer_deinit(&text);
 }
 
