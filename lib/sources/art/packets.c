@@ -321,7 +321,8 @@ static void read_events(struct reader *reader, const struct packet *block)
         }
         event.tid = (uint32_t)block->id;
         sums->events++;
-        tp_art_add_event(reader->trace, event);
+        reader->trace->pending[reader->trace->pending_count] = event;
+        tp_art_count_events(reader->trace, 1);
     }
 }
 

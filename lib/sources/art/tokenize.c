@@ -228,18 +228,20 @@ static int64_t read_clock(int64_t *latest, uint64_t time, bool wraps)
 
 /* No flag marks a sampled trace. Its runtime writes the difference between two stacks as exits and
  * then entries at one time: so most records share a time, and yet no call takes none. */
-static void judge_sampling(struct tokenizer *tokenizer, struct thread *thread,
-                           const struct tp_art_event *event)
+static inline void judge_sampling(struct tokenizer *tokenizer, struct thread *thread,
+                                  const struct tp_art_event *events, size_t count)
 {
-    const struct tp_art_event *previous = &thread->previous;
+    struct tp_art_event *previous = &thread->previous;
 
-    if (previous->action != TP_ART_NO_ACTION && previous->time == event->time) {
-        tokenizer->simultaneous++;
-        tokenizer->instant_calls +=
-            previous->action == TP_ART_ENTER && event->action != TP_ART_ENTER;
+    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++) {
+        if (previous->action != TP_ART_NO_ACTION && previous->time == events[i].time) {
+            tokenizer->simultaneous++;
+            tokenizer->instant_calls +=
+                previous->action == TP_ART_ENTER && events[i].action != TP_ART_ENTER;
+        }
+        *previous = events[i];
+        tokenizer->judged++;
     }
-    thread->previous = *event;
-    tokenizer->judged++;
 }
 
 static bool is_sampled(const struct tokenizer *tokenizer)
@@ -329,8 +331,7 @@ static TP_ALWAYS_INLINE size_t convert_run(struct tokenizer *tokenizer, bool wra
 
     size_t count = (size_t)(event - events);
 
-    for (size_t i = 0; i < count && tokenizer->judged < RECORDS_TO_JUDGE_SAMPLING; i++)
-        judge_sampling(tokenizer, thread, &events[i]);
+    judge_sampling(tokenizer, thread, events, count);
     thread->time = time;
     thread->cpu_time = cpu_time;
     thread->last_ts = last_ts;

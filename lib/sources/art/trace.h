@@ -69,12 +69,6 @@ static inline void tp_art_count_events(struct tp_art_trace *trace, size_t count)
         tp_art_flush_events(trace);
 }
 
-static inline void tp_art_add_event(struct tp_art_trace *trace, struct tp_art_event event)
-{
-    trace->pending[trace->pending_count] = event;
-    tp_art_count_events(trace, 1);
-}
-
 /* Reads a summary's text into the keys, as far as it goes. Returns false if it is cut. */
 bool tp_art_read_summary(struct tp_art_trace *trace, size_t size);
 

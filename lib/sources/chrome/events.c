@@ -323,13 +323,7 @@ static void read_profile(struct tp_chrome_events *events, bool is_chunk)
 {
     uint64_t key = cookie_of(events, 1U << TP_CHROME_PID);
 
-    tp_v8_end_chunk(events->samples, key, thread_of(events), is_chunk);
-}
-
-/* Older DevTools put a whole profile in one instant. */
-static void read_whole_profile(struct tp_chrome_events *events)
-{
-    tp_v8_end_chunk(events->samples, 2 * events->count, thread_of(events), false);
+    tp_v8_end_chunk(&events->samples, key, thread_of(events), is_chunk);
 }
 
 static void read_timed(struct tp_chrome_events *events, char phase, struct tp_time time)
@@ -347,8 +341,9 @@ static void read_timed(struct tp_chrome_events *events, char phase, struct tp_ti
     case 'i':
     case 'I':
     case 'R':
+        /* Older versions of DevTools put a whole profile in one instant. */
         if (tp_equal(text_of(events, TP_CHROME_NAME), "CpuProfile"))
-            read_whole_profile(events);
+            tp_v8_end_chunk(&events->samples, 2 * events->count, thread_of(events), false);
         else
             read_instant(events, time);
         break;
@@ -406,6 +401,7 @@ void tp_chrome_finish_events(struct tp_chrome_events *events)
 
 void tp_chrome_events_deinit(struct tp_chrome_events *events)
 {
+    tp_v8_samples_deinit(&events->samples);
     tp_buffer_deinit(&events->texts);
     free(events->args.items);
     tp_interner_deinit(&events->odd_ids);

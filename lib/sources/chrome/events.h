@@ -5,10 +5,10 @@
 #include "base/buffer.h"
 #include "sources/chrome/v8_samples.h"
 
-/* Set the first three fields and zero the rest. */
+/* Set `kit`, `samples.kit` and `slice_arg`, and zero the rest. */
 struct tp_chrome_events {
     struct tp_kit *kit;
-    struct tp_v8_samples *samples;
+    struct tp_v8_samples samples;
     const char *slice_arg; /* the argument that is added to names, or NULL */
 
     /* The event being read. Each text has a NUL after it. */

@@ -12,50 +12,44 @@ static const struct tp_cause shifted_times = {
     .uncounted = true,
 };
 
-struct reader {
-    struct tp_kit kit;
-    struct tp_chrome_events events;
-    struct tp_v8_samples samples;
-};
-
-static bool write_timeline(struct reader *reader, struct tp_input *input, const char *source,
-                           struct tp_error *err)
+static bool write_timeline(struct tp_chrome_events *events, struct tp_input *input,
+                           const char *source, struct tp_error *err)
 {
-    struct tp_kit *kit = &reader->kit;
+    struct tp_kit *kit = events->kit;
     const int64_t zero = (int64_t)TP_CHROME_ZERO_TIME;
     struct tp_header header = {.source = source, .clock = "unknown", .order = TP_ORDER_GLOBAL};
 
     kit->time_offset = TP_MIN(kit->timeline.start, zero);
     if (kit->time_offset < zero)
         tp_lose_because(&input->losses, &shifted_times, 1, "%" PRId64, zero - kit->time_offset);
-    return tp_kit_write(kit, tp_v8_write_sample, &reader->samples, tp_input_begin(input, header),
+    return tp_kit_write(kit, tp_v8_write_sample, &events->samples, tp_input_begin(input, header),
                         err);
 }
 
-static bool read_json(struct reader *reader, struct tp_input *input, bool is_profile,
+static bool read_json(struct tp_chrome_events *events, struct tp_input *input, bool is_profile,
                       struct tp_error *err)
 {
-    struct tp_v8_samples *samples = &reader->samples;
+    struct tp_kit *kit = events->kit;
+    struct tp_v8_samples *samples = &events->samples;
 
-    if (!tp_chrome_walk(input->source, &reader->events, err))
+    if (!tp_chrome_walk(input->source, events, err))
         return false;
     if (is_profile) { /* It does not say which thread it is of. */
-        uint32_t thread = tp_thread_track(&reader->kit.threads, 0, 0);
+        uint32_t thread = tp_thread_track(&kit->threads, 0, 0);
 
-        tp_track_at(&reader->kit.threads, thread)->is_main = true;
+        tp_track_at(&kit->threads, thread)->is_main = true;
         tp_v8_end_chunk(samples, 0, thread, false);
     }
-    tp_chrome_finish_events(&reader->events);
-    if (!tp_v8_finish_samples(samples, err) || !tp_kit_end_input(&reader->kit, err))
+    tp_chrome_finish_events(events);
+    if (!tp_v8_finish_samples(samples, err) || !tp_kit_end_input(kit, err))
         return false;
 
-    if (reader->kit.timeline.count > 0)
-        return write_timeline(reader, input, is_profile ? "v8" : "chrome", err);
+    if (kit->timeline.count > 0)
+        return write_timeline(events, input, is_profile ? "v8" : "chrome", err);
     if (!is_profile)
-        return tp_kit_fail_as_empty(&reader->kit, "the trace has no slices, samples or counters",
-                                    err);
+        return tp_kit_fail_as_empty(kit, "the trace has no slices, samples or counters", err);
     if (!samples->tree.has_sizes)
-        return tp_kit_fail_as_empty(&reader->kit, "the profile has no samples", err);
+        return tp_kit_fail_as_empty(kit, "the profile has no samples", err);
     tp_v8_write_heap(&samples->tree, tp_input_begin(input, (struct tp_header){.source = "v8"}));
     return true;
 }
@@ -67,18 +61,15 @@ bool tp_chrome_tokenize(struct tp_input *input, const char *slice_arg, struct tp
     if (!is_profile && !tp_expect_format(input->source, &tp_json_trace_format, err))
         return false;
 
-    struct reader reader = {
-        .events = {.kit = &reader.kit, .samples = &reader.samples, .slice_arg = slice_arg},
-        .samples = {.kit = &reader.kit},
-    };
+    struct tp_kit kit;
+    struct tp_chrome_events events = {.kit = &kit, .samples.kit = &kit, .slice_arg = slice_arg};
 
-    tp_kit_init(&reader.kit, &input->losses);
-    reader.kit.slices.children_come_first = true;
+    tp_kit_init(&kit, &input->losses);
+    kit.slices.children_come_first = true;
 
-    bool ok = read_json(&reader, input, is_profile, err);
+    bool ok = read_json(&events, input, is_profile, err);
 
-    tp_chrome_events_deinit(&reader.events);
-    tp_v8_samples_deinit(&reader.samples);
-    tp_kit_deinit(&reader.kit);
+    tp_chrome_events_deinit(&events);
+    tp_kit_deinit(&kit);
     return ok;
 }

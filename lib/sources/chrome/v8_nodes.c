@@ -8,8 +8,8 @@ struct tp_v8_node {
     uint32_t profile;
     uint32_t id;
     uint32_t parent;
-    uint32_t function; /* this and the next are ids in `texts`, or 0 */
-    uint32_t url;
+    const char *function;
+    const char *url;
     uint32_t line; /* this and the next count from 1, and are 0 if unknown */
     uint32_t column;
     int64_t self_size;
@@ -42,7 +42,7 @@ static struct tp_v8_node *node_at(const struct tp_v8_nodes *tree, uint32_t node)
 void tp_v8_begin_object(struct tp_v8_nodes *tree, enum tp_chrome_field field)
 {
     if (field == TP_CHROME_NODE || field == TP_CHROME_CHILD) {
-        TP_PUSH(&tree->nodes, (struct tp_v8_node){.parent = tree->open});
+        TP_PUSH(&tree->nodes, (struct tp_v8_node){.parent = tree->open, .function = "", .url = ""});
         tree->open = (uint32_t)tree->nodes.count;
     } else if (field == TP_CHROME_POSITION) {
         struct tp_v8_node *node = node_at(tree, tree->open);
@@ -99,9 +99,11 @@ void tp_v8_node_value(struct tp_v8_nodes *tree, enum tp_chrome_field field, cons
     int64_t number;
 
     if (field == TP_CHROME_FUNCTION)
-        node_at(tree, tree->open)->function = tp_intern(&tree->texts, text, size);
+        node_at(tree, tree->open)->function =
+            tp_interned(&tree->texts, tp_intern(&tree->texts, text, size));
     else if (field == TP_CHROME_URL)
-        node_at(tree, tree->open)->url = tp_intern(&tree->texts, text, size);
+        node_at(tree, tree->open)->url =
+            tp_interned(&tree->texts, tp_intern(&tree->texts, text, size));
     else if (!tp_chrome_integer(text, size, &number) || number < 0)
         return;
     else if (field == TP_CHROME_ALLOCATED_NODE)
@@ -166,19 +168,13 @@ bool tp_v8_link_nodes(struct tp_v8_nodes *tree, struct tp_error *err)
 
 /* Writing */
 
-static const char *text_at(const struct tp_v8_nodes *tree, uint32_t id)
-{
-    return id != 0 ? tp_interned(&tree->texts, id) : "";
-}
-
 /* A script is its functions' binary, so that reports can group by it. Functions that share a name
  * in one script differ in their scope, and anonymous ones carry their place in their name. */
-static uint32_t write_frame(const struct tp_v8_nodes *tree, const struct tp_v8_node *node,
-                            uint32_t line, struct tp_writer *out)
+static uint32_t write_frame(const struct tp_v8_node *node, uint32_t line, struct tp_writer *out)
 {
-    const char *url = text_at(tree, node->url);
+    const char *url = node->url;
     const char *script = tp_starts_with(url, "file:///") ? url + strlen("file://") : url;
-    const char *name = text_at(tree, node->function);
+    const char *name = node->function;
     struct tp_frame frame = {.name = name[0] != '\0' ? name : "(anonymous)",
                              .type = TP_FRAME_OTHER};
 
@@ -205,15 +201,15 @@ static uint32_t write_frame(const struct tp_v8_nodes *tree, const struct tp_v8_n
     return id;
 }
 
-static bool is_root(const struct tp_v8_nodes *tree, const struct tp_v8_node *node)
+static bool is_root(const struct tp_v8_node *node)
 {
-    return node->parent == 0 && tp_equal(text_at(tree, node->function), "(root)");
+    return node->parent == 0 && tp_equal(node->function, "(root)");
 }
 
 static uint32_t callsite_of(struct tp_v8_nodes *tree, uint32_t index, struct tp_writer *out)
 {
     for (; index != 0; index = node_at(tree, index)->parent) {
-        if (node_at(tree, index)->callsite != 0 || is_root(tree, node_at(tree, index)))
+        if (node_at(tree, index)->callsite != 0 || is_root(node_at(tree, index)))
             break;
         TP_PUSH(&tree->path, index);
     }
@@ -222,7 +218,7 @@ static uint32_t callsite_of(struct tp_v8_nodes *tree, uint32_t index, struct tp_
 
     while (tree->path.count > 0) {
         struct tp_v8_node *node = node_at(tree, tree->path.items[--tree->path.count]);
-        uint32_t frame = write_frame(tree, node, node->line, out);
+        uint32_t frame = write_frame(node, node->line, out);
 
         callsite = node->callsite = tp_callsite_child(&tree->callsites, out, callsite, frame);
     }
@@ -249,7 +245,7 @@ uint32_t tp_v8_sample_callsite(struct tp_v8_nodes *tree, uint32_t index, uint32_
 
     if (line == 0)
         line = deal_line(tree, node);
-    if (line == 0 || is_root(tree, node))
+    if (line == 0 || is_root(node))
         return callsite_of(tree, index, out);
 
     uint32_t callsite = (uint32_t)tp_map_get(&tree->by_line, tp_pair(index, line));
@@ -257,8 +253,7 @@ uint32_t tp_v8_sample_callsite(struct tp_v8_nodes *tree, uint32_t index, uint32_
     if (callsite == 0) {
         uint32_t parent = callsite_of(tree, node->parent, out);
 
-        callsite =
-            tp_callsite_child(&tree->callsites, out, parent, write_frame(tree, node, line, out));
+        callsite = tp_callsite_child(&tree->callsites, out, parent, write_frame(node, line, out));
         tp_map_set(&tree->by_line, tp_pair(index, line), callsite);
     }
     return callsite;

@@ -62,7 +62,7 @@ void tp_v8_sample_value(struct tp_v8_samples *samples, enum tp_chrome_field fiel
                     tp_chrome_integer(text, size, &value) ? value : UNREADABLE);
 }
 
-static void close_chunk(struct tp_v8_samples *samples, uint32_t profile)
+void tp_v8_close_chunk(struct tp_v8_samples *samples, uint32_t profile)
 {
     const uint64_t *counts = samples->chunk.counts;
     uint64_t longest =
@@ -73,11 +73,6 @@ static void close_chunk(struct tp_v8_samples *samples, uint32_t profile)
     samples->position += longest;
     samples->chunk = (struct tp_v8_chunk){0};
     tp_v8_assign_nodes(&samples->tree, profile);
-}
-
-void tp_v8_drop_chunk(struct tp_v8_samples *samples)
-{
-    close_chunk(samples, 0);
 }
 
 void tp_v8_end_chunk(struct tp_v8_samples *samples, uint64_t key, uint32_t track, bool is_guess)
@@ -97,7 +92,7 @@ void tp_v8_end_chunk(struct tp_v8_samples *samples, uint64_t key, uint32_t track
     profile->has_start |= chunk->has_start_time;
     if (chunk->has_end_time)
         profile->end = tp_chrome_time_of(chunk->end_time).nanoseconds;
-    close_chunk(samples, number);
+    tp_v8_close_chunk(samples, number);
 }
 
 /* Joining the lists */
@@ -189,7 +184,7 @@ static void weigh(struct tp_v8_samples *samples, struct tp_sorter *by_time)
 
 bool tp_v8_finish_samples(struct tp_v8_samples *samples, struct tp_error *err)
 {
-    tp_v8_drop_chunk(samples);
+    tp_v8_close_chunk(samples, 0);
     if (!tp_v8_link_nodes(&samples->tree, err))
         return false;
     if (samples->lists == NULL)

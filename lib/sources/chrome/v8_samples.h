@@ -46,8 +46,9 @@ void tp_v8_sample_value(struct tp_v8_samples *samples, enum tp_chrome_field fiel
  * unless that `is_guess` and another chunk knows better. */
 void tp_v8_end_chunk(struct tp_v8_samples *samples, uint64_t key, uint32_t track, bool is_guess);
 
-/* Drops what was read since the last chunk. Other events have fields of the same names. */
-void tp_v8_drop_chunk(struct tp_v8_samples *samples);
+/* Gives what was read since the last chunk to the profile with this number, or drops it if that is
+ * 0. Other events have fields of the same names, which must be dropped. */
+void tp_v8_close_chunk(struct tp_v8_samples *samples, uint32_t profile);
 
 /* Adds the samples to the kit's timeline, after the last chunk. */
 TP_MUST_USE bool tp_v8_finish_samples(struct tp_v8_samples *samples, struct tp_error *err);

@@ -175,7 +175,7 @@ static int on_end(void *context)
         walker->next = tp_chrome_contents[TP_LAST(&walker->open).field].item;
     if (closed.is_object && closed.field == TP_CHROME_EVENT) {
         tp_chrome_end_event(walker->events);
-        tp_v8_drop_chunk(walker->samples);
+        tp_v8_close_chunk(walker->samples, 0);
     } else if (closed.is_object &&
                (closed.field == TP_CHROME_NODE || closed.field == TP_CHROME_CHILD)) {
         tp_v8_end_node(&walker->samples->tree);
@@ -291,7 +291,7 @@ static bool walk(struct walker *walker, struct tp_error *err)
 bool tp_chrome_walk(struct tp_source *source, struct tp_chrome_events *events, struct tp_error *err)
 {
     struct walker walker = {.events = events,
-                            .samples = events->samples,
+                            .samples = &events->samples,
                             .source = source,
                             .losses = events->kit->losses,
                             .next = TP_CHROME_ROOT};

@@ -1,6 +1,7 @@
-#include "sources/common/complete_slices.h"
-
+/* Turns slices that come with their duration into starts and ends, as time moves on. Memory follows
+ * how many are open at once. */
 #include "base/sum.h"
+#include "sources/common/slices.h"
 
 struct tp_slice_end {
     int64_t ts;
@@ -13,23 +14,23 @@ struct tp_tied_slice {
     int64_t rank; /* of two with one duration, the lower is the parent */
 };
 
-static void push_end(struct tp_complete_slices *complete, struct tp_slice_end end)
+static void push_end(struct tp_slices *slices, struct tp_slice_end end)
 {
-    size_t at = complete->ends.count;
+    size_t at = slices->ends.count;
 
-    TP_PUSH(&complete->ends, end);
+    TP_PUSH(&slices->ends, end);
 
-    struct tp_slice_end *heap = complete->ends.items;
+    struct tp_slice_end *heap = slices->ends.items;
 
     for (; at > 0 && heap[(at - 1) / 2].ts > end.ts; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = end;
 }
 
-static struct tp_slice_end pop_end(struct tp_complete_slices *complete)
+static struct tp_slice_end pop_end(struct tp_slices *slices)
 {
-    struct tp_slice_end *heap = complete->ends.items;
-    size_t count = --complete->ends.count;
+    struct tp_slice_end *heap = slices->ends.items;
+    size_t count = --slices->ends.count;
     struct tp_slice_end first = heap[0];
     size_t at = 0;
 
@@ -43,11 +44,11 @@ static struct tp_slice_end pop_end(struct tp_complete_slices *complete)
     return first;
 }
 
-static void start(struct tp_complete_slices *complete, int64_t ts,
-                  const struct tp_slice_event *slice, struct tp_writer *out)
+static void start(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
+                  struct tp_writer *out)
 {
-    tp_apply_slice(complete->slices, ts, slice, out);
-    push_end(complete,
+    tp_apply_slice(slices, ts, slice, out);
+    push_end(slices,
              (struct tp_slice_end){tp_sum(ts, slice->duration), slice->cookie, slice->track});
 }
 
@@ -61,40 +62,39 @@ static int compare_tied(const void *left, const void *right)
     return TP_COMPARE(a->rank, b->rank);
 }
 
-static void start_tied(struct tp_complete_slices *complete, struct tp_writer *out)
+static void start_tied(struct tp_slices *slices, struct tp_writer *out)
 {
-    if (complete->tied.count > 1)
-        TP_SORT(&complete->tied, compare_tied);
-    for (size_t i = 0; i < complete->tied.count; i++) {
-        struct tp_slice_event *slice = &complete->tied.items[i].slice;
+    if (slices->tied.count > 1)
+        TP_SORT(&slices->tied, compare_tied);
+    for (size_t i = 0; i < slices->tied.count; i++) {
+        struct tp_slice_event *slice = &slices->tied.items[i].slice;
 
-        tp_fit_slice(complete->slices, complete->tied_start, slice);
-        start(complete, complete->tied_start, slice, out);
+        tp_fit_slice(slices, slices->tied_start, slice);
+        start(slices, slices->tied_start, slice, out);
     }
-    complete->tied.count = 0;
+    slices->tied.count = 0;
 }
 
-static void tie(struct tp_complete_slices *complete, int64_t ts, const struct tp_slice_event *slice,
+static void tie(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
                 struct tp_writer *out)
 {
-    int64_t position = (int64_t)complete->tied.count;
-    int64_t rank = complete->slices->parent_votes < 0 ? -position : position;
+    int64_t position = (int64_t)slices->tied.count;
+    int64_t rank = slices->parent_votes < 0 ? -position : position;
 
-    complete->tied_start = ts;
-    TP_PUSH(&complete->tied, (struct tp_tied_slice){*slice, rank});
-    if (complete->tied.count == TP_MAX_TIED_SLICES)
-        start_tied(complete, out);
+    slices->tied_start = ts;
+    TP_PUSH(&slices->tied, (struct tp_tied_slice){*slice, rank});
+    if (slices->tied.count == TP_MAX_TIED_SLICES)
+        start_tied(slices, out);
 }
 
 /* Where parents come first, what follows a complete slice at its start lies inside it. */
-static bool is_inside_tied(const struct tp_complete_slices *complete,
-                           const struct tp_slice_event *slice)
+static bool is_inside_tied(const struct tp_slices *slices, const struct tp_slice_event *slice)
 {
-    return complete->tied.count > 0 && complete->slices->parent_votes >= 0 &&
-           slice->action != TP_SLICE_END && TP_LAST(&complete->tied).slice.track == slice->track;
+    return slices->tied.count > 0 && slices->parent_votes >= 0 && slice->action != TP_SLICE_END &&
+           TP_LAST(&slices->tied).slice.track == slice->track;
 }
 
-void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, const struct tp_sorted *item,
+void tp_write_slice(struct tp_slices *slices, int64_t ts, const struct tp_sorted *item,
                     struct tp_writer *out)
 {
     struct tp_slice_event slice = {0};
@@ -105,32 +105,25 @@ void tp_write_slice(struct tp_complete_slices *complete, int64_t ts, const struc
     else
         memcpy(&slice, item->bytes, offsetof(struct tp_slice_event, cookie));
     if (slice.action != TP_SLICE_COMPLETE) {
-        if (is_inside_tied(complete, &slice))
-            start_tied(complete, out);
-        tp_apply_slice(complete->slices, ts, &slice, out);
-    } else if (complete->slices->children_come_first) {
-        tie(complete, ts, &slice, out);
+        if (is_inside_tied(slices, &slice))
+            start_tied(slices, out);
+        tp_apply_slice(slices, ts, &slice, out);
+    } else if (slices->children_come_first) {
+        tie(slices, ts, &slice, out);
     } else {
-        start(complete, ts, &slice, out);
+        start(slices, ts, &slice, out);
     }
 }
 
-void tp_advance_complete_slices(struct tp_complete_slices *complete, int64_t ts,
-                                struct tp_writer *out)
+void tp_advance_slices(struct tp_slices *slices, int64_t ts, struct tp_writer *out)
 {
-    if (complete->tied.count > 0 && (ts > complete->tied_start || ts == INT64_MAX))
-        start_tied(complete, out);
-    while (complete->ends.count > 0 && complete->ends.items[0].ts <= ts) {
-        struct tp_slice_end end = pop_end(complete);
+    if (slices->tied.count > 0 && (ts > slices->tied_start || ts == INT64_MAX))
+        start_tied(slices, out);
+    while (slices->ends.count > 0 && slices->ends.items[0].ts <= ts) {
+        struct tp_slice_end end = pop_end(slices);
         struct tp_slice_event slice = {
             .action = TP_SLICE_COMPLETE_END, .track = end.track, .cookie = end.cookie};
 
-        tp_apply_slice(complete->slices, end.ts, &slice, out);
+        tp_apply_slice(slices, end.ts, &slice, out);
     }
-}
-
-void tp_complete_slices_deinit(struct tp_complete_slices *complete)
-{
-    free(complete->ends.items);
-    free(complete->tied.items);
 }

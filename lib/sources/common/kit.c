@@ -2,6 +2,13 @@
 
 #include "stream/warning.h"
 
+const struct tp_cause tp_lost_samples = {
+    .name = "perf_cpu_lost_records",
+    .severity = TP_WARNING,
+    .message = "{#sample} {was|were} lost while recording. Record with a larger buffer or a "
+               "lower frequency.",
+};
+
 void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
 {
     *kit = (struct tp_kit){
@@ -11,7 +18,6 @@ void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
                      .start = INT64_MAX,
                      .first_frame = INT64_MAX},
         .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},
-        .complete_slices = {.slices = &kit->slices},
         .sched = {.slices = &kit->slices},
         .counters = {.threads = &kit->threads, .timeline = &kit->timeline},
     };
@@ -22,7 +28,6 @@ void tp_kit_deinit(struct tp_kit *kit)
     tp_threads_deinit(&kit->threads);
     tp_sorter_destroy(kit->timeline.items);
     tp_slices_deinit(&kit->slices);
-    tp_complete_slices_deinit(&kit->complete_slices);
     tp_sched_deinit(&kit->sched);
     tp_counters_deinit(&kit->counters);
     tp_launches_deinit(&kit->launches);
@@ -75,9 +80,9 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
         struct tp_cursor item = tp_cursor_over(sorted.bytes, sorted.size);
         int64_t ts = tp_time_of_key(sorted.key) - kit->time_offset;
 
-        tp_advance_complete_slices(&kit->complete_slices, ts, out);
+        tp_advance_slices(&kit->slices, ts, out);
         if (sorted.bytes[0] == TP_ITEM_SLICE)
-            tp_write_slice(&kit->complete_slices, ts, &sorted, out);
+            tp_write_slice(&kit->slices, ts, &sorted, out);
         else if (sorted.bytes[0] == TP_ITEM_STOP)
             tp_write_stop(&kit->slices, ts, item, out);
         else if (sorted.bytes[0] == TP_ITEM_SCHED || sorted.bytes[0] == TP_ITEM_SCHED_STOP)
@@ -87,7 +92,7 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
         else
             write_item(context, ts, item, out);
     }
-    tp_advance_complete_slices(&kit->complete_slices, INT64_MAX, out);
+    tp_advance_slices(&kit->slices, INT64_MAX, out);
     tp_finish_slices(&kit->slices, out);
     return tp_sorter_check(timeline->items, err);
 }

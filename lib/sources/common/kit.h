@@ -22,7 +22,6 @@
 #ifndef TP_SOURCES_COMMON_KIT_H
 #define TP_SOURCES_COMMON_KIT_H
 
-#include "sources/common/complete_slices.h"
 #include "sources/common/counters.h"
 #include "sources/common/launches.h"
 #include "sources/common/sched.h"
@@ -34,7 +33,6 @@ struct tp_kit {
     struct tp_threads threads;
     struct tp_source_timeline timeline;
     struct tp_slices slices;
-    struct tp_complete_slices complete_slices;
     struct tp_sched sched;
     struct tp_counters counters;
     struct tp_launches launches;
@@ -44,6 +42,8 @@ struct tp_kit {
 /* Writes the rows for one of the source's own items. */
 typedef void tp_item_writer(void *context, int64_t ts, struct tp_cursor item,
                             struct tp_writer *out);
+
+extern const struct tp_cause tp_lost_samples;
 
 void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses);
 void tp_kit_deinit(struct tp_kit *kit);

@@ -10,12 +10,10 @@ struct tp_launch_marker {
     struct tp_time time;
     uint32_t name; /* of the slice, as an id in `names` */
     char phase;
-    const char *package; /* these two are for the instant */
-    const char *type;
 };
 
 /* The state of the slices of one name. */
-struct slice {
+struct tp_launch_slice {
     bool is_open;
     struct tp_app_launch launch;
 };
@@ -24,19 +22,17 @@ struct launch_list {
     TP_VEC(struct tp_app_launch) rows;
 };
 
-/* Reads "-TYPE:PACKAGE" or ":PACKAGE". Returns false for a move within a running app. */
-static bool read_completion(struct tp_launches *launches, const char *text,
-                            struct tp_launch_marker *marker)
+/* Reads "-TYPE:PACKAGE" or ":PACKAGE", but not that of a move within a running app. */
+static void read_completion(struct tp_interner *names, const char *text,
+                            struct tp_app_launch *launch)
 {
     const char *colon = strchr(text, ':');
 
     if (colon == NULL || tp_starts_with(text, "-same-process:"))
-        return false;
+        return;
     text += text[0] == '-';
-    marker->type =
-        tp_interned(&launches->names, tp_intern(&launches->names, text, (size_t)(colon - text)));
-    marker->package = tp_intern_string(&launches->names, colon + 1);
-    return true;
+    launch->type = tp_interned(names, tp_intern(names, text, (size_t)(colon - text)));
+    launch->package = tp_intern_string(names, colon + 1);
 }
 
 void tp_note_launch_marker(struct tp_launches *launches, struct tp_time time, char phase,
@@ -45,15 +41,20 @@ void tp_note_launch_marker(struct tp_launches *launches, struct tp_time time, ch
     if (name[0] != BY_ID[0] || (!tp_starts_with(name, BY_PACKAGE) && !tp_starts_with(name, BY_ID)))
         return;
 
-    struct tp_launch_marker marker = {.time = time, .phase = phase};
     const char *completed = tp_starts_with(name, BY_ID) ? strstr(name, COMPLETED) : NULL;
     size_t size = completed != NULL ? (size_t)(completed - name) : strlen(name);
+    uint32_t id = tp_intern(&launches->names, name, size);
 
-    if (completed != NULL ? !read_completion(launches, completed + strlen(COMPLETED), &marker)
-                          : phase != 'S' && phase != 'F')
-        return;
-    marker.name = tp_intern(&launches->names, name, size);
-    TP_PUSH(&launches->markers, marker);
+    TP_EXTEND(&launches->slices, (size_t)id + 1);
+
+    struct tp_app_launch *launch = &launches->slices.items[id].launch;
+
+    if (completed != NULL)
+        read_completion(&launches->names, completed + strlen(COMPLETED), launch);
+    else
+        TP_PUSH(&launches->markers, (struct tp_launch_marker){time, id, phase});
+    if (tp_starts_with(name, BY_PACKAGE))
+        launch->package = tp_intern_string(&launches->names, name + strlen(BY_PACKAGE));
 }
 
 /* Returns the markers' indexes in time order. One whose time is unknown has the largest key. */
@@ -71,7 +72,7 @@ static struct tp_keyed *sort_markers(const struct tp_launches *launches,
     return order;
 }
 
-static void follow(struct slice *slice, char phase, int64_t ts, struct launch_list *list)
+static void follow(struct tp_launch_slice *slice, char phase, int64_t ts, struct launch_list *list)
 {
     if (phase == 'S' && !slice->is_open) {
         slice->is_open = true;
@@ -82,24 +83,6 @@ static void follow(struct slice *slice, char phase, int64_t ts, struct launch_li
         if (slice->launch.package != NULL)
             TP_PUSH(&list->rows, slice->launch);
     }
-}
-
-/* The package of a slice that is named by id comes from its instant, which may be later. */
-static struct slice *name_slices(const struct tp_launches *launches)
-{
-    struct slice *slices = tp_alloc(launches->names.keys.count + 1, sizeof *slices);
-
-    for (size_t i = 0; i < launches->markers.count; i++) {
-        const struct tp_launch_marker *marker = &launches->markers.items[i];
-        const char *name = tp_interned(&launches->names, marker->name);
-
-        if (marker->package != NULL)
-            slices[marker->name].launch =
-                (struct tp_app_launch){.package = marker->package, .type = marker->type};
-        else if (tp_starts_with(name, BY_PACKAGE))
-            slices[marker->name].launch.package = name + strlen(BY_PACKAGE);
-    }
-    return slices;
 }
 
 /* Returns NULL if no launch of the same app overlaps this one. */
@@ -122,12 +105,11 @@ void tp_write_launches(struct tp_launches *launches, const struct tp_source_time
         return;
 
     struct tp_keyed *order = sort_markers(launches, timeline);
-    struct slice *slices = name_slices(launches);
     struct launch_list by_id = {0}, by_package = {0};
 
     for (size_t i = 0; i < launches->markers.count && order[i].key <= INT64_MAX; i++) {
         const struct tp_launch_marker *marker = &launches->markers.items[order[i].value];
-        struct slice *slice = &slices[marker->name];
+        struct tp_launch_slice *slice = &launches->slices.items[marker->name];
 
         follow(slice, marker->phase, (int64_t)order[i].key,
                slice->launch.type != NULL ? &by_id : &by_package);
@@ -144,12 +126,12 @@ void tp_write_launches(struct tp_launches *launches, const struct tp_source_time
     tp_writer_flush(out); /* so that later stages know of them before any event */
     free(by_id.rows.items);
     free(by_package.rows.items);
-    free(slices);
     free(order);
 }
 
 void tp_launches_deinit(struct tp_launches *launches)
 {
     free(launches->markers.items);
+    free(launches->slices.items);
     tp_interner_deinit(&launches->names);
 }

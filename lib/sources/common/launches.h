@@ -14,6 +14,7 @@
 struct tp_launches {
     TP_VEC(struct tp_launch_marker) markers;
     struct tp_interner names;
+    TP_VEC(struct tp_launch_slice) slices; /* by id in `names` */
 };
 
 /* Takes any marker, in any order. `phase` is its letter. */

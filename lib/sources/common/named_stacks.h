@@ -2,6 +2,7 @@
 #ifndef TP_SOURCES_COMMON_NAMED_STACKS_H
 #define TP_SOURCES_COMMON_NAMED_STACKS_H
 
+#include "base/children.h"
 #include "stream/records.h"
 
 struct tp_named_frame {
@@ -32,6 +33,19 @@ static inline void tp_named_stack_deinit(struct tp_named_stack *stack)
 {
     free(stack->pcs.items);
     free(stack->rows.items);
+}
+
+/* Returns the call site of `frame` below `parent`, writing it if it is new. This is for summed
+ * profiles, where stacks seldom repeat and the cache of model/callsites.h would only cost time. */
+static inline uint32_t tp_callsite_below(struct tp_children *callsites, uint32_t parent,
+                                         uint32_t frame, struct tp_writer *out)
+{
+    uint32_t newest = callsites->newest;
+    uint32_t callsite = tp_child(callsites, parent, frame);
+
+    if (callsite > newest)
+        tp_define_callsite(out, &(struct tp_callsite){.parent = parent, .frame = frame});
+    return callsite;
 }
 
 #endif

@@ -277,21 +277,17 @@ static void end_innermost(const struct step *step)
     leave_completed(step);
 }
 
-static uint32_t name_of(const struct tp_slices *slices, uint32_t method)
-{
-    return slices->methods.items[method - 1].name;
-}
-
 /* The slices inside the one that ends are closed and begun again, so that all keep their time. */
 static void end_named(const struct step *step, uint32_t method)
 {
     struct tp_slice_stack *stack = step->stack;
-    uint32_t name = name_of(step->slices, method);
+    const struct tp_slice_method *methods = step->slices->methods.items;
+    uint32_t name = methods[method - 1].name;
 
     for (size_t inner = 0; inner < TP_MIN(stack->open.count, TP_MAX_END_SEARCH); inner++) {
         struct open_slice *slice = &TP_LAST(&stack->open) - inner;
 
-        if (slice->end != UNTIL_ITS_END_EVENT || name_of(step->slices, slice->method) != name)
+        if (slice->end != UNTIL_ITS_END_EVENT || methods[slice->method - 1].name != name)
             continue;
         for (size_t i = 0; i <= inner; i++)
             put_call(step, TP_CALL_EXIT, 0);
@@ -560,6 +556,8 @@ void tp_slices_deinit(struct tp_slices *slices)
     for (size_t i = 0; i < slices->stacks.count; i++)
         free(slices->stacks.items[i].open.items);
     free(slices->stacks.items);
+    free(slices->ends.items);
+    free(slices->tied.items);
     tp_map_deinit(&slices->never_closed);
     tp_interner_deinit(&slices->names);
     free(slices->methods.items);

@@ -59,6 +59,11 @@ struct tp_slices {
     TP_VEC(struct tp_slice_stack) stacks;   /* by track */
     struct tp_map cookies;                  /* to the track that each open cookie is on */
 
+    /* For complete_slices.c. */
+    TP_VEC(struct tp_slice_end) ends;  /* a heap, earliest first */
+    TP_VEC(struct tp_tied_slice) tied; /* they start at `tied_start`, and wait to be sorted */
+    int64_t tied_start;
+
     bool has_losses;
     struct tp_map never_closed; /* see tp_find_open_slices() */
 };
@@ -84,11 +89,13 @@ void tp_add_thread_exit(struct tp_slices *slices, struct tp_time time, int32_t t
 TP_MUST_USE bool tp_find_open_slices(struct tp_slices *slices, struct tp_error *err);
 
 void tp_define_slices(struct tp_slices *slices, struct tp_writer *out);
-void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
+
+/* Writes the timeline's next item of type TP_ITEM_SLICE, whatever its action. */
+void tp_write_slice(struct tp_slices *slices, int64_t ts, const struct tp_sorted *item,
                     struct tp_writer *out);
 
-/* Makes a complete slice that is about to start nest on its thread, or moves it off the thread. */
-void tp_fit_slice(struct tp_slices *slices, int64_t ts, struct tp_slice_event *slice);
+/* Writes the starts and ends of complete slices that are due before an item at `ts`. */
+void tp_advance_slices(struct tp_slices *slices, int64_t ts, struct tp_writer *out);
 
 void tp_write_stop(struct tp_slices *slices, int64_t ts, struct tp_cursor item,
                    struct tp_writer *out);
@@ -96,5 +103,11 @@ void tp_write_thread_exit(struct tp_slices *slices, int64_t ts, int32_t tid, str
 void tp_finish_slices(struct tp_slices *slices, struct tp_writer *out);
 
 void tp_slices_deinit(struct tp_slices *slices);
+
+/* complete_slices.c calls these. The second makes a complete slice that is about to start nest on
+ * its thread, or else moves it to another track. */
+void tp_apply_slice(struct tp_slices *slices, int64_t ts, const struct tp_slice_event *slice,
+                    struct tp_writer *out);
+void tp_fit_slice(struct tp_slices *slices, int64_t ts, struct tp_slice_event *slice);
 
 #endif

@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
-#include "base/children.h"
 #include "base/text.h"
 #include "catalog/recognise.h"
+#include "sources/common/named_stacks.h"
 #include "sources/folded/columns.h"
-#include "sources/folded/line.h"
 #include "sources/folded/sums.h"
 
 static const struct tp_cause bad_line = {
@@ -56,16 +55,6 @@ static uint32_t frame_named(struct reader *reader, const char *name, size_t size
     return id;
 }
 
-static uint32_t callsite_below(struct reader *reader, uint32_t parent, uint32_t frame)
-{
-    uint32_t known = reader->callsites.newest;
-    uint32_t callsite = tp_child(&reader->callsites, parent, frame);
-
-    if (callsite > known)
-        tp_define_callsite(reader->out, &(struct tp_callsite){.parent = parent, .frame = frame});
-    return callsite;
-}
-
 static bool add_stack(struct reader *reader, const char *stack, struct tp_folded_weight weight,
                       struct tp_error *err)
 {
@@ -80,7 +69,8 @@ static bool add_stack(struct reader *reader, const char *stack, struct tp_folded
             return tp_fail_on_line(&reader->lines, err, TP_DEEP_STACK_TEXT);
         if (size > TP_MAX_NAME_BYTES)
             return tp_fail_on_line(&reader->lines, err, TP_LONG_NAME_TEXT);
-        callsite = callsite_below(reader, callsite, frame_named(reader, stack, size));
+        callsite = tp_callsite_below(&reader->callsites, callsite, frame_named(reader, stack, size),
+                                     reader->out);
         stack += size + (stack[size] == ';');
     }
     return tp_add_folded_weight(&reader->sums, callsite, weight) ||

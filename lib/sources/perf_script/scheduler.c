@@ -59,7 +59,7 @@ bool tp_begin_script_schedule(struct tp_script_scheduler *scheduler, struct tp_l
         tp_lose(losses, &no_switch_in, scheduler->has_action[TP_SCRIPT_SCHED_SWITCH]);
         return false;
     }
-    tp_put_fact(scheduler->out, &(struct tp_fact){TP_SWITCHES_FACT, "yes"});
+    tp_put_fact(scheduler->tasks.out, &(struct tp_fact){TP_SWITCHES_FACT, "yes"});
     return true;
 }
 
@@ -67,14 +67,14 @@ bool tp_begin_script_schedule(struct tp_script_scheduler *scheduler, struct tp_l
 static void put_event(struct tp_script_scheduler *scheduler, const struct tp_script_item *item,
                       int32_t tid, struct tp_sched_event event)
 {
-    uint32_t task = tp_script_task_of(scheduler->tasks, tid);
+    uint32_t task = tp_script_task_of(&scheduler->tasks, tid);
 
     if (task == 0)
         return;
     event.ts = item->time;
     event.cpu = item->cpu;
-    event.thread_id = tp_script_thread(scheduler->tasks, task, item->time, scheduler->out)->id;
-    tp_put_sched_event(scheduler->out, &event);
+    event.thread_id = tp_script_thread(&scheduler->tasks, task, item->time)->id;
+    tp_put_sched_event(scheduler->tasks.out, &event);
 }
 
 static void write_sched_switch(struct tp_script_scheduler *scheduler,
@@ -129,10 +129,11 @@ void tp_write_script_action(struct tp_script_scheduler *scheduler,
                       (struct tp_sched_event){.action = TP_SCHED_EVENT_EXIT});
         break;
     case TP_SCRIPT_LOST:
-        tp_put_sched_event(scheduler->out, &(struct tp_sched_event){.ts = item->time,
-                                                                    .until = item->until,
-                                                                    .action = TP_SCHED_EVENT_LOST,
-                                                                    .cpu = item->cpu});
+        tp_put_sched_event(scheduler->tasks.out,
+                           &(struct tp_sched_event){.ts = item->time,
+                                                    .until = item->until,
+                                                    .action = TP_SCHED_EVENT_LOST,
+                                                    .cpu = item->cpu});
         break;
     default:
         put_event(scheduler, item, item->next_tid,
@@ -144,6 +145,7 @@ void tp_write_script_action(struct tp_script_scheduler *scheduler,
 
 void tp_script_scheduler_deinit(struct tp_script_scheduler *scheduler)
 {
+    tp_script_tasks_deinit(&scheduler->tasks);
     tp_interner_deinit(&scheduler->states);
     tp_map_deinit(&scheduler->sampled_moves);
 }

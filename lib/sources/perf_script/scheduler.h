@@ -41,10 +41,9 @@ struct tp_script_item {
     uint32_t state; /* an id in the scheduler's `states` */
 };
 
-/* Set `tasks` and `out`, and zero the rest. */
+/* Set `tasks.out` and zero the rest. */
 struct tp_script_scheduler {
-    struct tp_script_tasks *tasks;
-    struct tp_writer *out;
+    struct tp_script_tasks tasks;
     struct tp_interner states;
 
     bool has_action[TP_SCRIPT_ACTION_COUNT];

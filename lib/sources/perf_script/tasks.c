@@ -99,16 +99,16 @@ uint32_t tp_script_task_of(const struct tp_script_tasks *tasks, int32_t tid)
 }
 
 /* Tasks that differ only in their padding share a row. */
-static void write_row(struct tp_script_tasks *tasks, struct tp_thread *row, int64_t ts,
-                      struct tp_writer *out)
+static void write_row(struct tp_script_tasks *tasks, struct tp_thread *row, int64_t ts)
 {
     const uint64_t key[] = {(uintptr_t)row->name, tp_pair((uint32_t)row->pid, (uint32_t)row->tid)};
-    uint32_t number = tp_intern(&tasks->row_keys, key, sizeof key);
+    size_t known = tasks->row_keys.keys.count;
+    uint32_t id = tp_intern(&tasks->row_keys, key, sizeof key);
     uint32_t earlier = tp_script_task_of(tasks, row->tid);
     uint32_t leader = tp_script_task_of(tasks, row->pid);
 
-    if (number <= tasks->rows.count) {
-        row->id = tasks->rows.items[number - 1];
+    if (id <= known) {
+        row->id = id;
         return;
     }
     if (earlier != 0 && task_at(tasks, earlier)->row.pid == row->pid)
@@ -116,18 +116,16 @@ static void write_row(struct tp_script_tasks *tasks, struct tp_thread *row, int6
     row->since = row->previous != 0 ? ts : 0;
     if (leader != 0)
         row->process = row->is_main ? row->name : task_at(tasks, leader)->row.name;
-    row->id = tp_define_thread(out, row);
-    TP_PUSH(&tasks->rows, row->id);
+    row->id = tp_define_thread(tasks->out, row);
 }
 
-const struct tp_thread *tp_script_thread(struct tp_script_tasks *tasks, uint32_t task, int64_t ts,
-                                         struct tp_writer *out)
+const struct tp_thread *tp_script_thread(struct tp_script_tasks *tasks, uint32_t task, int64_t ts)
 {
     struct tp_thread *row = &task_at(tasks, task)->row;
     bool is_anonymous = !task_at(tasks, task)->has_ids && row->name[0] == '\0';
 
     if (row->id == 0 && !is_anonymous)
-        write_row(tasks, row, ts, out);
+        write_row(tasks, row, ts);
     if (row->tid > 0)
         tp_map_set(&tasks->current, (uint32_t)row->tid, task);
     return row;
@@ -141,5 +139,4 @@ void tp_script_tasks_deinit(struct tp_script_tasks *tasks)
     tp_map_deinit(&tasks->pids);
     tp_map_deinit(&tasks->current);
     tp_interner_deinit(&tasks->row_keys);
-    free(tasks->rows.items);
 }

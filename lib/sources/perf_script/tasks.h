@@ -8,15 +8,15 @@
 #include "base/map.h"
 #include "stream/records.h"
 
-/* Zeroed is empty. */
+/* Set `out` and zero the rest. */
 struct tp_script_tasks {
+    struct tp_writer *out;
     struct tp_interner texts;
     struct tp_interner names;
     TP_VEC(struct tp_script_task) list; /* by id in `texts`, minus 1 */
     struct tp_map pids;                 /* by tid, from perf's own records */
     struct tp_map current;              /* by tid: its latest task, or else its first */
-    struct tp_interner row_keys;
-    TP_VEC(uint32_t) rows; /* by id in `row_keys`, minus 1 */
+    struct tp_interner row_keys;        /* the id of a key is that of its row */
 };
 
 /* Returns the task's id. `has_time` is about the line that the text is from. */
@@ -29,8 +29,7 @@ void tp_settle_script_tasks(struct tp_script_tasks *tasks, bool has_times);
 uint32_t tp_script_task_of(const struct tp_script_tasks *tasks, int32_t tid);
 
 /* Returns the task's thread, writing its row if it is new. Call it in time order. */
-const struct tp_thread *tp_script_thread(struct tp_script_tasks *tasks, uint32_t task, int64_t ts,
-                                         struct tp_writer *out);
+const struct tp_thread *tp_script_thread(struct tp_script_tasks *tasks, uint32_t task, int64_t ts);
 
 void tp_script_tasks_deinit(struct tp_script_tasks *tasks);
 

@@ -112,7 +112,7 @@ bool tp_write_script_items(struct tp_script_timeline *timeline, struct tp_losses
     struct tp_script_item item;
 
     tp_lose(losses, &chain_cut, tp_cut_chain_count(&timeline->longest, TP_DEFAULT_MAX_STACK));
-    tp_settle_script_tasks(&timeline->tasks, timeline->has_times);
+    tp_settle_script_tasks(&timeline->scheduler.tasks, timeline->has_times);
     if (timeline->has_times)
         tp_put_span(out, &timeline->span);
     while (tp_sorter_next(timeline->items, &sorted)) {
@@ -126,7 +126,7 @@ bool tp_write_script_items(struct tp_script_timeline *timeline, struct tp_losses
             continue;
 
         const struct tp_thread *thread =
-            tp_script_thread(&timeline->tasks, item.task, item.time, out);
+            tp_script_thread(&timeline->scheduler.tasks, item.task, item.time);
 
         if (item.event != 0)
             write_sample(timeline, &item, thread, stack);
@@ -140,7 +140,6 @@ void tp_script_timeline_deinit(struct tp_script_timeline *timeline)
 {
     tp_sorter_destroy(timeline->items);
     tp_script_frames_deinit(&timeline->frames);
-    tp_script_tasks_deinit(&timeline->tasks);
     tp_interner_deinit(&timeline->event_names);
     tp_script_scheduler_deinit(&timeline->scheduler);
     free(timeline->events.items);

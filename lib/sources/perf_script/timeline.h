@@ -10,11 +10,10 @@
 #include "sources/perf_script/frames.h"
 #include "sources/perf_script/scheduler.h"
 
-/* Set `items`, `frames.out`, and `tasks` and `out` in `scheduler`. Zero the rest. */
+/* Set `items`, `frames.out` and `scheduler.tasks.out`, and zero the rest. */
 struct tp_script_timeline {
     struct tp_sorter *items;
     struct tp_script_frames frames;
-    struct tp_script_tasks tasks;
     struct tp_interner event_names;
     struct tp_script_scheduler scheduler;
 

@@ -69,7 +69,8 @@ static void add_item(struct reader *reader)
 {
     struct tp_cursor task = tp_cursor_over(tp_buffer_string(&reader->task), reader->task.size);
 
-    reader->item.task = tp_add_script_task(&reader->timeline.tasks, task, reader->item.has_time);
+    reader->item.task =
+        tp_add_script_task(&reader->timeline.scheduler.tasks, task, reader->item.has_time);
     tp_add_script_item(&reader->timeline, &reader->item);
     tp_map_set(&reader->last_times, (uint32_t)reader->item.cpu, (uint64_t)reader->item.time);
 }
@@ -120,7 +121,7 @@ static int32_t note_process(struct reader *reader, const char *ids)
     size_t size = tp_scan_id(ids, &pid);
 
     if (size != 0 && ids[size] != '\0' && pid > 0 && tp_scan_id(ids + size + 1, &tid) != 0)
-        tp_map_set(&reader->timeline.tasks.pids, (uint32_t)tid, (uint64_t)pid);
+        tp_map_set(&reader->timeline.scheduler.tasks.pids, (uint32_t)tid, (uint64_t)pid);
     return tid;
 }
 
@@ -376,8 +377,7 @@ bool tp_perf_script_tokenize(struct tp_input *input, struct tp_error *err)
                      .frames.out = tp_input_begin(input, header)},
     };
 
-    reader.timeline.scheduler.tasks = &reader.timeline.tasks;
-    reader.timeline.scheduler.out = reader.timeline.frames.out;
+    reader.timeline.scheduler.tasks.out = reader.timeline.frames.out;
 
     bool ok =
         read_lines(&reader, err) && tp_write_script_items(&reader.timeline, reader.losses, err);

@@ -83,9 +83,9 @@ static void note_timestamp(struct bundle *bundle, uint64_t timestamp)
 /* Returns 0 if the time cannot be converted yet. */
 static uint64_t trace_time(const struct tp_perfetto_ftrace *ftrace, struct tp_time time)
 {
-    uint64_t nanoseconds = 0;
+    uint64_t ts;
 
-    return tp_trace_time(&ftrace->kit->timeline, time, &nanoseconds) ? nanoseconds : 0;
+    return tp_trace_time(&ftrace->kit->timeline, time, &ts) ? ts : 0;
 }
 
 /* Tells whether an event was left in the buffer from before this recording, and counts it. */

@@ -125,15 +125,11 @@ static void clear(struct tp_perfetto_sequence *sequence)
 static struct tp_perfetto_sequence *sequence_of(struct tp_perfetto_sequences *sequences,
                                                 const struct tp_perfetto_envelope *packet)
 {
-    uint64_t key = tp_pair(packet->machine_id, packet->sequence_id);
-    uint64_t number = tp_map_get(&sequences->numbers, key);
+    uint32_t number = tp_map_number(&sequences->numbers, packet->sequence_id);
 
-    if (number == 0) {
-        number = sequences->list.count + 1;
-        TP_PUSH(&sequences->list, (struct tp_perfetto_sequence){.number = (uint32_t)number,
-                                                                .defaults = &no_defaults});
-        tp_map_set(&sequences->numbers, key, number);
-    }
+    if (number > sequences->list.count)
+        TP_PUSH(&sequences->list,
+                (struct tp_perfetto_sequence){.number = number, .defaults = &no_defaults});
     return &sequences->list.items[number - 1];
 }
 

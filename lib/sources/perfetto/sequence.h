@@ -65,7 +65,7 @@ struct tp_perfetto_sequence {
 /* Zeroed is empty. */
 struct tp_perfetto_sequences {
     TP_VEC(struct tp_perfetto_sequence) list;
-    struct tp_map numbers; /* by machine and sequence id */
+    struct tp_map numbers; /* by sequence id */
 };
 
 /* Applies a packet's flags, defaults and interned data to its sequence, and returns that, good

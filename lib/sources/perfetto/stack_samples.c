@@ -14,13 +14,6 @@ enum {
 };
 enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
-static const struct tp_cause lost_records = {
-    .name = "perf_cpu_lost_records",
-    .severity = TP_WARNING,
-    .message = "{#sample} {was|were} lost while recording. Record with a larger buffer or a "
-               "lower frequency.",
-};
-
 static const struct tp_cause stopped = {
     .name = "perf_guardrail_stop",
     .severity = TP_WARNING,
@@ -96,7 +89,12 @@ struct event_source {
     int32_t counter;
 };
 
-static const char *event_name(struct event_source source, const char *otherwise)
+static bool counts_time(int32_t counter)
+{
+    return counter == COUNTER_CPU_CLOCK || counter == COUNTER_TASK_CLOCK;
+}
+
+static struct tp_event event_of(struct event_source source, const char *otherwise)
 {
     /* PerfEvents.Counter, under the names that perf has for them. */
     static const char *const names[] = {
@@ -122,18 +120,17 @@ static const char *event_name(struct event_source source, const char *otherwise)
         "ref-cycles",
         "dummy",
     };
+    struct tp_event event = {.name = source.counter != 0
+                                         ? TP_PERFETTO_NAME(names, source.counter, otherwise)
+                                         : otherwise,
+                             .type = TP_EVENT_SAMPLES,
+                             .unit = counts_time(source.counter) ? "nanoseconds" : ""};
 
     if (source.name != NULL && source.name[0] != '\0')
-        return source.name;
-    if (source.tracepoint != NULL && source.tracepoint->name != NULL)
-        return source.tracepoint->name;
-    return source.counter > 0 && (size_t)source.counter < TP_COUNT_OF(names) ? names[source.counter]
-                                                                             : otherwise;
-}
-
-static bool counts_time(int32_t counter)
-{
-    return counter == COUNTER_CPU_CLOCK || counter == COUNTER_TASK_CLOCK;
+        event.name = source.name;
+    else if (source.tracepoint != NULL && source.tracepoint->name != NULL)
+        event.name = source.tracepoint->name;
+    return event;
 }
 
 static struct tp_perfetto_reading reading_of(const struct item *item, const struct counter *counter,
@@ -163,13 +160,6 @@ static void add_sample(struct tp_perfetto_samples *samples, struct tp_time time,
         tp_perfetto_preview_reading(&samples->weights,
                                     reading_of(&item, &counter, time.nanoseconds));
     tp_timeline_add(&samples->kit->timeline, time, &item, sizeof item);
-}
-
-static struct tp_event event_of(struct event_source source, const char *otherwise)
-{
-    return (struct tp_event){.name = event_name(source, otherwise),
-                             .type = TP_EVENT_SAMPLES,
-                             .unit = counts_time(source.counter) ? "nanoseconds" : ""};
 }
 
 /* The kernel samples its clocks at a fixed period even when it is asked for a frequency. */
@@ -220,7 +210,7 @@ static bool count_losses(struct tp_losses *losses, const Perfetto__PerfSample *s
 {
     int32_t reason = sample->sample_skipped_reason;
 
-    tp_lose(losses, &lost_records, sample->kernel_records_lost);
+    tp_lose(losses, &tp_lost_samples, sample->kernel_records_lost);
     tp_lose(losses, &stopped,
             sample->producer_event != NULL && sample->producer_event->source_stop_reason != 0);
     tp_lose(losses, &skipped, reason == SKIPPED_READING || reason == SKIPPED_UNWINDING);

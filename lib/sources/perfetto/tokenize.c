@@ -114,32 +114,20 @@ static bool is_read(uint32_t kind)
 /* Returns NULL if the payload is not read, or is malformed. */
 static const void *unpack_payload(struct reader *reader, const struct tp_perfetto_envelope *packet)
 {
-    const ProtobufCFieldDescriptor *field = payload_field(packet->kind);
     bool is_kept = packet->kind == TP_PERFETTO_MODULE_SYMBOLS ||
                    packet->kind == TP_PERFETTO_DEOBFUSCATION_MAPPING;
+    struct tp_arena *arena = is_kept ? &reader->callstacks.late_names.arena : &reader->arena;
+    const void *message;
 
-    if (field == NULL)
+    if (packet->kind == TP_PERFETTO_TRACK_EVENT)
+        message = tp_proto_decode(reader->track_event_decoder, packet->payload, arena);
+    else if (is_read(packet->kind))
+        message = tp_proto_unpack(payload_field(packet->kind)->descriptor, packet->payload, arena);
+    else
         return NULL;
-
-    const void *message =
-        tp_proto_unpack(field->descriptor, packet->payload,
-                        is_kept ? &reader->callstacks.late_names.arena : &reader->arena);
     if (message == NULL)
         tp_lose(reader->kit.losses, &tp_perfetto_malformed, 1);
     return message;
-}
-
-static void read_track_event(struct reader *reader, struct tp_perfetto_sequence *sequence,
-                             struct tp_time time, struct tp_cursor payload)
-{
-    const Perfetto__TrackEvent *event =
-        tp_proto_decode(reader->track_event_decoder, payload, &reader->arena);
-
-    if (event != NULL)
-        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->clocks, sequence, time,
-                                     event);
-    else
-        tp_lose(reader->kit.losses, &tp_perfetto_malformed, 1);
 }
 
 static void set_thread(struct tp_perfetto_sequence *sequence,
@@ -158,6 +146,10 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
                          struct tp_time time, uint32_t kind, const void *message)
 {
     switch (kind) {
+    case TP_PERFETTO_TRACK_EVENT:
+        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->clocks, sequence, time,
+                                     message);
+        break;
     case TP_PERFETTO_PERF_SAMPLE:
         tp_perfetto_read_perf_sample(&reader->samples, sequence, time, message);
         break;
@@ -274,10 +266,6 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
 
     struct tp_time time = time_of(reader, sequence, packet);
 
-    if (packet->kind == TP_PERFETTO_TRACK_EVENT) {
-        read_track_event(reader, sequence, time, packet->payload);
-        return;
-    }
     if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
         tp_perfetto_read_ftrace(&reader->ftrace, sequence, packet->payload,
                                 packet->follows_loss && sequence->has_ftrace, &reader->arena);

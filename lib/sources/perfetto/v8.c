@@ -36,7 +36,7 @@ struct item {
     bool is_move;
     uint32_t thread;
     uint32_t line;
-    const char *tier; /* static */
+    const char *tier; /* a literal */
     uint64_t start;
     uint64_t size;
     uint64_t old_start;

@@ -5,8 +5,6 @@
 #ifndef TP_SOURCES_PPROF_TABLES_H
 #define TP_SOURCES_PPROF_TABLES_H
 
-#include "base/error.h"
-#include "base/loss.h"
 #include "base/map.h"
 #include "base/protobuf.h"
 #include "base/source.h"

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "base/children.h"
 #include "base/text.h"
 #include "catalog/recognise.h"
 #include "model/pprof_notes.h"
 #include "model/weights.h"
+#include "sources/common/named_stacks.h"
 #include "sources/pprof/columns.h"
 #include "sources/pprof/dropping.h"
 #include "sources/pprof/labels.h"
@@ -182,17 +182,6 @@ static struct place place_of(struct reader *reader, uint64_t location_id)
 
 /* Samples */
 
-/* Stacks seldom repeat in a profile, so the cache of model/callsites.h would only cost time. */
-static uint32_t callsite_of(struct reader *reader, uint32_t parent, uint32_t frame)
-{
-    uint32_t newest = reader->callsites.newest;
-    uint32_t callsite = tp_child(&reader->callsites, parent, frame);
-
-    if (callsite > newest)
-        tp_define_callsite(reader->out, &(struct tp_callsite){.parent = parent, .frame = frame});
-    return callsite;
-}
-
 static uint32_t stack_of(struct reader *reader, const Pprof__Sample *sample)
 {
     size_t depth = sample->n_location_id;
@@ -208,7 +197,7 @@ static uint32_t stack_of(struct reader *reader, const Pprof__Sample *sample)
     bool can_cut = false;
 
     for (size_t i = 0; i < depth && !(can_cut && places[i].fate == DROPPED); i++) {
-        callsite = callsite_of(reader, callsite, places[i].frame);
+        callsite = tp_callsite_below(&reader->callsites, callsite, places[i].frame, reader->out);
         if (can_cut && places[i].fate == LOSES_CALLEES)
             break;
         can_cut |= places[i].fate == KEPT;

@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 
-#include "base/map.h"
 #include "base/protobuf.h"
-#include "base/sorter.h"
 #include "base/text.h"
 #include "model/mapping_name.h"
 #include "schemas/simpleperf_report.pb-c.h"
+#include "sources/common/kit.h"
 #include "sources/common/named_stacks.h"
-#include "sources/common/threads.h"
 #include "sources/common/wait_weights.h"
 
 #define MAGIC "SIMPLEPERF"
@@ -22,13 +20,6 @@ static const struct tp_cause malformed = {
     .name = "simpleperf_malformed_record",
     .severity = TP_WARNING,
     .message = "{#record} {is|are} malformed, and {was|were} skipped.",
-};
-
-static const struct tp_cause lost_samples = {
-    .name = "perf_cpu_lost_records",
-    .severity = TP_WARNING,
-    .message = "{#sample} {was|were} lost while recording. Record with a larger buffer or a "
-               "lower frequency.",
 };
 
 static const struct tp_cause missing_file = {
@@ -118,15 +109,10 @@ static void read_record(struct reader *reader, struct tp_cursor bytes)
         reader->has_switches = true;
         queue(reader, record->context_switch->time, bytes);
     } else if (record->lost != NULL) {
-        tp_lose(reader->losses, &lost_samples, record->lost->lost_count);
+        tp_lose(reader->losses, &tp_lost_samples, record->lost->lost_count);
     } else if (record->file != NULL || record->thread != NULL || record->meta_info != NULL) {
         keep(reader, unpack(bytes, &reader->kept_arena));
     }
-}
-
-static void count_cut(struct reader *reader, uint64_t offset)
-{
-    tp_lose_because(reader->losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
 }
 
 /* Returns no bytes after the last record, or where damage, which it counts, ends the file. */
@@ -146,7 +132,7 @@ static struct tp_cursor next_record(struct reader *reader, struct tp_source *sou
     struct tp_cursor record = tp_source_take(source, size);
 
     if (prefix.overrun || record.overrun)
-        count_cut(reader, offset);
+        tp_lose_because(reader->losses, &tp_cut_input, 1, "at byte %" PRIu64, offset);
     return record;
 }
 
@@ -159,10 +145,8 @@ static bool read_records(struct reader *reader, struct tp_source *source, struct
     unsigned version = tp_u16(&header);
     if (!header.overrun && version != VERSION)
         return tp_fail(err, "version %u of simpleperf's protobuf export is not supported", version);
-    if (header.overrun) {
-        count_cut(reader, tp_source_offset(source));
-        return true;
-    }
+    if (header.overrun)
+        return true; /* it has no samples, which is an error of its own */
     for (struct tp_cursor record; (record = next_record(reader, source)).left > 0;)
         read_record(reader, record);
     if (tp_loss_count(reader->losses, &tp_cut_input) == 0 && !tp_source_at_end(source))
