@@ -42,7 +42,7 @@ GENERATED := $(BUILD)/generated
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-LIBRARIES := $(MSGPACK) zlib libzstd liblzma yajl libdw libelf inih libprotobuf-c sqlite3
+LIBRARIES := $(MSGPACK) zlib libdeflate libzstd liblzma yajl libdw libelf inih libprotobuf-c sqlite3
 HEADERS_ONLY := libxxhash libdebuginfod
 LIBRARY_CFLAGS := $(shell pkg-config --cflags $(LIBRARIES) $(HEADERS_ONLY) 2>/dev/null)
 LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -liberty -lm

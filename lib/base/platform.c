@@ -36,10 +36,14 @@ void tp_prefer_huge_pages(size_t size)
 {
 #ifdef __GLIBC__
     enum { DEFAULT_MMAP_MAX = 65536, HUGE_PAGE_SIZE = 2 << 20 };
+    const size_t most = 64 * TP_MIB; /* larger allocations get huge pages anyway */
+    static size_t granted = HUGE_PAGE_SIZE - 1;
     static void *set_aside;
 
-    if (set_aside != NULL || TP_FUZZING)
+    size = TP_MIN(size, most);
+    if (size <= granted || TP_FUZZING)
         return;
+    granted = size;
 
     /* Grow the heap itself, and keep it grown: malloc() uses that up before it maps anything. */
     mallopt(M_MMAP_MAX, 0);
@@ -53,6 +57,7 @@ void tp_prefer_huge_pages(size_t size)
         size_t lead = HUGE_PAGE_SIZE - (uintptr_t)room % HUGE_PAGE_SIZE;
 
         madvise(room + lead, size, MADV_HUGEPAGE);
+        free(set_aside);
         set_aside = realloc(room, lead);
     }
     mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);

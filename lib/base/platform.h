@@ -15,10 +15,10 @@ char *tp_executable_path(void);
 /* Asks for a 1 MiB buffer if `fd` is a pipe, which takes a third off the cost of each byte. */
 void tp_enlarge_pipe(int fd);
 
-/* Asks, once, for huge pages under the next `size` bytes of the heap. This needs mallopt(), and is
- * worth it: a report on a 1.2 MB gzipped pprof profile takes 80 ms of CPU time and 3,200 page
- * faults with it, and 102 ms and 17,100 without (medians of 21 runs of the whole pipeline, with
- * transparent huge pages set to madvise). */
+/* Asks for huge pages under the next `size` bytes of the heap, unless an earlier call asked for as
+ * much. This needs mallopt(), and is worth it: a report on a 1.2 MB gzipped pprof profile takes 80
+ * ms of CPU time and 3,200 page faults with it, and 102 ms and 17,100 without (medians of 21 runs
+ * of the whole pipeline, with transparent huge pages set to madvise). */
 void tp_prefer_huge_pages(size_t size);
 
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */

@@ -1,12 +1,8 @@
 #include "binary/binary.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/limits.h"
 #include "base/text.h"
 #include "binary/apk.h"
-#include "binary/mapped_file.h"
 #include "binary/unpack.h"
 
 /* A part past the end is empty but not NULL, which memcpy() and the like refuse even for 0 bytes.
@@ -85,21 +81,11 @@ static struct tp_binary *read_headers(struct tp_binary *binary, const char *path
     return binary;
 }
 
-void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t offset = (uintptr_t)bytes.next - (uintptr_t)binary->mapped_file.next;
-    size_t to_first_page = (page - offset % page) % page;
-
-    if (offset < binary->mapped_file.left && tp_skip(&bytes, to_first_page))
-        madvise((void *)bytes.next, bytes.left - bytes.left % page, MADV_DONTNEED);
-}
-
 /* Takes over the file. */
-static struct tp_binary *open_packed(const char *path, struct tp_cursor file)
+static struct tp_binary *open_packed(const char *path, struct tp_mapped_file file)
 {
     struct tp_buffer image = {0};
-    enum tp_unpacking outcome = tp_unpack(file, TP_MAX_MINI_DEBUG_INFO_BYTES, &image);
+    enum tp_unpacking outcome = tp_unpack(file.bytes, TP_MAX_MINI_DEBUG_INFO_BYTES, &image);
 
     tp_unmap_file(file);
     return outcome == TP_UNPACKED ? tp_binary_adopt(path, image.bytes, image.size) : NULL;
@@ -107,16 +93,17 @@ static struct tp_binary *open_packed(const char *path, struct tp_cursor file)
 
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member)
 {
-    struct tp_cursor file = tp_map_file(path);
+    struct tp_mapped_file mapped = tp_map_file(path);
+    struct tp_cursor file = mapped.bytes;
 
     if (file.left == 0)
         return NULL;
     if (tp_is_packed(file))
-        return open_packed(path, file);
+        return open_packed(path, mapped);
 
     struct tp_binary *binary = TP_NEW(struct tp_binary);
 
-    binary->mapped_file = file;
+    binary->mapped_file = mapped;
     binary->image = member.in_archive ? tp_apk_member(file, member.name, member.offset) : file;
     if (binary->image.left > 0)
         binary->start_offset = binary->image.next - file.next;

@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "binary/build_id.h"
+#include "binary/mapped_file.h"
 
 /* A PT_LOAD program header. */
 struct tp_segment {
@@ -37,7 +38,7 @@ struct tp_binary {
     uint64_t start_offset;
 
     /* The rest is private to lib/binary. */
-    struct tp_cursor mapped_file;
+    struct tp_mapped_file mapped_file;
     void *copy;
     TP_VEC(void *) plain_sections; /* those that were decompressed without libelf */
     const char *passed_limit;      /* why part of it was left unread, or NULL */
@@ -54,12 +55,8 @@ struct tp_member {
     uint64_t offset;  /* of any of its bytes, from the start of the archive */
 };
 
-/* Gives back the memory of bytes that were only read, if they are mapped from the binary's file.
- * They stay readable. */
-void tp_binary_done_with(const struct tp_binary *binary, struct tp_cursor bytes);
-
 /* Returns NULL unless `path` is a regular file that holds such an image, in little-endian order.
- * The file may be compressed, as kernel modules are. No descriptor stays open. */
+ * The file may be compressed, as kernel modules are. */
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member);
 
 /* Takes over `bytes`, which came from malloc(), even when it returns NULL. */

@@ -91,20 +91,19 @@ static bool try_cplusplus(struct tp_buffer *text, const char *symbol)
     return job.succeeded;
 }
 
-static bool looks_mangled(const char *symbol)
-{
-    return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
-}
-
 static void append_demangled(struct tp_buffer *text, const char *symbol)
 {
     if (tp_starts_with(symbol, LINKER_PREFIX)) {
         tp_append_string(text, "[linker]");
         symbol += strlen(LINKER_PREFIX);
     }
-    /* Rust goes first, because its older scheme is valid C++ too. */
-    if (!looks_mangled(symbol) ||
-        !(try_demangling(text, symbol, rust_demangle_callback, 0) || try_cplusplus(text, symbol)))
+
+    /* Rust goes first, because its older scheme, which ends in 17h and a hash, is valid C++ too. */
+    bool may_be_rust = tp_starts_with(symbol, "_R") || strstr(symbol, "17h") != NULL;
+
+    if (may_be_rust && try_demangling(text, symbol, rust_demangle_callback, 0))
+        return;
+    if (!tp_starts_with(symbol, "_Z") || !try_cplusplus(text, symbol))
         tp_append_string(text, symbol);
 }
 

@@ -1,10 +1,12 @@
 #include "binary/dwarf.h"
 
 #include <dwarf.h>
+#include <libdeflate.h>
+#include <zstd.h>
 
 #include "base/limits.h"
+#include "base/platform.h"
 #include "base/text.h"
-#include "binary/unpack.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -13,8 +15,9 @@
 /* libdw decompresses every section when it starts, and these large ones are of no use here. */
 static bool is_unused(const char *name)
 {
-    static const char *const names[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
-                                        ".debug_macinfo", ".debug_pubnames", ".debug_pubtypes"};
+    static const char *const names[] = {".debug_aranges", ".debug_loc",     ".debug_loclists",
+                                        ".debug_macro",   ".debug_macinfo", ".debug_pubnames",
+                                        ".debug_pubtypes"};
 
     for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
         if (tp_equal(name, names[i]))
@@ -23,23 +26,27 @@ static bool is_unused(const char *name)
     return false;
 }
 
-/* Returns NULL unless `packed` holds exactly `size` bytes. */
-static void *unpack_zstd(struct tp_cursor packed, uint64_t size)
+static bool unpack_section(unsigned method, struct tp_cursor packed, void *plain, size_t size)
 {
-    struct tp_buffer plain = {0};
+    if (method == ELFCOMPRESS_ZSTD)
+        return ZSTD_decompress(plain, size, packed.next, packed.left) == size;
 
-    if (tp_unpack(packed, size, &plain) == TP_UNPACKED && plain.size == size)
-        return tp_resize(plain.bytes, size, 1);
-    tp_buffer_deinit(&plain);
-    return NULL;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool ok = inflater != NULL && method == ELFCOMPRESS_ZLIB &&
+              libdeflate_zlib_decompress(inflater, packed.next, packed.left, plain, size, NULL) ==
+                  LIBDEFLATE_SUCCESS;
+
+    libdeflate_free_decompressor(inflater);
+    return ok;
 }
 
-/* Before version 0.189, libelf knows only zlib. It never frees a buffer that it is given. */
-static void decompress_if_zstd(struct tp_binary *file, Elf_Scn *section, GElf_Shdr *header)
+/* libelf could do this, but it knows zstd only from version 0.189, and its zlib takes over twice as
+ * long as libdeflate. It never frees a buffer that it is given. */
+static void decompress(struct tp_binary *file, Elf_Scn *section, GElf_Shdr *header)
 {
     GElf_Chdr compression;
 
-    if (gelf_getchdr(section, &compression) == NULL || compression.ch_type != ELFCOMPRESS_ZSTD)
+    if (gelf_getchdr(section, &compression) == NULL)
         return;
 
     Elf_Data *data = elf_getdata(section, NULL);
@@ -51,10 +58,16 @@ static void decompress_if_zstd(struct tp_binary *file, Elf_Scn *section, GElf_Sh
         return;
     }
 
-    void *plain = unpack_zstd(packed, compression.ch_size);
+    tp_prefer_huge_pages(3 * compression.ch_size); /* other sections and libdw's tables follow */
 
-    if (plain == NULL)
+    /* The size is only declared, so a refusal must not end the process. */
+    void *plain = malloc(compression.ch_size);
+
+    if (plain == NULL || !unpack_section(compression.ch_type, packed, plain, compression.ch_size)) {
+        free(plain);
         return;
+    }
+    tp_release_mapped(&file->mapped_file, packed);
     TP_PUSH(&file->plain_sections, plain);
     data->d_buf = plain;
     data->d_size = compression.ch_size;
@@ -75,7 +88,7 @@ static void prepare_sections(struct tp_binary *file)
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);
         } else if (tp_starts_with(name, ".debug_")) {
-            decompress_if_zstd(file, section, &header);
+            decompress(file, section, &header);
         }
     }
 }

@@ -1,11 +1,14 @@
-/* Where functions start and end, by their call frame information, which stripping leaves. */
+/* Finds where a function starts from its call frame information, which stripping leaves. */
 #ifndef TP_BINARY_EH_FRAME_H
 #define TP_BINARY_EH_FRAME_H
 
 #include "binary/binary.h"
-#include "binary/table.h"
 
-/* Adds a symbol with an empty name for each function that .eh_frame describes. */
-void tp_add_eh_frame_functions(struct tp_symbol_table *table, const struct tp_binary *binary);
+struct tp_eh_frame *tp_eh_frame_open(const struct tp_binary *binary);
+void tp_eh_frame_close(struct tp_eh_frame *frames);
+
+/* Fails unless .eh_frame describes a function at `address`. */
+TP_MUST_USE bool tp_eh_frame_function(struct tp_eh_frame *frames, uint64_t address,
+                                      uint64_t *start);
 
 #endif

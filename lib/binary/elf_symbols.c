@@ -1,5 +1,6 @@
 #include "binary/elf_symbols.h"
 
+#include "base/platform.h"
 #include "binary/module.h"
 
 struct code_section {
@@ -125,17 +126,23 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, struct tp_scopes *scopes,
         find_module_sections(&reader);
     else
         find_code_sections(&reader);
+    tp_prefer_huge_pages(2 * entries.left); /* the table, and about as much for its lookups */
     TP_RESERVE(&table->symbols, count_before + entries.left / entry_size);
     tp_scopes_enter(scopes, table, NULL);
-    while (entries.left >= entry_size) {
+    table->file = binary->mapped_file;
+    table->strings = reader.names;
+    for (size_t count = 1; entries.left >= entry_size; count++) {
         Elf64_Sym symbol = symbol_from(tp_take(&entries, entry_size), binary->is_64_bit);
 
         if (names_code(&reader, &symbol))
             TP_PUSH(&table->symbols, converted(&reader, &symbol));
         else if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE && symbol.st_name < reader.names.left)
             tp_scopes_enter(scopes, table, (const char *)reader.names.next + symbol.st_name);
+        if (count % TP_SYMBOLS_PER_RELEASE == 0 || entries.left < entry_size) {
+            tp_release_mapped(&table->file, tp_section_bytes(section));
+            tp_release_mapped(&table->file, table->strings);
+        }
     }
     free(reader.sections.items);
-    tp_binary_done_with(binary, tp_section_bytes(section));
     return table->symbols.count > count_before;
 }

@@ -20,8 +20,7 @@ struct tp_image {
     bool go_table_sought;
     struct tp_go_table *go_table;
 
-    bool eh_frame_read;
-    struct tp_symbol_table eh_frame;
+    struct tp_eh_frame *eh_frame;
 
     bool debug_info_sought;
     struct tp_debug_info *debug_info;
@@ -49,7 +48,7 @@ void tp_images_deinit(struct tp_images *images)
         tp_symbol_table_deinit(&image->symbols);
         tp_scopes_deinit(&image->scopes);
         tp_go_table_close(image->go_table);
-        tp_symbol_table_deinit(&image->eh_frame);
+        tp_eh_frame_close(image->eh_frame);
         free(image);
     }
     free(images->list.items);
@@ -126,35 +125,28 @@ static const struct tp_go_table *go_table_of(struct tp_image *image)
     return image->go_table;
 }
 
-/* Returns 0 if it is unknown. */
-static uint32_t offset_in_function(struct tp_image *image, uint64_t address)
+static bool find_function_start(struct tp_image *image, uint64_t address, uint64_t *start)
 {
-    if (!image->eh_frame_read)
-        tp_add_eh_frame_functions(&image->eh_frame, image->binary);
-    image->eh_frame_read = true;
-
-    const struct tp_table_symbol *function = tp_symbol_covering(&image->eh_frame, address);
-
-    return function != NULL ? address - function->start : 0;
+    if (image->eh_frame == NULL)
+        image->eh_frame = tp_eh_frame_open(image->binary);
+    return tp_eh_frame_function(image->eh_frame, address, start);
 }
 
 /* A symbol with no size runs to the next one, but stripping may have removed that. */
 static bool has_ended(struct tp_image *image, const struct tp_table_symbol *symbol,
                       uint64_t address)
 {
-    if (!symbol->open_ended || !image->is_stripped)
-        return false;
+    uint64_t start;
 
-    uint32_t offset = offset_in_function(image, address);
-
-    return tp_symbol_covering(&image->eh_frame, address) != NULL &&
-           address - offset > symbol->start;
+    return symbol->open_ended && image->is_stripped &&
+           find_function_start(image, address, &start) && start > symbol->start;
 }
 
 struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address)
 {
     const struct tp_table_symbol *symbol = tp_symbol_covering(tp_image_symbols(image), address);
     const char *name = NULL;
+    uint64_t start;
 
     if ((symbol == NULL || symbol->open_ended) && go_table_of(image) != NULL)
         name = tp_go_function(image->go_table, address);
@@ -166,9 +158,9 @@ struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address)
     if (image->plt == NULL)
         image->plt = tp_plt_create(image->binary);
     name = tp_plt_name(image->plt, &image->symbols, address);
-    if (name != NULL)
-        return (struct tp_code_name){.symbol = name};
-    return (struct tp_code_name){.function_offset = offset_in_function(image, address)};
+    if (name == NULL && find_function_start(image, address, &start))
+        return (struct tp_code_name){.function_offset = address - start};
+    return (struct tp_code_name){.symbol = name};
 }
 
 void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places)

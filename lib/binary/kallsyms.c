@@ -9,6 +9,9 @@
 /* Keeps the last symbol before a gap from claiming all of it. */
 #define LARGEST_FUNCTION (256 * TP_KIB)
 
+/* A search copies one block of the text and a margin of a few lines on each side of it. */
+enum { BLOCK_SIZE = 2048, MARGIN = 256 };
+
 /* Ends the next word with a NUL and returns it; it is "" at the end of the line. */
 static char *take_word(char **rest)
 {
@@ -139,7 +142,12 @@ bool tp_kallsyms_borrow(struct tp_kallsyms *kallsyms, struct tp_cursor text)
 {
     kallsyms->image_lines = tp_take_cursor(&text, end_of_lines_up_to(text, UINT64_MAX));
     kallsyms->module_lines = text;
-    return address_before(kallsyms->image_lines, kallsyms->image_lines.left) != 0;
+    TP_EXTEND(&kallsyms->block_addresses, kallsyms->image_lines.left / BLOCK_SIZE);
+
+    bool has_addresses = address_before(kallsyms->image_lines, kallsyms->image_lines.left) != 0;
+
+    tp_release_mapped(&kallsyms->file, kallsyms->image_lines);
+    return has_addresses;
 }
 
 static struct tp_table_symbol covering_in(struct tp_symbol_table *table, uint64_t address)
@@ -149,11 +157,65 @@ static struct tp_table_symbol covering_in(struct tp_symbol_table *table, uint64_
     return symbol != NULL ? *symbol : (struct tp_table_symbol){0};
 }
 
+/* Copies a part of the image's text to `copy`, and returns the whole lines in it. */
+static struct tp_cursor copy_lines(const struct tp_kallsyms *kallsyms, size_t position, size_t size,
+                                   struct tp_buffer *copy)
+{
+    struct tp_cursor part = kallsyms->image_lines;
+
+    tp_skip(&part, position);
+    part.left = TP_MIN(part.left, size);
+    copy->size = 0;
+    tp_copy_mapped(&kallsyms->file, tp_buffer_extend(copy, part.left), part);
+
+    struct tp_cursor lines = tp_cursor_over(copy->bytes, copy->size);
+
+    if (position > 0)
+        tp_skip(&lines, line_at(lines, 0).left);
+    lines.left = start_of_line(lines, lines.left);
+    return lines;
+}
+
+/* Returns how many blocks start with a line whose address is at most `address`. */
+static size_t blocks_up_to(struct tp_kallsyms *kallsyms, uint64_t address, struct tp_buffer *copy)
+{
+    size_t low = 0;
+    size_t high = kallsyms->block_addresses.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        uint64_t *first = &kallsyms->block_addresses.items[middle];
+
+        if (*first == 0)
+            *first = address_on(copy_lines(kallsyms, middle * BLOCK_SIZE, MARGIN, copy));
+        if (*first <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Returns lines that include all names of the code at `address`, and the line after them. Where
+ * the copy may not reach so far, that is the whole text. */
+static struct tp_cursor lines_around(struct tp_kallsyms *kallsyms, uint64_t address,
+                                     struct tp_buffer *copy)
+{
+    size_t blocks = blocks_up_to(kallsyms, address, copy);
+    size_t position = blocks > 1 ? (blocks - 1) * BLOCK_SIZE - MARGIN : 0;
+    struct tp_cursor lines = copy_lines(kallsyms, position, BLOCK_SIZE + 2 * MARGIN, copy);
+    size_t end = end_of_lines_up_to(lines, address);
+    bool may_be_cut = end == lines.left || address_on(lines) >= address_before(lines, end);
+
+    return may_be_cut ? kallsyms->image_lines : lines;
+}
+
 /* Also sets *span to the addresses between the lines around `address`. */
 static struct tp_table_symbol search_image_lines(struct tp_kallsyms *kallsyms, uint64_t address,
                                                  struct tp_interval *span)
 {
-    struct tp_cursor text = kallsyms->image_lines;
+    struct tp_buffer copy = {0};
+    struct tp_cursor text = lines_around(kallsyms, address, &copy);
     size_t end = end_of_lines_up_to(text, address);
     uint64_t start = address_before(text, end);
     struct tp_symbol_table aliases = {0};
@@ -168,6 +230,7 @@ static struct tp_table_symbol search_image_lines(struct tp_kallsyms *kallsyms, u
     tp_symbol_table_deinit(&aliases);
     span->start = start;
     span->end = end < text.left ? address_on(line_at(text, end)) : address;
+    tp_buffer_deinit(&copy);
     return symbol;
 }
 
@@ -225,4 +288,6 @@ void tp_kallsyms_deinit(struct tp_kallsyms *kallsyms)
     tp_arena_deinit(&kallsyms->names);
     tp_ranges_deinit(&kallsyms->found_spans);
     free(kallsyms->found.items);
+    free(kallsyms->block_addresses.items);
+    tp_unmap_file(kallsyms->file);
 }

@@ -18,11 +18,13 @@ struct tp_kallsyms {
     struct tp_symbol_table table;
     struct tp_arena names;
 
-    /* Text that is not in the table. */
+    /* Text that is not in the table, and the file that holds it if it is mapped. */
+    struct tp_mapped_file file;
     struct tp_cursor image_lines;
     struct tp_cursor module_lines;
 
     /* What searches of the image's lines have given. */
+    TP_VEC(uint64_t) block_addresses; /* that of the first line to start in each block, or 0 */
     TP_VEC(struct tp_table_symbol) found;
     struct tp_ranges found_spans; /* to an index in `found` */
 };

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "binary/kaslr.h"
-#include "binary/mapped_file.h"
 
 #define RUNNING_NOTES "/sys/kernel/notes"
 
@@ -11,8 +10,7 @@
 struct tp_kallsyms_file {
     struct tp_kallsyms kallsyms;
     bool usable;
-    struct tp_cursor mapped; /* one of these two holds the text */
-    struct tp_source *source;
+    struct tp_source *source; /* it holds the text, unless that is mapped */
 };
 
 bool tp_read_given_kallsyms(struct tp_kallsyms_files *files, const char *path, struct tp_error *err)
@@ -37,7 +35,6 @@ void tp_kallsyms_files_deinit(struct tp_kallsyms_files *files)
 {
     for (size_t i = 0; i < files->list.count; i++) {
         tp_kallsyms_deinit(&files->list.items[i]->kallsyms);
-        tp_unmap_file(files->list.items[i]->mapped);
         tp_source_close(files->list.items[i]->source);
         free(files->list.items[i]);
     }
@@ -60,8 +57,8 @@ static bool load_copied(struct tp_kallsyms_file *file, const char *path)
 
 static bool load_cached(struct tp_kallsyms_file *file, const char *path)
 {
-    file->mapped = tp_map_file(path);
-    return file->mapped.left > 0 && tp_kallsyms_borrow(&file->kallsyms, file->mapped);
+    file->kallsyms.file = tp_map_file(path);
+    return tp_kallsyms_borrow(&file->kallsyms, file->kallsyms.file.bytes);
 }
 
 static bool load_running(struct tp_kallsyms_file *file, const char *path)

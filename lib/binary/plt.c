@@ -7,7 +7,8 @@
 static const char *const section_names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 
 struct relocation {
-    const char *name; /* NULL if `resolver` picks the function */
+    Elf_Scn *symbols;
+    int symbol; /* 0 if `resolver` picks the function */
     uint64_t resolver;
 };
 
@@ -49,30 +50,16 @@ void tp_plt_destroy(struct tp_plt *plt)
 
 static void read_relocations(struct tp_plt *plt, const char *section_name, bool are_lazy)
 {
-    Elf *elf = plt->binary->elf;
     GElf_Shdr header;
-    GElf_Shdr symbols_header = {0};
-    Elf_Scn *section = tp_binary_section(plt->binary, section_name, &header);
+    Elf_Data *entries = elf_getdata(tp_binary_section(plt->binary, section_name, &header), NULL);
     GElf_Rela entry;
 
-    if (section == NULL)
-        return;
-
-    Elf_Data *entries = elf_getdata(section, NULL);
-    Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-
-    gelf_getshdr(elf_getscn(elf, header.sh_link), &symbols_header);
     for (int i = 0; tp_get_relocation(entries, i, &entry); i++) {
-        struct relocation relocation = {.resolver = entry.r_addend};
-        GElf_Sym symbol;
-
         if (!are_lazy && GELF_R_TYPE(entry.r_info) != R_X86_64_GLOB_DAT &&
             GELF_R_TYPE(entry.r_info) != R_X86_64_IRELATIVE)
             continue;
-        if (GELF_R_SYM(entry.r_info) != 0 &&
-            gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))
-            relocation.name = elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
-        TP_PUSH(&plt->relocations, relocation);
+        TP_PUSH(&plt->relocations, (struct relocation){elf_getscn(plt->binary->elf, header.sh_link),
+                                                       GELF_R_SYM(entry.r_info), entry.r_addend});
         tp_map_set(&plt->slots, entry.r_offset, plt->relocations.count);
     }
 }
@@ -216,9 +203,12 @@ static const char *function_called(struct tp_plt *plt, struct tp_symbol_table *s
         return NULL;
 
     const struct relocation *relocation = &plt->relocations.items[number - 1];
+    GElf_Shdr header;
+    GElf_Sym symbol;
 
-    if (relocation->name != NULL)
-        return relocation->name;
+    if (relocation->symbol != 0 && gelf_getshdr(relocation->symbols, &header) &&
+        gelf_getsym(elf_getdata(relocation->symbols, NULL), relocation->symbol, &symbol))
+        return elf_strptr(plt->binary->elf, header.sh_link, symbol.st_name);
 
     const struct tp_table_symbol *resolver = tp_symbol_covering(symbols, relocation->resolver);
 

@@ -20,7 +20,7 @@ static const char *numbered(struct tp_scopes *scopes, const char *file)
 
     TP_EXTEND(&scopes->uses, (size_t)id + 1);
     if (++scopes->uses.items[id] == 1)
-        return file;
+        return tp_interned(&scopes->names, id);
 
     char *name = tp_format("%s#%" PRIu32, file, scopes->uses.items[id]);
     const char *kept = tp_intern_string(&scopes->names, name);
@@ -77,84 +77,70 @@ static bool is_rust(const char *name)
     return tp_starts_with(name, "_R");
 }
 
-/* Returns the slot of `globals` that has the name, or the free one where it belongs. */
-static uint32_t *global_slot(const struct tp_scopes *scopes, const struct tp_symbol_table *table,
-                             const char *name, size_t size)
+static uint32_t *first_with_hash(const struct tp_scopes *scopes, const char *name, size_t size)
 {
-    size_t mask = scopes->global_slots - 1;
-
-    for (size_t slot = XXH3_64bits(name, size) & mask;; slot = (slot + 1) & mask) {
-        uint32_t *number = &scopes->globals[slot];
-
-        if (*number == 0)
-            return number;
-
-        const char *other = table->symbols.items[*number - 1].name;
-
-        if (strncmp(other, name, size) == 0 && other[size] == '\0')
-            return number;
-    }
+    return &scopes->first_by_hash[XXH3_64bits(name, size) & scopes->hash_mask];
 }
 
 /* An interner would copy the names, which in a large program take many MiB. */
-static void index_globals(struct tp_scopes *scopes, const struct tp_symbol_table *table)
+static void index_names(struct tp_scopes *scopes, const struct tp_symbol_table *table)
 {
-    size_t count = 0;
+    while (scopes->hash_mask < table->symbols.count / 2)
+        scopes->hash_mask = 2 * scopes->hash_mask + 1;
+    scopes->first_by_hash = tp_alloc(scopes->hash_mask + 1, sizeof *scopes->first_by_hash);
+    scopes->next_with_hash = tp_resize(NULL, table->symbols.count + 1, sizeof(uint32_t));
+    for (uint32_t number = 1; number <= table->symbols.count; number++) {
+        const char *name = table->symbols.items[number - 1].name;
+        uint32_t *first = first_with_hash(scopes, name, strlen(name));
 
-    for (size_t i = 0; i < table->symbols.count; i++)
-        count += !table->symbols.items[i].is_static;
-    scopes->global_slots = 1;
-    while (scopes->global_slots <= 2 * count)
-        scopes->global_slots *= 2;
-    scopes->globals = tp_alloc(scopes->global_slots, sizeof *scopes->globals);
-    for (size_t i = 0; i < table->symbols.count; i++) {
-        const struct tp_table_symbol *symbol = &table->symbols.items[i];
-
-        if (!symbol->is_static)
-            *global_slot(scopes, table, symbol->name, strlen(symbol->name)) = (uint32_t)i + 1;
+        scopes->next_with_hash[number] = *first;
+        *first = number;
+        if (number % TP_SYMBOLS_PER_RELEASE == 0 || number == table->symbols.count)
+            tp_release_mapped(&table->file, table->strings);
     }
 }
 
-static bool is_global_name(struct tp_scopes *scopes, const struct tp_symbol_table *table,
-                           const char *name, size_t size)
-{
-    if (scopes->globals == NULL)
-        index_globals(scopes, table);
-    return *global_slot(scopes, table, name, size) != 0;
-}
-
-/* A compiler's clone, such as f.cold, is local even where f is not. */
-static bool is_clone_of_global(struct tp_scopes *scopes, const struct tp_symbol_table *table,
-                               size_t run, const char *name)
+/* A compiler's clone, such as f.cold, is local even where f is not. `runs` tells its file. */
+static bool is_clone_of_global(struct tp_scopes *scopes, struct tp_symbol_table *table, size_t runs,
+                               const char *name)
 {
     size_t size = strcspn(name, ".");
-    size_t end =
-        run + 1 < scopes->runs.count ? scopes->runs.items[run + 1].first : table->symbols.count;
+    bool has_global = false;
 
     if (name[size] == '\0')
         return false;
-    for (size_t i = scopes->runs.items[run].first; i < end; i++) {
-        const struct tp_table_symbol *other = &table->symbols.items[i];
+    if (scopes->first_by_hash == NULL)
+        index_names(scopes, table);
+    for (uint32_t number = *first_with_hash(scopes, name, size); number != 0;
+         number = scopes->next_with_hash[number]) {
+        bool is_static = table->symbols.items[number - 1].is_static;
 
-        if (other->is_static && strncmp(other->name, name, size) == 0 && other->name[size] == '\0')
+        if (is_static && runs_up_to(scopes, number - 1) != runs)
+            continue;
+
+        const char *other = tp_symbol_name(table, number - 1);
+
+        if (strncmp(other, name, size) != 0 || other[size] != '\0')
+            continue;
+        if (is_static)
             return false;
+        has_global = true;
     }
-    return is_global_name(scopes, table, name, size);
+    return has_global;
 }
 
-const char *tp_scope_of(struct tp_scopes *scopes, const struct tp_symbol_table *table,
+const char *tp_scope_of(struct tp_scopes *scopes, struct tp_symbol_table *table,
                         const struct tp_table_symbol *symbol)
 {
-    size_t runs = runs_up_to(scopes, symbol - table->symbols.items);
-
     if (!symbol->is_static || is_rust(symbol->name))
         return TP_GLOBAL_SCOPE;
 
+    size_t runs = runs_up_to(scopes, symbol - table->symbols.items);
     const char *scope = runs > 0 ? scopes->runs.items[runs - 1].scope : "";
     bool is_file = scope[0] != '\0' && !tp_equal(scope, TP_GLOBAL_SCOPE);
 
-    return is_file && is_clone_of_global(scopes, table, runs - 1, symbol->name) ? TP_GLOBAL_SCOPE
-                                                                                : scope;
+    return is_file && is_clone_of_global(scopes, table, runs, symbol->name) ? TP_GLOBAL_SCOPE
+                                                                            : scope;
 }
 
 void tp_scopes_deinit(struct tp_scopes *scopes)
@@ -162,5 +148,6 @@ void tp_scopes_deinit(struct tp_scopes *scopes)
     free(scopes->runs.items);
     free(scopes->uses.items);
     tp_interner_deinit(&scopes->names);
-    free(scopes->globals);
+    free(scopes->first_by_hash);
+    free(scopes->next_with_hash);
 }

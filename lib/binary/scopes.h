@@ -14,9 +14,11 @@ struct tp_scopes {
     struct tp_interner names;
     TP_VEC(uint32_t) uses; /* by name, how many files have had it */
 
-    /* Once a clone has needed it, a hash table by name of the symbols that are not static. */
-    uint32_t *globals; /* an index in the symbol table, plus 1 */
-    size_t global_slots;
+    /* Once a clone has needed it, a chained hash table of the symbols by name. Each number is an
+     * index in the symbol table plus 1, or 0 at the end of a chain. */
+    uint32_t *first_by_hash;
+    uint32_t *next_with_hash;
+    size_t hash_mask;
 };
 
 /* Says that the symbols which `table` gets from now on belong to `file`, which is NULL if unknown.
@@ -26,7 +28,7 @@ void tp_scopes_enter(struct tp_scopes *scopes, const struct tp_symbol_table *tab
 
 /* Returns a static function's file, with `#2` for the second of that name; TP_GLOBAL_SCOPE; or "".
  */
-const char *tp_scope_of(struct tp_scopes *scopes, const struct tp_symbol_table *table,
+const char *tp_scope_of(struct tp_scopes *scopes, struct tp_symbol_table *table,
                         const struct tp_table_symbol *symbol);
 
 void tp_scopes_deinit(struct tp_scopes *scopes);

@@ -1,7 +1,10 @@
 #include "binary/table.h"
 
 #include "base/ranges.h"
+#include "base/sorter.h"
 #include "base/text.h"
+
+#define NO_POSITION SIZE_MAX
 
 enum {
     SYMBOLS_PER_BUCKET = 8,
@@ -36,45 +39,37 @@ static void put_into_buckets(struct tp_symbol_table *table)
     choose_buckets(table);
     table->bucket_starts = tp_alloc(table->bucket_count + 1, sizeof *table->bucket_starts);
     table->bucket_sorted = tp_alloc(table->bucket_count, sizeof *table->bucket_sorted);
-    table->order = tp_alloc(table->symbols.count, sizeof *table->order);
+    table->reaches = tp_alloc(table->bucket_count + 1, sizeof *table->reaches);
+    table->order = tp_resize(NULL, table->symbols.count, sizeof *table->order);
 
     /* A counting sort: each entry first marks its bucket's end, and moves down as that fills. */
-    for (size_t i = 0; i < table->symbols.count; i++)
-        table->bucket_starts[bucket_of(table, symbols[i].start)]++;
-    for (size_t bucket = 1; bucket <= table->bucket_count; bucket++)
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        size_t bucket = bucket_of(table, symbols[i].start);
+        uint64_t end = symbols[i].open_ended ? 0 : tp_end_of(symbols[i].start, symbols[i].size);
+
+        table->bucket_starts[bucket]++;
+        table->reaches[bucket] = TP_MAX(table->reaches[bucket], end);
+    }
+    for (size_t bucket = 1; bucket <= table->bucket_count; bucket++) {
         table->bucket_starts[bucket] += table->bucket_starts[bucket - 1];
+        table->reaches[bucket] = TP_MAX(table->reaches[bucket], table->reaches[bucket - 1]);
+    }
     for (size_t i = table->symbols.count; i-- > 0;)
         table->order[--table->bucket_starts[bucket_of(table, symbols[i].start)]] = i;
 }
 
-static void measure_reaches(struct tp_symbol_table *table)
+const char *tp_symbol_name(struct tp_symbol_table *table, size_t index)
 {
-    table->reaches = tp_alloc(table->bucket_count, sizeof *table->reaches);
-    for (size_t i = 0; i < table->symbols.count; i++) {
-        const struct tp_table_symbol *symbol = &table->symbols.items[i];
-        uint64_t *reach = &table->reaches[bucket_of(table, symbol->start)];
+    struct tp_table_symbol *symbol = &table->symbols.items[index];
 
-        if (!symbol->open_ended)
-            *reach = TP_MAX(*reach, tp_end_of(symbol->start, symbol->size));
-    }
-    for (size_t bucket = 1; bucket < table->bucket_count; bucket++)
-        table->reaches[bucket] = TP_MAX(table->reaches[bucket], table->reaches[bucket - 1]);
+    if (table->strings.left >= TP_WORTH_COPYING)
+        symbol->name = tp_copy_mapped_string(&table->file, symbol->name, &table->names);
+    return symbol->name;
 }
 
-/* By address. Of the names for one address the best comes last, where a lookup meets it first. */
-static int compare_symbols(const void *left, const void *right)
+static struct tp_table_symbol *symbol_at(const struct tp_symbol_table *table, size_t position)
 {
-    const struct tp_table_symbol *a = *(const struct tp_table_symbol *const *)left;
-    const struct tp_table_symbol *b = *(const struct tp_table_symbol *const *)right;
-    int order = TP_COMPARE(a->start, b->start);
-
-    if (order == 0)
-        order = TP_COMPARE(a->binding, b->binding);
-    if (order == 0)
-        order = TP_COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
-    if (order == 0)
-        order = TP_COMPARE(strlen(a->name), strlen(b->name));
-    return order != 0 ? order : TP_COMPARE(b, a);
+    return &table->symbols.items[table->order[position]];
 }
 
 static void sort_bucket(struct tp_symbol_table *table, size_t bucket)
@@ -84,27 +79,15 @@ static void sort_bucket(struct tp_symbol_table *table, size_t bucket)
 
     uint32_t *order = table->order + table->bucket_starts[bucket];
     size_t count = table->bucket_starts[bucket + 1] - table->bucket_starts[bucket];
-    const struct tp_table_symbol **symbols = tp_alloc(count, sizeof *symbols);
+    struct tp_keyed *starts = tp_resize(NULL, count, sizeof *starts);
 
     for (size_t i = 0; i < count; i++)
-        symbols[i] = &table->symbols.items[order[i]];
-    tp_sort(symbols, count, sizeof *symbols, compare_symbols);
+        starts[i] = (struct tp_keyed){table->symbols.items[order[i]].start, order[i]};
+    tp_sort_keyed(starts, count);
     for (size_t i = 0; i < count; i++)
-        order[i] = symbols[i] - table->symbols.items;
-    free(symbols);
+        order[i] = starts[i].value;
+    free(starts);
     table->bucket_sorted[bucket] = true;
-}
-
-static size_t bucket_at(const struct tp_symbol_table *table, size_t position)
-{
-    return bucket_of(table, table->symbols.items[table->order[position]].start);
-}
-
-/* Returns the symbol that a full sort would put at `position`. */
-static const struct tp_table_symbol *sorted_symbol(struct tp_symbol_table *table, size_t position)
-{
-    sort_bucket(table, bucket_at(table, position));
-    return &table->symbols.items[table->order[position]];
 }
 
 /* Returns how many symbols start at or below `address`. */
@@ -118,7 +101,7 @@ static size_t count_up_to(struct tp_symbol_table *table, uint64_t address)
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (table->symbols.items[table->order[middle]].start <= address)
+        if (symbol_at(table, middle)->start <= address)
             low = middle + 1;
         else
             high = middle;
@@ -126,37 +109,85 @@ static size_t count_up_to(struct tp_symbol_table *table, uint64_t address)
     return low;
 }
 
-const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, uint64_t address)
+/* Of several names for one address, perf prefers the stronger binding, then fewer leading
+ * underscores, then the longer name. The best sorts last, where a lookup meets it first. */
+static int compare_aliases(const void *left, const void *right)
 {
-    if (table->symbols.count == 0)
-        return NULL;
-    if (table->order == NULL) {
-        put_into_buckets(table);
-        measure_reaches(table);
-    }
-    if (address < table->lowest)
-        return NULL;
+    const struct tp_table_symbol *a = *(const struct tp_table_symbol *const *)left;
+    const struct tp_table_symbol *b = *(const struct tp_table_symbol *const *)right;
+    int order = TP_COMPARE(a->binding, b->binding);
 
+    if (order == 0)
+        order = TP_COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+    if (order == 0)
+        order = TP_COMPARE(strlen(a->name), strlen(b->name));
+    return order != 0 ? order : TP_COMPARE(b, a);
+}
+
+/* Reads the names of all symbols that start where the one at `position` does, and sorts those. */
+static void rank_aliases(struct tp_symbol_table *table, size_t position)
+{
+    uint64_t start = symbol_at(table, position)->start;
+    size_t end = count_up_to(table, start);
+    TP_VEC(const struct tp_table_symbol *) aliases = {0};
+
+    for (size_t at = end; at > 0 && symbol_at(table, at - 1)->start == start; at--) {
+        tp_symbol_name(table, table->order[at - 1]);
+        symbol_at(table, at - 1)->is_ranked = true;
+        TP_PUSH(&aliases, symbol_at(table, at - 1));
+    }
+    TP_SORT(&aliases, compare_aliases);
+    for (size_t i = 0; i < aliases.count; i++)
+        table->order[end - aliases.count + i] = aliases.items[i] - table->symbols.items;
+    free(aliases.items);
+}
+
+/* Returns the position of the symbol that covers `address`, or NO_POSITION. */
+static size_t position_covering(struct tp_symbol_table *table, uint64_t address)
+{
     size_t count = count_up_to(table, address);
-    const struct tp_table_symbol *nearest = sorted_symbol(table, count - 1);
+    size_t bucket = bucket_of(table, symbol_at(table, count - 1)->start);
+
+    sort_bucket(table, bucket);
+
+    const struct tp_table_symbol *nearest = symbol_at(table, count - 1);
 
     /* A function whose size is known outranks a label inside it, and ends that label. */
     bool nearest_has_ended = address - nearest->start >= nearest->size;
 
     for (size_t back = 1; back <= TP_MIN(count, MAX_LOOK_BACK); back++) {
-        /* Nothing from here back can matter. In stripped code most lookups end so. */
-        if (table->reaches[bucket_at(table, count - back)] < nearest->start)
-            break;
+        bucket = bucket_of(table, symbol_at(table, count - back)->start);
 
-        const struct tp_table_symbol *symbol = sorted_symbol(table, count - back);
+        /* No symbol from here back can change the answer. Most misses in stripped code end here. */
+        if (table->reaches[bucket] <= (nearest_has_ended ? address : nearest->start))
+            break;
+        sort_bucket(table, bucket);
+
+        const struct tp_table_symbol *symbol = symbol_at(table, count - back);
 
         if (symbol->open_ended)
             continue;
         if (address - symbol->start < symbol->size)
-            return symbol;
+            return count - back;
         nearest_has_ended |= nearest->start - symbol->start < symbol->size;
     }
-    return nearest_has_ended ? NULL : nearest;
+    return nearest_has_ended ? NO_POSITION : count - 1;
+}
+
+const struct tp_table_symbol *tp_symbol_covering(struct tp_symbol_table *table, uint64_t address)
+{
+    if (table->symbols.count == 0)
+        return NULL;
+    if (table->order == NULL)
+        put_into_buckets(table);
+
+    size_t position = address < table->lowest ? NO_POSITION : position_covering(table, address);
+
+    if (position != NO_POSITION && !symbol_at(table, position)->is_ranked) {
+        rank_aliases(table, position);
+        position = position_covering(table, address);
+    }
+    return position != NO_POSITION ? symbol_at(table, position) : NULL;
 }
 
 uint64_t tp_symbol_address(const struct tp_symbol_table *table, const char *name)
@@ -175,5 +206,6 @@ void tp_symbol_table_deinit(struct tp_symbol_table *table)
     free(table->bucket_sorted);
     free(table->order);
     free(table->reaches);
+    tp_arena_deinit(&table->names);
     *table = (struct tp_symbol_table){0};
 }

@@ -5,7 +5,7 @@ load ../support/common
 load distribution
 
 # conda-forge has no inih or libiberty, so those two stay the system's.
-LIBRARIES=(msgpack-c zlib zstd liblzma-devel xxhash yajl elfutils protobuf-c libsqlite)
+LIBRARIES=(msgpack-c zlib libdeflate zstd liblzma-devel xxhash yajl elfutils protobuf-c libsqlite)
 
 setup_file() {
     local commands status=0
@@ -41,7 +41,7 @@ installed() {
     local name
     grep -q 'Synthetic sample' "$BATS_FILE_TMPDIR/sources/build/demo.html"
     ldd "$BATS_FILE_TMPDIR"/sources/build/bin/* >loaded
-    for name in msgpack-c z zstd lzma yajl dw elf protobuf-c sqlite3; do
+    for name in msgpack-c z deflate zstd lzma yajl dw elf protobuf-c sqlite3; do
         grep -qF "=> $UPSTREAM/lib/lib$name.so" loaded
     done
 }

@@ -18,6 +18,7 @@ struct readers {
     struct tp_go_table *go_table;
     struct tp_demangler demangler;
     struct tp_plt *plt;
+    struct tp_eh_frame *eh_frame;
     struct tp_debug_info *debug_info;
     struct tp_source_places places;
 };
@@ -27,7 +28,9 @@ static void look_up(struct readers *readers, uint64_t address)
     const struct tp_table_symbol *symbol = tp_symbol_covering(&readers->symbols, address);
     const char *name =
         symbol != NULL ? symbol->name : tp_plt_name(readers->plt, &readers->symbols, address);
+    uint64_t start;
 
+    FUZZ_CHECK(!tp_eh_frame_function(readers->eh_frame, address, &start) || start <= address);
     FUZZ_CHECK(symbol == NULL || symbol->start <= address);
     if (name != NULL)
         fuzz_read_string(tp_demangle(&readers->demangler, name));
@@ -51,7 +54,7 @@ static void name_code(struct tp_binary *binary)
 
     tp_add_elf_symbols(&readers.symbols, &readers.scopes, mini != NULL ? mini : binary, ".symtab");
     tp_add_elf_symbols(&readers.symbols, &readers.scopes, binary, ".dynsym");
-    tp_add_eh_frame_functions(&readers.symbols, binary);
+    readers.eh_frame = tp_eh_frame_open(binary);
     readers.debug_info = tp_debug_info_open(binary, NULL);
     for (int i = 0; i < MOST_SECTIONS && tp_next_module_section(binary, &code); i++) {
         for (uint64_t step = 0; step < LOOKUPS_IN_SECTION; step++)
@@ -60,6 +63,7 @@ static void name_code(struct tp_binary *binary)
     }
     free(readers.places.items);
     tp_debug_info_close(readers.debug_info);
+    tp_eh_frame_close(readers.eh_frame);
     tp_plt_destroy(readers.plt);
     tp_demangler_deinit(&readers.demangler);
     tp_symbol_table_deinit(&readers.symbols);
