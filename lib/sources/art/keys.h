@@ -51,7 +51,7 @@ void tp_art_add_method_line(struct tp_art_keys *keys, struct tp_cursor line);
 void tp_art_add_method(struct tp_art_keys *keys, uint64_t id, struct tp_cursor fields);
 void tp_art_add_thread(struct tp_art_keys *keys, uint32_t tid, struct tp_cursor name);
 
-/* NULL if undeclared. Good until the next declaration. */
+/* NULL if undeclared. Valid until the next declaration. */
 const struct tp_method *tp_art_method_of(const struct tp_art_keys *keys, uint64_t id);
 
 /* "" if undeclared. */

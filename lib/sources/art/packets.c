@@ -43,7 +43,7 @@ struct sums {
     uint64_t events;
 };
 
-/* How the first block reads in one layout. */
+/* The result of decoding the first block as one layout. */
 struct reading {
     bool fits;
     uint64_t first_method;
@@ -132,8 +132,8 @@ static bool holds_events(const struct reader *reader, struct tp_cursor bytes, si
            (bytes.left == 0 || bytes.next[0] <= PACKET_SUMMARY);
 }
 
-/* After the type and tid, A has a word (u64, or u32 in Android 14), the times, u16 count, u16 size.
- */
+/* After the type and tid, layout A has a word (u64, or u32 in Android 14), the times, a u16 count
+ * and a u16 size. */
 static bool is_a_block(const struct reader *reader, struct tp_cursor block, size_t word_size)
 {
     size_t times_size = (numbers_per_event(reader) - 1) * sizeof(uint32_t);
@@ -145,7 +145,8 @@ static bool is_a_block(const struct reader *reader, struct tp_cursor block, size
     return !block.overrun && holds_events(reader, block, size, count);
 }
 
-/* Only the first block tells B from A. One that is empty or cut is B unless it reads as A. */
+/* Only the first block tells layout B from A. An empty or cut block is taken as B unless it is
+ * valid as A. */
 static bool is_layout_b(const struct reader *reader, const struct packet *first_block)
 {
     struct tp_source *source = reader->trace->source;
@@ -165,7 +166,8 @@ static bool is_layout_b(const struct reader *reader, const struct packet *first_
            !is_a_block(reader, block, sizeof(uint32_t));
 }
 
-/* Android 16 splits a large batch into blocks whose differences and count run on. */
+/* Android 16 splits a large batch into blocks, whose deltas and count continue from the previous
+ * block. */
 static bool continues_b(const struct reader *reader, const struct sums *sums,
                         const struct packet *block, struct tp_cursor events)
 {
@@ -176,7 +178,8 @@ static bool continues_b(const struct reader *reader, const struct sums *sums,
                (((sums->events + count) ^ block->count) & COUNT_MASK) == 0;
     }
 
-    /* A cut block cannot be counted, so see which reading starts with a known method. */
+    /* The events of a cut block cannot be counted, so this checks which choice gives a known method
+     * first. */
     const struct tp_art_keys *keys = &reader->trace->keys;
     uint64_t first = (uint64_t)tp_sleb(&events);
     return tp_art_method_of(keys, first & ~(uint64_t)TP_ART_ACTION_MASK) == NULL &&
@@ -203,13 +206,14 @@ static uint64_t nanoseconds_at(struct reader *reader, uint64_t tick)
     if (reader->frequency == TICKS_ARE_CPU_TIME)
         return tick;
 
-    /* The runtime writes the processor's own counter, but Perfetto also takes ticks that are
+    /* The runtime writes the CPU's own counter, but Perfetto also takes ticks that are
      * counted from the start. The first event tells which these are. */
     if (!reader->has_seen_tick && tick < reader->start_tick / 2)
         reader->start_tick = 0;
     reader->has_seen_tick = true;
 
-    /* The product would overflow after seconds, so whole seconds are taken apart. */
+    /* Multiplying first would overflow after a few seconds, so whole seconds are converted
+     * separately. */
     uint64_t ticks = tick > reader->start_tick ? tick - reader->start_tick : 0;
     return ticks / reader->frequency * NANOSECONDS_PER_SECOND +
            ticks % reader->frequency * NANOSECONDS_PER_SECOND / reader->frequency;
@@ -268,7 +272,8 @@ static bool try_layouts(struct reader *reader, const struct packet *first_block)
     return reader->as_b.fits || reader->as_c.fits;
 }
 
-/* A block of nothing but entries fits both layouts, and then only its methods tell. */
+/* A block that has only entries is valid in both layouts. Then only its first method tells which it
+ * is. */
 static bool has_ticks_without_rate(const struct reader *reader)
 {
     const struct tp_art_keys *keys = &reader->trace->keys;
@@ -400,7 +405,7 @@ static bool read_header(struct reader *reader, struct tp_error *err)
     return true;
 }
 
-static void settle_clock(const struct reader *reader)
+static void choose_clock(const struct reader *reader)
 {
     struct tp_art_trace *trace = reader->trace;
     bool cpu_only = reader->is_layout_c ? reader->frequency == TICKS_ARE_CPU_TIME
@@ -420,7 +425,7 @@ static void count_damage(const struct reader *reader)
     struct tp_art_trace *trace = reader->trace;
     bool unit_is_guessed = !reader->is_layout_c && !trace->keys.has_elapsed_time;
     const char *guess =
-        unit_is_guessed ? "; with no summary to say, times are taken as nanoseconds" : "";
+        unit_is_guessed ? "; without a summary, times are assumed to be in nanoseconds" : "";
 
     trace->is_cut = reader->damage_offset != 0 || !reader->has_summary || unit_is_guessed;
     if (reader->damage_offset != 0)
@@ -446,13 +451,12 @@ static bool read_twice(struct reader *reader, struct tp_error *err)
 
     if (has_ticks_without_rate(reader)) {
         if (trace->keys.clock != TP_ART_CLOCK_CPU)
-            return tp_fail(err,
-                           "this version 4 or 5 trace has raw processor ticks and does not give "
-                           "their rate; record it in the default format (version 3)");
+            return tp_fail(err, "this version 4 or 5 trace has raw CPU ticks and does not give "
+                                "their rate; record it in the default format (version 3)");
         reader->is_layout_c = true;
         reader->frequency = TICKS_ARE_CPU_TIME;
     }
-    settle_clock(reader);
+    choose_clock(reader);
     trace->on_start(trace->context);
     tp_source_seek(trace->source, first_packet);
     reader->wants_events = true;

@@ -62,8 +62,8 @@ static bool is_blank(const struct reader *reader, const uint8_t *record)
            tp_art_thread_name(&reader->trace->keys, 0)[0] == '\0';
 }
 
-/* Decodes up to `most` records, which the caller has checked are there. Stops before one of thread
- * 0, which may be no record, unless that is the first. Returns their number. */
+/* Decodes up to `most` records, which must all be there, and returns their number. Thread 0 may
+ * mark a declaration, so this stops before any record of thread 0 but the first. */
 static TP_ALWAYS_INLINE size_t decode_records(const uint8_t *records, size_t most,
                                               size_t record_size, size_t thread_size, bool dual,
                                               struct tp_art_event *events)
@@ -108,7 +108,7 @@ static void read_buffered_records(const struct reader *reader)
         bytes.left = TP_MIN(bytes.left, reader->declared_end - offset);
 
     size_t count = TP_MIN(bytes.left / size, TP_ART_EVENTS_AT_ONCE - trace->pending_count);
-    if (reader->thread_size == sizeof(uint16_t) && dual) /* nearly every trace: a loop of its own */
+    if (reader->thread_size == sizeof(uint16_t) && dual) /* inlined for the usual case */
         count = decode_records(bytes.next, count, size, sizeof(uint16_t), true, events);
     else
         count = decode_records(bytes.next, count, size, reader->thread_size, dual, events);
@@ -213,7 +213,7 @@ static bool read_summary_first(struct reader *reader, struct tp_error *err)
     if (!tp_source_make_seekable(trace->source, err))
         return false;
     read_items(reader);
-    trace->keys.bad_lines = 0; /* they will be met again */
+    trace->keys.bad_lines = 0; /* the second pass counts them again */
     tp_source_seek(trace->source, first_item);
     return true;
 }

@@ -8,7 +8,7 @@
 #include "model/calls.h"
 #include "sources/art/trace.h"
 
-/* One lap of a 32-bit clock, in microseconds: about 71 minutes. */
+/* The range of a 32-bit clock in microseconds, which is about 71 minutes. */
 #define WRAP ((int64_t)1 << 32)
 
 enum {
@@ -59,7 +59,7 @@ struct thread {
     uint64_t entries;
     uint64_t exits;
     bool ends_in_entry;
-    struct tp_art_event previous; /* while judging whether the trace is sampled */
+    struct tp_art_event previous; /* for judge_sampling() */
 };
 
 struct tokenizer {
@@ -126,7 +126,7 @@ static struct tp_thread describe_thread(const struct tokenizer *tokenizer, uint3
     };
 }
 
-/* A thread that starts after the wall clock has wrapped starts in the same lap as the others. */
+/* A thread that starts after the wall clock has wrapped must count as many wraps as the others. */
 static int64_t first_time(const struct tokenizer *tokenizer, uint32_t time)
 {
     int64_t lap_start = tokenizer->latest_time - tokenizer->latest_time % WRAP;
@@ -190,8 +190,8 @@ static TP_NEVER_INLINE uint32_t find_or_define_method(struct tokenizer *tokenize
     return id;
 }
 
-/* Methods are written on first use: some layouts declare whole classes, called or not. Most layouts
- * number them in steps of 4, so an array in front of the map holds nearly all. */
+/* Methods are written on first use, because some layouts declare all the methods of a class. Most
+ * layouts number them in steps of 4, so an array in front of the map holds nearly all. */
 static inline uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_id)
 {
     if (art_id % METHOD_STEP != 0 || art_id / METHOD_STEP >= NUMBERED_METHODS)
@@ -204,8 +204,8 @@ static inline uint32_t look_up_method(struct tokenizer *tokenizer, uint64_t art_
     return *id;
 }
 
-/* Returns a 32-bit time in nanoseconds. A drop of more than half the range is a wrap. A smaller one
- * is passed on as it is, and the next time is compared with the one before it. */
+/* Returns a 32-bit time in nanoseconds. A drop of more than half the range is a wrap. A smaller
+ * drop is returned as it is, and does not change `latest`. */
 static int64_t unwrap(int64_t *latest, uint32_t time)
 {
     uint32_t forward = time - (uint32_t)*latest;
@@ -226,8 +226,9 @@ static int64_t read_clock(int64_t *latest, uint64_t time, bool wraps)
     return (int64_t)time;
 }
 
-/* No flag marks a sampled trace. Its runtime writes the difference between two stacks as exits and
- * then entries at one time: so most records share a time, and yet no call takes none. */
+/* No flag marks a sampled trace. When sampling, the runtime writes the difference between two
+ * stacks as exits and then entries, all with the same time. So most records share a time, but no
+ * call has a duration of 0. */
 static inline void judge_sampling(struct tokenizer *tokenizer, struct thread *thread,
                                   const struct tp_art_event *events, size_t count)
 {
@@ -352,7 +353,7 @@ static TP_ALWAYS_INLINE void convert(struct tokenizer *tokenizer, const struct t
     bool wraps = tokenizer->trace.wraps;
 
     for (size_t done = 0; done < count;) {
-        if (wraps && clock == TP_ART_CLOCK_DUAL) /* nearly every trace: a loop of its own */
+        if (wraps && clock == TP_ART_CLOCK_DUAL) /* inlined for the usual case */
             done +=
                 convert_run(tokenizer, true, TP_ART_CLOCK_DUAL, events + done, count - done, rows);
         else
@@ -491,7 +492,7 @@ static void count_undeclared(const struct tokenizer *tokenizer)
     }
 }
 
-/* Writes what only the end of the trace tells. */
+/* Writes what is known only at the end of the trace. */
 static void finish(struct tokenizer *tokenizer)
 {
     const struct tp_art_trace *trace = &tokenizer->trace;

@@ -9,7 +9,7 @@
 
 #include "sources/art/keys.h"
 
-/* As the two low bits of a record's word have them. */
+/* These are the values of the two low bits of a record's method id. */
 enum tp_art_action { TP_ART_ENTER, TP_ART_EXIT, TP_ART_UNWIND, TP_ART_NO_ACTION };
 
 enum { TP_ART_ACTION_MASK = 3, TP_ART_VERSION_MASK = 0x0f, TP_ART_STREAMED = 0xf0 };
@@ -32,7 +32,7 @@ struct tp_art_trace {
     struct tp_source *source;
     struct tp_losses *losses;
     void *context;
-    void (*on_start)(void *context); /* the fields below are known, but for late keys */
+    void (*on_start)(void *context); /* called once the header has been read */
     /* Returns false to stop the reading, with the error set. */
     bool (*on_events)(void *context, const struct tp_art_event *events, size_t count);
     bool needs_pid_first; /* even if that takes a second reading */
@@ -61,7 +61,7 @@ TP_MUST_USE bool tp_art_read_packets(struct tp_art_trace *trace, struct tp_error
 
 void tp_art_flush_events(struct tp_art_trace *trace);
 
-/* Takes in events that were written right after the pending ones. */
+/* Counts events that the caller has stored after the pending ones. */
 static inline void tp_art_count_events(struct tp_art_trace *trace, size_t count)
 {
     trace->pending_count += count;

@@ -63,7 +63,7 @@ static bool has_key(const struct tp_excerpt *start, char bracket, size_t depth,
     return false;
 }
 
-/* What comes before the events can be longer than the excerpt, so its keys count too. */
+/* The metadata before the events can be longer than the excerpt, so its keys are also accepted. */
 static enum tp_confidence recognise_trace(const struct tp_excerpt *start)
 {
     const char *const *keys =

@@ -8,7 +8,7 @@ enum { WRITER = 1 };
 static const struct tp_cause malformed = {
     .name = "json_malformed_event",
     .severity = TP_WARNING,
-    .message = "{#event} {was|were} skipped for want of a usable field, such as {detail}.",
+    .message = "{#event} {was|were} skipped: a field is missing or invalid, such as {detail}.",
 };
 
 static const struct tp_cause unread = {
@@ -20,7 +20,7 @@ static const struct tp_cause unread = {
 static const struct tp_cause clang_total = {
     .name = "json_clang_total",
     .severity = TP_NOTE,
-    .message = "{#event} of clang's only {sums|sum} up the others, and {was|were} left out.",
+    .message = "{#event} {is|are} clang's totals of the other events, and {was|were} left out.",
 };
 
 /* An argument that is a number or a string. Both are offsets into `texts`. */
@@ -104,7 +104,7 @@ static const char *arg_named(const struct tp_chrome_events *events, const char *
     return NULL;
 }
 
-/* Returns `first`, a space and `second`, good until the next call. */
+/* Returns `first`, a space and `second`, valid until the next call. */
 static const char *joined(struct tp_chrome_events *events, const char *first, const char *second)
 {
     events->scratch.size = 0;
@@ -122,7 +122,8 @@ static void lose_for(struct tp_chrome_events *events, const char *key)
 
 /* Threads */
 
-/* An id that is not a 32-bit number gets a spare one, and is returned as the name. */
+/* An id that is not a 32-bit number is replaced by a spare number. Its text is then returned, to be
+ * used as a name. */
 static const char *read_id(struct tp_chrome_events *events, enum tp_chrome_field field, int32_t *id)
 {
     const char *text = text_of(events, field);
@@ -166,8 +167,9 @@ static uint32_t thread_of(struct tp_chrome_events *events)
     return name_if_unnamed(threads, tp_thread_track(threads, pid, tid), name);
 }
 
-/* CMake writes 0 for its only thread, so that means the main thread. Bazel has both. */
-static void settle_thread_zero(struct tp_threads *threads, uint32_t track)
+/* CMake gives its only thread the tid 0, so that is taken as the main thread. Bazel has both a
+ * thread 0 and a main thread, which stay apart. */
+static void resolve_thread_zero(struct tp_threads *threads, uint32_t track)
 {
     int32_t pid = tp_track_at(threads, tp_track_at(threads, track)->parent)->id;
 
@@ -200,7 +202,8 @@ static uint32_t method_of(struct tp_chrome_events *events, enum tp_slice_action 
     const char *category = text_of(events, TP_CHROME_CATEGORY);
     const char *arg = events->slice_arg != NULL ? arg_named(events, events->slice_arg) : NULL;
 
-    /* An end seldom repeats the arguments, so with them in the names it cannot go by its name. */
+    /* An end event seldom repeats the arguments, so it cannot be matched by a name that includes
+     * one. */
     if (action == TP_SLICE_END && (name[0] == '\0' || events->slice_arg != NULL))
         return 0;
 
@@ -216,7 +219,7 @@ static void add_on_thread(struct tp_chrome_events *events, struct tp_time time,
     slice.track = thread_of(events);
     slice.method = method_of(events, slice.action);
 
-    /* Node backdates instants, but not their CPU time. */
+    /* Node gives instants an earlier time but the current CPU time, so that is ignored. */
     slice.has_cpu_time = slice.action != TP_SLICE_INSTANT &&
                          read_time(events, TP_CHROME_CPU_TS, &slice.cpu_time) &&
                          slice.cpu_time >= 0;
@@ -277,7 +280,7 @@ static uint64_t cookie_of(struct tp_chrome_events *events, uint32_t fields)
     return tp_slice_cookie(key->bytes, key->size);
 }
 
-/* Slices with one id nest, except in the older phases, where each name stands alone. */
+/* Slices with the same id nest. In the older phases S and F, the name must match too. */
 static void read_async(struct tp_chrome_events *events, struct tp_time time,
                        enum tp_slice_action action, bool nests)
 {
@@ -394,7 +397,7 @@ void tp_chrome_finish_events(struct tp_chrome_events *events)
         const struct tp_track *about = tp_track_at(threads, track);
 
         if (about->type == TP_TRACK_THREAD && about->id == 0)
-            settle_thread_zero(threads, track);
+            resolve_thread_zero(threads, track);
     }
     tp_loss_out_of(events->kit->losses, &malformed, events->count);
 }

@@ -1,4 +1,5 @@
-/* Gathers the fields of each trace event, which come in any order, and gives it to the kit. */
+/* Collects the fields of each trace event, which come in any order, and adds the event to the
+ * kit. */
 #ifndef TP_SOURCES_CHROME_EVENTS_H
 #define TP_SOURCES_CHROME_EVENTS_H
 

@@ -70,7 +70,7 @@ static int64_t take_digits(const char **at, const char *end, int64_t limit)
     return value;
 }
 
-/* For what is not plain decimal: Python writes 1e-05, and jq 1.7e+15. */
+/* Reads a number with an exponent: Python writes 1e-05, and jq writes 1.7e+15. */
 static bool parse_real(const char *text, size_t size, int scale, int64_t *value)
 {
     char copy[64];

@@ -81,11 +81,11 @@ struct tp_chrome_contents {
 
 extern const struct tp_chrome_contents tp_chrome_contents[TP_CHROME_FIELD_COUNT];
 
-/* These take all of a number, or of a string that holds one. */
+/* These parse a whole JSON number, or a string that holds one. */
 bool tp_chrome_integer(const char *text, size_t size, int64_t *value);
 
-/* Turns microseconds into nanoseconds. A double would lose those of a time since 1970. A sum of
- * two results cannot overflow. */
+/* Turns microseconds into nanoseconds without a double, which is too coarse for a time since 1970.
+ * The sum of two results cannot overflow. */
 bool tp_chrome_time(const char *text, size_t size, int64_t *nanoseconds);
 
 #endif

@@ -34,7 +34,7 @@ static bool read_json(struct tp_chrome_events *events, struct tp_input *input, b
 
     if (!tp_chrome_walk(input->source, events, err))
         return false;
-    if (is_profile) { /* It does not say which thread it is of. */
+    if (is_profile) { /* A profile does not name its thread. */
         uint32_t thread = tp_thread_track(&kit->threads, 0, 0);
 
         tp_track_at(&kit->threads, thread)->is_main = true;

@@ -168,8 +168,9 @@ bool tp_v8_link_nodes(struct tp_v8_nodes *tree, struct tp_error *err)
 
 /* Writing */
 
-/* A script is its functions' binary, so that reports can group by it. Functions that share a name
- * in one script differ in their scope, and anonymous ones carry their place in their name. */
+/* A function's script is given as its binary, so that reports can group by script. Functions with
+ * the same name in one script differ in their scope. An anonymous function has its position in its
+ * name. */
 static uint32_t write_frame(const struct tp_v8_node *node, uint32_t line, struct tp_writer *out)
 {
     const char *url = node->url;
@@ -225,7 +226,7 @@ static uint32_t callsite_of(struct tp_v8_nodes *tree, uint32_t index, struct tp_
     return callsite;
 }
 
-static uint32_t deal_line(struct tp_v8_nodes *tree, struct tp_v8_node *node)
+static uint32_t next_ticked_line(struct tp_v8_nodes *tree, struct tp_v8_node *node)
 {
     for (; node->next_position < node->positions_end; node->next_position++) {
         struct tp_v8_position *position = &tree->positions.items[node->next_position];
@@ -244,7 +245,7 @@ uint32_t tp_v8_sample_callsite(struct tp_v8_nodes *tree, uint32_t index, uint32_
     struct tp_v8_node *node = node_at(tree, index);
 
     if (line == 0)
-        line = deal_line(tree, node);
+        line = next_ticked_line(tree, node);
     if (line == 0 || is_root(node))
         return callsite_of(tree, index, out);
 

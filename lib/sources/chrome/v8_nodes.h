@@ -36,8 +36,8 @@ TP_MUST_USE bool tp_v8_link_nodes(struct tp_v8_nodes *tree, struct tp_error *err
 /* Returns 0 if there is no such node. */
 uint32_t tp_v8_find_node(const struct tp_v8_nodes *tree, uint32_t profile, int64_t id);
 
-/* Returns the stack of one sample. With a `line` of 0, the node's samples are dealt out to the
- * lines that it counts ticks for. */
+/* Returns the stack of one sample. If `line` is 0, the node's samples are shared among its lines
+ * according to its positionTicks. */
 uint32_t tp_v8_sample_callsite(struct tp_v8_nodes *tree, uint32_t index, uint32_t line,
                                struct tp_writer *out);
 

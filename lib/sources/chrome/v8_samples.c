@@ -167,7 +167,8 @@ static void weigh(struct tp_v8_samples *samples, struct tp_sorter *by_time)
         if (profile->waiting.profile != 0)
             add_waiting(samples, profile, item.key);
 
-        /* If it is the last and the profile has no end, it weighs as much as the one before. */
+        /* If this is the last sample and the profile has no end time, it keeps the previous
+         * weight. */
         sample.weight = profile->waiting.weight;
         profile->waiting = sample;
         profile->waiting_time = item.key;

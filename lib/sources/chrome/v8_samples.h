@@ -1,15 +1,16 @@
 /* The samples of V8's CPU profiles. A .cpuprofile is one chunk, and a trace has many.
  *
- * A chunk lists its nodes, times and lines apart, and may say whose they are only afterwards. They
- * meet in one external sort. A second puts them in time order, since V8 can step back in time, and
- * there each sample gets the time until the next as its weight. */
+ * A chunk has separate lists of nodes, time deltas and lines, and may name its profile only after
+ * them. One external sort joins the lists. A second puts the samples in time order, since deltas
+ * can be negative. Each sample's weight is then the time until the next. */
 #ifndef TP_SOURCES_CHROME_V8_SAMPLES_H
 #define TP_SOURCES_CHROME_V8_SAMPLES_H
 
 #include "sources/chrome/v8_nodes.h"
 #include "sources/common/kit.h"
 
-/* The kit takes no negative times, which Bazel writes. So this stands for 0 until the end. */
+/* Bazel writes negative times, which the kit refuses. So this is added to every time, and
+ * subtracted when it is written. */
 #define TP_CHROME_ZERO_TIME ((uint64_t)1 << 60)
 
 static inline struct tp_time tp_chrome_time_of(int64_t ts)
@@ -43,7 +44,7 @@ void tp_v8_sample_value(struct tp_v8_samples *samples, enum tp_chrome_field fiel
                         size_t size);
 
 /* Gives what was read since the last chunk to the profile with this key. Its thread is `track`,
- * unless that `is_guess` and another chunk knows better. */
+ * unless `is_guess` is set and another chunk names the thread. */
 void tp_v8_end_chunk(struct tp_v8_samples *samples, uint64_t key, uint32_t track, bool is_guess);
 
 /* Gives what was read since the last chunk to the profile with this number, or drops it if that is

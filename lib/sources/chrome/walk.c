@@ -12,8 +12,9 @@
 static const struct tp_cause bad_value = {
     .name = "json_bad_value",
     .severity = TP_WARNING,
-    .message = "{#value} {is|are} not JSON, as NaN is not, and {was|were} left out; the first is "
-               "{detail}.",
+    .message =
+        "{#value} {is|are} not valid JSON, such as NaN, and {was|were} left out; the first is "
+        "{detail}.",
 };
 
 static const struct tp_cause system_events = {
@@ -27,7 +28,7 @@ enum { RECENT_KEYS = 128, SHORT_KEY_SIZE = 4 };
 
 /* The keys of an event are short, and looking them up is much of the work. */
 struct recent_key {
-    uint64_t print;
+    uint64_t fingerprint;
     uint8_t field;
 };
 
@@ -45,8 +46,8 @@ struct walker {
     TP_VEC(struct container) open;
     enum tp_chrome_field next; /* what the next value is */
     bool follows_key;
-    bool has_moved;  /* this piece has finished a token */
-    bool is_priming; /* the text is our own, so nothing is reported */
+    bool has_moved;     /* this piece has finished a token */
+    bool is_restarting; /* the parser is reading text from restart_with(), not the input */
     struct recent_key recent[TP_CHROME_FIELD_COUNT][RECENT_KEYS];
 };
 
@@ -54,7 +55,7 @@ static inline enum tp_chrome_field take_value(struct walker *walker)
 {
     walker->follows_key = false;
     walker->has_moved = true;
-    return walker->is_priming ? TP_CHROME_IGNORED : walker->next;
+    return walker->is_restarting ? TP_CHROME_IGNORED : walker->next;
 }
 
 static int on_null(void *walker)
@@ -109,7 +110,7 @@ static TP_NEVER_INLINE bool look_up(struct walker *walker, uint8_t container, co
 }
 
 /* Returns a number that no other key of 1 to SHORT_KEY_SIZE bytes has. */
-static uint64_t print_of(const uint8_t *key, size_t size)
+static uint64_t fingerprint_of(const uint8_t *key, size_t size)
 {
     return (uint64_t)size << 32 | (uint32_t)key[0] << 24 | (uint32_t)key[(size - 1) / 2] << 16 |
            (uint32_t)key[size / 2] << 8 | key[size - 1];
@@ -119,7 +120,7 @@ static int on_key(void *context, const uint8_t *key, size_t size)
 {
     struct walker *walker = context;
 
-    if (walker->is_priming)
+    if (walker->is_restarting)
         return true;
 
     uint8_t container = TP_LAST(&walker->open).field;
@@ -130,13 +131,13 @@ static int on_key(void *context, const uint8_t *key, size_t size)
         return true;
     }
 
-    uint64_t print = print_of(key, size);
-    struct recent_key *recent = &walker->recent[container][tp_hash_u64(print) % RECENT_KEYS];
+    uint64_t fingerprint = fingerprint_of(key, size);
+    struct recent_key *recent = &walker->recent[container][tp_hash_u64(fingerprint) % RECENT_KEYS];
 
-    if (recent->print == print)
+    if (recent->fingerprint == fingerprint)
         walker->next = recent->field;
     else if (look_up(walker, container, key, size))
-        *recent = (struct recent_key){print, walker->next};
+        *recent = (struct recent_key){fingerprint, walker->next};
     return true;
 }
 
@@ -144,7 +145,7 @@ static int begin(struct walker *walker, bool is_object)
 {
     enum tp_chrome_field field = take_value(walker);
 
-    if (walker->is_priming)
+    if (walker->is_restarting)
         return true;
     TP_PUSH(&walker->open, (struct container){field, is_object});
     walker->next = tp_chrome_contents[field].item;
@@ -206,15 +207,16 @@ static void feed(struct walker *walker, const char *text)
     yajl_parse(walker->parser, (const uint8_t *)text, strlen(text));
 }
 
-/* A parser cannot go on after an error, so a new one is led to the same depth and given `text`. */
+/* yajl cannot continue after an error. So this starts a new parser, opens the same objects and
+ * arrays in it, and feeds it `text`. */
 static void restart_with(struct walker *walker, const char *text)
 {
     yajl_free(walker->parser);
     start_parser(walker);
-    walker->is_priming = true;
+    walker->is_restarting = true;
     for (size_t i = 0; i < walker->open.count; i++)
         feed(walker, walker->open.items[i].is_object ? "{\"\":" : "[");
-    walker->is_priming = false;
+    walker->is_restarting = false;
     feed(walker, text);
 }
 
@@ -260,7 +262,7 @@ static bool walk(struct walker *walker, struct tp_error *err)
     size_t pending = 0; /* bytes of the pieces that have finished no token */
 
     while (!tp_source_at_end(source)) {
-        /* yajl reads an unfinished token again with each piece, so pieces double while it lasts. */
+        /* yajl rescans an unfinished token with each piece, so the pieces double until it ends. */
         size_t wanted = TP_MAX(pending, PIECE_SIZE);
         struct tp_cursor piece = tp_source_peek(source, wanted);
         size_t size = TP_MIN(piece.left, wanted);

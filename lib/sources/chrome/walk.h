@@ -1,8 +1,8 @@
-/* Streams a JSON document through yajl, and reports the fields of fields.h.
+/* Streams a JSON document through yajl, and hands the fields of fields.h to their readers.
  *
- * It forgives what writers of traces really do: an array of events that is never closed or that
- * ends in a comma, and values such as NaN. At other damage it stops, and counts the input as cut.
- */
+ * It accepts the invalid JSON that tracers really write: an array of events that is never closed or
+ * that ends in a comma, and values such as NaN. At any other damage it stops, and counts the input
+ * as cut short. */
 #ifndef TP_SOURCES_CHROME_WALK_H
 #define TP_SOURCES_CHROME_WALK_H
 

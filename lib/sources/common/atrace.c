@@ -8,7 +8,7 @@ static const struct tp_cause bad_marker = {
     .message = "{#atrace marker} {is|are} malformed, and {was|were} skipped.",
 };
 
-/* Cuts off and returns what precedes the next bar, or all that is left. */
+/* Removes and returns the text before the next `|`, or all that is left. */
 static char *next_part(char **rest)
 {
     static char nothing[] = "";
@@ -16,7 +16,8 @@ static char *next_part(char **rest)
     return *rest != NULL ? strsep(rest, "|") : nothing;
 }
 
-/* Cuts off and returns what follows the last bar, or NULL. Names may hold bars; cookies do not. */
+/* Removes and returns the text after the last `|`, or NULL. A name may contain `|`, but a cookie
+ * does not. */
 static char *last_part(char *text)
 {
     char *bar = text != NULL ? strrchr(text, '|') : NULL;
@@ -51,8 +52,8 @@ static enum tp_slice_action action_of(char phase)
     return strchr("EFH", phase) != NULL ? TP_SLICE_END : TP_SLICE_INSTANT;
 }
 
-/* Returns the marker's name, or NULL if it is malformed. `rest` is what follows its phase, or NULL.
- */
+/* Returns the marker's name, or NULL if it is malformed. `rest` follows the phase, and may be
+ * NULL. */
 static const char *parse_marker(struct tp_slices *slices, char phase, char *rest, int32_t tid,
                                 struct tp_slice_event *slice)
 {

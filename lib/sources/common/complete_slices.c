@@ -1,5 +1,5 @@
-/* Turns slices that come with their duration into starts and ends, as time moves on. Memory follows
- * how many are open at once. */
+/* Turns complete slices, which come with their duration, into begins and ends in time order. Memory
+ * grows only with the number that are open at once. */
 #include "base/sum.h"
 #include "sources/common/slices.h"
 
@@ -11,7 +11,7 @@ struct tp_slice_end {
 
 struct tp_tied_slice {
     struct tp_slice_event slice;
-    int64_t rank; /* of two with one duration, the lower is the parent */
+    int64_t rank; /* of two equally long slices, the one with the lower rank is the parent */
 };
 
 static void push_end(struct tp_slices *slices, struct tp_slice_end end)
@@ -87,7 +87,8 @@ static void tie(struct tp_slices *slices, int64_t ts, const struct tp_slice_even
         start_tied(slices, out);
 }
 
-/* Where parents come first, what follows a complete slice at its start lies inside it. */
+/* If the input puts parents first, an event that follows a complete slice and has the same start
+ * time lies inside that slice. */
 static bool is_inside_tied(const struct tp_slices *slices, const struct tp_slice_event *slice)
 {
     return slices->tied.count > 0 && slices->parent_votes >= 0 && slice->action != TP_SLICE_END &&
@@ -99,7 +100,7 @@ void tp_write_slice(struct tp_slices *slices, int64_t ts, const struct tp_sorted
 {
     struct tp_slice_event slice = {0};
 
-    /* A copy of a known size needs no call. */
+    /* The compiler can inline a copy whose size is a constant. */
     if (item->size == sizeof slice)
         memcpy(&slice, item->bytes, sizeof slice);
     else

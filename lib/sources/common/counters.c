@@ -93,7 +93,8 @@ static uint32_t define_track(struct tp_counters *counters, struct tp_counter_key
     return tp_define_counter_track(out, &row);
 }
 
-/* A thread's process may be known only by now, and then its threads share the process's row. */
+/* A thread's process may not be known until now. Its threads then share one row for a counter of
+ * the process. */
 static uint32_t row_of(struct tp_counters *counters, uint32_t id, struct tp_writer *out)
 {
     if (id < counters->rows.count && counters->rows.items[id] != 0)

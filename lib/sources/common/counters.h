@@ -1,4 +1,5 @@
-/* Turns values over time, in any order, into `counter_track` and `counter` rows in time order. */
+/* Takes counter values in any order, and writes `counter_track` and `counter` rows in time
+ * order. */
 #ifndef TP_SOURCES_COMMON_COUNTERS_H
 #define TP_SOURCES_COMMON_COUNTERS_H
 
@@ -35,7 +36,7 @@ void tp_add_real_counter(struct tp_counters *counters, struct tp_time time,
 bool tp_add_counter_text(struct tp_counters *counters, struct tp_time time,
                          struct tp_counter_key key, const char *text);
 
-/* Writes a value at once, for a source that learns it while it writes its own items. */
+/* Writes a value at once. It is for a source that computes the value while the kit is writing. */
 void tp_put_counter_now(struct tp_counters *counters, int64_t ts, struct tp_counter_key key,
                         int64_t value, struct tp_writer *out);
 

@@ -1,5 +1,6 @@
-/* Counts the call chains that the kernel cut at its limit on frames. A recording does not state the
- * system's limit, but a longer chain shows that it was raised. So only the longest are counted. */
+/* Counts the call chains that the kernel truncated at its limit on frames. A recording does not
+ * state that limit, but a chain longer than the default shows that it was raised. So only the
+ * longest chains are counted. */
 #ifndef TP_SOURCES_COMMON_CUT_CHAINS_H
 #define TP_SOURCES_COMMON_CUT_CHAINS_H
 
@@ -33,12 +34,12 @@ static inline uint64_t tp_cut_chain_count(const struct tp_longest_chains *longes
     return longest->length == limit ? longest->count : 0;
 }
 
-/* Where code keeps no frame pointer, the kernel can follow that register to data that points at
- * itself, such as an empty list. It then repeats one address up to its limit. Such a chain has the
- * length of a cut one, but a higher limit would not add a caller.
+/* In code without frame pointers, the kernel can follow that register to data that points to
+ * itself, such as an empty list. It then repeats one address up to its limit. The chain is as long
+ * as a truncated one, but a higher limit would not add a caller.
  *
- * Tells such a loop from a function that calls itself, given the address that repeats and the one
- * before it on the side of the leaf. In a recursion, both are in the same function. */
+ * This tells such a loop from a recursion, given the repeated address and its callee's address. In
+ * a recursion, both are in the same function. */
 static inline bool tp_is_chain_loop(uint64_t inner, uint64_t repeated)
 {
     const uint64_t largest_function = 1 << 16;

@@ -1,4 +1,4 @@
-/* The kit for sources. With it, a new format needs a parser and little else.
+/* The kit for sources. With this shared code, a new format needs a parser and little else.
  *
  * Every source takes what it needs of these:
  *
@@ -11,13 +11,14 @@
  *   1. Call tp_kit_init(), and parse the input in file order. Find each event's track in
  *      `kit.threads`. Give slices to tp_add_slice() and atrace text to tp_read_atrace_marker().
  *      sched.h takes the scheduler's events, and counters.h values over time.
- *      Give any other event to tp_timeline_add(), as a struct of your own. Names may come late.
+ *      Give any other event to tp_timeline_add(), as a struct of your own. A track can be named
+ *      at any time.
  *   2. Call tp_kit_end_input(). If `kit.timeline.count` is 0, there was nothing to read.
  *   3. Begin the stream with TP_ORDER_GLOBAL, and call tp_kit_write(). It writes all those, and
  *      hands your own events back in time order. tp_track_row() gives their `thread_id`.
  *   4. Call tp_kit_deinit().
  *
- * Memory follows the number of distinct tracks, names and stacks, not the number of events.
+ * Memory grows with the number of distinct tracks and names, not with the number of events.
  * tests/sources/common/kit_test.c has a whole source in a few lines. */
 #ifndef TP_SOURCES_COMMON_KIT_H
 #define TP_SOURCES_COMMON_KIT_H
@@ -36,7 +37,7 @@ struct tp_kit {
     struct tp_sched sched;
     struct tp_counters counters;
     struct tp_launches launches;
-    int64_t time_offset; /* taken off every time that is written, for input with negative times */
+    int64_t time_offset; /* subtracted from every time, for input with negative times */
 };
 
 /* Writes the rows for one of the source's own items. */
@@ -48,7 +49,8 @@ extern const struct tp_cause tp_lost_samples;
 void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses);
 void tp_kit_deinit(struct tp_kit *kit);
 
-/* Fails with `cause` and then the warnings so far, which no stream will carry. */
+/* For input with no usable event. The error gives `cause` and then the warnings so far, since no
+ * stream will carry them. */
 bool tp_kit_fail_as_empty(const struct tp_kit *kit, const char *cause, struct tp_error *err);
 
 /* These fail only if the scratch file does. `write_item` may be NULL if there are none. */

@@ -1,7 +1,7 @@
 /* Finds the launches of Android apps among atrace's markers, and writes `app_launch` rows.
  *
  * system_server marks a launch with an asynchronous slice named "launching: PACKAGE". Newer
- * versions write also a slice "launchingActivity#ID", which starts earlier, at the intent, and an
+ * versions also write a slice "launchingActivity#ID", which starts earlier, at the intent, and an
  * instant "launchingActivity#ID:completed-TYPE:PACKAGE". They give the launch its type, and stand
  * in for the first slice in a trace that has none. */
 #ifndef TP_SOURCES_COMMON_LAUNCHES_H

@@ -7,7 +7,7 @@ enum { JOINS_PROCESS = 0x10000 }; /* CLONE_THREAD */
 static const struct tp_cause too_early = {
     .name = "sched_event_before_all_cpus",
     .severity = TP_NOTE,
-    .message = "{#scheduler event} from before all processors were recorded {was|were} left out.",
+    .message = "{#scheduler event} from before all CPUs were recorded {was|were} left out.",
 };
 
 static const struct tp_cause no_switches = {
@@ -25,7 +25,7 @@ struct event {
     bool io_wait;
     bool joins_process;
     int32_t cpu;
-    int32_t tid;   /* the thread that is switched in, woken, made or freed */
+    int32_t tid;   /* the thread that is switched in, woken, created or freed */
     int32_t other; /* the outgoing thread, the waker or the parent */
     int32_t priority;
     uint32_t comm;   /* of `tid`, as an id in `texts`; 0 if unknown */
@@ -41,7 +41,7 @@ struct tp_sched_task {
     uint64_t last_comm_time;
     uint32_t comm_now;     /* while writing */
     bool has_ended;        /* likewise */
-    bool can_name_process; /* it was made or renamed in the trace */
+    bool can_name_process; /* it was created or renamed during the trace */
 };
 
 static uint32_t text_id(struct tp_sched *sched, const char *text)
@@ -54,7 +54,7 @@ static const char *text_at(const struct tp_sched *sched, uint32_t id)
     return id != 0 ? tp_interned(&sched->texts, id) : NULL;
 }
 
-/* The pointer is good until a task is added. */
+/* The pointer is valid until a task is added. */
 static struct tp_sched_task *task_of(struct tp_sched *sched, int32_t tid)
 {
     uint32_t index = tp_map_number(&sched->task_indexes, (uint32_t)tid);
@@ -69,7 +69,8 @@ static struct tp_sched_task *task_of(struct tp_sched *sched, int32_t tid)
 
 /* In file order */
 
-/* Notes a thread, and keeps the last of its names in time. Returns the id of `comm`. */
+/* Notes a thread, and keeps whichever of its names has the latest time. Returns the id of
+ * `comm`. */
 static uint32_t note_task(struct tp_sched *sched, struct tp_time time, int32_t tid,
                           const char *comm)
 {
@@ -192,15 +193,16 @@ static uint32_t row_of(struct tp_sched *sched, int32_t tid, struct tp_writer *ou
     return tid > 0 ? tp_track_row(sched->slices->threads, task_of(sched, tid)->track, out) : 0;
 }
 
-/* Returns TP_WHOEVER_RUNS if that is not known. */
+/* Returns TP_CURRENT_THREAD if that is not known. */
 static int32_t other_thread(const struct tp_sched *sched, const struct event *event)
 {
-    if (event->other != TP_WHOEVER_RUNS)
+    if (event->other != TP_CURRENT_THREAD)
         return event->other;
     return (int32_t)((int64_t)tp_map_get(&sched->running, (uint32_t)event->cpu) - 1);
 }
 
-/* Counts the event if it is not. Without switches, a thread that woke would stay runnable. */
+/* Tells whether the event can give a thread state, and counts it as left out if not. Without
+ * switches, a thread that woke would seem runnable for ever. */
 static bool is_recorded(const struct tp_sched *sched, int64_t ts)
 {
     if (sched->has_switches && ts >= sched->start)
@@ -212,8 +214,8 @@ static bool is_recorded(const struct tp_sched *sched, int64_t ts)
 static void write_switch(struct tp_sched *sched, int64_t ts, const struct event *event,
                          struct tp_writer *out)
 {
-    struct tp_task_state spelled = tp_spell_task_state(event->number, sched->state_layout);
-    const char *state = event->text != 0 ? text_at(sched, event->text) : spelled.letters;
+    struct tp_task_state decoded = tp_decode_task_state(event->number, sched->state_layout);
+    const char *state = event->text != 0 ? text_at(sched, event->text) : decoded.letters;
     int32_t outgoing = other_thread(sched, event);
 
     tp_map_set(&sched->running, (uint32_t)event->cpu, (uint64_t)TP_MAX(event->tid, 0) + 1);
@@ -224,8 +226,9 @@ static void write_switch(struct tp_sched *sched, int64_t ts, const struct event 
         tp_write_thread_exit(sched->slices, ts, outgoing, out);
     }
 
-    /* As in Perfetto, a switch that does not show who left only says who runs from now on. */
-    if (outgoing == TP_WHOEVER_RUNS || !is_recorded(sched, ts))
+    /* As in Perfetto, a switch with an unknown outgoing thread only tells which thread runs
+     * next. */
+    if (outgoing == TP_CURRENT_THREAD || !is_recorded(sched, ts))
         return;
 
     bool has_no_state =
@@ -264,8 +267,9 @@ static void write_event(struct tp_sched *sched, int64_t ts, const struct event *
                                                 .blocked_function = text_at(sched, event->text)});
 }
 
-/* The tid's earlier owner was written under the last name that the tid ever had. */
-static void retire(struct tp_sched *sched, struct tp_sched_task *task, struct tp_writer *out)
+/* The tid is being reused. The earlier thread's row got the last name that the tid has in the
+ * trace, so this corrects the row and clears the track for the new thread. */
+static void reuse_tid(struct tp_sched *sched, struct tp_sched_task *task, struct tp_writer *out)
 {
     struct tp_threads *threads = sched->slices->threads;
     struct tp_track *thread = tp_track_at(threads, task->track);
@@ -290,7 +294,7 @@ static void start_task(struct tp_sched *sched, const struct event *event, struct
     if (latest != task->track)
         tp_track_at(threads, task->track)->same_as = latest;
     else if (tp_track_at(threads, latest)->row != 0)
-        retire(sched, task, out);
+        reuse_tid(sched, task, out);
     task->track = latest;
     task->has_ended = false;
 

@@ -8,12 +8,12 @@
 #include "sources/common/slices.h"
 #include "sources/common/task_state.h"
 
-/* Stands for the thread that the event's processor last switched in. */
-enum { TP_WHOEVER_RUNS = -1 };
+/* Stands for the thread that was last switched in on the event's CPU. */
+enum { TP_CURRENT_THREAD = -1 };
 
 struct tp_switch {
     int32_t cpu;
-    int32_t prev_tid;         /* or TP_WHOEVER_RUNS */
+    int32_t prev_tid;         /* or TP_CURRENT_THREAD */
     const char *prev_state;   /* in letters, such as "S" or "R+"; NULL if the bits give it */
     uint64_t prev_state_bits; /* read by `state_layout` */
     const char *prev_comm;
@@ -24,7 +24,7 @@ struct tp_switch {
 
 struct tp_wake {
     int32_t cpu;   /* on which the event was recorded */
-    int32_t waker; /* or TP_WHOEVER_RUNS */
+    int32_t waker; /* or TP_CURRENT_THREAD */
     int32_t tid;
     const char *comm;
     bool is_wakeup; /* sched_wakeup, which counts only in a trace that has no sched_waking */
@@ -43,14 +43,14 @@ struct tp_sched {
 
     /* A source may set these at any time before it writes. */
     enum tp_state_layout state_layout;
-    int64_t start; /* before it, some processors were not recorded, so no rows are written */
+    int64_t start; /* no rows are written before this, when some CPUs were not recorded */
 
     bool has_switches;
     bool has_wakings;
     struct tp_interner texts;
     struct tp_map task_indexes; /* by tid, from 1 */
     TP_VEC(struct tp_sched_task) tasks;
-    struct tp_map running; /* by processor: the tid plus 1, or 0 if unknown */
+    struct tp_map running; /* by CPU: the tid plus 1, or 0 if unknown */
 };
 
 void tp_add_switch(struct tp_sched *sched, struct tp_time time, struct tp_switch event);
@@ -64,11 +64,11 @@ void tp_add_task_rename(struct tp_sched *sched, struct tp_time time, int32_t tid
  * tp_add_thread_exit(). */
 void tp_add_task_free(struct tp_sched *sched, struct tp_time time, int32_t tid);
 
-/* Events after `time` are missing on `cpu`, or on all processors if that is -1, for `duration`
+/* Events after `time` are missing on `cpu`, or on all CPUs if that is -1, for `duration`
  * nanoseconds; 0 if that is unknown. Slices need tp_add_lost_events() as well. */
 void tp_add_lost_sched(struct tp_sched *sched, struct tp_time time, int32_t cpu, uint64_t duration);
 
-/* While writing, tells whether the thread of this track is gone. */
+/* Tells whether the thread of this track has exited, at the time that the kit is writing. */
 bool tp_thread_has_ended(const struct tp_sched *sched, uint32_t track);
 
 /* kit.c calls the rest, in this order. */

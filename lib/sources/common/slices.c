@@ -19,7 +19,7 @@ static const struct tp_cause misplaced_end = {
 static const struct tp_cause overlap = {
     .name = "perfetto_overlapping_slice",
     .severity = TP_NOTE,
-    .message = "{#slice} overlapped another, and {was|were} cut or stretched to nest.",
+    .message = "{#slice} overlapped another, and {was|were} shortened or lengthened to nest.",
 };
 
 static const struct tp_cause moved = {
@@ -46,7 +46,7 @@ struct open_slice {
     uint32_t method;
 };
 
-/* An item of the timeline: a writer's loss of events, or else a thread's exit. */
+/* An item of the timeline: either a writer lost events, or a thread exited. */
 struct stop {
     uint8_t item;
     uint32_t writer;
@@ -57,17 +57,18 @@ struct stop {
 struct tp_slice_stack {
     TP_VEC(struct open_slice) open;
     size_t awaiting_end;  /* how many of them are UNTIL_ITS_END_EVENT */
-    uint32_t writer;      /* that last began a slice on it */
+    uint32_t writer;      /* the writer that last began a slice on it */
     int64_t latest_start; /* of the complete slice that was added last */
     int64_t latest_end;
     bool has_cpu_time;
-    int64_t cpu_time; /* the least reading while parsing, and the latest while writing */
+    int64_t cpu_time; /* the lowest reading while parsing, and the latest while writing */
 
-    /* A cookie borrows a track and gives it back, so memory follows how many are open at once. The
-     * track that the slices name is the lender, and heads the list of idle tracks. */
+    /* Each open cookie borrows a spare track and returns it when it closes, so memory grows only
+     * with the number that are open at once. The lender is the track that the slices name. It heads
+     * the list of its idle spare tracks. */
     uint32_t lender;
     uint32_t next_idle;
-    uint64_t cookie; /* that has borrowed it */
+    uint64_t cookie; /* the cookie that has borrowed this track */
 };
 
 uint32_t tp_slice_name(struct tp_slices *slices, const char *name)
@@ -106,7 +107,8 @@ static void note_cpu_time(struct tp_slice_stack *stack, int64_t cpu_time)
     stack->has_cpu_time = true;
 }
 
-/* Of two slices with equal times, only the writer's habit tells which is the parent. */
+/* When two slices have equal times, only their order in the file tells which is the parent. So this
+ * counts which order the input uses for slices whose times do tell. */
 static void note_complete_slice(struct tp_slices *slices, struct tp_slice_stack *stack,
                                 int64_t start, int64_t end)
 {
@@ -116,8 +118,8 @@ static void note_complete_slice(struct tp_slices *slices, struct tp_slice_stack 
     stack->latest_end = end;
 }
 
-/* The recording lasts until a complete slice ends. On another clock, only an item gets converted.
- */
+/* The recording lasts at least until a complete slice ends. A time on another clock may not be
+ * convertible yet, so it goes into the timeline as an item. */
 static void extend_to_end(struct tp_source_timeline *timeline, struct tp_time time,
                           struct tp_slice_event slice)
 {
@@ -177,8 +179,8 @@ static bool is_thread(const struct tp_slices *slices, uint32_t track)
     return tp_track_at(slices->threads, track)->type == TP_TRACK_THREAD;
 }
 
-/* A thread's CPU clock starts at its least reading. If it started at 0, a slice that begins with
- * no reading would be charged with all that the thread ever ran. */
+/* A thread's CPU clock starts at its lowest reading. If it started at 0, a slice that begins
+ * without a reading would be charged with all of the thread's earlier CPU time. */
 static bool start_cpu_clocks(struct tp_slices *slices)
 {
     bool any = false;
@@ -214,7 +216,7 @@ void tp_define_slices(struct tp_slices *slices, struct tp_writer *out)
     }
 }
 
-/* One track at one instant. */
+/* The track and the time for which calls are being written. */
 struct step {
     struct tp_slice_stack *stack;
     int64_t ts;
@@ -430,7 +432,7 @@ void tp_fit_slice(struct tp_slices *slices, int64_t ts, struct tp_slice_event *s
             slice->duration = shared;
             return;
         }
-        around->end = ts; /* It is an earlier sibling. */
+        around->end = ts; /* It was not the parent, but an earlier sibling. */
     }
 }
 

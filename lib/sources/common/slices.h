@@ -1,8 +1,8 @@
 /* Turns the begins and ends of slices, in time order, into well-nested `call` rows.
  *
- * A slice of a thread, or of atrace, that never ends is what a hang looks like. It lasts until the
- * recording ends, its thread exits or its events are lost. On other tracks, slices that never end
- * are routine, and are left for frame-intern to close at their track's last event. */
+ * A thread's slice or an atrace slice that never ends may be a hang. So it lasts until the
+ * recording ends, its thread exits or its events are lost. On other tracks such slices are common,
+ * and frame-intern closes them at their track's last event. */
 #ifndef TP_SOURCES_COMMON_SLICES_H
 #define TP_SOURCES_COMMON_SLICES_H
 
@@ -10,8 +10,8 @@
 #include "sources/common/threads.h"
 #include "sources/common/timeline.h"
 
-/* A writer is whatever loses its events as a whole, such as one buffer. The source numbers its
- * writers from 1, and all atrace markers have this one. */
+/* A writer is a producer whose events are lost together, such as one buffer. The source numbers its
+ * writers from 1. All atrace markers have this number. */
 #define TP_ATRACE_WRITER UINT32_MAX
 
 enum tp_slice_action {
@@ -32,10 +32,10 @@ struct tp_slice_event {
     uint32_t method;  /* from tp_slice_method() */
     int64_t cpu_time; /* 0 if unknown */
 
-    /* Most slices have none of the rest, and their items stop here. */
+    /* Most slices do not use the fields below, so their items are stored without them. */
 
-    /* Not 0 for asynchronous slices, which may overlap. Those with one cookie nest together, on a
-     * track with the same name and parent as `track`. */
+    /* The cookie is not 0 for asynchronous slices, which may overlap. Slices with the same cookie
+     * nest, on a track with the same name and parent as `track`. */
     uint64_t cookie;
     int64_t duration;
     int64_t cpu_duration;
@@ -50,7 +50,7 @@ struct tp_slices {
     /* Set this if a complete slice can come before its parent, as in Chrome's JSON. Those that
      * start together then nest by duration, and those that cannot nest go to other tracks. */
     bool children_come_first;
-    int64_t parent_votes;  /* negative if the input mostly does put children first */
+    int64_t parent_votes;  /* negative if the input mostly puts children first */
     uint64_t moved_slices; /* to other tracks */
 
     struct tp_interner names;
@@ -68,11 +68,12 @@ struct tp_slices {
     struct tp_map never_closed; /* see tp_find_open_slices() */
 };
 
-/* A method is a name and a category, each an id from tp_slice_name(). The category may be 0. */
+/* A slice's method is its name and category, each an id from tp_slice_name(). The category may be
+ * 0. */
 uint32_t tp_slice_name(struct tp_slices *slices, const char *name);
 uint32_t tp_slice_method(struct tp_slices *slices, uint32_t name, uint32_t category);
 
-/* Returns a cookie for whatever identifies a slice. */
+/* Returns a cookie for the bytes that identify an asynchronous slice. */
 uint64_t tp_slice_cookie(const void *key, size_t size);
 
 /* These add to the timeline, in any order of time. The first sets `slice->item`. */

@@ -3,7 +3,7 @@
 #include "base/sorter.h"
 #include "base/text.h"
 
-/* Real recordings hold a few dozen kinds. A damaged one could make the note endless. */
+/* A real recording has a few dozen kinds, but a damaged one could have any number. */
 enum { MOST_NAMES = 200 };
 
 void tp_tally_add(struct tp_tally *tally, const char *name, uint64_t count)

@@ -1,4 +1,4 @@
-/* Counts, by name, the things in a recording that are not read, for one note that lists them. */
+/* Counts the unread parts of a recording by name, for one note that lists them. */
 #ifndef TP_SOURCES_COMMON_TALLY_H
 #define TP_SOURCES_COMMON_TALLY_H
 

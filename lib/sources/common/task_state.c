@@ -28,15 +28,15 @@ enum tp_state_layout tp_state_layout_of(const char *release)
     return major == MAJOR && minor < SECOND_CHANGE ? TP_STATES_BEFORE_4_14 : TP_STATES_FROM_4_14;
 }
 
-/* A new kernel sets one bit at a time, and none above its mark of preemption. Some 4.14 kernels
- * kept the old layout, so the bits outrank the version. */
+/* A new kernel sets one bit at a time, and none above the bit for preemption. Some 4.14 kernels
+ * kept the old layout, so the bits are trusted over the version. */
 static bool is_new_layout(uint64_t bits, enum tp_state_layout layout)
 {
     return (layout == TP_STATES_UNKNOWN || layout == TP_STATES_FROM_4_14) &&
            bits <= NEW_PREEMPTED && (bits & (bits - 1)) == 0;
 }
 
-struct tp_task_state tp_spell_task_state(uint64_t bits, enum tp_state_layout layout)
+struct tp_task_state tp_decode_task_state(uint64_t bits, enum tp_state_layout layout)
 {
     bool is_new = is_new_layout(bits, layout);
     uint64_t preempted = is_new                            ? NEW_PREEMPTED

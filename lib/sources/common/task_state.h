@@ -1,4 +1,4 @@
-/* Spells the bits of a context switch's prev_state as letters, such as S, DK or R+.
+/* Turns the bits of a context switch's prev_state into letters, such as S, DK or R+.
  *
  * In every kernel 0 is R, and the lowest six bits are S, D, T, t, X and Z. The rest have moved:
  *
@@ -18,11 +18,11 @@ enum tp_state_layout {
     TP_STATES_FROM_4_14,
 };
 
-/* A prev_state that no kernel writes. It is spelled as the empty string. */
+/* A prev_state that no kernel writes. It gives the empty string. */
 #define TP_UNKNOWN_STATE_BITS UINT64_C(0x80000000)
 
-/* From 4.14 no kernel writes this either. An exported timeline does, where what it knows of a
- * thread ends. */
+/* No kernel from 4.14 on writes this either. perfetto-export uses it to mark where the known states
+ * of a thread end. */
 enum { TP_NO_STATE_BITS = 0x400 };
 
 struct tp_task_state {
@@ -32,6 +32,6 @@ struct tp_task_state {
 /* `release` is as uname gives it, such as "5.10.66-android12". */
 enum tp_state_layout tp_state_layout_of(const char *release);
 
-struct tp_task_state tp_spell_task_state(uint64_t bits, enum tp_state_layout layout);
+struct tp_task_state tp_decode_task_state(uint64_t bits, enum tp_state_layout layout);
 
 #endif

@@ -9,7 +9,7 @@ struct tp_task_history {
     /* For a process. */
     uint32_t thread_count; /* of those in the table */
     bool pid_is_used;      /* it has had an event or an exit */
-    bool is_known;         /* its `pid_reuse` counts the forgotten processes */
+    bool is_known;         /* its `pid_reuse` includes the removed processes */
     bool has_lost_main;    /* its main thread has exited */
 
     /* For a thread. */
@@ -62,7 +62,7 @@ static void count_thread_of(struct tp_tasks *tasks, uint32_t process_track)
 
     uint32_t uses = tp_forest_at(&tasks->forest, &tasks->pid_uses, (uint32_t)process->id);
 
-    /* Until a fork shows otherwise, this is still the last of those. */
+    /* Until a fork shows otherwise, this is taken to be the last process that had the pid. */
     history->is_known = true;
     history->pid_is_used |= uses > 0;
     process->pid_reuse = uses - (uses > 0);
@@ -108,7 +108,7 @@ static uint32_t define_row(struct tp_tasks *tasks, const struct tp_thread *row)
     return tasks->pool_rows.items[pool - 1];
 }
 
-/* A name that was only unknown is revised in place. One that has changed needs a new row. */
+/* A name that was unknown is filled in on the same row. A name that has changed needs a new row. */
 static void write_row(struct tp_tasks *tasks, uint32_t track)
 {
     struct tp_track *thread = tp_track_at(&tasks->threads, track);
@@ -176,7 +176,8 @@ uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *com
     return row;
 }
 
-/* A new thread has taken the id of one that exited. An exec does that too, to the main thread's. */
+/* A new thread has taken the id of one that exited. A thread that calls exec also takes over the id
+ * of the main thread. */
 static void revive(struct tp_tasks *tasks, uint32_t track)
 {
     const struct tp_track *thread = tp_track_at(&tasks->threads, track);
@@ -265,7 +266,7 @@ static void forget(struct tp_tasks *tasks, uint32_t track)
     *history_of(tasks, track) = (struct tp_task_history){0};
 }
 
-/* Returns whether its process went with it. */
+/* Returns whether its process was removed too. */
 static bool forget_thread(struct tp_tasks *tasks, uint32_t track, int32_t *pid)
 {
     uint32_t parent = tp_track_at(&tasks->threads, track)->parent;

@@ -17,7 +17,7 @@ struct tp_task_id {
 
 /* The answer to an earlier lookup. */
 struct tp_recent_task {
-    uint64_t version; /* the table's, at the time */
+    uint64_t version; /* that of tp_tasks when the lookup was made */
     int32_t tid;
     int32_t pid;
     uint32_t row; /* 0 if there has been none */
@@ -37,7 +37,8 @@ struct tp_tasks {
     TP_VEC(uint32_t) exited;
     size_t first_exited;
 
-    /* How many forgotten processes have had each pid. Pids come in runs, so this stays small. */
+    /* For each pid, how many removed processes have had it. Pids are given out in sequence and this
+     * stores ranges, so it stays small. */
     struct tp_forest forest;
     struct tp_tree pid_uses;
 
@@ -86,8 +87,8 @@ void tp_task_inherit_name(struct tp_tasks *tasks, struct tp_task_id parent,
 /* The thread stays in the table, because its last samples come after its exit. */
 void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task);
 
-/* Forgets threads that have had no event while TP_LINGERING_THREADS others exited. Returns true,
- * with its pid, as soon as a whole process is gone; call it again then. */
+/* Removes exited threads that have had no event while TP_LINGERING_THREADS others exited. When that
+ * removes a whole process, it returns true with the pid, and must be called again. */
 bool tp_tasks_forget_exited(struct tp_tasks *tasks, int32_t *pid);
 
 void tp_tasks_deinit(struct tp_tasks *tasks);

@@ -18,8 +18,8 @@ struct tp_track {
     uint32_t parent;         /* a thread's is its process; 0 if unknown */
     uint32_t same_as;        /* the thread or process that it is another name for, or 0 */
     uint32_t row;            /* the id of its `thread` row; 0 until that is written */
-    const char *name;        /* NULL if unknown, which lets the row take a fallback */
-    const char *first_slice; /* the fallback for a track that is not a thread */
+    const char *name;        /* NULL if unknown; the row then gets a default name */
+    const char *first_slice; /* the default name of a track that is not a thread */
 
     /* For a thread or a process. */
     int32_t id;           /* its tid or pid */
@@ -43,7 +43,7 @@ struct tp_threads {
 
 void tp_threads_deinit(struct tp_threads *threads);
 
-/* The pointer is good until a track is added. */
+/* The pointer is valid until a track is added. */
 static inline struct tp_track *tp_track_at(const struct tp_threads *threads, uint32_t track)
 {
     return &threads->tracks.items[track];
@@ -77,10 +77,10 @@ static inline uint32_t tp_real_track(const struct tp_threads *threads, uint32_t 
 /* Returns the nearest track of `type` from `track` up, or 0. */
 uint32_t tp_track_owner(const struct tp_threads *threads, uint32_t track, enum tp_track_type type);
 
-/* Copies the name. NULL changes nothing, and "" keeps the row from taking a fallback. */
+/* Copies the name. NULL changes nothing, and "" keeps the row from getting a default name. */
 void tp_name_track(struct tp_threads *threads, uint32_t track, const char *name);
 
-/* Gives the name that a thread falls back on if nothing else names it. */
+/* Sets the name that a thread gets if nothing else names it. */
 void tp_set_comm(struct tp_threads *threads, int32_t tid, const char *comm);
 
 /* Returns the row that the track would get now, for a source that has more to put in it. */

@@ -1,5 +1,5 @@
-/* Puts events in time order, however far out of order they come. Each goes through the external
- * sort as an item: a struct that holds whatever had to be read in file order. */
+/* Puts events in time order, however far out of order they come. Each event goes through the
+ * external sort as an item, which is a struct with all that is needed to write it later. */
 #ifndef TP_SOURCES_COMMON_TIMELINE_H
 #define TP_SOURCES_COMMON_TIMELINE_H
 
@@ -9,7 +9,7 @@
 /* The first byte of every item. At equal times, code comes first and the rest keep their order. */
 enum tp_item_type {
     TP_ITEM_CODE,   /* JIT code, which a sample at the same time may already be in */
-    TP_ITEM_SAMPLE, /* the source writes those down to TP_ITEM_OTHER, and the kit the rest */
+    TP_ITEM_SAMPLE, /* the source writes these, up to TP_ITEM_OTHER; the kit the rest */
     TP_ITEM_HEAP,
     TP_ITEM_RSS,
     TP_ITEM_FRAME,
@@ -17,7 +17,7 @@ enum tp_item_type {
     TP_ITEM_SLICE,
     TP_ITEM_SCHED,
     TP_ITEM_COUNTER,
-    TP_ITEM_STOP,       /* not an event: it cuts off open slices */
+    TP_ITEM_STOP,       /* not an event: it ends open slices at a loss or an exit */
     TP_ITEM_SCHED_STOP, /* likewise, it ends thread states */
 };
 
@@ -26,8 +26,8 @@ static inline bool tp_item_is_event(uint8_t type)
     return type != TP_ITEM_STOP && type != TP_ITEM_SCHED_STOP;
 }
 
-/* A source with one clock sets only `nanoseconds`. It is unsigned so that sums of numbers from the
- * input wrap, and are never undefined. */
+/* A source with one clock sets only `nanoseconds`. That is unsigned, so that adding numbers from
+ * the input cannot be undefined behaviour. */
 struct tp_time {
     uint64_t nanoseconds;
     uint32_t clock; /* the source's number for the clock; 0 is the trace's own */
@@ -43,8 +43,8 @@ struct tp_source_timeline {
     int64_t end;
     int64_t recording_end; /* also counts events that were not added */
 
-    /* SurfaceFlinger can report frames from long before the recording, so they do not count above,
-     * except in `count`. */
+    /* SurfaceFlinger can report frames from long before the recording, so frames do not move the
+     * three times above. */
     int64_t first_frame;
     int64_t last_frame;
 

@@ -1,6 +1,6 @@
 /* The text in which the kernel's trace events are printed, by ftrace and by perf script alike.
  *
- * Scheduler events have two spellings, the kernel's and that of libtraceevent's plugin:
+ * Scheduler events have two formats, the kernel's and that of libtraceevent's plugin:
  *
  *   prev_comm=a prev_pid=1 prev_prio=120 prev_state=S ==> next_comm=b next_pid=2 next_prio=120
  *   a:1 [120] S ==> b:2 [120]
@@ -39,7 +39,7 @@ size_t tp_scan_seconds(const char *text, int64_t *nanoseconds);
 /* Reads the number after the last `key`, such as " pid=". An earlier one may be part of a name. */
 bool tp_field_number(const char *payload, const char *key, int64_t *value);
 
-/* The same for an id. It also ends the payload before the key, and so the name that is there. */
+/* The same for an id. It also ends the payload at the key, which terminates a name before it. */
 bool tp_cut_field_id(char *payload, const char *key, int32_t *id);
 
 /* These fill in what the payload says, with names that point into it. They overwrite it. */

@@ -1,6 +1,6 @@
 /* The weights of simpleperf's --trace-offcpu samples, in perf.data and in Android Studio's form.
  *
- * A sched_switch sample is taken as its thread stops, and weighs the time until it runs again,
+ * A sched_switch sample is taken as its thread stops. Its weight is the time until it runs again,
  * which may be at the other end of the file. So a first pass measures every wait, and the external
  * sorter puts them back in the order of their samples. */
 #ifndef TP_SOURCES_COMMON_WAIT_WEIGHTS_H
@@ -33,10 +33,10 @@ void tp_note_running(struct tp_wait_weights *weights, int32_t tid, uint64_t time
 void tp_note_lost_records(struct tp_wait_weights *weights, uint64_t time);
 
 /* The second pass calls this for the same switch samples, in the same order. A wait with no end
- * weighs 0, and is counted in `losses`. */
+ * gets the weight 0, and is counted in `losses`. */
 uint64_t tp_take_wait_weight(struct tp_wait_weights *weights, struct tp_losses *losses);
 
-/* Fails if the scratch file has. */
+/* Fails if the scratch file could not be written or read. */
 TP_MUST_USE bool tp_check_wait_weights(const struct tp_wait_weights *weights, struct tp_error *err);
 
 void tp_wait_weights_deinit(struct tp_wait_weights *weights);

@@ -7,7 +7,7 @@
 
 #define SAMPLE_SIZE (256 * TP_KIB)
 
-/* So many different leaves do not all end in a number by chance. */
+/* This many different leaves are unlikely to all end in a number by chance. */
 enum { CONVINCING_LINES = 3 };
 
 static const struct tp_cause two_columns = {
@@ -23,7 +23,7 @@ struct survey {
     struct tp_interner leaves;  /* with the first number */
     struct tp_interner callers; /* the other frames */
     struct tp_buffer leaf;
-    bool has_zero; /* the stack is on one side only; a plain profile would leave it out */
+    bool has_zero; /* a weight is 0, which only a comparison would write */
 };
 
 static bool is_zero(struct tp_folded_weight weight)
@@ -31,8 +31,9 @@ static bool is_zero(struct tp_folded_weight weight)
     return weight.whole == 0 && weight.fraction == 0;
 }
 
-/* Returns false if the line shows that there is one column: it has one number, or its first is in
- * a caller's name too, is a known id, or is all that sets it apart from another line. */
+/* Returns false if the line shows that there is only one weight. That is so if it has only one
+ * number, or if its first number is also in a caller's name, is a known kind of id, or is its only
+ * difference from another line. */
 static bool may_have_two(struct survey *survey, char *text)
 {
     struct tp_folded_line last = tp_split_folded_line(text);

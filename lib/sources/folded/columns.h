@@ -1,5 +1,6 @@
-/* difffolded.pl and its like end each line in two weights: before and after. But in plain folded
- * stacks a leaf's name can end in a number too, so no one line tells which it is. */
+/* difffolded.pl and similar tools end each line in two weights, before and after. But in plain
+ * folded stacks a leaf's name can end in a number too, so a single line cannot tell the two
+ * apart. */
 #ifndef TP_SOURCES_FOLDED_COLUMNS_H
 #define TP_SOURCES_FOLDED_COLUMNS_H
 

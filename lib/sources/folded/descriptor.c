@@ -40,8 +40,8 @@ static void count_line(struct line_counts *counts, struct tp_cursor line)
         counts->odd++;
 }
 
-/* A title or a torn line does not spoil a file. Lines with no `;` prove little, so it takes more
- * of them to outweigh an odd one. */
+/* A title or a broken line does not rule out a file. Lines with no `;` are weak evidence, so it
+ * takes more of them to outweigh a line that does not fit. */
 static enum tp_confidence recognise(const struct tp_excerpt *start)
 {
     struct line_counts counts = {0};

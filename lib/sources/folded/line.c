@@ -49,7 +49,7 @@ struct tp_folded_line tp_split_folded_line(char *text)
 
     struct tp_folded_line line = {TP_LINE_ODD, .stack = text, .word = text + word};
 
-    /* A number alone is more likely the rest of a torn line than a sample with no frames. */
+    /* A number alone is more likely the rest of a broken line than a sample with no frames. */
     if (size == 0 || tp_is_folded_comment(text, size)) {
         line.type = TP_LINE_BLANK;
     } else if (word > 0 && parse_weight(line.word, &line.weight)) {

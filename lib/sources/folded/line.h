@@ -16,7 +16,7 @@ struct tp_folded_line {
     enum {
         TP_LINE_BLANK, /* or a comment */
         TP_LINE_STACK,
-        TP_LINE_LOCAL_NUMBER, /* it ends in a number with a comma, which can mean two things */
+        TP_LINE_LOCAL_NUMBER, /* its number has a comma, which is ambiguous */
         TP_LINE_ODD,
     } type;
     const char *stack;
@@ -27,7 +27,8 @@ struct tp_folded_line {
 /* Ends a stack's text before its weight, so a second call splits off the weight before that. */
 struct tp_folded_line tp_split_folded_line(char *text);
 
-/* A CR may be part of a name, but after a weight or a comment it may as well end a line. */
+/* Tells whether a CR follows a weight or is in a comment, where it may end a line. Any other CR is
+ * part of a name. */
 bool tp_may_hide_a_line(const char *text);
 
 #endif

@@ -25,7 +25,7 @@ struct reader {
     uint64_t first_bad_line;
 };
 
-/* The marks stay in the names, so that folding gives back the lines that were read. */
+/* The suffixes stay in the names, so that stack-fold gives back the lines that were read. */
 static enum tp_frame_type type_of(const char *name)
 {
     static const struct {

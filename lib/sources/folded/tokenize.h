@@ -4,7 +4,7 @@
 
 #include "stream/input.h"
 
-/* Zero leaves a choice to the reader. */
+/* A field that is 0 is detected from the input. */
 struct tp_folded_options {
     uint64_t scale; /* multiplies the weights before they are rounded */
     int columns;    /* how many weights end a line; the last is read */

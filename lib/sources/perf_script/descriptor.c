@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "catalog/entries.h"
 #include "sources/common/trace_text.h"
-#include "sources/perf_script/heading.h"
+#include "sources/perf_script/header.h"
 
 static bool is_frame(const char *line)
 {
@@ -13,20 +13,21 @@ static bool is_frame(const char *line)
 
 static bool is_sample(const char *line, bool is_whole)
 {
-    struct tp_script_heading heading = tp_parse_script_heading(line);
-    const char *rest = line + heading.rest;
+    struct tp_script_header header = tp_parse_script_header(line);
+    const char *rest = line + header.rest;
 
     /* Any line can pass for an event's name if it is cut after a colon. */
-    if (!is_whole && !heading.has_time && rest[0] == '\0')
+    if (!is_whole && !header.has_time && rest[0] == '\0')
         return false;
 
-    /* Many logs have a time and a colon, and then words. */
-    return tp_heading_stands_alone(&heading, line) &&
-           (heading.event.left > 0 || heading.has_period || rest[0] == '\0' ||
+    /* Many logs also start with a time and a colon, so that alone is not enough. */
+    return tp_is_sample_header(&header, line) &&
+           (header.event.left > 0 || header.has_period || rest[0] == '\0' ||
             tp_find_script_address(rest) != NULL || strstr(rest, "PERF_RECORD_") != NULL);
 }
 
-/* A bare heading, a source line or a field of a tracepoint counts neither for nor against. */
+/* A header with only a name, a source line and a tracepoint's field count neither for nor
+ * against. */
 static enum tp_confidence recognise(const struct tp_excerpt *start)
 {
     struct tp_buffer copy = {0};

@@ -8,7 +8,7 @@
 #include "model/mapping_name.h"
 #include "model/names.h"
 #include "sources/common/trace_text.h"
-#include "sources/perf_script/heading.h"
+#include "sources/perf_script/header.h"
 
 #define INLINED " (inlined)"
 #define HEX_DIGITS "0123456789abcdefABCDEF"
@@ -19,8 +19,8 @@ struct tp_script_line {
     const char *name;   /* the symbol, or the source file; "" if unknown */
     const char *binary; /* NULL if unknown */
     uint32_t number;    /* of a source line */
-    uint32_t place;     /* its place's id where nothing else belongs to it, once that is known */
-    uint32_t caller;    /* the line that last followed it, which usually does again */
+    uint32_t location;  /* its id in `locations` when it has no source line or inlines; else 0 */
+    uint32_t caller;    /* the line that followed it last time, and probably will again */
     bool is_inlined;
     bool is_source;
 };
@@ -80,7 +80,7 @@ static const char *find_binary(const char *text)
     if (last == NULL || !tp_ends_with(last, ")"))
         return NULL;
 
-    /* A bare file name has nothing of a list of parameters in it. */
+    /* A file name without a path must not be confused with a list of parameters. */
     bool is_name = strpbrk(last + 1, "*&<,") == NULL && strpbrk(last, "./") != NULL;
 
     return is_name || tp_equal(last, "(inlined)") || tp_equal(last, "(unknown)") ||
@@ -254,7 +254,7 @@ static enum tp_frame_type type_of(const struct tp_script_line *line, const char 
     return tp_holds_managed_code(binary) ? TP_FRAME_MANAGED : TP_FRAME_NATIVE;
 }
 
-/* Code with no symbol goes by its binary, in brackets. */
+/* Code with no symbol is named after its binary, in brackets. */
 static const char *name_of(struct tp_script_frames *frames, const struct tp_script_line *line,
                            const char *binary)
 {
@@ -293,8 +293,8 @@ static void name_jit_code(struct tp_script_frames *frames, struct tp_frame *fram
 }
 
 /* `entries` has `inlines` inlined functions, innermost first, and then the one that holds them. */
-static struct tp_named_frame write_place(struct tp_script_frames *frames,
-                                         const struct tp_script_entry *entries, size_t inlines)
+static struct tp_named_frame write_location(struct tp_script_frames *frames,
+                                            const struct tp_script_entry *entries, size_t inlines)
 {
     struct tp_script_entry outer = entries[inlines];
     const struct tp_script_line *line = line_at(frames, outer.frame);
@@ -311,9 +311,9 @@ static struct tp_named_frame write_place(struct tp_script_frames *frames,
                              .inline_names = {names, inlines},
                              .inline_files = {files, inlines},
                              .inline_lines = {numbers, inlines}};
-    struct tp_named_frame place = {line->address, .in_kernel = frame.type == TP_FRAME_KERNEL};
+    struct tp_named_frame location = {line->address, .in_kernel = frame.type == TP_FRAME_KERNEL};
     struct tp_mapping mapping = {.name = binary,
-                                 .type = place.in_kernel ? TP_MAPPING_KERNEL : TP_MAPPING_USER};
+                                 .type = location.in_kernel ? TP_MAPPING_KERNEL : TP_MAPPING_USER};
 
     for (size_t i = 0; i < inlines; i++) {
         struct tp_script_entry inner = entries[inlines - 1 - i];
@@ -326,20 +326,20 @@ static struct tp_named_frame write_place(struct tp_script_frames *frames,
         name_jit_code(frames, &frame);
     if (known != NULL)
         frame.mapping = tp_intern_mapping(frames->out, &mapping);
-    place.row = tp_intern_frame(frames->out, &frame);
+    location.row = tp_intern_frame(frames->out, &frame);
     free(names);
     free(files);
     free(numbers);
-    return place;
+    return location;
 }
 
-static uint32_t place_id(struct tp_script_frames *frames, const struct tp_script_entry *entries,
-                         size_t inlines)
+static uint32_t location_id(struct tp_script_frames *frames, const struct tp_script_entry *entries,
+                            size_t inlines)
 {
-    uint32_t id = tp_intern(&frames->place_keys, entries, (inlines + 1) * sizeof *entries);
+    uint32_t id = tp_intern(&frames->location_keys, entries, (inlines + 1) * sizeof *entries);
 
-    if (id > frames->places.count)
-        TP_PUSH(&frames->places, write_place(frames, entries, inlines));
+    if (id > frames->locations.count)
+        TP_PUSH(&frames->locations, write_location(frames, entries, inlines));
     return id;
 }
 
@@ -355,7 +355,7 @@ static bool has_address(const struct tp_script_frames *frames, size_t index, uin
 }
 
 /* Where frame pointers lead nowhere, the kernel can fill the rest of a chain with zeros. */
-static bool is_filling(const struct tp_script_line *line)
+static bool is_padding(const struct tp_script_line *line)
 {
     return line->address == 0 && line->name[0] == '\0' && line->binary == NULL;
 }
@@ -364,7 +364,7 @@ void tp_end_script_chain(struct tp_script_frames *frames)
 {
     struct tp_script_entry *chain = frames->chain.items;
 
-    while (frames->chain.count > 1 && is_filling(line_at(frames, TP_LAST(&frames->chain).frame)))
+    while (frames->chain.count > 1 && is_padding(line_at(frames, TP_LAST(&frames->chain).frame)))
         frames->chain.count--;
     frames->stack.count = 0;
     for (size_t i = 0; i < frames->chain.count; i++) {
@@ -372,9 +372,9 @@ void tp_end_script_chain(struct tp_script_frames *frames)
         size_t first = i;
 
         if (chain[i].source == 0 && !line->is_inlined) {
-            if (line->place == 0)
-                line->place = place_id(frames, &chain[i], 0);
-            TP_PUSH(&frames->stack, line->place - 1);
+            if (line->location == 0)
+                line->location = location_id(frames, &chain[i], 0);
+            TP_PUSH(&frames->stack, line->location - 1);
             continue;
         }
         while (is_inlined(frames, chain[i]) && has_address(frames, i + 1, line->address))
@@ -384,7 +384,7 @@ void tp_end_script_chain(struct tp_script_frames *frames)
          * the outermost. */
         if (is_inlined(frames, chain[i]) && has_address(frames, first - 1, line->address))
             chain[i].binary_line = chain[first - 1].frame;
-        TP_PUSH(&frames->stack, place_id(frames, &chain[first], i - first) - 1);
+        TP_PUSH(&frames->stack, location_id(frames, &chain[first], i - first) - 1);
     }
     frames->chain.count = 0;
 }
@@ -395,8 +395,8 @@ void tp_script_frames_deinit(struct tp_script_frames *frames)
     tp_interner_deinit(&frames->strings);
     free(frames->lines.items);
     free(frames->chain.items);
-    tp_interner_deinit(&frames->place_keys);
-    free(frames->places.items);
+    tp_interner_deinit(&frames->location_keys);
+    free(frames->locations.items);
     free(frames->stack.items);
     tp_buffer_deinit(&frames->scratch);
     tp_jit_names_deinit(&frames->jit_names);

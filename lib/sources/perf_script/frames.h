@@ -4,7 +4,7 @@
  *   ADDRESS SYMBOL+0xOFFSET (inlined)     inlined into the next line, which has the same address
  *     FILE:LINE                           with -F +srcline; `(inlined)` then moves to this line
  *
- * The same lines come again and again, so each is parsed once and then found by its text.
+ * The same lines repeat many times, so each is parsed once and then found by its text.
  *
  * ADDRESS is an offset in the file or an address in memory, depending on perf's version and
  * options, and no build id says which file it was. So frames get no `rel_pc`, and nothing is ever
@@ -27,9 +27,9 @@ struct tp_script_frames {
     TP_VEC(struct tp_script_line) lines;  /* by id in `texts`, minus 1 */
     TP_VEC(struct tp_script_entry) chain; /* of the sample at hand */
 
-    struct tp_interner place_keys;
-    TP_VEC(struct tp_named_frame) places; /* by id in `place_keys`, minus 1 */
-    TP_VEC(uint32_t) stack;               /* indexes in `places` */
+    struct tp_interner location_keys;
+    TP_VEC(struct tp_named_frame) locations; /* by id in `location_keys`, minus 1 */
+    TP_VEC(uint32_t) stack;                  /* indexes in `locations` */
 
     struct tp_buffer scratch;
     struct tp_jit_names jit_names;

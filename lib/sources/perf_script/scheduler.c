@@ -4,7 +4,7 @@
 
 enum move { NO_MOVE, MOVED_OUT, MOVED_IN };
 
-/* A recording of whole processors misses a switch only where records were lost. */
+/* A recording of whole CPUs misses a switch only where records were lost. */
 enum { MIN_SEEN_PER_MISSED = 10 };
 
 static const struct tp_cause no_switch_in = {
@@ -40,7 +40,8 @@ void tp_note_script_action(struct tp_script_scheduler *scheduler, const struct t
     replace_move(scheduler, item->next_tid, MOVED_IN);
 }
 
-/* A recording of chosen threads has no sample for a switch to them from any other thread. */
+/* A recording of chosen threads has no sample when any other thread switches to one of them, so its
+ * sched_switch samples cannot show how long waits lasted. */
 static bool samples_tell_switch_in(const struct tp_script_scheduler *scheduler)
 {
     return scheduler->switch_ins_seen > MIN_SEEN_PER_MISSED * scheduler->switch_ins_missed;
@@ -63,7 +64,8 @@ bool tp_begin_script_schedule(struct tp_script_scheduler *scheduler, struct tp_l
     return true;
 }
 
-/* The idle task gets no row. Nor does a thread that only payloads name: it was not recorded. */
+/* The idle task gets no row. Neither does a thread that appears only in payloads, since it was not
+ * recorded. */
 static void put_event(struct tp_script_scheduler *scheduler, const struct tp_script_item *item,
                       int32_t tid, struct tp_sched_event event)
 {
@@ -80,7 +82,7 @@ static void put_event(struct tp_script_scheduler *scheduler, const struct tp_scr
 static void write_sched_switch(struct tp_script_scheduler *scheduler,
                                const struct tp_script_item *item, int32_t tid)
 {
-    /* The heading's id is right in a container too, but is -1 for a thread's last switch. */
+    /* The header's id is right in a container too, but is -1 for a thread's last switch. */
     int32_t prev_tid = tid > 0 ? tid : item->prev_tid;
 
     replace_move(scheduler, prev_tid, MOVED_OUT);

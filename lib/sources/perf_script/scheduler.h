@@ -1,7 +1,7 @@
 /* Turns the switch records and scheduler tracepoints of perf script's text into `sched_event` rows.
  *
- * The text can tell of one switch twice: in a sched_switch sample, which has the thread's state,
- * and a moment later in a switch record. As for perf.data, the first counts. */
+ * The text can show one switch twice: in a sched_switch sample, which has the thread's state,
+ * and a moment later in a switch record. As for perf.data, the first is used. */
 #ifndef TP_SOURCES_PERF_SCRIPT_SCHEDULER_H
 #define TP_SOURCES_PERF_SCRIPT_SCHEDULER_H
 
@@ -59,7 +59,7 @@ void tp_note_script_action(struct tp_script_scheduler *scheduler,
 /* Returns whether the text shows how long threads waited. Call it before any sample is written. */
 bool tp_begin_script_schedule(struct tp_script_scheduler *scheduler, struct tp_losses *losses);
 
-/* If it does, call this in time order for each item that is more than a sample. */
+/* If the text shows waits, call this in time order for each item that is not a plain sample. */
 void tp_write_script_action(struct tp_script_scheduler *scheduler,
                             const struct tp_script_item *item, const struct tp_thread *thread);
 

@@ -48,7 +48,7 @@ static bool is_padded_like_id(const char *text, size_t start)
            (start >= 2 && tp_is_blank(text[start - 2]));
 }
 
-static void settle(struct tp_script_tasks *tasks, uint32_t id, bool all_end_in_ids)
+static void parse_task(struct tp_script_tasks *tasks, uint32_t id, bool all_end_in_ids)
 {
     struct tp_script_task *task = task_at(tasks, id);
     char *text = tp_strdup(tp_interned(&tasks->texts, id));
@@ -76,7 +76,7 @@ static void settle(struct tp_script_tasks *tasks, uint32_t id, bool all_end_in_i
     free(text);
 }
 
-void tp_settle_script_tasks(struct tp_script_tasks *tasks, bool has_times)
+void tp_parse_script_tasks(struct tp_script_tasks *tasks, bool has_times)
 {
     /* Text without times was cut down with -F, which may have left out the ids too. */
     bool all_end_in_ids = has_times;
@@ -89,7 +89,7 @@ void tp_settle_script_tasks(struct tp_script_tasks *tasks, bool has_times)
     }
     for (uint32_t id = 1; id <= tasks->list.count; id++) {
         if (!has_times || task_at(tasks, id)->has_time)
-            settle(tasks, id, all_end_in_ids);
+            parse_task(tasks, id, all_end_in_ids);
     }
 }
 

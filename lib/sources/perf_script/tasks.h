@@ -1,7 +1,7 @@
-/* The threads of perf script's text. A task is one spelling of a heading's name and ids.
+/* The threads of perf script's text. A task is one distinct text of a header's name and ids.
  *
- * `worker 12` is thread 12 if ids are printed, and a name if they are not. Only the whole text
- * shows which, so tasks are collected first and given their meaning afterwards. */
+ * `worker 12` is thread 12 if ids are printed, and a name if they are not. Only the whole input
+ * shows which, so tasks are collected first and parsed at the end. */
 #ifndef TP_SOURCES_PERF_SCRIPT_TASKS_H
 #define TP_SOURCES_PERF_SCRIPT_TASKS_H
 
@@ -22,8 +22,9 @@ struct tp_script_tasks {
 /* Returns the task's id. `has_time` is about the line that the text is from. */
 uint32_t tp_add_script_task(struct tp_script_tasks *tasks, struct tp_cursor text, bool has_time);
 
-/* Call it once, after the last of those. If any line had a time, the others were no samples. */
-void tp_settle_script_tasks(struct tp_script_tasks *tasks, bool has_times);
+/* Call it once, after the last task is added. If any line has a time, the lines without one are not
+ * samples. */
+void tp_parse_script_tasks(struct tp_script_tasks *tasks, bool has_times);
 
 /* Returns the task that has this tid now, or 0 if the text has no line of that thread. */
 uint32_t tp_script_task_of(const struct tp_script_tasks *tasks, int32_t tid);

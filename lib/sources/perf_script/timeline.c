@@ -12,14 +12,14 @@ static const struct tp_cause chain_cut = {
 static bool ends_in_loop(const struct tp_script_frames *frames)
 {
     const uint32_t *stack = frames->stack.items;
-    const struct tp_named_frame *places = frames->places.items;
+    const struct tp_named_frame *locations = frames->locations.items;
     size_t last = frames->stack.count - 1;
     size_t first = last;
 
     while (first > 0 && stack[first - 1] == stack[last])
         first--;
     return first > 0 && first < last &&
-           tp_is_chain_loop(places[stack[first - 1]].pc, places[stack[last]].pc);
+           tp_is_chain_loop(locations[stack[first - 1]].pc, locations[stack[last]].pc);
 }
 
 void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_script_item *item)
@@ -39,7 +39,8 @@ void tp_add_script_item(struct tp_script_timeline *timeline, const struct tp_scr
         memcpy(bytes + sizeof *item, frames->stack.items, stack_size);
     tp_note_script_action(&timeline->scheduler, item);
 
-    /* perf gives the time 0 to what it makes up about the time before the recording. */
+    /* perf gives the time 0 to the records that it synthesises for what existed before the
+     * recording. */
     if (item->has_time && (item->time != 0 || item->event != 0)) {
         timeline->span.start =
             timeline->has_times ? TP_MIN(timeline->span.start, item->time) : item->time;
@@ -96,7 +97,7 @@ static void write_sample(struct tp_script_timeline *timeline, const struct tp_sc
 
     while (stack.left > 0)
         tp_add_named_frame(&timeline->stack, &sample,
-                           timeline->frames.places.items[tp_u32(&stack)]);
+                           timeline->frames.locations.items[tp_u32(&stack)]);
     if (sample.pcs.count > 0)
         sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
     tp_put_raw_sample(timeline->frames.out, &sample);
@@ -112,7 +113,7 @@ bool tp_write_script_items(struct tp_script_timeline *timeline, struct tp_losses
     struct tp_script_item item;
 
     tp_lose(losses, &chain_cut, tp_cut_chain_count(&timeline->longest, TP_DEFAULT_MAX_STACK));
-    tp_settle_script_tasks(&timeline->scheduler.tasks, timeline->has_times);
+    tp_parse_script_tasks(&timeline->scheduler.tasks, timeline->has_times);
     if (timeline->has_times)
         tp_put_span(out, &timeline->span);
     while (tp_sorter_next(timeline->items, &sorted)) {

@@ -17,7 +17,7 @@ struct tp_script_timeline {
     struct tp_interner event_names;
     struct tp_script_scheduler scheduler;
 
-    bool has_times; /* then a line without one is no sample */
+    bool has_times; /* if so, a line without a time is not a sample */
     struct tp_span span;
     struct tp_longest_chains longest;
 

@@ -7,12 +7,12 @@
 #include "catalog/entries.h"
 #include "catalog/recognise.h"
 #include "sources/common/trace_text.h"
-#include "sources/perf_script/heading.h"
+#include "sources/perf_script/header.h"
 #include "sources/perf_script/timeline.h"
 
 #define RECORD "PERF_RECORD_"
 
-/* The text is nearly in order, so more would save no work. */
+/* The text is nearly in time order, so more memory would save no work. */
 #define SORTER_MEMORY (TP_SORTER_MEMORY / 4)
 
 static const struct tp_cause bad_line = {
@@ -28,11 +28,11 @@ static const struct tp_cause lost_records = {
                "frequency.",
 };
 
-/* What the latest heading began. */
+/* What the latest header began. */
 enum block {
     NO_BLOCK,
     SAMPLE,
-    SAMPLE_IF_FRAMES, /* a name alone, or a blank line, is a heading only if frames follow */
+    SAMPLE_IF_FRAMES, /* a name alone, or a blank line, is a header only if frames follow */
     DETAILS,          /* of one of perf's own records; they are not read */
 };
 
@@ -41,7 +41,7 @@ struct reader {
     struct tp_losses *losses;
     struct tp_script_timeline timeline;
     uint64_t samples;
-    struct tp_map last_times; /* by processor */
+    struct tp_map last_times; /* by CPU */
 
     /* Until a line has a time, those without one may be samples, or a title. */
     uint64_t untimed_samples;
@@ -49,9 +49,9 @@ struct reader {
 
     enum block block;
     struct tp_script_item item;
-    struct tp_buffer task; /* the block's heading's */
-    uint64_t heading_line;
-    bool has_own_address; /* the chain holds only an address from the heading's line */
+    struct tp_buffer task; /* the name and ids in the block's header */
+    uint64_t header_line;
+    bool has_own_address; /* the chain holds only an address from the header's line */
     bool follows_blank;
 };
 
@@ -81,36 +81,36 @@ static void end_block(struct reader *reader)
 
     if (reader->block == SAMPLE || (reader->block == SAMPLE_IF_FRAMES && has_frames)) {
         if (!reader->item.has_time && reader->untimed_samples++ == 0)
-            reader->first_untimed_line = reader->heading_line;
+            reader->first_untimed_line = reader->header_line;
         reader->samples++;
         add_item(reader);
     } else if (reader->block == SAMPLE_IF_FRAMES) {
-        count_bad_lines(reader, 1, reader->heading_line);
+        count_bad_lines(reader, 1, reader->header_line);
     }
     reader->block = NO_BLOCK;
     reader->has_own_address = false;
 }
 
-static void begin_block(struct reader *reader, const struct tp_script_heading *heading,
+static void begin_block(struct reader *reader, const struct tp_script_header *header,
                         enum block block)
 {
     end_block(reader);
     reader->block = block;
-    reader->heading_line = reader->lines.number;
+    reader->header_line = reader->lines.number;
     reader->task.size = 0;
-    tp_append(&reader->task, heading->task.next, heading->task.left);
-    reader->item = (struct tp_script_item){.time = heading->time,
-                                           .period = heading->period,
-                                           .cpu = heading->cpu,
-                                           .has_time = heading->has_time,
-                                           .has_period = heading->has_period};
+    tp_append(&reader->task, header->task.next, header->task.left);
+    reader->item = (struct tp_script_item){.time = header->time,
+                                           .period = header->period,
+                                           .cpu = header->cpu,
+                                           .has_time = header->has_time,
+                                           .has_period = header->has_period};
     if (block != DETAILS)
         reader->item.event = tp_intern(
             &reader->timeline.event_names,
-            heading->event.left > 0 ? (const char *)heading->event.next : "", heading->event.left);
+            header->event.left > 0 ? (const char *)header->event.next : "", header->event.left);
 }
 
-/* Headings */
+/* Headers */
 
 /* Reads `PID:TID` or `PID/TID`, and returns the tid or 0. perf's default fields have no pid, so
  * this is where it comes from. */
@@ -125,7 +125,8 @@ static int32_t note_process(struct reader *reader, const char *ids)
     return tid;
 }
 
-/* The record comes when the loss is over. That began after its processor's last event. */
+/* The kernel writes the record when the loss is over. The loss began after that CPU's last
+ * event. */
 static void place_loss(struct reader *reader)
 {
     struct tp_script_item *item = &reader->item;
@@ -187,19 +188,18 @@ static void read_sched_payload(struct reader *reader, const char *name, char *pa
     }
 }
 
-static void read_heading(struct reader *reader, const struct tp_script_heading *heading, char *line)
+static void read_header(struct reader *reader, const struct tp_script_header *header, char *line)
 {
     struct tp_script_frames *frames = &reader->timeline.frames;
-    char *rest = line + heading->rest;
+    char *rest = line + header->rest;
     char *words = rest + tp_count_blanks(rest);
 
     if (*words == 'P' && tp_starts_with(words, RECORD)) {
-        begin_block(reader, heading, DETAILS);
+        begin_block(reader, header, DETAILS);
         read_record(reader, words + strlen(RECORD));
         return;
     }
-    begin_block(reader, heading,
-                tp_heading_stands_alone(heading, line) ? SAMPLE : SAMPLE_IF_FRAMES);
+    begin_block(reader, header, tp_is_sample_header(header, line) ? SAMPLE : SAMPLE_IF_FRAMES);
     if (*words == '\0')
         return;
     reader->has_own_address = tp_add_known_script_frame(frames, words, strlen(words));
@@ -211,7 +211,7 @@ static void read_heading(struct reader *reader, const struct tp_script_heading *
     reader->has_own_address = address != NULL && tp_add_script_frame(frames, address);
 
     /* The first versions of perf print a tracepoint's name without its system. */
-    struct tp_cursor event = heading->event;
+    struct tp_cursor event = header->event;
 
     if (tp_next_is(&event, "sched:"))
         tp_skip(&event, strlen("sched:"));
@@ -251,9 +251,9 @@ static bool read_frame(struct reader *reader, const char *line)
     if (!takes_frames(reader) && reader->timeline.has_times)
         return false;
     if (!takes_frames(reader))
-        begin_block(reader, &(struct tp_script_heading){.cpu = -1}, SAMPLE_IF_FRAMES);
+        begin_block(reader, &(struct tp_script_header){.cpu = -1}, SAMPLE_IF_FRAMES);
 
-    /* Before a call chain, an address on the heading's line is that of the data. */
+    /* Before a call chain, an address on the header's line is that of the data. */
     if (reader->has_own_address)
         frames->chain.count = 0;
     reader->has_own_address = false;
@@ -277,20 +277,21 @@ static bool read_text(struct reader *reader, char *line)
     if (line[0] == '\t')
         return read_frame(reader, line);
 
-    struct tp_script_heading heading = tp_parse_script_heading(line);
+    struct tp_script_header header = tp_parse_script_header(line);
 
-    if (!heading.has_time && tp_add_script_source_line(&reader->timeline.frames, line))
+    if (!header.has_time && tp_add_script_source_line(&reader->timeline.frames, line))
         return true;
 
-    /* An editor may have made spaces of the tab, and old simpleperf prints none. */
-    if (!heading.has_time && expects_times(reader))
+    /* An editor may have turned the tab into spaces, and old simpleperf does not indent frames. */
+    if (!header.has_time && expects_times(reader))
         return !reader->has_own_address && (line[0] == ' ' || strchr(line, '\t') != NULL) &&
                read_frame(reader, line);
-    read_heading(reader, &heading, line);
+    read_header(reader, &header, line);
     return true;
 }
 
-/* Nothing marks the end of the text, but a line that lacks what the others have was cut. */
+/* The text has no end marker. But if frames end in a binary and the last line does not, it was cut
+ * short. */
 static bool is_cut(const struct reader *reader, const char *line)
 {
     return !reader->lines.terminated && reader->timeline.frames.has_binaries &&
@@ -318,13 +319,14 @@ static void read_line(struct reader *reader, char *line)
     } else if (!read_text(reader, line)) {
         count_bad_lines(reader, 1, reader->lines.number);
 
-        /* This may have been a heading, whose frames are not those of the sample before. */
+        /* This may have been a header, whose frames are not those of the sample before. */
         if (followed_blank)
             end_block(reader);
     }
 }
 
-/* Most lines are frames that have come before. Those are found where they lie, without a copy. */
+/* Most lines are frames that were seen before. Those are matched in the input buffer, without a
+ * copy. */
 static void read_known_frames(struct reader *reader)
 {
     struct tp_script_frames *frames = &reader->timeline.frames;
@@ -350,7 +352,7 @@ static bool read_lines(struct reader *reader, struct tp_error *err)
         read_known_frames(reader);
         if (reader->timeline.frames.chain.count > TP_MAX_STACK_DEPTH)
             return tp_fail_in(err, tp_source_name(reader->lines.source), "line %" PRIu64 ": %s",
-                              reader->heading_line, TP_DEEP_STACK_TEXT);
+                              reader->header_line, TP_DEEP_STACK_TEXT);
     }
     end_block(reader);
     if (reader->timeline.has_times && reader->untimed_samples > 0) {

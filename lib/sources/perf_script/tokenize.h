@@ -1,4 +1,4 @@
-/* Reads the text of `perf script`, and of simpleperf's report_sample.py. heading.h and frames.h
+/* Reads the text of `perf script`, and of simpleperf's report_sample.py. header.h and frames.h
  * describe its lines. */
 #ifndef TP_SOURCES_PERF_SCRIPT_TOKENIZE_H
 #define TP_SOURCES_PERF_SCRIPT_TOKENIZE_H

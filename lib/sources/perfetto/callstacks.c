@@ -7,7 +7,8 @@
 #define DANGLING(id_kind)                                                                          \
     {                                                                                              \
         .name = "stackprofile_invalid_" id_kind "_id", .severity = TP_WARNING,                     \
-        .message = "{#sample} {has|have} no stack: an interned " id_kind " is missing.",           \
+        .message = "{#sample} {has|have} no stack: the trace lacks a " id_kind                     \
+                   " that {it refers|they refer} to.",                                             \
     }
 
 static const struct tp_cause dangling_callstack = DANGLING("callstack");
@@ -92,7 +93,7 @@ static ProtobufCBinaryData bytes_of(struct lookup *lookup, enum tp_perfetto_tabl
     return ((const Perfetto__InternedString *)entry->message)->str;
 }
 
-/* Returns and forgets what has been put in `text`. */
+/* Returns an interned copy of `text`, and empties it. */
 static const char *take_text(struct tp_perfetto_callstacks *callstacks)
 {
     const char *text = tp_intern_string(&callstacks->strings, tp_buffer_string(&callstacks->text));
@@ -211,7 +212,7 @@ static struct tp_named_frame write_frame(struct tp_perfetto_callstacks *callstac
 {
     static const struct mapping unmapped = {.name = ""};
     const struct mapping *place = frame->mapping != NULL ? frame->mapping : &unmapped;
-    const struct tp_track *owner = tp_track_at(callstacks->owners->threads, process);
+    const struct tp_track *owner = tp_track_at(callstacks->tracks->threads, process);
     struct tp_mapping mapping = {.name = place->name,
                                  .type =
                                      is_kernel(place->name) ? TP_MAPPING_KERNEL : TP_MAPPING_USER,
@@ -229,8 +230,8 @@ static struct tp_named_frame write_frame(struct tp_perfetto_callstacks *callstac
                            .line = frame->line,
                            .type = type_of(frame->kind, place->name)};
 
-    tp_perfetto_name_frame(&callstacks->late_names, &row, &mapping, owner->name,
-                           (int32_t)tp_map_get(&callstacks->owners->uids, process));
+    tp_perfetto_name_frame(&callstacks->symbols, &row, &mapping, owner->name,
+                           (int32_t)tp_map_get(&callstacks->tracks->uids, process));
     return (struct tp_named_frame){
         .pc = frame->rel_pc + place->start - place->exact_offset - place->load_bias,
         .row = tp_intern_frame(out, &row),
@@ -259,7 +260,7 @@ void tp_perfetto_set_stack(struct tp_perfetto_callstacks *callstacks, uint32_t s
 
 void tp_perfetto_callstacks_deinit(struct tp_perfetto_callstacks *callstacks)
 {
-    tp_perfetto_late_names_deinit(&callstacks->late_names);
+    tp_perfetto_symbols_deinit(&callstacks->symbols);
     tp_interner_deinit(&callstacks->strings);
     tp_interner_deinit(&callstacks->mappings);
     tp_interner_deinit(&callstacks->frames);

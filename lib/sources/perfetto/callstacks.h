@@ -1,21 +1,22 @@
 /* The call stacks of samples.
  *
- * Interned ids last only until their sequence is cleared, and symbols come at the end of the file.
- * So each stack is copied into the kit's tables at once, and its frames are named when written. */
+ * Interned ids are valid only until their sequence is cleared, and symbols come at the end of the
+ * file. So each stack is copied when a sample uses it, and its frames are named when it is
+ * written. */
 #ifndef TP_SOURCES_PERFETTO_CALLSTACKS_H
 #define TP_SOURCES_PERFETTO_CALLSTACKS_H
 
 #include "sources/common/named_stacks.h"
-#include "sources/perfetto/late_names.h"
-#include "sources/perfetto/owners.h"
 #include "sources/perfetto/sequence.h"
+#include "sources/perfetto/symbols.h"
+#include "sources/perfetto/tracks.h"
 
 /* Set the first two fields and zero the rest. */
 struct tp_perfetto_callstacks {
-    const struct tp_perfetto_owners *owners;
+    const struct tp_perfetto_tracks *tracks;
     struct tp_losses *losses;
 
-    struct tp_perfetto_late_names late_names;
+    struct tp_perfetto_symbols symbols;
     struct tp_interner strings;
     struct tp_interner mappings;
     struct tp_interner frames;
@@ -28,7 +29,7 @@ struct tp_perfetto_callstacks {
     struct tp_named_stack named_stack;
 };
 
-/* Returns a stack, or 0 with a loss counted if it is empty or any part of it is missing. */
+/* Returns the id of a stack. If the stack is empty or incomplete, returns 0 and counts a loss. */
 uint32_t tp_perfetto_resolve_callstack(struct tp_perfetto_callstacks *callstacks,
                                        const struct tp_perfetto_sequence *sequence, uint64_t iid);
 

@@ -50,8 +50,8 @@ static uint32_t clock_index(struct tp_perfetto_clocks *clocks, uint32_t sequence
     return (uint32_t)index;
 }
 
-/* Takes `link` if it shortens the way to the trace's clock, and then tries the links that lead to
- * its start. Each call is one step further away, so TP_MAX_CLOCK_CHAIN bounds the recursion. */
+/* Uses `link` if it shortens the path to the trace's clock, and then tries the links that lead to
+ * its start. Each call is one link further away, so TP_MAX_CLOCK_CHAIN bounds the recursion. */
 static void try_link(struct tp_perfetto_clocks *clocks, uint32_t link) // NOLINT(misc-no-recursion)
 {
     struct tp_perfetto_clock *from = &clocks->list.items[clocks->links.items[link].from];
@@ -92,7 +92,7 @@ static bool to_trace_time(void *context, struct tp_time time, uint64_t *nanoseco
         *nanoseconds += offset->value;
         clock = &clocks->list.items[link->to];
     }
-    clocks->settled = true;
+    clocks->is_fixed = true;
     return true;
 }
 
@@ -118,13 +118,13 @@ void tp_perfetto_clocks_deinit(struct tp_perfetto_clocks *clocks)
     tp_map_deinit(&clocks->link_indexes);
 }
 
-/* Makes a built-in clock the trace's clock, unless that is settled. */
+/* Makes a built-in clock the trace's clock, unless that is already fixed. */
 static void suggest_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t clock)
 {
-    if (clocks->settled || clocks->list.items[clock].id >= TP_PERFETTO_FIRST_SEQUENCE_CLOCK)
+    if (clocks->is_fixed || clocks->list.items[clock].id >= TP_PERFETTO_FIRST_SEQUENCE_CLOCK)
         return;
     set_trace_clock(clocks, clock);
-    clocks->settled = true;
+    clocks->is_fixed = true;
 }
 
 static struct tp_ranges *offsets_between(struct tp_perfetto_clocks *clocks, uint32_t from,

@@ -1,7 +1,8 @@
-/* A trace's clocks, and the conversion of their readings to trace time.
+/* A trace's clocks, and the conversion of their times to the trace's own clock.
  *
- * A snapshot reads several clocks at one instant. A time is converted by the last snapshot at or
- * before it, or else by the first, along the shortest chain of clocks that shared a snapshot. */
+ * A snapshot reads several clocks at one instant. A time is converted with the last snapshot at or
+ * before it, or else with the first. Where no snapshot has both clocks, the conversion goes through
+ * as few other clocks as possible. */
 #ifndef TP_SOURCES_PERFETTO_CLOCKS_H
 #define TP_SOURCES_PERFETTO_CLOCKS_H
 
@@ -18,7 +19,7 @@ struct tp_perfetto_clocks {
     TP_VEC(struct tp_perfetto_clock_link) links;
     struct tp_map link_indexes; /* by the two clocks */
     uint32_t trace_clock;
-    bool settled; /* the trace has named its clock, or a time has been converted to it */
+    bool is_fixed; /* the trace has named its clock, or a time has been converted to it */
 };
 
 /* From now on the timeline converts times with these clocks. */
@@ -31,8 +32,8 @@ void tp_perfetto_clocks_deinit(struct tp_perfetto_clocks *clocks);
 bool tp_perfetto_add_snapshot(struct tp_perfetto_clocks *clocks, uint32_t sequence,
                               const Perfetto__ClockSnapshot *snapshot);
 
-/* Takes a timestamp in the units of clock `id`, 0 being trace time. An incremental clock advances
- * by it, so call this for every packet that has one. */
+/* Takes a timestamp in the units of clock `id`, where 0 is the trace's own clock. On an incremental
+ * clock each timestamp is a delta, so call this for every packet that has one. */
 struct tp_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_t sequence,
                                       uint32_t id, uint64_t timestamp);
 

@@ -240,7 +240,7 @@ static void set_outcome(struct tp_timeline_frame *row, const struct frame *frame
             : TP_PERFETTO_NAME(severities, frame->jank_severity_type, severities[0]);
 }
 
-/* All the layers that a process draws for one vsync share one expectation. */
+/* All the layers that a process draws for one vsync repeat the same expected frame. */
 static bool is_repeated(struct tp_perfetto_frames *frames, const struct frame *frame)
 {
     if (frame->is_actual || !frame->is_surface)

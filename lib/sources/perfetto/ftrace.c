@@ -21,7 +21,7 @@ enum { TIMESTAMP = 1 };
 /* FtraceEventBundle.ftrace_clock */
 enum { FTRACE_BOOTTIME = 0, FTRACE_MONOTONIC_RAW = 4 };
 
-/* Stands for a kernel clock that nothing relates to the others. */
+/* Stands for a kernel clock that cannot be converted to any other. */
 #define UNRELATED_CLOCK UINT32_MAX
 
 static const struct tp_cause stale_event = {
@@ -33,7 +33,7 @@ static const struct tp_cause stale_event = {
 static const struct tp_cause data_loss = {
     .name = "ftrace_cpu_has_data_loss",
     .severity = TP_WARNING,
-    .message = "{#gap} in the trace {shows|show} where the kernel lost ftrace events. Record "
+    .message = "the trace has {#gap} where the kernel lost ftrace events. Record "
                "with a larger buffer_size_kb or a shorter drain_period_ms.",
 };
 
@@ -212,8 +212,8 @@ static void read_kernel_event(const struct bundle *bundle, struct tp_time time,
         read_counter(bundle->kit, time, event);
 }
 
-/* Returns the field that holds the event proper, whose number is 0 if there is none. A look at
- * the tags costs far less than unpacking an event that is not read. */
+/* Returns the field that holds the event itself; its number is 0 if there is none. Scanning the
+ * tags costs far less than unpacking an event that is not read. */
 static struct tp_proto_field payload_of(struct bundle *bundle, struct tp_cursor *event)
 {
     struct tp_proto_field field, payload = {0};
@@ -235,7 +235,7 @@ static void read_event(struct bundle *bundle, struct tp_cursor bytes)
     struct tp_proto_field payload = payload_of(bundle, &fields);
 
     if (!fields.overrun && protobuf_c_message_descriptor_get_field(known, payload.number) == NULL) {
-        tp_perfetto_count_unread_event(ftrace->census, &payload);
+        tp_perfetto_count_unread_event(ftrace->counts, &payload);
         return;
     }
 
@@ -252,11 +252,11 @@ static void read_event(struct bundle *bundle, struct tp_cursor bytes)
             read_kernel_event(bundle, time, event);
     } else if (event->print->buf == NULL ||
                !tp_read_atrace_marker(ftrace->kit, time, (int32_t)event->pid, event->print->buf)) {
-        tp_perfetto_count_unread_event(ftrace->census, &payload);
+        tp_perfetto_count_unread_event(ftrace->counts, &payload);
     }
 }
 
-/* Compact events are parallel columns, in which each time is a step from the one before. */
+/* Compact events are stored as columns, and each time is a delta from the previous one. */
 
 static const char *comm_at(const Perfetto__CompactSched *sched, const uint32_t *indexes,
                            size_t count, size_t row)
@@ -273,7 +273,7 @@ static void read_compact_switches(struct bundle *bundle, const Perfetto__Compact
     for (size_t i = 0; i < sched->n_switch_timestamp && i < sched->n_switch_next_pid; i++) {
         struct tp_switch event = {
             .cpu = bundle->cpu,
-            .prev_tid = TP_WHOEVER_RUNS,
+            .prev_tid = TP_CURRENT_THREAD,
             .prev_state_bits = i < sched->n_switch_prev_state
                                    ? (uint64_t)sched->switch_prev_state[i]
                                    : TP_UNKNOWN_STATE_BITS,
@@ -299,7 +299,7 @@ static void read_compact_wakings(struct bundle *bundle, const Perfetto__CompactS
     for (size_t i = 0; i < sched->n_waking_timestamp && i < sched->n_waking_pid; i++) {
         struct tp_wake event = {
             .cpu = bundle->cpu,
-            .waker = TP_WHOEVER_RUNS,
+            .waker = TP_CURRENT_THREAD,
             .tid = sched->waking_pid[i],
             .comm = comm_at(sched, sched->waking_comm_index, sched->n_waking_comm_index, i),
         };
@@ -326,7 +326,7 @@ static void read_compact_sched(struct bundle *bundle, struct tp_cursor bytes)
     read_compact_wakings(bundle, sched);
 }
 
-/* A processor's first bundle says from when on its events are all there. */
+/* A CPU's first bundle gives the time from which none of its events are missing. */
 static void note_first_bundle(const struct bundle *bundle, uint64_t timestamp)
 {
     struct tp_perfetto_ftrace *ftrace = bundle->ftrace;
@@ -339,7 +339,7 @@ static void note_first_bundle(const struct bundle *bundle, uint64_t timestamp)
     ftrace->all_recorded = TP_MAX(ftrace->all_recorded, since);
 }
 
-/* A bundle on a clock other than BOOTTIME reads both at one instant. */
+/* A bundle on a clock other than BOOTTIME gives readings of both clocks from the same instant. */
 static void read_header(struct bundle *bundle, struct tp_cursor bytes)
 {
     uint64_t values[PREVIOUS_BUNDLE_END + 1] = {0};
@@ -362,9 +362,9 @@ static void read_header(struct bundle *bundle, struct tp_cursor bytes)
                                                                : values[LAST_READ_EVENT]);
 }
 
-/* A gap reaches from the processor's last event before it to its first after it. Slices can begin
- * on other processors meanwhile, so both ends count. Either end may be unknown, and then it is 0.
- */
+/* A gap lasts from the CPU's last event before the loss to its first event after it. Slices can
+ * begin on other CPUs meanwhile, so open slices are cut at both ends. An end that is unknown is
+ * 0. */
 static void add_gap(const struct bundle *bundle, uint64_t start, uint64_t end)
 {
     if (start != 0)

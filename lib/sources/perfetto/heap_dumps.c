@@ -10,7 +10,7 @@
 static const struct tp_cause missing_packet = {
     .name = "heapprofd_missing_packet",
     .severity = TP_WARNING,
-    .message = "{#gap} in the heap profile {shows|show} where the recorder lost packets. Record "
+    .message = "the heap profile has {#gap} where the recorder lost packets. Record "
                "with a larger buffer.",
 };
 
@@ -53,8 +53,7 @@ static const struct tp_cause hit_guardrail = {
 static const struct tp_cause client_error = {
     .name = "heapprofd_client_error",
     .severity = TP_WARNING,
-    .message = "later allocations are missing: the process's link to heapprofd "
-               "failed.",
+    .message = "later allocations are missing: the process's connection to heapprofd failed.",
     .uncounted = true,
 };
 
@@ -88,8 +87,8 @@ struct held_sample {
     struct tp_heap_amount in_use;
 };
 
-/* An item of the timeline: what one stack gained in one dump. */
-struct gain {
+/* An item of the timeline: how one stack's totals changed since the previous dump. */
+struct change {
     uint8_t item;
     enum tp_heap_figures figures;
     uint32_t process;
@@ -248,7 +247,8 @@ static struct tp_perfetto_site_totals *totals_of(struct tp_perfetto_heap_dumps *
 
     struct tp_perfetto_site_totals *totals = &dumps->totals.items[id - 1];
 
-    /* A site keeps its stack if that was lost from this dump, and stays without one likewise. */
+    /* If this dump lacks the site's stack, the earlier one is kept. A site that had no stack is not
+     * given one later. */
     if (!is_new && (totals->stack == 0 || tp_perfetto_find_interned(tables, TP_PERFETTO_CALLSTACKS,
                                                                     callstack_id) == NULL))
         return totals;
@@ -264,12 +264,12 @@ static struct tp_perfetto_site_totals *totals_of(struct tp_perfetto_heap_dumps *
     return totals;
 }
 
-static void add_gain(struct tp_perfetto_heap_dumps *dumps,
-                     const struct tp_perfetto_sequence *tables, const struct held_sample *held)
+static void add_change(struct tp_perfetto_heap_dumps *dumps,
+                       const struct tp_perfetto_sequence *tables, const struct held_sample *held)
 {
     struct tp_perfetto_site_totals *totals = totals_of(dumps, tables, held);
     bool is_peak = !tp_heap_has(held->figures, TP_ALLOC_SPACE);
-    struct gain gain = {
+    struct change change = {
         .item = TP_ITEM_HEAP,
         .figures = held->figures,
         .process = held->site.process,
@@ -280,15 +280,15 @@ static void add_gain(struct tp_perfetto_heap_dumps *dumps,
     };
 
     if (!is_peak &&
-        (is_negative(gain.allocated) || is_negative(minus(gain.allocated, gain.in_use)))) {
+        (is_negative(change.allocated) || is_negative(minus(change.allocated, change.in_use)))) {
         tp_lose(dumps->kit->losses, &falling_totals, 1);
         return;
     }
     tp_lose(dumps->kit->losses, &at_peak, is_peak);
     totals->allocated = held->allocated;
     totals->in_use = held->in_use;
-    if (!is_nothing(gain.allocated) || !is_nothing(gain.in_use))
-        tp_timeline_add(&dumps->kit->timeline, held->time, &gain, sizeof gain);
+    if (!is_nothing(change.allocated) || !is_nothing(change.in_use))
+        tp_timeline_add(&dumps->kit->timeline, held->time, &change, sizeof change);
 }
 
 static void end_dump(struct tp_perfetto_heap_dumps *dumps,
@@ -298,7 +298,7 @@ static void end_dump(struct tp_perfetto_heap_dumps *dumps,
 
     dump->tables.outer = sequence;
     for (size_t i = 0; i < dump->samples.count; i++) {
-        add_gain(dumps, &dump->tables, &dump->samples.items[i]);
+        add_change(dumps, &dump->tables, &dump->samples.items[i]);
         tp_timeline_extend(&dumps->kit->timeline, dump->samples.items[i].time);
     }
     dump->samples.count = 0;
@@ -356,7 +356,7 @@ static uint32_t event_of(struct tp_perfetto_heap_dumps *dumps, uint32_t heap,
     return (uint32_t)tp_map_get(&dumps->event_ids, key);
 }
 
-/* Dumps know no threads, so their samples go on the process's own track. */
+/* A dump does not name threads, so its samples go on the process's own track. */
 static uint32_t row_of(struct tp_threads *threads, uint32_t process, struct tp_writer *out)
 {
     struct tp_track *track = tp_track_at(threads, process);
@@ -370,38 +370,38 @@ static uint32_t row_of(struct tp_threads *threads, uint32_t process, struct tp_w
     return tp_track_row(threads, process, out);
 }
 
-static uint32_t callsite_of(struct tp_perfetto_heap_dumps *dumps, const struct gain *gain,
+static uint32_t callsite_of(struct tp_perfetto_heap_dumps *dumps, const struct change *change,
                             struct tp_writer *out)
 {
     struct tp_raw_sample raw = {0};
     uint32_t callsite = 0;
 
-    tp_perfetto_set_stack(dumps->callstacks, gain->stack, gain->process, &raw, out);
+    tp_perfetto_set_stack(dumps->callstacks, change->stack, change->process, &raw, out);
     for (size_t i = raw.frames.count; i-- > 0;)
         callsite =
             tp_callsite_child(&dumps->callsites, out, callsite, (uint32_t)raw.frames.items[i]);
     return callsite;
 }
 
-/* A gain of 0 is written too, since it tells that what was allocated has been freed. */
-void tp_perfetto_write_heap_gain(struct tp_perfetto_heap_dumps *dumps, int64_t ts,
-                                 struct tp_cursor item, struct tp_writer *out)
+/* A change of 0 is written too, since it shows that what was allocated has been freed. */
+void tp_perfetto_write_heap_change(struct tp_perfetto_heap_dumps *dumps, int64_t ts,
+                                   struct tp_cursor item, struct tp_writer *out)
 {
-    struct gain gain;
+    struct change change;
 
-    memcpy(&gain, item.next, sizeof gain);
+    memcpy(&change, item.next, sizeof change);
 
     struct tp_sample row = {.ts = ts, .cpu = -1};
 
-    row.thread_id = row_of(&dumps->kit->threads, gain.process, out);
-    row.callsite = callsite_of(dumps, &gain, out);
+    row.thread_id = row_of(&dumps->kit->threads, change.process, out);
+    row.callsite = callsite_of(dumps, &change, out);
     for (enum tp_heap_measure measure = 0; measure < TP_HEAP_MEASURES; measure++) {
         struct tp_heap_amount amount =
-            tp_heap_has(TP_HEAP_ALLOCATED, measure) ? gain.allocated : gain.in_use;
+            tp_heap_has(TP_HEAP_ALLOCATED, measure) ? change.allocated : change.in_use;
 
-        if (!tp_heap_has(gain.figures, measure))
+        if (!tp_heap_has(change.figures, measure))
             continue;
-        row.event_id = event_of(dumps, gain.heap, measure, out);
+        row.event_id = event_of(dumps, change.heap, measure, out);
         row.weight = tp_measures_bytes(measure) ? amount.bytes : amount.objects;
         row.extra_count = tp_difference(amount.objects, 1);
         tp_put_sample(out, &row);

@@ -1,7 +1,7 @@
 /* Reads the dumps of heapprofd (ProfilePacket).
  *
- * A dump gives each stack's totals since the recording began, so only what a stack gained since its
- * previous dump goes on to the timeline. A dump can take several packets, and its stacks come after
+ * A dump gives each stack's totals since the recording began, so only the change since the
+ * previous dump goes into the timeline. A dump can take several packets, and its stacks come after
  * its samples. Android 10 puts them in those packets; later versions intern them. */
 #ifndef TP_SOURCES_PERFETTO_HEAP_DUMPS_H
 #define TP_SOURCES_PERFETTO_HEAP_DUMPS_H
@@ -34,8 +34,8 @@ void tp_perfetto_finish_heap_dumps(struct tp_perfetto_heap_dumps *dumps,
                                    const struct tp_perfetto_sequences *sequences);
 
 /* Writes an item of type TP_ITEM_HEAP, as samples of the events in model/heap_events.h. */
-void tp_perfetto_write_heap_gain(struct tp_perfetto_heap_dumps *dumps, int64_t ts,
-                                 struct tp_cursor item, struct tp_writer *out);
+void tp_perfetto_write_heap_change(struct tp_perfetto_heap_dumps *dumps, int64_t ts,
+                                   struct tp_cursor item, struct tp_writer *out);
 
 void tp_perfetto_heap_dumps_deinit(struct tp_perfetto_heap_dumps *dumps);
 

@@ -50,7 +50,7 @@ struct splitter {
     uint64_t unpacked_size; /* of all compressed packets so far */
 };
 
-static void take_number(struct tp_perfetto_envelope *packet, uint32_t number, uint64_t value)
+static void take_number(struct tp_perfetto_packet *packet, uint32_t number, uint64_t value)
 {
     switch (number) {
     case TIMESTAMP:
@@ -83,12 +83,12 @@ static void take_number(struct tp_perfetto_envelope *packet, uint32_t number, ui
     }
 }
 
-static TP_ALWAYS_INLINE bool open_envelope(struct tp_cursor bytes,
-                                           struct tp_perfetto_envelope *packet)
+static TP_ALWAYS_INLINE bool read_outer_fields(struct tp_cursor bytes,
+                                               struct tp_perfetto_packet *packet)
 {
     struct tp_proto_field field;
 
-    *packet = (struct tp_perfetto_envelope){0};
+    *packet = (struct tp_perfetto_packet){0};
     while (tp_proto_next_field(&bytes, &field)) {
         if (field.wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
             take_number(packet, field.number, field.value);
@@ -98,7 +98,7 @@ static TP_ALWAYS_INLINE bool open_envelope(struct tp_cursor bytes,
             packet->defaults = field.bytes;
         } else {
             packet->kind = field.number;
-            /* To copy the cursor whole, just after it was written, would stall the processor. */
+            /* Copying the whole cursor just after it was written would stall the CPU. */
             packet->payload.next = field.bytes.next;
             packet->payload.left = field.bytes.left;
         }
@@ -112,13 +112,13 @@ static bool is_packet(const struct tp_proto_field *field)
            field->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
 }
 
-static bool is_compressed(const struct tp_perfetto_envelope *packet)
+static bool is_compressed(const struct tp_perfetto_packet *packet)
 {
     return packet->kind == DEFLATE_PACKETS || packet->kind == ZSTD_PACKETS;
 }
 
 /* Returns false if the data is damaged or too large. `inflated` has what came out until then. */
-static bool inflate_packets(const struct tp_perfetto_envelope *wrapper, struct tp_buffer *inflated)
+static bool inflate_packets(const struct tp_perfetto_packet *wrapper, struct tp_buffer *inflated)
 {
     struct tp_decompressor *decompressor =
         tp_decompressor_create(wrapper->kind == ZSTD_PACKETS ? TP_CODEC_ZSTD : TP_CODEC_DEFLATE);
@@ -139,18 +139,18 @@ static bool inflate_packets(const struct tp_perfetto_envelope *wrapper, struct t
     return whole;
 }
 
-static void read_compressed(struct splitter *splitter, const struct tp_perfetto_envelope *wrapper)
+static void read_compressed(struct splitter *splitter, const struct tp_perfetto_packet *wrapper)
 {
     bool whole = inflate_packets(wrapper, &splitter->inflated);
     struct tp_cursor rest = tp_cursor_over(splitter->inflated.bytes, splitter->inflated.size);
     struct tp_proto_field field;
-    struct tp_perfetto_envelope packet;
+    struct tp_perfetto_packet packet;
 
     splitter->unpacked_size += splitter->inflated.size;
     while (tp_proto_next_field(&rest, &field)) {
         if (!is_packet(&field))
             continue;
-        if (open_envelope(field.bytes, &packet) && !is_compressed(&packet))
+        if (read_outer_fields(field.bytes, &packet) && !is_compressed(&packet))
             splitter->on_packet(splitter->context, &packet);
         else
             tp_lose(splitter->losses, &tp_perfetto_malformed, 1);
@@ -168,7 +168,7 @@ static bool read_field(struct splitter *splitter, struct tp_source *source)
     struct tp_cursor head = tp_source_peek(source, (size_t)2 * TP_LEB_MAX_BYTES);
     size_t buffered = head.left;
     struct tp_proto_field field;
-    struct tp_perfetto_envelope packet;
+    struct tp_perfetto_packet packet;
 
     if (!tp_proto_field_head(&head, &field))
         return false;
@@ -186,7 +186,7 @@ static bool read_field(struct splitter *splitter, struct tp_source *source)
     struct tp_cursor bytes = tp_source_take(source, field.value);
     if (bytes.overrun)
         return false;
-    if (!open_envelope(bytes, &packet))
+    if (!read_outer_fields(bytes, &packet))
         tp_lose(splitter->losses, &tp_perfetto_malformed, 1);
     else if (is_compressed(&packet))
         read_compressed(splitter, &packet);

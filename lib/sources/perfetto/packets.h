@@ -39,7 +39,7 @@ enum {
 
 /* The outer fields of a packet. They are read without protobuf-c, which would copy the payloads
  * that we have no use for, and fail the whole packet for one bad part. */
-struct tp_perfetto_envelope {
+struct tp_perfetto_packet {
     uint64_t timestamp;
     uint32_t clock_id; /* 0 if absent */
     uint32_t sequence_id;
@@ -56,8 +56,8 @@ struct tp_perfetto_envelope {
     struct tp_cursor defaults;
 };
 
-/* The packet is good until it returns. */
-typedef void tp_perfetto_on_packet(void *context, const struct tp_perfetto_envelope *packet);
+/* The packet is valid only during the call. */
+typedef void tp_perfetto_on_packet(void *context, const struct tp_perfetto_packet *packet);
 
 /* Reads to the end of the input, or to where it stops being a trace. */
 void tp_perfetto_read_packets(struct tp_source *source, tp_perfetto_on_packet *on_packet,

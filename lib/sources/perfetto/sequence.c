@@ -9,13 +9,13 @@ static const Perfetto__TracePacketDefaults no_defaults = PERFETTO__TRACE_PACKET_
 static const struct tp_cause packet_loss = {
     .name = "traced_buf_sequence_packet_loss",
     .severity = TP_WARNING,
-    .message = "{#gap} in the trace {shows|show} where the recorder lost packets. Record with a "
+    .message = "the trace has {#gap} where the recorder lost packets. Record with a "
                "larger buffer.",
 };
 
 static const struct tp_cause interned_without_state = {
     .name = "interned_data_skipped_incremental_state_invalid",
-    .severity = TP_NOTE, /* the packets that needed it are what warns */
+    .severity = TP_NOTE, /* the packets that need the data get the warning */
     .message = "{#packet} had interned data that was skipped: the start of {its|their} sequence "
                "was lost.",
 };
@@ -26,7 +26,8 @@ static const struct tp_cause bad_interned_data = {
     .message = "{#interned entry|interned entries} {is|are} malformed, and {was|were} skipped.",
 };
 
-/* An iid's top bits are lost. Writers count up from 1, or use addresses. */
+/* The key drops an iid's top bits. Writers count up from 1 or use addresses, so those are
+ * unused. */
 static uint64_t key_of(enum tp_perfetto_table table, uint64_t iid)
 {
     return iid << TABLE_BITS | table;
@@ -123,7 +124,7 @@ static void clear(struct tp_perfetto_sequence *sequence)
 }
 
 static struct tp_perfetto_sequence *sequence_of(struct tp_perfetto_sequences *sequences,
-                                                const struct tp_perfetto_envelope *packet)
+                                                const struct tp_perfetto_packet *packet)
 {
     uint32_t number = tp_map_number(&sequences->numbers, packet->sequence_id);
 
@@ -134,14 +135,13 @@ static struct tp_perfetto_sequence *sequence_of(struct tp_perfetto_sequences *se
 }
 
 struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_sequences *sequences,
-                                                        const struct tp_perfetto_envelope *packet,
+                                                        const struct tp_perfetto_packet *packet,
                                                         size_t *first_new, struct tp_losses *losses)
 {
     struct tp_perfetto_sequence *sequence = sequence_of(sequences, packet);
 
     if (packet->follows_loss) {
-        /* The recorder also flags a sequence's first packet as following a loss, which is not one.
-         */
+        /* The recorder also sets this flag on a sequence's first packet, where nothing was lost. */
         tp_lose(losses, &packet_loss, sequence->seen && !packet->is_first);
         sequence->valid = false;
         sequence->has_running_times = false;

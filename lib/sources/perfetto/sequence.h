@@ -32,19 +32,19 @@ enum tp_perfetto_table {
 struct tp_perfetto_interned {
     const void *message;
     enum tp_perfetto_table table;
-    uint32_t resolved; /* what its first user made of it; 0 until then */
+    uint32_t resolved; /* caches the id that its reader gave it; 0 until then */
 };
 
 struct tp_perfetto_sequence {
     uint32_t number;                          /* from 1 */
-    const struct tp_perfetto_sequence *outer; /* has the entries that this lacks; usually NULL */
+    const struct tp_perfetto_sequence *outer; /* searched if this lacks an entry; usually NULL */
     bool seen;
     bool valid;
     bool has_ftrace;
     bool has_track_events; /* since its last loss */
     struct tp_time last_event_time;
 
-    /* These end with a clear. */
+    /* These are reset when the sequence is cleared. */
     TP_VEC(struct tp_perfetto_interned) interned;
     struct tp_map interned_indexes;
     struct tp_arena arena;
@@ -68,10 +68,10 @@ struct tp_perfetto_sequences {
     struct tp_map numbers; /* by sequence id */
 };
 
-/* Applies a packet's flags, defaults and interned data to its sequence, and returns that, good
+/* Applies a packet's flags, defaults and interned data to its sequence, and returns that, valid
  * until the next call. The packet's new entries are those from *first_new on. */
 struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_sequences *sequences,
-                                                        const struct tp_perfetto_envelope *packet,
+                                                        const struct tp_perfetto_packet *packet,
                                                         size_t *first_new,
                                                         struct tp_losses *losses);
 

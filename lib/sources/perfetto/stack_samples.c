@@ -44,8 +44,8 @@ static const struct tp_cause unwind_error = {
 static const struct tp_cause gap = {
     .name = "perfetto_sample_gap",
     .severity = TP_NOTE,
-    .message = "{#sample} came after unrecorded ones, and so {weighs|weigh} one period instead "
-               "of all that the counter gained.",
+    .message = "{#sample} followed unrecorded samples, and so {has|have} the weight of one period "
+               "instead of the counter's whole increase.",
 };
 
 static const struct tp_cause unread_followers = {
@@ -170,7 +170,7 @@ static uint64_t period_of(const Perfetto__Timebase *timebase)
     return timebase->period;
 }
 
-/* Software events and tracepoints come in bursts, so the time between samples says nothing. */
+/* Software events and tracepoints come in bursts, so a long interval does not show a gap. */
 static uint64_t interval_of(const Perfetto__Timebase *timebase)
 {
     bool is_software = timebase->tracepoint != NULL ||
@@ -205,7 +205,7 @@ static void add_followers(struct tp_perfetto_samples *samples,
     tp_lose(samples->kit->losses, &unread_followers, sample->n_follower_counts - count);
 }
 
-/* Returns whether the packet is only a notice. */
+/* Returns whether the packet only reports a loss or a stop, and has no sample. */
 static bool count_losses(struct tp_losses *losses, const Perfetto__PerfSample *sample)
 {
     int32_t reason = sample->sample_skipped_reason;
@@ -305,10 +305,11 @@ static int64_t weight_of(struct tp_perfetto_samples *samples, const struct item 
 
     if (!item->is_follower) {
         samples->leader = weight;
-        tp_lose(samples->kit->losses, &gap, weight.own < weight.gain);
-    } else if (leader->own < leader->gain) {
-        /* A follower counted through the same gap, so it keeps the same share of its gain. */
-        weight.own = (uint64_t)((double)weight.gain * (double)leader->own / (double)leader->gain);
+        tp_lose(samples->kit->losses, &gap, weight.own < weight.increase);
+    } else if (leader->own < leader->increase) {
+        /* A follower ran through the same gap, so it keeps the same share of its increase. */
+        weight.own =
+            (uint64_t)((double)weight.increase * (double)leader->own / (double)leader->increase);
     }
     return (int64_t)weight.own;
 }

@@ -6,8 +6,8 @@
 static const struct tp_cause unread_value = {
     .name = "perfetto_unread_statistic",
     .severity = TP_NOTE,
-    .message = "{#polled value} {was|were} not read: only those of memory, processor time and "
-               "processor frequency are.",
+    .message = "{#polled value} {was|were} not read: only those of memory, CPU time and "
+               "CPU frequency are read.",
 };
 
 /* The kernel's names for the lines of /proc/meminfo and /proc/vmstat, by Perfetto's numbers. */
@@ -70,7 +70,7 @@ static const char *const vmstat[] = {
 };
 /* clang-format on */
 
-/* One packet, and the owner of the values that are being read. */
+/* One packet, and the process or CPU whose values are being read. */
 struct poll {
     struct tp_kit *kit;
     struct tp_time time;
@@ -154,7 +154,7 @@ void tp_perfetto_read_sys_stats(struct tp_kit *kit, struct tp_time time,
         add(&poll, "num_forks", NULL, stats->num_forks);
     for (size_t cpu = 0; cpu < stats->n_cpufreq_khz; cpu++) {
         poll.key = (struct tp_counter_key){.of_cpu = true, .cpu = (int32_t)cpu};
-        if (stats->cpufreq_khz[cpu] != 0) /* the processor is offline */
+        if (stats->cpufreq_khz[cpu] != 0) /* the CPU is offline */
             add(&poll, "cpufreq", "kHz", stats->cpufreq_khz[cpu]);
     }
     count_unread(&poll, stats->base.n_unknown_fields);

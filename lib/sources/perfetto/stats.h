@@ -1,5 +1,4 @@
-/* Reads the counters that the recorder polls from /proc, under the names that Perfetto gives them.
- */
+/* Reads the counters that the recorder polls from /proc, with Perfetto's names for them. */
 #ifndef TP_SOURCES_PERFETTO_STATS_H
 #define TP_SOURCES_PERFETTO_STATS_H
 

@@ -6,17 +6,17 @@
 #include "base/proto_decoder.h"
 #include "catalog/recognise.h"
 #include "sources/common/kit.h"
-#include "sources/perfetto/census.h"
 #include "sources/perfetto/frame_timeline.h"
 #include "sources/perfetto/ftrace.h"
 #include "sources/perfetto/heap_dumps.h"
+#include "sources/perfetto/packet_counts.h"
 #include "sources/perfetto/stack_samples.h"
 #include "sources/perfetto/stats.h"
 #include "sources/perfetto/track_events.h"
 #include "sources/perfetto/v8.h"
 #include "sources/perfetto/wire.h"
 
-/* A trace with this many packets is about to fill some MiB with what waits to be sorted. */
+/* With this many packets, the sorter will soon need enough memory for huge pages to pay. */
 enum { MANY_PACKETS = 1 << 14 };
 
 static const struct tp_cause needs_state = {
@@ -40,9 +40,9 @@ static const struct tp_cause other_machine = {
 };
 
 struct reader {
-    struct tp_perfetto_census census;
+    struct tp_perfetto_packet_counts counts;
     struct tp_perfetto_sequences sequences;
-    struct tp_perfetto_owners owners;
+    struct tp_perfetto_tracks tracks;
     struct tp_perfetto_clocks clocks;
     struct tp_kit kit;
     struct tp_perfetto_ftrace ftrace;
@@ -63,10 +63,10 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
 
     *reader = (struct reader){
         .track_event_decoder = tp_proto_decoder_create(&perfetto__track_event__descriptor),
-        .owners = {.threads = &kit->threads},
-        .ftrace = {.kit = kit, .clocks = clocks, .census = &reader->census},
+        .tracks = {.threads = &kit->threads},
+        .ftrace = {.kit = kit, .clocks = clocks, .counts = &reader->counts},
         .frames = {.kit = kit},
-        .callstacks = {.owners = &reader->owners, .losses = losses},
+        .callstacks = {.tracks = &reader->tracks, .losses = losses},
         .samples = {.kit = kit,
                     .clocks = clocks,
                     .callstacks = &reader->callstacks,
@@ -81,9 +81,9 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
 static void reader_deinit(struct reader *reader)
 {
     tp_perfetto_sequences_deinit(&reader->sequences);
-    tp_perfetto_owners_deinit(&reader->owners);
+    tp_perfetto_tracks_deinit(&reader->tracks);
     tp_perfetto_clocks_deinit(&reader->clocks);
-    tp_tally_deinit(&reader->census.events);
+    tp_tally_deinit(&reader->counts.events);
     tp_kit_deinit(&reader->kit);
     tp_perfetto_ftrace_deinit(&reader->ftrace);
     tp_perfetto_frames_deinit(&reader->frames);
@@ -112,11 +112,11 @@ static bool is_read(uint32_t kind)
 }
 
 /* Returns NULL if the payload is not read, or is malformed. */
-static const void *unpack_payload(struct reader *reader, const struct tp_perfetto_envelope *packet)
+static const void *unpack_payload(struct reader *reader, const struct tp_perfetto_packet *packet)
 {
     bool is_kept = packet->kind == TP_PERFETTO_MODULE_SYMBOLS ||
                    packet->kind == TP_PERFETTO_DEOBFUSCATION_MAPPING;
-    struct tp_arena *arena = is_kept ? &reader->callstacks.late_names.arena : &reader->arena;
+    struct tp_arena *arena = is_kept ? &reader->callstacks.symbols.arena : &reader->arena;
     const void *message;
 
     if (packet->kind == TP_PERFETTO_TRACK_EVENT)
@@ -147,7 +147,7 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
 {
     switch (kind) {
     case TP_PERFETTO_TRACK_EVENT:
-        tp_perfetto_read_track_event(&reader->kit, &reader->owners, &reader->clocks, sequence, time,
+        tp_perfetto_read_track_event(&reader->kit, &reader->tracks, &reader->clocks, sequence, time,
                                      message);
         break;
     case TP_PERFETTO_PERF_SAMPLE:
@@ -160,27 +160,27 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
         tp_perfetto_read_heap_dump(&reader->heap_dumps, sequence, time, message);
         break;
     case TP_PERFETTO_PROCESS_TREE:
-        tp_perfetto_add_process_tree(&reader->owners, message);
+        tp_perfetto_add_process_tree(&reader->tracks, message);
         break;
     case TP_PERFETTO_PROCESS_DESCRIPTOR:
-        tp_perfetto_describe_process(&reader->owners, message);
+        tp_perfetto_describe_process(&reader->tracks, message);
         break;
     case TP_PERFETTO_THREAD_DESCRIPTOR:
-        tp_perfetto_describe_thread(&reader->owners, message);
+        tp_perfetto_describe_thread(&reader->tracks, message);
         set_thread(sequence, message);
         break;
     case TP_PERFETTO_TRACK_DESCRIPTOR:
-        tp_perfetto_describe_track(&reader->owners, message);
+        tp_perfetto_describe_track(&reader->tracks, message);
         set_thread(sequence, ((const Perfetto__TrackDescriptor *)message)->thread);
         break;
     case TP_PERFETTO_MODULE_SYMBOLS:
-        tp_perfetto_add_symbols(&reader->callstacks.late_names, message);
+        tp_perfetto_add_symbols(&reader->callstacks.symbols, message);
         break;
     case TP_PERFETTO_DEOBFUSCATION_MAPPING:
-        tp_perfetto_add_deobfuscation(&reader->callstacks.late_names, message);
+        tp_perfetto_add_deobfuscation(&reader->callstacks.symbols, message);
         break;
     case TP_PERFETTO_PACKAGES_LIST:
-        tp_perfetto_add_packages(&reader->callstacks.late_names, message);
+        tp_perfetto_add_packages(&reader->callstacks.symbols, message);
         break;
     case TP_PERFETTO_V8_JS_CODE:
     case TP_PERFETTO_V8_INTERNAL_CODE:
@@ -216,7 +216,7 @@ static void read_payload(struct reader *reader, struct tp_perfetto_sequence *seq
 }
 
 static void read_snapshot(struct reader *reader, const struct tp_perfetto_sequence *sequence,
-                          const struct tp_perfetto_envelope *packet)
+                          const struct tp_perfetto_packet *packet)
 {
     const Perfetto__ClockSnapshot *snapshot = unpack_payload(reader, packet);
 
@@ -225,9 +225,9 @@ static void read_snapshot(struct reader *reader, const struct tp_perfetto_sequen
                         TP_MAX_SNAPSHOT_CLOCKS);
 }
 
-/* A packet with no timestamp takes the latest so far. */
+/* A packet with no timestamp gets the latest time so far. */
 static struct tp_time time_of(struct reader *reader, const struct tp_perfetto_sequence *sequence,
-                              const struct tp_perfetto_envelope *packet)
+                              const struct tp_perfetto_packet *packet)
 {
     if (!packet->has_timestamp)
         return (struct tp_time){.nanoseconds = (uint64_t)reader->kit.timeline.end};
@@ -237,15 +237,15 @@ static struct tp_time time_of(struct reader *reader, const struct tp_perfetto_se
                                   packet->timestamp);
 }
 
-static void read_packet(struct reader *reader, const struct tp_perfetto_envelope *packet)
+static void read_packet(struct reader *reader, const struct tp_perfetto_packet *packet)
 {
     size_t first_new;
     struct tp_perfetto_sequence *sequence =
         tp_perfetto_enter_sequence(&reader->sequences, packet, &first_new, reader->kit.losses);
 
     tp_arena_reset(&reader->arena);
-    tp_perfetto_count(&reader->census, packet->kind);
-    if (reader->census.packets == MANY_PACKETS)
+    tp_perfetto_count(&reader->counts, packet->kind);
+    if (reader->counts.packets == MANY_PACKETS)
         tp_prefer_huge_pages(64 * TP_MIB);
     if (packet->follows_loss && !packet->is_first && sequence->has_track_events) {
         tp_add_lost_events(&reader->kit.slices, sequence->last_event_time, sequence->number);
@@ -278,11 +278,11 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_envelope
         read_payload(reader, sequence, time, packet->kind, message);
 }
 
-static void on_packet(void *context, const struct tp_perfetto_envelope *packet)
+static void on_packet(void *context, const struct tp_perfetto_packet *packet)
 {
     struct reader *reader = context;
 
-    if (reader->census.packets == 0)
+    if (reader->counts.packets == 0)
         reader->machine_id = packet->machine_id;
     if (packet->machine_id == reader->machine_id)
         read_packet(reader, packet);
@@ -299,7 +299,7 @@ static void write_item(void *context, int64_t ts, struct tp_cursor item, struct 
     if (item.next[0] == TP_ITEM_SAMPLE)
         tp_perfetto_write_sample(&reader->samples, ts, item, out);
     else if (item.next[0] == TP_ITEM_HEAP)
-        tp_perfetto_write_heap_gain(&reader->heap_dumps, ts, item, out);
+        tp_perfetto_write_heap_change(&reader->heap_dumps, ts, item, out);
     else if (item.next[0] == TP_ITEM_RSS)
         tp_perfetto_write_rss(&reader->ftrace, ts, item, out);
     else if (item.next[0] == TP_ITEM_FRAME)
@@ -314,7 +314,7 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
         input, (struct tp_header){.source = "perfetto",
                                   .clock = tp_perfetto_trace_clock_name(&reader->clocks),
                                   .order = TP_ORDER_GLOBAL});
-    char *packets = tp_format("%" PRIu64, reader->census.packets);
+    char *packets = tp_format("%" PRIu64, reader->counts.packets);
 
     tp_put_fact(out, &(struct tp_fact){"packets", packets});
     free(packets);
@@ -322,7 +322,7 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
     if (!tp_kit_write(&reader->kit, write_item, reader, out, err))
         return false;
     tp_perfetto_total_sample_losses(&reader->samples);
-    tp_loss_out_of(reader->kit.losses, &needs_state, reader->census.packets);
+    tp_loss_out_of(reader->kit.losses, &needs_state, reader->counts.packets);
     return true;
 }
 
@@ -331,7 +331,7 @@ static bool fail_for_nothing_usable(const struct reader *reader, struct tp_error
     struct tp_buffer text = {0};
 
     tp_append_string(&text, "the trace has no samples, slices or JIT code; its packets are ");
-    tp_perfetto_append_census(&text, &reader->census);
+    tp_perfetto_append_packet_counts(&text, &reader->counts);
     tp_kit_fail_as_empty(&reader->kit, tp_buffer_string(&text), err);
     tp_buffer_deinit(&text);
     return false;
@@ -347,7 +347,7 @@ static bool read_trace(struct reader *reader, struct tp_input *input, struct tp_
         return false;
     if (reader->kit.timeline.count == 0)
         return fail_for_nothing_usable(reader, err);
-    tp_perfetto_note_unread(&reader->census, is_read, reader->kit.losses);
+    tp_perfetto_note_unread(&reader->counts, is_read, reader->kit.losses);
     return write_timeline(reader, input, err);
 }
 

@@ -1,8 +1,8 @@
 /* Reads a Perfetto trace into a stream of slices, samples and JIT code, in time order.
  *
- * It takes two steps. Packets are read in file order, which is what interned ids and deltas
- * follow, and their events go into a timeline. Then the timeline is written in time order, which
- * is what slices, counts and JIT code follow. By then all names and symbols are known. */
+ * First the packets are read in file order, on which interned ids and deltas depend, and their
+ * events go into a timeline. Then the timeline is written in time order, which slices, counters and
+ * JIT code need. By then all names and symbols are known. */
 #ifndef TP_SOURCES_PERFETTO_TOKENIZE_H
 #define TP_SOURCES_PERFETTO_TOKENIZE_H
 

@@ -11,7 +11,7 @@ static const Perfetto__TrackEventDefaults no_defaults = PERFETTO__TRACK_EVENT_DE
 static const struct tp_cause not_a_slice = {
     .name = "perfetto_unread_track_event",
     .severity = TP_NOTE,
-    .message = "{#track event} {was|were} not read: only slices and counter tracks are.",
+    .message = "{#track event} {was|were} not read: only slices and counter tracks are read.",
 };
 
 static const struct tp_cause unknown_name = {
@@ -40,12 +40,12 @@ static const struct tp_cause undescribed = {
                "missing from the trace.",
 };
 
-/* One event and what it is read against. */
+/* One event, and the state that is needed to read it. */
 struct reading {
     struct tp_kit *kit;
     struct tp_slices *slices;
     struct tp_threads *threads;
-    struct tp_perfetto_owners *owners;
+    struct tp_perfetto_tracks *tracks;
     struct tp_perfetto_clocks *clocks;
     struct tp_perfetto_sequence *sequence;
     const Perfetto__TrackEvent *event;
@@ -57,7 +57,7 @@ struct reading {
 
 /* Times */
 
-/* The event's own time outranks the packet's. Returns false if it cannot be known. */
+/* The event's own time replaces the packet's. Returns false if it is a delta from a lost packet. */
 static bool read_time(struct reading *reading)
 {
     const Perfetto__TrackEvent *event = reading->event;
@@ -96,18 +96,19 @@ static void read_cpu_time(const struct reading *reading, struct tp_slice_event *
 
 /* Counters. A thread's CPU time goes into its slices, and every other counter gets a track. */
 
-/* Without its descriptor, a value could be a step or be scaled. Returns NULL and counts it. */
+/* Without its descriptor, a value could be a delta or be scaled. This then returns NULL and counts
+ * a loss. */
 static const struct tp_perfetto_counter *find_counter(const struct reading *reading, uint64_t uuid)
 {
-    const struct tp_perfetto_counter *counter = tp_perfetto_counter_at(reading->owners, uuid);
+    const struct tp_perfetto_counter *counter = tp_perfetto_counter_at(reading->tracks, uuid);
 
     if (counter == NULL)
         tp_lose(reading->kit->losses, &undescribed, 1);
     return counter;
 }
 
-static void read_whole(const struct reading *reading, uint64_t uuid, int64_t recorded,
-                       struct tp_slice_event *slice)
+static void read_integer(const struct reading *reading, uint64_t uuid, int64_t recorded,
+                         struct tp_slice_event *slice)
 {
     const struct tp_perfetto_counter *counter = find_counter(reading, uuid);
 
@@ -156,14 +157,14 @@ static void read_counters(const struct reading *reading, struct tp_slice_event *
     if (event->type == TP_PERFETTO_COUNTER && event->has_double_counter_value)
         read_real(reading, reading->track_uuid, event->double_counter_value);
     else if (event->type == TP_PERFETTO_COUNTER)
-        read_whole(reading, reading->track_uuid, event->counter_value, slice);
+        read_integer(reading, reading->track_uuid, event->counter_value, slice);
 
     if (count == 0) {
         uuids = reading->defaults->extra_counter_track_uuids;
         count = reading->defaults->n_extra_counter_track_uuids;
     }
     for (size_t i = 0; i < count && i < event->n_extra_counter_values; i++)
-        read_whole(reading, uuids[i], event->extra_counter_values[i], slice);
+        read_integer(reading, uuids[i], event->extra_counter_values[i], slice);
 
     uuids = event->extra_double_counter_track_uuids;
     count = event->n_extra_double_counter_track_uuids;
@@ -233,7 +234,7 @@ static uint32_t track_of(const struct reading *reading)
     const struct tp_perfetto_sequence *sequence = reading->sequence;
 
     if (reading->track_uuid != 0)
-        return tp_perfetto_track_by_uuid(reading->owners, reading->track_uuid);
+        return tp_perfetto_track_by_uuid(reading->tracks, reading->track_uuid);
     if (legacy->has_pid_override && legacy->has_tid_override)
         return tp_thread_track(reading->threads, legacy->pid_override, legacy->tid_override);
     if (legacy->has_pid_override)
@@ -346,7 +347,7 @@ static void place_sync(const struct reading *reading, struct tp_slice_event *sli
     slice->cpu_duration = duration_of(reading->legacy->thread_duration_us);
 }
 
-void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners *owners,
+void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_tracks *tracks,
                                   struct tp_perfetto_clocks *clocks,
                                   struct tp_perfetto_sequence *sequence, struct tp_time time,
                                   const Perfetto__TrackEvent *event)
@@ -356,7 +357,7 @@ void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners 
         .kit = kit,
         .slices = &kit->slices,
         .threads = &kit->threads,
-        .owners = owners,
+        .tracks = tracks,
         .clocks = clocks,
         .sequence = sequence,
         .event = event,

@@ -6,11 +6,11 @@
 #define TP_SOURCES_PERFETTO_TRACK_EVENTS_H
 
 #include "sources/common/kit.h"
-#include "sources/perfetto/owners.h"
 #include "sources/perfetto/sequence.h"
+#include "sources/perfetto/tracks.h"
 
 /* `time` is the packet's. */
-void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_owners *owners,
+void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_tracks *tracks,
                                   struct tp_perfetto_clocks *clocks,
                                   struct tp_perfetto_sequence *sequence, struct tp_time time,
                                   const Perfetto__TrackEvent *event);

@@ -8,7 +8,7 @@ enum { CODE_CACHE, BLOB_CACHE };
 static const struct tp_cause bytecode = {
     .name = "v8_bytecode",
     .severity = TP_NOTE,
-    .message = "{#V8 event} about bytecode {was|were} not read: the processor never runs "
+    .message = "{#V8 event} about bytecode {was|were} not read: the CPU never runs "
                "bytecode, so no sample is in it.",
 };
 
@@ -21,8 +21,8 @@ static const struct tp_cause no_code = {
 static const struct tp_cause dangling_id = {
     .name = "v8_intern_errors",
     .severity = TP_WARNING,
-    .message = "{#V8 event} {was|were} skipped: an interned isolate, function or name is "
-               "missing.",
+    .message = "{#V8 event} {was|were} skipped: the trace lacks an isolate, function or name that "
+               "{it refers|they refer} to.",
 };
 
 struct tp_perfetto_v8_process {
@@ -49,7 +49,7 @@ struct event {
     uint32_t tid;
     ProtobufCBinaryData machine_code;
     bool may_be_bytecode;
-    bool dangles;
+    bool lacks_interned;
 };
 
 /* Isolates */
@@ -201,7 +201,7 @@ static struct event read_js(struct tp_buffer *text, const struct tp_perfetto_seq
         tp_perfetto_find_message(sequence, TP_PERFETTO_V8_FUNCTIONS, code->v8_js_function_iid);
 
     if (function == NULL)
-        return (struct event){.dangles = true};
+        return (struct event){.lacks_interned = true};
 
     const Perfetto__InternedV8String *name = tp_perfetto_find_message(
         sequence, TP_PERFETTO_V8_FUNCTION_NAMES, function->v8_js_function_name_iid);
@@ -220,7 +220,7 @@ static struct event read_js(struct tp_buffer *text, const struct tp_perfetto_seq
     event.item.line = function->line;
     event.item.tier = TP_PERFETTO_NAME(tiers, code->tier, "");
     event.may_be_bytecode = code->tier == TIER_IGNITION;
-    event.dangles = name == NULL && function->v8_js_function_name_iid != 0;
+    event.lacks_interned = name == NULL && function->v8_js_function_name_iid != 0;
     return event;
 }
 
@@ -287,12 +287,13 @@ static struct event read_event(struct tp_buffer *text, const struct tp_perfetto_
 static const struct tp_cause *fault_of(const struct event *event,
                                        const Perfetto__InternedV8Isolate *isolate)
 {
-    if (isolate == NULL || event->dangles)
+    if (isolate == NULL || event->lacks_interned)
         return &dangling_id;
     if (!event->item.is_move && event->item.size == 0)
         return &no_code;
 
-    /* Inside the range, an interpreted function's event is about its native trampoline. */
+    /* If an interpreted function's address is in the code range, the event describes its native
+     * trampoline. */
     const Perfetto__CodeRange *range = isolate->code_range;
     bool inside = range != NULL && event->item.start - range->base_address < range->size;
     return event->may_be_bytecode && !inside ? &bytecode : NULL;

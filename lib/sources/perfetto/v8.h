@@ -2,7 +2,7 @@
  *
  * An isolate, one instance of V8, has a range for the code that it makes and a blob of built-in
  * code, which may lie inside that range. These become JIT caches. Wasm code lies outside both, and
- * is loaded all the same. The interpreter's bytecode also lies outside, on the heap; the processor
+ * is loaded all the same. The interpreter's bytecode also lies outside, on the heap; the CPU
  * never runs it, so it is only counted. */
 #ifndef TP_SOURCES_PERFETTO_V8_H
 #define TP_SOURCES_PERFETTO_V8_H

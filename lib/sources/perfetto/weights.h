@@ -1,8 +1,8 @@
 /* Finds the weight of each traced_perf sample from its counter's running count.
  *
- * A sample weighs what the count gained since the last sample on its CPU. But the recorder can
- * leave out samples, such as those of other processes, and their share is not this one's. So a
- * sample that follows such a gap weighs one period. */
+ * A sample's weight is the count's increase since the previous sample on its CPU. But the recorder
+ * can leave out samples, such as those of other processes, and their part of the increase does not
+ * belong to this one. So a sample that follows such a gap gets one period. */
 #ifndef TP_SOURCES_PERFETTO_WEIGHTS_H
 #define TP_SOURCES_PERFETTO_WEIGHTS_H
 
@@ -16,12 +16,12 @@ struct tp_perfetto_reading {
     uint64_t ts;
     uint64_t count;
     uint64_t period;   /* if it is fixed */
-    uint64_t interval; /* or the nanoseconds between samples that the kernel varies it to keep */
+    uint64_t interval; /* or else the target nanoseconds between samples, for a frequency */
 };
 
 struct tp_perfetto_weight {
-    uint64_t gain;
-    uint64_t own; /* less than the gain after a gap */
+    uint64_t increase;
+    uint64_t own; /* less than the increase after a gap */
 };
 
 /* Zeroed is empty. */

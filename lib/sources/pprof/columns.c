@@ -8,11 +8,11 @@
 
 struct type {
     const char *name;
-    const char *unit; /* as events have it */
+    const char *unit; /* in the form that `event` rows use */
     struct tp_pprof_column column;
 };
 
-/* What an export says of one of its types. */
+/* What pprof-export says about one of its sample types, in a comment. */
 struct note {
     const char *weight;
     const char *event;
@@ -104,8 +104,8 @@ static void set_weight(struct tp_pprof_event *event, struct type type)
     event->row.has_weight = true;
 }
 
-/* An export lists an event's count and then its other weights. Returns false if the note does not
- * fit that. */
+/* pprof-export lists an event's count and then its other weights. Returns false if the note does
+ * not fit that order. */
 static bool add_noted_type(struct tp_pprof_events *events, struct type type, struct note note)
 {
     bool appearances = tp_equal(note.weight, TP_PPROF_APPEARANCES);

@@ -23,7 +23,7 @@ struct tp_pprof_events {
     size_t count;
     size_t capacity;
 
-    /* Of the thread states in one of our exports. */
+    /* The columns of thread states, in a profile from pprof-export. */
     struct tp_pprof_column wall;
     struct tp_pprof_column waiting;
 };

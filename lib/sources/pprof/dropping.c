@@ -9,7 +9,7 @@
  * size counts every copy, and repeats weigh more than characters do. */
 enum { LARGEST_SIZE = 16384, SIZE_OF_REPEAT = 32, SIZE_OF_GROUP = 4, DEEPEST_GROUP = 32 };
 
-/* An RE2 expression on its way to becoming a POSIX one. */
+/* The state of translating an RE2 expression to a POSIX one. */
 struct translation {
     const char *next;
     struct tp_buffer posix;

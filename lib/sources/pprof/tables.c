@@ -8,7 +8,8 @@
 /* The fields of a Profile that can be many. */
 enum { MAPPING_FIELD = 3, LOCATION_FIELD = 4, FUNCTION_FIELD = 5, STRING_FIELD = 6 };
 
-/* A profile with this many locations or functions will fill some MiB with them and its stacks. */
+/* With this many locations or functions, the tables will need enough memory for huge pages to
+ * pay. */
 enum { LARGE_TABLE = 4096 };
 
 const struct tp_cause tp_pprof_malformed = {

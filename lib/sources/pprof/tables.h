@@ -53,10 +53,10 @@ struct tp_pprof_tables {
     TP_VEC(const char *) strings;
     const Pprof__Profile *profile; /* has all the other fields, except the samples */
     struct tp_arena arena;
-    struct tp_arena scratch; /* for the message in hand */
+    struct tp_arena scratch; /* for the message that is being read */
 };
 
-/* Reads the next field of the Profile, and gives its whole encoding too. Both are good until the
+/* Reads the next field of the Profile, and gives its whole encoding too. Both are valid until the
  * next read. Returns false, and does not move, at the end or at a cut or malformed field. */
 bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
                          struct tp_cursor *whole);

@@ -33,11 +33,11 @@ static const struct tp_cause unnamed_undropped = {
 };
 
 /* What drop_frames does to a location, and to those that it calls. */
-enum fate { KEPT, LOSES_CALLEES, DROPPED };
+enum pruning { KEPT, LOSES_CALLEES, DROPPED };
 
 struct place {
     uint32_t frame;
-    enum fate fate;
+    enum pruning pruning;
 };
 
 struct reader {
@@ -142,8 +142,9 @@ static uint32_t write_frame(struct reader *reader, const struct tp_pprof_locatio
     return tp_intern_frame(reader->out, &frame);
 }
 
-/* Cuts the location short at the outermost function that is dropped, unless that is its own. */
-static enum fate drop_lines(struct reader *reader, struct tp_pprof_location *location)
+/* Removes the outermost inlined function that drop_frames matches, and those inlined into it. A
+ * match on the location's own function drops the whole location. */
+static enum pruning drop_lines(struct reader *reader, struct tp_pprof_location *location)
 {
     if (!reader->dropping.has_drop)
         return KEPT;
@@ -163,7 +164,7 @@ static enum fate drop_lines(struct reader *reader, struct tp_pprof_location *loc
     return KEPT;
 }
 
-static struct place place_of(struct reader *reader, uint64_t location_id)
+static struct place look_up_location(struct reader *reader, uint64_t location_id)
 {
     size_t position = tp_pprof_position(&reader->tables.location_ids, location_id);
     struct place *place = &reader->places[position];
@@ -174,7 +175,7 @@ static struct place place_of(struct reader *reader, uint64_t location_id)
     } else if (place->frame == 0) {
         struct tp_pprof_location *location = &reader->tables.locations.items[position - 1];
 
-        place->fate = drop_lines(reader, location);
+        place->pruning = drop_lines(reader, location);
         place->frame = write_frame(reader, location);
     }
     return *place;
@@ -191,16 +192,16 @@ static uint32_t stack_of(struct reader *reader, const Pprof__Sample *sample)
     struct place *places = tp_arena_alloc(&reader->sample_arena, depth * sizeof *places);
 
     for (size_t i = 0; i < depth; i++)
-        places[i] = place_of(reader, sample->location_id[depth - 1 - i]);
+        places[i] = look_up_location(reader, sample->location_id[depth - 1 - i]);
 
-    /* As in pprof, the stack is cut only below its first location that is kept whole. */
+    /* As in pprof, nothing is dropped until a location has been kept whole, going from the root. */
     bool can_cut = false;
 
-    for (size_t i = 0; i < depth && !(can_cut && places[i].fate == DROPPED); i++) {
+    for (size_t i = 0; i < depth && !(can_cut && places[i].pruning == DROPPED); i++) {
         callsite = tp_callsite_below(&reader->callsites, callsite, places[i].frame, reader->out);
-        if (can_cut && places[i].fate == LOSES_CALLEES)
+        if (can_cut && places[i].pruning == LOSES_CALLEES)
             break;
-        can_cut |= places[i].fate == KEPT;
+        can_cut |= places[i].pruning == KEPT;
     }
     return callsite;
 }
@@ -211,7 +212,7 @@ static bool read_value(const Pprof__Sample *sample, struct tp_pprof_column colum
     return !__builtin_mul_overflow(sample->value[column.index], column.scale, value);
 }
 
-/* An export does not tell the states of waiting apart. */
+/* pprof-export sums all waiting states into one column, so they come back as blocked. */
 static void write_states(struct reader *reader, const Pprof__Sample *sample,
                          const struct tp_total *place)
 {

@@ -14,7 +14,7 @@
 
 enum { VERSION = 1 };
 enum { EXECUTION_INTERPRETED = 1, EXECUTION_JIT = 2 };
-enum place { PLACE_UNKNOWN, PLACE_ON_CPU, PLACE_OFF_CPU };
+enum state { STATE_UNKNOWN, STATE_ON_CPU, STATE_OFF_CPU };
 
 static const struct tp_cause malformed = {
     .name = "simpleperf_malformed_record",
@@ -45,7 +45,7 @@ struct reader {
 
     struct tp_writer *out;
     struct tp_map event_rows;
-    struct tp_map places;                 /* by tid: an enum place */
+    struct tp_map states;                 /* by tid: an enum state */
     struct tp_interner entries;           /* of call chains, each with its process */
     TP_VEC(struct tp_named_frame) frames; /* by entry, minus 1 */
     struct tp_named_stack stack;
@@ -115,7 +115,8 @@ static void read_record(struct reader *reader, struct tp_cursor bytes)
     }
 }
 
-/* Returns no bytes after the last record, or where damage, which it counts, ends the file. */
+/* Returns no bytes after the last record. It does the same at damage, and counts the input as
+ * cut. */
 static struct tp_cursor next_record(struct reader *reader, struct tp_source *source)
 {
     uint64_t offset = tp_source_offset(source);
@@ -174,7 +175,7 @@ static bool is_off_cpu(const struct reader *reader, uint32_t type)
            tp_equal(reader->meta_info->event_type[type], TP_SWITCH_TRACEPOINT);
 }
 
-/* A sorter is read once, so this pass hands the events on to a new one. */
+/* A sorter can be read only once, so this pass moves the events to a new one. */
 static bool measure_waits(struct reader *reader, struct tp_error *err)
 {
     struct tp_sorter *events = reader->events;
@@ -283,30 +284,31 @@ static struct tp_named_frame frame_of(struct reader *reader, int32_t pid,
     return reader->frames.items[id - 1];
 }
 
-static void write_switch(struct reader *reader, uint64_t time, int32_t tid, enum place to)
+static void write_switch(struct reader *reader, uint64_t time, int32_t tid, enum state to)
 {
     struct tp_sched_event row = {
         .ts = (int64_t)time,
-        .action = to == PLACE_ON_CPU ? TP_SCHED_EVENT_SWITCH_IN : TP_SCHED_EVENT_SWITCH_OUT,
+        .action = to == STATE_ON_CPU ? TP_SCHED_EVENT_SWITCH_IN : TP_SCHED_EVENT_SWITCH_OUT,
         .thread_id = tid != 0 ? thread_of(reader, tid)->row : 0,
         .cpu = -1,
     };
 
-    tp_map_set(&reader->places, (uint32_t)tid, to);
+    tp_map_set(&reader->states, (uint32_t)tid, to);
     tp_put_sched_event(reader->out, &row);
 }
 
-/* A sample shows that its thread runs, if no switch has yet. Early versions of simpleperf record
- * no switches, so there a wait lasts from its sample to the thread's next. */
+/* A sample shows that its thread is running, even before its first switch. Early versions of
+ * simpleperf record no switches, so there a wait lasts from its sample to the thread's next
+ * sample. */
 static void infer_switches(struct reader *reader, const SimpleperfReport__Sample *sample)
 {
-    uint64_t place = tp_map_get(&reader->places, (uint32_t)sample->thread_id);
+    uint64_t state = tp_map_get(&reader->states, (uint32_t)sample->thread_id);
     bool stops = is_off_cpu(reader, sample->event_type_id);
 
-    if (reader->has_switches ? place == PLACE_UNKNOWN && !stops : place != PLACE_ON_CPU)
-        write_switch(reader, sample->time, sample->thread_id, PLACE_ON_CPU);
+    if (reader->has_switches ? state == STATE_UNKNOWN && !stops : state != STATE_ON_CPU)
+        write_switch(reader, sample->time, sample->thread_id, STATE_ON_CPU);
     if (!reader->has_switches && stops)
-        write_switch(reader, sample->time, sample->thread_id, PLACE_OFF_CPU);
+        write_switch(reader, sample->time, sample->thread_id, STATE_OFF_CPU);
 }
 
 static void write_sample(struct reader *reader, const SimpleperfReport__Sample *message)
@@ -353,7 +355,7 @@ static bool write_events(struct reader *reader, struct tp_input *input, struct t
             write_sample(reader, record->sample);
         else
             write_switch(reader, change->time, (int32_t)change->thread_id,
-                         change->switch_on ? PLACE_ON_CPU : PLACE_OFF_CPU);
+                         change->switch_on ? STATE_ON_CPU : STATE_OFF_CPU);
     }
     return tp_sorter_check(reader->events, err) && tp_check_wait_weights(&reader->waits, err);
 }
@@ -367,7 +369,7 @@ bool tp_studio_tokenize(struct tp_input *input, struct tp_error *err)
 
     tp_sorter_destroy(reader.events);
     tp_wait_weights_deinit(&reader.waits);
-    tp_map_deinit(&reader.places);
+    tp_map_deinit(&reader.states);
     tp_map_deinit(&reader.file_numbers);
     tp_threads_deinit(&reader.threads);
     tp_map_deinit(&reader.event_rows);

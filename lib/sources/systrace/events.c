@@ -10,8 +10,8 @@
 static const struct tp_cause unread_event = {
     .name = "systrace_unread_event",
     .severity = TP_NOTE,
-    .message = "{#ftrace event} {is|are} not shown: only markers, scheduler events and counters "
-               "are.",
+    .message = "{#ftrace event} {was|were} not read: only markers, scheduler events and counters "
+               "are read.",
 };
 
 static const struct tp_cause bad_event = {
@@ -23,15 +23,16 @@ static const struct tp_cause bad_event = {
 static const struct tp_cause data_loss = {
     .name = "ftrace_cpu_has_data_loss",
     .severity = TP_WARNING,
-    .message = "{#gap} in the trace {shows|show} where the kernel lost ftrace events. Record with "
+    .message = "the trace has {#gap} where the kernel lost ftrace events. Record with "
                "a larger buffer (atrace -b).",
 };
 
 static const struct tp_cause overwritten = {
     .name = "systrace_buffer_overwritten",
     .severity = TP_NOTE,
-    .message = "The buffer filled and its oldest events were overwritten, so thread states start "
-               "once every processor has events.",
+    .message =
+        "the oldest events are missing: the buffer filled and overwrote them. Thread states start "
+        "once every CPU has events.",
     .uncounted = true,
 };
 
@@ -222,7 +223,8 @@ static void read_event(struct event event, char *text)
         }
     }
 
-    /* A traced function or system call has no name of an event, and each would be a new one. */
+    /* A line for a traced function or system call has no event name, so those are counted
+     * together. */
     bool is_name = text != NULL && strpbrk(name, " (") == NULL;
 
     tp_tally_add(event.unread, is_name ? name : "other", 1);
@@ -240,7 +242,7 @@ static void note_task(struct tp_threads *threads, const struct tp_ftrace_line *l
         tp_set_comm(threads, line->tid, name);
 }
 
-/* A gap reaches from the processor's last event before it to its first after it. */
+/* A gap lasts from the CPU's last event before the loss to its first event after it. */
 static void note_gap(struct tp_systrace_events *events, const struct tp_ftrace_line *line)
 {
     struct tp_kit *kit = &events->kit;
@@ -274,12 +276,14 @@ static bool read_notice(struct tp_systrace_events *events, const char *text)
         tp_lose(losses, &overwritten, tp_loss_count(losses, &overwritten) == 0);
     }
 
-    /* The last two are a frame of a kernel stack, and trace-cmd's first line. */
+    /* A line that starts with => is a frame of a kernel stack, and cpus= is trace-cmd's first
+     * line. */
     return text[0] == '\0' || text[0] == '#' || tp_starts_with(text, "=> ") ||
            tp_starts_with(text, "cpus=");
 }
 
-/* An event has a colon after its name, and a system call or a traced function has other marks. */
+/* Tells a whole line from one that was cut short. An event has a colon after its name, and a system
+ * call or a traced function has a bracket or an arrow. */
 static bool is_whole(const char *event)
 {
     return strpbrk(event, ":(<") != NULL || strstr(event, " -> ") != NULL;

@@ -1,4 +1,4 @@
-/* Gives the events of ftrace's text to the kit. */
+/* Adds the events in ftrace's text to the kit. */
 #ifndef TP_SOURCES_SYSTRACE_EVENTS_H
 #define TP_SOURCES_SYSTRACE_EVENTS_H
 
@@ -9,12 +9,12 @@
 struct tp_systrace_events {
     struct tp_kit kit;
     struct tp_tally unread;
-    struct tp_map last_times; /* by processor */
-    bool follows_gap;         /* the next event is its processor's first after lost ones */
-    bool starts_buffer;       /* the next is the oldest that its processor's buffer still had */
+    struct tp_map last_times; /* by CPU */
+    bool follows_gap;         /* the next event is its CPU's first after lost ones */
+    bool starts_buffer;       /* the next is the oldest that its CPU's buffer still had */
 };
 
-/* Returns false if the line is neither an event nor a notice of ftrace's. Overwrites `text`. */
+/* Returns false if the line is neither an event nor a message from ftrace. Overwrites `text`. */
 bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text);
 
 /* Names the processes and counts what was not read. Call it after tp_kit_end_input(). */

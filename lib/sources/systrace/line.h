@@ -2,7 +2,7 @@
  *
  *   TASK-TID  (TGID)  [CPU]  FLAGS  SECONDS: EVENT: PAYLOAD
  *
- * TASK can hold anything, so the line is read outwards from the processor's number. */
+ * TASK can hold anything, so the line is read outwards from the CPU's number. */
 #ifndef TP_SOURCES_SYSTRACE_LINE_H
 #define TP_SOURCES_SYSTRACE_LINE_H
 

@@ -21,7 +21,7 @@ static const struct tp_cause bad_line = {
 static const struct tp_cause unread_json = {
     .name = "systrace_unread_json",
     .severity = TP_NOTE,
-    .message = "{#section} of the page {is|are} JSON, and {is|are} not shown.",
+    .message = "{#section} of the page {is|are} JSON, and {was|were} not read.",
 };
 
 /* Where the latest line was. */
@@ -107,7 +107,7 @@ static void read_page_line(struct reader *reader, char *line)
         reader->part = ELEMENT;
 }
 
-/* Takes the page's own marks off a line of data. Returns whether it was the element's last. */
+/* Removes the HTML or JavaScript from a line of data. Returns whether the line ends the element. */
 static bool unwrap(const struct reader *reader, char *line)
 {
     if (!reader->is_quoted) {
@@ -193,7 +193,8 @@ static bool read_unpacked(struct reader *reader, struct tp_buffer *text, size_t 
     return !reader->lines.failed;
 }
 
-/* Returns the size of the text's whole lines. A line past the limit counts, so that it fails. */
+/* Returns the size of the whole lines in `text`. An unfinished line that is past the limit on
+ * length is included, so that reading it fails. */
 static size_t size_of_lines(const struct tp_buffer *text, size_t new_bytes)
 {
     for (size_t size = text->size; size > text->size - new_bytes; size--) {
@@ -241,7 +242,7 @@ static bool read_lines(struct reader *reader, struct tp_error *err)
             read_line(reader, line);
         else if (starts_like_zlib(tp_source_peek(reader->lines.source, 2)))
             return read_packed(reader, err);
-        reader->lines.keeps_returns = reader->is_page; /* the viewer's code may hold any */
+        reader->lines.keeps_returns = reader->is_page; /* the viewer's code may contain CRs */
     }
     if (reader->is_page && reader->part != PAGE)
         count_cut(reader);

@@ -94,8 +94,8 @@ save("dual.trace", without_rate(t.layout_c()))
 t.clock = "thread-cpu"
 save("cpu.trace", without_rate(t.layout_c()))
 END
-    fails_with 1 "raw processor ticks" art-tokenize entries.trace
-    fails_with 1 "raw processor ticks" art-tokenize dual.trace
+    fails_with 1 "raw CPU ticks" art-tokenize entries.trace
+    fails_with 1 "raw CPU ticks" art-tokenize dual.trace
     assert_equal "$(fold b.trace)" "main;a.A.f 10000"
     assert_equal "$(fold cpu.trace)" $'main;a.A.f 10000\nmain;a.A.f;a.A.g 30000'
 }

@@ -150,7 +150,7 @@ END
     damaged "[$event,{\"ph\":" "cut short"
     damaged "{\"traceEvents\":[$event" "cut short"
     damaged "[$event,oops,$event]" "near byte 39"
-    damaged '[{"args":{"x":NaN,"y":-inf},"ph":"X","name":"a","ts":1,"dur":2}]' "2 values are not JSON"
+    damaged '[{"args":{"x":NaN,"y":-inf},"ph":"X","name":"a","ts":1,"dur":2}]' "2 values are not valid JSON"
     damaged "[$event,{\"ph\":\"X\",\"ts\":\"soon\"}]" "1 of 2 events"
     fails_with 1 "no slices, samples or counters" tracepipe - <<<'{"traceEvents":[]}'
 }

@@ -88,7 +88,7 @@ END
 
 @test "lost events, stray lines and malformed events are reported" {
     sed '/100.035/i CPU:1 [LOST 12 EVENTS]' "$ATRACE" >text
-    fails_with 0 "1 gap in the trace" systrace-tokenize text -o out.tps
+    fails_with 0 "the trace has 1 gap" systrace-tokenize text -o out.tps
     assert_contains "$(record-dump --kind sched_event --fields ts,action out.tps)" $'100033000000\tlost'
     sed '7a stray' "$ATRACE" >text
     fails_with 0 "line 8" systrace-tokenize text -o out.tps

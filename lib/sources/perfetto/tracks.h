@@ -1,6 +1,6 @@
 /* Reads what process trees and descriptors say about processes, threads and tracks. */
-#ifndef TP_SOURCES_PERFETTO_OWNERS_H
-#define TP_SOURCES_PERFETTO_OWNERS_H
+#ifndef TP_SOURCES_PERFETTO_TRACKS_H
+#define TP_SOURCES_PERFETTO_TRACKS_H
 
 #include "schemas/perfetto.pb-c.h"
 #include "sources/common/counters.h"
@@ -14,7 +14,7 @@ struct tp_perfetto_counter {
 };
 
 /* Set `threads` and zero the rest. */
-struct tp_perfetto_owners {
+struct tp_perfetto_tracks {
     struct tp_threads *threads;
     struct tp_map by_uuid;
     struct tp_map described; /* the threads and processes that a uuid stands for */
@@ -22,22 +22,22 @@ struct tp_perfetto_owners {
     TP_VEC(struct tp_perfetto_counter) counters; /* by track */
 };
 
-void tp_perfetto_owners_deinit(struct tp_perfetto_owners *owners);
+void tp_perfetto_tracks_deinit(struct tp_perfetto_tracks *tracks);
 
 /* Adds the track if it is new. */
-uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_owners *owners, uint64_t uuid);
+uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_tracks *tracks, uint64_t uuid);
 
 /* Returns NULL unless the track is a counter. */
-const struct tp_perfetto_counter *tp_perfetto_counter_at(const struct tp_perfetto_owners *owners,
+const struct tp_perfetto_counter *tp_perfetto_counter_at(const struct tp_perfetto_tracks *tracks,
                                                          uint64_t uuid);
 
-void tp_perfetto_add_process_tree(struct tp_perfetto_owners *owners,
+void tp_perfetto_add_process_tree(struct tp_perfetto_tracks *tracks,
                                   const Perfetto__ProcessTree *tree);
-void tp_perfetto_describe_process(struct tp_perfetto_owners *owners,
+void tp_perfetto_describe_process(struct tp_perfetto_tracks *tracks,
                                   const Perfetto__ProcessDescriptor *process);
-void tp_perfetto_describe_thread(struct tp_perfetto_owners *owners,
+void tp_perfetto_describe_thread(struct tp_perfetto_tracks *tracks,
                                  const Perfetto__ThreadDescriptor *thread);
-void tp_perfetto_describe_track(struct tp_perfetto_owners *owners,
+void tp_perfetto_describe_track(struct tp_perfetto_tracks *tracks,
                                 const Perfetto__TrackDescriptor *descriptor);
 
 #endif

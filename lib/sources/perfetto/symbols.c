@@ -1,11 +1,11 @@
-#include "sources/perfetto/late_names.h"
+#include "sources/perfetto/symbols.h"
 
 #include <ctype.h>
 
 #include "base/text.h"
 
 enum {
-    CHROME_BUILD_ID_SIZE = 33, /* and it is hex text already */
+    CHROME_BUILD_ID_SIZE = 33, /* such an id is already hex text */
     UIDS_PER_USER = 100000,
     ANY_PACKAGE = 0,
 };
@@ -23,7 +23,7 @@ struct tp_perfetto_member {
     uint32_t next;    /* an index plus 1 */
 };
 
-/* One function of a frame. Lists of them run from the outermost in. */
+/* One function of a frame, which has several if some are inlined. The outermost comes first. */
 struct tp_perfetto_level {
     const char *name;
     const char *file;
@@ -35,18 +35,18 @@ static const char *or_empty(const char *text)
     return text != NULL ? text : "";
 }
 
-static uint32_t string_id(struct tp_perfetto_late_names *names, const char *text)
+static uint32_t string_id(struct tp_perfetto_symbols *names, const char *text)
 {
     return tp_intern(&names->strings, or_empty(text), strlen(or_empty(text)));
 }
 
-static uint32_t find_string(const struct tp_perfetto_late_names *names, const char *text)
+static uint32_t find_string(const struct tp_perfetto_symbols *names, const char *text)
 {
     return tp_intern_find(&names->strings, or_empty(text), strlen(or_empty(text)));
 }
 
-/* Returns what is in `text`, as a lasting string. */
-static const char *keep_text(struct tp_perfetto_late_names *names)
+/* Returns an interned copy of `text`. */
+static const char *keep_text(struct tp_perfetto_symbols *names)
 {
     return tp_intern_string(&names->strings, tp_buffer_string(&names->text));
 }
@@ -63,7 +63,7 @@ void tp_perfetto_append_build_id(struct tp_buffer *text, ProtobufCBinaryData bui
         tp_append_byte(text, (uint8_t)tolower(build_id.data[i]));
 }
 
-void tp_perfetto_add_symbols(struct tp_perfetto_late_names *names,
+void tp_perfetto_add_symbols(struct tp_perfetto_symbols *names,
                              const Perfetto__ModuleSymbols *module)
 {
     names->text.size = 0;
@@ -85,7 +85,7 @@ void tp_perfetto_add_symbols(struct tp_perfetto_late_names *names,
     }
 }
 
-static const char *qualified(struct tp_perfetto_late_names *names, const char *class_name,
+static const char *qualified(struct tp_perfetto_symbols *names, const char *class_name,
                              const char *method)
 {
     names->text.size = 0;
@@ -93,7 +93,7 @@ static const char *qualified(struct tp_perfetto_late_names *names, const char *c
     return keep_text(names);
 }
 
-static void add_member(struct tp_perfetto_late_names *names, uint32_t package,
+static void add_member(struct tp_perfetto_symbols *names, uint32_t package,
                        const Perfetto__ObfuscatedClass *class,
                        const Perfetto__ObfuscatedMember *message)
 {
@@ -107,12 +107,12 @@ static void add_member(struct tp_perfetto_late_names *names, uint32_t package,
     TP_PUSH(&names->members, (struct tp_perfetto_member){message, name, earlier});
     tp_map_set(&names->methods, tp_pair(package, method), names->members.count);
 
-    /* Where any package will do, the first to have the method is used. */
+    /* For a frame whose package is unknown, the first package that has the method is used. */
     if (tp_map_get(&names->methods, tp_pair(ANY_PACKAGE, method)) == earlier)
         tp_map_set(&names->methods, tp_pair(ANY_PACKAGE, method), names->members.count);
 }
 
-void tp_perfetto_add_deobfuscation(struct tp_perfetto_late_names *names,
+void tp_perfetto_add_deobfuscation(struct tp_perfetto_symbols *names,
                                    const Perfetto__DeobfuscationMapping *map)
 {
     uint32_t package = string_id(names, map->package_name);
@@ -125,8 +125,7 @@ void tp_perfetto_add_deobfuscation(struct tp_perfetto_late_names *names,
     }
 }
 
-void tp_perfetto_add_packages(struct tp_perfetto_late_names *names,
-                              const Perfetto__PackagesList *list)
+void tp_perfetto_add_packages(struct tp_perfetto_symbols *names, const Perfetto__PackagesList *list)
 {
     for (size_t i = 0; i < list->n_packages; i++)
         if (list->packages[i]->uid != 0)
@@ -162,7 +161,7 @@ static void add_candidate(struct candidates *candidates, uint32_t package)
         candidates->packages[candidates->count++] = package;
 }
 
-static struct candidates packages_of(const struct tp_perfetto_late_names *names, const char *path,
+static struct candidates packages_of(const struct tp_perfetto_symbols *names, const char *path,
                                      const char *process, int32_t uid)
 {
     const char *installed = package_in_path(path);
@@ -203,7 +202,7 @@ static int compare_texts(const void *a, const void *b)
 }
 
 /* Returns every name that the method may have, as "a | b". */
-static const char *all_names(struct tp_perfetto_late_names *names, uint32_t first)
+static const char *all_names(struct tp_perfetto_symbols *names, uint32_t first)
 {
     names->texts.count = 0;
     for (uint32_t i = first; i != 0; i = names->members.items[i - 1].next)
@@ -218,7 +217,7 @@ static const char *all_names(struct tp_perfetto_late_names *names, uint32_t firs
 }
 
 /* Adds the functions that one obfuscated function stands for. */
-static void add_restored(struct tp_perfetto_late_names *names, const struct candidates *candidates,
+static void add_restored(struct tp_perfetto_symbols *names, const struct candidates *candidates,
                          struct tp_perfetto_level level)
 {
     uint32_t method = find_string(names, level.name);
@@ -245,7 +244,7 @@ static void add_restored(struct tp_perfetto_late_names *names, const struct cand
 }
 
 /* Adds the functions at the frame's address, and returns the obfuscated name of the outermost. */
-static const char *add_levels(struct tp_perfetto_late_names *names,
+static const char *add_levels(struct tp_perfetto_symbols *names,
                               const struct candidates *candidates, const struct tp_frame *frame,
                               const struct tp_mapping *mapping)
 {
@@ -271,7 +270,7 @@ static const char *add_levels(struct tp_perfetto_late_names *names,
     return or_empty(symbols->lines[symbols->n_lines - 1]->function_name);
 }
 
-static void set_levels(struct tp_perfetto_late_names *names, struct tp_frame *frame)
+static void set_levels(struct tp_perfetto_symbols *names, struct tp_frame *frame)
 {
     const struct tp_perfetto_level *levels = names->levels.items;
     size_t inlined = names->levels.count - 1;
@@ -293,7 +292,7 @@ static void set_levels(struct tp_perfetto_late_names *names, struct tp_frame *fr
     frame->inline_lines = (struct tp_numbers){names->lines.items, inlined};
 }
 
-void tp_perfetto_name_frame(struct tp_perfetto_late_names *names, struct tp_frame *frame,
+void tp_perfetto_name_frame(struct tp_perfetto_symbols *names, struct tp_frame *frame,
                             const struct tp_mapping *mapping, const char *process, int32_t uid)
 {
     struct candidates candidates = packages_of(names, or_empty(mapping->name), process, uid);
@@ -307,7 +306,7 @@ void tp_perfetto_name_frame(struct tp_perfetto_late_names *names, struct tp_fram
         frame->original_name = obfuscated;
 }
 
-void tp_perfetto_late_names_deinit(struct tp_perfetto_late_names *names)
+void tp_perfetto_symbols_deinit(struct tp_perfetto_symbols *names)
 {
     tp_arena_deinit(&names->arena);
     tp_interner_deinit(&names->strings);

@@ -1,4 +1,4 @@
-#include "sources/perfetto/census.h"
+#include "sources/perfetto/packet_counts.h"
 
 #include <inttypes.h>
 
@@ -222,7 +222,7 @@ static const char *const event_names[TP_PERFETTO_FTRACE_KINDS + 1] = {
     [TP_PERFETTO_FTRACE_KINDS] = "of other kinds",
 };
 
-void tp_perfetto_count_unread_event(struct tp_perfetto_census *census,
+void tp_perfetto_count_unread_event(struct tp_perfetto_packet_counts *counts,
                                     const struct tp_proto_field *payload)
 {
     struct tp_cursor fields = payload->bytes;
@@ -233,9 +233,9 @@ void tp_perfetto_count_unread_event(struct tp_perfetto_census *census,
         char name[LONGEST_NAME + 1] = "";
 
         memcpy(name, field.bytes.next, TP_MIN(field.bytes.left, LONGEST_NAME));
-        tp_tally_add(&census->events, name, 1);
+        tp_tally_add(&counts->events, name, 1);
     } else {
-        census->event_counts[TP_MIN(payload->number, TP_PERFETTO_FTRACE_KINDS)]++;
+        counts->event_counts[TP_MIN(payload->number, TP_PERFETTO_FTRACE_KINDS)]++;
     }
 }
 
@@ -251,17 +251,17 @@ static void tally_kind(struct tp_tally *tally, const char *name, uint32_t kind, 
     free(number);
 }
 
-void tp_perfetto_note_unread(struct tp_perfetto_census *census, bool (*is_read)(uint32_t kind),
-                             struct tp_losses *losses)
+void tp_perfetto_note_unread(struct tp_perfetto_packet_counts *counts,
+                             bool (*is_read)(uint32_t kind), struct tp_losses *losses)
 {
     struct tp_tally unnamed = {0};
 
     for (uint32_t kind = 0; kind <= TP_PERFETTO_FTRACE_KINDS; kind++)
-        tally_kind(&census->events, event_names[kind], kind, census->event_counts[kind]);
-    tp_tally_report(&census->events, &unread_event, losses);
+        tally_kind(&counts->events, event_names[kind], kind, counts->event_counts[kind]);
+    tp_tally_report(&counts->events, &unread_event, losses);
 
     for (uint32_t kind = 1; kind <= TP_PERFETTO_KINDS; kind++) {
-        uint64_t count = is_read(kind) ? 0 : census->counts[kind];
+        uint64_t count = is_read(kind) ? 0 : counts->payloads[kind];
 
         if (kinds[kind].name != NULL)
             tp_lose(losses, &kinds[kind].unread, count);
@@ -272,13 +272,14 @@ void tp_perfetto_note_unread(struct tp_perfetto_census *census, bool (*is_read)(
     tp_tally_deinit(&unnamed);
 }
 
-void tp_perfetto_append_census(struct tp_buffer *text, const struct tp_perfetto_census *census)
+void tp_perfetto_append_packet_counts(struct tp_buffer *text,
+                                      const struct tp_perfetto_packet_counts *counts)
 {
     struct tp_tally all = {0};
 
     for (uint32_t kind = 1; kind <= TP_PERFETTO_KINDS; kind++)
-        tally_kind(&all, kinds[kind].name, kind, census->counts[kind]);
+        tally_kind(&all, kinds[kind].name, kind, counts->payloads[kind]);
     if (tp_append_tally(text, &all) == 0)
-        tp_append_format(text, "%" PRIu64 " with no payload", census->packets);
+        tp_append_format(text, "%" PRIu64 " with no payload", counts->packets);
     tp_tally_deinit(&all);
 }

@@ -4,13 +4,13 @@
  *
  * COMM can hold anything, so the line is read outwards from the time, or else from the event. With
  * a call chain, the addresses follow on lines of their own. */
-#ifndef TP_SOURCES_PERF_SCRIPT_HEADING_H
-#define TP_SOURCES_PERF_SCRIPT_HEADING_H
+#ifndef TP_SOURCES_PERF_SCRIPT_HEADER_H
+#define TP_SOURCES_PERF_SCRIPT_HEADER_H
 
 #include "base/cursor.h"
 
 /* It points into its line. */
-struct tp_script_heading {
+struct tp_script_header {
     struct tp_cursor task; /* COMM and the ids */
     int32_t cpu;           /* -1 if it is not printed */
     bool has_time;
@@ -21,13 +21,13 @@ struct tp_script_heading {
     size_t rest;            /* the offset of what follows, which starts with its blanks */
 };
 
-/* Any line can be a heading, if only of a name. */
-struct tp_script_heading tp_parse_script_heading(const char *line);
+/* This never fails: any line could be a header that has only COMM. */
+struct tp_script_header tp_parse_script_header(const char *line);
 
-/* Tells whether the line is plainly a sample, even if no call chain follows. */
-bool tp_heading_stands_alone(const struct tp_script_heading *heading, const char *line);
+/* Tells whether the line is certainly a sample, even if no call chain follows. */
+bool tp_is_sample_header(const struct tp_script_header *header, const char *line);
 
-/* Returns the ADDRESS in what follows a heading's event, or NULL. */
+/* Returns the ADDRESS in what follows a header's event, or NULL. */
 const char *tp_find_script_address(const char *rest);
 
 /* Reads an address that a blank or the end follows. Returns its length, or 0. */

@@ -1,11 +1,11 @@
-#include "sources/perf_script/heading.h"
+#include "sources/perf_script/header.h"
 
 #include <ctype.h>
 
 #include "base/text.h"
 #include "sources/common/trace_text.h"
 
-/* Where numbers have nothing else to tell them apart, the widths of perf's columns do. */
+/* Some numbers can be told apart only by the width of perf's columns. */
 enum { ADDRESS_DIGITS = 16, PERIOD_DIGITS = 10 };
 enum { FRACTION_DIGITS = 6 }; /* of a time, at least */
 
@@ -104,7 +104,7 @@ static struct word find_time(const char *line, int64_t *time)
 }
 
 /* Reads what comes before `end`, from the right. */
-static void read_task(struct tp_script_heading *heading, const char *line, const char *end)
+static void read_task(struct tp_script_header *header, const char *line, const char *end)
 {
     struct word last = word_before(line, end);
 
@@ -122,25 +122,25 @@ static void read_task(struct tp_script_heading *heading, const char *line, const
 
     if (size_of(last) >= strlen("[000]") && *last.start == '[' && last.end[-1] == ']' &&
         tp_scan_id(last.start + 1, &cpu) == size_of(last) - 2) {
-        heading->cpu = TP_MAX(cpu, -1);
+        header->cpu = TP_MAX(cpu, -1);
         last = word_before(line, last.start);
     }
-    heading->task = tp_cursor_over(line, (size_t)(last.end - line));
+    header->task = tp_cursor_over(line, (size_t)(last.end - line));
 }
 
-static void read_after_time(struct tp_script_heading *heading, const char *line, const char *next)
+static void read_after_time(struct tp_script_header *header, const char *line, const char *next)
 {
     struct word word = word_after(next);
 
-    if (read_number(word, &heading->period)) {
+    if (read_number(word, &header->period)) {
         struct word following = word_after(word.end);
 
-        heading->has_period = is_event(following) || !is_address(word);
-        word = heading->has_period ? following : word;
+        header->has_period = is_event(following) || !is_address(word);
+        word = header->has_period ? following : word;
     }
     if (is_event(word))
-        heading->event = tp_cursor_over(word.start, size_of(word) - 1);
-    heading->rest = (size_t)((is_event(word) ? word.end : word.blanks) - line);
+        header->event = tp_cursor_over(word.start, size_of(word) - 1);
+    header->rest = (size_t)((is_event(word) ? word.end : word.blanks) - line);
 }
 
 /* A word of COMM can end in a colon too. But only a tracepoint, which is named SYSTEM:EVENT, is
@@ -163,44 +163,43 @@ static struct word find_event_or_address(const char *line)
     return word;
 }
 
-static void read_without_time(struct tp_script_heading *heading, const char *line)
+static void read_without_time(struct tp_script_header *header, const char *line)
 {
     struct word anchor = find_event_or_address(line);
     struct word number = word_before(line, anchor.start);
 
     if (is_event(anchor))
-        heading->event = tp_cursor_over(anchor.start, size_of(anchor) - 1);
-    heading->rest = (size_t)((is_event(anchor) ? anchor.end : anchor.blanks) - line);
-    heading->has_period =
-        width_of(number) >= PERIOD_DIGITS && read_number(number, &heading->period);
-    read_task(heading, line, heading->has_period ? number.start : anchor.start);
+        header->event = tp_cursor_over(anchor.start, size_of(anchor) - 1);
+    header->rest = (size_t)((is_event(anchor) ? anchor.end : anchor.blanks) - line);
+    header->has_period = width_of(number) >= PERIOD_DIGITS && read_number(number, &header->period);
+    read_task(header, line, header->has_period ? number.start : anchor.start);
 }
 
-struct tp_script_heading tp_parse_script_heading(const char *line)
+struct tp_script_header tp_parse_script_header(const char *line)
 {
-    struct tp_script_heading heading = {.cpu = -1};
+    struct tp_script_header header = {.cpu = -1};
     int64_t time;
     struct word word = find_time(line, &time);
 
     if (word.start == NULL) {
-        read_without_time(&heading, line);
-        return heading;
+        read_without_time(&header, line);
+        return header;
     }
-    heading.has_time = true;
-    heading.time = time;
-    read_task(&heading, line, word.start);
-    read_after_time(&heading, line, word.end);
-    return heading;
+    header.has_time = true;
+    header.time = time;
+    read_task(&header, line, word.start);
+    read_after_time(&header, line, word.end);
+    return header;
 }
 
-bool tp_heading_stands_alone(const struct tp_script_heading *heading, const char *line)
+bool tp_is_sample_header(const struct tp_script_header *header, const char *line)
 {
-    struct word next = word_after(line + heading->rest);
-    struct tp_cursor task = heading->task;
-    bool has_number = heading->has_period || heading->cpu >= 0 ||
+    struct word next = word_after(line + header->rest);
+    struct tp_cursor task = header->task;
+    bool has_number = header->has_period || header->cpu >= 0 ||
                       (task.left > 0 && tp_is_digit((char)task.next[task.left - 1]));
 
-    return heading->has_time || is_address(next) || (heading->event.left > 0 && has_number);
+    return header->has_time || is_address(next) || (header->event.left > 0 && has_number);
 }
 
 const char *tp_find_script_address(const char *rest)
