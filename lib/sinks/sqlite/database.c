@@ -64,8 +64,8 @@ static int open_file(struct tp_database *database, const char *path)
     return result;
 }
 
-/* SQLite takes no path of over 512 bytes, and quietly settles for reading a file that the umask has
- * made read-only. */
+/* SQLite takes no path of over 512 bytes, and silently opens a file read-only if the umask has
+ * made it so. */
 static bool connect_to_output(struct tp_database *database)
 {
     const char *path = database->output->temporary_path;
@@ -112,8 +112,8 @@ static bool is_live_journal(const char *path)
     return is_live;
 }
 
-/* SQLite pairs a journal with its database by name alone, so the next reader would lay the pages of
- * the old database over the new one. */
+/* SQLite pairs a journal with its database by name alone, so the next reader would apply the old
+ * database's journal to the new one. */
 static bool check_no_journal(const struct tp_output *output, struct tp_error *err)
 {
     static const char *const suffixes[] = {"-wal", "-journal"};

@@ -1,5 +1,5 @@
 /* The tables that a kind fills through the `sql` view of its schema. */
-#include "sinks/sqlite/input.h"
+#include "sinks/sqlite/export.h"
 #include "stream/view.h"
 
 static struct tp_sql_value value_of(struct tp_sql_input *input, const struct tp_view_key *key,
@@ -8,11 +8,8 @@ static struct tp_sql_value value_of(struct tp_sql_input *input, const struct tp_
     const struct tp_column_type *type = tp_type_of_key(key);
     bool is_own_id = tp_schemas[key->kind].role == TP_ROLE_DEFINITION && key->column == 0;
 
-    /* The reader does not check a set's id. */
     if (is_own_id || tp_traits[key->kind].set_id == (int)key->column)
-        return tp_sql_reference(
-            input, key->kind,
-            value.number <= input->stream->defined[key->kind] ? (uint32_t)value.number : 0);
+        return tp_sql_reference(input, key->kind, (uint32_t)value.number);
     switch (type->base) {
     case TP_TYPE_REF:
         return type->target == TP_KIND_THREAD
@@ -61,20 +58,17 @@ static void add_item(struct tp_sql_input *input, const struct tp_batch *batch, s
     tp_database_insert(input->database, view->name, parameters, 1 + view->key_count);
 }
 
-bool tp_sql_add_declared(void *state, const struct tp_batch *batch, struct tp_error *err)
+void tp_sql_add_declared(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
     int list = tp_views[batch->schema->kind].sql->list;
 
-    for (size_t row = 0; batch->schema->role == TP_ROLE_DEFINITION && row < batch->count; row++)
-        tp_sql_define(input, batch->schema->kind, (uint32_t)tp_number_at(batch, 0, row));
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_numbers items = {(const uint64_t[]){0}, 1};
-
-        if (list != TP_ABSENT && !tp_is_marker(batch, row))
-            items = tp_numbers_at(batch, (size_t)list, row);
-        for (size_t i = 0; i < items.count; i++)
-            add_item(input, batch, row, (uint32_t)items.items[i]);
+    if (list == TP_ABSENT || tp_is_marker(batch, row)) {
+        add_item(input, batch, row, 0);
+        return;
     }
-    return tp_database_ok(input->database, err);
+
+    struct tp_numbers items = tp_numbers_at(batch, (size_t)list, row);
+
+    for (size_t i = 0; i < items.count; i++)
+        add_item(input, batch, row, (uint32_t)items.items[i]);
 }

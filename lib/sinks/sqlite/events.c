@@ -1,38 +1,24 @@
 /* The event, slice, perf_sample, heap_sample and total tables. */
 #include "base/text.h"
 #include "model/heap_events.h"
-#include "sinks/sqlite/input.h"
+#include "sinks/sqlite/export.h"
 
-static struct tp_sql_heap_event describe_heap_event(struct tp_sql_input *input, const char *name)
+/* A later row can revise an event, so its own table is filled at the end. */
+void tp_sql_note_event(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    enum tp_heap_measure measure = tp_heap_measure_of(name);
+    struct tp_event event = tp_event_at(batch, row);
+    enum tp_heap_measure measure = tp_heap_measure_of(event.name);
+    struct tp_sql_heap_event heap_event = {0};
 
-    if (measure == TP_NO_HEAP_MEASURE)
-        return (struct tp_sql_heap_event){0};
+    if (measure != TP_NO_HEAP_MEASURE) {
+        char *heap = tp_heap_of(event.name);
 
-    char *heap = tp_heap_of(name);
-    struct tp_sql_heap_event event = {
-        .heap = tp_sql_keep(input->database, &input->arena, tp_sql_text(heap)),
-        .measure = tp_sql_text(tp_heap_measure_names[measure]),
-    };
-
-    free(heap);
-    return event;
-}
-
-/* Events can be revised, so their rows wait for the end. */
-bool tp_sql_note_events(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
-{
-    struct tp_sql_input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_event event = tp_event_at(batch, row);
-
-        tp_sql_define(input, TP_KIND_EVENT, event.id);
-        TP_EXTEND(&input->heap_events, (size_t)event.id + 1);
-        input->heap_events.items[event.id] = describe_heap_event(input, event.name);
+        heap_event.heap = tp_sql_keep(input->database, &input->arena, tp_sql_text(heap));
+        heap_event.measure = tp_sql_text(tp_heap_measure_names[measure]);
+        free(heap);
     }
-    return true;
+    TP_EXTEND(&input->heap_events, (size_t)event.id + 1);
+    input->heap_events.items[event.id] = heap_event;
 }
 
 void tp_sql_add_events(struct tp_sql_input *input)
@@ -72,9 +58,9 @@ static void unwind_to(struct tp_sql_call_stack *stack, uint32_t depth)
         TP_LAST(&stack->runs).end_depth = depth;
 }
 
-/* A slice arrives before its callers do, so it sets ids aside for them. That also numbers the
- * slices of a thread in the order of entry. A filter may have dropped a caller: then its id is
- * never used. */
+/* A slice arrives before its callers do, so their ids are reserved now. That also numbers the
+ * slices of a thread in the order of entry. If a filter has dropped a caller, its id is never used.
+ */
 static struct slice_ids number_slice(struct tp_sql_export *exporter,
                                      struct tp_sql_call_stack *stack, const struct tp_slice *slice)
 {
@@ -106,7 +92,7 @@ static struct slice_ids number_slice(struct tp_sql_export *exporter,
     return ids;
 }
 
-/* In a Perfetto trace some tracks have no CPU clock, and theirs stays at 0. */
+/* In a Perfetto trace some tracks have no CPU clock, and their CPU time is always 0. */
 static bool has_cpu_time(const struct tp_stream *stream, const struct tp_slice *slice)
 {
     return tp_event_of(stream, slice->event_id)->has_cpu &&
@@ -153,60 +139,40 @@ bool tp_sql_add_slices(void *state, const struct tp_batch *batch, struct tp_erro
     return tp_database_ok(input->database, err);
 }
 
-static void add_heap_sample(struct tp_sql_input *input, const struct tp_sample *sample)
+void tp_sql_add_sample(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    const struct tp_sql_heap_event *event = &input->heap_events.items[sample->event_id];
+    struct tp_sample sample = tp_sample_at(batch, row);
+    const struct tp_sql_heap_event *heap_event = &input->heap_events.items[sample.event_id];
+    struct tp_sql_value ts = tp_sql_time(input, sample.ts);
+    struct tp_sql_value utid = tp_sql_needed_utid(input, sample.thread_id);
+    struct tp_sql_value event = tp_sql_reference(input, TP_KIND_EVENT, sample.event_id);
+    struct tp_sql_value callsite = tp_sql_reference(input, TP_KIND_CALLSITE, sample.callsite);
 
-    TP_INSERT(input->database,
-              "heap_sample (input_id, heap_name, measure, ts, utid, event_id, callsite_id, count,"
-              " weight)",
-              input->id, event->heap, event->measure, tp_sql_time(input, sample->ts),
-              tp_sql_needed_utid(input, sample->thread_id),
-              tp_sql_reference(input, TP_KIND_EVENT, sample->event_id),
-              tp_sql_reference(input, TP_KIND_CALLSITE, sample->callsite),
-              tp_sql_integer(tp_sample_weight(sample).count), tp_sql_integer(sample->weight));
-}
-
-bool tp_sql_add_samples(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_sql_input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_sample sample = tp_sample_at(batch, row);
-
-        if (input->heap_events.items[sample.event_id].heap.type != TP_SQL_NULL) {
-            add_heap_sample(input, &sample);
-            continue;
-        }
+    if (heap_event->heap.type != TP_SQL_NULL)
         TP_INSERT(input->database,
-                  "perf_sample (input_id, perf_session_id, ts, utid, cpu, cpu_mode, callsite_id,"
-                  " event_id, weight)",
-                  input->id, input->id, tp_sql_time(input, sample.ts),
-                  tp_sql_needed_utid(input, sample.thread_id),
+                  "heap_sample (input_id, heap_name, measure, ts, utid, event_id, callsite_id, "
+                  "count, weight)",
+                  input->id, heap_event->heap, heap_event->measure, ts, utid, event, callsite,
+                  tp_sql_integer(tp_sample_weight(&sample).count), tp_sql_integer(sample.weight));
+    else
+        TP_INSERT(input->database,
+                  "perf_sample (input_id, perf_session_id, ts, utid, cpu, cpu_mode, callsite_id, "
+                  "event_id, weight)",
+                  input->id, input->id, ts, utid,
                   tp_sql_if(sample.cpu >= 0, tp_sql_integer(sample.cpu)),
-                  tp_sql_enum(TP_KIND_SAMPLE, TP_COLUMN_SAMPLE_MODE, sample.mode),
-                  tp_sql_reference(input, TP_KIND_CALLSITE, sample.callsite),
-                  tp_sql_reference(input, TP_KIND_EVENT, sample.event_id),
+                  tp_sql_enum(TP_KIND_SAMPLE, TP_COLUMN_SAMPLE_MODE, sample.mode), callsite, event,
                   tp_sql_integer(sample.weight));
-    }
-    return tp_database_ok(input->database, err);
 }
 
-bool tp_sql_add_totals(void *state, const struct tp_batch *batch, struct tp_error *err)
+void tp_sql_add_total(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
+    struct tp_total total = tp_total_at(batch, row);
+    bool has_cpu = tp_event_of(input->stream, total.event_id)->has_cpu;
 
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_total total = tp_total_at(batch, row);
-        bool has_cpu = tp_event_of(input->stream, total.event_id)->has_cpu;
-
-        TP_INSERT(input->database,
-                  "total (input_id, utid, event_id, callsite_id, count, weight, cpu_time)",
-                  input->id, tp_sql_utid(input, total.thread_id),
-                  tp_sql_reference(input, TP_KIND_EVENT, total.event_id),
-                  tp_sql_reference(input, TP_KIND_CALLSITE, total.callsite),
-                  tp_sql_integer(total.count), tp_sql_integer(total.weight),
-                  tp_sql_if(has_cpu, tp_sql_integer(total.cpu_time)));
-    }
-    return tp_database_ok(input->database, err);
+    TP_INSERT(
+        input->database, "total (input_id, utid, event_id, callsite_id, count, weight, cpu_time)",
+        input->id, tp_sql_utid(input, total.thread_id),
+        tp_sql_reference(input, TP_KIND_EVENT, total.event_id),
+        tp_sql_reference(input, TP_KIND_CALLSITE, total.callsite), tp_sql_integer(total.count),
+        tp_sql_integer(total.weight), tp_sql_if(has_cpu, tp_sql_integer(total.cpu_time)));
 }

@@ -42,7 +42,7 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     input->stream = stream;
     input->id = tp_sql_integer(++input->exporter->last_input_id);
 
-    /* What id 0 stands for. */
+    /* Id 0 stands for "none" in each of these. */
     TP_PUSH(&input->frames,
             (struct tp_sql_frame){.name = tp_sql_keep(input->database, &input->arena, unknown)});
     TP_EXTEND(&input->callsites, 1);
@@ -53,13 +53,9 @@ static bool open_input(void *state, struct tp_stream *stream, TP_UNUSED struct t
     return true;
 }
 
-static bool note_facts(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+static void note_fact(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++)
-        tp_intern_string(&input->fact_keys, tp_fact_at(batch, row).key);
-    return true;
+    tp_intern_string(&input->fact_keys, tp_fact_at(batch, row).key);
 }
 
 static bool note_spans(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
@@ -70,15 +66,7 @@ static bool note_spans(void *state, const struct tp_batch *batch, TP_UNUSED stru
     return true;
 }
 
-/* For definitions whose rows are written at the end, but are referred to before. */
-static bool give_ids(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
-{
-    for (size_t row = 0; row < batch->count; row++)
-        tp_sql_define(state, batch->schema->kind, (uint32_t)tp_number_at(batch, 0, row));
-    return true;
-}
-
-/* NULL unless the text is a plain whole number. Leading zeros mark an id or a hash. */
+/* Returns NULL unless the text is a plain whole number. Leading zeros mark an id or a hash. */
 static struct tp_sql_value whole_number(const char *text)
 {
     enum { DECIMAL = 10 };
@@ -166,44 +154,58 @@ static void close_input(void *state)
     tp_buffer_deinit(&input->text);
 }
 
+static tp_sql_adder *const adders[TP_KIND_COUNT] = {
+    [TP_KIND_FACT] = note_fact,
+    [TP_KIND_EVENT] = tp_sql_note_event,
+    [TP_KIND_THREAD] = tp_sql_note_thread,
+    [TP_KIND_JIT_DELETION] = tp_sql_note_deletion,
+    [TP_KIND_MAPPING] = tp_sql_add_mapping,
+    [TP_KIND_FRAME] = tp_sql_add_frame,
+    [TP_KIND_CALLSITE] = tp_sql_add_callsite,
+    [TP_KIND_SAMPLE] = tp_sql_add_sample,
+    [TP_KIND_TOTAL] = tp_sql_add_total,
+    [TP_KIND_THREAD_STATE] = tp_sql_add_thread_state,
+    [TP_KIND_STATE_TOTAL] = tp_sql_add_state_total,
+    [TP_KIND_COUNTER] = tp_sql_add_counter,
+    [TP_KIND_TIMELINE_FRAME] = tp_sql_add_timeline_frame,
+};
+
+static bool add_rows(void *state, const struct tp_batch *batch, struct tp_error *err)
+{
+    struct tp_sql_input *input = state;
+    enum tp_kind kind = batch->schema->kind;
+    tp_sql_adder *add = tp_views[kind].sql != NULL ? tp_sql_add_declared : adders[kind];
+
+    for (size_t row = 0; row < batch->count; row++) {
+        if (batch->schema->role == TP_ROLE_DEFINITION && kind != TP_KIND_THREAD)
+            tp_sql_define(input, kind, (uint32_t)tp_number_at(batch, 0, row));
+        if (add != NULL)
+            add(input, batch, row);
+    }
+    return tp_database_ok(input->database, err);
+}
+
 struct tp_stage tp_sql_export_stage(struct tp_sql_export *exporter)
 {
+    const uint64_t added_at_end =
+        TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(JIT_CODE) | TP_KINDS(COUNTER_TRACK);
     struct tp_stage stage = {
         .context = exporter,
         .state_size = sizeof(struct tp_sql_input),
-        .keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(MAPPING) | TP_KINDS(JIT_CODE) |
-                 TP_KINDS(COUNTER_TRACK),
+        .keeps = added_at_end | TP_KINDS(MAPPING),
         .open = open_input,
-        .handlers =
-            {
-                [TP_KIND_FACT] = note_facts,
-                [TP_KIND_SPAN] = note_spans,
-                [TP_KIND_EVENT] = tp_sql_note_events,
-                [TP_KIND_THREAD] = tp_sql_note_threads,
-                [TP_KIND_JIT_CODE] = give_ids,
-                [TP_KIND_JIT_DELETION] = tp_sql_note_deletions,
-                [TP_KIND_MAPPING] = tp_sql_add_mappings,
-                [TP_KIND_FRAME] = tp_sql_add_frames,
-                [TP_KIND_CALLSITE] = tp_sql_add_callsites,
-                [TP_KIND_SLICE] = tp_sql_add_slices,
-                [TP_KIND_SAMPLE] = tp_sql_add_samples,
-                [TP_KIND_TOTAL] = tp_sql_add_totals,
-                [TP_KIND_THREAD_STATE] = tp_sql_add_thread_states,
-                [TP_KIND_STATE_TOTAL] = tp_sql_add_state_totals,
-                [TP_KIND_COUNTER_TRACK] = tp_sql_note_counter_tracks,
-                [TP_KIND_COUNTER] = tp_sql_add_counters,
-                [TP_KIND_TIMELINE_FRAME] = tp_sql_add_timeline_frames,
-            },
+        .handlers = {[TP_KIND_SPAN] = note_spans, [TP_KIND_SLICE] = tp_sql_add_slices},
         .otherwise = tp_refuse_unresolved,
         .end = end_input,
         .close = close_input,
     };
 
     for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
-        if (tp_views[kind].sql != NULL) {
-            stage.keeps |= tp_views[kind].sql->keeps;
-            stage.handlers[kind] = tp_sql_add_declared;
-        }
+        const struct tp_view *view = tp_views[kind].sql;
+
+        if (adders[kind] != NULL || view != NULL || tp_kinds_have(added_at_end, kind))
+            stage.handlers[kind] = add_rows;
+        stage.keeps |= view != NULL ? view->keeps : 0;
     }
     return stage;
 }

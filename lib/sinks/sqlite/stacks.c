@@ -1,25 +1,20 @@
 /* The stack_profile tables, and jit_frame. */
 #include "model/functions.h"
 #include "model/names.h"
-#include "sinks/sqlite/input.h"
+#include "sinks/sqlite/export.h"
 
-bool tp_sql_add_mappings(void *state, const struct tp_batch *batch, struct tp_error *err)
+void tp_sql_add_mapping(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
+    struct tp_mapping mapping = tp_mapping_at(batch, row);
 
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_mapping mapping = tp_mapping_at(batch, row);
-
-        TP_INSERT(input->database,
-                  "stack_profile_mapping (id, input_id, name, build_id, start, \"end\","
-                  " exact_offset, start_offset, load_bias)",
-                  tp_sql_define(input, TP_KIND_MAPPING, mapping.id), input->id,
-                  tp_sql_text(mapping.name), tp_sql_text(mapping.build_id),
-                  tp_sql_integer(mapping.start), tp_sql_integer(mapping.end),
-                  tp_sql_integer(mapping.exact_offset), tp_sql_integer(mapping.start_offset),
-                  tp_sql_integer(mapping.load_bias));
-    }
-    return tp_database_ok(input->database, err);
+    TP_INSERT(input->database,
+              "stack_profile_mapping (id, input_id, name, build_id, start, \"end\","
+              " exact_offset, start_offset, load_bias)",
+              tp_sql_reference(input, TP_KIND_MAPPING, mapping.id), input->id,
+              tp_sql_text(mapping.name), tp_sql_text(mapping.build_id),
+              tp_sql_integer(mapping.start), tp_sql_integer(mapping.end),
+              tp_sql_integer(mapping.exact_offset), tp_sql_integer(mapping.start_offset),
+              tp_sql_integer(mapping.load_bias));
 }
 
 /* Returns the id of the set, which is that of its first row; or NULL if it would add nothing. */
@@ -45,66 +40,49 @@ static struct tp_sql_value add_symbols(struct tp_sql_input *input, const struct 
     return set;
 }
 
-static void add_frame(struct tp_sql_input *input, const struct tp_frame *frame)
+void tp_sql_add_frame(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
+    struct tp_frame frame = tp_frame_at(batch, row);
     struct tp_database *database = input->database;
 
     input->text.size = 0;
-    tp_append_frame_name(&input->text, input->stream, frame);
+    tp_append_frame_name(&input->text, input->stream, &frame);
     if (input->exporter->signatures)
-        tp_append_string(&input->text, frame->signature);
+        tp_append_string(&input->text, frame.signature);
 
     const char *name = tp_buffer_string(&input->text);
-    bool is_deobfuscated = frame->type == TP_FRAME_MANAGED && frame->original_name[0] != '\0';
-    struct tp_sql_value id = tp_sql_define(input, TP_KIND_FRAME, frame->id);
-    struct tp_sql_value symbols = add_symbols(input, frame, name);
+    bool is_deobfuscated = frame.type == TP_FRAME_MANAGED && frame.original_name[0] != '\0';
+    struct tp_sql_value id = tp_sql_reference(input, TP_KIND_FRAME, frame.id);
+    struct tp_sql_value symbols = add_symbols(input, &frame, name);
     struct tp_sql_frame kept = {
         .name = tp_sql_keep(database, &input->arena, tp_sql_text(name)),
-        .file = tp_sql_keep(database, &input->arena, tp_sql_nonempty(frame->file)),
-        .line = tp_sql_nonzero(frame->line),
-        .category = tp_sql_keep(database, &input->arena, tp_sql_nonempty(frame->category)),
+        .file = tp_sql_keep(database, &input->arena, tp_sql_nonempty(frame.file)),
+        .line = tp_sql_nonzero(frame.line),
+        .category = tp_sql_keep(database, &input->arena, tp_sql_nonempty(frame.category)),
     };
 
     TP_PUSH(&input->frames, kept);
     TP_INSERT(database,
               "stack_profile_frame (id, input_id, name, mapping, rel_pc, symbol_set_id,"
               " deobfuscated_name, type, signature, original_name)",
-              id, input->id, kept.name, tp_sql_reference(input, TP_KIND_MAPPING, frame->mapping),
-              tp_sql_integer(frame->rel_pc), symbols, tp_sql_if(is_deobfuscated, kept.name),
-              tp_sql_enum(TP_KIND_FRAME, TP_COLUMN_FRAME_TYPE, frame->type),
-              tp_sql_nonempty(frame->signature), tp_sql_nonempty(frame->original_name));
-    if (frame->code != 0)
+              id, input->id, kept.name, tp_sql_reference(input, TP_KIND_MAPPING, frame.mapping),
+              tp_sql_integer(frame.rel_pc), symbols, tp_sql_if(is_deobfuscated, kept.name),
+              tp_sql_enum(TP_KIND_FRAME, TP_COLUMN_FRAME_TYPE, frame.type),
+              tp_sql_nonempty(frame.signature), tp_sql_nonempty(frame.original_name));
+    if (frame.code != 0)
         TP_INSERT(database, "jit_frame (input_id, jit_code_id, frame_id)", input->id,
-                  tp_sql_reference(input, TP_KIND_JIT_CODE, frame->code), id);
+                  tp_sql_reference(input, TP_KIND_JIT_CODE, frame.code), id);
 }
 
-bool tp_sql_add_frames(void *state, const struct tp_batch *batch, struct tp_error *err)
+void tp_sql_add_callsite(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
+    struct tp_callsite callsite = tp_callsite_at(batch, row);
+    uint32_t depth = input->callsites.items[callsite.parent].frame_count;
+    struct tp_sql_value id = tp_sql_reference(input, TP_KIND_CALLSITE, callsite.id);
 
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_frame frame = tp_frame_at(batch, row);
-
-        add_frame(input, &frame);
-    }
-    return tp_database_ok(input->database, err);
-}
-
-bool tp_sql_add_callsites(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_sql_input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_callsite callsite = tp_callsite_at(batch, row);
-        uint32_t depth = input->callsites.items[callsite.parent].frame_count;
-        struct tp_sql_value id = tp_sql_define(input, TP_KIND_CALLSITE, callsite.id);
-
-        TP_PUSH(&input->callsites, (struct tp_sql_callsite){callsite.frame, depth + 1});
-        TP_INSERT(input->database,
-                  "stack_profile_callsite (id, input_id, depth, parent_id, frame_id)", id,
-                  input->id, tp_sql_integer(depth),
-                  tp_sql_reference(input, TP_KIND_CALLSITE, callsite.parent),
-                  tp_sql_reference(input, TP_KIND_FRAME, callsite.frame));
-    }
-    return tp_database_ok(input->database, err);
+    TP_PUSH(&input->callsites, (struct tp_sql_callsite){callsite.frame, depth + 1});
+    TP_INSERT(input->database, "stack_profile_callsite (id, input_id, depth, parent_id, frame_id)",
+              id, input->id, tp_sql_integer(depth),
+              tp_sql_reference(input, TP_KIND_CALLSITE, callsite.parent),
+              tp_sql_reference(input, TP_KIND_FRAME, callsite.frame));
 }

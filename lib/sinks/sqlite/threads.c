@@ -4,34 +4,23 @@
 #include "base/text.h"
 #include "model/label_text.h"
 #include "model/names.h"
-#include "sinks/sqlite/input.h"
+#include "sinks/sqlite/export.h"
 
-bool tp_sql_note_threads(void *state, const struct tp_batch *batch, TP_UNUSED struct tp_error *err)
+void tp_sql_note_thread(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
+    struct tp_thread thread = tp_thread_at(batch, row);
 
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_thread thread = tp_thread_at(batch, row);
-
-        if (tp_lifetimes_add_row(&input->lifetimes, &thread))
-            tp_sql_define(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, thread.id));
-    }
+    if (tp_lifetimes_add_row(&input->lifetimes, &thread))
+        tp_sql_needed_utid(input, thread.id);
     TP_EXTEND(&input->call_stacks, input->lifetimes.threads.count);
-    return true;
 }
 
-bool tp_sql_note_deletions(void *state, const struct tp_batch *batch,
-                           TP_UNUSED struct tp_error *err)
+void tp_sql_note_deletion(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    struct tp_sql_input *input = state;
+    struct tp_jit_deletion deletion = tp_jit_deletion_at(batch, row);
 
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_jit_deletion deletion = tp_jit_deletion_at(batch, row);
-
-        TP_EXTEND(&input->code_deletions, (size_t)deletion.code + 1);
-        input->code_deletions.items[deletion.code] = tp_sql_time(input, deletion.ts);
-    }
-    return true;
+    TP_EXTEND(&input->code_deletions, (size_t)deletion.code + 1);
+    input->code_deletions.items[deletion.code] = tp_sql_time(input, deletion.ts);
 }
 
 void tp_sql_add_labels(struct tp_sql_input *input, struct tp_sql_value utid, struct tp_texts labels)
@@ -79,8 +68,8 @@ static void add_thread_name(struct tp_sql_input *input, uint32_t row_id)
     const struct tp_thread *row = tp_thread_of(input->stream, row_id);
 
     TP_INSERT(input->database, "thread_name (input_id, utid, ts, name)", input->id,
-              tp_sql_define(input, TP_KIND_THREAD, tp_thread_index(&input->lifetimes, row_id)),
-              tp_sql_time_if_known(input, row->since), tp_sql_nonempty(row->name));
+              tp_sql_needed_utid(input, row_id), tp_sql_time_if_known(input, row->since),
+              tp_sql_nonempty(row->name));
 }
 
 static void add_thread(struct tp_sql_input *input, uint32_t index)
@@ -107,7 +96,7 @@ void tp_sql_add_threads_and_code(struct tp_sql_input *input)
     const struct tp_stream *stream = input->stream;
     struct tp_lifetimes *lifetimes = &input->lifetimes;
 
-    /* The blank thread, 0, has a utid only if a slice or a sample needed one. */
+    /* Thread 0 stands for "no thread", and has a utid only if a slice or a sample needed one. */
     bool has_blank_thread = input->row_ids[TP_KIND_THREAD].items[0] != 0;
     uint32_t first = has_blank_thread ? 0 : 1;
 

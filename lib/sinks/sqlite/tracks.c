@@ -3,38 +3,16 @@
  * A thread's track has its utid for an id, so these tracks take theirs from the same sequence.
  * Their rows wait for the end, when each thread's process is final. */
 #include "base/text.h"
-#include "sinks/sqlite/input.h"
+#include "sinks/sqlite/export.h"
 
-static uint64_t next_track_id(struct tp_sql_input *input)
+void tp_sql_add_counter(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
-    return ++input->exporter->last_ids[TP_KIND_THREAD];
-}
+    struct tp_counter counter = tp_counter_at(batch, row);
+    double value = counter.real[0] != '\0' ? strtod(counter.real, NULL) : (double)counter.value;
 
-bool tp_sql_note_counter_tracks(void *state, const struct tp_batch *batch,
-                                TP_UNUSED struct tp_error *err)
-{
-    struct tp_sql_input *input = state;
-
-    TP_EXTEND(&input->row_ids[TP_KIND_COUNTER_TRACK], 1);
-    for (size_t row = 0; row < batch->count; row++)
-        TP_PUSH(&input->row_ids[TP_KIND_COUNTER_TRACK], next_track_id(input));
-    return true;
-}
-
-bool tp_sql_add_counters(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_sql_input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_counter counter = tp_counter_at(batch, row);
-        double value = counter.real[0] != '\0' ? strtod(counter.real, NULL) : (double)counter.value;
-
-        TP_INSERT(input->database, "counter (input_id, ts, track_id, value)", input->id,
-                  tp_sql_time(input, counter.ts),
-                  tp_sql_reference(input, TP_KIND_COUNTER_TRACK, counter.track),
-                  tp_sql_real(value));
-    }
-    return tp_database_ok(input->database, err);
+    TP_INSERT(input->database, "counter (input_id, ts, track_id, value)", input->id,
+              tp_sql_time(input, counter.ts),
+              tp_sql_reference(input, TP_KIND_COUNTER_TRACK, counter.track), tp_sql_real(value));
 }
 
 static struct tp_sql_value frame_track_of(struct tp_sql_input *input,
@@ -45,41 +23,31 @@ static struct tp_sql_value frame_track_of(struct tp_sql_input *input,
 
     if (number > input->frame_tracks.count)
         TP_PUSH(&input->frame_tracks,
-                (struct tp_sql_frame_track){next_track_id(input), thread, frame->is_actual});
+                (struct tp_sql_frame_track){++input->exporter->last_ids[TP_KIND_THREAD], thread,
+                                            frame->is_actual});
     return tp_sql_integer(input->frame_tracks.items[number - 1].id);
 }
 
 /* A frame is a slice in Perfetto, so no slice may have its id. */
-static void add_frame(struct tp_sql_input *input, const struct tp_timeline_frame *frame)
+void tp_sql_add_timeline_frame(struct tp_sql_input *input, const struct tp_batch *batch, size_t row)
 {
+    struct tp_timeline_frame frame = tp_timeline_frame_at(batch, row);
     struct tp_sql_value id = tp_sql_integer(++input->exporter->last_ids[TP_KIND_SLICE]);
 
     TP_INSERT(input->database,
               "timeline_frame (id, input_id, ts, dur, track_id, display_frame_token,"
               " surface_frame_token, layer_name, present_type, on_time_finish, gpu_composition,"
               " jank_type, jank_severity_type, prediction_type, jank_tag, continued)",
-              id, input->id, tp_sql_time(input, frame->ts),
-              tp_sql_duration(frame->dur, frame->unfinished), frame_track_of(input, frame),
-              tp_sql_integer(frame->display_frame_token),
-              tp_sql_if(frame->is_surface, tp_sql_integer(frame->surface_frame_token)),
-              tp_sql_nonempty(frame->layer_name), tp_sql_nonempty(frame->present_type),
-              tp_sql_if(frame->is_actual, tp_sql_integer(frame->on_time_finish)),
-              tp_sql_if(frame->is_actual, tp_sql_integer(frame->gpu_composition)),
-              tp_sql_nonempty(frame->jank_type), tp_sql_nonempty(frame->jank_severity_type),
-              tp_sql_nonempty(frame->prediction_type), tp_sql_nonempty(frame->jank_tag),
-              tp_sql_integer(frame->continued));
-}
-
-bool tp_sql_add_timeline_frames(void *state, const struct tp_batch *batch, struct tp_error *err)
-{
-    struct tp_sql_input *input = state;
-
-    for (size_t row = 0; row < batch->count; row++) {
-        struct tp_timeline_frame frame = tp_timeline_frame_at(batch, row);
-
-        add_frame(input, &frame);
-    }
-    return tp_database_ok(input->database, err);
+              id, input->id, tp_sql_time(input, frame.ts),
+              tp_sql_duration(frame.dur, frame.unfinished), frame_track_of(input, &frame),
+              tp_sql_integer(frame.display_frame_token),
+              tp_sql_if(frame.is_surface, tp_sql_integer(frame.surface_frame_token)),
+              tp_sql_nonempty(frame.layer_name), tp_sql_nonempty(frame.present_type),
+              tp_sql_if(frame.is_actual, tp_sql_integer(frame.on_time_finish)),
+              tp_sql_if(frame.is_actual, tp_sql_integer(frame.gpu_composition)),
+              tp_sql_nonempty(frame.jank_type), tp_sql_nonempty(frame.jank_severity_type),
+              tp_sql_nonempty(frame.prediction_type), tp_sql_nonempty(frame.jank_tag),
+              tp_sql_integer(frame.continued));
 }
 
 /* Returns the nearest of Perfetto's types. */
@@ -100,7 +68,7 @@ static const char *type_of(const struct tp_counter_track *track)
     }
 }
 
-/* NULL for the blank thread. */
+/* Returns NULL for thread 0. */
 static struct tp_sql_value upid_of_thread(const struct tp_sql_input *input, uint32_t thread)
 {
     return tp_sql_if(thread != 0,
@@ -113,8 +81,7 @@ static void add_counter_track(struct tp_sql_input *input, const struct tp_counte
 
     TP_INSERT(
         input->database,
-        "other_track (id, input_id, name, type, is_counter, unit, cpu, upid,"
-        " utid)",
+        "other_track (id, input_id, name, type, is_counter, unit, cpu, upid, utid)",
         tp_sql_reference(input, TP_KIND_COUNTER_TRACK, track->id), input->id,
         tp_sql_nonempty(track->name), tp_sql_text(type_of(track)), tp_sql_integer(true),
         tp_sql_nonempty(track->unit),
