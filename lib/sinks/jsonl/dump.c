@@ -4,13 +4,24 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/names.h"
 #include "stream/view.h"
 #include "stream/warning.h"
 
 /* JSON tools keep integers exact only up to here. */
 #define LARGEST_EXACT_NUMBER ((uint64_t)1 << 53)
 
-static const char *take_text(struct tp_dump *dump)
+/* One stream that is being printed. */
+struct dump {
+    struct tp_printer *printer;
+    const struct tp_stream *stream;
+    uint32_t number;
+    struct tp_interner declared; /* the columns that are not built in and have had a schema row */
+    struct tp_buffer text;
+    TP_VEC(uint32_t) frames;
+};
+
+static const char *take_text(struct dump *dump)
 {
     const char *text = tp_buffer_string(&dump->text);
 
@@ -28,11 +39,11 @@ static void print_texts(struct tp_printer *printer, const char *key, struct tp_t
 
 static bool print_header(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
-    struct tp_dump *dump = state;
+    struct dump *dump = state;
     struct tp_printer *printer = stream->context;
     const struct tp_header *header = &stream->header;
 
-    *dump = (struct tp_dump){.printer = printer, .stream = stream, .number = 1};
+    *dump = (struct dump){.printer = printer, .stream = stream, .number = 1};
     while (tp_map_get(&printer->numbers_in_use, dump->number) != 0)
         dump->number++;
     tp_map_set(&printer->numbers_in_use, dump->number, true);
@@ -81,7 +92,7 @@ static void append_counter(struct tp_buffer *json, const struct tp_loss_counter 
     free(message);
 }
 
-static void print_end(struct tp_dump *dump)
+static void print_end(struct dump *dump)
 {
     struct tp_printer *printer = dump->printer;
     const struct tp_stream *stream = dump->stream;
@@ -103,7 +114,7 @@ static void print_end(struct tp_dump *dump)
 
 static void close_dump(void *state)
 {
-    struct tp_dump *dump = state;
+    struct dump *dump = state;
 
     if (dump->stream == NULL)
         return;
@@ -116,7 +127,7 @@ static void close_dump(void *state)
 }
 
 /* Built-in columns need no schema row. */
-static void print_schema(struct tp_dump *dump, const struct tp_schema *schema)
+static void print_schema(struct dump *dump, const struct tp_schema *schema)
 {
     size_t declared_before = dump->declared.keys.count;
 
@@ -137,7 +148,7 @@ static void print_schema(struct tp_dump *dump, const struct tp_schema *schema)
     tp_end_row(dump->printer, dump->number);
 }
 
-static void print_number(struct tp_dump *dump, const char *key, const struct tp_column_type *type,
+static void print_number(struct dump *dump, const char *key, const struct tp_column_type *type,
                          uint64_t value)
 {
     bool too_large = type->base == TP_TYPE_U64 && value > LARGEST_EXACT_NUMBER;
@@ -159,8 +170,7 @@ static void print_number(struct tp_dump *dump, const char *key, const struct tp_
     }
 }
 
-static void print_cell(struct tp_dump *dump, const struct tp_batch *batch, size_t column,
-                       size_t row)
+static void print_cell(struct dump *dump, const struct tp_batch *batch, size_t column, size_t row)
 {
     const struct tp_column_type *type = &batch->schema->columns[column];
 
@@ -185,8 +195,72 @@ static void print_cell(struct tp_dump *dump, const struct tp_batch *batch, size_
     }
 }
 
-static void print_view(struct tp_dump *dump, const struct tp_view *view,
-                       const struct tp_batch *batch, size_t row, uint32_t item)
+static void print_stack(struct dump *dump, uint32_t callsite)
+{
+    const struct tp_stream *stream = dump->stream;
+
+    if (!tp_printer_wants_key(dump->printer, "stack"))
+        return;
+    for (; callsite != 0; callsite = tp_callsite_of(stream, callsite)->parent)
+        TP_PUSH(&dump->frames, tp_callsite_of(stream, callsite)->frame);
+
+    tp_begin_list(dump->printer, "stack");
+    while (dump->frames.count > 0) {
+        const struct tp_frame *frame =
+            tp_frame_of(stream, dump->frames.items[--dump->frames.count]);
+
+        tp_append_frame_name(&dump->text, stream, frame);
+        tp_print_text(dump->printer, NULL, take_text(dump));
+        for (size_t i = 0; i < frame->inline_names.count; i++)
+            tp_print_text(dump->printer, NULL, frame->inline_names.items[i]);
+    }
+    tp_end_list(dump->printer);
+}
+
+static uint32_t id_at(const struct tp_batch *batch, int column, size_t row)
+{
+    return (uint32_t)tp_number_at(batch, (size_t)column, row);
+}
+
+/* Prints what an event's ids stand for, so that the row can be read without its definitions. */
+static void print_names(struct dump *dump, const struct tp_batch *batch, size_t row)
+{
+    const struct tp_stream *stream = dump->stream;
+    const struct tp_traits *columns = &tp_traits[batch->schema->kind];
+    struct tp_printer *printer = dump->printer;
+
+    if (columns->thread_id != TP_ABSENT) {
+        const struct tp_thread *thread =
+            tp_thread_of(stream, id_at(batch, columns->thread_id, row));
+
+        if (columns->tid == TP_ABSENT) {
+            tp_print_number(printer, "pid", thread->pid);
+            tp_print_number(printer, "tid", thread->tid);
+        }
+        tp_append_thread_name(&dump->text, thread);
+        tp_print_text(printer, "thread", take_text(dump));
+    }
+    if (batch->schema->kind == TP_KIND_SLICE) {
+        uint32_t leaf = tp_callsite_of(stream, id_at(batch, columns->callsite, row))->frame;
+
+        tp_append_frame_name(&dump->text, stream, tp_frame_of(stream, leaf));
+        tp_print_text(printer, "name", take_text(dump));
+        return;
+    }
+    if (columns->event_id != TP_ABSENT)
+        tp_print_text(printer, "event",
+                      tp_event_of(stream, id_at(batch, columns->event_id, row))->name);
+    if (columns->method_id != TP_ABSENT) {
+        tp_append_method_name(&dump->text,
+                              tp_method_of(stream, id_at(batch, columns->method_id, row)));
+        tp_print_text(printer, "method", take_text(dump));
+    }
+    if (columns->callsite != TP_ABSENT)
+        print_stack(dump, id_at(batch, columns->callsite, row));
+}
+
+static void print_view(struct dump *dump, const struct tp_view *view, const struct tp_batch *batch,
+                       size_t row, uint32_t item)
 {
     union tp_value values[TP_MAX_COLUMNS];
 
@@ -203,8 +277,8 @@ static void print_view(struct tp_dump *dump, const struct tp_view *view,
     }
 }
 
-static void print_items(struct tp_dump *dump, const struct tp_view *view,
-                        const struct tp_batch *batch, size_t row)
+static void print_items(struct dump *dump, const struct tp_view *view, const struct tp_batch *batch,
+                        size_t row)
 {
     struct tp_numbers items = tp_numbers_at(batch, (size_t)view->list, row);
 
@@ -215,7 +289,7 @@ static void print_items(struct tp_dump *dump, const struct tp_view *view,
     }
 }
 
-static void print_row(struct tp_dump *dump, const struct tp_batch *batch, size_t row)
+static void print_row(struct dump *dump, const struct tp_batch *batch, size_t row)
 {
     const struct tp_schema *schema = batch->schema;
 
@@ -227,13 +301,13 @@ static void print_row(struct tp_dump *dump, const struct tp_batch *batch, size_t
     if (tp_views[schema->kind].added != NULL)
         print_view(dump, tp_views[schema->kind].added, batch, row, 0);
     else if (schema->role == TP_ROLE_EVENT)
-        tp_dump_names(dump, batch, row);
+        print_names(dump, batch, row);
     tp_end_row(dump->printer, dump->number);
 }
 
 static bool print_batch(void *state, const struct tp_batch *batch, struct tp_error *err TP_UNUSED)
 {
-    struct tp_dump *dump = state;
+    struct dump *dump = state;
     const struct tp_view *items = tp_views[batch->schema->kind].items;
     bool wanted = tp_printer_wants(dump->printer, batch->schema->name);
 
@@ -249,7 +323,8 @@ static bool print_batch(void *state, const struct tp_batch *batch, struct tp_err
 
 struct tp_stage tp_dump_stage(struct tp_printer *printer)
 {
-    uint64_t keeps = TP_DUMP_NAMES_KEEPS;
+    uint64_t keeps = TP_KINDS(EVENT) | TP_KINDS(THREAD) | TP_KINDS(METHOD) | TP_KINDS(MAPPING) |
+                     TP_KINDS(FRAME) | TP_KINDS(CALLSITE);
 
     for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
         keeps |= tp_views[kind].added != NULL ? tp_views[kind].added->keeps : 0;
@@ -258,7 +333,7 @@ struct tp_stage tp_dump_stage(struct tp_printer *printer)
 
     return (struct tp_stage){
         .context = printer,
-        .state_size = sizeof(struct tp_dump),
+        .state_size = sizeof(struct dump),
         .keeps = keeps,
         .open = print_header,
         .otherwise = print_batch,

@@ -1,4 +1,4 @@
-/* Lines, headers and ends. load_rows.c writes what lies between. */
+/* Reads the lines, and handles `header` and `end` rows. load_rows.c writes all other rows. */
 #include "sources/jsonl/load.h"
 
 #include <inttypes.h>

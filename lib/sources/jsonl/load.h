@@ -1,4 +1,5 @@
-/* JSON lines as streams: the inverse of json/dump.h. docs/json-lines.md describes the rows. */
+/* Reads JSON lines as streams: the inverse of sinks/jsonl. docs/json-lines.md describes the rows.
+ */
 #ifndef TP_SOURCES_JSONL_LOAD_H
 #define TP_SOURCES_JSONL_LOAD_H
 

@@ -274,7 +274,8 @@ static void number_definition(struct tp_loader *loader, struct tp_table *table)
         tp_map_set(ids, given, tp_table_define_last(table));
 }
 
-/* A revision may name a row that is no earlier than itself. This clears such a cell, and fails. */
+/* A row may refer only to earlier rows of its kind, which a revision can violate. This clears
+ * such a reference, and fails. */
 static bool check_own_references(struct tp_table *table, struct tp_error *err)
 {
     const struct tp_schema *schema = table->schema;

@@ -55,8 +55,8 @@ bool tp_keep_loose_slice(struct tp_loader *loader, struct tp_json_row *row, stru
     return true;
 }
 
-/* Callers before callees. At one instant, a call that takes no time goes below the longer ones
- * that start then only if it is deeper. */
+/* Sorts callers before their callees. Of slices that start together, the given depths decide, or
+ * else the longer one is the caller. */
 static int compare_starts(const void *left, const void *right)
 {
     const struct tp_loose_slice *a = left;

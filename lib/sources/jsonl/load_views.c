@@ -25,13 +25,6 @@ static uint32_t *named_id(struct tp_loader *loader, enum tp_kind kind, uint64_t 
     return &loader->named_ids.items[position - 1];
 }
 
-static bool refers_to_nothing(const struct tp_json_row *row, const char *key)
-{
-    const struct tp_json *id = tp_json_get(row->object, key);
-
-    return tp_json_is(id, TP_JSON_INTEGER) && tp_json_integer(id) == 0;
-}
-
 /* Returns the id that a definition is about to get: a new one, unless it is a revision. */
 static uint32_t coming_id(const struct tp_loader *loader, enum tp_kind kind,
                           const struct tp_json_row *row)
@@ -51,7 +44,7 @@ static uint32_t *thread_row(struct tp_loader *loader, uint64_t pid, uint64_t tid
     return &tp_track_at(&loader->threads, track)->row;
 }
 
-/* A thread that a `thread` row has defined is found by its tid, by rows that give no name. */
+/* Later rows that give only a tid refer to the thread that this `thread` row defines. */
 static bool note_thread(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
 {
     uint64_t tid = 0;
@@ -62,9 +55,11 @@ static bool note_thread(struct tp_loader *loader, struct tp_json_row *row, struc
     return true;
 }
 
-static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, size_t column,
-                           struct tp_error *err)
+static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row,
+                           const struct tp_traits *columns, struct tp_error *err)
 {
+    const struct tp_json *given = tp_json_get(row->object, "thread_id");
+    bool has_no_thread = tp_json_is(given, TP_JSON_INTEGER) && given->integer == 0;
     uint32_t id = tp_loaded_id(loader, TP_KIND_THREAD, row->object, "thread_id");
     const char *name = tp_json_text(row->object, "thread");
     uint64_t pid = 0;
@@ -73,8 +68,7 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, si
     if (!tp_json_number(row->object, "pid", &pid, err) ||
         !tp_json_number(row->object, "tid", &tid, err))
         return false;
-    if (id == 0 && !refers_to_nothing(row, "thread_id") &&
-        (tp_json_has(row, "tid") || name[0] != '\0')) {
+    if (id == 0 && !has_no_thread && (tp_json_has(row, "tid") || name[0] != '\0')) {
         bool tid_is_enough = tid != 0 && name[0] == '\0';
         uint32_t *known = thread_row(loader, tid_is_enough ? 0 : pid, tid, name);
         struct tp_thread thread = {
@@ -89,22 +83,16 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row, si
         id = *known;
     }
     if (id != 0)
-        tp_preset(row, column, id);
+        tp_preset(row, (size_t)columns->thread_id, id);
     tp_json_remove(row->object, "thread");
+    if (columns->tid == TP_ABSENT) {
+        tp_json_remove(row->object, "pid");
+        tp_json_remove(row->object, "tid");
+    }
     return true;
 }
 
-static bool resolve_thread_keys(struct tp_loader *loader, struct tp_json_row *row, size_t column,
-                                struct tp_error *err)
-{
-    if (!resolve_thread(loader, row, column, err))
-        return false;
-    tp_json_remove(row->object, "pid");
-    tp_json_remove(row->object, "tid");
-    return true;
-}
-
-/* An event that an `event` row has defined is found by its name, or as the first of its type. */
+/* Later rows find the event that this row defines by its name, or as the first of its type. */
 static bool note_event(struct tp_loader *loader, struct tp_json_row *row,
                        struct tp_error *err TP_UNUSED)
 {
@@ -183,7 +171,7 @@ static bool load_call(struct tp_loader *loader, struct tp_json_row *row, struct 
     if (name[0] != '\0' && tp_loaded_id(loader, TP_KIND_METHOD, row->object, "method_id") == 0)
         tp_preset(row, TP_COLUMN_CALL_METHOD_ID, method_named(loader, name));
     tp_json_remove(row->object, "method");
-    return resolve_thread_keys(loader, row, TP_COLUMN_CALL_THREAD_ID, err);
+    return resolve_thread(loader, row, &tp_traits[TP_KIND_CALL], err);
 }
 
 uint32_t tp_frame_named(struct tp_loader *loader, const char *name)
@@ -218,7 +206,7 @@ static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, siz
     return true;
 }
 
-/* For an event that has no view of its own. A row with a time is one sample, which weighs 1. */
+/* Loads any event but a call or a slice. A row with a time is one sample, which weighs 1. */
 static bool load_event(struct tp_loader *loader, const struct tp_traits *columns,
                        struct tp_json_row *row, struct tp_error *err)
 {
@@ -231,17 +219,13 @@ static bool load_event(struct tp_loader *loader, const struct tp_traits *columns
     if (columns->callsite != TP_ABSENT &&
         !resolve_stack(loader, row, (size_t)columns->callsite, err))
         return false;
-    if (columns->thread_id == TP_ABSENT)
-        return true;
-    if (columns->tid != TP_ABSENT)
-        return resolve_thread(loader, row, (size_t)columns->thread_id, err);
-    return resolve_thread_keys(loader, row, (size_t)columns->thread_id, err);
+    return columns->thread_id == TP_ABSENT || resolve_thread(loader, row, columns, err);
 }
 
 static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
 {
     tp_preset(row, TP_COLUMN_SLICE_EVENT_ID, resolve_event(loader, row, TP_EVENT_CALLS));
-    if (!resolve_thread_keys(loader, row, TP_COLUMN_SLICE_THREAD_ID, err))
+    if (!resolve_thread(loader, row, &tp_traits[TP_KIND_SLICE], err))
         return false;
     if (tp_json_has(row, "name") &&
         tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0)
