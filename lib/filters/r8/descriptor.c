@@ -33,8 +33,6 @@ static size_t take_dimensions(struct tp_r8_text *type)
 
 static void append_type(struct tp_buffer *text, struct tp_r8_text type, const struct tp_r8_map *map)
 {
-    const struct tp_r8_class *listed;
-
     for (size_t dimensions = take_dimensions(&type); dimensions > 0; dimensions--)
         tp_append_byte(text, '[');
     for (size_t i = 0; i < TP_COUNT_OF(primitives); i++) {
@@ -43,7 +41,9 @@ static void append_type(struct tp_buffer *text, struct tp_r8_text type, const st
             return;
         }
     }
-    listed = map == NULL ? NULL : tp_r8_class_by_original(map, type);
+
+    const struct tp_r8_class *listed = map == NULL ? NULL : tp_r8_class_by_original(map, type);
+
     append_class_type(text, listed == NULL ? type : listed->obfuscated);
 }
 

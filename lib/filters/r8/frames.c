@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "filters/r8/descriptor.h"
 #include "filters/r8/lookup.h"
-#include "filters/r8/members.h"
 
 /* Android marks a compiled method that shares its code with others. */
 #define SHARED_CODE_SUFFIX " [DEDUPED]"
@@ -16,7 +15,7 @@
 
 enum {
     LONGEST_OBFUSCATED_NAME = 2,
-    POOR_FIT_PERCENT = 25, /* the right map misses some too: other apps' code, R8's old rewrites */
+    POOR_FIT_PERCENT = 25, /* even the right map lacks some, such as other apps' code */
 };
 
 static const struct tp_cause malformed = {
@@ -51,15 +50,15 @@ const struct tp_option tp_r8_options[] = {
 
 bool tp_r8_load(struct tp_r8_file *file, struct tp_losses *losses, struct tp_error *err)
 {
-    struct tp_source *source;
-    bool good;
-
     if (file->path == NULL)
         return true;
-    source = tp_source_open(file->path, err);
+
+    struct tp_source *source = tp_source_open(file->path, err);
+
     if (source == NULL)
         return false;
-    good = tp_r8_map_read(&file->map, source, err) && tp_source_finish(source, NULL, err);
+
+    bool good = tp_r8_map_read(&file->map, source, err) && tp_source_finish(source, NULL, err);
     if (good && file->map.classes.count == 0)
         good = tp_fail_in(err, file->path, "the mapping file is empty: it lists no class");
     tp_source_close(source);
@@ -68,8 +67,7 @@ bool tp_r8_load(struct tp_r8_file *file, struct tp_losses *losses, struct tp_err
     return good;
 }
 
-/* A frame's name taken apart. It is `CLASS.NAME`, or in older simpleperf recordings a declaration.
- */
+/* A frame's name is `CLASS.NAME`, or in older simpleperf recordings a whole declaration. */
 struct frame_name {
     struct tp_r8_declaration parts;
     bool has_types;
@@ -170,12 +168,12 @@ static bool is_short_word(struct tp_r8_text name)
 }
 
 /* A map leaves out what was not renamed, so only a name that looks obfuscated counts as missing. */
-static bool looks_obfuscated(const struct tp_r8_declaration *parts, enum tp_r8_match match)
+static bool looks_obfuscated(const struct tp_r8_declaration *parts, bool is_class_listed)
 {
     struct tp_r8_text package;
     struct tp_r8_text simple_name;
 
-    if (match != TP_R8_UNLISTED_CLASS)
+    if (is_class_listed)
         return is_short_word(parts->name);
     tp_r8_split_name(parts->class_name, &package, &simple_name);
     return is_short_word(simple_name);
@@ -185,27 +183,13 @@ static void count_fit(struct tp_r8_restorer *restorer, const struct frame_name *
                       const struct tp_r8_answer *answer, bool is_renamed)
 {
     restorer->listed += answer->owner != NULL;
-    if (answer->match == TP_R8_LISTED) {
+    if (answer->has_method) {
         restorer->fitting += is_renamed;
         restorer->ambiguous += answer->function == NULL;
-    } else if (looks_obfuscated(&name->parts, answer->match) && restorer->unfitting++ == 0) {
+    } else if (looks_obfuscated(&name->parts, answer->owner != NULL) &&
+               restorer->unfitting++ == 0) {
         tp_r8_append_full_name(&restorer->first_unfitting, &name->parts);
     }
-}
-
-static struct tp_r8_answer look_up(struct tp_r8_restorer *restorer, const struct frame_name *name,
-                                   const struct tp_frame *frame)
-{
-    struct tp_r8_query query = {.class_name = name->parts.class_name,
-                                .name = name->parts.name,
-                                .descriptor = frame->signature,
-                                .line = frame->line};
-
-    if (name->has_types) {
-        tp_r8_append_descriptor(&restorer->text, &name->parts, NULL);
-        query.descriptor = take_text(restorer);
-    }
-    return tp_r8_look_up(&restorer->file->map, &query);
 }
 
 static void restore_place(struct tp_r8_restorer *restorer, const struct tp_r8_answer *answer,
@@ -235,9 +219,6 @@ static bool names_other_map(const struct tp_r8_restorer *restorer, const struct 
 void tp_r8_restore_frame(struct tp_r8_restorer *restorer, struct tp_frame *frame)
 {
     const char *obfuscated = frame->name;
-    struct frame_name name;
-    struct tp_r8_answer answer;
-    struct tp_r8_declaration parts;
 
     if (restorer->file->path == NULL)
         return;
@@ -247,17 +228,24 @@ void tp_r8_restore_frame(struct tp_r8_restorer *restorer, struct tp_frame *frame
     }
     restorer->frames++;
 
+    struct frame_name name = split_frame_name(obfuscated);
+
     /* A frame with an original name is demangled, or was restored by an earlier run. */
-    if (frame->type == TP_FRAME_KERNEL || frame->original_name[0] != '\0')
-        return;
-    name = split_frame_name(obfuscated);
-    if (name.parts.class_name.size == 0)
+    if (frame->type == TP_FRAME_KERNEL || frame->original_name[0] != '\0' ||
+        name.parts.class_name.size == 0)
         return;
 
     tp_arena_reset(&restorer->arena);
-    answer = look_up(restorer, &name, frame);
+    if (name.has_types)
+        tp_r8_append_descriptor(&restorer->text, &name.parts, NULL);
+
+    const char *descriptor = name.has_types ? take_text(restorer) : frame->signature;
+    struct tp_r8_answer answer =
+        tp_r8_look_up(&restorer->file->map, &name.parts, descriptor, frame->line);
+
     if (answer.owner != NULL) {
-        parts = restored_parts(&name, &answer);
+        struct tp_r8_declaration parts = restored_parts(&name, &answer);
+
         restore_place(restorer, &answer, parts.class_name, frame);
         frame->name = restored_name(restorer, &name, &parts, answer.is_sole);
         frame->original_name = obfuscated;

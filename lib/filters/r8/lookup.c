@@ -2,13 +2,6 @@
 
 #include "base/text.h"
 #include "filters/r8/descriptor.h"
-#include "filters/r8/members.h"
-
-struct candidates {
-    const struct tp_r8_method **items;
-    size_t count;
-    size_t capacity;
-};
 
 static const struct tp_r8_function *outermost(const struct tp_r8_chain *chain)
 {
@@ -56,55 +49,23 @@ static const struct tp_r8_chain *chain_at(const struct tp_r8_method *method, uin
 }
 
 static bool has_descriptor(const struct tp_r8_map *map, const struct tp_r8_method *method,
-                           const char *descriptor, struct tp_buffer *room)
+                           const char *descriptor)
 {
     if (method->residual_descriptor != NULL)
         return tp_equal(method->residual_descriptor, descriptor);
-    room->size = 0;
-    tp_r8_append_descriptor(room, &outermost(method->chains)->declaration, map);
-    return tp_equal(tp_buffer_string(room), descriptor);
+
+    struct tp_buffer own = {0};
+
+    tp_r8_append_descriptor(&own, &outermost(method->chains)->declaration, map);
+
+    bool is_equal = tp_equal(tp_buffer_string(&own), descriptor);
+
+    tp_buffer_deinit(&own);
+    return is_equal;
 }
 
-/* Each of these keeps the candidates that fit, unless none does. */
-
-static bool narrow_by_descriptor(struct candidates *candidates, const struct tp_r8_map *map,
-                                 const char *descriptor)
-{
-    struct tp_buffer room = {0};
-    size_t kept = 0;
-
-    for (size_t i = 0; i < candidates->count; i++) {
-        if (has_descriptor(map, candidates->items[i], descriptor, &room))
-            candidates->items[kept++] = candidates->items[i];
-    }
-    tp_buffer_deinit(&room);
-    if (kept > 0)
-        candidates->count = kept;
-    return kept > 0;
-}
-
-static void narrow_by_line(struct candidates *candidates, uint32_t line)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < candidates->count; i++) {
-        if (chain_at(candidates->items[i], line) != NULL)
-            candidates->items[kept++] = candidates->items[i];
-    }
-    if (kept > 0)
-        candidates->count = kept;
-}
-
-static const struct tp_r8_function *agreed_function(const struct candidates *candidates)
-{
-    const struct tp_r8_function *function = function_of(candidates->items[0]);
-
-    for (size_t i = 1; i < candidates->count; i++) {
-        if (!same_name(function, function_of(candidates->items[i])))
-            return NULL;
-    }
-    return function;
-}
+/* The right descriptor counts for more than the right line. */
+enum { FITS_LINE = 1, FITS_DESCRIPTOR = 2 };
 
 /* A method has one name on all its lines, so a chain counts only if it has that function. */
 static void place_on_line(struct tp_r8_answer *answer, const struct tp_r8_method *method,
@@ -121,28 +82,35 @@ static void place_on_line(struct tp_r8_answer *answer, const struct tp_r8_method
     }
 }
 
-struct tp_r8_answer tp_r8_look_up(struct tp_r8_map *map, const struct tp_r8_query *query)
+struct tp_r8_answer tp_r8_look_up(struct tp_r8_map *map, const struct tp_r8_declaration *obfuscated,
+                                  const char *descriptor, uint32_t line)
 {
-    struct tp_r8_class *owner = tp_r8_class_by_obfuscated(map, query->class_name);
-    struct tp_r8_answer answer = {.match = TP_R8_LISTED, .owner = owner};
-    struct candidates candidates = {0};
+    struct tp_r8_class *owner = tp_r8_class_by_obfuscated(map, obfuscated->class_name);
+    struct tp_r8_answer answer = {.owner = owner};
+    const struct tp_r8_method *method =
+        owner != NULL ? tp_r8_methods_named(map, owner, obfuscated->name) : NULL;
+    const struct tp_r8_method *best = NULL; /* NULL also if several fit equally well */
+    int best_fit = -1;
 
-    if (owner == NULL)
-        return (struct tp_r8_answer){.match = TP_R8_UNLISTED_CLASS};
-    for (const struct tp_r8_method *method = tp_r8_methods_named(map, owner, query->name);
-         method != NULL; method = method->next)
-        TP_PUSH(&candidates, method);
-    if (candidates.count == 0)
-        return (struct tp_r8_answer){.match = TP_R8_UNLISTED_METHOD, .owner = owner};
+    for (; method != NULL; method = method->next) {
+        int fit = chain_at(method, line) != NULL ? FITS_LINE : 0;
 
-    if (query->descriptor[0] != '\0' && !narrow_by_descriptor(&candidates, map, query->descriptor))
-        answer.match = TP_R8_OTHER_DESCRIPTOR;
-    narrow_by_line(&candidates, query->line);
-    answer.function = agreed_function(&candidates);
-    answer.is_sole = candidates.count == 1 && answer.match == TP_R8_LISTED;
-    if (candidates.count == 1)
-        place_on_line(&answer, candidates.items[0], query->line);
-    free(candidates.items);
+        if (descriptor[0] == '\0' || has_descriptor(map, method, descriptor))
+            fit += FITS_DESCRIPTOR;
+        if (fit > best_fit) {
+            best = method;
+            best_fit = fit;
+            answer.function = function_of(method);
+        } else if (fit == best_fit) {
+            best = NULL;
+            if (answer.function != NULL && !same_name(answer.function, function_of(method)))
+                answer.function = NULL;
+        }
+    }
+    answer.has_method = best_fit >= FITS_DESCRIPTOR;
+    answer.is_sole = answer.has_method && best != NULL;
+    if (best != NULL)
+        place_on_line(&answer, best, line);
     return answer;
 }
 

@@ -78,7 +78,7 @@ static bool read_line(struct reader *reader, const char *text, struct tp_error *
 
     if (line.kind == TP_R8_CLASS)
         return add_class(reader, &line, err);
-    if (line.kind == TP_R8_BLANK || line.kind == TP_R8_COMMENT) {
+    if (line.kind == TP_R8_COMMENT) {
         if (reader->map->classes.count == 0)
             look_for_id(reader->map, text);
         if (reader->keeps_comments && line.original.size > 0 && line.original.start[0] == '{')

@@ -23,7 +23,7 @@ struct tp_r8_chain {
 
 /* A method of the obfuscated program. */
 struct tp_r8_method {
-    const struct tp_r8_chain *chains; /* at least one, the file's last first */
+    const struct tp_r8_chain *chains; /* at least one, in reverse order of the file */
     const char *residual_descriptor;  /* NULL unless the optimiser changed the descriptor */
     bool is_synthesized;
     struct tp_r8_method *next; /* with the same obfuscated class and name */
@@ -55,7 +55,7 @@ struct tp_r8_map {
     uint64_t first_malformed_line;
 };
 
-/* Fails on what is no mapping file, and on two classes with one obfuscated name. */
+/* Fails on a file that is not a mapping file, and on two classes with one obfuscated name. */
 TP_MUST_USE bool tp_r8_map_read(struct tp_r8_map *map, struct tp_source *source,
                                 struct tp_error *err);
 void tp_r8_map_deinit(struct tp_r8_map *map);
@@ -63,5 +63,14 @@ void tp_r8_map_deinit(struct tp_r8_map *map);
 /* These return NULL for a class that is not listed. */
 struct tp_r8_class *tp_r8_class_by_obfuscated(const struct tp_r8_map *map, struct tp_r8_text name);
 struct tp_r8_class *tp_r8_class_by_original(const struct tp_r8_map *map, struct tp_r8_text name);
+
+/* These are in members.c, which builds a class's methods from its lines on first use. */
+
+/* Returns the first of the methods that have this obfuscated name, or NULL. */
+const struct tp_r8_method *tp_r8_methods_named(struct tp_r8_map *map, struct tp_r8_class *owner,
+                                               struct tp_r8_text name);
+
+/* Returns the source file of a class with this original name, or NULL. */
+const char *tp_r8_source_file(struct tp_r8_map *map, struct tp_r8_text class_name);
 
 #endif

@@ -1,7 +1,6 @@
-#include "filters/r8/members.h"
-
 #include "base/json_tree.h"
 #include "base/text.h"
+#include "filters/r8/map.h"
 
 #define SYNTHESIZED_ID "com.android.tools.r8.synthesized"
 #define RESIDUAL_ID "com.android.tools.r8.residualsignature"
@@ -44,16 +43,16 @@ static struct tp_r8_method *method_of_chain(struct builder *builder)
     const struct tp_r8_declaration *outermost = &TP_LAST(&builder->functions).declaration;
     struct tp_r8_map *map = builder->map;
     struct tp_buffer *key = &builder->key;
-    uint32_t name;
-    uint32_t identity;
 
     set_name_key(key, builder->owner, builder->first_line.obfuscated);
-    name = tp_intern(&map->method_names, key->bytes, key->size);
+
+    uint32_t name = tp_intern(&map->method_names, key->bytes, key->size);
     append_key_part(key, outermost->return_type);
     append_key_part(key, outermost->class_name);
     append_key_part(key, outermost->name);
     append_key_part(key, outermost->parameters);
-    identity = tp_intern(&builder->identities, key->bytes, key->size);
+
+    uint32_t identity = tp_intern(&builder->identities, key->bytes, key->size);
 
     if (identity > builder->methods.count) {
         struct tp_r8_method *method = tp_arena_alloc(&map->arena, sizeof *method);
@@ -71,13 +70,13 @@ static void finish_chain(struct builder *builder)
 {
     struct tp_arena *arena = &builder->map->arena;
     size_t count = builder->functions.count;
-    struct tp_r8_method *method;
-    struct tp_r8_chain *chain;
 
     if (count == 0)
         return;
-    method = method_of_chain(builder);
-    chain = tp_arena_alloc(arena, sizeof *chain);
+
+    struct tp_r8_method *method = method_of_chain(builder);
+    struct tp_r8_chain *chain = tp_arena_alloc(arena, sizeof *chain);
+
     *chain = (struct tp_r8_chain){.obfuscated_lines = builder->first_line.obfuscated_lines,
                                   .functions = tp_arena_copy(arena, builder->functions.items,
                                                              count * sizeof *chain->functions),
@@ -149,7 +148,7 @@ static void apply_comment(struct builder *builder, struct tp_r8_text comment)
     bool describes_class = builder->functions.count == 0;
 
     if (id == NULL)
-        id = "";
+        return;
     if (tp_equal(id, SOURCE_FILE_ID))
         builder->owner->source_file = copy_of_member(builder, object, "fileName");
     else if (tp_equal(id, SYNTHESIZED_ID) && describes_class)
@@ -158,7 +157,6 @@ static void apply_comment(struct builder *builder, struct tp_r8_text comment)
         builder->is_synthesized = true;
     else if (tp_equal(id, RESIDUAL_ID) && !describes_class)
         builder->residual_descriptor = copy_of_member(builder, object, "signature");
-    tp_arena_reset(&builder->comment);
 }
 
 static void build_class(struct tp_r8_map *map, struct tp_r8_class *owner)
@@ -176,6 +174,7 @@ static void build_class(struct tp_r8_map *map, struct tp_r8_class *owner)
             add_method_line(&builder, &line);
         else
             apply_comment(&builder, line.original);
+        tp_arena_reset(&builder.comment);
         offset += strlen(text) + 1;
     }
     finish_chain(&builder);

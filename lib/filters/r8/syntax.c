@@ -67,7 +67,7 @@ bool tp_r8_parse_declaration(struct tp_r8_text text, struct tp_r8_declaration *d
     const char *open = memchr(text.start, '(', text.size);
     const char *blank = text.start;
 
-    /* A colon is left by a bad line number, or is C++. */
+    /* A colon here comes from a malformed line number, or from a C++ name. */
     if (open == NULL || end_of(text)[-1] != ')' || memchr(text.start, ':', text.size) != NULL)
         return false;
     while (blank < open && !is_blank(*blank))
@@ -135,7 +135,7 @@ static bool parse_method(struct tp_r8_text text, const char *close, struct tp_r8
 static enum tp_r8_line_kind parse_entry(struct tp_r8_line *line)
 {
     struct tp_r8_text original = line->original;
-    const char *close;
+    const char *close = find_last(original, ')');
 
     if (original.size == 0 || line->obfuscated.size == 0)
         return TP_R8_MALFORMED;
@@ -143,7 +143,6 @@ static enum tp_r8_line_kind parse_entry(struct tp_r8_line *line)
         line->obfuscated = between(line->obfuscated.start, end_of(line->obfuscated) - 1);
         return line->obfuscated.size > 0 ? TP_R8_CLASS : TP_R8_MALFORMED;
     }
-    close = find_last(original, ')');
     if (close != NULL)
         return parse_method(original, close, line) ? TP_R8_METHOD : TP_R8_MALFORMED;
 
@@ -154,23 +153,16 @@ static enum tp_r8_line_kind parse_entry(struct tp_r8_line *line)
 struct tp_r8_line tp_r8_parse_line(const char *text)
 {
     struct tp_r8_text whole = between(text, text + strlen(text));
-    struct tp_r8_line line = {.kind = TP_R8_BLANK};
-    const char *arrow;
+    const char *arrow = strstr(whole.start, ARROW);
+    struct tp_r8_line line = {.kind = whole.size == 0 ? TP_R8_COMMENT : TP_R8_MALFORMED};
 
-    if (whole.size == 0)
-        return line;
     if (whole.start[0] == '#') {
         line.kind = TP_R8_COMMENT;
         line.original = between(whole.start + 1, end_of(whole));
-        return line;
+    } else if (arrow != NULL) {
+        line.original = between(whole.start, arrow);
+        line.obfuscated = between(arrow + strlen(ARROW), end_of(whole));
+        line.kind = parse_entry(&line);
     }
-    arrow = strstr(whole.start, ARROW);
-    if (arrow == NULL) {
-        line.kind = TP_R8_MALFORMED;
-        return line;
-    }
-    line.original = between(whole.start, arrow);
-    line.obfuscated = between(arrow + strlen(ARROW), end_of(whole));
-    line.kind = parse_entry(&line);
     return line;
 }

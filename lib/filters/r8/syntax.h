@@ -6,8 +6,8 @@
  *         1:4:int com.example.Price.cents():20:23 -> a           a method, inlined in the next
  *         1:4:void add(com.example.Item,int):57 -> a
  *
- * A method is `[FIRST:LAST:]TYPE [CLASS.]NAME(TYPES)[:FIRST[:LAST]] -> OBFUSCATED`. The lines in
- * front are those in the obfuscated code, and the lines behind those in the source. A CLASS says
+ * A method is `[FIRST:LAST:]TYPE [CLASS.]NAME(TYPES)[:FIRST[:LAST]] -> OBFUSCATED`. The first line
+ * numbers are those in the obfuscated code, and the last those in the source. A CLASS says
  * that the code came from there. Neighbours with the same obfuscated name and lines are a chain of
  * inlined calls, innermost first, and one method has a chain for each run of its lines.
  *
@@ -42,8 +42,7 @@ struct tp_r8_declaration {
 };
 
 enum tp_r8_line_kind {
-    TP_R8_BLANK,
-    TP_R8_COMMENT,
+    TP_R8_COMMENT, /* or a blank line */
     TP_R8_CLASS,
     TP_R8_FIELD,
     TP_R8_METHOD,
