@@ -4,7 +4,6 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "cli/tool.h"
-#include "sinks/autofdo/stage.h"
 #include "sinks/autofdo/write.h"
 
 struct context {

@@ -205,8 +205,8 @@ static bool is_in_kernel(uint64_t address)
     return address > INT64_MAX;
 }
 
-/* Walks the branches from the newest. To BOLT an interrupt or a system call is no branch of the
- * program, whose range runs on across it. */
+/* Walks the branches from the newest. BOLT does not treat an interrupt or a system call as a
+ * branch, so the program's range continues across it. */
 static void add_branches(struct tp_fdo_branch_stacks *stacks, const struct tp_raw_sample *sample,
                          size_t branches, bool gives_ranges)
 {

@@ -66,17 +66,17 @@ bool tp_fdo_conclude(struct tp_fdo_export *export, bool one_binary, struct tp_er
     tp_fdo_finish(counts);
 
     bool is_empty = counts->binaries.count == 0;
-    bool is_crowded = one_binary && counts->binaries.count > 1;
+    bool has_too_many = one_binary && counts->binaries.count > 1;
 
     if (is_empty)
         explain_emptiness(export, &list, err);
-    if (is_crowded)
+    if (has_too_many)
         tp_error_set(err,
                      "a profile holds one binary, and %zu ran; choose one with --binary REGEX, or "
                      "write them all with -o FOLDER/: %s",
                      counts->binaries.count, list_binaries(&list, counts));
     tp_buffer_deinit(&list.text);
-    return !is_empty && !is_crowded;
+    return !is_empty && !has_too_many;
 }
 
 void tp_fdo_export_deinit(struct tp_fdo_export *export)

@@ -25,6 +25,9 @@ struct tp_fdo_export {
     bool saw_stacks;               /* frame-intern's rows */
 };
 
+/* Returns a stage that counts each stream's ETM ranges and branch stacks, and adds them here. */
+struct tp_stage tp_fdo_stage(struct tp_fdo_export *export);
+
 /* Tells whether a binary is wanted, and remembers it if not. */
 bool tp_fdo_selects(struct tp_fdo_export *export, const char *path, const char *build_id);
 

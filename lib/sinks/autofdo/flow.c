@@ -1,9 +1,9 @@
 #include "sinks/autofdo/flow.h"
 
-/* Handlers nest only a few deep. More wait only where an exception never returned. */
+/* Handlers nest only a few deep, so this is reached only if exceptions never return. */
 enum { MOST_INTERRUPTED = 8 };
 
-/* A stretch that is not counted yet, nor is the branch that may end it. */
+/* The stretch that a thread is running. Neither it nor the branch that ends it is counted yet. */
 struct position {
     uint32_t jump;
     uint32_t last; /* 0 if nothing has run */
@@ -40,7 +40,7 @@ static void count_stretch(struct tp_fdo_flow *flow, const struct position *posit
     flow->stretches.items[number - 1].count++;
 }
 
-/* For a position after which the trace does not show what ran. */
+/* Counts a position after which the trace does not show what ran. */
 static void abandon(struct tp_fdo_flow *flow, struct position *position)
 {
     if (position->last != 0)
@@ -84,7 +84,7 @@ static void arrive(struct tp_fdo_flow *flow, const struct tp_stream *stream,
     }
 }
 
-/* To BOLT an exception is no branch of the program, which runs on across it. */
+/* BOLT does not treat an exception as a branch, so the stretch continues after it. */
 static void interrupt(struct tp_fdo_flow *flow, const struct tp_stream *stream,
                       struct tp_fdo_thread *thread, uint64_t return_address)
 {

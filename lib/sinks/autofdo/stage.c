@@ -1,30 +1,22 @@
-#include "sinks/autofdo/stage.h"
-
 #include "sinks/autofdo/branch_stacks.h"
 #include "sinks/autofdo/traces.h"
 
 struct gathering {
     struct tp_fdo_export *export;
-    struct tp_stream *stream;
-    struct tp_fdo_counts counts;
+    struct tp_fdo_counts counts; /* they join the export's only if the stream ends well */
     struct tp_fdo_branch_stacks branch_stacks;
     struct tp_fdo_traces traces;
 };
-
-/* The stage */
 
 static bool open_stream(void *state, struct tp_stream *stream, struct tp_error *err TP_UNUSED)
 {
     struct gathering *gathering = state;
 
     gathering->export = stream->context;
-    gathering->stream = stream;
-    gathering->branch_stacks.export = gathering->export;
-    gathering->branch_stacks.stream = stream;
-    gathering->branch_stacks.counts = &gathering->counts;
-    gathering->traces.export = gathering->export;
-    gathering->traces.stream = stream;
-    gathering->traces.counts = &gathering->counts;
+    gathering->branch_stacks =
+        (struct tp_fdo_branch_stacks){gathering->export, stream, .counts = &gathering->counts};
+    gathering->traces =
+        (struct tp_fdo_traces){gathering->export, stream, .counts = &gathering->counts};
     return true;
 }
 

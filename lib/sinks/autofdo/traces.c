@@ -2,7 +2,7 @@
 
 #include "base/platform.h"
 
-/* A block in the terms of the text. Zeroed is outside the profile. */
+/* A block with its addresses as the output gives them. Zeroed is outside the profile. */
 struct place {
     const struct tp_etm_block *block;
     uint32_t binary;
@@ -14,9 +14,7 @@ struct place {
 struct tp_fdo_code {
     bool has_blocks;
     bool is_irregular; /* some block lies outside it, or is shifted unlike another */
-    uint64_t shift;    /* from a block's start to its address in the text */
-
-    bool is_chosen; /* the rest is set */
+    uint64_t shift;    /* from a block's start to its address in the output */
     bool is_selected;
     uint32_t binary;
 };
@@ -42,24 +40,11 @@ static uint64_t address_of(const struct tp_fdo_traces *traces, const struct tp_e
     return traces->export->format == TP_FDO_BOLT ? block->link_address : block->file_offset;
 }
 
-static void choose(struct tp_fdo_traces *traces, uint32_t mapping_id, struct tp_fdo_code *code)
-{
-    const struct tp_mapping *mapping = tp_mapping_of(traces->stream, mapping_id);
-
-    code->is_chosen = true;
-    code->is_selected =
-        mapping_id != 0 && tp_fdo_selects(traces->export, mapping->name, mapping->build_id);
-    if (code->is_selected)
-        code->binary = tp_fdo_binary_named(traces->counts, mapping->name, mapping->build_id);
-}
-
 static inline struct place place_of(struct tp_fdo_traces *traces, uint32_t id)
 {
     const struct tp_etm_block *block = tp_etm_block_of(traces->stream, id);
     struct tp_fdo_code *code = &traces->code.items[block->mapping];
 
-    if (!code->is_chosen)
-        choose(traces, block->mapping, code);
     if (!code->is_selected)
         return (struct place){0};
     return (struct place){
@@ -132,7 +117,7 @@ static void add_jump(struct tp_fdo_traces *traces, struct tp_fdo_jump jump)
         add(traces, (struct tp_fdo_key){to.binary, TP_FDO_BRANCHES, 0, to.first}, jump.count);
 }
 
-/* Whatever comes from outside may be a return. BOLT takes it for one only if a call precedes it. */
+/* A jump from another binary may be a return. BOLT treats it as one only after a call. */
 static void add_stretch(struct tp_fdo_traces *traces, struct tp_fdo_stretch stretch)
 {
     struct tp_fdo_jump jump = traces->flow.jumps.items[stretch.jump];
@@ -149,8 +134,9 @@ static void add_stretch(struct tp_fdo_traces *traces, struct tp_fdo_stretch stre
     add(traces, (struct tp_fdo_key){first.binary, table, first.first, last.last}, stretch.count);
 }
 
-/* In a regular mapping, which is nearly every one, a target's address needs no block. */
-static void index_irregular_blocks(struct tp_fdo_traces *traces)
+/* Only the blocks of irregular mappings are indexed. In the others, which are nearly all, a branch
+ * target's address follows from the branch's own. */
+static void examine_mappings(struct tp_fdo_traces *traces)
 {
     const struct tp_stream *stream = traces->stream;
 
@@ -162,6 +148,10 @@ static void index_irregular_blocks(struct tp_fdo_traces *traces)
 
         code->is_irregular |= block->start < mapping->start || block->start >= mapping->end ||
                               (code->has_blocks && shift != code->shift);
+        if (!code->has_blocks && block->mapping != 0)
+            code->is_selected = tp_fdo_selects(traces->export, mapping->name, mapping->build_id);
+        if (!code->has_blocks && code->is_selected)
+            code->binary = tp_fdo_binary_named(traces->counts, mapping->name, mapping->build_id);
         code->has_blocks = true;
         code->shift = shift;
     }
@@ -176,7 +166,7 @@ static void index_irregular_blocks(struct tp_fdo_traces *traces)
 void tp_fdo_count_traces(struct tp_fdo_traces *traces)
 {
     TP_EXTEND(&traces->code, (size_t)traces->stream->defined[TP_KIND_MAPPING] + 1);
-    index_irregular_blocks(traces);
+    examine_mappings(traces);
     for (uint32_t id = 1; id < traces->runs.count; id++)
         if (traces->runs.items[id] > 0)
             add_block(traces, place_of(traces, id), traces->runs.items[id]);

@@ -90,16 +90,6 @@ static void write_pieces(struct tp_etm_capture *capture, enum tp_etm_data_then t
         write_piece(capture, unit, then);
 }
 
-static void write_full_pieces(struct tp_etm_capture *capture)
-{
-    for (size_t unit = 0; unit < capture->unit_count; unit++) {
-        if (capture->shares[unit].bytes.size >= PIECE_SIZE / 2) {
-            write_piece(capture, unit, TP_ETM_DATA_MORE);
-            tp_writer_flush(capture->out);
-        }
-    }
-}
-
 void tp_etm_capture_add(struct tp_etm_capture *capture, struct tp_cursor input)
 {
     while (input.left > 0 && capture->unit_count > 0) {
@@ -111,7 +101,12 @@ void tp_etm_capture_add(struct tp_etm_capture *capture, struct tp_cursor input)
             while (tp_etm_deframe(&capture->deframer, &slice))
                 write_pieces(capture, TP_ETM_DATA_BARRIER);
         }
-        write_full_pieces(capture);
+        for (size_t unit = 0; unit < capture->unit_count; unit++) {
+            if (capture->shares[unit].bytes.size >= PIECE_SIZE / 2) {
+                write_piece(capture, unit, TP_ETM_DATA_MORE);
+                tp_writer_flush(capture->out);
+            }
+        }
     }
 }
 

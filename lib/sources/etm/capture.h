@@ -1,5 +1,5 @@
-/* Turns one capture, a snapshot's buffer or what an AUX record delimits, into `etm_chunk` and
- * `etm_data` rows: a chunk for each unit that has bytes in it. */
+/* Turns one capture, which is a snapshot's buffer or the trace of one AUX record, into `etm_chunk`
+ * and `etm_data` rows: a chunk for each unit that has bytes in it. */
 #ifndef TP_SOURCES_ETM_CAPTURE_H
 #define TP_SOURCES_ETM_CAPTURE_H
 
@@ -24,8 +24,8 @@ void tp_etm_capture_add(struct tp_etm_capture *capture, struct tp_cursor input);
 /* Says that bytes are missing before the next input, which starts at a whole frame. */
 void tp_etm_capture_break(struct tp_etm_capture *capture);
 
-/* Ends the chunks, counts what belonged to none, and frees the capture. It flushes the writer, so
- * that state rows put afterwards do not apply to this data. */
+/* Ends the chunks, counts the bytes that belong to no unit, and frees the capture. It flushes the
+ * writer, so that state rows put afterwards do not apply to this data. */
 void tp_etm_capture_end(struct tp_etm_capture *capture, struct tp_losses *losses);
 
 #endif

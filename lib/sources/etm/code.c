@@ -17,24 +17,21 @@ struct tp_etm_mapped {
     uint64_t checked_generation;
 };
 
-static uint32_t binary_named(struct tp_etm_code *code, const char *name, enum tp_mapping_type type,
-                             enum tp_finding finding)
+static uint32_t binary_named(struct tp_etm_code *code, const char *name, bool is_unchecked)
 {
     uint32_t id = tp_intern(&code->binary_names, name, strlen(name));
 
     if (id > code->binaries.count)
-        TP_PUSH(&code->binaries, (struct tp_etm_binary){
-                                     .summary.binary = tp_interned(&code->binary_names, id),
-                                     .type = type,
-                                     .finding = finding,
-                                 });
+        TP_PUSH(&code->binaries,
+                (struct tp_etm_binary){.summary.binary = tp_interned(&code->binary_names, id),
+                                       .is_unchecked = is_unchecked});
     return id - 1;
 }
 
 void tp_etm_code_init(struct tp_etm_code *code, struct tp_stream *stream)
 {
     *code = (struct tp_etm_code){.stream = stream};
-    binary_named(code, TP_UNKNOWN_NAME, TP_MAPPING_USER, TP_NOT_A_FILE);
+    binary_named(code, TP_UNKNOWN_NAME, false);
     TP_PUSH(&code->layout.regions, (struct tp_etm_region){0});
 }
 
@@ -64,14 +61,6 @@ static struct tp_ranges *images_of(const struct tp_etm_code *code, uint32_t set_
     return number != 0 ? &code->sets.items[number - 1] : NULL;
 }
 
-static void split_regions_under(struct tp_etm_code *code, const struct tp_ranges *images,
-                                const struct tp_etm_region *newer)
-{
-    for (const struct tp_interval *older = tp_ranges_next(images, newer->start);
-         older != NULL && older->start < newer->end; older = tp_ranges_next(images, older->end))
-        code->layout.regions.items[older->value].is_split = true;
-}
-
 /* The pieces of a dump become one region, so that its branches can be linked. */
 static void finish_image(struct tp_etm_code *code)
 {
@@ -85,19 +74,21 @@ static void finish_image(struct tp_etm_code *code)
         .rel_pc = start,
         .file_offset = image->offset,
         .link_address = start,
-        .binary = binary_named(code, name, TP_MAPPING_USER, TP_FOUND),
+        .binary = binary_named(code, name, false),
     };
 
     region.mapping = tp_intern_mapping(
         code->stream->out,
         &(struct tp_mapping){
             .name = name, .start = start, .end = region.end, .exact_offset = start});
-    if (images_of(code, image->set_id) == NULL) {
-        TP_EXTEND(&code->sets, code->sets.count + 1);
-        tp_map_set(&code->set_numbers, image->set_id, code->sets.count);
-    }
-    split_regions_under(code, images_of(code, image->set_id), &region);
-    tp_ranges_insert_trimming(images_of(code, image->set_id),
+    TP_EXTEND(&code->sets, tp_map_number(&code->set_numbers, image->set_id));
+
+    struct tp_ranges *images = images_of(code, image->set_id);
+
+    for (const struct tp_interval *older = tp_ranges_next(images, start);
+         older != NULL && older->start < region.end; older = tp_ranges_next(images, older->end))
+        code->layout.regions.items[older->value].is_split = true;
+    tp_ranges_insert_trimming(images,
                               (struct tp_interval){start, region.end, code->layout.regions.count});
     TP_PUSH(&code->layout.regions, region);
     TP_PUSH(&code->layout.owned_bytes, code->image_bytes.bytes);
@@ -181,21 +172,21 @@ static void apply_mmap(struct tp_etm_code *code, struct tp_mmap mmap)
     free(changed.items);
 }
 
-static void apply_change(struct tp_etm_code *code, struct tp_process_change change)
-{
-    tp_etm_history_change(&code->history, &code->spaces, &change);
-    tp_spaces_change(&code->spaces, &change);
-}
-
 void tp_etm_code_apply(struct tp_etm_code *code, const struct tp_batch *batch)
 {
     code->generation++;
-    for (size_t row = 0; batch->schema->kind == TP_KIND_PROCESS_CHANGE && row < batch->count; row++)
-        apply_change(code, tp_process_change_at(batch, row));
-    for (size_t row = 0; batch->schema->kind == TP_KIND_MMAP && row < batch->count; row++)
-        apply_mmap(code, tp_mmap_at(batch, row));
-    for (size_t row = 0; batch->schema->kind == TP_KIND_ETM_IMAGE && row < batch->count; row++)
-        add_image_piece(code, tp_etm_image_at(batch, row));
+    for (size_t row = 0; row < batch->count; row++) {
+        if (batch->schema->kind == TP_KIND_ETM_IMAGE) {
+            add_image_piece(code, tp_etm_image_at(batch, row));
+        } else if (batch->schema->kind == TP_KIND_MMAP) {
+            apply_mmap(code, tp_mmap_at(batch, row));
+        } else {
+            struct tp_process_change change = tp_process_change_at(batch, row);
+
+            tp_etm_history_change(&code->history, &code->spaces, &change);
+            tp_spaces_change(&code->spaces, &change);
+        }
+    }
 }
 
 static struct tp_kernel_image find_kernel(const struct tp_etm_code *code, uint32_t row)
@@ -206,15 +197,6 @@ static struct tp_kernel_image find_kernel(const struct tp_etm_code *code, uint32
     struct tp_mapping mapping = tp_mapping_of_mmap(tp_spaces_row(&code->spaces, row));
 
     return tp_find_kernel_image(code->finder, code->stream, &mapping);
-}
-
-static void lay_out_kernel(struct tp_etm_layout *layout, struct tp_kernel_image kernel)
-{
-    size_t first_region = layout->regions.count;
-
-    tp_etm_lay_out_kernel(layout, kernel);
-    if (!layout->trusts_files)
-        tp_etm_mark_kernel_patches(layout, first_region, kernel);
 }
 
 /* `perf inject --jit` saves each piece of JIT code as it was first loaded, but runtimes go on to
@@ -234,22 +216,32 @@ static void lay_out(struct tp_etm_code *code, uint32_t row)
         mapping.type = TP_MAPPING_USER;
 
     struct tp_found found = tp_find_binary(code->finder, &mapping, code->stream);
-    uint32_t binary = binary_named(code, mapping.name, mapping.type, found.finding);
+    uint32_t binary = binary_named(code, mapping.name, found.finding == TP_FOUND_UNCHECKED);
     struct tp_etm_mapped *mapped = mapped_at(code, row);
     struct tp_etm_layout *layout = &code->layout;
+    enum tp_etm_gap_cause cause = TP_ETM_NO_BYTES;
 
-    mapped->missing = (uint32_t)layout->regions.count;
-    TP_PUSH(&layout->regions, (struct tp_etm_region){.binary = binary});
     if (is_generated(mmap) && !layout->trusts_files)
-        TP_LAST(&layout->regions).doubt = TP_ETM_GENERATED;
-    if (found.binary == NULL || TP_LAST(&layout->regions).doubt != TP_ETM_NO_DOUBT)
+        cause = TP_ETM_GENERATED;
+    else if (found.finding == TP_OTHER_BUILD)
+        cause = TP_ETM_OTHER_BUILD;
+    else if (found.finding == TP_NOT_FOUND)
+        cause = mapping.type == TP_MAPPING_KERNEL ? TP_ETM_NO_KERNEL : TP_ETM_NO_BINARY;
+    mapped->missing = (uint32_t)layout->regions.count;
+    TP_PUSH(&layout->regions, (struct tp_etm_region){.binary = binary, .cause = cause});
+    if (found.binary == NULL || cause == TP_ETM_GENERATED)
         return;
-    if (mapping.type == TP_MAPPING_KERNEL)
-        lay_out_kernel(layout, find_kernel(code, row));
-    else if (found.binary->type == ET_REL)
+    if (mapping.type == TP_MAPPING_KERNEL) {
+        struct tp_kernel_image kernel = find_kernel(code, row);
+
+        tp_etm_lay_out_kernel(layout, kernel);
+        tp_etm_mark_patches(layout, mapped->missing + 1,
+                            (struct tp_etm_patched_file){kernel.vmlinux, .shift = kernel.shift});
+    } else if (found.binary->type == ET_REL) {
         tp_etm_lay_out_module(layout, &mapping, found.binary, find_kernel(code, code->kernel_row));
-    else
+    } else {
         tp_etm_lay_out_program(layout, &mapping, found.binary);
+    }
 
     mapping.id = tp_intern_mapping(code->stream->out, &mapping);
     for (size_t index = mapped->missing + 1; index < layout->regions.count; index++) {
@@ -328,7 +320,7 @@ static uint32_t replacing_region(struct tp_etm_code *code, int32_t pid, uint32_t
 
         mapped->replacing = (uint32_t)code->layout.regions.count;
         TP_PUSH(&code->layout.regions,
-                (struct tp_etm_region){.binary = binary, .doubt = TP_ETM_REPLACED});
+                (struct tp_etm_region){.binary = binary, .cause = TP_ETM_REPLACED});
     }
     return mapped->replaces ? mapped->replacing : 0;
 }

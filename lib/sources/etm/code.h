@@ -9,9 +9,8 @@
 
 struct tp_etm_binary {
     struct tp_etm_summary summary;
-    enum tp_mapping_type type;
-    enum tp_finding finding;
-    uint64_t gaps[TP_ETM_DOUBT_COUNT]; /* those of the summary, by their cause */
+    bool is_unchecked;                     /* there was no build id to compare its file with */
+    uint64_t gaps[TP_ETM_GAP_CAUSE_COUNT]; /* those of the summary, by their cause */
 };
 
 /* Whose memory an address is in. */
@@ -47,6 +46,10 @@ void tp_etm_code_deinit(struct tp_etm_code *code);
 
 /* Applies an `etm_image`, `mmap` or `process_change` batch. */
 void tp_etm_code_apply(struct tp_etm_code *code, const struct tp_batch *batch);
+
+/* Writes the `etm_summary` rows, counts the gaps as losses, and appends the summary to `table`.
+ * This reorders the binaries, so `code` can only be freed afterwards. */
+void tp_etm_summarise(struct tp_etm_code *code, struct tp_buffer *table);
 
 /* Says whose trace the next lookups are for. */
 void tp_etm_code_select(struct tp_etm_code *code, const struct tp_etm_chunk *chunk);

@@ -91,8 +91,3 @@ bool tp_etm_set_add(struct tp_etm_set *set, struct tp_etm_configuration *configu
     configuration->id = tp_define_etm_configuration(out, configuration);
     return true;
 }
-
-void tp_etm_set_deinit(struct tp_etm_set *set)
-{
-    tp_map_deinit(&set->cpus);
-}

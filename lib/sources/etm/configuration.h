@@ -39,7 +39,7 @@ struct tp_etm_features {
 TP_MUST_USE bool tp_etm_features_of(const struct tp_etm_configuration *configuration,
                                     struct tp_etm_features *features, struct tp_error *err);
 
-/* The configurations of one recording or buffer. Zeroed is empty. */
+/* The configurations of one recording or buffer. Zeroed is empty. Release `cpus` after use. */
 struct tp_etm_set {
     uint32_t id;
     struct tp_map cpus;
@@ -49,6 +49,5 @@ struct tp_etm_set {
  * `id` included, and writes it. Fails as tp_etm_features_of() does, and on a CPU's second row. */
 TP_MUST_USE bool tp_etm_set_add(struct tp_etm_set *set, struct tp_etm_configuration *configuration,
                                 struct tp_writer *out, struct tp_error *err);
-void tp_etm_set_deinit(struct tp_etm_set *set);
 
 #endif

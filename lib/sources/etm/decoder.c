@@ -186,7 +186,8 @@ static bool accept(struct tp_etm_decoder *decoder, const struct tp_etm_packet *p
     return packet == NULL || tp_etm_speculate(&decoder->speculation, packet);
 }
 
-/* What was speculative when the trace began is unknown, but will be committed or cancelled. */
+/* The elements that were speculative when the trace began are unknown, but later packets commit or
+ * cancel them, so placeholders stand in for them. */
 static bool start_decoding(struct tp_etm_decoder *decoder, const struct tp_etm_packet *trace_info)
 {
     struct tp_etm_packet unknown = {.type = TP_ETM_PLACEHOLDER, .p0 = (uint32_t)trace_info->value};

@@ -1,4 +1,6 @@
-#include "sources/etm/elements.h"
+/* Takes each committed element in turn: keeps the context, which says whose code is running, moves
+ * the walk on, and writes the elements that say anything else. */
+#include "sources/etm/walk.h"
 
 static void set_origin(struct tp_etm_walk *walk)
 {

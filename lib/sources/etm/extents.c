@@ -38,21 +38,13 @@ static const struct tp_cause unclaimed_bytes = {
                "describes {it|them}.",
 };
 
-/* What an AUX record delimits. */
+/* The part of a buffer that an AUX record describes. */
 struct extent {
     uint64_t buffer;
     uint64_t start;
     uint64_t end;
     bool is_framed;
 };
-
-static void add_template(struct tp_etm_extents *extents, struct tp_etm_unit *unit, int32_t tid)
-{
-    if (unit->next_chunk.session == 0)
-        tp_etm_start_session(unit, 0, extents->input->out);
-    unit->next_chunk.tid = TP_MAX(tid, 0);
-    TP_PUSH(&extents->templates, unit->next_chunk);
-}
 
 static void choose_units(struct tp_etm_extents *extents, const struct tp_perf_record *record,
                          struct tp_etm_unit *own, bool is_framed)
@@ -62,7 +54,10 @@ static void choose_units(struct tp_etm_extents *extents, const struct tp_perf_re
     bool names_threads = (own->configuration.trcconfigr & TRACES_THREAD_IDS) != 0;
 
     extents->templates.count = 0;
-    add_template(extents, own, is_per_thread || !names_threads ? record->tid : 0);
+    if (own->next_chunk.session == 0)
+        tp_etm_start_session(own, 0, extents->input->out);
+    own->next_chunk.tid = is_per_thread || !names_threads ? TP_MAX(record->tid, 0) : 0;
+    TP_PUSH(&extents->templates, own->next_chunk);
     for (size_t i = 0; is_framed && i < units->list.count; i++) {
         struct tp_etm_unit *unit = &units->list.items[i];
 
@@ -78,22 +73,9 @@ static void choose_units(struct tp_etm_extents *extents, const struct tp_perf_re
     }
 }
 
-static void end_capture(struct tp_etm_extents *extents)
-{
-    if (extents->capture == NULL)
-        return;
-    tp_etm_capture_end(extents->capture, &extents->input->losses);
-    extents->capture = NULL;
-    for (size_t i = 0; i < extents->templates.count; i++) {
-        const struct tp_etm_chunk *chunk = &extents->templates.items[i];
-
-        tp_etm_unit_of(extents->units, chunk->cpu)->next_chunk.chunk_set_id = chunk->chunk_set_id;
-    }
-}
-
 /* Writes the stored parts of an extent. After a hole, the trace is decoded from reset. */
-static bool write_stored(struct tp_etm_extents *extents, struct extent extent, uint64_t *written,
-                         struct tp_error *err)
+static bool write_stored(struct tp_etm_extents *extents, struct tp_etm_capture *capture,
+                         struct extent extent, uint64_t *written, struct tp_error *err)
 {
     uint64_t step = extent.is_framed ? TP_ETM_FRAME_SIZE : 1;
 
@@ -106,19 +88,14 @@ static bool write_stored(struct tp_etm_extents *extents, struct extent extent, u
         if (slice->start > position) {
             uint64_t to_next_frame = (extent.start - slice->start) % step;
 
-            if (extents->capture != NULL)
-                tp_etm_capture_break(extents->capture);
+            tp_etm_capture_break(capture);
             position = slice->start + TP_MIN(to_next_frame, extent.end - slice->start);
             continue;
         }
         if (!tp_perf_aux_read(extents->aux, slice, position, extent.end, &bytes, err) ||
             !tp_channel_check(extents->input->channel, err))
             return false;
-        if (extents->capture == NULL)
-            extents->capture = tp_etm_capture_begin(
-                extent.is_framed ? TP_ETM_ALIGNED_FRAMES : TP_ETM_UNFRAMED,
-                extents->templates.items, extents->templates.count, extents->input->out);
-        tp_etm_capture_add(extents->capture, bytes);
+        tp_etm_capture_add(capture, bytes);
         position += bytes.left;
         *written += bytes.left;
     }
@@ -148,17 +125,6 @@ static bool claim_padding(struct tp_etm_extents *extents, uint64_t buffer, uint6
     return true;
 }
 
-static bool claim_last_padding(struct tp_etm_extents *extents, struct tp_error *err)
-{
-    const struct tp_perf_slice *slices = extents->aux->slices.items;
-
-    for (size_t i = 0; i < extents->aux->slices.count; i++)
-        if ((i == 0 || slices[i].buffer != slices[i - 1].buffer) &&
-            !claim_padding(extents, slices[i].buffer, UINT64_MAX, err))
-            return false;
-    return true;
-}
-
 bool tp_etm_write_extent(struct tp_etm_extents *extents, const struct tp_perf_record *record,
                          struct tp_error *err)
 {
@@ -181,7 +147,7 @@ bool tp_etm_write_extent(struct tp_etm_extents *extents, const struct tp_perf_re
     if (!overwrites && (flags & (AUX_TRUNCATED | AUX_PARTIAL)) != 0)
         tp_lose(losses, &truncated_capture, 1);
 
-    /* No instruction may count twice. */
+    /* Records can overlap, and no instruction may be counted twice. */
     extent.start = TP_MAX(extent.start, tp_map_get(&extents->positions, extent.buffer));
     if (body.overrun || own == NULL || extent.start >= extent.end)
         return true;
@@ -190,10 +156,18 @@ bool tp_etm_write_extent(struct tp_etm_extents *extents, const struct tp_perf_re
     tp_map_set(&extents->positions, extent.buffer, extent.end);
     choose_units(extents, record, own, extent.is_framed);
 
+    struct tp_etm_capture *capture = tp_etm_capture_begin(
+        extent.is_framed ? TP_ETM_ALIGNED_FRAMES : TP_ETM_UNFRAMED, extents->templates.items,
+        extents->templates.count, extents->input->out);
     uint64_t written = 0;
-    bool ok = write_stored(extents, extent, &written, err);
+    bool ok = write_stored(extents, capture, extent, &written, err);
 
-    end_capture(extents);
+    tp_etm_capture_end(capture, losses);
+    for (size_t i = 0; i < extents->templates.count; i++) {
+        const struct tp_etm_chunk *chunk = &extents->templates.items[i];
+
+        tp_etm_unit_of(extents->units, chunk->cpu)->next_chunk.chunk_set_id = chunk->chunk_set_id;
+    }
     tp_lose(losses, overwrites ? &overwritten_bytes : &missing_bytes,
             extent.end - extent.start - written);
     extents->unclaimed -= TP_MIN(written, extents->unclaimed);
@@ -203,8 +177,12 @@ bool tp_etm_write_extent(struct tp_etm_extents *extents, const struct tp_perf_re
 
 bool tp_etm_extents_finish(struct tp_etm_extents *extents, struct tp_error *err)
 {
-    if (!claim_last_padding(extents, err))
-        return false;
+    const struct tp_perf_slice *slices = extents->aux->slices.items;
+
+    for (size_t i = 0; i < extents->aux->slices.count; i++)
+        if ((i == 0 || slices[i].buffer != slices[i - 1].buffer) &&
+            !claim_padding(extents, slices[i].buffer, UINT64_MAX, err))
+            return false;
 
     /* In overwrite mode the whole buffer is saved, used or not. */
     tp_lose(&extents->input->losses, &unclaimed_bytes,

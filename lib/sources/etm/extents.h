@@ -17,17 +17,14 @@ struct tp_etm_extents {
     /* The rest is private. */
     struct tp_map positions; /* from a buffer to the end of its latest capture */
     bool overwrites;
-
-    /* The capture being written, and the units that it can hold. */
-    struct tp_etm_capture *capture;
-    TP_VEC(struct tp_etm_chunk) templates;
+    TP_VEC(struct tp_etm_chunk) templates; /* one for each unit that the current capture can hold */
 };
 
 /* Takes AUX records in time order. Fails if the trace cannot be read or the stream written. */
 TP_MUST_USE bool tp_etm_write_extent(struct tp_etm_extents *extents,
                                      const struct tp_perf_record *record, struct tp_error *err);
 
-/* After the last record: counts the bytes that none has claimed. */
+/* After the last record: counts the bytes that no record describes. */
 TP_MUST_USE bool tp_etm_extents_finish(struct tp_etm_extents *extents, struct tp_error *err);
 
 void tp_etm_extents_deinit(struct tp_etm_extents *extents);

@@ -59,7 +59,7 @@ static bool unpack(struct tp_etm_deframer *deframer, const uint8_t *frame)
     return false;
 }
 
-/* Adds a byte to the frame in hand. Returns true if that completes a barrier. */
+/* Adds a byte to the incomplete frame. Returns true if that completes a barrier. */
 static bool gather(struct tp_etm_deframer *deframer, uint8_t byte)
 {
     deframer->frame[deframer->filled++] = byte;
@@ -69,7 +69,7 @@ static bool gather(struct tp_etm_deframer *deframer, uint8_t byte)
     return unpack(deframer, deframer->frame);
 }
 
-/* No x is ever ff, so no data looks like a sync, and every sync can restore the alignment. */
+/* No x byte is ever ff, so no data looks like a sync, and every sync can restore the alignment. */
 static void take_port_byte(struct tp_etm_deframer *deframer, uint8_t byte)
 {
     const size_t sync_bytes_before = sizeof deframer->recent - 1;

@@ -30,8 +30,6 @@ void tp_etm_graph_deinit(struct tp_etm_graph *graph)
     for (size_t region = 0; region < graph->lines.count; region++)
         free(graph->lines.items[region]);
     free(graph->lines.items);
-    tp_interner_deinit(&graph->odd_block_keys);
-    free(graph->odd_blocks.items);
 }
 
 void tp_etm_graph_refresh(struct tp_etm_graph *graph)
@@ -176,77 +174,62 @@ struct tp_etm_range tp_etm_range_of(struct tp_etm_graph *graph, const struct tp_
 
 static enum tp_etm_block_branch branch_of(const struct tp_etm_range *range)
 {
-    if (range->stop != TP_ETM_AT_WAYPOINT && range->stop != TP_ETM_AT_BRANCH)
-        return TP_ETM_BLOCK_NONE;
-    switch (range->last.type) {
-    case TP_INSTRUCTION_JUMP:
-        return TP_ETM_BLOCK_JUMP;
-    case TP_INSTRUCTION_CALL:
-        return TP_ETM_BLOCK_CALL;
-    case TP_INSTRUCTION_RETURN:
-        return TP_ETM_BLOCK_RETURN;
-    case TP_INSTRUCTION_EXCEPTION_RETURN:
-        return TP_ETM_BLOCK_EXCEPTION_RETURN;
-    default:
-        return TP_ETM_BLOCK_NONE;
-    }
+    static const enum tp_etm_block_branch branches[] = {
+        [TP_INSTRUCTION_JUMP] = TP_ETM_BLOCK_JUMP,
+        [TP_INSTRUCTION_CALL] = TP_ETM_BLOCK_CALL,
+        [TP_INSTRUCTION_RETURN] = TP_ETM_BLOCK_RETURN,
+        [TP_INSTRUCTION_EXCEPTION_RETURN] = TP_ETM_BLOCK_EXCEPTION_RETURN,
+    };
+    bool is_whole = range->stop == TP_ETM_AT_WAYPOINT || range->stop == TP_ETM_AT_BRANCH;
+
+    return is_whole && tp_etm_is_branch(range->last.type) ? branches[range->last.type]
+                                                          : TP_ETM_BLOCK_NONE;
 }
 
-static uint32_t write_block(struct tp_etm_graph *graph, const struct tp_etm_view *view,
-                            uint32_t node, const struct tp_etm_range *range, bool taken)
+uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view, uint32_t node,
+                          const struct tp_etm_range *range, bool atom)
 {
-    uint32_t region_index = graph->nodes.items[node].region;
-    const struct tp_etm_region *region = tp_etm_region_at(&graph->code, region_index);
-    uint64_t location = graph->nodes.items[node].location;
-    uint64_t distance = tp_etm_address_of(location) - region->start;
+    const struct tp_etm_node *known = &graph->nodes.items[node];
+    bool is_whole = range->stop == known->range.stop && range->end == known->range.end;
+    uint32_t *cached = &graph->outputs.items[node].blocks[atom];
+
+    if (is_whole && *cached != 0)
+        return *cached;
+
+    struct tp_writer *out = graph->code.stream->out;
+    const struct tp_etm_region *region = tp_etm_region_at(&graph->code, known->region);
+    uint64_t distance = tp_etm_address_of(known->location) - region->start;
     struct tp_etm_block block = {
         .mapping = region->mapping,
-        .start = tp_etm_address_of(location),
+        .start = tp_etm_address_of(known->location),
         .end = range->end,
         .last = range->end - range->last.size,
         .rel_pc = region->rel_pc + distance,
         .file_offset = region->file_offset + distance,
         .link_address = region->link_address + distance,
         .instructions = range->instructions,
-        .isa = tp_etm_isa_of(location, view->mode & TP_ETM_MODE_64BIT),
+        .isa = tp_etm_isa_of(known->location, view->mode & TP_ETM_MODE_64BIT),
         .branch = branch_of(range),
-        .taken = taken,
     };
 
     if (block.branch != TP_ETM_BLOCK_NONE) {
+        block.taken = atom;
         block.indirect = range->last.indirect;
-        if (tp_etm_knows_target(&graph->code.layout, region_index, block.last))
+        if (tp_etm_knows_target(&graph->code.layout, known->region, block.last))
             block.target = tp_etm_address_of(range->last.target);
     }
-    block.id = tp_define_etm_block(graph->code.stream->out, &block);
+
+    /* A range that an exception or missing code cut short is rare, so the writer looks it up. */
+    tp_put_etm_block(out, &block);
+    if (is_whole)
+        block.id = *cached = tp_define_last_row(out, TP_KIND_ETM_BLOCK);
+    else
+        block.id = tp_intern_last_row(out, TP_KIND_ETM_BLOCK);
     if (graph->keeps_blocks) {
         TP_EXTEND(&graph->blocks, (size_t)block.id + 1);
         graph->blocks.items[block.id] = block;
     }
     return block.id;
-}
-
-uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view, uint32_t node,
-                          const struct tp_etm_range *range, bool atom)
-{
-    struct tp_etm_node *known = &graph->nodes.items[node];
-    enum tp_etm_block_branch branch = branch_of(range);
-    bool taken = atom && branch != TP_ETM_BLOCK_NONE;
-    uint32_t *block;
-
-    if (range->stop == known->range.stop && range->end == known->range.end) {
-        block = &graph->outputs.items[node].blocks[atom];
-    } else {
-        const uint64_t key[] = {range->end, tp_pair(node, branch << 1 | taken),
-                                tp_pair(range->instructions, range->last.opcode)};
-        uint32_t number = tp_intern(&graph->odd_block_keys, key, sizeof key);
-
-        TP_EXTEND(&graph->odd_blocks, (size_t)number + 1);
-        block = &graph->odd_blocks.items[number];
-    }
-    if (*block == 0)
-        *block = write_block(graph, view, node, range, taken);
-    return *block;
 }
 
 void tp_etm_link(struct tp_etm_graph *graph, uint32_t node, bool atom, uint32_t next_node)

@@ -93,9 +93,7 @@ struct tp_etm_graph {
     /* The rest is private. */
     struct tp_interner views;
     TP_VEC(uint32_t *) lines; /* by region: for each 64 bytes of its code, the newest node there */
-    struct tp_interner odd_block_keys; /* blocks that are not simply a node's range */
-    TP_VEC(uint32_t) odd_blocks;
-    uint64_t generation; /* of `code`, when `recent` was last emptied */
+    uint64_t generation;      /* of `code`, when `recent` was last emptied */
     uint32_t latest_region;
     uint32_t latest_view; /* in which that was found */
     struct tp_etm_recent recent[1 << TP_ETM_RECENT_BITS];
@@ -138,8 +136,7 @@ struct tp_etm_range tp_etm_range_of(struct tp_etm_graph *graph, const struct tp_
 uint32_t tp_etm_block_for(struct tp_etm_graph *graph, const struct tp_etm_view *view, uint32_t node,
                           const struct tp_etm_range *range, bool atom);
 
-/* Says where an atom led from `node`, after its block was asked for. Links the two if it is safe.
- */
+/* Links `node` to the node that an atom led to, if that is safe. Get its block first. */
 void tp_etm_link(struct tp_etm_graph *graph, uint32_t node, bool atom, uint32_t next_node);
 
 #endif

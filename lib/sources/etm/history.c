@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* A unit's next chunk begins with the first session after its latest chunk, or else straight after
- * that chunk. A later session is no start, as trace may wait in a shared buffer for several. */
+ * that chunk. Later sessions do not count, as trace can wait in a shared buffer through several. */
 struct tp_etm_unit_start {
     uint32_t moment;
     bool has_session;

@@ -1,14 +1,14 @@
 /* Which code was unmapped while a capture was being taken. A capture is decoded with the mappings
- * at its end, and nothing places a change of mappings within its trace. So where other code lay
- * earlier in the capture, either may be what ran.
+ * at its end, and the trace does not show when a mapping changed. So if an address held other code
+ * earlier in the capture, either version may be what ran.
  *
- * A moment is the number of displacements so far. */
+ * Time is counted in "moments" here: a moment is the number of displacements so far. */
 #ifndef TP_SOURCES_ETM_HISTORY_H
 #define TP_SOURCES_ETM_HISTORY_H
 
 #include "model/spaces.h"
 
-/* Addresses at which a process no longer has the code of a row of its address space. */
+/* Addresses where a process has lost the code of one mapping, which is `row` of its spaces. */
 struct tp_etm_displacement {
     uint64_t start;
     uint64_t end;

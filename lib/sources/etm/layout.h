@@ -8,21 +8,24 @@
 #include "binary/finder.h"
 #include "binary/kaslr.h"
 
-/* Why code is not followed although a file may have bytes for it. */
-enum tp_etm_doubt {
-    TP_ETM_NO_DOUBT,
+/* Why the trace cannot be followed through some code. */
+enum tp_etm_gap_cause {
+    TP_ETM_NO_BYTES,    /* no file or memory dump holds it; this is the default */
+    TP_ETM_NO_BINARY,   /* its file was not found */
+    TP_ETM_NO_KERNEL,   /* the same for the kernel's image */
+    TP_ETM_OTHER_BUILD, /* only another build of its file was found */
     TP_ETM_REPLACED,    /* other code lay there earlier in the capture */
     TP_ETM_GENERATED,   /* the process wrote it, or could write to it */
     TP_ETM_PATCHED,     /* the kernel rewrites it */
     TP_ETM_UNRELOCATED, /* only a module's loader knew where the branch leads */
-    TP_ETM_DOUBT_COUNT,
+    TP_ETM_GAP_CAUSE_COUNT,
 };
 
 /* A range of addresses and its bytes. It does not change when something is mapped over it. */
 struct tp_etm_region {
     uint64_t start;
     uint64_t end;
-    const uint8_t *bytes; /* NULL for missing code, of which only `binary` and `doubt` are known */
+    const uint8_t *bytes; /* NULL for missing code, of which only `binary` and `cause` are known */
 
     /* `start` in other terms; see `etm_block` in schemas/etm.toml. */
     uint64_t rel_pc;
@@ -32,7 +35,7 @@ struct tp_etm_region {
     uint32_t mapping;
     uint32_t binary;
     uint32_t patches; /* an index in the layout's `patches`, plus 1; or 0 */
-    enum tp_etm_doubt doubt;
+    enum tp_etm_gap_cause cause;
     bool is_split; /* other code may cover part of it, so look up every branch's target */
 };
 

@@ -143,8 +143,8 @@ void tp_etm_lay_out_module(struct tp_etm_layout *layout, const struct tp_mapping
         if (gelf_getshdr(section, &header) != NULL &&
             (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
             relocate_section(&loader, elf_getdata(section, NULL), &header);
-    if (!layout->trusts_files)
-        tp_etm_mark_module_patches(layout, first_region, module, address_of, &loader);
+    tp_etm_mark_patches(layout, first_region,
+                        (struct tp_etm_patched_file){module, 0, address_of, &loader});
     tp_map_deinit(&loader.regions);
     tp_interner_deinit(&loader.kernel_names);
     free(loader.kernel_addresses.items);

@@ -49,7 +49,7 @@ static uint64_t relative_at(const struct table *table, size_t offset)
     return table->address + offset + (uint64_t)(int64_t)(int32_t)tp_u32(&field);
 }
 
-/* Code that is not at hand may hold one too. */
+/* This is also true for code that cannot be read. */
 static bool may_have_waypoint(const struct marker *marker, uint64_t start, size_t size)
 {
     const struct tp_interval *found = tp_ranges_find(&marker->regions, start);
@@ -73,7 +73,7 @@ static void mark(struct marker *marker, uint64_t start, size_t size)
                                   (struct tp_interval){start, tp_end_of(start, size), 0});
 }
 
-/* Nothing says which form the table has. Read in the wrong one, it points at no code. */
+/* Nothing says which of two forms the table has, so both are tried. The wrong one finds no code. */
 static void mark_static_keys(struct marker *marker, const struct table *table)
 {
     size_t size = table->content.size;
@@ -128,28 +128,6 @@ static const struct kind {
 
 /* Finding the tables */
 
-static struct marker begin(const struct tp_etm_layout *layout, size_t first_region,
-                           const struct tp_binary *binary)
-{
-    struct marker marker = {.layout = layout, .binary = binary};
-
-    for (size_t index = first_region; index < layout->regions.count; index++) {
-        const struct tp_etm_region *region = &layout->regions.items[index];
-
-        tp_ranges_insert_trimming(&marker.regions,
-                                  (struct tp_interval){region->start, region->end, index});
-    }
-    return marker;
-}
-
-static void finish(struct marker *marker, struct tp_etm_layout *layout, size_t first_region)
-{
-    TP_PUSH(&layout->patches, marker->sites);
-    for (size_t index = first_region; index < layout->regions.count; index++)
-        layout->regions.items[index].patches = (uint32_t)layout->patches.count;
-    tp_ranges_deinit(&marker->regions);
-}
-
 static void store(struct table *table, uint64_t offset, uint64_t value, size_t size)
 {
     if (offset <= table->content.size && table->content.size - offset >= size)
@@ -180,38 +158,22 @@ static struct tp_interval find_kernel_table(const struct tp_binary *vmlinux,
     return table.start < table.end ? table : (struct tp_interval){0};
 }
 
-/* A kernel that can be moved may have its pointers only in its relocations. */
-static void relocate_kernel_table(struct table *table, const struct tp_binary *vmlinux,
-                                  uint64_t link_address)
+static void load_kernel_table(struct table *table, const struct tp_etm_patched_file *file,
+                              const struct kind *kind)
 {
+    struct tp_interval place = find_kernel_table(file->binary, kind);
+    struct tp_cursor bytes = tp_binary_bytes_at(file->binary, place.start);
     GElf_Shdr header;
-    Elf_Data *data = elf_getdata(tp_binary_section(vmlinux, ".rela.dyn", &header), NULL);
+    Elf_Data *data = elf_getdata(tp_binary_section(file->binary, ".rela.dyn", &header), NULL);
     GElf_Rela entry;
 
-    for (int i = 0; tp_get_relocation(data, i, &entry); i++)
+    table->address = place.start + file->shift;
+    tp_append(&table->content, bytes.next, TP_MIN(bytes.left, place.end - place.start));
+
+    /* A kernel that can be moved may have its pointers only in its relocations. */
+    for (int i = 0; table->content.size > 0 && tp_get_relocation(data, i, &entry); i++)
         if (GELF_R_TYPE(entry.r_info) == R_AARCH64_RELATIVE)
-            store(table, entry.r_offset - link_address, (uint64_t)entry.r_addend, sizeof(uint64_t));
-}
-
-void tp_etm_mark_kernel_patches(struct tp_etm_layout *layout, size_t first_region,
-                                struct tp_kernel_image kernel)
-{
-    struct marker marker = begin(layout, first_region, kernel.vmlinux);
-
-    marker.shift = kernel.shift;
-    for (size_t i = 0; i < TP_COUNT_OF(kinds); i++) {
-        struct tp_interval place = find_kernel_table(kernel.vmlinux, &kinds[i]);
-        struct tp_cursor bytes = tp_binary_bytes_at(kernel.vmlinux, place.start);
-        struct table table = {.address = place.start + kernel.shift};
-
-        if (place.start == place.end || bytes.left == 0)
-            continue;
-        tp_append(&table.content, bytes.next, TP_MIN(bytes.left, place.end - place.start));
-        relocate_kernel_table(&table, kernel.vmlinux, place.start);
-        kinds[i].mark(&marker, &table);
-        tp_buffer_deinit(&table.content);
-    }
-    finish(&marker, layout, first_region);
+            store(table, entry.r_offset - place.start, (uint64_t)entry.r_addend, sizeof(uint64_t));
 }
 
 static void relocate_module_entry(struct table *table, const GElf_Rela *entry, uint64_t symbol)
@@ -234,42 +196,52 @@ static void relocate_module_entry(struct table *table, const GElf_Rela *entry, u
     }
 }
 
-static void relocate_module_table(struct table *table, Elf *elf, Elf_Scn *target,
-                                  tp_etm_symbol_finder *find_symbol, const void *context)
+static void load_module_table(struct table *table, const struct tp_etm_patched_file *file,
+                              const struct kind *kind)
 {
     GElf_Shdr header;
     GElf_Rela entry;
+    Elf_Scn *target = tp_binary_section(file->binary, kind->section, &header);
+    struct tp_cursor bytes = tp_binary_section_bytes(file->binary, kind->section);
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+    tp_append(&table->content, bytes.next, bytes.left);
+    for (Elf_Scn *section = NULL;
+         bytes.left > 0 && (section = elf_nextscn(file->binary->elf, section)) != NULL;) {
         if (gelf_getshdr(section, &header) == NULL || header.sh_info != elf_ndxscn(target) ||
             (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
             continue;
         for (int i = 0; tp_get_relocation(elf_getdata(section, NULL), i, &entry); i++)
-            relocate_module_entry(table, &entry,
-                                  find_symbol(context, header.sh_link, GELF_R_SYM(entry.r_info)));
+            relocate_module_entry(
+                table, &entry,
+                file->find_symbol(file->context, header.sh_link, GELF_R_SYM(entry.r_info)));
     }
 }
 
-void tp_etm_mark_module_patches(struct tp_etm_layout *layout, size_t first_region,
-                                const struct tp_binary *module, tp_etm_symbol_finder *find_symbol,
-                                const void *context)
+void tp_etm_mark_patches(struct tp_etm_layout *layout, size_t first_region,
+                         struct tp_etm_patched_file file)
 {
-    struct marker marker = begin(layout, first_region, module);
-    GElf_Shdr header;
+    struct marker marker = {.layout = layout, .binary = file.binary, .shift = file.shift};
 
-    for (size_t i = 0; i < TP_COUNT_OF(kinds) && first_region < layout->regions.count; i++) {
-        Elf_Scn *section = tp_binary_section(module, kinds[i].section, &header);
-        struct tp_cursor bytes = tp_binary_section_bytes(module, kinds[i].section);
+    if (layout->trusts_files || first_region == layout->regions.count)
+        return;
+    for (size_t index = first_region; index < layout->regions.count; index++) {
+        struct tp_etm_region *region = &layout->regions.items[index];
 
-        /* Any address will do from which 32-bit offsets reach the code. */
+        tp_ranges_insert_trimming(&marker.regions,
+                                  (struct tp_interval){region->start, region->end, index});
+        region->patches = (uint32_t)layout->patches.count + 1;
+    }
+    for (size_t i = 0; i < TP_COUNT_OF(kinds); i++) {
+        /* For a module, any address will do from which 32-bit offsets reach the code. */
         struct table table = {.address = TP_LAST(&layout->regions).end};
 
-        if (bytes.left == 0)
-            continue;
-        tp_append(&table.content, bytes.next, bytes.left);
-        relocate_module_table(&table, module->elf, section, find_symbol, context);
+        if (file.find_symbol != NULL)
+            load_module_table(&table, &file, &kinds[i]);
+        else
+            load_kernel_table(&table, &file, &kinds[i]);
         kinds[i].mark(&marker, &table);
         tp_buffer_deinit(&table.content);
     }
-    finish(&marker, layout, first_region);
+    TP_PUSH(&layout->patches, marker.sites);
+    tp_ranges_deinit(&marker.regions);
 }

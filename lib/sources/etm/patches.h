@@ -11,14 +11,17 @@
 
 #include "sources/etm/layout.h"
 
-/* Returns the run-time address of the symbol that a relocation names, or 0 if it is unknown. */
-typedef uint64_t tp_etm_symbol_finder(const void *context, size_t symbol_section, size_t index);
+struct tp_etm_patched_file {
+    const struct tp_binary *binary;
+    uint64_t shift; /* the kernel's KASLR offset */
 
-/* Each gives the regions from `first_region` on, which must be all of that file's, `patches`. */
-void tp_etm_mark_kernel_patches(struct tp_etm_layout *layout, size_t first_region,
-                                struct tp_kernel_image kernel);
-void tp_etm_mark_module_patches(struct tp_etm_layout *layout, size_t first_region,
-                                const struct tp_binary *module, tp_etm_symbol_finder *find_symbol,
-                                const void *context);
+    /* For a module, this returns the run-time address of a relocation's symbol, or 0. */
+    uint64_t (*find_symbol)(const void *context, size_t symbol_section, size_t index);
+    const void *context;
+};
+
+/* Sets `patches` in the file's regions, which are all those from `first_region` on. */
+void tp_etm_mark_patches(struct tp_etm_layout *layout, size_t first_region,
+                         struct tp_etm_patched_file file);
 
 #endif

@@ -6,7 +6,7 @@
  *   0x001  trace was lost after it       0x002  overwrite mode: the position is that of its end
  *   0x004  it has gaps                   0x100  the packets of one CPU; otherwise frames
  *
- * A capture is written when its AUX record's time has come, so it is decoded with the mappings that
+ * A capture is written at the time of its AUX record, so it is decoded with the mappings that
  * there were at its end. An ITRACE_START record begins a session on its CPU. */
 #ifndef TP_SOURCES_ETM_RECORDING_H
 #define TP_SOURCES_ETM_RECORDING_H

@@ -3,12 +3,6 @@
 /* Larger batches would push the graph out of the processor's cache. */
 enum { BATCH_RANGES = 8192 };
 
-void tp_etm_rows_deinit(struct tp_etm_rows *rows)
-{
-    tp_etm_graph_deinit(&rows->graph);
-    tp_threads_deinit(&rows->threads);
-}
-
 void tp_etm_add_thread(struct tp_etm_rows *rows, const struct tp_thread *thread)
 {
     uint32_t process = tp_process_track(&rows->threads, thread->pid);

@@ -17,7 +17,8 @@ struct tp_etm_origin {
     enum tp_etm_element_security security;
 };
 
-/* One for each stream, shared by the decoders of all its units. Start it zeroed. */
+/* One for each stream, shared by the decoders of all its units. Start it zeroed, and release the
+ * first two fields. */
 struct tp_etm_rows {
     struct tp_etm_graph graph; /* with `keeps_blocks`, instructions are listed */
     struct tp_threads threads;
@@ -28,8 +29,6 @@ struct tp_etm_rows {
     size_t run_size;
     uint64_t run[TP_ETM_RUN_SIZE];
 };
-
-void tp_etm_rows_deinit(struct tp_etm_rows *rows);
 
 /* Learns of a thread that was written under `thread->id`. */
 void tp_etm_add_thread(struct tp_etm_rows *rows, const struct tp_thread *thread);

@@ -1,8 +1,10 @@
 #include "sources/etm/snapshot.h"
 
+#include <inttypes.h>
+#include <unistd.h>
+
 #include "sources/etm/capture.h"
 #include "sources/etm/configuration.h"
-#include "sources/etm/dumps.h"
 
 enum { READ_SIZE = 64 * TP_KIB, DSTREAM_BLOCK = 512, DSTREAM_PAYLOAD = 504 };
 
@@ -26,6 +28,13 @@ static const struct tp_cause other_source = {
     .message = "{#trace source} {is|are} left out for not tracing instructions: {detail}.",
 };
 
+static const struct tp_cause missing_dump = {
+    .name = "etm_missing_dump",
+    .severity = TP_WARNING,
+    .message = "{#memory dump} that the snapshot lists cannot be opened, such as {detail}. Trace"
+               " through that memory is lost.",
+};
+
 struct snapshot {
     struct tp_input *input;
     struct tp_etm_folder folder;
@@ -39,8 +48,83 @@ struct buffer {
     const char *name;
     struct tp_etm_set set;
     TP_VEC(struct tp_etm_chunk) units;
-    struct tp_etm_dumps dumps;
+    struct tp_interner dumps; /* those written so far, because cores list the same ones */
 };
+
+static bool write_dump(struct snapshot *snapshot, struct tp_etm_image image, uint64_t offset,
+                       uint64_t length, struct tp_error *err)
+{
+    int fd = tp_etm_open_in(&snapshot->folder, image.name);
+    uint8_t bytes[READ_SIZE];
+    ssize_t size = 1;
+
+    if (fd < 0) {
+        tp_lose_because(&snapshot->input->losses, &missing_dump, 1, "%s", image.name);
+        return true;
+    }
+    while (image.offset < length && size > 0) {
+        size = pread(fd, bytes, TP_MIN(sizeof bytes, length - image.offset),
+                     (off_t)(offset + image.offset));
+        if (size > 0) {
+            image.bytes = (struct tp_bytes){bytes, (size_t)size};
+            tp_put_etm_image(snapshot->input->out, &image);
+            tp_writer_flush(snapshot->input->out);
+            image.offset += (uint64_t)size;
+        }
+    }
+
+    bool ok = size >= 0 || tp_fail_errno(err, snapshot->folder.last_path, "cannot read");
+
+    close(fd);
+    return ok;
+}
+
+/* `section` holds the entries of one dump alone. */
+static bool add_dump(struct snapshot *snapshot, struct buffer *buffer, const struct tp_ini *section,
+                     struct tp_error *err)
+{
+    const char *name = section->items[0].section;
+    const struct tp_ini_entry *address = tp_ini_find(section, name, "address");
+    struct tp_etm_image image = {.set_id = buffer->set.id,
+                                 .name = tp_ini_text(section, name, "file")};
+    uint64_t offset = 0;
+    uint64_t length = UINT64_MAX;
+
+    if (address == NULL || image.name[0] == '\0')
+        return tp_fail_in(err, section->path, "line %" PRIu64 ": [%s] needs a file and an address",
+                          section->items[0].section_line, name);
+    if (!tp_ini_number(section, address, &image.start, err) ||
+        !tp_ini_number(section, tp_ini_find(section, name, "offset"), &offset, err) ||
+        !tp_ini_number(section, tp_ini_find(section, name, "length"), &length, err))
+        return false;
+
+    const uint64_t key[] = {tp_intern(&buffer->dumps, image.name, strlen(image.name)), image.start,
+                            offset, length};
+    size_t known = buffer->dumps.keys.count;
+
+    return tp_intern(&buffer->dumps, key, sizeof key) <= known ||
+           write_dump(snapshot, image, offset, length, err);
+}
+
+static bool add_dumps(struct snapshot *snapshot, struct buffer *buffer, const struct tp_ini *core,
+                      struct tp_error *err)
+{
+    for (size_t first = 0, end = 0; first < core->count; first = end) {
+        while (end < core->count &&
+               core->items[end].section_line == core->items[first].section_line)
+            end++;
+
+        struct tp_ini section = {.path = core->path,
+                                 .losses = core->losses,
+                                 .items = core->items + first,
+                                 .count = end - first};
+
+        if (tp_ini_starts_with(section.items[0].section, "dump") &&
+            !add_dump(snapshot, buffer, &section, err))
+            return false;
+    }
+    return true;
+}
 
 static bool is_supported(struct snapshot *snapshot, const struct tp_ini *source)
 {
@@ -97,7 +181,7 @@ static bool add_source(struct snapshot *snapshot, struct buffer *buffer, const c
                                 .trace_id = unit.trace_id,
                                 .cpu = unit.cpu,
                             });
-    return core.file == NULL || tp_etm_write_dumps(&buffer->dumps, core.file, err);
+    return core.file == NULL || add_dumps(snapshot, buffer, core.file, err);
 }
 
 static bool choose_framing(const struct snapshot *snapshot, const struct buffer *buffer,
@@ -156,11 +240,7 @@ static bool write_trace(struct snapshot *snapshot, struct buffer *buffer, struct
 static bool write_buffer(struct snapshot *snapshot, const char *section, const char *name,
                          struct tp_error *err)
 {
-    struct buffer buffer = {
-        .section = section,
-        .name = name,
-        .dumps = {.input = snapshot->input, .folder = &snapshot->folder, .set = &buffer.set},
-    };
+    struct buffer buffer = {.section = section, .name = name};
     bool ok = true;
 
     for (size_t i = 0; ok && i < snapshot->folder.trace.count; i++) {
@@ -170,9 +250,9 @@ static bool write_buffer(struct snapshot *snapshot, const char *section, const c
             ok = add_source(snapshot, &buffer, entry->key, err);
     }
     ok = ok && (buffer.units.count == 0 || write_trace(snapshot, &buffer, err));
-    tp_etm_set_deinit(&buffer.set);
+    tp_map_deinit(&buffer.set.cpus);
     free(buffer.units.items);
-    tp_interner_deinit(&buffer.dumps.written);
+    tp_interner_deinit(&buffer.dumps);
     return ok;
 }
 

@@ -2,7 +2,7 @@
 #ifndef TP_SOURCES_ETM_SPECULATION_H
 #define TP_SOURCES_ETM_SPECULATION_H
 
-#include "sources/etm/elements.h"
+#include "sources/etm/walk.h"
 
 /* Set the first two and zero the rest. Free `queue.items` after use. */
 struct tp_etm_speculation {

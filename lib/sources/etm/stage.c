@@ -2,7 +2,6 @@
 
 #include "base/platform.h"
 #include "sources/etm/decoder.h"
-#include "sources/etm/summary.h"
 
 struct decoding {
     struct tp_stream *stream;
@@ -30,19 +29,12 @@ static void close_stream(void *state)
     for (size_t i = 0; i < decoding->decoders.count; i++)
         tp_etm_decoder_destroy(decoding->decoders.items[i]);
     free(decoding->decoders.items);
-    tp_etm_rows_deinit(&decoding->rows);
+    tp_etm_graph_deinit(&decoding->rows.graph);
+    tp_threads_deinit(&decoding->rows.threads);
 }
 
-static bool on_configurations(void *state TP_UNUSED, const struct tp_batch *batch,
-                              struct tp_error *err)
-{
-    /* There is trace to decode, so the graph is about to grow. */
-    tp_prefer_huge_pages(16 * TP_MIB);
-    return tp_forward(batch, err);
-}
-
-/* With a handler, samples take their turn among the mappings. Without one they would overtake the
- * mappings that the reader holds back for on_code(). */
+/* Only rows that have a handler are merged by time. Without this one, samples would be passed on
+ * before the mappings that the reader holds back for on_code(). */
 static bool pass_on(void *state TP_UNUSED, const struct tp_batch *batch, struct tp_error *err)
 {
     return tp_forward(batch, err);
@@ -75,6 +67,7 @@ static bool on_sessions(void *state, const struct tp_batch *batch, struct tp_err
 {
     struct decoding *decoding = state;
 
+    tp_prefer_huge_pages(16 * TP_MIB); /* there is trace to decode, so the graph will grow */
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_etm_session session = tp_etm_session_at(batch, row);
 
@@ -100,31 +93,26 @@ static void decode(struct decoding *decoding, struct tp_etm_decoder **decoder,
     *decoder = NULL;
 }
 
-static bool decode_piece(struct decoding *decoding, struct tp_etm_data data, struct tp_error *err)
-{
-    const struct tp_etm_chunk *chunk = tp_etm_chunk_of(decoding->stream, data.chunk);
-
-    if (chunk->configuration == 0)
-        return tp_fail(err, "an etm_data row has no chunk, or its chunk no configuration");
-    TP_EXTEND(&decoding->decoders, (size_t)chunk->configuration + 1);
-
-    struct tp_etm_decoder **decoder = &decoding->decoders.items[chunk->configuration];
-
-    if (*decoder != NULL && tp_etm_decoder_chunk(*decoder) != data.chunk)
-        decode(decoding, decoder, (struct tp_bytes){0}, TP_ETM_DATA_LAST);
-    if (*decoder == NULL)
-        *decoder = tp_etm_decoder_create(&decoding->rows, chunk, err);
-    if (*decoder == NULL)
-        return false;
-    decode(decoding, decoder, data.bytes, data.then);
-    return true;
-}
-
 static bool on_data(void *state, const struct tp_batch *batch, struct tp_error *err)
 {
-    for (size_t row = 0; row < batch->count; row++)
-        if (!decode_piece(state, tp_etm_data_at(batch, row), err))
+    struct decoding *decoding = state;
+
+    TP_EXTEND(&decoding->decoders, (size_t)batch->stream->defined[TP_KIND_ETM_CONFIGURATION] + 1);
+    for (size_t row = 0; row < batch->count; row++) {
+        struct tp_etm_data data = tp_etm_data_at(batch, row);
+        const struct tp_etm_chunk *chunk = tp_etm_chunk_of(decoding->stream, data.chunk);
+        struct tp_etm_decoder **decoder = &decoding->decoders.items[chunk->configuration];
+
+        if (chunk->configuration == 0)
+            return tp_fail(err, "an etm_data row has no chunk, or its chunk no configuration");
+        if (*decoder != NULL && tp_etm_decoder_chunk(*decoder) != data.chunk)
+            decode(decoding, decoder, (struct tp_bytes){0}, TP_ETM_DATA_LAST);
+        if (*decoder == NULL)
+            *decoder = tp_etm_decoder_create(&decoding->rows, chunk, err);
+        if (*decoder == NULL)
             return false;
+        decode(decoding, decoder, data.bytes, data.then);
+    }
     return true;
 }
 
@@ -155,7 +143,6 @@ struct tp_stage tp_etm_stage(struct tp_etm_choices *choices)
         .open = open_stream,
         .handlers =
             {
-                [TP_KIND_ETM_CONFIGURATION] = on_configurations,
                 [TP_KIND_ETM_SESSION] = on_sessions,
                 [TP_KIND_THREAD] = on_threads,
                 [TP_KIND_MMAP] = on_code,

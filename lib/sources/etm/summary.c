@@ -1,56 +1,38 @@
-#include "sources/etm/summary.h"
-
+/* Reports how much of each binary's trace was decoded, and how much was lost. */
 #include <inttypes.h>
 
 #include "base/listing.h"
 #include "base/text.h"
+#include "sources/etm/code.h"
 
-enum lack { LACKS_FILE, LACKS_KERNEL, LACKS_BUILD, LACKS_MEMORY, LACK_COUNT };
-
-static const struct tp_cause missing_code[LACK_COUNT] = {
-    [LACKS_FILE] =
-        {.name = "etm_missing_binary",
-         .severity = TP_WARNING,
-         .message = "{#gap} in the trace {is|are} in binaries that were not found: {detail}. Pass "
-                    "their folder with --symfs."},
-    [LACKS_KERNEL] =
-        {.name = "etm_missing_kernel",
-         .severity = TP_WARNING,
-         .message =
-             "{#gap} in the trace {is|are} in the kernel, whose image was not found: {detail}."
-             " Pass it with --vmlinux."},
-    [LACKS_BUILD] =
-        {.name = "etm_other_build",
-         .severity = TP_WARNING,
-         .message =
-             "{#gap} in the trace {is|are} in binaries of which only another build was found: "
-             "{detail}. Pass the recorded build with --symfs or --vmlinux."},
-    [LACKS_MEMORY] = {.name = "etm_missing_code",
-                      .severity = TP_WARNING,
-                      .message =
-                          "{#gap} in the trace {is|are} in code that no file or memory dump holds: "
-                          "{detail}. Decoding resumes at the next address in the trace."},
-};
-
-static const struct tp_cause doubted_code[TP_ETM_DOUBT_COUNT] = {
-    [TP_ETM_REPLACED] =
-        {.name = "etm_replaced_code",
-         .severity = TP_WARNING,
-         .message = "{#gap} in the trace {is|are} where an exec or a new mapping replaced other "
-                    "code within one capture, so either may have run: {detail}."},
-    [TP_ETM_GENERATED] =
-        {.name = "etm_generated_code",
-         .severity = TP_WARNING,
-         .message = "{#gap} in the trace {is|are} in JIT code or writable code, which may have "
-                    "changed as it ran: {detail}."},
-    [TP_ETM_PATCHED] = {.name = "etm_patched_code",
-                        .severity = TP_WARNING,
+static const struct tp_cause gap_causes[TP_ETM_GAP_CAUSE_COUNT] = {
+    [TP_ETM_NO_BINARY] = {"etm_missing_binary", TP_WARNING,
+                          .message = "{#gap} in the trace {is|are} in binaries that were not "
+                                     "found: {detail}. Pass their folder with --symfs."},
+    [TP_ETM_NO_KERNEL] = {"etm_missing_kernel", TP_WARNING,
+                          .message = "{#gap} in the trace {is|are} in the kernel, whose image was "
+                                     "not found: {detail}. Pass it with --vmlinux."},
+    [TP_ETM_OTHER_BUILD] =
+        {"etm_other_build", TP_WARNING,
+         .message = "{#gap} in the trace {is|are} in binaries of which only another build was "
+                    "found: {detail}. Pass the recorded build with --symfs or --vmlinux."},
+    [TP_ETM_NO_BYTES] = {"etm_missing_code", TP_WARNING,
+                         .message =
+                             "{#gap} in the trace {is|are} in code that no file or memory dump "
+                             "holds: {detail}. Decoding resumes at the next address in the trace."},
+    [TP_ETM_REPLACED] = {"etm_replaced_code", TP_WARNING,
+                         .message =
+                             "{#gap} in the trace {is|are} where an exec or a new mapping replaced "
+                             "other code within one capture, so either may have run: {detail}."},
+    [TP_ETM_GENERATED] = {"etm_generated_code", TP_WARNING,
+                          .message = "{#gap} in the trace {is|are} in JIT code or writable code, "
+                                     "which may have changed as it ran: {detail}."},
+    [TP_ETM_PATCHED] = {"etm_patched_code", TP_WARNING,
                         .message =
                             "{#gap} in the trace {is|are} where the kernel rewrites its own code: "
                             "{detail}. For an image copied from its memory, pass --trust-files."},
     [TP_ETM_UNRELOCATED] =
-        {.name = "etm_unrelocated_branches",
-         .severity = TP_WARNING,
+        {"etm_unrelocated_branches", TP_WARNING,
          .message = "{#gap} in the trace {follows|follow} a branch that a module's loader filled "
                     "in: {detail}. Calls into the kernel need its image, with --vmlinux."},
 };
@@ -61,15 +43,6 @@ static const struct tp_cause unchecked = {
     .message = "{#binary|binaries} {was|were} used with no build id to check against, such as "
                "{detail}.",
 };
-
-static enum lack lack_of(const struct tp_etm_binary *binary)
-{
-    if (binary->finding == TP_OTHER_BUILD)
-        return LACKS_BUILD;
-    if (binary->finding != TP_NOT_FOUND)
-        return LACKS_MEMORY;
-    return binary->type == TP_MAPPING_KERNEL ? LACKS_KERNEL : LACKS_FILE;
-}
 
 static int by_loss_then_work(const void *a, const void *b)
 {
@@ -83,23 +56,19 @@ static int by_loss_then_work(const void *a, const void *b)
     return strcmp(x->binary, y->binary);
 }
 
-/* `lack` matters only for gaps with no doubt. */
-static void count_gaps(const struct tp_etm_code *code, enum tp_etm_doubt doubt, enum lack lack)
+static void count_gaps(const struct tp_etm_code *code, enum tp_etm_gap_cause cause)
 {
-    bool is_lack = doubt == TP_ETM_NO_DOUBT;
     struct tp_listing names = {0};
     uint64_t gaps = 0;
 
     for (size_t i = 0; i < code->binaries.count; i++) {
         const struct tp_etm_binary *binary = &code->binaries.items[i];
 
-        if (binary->gaps[doubt] == 0 || (is_lack && lack_of(binary) != lack))
-            continue;
-        gaps += binary->gaps[doubt];
-        tp_list_name(&names, binary->summary.binary);
+        gaps += binary->gaps[cause];
+        if (binary->gaps[cause] > 0)
+            tp_list_name(&names, binary->summary.binary);
     }
-    tp_lose_because(&code->stream->losses, is_lack ? &missing_code[lack] : &doubted_code[doubt],
-                    gaps, "%s", tp_end_listing(&names));
+    tp_lose_because(&code->stream->losses, &gap_causes[cause], gaps, "%s", tp_end_listing(&names));
     tp_buffer_deinit(&names.text);
 }
 
@@ -123,11 +92,9 @@ void tp_etm_summarise(struct tp_etm_code *code, struct tp_buffer *table)
             continue;
         tp_put_etm_summary(code->stream->out, &binary->summary);
         append_line(table, &binary->summary);
-        if (binary->finding == TP_FOUND_UNCHECKED)
+        if (binary->is_unchecked)
             tp_lose_because(&code->stream->losses, &unchecked, 1, "%s", binary->summary.binary);
     }
-    for (enum lack lack = 0; lack < LACK_COUNT; lack++)
-        count_gaps(code, TP_ETM_NO_DOUBT, lack);
-    for (enum tp_etm_doubt doubt = TP_ETM_NO_DOUBT + 1; doubt < TP_ETM_DOUBT_COUNT; doubt++)
-        count_gaps(code, doubt, LACKS_MEMORY);
+    for (enum tp_etm_gap_cause cause = 0; cause < TP_ETM_GAP_CAUSE_COUNT; cause++)
+        count_gaps(code, cause);
 }

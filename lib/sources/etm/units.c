@@ -105,7 +105,7 @@ bool tp_etm_units_read(struct tp_etm_units *units, const struct tp_perf_record *
         ok = read_block(&words, version, &unit.configuration, err) &&
              add_unit(units, &set, unit, out, err);
     }
-    tp_etm_set_deinit(&set);
+    tp_map_deinit(&set.cpus);
     if (!ok)
         tp_error_at(err, record->end_offset);
     return ok;

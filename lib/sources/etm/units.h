@@ -35,7 +35,7 @@ TP_MUST_USE bool tp_etm_units_announce(struct tp_etm_units *units,
 TP_MUST_USE bool tp_etm_units_read(struct tp_etm_units *units, const struct tp_perf_record *record,
                                    struct tp_writer *out, struct tp_error *err);
 
-/* Returns NULL if the CPU has none. A `cpu` of -1, which a thread's records may have, gives the
+/* Returns NULL if the CPU has no unit. A `cpu` of -1, which a thread's records may have, gives the
  * first. */
 struct tp_etm_unit *tp_etm_unit_of(const struct tp_etm_units *units, int32_t cpu);
 

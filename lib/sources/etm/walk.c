@@ -89,15 +89,15 @@ static void report_gap(struct tp_etm_walk *walk, struct tp_etm_element gap)
     clear_returns(walk, true);
 }
 
-static void report_lack(struct tp_etm_walk *walk, uint64_t address, uint32_t binary,
-                        enum tp_etm_doubt doubt)
+static void report_unknown_code(struct tp_etm_walk *walk, uint64_t address, uint32_t binary,
+                                enum tp_etm_gap_cause cause)
 {
     report_gap(walk,
                (struct tp_etm_element){.reason = TP_ETM_ELEMENT_MISSING_CODE, .address = address});
     walk->wait = TP_ETM_LACKS_CODE;
-    walk->lacking_binary = binary;
+    walk->missing_binary = binary;
     summary_of(walk, binary)->gaps++;
-    graph_of(walk)->code.binaries.items[binary].gaps[doubt]++;
+    graph_of(walk)->code.binaries.items[binary].gaps[cause]++;
 }
 
 static void report_missing_code(struct tp_etm_walk *walk, uint64_t address)
@@ -107,12 +107,12 @@ static void report_missing_code(struct tp_etm_walk *walk, uint64_t address)
     const struct tp_etm_region *region = tp_etm_region_at(code, index);
     bool is_patched = tp_etm_next_patch(&code->layout, region, address) <= address;
 
-    report_lack(walk, address, region->binary, is_patched ? TP_ETM_PATCHED : region->doubt);
+    report_unknown_code(walk, address, region->binary, is_patched ? TP_ETM_PATCHED : region->cause);
 }
 
-static void report_wrong_code(struct tp_etm_walk *walk, uint64_t address, const char *sign)
+static void report_wrong_code(struct tp_etm_walk *walk, uint64_t address, const char *symptom)
 {
-    tp_lose_because(losses_of(walk), &wrong_code, 1, "%s at 0x%" PRIx64, sign, address);
+    tp_lose_because(losses_of(walk), &wrong_code, 1, "%s at 0x%" PRIx64, symptom, address);
     report_gap(walk, (struct tp_etm_element){.reason = TP_ETM_ELEMENT_DAMAGE, .address = address});
 }
 
@@ -171,7 +171,7 @@ static void add_range(struct tp_etm_walk *walk, const struct tp_etm_range *range
         tp_etm_block_for(&rows->graph, &walk->origin.view, walk->node, range, taken);
 }
 
-/* Reports a range that could not be read to its end, and returns true; or does nothing. */
+/* If a range could not be read to its end, this reports it and returns true. */
 static bool is_cut_short(struct tp_etm_walk *walk, const struct tp_etm_range *range)
 {
     if (range->stop == TP_ETM_AT_LENGTH_LIMIT) {
@@ -211,7 +211,8 @@ static bool pass_waypoint(struct tp_etm_walk *walk, const struct tp_etm_range *r
         return !uses_returns;
     }
     if (!tp_etm_knows_target(&graph->code.layout, region, range->end - last->size)) {
-        report_lack(walk, 0, tp_etm_region_at(&graph->code, region)->binary, TP_ETM_UNRELOCATED);
+        report_unknown_code(walk, 0, tp_etm_region_at(&graph->code, region)->binary,
+                            TP_ETM_UNRELOCATED);
         return false;
     }
     step_to(walk, last->target);
@@ -232,7 +233,7 @@ static void follow_atom(struct tp_etm_walk *walk, bool atom)
         if (pass_waypoint(walk, &range, atom))
             tp_etm_link(graph, node, atom, walk->node);
     } else if (walk->wait == TP_ETM_LACKS_CODE) {
-        summary_of(walk, walk->lacking_binary)->lost_ranges++;
+        summary_of(walk, walk->missing_binary)->lost_ranges++;
     }
 }
 
@@ -267,7 +268,7 @@ static inline unsigned follow_links(struct tp_etm_walk *walk, uint64_t atoms, un
 static void lose_atoms(struct tp_etm_walk *walk, unsigned count)
 {
     if (walk->wait == TP_ETM_LACKS_CODE)
-        summary_of(walk, walk->lacking_binary)->lost_ranges += count;
+        summary_of(walk, walk->missing_binary)->lost_ranges += count;
     else
         tp_lose(losses_of(walk), &unplaced_atoms, count);
 }

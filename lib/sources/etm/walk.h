@@ -17,7 +17,6 @@ struct tp_etm_return_stack {
     bool is_frozen;  /* from a Trace Info to the next address */
 };
 
-/* tp_etm_walk_init() in elements.h starts one. */
 struct tp_etm_walk {
     struct tp_etm_rows *rows;
     const struct tp_etm_features *features;
@@ -25,19 +24,27 @@ struct tp_etm_walk {
     struct tp_etm_context context;
     bool has_context;
     bool has_timestamp_marker;
-    uint64_t offset; /* of the element in hand */
+    uint64_t offset; /* of the current element */
 
     uint32_t node;
     uint64_t location; /* while the node is TP_ETM_UNRESOLVED */
 
     /* Why the node is TP_ETM_NO_ADDRESS. */
     enum { TP_ETM_AWAITS_ADDRESS, TP_ETM_MAY_RETURN, TP_ETM_LACKS_CODE } wait;
-    uint32_t lacking_binary;
+    uint32_t missing_binary; /* for TP_ETM_LACKS_CODE */
 
     struct tp_etm_return_stack returns;
 };
 
-/* Forgets the address and the return stack. */
+/* The walk borrows `rows` and `features`, and owns nothing. */
+void tp_etm_walk_init(struct tp_etm_walk *walk, struct tp_etm_rows *rows,
+                      const struct tp_etm_features *features, const struct tp_etm_chunk *chunk);
+void tp_etm_walk_element(struct tp_etm_walk *walk, const struct tp_etm_packet *element);
+
+/* Forgets the address, the context and the return stack, as when the trace is interrupted. */
+void tp_etm_walk_reset(struct tp_etm_walk *walk);
+
+/* Forgets only the address and the return stack. */
 void tp_etm_walk_forget(struct tp_etm_walk *walk);
 
 /* Writes the ranges so far. Then other walks may run, and the code may change. */
