@@ -77,9 +77,8 @@ struct tp_traits {
     int ts, dur, continued, thread_id, tid, cpu, event_id, method_id, callsite, weight;
 
     /* The index of the column that the schema names for each purpose, or TP_ABSENT. */
-    int marker;   /* where it is not 0, the row marks a break that concerns every thread */
-    int set_id;   /* holds the id of a row of this kind, which may be its own row's */
-    int prorated; /* is shared out in proportion to `dur` when a time window cuts the row */
+    int marker; /* where it is not 0, the row marks a break that concerns every thread */
+    int set_id; /* holds the id of a row of this kind, which may be its own row's */
 };
 
 extern const struct tp_traits tp_traits[TP_KIND_COUNT + 1]; /* TP_KIND_UNKNOWN has none */

@@ -16,7 +16,7 @@ RESERVED_COLUMNS = {"kind", "stream"}
 
 # See struct tp_traits in lib/stream/schema.h for these three.
 PENDING = ["nothing", "counting", "stacks", "resolving", "decoding"]
-COLUMN_TRAITS = ["marker", "set_id", "prorated"]
+COLUMN_TRAITS = ["marker", "set_id"]
 COMMON_COLUMNS = {
     "ts": "time",
     "dur": "i64",

@@ -9,7 +9,6 @@ setup_file() {
     cat >schemas/trial.toml <<'EOF'
 [trial_wait]
 role = "event"
-prorated = "weight"
 doc = "A sample with a duration."
 columns.ts = ["time", "Start"]
 columns.dur = ["i64", "Length"]
@@ -50,10 +49,10 @@ waits() {
     record-load first | record-dump | cmp - first
 }
 
-@test "a window clips an interval, and shares out its weight" {
-    assert_equal "$(waits ts,dur,weight,continued --end @110ns)" "100 10 3 false"
-    assert_equal "$(waits ts,dur,weight,continued --time @110ns..@120ns)" "110 10 4 true"
-    assert_equal "$(waits ts,dur,weight,continued --time @120ns..@200ns)" "120 10 3 true"
+@test "a window clips an interval" {
+    assert_equal "$(waits ts,dur,continued --end @110ns)" "100 10 false"
+    assert_equal "$(waits ts,dur,continued --time @110ns..@120ns)" "110 10 true"
+    assert_equal "$(waits ts,dur,continued --time @120ns..@200ns)" "120 10 true"
     assert_equal "$(waits ts --time @130ns..@200ns)" ""
     assert_equal "$(record-filter --end @110ns in.tps | record-dump --kind trial_counter --fields value)" 42
 }

@@ -44,7 +44,7 @@ static int64_t unit_named(const char *name)
     return 0;
 }
 
-/* In integers, since a double cannot hold a time of day to the nanosecond. */
+/* This uses integers, since a double cannot hold a time of day to the nanosecond. */
 static bool parse_duration(const char *text, int64_t *nanoseconds)
 {
     static const char digits[] = "0123456789";

@@ -11,9 +11,10 @@
 #include "filters/select/window.h"
 #include "stream/spool.h"
 
-/* Narrows *window. Fails if nothing matches --from, and counts a loss if --until finds none. */
-TP_MUST_USE bool tp_find_from_and_until(struct tp_spool *spool, struct tp_criteria *criteria,
-                                        struct tp_window *window, struct tp_losses *losses,
+/* Narrows *window. `original` is the stream that was spooled, and must keep threads. Fails if
+ * nothing matches --from, and warns if nothing matches --until. */
+TP_MUST_USE bool tp_find_from_and_until(struct tp_spool *spool, struct tp_stream *original,
+                                        struct tp_criteria *criteria, struct tp_window *window,
                                         struct tp_error *err);
 
 #endif

@@ -165,7 +165,7 @@ static bool rewrite_frame(struct tp_rewrite *rewrite, const struct tp_batch *bat
 
     *marks = mark_frame(rewrite, &frame, &levels);
 
-    /* Even a hidden frame is passed on, for kinds that we do not know may refer to it. */
+    /* Even a hidden frame is passed on, because rows of unknown kinds may refer to it. */
     if (!tp_forward_row(batch, row, err))
         return false;
     if (levels.count == tp_frame_levels(&frame))

@@ -1,6 +1,7 @@
 #include "filters/select/selection.h"
 
 #include "model/state_sums.h"
+#include "stream/view.h"
 
 static const struct tp_cause no_processor = {
     .name = "filter_no_processor",
@@ -40,13 +41,6 @@ void tp_selection_deinit(struct tp_selection *selection)
         free(selection->cpus[kind].items);
     tp_rewrite_deinit(&selection->rewrite);
     tp_slice_cutter_deinit(&selection->cutter);
-}
-
-static void match_threads(struct tp_selection *selection, const struct tp_batch *batch)
-{
-    for (size_t row = 0; row < batch->count; row++)
-        tp_match_thread(&selection->threads, selection->criteria, selection->original,
-                        tp_thread_at(batch, row).id);
 }
 
 /* What --event keeps becomes the default, whatever the source preferred. */
@@ -96,7 +90,7 @@ static bool wants_thread(struct tp_selection *selection, const struct tp_batch *
     struct tp_thread_choice *threads = &selection->threads;
     uint32_t id = 0;
 
-    if (columns->marker != TP_ABSENT && cell_at(batch, columns->marker, row) != 0)
+    if (tp_is_marker(batch, row))
         return true;
     if (columns->thread_id != TP_ABSENT)
         id = cell_at(batch, columns->thread_id, row);
@@ -184,19 +178,17 @@ static bool drop_row(struct tp_selection *selection, const struct tp_batch *batc
                      const struct tp_traits *columns, size_t row)
 {
     enum tp_kind kind = batch->schema->kind;
+    int64_t count = columns->continued == TP_ABSENT || !cell_at(batch, columns->continued, row);
 
+    if (kind == TP_KIND_TOTAL)
+        count = tp_total_at(batch, row).count;
+    else if (kind == TP_KIND_RAW_SAMPLE)
+        count = tp_sum(tp_raw_sample_at(batch, row).extra_count, 1);
     if (kind == TP_KIND_CALL)
         count_removed(selection, selection->calls_event,
                       tp_call_at(batch, row).action == TP_CALL_ENTER);
-    else if (kind == TP_KIND_TOTAL)
-        count_removed(selection, cell_at(batch, columns->event_id, row),
-                      tp_total_at(batch, row).count);
-    else if (kind == TP_KIND_RAW_SAMPLE)
-        count_removed(selection, cell_at(batch, columns->event_id, row),
-                      tp_sum(tp_raw_sample_at(batch, row).extra_count, 1));
     else if (columns->event_id != TP_ABSENT)
-        count_removed(selection, cell_at(batch, columns->event_id, row),
-                      columns->continued == TP_ABSENT || !cell_at(batch, columns->continued, row));
+        count_removed(selection, cell_at(batch, columns->event_id, row), count);
     return true;
 }
 
@@ -214,7 +206,7 @@ static bool pass_slice(struct tp_selection *selection, const struct tp_batch *ba
     return tp_carry(TP_KIND_SLICE, batch, row, err);
 }
 
-/* A hidden call gives its time to its caller, but is no call of that function. */
+/* A hidden call gives its time to its caller, but does not add to the caller's number of calls. */
 static bool pass_total(struct tp_selection *selection, const struct tp_batch *batch, size_t row,
                        const struct tp_stack_result *result, struct tp_error *err)
 {
@@ -229,35 +221,8 @@ static bool pass_total(struct tp_selection *selection, const struct tp_batch *ba
     return tp_carry(TP_KIND_TOTAL, batch, row, err);
 }
 
-static bool pass_row(struct tp_selection *selection, const struct tp_batch *batch,
-                     const struct tp_traits *columns, size_t row, struct tp_error *err)
-{
-    enum tp_kind kind = batch->schema->kind;
-    struct tp_stack_result result = {.wanted = true};
-
-    if (columns->callsite != TP_ABSENT) {
-        result.callsite = cell_at(batch, columns->callsite, row);
-        if (result.callsite < selection->rewrite.results.count)
-            result = selection->rewrite.results.items[result.callsite];
-    }
-    if (kind == TP_KIND_SLICE)
-        return pass_slice(selection, batch, row, &result, err);
-    if (!result.wanted)
-        return drop_row(selection, batch, columns, row);
-    if (kind == TP_KIND_TOTAL)
-        return pass_total(selection, batch, row, &result, err);
-    if (columns->ts == TP_ABSENT)
-        return tp_forward_row(batch, row, err);
-    if (columns->dur == TP_ABSENT &&
-        tp_window_holds(&selection->window, (int64_t)tp_number_at(batch, (size_t)columns->ts, row)))
-        return tp_forward_row(batch, row, err);
-    if (!tp_window_overlaps(&selection->window, batch, row))
-        return drop_row(selection, batch, columns, row);
-    return tp_window_pass(&selection->window, batch, row, err);
-}
-
-/* What frame-intern makes of the rows that are left must hold no wait across a dropped run. So a
- * loss always stays, and under --cpu a switch out ends the run without beginning a wait. */
+/* frame-intern must not mistake running time that was dropped here for a wait. So a `lost` row
+ * always stays, and under --cpu a switch out becomes one, which ends the run and begins no wait. */
 static bool select_sched_event(struct tp_selection *selection, const struct tp_batch *batch,
                                size_t row, struct tp_error *err)
 {
@@ -283,11 +248,29 @@ static bool select_sched_event(struct tp_selection *selection, const struct tp_b
 static bool select_row(struct tp_selection *selection, const struct tp_batch *batch,
                        const struct tp_traits *columns, size_t row, struct tp_error *err)
 {
-    if (batch->schema->kind == TP_KIND_SCHED_EVENT)
+    enum tp_kind kind = batch->schema->kind;
+    struct tp_stack_result result = {.wanted = true};
+
+    if (kind == TP_KIND_SCHED_EVENT)
         return select_sched_event(selection, batch, row, err);
     if (!wants_thread(selection, batch, columns, row) || !wants_cpu(selection, batch, columns, row))
         return drop_row(selection, batch, columns, row);
-    return pass_row(selection, batch, columns, row, err);
+    if (columns->callsite != TP_ABSENT) {
+        result.callsite = cell_at(batch, columns->callsite, row);
+        if (result.callsite < selection->rewrite.results.count)
+            result = selection->rewrite.results.items[result.callsite];
+    }
+    if (kind == TP_KIND_SLICE)
+        return pass_slice(selection, batch, row, &result, err);
+    if (!result.wanted)
+        return drop_row(selection, batch, columns, row);
+    if (kind == TP_KIND_TOTAL)
+        return pass_total(selection, batch, row, &result, err);
+    if (columns->ts == TP_ABSENT)
+        return tp_forward_row(batch, row, err);
+    if (!tp_window_overlaps(&selection->window, batch, row))
+        return drop_row(selection, batch, columns, row);
+    return tp_window_pass(&selection->window, batch, row, err);
 }
 
 static bool wants_kind(struct tp_criteria *criteria, const struct tp_schema *schema)
@@ -339,8 +322,8 @@ bool tp_select(struct tp_selection *selection, const struct tp_batch *batch, str
         return tp_rewrite_callsites(&selection->rewrite, batch, err);
     if (schema->role == TP_ROLE_DEFINITION && tp_traits[schema->kind].cpu != TP_ABSENT)
         note_cpus(selection, batch);
-    if (schema->kind == TP_KIND_THREAD)
-        match_threads(selection, batch);
+    for (size_t row = 0; schema->kind == TP_KIND_THREAD && row < batch->count; row++)
+        tp_match_thread(&selection->threads, criteria, selection->original, cell_at(batch, 0, row));
     if (schema->kind == TP_KIND_EVENT)
         return pass_event_definitions(selection, batch, err);
     if (schema->kind == TP_KIND_FILTERED)

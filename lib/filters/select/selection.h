@@ -8,7 +8,7 @@
 #include "filters/select/slices.h"
 #include "filters/select/threads.h"
 
-/* Set the first four fields and zero the rest. */
+/* Set the first four fields and zero the rest. The stream keeps threads, events and mappings. */
 struct tp_selection {
     struct tp_criteria *criteria;
     struct tp_stream *stream;
@@ -27,8 +27,6 @@ struct tp_selection {
     struct tp_rewrite rewrite;
     struct tp_slice_cutter cutter;
 };
-
-#define TP_SELECTION_KEEPS (TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING))
 
 void tp_selection_start(struct tp_selection *selection);
 

@@ -1,9 +1,9 @@
-/* Clips slices to a window and applies the options on stacks to them, with memory for one stack a
- * thread.
+/* Clips slices to a window and applies the options on stacks to them, keeping one stack for
+ * each thread.
  *
- * Each time in a slice has a part that lies before a given cut, and a window gets the difference
- * between the parts before its two ends. Two windows that meet work out the same part for the cut
- * between them, so however it is rounded, the windows of a partition sum to the whole.
+ * For each of a slice's times, the part in the window is the part before the window's end minus the
+ * part before its start. Two adjacent windows compute the same part for the edge that they share,
+ * so they add up to the whole despite rounding.
  *
  * Self time is the time outside callees, which arrive before their caller. Self CPU time is spread
  * evenly over it. If there is no self wall time, the CPU time counts at the start of the call. */

@@ -70,10 +70,9 @@ static bool on_end(void *opaque, struct tp_error *err)
 
     if (state->spool == NULL)
         return tp_selection_finish(selection, err);
-    if (!tp_match_event_names(criteria, selection->original, err))
-        return false;
-    if (!tp_find_from_and_until(state->spool, criteria, &selection->window,
-                                &selection->original->losses, err))
+    if (!tp_match_event_names(criteria, selection->original, err) ||
+        !tp_find_from_and_until(state->spool, selection->original, criteria, &selection->window,
+                                err))
         return false;
 
     struct tp_stage second_reading = tp_filter_stage(criteria);
@@ -98,7 +97,7 @@ struct tp_stage tp_filter_stage(struct tp_criteria *criteria)
     return (struct tp_stage){
         .context = criteria,
         .state_size = sizeof(struct state),
-        .keeps = TP_SELECTION_KEEPS,
+        .keeps = TP_KINDS(THREAD) | TP_KINDS(EVENT) | TP_KINDS(MAPPING),
         .renumbers = tp_removes_frames(criteria) ? TP_KINDS(FRAME) | TP_KINDS(CALLSITE) : 0,
         .open = on_open,
         .otherwise = on_batch,

@@ -24,7 +24,7 @@ static bool lists_label(struct tp_texts labels, const char *label)
     return find_label(labels, label, strlen(label) + 1) != NULL;
 }
 
-/* An input goes by its path and by its base name. */
+/* The label `input=NAME` matches an input's path or its base name. */
 static bool has_label(const struct tp_header *header, const struct tp_thread *thread,
                       const char *label)
 {
@@ -86,7 +86,7 @@ bool tp_is_chosen_process(struct tp_criteria *criteria, const struct tp_thread *
     return is_named(&criteria->process, thread, thread->pid, tp_append_process_name);
 }
 
-/* What a method trace calls `main`, the kernel knows by the name of its process. */
+/* A method trace calls the main thread `main`, while the kernel gives it its process's name. */
 static bool answers_to_main(const struct tp_header *header, const struct tp_thread *thread)
 {
     return thread->is_main &&

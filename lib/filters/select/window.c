@@ -1,7 +1,5 @@
 #include "filters/select/window.h"
 
-#include <math.h>
-
 #include "base/sum.h"
 #include "base/text.h"
 
@@ -78,12 +76,6 @@ static int64_t cell_at(const struct tp_batch *batch, int column, size_t row)
     return column != TP_ABSENT ? (int64_t)tp_number_at(batch, (size_t)column, row) : 0;
 }
 
-static void set_last_cell(struct tp_table *table, int column, int64_t value)
-{
-    if (column != TP_ABSENT)
-        *tp_last_cell(table, (size_t)column) = (uint64_t)value;
-}
-
 bool tp_window_overlaps(const struct tp_window *window, const struct tp_batch *batch, size_t row)
 {
     const struct tp_traits *traits = &tp_traits[batch->schema->kind];
@@ -94,16 +86,11 @@ bool tp_window_overlaps(const struct tp_window *window, const struct tp_batch *b
            tp_window_clamp(window, end) > tp_window_clamp(window, start);
 }
 
-/* Two windows that meet round the part before their cut alike, so their parts sum to the whole. */
-static int64_t part_before(int64_t whole, int64_t elapsed, int64_t duration)
-{
-    return elapsed == duration ? whole : llroundl((long double)whole * elapsed / duration);
-}
-
 bool tp_window_pass(const struct tp_window *window, const struct tp_batch *batch, size_t row,
                     struct tp_error *err)
 {
     const struct tp_traits *traits = &tp_traits[batch->schema->kind];
+    struct tp_table *table = &batch->stream->out->tables[batch->schema->kind];
     int64_t duration = cell_at(batch, traits->dur, row);
 
     if (!tp_forward_row(batch, row, err))
@@ -111,18 +98,14 @@ bool tp_window_pass(const struct tp_window *window, const struct tp_batch *batch
     if (duration <= 0)
         return true;
 
-    struct tp_table *table = &batch->stream->out->tables[batch->schema->kind];
     int64_t ts = cell_at(batch, traits->ts, row);
-    int64_t from = tp_window_clamp(window, ts) - ts;
-    int64_t until = tp_window_clamp(window, tp_sum(ts, duration)) - ts;
-    int64_t whole = cell_at(batch, traits->prorated, row);
+    int64_t start = tp_window_clamp(window, ts);
+    int64_t end = tp_window_clamp(window, tp_sum(ts, duration));
 
-    set_last_cell(table, traits->ts, ts + from);
-    set_last_cell(table, traits->dur, until - from);
-    set_last_cell(table, traits->prorated,
-                  part_before(whole, until, duration) - part_before(whole, from, duration));
-    if (from > 0)
-        set_last_cell(table, traits->continued, true);
+    *tp_last_cell(table, (size_t)traits->ts) = (uint64_t)start;
+    *tp_last_cell(table, (size_t)traits->dur) = (uint64_t)(end - start);
+    if (start > ts && traits->continued != TP_ABSENT)
+        *tp_last_cell(table, (size_t)traits->continued) = true;
     return true;
 }
 

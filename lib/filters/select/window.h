@@ -1,4 +1,4 @@
-/* The time that a filter keeps of one stream, in that stream's `ts`.
+/* The time window that a filter keeps, in terms of one stream's `ts`.
  *
  * A stream starts where its span does. Most tokenizers write the span last, so until it is known, a
  * stream in global order starts at its first event, and an ART trace at 0. Any other, such as a
