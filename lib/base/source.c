@@ -30,7 +30,7 @@ void tp_source_close(struct tp_source *source)
 {
     if (source == NULL)
         return;
-    if (source->fd >= 0)
+    if (source->fd >= 0 && !source->borrows_fd)
         close(source->fd);
     tp_decompressor_destroy(source->decompressor);
     free(source->compressed.bytes);
@@ -328,6 +328,20 @@ size_t tp_source_read_at(struct tp_source *source, uint64_t offset, void *bytes,
         done += got;
     }
     return done;
+}
+
+struct tp_source *tp_source_duplicate(const struct tp_source *source)
+{
+    struct tp_source *copy = create(source->name, source->fd);
+
+    copy->borrows_fd = copy->regular = copy->started = true;
+    copy->memory = source->memory;
+    copy->memory_read_size = source->memory_read_size;
+    copy->file_size = source->file_size;
+    copy->file_shift = source->file_shift;
+    copy->lowest_offset = source->lowest_offset;
+    tp_source_seek(copy, source->offset);
+    return copy;
 }
 
 double tp_source_progress(const struct tp_source *source)

@@ -36,6 +36,7 @@ struct tp_source {
     bool is_past_ratio;
 
     int fd; /* -1 for memory */
+    bool borrows_fd;
     bool regular;
     bool live;
     uint64_t file_size;
@@ -121,7 +122,7 @@ static inline uint64_t tp_source_offset(const struct tp_source *source)
 /* Forgets that the end was reached, to follow a file that is still growing. */
 void tp_source_resume(struct tp_source *source);
 
-/* Allows the three calls below, for offsets from the current one on. Piped or compressed input is
+/* Allows the four calls below, for offsets from the current one on. Piped or compressed input is
  * first copied to an unlinked file in $TMPDIR. */
 TP_MUST_USE bool tp_source_make_seekable(struct tp_source *source, struct tp_error *err);
 /* The same, but the copy, and with it the input, may end once it has reached offset `enough`. */
@@ -131,6 +132,9 @@ uint64_t tp_source_size(const struct tp_source *source);
 void tp_source_seek(struct tp_source *source, uint64_t offset); /* clamped to the input */
 /* Reads without moving. Returns the number of bytes read, short only at the end. */
 size_t tp_source_read_at(struct tp_source *source, uint64_t offset, void *bytes, size_t size);
+
+/* Returns another reader of the same input, which moves on its own. Close it first. */
+struct tp_source *tp_source_duplicate(const struct tp_source *source);
 
 /* The share of a regular file that has been read, from 0 to 1, or -1 if unknown. */
 double tp_source_progress(const struct tp_source *source);

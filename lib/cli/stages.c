@@ -21,8 +21,9 @@ static void after_batch(struct tp_reader *reader, struct tp_stream *stream)
 {
     struct tp_run *run = reader->context;
 
-    if (!run->is_sink)
+    if (!run->is_sink && !stream->delays_flush)
         tp_writer_flush(stream->out);
+    stream->delays_flush = false;
     reader->stopped = tp_run_is_over(run);
 }
 

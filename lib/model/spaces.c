@@ -8,6 +8,7 @@ enum { FEWEST_CHANGES_FOR_A_SWEEP = 4096 };
 struct tp_process_space {
     int32_t pid;
     struct tp_tree tree;
+    uint64_t code_generation; /* the tree's, when its executable memory last changed */
     struct tp_program_text program;
 };
 
@@ -63,6 +64,20 @@ static const struct tp_mmap *row_at(const struct tp_spaces *spaces, const struct
     return row != 0 ? tp_spaces_row(spaces, row) : NULL;
 }
 
+static bool changes_code(const struct tp_spaces *spaces, const struct tp_tree *tree,
+                         const struct tp_mmap *mmap)
+{
+    bool has_code = mmap->executable;
+
+    for (uint64_t address = mmap->start; !has_code && address < mmap->end;) {
+        struct tp_interval old = tp_forest_span(&spaces->forest, tree, address);
+
+        has_code = old.value != 0 && tp_spaces_row(spaces, (uint32_t)old.value)->executable;
+        address = old.end;
+    }
+    return has_code;
+}
+
 static uint32_t map_in_process(struct tp_spaces *spaces, struct tp_mmap mmap)
 {
     struct tp_process_space *space = process(spaces, mmap.pid);
@@ -74,6 +89,7 @@ static uint32_t map_in_process(struct tp_spaces *spaces, struct tp_mmap mmap)
         tp_rejoin_text(row_at(spaces, tree, previous->start - 1), previous, &mmap);
 
     uint32_t row = intern_row(spaces, &mmap);
+    bool is_code_change = changes_code(spaces, tree, &mmap);
     const struct tp_mmap *below = row_at(spaces, tree, TP_MAX(mmap.start, space->program.start));
     struct tp_interval copied = tp_moved_program_text(&space->program, below, &mmap);
 
@@ -85,6 +101,8 @@ static uint32_t map_in_process(struct tp_spaces *spaces, struct tp_mmap mmap)
         tp_forest_paint(&spaces->forest, tree, mmap.start, copied.start, row);
         tp_forest_paint(&spaces->forest, tree, copied.end, mmap.end, row);
     }
+    if (is_code_change)
+        space->code_generation = tree->generation;
     tp_track_program_text(&space->program, tp_spaces_row(spaces, row));
     return row;
 }
@@ -132,10 +150,11 @@ void tp_spaces_change(struct tp_spaces *spaces, const struct tp_process_change *
         struct tp_process_space *parent = &spaces->processes.items[parent_number - 1];
 
         tp_forest_copy(&spaces->forest, &space->tree, &parent->tree);
+        space->code_generation = parent->code_generation;
         space->program = parent->program;
     } else {
         tp_forest_clear(&spaces->forest, &space->tree);
-        space->program = (struct tp_program_text){0};
+        *space = (struct tp_process_space){.pid = change->pid};
     }
 }
 
@@ -219,14 +238,17 @@ struct tp_interval tp_spaces_span(const struct tp_spaces *spaces, int32_t pid, u
                          : (struct tp_interval){.end = UINT64_MAX};
 }
 
-uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool in_kernel)
+struct tp_generations tp_spaces_generations(const struct tp_spaces *spaces, int32_t pid,
+                                            bool in_kernel)
 {
-    if (in_kernel)
-        return TP_MAX(spaces->modules.generation, spaces->kernel.generation);
-
     const struct tp_process_space *space = known_process(spaces, pid);
+    uint64_t kernel = TP_MAX(spaces->modules.generation, spaces->kernel.generation);
 
-    return space == NULL ? 0 : space->tree.generation;
+    if (in_kernel)
+        return (struct tp_generations){kernel, kernel};
+    if (space == NULL)
+        return (struct tp_generations){0};
+    return (struct tp_generations){space->tree.generation, space->code_generation};
 }
 
 struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap)

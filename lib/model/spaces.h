@@ -72,8 +72,14 @@ static inline uint64_t tp_address_of_pc(const struct tp_raw_sample *sample, size
 /* The `mapping` row that stands for an `mmap` row, with no id. */
 struct tp_mapping tp_mapping_of_mmap(const struct tp_mmap *mmap);
 
-/* A key for caches: wherever and whenever this is the same, so is every lookup. */
-uint64_t tp_spaces_generation(const struct tp_spaces *spaces, int32_t pid, bool in_kernel);
+/* Keys for caches. A program that allocates maps data all the time, and code seldom. */
+struct tp_generations {
+    uint64_t memory; /* wherever and whenever this is the same, so is every lookup */
+    uint64_t code;   /* the same, for the lookups that find an executable mapping */
+};
+
+struct tp_generations tp_spaces_generations(const struct tp_spaces *spaces, int32_t pid,
+                                            bool in_kernel);
 
 void tp_spaces_deinit(struct tp_spaces *spaces);
 

@@ -1,4 +1,5 @@
 #include "model/thread_states.h"
+#include "base/text.h"
 
 #include "model/event_name.h"
 #include "model/state_sums.h"
@@ -317,11 +318,13 @@ static enum tp_stack_source source_of(const struct tp_event *event)
 
 void tp_thread_states_add_events(struct tp_thread_states *states, const struct tp_batch *batch)
 {
+    bool has_no_switches = tp_equal(tp_fact(batch->stream, TP_SWITCHES_FACT), "no");
+
     TP_EXTEND(&states->sources, (size_t)batch->stream->defined[TP_KIND_EVENT] + 1);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_event event = tp_event_at(batch, row);
 
-        states->sources.items[event.id] = source_of(&event);
+        states->sources.items[event.id] = has_no_switches ? TP_NO_STACK : source_of(&event);
     }
 }
 
@@ -332,7 +335,7 @@ void tp_thread_states_queue_sample(struct tp_thread_states *states, struct tp_st
     if (tp_thread_of(stream, note.thread_id)->tid == 0) /* the idle task has no states */
         return;
     if (states->samples.count == 0)
-        states->has_every_switch = tp_fact(stream, TP_SWITCHES_FACT)[0] != '\0';
+        states->has_every_switch = tp_equal(tp_fact(stream, TP_SWITCHES_FACT), "yes");
     add_note(states, &states->samples, note);
 }
 

@@ -20,9 +20,9 @@
 #include "model/stack_notes.h"
 #include "model/stacks.h"
 
-/* A source writes this fact, ahead of its samples, if it records every switch of the threads that
- * it samples. A CPU sample then proves that a thread runs, before its first switch and after its
- * last. */
+/* A source may write this fact ahead of its events. "yes" means that it records every switch of the
+ * threads that it samples, so a CPU sample proves that a thread runs, before its first switch and
+ * after its last. "no" means that it records none, so its samples need not be followed. */
 #define TP_SWITCHES_FACT "context_switches"
 
 /* Set `stacks` and zero the rest. The stream keeps threads. */

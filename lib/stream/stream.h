@@ -19,6 +19,9 @@ struct tp_stream {
 
     uint32_t defined[TP_KIND_COUNT]; /* each definition's highest id so far */
 
+    /* A filter's rows go out after each batch that it reads, unless its handler sets this. */
+    bool delays_flush;
+
     /* The rest is the library's. */
     uint64_t renumbered_kinds;
     TP_VEC(uint32_t) renumbered[TP_KIND_COUNT];

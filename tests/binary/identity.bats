@@ -113,6 +113,24 @@ device_of() {
     assert_rejected "" perf.data
 }
 
+@test "a binary that was moved aside while perf read the ids does not take its successor's" {
+    cp "$SECOND" next
+    record sh -c './app; mv app first; mv next app; ./app'
+    mv first app
+    put "$SECOND" "$HOME/.debug/$(id_path "$SECOND")/elf"
+    assert_named perf.data
+}
+
+@test "only a recording whose files have changed is read twice" {
+    cp "$SECOND" next
+    record sh -c 'sleep 0.05; ./app'
+    touch -d '1 minute ago' app
+    perf-tokenize perf.data | record-dump --kind mmap --fields name,mapped_by >mappings
+    assert_equal "$(grep -F "$PWD/app" mappings | cut -f2 | sort -u)" 0
+    mv next app
+    perf-tokenize perf.data | record-dump --kind fact --fields key | grep -qx recorded_from
+}
+
 @test "a binary overwritten in place during the recording does not name its earlier run" {
     record -z sh -c "./app; sleep 0.5; cp '$SECOND' app; sleep 0.02; ./app"
     assert_rejected busy perf.data

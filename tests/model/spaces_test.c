@@ -80,13 +80,61 @@ static void forks_share_what_they_do_not_change(void **state TP_UNUSED)
         uint64_t start = (uint64_t)pid * PAGE;
 
         fork_from(&spaces, 1, pid);
-        assert_int_equal(tp_spaces_generation(&spaces, pid, false),
-                         tp_spaces_generation(&spaces, 1, false));
+        assert_int_equal(tp_spaces_generations(&spaces, pid, false).memory,
+                         tp_spaces_generations(&spaces, 1, false).memory);
         map(&spaces, pid, TP_MMAP_USER, start, start + PAGE);
         assert_int_not_equal(tp_spaces_find(&spaces, pid, false, start),
                              tp_spaces_find(&spaces, 1, false, start));
     }
     assert_true(spaces.forest.nodes.count < MAPPINGS + FORKS * NODES_FOR_A_FORK);
+    tp_spaces_deinit(&spaces);
+}
+
+/* Returns one number for all the executable mappings of a process. */
+static uint64_t digest_of_code(const struct tp_spaces *spaces, int32_t pid)
+{
+    uint64_t digest = 1;
+
+    for (uint64_t address = 0; address < ADDRESSES; address++) {
+        uint32_t row = tp_spaces_find(spaces, pid, false, address);
+        bool is_code = row != 0 && tp_spaces_row(spaces, row)->executable;
+
+        digest = tp_hash_u64(digest + (is_code ? row : 0)) | 1;
+    }
+    return digest;
+}
+
+static void equal_code_generations_have_the_same_code(void **state TP_UNUSED)
+{
+    enum { STEPS = 5000 };
+    struct tp_spaces spaces = {0};
+    struct tp_map digests = {0};
+
+    for (uint64_t step = 1; step <= STEPS; step++) {
+        uint64_t random = tp_hash_u64(step);
+        int32_t pid = (int32_t)(random % PROCESSES);
+        uint64_t start = (random >> 16) % ADDRESSES;
+        uint64_t action = (random >> 32) % 40;
+
+        if (action == 0)
+            tp_spaces_change(
+                &spaces, &(struct tp_process_change){.pid = pid, .action = TP_PROCESS_CHANGE_EXEC});
+        else if (action < 4)
+            fork_from(&spaces, (int32_t)((random >> 8) % PROCESSES), pid);
+        else
+            tp_spaces_map(&spaces, &(struct tp_mmap){.pid = pid,
+                                                     .start = start,
+                                                     .end = start + (random >> 24) % 12,
+                                                     .executable = action < 8});
+
+        uint64_t generation = tp_spaces_generations(&spaces, pid, false).code;
+
+        if (tp_map_get(&digests, generation) == 0)
+            tp_map_set(&digests, generation, digest_of_code(&spaces, pid));
+        assert_int_equal(tp_map_get(&digests, generation), digest_of_code(&spaces, pid));
+    }
+    assert_true(digests.count < STEPS / 2); /* most mappings are of data */
+    tp_map_deinit(&digests);
     tp_spaces_deinit(&spaces);
 }
 
@@ -96,6 +144,7 @@ int main(void)
         cmocka_unit_test(agrees_with_an_array_for_each_process),
         cmocka_unit_test(modules_outrank_the_kernel_and_neither_is_user_memory),
         cmocka_unit_test(forks_share_what_they_do_not_change),
+        cmocka_unit_test(equal_code_generations_have_the_same_code),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,7 @@
 #include "model/shared_callers.h"
 #include "stream/tails.h"
 
-enum { CACHED_FRAMES = 16384 };
+enum { CACHED_FRAMES = 16384, PREFETCH_DISTANCE = 4 };
 
 static const struct tp_cause unknown_frame = {
     .name = "jit_unknown_frame",
@@ -17,17 +17,18 @@ static const struct tp_cause unknown_frame = {
                "logged there.",
 };
 
-/* Everything that determines the frame of a pc. It is the key of the frame cache. */
+/* What a sample says of one of its frames. */
 struct pc {
     uint64_t address;
-    uint64_t generation; /* of the mappings and the caches that it is looked up in */
     uint32_t code;
     uint32_t given_frame;
 };
 
 struct cached_frame {
     struct pc pc;
-    uint32_t moves;
+    uint64_t generation; /* of the mappings and the JIT caches that it was looked up in */
+    unsigned moves : 31;
+    unsigned is_in_code : 1; /* so `generation` is that of the executable mappings alone */
     uint32_t frame;
     uint32_t parent; /* of its latest call site */
     uint32_t callsite;
@@ -128,7 +129,7 @@ static uint32_t write_code_frame(struct tp_samples *samples, struct tp_stream *s
     struct tp_frame frame = {.name = code->name,
                              .mapping = given->mapping,
                              .rel_pc = given->rel_pc,
-                             .code = pc->code,
+                             .code = tp_renumbered(stream, TP_KIND_JIT_CODE, pc->code),
                              .tier = code->tier,
                              .file = code->file,
                              .line = tp_code_line_at(code, pc->address)};
@@ -171,16 +172,22 @@ static uint32_t write_missed_frame(struct tp_samples *samples, struct tp_stream 
     return tp_intern_frame(stream->out, &frame);
 }
 
-static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *stacks, int32_t pid,
-                            bool in_kernel, const struct pc *pc)
-{
-    struct tp_stream *stream = stacks->stream;
-    uint32_t mapping = tp_spaces_find(&samples->mappings.spaces, pid, in_kernel, pc->address);
-    uint32_t cache = tp_spaces_find(&samples->caches.spaces, pid, in_kernel, pc->address);
-    struct tp_frame frame = {.type = in_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
+/* The address space that a pc is looked up in. */
+struct space {
+    int32_t pid; /* 0 for the kernel */
+    bool is_kernel;
+    struct tp_generations generations;
+};
 
-    /* The end of a JIT cache is never recorded, so a file that is mapped at the same address wins.
-     */
+/* `mapping` is the row of the mappings at the pc, or 0. */
+static uint32_t write_frame(struct tp_samples *samples, struct tp_stream *stream,
+                            const struct space *space, uint32_t mapping, const struct pc *pc)
+{
+    uint32_t cache =
+        tp_spaces_find(&samples->caches.spaces, space->pid, space->is_kernel, pc->address);
+    struct tp_frame frame = {.type = space->is_kernel ? TP_FRAME_KERNEL : TP_FRAME_NATIVE};
+
+    /* The end of a JIT cache is never recorded, so a file that is mapped there wins. */
     if (cache != 0 && mapping != 0 && pc->given_frame == 0 &&
         tp_maps_a_file(tp_spaces_row(&samples->mappings.spaces, mapping)))
         cache = 0;
@@ -207,12 +214,18 @@ static uint32_t write_frame(struct tp_samples *samples, const struct tp_stacks *
     return tp_intern_frame(stream->out, &frame);
 }
 
-static uint64_t generation_of(const struct tp_samples *samples, int32_t pid, bool in_kernel)
+static struct space space_of(const struct tp_samples *samples, int32_t pid, bool is_kernel)
 {
-    uint64_t mappings = tp_spaces_generation(&samples->mappings.spaces, pid, in_kernel);
-    uint64_t caches = tp_spaces_generation(&samples->caches.spaces, pid, in_kernel);
+    struct tp_generations mappings =
+        tp_spaces_generations(&samples->mappings.spaces, pid, is_kernel);
+    uint64_t caches = tp_spaces_generations(&samples->caches.spaces, pid, is_kernel).memory;
+    uint32_t rest = (uint32_t)(caches << 1 | is_kernel);
 
-    return tp_pair((uint32_t)mappings, (uint32_t)(caches << 1 | in_kernel));
+    return (struct space){
+        pid,
+        is_kernel,
+        {tp_pair((uint32_t)mappings.memory, rest), tp_pair((uint32_t)mappings.code, rest)},
+    };
 }
 
 static uint32_t item_or_zero(struct tp_numbers list, size_t index)
@@ -220,19 +233,46 @@ static uint32_t item_or_zero(struct tp_numbers list, size_t index)
     return index < list.count ? (uint32_t)list.items[index] : 0;
 }
 
-/* Returns the call site of `pc` below `parent`. */
-static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks, int32_t pid,
-                        bool in_kernel, uint32_t parent, struct pc pc)
+static struct cached_frame *slot_of(const struct tp_samples *samples, const struct space *space,
+                                    uint64_t address)
 {
-    struct cached_frame *cached =
-        &samples->memo->frames[tp_hash_u64(pc.address + pc.generation) % CACHED_FRAMES];
+    return &samples->memo->frames[tp_hash_u64(address + space->generations.code) % CACHED_FRAMES];
+}
 
-    if (cached->pc.address != pc.address || cached->pc.generation != pc.generation ||
-        cached->pc.code != pc.code || cached->pc.given_frame != pc.given_frame ||
-        cached->moves != samples->moves || cached->frame == 0) {
-        *cached = (struct cached_frame){.pc = pc, .moves = samples->moves};
-        cached->frame = write_frame(samples, stacks, pid, in_kernel, &cached->pc);
-    }
+static bool answers(const struct cached_frame *cached, const struct tp_samples *samples,
+                    const struct space *space, struct pc pc)
+{
+    uint64_t generation = cached->is_in_code ? space->generations.code : space->generations.memory;
+
+    return cached->pc.address == pc.address && cached->generation == generation &&
+           cached->pc.code == pc.code && cached->pc.given_frame == pc.given_frame &&
+           cached->moves == samples->moves && cached->frame != 0;
+}
+
+static struct cached_frame look_up(struct tp_samples *samples, struct tp_stream *stream,
+                                   const struct space *space, struct pc pc)
+{
+    const struct tp_spaces *spaces = &samples->mappings.spaces;
+    uint32_t mapping = tp_spaces_find(spaces, space->pid, space->is_kernel, pc.address);
+    bool is_in_code = mapping != 0 && tp_spaces_row(spaces, mapping)->executable;
+
+    return (struct cached_frame){
+        .pc = pc,
+        .generation = is_in_code ? space->generations.code : space->generations.memory,
+        .moves = samples->moves,
+        .is_in_code = is_in_code,
+        .frame = write_frame(samples, stream, space, mapping, &pc),
+    };
+}
+
+/* Returns the call site of `pc` below `parent`. */
+static uint32_t descend(struct tp_samples *samples, struct tp_stacks *stacks,
+                        const struct space *space, uint32_t parent, struct pc pc)
+{
+    struct cached_frame *cached = slot_of(samples, space, pc.address);
+
+    if (!answers(cached, samples, space, pc))
+        *cached = look_up(samples, stacks->stream, space, pc);
     if (cached->callsite == 0 || cached->parent != parent) {
         cached->parent = parent;
         cached->callsite = tp_stacks_child(stacks, parent, cached->frame);
@@ -302,65 +342,87 @@ static uint32_t callsite_of_callers(const struct tp_samples *samples,
 }
 
 /* No batch spans a change of address spaces, so within one each is looked up once. */
-struct generations {
-    uint64_t kernel;
-    int32_t pid;
-    uint64_t user; /* that of `pid` */
+struct spaces_in_hand {
+    struct space kernel;
+    struct space user; /* of the latest sample */
 };
 
-static uint64_t user_generation(const struct tp_samples *samples, struct generations *known,
-                                int32_t pid)
+static const struct space *space_of_pc(const struct spaces_in_hand *spaces,
+                                       const struct tp_raw_sample *sample, size_t index)
 {
-    if (pid != known->pid) {
-        known->pid = pid;
-        known->user = generation_of(samples, pid, false);
+    return index < sample->kernel_pcs ? &spaces->kernel : &spaces->user;
+}
+
+/* Most of a lookup's time is the wait for its slot. This guesses that the process stays the same.
+ */
+static TP_ALWAYS_INLINE void prefetch_frames(const struct tp_samples *samples,
+                                             const struct spaces_in_hand *spaces,
+                                             const struct tp_batch *batch, size_t row)
+{
+    const struct tp_raw_sample sample = tp_raw_sample_at(batch, row);
+    size_t shared = tp_tail_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row).length;
+
+    for (size_t i = 0; i < sample.pcs.count - shared; i++) {
+        const struct cached_frame *slot =
+            slot_of(samples, space_of_pc(spaces, &sample, i), tp_address_of_pc(&sample, i));
+
+        __builtin_prefetch(slot);
+        __builtin_prefetch(&slot->callsite);
     }
-    return known->user;
 }
 
 static uint32_t callsite_of_row(struct tp_samples *samples, struct tp_stacks *stacks,
-                                struct generations *known, const struct tp_batch *batch, size_t row)
+                                struct spaces_in_hand *spaces, const struct tp_batch *batch,
+                                size_t row)
 {
     struct tp_tail callers = interned_callers(batch, row);
     uint32_t callsite = callsite_of_callers(samples, stacks, batch, callers);
     const struct tp_raw_sample sample = tp_raw_sample_at(batch, row);
 
+    if (sample.pid != spaces->user.pid)
+        spaces->user = space_of(samples, sample.pid, false);
     for (size_t i = sample.pcs.count - callers.length; i-- > 0;) {
-        bool in_kernel = i < sample.kernel_pcs;
         struct pc pc = {.address = tp_address_of_pc(&sample, i),
-                        .generation =
-                            in_kernel ? known->kernel : user_generation(samples, known, sample.pid),
                         .code = item_or_zero(sample.codes, i),
                         .given_frame = item_or_zero(sample.frames, i)};
 
-        callsite = descend(samples, stacks, sample.pid, in_kernel, callsite, pc);
+        callsite = descend(samples, stacks, space_of_pc(spaces, &sample, i), callsite, pc);
     }
-    samples->memo->callsites.items[row] = callsite;
     return callsite;
+}
+
+static bool find_callsites(struct tp_samples *samples, struct tp_stacks *stacks,
+                           const struct tp_batch *batch, struct tp_error *err)
+{
+    struct spaces_in_hand spaces = {space_of(samples, 0, true), space_of(samples, 0, false)};
+
+    if (samples->memo == NULL)
+        samples->memo = TP_NEW(struct tp_samples_memo);
+    TP_RESERVE(&samples->memo->callsites, batch->count);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (tp_stack_depth_at(batch, row) > TP_MAX_STACK_DEPTH)
+            return tp_fail(err, "a sample has more frames than the limit of %d",
+                           TP_MAX_STACK_DEPTH);
+        if (row + PREFETCH_DISTANCE < batch->count)
+            prefetch_frames(samples, &spaces, batch, row + PREFETCH_DISTANCE);
+        samples->memo->callsites.items[row] = callsite_of_row(samples, stacks, &spaces, batch, row);
+    }
+    return true;
 }
 
 bool tp_samples_add(struct tp_samples *samples, struct tp_stacks *stacks,
                     struct tp_thread_states *states, const struct tp_batch *batch,
                     struct tp_error *err)
 {
-    struct generations known = {.kernel = generation_of(samples, 0, true),
-                                .user = generation_of(samples, 0, false)};
-
-    if (samples->memo == NULL)
-        samples->memo = TP_NEW(struct tp_samples_memo);
-    TP_RESERVE(&samples->memo->callsites, batch->count);
+    if (!find_callsites(samples, stacks, batch, err))
+        return false;
     for (size_t row = 0; row < batch->count; row++) {
-        if (tp_list_size_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, row) > TP_MAX_STACK_DEPTH)
-            return tp_fail(err, "a sample has more frames than the limit of %d",
-                           TP_MAX_STACK_DEPTH);
-
-        uint32_t callsite = callsite_of_row(samples, stacks, &known, batch, row);
         const struct tp_raw_sample raw = tp_raw_sample_at(batch, row);
         const struct tp_sample sample = {.ts = raw.ts,
                                          .weight = raw.weight,
                                          .thread_id = raw.thread_id,
                                          .event_id = raw.event_id,
-                                         .callsite = callsite,
+                                         .callsite = samples->memo->callsites.items[row],
                                          .cpu = raw.cpu,
                                          .mode = (enum tp_sample_mode)raw.mode,
                                          .extra_count = raw.extra_count};

@@ -55,12 +55,13 @@ static bool on_memory(void *opaque, const struct tp_batch *batch, struct tp_erro
     return true;
 }
 
+/* A pooled frame stands for many compilations, so it refers to none. */
 static bool on_code(void *opaque, const struct tp_batch *batch, struct tp_error *err)
 {
     struct state *state = opaque;
 
     tp_samples_apply(&state->samples, batch);
-    return tp_forward(batch, err);
+    return state->samples.pools_code || tp_forward(batch, err);
 }
 
 static bool on_raw_samples(void *opaque, const struct tp_batch *batch, struct tp_error *err)
@@ -155,29 +156,20 @@ struct tp_stage tp_intern_stage(struct tp_intern_options *options)
         .context = options,
         .state_size = sizeof(struct state),
         .keeps = TP_KINDS(EVENT) | TP_KINDS(FRAME) | TP_KINDS(THREAD) | TP_KINDS(MAPPING),
-        .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE),
+        .renumbers = TP_KINDS(MAPPING) | TP_KINDS(FRAME) | TP_KINDS(CALLSITE) | TP_KINDS(JIT_CODE),
         .open = on_open,
         .handlers =
             {
-                [TP_KIND_METHOD] = on_methods,
-                [TP_KIND_CALL] = on_calls,
-                [TP_KIND_MMAP] = on_memory,
-                [TP_KIND_PROCESS_CHANGE] = on_memory,
-                [TP_KIND_JIT_CACHE] = on_memory,
-                [TP_KIND_JIT_CODE] = on_code,
-                [TP_KIND_JIT_MOVE] = on_memory,
-                [TP_KIND_JIT_RELEASE] = on_memory,
-                [TP_KIND_RAW_SAMPLE] = on_raw_samples,
-                [TP_KIND_CALLSITE] = on_callsites,
-                [TP_KIND_SLICE] = on_weights,
-                [TP_KIND_SAMPLE] = on_weights,
-                [TP_KIND_TOTAL] = on_weights,
-                [TP_KIND_EVENT] = on_events,
-                [TP_KIND_SCHED_EVENT] = on_sched_events,
-                [TP_KIND_THREAD_STATE] = on_states,
-                [TP_KIND_RUNNING_PART] = on_states,
-                [TP_KIND_STATE_TOTAL] = on_states,
-                [TP_KIND_APP_LAUNCH] = on_launches,
+                [TP_KIND_METHOD] = on_methods,      [TP_KIND_CALL] = on_calls,
+                [TP_KIND_MMAP] = on_memory,         [TP_KIND_PROCESS_CHANGE] = on_memory,
+                [TP_KIND_JIT_CACHE] = on_memory,    [TP_KIND_JIT_CODE] = on_code,
+                [TP_KIND_JIT_DELETION] = on_code,   [TP_KIND_JIT_MOVE] = on_memory,
+                [TP_KIND_JIT_RELEASE] = on_memory,  [TP_KIND_RAW_SAMPLE] = on_raw_samples,
+                [TP_KIND_CALLSITE] = on_callsites,  [TP_KIND_SLICE] = on_weights,
+                [TP_KIND_SAMPLE] = on_weights,      [TP_KIND_TOTAL] = on_weights,
+                [TP_KIND_EVENT] = on_events,        [TP_KIND_SCHED_EVENT] = on_sched_events,
+                [TP_KIND_THREAD_STATE] = on_states, [TP_KIND_RUNNING_PART] = on_states,
+                [TP_KIND_STATE_TOTAL] = on_states,  [TP_KIND_APP_LAUNCH] = on_launches,
             },
         .end = on_end,
         .close = on_close,

@@ -15,7 +15,7 @@ enum { RECENT_SITES = 4096 };
 
 struct tp_recent_site {
     uint64_t address;
-    uint64_t generation; /* of the address space */
+    uint64_t generation; /* of the code in the address space */
     struct tp_code_site site;
     uint32_t missing;
 };
@@ -120,7 +120,7 @@ void tp_select_process(struct tp_process_code *code, int32_t pid, const struct t
     code->stream = stream;
     code->machine = machine;
     code->pid = pid;
-    code->generation = tp_spaces_generation(&code->spaces, pid, false);
+    code->generation = tp_spaces_generations(&code->spaces, pid, false).code;
     code->missing.count = 0;
 }
 

@@ -71,6 +71,7 @@ struct unwinder {
     TP_VEC(struct missing_count) missing;             /* by id in code.missing_paths, less 1 */
     uint64_t stacks_with_missing;
     uint64_t samples;
+    int64_t latest_sample; /* its time */
 
     /* The lists of the row being written. */
     TP_VEC(uint64_t) pcs;
@@ -328,6 +329,7 @@ static bool reach_sample(struct unwinder *unwinder, const struct tp_batch *batch
     struct tp_jit_process *process = tp_jit_process(&unwinder->pacer.processes, pid);
 
     unwinder->code.generated = process;
+    unwinder->latest_sample = ts;
     return tp_pace_sample(&unwinder->pacer, process, ts);
 }
 
@@ -343,6 +345,10 @@ static bool unwind_rows(struct unwinder *unwinder, const struct tp_batch *batch,
         *row = first;
         return tp_forward(batch, err);
     }
+
+    /* A batch has room for only a few dozen stack copies, and every later stage pays by the batch.
+     */
+    unwinder->stream->delays_flush = !unwinder->pacer.processes.may_be_live;
     for (; *row < batch->count; ++*row) {
         bool is_needed = needs_unwinding(unwinder, batch, *row);
 
@@ -362,6 +368,10 @@ static bool handle_rows(void *state, const struct tp_batch *batch, size_t *row,
 
     if (batch->schema->kind == TP_KIND_RAW_SAMPLE)
         return unwind_rows(unwinder, batch, row, err);
+
+    /* Within one flush, a mapping would go ahead of the earlier samples that have its time. */
+    if ((int64_t)tp_number_at(batch, 0, *row) <= unwinder->latest_sample)
+        tp_writer_flush(unwinder->stream->out);
     for (; *row < batch->count; ++*row) {
         if (batch->schema->kind == TP_KIND_MMAP) {
             struct tp_mmap mmap = tp_mmap_at(batch, *row);

@@ -300,6 +300,29 @@ static bool parse_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
     return !body.overrun;
 }
 
+static bool survey_record(void *context, const struct tp_perf_record *record,
+                          TP_UNUSED struct tp_error *err)
+{
+    struct tp_perf_mappings *mappings = context;
+
+    tp_perf_history_add_time(&mappings->history, record->time);
+    if (record->type == TP_PERF_MMAP2) {
+        struct tp_mmap mmap = {0};
+        uint32_t protection = 0;
+
+        if (parse_mmap(mappings, record, &mmap, &protection))
+            tp_perf_history_add_file(&mappings->history, &mmap, record->time);
+    }
+    return true;
+}
+
+static void survey(struct tp_perf_mappings *mappings)
+{
+    tp_perf_survey_records(mappings->unsurveyed, survey_record, mappings);
+    mappings->unsurveyed = NULL;
+    tp_perf_history_put_start(&mappings->history, mappings->timeline->out);
+}
+
 /* For a mapping with no id of its own. `file` may be NULL. */
 static void identify(struct tp_perf_mappings *mappings, struct tp_mmap *mmap,
                      const struct tp_perf_file *file, uint64_t time)
@@ -308,7 +331,10 @@ static void identify(struct tp_perf_mappings *mappings, struct tp_mmap *mmap,
 
     /* Old kernels give no inode. The recording's dates then help only if the file exists here. */
     if (mmap->inode != 0 || (!has_id && mmap->name[0] == '/' && access(mmap->name, F_OK) == 0))
-        tp_perf_history_put_dates(&mappings->history, mappings->timeline->out);
+        tp_perf_history_put_end(&mappings->history, mappings->timeline->out);
+    if (mappings->unsurveyed != NULL &&
+        tp_perf_needs_history(&mappings->history, mmap, has_id ? file->build_id : NULL))
+        survey(mappings);
     if (mmap->inode != 0) {
         mmap->mapped_by = tp_perf_latest_wall_time(&mappings->history, time);
         mmap->contested = tp_perf_is_superseded(&mappings->history, mmap) ||
@@ -355,34 +381,6 @@ static bool track_mmap(struct tp_perf_mappings *mappings, const struct tp_perf_r
         mmap.type = TP_MMAP_JIT;
     put_mmap(mappings, record->time, mmap);
     return true;
-}
-
-static bool survey_record(void *context, const struct tp_perf_record *record,
-                          TP_UNUSED struct tp_error *err)
-{
-    struct tp_perf_mappings *mappings = context;
-
-    tp_perf_history_add_time(&mappings->history, record->time);
-    if (record->type == TP_PERF_MMAP2) {
-        struct tp_mmap mmap = {0};
-        uint32_t protection = 0;
-
-        if (parse_mmap(mappings, record, &mmap, &protection))
-            tp_perf_history_add_file(&mappings->history, &mmap, record->time);
-    }
-    return true;
-}
-
-bool tp_perf_survey_mappings(struct tp_perf_mappings *mappings, struct tp_perf_container *container,
-                             struct tp_error *err)
-{
-    struct tp_losses repeated_later = {0};
-    size_t fact_count = container->recording.facts.count;
-    bool ok = tp_perf_skim_records(container, &repeated_later, survey_record, mappings, err);
-
-    container->recording.facts.count = fact_count; /* the second pass adds the same again */
-    tp_losses_deinit(&repeated_later);
-    return ok;
 }
 
 bool tp_perf_track_mapping(struct tp_perf_mappings *mappings, const struct tp_perf_record *record)

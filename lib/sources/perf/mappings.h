@@ -17,15 +17,12 @@ struct tp_perf_mappings {
     struct tp_losses *losses;
     bool writable_code_is_jit; /* for a trace, which is decoded with the bytes of each file */
 
+    struct tp_perf_container *unsurveyed; /* where to find the history, until that is done */
     struct tp_perf_history history;
     struct tp_ranges jit_layers; /* how many pieces of JIT code have had each address */
     struct tp_map sampled_pids;
     struct tp_buffer text;
 };
-
-/* Reads a recording in file mode once, to fill in a zeroed history. */
-TP_MUST_USE bool tp_perf_survey_mappings(struct tp_perf_mappings *mappings,
-                                         struct tp_perf_container *container, struct tp_error *err);
 
 /* Applies an MMAP, MMAP2, KSYMBOL or KALLSYMS, and ignores the rest. Returns false if malformed. */
 TP_MUST_USE bool tp_perf_track_mapping(struct tp_perf_mappings *mappings,

@@ -26,7 +26,8 @@ struct reader {
     struct tp_losses *losses;
     tp_perf_handler *handler;
     void *context;
-    bool skims;
+    struct tp_source *source;
+    bool is_survey;
 
     struct tp_decompressor *decompressor;
     uint64_t unpacked_size;
@@ -73,7 +74,8 @@ static inline bool deliver(struct reader *reader, struct tp_perf_record *record,
         tp_lose(reader->losses, &unknown_event, 1);
         return true;
     }
-    if (record->type >= TP_PERF_FIRST_RECORDER_TYPE && !tp_perf_learn_from(recording, record)) {
+    if (record->type >= TP_PERF_FIRST_RECORDER_TYPE && !reader->is_survey &&
+        !tp_perf_learn_from(recording, record)) {
         tp_perf_lose_record(reader->losses, record);
         return true;
     }
@@ -183,7 +185,7 @@ static void peek_tracing_data(struct reader *reader, const struct tp_perf_record
                               uint64_t size)
 {
     size_t wanted = TP_MIN(size, TP_MAX_PERF_RECORD_BYTES);
-    struct tp_cursor data = tp_source_peek(reader->container->source, wanted);
+    struct tp_cursor data = tp_source_peek(reader->source, wanted);
 
     if (data.left >= wanted && !tp_perf_read_tracing_data(&reader->container->recording.tracepoints,
                                                           tp_take_cursor(&data, wanted)))
@@ -192,7 +194,7 @@ static void peek_tracing_data(struct reader *reader, const struct tp_perf_record
 
 static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *err)
 {
-    struct tp_source *source = reader->container->source;
+    struct tp_source *source = reader->source;
     struct tp_cursor header = tp_source_peek(source, TP_PERF_RECORD_HEADER_SIZE);
     struct tp_perf_record record = {0};
     size_t size = read_header(header, &record);
@@ -217,7 +219,7 @@ static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *e
     uint64_t payload = payload_size(&record);
     if (!take_plain(reader, &record, err))
         return false;
-    if (payload > 0 && record.type == TP_PERF_TRACING_DATA)
+    if (payload > 0 && record.type == TP_PERF_TRACING_DATA && !reader->is_survey)
         peek_tracing_data(reader, &record, payload);
     if (payload > 0 && !tp_source_skip(source, payload))
         reader->damage = "the last record's trace data is incomplete";
@@ -227,7 +229,7 @@ static bool take_next(struct reader *reader, uint64_t offset, struct tp_error *e
 /* Most records are samples, so a run of them is read straight from the source's buffer. */
 static struct tp_cursor buffered_data(const struct reader *reader)
 {
-    struct tp_source *source = reader->container->source;
+    struct tp_source *source = reader->source;
     struct tp_cursor bytes = tp_source_peek(source, 0);
 
     bytes.left = TP_MIN(bytes.left, reader->container->data_end - tp_source_offset(source));
@@ -254,7 +256,7 @@ static TP_ALWAYS_INLINE size_t size_of_sample(struct tp_cursor bytes, uint16_t *
 
 static bool take_samples(struct reader *reader, struct tp_error *err)
 {
-    struct tp_source *source = reader->container->source;
+    struct tp_source *source = reader->source;
 
     for (;;) {
         struct tp_perf_record record = {.type = TP_PERF_SAMPLE};
@@ -290,7 +292,7 @@ static bool skim_samples(struct reader *reader, struct tp_error *err)
         bytes.next += size;
         bytes.left -= size;
     }
-    tp_source_take(reader->container->source, (size_t)(bytes.next - start));
+    tp_source_take(reader->source, (size_t)(bytes.next - start));
 
     struct tp_perf_record first = {.type = TP_PERF_SAMPLE, .time = earliest};
     struct tp_perf_record last = {.type = TP_PERF_SAMPLE, .time = latest};
@@ -313,8 +315,9 @@ static bool have_time_at_one_place(const struct tp_perf_attrs *attrs)
 static bool read_all(struct reader reader, struct tp_error *err)
 {
     struct tp_perf_container *container = reader.container;
-    struct tp_source *source = container->source;
+    struct tp_source *source = reader.source;
     uint64_t offset = container->data_start;
+    bool skims = reader.is_survey && have_time_at_one_place(&container->recording.attrs);
     bool ok = true;
 
     if (tp_source_offset(source) != offset)
@@ -323,7 +326,7 @@ static bool read_all(struct reader reader, struct tp_error *err)
         offset = tp_source_offset(source);
         if (offset >= container->data_end || tp_source_at_end(source))
             break;
-        ok = reader.skims ? skim_samples(&reader, err) : take_samples(&reader, err);
+        ok = skims ? skim_samples(&reader, err) : take_samples(&reader, err);
         if (ok && tp_source_offset(source) == offset)
             ok = take_next(&reader, offset, err);
     }
@@ -343,21 +346,31 @@ static bool read_all(struct reader reader, struct tp_error *err)
 bool tp_perf_read_records(struct tp_perf_container *container, struct tp_losses *losses,
                           tp_perf_handler *handler, void *context, struct tp_error *err)
 {
-    return read_all(
-        (struct reader){
-            .container = container, .losses = losses, .handler = handler, .context = context},
-        err);
-}
-
-bool tp_perf_skim_records(struct tp_perf_container *container, struct tp_losses *losses,
-                          tp_perf_handler *handler, void *context, struct tp_error *err)
-{
     return read_all((struct reader){.container = container,
+                                    .source = container->source,
                                     .losses = losses,
                                     .handler = handler,
-                                    .context = context,
-                                    .skims = have_time_at_one_place(&container->recording.attrs)},
+                                    .context = context},
                     err);
+}
+
+void tp_perf_survey_records(struct tp_perf_container *container, tp_perf_handler *handler,
+                            void *context)
+{
+    /* The main pass meets the same faults, and reports them. */
+    struct tp_losses losses = {0};
+    struct tp_error err = {0};
+    struct tp_source *source = tp_source_duplicate(container->source);
+
+    read_all((struct reader){.container = container,
+                             .source = source,
+                             .losses = &losses,
+                             .handler = handler,
+                             .context = context,
+                             .is_survey = true},
+             &err);
+    tp_source_close(source);
+    tp_losses_deinit(&losses);
 }
 
 bool tp_perf_read_initial_records(struct tp_perf_container *container, struct tp_losses *losses,

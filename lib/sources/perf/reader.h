@@ -13,13 +13,13 @@ TP_MUST_USE bool tp_perf_read_records(struct tp_perf_container *container, struc
                                       tp_perf_handler *handler, void *context,
                                       struct tp_error *err);
 
-/* The same, for a first pass that needs only the earliest and latest times of samples. Of a run of
- * samples, `handler` may get just those two times, in records with no body. */
-TP_MUST_USE bool tp_perf_skim_records(struct tp_perf_container *container, struct tp_losses *losses,
-                                      tp_perf_handler *handler, void *context,
-                                      struct tp_error *err);
+/* A quick pass over a whole recording in file mode, which may run in the middle of the one above.
+ * Of a run of samples, `handler` may get just the earliest and latest times, in records with no
+ * body. */
+void tp_perf_survey_records(struct tp_perf_container *container, tp_perf_handler *handler,
+                            void *context);
 
-/* The same for the records that simpleperf keeps in a feature, and that precede all others. */
+/* Reads the records that simpleperf keeps in a feature, and that precede all others. */
 TP_MUST_USE bool tp_perf_read_initial_records(struct tp_perf_container *container,
                                               struct tp_losses *losses, tp_perf_handler *handler,
                                               void *context, struct tp_error *err);

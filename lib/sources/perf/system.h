@@ -20,7 +20,7 @@ struct tp_perf_system {
 };
 
 /* Begins the input's stream with the recording's clock and facts. The system starts zeroed, but
- * for what tp_perf_survey_mappings() has found. */
+ * for the options of its parts. */
 void tp_perf_system_begin(struct tp_perf_system *system, struct tp_perf_recording *recording,
                           struct tp_input *input, const char *source, enum tp_order order);
 

@@ -1,6 +1,7 @@
 #include "sources/perf/tokenize.h"
 
 #include "catalog/recognise.h"
+#include "model/thread_states.h"
 #include "sources/perf/deferred.h"
 #include "sources/perf/gaps.h"
 #include "sources/perf/off_cpu.h"
@@ -42,15 +43,20 @@ struct tokenizer {
     struct tp_perf_scheduler scheduler;
 };
 
+static void begin_stream(struct tokenizer *tokenizer)
+{
+    tp_perf_system_begin(&tokenizer->system, &tokenizer->container.recording, tokenizer->input,
+                         "perf", TP_ORDER_GLOBAL);
+    if (!tokenizer->container.is_pipe && !tp_perf_gives_states(&tokenizer->scheduler))
+        tp_put_fact(tokenizer->input->out, &(struct tp_fact){TP_SWITCHES_FACT, "no"});
+}
+
 /* A pipe names its clock in a record, so the stream starts as late as it can. */
 static void catch_up(struct tokenizer *tokenizer)
 {
-    struct tp_perf_recording *recording = &tokenizer->container.recording;
-
     if (tokenizer->input->out == NULL)
-        tp_perf_system_begin(&tokenizer->system, recording, tokenizer->input, "perf",
-                             TP_ORDER_GLOBAL);
-    else if (recording->facts.count > 0)
+        begin_stream(tokenizer);
+    else if (tokenizer->container.recording.facts.count > 0)
         tp_perf_system_put_facts(&tokenizer->system);
 }
 
@@ -237,10 +243,8 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
         !tp_perf_measure_waits(&tokenizer->waits, container, err))
         return false;
 
-    if (!container->is_pipe && !container->recording.is_simpleperf &&
-        !tp_perf_survey_mappings(&tokenizer->system.mappings, container, err))
-        return false;
-
+    if (!container->is_pipe && !container->recording.is_simpleperf)
+        tokenizer->system.mappings.unsurveyed = container;
     tokenizer->order.merged = container->recording.is_simpleperf;
     if (!tp_perf_read_records(container, &input->losses, take_in_file_order, tokenizer, err) ||
         !tp_perf_order_finish(&tokenizer->order, err) ||

@@ -56,7 +56,7 @@ EOF
             "$(lines '10 7 7 app cpu-clock 5 3 1 0xffff0000 0x1100 0x1200' \
                 '20 7 8 worker cycles:u 6 0 0 0x1300')"
         assert_equal "$(rows event '.name, .unit' $file)" "$(lines 'cpu-clock nanoseconds' 'cycles:u ')"
-        assert_equal "$(rows fact '.key, .value' $file)" "$(lines 'recorder perf' 'arch aarch64')"
+        assert_equal "$(rows fact '.key, .value' $file | head -n 2)" "$(lines 'recorder perf' 'arch aarch64')"
         assert_equal "$(rows span '.start, .end' $file)" "10 20"
         assert_equal "$(rows header '.clock, .order' $file)" "monotonic global"
     done
