@@ -16,8 +16,8 @@ static const struct tp_option options[] = {
     {"format", "autofdo|bolt", "what to write; by default bolt if -o ends in .bolt, else autofdo",
      TP_FIELD(struct context, export.format)},
     {.spec = &tp_binary_option, TP_FIELD(struct context, pattern)},
-    {.group = tp_symfs_options, TP_FIELD(struct context, export.finder.given)},
-    {.group = tp_vmlinux_options, TP_FIELD(struct context, export.finder.given)},
+    {.spec = &tp_symfs_option, TP_FIELD(struct context, export.finder.given.symfs)},
+    {.spec = &tp_vmlinux_option, TP_FIELD(struct context, export.finder.given.vmlinux)},
     {0},
 };
 

@@ -13,8 +13,8 @@ static const struct tp_option options[] = {
      TP_FIELD(struct context, choices.lists_instructions)},
     {.spec = &tp_summary_option, TP_FIELD(struct context, wants_summary)},
     {.spec = &tp_trust_files_option, TP_FIELD(struct context, choices.trusts_files)},
-    {.group = tp_symfs_options, TP_FIELD(struct context, choices.finder.given)},
-    {.group = tp_vmlinux_options, TP_FIELD(struct context, choices.finder.given)},
+    {.spec = &tp_symfs_option, TP_FIELD(struct context, choices.finder.given.symfs)},
+    {.spec = &tp_vmlinux_option, TP_FIELD(struct context, choices.finder.given.vmlinux)},
     {0},
 };
 

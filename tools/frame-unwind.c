@@ -2,7 +2,7 @@
 #include "filters/unwind/samples.h"
 
 static const struct tp_option options[] = {
-    {.group = tp_symfs_options, TP_FIELD(struct tp_unwinding, cache.finder.given)},
+    {.spec = &tp_symfs_option, TP_FIELD(struct tp_unwinding, cache.finder.given.symfs)},
     {.spec = &tp_jitdump_option, TP_FIELD(struct tp_unwinding, jitdumps)},
     {0},
 };

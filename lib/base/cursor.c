@@ -35,6 +35,11 @@ const char *tp_take_string(struct tp_cursor *cursor)
     return (const char *)start;
 }
 
+const char *tp_string_at(struct tp_cursor strings, uint64_t offset)
+{
+    return tp_skip(&strings, offset) ? tp_take_string(&strings) : "";
+}
+
 bool tp_next_is(const struct tp_cursor *cursor, const char *prefix)
 {
     size_t size = strlen(prefix);

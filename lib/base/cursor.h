@@ -67,6 +67,14 @@ static inline struct tp_cursor tp_take_cursor(struct tp_cursor *cursor, uint64_t
     return part;
 }
 
+/* Returns a cursor over the bytes from `offset` on. Past the end, it is empty and overrun. */
+static inline struct tp_cursor tp_cursor_from(struct tp_cursor bytes, uint64_t offset)
+{
+    if (!tp_skip(&bytes, offset))
+        tp_skip(&bytes, bytes.left);
+    return bytes;
+}
+
 /* Reads an unsigned integer of `size` bytes, at most 8. */
 static inline uint64_t tp_uint(struct tp_cursor *cursor, size_t size)
 {
@@ -125,6 +133,9 @@ int64_t tp_sleb(struct tp_cursor *cursor);
 
 /* Returns the string that ends at the next NUL, in place, or "" if there is no NUL. */
 const char *tp_take_string(struct tp_cursor *cursor);
+
+/* The same for the string at `offset` in a table of strings. */
+const char *tp_string_at(struct tp_cursor strings, uint64_t offset);
 
 /* Tells whether the next bytes are those of `prefix`, without moving. */
 bool tp_next_is(const struct tp_cursor *cursor, const char *prefix);

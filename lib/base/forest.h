@@ -1,12 +1,25 @@
-/* Maps from every address to a number, for state that a forked process inherits. Unlike those of
- * base/ranges.h they share their nodes: a copy takes constant time, and a change or a lookup
- * logarithmic time. Nodes that two trees have shared are freed only by a sweep. */
+/* Maps from every address to a number, for state that a forked process inherits. The trees of one
+ * forest share their nodes, so a copy takes constant time, and a change or a lookup logarithmic
+ * time. Nodes that two trees have shared are freed only by a sweep. */
 #ifndef TP_BASE_FOREST_H
 #define TP_BASE_FOREST_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
-#include "base/ranges.h"
+#include "base/memory.h"
+
+struct tp_interval {
+    uint64_t start;
+    uint64_t end; /* exclusive */
+    uint64_t value;
+};
+
+/* The end of a range whose size comes from the input, and so may reach past the last address. */
+static inline uint64_t tp_end_of(uint64_t start, uint64_t size)
+{
+    return start + TP_MIN(size, UINT64_MAX - start);
+}
 
 /* Zeroed is empty. */
 struct tp_forest {

@@ -53,13 +53,6 @@ static inline uint64_t tp_map_get(const struct tp_map *map, uint64_t key)
     return map->capacity == 0 ? 0 : tp_map_slot(map, key)->value;
 }
 
-/* Starts to bring in the memory that a lookup of `key` will need. */
-static TP_ALWAYS_INLINE void tp_map_prefetch(const struct tp_map *map, uint64_t key)
-{
-    if (map->capacity > 0)
-        __builtin_prefetch(&map->slots[tp_hash_u64(key) & (map->capacity - 1)]);
-}
-
 /* Adds or replaces. A value of 0 removes the key. */
 void tp_map_set(struct tp_map *map, uint64_t key, uint64_t value);
 

@@ -2,7 +2,8 @@
  *
  * protobuf-c scans a message twice and searches for each field. This makes one pass, with a table
  * by field number. It handles integers, strings, short lists of integers and single nested
- * messages, and leaves a message with anything else to protobuf-c. Unknown fields are dropped. */
+ * messages, and leaves a message with anything else to protobuf-c. Unknown fields are dropped.
+ * Without it, tokenizing a Chrome trace takes nearly twice as long. */
 #ifndef TP_BASE_PROTO_DECODER_H
 #define TP_BASE_PROTO_DECODER_H
 

@@ -3,27 +3,14 @@
 #ifndef TP_BASE_RANGES_H
 #define TP_BASE_RANGES_H
 
-#include <stdint.h>
-
-#include "base/memory.h"
-
-struct tp_interval {
-    uint64_t start;
-    uint64_t end; /* exclusive */
-    uint64_t value;
-};
-
-/* The end of a range whose size comes from the input, and so may reach past the last address. */
-static inline uint64_t tp_end_of(uint64_t start, uint64_t size)
-{
-    return start + TP_MIN(size, UINT64_MAX - start);
-}
+#include "base/forest.h"
 
 /* Zeroed is empty. */
 struct tp_ranges {
-    TP_VEC(struct tp_ranges_node) nodes; /* linked by index; node 0 stands for none */
-    uint32_t root;
-    uint32_t free_list;
+    struct tp_forest forest;
+    struct tp_tree tree; /* from an address to an index in `spans` + 1 */
+    TP_VEC(struct tp_interval) spans;
+    TP_VEC(uint32_t) free_numbers;
 };
 
 /* Adds `span` and trims the ranges that it overlaps, as mmap() does. What survives of them keeps

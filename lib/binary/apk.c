@@ -19,27 +19,22 @@ enum {
     METHOD_STORED = 0,
 };
 
-static struct tp_cursor from(struct tp_cursor bytes, uint64_t offset)
-{
-    return tp_skip(&bytes, offset) ? bytes : (struct tp_cursor){0};
-}
-
 static uint64_t field(struct tp_cursor record, size_t offset, size_t size)
 {
-    record = from(record, offset);
+    record = tp_cursor_from(record, offset);
     return tp_uint(&record, size);
 }
 
 static struct tp_cursor directory_of(struct tp_cursor archive, size_t end_offset)
 {
-    struct tp_cursor locator = from(archive, end_offset - LOCATOR_SIZE);
-    struct tp_cursor wide_end = from(archive, field(locator, LOCATOR_END_OFFSET, 8));
+    struct tp_cursor locator = tp_cursor_from(archive, end_offset - LOCATOR_SIZE);
+    struct tp_cursor wide_end = tp_cursor_from(archive, field(locator, LOCATOR_END_OFFSET, 8));
     bool is_wide = tp_next_is(&locator, "PK\6\7") && tp_next_is(&wide_end, "PK\6\6");
-    struct tp_cursor extent = is_wide ? from(wide_end, WIDE_END_DIRECTORY_SIZE)
-                                      : from(archive, end_offset + END_DIRECTORY_SIZE);
+    struct tp_cursor extent = is_wide ? tp_cursor_from(wide_end, WIDE_END_DIRECTORY_SIZE)
+                                      : tp_cursor_from(archive, end_offset + END_DIRECTORY_SIZE);
     size_t width = is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
     uint64_t size = tp_uint(&extent, width);
-    struct tp_cursor directory = from(archive, tp_uint(&extent, width));
+    struct tp_cursor directory = tp_cursor_from(archive, tp_uint(&extent, width));
 
     return tp_take_cursor(&directory, size);
 }
@@ -49,7 +44,7 @@ static struct tp_cursor find_directory(struct tp_cursor archive)
     size_t farthest = TP_MIN(archive.left, END_RECORD_SIZE + UINT16_MAX);
 
     for (size_t distance = END_RECORD_SIZE; distance <= farthest; distance++) {
-        struct tp_cursor end = from(archive, archive.left - distance);
+        struct tp_cursor end = tp_cursor_from(archive, archive.left - distance);
 
         if (!tp_next_is(&end, "PK\5\6"))
             continue;
@@ -87,7 +82,8 @@ static struct tp_cursor content_of(struct tp_cursor archive, struct tp_cursor en
     struct tp_cursor wide = wide_values(extra);
     uint64_t plain_size = widened_field(entry, ENTRY_PLAIN_SIZE, &wide);
     uint64_t stored_size = widened_field(entry, ENTRY_STORED_SIZE, &wide);
-    struct tp_cursor member = from(archive, widened_field(entry, ENTRY_HEADER_OFFSET, &wide));
+    struct tp_cursor member =
+        tp_cursor_from(archive, widened_field(entry, ENTRY_HEADER_OFFSET, &wide));
 
     if (!tp_next_is(&member, "PK\3\4") || field(entry, ENTRY_METHOD, 2) != METHOD_STORED)
         return (struct tp_cursor){0};

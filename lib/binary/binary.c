@@ -5,11 +5,10 @@
 #include "binary/apk.h"
 #include "binary/unpack.h"
 
-/* A part past the end is empty but not NULL, which memcpy() and the like refuse even for 0 bytes.
- */
+/* A part past the end is empty but not NULL, since memcpy() refuses NULL even for 0 bytes. */
 static struct tp_cursor part_of(struct tp_cursor whole, uint64_t offset, uint64_t size)
 {
-    tp_skip(&whole, TP_MIN(offset, whole.left));
+    whole = tp_cursor_from(whole, offset);
     return tp_cursor_over(whole.next, TP_MIN(size, whole.left));
 }
 

@@ -43,6 +43,7 @@ struct tp_binary {
     TP_VEC(void *) plain_sections; /* those that were decompressed without libelf */
     const char *passed_limit;      /* why part of it was left unread, or NULL */
     bool lacks_split_dwarf;        /* some code that was looked up has its scopes in another file */
+    uint32_t image_number;         /* its index in struct tp_images + 1, or 0 */
     bool debug_file_sought;
     struct tp_binary *debug_file;
     struct tp_binary *shared_debug_file;

@@ -42,13 +42,6 @@ struct tp_debug_info {
     struct tp_arena arena;
 };
 
-static const char *text_of(Dwarf_Die *die, unsigned attribute_name)
-{
-    Dwarf_Attribute attribute;
-
-    return dwarf_formstring(dwarf_attr_integrate(die, attribute_name, &attribute));
-}
-
 static uint64_t number_of(Dwarf_Die *die, unsigned attribute_name, uint64_t otherwise)
 {
     Dwarf_Attribute attribute;
@@ -92,16 +85,10 @@ static bool attach_shared_file(struct tp_debug_info *info, struct tp_binary *sha
 }
 
 /* libdw has already decompressed a section that the old GNU way marks with a z. */
-static struct tp_cursor debug_section(const struct tp_binary *file, const char *name)
+static struct tp_cursor debug_section(const struct tp_binary *file, const char *name,
+                                      const char *marked_name)
 {
-    char *plain = tp_format(".%s", name);
-    char *marked = tp_format(".z%s", name);
-    struct tp_cursor bytes =
-        tp_binary_section_bytes(file, tp_binary_has_section(file, plain) ? plain : marked);
-
-    free(plain);
-    free(marked);
-    return bytes;
+    return tp_binary_section_bytes(file, tp_binary_has_section(file, name) ? name : marked_name);
 }
 
 /* clang writes no .debug_aranges, so each unit is asked for its own ranges. */
@@ -131,10 +118,10 @@ struct tp_debug_info *tp_debug_info_open(struct tp_binary *file, struct tp_binar
         tp_debug_info_close(info);
         return NULL;
     }
-    info->line_sections =
-        (struct tp_line_sections){.lines = debug_section(file, "debug_line"),
-                                  .line_strings = debug_section(file, "debug_line_str"),
-                                  .strings = debug_section(file, "debug_str")};
+    info->line_sections = (struct tp_line_sections){
+        .lines = debug_section(file, ".debug_line", ".zdebug_line"),
+        .line_strings = debug_section(file, ".debug_line_str", ".zdebug_line_str"),
+        .strings = debug_section(file, ".debug_str", ".zdebug_str")};
     index_units(info);
     return info;
 }
@@ -216,8 +203,7 @@ static const char *joined(struct tp_debug_info *info, const char *folder, const 
     return path;
 }
 
-/* With -gsplit-dwarf the scopes are in a .dwo file. libdw would open that even if it were a FIFO.
- */
+/* With -gsplit-dwarf the scopes are in a .dwo file, which libdw would open even if it is a FIFO. */
 static Dwarf_Die root_of_scopes(struct tp_debug_info *info, struct unit *unit)
 {
     const char *name = NULL;
@@ -284,7 +270,7 @@ static void read_scope(struct tp_debug_info *info, struct unit *unit, struct sco
     Dwarf_Word line;
 
     for (size_t i = 0; i < TP_COUNT_OF(names) && scope->function == NULL; i++)
-        scope->function = text_of(&scope->die, names[i]);
+        scope->function = dwarf_formstring(dwarf_attr_integrate(&scope->die, names[i], &attribute));
     if (scope->function == NULL)
         scope->function = "";
     scope->call_file = path_of(info, unit, number_of(&scope->die, DW_AT_call_file, UINT64_MAX));

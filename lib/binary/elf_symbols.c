@@ -20,11 +20,19 @@ static void add_section(struct symbol_reader *reader, Elf_Scn *section, struct c
     TP_LAST(&reader->sections) = code;
 }
 
+/* A module's addresses count from the start of its mapping. */
 static void find_code_sections(struct symbol_reader *reader)
 {
+    struct tp_module_section placed = {0};
     Elf_Scn *section = NULL;
     GElf_Shdr header;
 
+    if (reader->binary->type == ET_REL) {
+        while (tp_next_module_section(reader->binary, &placed))
+            add_section(reader, placed.section,
+                        (struct code_section){placed.start, placed.header.sh_size});
+        return;
+    }
     while ((section = elf_nextscn(reader->binary->elf, section)) &&
            gelf_getshdr(section, &header)) {
         if (header.sh_flags & SHF_EXECINSTR)
@@ -32,15 +40,7 @@ static void find_code_sections(struct symbol_reader *reader)
     }
 }
 
-/* A module's addresses count from the start of its mapping. */
-static void find_module_sections(struct symbol_reader *reader)
-{
-    for (struct tp_module_section placed = {0}; tp_next_module_section(reader->binary, &placed);)
-        add_section(reader, placed.section,
-                    (struct code_section){placed.start, placed.header.sh_size});
-}
-
-/* Read in place, since a call to gelf_getsym() costs more than all else that is done here. */
+/* This reads in place, because gelf_getsym() would cost more than all else that is done here. */
 static Elf64_Sym symbol_from(const uint8_t *bytes, bool is_64_bit)
 {
     Elf64_Sym wide;
@@ -122,10 +122,7 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, struct tp_scopes *scopes,
     reader.names = tp_section_bytes(elf_getscn(binary->elf, header.sh_link));
     while (reader.names.left > 0 && reader.names.next[reader.names.left - 1] != '\0')
         reader.names.left--;
-    if (binary->type == ET_REL)
-        find_module_sections(&reader);
-    else
-        find_code_sections(&reader);
+    find_code_sections(&reader);
     tp_prefer_huge_pages(2 * entries.left); /* the table, and about as much for its lookups */
     TP_RESERVE(&table->symbols, count_before + entries.left / entry_size);
     tp_scopes_enter(scopes, table, NULL);

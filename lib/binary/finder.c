@@ -1,5 +1,6 @@
 #include "binary/finder.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <zlib.h>
 
@@ -12,6 +13,16 @@ struct tp_finder_answer {
     bool lone_debug_file_sought;
     struct tp_binary *lone_debug_file;
 };
+
+/* A 64-bit kernel runs 32-bit programs, so only the family of processors has to agree. */
+static bool fits_arch(const struct tp_binary *binary, const char *arch)
+{
+    if (tp_starts_with(arch, "arm") || tp_starts_with(arch, "aarch64"))
+        return binary->machine == EM_ARM || binary->machine == EM_AARCH64;
+    if (tp_starts_with(arch, "x86") || tp_ends_with(arch, "86"))
+        return binary->machine == EM_386 || binary->machine == EM_X86_64;
+    return true;
+}
 
 /* Separate debug files */
 
@@ -29,26 +40,30 @@ static enum debug_level debug_level_of(const struct tp_binary *binary)
     return tp_binary_has_section(binary, ".symtab") ? HAS_SYMBOLS : HAS_NOTHING;
 }
 
-static uint32_t checksum_of(const struct tp_binary *binary)
-{
-    return crc32_z(0, binary->image.next, binary->image.left);
-}
-
+/* A file is checked by the first of `build_id`, `arch` and `checksum` that is set. */
 struct debug_search {
     const char *build_id;
-    uint32_t checksum;      /* from .gnu_debuglink, which decides where there is no build id */
+    const char *arch;
+    uint32_t checksum;      /* from .gnu_debuglink */
     enum debug_level level; /* of the best so far, which may be the binary itself */
     struct tp_binary *best;
 };
+
+static bool is_wanted(const struct debug_search *search, const struct tp_binary *file)
+{
+    if (search->build_id[0] != '\0')
+        return tp_build_id_matches(search->build_id, file->build_id);
+    if (search->arch != NULL)
+        return fits_arch(file, search->arch);
+    return crc32_z(0, file->image.next, file->image.left) == search->checksum;
+}
 
 /* Takes over `candidate`, which may be NULL. */
 static void consider_debug_file(struct debug_search *search, struct tp_binary *candidate)
 {
     enum debug_level level = debug_level_of(candidate);
 
-    if (level > search->level &&
-        (search->build_id[0] != '\0' ? tp_build_id_matches(search->build_id, candidate->build_id)
-                                     : checksum_of(candidate) == search->checksum)) {
+    if (level > search->level && is_wanted(search, candidate)) {
         tp_binary_close(search->best);
         search->best = candidate;
         search->level = level;
@@ -113,16 +128,6 @@ struct tp_binary *tp_find_shared_debug_file(struct tp_finder *finder, struct tp_
 
 /* Binaries */
 
-/* A 64-bit kernel runs 32-bit programs, so only the family of processors has to agree. */
-static bool fits_arch(const struct tp_binary *binary, const char *arch)
-{
-    if (tp_starts_with(arch, "arm") || tp_starts_with(arch, "aarch64"))
-        return binary->machine == EM_ARM || binary->machine == EM_AARCH64;
-    if (tp_starts_with(arch, "x86") || tp_ends_with(arch, "86"))
-        return binary->machine == EM_386 || binary->machine == EM_X86_64;
-    return true;
-}
-
 struct search {
     const char *build_id; /* "" if none was recorded */
     const char *arch;
@@ -167,14 +172,14 @@ static struct tp_binary *copy_own_vdso(void)
 }
 
 static void list_binary_places(struct tp_places *places, const struct tp_mapping *mapping,
-                               const char *path, struct tp_member member, const char *build_id)
+                               const char *path, struct tp_member member)
 {
     if (mapping->type == TP_MAPPING_MODULE)
         tp_add_module_places(places, path);
     if (mapping->type == TP_MAPPING_KERNEL)
-        tp_add_kernel_places(places, build_id);
+        tp_add_kernel_places(places, mapping->build_id);
     else
-        tp_add_binary_places(places, path, member, build_id);
+        tp_add_binary_places(places, path, member, mapping->build_id);
 }
 
 static struct tp_found search_for(struct tp_finder *finder, const struct tp_mapping *mapping,
@@ -187,7 +192,7 @@ static struct tp_found search_for(struct tp_finder *finder, const struct tp_mapp
     struct tp_places places = {.given = &finder->given};
 
     member.in_archive = tp_names_archive(path);
-    list_binary_places(&places, mapping, path, member, search.build_id);
+    list_binary_places(&places, mapping, path, member);
     for (size_t i = 0; i < places.count && search.found.binary == NULL; i++) {
         const struct tp_place *place = &places.items[i];
 
@@ -288,25 +293,6 @@ struct tp_found tp_find_binary(struct tp_finder *finder, const struct tp_mapping
 }
 
 /* With no build id to check it by, a debug file is trusted only under --symfs. */
-static struct tp_binary *open_given_debug_file(struct tp_finder *finder, const char *library,
-                                               const char *arch)
-{
-    struct tp_places places = {.given = &finder->given};
-    struct tp_binary *found = NULL;
-
-    tp_add_given_debug_places(&places, library);
-    for (size_t i = 0; i < places.count && found == NULL; i++) {
-        struct tp_binary *file = tp_binary_open(places.items[i].path, (struct tp_member){0});
-
-        if (file != NULL && fits_arch(file, arch))
-            found = file;
-        else
-            tp_binary_close(file);
-    }
-    tp_places_deinit(&places);
-    return found;
-}
-
 static struct tp_binary *open_lone_debug_file(struct tp_finder *finder,
                                               const struct tp_mapping *mapping, const char *arch)
 {
@@ -314,32 +300,33 @@ static struct tp_binary *open_lone_debug_file(struct tp_finder *finder,
     char *path = tp_split_mapping_name(mapping->name, &member);
     const char *library = member != NULL ? member : path;
     struct tp_places places = {.given = &finder->given};
-    struct tp_binary *found;
 
     if (mapping->build_id[0] == '\0') {
-        found = open_given_debug_file(finder, library, arch);
+        tp_add_given_debug_places(&places, library);
     } else {
-        list_binary_places(&places, mapping, library, (struct tp_member){0}, mapping->build_id);
+        list_binary_places(&places, mapping, library, (struct tp_member){0});
         tp_add_debug_places(&places, library, "", mapping->build_id);
-        found = search_debug_places(finder, (struct debug_search){.build_id = mapping->build_id},
-                                    &places);
     }
     free(path);
-    return found;
+    return search_debug_places(
+        finder, (struct debug_search){.build_id = mapping->build_id, .arch = arch}, &places);
 }
 
-struct tp_binary *tp_find_lone_debug_file(struct tp_finder *finder,
-                                          const struct tp_mapping *mapping,
-                                          const struct tp_stream *stream)
+struct tp_found tp_find_binary_or_debug_file(struct tp_finder *finder,
+                                             const struct tp_mapping *mapping,
+                                             const struct tp_stream *stream)
 {
     struct tp_mapping wanted = identified(mapping, stream);
-    const char *arch = tp_fact(stream, "arch");
     struct tp_finder_answer *answer = answer_for(finder, &wanted, stream);
+    bool is_missing = answer->found.binary == NULL && answer->found.finding != TP_NOT_A_FILE;
 
-    if (!answer->lone_debug_file_sought)
-        answer->lone_debug_file = open_lone_debug_file(finder, &wanted, arch);
+    if (is_missing && !answer->lone_debug_file_sought)
+        answer->lone_debug_file = open_lone_debug_file(finder, &wanted, tp_fact(stream, "arch"));
     answer->lone_debug_file_sought = true;
-    return answer->lone_debug_file;
+    if (answer->lone_debug_file == NULL)
+        return answer->found;
+    return (struct tp_found){tp_is_build_id(mapping->build_id) ? TP_FOUND : TP_FOUND_UNCHECKED,
+                             answer->lone_debug_file};
 }
 
 void tp_finder_deinit(struct tp_finder *finder)
@@ -351,4 +338,28 @@ void tp_finder_deinit(struct tp_finder *finder)
     free(finder->answers.items);
     tp_interner_deinit(&finder->questions);
     tp_debuginfod_deinit(&finder->debuginfod);
+}
+
+bool tp_check_given_places(const struct tp_given_places *given, struct tp_error *err)
+{
+    struct stat status;
+
+    for (size_t i = 0; i < given->symfs.count; i++) {
+        if (stat(given->symfs.items[i], &status) != 0)
+            return tp_fail_errno(err, given->symfs.items[i], "cannot search");
+        if (!S_ISDIR(status.st_mode))
+            return tp_fail_in(err, given->symfs.items[i], "--symfs takes a folder");
+    }
+    if (given->vmlinux == NULL)
+        return true;
+    if (stat(given->vmlinux, &status) != 0)
+        return tp_fail_errno(err, given->vmlinux, "cannot open");
+
+    struct tp_binary *vmlinux = tp_binary_open(given->vmlinux, (struct tp_member){0});
+
+    if (vmlinux == NULL)
+        return tp_fail_in(err, given->vmlinux,
+                          "not an ELF file; a vmlinuz is compressed and has no symbols");
+    tp_binary_close(vmlinux);
+    return true;
 }

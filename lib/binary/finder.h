@@ -19,7 +19,7 @@ enum tp_finding {
 
 struct tp_found {
     enum tp_finding finding;
-    struct tp_binary *binary; /* with its code; NULL unless found */
+    struct tp_binary *binary; /* NULL unless found */
 };
 
 /* Options fill `given`; zero the rest. It owns every binary that it returns. */
@@ -37,10 +37,10 @@ struct tp_finder {
 struct tp_found tp_find_binary(struct tp_finder *finder, const struct tp_mapping *mapping,
                                const struct tp_stream *stream);
 
-/* Returns the debug file for a mapping whose binary is missing, or NULL. */
-struct tp_binary *tp_find_lone_debug_file(struct tp_finder *finder,
-                                          const struct tp_mapping *mapping,
-                                          const struct tp_stream *stream);
+/* The same, but if the binary is missing, its debug file will do. */
+struct tp_found tp_find_binary_or_debug_file(struct tp_finder *finder,
+                                             const struct tp_mapping *mapping,
+                                             const struct tp_stream *stream);
 
 /* Returns the file with the DWARF or the symbol table that was stripped from a binary, or NULL. The
  * addresses are the same in both. It belongs to `binary`. */
@@ -54,5 +54,8 @@ struct tp_binary *tp_find_shared_debug_file(struct tp_finder *finder, struct tp_
 bool tp_is_own_release(const char *release);
 
 void tp_finder_deinit(struct tp_finder *finder);
+
+/* Fails if --symfs names no folder, or --vmlinux no ELF file. */
+TP_MUST_USE bool tp_check_given_places(const struct tp_given_places *given, struct tp_error *err);
 
 #endif

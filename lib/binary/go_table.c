@@ -41,21 +41,10 @@ struct function {
     uint64_t inline_tree; /* an address, or 0 */
 };
 
-static struct tp_cursor from(struct tp_cursor bytes, uint64_t offset)
-{
-    tp_skip(&bytes, offset);
-    return bytes;
-}
-
 static uint64_t item_at(struct tp_cursor list, uint64_t index, size_t item_size)
 {
     tp_take_array(&list, index, item_size);
     return tp_uint(&list, item_size);
-}
-
-static const char *string_at(struct tp_cursor strings, uint64_t offset)
-{
-    return tp_skip(&strings, offset) ? tp_take_string(&strings) : "";
 }
 
 /* Opening */
@@ -79,7 +68,7 @@ static bool read_header(struct tp_go_table *table, struct tp_cursor bytes)
     tp_skip(&header, table->word_size);
     table->text = table->magic == MAGIC_1_16 ? 0 : tp_uint(&header, table->word_size);
     for (size_t i = 0; i < TP_COUNT_OF(parts); i++)
-        *parts[i] = from(bytes, tp_uint(&header, table->word_size));
+        *parts[i] = tp_cursor_from(bytes, tp_uint(&header, table->word_size));
     table->functions_address = table->address + (bytes.left - table->functions.left);
     return table->function_count > 0 && !table->functions.overrun &&
            table->function_count < table->functions.left / (2 * table->entry_size);
@@ -97,7 +86,7 @@ static bool find_header(struct tp_go_table *table)
 
         for (size_t offset = 0; offset < bytes.left; offset += table->word_size) {
             table->address = header.sh_addr + offset;
-            if (read_header(table, from(bytes, offset)))
+            if (read_header(table, tp_cursor_from(bytes, offset)))
                 return true;
         }
     }
@@ -241,8 +230,8 @@ static uint64_t inline_tree_in(const struct tp_go_table *table, struct tp_cursor
 static bool read_function(const struct tp_go_table *table, uint64_t index,
                           struct function *function)
 {
-    struct tp_cursor bytes =
-        from(table->functions, item_at(table->functions, 2 * index + 1, table->entry_size));
+    struct tp_cursor bytes = tp_cursor_from(
+        table->functions, item_at(table->functions, 2 * index + 1, table->entry_size));
 
     *function = (struct function){.entry = table->text + tp_uint(&bytes, table->entry_size)};
     function->name = tp_u32(&bytes);
@@ -292,7 +281,7 @@ const char *tp_go_function(const struct tp_go_table *table, uint64_t address)
 {
     struct function function;
     const char *name =
-        find_function(table, address, &function) ? string_at(table->names, function.name) : "";
+        find_function(table, address, &function) ? tp_string_at(table->names, function.name) : "";
 
     return name[0] != '\0' ? name : NULL;
 }
@@ -303,7 +292,7 @@ const char *tp_go_function(const struct tp_go_table *table, uint64_t address)
  * is none at `offset` from the function's entry. */
 static int32_t value_at(const struct tp_go_table *table, uint32_t values, uint64_t offset)
 {
-    struct tp_cursor pairs = from(table->values, values);
+    struct tp_cursor pairs = tp_cursor_from(table->values, values);
     uint32_t value = UINT32_MAX;
 
     for (uint64_t end = 0; values != 0 && !pairs.overrun;) {
@@ -322,7 +311,7 @@ static int32_t value_at(const struct tp_go_table *table, uint32_t values, uint64
 static struct tp_source_place place_at(const struct tp_go_table *table,
                                        const struct function *function, uint64_t offset)
 {
-    struct tp_source_place place = {.function = string_at(table->names, function->name),
+    struct tp_source_place place = {.function = tp_string_at(table->names, function->name),
                                     .file = "",
                                     .start_line = function->start_line};
     int32_t file = value_at(table, function->files, offset);
@@ -332,7 +321,7 @@ static struct tp_source_place place_at(const struct tp_go_table *table,
         uint64_t index = (uint64_t)function->unit + file;
 
         place.file =
-            string_at(table->file_names, item_at(table->unit_files, index, sizeof(uint32_t)));
+            tp_string_at(table->file_names, item_at(table->unit_files, index, sizeof(uint32_t)));
         place.line = line;
     }
     return place;
@@ -352,7 +341,7 @@ static bool read_inlined_call(const struct tp_go_table *table, const struct func
     uint32_t name = tp_u32(&call);
     bool starts_name = name == 0 || item_at(table->names, name - 1, 1) == '\0';
 
-    place->function = string_at(table->names, name);
+    place->function = tp_string_at(table->names, name);
     *offset = tp_u32(&call);
     place->start_line = is_new ? tp_u32(&call) : 0;
     return function->inline_tree != 0 && !call.overrun && starts_name && place->function[0] != '\0';

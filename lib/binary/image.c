@@ -26,17 +26,6 @@ struct tp_image {
     struct tp_debug_info *debug_info;
 };
 
-static struct tp_image *image_of(struct tp_images *images, struct tp_binary *binary)
-{
-    uint32_t number = tp_map_number(&images->numbers, (uintptr_t)binary);
-
-    if (number > images->list.count) {
-        TP_PUSH(&images->list, TP_NEW(struct tp_image));
-        *TP_LAST(&images->list) = (struct tp_image){.finder = &images->finder, .binary = binary};
-    }
-    return images->list.items[number - 1];
-}
-
 void tp_images_deinit(struct tp_images *images)
 {
     for (size_t i = 0; i < images->list.count; i++) {
@@ -52,22 +41,23 @@ void tp_images_deinit(struct tp_images *images)
         free(image);
     }
     free(images->list.items);
-    tp_map_deinit(&images->numbers);
     tp_finder_deinit(&images->finder);
 }
 
 struct tp_image *tp_find_image(struct tp_images *images, const struct tp_mapping *mapping,
                                const struct tp_stream *stream, enum tp_finding *finding)
 {
-    struct tp_found found = tp_find_binary(&images->finder, mapping, stream);
+    struct tp_found found = tp_find_binary_or_debug_file(&images->finder, mapping, stream);
 
-    if (found.finding == TP_NOT_FOUND || found.finding == TP_OTHER_BUILD) {
-        found.binary = tp_find_lone_debug_file(&images->finder, mapping, stream);
-        if (found.binary != NULL)
-            found.finding = tp_is_build_id(mapping->build_id) ? TP_FOUND : TP_FOUND_UNCHECKED;
-    }
     *finding = found.finding;
-    return found.binary != NULL ? image_of(images, found.binary) : NULL;
+    if (found.binary == NULL)
+        return NULL;
+    if (found.binary->image_number == 0) {
+        TP_PUSH(&images->list, TP_NEW(struct tp_image));
+        *TP_LAST(&images->list) = (struct tp_image){&images->finder, .binary = found.binary};
+        found.binary->image_number = images->list.count;
+    }
+    return images->list.items[found.binary->image_number - 1];
 }
 
 bool tp_image_address(const struct tp_image *image, const struct tp_mapping *mapping,
@@ -142,7 +132,7 @@ static bool has_ended(struct tp_image *image, const struct tp_table_symbol *symb
            find_function_start(image, address, &start) && start > symbol->start;
 }
 
-struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address)
+void tp_image_name(struct tp_image *image, uint64_t address, struct tp_frame *frame)
 {
     const struct tp_table_symbol *symbol = tp_symbol_covering(tp_image_symbols(image), address);
     const char *name = NULL;
@@ -150,17 +140,23 @@ struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address)
 
     if ((symbol == NULL || symbol->open_ended) && go_table_of(image) != NULL)
         name = tp_go_function(image->go_table, address);
-    if (name != NULL)
-        return (struct tp_code_name){.symbol = name, .scope = TP_GLOBAL_SCOPE};
-    if (symbol != NULL && !has_ended(image, symbol, address))
-        return (struct tp_code_name){.symbol = symbol->name,
-                                     .scope = tp_scope_of(&image->scopes, &image->symbols, symbol)};
+    if (name != NULL) {
+        frame->name = name;
+        frame->scope = TP_GLOBAL_SCOPE;
+        return;
+    }
+    if (symbol != NULL && !has_ended(image, symbol, address)) {
+        frame->name = symbol->name;
+        frame->scope = tp_scope_of(&image->scopes, &image->symbols, symbol);
+        return;
+    }
     if (image->plt == NULL)
         image->plt = tp_plt_create(image->binary);
     name = tp_plt_name(image->plt, &image->symbols, address);
-    if (name == NULL && find_function_start(image, address, &start))
-        return (struct tp_code_name){.function_offset = address - start};
-    return (struct tp_code_name){.symbol = name};
+    if (name != NULL)
+        frame->name = name;
+    else if (find_function_start(image, address, &start))
+        frame->function_offset = address - start;
 }
 
 void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places)
@@ -183,26 +179,24 @@ void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_
         tp_debug_info_look_up(image->debug_info, address, places);
 }
 
-bool tp_image_lacks_split_dwarf(const struct tp_image *image)
+static const struct tp_binary *dwarf_file_of(const struct tp_image *image)
 {
-    const struct tp_binary *debug_file = image->binary->debug_file;
-
-    return (debug_file != NULL ? debug_file : image->binary)->lacks_split_dwarf;
+    return image->binary->debug_file != NULL ? image->binary->debug_file : image->binary;
 }
 
-static const char *limit_passed_by(const struct tp_binary *binary)
+bool tp_image_lacks_split_dwarf(const struct tp_image *image)
 {
-    if (binary == NULL)
-        return NULL;
-
-    const char *limit = binary->passed_limit;
-
-    if (limit == NULL)
-        limit = limit_passed_by(binary->debug_file);
-    return limit != NULL ? limit : limit_passed_by(binary->shared_debug_file);
+    return dwarf_file_of(image)->lacks_split_dwarf;
 }
 
 const char *tp_image_passed_limit(const struct tp_image *image)
 {
-    return limit_passed_by(image->binary);
+    const struct tp_binary *file = dwarf_file_of(image);
+    const struct tp_binary *files[] = {image->binary, file, file->shared_debug_file};
+
+    for (size_t i = 0; i < TP_COUNT_OF(files); i++) {
+        if (files[i] != NULL && files[i]->passed_limit != NULL)
+            return files[i]->passed_limit;
+    }
+    return NULL;
 }

@@ -4,7 +4,6 @@
 #ifndef TP_BINARY_IMAGE_H
 #define TP_BINARY_IMAGE_H
 
-#include "base/map.h"
 #include "binary/debug_info.h"
 #include "binary/finder.h"
 #include "binary/table.h"
@@ -13,7 +12,6 @@
 struct tp_images {
     struct tp_finder finder;
     TP_VEC(struct tp_image *) list;
-    struct tp_map numbers; /* from the address of a binary to its index in `list` + 1 */
 };
 
 /* Returns the image of a mapping's binary, or failing that of its debug file alone; or NULL. */
@@ -26,14 +24,9 @@ TP_MUST_USE bool tp_image_address(const struct tp_image *image, const struct tp_
 
 struct tp_symbol_table *tp_image_symbols(struct tp_image *image);
 
-/* What is known of the function at an address. Zeroed is nothing. */
-struct tp_code_name {
-    const char *symbol;       /* still mangled */
-    const char *scope;        /* as tp_scope_of() gives it, or NULL */
-    uint32_t function_offset; /* with no symbol, how far the address is past the function's start */
-};
-
-struct tp_code_name tp_image_name(struct tp_image *image, uint64_t address);
+/* Gives a frame at `address` its name, still mangled, and its scope. If there is no name, it sets
+ * the frame's offset in its function, where that is known. */
+void tp_image_name(struct tp_image *image, uint64_t address, struct tp_frame *frame);
 
 /* As tp_debug_info_look_up(). */
 void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places);

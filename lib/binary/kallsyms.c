@@ -62,7 +62,7 @@ bool tp_kallsyms_read(struct tp_kallsyms *kallsyms, struct tp_source *source, st
     char *line;
 
     while (ok && (line = tp_next_line(&lines, err)) != NULL) {
-        if (!add_line(&kallsyms->table, &kallsyms->names, line))
+        if (!add_line(&kallsyms->table, &kallsyms->table.names, line))
             ok = tp_fail_on_line(&lines, err, "expected ADDRESS TYPE NAME, as in /proc/kallsyms");
     }
     ok = ok && !lines.failed && tp_source_finish(source, NULL, err);
@@ -161,9 +161,8 @@ static struct tp_table_symbol covering_in(struct tp_symbol_table *table, uint64_
 static struct tp_cursor copy_lines(const struct tp_kallsyms *kallsyms, size_t position, size_t size,
                                    struct tp_buffer *copy)
 {
-    struct tp_cursor part = kallsyms->image_lines;
+    struct tp_cursor part = tp_cursor_from(kallsyms->image_lines, position);
 
-    tp_skip(&part, position);
     part.left = TP_MIN(part.left, size);
     copy->size = 0;
     tp_copy_mapped(&kallsyms->file, tp_buffer_extend(copy, part.left), part);
@@ -223,7 +222,7 @@ static struct tp_table_symbol search_image_lines(struct tp_kallsyms *kallsyms, u
 
     while (start != 0 && address_before(text, first) == start)
         first = start_of_line(text, first - 1);
-    add_lines(&aliases, &kallsyms->names, tp_cursor_over(text.next + first, end - first));
+    add_lines(&aliases, &kallsyms->table.names, tp_cursor_over(text.next + first, end - first));
 
     struct tp_table_symbol symbol = covering_in(&aliases, address);
 
@@ -261,7 +260,7 @@ struct tp_table_symbol tp_kallsyms_covering(struct tp_kallsyms *kallsyms, uint64
         if (symbol.name != NULL)
             return symbol;
     }
-    add_lines(&kallsyms->table, &kallsyms->names, kallsyms->module_lines);
+    add_lines(&kallsyms->table, &kallsyms->table.names, kallsyms->module_lines);
     kallsyms->module_lines.left = 0;
     return covering_in(&kallsyms->table, address);
 }
@@ -285,9 +284,9 @@ uint64_t tp_kallsyms_address_of(const struct tp_kallsyms *kallsyms, const char *
 void tp_kallsyms_deinit(struct tp_kallsyms *kallsyms)
 {
     tp_symbol_table_deinit(&kallsyms->table);
-    tp_arena_deinit(&kallsyms->names);
     tp_ranges_deinit(&kallsyms->found_spans);
     free(kallsyms->found.items);
     free(kallsyms->block_addresses.items);
     tp_unmap_file(kallsyms->file);
+    tp_source_close(kallsyms->source);
 }

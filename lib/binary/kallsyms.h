@@ -8,7 +8,6 @@
 #ifndef TP_BINARY_KALLSYMS_H
 #define TP_BINARY_KALLSYMS_H
 
-#include "base/arena.h"
 #include "base/ranges.h"
 #include "base/source.h"
 #include "binary/table.h"
@@ -16,10 +15,12 @@
 /* Zeroed is empty. */
 struct tp_kallsyms {
     struct tp_symbol_table table;
-    struct tp_arena names;
 
-    /* Text that is not in the table, and the file that holds it if it is mapped. */
+    /* The owner may leave the text's file in either of these, to be closed with the rest. */
     struct tp_mapped_file file;
+    struct tp_source *source;
+
+    /* Text that is not in the table. */
     struct tp_cursor image_lines;
     struct tp_cursor module_lines;
 

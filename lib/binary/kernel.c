@@ -7,87 +7,66 @@
 
 /* The kallsyms files, which all streams share */
 
-struct tp_kallsyms_file {
-    struct tp_kallsyms kallsyms;
-    bool usable;
-    struct tp_source *source; /* it holds the text, unless that is mapped */
-};
-
 bool tp_read_given_kallsyms(struct tp_kallsyms_files *files, const char *path, struct tp_error *err)
 {
     if (path == NULL)
         return true;
-
-    struct tp_source *source = tp_source_open(path, err);
-
-    if (source == NULL)
-        return false;
-
-    files->given = TP_NEW(struct tp_kallsyms);
-
-    bool ok = tp_kallsyms_read(files->given, source, err);
-
-    tp_source_close(source);
-    return ok;
+    files->given.source = tp_source_open(path, err);
+    return files->given.source != NULL && tp_kallsyms_read(&files->given, files->given.source, err);
 }
 
 void tp_kallsyms_files_deinit(struct tp_kallsyms_files *files)
 {
     for (size_t i = 0; i < files->list.count; i++) {
-        tp_kallsyms_deinit(&files->list.items[i]->kallsyms);
-        tp_source_close(files->list.items[i]->source);
+        if (files->list.items[i] != NULL)
+            tp_kallsyms_deinit(files->list.items[i]);
         free(files->list.items[i]);
     }
     free(files->list.items);
     tp_interner_deinit(&files->paths);
-    if (files->given != NULL)
-        tp_kallsyms_deinit(files->given);
-    free(files->given);
+    tp_kallsyms_deinit(&files->given);
 }
 
-typedef bool list_loader(struct tp_kallsyms_file *file, const char *path);
+enum origin { COPIED_BY_USER, CACHED_BY_PERF, RUNNING_KERNEL };
 
-static bool load_copied(struct tp_kallsyms_file *file, const char *path)
+static bool load(struct tp_kallsyms *list, const char *path, enum origin origin)
 {
     struct tp_error ignored = {0};
 
-    file->source = tp_source_open_regular(path);
-    return file->source != NULL && tp_kallsyms_read(&file->kallsyms, file->source, &ignored);
-}
-
-static bool load_cached(struct tp_kallsyms_file *file, const char *path)
-{
-    file->kallsyms.file = tp_map_file(path);
-    return tp_kallsyms_borrow(&file->kallsyms, file->kallsyms.file.bytes);
-}
-
-static bool load_running(struct tp_kallsyms_file *file, const char *path)
-{
-    file->source = tp_source_open_regular(path);
-    return file->source != NULL &&
-           tp_kallsyms_borrow(&file->kallsyms, tp_source_peek(file->source, SIZE_MAX));
+    if (origin == CACHED_BY_PERF) {
+        list->file = tp_map_file(path);
+        return tp_kallsyms_borrow(list, list->file.bytes);
+    }
+    list->source = tp_source_open_regular(path);
+    if (list->source != NULL && origin == RUNNING_KERNEL)
+        return tp_kallsyms_borrow(list, tp_source_peek(list->source, SIZE_MAX));
+    return list->source != NULL && tp_kallsyms_read(list, list->source, &ignored);
 }
 
 static struct tp_kallsyms *list_at(struct tp_kallsyms_files *files, const char *path,
-                                   list_loader *load)
+                                   enum origin origin)
 {
     uint32_t id = tp_intern(&files->paths, path, strlen(path));
+    struct tp_kallsyms list = {0};
 
-    if (id > files->list.count) {
-        TP_PUSH(&files->list, TP_NEW(struct tp_kallsyms_file));
-        TP_LAST(&files->list)->usable = load(TP_LAST(&files->list), path);
-    }
-    return files->list.items[id - 1]->usable ? &files->list.items[id - 1]->kallsyms : NULL;
+    if (id <= files->list.count)
+        return files->list.items[id - 1];
+    TP_EXTEND(&files->list, id);
+    if (load(&list, path, origin))
+        TP_LAST(&files->list) = memcpy(TP_NEW(struct tp_kallsyms), &list, sizeof list);
+    else
+        tp_kallsyms_deinit(&list);
+    return TP_LAST(&files->list);
 }
 
 /* Releases the places. */
 static struct tp_kallsyms *first_list(struct tp_kallsyms_files *files, struct tp_places *places,
-                                      list_loader *load)
+                                      enum origin origin)
 {
     struct tp_kallsyms *list = NULL;
 
     for (size_t i = 0; i < places->count && list == NULL; i++)
-        list = list_at(files, places->items[i].path, load);
+        list = list_at(files, places->items[i].path, origin);
     tp_places_deinit(places);
     return list;
 }
@@ -118,10 +97,10 @@ void tp_kernel_restart(struct tp_kernel *kernel, const struct tp_mapping *mappin
 
 static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)
 {
-    if (tp_kernel_reference_symbol(kernel->stream)[0] == '\0')
-        return 0;
-    return tp_kernel_shift_to(
-        kernel->stream, tp_kallsyms_address_of(list, tp_kernel_reference_symbol(kernel->stream)));
+    const char *name = tp_kernel_reference_symbol(kernel->stream);
+
+    return name[0] != '\0' ? tp_kernel_shift_to(kernel->stream, tp_kallsyms_address_of(list, name))
+                           : 0;
 }
 
 static bool running_kernel_has_id(const char *build_id)
@@ -150,10 +129,10 @@ static struct tp_kallsyms *user_list(const struct tp_kernel *kernel)
 {
     struct tp_places places = {.given = given(kernel)};
 
-    if (kernel->files->given != NULL)
-        return kernel->files->given;
+    if (kernel->files->given.source != NULL)
+        return &kernel->files->given;
     tp_add_copied_kallsyms_places(&places);
-    return first_list(kernel->files, &places, load_copied);
+    return first_list(kernel->files, &places, COPIED_BY_USER);
 }
 
 static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
@@ -161,7 +140,7 @@ static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
     struct tp_places places = {.given = given(kernel)};
 
     tp_add_cached_kallsyms_places(&places, kernel->mapping.build_id);
-    return first_list(kernel->files, &places, load_cached);
+    return first_list(kernel->files, &places, CACHED_BY_PERF);
 }
 
 /* A killed recorder leaves neither a build id nor a release, but it has mapped the kernel from the
@@ -171,7 +150,7 @@ static struct tp_kallsyms *running_list_of_same_extent(const struct tp_kernel *k
     const char *reference = tp_kernel_reference_symbol(kernel->stream);
     bool has_extent = reference[0] != '\0' && kernel->end != 0;
     struct tp_kallsyms *list =
-        has_extent ? list_at(kernel->files, TP_RUNNING_KALLSYMS, load_running) : NULL;
+        has_extent ? list_at(kernel->files, TP_RUNNING_KALLSYMS, RUNNING_KERNEL) : NULL;
 
     if (list == NULL || shift_of(kernel, list) != 0)
         return NULL;
@@ -186,7 +165,7 @@ static struct tp_kallsyms *running_list(const struct tp_kernel *kernel)
     if (!tp_is_build_id(kernel->mapping.build_id) &&
         tp_fact(kernel->stream, "kernel_release")[0] == '\0')
         return running_list_of_same_extent(kernel);
-    return is_running(kernel) ? list_at(kernel->files, TP_RUNNING_KALLSYMS, load_running) : NULL;
+    return is_running(kernel) ? list_at(kernel->files, TP_RUNNING_KALLSYMS, RUNNING_KERNEL) : NULL;
 }
 
 typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
@@ -256,6 +235,7 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
     /* A vmlinux that the user gave comes before any kallsyms that we find. Otherwise vmlinux comes
      * last, since finding it can mean a download of a gigabyte. */
     bool prefers_vmlinux = given(kernel)->vmlinux != NULL && given(kernel)->kallsyms == NULL;
+    struct tp_frame frame = {0};
 
     if (prefers_vmlinux)
         seek_vmlinux(kernel);
@@ -264,9 +244,9 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
     if (kernel->kallsyms != NULL)
         return tp_kallsyms_covering(kernel->kallsyms, address + kernel->kallsyms_shift).name;
     seek_vmlinux(kernel);
-    if (kernel->vmlinux == NULL)
-        return NULL;
-    return tp_image_name(kernel->vmlinux, address + kernel->vmlinux_shift).symbol;
+    if (kernel->vmlinux != NULL)
+        tp_image_name(kernel->vmlinux, address + kernel->vmlinux_shift, &frame);
+    return frame.name;
 }
 
 const char *tp_kernel_module_symbol(struct tp_kernel *kernel, const struct tp_mapping *module,

@@ -9,9 +9,9 @@
 
 /* The kallsyms files that have been read, which all streams share. Zeroed is empty. */
 struct tp_kallsyms_files {
-    struct tp_kallsyms *given; /* by --kallsyms, or NULL */
+    struct tp_kallsyms given; /* by --kallsyms */
     struct tp_interner paths;
-    TP_VEC(struct tp_kallsyms_file *) list; /* by the id of the path, less one */
+    TP_VEC(struct tp_kallsyms *) list; /* by the id of the path, less one; NULL if unusable */
 };
 
 /* Reads the file that --kallsyms gave, unless `path` is NULL. */

@@ -48,53 +48,28 @@ static void read_plain_lists(struct reader *reader, struct tp_cursor *header)
     }
 }
 
-struct value {
-    const char *text;
-    uint64_t number;
-};
-
-static struct value string_at(struct tp_cursor section, uint64_t offset)
+/* Reads a field that is text, or else sets *number and returns "". */
+static const char *read_field(const struct reader *reader, struct tp_cursor *header, uint64_t form,
+                              uint64_t *number)
 {
-    return (struct value){.text = tp_skip(&section, offset) ? tp_take_string(&section) : ""};
-}
+    static const uint8_t sizes[] = {
+        [DW_FORM_data1] = 1, [DW_FORM_data2] = 2, [DW_FORM_data4] = 4, [DW_FORM_data8] = 8};
 
-static struct value read_value(const struct reader *reader, struct tp_cursor *header, uint64_t form)
-{
-    struct value value = {.text = ""};
-
-    switch (form) {
-    case DW_FORM_string:
-        value.text = tp_take_string(header);
-        break;
-    case DW_FORM_line_strp:
-        return string_at(reader->sections->line_strings, tp_uint(header, reader->offset_size));
-    case DW_FORM_strp:
-        return string_at(reader->sections->strings, tp_uint(header, reader->offset_size));
-    case DW_FORM_udata:
-        value.number = tp_uleb(header);
-        break;
-    case DW_FORM_data1:
-        value.number = tp_u8(header);
-        break;
-    case DW_FORM_data2:
-        value.number = tp_u16(header);
-        break;
-    case DW_FORM_data4:
-        value.number = tp_u32(header);
-        break;
-    case DW_FORM_data8:
-        value.number = tp_u64(header);
-        break;
-    case DW_FORM_data16:
-        tp_skip(header, 16);
-        break;
-    case DW_FORM_block:
-        tp_skip(header, tp_uleb(header));
-        break;
-    default:
+    if (form == DW_FORM_string)
+        return tp_take_string(header);
+    if (form == DW_FORM_line_strp || form == DW_FORM_strp)
+        return tp_string_at(form == DW_FORM_strp ? reader->sections->strings
+                                                 : reader->sections->line_strings,
+                            tp_uint(header, reader->offset_size));
+    if (form == DW_FORM_udata)
+        *number = tp_uleb(header);
+    else if (form < TP_COUNT_OF(sizes) && sizes[form] != 0)
+        *number = tp_uint(header, sizes[form]);
+    else if (form == DW_FORM_data16 || form == DW_FORM_block)
+        tp_skip(header, form == DW_FORM_block ? tp_uleb(header) : 16);
+    else
         header->overrun = true;
-    }
-    return value;
+    return "";
 }
 
 /* In DWARF 5 a list starts with the meaning and the form of each field of its entries. */
@@ -112,12 +87,13 @@ static void read_described_list(struct reader *reader, struct tp_cursor *header,
 
         for (unsigned i = 0; i < field_count; i++) {
             uint64_t meaning = tp_uleb(&fields);
-            struct value value = read_value(reader, header, tp_uleb(&fields));
+            uint64_t number = 0;
+            const char *text = read_field(reader, header, tp_uleb(&fields), &number);
 
             if (meaning == DW_LNCT_path)
-                name = value.text;
+                name = text;
             else if (meaning == DW_LNCT_directory_index)
-                folder = value.number;
+                folder = number;
         }
         if (are_files)
             add_file(reader, name, folder);
@@ -163,7 +139,7 @@ static struct tp_cursor read_header(struct reader *reader, struct tp_cursor sect
     return unit;
 }
 
-/* The program */
+/* The line program */
 
 static void start_sequence(struct reader *reader)
 {
@@ -257,12 +233,7 @@ void tp_line_table_read(struct tp_line_table *table, const struct tp_line_sectio
                         uint64_t offset)
 {
     struct reader reader = {.table = table, .sections = sections};
-    struct tp_cursor section = sections->lines;
-
-    if (!tp_skip(&section, offset))
-        return;
-
-    struct tp_cursor program = read_header(&reader, section);
+    struct tp_cursor program = read_header(&reader, tp_cursor_from(sections->lines, offset));
 
     start_sequence(&reader);
     while (program.left > 0 && !program.overrun) {

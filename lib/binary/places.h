@@ -3,10 +3,17 @@
 #define TP_BINARY_PLACES_H
 
 #include "binary/binary.h"
-#include "binary/given_places.h"
+#include "cli/options.h"
 
 #define TP_KERNEL_NAME "[kernel.kallsyms]"
 #define TP_RUNNING_KALLSYMS "/proc/kallsyms"
+
+/* The options by which a user says where binaries are. */
+struct tp_given_places {
+    struct tp_strings symfs;
+    const char *vmlinux;
+    const char *kallsyms;
+};
 
 struct tp_place {
     char *path;

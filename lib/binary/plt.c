@@ -233,10 +233,11 @@ bool tp_is_in_plt(const struct tp_plt *plt, uint64_t address)
 
 const char *tp_plt_name(struct tp_plt *plt, struct tp_symbol_table *symbols, uint64_t address)
 {
-    if (!tp_is_in_plt(plt, address))
+    size_t section = section_at(plt, address);
+
+    if (section == TP_COUNT_OF(section_names))
         return NULL;
 
-    size_t section = section_at(plt, address);
     const char *function = function_called(plt, symbols, &plt->sections[section], address);
 
     if (function == NULL)

@@ -29,7 +29,7 @@ struct tp_table_symbol {
 struct tp_symbol_table {
     TP_VEC(struct tp_table_symbol) symbols;
 
-    /* If the names lie in a mapped file, this says where. Those in use are copied to `names`. */
+    /* If the names lie in a mapped file, these say where. Those in use are copied to `names`. */
     struct tp_mapped_file file;
     struct tp_cursor strings;
     struct tp_arena names;

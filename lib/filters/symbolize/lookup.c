@@ -167,48 +167,39 @@ static const char *recorded_symbol(const struct tp_lookup *lookup, const char *b
     return range != NULL ? lookup->recorded_names.items[range->value] : NULL;
 }
 
-static const char *kernel_symbol(struct tp_lookup *lookup, uint64_t address)
-{
-    const char *symbol = recorded_symbol(lookup, TP_KERNEL_NAME, address);
-
-    return symbol != NULL ? symbol : tp_kernel_symbol(&lookup->kernel, address);
-}
-
-static const char *module_symbol(struct tp_lookup *lookup, const struct tp_mapping *module,
-                                 uint64_t rel_pc)
-{
-    uint64_t address = rel_pc - module->load_bias - module->exact_offset + module->start;
-    const char *symbol = recorded_symbol(lookup, TP_KERNEL_NAME, address);
-
-    return symbol != NULL ? symbol : tp_kernel_module_symbol(&lookup->kernel, module, address);
-}
-
 /* Symbols in the recording and in kallsyms take priority over those of any binary. */
 static const char *listed_symbol(struct tp_lookup *lookup, const struct tp_frame *frame)
 {
     const struct tp_mapping *mapping = mapping_of(lookup, frame);
     const char *symbol = recorded_symbol(lookup, mapping->name, frame->rel_pc);
 
+    if (symbol != NULL || !(is_in_kernel(lookup, frame) || mapping->type == TP_MAPPING_MODULE))
+        return symbol;
+
     /* Kernel code outside every mapping is placed at run time, as a module is. */
-    if (symbol == NULL && is_in_kernel(lookup, frame))
-        return frame->mapping != 0 ? kernel_symbol(lookup, frame->rel_pc)
-                                   : module_symbol(lookup, mapping, frame->rel_pc);
-    if (symbol == NULL && mapping->type == TP_MAPPING_MODULE)
-        symbol = module_symbol(lookup, mapping, frame->rel_pc);
-    return symbol;
+    bool is_in_image = frame->mapping != 0 && mapping->type == TP_MAPPING_KERNEL;
+    uint64_t address = frame->rel_pc;
+
+    if (!is_in_image)
+        address += mapping->start - mapping->load_bias - mapping->exact_offset;
+    symbol = recorded_symbol(lookup, TP_KERNEL_NAME, address);
+    if (symbol != NULL)
+        return symbol;
+    return is_in_image ? tp_kernel_symbol(&lookup->kernel, address)
+                       : tp_kernel_module_symbol(&lookup->kernel, mapping, address);
 }
 
-struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame)
+void tp_look_up_name(struct tp_lookup *lookup, struct tp_frame *frame)
 {
-    struct tp_code_name name = {.symbol = listed_symbol(lookup, frame)};
+    const char *symbol = listed_symbol(lookup, frame);
     uint64_t address;
+    struct tp_image *image =
+        symbol != NULL || is_in_kernel(lookup, frame) ? NULL : image_of(lookup, frame, &address);
 
-    if (name.symbol != NULL || is_in_kernel(lookup, frame))
-        return name;
-
-    struct tp_image *image = image_of(lookup, frame, &address);
-
-    return image != NULL ? tp_image_name(image, address) : name;
+    if (symbol != NULL)
+        frame->name = symbol;
+    if (image != NULL)
+        tp_image_name(image, address, frame);
 }
 
 void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,

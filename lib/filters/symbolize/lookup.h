@@ -34,7 +34,8 @@ void tp_lookup_add_mapping(struct tp_lookup *lookup, const struct tp_mapping *ma
 /* A later symbol takes the addresses that it shares with an earlier one. */
 void tp_lookup_add_symbol(struct tp_lookup *lookup, struct tp_symbol symbol);
 
-struct tp_code_name tp_look_up_name(struct tp_lookup *lookup, const struct tp_frame *frame);
+/* As tp_image_name(). */
+void tp_look_up_name(struct tp_lookup *lookup, struct tp_frame *frame);
 
 /* As tp_debug_info_look_up(). */
 void tp_look_up_source(struct tp_lookup *lookup, const struct tp_frame *frame,

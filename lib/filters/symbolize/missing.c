@@ -63,71 +63,41 @@ static void add_callsite(struct tp_missing *missing, struct tp_callsite callsite
     missing->by_callsite.items[callsite.id] = own != 0 ? own : missing_at(missing, callsite.parent);
 }
 
-static void add_samples(struct tp_missing *missing, const struct tp_batch *batch)
+/* A heap's events all describe the same allocations, so only one of them counts. */
+static bool is_counted(const struct tp_stream *stream, uint32_t event_id)
 {
-    missing->all_samples += batch->count;
-    if (missing->frames == 0)
-        return;
-    for (size_t row = 0; row < batch->count; row++) {
-        uint32_t id = missing_at(missing, tp_number_at(batch, TP_COLUMN_SAMPLE_CALLSITE, row));
+    enum tp_heap_measure measure = tp_heap_measure_of(tp_event_of(stream, event_id)->name);
 
-        if (id != 0)
-            missing->binaries.items[id - 1].samples++;
-    }
+    return measure == TP_NO_HEAP_MEASURE || measure == TP_ALLOC_SPACE;
 }
 
 /* This adds counts and not weights, since the weights of different events cannot be compared. */
-static void add_total(struct tp_missing *missing, struct tp_total total)
+static void add_samples(struct tp_missing *missing, const struct tp_batch *batch)
 {
-    uint32_t id = missing_at(missing, total.callsite);
-    uint64_t count = (uint64_t)TP_MAX(total.count, 0);
+    bool *counted = tp_alloc((size_t)batch->stream->defined[TP_KIND_EVENT] + 1, sizeof *counted);
 
-    missing->all_samples += count;
-    if (id != 0)
-        missing->binaries.items[id - 1].samples += count;
-}
-
-static enum tp_heap_measure measure_of(const struct tp_stream *stream, uint32_t event_id)
-{
-    return tp_heap_measure_of(tp_event_of(stream, event_id)->name);
-}
-
-static bool has_heap_profile(const struct tp_stream *stream)
-{
-    for (uint32_t id = 1; id <= stream->defined[TP_KIND_EVENT]; id++) {
-        if (measure_of(stream, id) != TP_NO_HEAP_MEASURE)
-            return true;
-    }
-    return false;
-}
-
-/* A heap's events all describe the same allocations, so only one of them counts. */
-static void add_with_heap_profile(struct tp_missing *missing, const struct tp_batch *batch)
-{
+    for (uint32_t id = 0; id <= batch->stream->defined[TP_KIND_EVENT]; id++)
+        counted[id] = is_counted(batch->stream, id);
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_total total = tp_weight_at(batch, row);
-        enum tp_heap_measure measure = measure_of(batch->stream, total.event_id);
+        uint64_t count = counted[total.event_id] ? TP_MAX(total.count, 0) : 0;
+        uint32_t id = missing_at(missing, total.callsite);
 
-        if (measure == TP_NO_HEAP_MEASURE || measure == TP_ALLOC_SPACE)
-            add_total(missing, total);
+        missing->all_samples += count;
+        if (id != 0)
+            missing->binaries.items[id - 1].samples += count;
     }
+    free(counted);
 }
 
 void tp_missing_add_rows(struct tp_missing *missing, const struct tp_batch *batch)
 {
-    enum tp_kind kind = batch->schema->kind;
-
-    if ((kind == TP_KIND_SAMPLE || kind == TP_KIND_TOTAL) && has_heap_profile(batch->stream)) {
-        add_with_heap_profile(missing, batch);
-    } else if (kind == TP_KIND_SAMPLE) {
+    if (batch->schema->kind != TP_KIND_CALLSITE) {
         add_samples(missing, batch);
-    } else if (kind == TP_KIND_TOTAL) {
-        for (size_t row = 0; row < batch->count; row++)
-            add_total(missing, tp_total_at(batch, row));
-    } else if (missing->frames > 0) {
-        for (size_t row = 0; row < batch->count; row++)
-            add_callsite(missing, tp_callsite_at(batch, row));
+        return;
     }
+    for (size_t row = 0; missing->frames > 0 && row < batch->count; row++)
+        add_callsite(missing, tp_callsite_at(batch, row));
 }
 
 static int by_most_samples(const void *left, const void *right)

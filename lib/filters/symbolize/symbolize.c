@@ -14,9 +14,9 @@ static const struct tp_cause no_source = {
 const struct tp_option tp_symbolize_options[] = {
     {.spec = &tp_inlines_option, TP_FIELD(struct tp_symbolizing, inlines)},
     {.spec = &tp_lines_option, TP_FIELD(struct tp_symbolizing, lines)},
-    {.group = tp_symfs_options, TP_FIELD(struct tp_symbolizing, images.finder.given)},
-    {.group = tp_kallsyms_options, TP_FIELD(struct tp_symbolizing, images.finder.given)},
-    {.group = tp_vmlinux_options, TP_FIELD(struct tp_symbolizing, images.finder.given)},
+    {.spec = &tp_symfs_option, TP_FIELD(struct tp_symbolizing, images.finder.given.symfs)},
+    {.spec = &tp_kallsyms_option, TP_FIELD(struct tp_symbolizing, images.finder.given.kallsyms)},
+    {.spec = &tp_vmlinux_option, TP_FIELD(struct tp_symbolizing, images.finder.given.vmlinux)},
     {.group = tp_r8_options, TP_FIELD(struct tp_symbolizing, r8)},
     {0},
 };
@@ -116,25 +116,13 @@ static void make_readable(struct symbolizer *symbolizer, struct tp_frame *frame)
 
 /* The stage */
 
-static void add_name(struct symbolizer *symbolizer, struct tp_frame *frame)
-{
-    struct tp_code_name found = tp_look_up_name(&symbolizer->lookup, frame);
-
-    if (found.symbol != NULL)
-        frame->name = found.symbol;
-    if (found.scope != NULL)
-        frame->scope = found.scope;
-    if (found.function_offset != 0)
-        frame->function_offset = found.function_offset;
-}
-
 static void symbolize(struct symbolizer *symbolizer, struct tp_frame *frame)
 {
     bool needs_source = lacks_source(symbolizer, frame);
     bool needs_name = frame->name[0] == '\0';
 
     if (needs_name)
-        add_name(symbolizer, frame);
+        tp_look_up_name(&symbolizer->lookup, frame);
     if (needs_source)
         add_source(symbolizer, frame);
     if (frame->name[0] != '\0')
