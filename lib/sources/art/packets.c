@@ -65,6 +65,7 @@ struct reader {
     struct reading as_c;
     bool has_summary;
     uint64_t damage_offset; /* 0 if none */
+    uint64_t blocks;
     uint64_t bad_blocks;
 
     struct tp_map thread_numbers;
@@ -307,6 +308,7 @@ static void read_events(struct reader *reader, const struct packet *block)
 
     events.left = TP_MIN(events.left, block->size);
     TP_EXTEND(&reader->sums, number);
+    reader->blocks++;
 
     struct sums *sums = &reader->sums.items[number - 1];
     bool runs_on = reader->is_layout_c ? continues_c(reader, sums, block, events)
@@ -436,6 +438,7 @@ static void count_damage(const struct reader *reader)
         tp_lose_because(trace->losses, &tp_cut_input, 1,
                         "there is no whole summary, as when the process dies%s", guess);
     tp_lose(trace->losses, &bad_block, reader->bad_blocks);
+    tp_loss_out_of(trace->losses, &bad_block, reader->blocks);
 }
 
 static bool read_twice(struct reader *reader, struct tp_error *err)

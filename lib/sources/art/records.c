@@ -242,6 +242,7 @@ static void count_ending(const struct reader *reader, enum ending ending)
     uint64_t records =
         trace->event_count + trace->pending_count + tp_loss_count(trace->losses, &blank_record);
 
+    tp_loss_out_of(trace->losses, &blank_record, records);
     if (ending == AT_UNKNOWN_OP)
         tp_lose_because(trace->losses, &tp_cut_input, 1, "byte %" PRIu64 " starts no known item",
                         offset);

@@ -7,6 +7,7 @@
 #include "catalog/recognise.h"
 #include "model/calls.h"
 #include "sources/art/trace.h"
+#include "sources/common/tally.h"
 
 /* The range of a 32-bit clock in microseconds, which is about 71 minutes. */
 #define WRAP ((int64_t)1 << 32)
@@ -482,7 +483,6 @@ static void count_undeclared(const struct tokenizer *tokenizer)
     /* The names of a cut trace may lie past the cut, which has its own warning. */
     if (trace->has_packets && !trace->is_cut && (is_sampled(tokenizer) || are_many)) {
         tp_lose(trace->losses, &undeclared_class, tokenizer->undeclared.count);
-        tp_loss_out_of(trace->losses, &undeclared_class, tokenizer->method_ids.count);
         return;
     }
     for (size_t i = 0; i < tokenizer->undeclared.count; i++) {
@@ -512,6 +512,7 @@ static void finish(struct tokenizer *tokenizer)
     tp_put_span(out, &(struct tp_span){.end = (int64_t)TP_MAX(latest, trace->keys.elapsed_ns)});
     count_full_buffer(tokenizer);
     count_undeclared(tokenizer);
+    tp_set_loss_totals(trace->losses, "method", tokenizer->method_ids.count);
     if (tokenizer->totals_only)
         tp_calls_close(&tokenizer->calls, output_of(tokenizer), trace->losses);
 }

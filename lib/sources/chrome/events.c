@@ -399,7 +399,7 @@ void tp_chrome_finish_events(struct tp_chrome_events *events)
         if (about->type == TP_TRACK_THREAD && about->id == 0)
             resolve_thread_zero(threads, track);
     }
-    tp_loss_out_of(events->kit->losses, &malformed, events->count);
+    tp_set_loss_totals(events->kit->losses, "event", events->count);
 }
 
 void tp_chrome_events_deinit(struct tp_chrome_events *events)

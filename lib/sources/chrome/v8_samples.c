@@ -112,6 +112,7 @@ static void join(struct tp_v8_samples *samples, const int64_t values[TP_V8_LIST_
 
     struct tp_v8_profile *profile = profile_at(samples, sample.profile);
 
+    samples->count++;
     if (values[TP_V8_DELTAS] == UNREADABLE) {
         profile->end = 0; /* Otherwise the last sample would get the time of those that are lost. */
         lose(samples, "time");
@@ -195,6 +196,7 @@ bool tp_v8_finish_samples(struct tp_v8_samples *samples, struct tp_error *err)
 
     join_lists(samples, by_time);
     weigh(samples, by_time);
+    tp_loss_out_of(samples->kit->losses, &incomplete, samples->count);
 
     bool ok = tp_sorter_check(samples->lists, err) && tp_sorter_check(by_time, err);
 

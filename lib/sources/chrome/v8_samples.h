@@ -34,6 +34,7 @@ struct tp_v8_samples {
     struct tp_v8_nodes tree;
     struct tp_sorter *lists; /* NULL until there is a sample */
     uint64_t position;       /* of the chunk's first sample, among all */
+    uint64_t count;          /* of the samples that belong to a profile */
     struct tp_v8_chunk chunk;
     struct tp_map profile_numbers;
     TP_VEC(struct tp_v8_profile) profiles;

@@ -102,12 +102,13 @@ bool tp_read_atrace_marker(struct tp_kit *kit, struct tp_time time, int32_t tid,
     const char *phase = next_part(&rest);
     struct tp_slice_event slice = {0};
 
-    if (tp_equal(phase, "C")) {
+    if (strlen(phase) != 1 || strchr("BEISFGHNC", phase[0]) == NULL)
+        return false;
+    kit->marker_count++;
+    if (phase[0] == 'C') {
         tp_lose(kit->losses, &bad_marker, !read_counter(kit, time, rest));
         return true;
     }
-    if (strlen(phase) != 1 || strchr("BEISFGHN", phase[0]) == NULL)
-        return false;
 
     const char *name = parse_marker(slices, phase[0], rest, tid, &slice);
     if (name == NULL) {

@@ -41,7 +41,8 @@ bool tp_kit_fail_as_empty(const struct tp_kit *kit, const char *cause, struct tp
         const struct tp_loss *loss = &kit->losses->list.items[i];
         struct tp_loss_counter counter = {.cause = *loss->cause,
                                           .detail = loss->detail != NULL ? loss->detail : "",
-                                          .count = loss->count};
+                                          .count = loss->count,
+                                          .total = loss->total};
 
         if (loss->cause->severity != TP_WARNING)
             continue;
@@ -94,5 +95,8 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
     }
     tp_advance_slices(&kit->slices, INT64_MAX, out);
     tp_finish_slices(&kit->slices, out);
+    tp_set_loss_totals(kit->losses, "event", timeline->count + timeline->skipped_count);
+    tp_set_loss_totals(kit->losses, "slice", kit->slices.count);
+    tp_set_loss_totals(kit->losses, "atrace marker", kit->marker_count);
     return tp_sorter_check(timeline->items, err);
 }

@@ -27,6 +27,7 @@
 #include "sources/common/launches.h"
 #include "sources/common/sched.h"
 #include "sources/common/slices.h"
+#include "sources/common/tally.h"
 
 /* It points into itself, so it must not move. */
 struct tp_kit {
@@ -37,6 +38,7 @@ struct tp_kit {
     struct tp_sched sched;
     struct tp_counters counters;
     struct tp_launches launches;
+    uint64_t marker_count;
     int64_t time_offset; /* subtracted from every time, for input with negative times */
 };
 

@@ -152,6 +152,7 @@ void tp_add_slice(struct tp_slices *slices, struct tp_time time, uint32_t writer
 
     bool is_short = slice->cookie == 0 && slice->action != TP_SLICE_COMPLETE;
 
+    slices->count += slice->action != TP_SLICE_END;
     slice->item = TP_ITEM_SLICE;
     tp_timeline_add(slices->timeline, time, slice,
                     is_short ? offsetof(struct tp_slice_event, cookie) : sizeof *slice);

@@ -53,6 +53,7 @@ struct tp_slices {
     int64_t parent_votes;  /* negative if the input mostly puts children first */
     uint64_t moved_slices; /* to other tracks */
 
+    uint64_t count; /* of slices, not of their ends */
     struct tp_interner names;
     TP_VEC(struct tp_slice_method) methods; /* by the id of their row, minus 1 */
     struct tp_map method_ids;               /* by name and category */

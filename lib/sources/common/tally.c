@@ -53,3 +53,16 @@ void tp_tally_deinit(struct tp_tally *tally)
     tp_interner_deinit(&tally->names);
     free(tally->counts.items);
 }
+
+void tp_set_loss_totals(struct tp_losses *losses, const char *noun, uint64_t total)
+{
+    char *mark = tp_format("{#%s}", noun);
+
+    for (size_t i = 0; i < losses->list.count; i++) {
+        struct tp_loss *loss = &losses->list.items[i];
+
+        if (loss->total == 0 && strstr(loss->cause->message, mark) != NULL)
+            loss->total = total;
+    }
+    free(mark);
+}

@@ -1,4 +1,5 @@
-/* Counts the unread parts of a recording by name, for one note that lists them. */
+/* Counts for the warnings of a source: the unread parts of a recording, by name, and the totals
+ * that turn "3 samples" into "3 of 40 samples". */
 #ifndef TP_SOURCES_COMMON_TALLY_H
 #define TP_SOURCES_COMMON_TALLY_H
 
@@ -22,5 +23,9 @@ void tp_tally_report(const struct tp_tally *tally, const struct tp_cause *cause,
                      struct tp_losses *losses);
 
 void tp_tally_deinit(struct tp_tally *tally);
+
+/* Gives `total` to every warning so far that counts `noun` and has no total yet. `noun` is as in
+ * the message's {#...}. */
+void tp_set_loss_totals(struct tp_losses *losses, const char *noun, uint64_t total);
 
 #endif

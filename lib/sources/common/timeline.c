@@ -23,6 +23,7 @@ void tp_timeline_add(struct tp_source_timeline *timeline, struct tp_time time, c
     }
     if (ts > INT64_MAX) {
         tp_lose(timeline->losses, &negative_time, 1);
+        timeline->skipped_count++;
         return;
     }
     tp_sorter_add(timeline->items, ts << 1 | (type != TP_ITEM_CODE), item, size);

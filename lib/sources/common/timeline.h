@@ -38,7 +38,8 @@ struct tp_time {
 struct tp_source_timeline {
     struct tp_losses *losses;
     struct tp_sorter *items;
-    uint64_t count; /* of events */
+    uint64_t count;         /* of events */
+    uint64_t skipped_count; /* of events that have no valid time */
     int64_t start;
     int64_t end;
     int64_t recording_end; /* also counts events that were not added */

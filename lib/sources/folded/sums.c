@@ -16,7 +16,8 @@ enum { USUAL_SCALE = 1000000, SCALE_STEP = 1000 };
 static const struct tp_cause rounded_weight = {
     .name = "folded_rounded_weight",
     .severity = TP_WARNING,
-    .message = "{#fractional weight} {was|were} rounded. A larger --scale keeps more digits.",
+    .message =
+        "{#weight} had a fraction and {was|were} rounded. A larger --scale keeps more digits.",
 };
 
 static const struct tp_cause scaled_weights = {
@@ -126,6 +127,7 @@ bool tp_write_folded_sums(const struct tp_folded_sums *sums, uint64_t scale, str
 
     struct tp_event event = {.name = "samples", .type = TP_EVENT_SAMPLES, .unit = unit};
     struct tp_total total = {.event_id = tp_define_event(out, &event)};
+    uint64_t stacks = 0;
 
     for (; total.callsite < sums->cells.count; total.callsite++) {
         if (sums->cells.items[total.callsite] == 0)
@@ -134,6 +136,8 @@ bool tp_write_folded_sums(const struct tp_folded_sums *sums, uint64_t scale, str
             return tp_fail(err, "a weight times %" PRIu64 " does not fit in 64 bits", scale);
         total.count = total.weight;
         tp_put_total(out, &total);
+        stacks++;
     }
+    tp_loss_out_of(losses, &rounded_weight, stacks);
     return true;
 }

@@ -110,6 +110,7 @@ static bool read_lines(struct reader *reader, bool looks_folded, struct tp_error
             return false;
     if (reader->lines.failed)
         return false;
+    tp_loss_out_of(&reader->input->losses, &bad_line, reader->lines.number);
     if (reader->out == NULL)
         return tp_fail(err, "not folded stacks: no line is of the form `main;work 12`");
     if (!looks_folded && reader->first_bad_line != 0)

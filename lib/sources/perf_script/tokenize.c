@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "catalog/entries.h"
 #include "catalog/recognise.h"
+#include "sources/common/tally.h"
 #include "sources/common/trace_text.h"
 #include "sources/perf_script/header.h"
 #include "sources/perf_script/timeline.h"
@@ -18,7 +19,7 @@
 static const struct tp_cause bad_line = {
     .name = "perf_script_bad_line",
     .severity = TP_WARNING,
-    .message = "{#line} {is|are} not part of a sample, and {was|were} skipped.",
+    .message = "{#line} {is|are} not part of a sample, and {was|were} skipped; {detail}.",
 };
 
 static const struct tp_cause lost_records = {
@@ -359,6 +360,7 @@ static bool read_lines(struct reader *reader, struct tp_error *err)
         count_bad_lines(reader, reader->untimed_samples, reader->first_untimed_line);
         reader->samples -= reader->untimed_samples;
     }
+    tp_loss_out_of(reader->losses, &bad_line, reader->lines.number);
     if (reader->lines.failed)
         return false;
     if (reader->samples == 0 && !reader->timeline.has_times)
@@ -384,6 +386,7 @@ bool tp_perf_script_tokenize(struct tp_input *input, struct tp_error *err)
     bool ok =
         read_lines(&reader, err) && tp_write_script_items(&reader.timeline, reader.losses, err);
 
+    tp_set_loss_totals(reader.losses, "stack", reader.samples);
     tp_lines_deinit(&reader.lines);
     tp_script_timeline_deinit(&reader.timeline);
     tp_buffer_deinit(&reader.task);

@@ -213,11 +213,14 @@ bool tp_perfetto_add_unconverted(struct tp_perfetto_clocks *clocks, struct tp_er
         /* A trace that uses only one clock needs no snapshot. */
         if (timeline->count == 0 && !to_trace_time(clocks, time, &ts))
             suggest_trace_clock(clocks, time.clock);
-        if (to_trace_time(clocks, time, &ts))
+        if (to_trace_time(clocks, time, &ts)) {
             tp_timeline_add(timeline, time, item, waiting.size - sizeof time);
-        else if (tp_item_is_event(item[0]))
+        } else if (tp_item_is_event(item[0])) {
+            timeline->skipped_count++;
+
             tp_lose_because(timeline->losses, &unknown_clock, 1, "clock %" PRIu32,
                             clocks->list.items[time.clock].id);
+        }
     }
     return tp_sorter_check(timeline->unconverted, err);
 }

@@ -301,6 +301,8 @@ static void end_dump(struct tp_perfetto_heap_dumps *dumps,
         add_change(dumps, &dump->tables, &dump->samples.items[i]);
         tp_timeline_extend(&dumps->kit->timeline, dump->samples.items[i].time);
     }
+    dumps->dump_count++;
+    dumps->sample_count += dump->samples.count;
     dump->samples.count = 0;
     tp_perfetto_sequence_deinit(&dump->tables);
 }

@@ -17,6 +17,8 @@ struct tp_perfetto_heap_dumps {
     struct tp_perfetto_callstacks *callstacks;
 
     TP_VEC(struct tp_perfetto_open_dump) open; /* by the number of their sequence */
+    uint64_t dump_count;
+    uint64_t sample_count;
     struct tp_interner sites;
     TP_VEC(struct tp_perfetto_site_totals) totals; /* by the id of their site, minus 1 */
     struct tp_interner heaps;

@@ -4,6 +4,7 @@
 
 #include "base/decompress.h"
 #include "base/limits.h"
+#include "sources/common/tally.h"
 #include "sources/perfetto/wire.h"
 
 /* Fields of TracePacket. */
@@ -47,6 +48,8 @@ struct splitter {
     void *context;
     struct tp_losses *losses;
     struct tp_buffer inflated;
+    uint64_t count; /* of packets, compressed or not */
+    uint64_t compressed_count;
     uint64_t unpacked_size; /* of all compressed packets so far */
 };
 
@@ -146,10 +149,12 @@ static void read_compressed(struct splitter *splitter, const struct tp_perfetto_
     struct tp_proto_field field;
     struct tp_perfetto_packet packet;
 
+    splitter->compressed_count++;
     splitter->unpacked_size += splitter->inflated.size;
     while (tp_proto_next_field(&rest, &field)) {
         if (!is_packet(&field))
             continue;
+        splitter->count++;
         if (read_outer_fields(field.bytes, &packet) && !is_compressed(&packet))
             splitter->on_packet(splitter->context, &packet);
         else
@@ -175,6 +180,7 @@ static bool read_field(struct splitter *splitter, struct tp_source *source)
     tp_source_take(source, buffered - head.left);
     if (field.wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
         return true;
+    splitter->count += is_packet(&field);
     if (!is_packet(&field) || field.value > TP_MAX_PERFETTO_PACKET_BYTES) {
         bool present = tp_source_skip(source, field.value);
 
@@ -212,5 +218,7 @@ void tp_perfetto_read_packets(struct tp_source *source, tp_perfetto_on_packet *o
             break;
         }
     }
+    tp_set_loss_totals(losses, "packet", splitter.count - splitter.compressed_count);
+    tp_loss_out_of(losses, &bad_compression, splitter.compressed_count);
     tp_buffer_deinit(&splitter.inflated);
 }

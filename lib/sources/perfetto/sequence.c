@@ -84,19 +84,22 @@ bool tp_perfetto_add_interned(struct tp_perfetto_sequence *sequence, uint32_t ta
     return true;
 }
 
-static void add_interned_data(struct tp_perfetto_sequence *sequence, struct tp_cursor data,
-                              struct tp_losses *losses)
+/* Returns the number of entries. */
+static uint64_t add_interned_data(struct tp_perfetto_sequence *sequence, struct tp_cursor data,
+                                  struct tp_losses *losses)
 {
     struct tp_proto_field field;
+    uint64_t count = 0;
 
     if (!sequence->valid) {
         tp_lose(losses, &interned_without_state, 1);
-        return;
+        return 0;
     }
-    while (tp_proto_next_field(&data, &field))
+    for (; tp_proto_next_field(&data, &field); count++)
         tp_lose(losses, &bad_interned_data,
                 !tp_perfetto_add_interned(sequence, field.number, field.bytes));
     tp_lose(losses, &bad_interned_data, data.overrun);
+    return count + data.overrun;
 }
 
 static void set_defaults(struct tp_perfetto_sequence *sequence, struct tp_cursor bytes,
@@ -155,7 +158,7 @@ struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_seque
     if (packet->defaults.next != NULL)
         set_defaults(sequence, packet->defaults, losses);
     if (packet->interned_data.next != NULL)
-        add_interned_data(sequence, packet->interned_data, losses);
+        sequences->entry_count += add_interned_data(sequence, packet->interned_data, losses);
     return sequence;
 }
 

@@ -66,6 +66,7 @@ struct tp_perfetto_sequence {
 struct tp_perfetto_sequences {
     TP_VEC(struct tp_perfetto_sequence) list;
     struct tp_map numbers; /* by sequence id */
+    uint64_t entry_count;  /* of all interned data */
 };
 
 /* Applies a packet's flags, defaults and interned data to its sequence, and returns that, valid

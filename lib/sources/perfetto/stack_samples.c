@@ -58,7 +58,7 @@ static const struct tp_cause unread_followers = {
 static const struct tp_cause no_thread = {
     .name = "stackprofile_parser_error",
     .severity = TP_WARNING,
-    .message = "{#streaming sample} {has|have} no thread or time, and {was|were} skipped.",
+    .message = "{#sample} {has|have} no thread or time, and {was|were} skipped.",
 };
 
 /* One event as one sequence counts it. It is a key, so it has no padding. */
@@ -287,6 +287,7 @@ void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
                                           sequence->monotonic_us * TP_PERFETTO_MICROSECOND),
                    item, (struct counter){0}, event_of((struct event_source){0}, "samples"));
     }
+    samples->count += profile->n_callstack_iid;
     tp_lose(samples->kit->losses, &no_thread, profile->n_callstack_iid - count);
 }
 
@@ -348,14 +349,6 @@ void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
         row.weight = (int64_t)counter->period;
     tp_perfetto_set_stack(samples->callstacks, sample.stack, thread->parent, &row, out);
     tp_put_raw_sample(out, &row);
-}
-
-void tp_perfetto_total_sample_losses(const struct tp_perfetto_samples *samples)
-{
-    const struct tp_cause *const causes[] = {&skipped, &skipped_overloaded, &unwind_error, &gap};
-
-    for (size_t i = 0; i < TP_COUNT_OF(causes); i++)
-        tp_loss_out_of(samples->kit->losses, causes[i], samples->count);
 }
 
 void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples)

@@ -16,7 +16,7 @@ struct tp_perfetto_samples {
     struct tp_perfetto_callstacks *callstacks;
     bool followers; /* write each sample again for each follower */
 
-    uint64_t count; /* of PerfSample packets that are samples */
+    uint64_t count; /* of samples, including those that were skipped */
     struct tp_interner event_names;
     TP_VEC(struct tp_event) events; /* by the id of their name, minus 1 */
     struct tp_interner counters;
@@ -36,9 +36,6 @@ void tp_perfetto_read_streaming_profile(struct tp_perfetto_samples *samples,
 /* After the last packet: writes one item of the timeline. */
 void tp_perfetto_write_sample(struct tp_perfetto_samples *samples, int64_t ts,
                               struct tp_cursor item, struct tp_writer *out);
-
-/* Gives each warning about samples the number that there were in all. */
-void tp_perfetto_total_sample_losses(const struct tp_perfetto_samples *samples);
 
 void tp_perfetto_samples_deinit(struct tp_perfetto_samples *samples);
 

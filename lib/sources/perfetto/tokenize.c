@@ -308,6 +308,26 @@ static void write_item(void *context, int64_t ts, struct tp_cursor item, struct 
         tp_perfetto_write_code(&reader->v8, ts, item, out);
 }
 
+static void set_loss_totals(const struct reader *reader)
+{
+    struct tp_losses *losses = reader->kit.losses;
+    const uint64_t *packets = reader->counts.payloads;
+    uint64_t samples = reader->samples.count;
+    uint64_t v8_events = 0;
+
+    for (int kind = TP_PERFETTO_V8_JS_CODE; kind <= TP_PERFETTO_V8_CODE_MOVE; kind++)
+        v8_events += packets[kind];
+    tp_loss_out_of(losses, &tp_lost_samples, samples + tp_loss_count(losses, &tp_lost_samples));
+    tp_set_loss_totals(losses, "sample", samples + reader->heap_dumps.sample_count);
+    tp_set_loss_totals(losses, "stack", samples);
+    tp_set_loss_totals(losses, "heap sample", reader->heap_dumps.sample_count);
+    tp_set_loss_totals(losses, "heap dump", reader->heap_dumps.dump_count);
+    tp_set_loss_totals(losses, "track event", packets[TP_PERFETTO_TRACK_EVENT]);
+    tp_set_loss_totals(losses, "clock snapshot", packets[TP_PERFETTO_CLOCK_SNAPSHOT]);
+    tp_set_loss_totals(losses, "V8 event", v8_events);
+    tp_set_loss_totals(losses, "interned entry|interned entries", reader->sequences.entry_count);
+}
+
 static bool write_timeline(struct reader *reader, struct tp_input *input, struct tp_error *err)
 {
     struct tp_writer *out = tp_input_begin(
@@ -321,8 +341,7 @@ static bool write_timeline(struct reader *reader, struct tp_input *input, struct
     tp_perfetto_write_caches(&reader->v8, out);
     if (!tp_kit_write(&reader->kit, write_item, reader, out, err))
         return false;
-    tp_perfetto_total_sample_losses(&reader->samples);
-    tp_loss_out_of(reader->kit.losses, &needs_state, reader->counts.packets);
+    set_loss_totals(reader);
     return true;
 }
 

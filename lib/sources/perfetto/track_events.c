@@ -30,7 +30,7 @@ static const struct tp_cause delta_without_state = {
 static const struct tp_cause missing_id = {
     .name = "track_event_parser_errors",
     .severity = TP_WARNING,
-    .message = "{#asynchronous event} {has|have} no id, and {was|were} skipped.",
+    .message = "{#track event} {is|are} asynchronous but {has|have} no id, and {was|were} skipped.",
 };
 
 static const struct tp_cause undescribed = {

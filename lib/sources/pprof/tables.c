@@ -15,8 +15,8 @@ enum { LARGE_TABLE = 4096 };
 const struct tp_cause tp_pprof_malformed = {
     .name = "pprof_malformed_message",
     .severity = TP_WARNING,
-    .message = "{#message} in the profile {was|were} skipped: {it is|they are} malformed, or past "
-               "the limit on memory for one message.",
+    .message = "{#field} of the profile {was|were} skipped: {it is|they are} malformed, or past "
+               "the limit on memory for one field.",
 };
 
 const struct tp_cause tp_pprof_dangling_id = {
@@ -157,7 +157,7 @@ bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file
     struct tp_buffer others = {0};
     bool ok = true;
 
-    while (ok && tp_pprof_next_field(file, &field, &whole))
+    for (; ok && tp_pprof_next_field(file, &field, &whole); tables->field_count++)
         ok = add_field(tables, &field, whole, &others, err);
     tables->profile = tp_proto_unpack(&pprof__profile__descriptor,
                                       tp_cursor_over(others.bytes, others.size), &tables->arena);

@@ -52,6 +52,7 @@ struct tp_pprof_tables {
     TP_VEC(struct tp_pprof_line) lines;
     TP_VEC(const char *) strings;
     const Pprof__Profile *profile; /* has all the other fields, except the samples */
+    uint64_t field_count;
     struct tp_arena arena;
     struct tp_arena scratch; /* for the message that is being read */
 };

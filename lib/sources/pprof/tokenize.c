@@ -263,8 +263,10 @@ static void write_sample(struct reader *reader, const Pprof__Sample *sample)
 
 static void write_samples(struct reader *reader, struct tp_source *file)
 {
+    struct tp_losses *losses = reader->tables.losses;
     struct tp_proto_field field;
     struct tp_cursor whole;
+    uint64_t count = 0;
 
     tp_source_seek(file, 0);
     while (tp_pprof_next_field(file, &field, &whole)) {
@@ -274,15 +276,19 @@ static void write_samples(struct reader *reader, struct tp_source *file)
         const Pprof__Sample *sample =
             tp_proto_unpack(&pprof__sample__descriptor, field.bytes, &reader->sample_arena);
         if (sample == NULL)
-            tp_lose(reader->tables.losses, &tp_pprof_malformed, 1);
+            tp_lose(losses, &tp_pprof_malformed, 1);
         else if (sample->n_location_id > TP_MAX_STACK_DEPTH)
-            tp_lose_because(reader->tables.losses, &tp_pprof_malformed, 1, TP_DEEP_STACK_TEXT);
+            tp_lose_because(losses, &tp_pprof_malformed, 1, TP_DEEP_STACK_TEXT);
         else if (sample->n_value != reader->tables.profile->n_sample_type)
-            tp_lose(reader->tables.losses, &wrong_value_count, 1);
+            tp_lose(losses, &wrong_value_count, 1);
         else
             write_sample(reader, sample);
         tp_arena_reset(&reader->sample_arena);
+        count++;
     }
+    tp_loss_out_of(losses, &tp_pprof_malformed, reader->tables.field_count);
+    tp_loss_out_of(losses, &wrong_value_count, count);
+    tp_loss_out_of(losses, &oversized_value, count * reader->tables.profile->n_sample_type);
 }
 
 static void write_notes(struct reader *reader)

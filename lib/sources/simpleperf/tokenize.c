@@ -33,6 +33,8 @@ struct reader {
     struct tp_losses *losses;
     struct tp_sorter *events; /* whole records of samples and switches, by time */
     struct tp_span span;
+    uint64_t record_count;
+    uint64_t sample_count;
     bool has_switches;
     struct tp_wait_weights waits;
 
@@ -99,11 +101,13 @@ static void read_record(struct reader *reader, struct tp_cursor bytes)
 
     const SimpleperfReport__Record *record = unpack(bytes, &reader->arena);
 
+    reader->record_count++;
     if (record == NULL) {
         tp_lose(reader->losses, &malformed, 1);
     } else if (record->sample != NULL && record->sample->n_callchain > TP_MAX_STACK_DEPTH) {
         tp_lose_because(reader->losses, &malformed, 1, TP_DEEP_STACK_TEXT);
     } else if (record->sample != NULL) {
+        reader->sample_count++;
         queue(reader, record->sample->time, bytes);
     } else if (record->context_switch != NULL) {
         reader->has_switches = true;
@@ -357,6 +361,10 @@ static bool write_events(struct reader *reader, struct tp_input *input, struct t
             write_switch(reader, change->time, (int32_t)change->thread_id,
                          change->switch_on ? STATE_ON_CPU : STATE_OFF_CPU);
     }
+    tp_loss_out_of(reader->losses, &malformed, reader->record_count);
+    tp_loss_out_of(reader->losses, &missing_file, reader->frames.count);
+    tp_loss_out_of(reader->losses, &tp_lost_samples,
+                   reader->sample_count + tp_loss_count(reader->losses, &tp_lost_samples));
     return tp_sorter_check(reader->events, err) && tp_check_wait_weights(&reader->waits, err);
 }
 

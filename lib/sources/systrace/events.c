@@ -17,7 +17,7 @@ static const struct tp_cause unread_event = {
 static const struct tp_cause bad_event = {
     .name = "systrace_bad_event",
     .severity = TP_WARNING,
-    .message = "{#ftrace event} {is|are} malformed, and {was|were} skipped.",
+    .message = "{#ftrace event} {is|are} malformed, and {was|were} skipped; the first is {detail}.",
 };
 
 static const struct tp_cause data_loss = {
@@ -304,6 +304,7 @@ bool tp_read_ftrace_line(struct tp_systrace_events *events, char *text)
 
     note_task(&events->kit.threads, &line, text);
     note_gap(events, &line);
+    events->count++;
     tp_timeline_extend(&events->kit.timeline, event.time);
     read_event(event, text + line.event);
     return true;
@@ -314,6 +315,7 @@ void tp_finish_systrace_events(struct tp_systrace_events *events)
     struct tp_threads *threads = &events->kit.threads;
 
     tp_tally_report(&events->unread, &unread_event, events->kit.losses);
+    tp_set_loss_totals(events->kit.losses, "ftrace event", events->count);
 
     /* A process that no list names takes the name of its main thread. */
     for (uint32_t i = 1; i < threads->tracks.count; i++) {

@@ -3,11 +3,11 @@
 #define TP_SOURCES_SYSTRACE_EVENTS_H
 
 #include "sources/common/kit.h"
-#include "sources/common/tally.h"
 
 /* Call tp_kit_init() on `kit`, and zero the rest. */
 struct tp_systrace_events {
     struct tp_kit kit;
+    uint64_t count;
     struct tp_tally unread;
     struct tp_map last_times; /* by CPU */
     bool follows_gap;         /* the next event is its CPU's first after lost ones */

@@ -15,7 +15,7 @@
 static const struct tp_cause bad_line = {
     .name = "systrace_bad_line",
     .severity = TP_WARNING,
-    .message = "{#line} {is|are} not in ftrace's format, and {was|were} skipped.",
+    .message = "{#line} {is|are} not in ftrace's format, and {was|were} skipped; {detail}.",
 };
 
 static const struct tp_cause unread_json = {
@@ -253,6 +253,7 @@ static bool write_events(struct reader *reader, struct tp_input *input, struct t
 {
     struct tp_kit *kit = &reader->events.kit;
 
+    tp_loss_out_of(reader->losses, &bad_line, reader->lines.number);
     if (!tp_kit_end_input(kit, err))
         return false;
     if (kit->timeline.count == 0)

@@ -172,7 +172,7 @@ for method in t.methods: t.enter(1, method, 1)'
     write t.trace 't.buffered() + bytes(14 * 1_100_000)'
     run --separate-stderr fold t.trace
     assert_equal "$output" "$WALL"
-    assert_one_line "$stderr" "1,100,000 records held only zeros"
+    assert_one_line "$stderr" "1,100,000 of 1,100,008 records (over 99%) held only zeros"
 }
 
 @test "an empty thread name, an empty method line and an undeclared method still give a profile" {

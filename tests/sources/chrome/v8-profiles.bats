@@ -53,10 +53,10 @@ folded() {
     cpu_profile | jq '.samples[0] = 77' >t.cpuprofile
     run -0 --separate-stderr tracepipe t.cpuprofile --format folded
     assert_equal "$(total_weight <<<"$output")" 45000
-    assert_one_line "$stderr" "1 sample was skipped: the profile lacks its node"
+    assert_one_line "$stderr" "1 of 4 samples (25%) was skipped: the profile lacks its node"
     cpu_profile | jq '.timeDeltas |= .[:2]' >t.cpuprofile
     run -0 --separate-stderr tracepipe t.cpuprofile --format folded
-    assert_one_line "$stderr" "2 samples were skipped: the profile lacks their time"
+    assert_one_line "$stderr" "2 of 4 samples (50%) were skipped: the profile lacks their time"
     cpu_profile | jq '.nodes[0].children = [1]' >t.cpuprofile
     fails_with 1 "its own ancestor" tracepipe t.cpuprofile
     fails_with 1 "node --heap-prof" tracepipe - <<<'{"snapshot":{"meta":{"node_fields":[]}},"nodes":[1]}'

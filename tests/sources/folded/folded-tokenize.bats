@@ -42,7 +42,7 @@ c 1"
 
     assert_equal "$(refold --strict --scale 100 fractions | xargs)" "a 200 b 7 c 15000"
     run --separate-stderr folded-tokenize --scale 1 fractions -o t.tps
-    assert_one_line "$stderr" "1 fractional weight was rounded"
+    assert_one_line "$stderr" "1 of 3 weights (33%) had a fraction and was rounded"
 }
 
 @test "a file with fractions is compared and summed with one that has none" {
@@ -95,7 +95,7 @@ c 1"
 @test "a line with no weight is skipped and its number given" {
     printf 'a;b 1\nb;c\nd 99999999999999999999\ne nan\n7\nf 2\n' >torn
     run --separate-stderr folded-tokenize torn -o t.tps
-    assert_one_line "$stderr" "4 lines do not end in a weight, and were skipped (first on line 2)"
+    assert_one_line "$stderr" "4 of 6 lines (67%) do not end in a weight, and were skipped (first on line 2)"
     assert_equal "$(stack-fold t.tps | xargs)" "a;b 1 f 2"
 
     echo 'no stacks here' >prose

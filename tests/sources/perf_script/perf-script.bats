@@ -141,7 +141,7 @@ END
 @test "stray lines are counted, and never join a stack" {
     printf '%b\n' 'My profile' 'a 1 1.000000: cycles:' '\t1 f (/a)' '' 'a 1 torn' '\t2 g (/a)' '' \
         'a 1 2.000000: cycles:' '\t1 f (/a)' '' >text
-    fails_with 0 "3 lines are not part of a sample" tracepipe text -o out.folded
+    fails_with 0 "3 of 10 lines (30%) are not part of a sample" tracepipe text -o out.folded
     assert_equal "$(<out.folded)" 'a;f 2'
 }
 

@@ -294,7 +294,7 @@ END
     assert_equal "$(slices)" "main 0 kept 1+8"
     assert_equal "$(losses)" "clock_sync_failure 2"
     run --separate-stderr perfetto-tokenize --strict t.pftrace -o t.tps
-    assert_contains "$stderr" "2 events were skipped: no clock snapshot relates clock 200"
+    assert_contains "$stderr" "2 of 4 events (50%) were skipped: no clock snapshot relates clock 200"
     assert_equal "$status" 1
 }
 

@@ -63,7 +63,7 @@ worker;main;inlined 1000"
     construct <<<'sample { location_id: [1, 900] value: [1, 1] } sample { location_id: 2 value: 1 }'
     run --separate-stderr pprof-tokenize t.pb -o t.tps
     assert_contains "$stderr" "1 reference is to a location, function or string"
-    assert_contains "$stderr" "1 sample does not have one value for each sample type"
+    assert_contains "$stderr" "1 of 2 samples (50%) does not have one value for each sample type"
     assert_equal "$(stack-fold t.tps)" "main;inlined;[unknown] 1000"
 }
 

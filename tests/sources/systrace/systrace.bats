@@ -93,7 +93,7 @@ END
     sed '7a stray' "$ATRACE" >text
     fails_with 0 "line 8" systrace-tokenize text -o out.tps
     sed 's/next_pid=11/next_pid=/' "$ATRACE" >text
-    fails_with 0 "1 ftrace event is malformed" systrace-tokenize text -o out.tps
+    fails_with 0 "1 of 12 ftrace events (8%) is malformed" systrace-tokenize text -o out.tps
     head -n 5 "$ATRACE" >text
     fails_with 1 "has no markers" tracepipe text
 }
