@@ -5,7 +5,6 @@
 #include "cli/command_line.h"
 #include "cli/messages.h"
 #include "driver/execute.h"
-#include "driver/saved.h"
 
 enum { MOST_JOBS = 1024 };
 

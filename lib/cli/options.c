@@ -184,52 +184,23 @@ bool tp_parse_options(const struct tp_option *table, void *values, int argc, cha
     return ok;
 }
 
-/* `column` is how much of the line is taken. */
-static void append_wrapped(struct tp_buffer *text, const char *help, int column)
+/* Appends pieces that each end in `mark`, and starts a new line at `indent` for one that does not
+ * fit. A space at the end of a line is dropped. */
+static void append_wrapped(struct tp_buffer *text, const char *pieces, const char *mark, int indent,
+                           size_t *line_start)
 {
-    bool line_is_empty = true;
+    for (const char *piece = pieces; *piece != '\0';) {
+        size_t size = strcspn(piece, mark);
+        size_t shown = size + (piece[size] == '|');
 
-    if (column > HELP_INDENT - 2) {
-        tp_append_byte(text, '\n');
-        column = 0;
-    }
-    while (*help != '\0') {
-        int size = (int)strcspn(help, " ");
-
-        if (!line_is_empty && column + 1 + size > HELP_WIDTH) {
-            tp_append_byte(text, '\n');
-            column = 0;
-            line_is_empty = true;
+        if (piece > pieces && text->size - *line_start + shown > HELP_WIDTH) {
+            text->size -= piece[-1] == ' ';
+            *line_start = text->size + 1;
+            tp_append_format(text, "\n%*s", indent, "");
         }
-
-        int gap = line_is_empty ? HELP_INDENT - column : 1;
-
-        tp_append_format(text, "%*s%.*s", gap, "", size, help);
-        column += gap + size;
-        line_is_empty = false;
-        help += size + (help[size] == ' ');
-    }
-    tp_append_byte(text, '\n');
-}
-
-/* A list of choices that is too long for its line goes on after a `|`. */
-static void append_argument(struct tp_buffer *text, const char *argument, size_t *line_start)
-{
-    tp_append_byte(text, ' ');
-
-    int indent = (int)(text->size - *line_start);
-
-    while (*argument != '\0') {
-        size_t size = strcspn(argument, "|");
-
-        size += argument[size] == '|';
-        if (text->size - *line_start + size > HELP_WIDTH) {
-            tp_append_byte(text, '\n');
-            *line_start = text->size;
-            tp_append_format(text, "%*s", indent, "");
-        }
-        tp_append(text, argument, size);
-        argument += size;
+        size += piece[size] != '\0';
+        tp_append(text, piece, size);
+        piece += size;
     }
 }
 
@@ -246,9 +217,18 @@ void tp_append_options(struct tp_buffer *text, const struct tp_option *table)
         if (option->letter != 0)
             tp_append_format(text, "-%c, ", option->letter);
         tp_append_format(text, "--%s", option->name);
-        if (option->argument != NULL)
-            append_argument(text, option->argument, &line_start);
-        append_wrapped(text, option->help, (int)(text->size - line_start));
+        if (option->argument != NULL) {
+            tp_append_byte(text, ' ');
+            append_wrapped(text, option->argument, "|", (int)(text->size - line_start),
+                           &line_start);
+        }
+        if (text->size - line_start > HELP_INDENT - 2) {
+            tp_append_byte(text, '\n');
+            line_start = text->size;
+        }
+        tp_append_format(text, "%*s", HELP_INDENT - (int)(text->size - line_start), "");
+        append_wrapped(text, option->help, " ", HELP_INDENT, &line_start);
+        tp_append_byte(text, '\n');
     }
     free(flat.items);
 }

@@ -6,7 +6,6 @@
 #include "base/overwrite.h"
 #include "base/sum.h"
 #include "cli/command_line.h"
-#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "stream/warning.h"
 
@@ -15,6 +14,29 @@ static const struct tp_cause failed_inputs = {
     .severity = TP_WARNING,
     .message = "{#input} failed and {is|are} left out.",
 };
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(int signal_number)
+{
+    if (interrupted)
+        tp_die_of_signal(signal_number);
+    interrupted = 1;
+}
+
+void tp_drain_on_interrupt(void)
+{
+    struct sigaction drain = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+    struct sigaction current;
+
+    if (sigaction(SIGINT, NULL, &current) == 0 && current.sa_handler != SIG_IGN)
+        sigaction(SIGINT, &drain, NULL);
+}
+
+bool tp_was_interrupted(void)
+{
+    return interrupted != 0;
+}
 
 static void before_read(void *context, bool may_block)
 {

@@ -30,6 +30,11 @@ struct tp_mode {
 int tp_run_tool(const struct tp_tool *tool, void *context, const struct tp_mode *mode, int argc,
                 char **argv);
 
+/* From now on this process survives the first SIGINT, which is meant for the recorder that writes
+ * its input. The second one ends it. */
+void tp_drain_on_interrupt(void);
+bool tp_was_interrupted(void);
+
 /* Opens an input, with flushing, progress and the handling of SIGINT in place. */
 struct tp_source *tp_run_open(struct tp_run *run, const char *path, bool shows_progress,
                               struct tp_error *err);

@@ -5,7 +5,6 @@
 
 #include "base/output.h"
 #include "base/overwrite.h"
-#include "cli/interrupt.h"
 #include "cli/messages.h"
 #include "cli/run.h"
 #include "driver/process.h"
@@ -29,25 +28,31 @@ struct child {
     bool is_dispensable; /* it is one of several sinks, and replaces no file */
 };
 
+struct descriptors {
+    int *items;
+    size_t count;
+    size_t capacity;
+};
+
 struct execution {
     const struct tp_plan *plan;
+    const char *listing_tool; /* the sink that will show the warnings on the terminal, or NULL */
     TP_VEC(struct child) children; /* those that have not ended */
     size_t started_chains;
 
-    /* The pipe to the sinks. It stays open until every chain has succeeded, so that no sink writes
-     * a result from part of the input. */
-    int trunk;
-
-    /* A job runs one chain at a time. A single job writes to the trunk. Of several, each has its
-     * own pipe, and the `joiner` copies from those to the trunk. */
+    /* Each job runs one chain at a time, into a pipe of its own. These stay open until every chain
+     * has succeeded, so that no sink writes a result from part of the input. */
     size_t job_count;
-    TP_VEC(int) job_pipes;
-    pid_t joiner;
+    struct descriptors job_pipes;
 
-    /* Likewise for the pipes to several sinks, until the `copier` has succeeded. */
-    TP_VEC(int) branches;
+    /* With several jobs, the `joiner` copies from their pipes to the sinks' pipe. With several
+     * sinks, the `copier` copies from there to the pipe of each. The pipes that they write stay
+     * open until they have succeeded. */
+    pid_t joiner;
+    struct descriptors joined;
     pid_t copier;
-    pid_t printer; /* of their messages; it is never stopped, so that it can print an error */
+    struct descriptors branches;
+    pid_t printer; /* of the sinks' messages; it is never stopped, so that it can print an error */
 
     /* The files that several sinks replace, which wait until all of those have succeeded. */
     TP_VEC(struct tp_output *) staged;
@@ -68,21 +73,24 @@ static void close_if_open(int *fd)
     *fd = -1;
 }
 
-static void close_branches(struct execution *execution)
+static void close_all(struct descriptors *descriptors)
 {
-    while (execution->branches.count > 0)
-        close(execution->branches.items[--execution->branches.count]);
+    for (size_t i = 0; i < descriptors->count; i++)
+        close(descriptors->items[i]);
+    free(descriptors->items);
+    *descriptors = (struct descriptors){0};
 }
 
-static void close_job_pipes(struct execution *execution)
+/* Keeps the writing end of a new pipe in `kept`, and gives the other end. */
+static bool add_pipe(struct execution *execution, struct descriptors *kept, int *read_end)
 {
-    while (execution->job_pipes.count > 0)
-        close(execution->job_pipes.items[--execution->job_pipes.count]);
-}
+    int ends[2];
 
-static int output_of_job(const struct execution *execution, size_t job)
-{
-    return execution->job_count > 1 ? execution->job_pipes.items[job] : execution->trunk;
+    if (!tp_open_pipe(ends, &execution->error))
+        return false;
+    TP_PUSH(kept, ends[WRITE_END]);
+    *read_end = ends[READ_END];
+    return true;
 }
 
 static bool is_busy(const struct execution *execution, size_t job)
@@ -96,14 +104,19 @@ static bool is_busy(const struct execution *execution, size_t job)
 
 /* Starting the children */
 
-static bool adopt(struct execution *execution, pid_t pid, const char *name, size_t job)
+/* Returns `pid`, which may be any result of fork(). */
+static pid_t adopt(struct execution *execution, pid_t pid, const char *name, size_t job)
 {
     if (pid > 0)
         TP_PUSH(&execution->children, (struct child){.pid = pid, .name = name, .job = job});
-    return pid > 0;
+    return pid;
 }
 
-/* Returns the tool whose output will show the warnings on the user's terminal, or NULL. */
+static pid_t fork_helper(struct execution *execution, const char *name, size_t job)
+{
+    return adopt(execution, tp_fork(&execution->error), name, job);
+}
+
 static const char *listing_tool(const struct tp_plan *plan)
 {
     const struct tp_request *request = plan->request;
@@ -130,7 +143,7 @@ static bool start_stage(struct execution *execution, const struct tp_command *co
         pid_t pid = tp_start_tool(&command->words, *input, output >= 0 ? output : next[WRITE_END],
                                   setting, &execution->error);
 
-        ok = adopt(execution, pid, command->words.items[0], job);
+        ok = adopt(execution, pid, command->words.items[0], job) > 0;
     }
     if (ok)
         TP_LAST(&execution->children).streams_to_stdout = command->streams_to_stdout;
@@ -149,29 +162,28 @@ static bool start_feeder(struct execution *execution, const struct tp_driver_inp
     if (!tp_open_pipe(ends, &execution->error))
         return false;
 
-    pid_t pid = tp_fork(&execution->error);
+    pid_t pid = fork_helper(execution, "the reading of the piped input", job);
+
     if (pid == 0) {
-        close(execution->trunk);
         close(ends[READ_END]);
         tp_copy_and_exit(tp_cursor_over(piped->start.bytes, piped->start.size), piped->pipe,
                          &ends[WRITE_END], 1);
     }
     close(ends[WRITE_END]);
     *input = ends[READ_END];
-    return adopt(execution, pid, "the reading of the piped input", job);
+    return pid > 0;
 }
 
 static bool start_chain(struct execution *execution, size_t job)
 {
-    const struct tp_plan *plan = execution->plan;
-    const struct tp_chain *chain = &plan->chains.items[execution->started_chains++];
+    const struct tp_chain *chain = &execution->plan->chains.items[execution->started_chains++];
     int input = -1;
     bool ok = chain->piped == NULL || start_feeder(execution, chain->piped, &input, job);
 
     for (size_t i = 0; ok && i < chain->commands.count; i++) {
-        int output = i + 1 == chain->commands.count ? output_of_job(execution, job) : -1;
+        int output = i + 1 == chain->commands.count ? execution->job_pipes.items[job] : -1;
         struct tp_setting setting = {.is_downstream = i > 0,
-                                     .sink_lists_warnings = listing_tool(plan) != NULL};
+                                     .sink_lists_warnings = execution->listing_tool != NULL};
 
         ok = start_stage(execution, &chain->commands.items[i], &input, output, setting, job);
     }
@@ -187,40 +199,37 @@ static bool start_listing_left_out(struct execution *execution)
     if (request->left_out.count == 0)
         return true;
 
-    pid_t pid = tp_fork(&execution->error);
+    pid_t pid = fork_helper(execution, "the listing of the inputs left out", 0);
+
     if (pid == 0) {
-        bool ok = tp_write_failed_inputs(output_of_job(execution, 0), request->left_out.items,
+        bool ok = tp_write_failed_inputs(execution->job_pipes.items[0], request->left_out.items,
                                          request->left_out.count);
 
         _exit(ok ? TP_EXIT_OK : TP_EXIT_FAILED);
     }
-    return adopt(execution, pid, "the listing of the inputs left out", 0);
+    return pid > 0;
 }
 
+/* So far the only job pipe is the sinks' input, and a single job writes straight to that. */
 static bool start_joiner(struct execution *execution)
 {
+    struct descriptors inputs = {0};
+    int input;
+
     if (execution->job_count == 1)
         return true;
-
-    int *inputs = tp_alloc(execution->job_count, sizeof *inputs);
-    int ends[2];
-
-    while (execution->job_pipes.count < execution->job_count &&
-           tp_open_pipe(ends, &execution->error)) {
-        inputs[execution->job_pipes.count] = ends[READ_END];
-        TP_PUSH(&execution->job_pipes, ends[WRITE_END]);
+    execution->joined = execution->job_pipes;
+    execution->job_pipes = (struct descriptors){0};
+    while (inputs.count < execution->job_count &&
+           add_pipe(execution, &execution->job_pipes, &input))
+        TP_PUSH(&inputs, input);
+    if (inputs.count == execution->job_count &&
+        (execution->joiner = fork_helper(execution, "the joining of the jobs", NO_JOB)) == 0) {
+        close_all(&execution->job_pipes);
+        tp_join_and_exit(inputs.items, inputs.count, execution->joined.items[0]);
     }
-    if (execution->job_pipes.count == execution->job_count) {
-        execution->joiner = tp_fork(&execution->error);
-        if (execution->joiner == 0) {
-            close_job_pipes(execution);
-            tp_join_and_exit(inputs, execution->job_count, execution->trunk);
-        }
-    }
-    for (size_t i = 0; i < execution->job_pipes.count; i++)
-        close(inputs[i]);
-    free(inputs);
-    return adopt(execution, execution->joiner, "the joining of the jobs", NO_JOB);
+    close_all(&inputs);
+    return execution->joiner > 0;
 }
 
 /* Tells the next child where its result is to wait, if it replaces a file. */
@@ -252,16 +261,16 @@ static bool start_printer(struct execution *execution, int input, int *messages)
 
     if (!tp_open_pipe(ends, &execution->error))
         return false;
-    execution->printer = tp_fork(&execution->error);
+    execution->printer = fork_helper(execution, "the printing of the sinks' messages", NO_JOB);
     if (execution->printer == 0) {
-        close(execution->trunk);
+        close_all(&execution->job_pipes);
         close(input);
         close(ends[WRITE_END]);
-        tp_print_once_and_exit(ends[READ_END], listing_tool(execution->plan));
+        tp_print_once_and_exit(ends[READ_END], execution->listing_tool);
     }
     close(ends[READ_END]);
     *messages = ends[WRITE_END];
-    return adopt(execution, execution->printer, "the printing of the sinks' messages", NO_JOB);
+    return execution->printer > 0;
 }
 
 static bool start_branch(struct execution *execution, size_t sink, int messages)
@@ -269,14 +278,11 @@ static bool start_branch(struct execution *execution, size_t sink, int messages)
     const struct tp_plan *plan = execution->plan;
     size_t staged_before = execution->staged.count;
     struct tp_setting setting = {.is_downstream = true, .messages = messages};
-    int ends[2];
+    int input;
 
     if (!stage_output(execution, plan->request->destinations.items[sink].path) ||
-        !tp_open_pipe(ends, &execution->error))
-        return false;
-    TP_PUSH(&execution->branches, ends[WRITE_END]);
-    if (!start_stage(execution, &plan->sinks.items[sink], &ends[READ_END], STDOUT_FILENO, setting,
-                     NO_JOB))
+        !add_pipe(execution, &execution->branches, &input) ||
+        !start_stage(execution, &plan->sinks.items[sink], &input, STDOUT_FILENO, setting, NO_JOB))
         return false;
     unsetenv(TP_STAGING_VARIABLE);
     TP_LAST(&execution->children).is_one_of_several_sinks = true;
@@ -295,29 +301,24 @@ static bool start_several_sinks(struct execution *execution, int input)
     close_if_open(&messages);
     if (!ok)
         return false;
-    execution->copier = tp_fork(&execution->error);
+    execution->copier = fork_helper(execution, "the copying to several outputs", NO_JOB);
     if (execution->copier == 0) {
-        close(execution->trunk);
+        close_all(&execution->job_pipes);
         tp_copy_and_exit(tp_cursor_over("", 0), input, execution->branches.items, count);
     }
-    return adopt(execution, execution->copier, "the copying to several outputs", NO_JOB);
+    return execution->copier > 0;
 }
 
 static bool start_sinks(struct execution *execution)
 {
     const struct tp_plan *plan = execution->plan;
     struct tp_setting setting = {.is_downstream = true,
-                                 .sink_lists_warnings = listing_tool(plan) != NULL};
-    int ends[2];
+                                 .sink_lists_warnings = execution->listing_tool != NULL};
+    int input = -1;
+    bool ok = add_pipe(execution, &execution->job_pipes, &input);
 
-    if (!tp_open_pipe(ends, &execution->error))
-        return false;
-    execution->trunk = ends[WRITE_END];
-
-    int input = ends[READ_END];
-    bool ok = plan->merging.count == 0 ||
-              start_stage(execution, &plan->merging.items[0], &input, -1, setting, NO_JOB);
-
+    if (ok && plan->merging.count > 0)
+        ok = start_stage(execution, &plan->merging.items[0], &input, -1, setting, NO_JOB);
     if (ok && plan->sinks.count == 1)
         ok = start_stage(execution, &plan->sinks.items[0], &input, STDOUT_FILENO, setting, NO_JOB);
     else if (ok)
@@ -372,9 +373,9 @@ static void on_child_ended(struct execution *execution, size_t index, int wait_s
     if (child.streams_to_stdout && WIFEXITED(wait_status))
         execution->stream_has_ended = WEXITSTATUS(wait_status) <= TP_EXIT_FAILED;
     if (child.pid == execution->joiner && wait_status == 0 && !execution->stopping)
-        close_if_open(&execution->trunk);
+        close_all(&execution->joined);
     if (child.pid == execution->copier && wait_status == 0)
-        close_branches(execution);
+        close_all(&execution->branches);
     execution->some_sink_has_finished |= child.is_one_of_several_sinks && wait_status == 0;
 
     /* If the reader of one output closes its pipe, the other outputs are still written. */
@@ -418,12 +419,8 @@ static void advance(struct execution *execution)
             fail_to_start(execution);
         has_busy_job |= is_busy(execution, job);
     }
-    if (execution->stopping || has_busy_job)
-        return;
-    if (execution->job_count > 1)
-        close_job_pipes(execution);
-    else
-        close_if_open(&execution->trunk);
+    if (!execution->stopping && !has_busy_job)
+        close_all(&execution->job_pipes);
 }
 
 static sigset_t block_awaited_signals(void)
@@ -491,7 +488,7 @@ static void settle_outputs(struct execution *execution)
 
 int tp_execute_plan(const struct tp_plan *plan)
 {
-    struct execution execution = {.plan = plan, .trunk = -1};
+    struct execution execution = {.plan = plan, .listing_tool = listing_tool(plan)};
     size_t job_count = TP_MIN(plan->request->jobs, plan->chains.count);
     sigset_t awaited = block_awaited_signals();
     bool drains = has_piped_input(plan) && !tp_was_interrupted();
@@ -499,9 +496,10 @@ int tp_execute_plan(const struct tp_plan *plan)
     execution.job_count = job_count > 1 ? TP_MIN(job_count, MOST_RUNNING_JOBS) : 1;
     announce_outputs(plan->request);
 
-    /* Otherwise the first SIGINT would kill a stage that reads a file, or is still loading one. */
+    /* The children inherit this. Otherwise the first SIGINT would kill a stage that reads a file,
+     * or is still loading one. The driver has the signal blocked, so Linux still queues it here. */
     if (has_piped_input(plan))
-        tp_shield_children_from_interrupt();
+        signal(SIGINT, SIG_IGN);
     if (!start_sinks(&execution) || !start_joiner(&execution) ||
         !start_listing_left_out(&execution))
         fail_to_start(&execution);
@@ -517,11 +515,9 @@ int tp_execute_plan(const struct tp_plan *plan)
         }
         reap(&execution);
     }
-    close_if_open(&execution.trunk);
-    close_branches(&execution);
-    close_job_pipes(&execution);
-    free(execution.job_pipes.items);
-    free(execution.branches.items);
+    close_all(&execution.job_pipes);
+    close_all(&execution.joined);
+    close_all(&execution.branches);
     free(execution.children.items);
     settle_outputs(&execution);
 

@@ -19,6 +19,11 @@ TP_MUST_USE bool tp_recognise_input(struct tp_driver_input *input, const char *p
                                     struct tp_error *err);
 void tp_driver_input_deinit(struct tp_driver_input *input);
 
+/* A saved stream may be from any source and have been through any stages. This looks through the
+ * files among the inputs that hold streams, and leaves out the stages that none of them needs. All
+ * keep the same stages, so that they stay in order. */
+void tp_shorten_saved_routes(struct tp_driver_input *inputs, size_t count);
+
 struct tp_failed_input {
     const char *path;
     const char *failure; /* "TOOL: CAUSE", as an end record has it */

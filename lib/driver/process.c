@@ -8,8 +8,6 @@
 #include "cli/messages.h"
 #include "cli/run.h"
 
-static bool children_are_shielded;
-
 char *tp_tool_path(const char *tool)
 {
     char *own_path = tp_executable_path();
@@ -29,11 +27,6 @@ bool tp_open_pipe(int ends[2], struct tp_error *err)
     return true;
 }
 
-void tp_shield_children_from_interrupt(void)
-{
-    children_are_shielded = true;
-}
-
 pid_t tp_fork(struct tp_error *err)
 {
     pid_t child = fork();
@@ -45,8 +38,6 @@ pid_t tp_fork(struct tp_error *err)
         return child;
     tp_end_with_parent();
     signal(TP_STOP_SIGNAL, SIG_DFL);
-    if (children_are_shielded)
-        signal(SIGINT, SIG_IGN);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     return 0;

@@ -7,7 +7,7 @@
 
 #include "cli/options.h"
 
-/* Ends a child that is no longer wanted. Nobody else sends it, so such a death needs no message. */
+/* Ends a child that is no longer wanted. Nobody else sends it, so that end needs no message. */
 #define TP_STOP_SIGNAL SIGUSR2
 
 /* The caller frees it. */
@@ -15,9 +15,6 @@ char *tp_tool_path(const char *tool);
 
 /* Both ends are closed by exec. */
 TP_MUST_USE bool tp_open_pipe(int ends[2], struct tp_error *err);
-
-/* From now on children ignore SIGINT, and it is for their parent to stop them. */
-void tp_shield_children_from_interrupt(void);
 
 /* fork(), for a child that ends with its parent and has no signals blocked. */
 pid_t tp_fork(struct tp_error *err);

@@ -9,9 +9,8 @@
 #include "base/limits.h"
 #include "base/platform.h"
 #include "base/text.h"
-#include "cli/interrupt.h"
 #include "cli/messages.h"
-#include "cli/tool.h"
+#include "cli/run.h"
 #include "stream/record.h"
 
 #define COPY_SIZE (256 * TP_KIB)

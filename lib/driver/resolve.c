@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/interrupt.h"
 #include "cli/run.h"
 #include "driver/process.h"
 
@@ -35,8 +34,7 @@ static struct tp_strings driver_command(const struct tp_run *run, const struct t
     if (run->keep_going)
         TP_PUSH(&words, tp_strdup("--keep-going"));
 
-    /* The order matters, since the first --symfs that has a binary is used, but the last --r8-map.
-     */
+    /* A side's own options must win: the first --symfs that has a binary, and the last --r8-map. */
     for (size_t i = 0; i < side->symfs.count; i++)
         TP_PUSH(&words, tp_format("--symfs=%s", side->symfs.items[i]));
     for (size_t i = 0; i < shared->count; i++)

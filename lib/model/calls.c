@@ -1,11 +1,17 @@
 #include "model/calls.h"
 
+#include "base/platform.h"
 #include "model/names.h"
 
 /* Repairs are counted under one stage's name, whichever tool makes them. */
 #define STAGE "frame-intern"
 
+#define NO_METHOD UINT32_MAX
+
 enum { ROWS_AT_ONCE = 256, FIRST_STACK_ROOM = 8 };
+
+/* A tree this large is no longer in the cache, and every lookup misses the TLB too. */
+enum { MANY_NODES = 1 << 16 };
 
 static const struct tp_cause orphan_exit = {
     .name = "orphan_exit",
@@ -47,6 +53,23 @@ static const struct tp_cause unfinished_call = {
     .stage = STAGE,
 };
 
+struct spent {
+    int64_t wall;
+    int64_t cpu;
+};
+
+/* A node of a thread's call tree. Adding to the running one needs no lookup, and finding a callee
+ * seldom does. Methods with one frame share a node. */
+struct tp_call_sum {
+    struct spent self;
+    int64_t calls;                   /* that have ended */
+    struct tp_call_sum *last_callee; /* which is usually the next one too */
+    uint32_t last_method;            /* its method, or NO_METHOD */
+    uint32_t number;
+    uint32_t thread_id;
+    uint32_t callsite; /* 0 for a root */
+};
+
 /* Totals use the first two fields, and slices all but `sum`. */
 struct open_call {
     struct tp_call_sum *sum;
@@ -54,7 +77,7 @@ struct open_call {
     uint32_t callsite;
     int64_t ts;
     int64_t cpu_ts;
-    struct tp_spent self;
+    struct spent self;
 };
 
 /* What changes with every record. The loop over one thread's records has it in registers. */
@@ -94,6 +117,22 @@ void tp_calls_add_method(struct tp_calls *calls, struct tp_writer *out,
     calls->frames.items[method->id] = tp_intern_frame(out, &frame);
 }
 
+/* Adds the node if it is new. A root has its thread as its label, and any other node its frame. */
+static struct tp_call_sum *sum_below(struct tp_calls *calls, uint32_t parent, uint32_t label,
+                                     uint32_t thread_id)
+{
+    uint32_t number = tp_child(&calls->children, parent, label);
+
+    if (number > calls->sums.count) {
+        TP_PUSH(&calls->sums, tp_arena_alloc(&calls->arena, sizeof(struct tp_call_sum)));
+        *TP_LAST(&calls->sums) = (struct tp_call_sum){
+            .last_method = NO_METHOD, .number = number, .thread_id = thread_id};
+        if (number == MANY_NODES)
+            tp_prefer_huge_pages(64 * TP_MIB);
+    }
+    return calls->sums.items[number - 1];
+}
+
 void tp_calls_add_threads(struct tp_calls *calls, uint32_t highest_id)
 {
     TP_EXTEND(&calls->frames, 1); /* method 0 */
@@ -102,8 +141,8 @@ void tp_calls_add_threads(struct tp_calls *calls, uint32_t highest_id)
         struct open_call *bottom = TP_NEW(struct open_call);
         struct position start = {.top = bottom, .now = INT64_MIN, .cpu_now = INT64_MIN};
 
-        bottom->sum = tp_call_sums_root(&calls->sums, id);
-        bottom->method = TP_NO_METHOD; /* so no exit pops it */
+        bottom->sum = sum_below(calls, 0, id, id);
+        bottom->method = NO_METHOD; /* so no exit pops it */
         TP_PUSH(&calls->threads,
                 (struct tp_call_stack){
                     .thread_id = id, .at = start, .bottom = bottom, .ceiling = bottom});
@@ -161,8 +200,7 @@ static void put_slice(const struct tp_call_output *output, const struct tp_call_
                               });
 }
 
-/* The functions that take `summing` are inlined for each of its values, so the loop never tests it.
- */
+/* Functions that take `summing` are inlined for each of its values, so the loop never tests it. */
 static TP_ALWAYS_INLINE void pop(struct tp_calls *calls, const struct tp_call_output *output,
                                  bool summing, struct tp_call_stack *stack, struct position *at,
                                  bool unfinished)
@@ -172,7 +210,7 @@ static TP_ALWAYS_INLINE void pop(struct tp_calls *calls, const struct tp_call_ou
     if (!summing)
         put_slice(output, stack, *at, unfinished);
     else if (TP_UNLIKELY(call->sum->calls++ == 0))
-        tp_call_sums_note_first_end(&calls->sums, call->sum);
+        TP_PUSH(&calls->ended, call->sum);
 
     if (TP_UNLIKELY(stack->counted > 0) && call == stack->bottom + stack->counted) {
         count_open(stack, call->method, -1);
@@ -213,12 +251,15 @@ static uint32_t callsite_below(const struct tp_calls *calls, const struct tp_cal
     return tp_callsite_child(output->callsites, output->out, caller, calls->frames.items[method]);
 }
 
-static struct tp_call_sum *find_sum(struct tp_calls *calls, const struct tp_call_output *output,
-                                    struct tp_call_sum *caller, uint32_t method)
+static TP_NEVER_INLINE struct tp_call_sum *find_sum(struct tp_calls *calls,
+                                                    const struct tp_call_output *output,
+                                                    struct tp_call_sum *caller, uint32_t method)
 {
     struct tp_call_sum *sum =
-        tp_call_sums_callee(&calls->sums, caller, method, calls->frames.items[method]);
+        sum_below(calls, caller->number, calls->frames.items[method], caller->thread_id);
 
+    caller->last_callee = sum;
+    caller->last_method = method;
     if (sum->callsite == 0)
         sum->callsite = callsite_below(calls, output, caller->callsite, method);
     return sum;
@@ -249,7 +290,7 @@ static TP_ALWAYS_INLINE void push(struct tp_calls *calls, const struct tp_call_o
 static TP_ALWAYS_INLINE void advance(struct tp_calls *calls, bool summing, struct position *at,
                                      int64_t ts, int64_t cpu_ts)
 {
-    struct tp_spent *self = summing ? &at->top->sum->self : &at->top->self;
+    struct spent *self = summing ? &at->top->sum->self : &at->top->self;
 
     if (TP_UNLIKELY(ts < at->now || cpu_ts < at->cpu_now)) {
         calls->backward_steps++;
@@ -323,8 +364,16 @@ void tp_calls_close(struct tp_calls *calls, struct tp_call_output output, struct
 {
     for (size_t i = 0; i < calls->threads.count; i++)
         cut_off(calls, &output, &calls->threads.items[i]);
-    if (output.totals_only)
-        tp_call_sums_write(&calls->sums, output.event_id, output.out);
+    for (size_t i = 0; i < calls->ended.count; i++) {
+        const struct tp_call_sum *sum = calls->ended.items[i];
+
+        tp_put_total(output.out, &(struct tp_total){.thread_id = sum->thread_id,
+                                                    .event_id = output.event_id,
+                                                    .callsite = sum->callsite,
+                                                    .count = sum->calls,
+                                                    .weight = sum->self.wall,
+                                                    .cpu_time = sum->self.cpu});
+    }
     tp_lose(losses, &unfinished_call, calls->unfinished);
     tp_lose(losses, calls->has_stray_exit ? &stray_exit : &orphan_exit, calls->orphan_exits);
     tp_lose(losses, &missing_exit, calls->missing_exits);
@@ -339,7 +388,10 @@ void tp_calls_deinit(struct tp_calls *calls)
     }
     free(calls->threads.items);
     free(calls->frames.items);
-    tp_call_sums_deinit(&calls->sums);
+    free(calls->sums.items);
+    free(calls->ended.items);
+    tp_children_deinit(&calls->children);
+    tp_arena_deinit(&calls->arena);
     tp_buffer_deinit(&calls->name);
 }
 

@@ -10,7 +10,6 @@
 #ifndef TP_MODEL_CALLS_H
 #define TP_MODEL_CALLS_H
 
-#include "model/call_sums.h"
 #include "model/stacks.h"
 #include "model/thread_states.h"
 
@@ -18,14 +17,19 @@
 struct tp_calls {
     TP_VEC(struct tp_call_stack) threads; /* by thread id */
     TP_VEC(uint32_t) frames;              /* by method id */
-    struct tp_call_sums sums;
-    uint32_t event_id; /* of a stream's calls */
+    uint32_t event_id;                    /* of a stream's calls */
     uint64_t unfinished;
     uint64_t orphan_exits;
     bool has_stray_exit;
     uint64_t missing_exits;
     uint64_t backward_steps;
     struct tp_buffer name;
+
+    /* For totals: each thread's own call tree. Its nodes are in the arena, so they never move. */
+    TP_VEC(struct tp_call_sum *) sums;  /* by number - 1 */
+    TP_VEC(struct tp_call_sum *) ended; /* in the order in which their first calls ended */
+    struct tp_children children;
+    struct tp_arena arena;
 };
 
 /* Where calls go as they end. */

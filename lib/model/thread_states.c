@@ -7,6 +7,9 @@
 /* The parts of a run wait for its end, since an unfinished run counts for nothing. */
 enum { MAX_HELD_PARTS = 4096 };
 
+/* Several batches: a note this far back precedes every scheduler event that is still to come. */
+enum { MAX_NOTES = 8 * TP_TABLE_ROWS };
+
 static const struct tp_cause unfinished_wait = {
     .name = "unfinished_wait",
     .severity = TP_NOTE,
@@ -249,6 +252,22 @@ static void begin_wait(const struct tp_thread_states *states, struct tp_followed
 
 /* Stacks */
 
+/* Returns NULL unless the oldest note is from `ts` or earlier. */
+static const struct tp_stack_note *note_by(const struct tp_stack_notes *notes, int64_t ts)
+{
+    return notes->count > 0 && notes->ring[notes->first].ts <= ts ? &notes->ring[notes->first]
+                                                                  : NULL;
+}
+
+static struct tp_stack_note pop_note(struct tp_stack_notes *notes)
+{
+    struct tp_stack_note note = notes->ring[notes->first];
+
+    notes->count--;
+    notes->first = notes->count > 0 ? (notes->first + 1) % MAX_NOTES : 0;
+    return note;
+}
+
 static void note_switch_sample(struct tp_thread_states *states, struct tp_followed_thread *thread,
                                uint32_t callsite)
 {
@@ -288,12 +307,12 @@ static TP_ALWAYS_INLINE void apply_note(struct tp_thread_states *states, struct 
 static void apply_notes_until(struct tp_thread_states *states, int64_t ts)
 {
     for (;;) {
-        const struct tp_stack_note *sample = tp_stack_note_by(&states->samples, ts);
+        const struct tp_stack_note *sample = note_by(&states->samples, ts);
 
-        if (tp_stack_note_by(&states->slices, sample != NULL ? sample->ts : ts) != NULL)
-            apply_note(states, tp_pop_stack_note(&states->slices));
+        if (note_by(&states->slices, sample != NULL ? sample->ts : ts) != NULL)
+            apply_note(states, pop_note(&states->slices));
         else if (sample != NULL)
-            apply_note(states, tp_pop_stack_note(&states->samples));
+            apply_note(states, pop_note(&states->samples));
         else
             return;
     }
@@ -304,9 +323,11 @@ static TP_ALWAYS_INLINE void add_note(struct tp_thread_states *states, struct tp
 {
     if (note.thread_id == 0)
         return;
-    if (notes->count == TP_MAX_STACK_NOTES)
+    if (notes->count == MAX_NOTES)
         apply_notes_until(states, notes->ring[notes->first].ts);
-    tp_push_stack_note(notes, note);
+    if (notes->ring == NULL)
+        notes->ring = tp_resize(NULL, MAX_NOTES, sizeof note);
+    notes->ring[(notes->first + notes->count++) % MAX_NOTES] = note;
 }
 
 static enum tp_stack_source source_of(const struct tp_event *event)
@@ -459,13 +480,12 @@ static void apply_event(struct tp_thread_states *states, const struct tp_sched_e
     }
 }
 
-/* A state is written at its end, so a filter by time cannot take the first for the stream's start.
- */
+/* States are written as they end, so a filter by time needs to be told when the stream starts. */
 static void put_start(const struct tp_thread_states *states, int64_t first_event)
 {
-    const struct tp_stack_note *sample = tp_stack_note_by(&states->samples, first_event);
+    const struct tp_stack_note *sample = note_by(&states->samples, first_event);
     int64_t start = sample != NULL ? sample->ts : first_event;
-    const struct tp_stack_note *slice = tp_stack_note_by(&states->slices, start);
+    const struct tp_stack_note *slice = note_by(&states->slices, start);
 
     start = slice != NULL ? slice->ts : start;
     tp_put_span(states->stacks->stream->out, &(struct tp_span){start, start});
@@ -479,7 +499,7 @@ void tp_thread_states_apply(struct tp_thread_states *states, const struct tp_bat
     for (size_t row = 0; row < batch->count; row++) {
         struct tp_sched_event event = tp_sched_event_at(batch, row);
 
-        if (tp_stack_note_by(&states->samples, event.ts) != NULL || states->slices.count > 0)
+        if (note_by(&states->samples, event.ts) != NULL || states->slices.count > 0)
             apply_notes_until(states, event.ts);
         states->now = TP_MAX(states->now, event.ts);
         apply_event(states, &event);

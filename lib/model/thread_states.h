@@ -17,13 +17,30 @@
 #ifndef TP_MODEL_THREAD_STATES_H
 #define TP_MODEL_THREAD_STATES_H
 
-#include "model/stack_notes.h"
 #include "model/stacks.h"
 
 /* A source may write this fact ahead of its events. "yes" means that it records every switch of the
  * threads that it samples, so a CPU sample proves that a thread runs, before its first switch and
  * after its last. "no" means that it records none, so its samples need not be followed. */
 #define TP_SWITCHES_FACT "context_switches"
+
+enum tp_stack_source { TP_NO_STACK, TP_CPU_SAMPLE, TP_SWITCH_SAMPLE, TP_OPEN_SLICE };
+
+struct tp_stack_note {
+    int64_t ts;
+    uint32_t thread_id;
+    uint32_t callsite;
+    int32_t cpu;
+    enum tp_stack_source source;
+};
+
+/* A queue of what samples and slices tell of threads' stacks, in time order. A writer sends those
+ * rows ahead of the scheduler events of the same time, so the notes wait here for those. */
+struct tp_stack_notes {
+    struct tp_stack_note *ring;
+    uint32_t first;
+    uint32_t count;
+};
 
 /* Set `stacks` and zero the rest. The stream keeps threads. */
 struct tp_thread_states {
