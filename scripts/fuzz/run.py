@@ -1,6 +1,7 @@
 """Runs the fuzz targets of tests/fuzz/, one on each processor. See docs/fuzzing.md."""
 
 import argparse
+import importlib
 import os
 import re
 import shutil
@@ -12,29 +13,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 
-import seeds_binaries
-import seeds_chrome
-import seeds_protobuf
-import seeds_recordings
-import seeds_text
+HERE = Path(__file__).resolve().parent
 
+# The seeds of tests/fuzz/NAME.c come from a function NAME_seeds() in any seeds_*.py here.
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
-    "art": seeds_recordings.art,
-    "chrome": seeds_chrome.chrome,
-    "elf": seeds_binaries.elf,
-    "etm": seeds_binaries.etm,
-    "jit": seeds_recordings.jit_logs,
-    "json": seeds_text.json_lines,
-    "perf": seeds_recordings.perf,
-    "perf_script": seeds_text.perf_script,
-    "perfetto": seeds_protobuf.perfetto,
-    "pprof": seeds_protobuf.pprof,
-    "r8": seeds_text.r8,
-    "snapshot": seeds_binaries.snapshot,
-    "stream": seeds_text.stream,
-    "systrace": seeds_text.systrace,
-    "text": seeds_text.text,
-    "unwind": seeds_binaries.unwind,
+    name.removesuffix("_seeds"): function
+    for path in sorted(HERE.glob("seeds_*.py"))
+    for name, function in vars(importlib.import_module(path.stem)).items()
+    if name.endswith("_seeds")
 }
 
 # No input is long enough to need such a time, or more memory than zstd's window of 128 MiB.
@@ -92,13 +78,13 @@ def main() -> int:
     parser.add_argument("targets", nargs="*")
     arguments = parser.parse_args()
 
-    sources = (seeds_binaries.TESTS / "fuzz").glob("*.c")
+    sources = HERE.parents[1].glob("tests/fuzz/*.c")
     targets = arguments.targets or sorted(source.stem for source in sources)
     home = arguments.build / "fuzz"
     os.environ["PATH"] = f"{arguments.build}/bin:{os.environ['PATH']}"
     for target in targets:
         if target not in SEEDS:
-            parser.error(f"no seeds for '{target}'; the targets are {', '.join(SEEDS)}")
+            parser.error(f"there is no {target}_seeds(); the targets are {', '.join(SEEDS)}")
         write_seeds(target, home / "seeds" / target)
 
     failures = 0

@@ -51,7 +51,7 @@ def in_apk(name: str, binary: bytes) -> bytes:
     return archive.getvalue()
 
 
-def elf() -> Iterator[bytes]:
+def elf_seeds() -> Iterator[bytes]:
     source = TESTS / "binary/nested.c"
     for machine, version in ("x86_64", 5), ("aarch64", 4), ("armv7a", 3), ("i686", 2):
         yield compiled(source, machine, *SMALL, f"-gdwarf-{version}", "-ffunction-sections")
@@ -101,7 +101,7 @@ def frame_chain() -> bytes:
     return b"".join(words([STACK + 16 * (n + 1), CODE + 5 + 4 * (n % 7)]) for n in range(20))
 
 
-def unwind() -> Iterator[bytes]:
+def unwind_seeds() -> Iterator[bytes]:
     for machine in MACHINES:
         for section in ".eh_frame", ".debug_frame":
             yield frame_chain() + PART + with_frame_rules(machine, section)
@@ -128,7 +128,7 @@ def odd_packets() -> bytes:
     return bytes(packets)
 
 
-def etm() -> Iterator[bytes]:
+def etm_seeds() -> Iterator[bytes]:
     for machine in arm_programs.TOOL_PREFIXES:
         program = arm_programs.build(machine, Path(machine))
         address, code = arm_programs.text_of(machine, program)
@@ -141,7 +141,7 @@ def etm() -> Iterator[bytes]:
         yield etm_case(Unit(profile=profile), thumb, odd_packets()) + 2 * PART + odd_packets()
 
 
-def snapshot() -> Iterator[bytes]:
+def snapshot_seeds() -> Iterator[bytes]:
     units, packets = [Unit(0x10), Unit(0x12, ete=True, profile="M")], odd_packets()
     framed = frames({unit.trace_id: packets for unit in units})
     names = "snapshot.ini trace.ini cpu0.ini etm0.ini cpu1.ini etm1.ini 1000.bin trace.bin".split()

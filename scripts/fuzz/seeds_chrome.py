@@ -13,7 +13,7 @@ def node(number: int, name: str, **fields: object) -> dict[str, object]:
     return {"id": number, "callFrame": frame, **fields}
 
 
-def chrome() -> Iterator[bytes]:
+def chrome_seeds() -> Iterator[bytes]:
     slices = [event("X", ts, dur=dur, tts=1, tdur=2) for ts, dur in ((-1, 9), (2, 7), (2, 20.5))]
     slices += [event("B", 1), event("B", 2, "b"), event("E", 3), event("E", 4, "")]
     slices += [event("i", 5, s="p"), event("X", 0, "Total a", dur=1, args={"avg ms": 0})]

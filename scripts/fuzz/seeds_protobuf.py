@@ -120,7 +120,7 @@ def v8_code() -> Trace:
     return trace
 
 
-def perfetto() -> Iterator[bytes]:
+def perfetto_seeds() -> Iterator[bytes]:
     for trace in track_events(), legacy_events(), atrace(), stack_samples(), v8_code():
         yield trace.encoded()
     yield heap_profile().encoded()
@@ -137,7 +137,7 @@ def perfetto() -> Iterator[bytes]:
     ])
 
 
-def pprof() -> Iterator[bytes]:
+def pprof_seeds() -> Iterator[bytes]:
     strings = ["samples", "count", "cpu", "nanoseconds", "main", "a.c", "/bin/app", "abcd"]
     strings += ["thread", "pid", "tid", "ma.*"]
     content = profile(

@@ -21,7 +21,7 @@ FEATURE_HOSTNAME, FEATURE_RELEASE, FEATURE_COMMAND, FEATURE_FILES2 = 3, 4, 11, 1
 KERNEL = 0xFFFF_8000_0000_0000
 
 
-def art() -> Iterator[bytes]:
+def art_seeds() -> Iterator[bytes]:
     trace = export_inputs.calls()
     yield gzip.compress(trace.buffered(), mtime=0)
     yield zstd(trace.streamed())
@@ -147,7 +147,7 @@ def etm_recordings() -> Iterator[Recording]:
     yield recording
 
 
-def perf() -> Iterator[bytes]:
+def perf_seeds() -> Iterator[bytes]:
     untimed = Recording(timed=False, clock=None)
     untimed.sample(0, 7, [0x1000])
     compressed = export_inputs.samples()
@@ -167,7 +167,7 @@ def perf() -> Iterator[bytes]:
 JIT_NAMES = ["JS:*f /app.js:1:2", "LazyCompile:~g a.js:3", "py::h:/a.py", "void a.B.c(int)"]
 
 
-def jit_logs() -> Iterator[bytes]:
+def jit_seeds() -> Iterator[bytes]:
     """Their code lies where the samples of export_inputs.jitted() fall."""
     start = export_inputs.JIT
     for order, ticks in ("<", False), (">", False), ("<", True):

@@ -41,7 +41,7 @@ def streams() -> list[bytes]:
     raw += [output_of("record-load", json_of(rows)) for rows in (ROWS_BY_HAND, SHARED_TAILS)]
     calls = output_of("art-tokenize", export_inputs.calls().buffered())
     totals = [output_of("frame-intern --totals", calls)]
-    totals.append(output_of("pprof-tokenize", next(seeds_protobuf.pprof())))
+    totals.append(output_of("pprof-tokenize", next(seeds_protobuf.pprof_seeds())))
     interned = [output_of("frame-intern", content) for content in raw]
     return [*stored, *raw, *interned, *totals, b"".join(totals)]
 
@@ -50,7 +50,7 @@ def for_each_tool(contents: list[bytes]) -> Iterator[bytes]:
     return (bytes([choice]) + content for choice in range(TOOL_CHOICES) for content in contents)
 
 
-def stream() -> Iterator[bytes]:
+def stream_seeds() -> Iterator[bytes]:
     return for_each_tool(streams())
 
 
@@ -60,12 +60,12 @@ def shortened(dump: bytes) -> bytes:
     return json_of({key: each[key] for key in each if each[key] or key == "ts"} for each in rows)
 
 
-def json_lines() -> Iterator[bytes]:
+def json_seeds() -> Iterator[bytes]:
     dumps = [shortened(output_of("record-dump", content)) for content in streams()]
     return for_each_tool([json_of(ROWS_BY_HAND), *dumps, *rows_with_binaries()])
 
 
-def text() -> Iterator[bytes]:
+def text_seeds() -> Iterator[bytes]:
     yield b"# a comment\nmain;run it;leaf_[k] 12\nmain;jit_[j];inlined_[i] 0.5\n\nmain 1e3\n"
     yield b"\xef\xbb\xbfmain;a\t3 \r\nmain;b -2\r\nmain;c 1 2"
     names = ["T _text", "t f", "W g", "t h", "D data", "T _etext", "t m\t[module]", "t p\t[bpf]"]
@@ -73,7 +73,7 @@ def text() -> Iterator[bytes]:
         yield "".join(layout.format(KERNEL + 48 * n, name) for n, name in enumerate(names)).encode()
 
 
-def perf_script() -> Iterator[bytes]:
+def perf_script_seeds() -> Iterator[bytes]:
     for name in "chains.txt", "switches.txt":
         yield (TESTS / "sources/perf_script" / name).read_bytes()
     records = ["FORK(7:8):(7:7)", "COMM: b:7/8", "SWITCH OUT preempt", "SWITCH IN", "LOST lost 3"]
@@ -82,7 +82,7 @@ def perf_script() -> Iterator[bytes]:
     yield b"a 1 \n\t1 f\n  a.h:1 (inlined)\n\t1 g (a.so)\n  a.so[1]\n\n\t2 h\n\ttracing data:\n"
 
 
-def systrace() -> Iterator[bytes]:
+def systrace_seeds() -> Iterator[bytes]:
     trace = (TESTS / "sources/systrace/atrace.txt").read_bytes()
     events = [
         "task_newtask: pid=12 comm=b clone_flags=10000 oom_score_adj=0",
@@ -98,7 +98,7 @@ def systrace() -> Iterator[bytes]:
     yield b"<!DOCTYPE html>\n" + element % listing + element % trace + element % b"{}"
 
 
-def r8() -> Iterator[bytes]:
+def r8_seeds() -> Iterator[bytes]:
     frames = ["2 a.b.a", "6 a.b.a|(La/c;)V", "0 a.b.b|()I", "0 void a.b.a(a.c, int[])", "3 a.d.run"]
     frames += ["1 a.d.a", "1 a.e.a|(Ljava/lang/Object;)V", "1 a.e.b", "1 a.f.a"]
     frames += ["0 x.y.z [DEDUPED]", "0 x.y.z|([La/c;)La/b;"]

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Full disks, closed pipes, signals and odd targets. The tables of tools are in faults.py.
+# Full disks, closed pipes, signals and odd targets. faults.py finds the tools and formats.
 
 load ../support/common
 
@@ -27,7 +27,7 @@ check() {
     python -u "$ROOT/tests/robustness/faults.py" "$1" 2>&1 3>&- | tail -n 12
 }
 
-@test "the tables hold every tool" {
+@test "every tokenizer has a sample" {
     check every_tool
 }
 

@@ -7,6 +7,7 @@ that it has started.
 import fcntl
 import os
 import resource
+import shlex
 import signal
 import socket
 import subprocess
@@ -32,43 +33,54 @@ class Job(NamedTuple):
         return [*self.command.split(), "--quiet", *more]
 
 
-TOOLS = [
-    Job("art-tokenize", "calls.trace"),
+ROOT = Path(os.environ["ROOT"])
+TOOL_NAMES = sorted({source.stem for source in ROOT.glob("tools/*.c")} - {"tracepipe"})
+
+# A tool reads the sample that the driver would give it, or else a stream of named calls.
+SAMPLES = ["calls.trace", "etm.data", "calls.folded", "trace.json", "chains.txt", "samples.data"]
+SAMPLES += ["calls.pftrace", "calls.pb", "calls.jsonl", "atrace.txt"]
+SAMPLES += sorted(str(path) for path in ROOT.glob("tests/sources/*/sample.*"))
+EXCEPTIONS = [
     Job("autofdo-export", "decoded.tps"),
     Job("etm-decode", "snapshot.tps"),
-    Job("etm-tokenize", "etm.data"),
-    Job("firefox-export", "calls.tps"),
-    Job("flame-render", "calls.tps"),
-    Job("folded-tokenize", "calls.folded"),
     Job("frame-intern", "raw.tps"),
-    Job("frame-symbolize", "calls.tps"),
     Job("frame-unwind", "raw.tps"),
     Job("jit-resolve", "raw.tps"),
     Job("jit-tokenize", "jit-42.dump"),
-    Job("json-trace-tokenize", "trace.json"),
-    Job("perf-script-tokenize", "chains.txt"),
-    Job("perf-tokenize", "samples.data"),
-    Job("perfetto-export", "calls.tps"),
-    Job("perfetto-tokenize", "calls.pftrace"),
-    Job("pprof-export", "calls.tps"),
-    Job("pprof-tokenize", "calls.pb"),
     Job("profile-diff calls.tps", "calls.trace"),
-    Job("profile-report", "calls.tps"),
-    Job("record-dump", "calls.tps"),
-    Job("record-filter", "calls.tps"),
-    Job("record-load", "calls.jsonl"),
-    Job("record-merge", "calls.tps"),
-    Job("sqlite-export", "calls.tps"),
-    Job("stack-fold", "calls.tps"),
-    Job("systrace-tokenize", "atrace.txt"),
 ]
-FORMATS = ["text", "folded", "html", "firefox", "pprof", "pftrace", "sqlite", "tps"]
-DRIVERS = [
+
+
+def planned_tools(*arguments: str) -> list[str]:
+    plan = subprocess.check_output(["tracepipe", "--dry-run", *arguments], text=True)
+    return [Path(shlex.split(stage)[0]).name for stage in plan.split(" | ")]
+
+
+def job_of_each_tool() -> dict[str, Job]:
+    jobs = {name: Job(name, "calls.tps") for name in TOOL_NAMES}
+    for job in [*(Job(planned_tools(path)[0], path) for path in SAMPLES), *EXCEPTIONS]:
+        jobs[job.words()[0]] = job
+    return jobs
+
+
+def format_of_each_sink() -> list[str]:
+    """The first format of each sink that can take named calls."""
+    usage = subprocess.check_output(["tracepipe", "--help"], text=True)
+    choices = usage.partition("\n  --format ")[2].partition("write this format")[0]
+    formats: dict[str, str] = {}
+    for name in "".join(choices.split()).split("|"):
+        formats.setdefault(planned_tools("--format", name, "calls.trace")[-1], name)
+    return [name for tool, name in formats.items() if TOOLS[tool].input == "calls.tps"]
+
+
+TOOLS = job_of_each_tool()
+FORMATS = format_of_each_sink()
+JOBS = [
+    *TOOLS.values(),
     *(Job(f"tracepipe --format {name}", "calls.trace") for name in FORMATS),
     Job("tracepipe --format folded --jobs 3 calls.tps odd.trace", "calls.trace"),
     Job("tracepipe --format tps --aggregate --jobs 3 calls.tps odd.trace", "calls.trace"),
 ]
-JOBS = TOOLS + DRIVERS
 
 Process = subprocess.Popen[bytes]
 
@@ -149,8 +161,10 @@ def open_pipe(path: str) -> Iterator[int]:
 
 
 def every_tool() -> None:
-    names = {source.stem for source in Path(os.environ["ROOT"], "tools").glob("*.c")}
-    assert {job.words()[0] for job in JOBS} == names
+    assert {"folded", "sqlite", "tps"} <= set(FORMATS), FORMATS
+    for name, job in TOOLS.items():
+        has_sample = job.input != "calls.tps"
+        assert has_sample or not name.endswith("-tokenize"), f"no sample.* is read by {name}"
 
 
 def full_disk() -> None:
