@@ -221,6 +221,30 @@ static bool pass_total(struct tp_selection *selection, const struct tp_batch *ba
     return tp_carry(TP_KIND_TOTAL, batch, row, err);
 }
 
+/* A row with a `dur` is an interval, which is clipped to the window. */
+static bool pass_timed(struct tp_selection *selection, const struct tp_batch *batch,
+                       const struct tp_traits *columns, size_t row, struct tp_error *err)
+{
+    struct tp_table *table = &batch->stream->out->tables[batch->schema->kind];
+    int64_t ts = (int64_t)tp_number_at(batch, (size_t)columns->ts, row);
+    int64_t dur =
+        columns->dur != TP_ABSENT ? (int64_t)tp_number_at(batch, (size_t)columns->dur, row) : 0;
+    int64_t start = tp_window_clamp(&selection->window, ts);
+    int64_t end = tp_window_clamp(&selection->window, tp_sum(ts, dur));
+
+    if (!tp_window_holds(&selection->window, ts) && end <= start)
+        return drop_row(selection, batch, columns, row);
+    if (!tp_forward_row(batch, row, err))
+        return false;
+    if (dur > 0) {
+        *tp_last_cell(table, (size_t)columns->ts) = (uint64_t)start;
+        *tp_last_cell(table, (size_t)columns->dur) = (uint64_t)(end - start);
+    }
+    if (start > ts && columns->continued != TP_ABSENT)
+        *tp_last_cell(table, (size_t)columns->continued) = true;
+    return true;
+}
+
 /* frame-intern must not mistake running time that was dropped here for a wait. So a `lost` row
  * always stays, and under --cpu a switch out becomes one, which ends the run and begins no wait. */
 static bool select_sched_event(struct tp_selection *selection, const struct tp_batch *batch,
@@ -268,9 +292,7 @@ static bool select_row(struct tp_selection *selection, const struct tp_batch *ba
         return pass_total(selection, batch, row, &result, err);
     if (columns->ts == TP_ABSENT)
         return tp_forward_row(batch, row, err);
-    if (!tp_window_overlaps(&selection->window, batch, row))
-        return drop_row(selection, batch, columns, row);
-    return tp_window_pass(&selection->window, batch, row, err);
+    return pass_timed(selection, batch, columns, row, err);
 }
 
 static bool wants_kind(struct tp_criteria *criteria, const struct tp_schema *schema)

@@ -70,45 +70,6 @@ bool tp_window_cut_spans(struct tp_window *window, const struct tp_criteria *cri
     return true;
 }
 
-/* A column that the kind lacks reads as 0. */
-static int64_t cell_at(const struct tp_batch *batch, int column, size_t row)
-{
-    return column != TP_ABSENT ? (int64_t)tp_number_at(batch, (size_t)column, row) : 0;
-}
-
-bool tp_window_overlaps(const struct tp_window *window, const struct tp_batch *batch, size_t row)
-{
-    const struct tp_traits *traits = &tp_traits[batch->schema->kind];
-    int64_t start = cell_at(batch, traits->ts, row);
-    int64_t end = tp_sum(start, cell_at(batch, traits->dur, row));
-
-    return tp_window_holds(window, start) ||
-           tp_window_clamp(window, end) > tp_window_clamp(window, start);
-}
-
-bool tp_window_pass(const struct tp_window *window, const struct tp_batch *batch, size_t row,
-                    struct tp_error *err)
-{
-    const struct tp_traits *traits = &tp_traits[batch->schema->kind];
-    struct tp_table *table = &batch->stream->out->tables[batch->schema->kind];
-    int64_t duration = cell_at(batch, traits->dur, row);
-
-    if (!tp_forward_row(batch, row, err))
-        return false;
-    if (duration <= 0)
-        return true;
-
-    int64_t ts = cell_at(batch, traits->ts, row);
-    int64_t start = tp_window_clamp(window, ts);
-    int64_t end = tp_window_clamp(window, tp_sum(ts, duration));
-
-    *tp_last_cell(table, (size_t)traits->ts) = (uint64_t)start;
-    *tp_last_cell(table, (size_t)traits->dur) = (uint64_t)(end - start);
-    if (start > ts && traits->continued != TP_ABSENT)
-        *tp_last_cell(table, (size_t)traits->continued) = true;
-    return true;
-}
-
 bool tp_refuse_untimed(const struct tp_batch *batch, struct tp_error *err)
 {
     if (batch->schema->kind == TP_KIND_CALL)

@@ -40,14 +40,6 @@ void tp_window_note_first_event(struct tp_window *window, const struct tp_criter
 TP_MUST_USE bool tp_window_cut_spans(struct tp_window *window, const struct tp_criteria *criteria,
                                      const struct tp_batch *batch, struct tp_error *err);
 
-/* Tells whether any part of a row that has a `ts` lies in the window. With a `dur`, it is an
- * interval. */
-bool tp_window_overlaps(const struct tp_window *window, const struct tp_batch *batch, size_t row);
-
-/* Passes on such a row, with its interval clipped to the window. */
-TP_MUST_USE bool tp_window_pass(const struct tp_window *window, const struct tp_batch *batch,
-                                size_t row, struct tp_error *err);
-
 /* Fails on events that a window cannot be applied to, saying why. */
 TP_MUST_USE bool tp_refuse_untimed(const struct tp_batch *batch, struct tp_error *err);
 

@@ -147,8 +147,7 @@ static void close_input(void *state)
     free(input->code_deletions.items);
     tp_map_deinit(&input->carried);
     free(input->heap_events.items);
-    free(input->frame_tracks.items);
-    tp_map_deinit(&input->frame_track_numbers);
+    tp_map_deinit(&input->frame_tracks);
     tp_interner_deinit(&input->fact_keys);
     tp_arena_deinit(&input->arena);
     tp_buffer_deinit(&input->text);

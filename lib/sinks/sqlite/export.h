@@ -62,13 +62,6 @@ struct tp_sql_call_stack {
     TP_VEC(struct tp_sql_callers) runs; /* outermost first, with no gaps */
 };
 
-/* The expected or the actual frames of one process. */
-struct tp_sql_frame_track {
-    uint64_t id;
-    uint32_t thread; /* the index of its main thread */
-    bool is_actual;
-};
-
 struct tp_sql_input {
     struct tp_sql_export *exporter;
     struct tp_database *database;
@@ -87,9 +80,8 @@ struct tp_sql_input {
     TP_VEC(struct tp_sql_value) code_deletions;
     TP_VEC(struct tp_sql_heap_event) heap_events;
 
-    TP_VEC(struct tp_sql_frame_track) frame_tracks;
-    struct tp_map frame_track_numbers;
-    struct tp_map carried; /* see stream/view.h */
+    struct tp_map frame_tracks; /* from a main thread's index and `is_actual` to a track id */
+    struct tp_map carried;      /* see stream/view.h */
     struct tp_interner fact_keys;
     struct tp_arena arena;
     struct tp_buffer text;

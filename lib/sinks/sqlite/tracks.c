@@ -18,14 +18,11 @@ void tp_sql_add_counter(struct tp_sql_input *input, const struct tp_batch *batch
 static struct tp_sql_value frame_track_of(struct tp_sql_input *input,
                                           const struct tp_timeline_frame *frame)
 {
-    uint32_t thread = tp_thread_index(&input->lifetimes, frame->thread_id);
-    uint32_t number = tp_map_number(&input->frame_track_numbers, tp_pair(thread, frame->is_actual));
+    uint64_t key = tp_pair(tp_thread_index(&input->lifetimes, frame->thread_id), frame->is_actual);
 
-    if (number > input->frame_tracks.count)
-        TP_PUSH(&input->frame_tracks,
-                (struct tp_sql_frame_track){++input->exporter->last_ids[TP_KIND_THREAD], thread,
-                                            frame->is_actual});
-    return tp_sql_integer(input->frame_tracks.items[number - 1].id);
+    if (tp_map_get(&input->frame_tracks, key) == 0)
+        tp_map_set(&input->frame_tracks, key, ++input->exporter->last_ids[TP_KIND_THREAD]);
+    return tp_sql_integer(tp_map_get(&input->frame_tracks, key));
 }
 
 /* A frame is a slice in Perfetto, so no slice may have its id. */
@@ -90,20 +87,23 @@ static void add_counter_track(struct tp_sql_input *input, const struct tp_counte
         tp_sql_if(track->scope == TP_COUNTER_TRACK_THREAD, tp_sql_utid(input, track->thread_id)));
 }
 
-static void add_frame_track(struct tp_sql_input *input, const struct tp_sql_frame_track *track)
+static void add_frame_track(struct tp_sql_input *input, const struct tp_map_entry *track)
 {
+    uint32_t thread = (uint32_t)(track->key >> 32);
+    bool is_actual = (track->key & 1) != 0;
+
     TP_INSERT(input->database, "other_track (id, input_id, name, type, is_counter, upid)",
-              tp_sql_integer(track->id), input->id,
-              tp_sql_text(track->is_actual ? "Actual Timeline" : "Expected Timeline"),
-              tp_sql_text(track->is_actual ? "android_actual_frame_timeline"
-                                           : "android_expected_frame_timeline"),
-              tp_sql_integer(false), upid_of_thread(input, track->thread));
+              tp_sql_integer(track->value), input->id,
+              tp_sql_text(is_actual ? "Actual Timeline" : "Expected Timeline"),
+              tp_sql_text(is_actual ? "android_actual_frame_timeline"
+                                    : "android_expected_frame_timeline"),
+              tp_sql_integer(false), upid_of_thread(input, thread));
 }
 
 void tp_sql_add_other_tracks(struct tp_sql_input *input)
 {
     for (uint32_t id = 1; id <= input->stream->defined[TP_KIND_COUNTER_TRACK]; id++)
         add_counter_track(input, tp_counter_track_of(input->stream, id));
-    for (size_t i = 0; i < input->frame_tracks.count; i++)
-        add_frame_track(input, &input->frame_tracks.items[i]);
+    for (size_t i = 0, position = 0; i < input->frame_tracks.count; i++)
+        add_frame_track(input, tp_map_next(&input->frame_tracks, &position));
 }

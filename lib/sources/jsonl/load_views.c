@@ -93,8 +93,7 @@ static bool resolve_thread(struct tp_loader *loader, struct tp_json_row *row,
 }
 
 /* Later rows find the event that this row defines by its name, or as the first of its type. */
-static bool note_event(struct tp_loader *loader, struct tp_json_row *row,
-                       struct tp_error *err TP_UNUSED)
+static bool note_event(struct tp_loader *loader, struct tp_json_row *row)
 {
     bool is_calls = strcasecmp(tp_json_text(row->object, "type"), "calls") == 0;
     enum tp_event_type type = is_calls ? TP_EVENT_CALLS : TP_EVENT_SAMPLES;
@@ -142,36 +141,26 @@ static uint32_t resolve_event(struct tp_loader *loader, struct tp_json_row *row,
     return id;
 }
 
-static uint32_t method_named(struct tp_loader *loader, const char *full_name)
+static void resolve_method(struct tp_loader *loader, struct tp_json_row *row, size_t column)
 {
+    const char *full_name = tp_json_text(row->object, "method");
+
+    tp_json_remove(row->object, "method");
+    if (full_name[0] == '\0' || tp_loaded_id(loader, TP_KIND_METHOD, row->object, "method_id") != 0)
+        return;
+
     uint32_t *known = named_id(loader, TP_KIND_METHOD, 0, full_name);
 
     if (*known == 0) {
-        char *class = tp_strdup(full_name);
-        char *dot = strrchr(class, '.');
-        struct tp_method method = {.name = full_name};
+        const char *dot = strrchr(full_name + 1, '.');
+        char *class = tp_format("%.*s", dot != NULL ? (int)(dot - full_name) : 0, full_name);
 
-        if (dot != NULL && dot != class) {
-            *dot = '\0';
-            method = (struct tp_method){.class = class, .name = dot + 1};
-        }
-        *known = tp_define_method(loader->out, &method);
+        *known = tp_define_method(
+            loader->out,
+            &(struct tp_method){.class = class, .name = dot != NULL ? dot + 1 : full_name});
         free(class);
     }
-    return *known;
-}
-
-static bool load_call(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
-{
-    const char *name = tp_json_text(row->object, "method");
-
-    if (!tp_json_has(row, "action") || !tp_json_has(row, "ts"))
-        return tp_fail(err, "a call needs a ts and an action");
-    resolve_event(loader, row, TP_EVENT_CALLS);
-    if (name[0] != '\0' && tp_loaded_id(loader, TP_KIND_METHOD, row->object, "method_id") == 0)
-        tp_preset(row, TP_COLUMN_CALL_METHOD_ID, method_named(loader, name));
-    tp_json_remove(row->object, "method");
-    return resolve_thread(loader, row, &tp_traits[TP_KIND_CALL], err);
+    tp_preset(row, column, *known);
 }
 
 uint32_t tp_frame_named(struct tp_loader *loader, const char *name)
@@ -206,27 +195,30 @@ static bool resolve_stack(struct tp_loader *loader, struct tp_json_row *row, siz
     return true;
 }
 
-/* Loads any event but a call or a slice. A row with a time is one sample, which weighs 1. */
-static bool load_event(struct tp_loader *loader, const struct tp_traits *columns,
-                       struct tp_json_row *row, struct tp_error *err)
+static bool load_event(struct tp_loader *loader, enum tp_kind kind, struct tp_json_row *row,
+                       struct tp_error *err)
 {
+    const struct tp_traits *columns = &tp_traits[kind];
+    bool is_call = kind == TP_KIND_CALL || kind == TP_KIND_SLICE;
+
+    if (kind == TP_KIND_CALL && (!tp_json_has(row, "action") || !tp_json_has(row, "ts")))
+        return tp_fail(err, "a call needs a ts and an action");
     if (columns->event_id != TP_ABSENT)
-        tp_preset(row, (size_t)columns->event_id, resolve_event(loader, row, TP_EVENT_SAMPLES));
+        tp_preset(row, (size_t)columns->event_id,
+                  resolve_event(loader, row, is_call ? TP_EVENT_CALLS : TP_EVENT_SAMPLES));
+    else if (is_call)
+        resolve_event(loader, row, TP_EVENT_CALLS);
+    if (columns->method_id != TP_ABSENT)
+        resolve_method(loader, row, (size_t)columns->method_id);
     if (columns->weight != TP_ABSENT && columns->ts != TP_ABSENT && !tp_json_has(row, "weight"))
-        tp_preset(row, (size_t)columns->weight, 1);
+        tp_preset(row, (size_t)columns->weight, 1); /* a row with a time is one sample */
     if (columns->cpu != TP_ABSENT && !tp_json_has(row, "cpu"))
         tp_preset(row, (size_t)columns->cpu, (uint64_t)-1);
-    if (columns->callsite != TP_ABSENT &&
-        !resolve_stack(loader, row, (size_t)columns->callsite, err))
+    if (columns->thread_id != TP_ABSENT && !resolve_thread(loader, row, columns, err))
         return false;
-    return columns->thread_id == TP_ABSENT || resolve_thread(loader, row, columns, err);
-}
-
-static bool load_slice(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err)
-{
-    tp_preset(row, TP_COLUMN_SLICE_EVENT_ID, resolve_event(loader, row, TP_EVENT_CALLS));
-    if (!resolve_thread(loader, row, &tp_traits[TP_KIND_SLICE], err))
-        return false;
+    if (kind != TP_KIND_SLICE)
+        return columns->callsite == TP_ABSENT ||
+               resolve_stack(loader, row, (size_t)columns->callsite, err);
     if (tp_json_has(row, "name") &&
         tp_loaded_id(loader, TP_KIND_CALLSITE, row->object, "callsite") == 0)
         return tp_keep_loose_slice(loader, row, err);
@@ -299,16 +291,6 @@ static bool load_view(struct tp_loader *loader, const struct tp_view *view, enum
     return true;
 }
 
-static const struct {
-    const char *kind;
-    bool (*apply)(struct tp_loader *loader, struct tp_json_row *row, struct tp_error *err);
-} views[] = {
-    {"call", load_call},
-    {"slice", load_slice},
-    {"thread", note_thread},
-    {"event", note_event},
-};
-
 enum key_role { AMOUNT, NAME, OTHER };
 
 /* If one of these keys were misspelt and so ignored, the profile would be silently wrong. */
@@ -369,14 +351,13 @@ static bool check_keys(struct tp_json *object, struct tp_error *err)
 bool tp_apply_load_view(struct tp_loader *loader, const char **kind, struct tp_json_row *row,
                         struct tp_error *err)
 {
-    for (size_t i = 0; i < TP_COUNT_OF(views); i++) {
-        if (tp_equal(views[i].kind, *kind))
-            return check_keys(row->object, err) && views[i].apply(loader, row, err);
-    }
-
     enum tp_kind built_in = tp_kind_named(*kind);
     const struct tp_view *view = tp_views[built_in].added;
 
+    if (built_in == TP_KIND_THREAD)
+        return check_keys(row->object, err) && note_thread(loader, row, err);
+    if (built_in == TP_KIND_EVENT)
+        return check_keys(row->object, err) && note_event(loader, row);
     for (enum tp_kind owner = 0; owner < TP_KIND_COUNT && built_in == TP_KIND_UNKNOWN; owner++) {
         if (tp_views[owner].items != NULL && tp_equal(tp_views[owner].items->name, *kind)) {
             built_in = owner;
@@ -390,7 +371,7 @@ bool tp_apply_load_view(struct tp_loader *loader, const char **kind, struct tp_j
                      columns->callsite != TP_ABSENT;
 
     if (has_names && tp_schemas[built_in].role == TP_ROLE_EVENT &&
-        !(check_keys(row->object, err) && load_event(loader, columns, row, err)))
+        !(check_keys(row->object, err) && load_event(loader, built_in, row, err)))
         return false;
     return view == NULL || load_view(loader, view, built_in, row, err);
 }
