@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "filters/r8/descriptor.h"
 #include "filters/r8/lookup.h"
+#include "filters/r8/signatures.h"
 
 /* Android marks a compiled method that shares its code with others. */
 #define SHARED_CODE_SUFFIX " [DEDUPED]"

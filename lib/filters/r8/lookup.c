@@ -1,7 +1,7 @@
 #include "filters/r8/lookup.h"
 
 #include "base/text.h"
-#include "filters/r8/descriptor.h"
+#include "filters/r8/signatures.h"
 
 static const struct tp_r8_function *outermost(const struct tp_r8_chain *chain)
 {

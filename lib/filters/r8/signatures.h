@@ -1,6 +1,6 @@
 /* Writes methods as declarations, or as descriptors such as `(La/c;[I)V`, obfuscated or not. */
-#ifndef TP_FILTERS_R8_DESCRIPTOR_H
-#define TP_FILTERS_R8_DESCRIPTOR_H
+#ifndef TP_FILTERS_R8_SIGNATURES_H
+#define TP_FILTERS_R8_SIGNATURES_H
 
 #include "base/buffer.h"
 #include "filters/r8/map.h"

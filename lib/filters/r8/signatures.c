@@ -1,4 +1,4 @@
-#include "filters/r8/descriptor.h"
+#include "filters/r8/signatures.h"
 
 static const struct {
     const char *name;
