@@ -255,13 +255,13 @@ static bool preset_from_view(struct tp_loader *loader, const struct tp_view *vie
                              enum tp_kind kind, struct tp_json_row *row, struct tp_error *err)
 {
     for (const struct tp_view_key *key = view->keys; key < view->keys + view->key_count; key++) {
-        const struct tp_column_type *type = tp_type_of_key(key);
-        const struct tp_json *json = tp_json_get(row->object, key->name);
-        const char *text = tp_json_text(row->object, key->name);
-        uint64_t value = tp_traits[kind].cpu == (int)key->column ? UINT64_MAX : 0;
-
         if (key->kind != kind || row->is_preset[key->column])
             continue;
+
+        const struct tp_column_type *type = tp_type_of_key(key);
+        const struct tp_json *json = tp_json_get(row->object, key->name);
+        uint64_t value = tp_traits[kind].cpu == (int)key->column ? UINT64_MAX : 0;
+
         if (json == NULL && key->is_required)
             return tp_fail(err, "a %s needs the key \"%s\"", view->name, key->name);
         if (type->base == TP_TYPE_REF) {
@@ -270,6 +270,8 @@ static bool preset_from_view(struct tp_loader *loader, const struct tp_view *vie
                 !define_from_view(loader, view, type->target, row->object, &value, err))
                 return false;
         } else if (type->base == TP_TYPE_STRING) {
+            const char *text = tp_json_text(row->object, key->name);
+
             value = text[0] != '\0' ? tp_intern(&loader->out->strings, text, strlen(text)) : 0;
         } else if (json != NULL && !tp_json_cell(loader, type, json, &value, err)) {
             return false;
@@ -284,10 +286,10 @@ static bool load_view(struct tp_loader *loader, const struct tp_view *view, enum
 {
     if (!preset_from_view(loader, view, kind, row, err))
         return false;
-    for (size_t i = 0; i < view->key_count; i++)
-        tp_json_remove(row->object, view->keys[i].name);
     if (view->list != TP_ABSENT) /* an item has no columns of its own for other keys to go in */
         row->object->count = 0;
+    for (size_t i = 0; i < view->key_count; i++)
+        tp_json_remove(row->object, view->keys[i].name);
     return true;
 }
 
