@@ -63,6 +63,10 @@ def run(bench: Bench) -> None:
     ours, trace = to_autofdo(seed, "text"), seed / "cstrace.bin"
     bench.compare("ETM trace to AutoFDO text", ours, peer, "OpenCSD, counting", trace, 20)
 
+    # No sink can make the pipeline faster than this.
+    floor, counting = measure(decoding(seed) + [["cat"]], peer)
+    print(f"ETM, with cat for a sink: {counting.wall / floor.wall:.1f} times OpenCSD", flush=True)
+
     decodings = []
     for copies in COPIES // 10, COPIES:
         long = bench.made(f"etm-{copies}", lambda folder: repeat(seed, copies, folder))

@@ -24,6 +24,21 @@ role = "event"
 doc = "A value over time, with no thread."
 columns.ts = ["time", "When"]
 columns.value = ["i64", "The value"]
+
+[trial_page]
+role = "definition"
+doc = "A page of memory."
+columns.start = ["address", "First address"]
+columns.end = ["address", "Address after the last"]
+
+[trial_faults]
+role = "event"
+alias = "fault"
+doc = "Pages that were touched."
+columns.pages = ["ref(trial_page)[]", "The pages"]
+items.keys.start = "pages.start"
+items.keys.page = "pages"
+items.implied."pages.end" = "start + 4096"
 EOF
     env -u MAKEFLAGS make -s -j2 BUILD=build CFLAGS=-O0 build/bin/record-{load,filter,merge,dump}
 }
@@ -47,6 +62,14 @@ waits() {
     assert_equal "$(waits tid,thread,event,stack,weight)" "7 ui samples run;lock 10 8 io samples read 1"
     record-dump in.tps >first
     record-load first | record-dump | cmp - first
+}
+
+@test "a view in the schema shows each item of a list as a row, and loads it again" {
+    printf '{"kind":"fault","start":"%s"}\n' 0x1000 0x5000 0x1000 | record-load -o faults.tps
+    assert_equal "$(record-dump --kind trial_page --fields start,end faults.tps)" \
+        $'0x1000\t0x2000\n0x5000\t0x6000'
+    assert_equal "$(record-dump --kind fault --fields start,page faults.tps)" \
+        $'0x1000\t1\n0x5000\t2\n0x1000\t1'
 }
 
 @test "a window clips an interval" {
