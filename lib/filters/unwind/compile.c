@@ -108,5 +108,6 @@ const struct tp_rule *tp_compile_rule(Dwarf_Frame *frame, const struct tp_machin
         return NULL;
     rule.return_register = (uint8_t)return_register;
     compile_registers(frame, machine, store, &rule);
+    tp_find_plain_offsets(&rule, machine);
     return share(store, &rule, sizeof rule);
 }

@@ -125,34 +125,24 @@ enum tp_step tp_step_by_frame_pointer(const struct tp_machine *machine,
     return TP_STEP_DONE;
 }
 
-struct tp_caller_slots tp_caller_slots(const struct tp_rule *rule, const struct tp_machine *machine,
-                                       const struct tp_registers *registers)
+void tp_find_plain_offsets(struct tp_rule *rule, const struct tp_machine *machine)
 {
-    const struct tp_caller_slots none = {0};
-    struct tp_caller_slots slots = none;
-
-    if (rule == NULL) {
-        uint64_t record = registers->values[machine->frame_pointer];
-
-        return (struct tp_caller_slots){.pc = record + TP_WORD_BYTES, .frame_pointer = record};
-    }
-    if (rule->cfa_expression != NULL || (rule->cfa_register != machine->stack_pointer &&
-                                         rule->cfa_register != machine->frame_pointer))
-        return none;
-
-    uint64_t cfa = registers->values[rule->cfa_register] + rule->cfa_offset;
+    bool is_plain = !rule->is_outermost && rule->cfa_expression == NULL &&
+                    (rule->cfa_register == machine->stack_pointer ||
+                     rule->cfa_register == machine->frame_pointer);
 
     for (size_t i = 0; i < rule->saved_count; i++) {
         const struct tp_saved_register *saved = &rule->saved[i];
 
-        if (saved->expression != NULL || saved->number == machine->stack_pointer)
-            return none;
+        if (saved->expression != NULL || saved->offset == 0 || saved->number == machine->stack_pointer)
+            is_plain = false;
         if (saved->number == rule->return_register)
-            slots.pc = cfa + saved->offset;
+            rule->pc_offset = saved->offset;
         if (saved->number == machine->frame_pointer)
-            slots.frame_pointer = cfa + saved->offset;
+            rule->frame_pointer_offset = saved->offset;
     }
-    return slots;
+    if (!is_plain)
+        rule->pc_offset = 0;
 }
 
 const struct tp_rule *tp_entry_rule(const struct tp_machine *machine)
@@ -162,6 +152,7 @@ const struct tp_rule *tp_entry_rule(const struct tp_machine *machine)
     static const struct tp_rule x86_64_rule = {.cfa_register = TP_X86_64_RSP,
                                                .cfa_offset = TP_WORD_BYTES,
                                                .return_register = TP_X86_64_RIP,
+                                               .pc_offset = -TP_WORD_BYTES,
                                                .saved_count = 1,
                                                .saved = &pushed_pc};
     static const struct tp_rule arm64_rule = {.cfa_register = TP_ARM64_SP,

@@ -79,7 +79,10 @@ struct walk {
     /* The frames of an earlier walk that are not yet behind this one. */
     const struct tp_walked_frame *earlier;
     size_t earlier_count;
-    bool has_reused;      /* so only the pc, the stack pointer and the frame pointer are restored */
+
+    /* A quick walk restores only the pc, the stack pointer and the frame pointer where it can. */
+    bool is_quick;
+    bool lacks_registers;
     bool needs_registers; /* it has stopped at a rule that may need the others */
 };
 
@@ -135,9 +138,19 @@ static size_t count_repeated_steps(struct walk *walk)
     return count;
 }
 
-static void reuse_steps(struct walk *walk, size_t count)
+static void keep_only(struct walk *walk, uint64_t pc, uint64_t stack_pointer, uint64_t frame_pointer)
 {
     const struct tp_machine *machine = walk->walker->machine;
+
+    walk->registers->known = 0;
+    tp_set_register(walk->registers, machine->pc, pc);
+    tp_set_register(walk->registers, machine->stack_pointer, stack_pointer);
+    tp_set_register(walk->registers, machine->frame_pointer, frame_pointer);
+    walk->lacks_registers = true;
+}
+
+static void reuse_steps(struct walk *walk, size_t count)
+{
     tp_walked_frames *frames = &walk->walker->frames;
     struct tp_walked_frame reached = walk->earlier[count];
 
@@ -148,11 +161,24 @@ static void reuse_steps(struct walk *walk, size_t count)
     walk->earlier_count -= count;
 
     walk->position = (struct position){.frame = reached, .site = find_frame(walk->walker, reached)};
-    walk->registers->known = 0;
-    tp_set_register(walk->registers, machine->pc, reached.pc);
-    tp_set_register(walk->registers, machine->stack_pointer, reached.stack_pointer);
-    tp_set_register(walk->registers, machine->frame_pointer, reached.frame_pointer);
-    walk->has_reused = true;
+    keep_only(walk, reached.pc, reached.stack_pointer, reached.frame_pointer);
+}
+
+/* Returns false, and changes nothing, unless the frame's two slots settle the step. */
+static bool step_by_slots(struct walk *walk, const struct tp_rule *rule, struct tp_caller_slots slots)
+{
+    const struct tp_machine *machine = walk->walker->machine;
+    struct tp_registers *registers = walk->registers;
+    uint64_t frame_pointer = registers->values[machine->frame_pointer];
+    uint64_t pc;
+
+    if (!tp_register_is_known(registers, machine->frame_pointer) ||
+        !tp_register_is_known(registers, rule->cfa_register) || slots.pc == 0 ||
+        !tp_read_stack(&walk->stack, slots.pc, &pc) ||
+        (slots.frame_pointer != 0 && !tp_read_stack(&walk->stack, slots.frame_pointer, &frame_pointer)))
+        return false;
+    keep_only(walk, pc, slots.pc - rule->pc_offset, frame_pointer);
+    return true;
 }
 
 /* Adds the current frame to the walk, and gives the registers their values in its caller. */
@@ -164,14 +190,17 @@ static enum tp_step leave_frame(struct walk *walk)
 
     frame->slots = tp_caller_slots(rule, machine, walk->registers);
     TP_PUSH(&walk->walker->frames, *frame);
-    if (walk->has_reused && rule != NULL && !rule->is_outermost && frame->slots.pc == 0) {
+    if (walk->is_quick && rule != NULL && !walk->position.is_arm64_trampoline &&
+        step_by_slots(walk, rule, frame->slots))
+        return TP_STEP_DONE;
+    if (walk->lacks_registers && rule != NULL && !rule->is_outermost && frame->slots.pc == 0) {
         walk->needs_registers = true;
         return TP_STEP_FAILED;
     }
 
     enum tp_step step = step_out(machine, &walk->position, &walk->stack, walk->registers);
 
-    walk->needs_registers = walk->has_reused && rule != NULL && step == TP_STEP_FAILED;
+    walk->needs_registers = walk->lacks_registers && rule != NULL && step == TP_STEP_FAILED;
     return step;
 }
 
@@ -230,7 +259,8 @@ enum tp_walk_end tp_walk_stack_again(struct tp_walker *walker, const tp_walked_f
     struct walk walk = {.walker = walker,
                         .registers = &current,
                         .earlier = earlier->items,
-                        .earlier_count = earlier->count};
+                        .earlier_count = earlier->count,
+                        .is_quick = true};
     enum tp_walk_end end = walk_outward(&walk, stack_bytes, stack_size);
 
     if (!walk.needs_registers)

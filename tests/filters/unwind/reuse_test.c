@@ -93,7 +93,7 @@ static void check_machine(const struct tp_machine *machine)
     const struct tp_saved_register saved[] = {{.number = link, .offset = -8},
                                               {.number = machine->frame_pointer, .offset = -16},
                                               {.number = OTHER_REGISTER, .offset = -16}};
-    const struct tp_rule frameless = {.cfa_register = machine->stack_pointer,
+    struct tp_rule frameless = {.cfa_register = machine->stack_pointer,
                                       .cfa_offset = 16,
                                       .return_register = link,
                                       .saved_count = 1,
@@ -111,6 +111,11 @@ static void check_machine(const struct tp_machine *machine)
     framed.cfa_register = machine->frame_pointer;
     realigned.cfa_register = OTHER_REGISTER;
     signal.is_signal_frame = true;
+    tp_find_plain_offsets(&frameless, machine);
+    tp_find_plain_offsets(&saving, machine);
+    tp_find_plain_offsets(&framed, machine);
+    tp_find_plain_offsets(&realigned, machine);
+    tp_find_plain_offsets(&signal, machine);
     for (size_t site = 0; site < SITES; site++)
         program.rules[site] = usual[site % TP_COUNT_OF(usual)];
     assert_in_range(compare_walks(machine, program), 50, 100);
