@@ -6,7 +6,7 @@ static const struct tp_option options[] = {
     {"totals", NULL,
      "write only each stack's totals, which is enough for folded stacks, reports and flame graphs",
      TP_FIELD(struct tp_intern_options, totals_only)},
-    {"pool-code", NULL,
+    {"pool", NULL,
      "share frames among the processes that run a file, and among the compilations of a JIT "
      "function; --totals implies this",
      TP_FIELD(struct tp_intern_options, pools_code)},

@@ -6,12 +6,14 @@ struct context {
 };
 
 static const struct tp_option options[] = {
-    {"pool-threads", NULL,
-     "write threads with equal thread and process names as one, which is enough for folded stacks",
-     TP_FIELD(struct context, chosen.pools_threads)},
-    {"sum-repeats", NULL,
-     "sum the tracepoint samples that have no stack, which is enough for frame-intern --totals",
-     TP_FIELD(struct context, chosen.sums_repeats)},
+    {"pool", NULL,
+     "after 4,096 exits, let new threads take over the rows of exited ones with the same names, "
+     "which bounds the memory of outputs that sum",
+     TP_FIELD(struct context, chosen.pools)},
+    {"totals", NULL,
+     "write only what frame-intern --totals needs: as --pool, and sum the tracepoint samples that "
+     "have no stack",
+     TP_FIELD(struct context, chosen.totals_only)},
     {0},
 };
 

@@ -18,7 +18,7 @@ struct tp_option_spec {
     const char *driver_name; /* if `name` means something else to the driver */
     bool only_adds_tool;     /* it puts the tool in the pipeline, and is not passed to it */
     bool needs_events;       /* it looks at times, which totals lack */
-    bool needs_ids;          /* it can look at process and thread ids */
+    bool needs_ids;          /* a value that is a number is a process or thread id */
     bool before_stacks;      /* it must apply before addresses become stacks */
 
     /* Tells whether this value needs source lines to be looked up. May be NULL. */
@@ -62,8 +62,7 @@ struct tp_format {
 
     bool sums_itself;          /* the tokenizer takes --totals, which replaces `resolving` */
     const char *timeline_flag; /* given to the tokenizer if a sink writes a timeline */
-    const char *pooling_flag;  /* given to it if nothing looks at process and thread ids */
-    const char *totals_flag;   /* given to it if its samples will only be summed */
+    bool pools;                /* the tokenizer takes --pool and --totals, as frame-intern does */
     bool many_streams;         /* one file can give any number of streams */
     bool is_recorded_live;     /* a recorder may write its header long before the rest */
 };
@@ -90,7 +89,6 @@ struct tp_sink {
     const struct tp_option_spec *const *options;
     enum tp_need need;
     bool is_timeline;    /* it shows each thread under its process */
-    bool ignores_ids;    /* it knows processes and threads only by their names */
     bool sums_events;    /* it needs events for their times, and not for their addresses */
     bool needs_lines;    /* it shows source lines, so they are looked up without --lines */
     bool lists_warnings; /* the output itself ends with the warnings */

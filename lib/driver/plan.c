@@ -81,15 +81,16 @@ static bool aggregates(const struct tp_request *request)
     return false;
 }
 
-static bool needs_ids(const struct tp_request *request)
+static bool picks_by_id(const struct tp_request *request)
 {
-    bool is_needed = false;
+    for (size_t i = 0; i < request->options.count; i++) {
+        const struct tp_given_option *option = &request->options.items[i];
+        uint64_t id;
 
-    for (size_t i = 0; i < request->options.count; i++)
-        is_needed |= request->options.items[i].spec->needs_ids;
-    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++)
-        is_needed |= !request->destinations.items[i].sink->ignores_ids;
-    return is_needed;
+        if (option->spec->needs_ids && tp_parse_u64(option->value, 10, &id))
+            return true;
+    }
+    return false;
 }
 
 static bool only_sums(const struct tp_request *request)
@@ -134,6 +135,15 @@ static struct tp_command *add_bare_command(const struct planner *planner,
     return &TP_LAST(commands);
 }
 
+static void add_summing_flag(const struct planner *planner, struct tp_command *command,
+                             bool wants_totals)
+{
+    if (wants_totals)
+        TP_PUSH(&command->words, "--totals");
+    else if (only_sums(planner->request))
+        TP_PUSH(&command->words, "--pool");
+}
+
 static struct tp_command *add_command(struct planner *planner, struct tp_commands *commands,
                                       const char *tool)
 {
@@ -146,10 +156,8 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
         if (tp_tool_takes(tool, spec) && !spec->before_stacks && !spec->only_adds_tool)
             add_word(planner, command, tp_spell_option(&options->items[i], true));
     }
-    if (tp_equal(tool, "frame-intern") && planner->need == TP_NEEDS_TOTALS)
-        TP_PUSH(&command->words, "--totals");
-    else if (tp_equal(tool, "frame-intern") && only_sums(planner->request))
-        TP_PUSH(&command->words, "--pool-code");
+    if (tp_equal(tool, "frame-intern"))
+        add_summing_flag(planner, command, planner->need == TP_NEEDS_TOTALS);
     if (tp_equal(tool, SYMBOLIZER) && implies_lines(planner->request))
         TP_PUSH(&command->words, "--lines");
     return command;
@@ -191,16 +199,17 @@ static struct tp_chain *add_chain(struct planner *planner, const struct tp_forma
 
         if (format->timeline_flag != NULL && wants_timeline(planner->request))
             TP_PUSH(&tokenizer->words, format->timeline_flag);
-        if (format->pooling_flag != NULL && !needs_ids(planner->request))
-            TP_PUSH(&tokenizer->words, format->pooling_flag);
     }
     add_commands(planner, &chain.commands, format->decoding);
     add_early_filter(planner, &chain.commands);
-    if (format->totals_flag != NULL && planner->need == TP_NEEDS_TOTALS &&
-        chain.commands.count == 1)
-        TP_PUSH(&chain.commands.items[0].words, format->totals_flag);
+
+    /* An early filter needs each event, whatever the sinks need. */
+    bool wants_totals = planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1;
+
+    if (format->pools && format->tool != NULL && !picks_by_id(planner->request))
+        add_summing_flag(planner, &chain.commands.items[0], wants_totals);
     if (planner->need != TP_NEEDS_RAW) {
-        if (format->sums_itself && planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1)
+        if (format->sums_itself && wants_totals)
             TP_PUSH(&chain.commands.items[0].words, "--totals");
         else
             add_commands(planner, &chain.commands, format->resolving);

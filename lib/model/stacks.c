@@ -57,39 +57,6 @@ bool tp_stacks_adopt_states(struct tp_stacks *stacks, const struct tp_batch *bat
     return true;
 }
 
-static void write_exited_totals(struct tp_stacks *stacks)
-{
-    struct tp_totals running = {0};
-
-    for (size_t i = 0; i < stacks->totals.rows.count; i++) {
-        const struct tp_total *total = &stacks->totals.rows.items[i];
-        int32_t pid = tp_thread_of(stacks->stream, total->thread_id)->pid;
-
-        if (tp_map_get(&stacks->exited_pids, (uint32_t)pid))
-            tp_put_total(stacks->stream->out, total);
-        else
-            tp_totals_add(&running, total);
-    }
-    tp_totals_deinit(&stacks->totals);
-    stacks->totals = running;
-    tp_map_deinit(&stacks->exited_pids);
-}
-
-void tp_stacks_release_exited(struct tp_stacks *stacks, const struct tp_batch *batch)
-{
-    enum { FEWEST_EXITS = 4096, ROWS_FOR_AN_EXIT = 64 }; /* so that the exits pay for the pass */
-    size_t rows = TP_MAX(stacks->totals.rows.count, stacks->totals.latest.count);
-
-    for (size_t row = 0; stacks->totals_only && row < batch->count; row++) {
-        struct tp_process_change change = tp_process_change_at(batch, row);
-
-        if (change.action == TP_PROCESS_CHANGE_EXIT)
-            tp_map_set(&stacks->exited_pids, (uint32_t)change.pid, true);
-    }
-    if (stacks->exited_pids.count >= FEWEST_EXITS + rows / ROWS_FOR_AN_EXIT)
-        write_exited_totals(stacks);
-}
-
 void tp_stacks_finish(struct tp_stacks *stacks)
 {
     if (stacks->left_out_states && stacks->state_totals.rows.count == 0)
@@ -103,5 +70,4 @@ void tp_stacks_deinit(struct tp_stacks *stacks)
     tp_callsites_deinit(&stacks->callsites);
     tp_totals_deinit(&stacks->totals);
     tp_totals_deinit(&stacks->state_totals);
-    tp_map_deinit(&stacks->exited_pids);
 }

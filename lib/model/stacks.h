@@ -12,7 +12,6 @@ struct tp_stacks {
     struct tp_callsites callsites;
     struct tp_totals totals;       /* written at the end */
     struct tp_totals state_totals; /* likewise; see model/state_sums.h */
-    struct tp_map exited_pids;     /* of the processes whose totals can be written already */
     bool left_out_states;          /* some were unfinished, and so are in no total */
 };
 
@@ -40,10 +39,6 @@ TP_MUST_USE bool tp_stacks_adopt_weights(struct tp_stacks *stacks, const struct 
 /* The same for `thread_state`, `running_part` or `state_total` rows. */
 TP_MUST_USE bool tp_stacks_adopt_states(struct tp_stacks *stacks, const struct tp_batch *batch,
                                         struct tp_error *err);
-
-/* Takes a batch of `process_change` rows, and now and then writes the totals of the processes that
- * have exited. The stream must keep threads. */
-void tp_stacks_release_exited(struct tp_stacks *stacks, const struct tp_batch *batch);
 
 void tp_stacks_finish(struct tp_stacks *stacks);
 void tp_stacks_deinit(struct tp_stacks *stacks);

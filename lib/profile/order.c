@@ -48,7 +48,7 @@ static int compare_threads(const void *left, const void *right)
         tp_compare_texts(a->name, b->name),   tp_compare_texts(a->process, b->process),
         tp_compare_texts(a->input, b->input), tp_compare_texts(a->labels, b->labels),
         TP_COMPARE(a->pid, b->pid),           TP_COMPARE(a->tid, b->tid),
-        TP_COMPARE(a->is_main, b->is_main),
+        TP_COMPARE(a->is_main, b->is_main),   TP_COMPARE(a->is_shared, b->is_shared),
     };
 
     return first_difference(results, TP_COUNT_OF(results));

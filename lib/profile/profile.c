@@ -131,14 +131,15 @@ uint32_t tp_profile_add_thread(struct tp_profile *profile, const struct tp_strea
         profile->text.size = 0;
         added.input = tp_profile_name(profile, input_of(stream, thread));
         added.pid = thread->pid;
-        added.tid = thread->tid;
+        added.tid = thread->shared ? 0 : thread->tid;
         added.is_main = thread->is_main;
+        added.is_shared = thread->shared;
     }
 
     const uintptr_t key[] = {
         (uintptr_t)added.name,   (uintptr_t)added.process, (uintptr_t)added.input,
         (uintptr_t)added.labels, (uint32_t)added.pid,      (uint32_t)added.tid,
-        added.is_main,
+        added.is_main,           added.is_shared,
     };
     uint32_t position = tp_intern(&profile->thread_numbers, key, sizeof key);
     if (position > profile->threads.count)

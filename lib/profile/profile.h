@@ -31,6 +31,8 @@ struct tp_profile_thread {
     int32_t pid;
     int32_t tid;
     bool is_main;
+    bool is_shared; /* it stands for several threads, and its tid is 0; so is its pid if theirs
+                       differ */
 };
 
 /* Inlined functions are functions too. Two functions may share a name. */

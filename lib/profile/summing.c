@@ -216,7 +216,8 @@ static void add_states_event(struct tp_summing *summing)
     }
 }
 
-/* Returns, by thread id, the id under which its states are shown. */
+/* Returns, by thread id, the id under which its states are shown. A shared row keeps its own, since
+ * its threads may have gone on to different names. */
 static uint32_t *shown_thread_ids(const struct tp_summing *summing)
 {
     uint32_t *ids = table_by_id(summing->stream, TP_KIND_THREAD);
@@ -226,7 +227,8 @@ static uint32_t *shown_thread_ids(const struct tp_summing *summing)
 
         if (ids[id] == 0)
             ids[id] = id;
-        if (summing->profile->joins_renames && previous != 0 && previous < id)
+        if (summing->profile->joins_renames && previous != 0 && previous < id &&
+            !tp_thread_of(summing->stream, previous)->shared)
             ids[previous] = ids[id];
     }
     return ids;

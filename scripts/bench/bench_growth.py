@@ -15,7 +15,7 @@ from harness import Bench, Pipeline, check, output_of, peak_memory, pipeline
 
 NAMING = "frame-intern --totals | frame-symbolize | stack-fold"
 PERF = f"perf-tokenize {{0}}/perf.data | jit-resolve --symfs {{0}} | {NAMING}"
-POOLED = PERF.replace("perf-tokenize", "perf-tokenize --pool-threads")
+POOLED = PERF.replace("perf-tokenize", "perf-tokenize --totals")
 DWARF = f"perf-tokenize {{0}} | frame-unwind | jit-resolve | {NAMING}"
 PERFETTO = "perfetto-tokenize {0} | frame-intern --totals | stack-fold"
 PPROF = "pprof-tokenize {0} | stack-fold"
@@ -60,10 +60,17 @@ SHAPES = [
 
 # What these cases count comes and goes, and the stacks stay the same.
 PASSING = [
-    Case("{:,} exited processes", inputs.short_processes, 200_000, POOLED, lambda n: (3 * n, 3)),
     Case("{:,} JIT reloads", inputs.jit_reloads, 500_000, POOLED, lambda n: (n, inputs.FUNCTIONS)),
 ]
 MOST_PASSING_GROWTH = 1.2
+
+EXITS = 200_000
+BUILDS = {
+    "exited processes": inputs.short_processes,
+    "exited processes with thread states": inputs.switched_processes,
+    "exited processes with --off-cpu": inputs.off_cpu_processes,
+}
+SUMMED_FORMATS = ["folded", "text", "svg", "html", "pprof"]
 MOST_MIB_FOR_DISTINCT_STACKS = 135
 
 
@@ -87,7 +94,37 @@ def grow(bench: Bench, case: Case, flat_memory: bool) -> None:
     bench.grow(case.work.format(case.count), tenth, whole, flat_memory)
 
 
+def planned(arguments: str) -> Pipeline:
+    return pipeline(output_of(pipeline(f"tracepipe -n {arguments}")).strip())
+
+
+def checked_build(bench: Bench, write: Callable[[Path, int], None], count: int) -> Path:
+    path = bench.made(f"{write.__name__}-{count}", lambda path: write(path, count)) / "perf.data"
+    stacks = stacks_of(planned(f"--format folded --event cpu-clock {path}"))
+    check(list(stacks.values()) == [count] * 3, f"each process of {path} has three stacks")
+    return path
+
+
+def summing_pipelines(path: Path) -> dict[str, Pipeline]:
+    """By output. profile-diff reads the stream that the driver writes for it."""
+    pipelines = {name: planned(f"--format {name} {path}") for name in SUMMED_FORMATS}
+    to_stream = planned(f"--totals --format tps {path}")
+    output_of(planned(f"--totals {path} -o {path.with_suffix('.tps')}"))
+    pipelines["diff"] = [*to_stream, ["profile-diff", "-", str(path.with_suffix(".tps"))]]
+    return pipelines
+
+
+def limit_memory_of_exits(bench: Bench) -> None:
+    for work, write in BUILDS.items():
+        tenth = summing_pipelines(checked_build(bench, write, EXITS // 10))
+        for output, whole in summing_pipelines(checked_build(bench, write, EXITS)).items():
+            growth = peak_memory(whole) / peak_memory(tenth[output])
+            what = f"Memory of {EXITS:,} {work} to {output}, to that of a tenth"
+            bench.at_most(what, growth, MOST_PASSING_GROWTH, "times")
+
+
 def limit_memory(bench: Bench) -> None:
+    limit_memory_of_exits(bench)
     for case in PASSING:
         tenth, whole = checked(bench, case, case.count // 10), checked(bench, case, case.count)
         tenfold = Counter({stack: 10 * weight for stack, weight in stacks_of(tenth).items()})

@@ -11,7 +11,7 @@ from sources.perf.sched_data import BusyMachine
 SWITCHES = 1_000_000
 SWITCHES_PER_LAP = 50_000
 SWITCHES_PER_SHORT_LAP = 2000  # zstd finds each of these laps in the one before
-TOTALS = "perf-tokenize --sum-repeats {0} | jit-resolve | frame-intern --totals | frame-symbolize"
+TOTALS = "perf-tokenize --totals {0} | jit-resolve | frame-intern --totals | frame-symbolize"
 
 
 def running_times(path: Path) -> Counter[int]:

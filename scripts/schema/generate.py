@@ -121,7 +121,9 @@ def row_keeper(kind: Kind) -> Lines:
     for column in kind.columns:
         if shape(column) not in ("number", "text"):
             field = f"kept->{column.name}"
-            yield f"    {field}.items = tp_arena_copy(arena, {field}.items,"
+            # An empty list must take no memory, since a row may be revised any number of times.
+            yield f"    {field}.items = {field}.count == 0 ? tp_arena_alloc(arena, 0) :"
+            yield f"        tp_arena_copy(arena, {field}.items,"
             yield f"        {field}.count * sizeof *{field}.items);"
     yield "}\n"
 

@@ -44,49 +44,155 @@ count() {
     record-dump --kind "$1" | wc -l
 }
 
-@test "short processes leave one thread, mapping and call site for folded stacks" {
+# A build of three programs, with up to four processes at a time that each wait once. It writes what
+# each program waited to `waits`, as folded stacks. $1 says how the recording shows waits.
+construct_build() {
+    construct <<END
+import collections, random
+from sources.perf.sched_data import *
+
+how, draw, waits, running = "$1", random.Random(1), collections.Counter(), []
+if how == "switches":
+    recording = Recording([Event(records_switches=True)])
+elif how == "off-cpu":
+    recording = Recording([Event(), off_cpu_event(False)])
+else:
+    recording = Scheduled()
+recording.comm(0, 100, "make")
+totals = []
+
+def switch(pid, state):
+    if how == "switches":
+        recording.add_timed(SWITCH_CPU_WIDE, bytes(8), time, pid, pid, MISC_SWITCH_OUT * bool(state))
+    elif how == "tracepoints":
+        out, to = (pid, 0) if state else (0, pid)
+        values = [b"", out, 120, MODERN.state(state or "R"), b"", to, 120]
+        raw = MODERN.raw(SWITCH, 0, out, *values)
+        recording.sample(time, out, tid=-1 if state == "Z" else out, event=SWITCH, raw=raw)
+
+def process(pid, name):
+    global time
+    recording.fork(time := now(), pid, 100)
+    switch(pid, "")
+    recording.comm(now(), pid, name, is_exec=True)
+    recording.mmap(now(), pid, pid << 16, 0x1000, "/gone/" + name)
+    recording.sample(now(), pid, [(pid << 16) + 8])
+    since = time = now()
+    switch(pid, "S")
+    yield
+    time = now()
+    switch(pid, "")
+    waits[name] += time - since
+    totals.append((pid, time - since))
+    recording.exit(now(), pid)
+    time = now()
+    if how == "tracepoints":
+        switch(pid, "Z")
+    yield
+    recording.sample(now(), pid, [(pid << 16) + 8])
+    recording.finish_round()
+
+for pid in range(1000, 7000):
+    running.append(process(pid, ["as", "cc", "ld"][pid % 3]))
+    next(running[-1])
+    while len(running) > (3 if pid < 6999 else 0):
+        if next(chosen := draw.choice(running), True):
+            running.remove(chosen)
+for pid, wait in totals if how == "off-cpu" else ():
+    recording.sample(TIME_OF_TOTALS, pid, [(pid << 16) + 4], event=1, period=wait)
+open("waits", "w").writelines(f"{name} {waits[name]}\n" for name in sorted(waits))
+END
+}
+
+@test "short processes leave one mapping and call site, and share a thread past 4,096 exits" {
     construct <<<'churn(5000)'
     assert_equal "$(folded)" "cc;cc+0x8 5000"
-    assert_contains "$(tracepipe -n perf.data -o out.folded)" "perf-tokenize --pool-threads"
-    perf-tokenize --pool-threads perf.data >raw.tps
+    perf-tokenize --pool perf.data >raw.tps
     (($(record-dump --kind process_change raw.tps | grep -c '"exit"') > 4000))
     jit-resolve raw.tps | frame-intern --totals >totals.tps
-    for kind in thread mapping frame callsite; do
+    for kind in mapping frame callsite; do
         assert_equal "$kind $(count $kind <totals.tps)" "$kind 1"
     done
-    assert_equal "$(frame-intern --pool-code raw.tps | count callsite)" 1
-    assert_contains "$(tracepipe -n perf.data -o out.html)" "frame-intern --pool-code"
+    assert_equal "$(count total <totals.tps)" 4097
+    assert_equal "$(frame-intern --pool raw.tps | count callsite)" 1
+    assert_contains "$(tracepipe -n perf.data -o out.html)" "perf-tokenize --pool"
+    assert_contains "$(tracepipe -n perf.data -o out.html)" "frame-intern --pool"
 }
 
-@test "outputs and filters that use ids keep the processes apart" {
-    construct <<<'churn(600)'
-    assert_equal "$(folded --process 1007)" "cc;cc+0x8 1"
-    tracepipe -q perf.data -o all.tps
-    assert_equal "$(count thread <all.tps) $(count mapping <all.tps)" "600 600"
-    assert_equal "$(tracepipe -q perf.data --by thread --format csv | grep -c '^cc,')" 600
+@test "up to 4,096 exits, every thread keeps its id" {
+    construct <<<'churn(4097)'
+    run -0 tracepipe -q perf.data --by thread --format csv
+    assert_equal "$(cut -d, -f2 <<<"$output" | sed 1d | sort -n)" "$(seq 1000 5096)"
+    [[ $(tracepipe -q perf.data) != *"no id"* ]]
 }
 
-@test "the totals of exited processes go out before the stream ends, and once" {
+@test "threads that are summed say so, and one with a name of its own keeps its id" {
     construct <<'END'
-recording.sample(now(), 100, [8])
-churn(6000)
-recording.sample(now(), 100, [8])
+churn(4500)
+start(200, "server", "/gone/server")
+recording.sample(now(), 200, [0x10008], period=9)
+churn(500)
 END
-    perf-tokenize perf.data | frame-intern --totals >totals.tps
-    assert_equal "$(count total <totals.tps)" 6001
-    assert_equal "$(stack-fold --weight samples totals.tps | total_weight)" 6002
-    assert_contains "$(record-dump --kind total totals.tps | head -n 1)" '"count":1,'
+    run -0 tracepipe -q perf.data --by thread --top 2 --format csv
+    assert_equal "$(cut -d, -f1-3 <<<"$output" | xargs)" "name,detail,self cc,several,904 server,200,9"
+    assert_contains "$(tracepipe -q perf.data --by process --format csv)" "cc,several,904,"
+    assert_contains "$(tracepipe -q perf.data)" "905 threads started after 4,096 others had exited"
+    assert_contains "$(tracepipe -q perf.data --format html)" '{"name":"cc","process":"cc","pid":0}'
+    tracepipe -q perf.data -o out.pb.gz
+    assert_equal "$(tracepipe -q out.pb.gz --where threads=several --format folded | total_weight)" 904
 }
 
-@test "threads that have states are not pooled" {
+@test "the summed threads of one process keep its pid" {
     construct <<'END'
-for tid in (101, 102):
+for tid in range(1000, 6000):
     recording.fork(now(), 100, 100, tid)
-    recording.add_timed(14, b"", now(), 100, tid)
     recording.sample(now(), 100, [8], tid=tid)
+    recording.exit(now(), 100, tid)
 END
-    assert_equal "$(perf-tokenize --pool-threads perf.data | record-dump)" \
-        "$(perf-tokenize perf.data | record-dump)"
+    assert_contains "$(tracepipe -q perf.data --by thread --format csv)" "make,several,904,"
+    assert_equal "$(tracepipe -q perf.data --by process --format csv | sed 1d | cut -d, -f1-3)" \
+        "make,100,5000"
+}
+
+@test "filters find threads past the bound by id and by name, and streams keep all apart" {
+    construct <<<'churn(5000)'
+    assert_equal "$(folded --process 5900)" "cc;cc+0x8 1"
+    assert_equal "$(folded --thread 5900 --thread 1007)" "cc;cc+0x8 2"
+    assert_equal "$(folded --thread '^cc$')" "cc;cc+0x8 5000"
+    assert_contains "$(tracepipe -n perf.data --thread cc)" "perf-tokenize --totals"
+    tracepipe -q perf.data -o all.tps
+    assert_equal "$(count thread <all.tps) $(count mapping <all.tps)" "5000 5000"
+}
+
+@test "the order of inputs does not matter when threads are summed" {
+    construct <<<'churn(4200)'
+    mv perf.data other.data
+    construct <<<'churn(4300)'
+    for format in csv html pprof; do
+        cmp <(tracepipe -q perf.data other.data --format $format) \
+            <(tracepipe -q other.data perf.data --format $format)
+    done
+}
+
+@test "processes that share rows keep their own waits and last samples" {
+    for how in switches tracepoints off-cpu; do
+        construct_build $how
+        assert_equal "$(folded --event cpu-clock | xargs)" \
+            "as;as+0x8 4000 cc;cc+0x8 4000 ld;ld+0x8 4000"
+        for output in folded html; do
+            tracepipe -n perf.data --format $output | sed 's/| [^|]*$//' | sh >named.tps 2>errors
+            run -0 stack-fold -q --weight waiting named.tps
+            assert_equal "$(sed 's/;.* / /' <<<"$output" | grep -v '^make')" "$(<waits)"
+            (($(record-dump --kind thread named.tps | jq -s 'map(.id) | max') < 4096 * 3 + 100))
+            assert_contains "$(profile-report -q --by thread named.tps)" "several"
+        done
+    done
+}
+
+@test "perf record --off-cpu releases processes, and names each wait from its own mappings" {
+    construct_build off-cpu
+    assert_equal "$(folded --event offcpu-time | xargs)" "as;as+0x4 2000 cc;cc+0x4 2000 ld;ld+0x4 2000"
+    (($(perf-tokenize --pool perf.data | record-dump --kind process_change | grep -c '"exit"') > 4000))
 }
 
 @test "a process keeps its mappings while a thread, a child or its last samples need them" {

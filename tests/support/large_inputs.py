@@ -15,7 +15,8 @@ from sources.perf import perf_data
 from sources.etm.etm_packets import Context, Packets, Unit
 from sources.etm.etm_snapshot import write_snapshot
 from sources.jit.jitdump import Dump
-from sources.perf.perf_data import Recording
+from sources.perf.perf_data import MISC_SWITCH_OUT, SWITCH, Event, Recording
+from sources.perf.sched_data import TIME_OF_TOTALS, off_cpu_event
 from support.protobuf_files import field, profile, varint
 
 PID = 100
@@ -159,19 +160,43 @@ def forks(folder: Path, count: int) -> None:
     recording.write(folder / "perf.data")
 
 
-def short_processes(folder: Path, count: int) -> None:
-    """As in a build, each runs one program at an address of its own, and has three samples."""
-    recording = new_recording(folder)
+def write_build(folder: Path, count: int, events: Sequence[Event]) -> None:
+    """As in a build, each process runs one program at an address of its own. It has three samples,
+    and a wait of 2 ns if the events record waits."""
+    folder.mkdir(exist_ok=True)
+    recording = Recording(events)
+    recording.comm(0, PID, "app")
+    leaves = {}
     for index, child in enumerate(range(PID + 1, PID + 1 + count), 1):
-        recording.fork(index * 10, child, PID)
-        recording.comm(index * 10 + 1, child, "cc1", is_exec=True)
-        leaf = map_code(recording, index * 10 + 2, child, index, "/recorded/leaf")
+        time = index * 10
+        recording.fork(time, child, PID)
+        if events[0].records_switches:
+            recording.add_timed(SWITCH, b"", time, child, child)
+        recording.comm(time + 1, child, "cc1", is_exec=True)
+        leaf = leaves[child] = map_code(recording, time + 2, child, index, "/recorded/leaf")
         for caller in range(1, 4):
-            recording.sample(index * 10 + 3, child, [leaf, leaf + 16 * caller])
-        recording.exit(index * 10 + 4, child)
+            recording.sample(time + 3, child, [leaf, leaf + 16 * caller])
+        if events[0].records_switches:
+            recording.add_timed(SWITCH, b"", time + 4, child, child, MISC_SWITCH_OUT)
+            recording.add_timed(SWITCH, b"", time + 6, child, child)
+        recording.exit(time + 7, child)
         if index % 100 == 0:
             recording.finish_round()
+    for child, leaf in leaves.items() if len(events) > 1 else ():
+        recording.sample(TIME_OF_TOTALS, child, [leaf], event=1, period=2)
     recording.write(folder / "perf.data")
+
+
+def short_processes(folder: Path, count: int) -> None:
+    write_build(folder, count, [Event()])
+
+
+def switched_processes(folder: Path, count: int) -> None:
+    write_build(folder, count, [Event(records_switches=True)])
+
+
+def off_cpu_processes(folder: Path, count: int) -> None:
+    write_build(folder, count, [Event(), off_cpu_event(has_raw=False)])
 
 
 def mappings(folder: Path, count: int) -> None:

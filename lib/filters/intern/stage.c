@@ -50,8 +50,6 @@ static bool on_memory(void *opaque, const struct tp_batch *batch, struct tp_erro
     struct state *state = opaque;
 
     tp_samples_apply(&state->samples, batch);
-    if (batch->schema->kind == TP_KIND_PROCESS_CHANGE)
-        tp_stacks_release_exited(&state->stacks, batch);
     return true;
 }
 

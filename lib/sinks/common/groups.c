@@ -313,6 +313,8 @@ static uint32_t group_of_thread(struct tp_groups *groups, const struct tp_profil
         tp_append_string(&name, is_thread ? thread->name : thread->process);
         if (shows_ids && number != 0)
             tp_append_format(&id, "%d", number);
+        else if (shows_ids && thread->is_shared)
+            tp_append_string(&id, "several");
     }
 
     uint32_t group = group_named(groups, name.size > 0 ? tp_buffer_string(&name) : NO_NAME,

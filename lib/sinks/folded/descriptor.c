@@ -8,5 +8,4 @@ const struct tp_sink tp_folded_sink = {
     .options = TP_OPTIONS(&tp_weight_option, &tp_event_option, &tp_signatures_option,
                           &tp_root_option, &tp_short_names_option),
     .need = TP_NEEDS_TOTALS,
-    .ignores_ids = true,
 };

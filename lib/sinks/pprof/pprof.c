@@ -56,7 +56,8 @@ static void make_thread_key(void *profile, struct tp_buffer *key, const struct t
     set_label(&set, "input", stream->header.input, 0);
     tp_append_thread_name(&set.profile->text, thread);
     set_label(&set, "thread", tp_profile_take_name(profile), 0);
-    set_label(&set, "tid", "", tp_exported_tid(thread));
+    set_label(&set, "tid", "", thread->shared ? 0 : tp_exported_tid(thread));
+    set_label(&set, "threads", thread->shared ? "several" : "", 0);
     set_label(&set, "process", thread->process, 0);
     set_label(&set, "pid", "", thread->pid);
     set_labels(&set, stream->header.labels);

@@ -1,7 +1,17 @@
 #include "sources/common/tasks.h"
 
+#include "base/text.h"
+
 /* The kernel gives this id to a thread at the very end of its exit. */
 enum { RELEASED_ID = -1 };
+
+static const struct tp_cause pooled_threads = {
+    .name = "pooled_threads",
+    .severity = TP_NOTE,
+    .message = "{#thread} started after {detail} others had exited. To bound memory, those that "
+               "have equal names are summed, and have no id. Pick one with --thread or --process "
+               "and its id, or write .db or .tps to keep all apart.",
+};
 
 struct tp_task_history {
     int64_t since; /* when it started or took its name */
@@ -16,7 +26,11 @@ struct tp_task_history {
     bool has_process; /* an event has given its pid */
     bool has_exited;
     bool is_queued;       /* it is in `exited` */
+    uint64_t queued_at;   /* the table's `exit_count` at the time */
     bool is_active;       /* it has had an event since it was queued */
+    bool has_ended;       /* it has exited, and will have no more states */
+    bool is_pooled;       /* its rows come from the pool */
+    uint32_t held;        /* its first row's number in the pool, until it gives that back */
     struct tp_thread row; /* the latest one written */
 };
 
@@ -46,8 +60,10 @@ static void queue_exited(struct tp_tasks *tasks, uint32_t track)
     tasks->version++;
     history->has_exited = true;
     history->is_active = history->is_queued; /* its place in the queue is too early */
-    if (!history->is_queued)
+    if (!history->is_queued) {
         TP_PUSH(&tasks->exited, track);
+        history->queued_at = tasks->exit_count;
+    }
     history->is_queued = true;
 }
 
@@ -79,6 +95,7 @@ static uint32_t track_of(struct tp_tasks *tasks, struct tp_task_id task)
     tasks->version++;
     history_of(tasks, track)->has_process = true;
     count_thread_of(tasks, tp_track_at(threads, track)->parent);
+    history_of(tasks, track)->has_ended |= task.tid == RELEASED_ID;
     if (task.tid == RELEASED_ID && task.pid != RELEASED_ID)
         queue_exited(tasks, track);
     tp_track_at(threads, track)->is_main = task.pid == task.tid;
@@ -94,18 +111,23 @@ static bool is_named(const char *name)
     return name != NULL && name[0] != '\0';
 }
 
-/* Sinks show an id in place of a missing name, so such a thread is never pooled. */
-static uint32_t define_row(struct tp_tasks *tasks, const struct tp_thread *row)
+/* Sinks show an id in place of a missing name, so a row that lacks one is not pooled. */
+static uint32_t define_row(struct tp_tasks *tasks, struct tp_task_history *history,
+                           struct tp_thread row)
 {
-    if (!tasks->pools_threads || !is_named(row->name) || !is_named(row->process))
-        return tp_define_thread(tasks->out, row);
+    bool is_first = row.previous == 0;
+    bool has_names = (is_named(row.name) || row.tid == RELEASED_ID) && is_named(row.process);
 
-    const uintptr_t key[] = {(uintptr_t)row->name, (uintptr_t)row->process, row->is_main};
-    uint32_t pool = tp_intern(&tasks->pools, key, sizeof key);
+    if (is_first)
+        history->is_pooled = tasks->pools_threads && tasks->exited_rows >= TP_EXITS_BEFORE_POOLING;
+    history->is_pooled &= has_names;
+    if (!history->is_pooled)
+        return tp_define_thread(tasks->out, &row);
 
-    if (pool > tasks->pool_rows.count)
-        TP_PUSH(&tasks->pool_rows, tp_define_thread(tasks->out, row));
-    return tasks->pool_rows.items[pool - 1];
+    bool holds_row = is_first && !history->has_ended;
+
+    tasks->pooled_count += holds_row;
+    return tp_take_pooled_row(&tasks->pool, tasks->out, row, holds_row ? &history->held : NULL);
 }
 
 /* A name that was unknown is filled in on the same row. A name that has changed needs a new row. */
@@ -124,13 +146,14 @@ static void write_row(struct tp_tasks *tasks, uint32_t track)
         history->row.is_main = row.is_main;
         history->row.name = row.name;
         history->row.process = row.process;
-        tp_put_thread(tasks->out, &history->row);
+        if (!history->is_pooled)
+            tp_put_thread(tasks->out, &history->row);
         return;
     }
     row.since = history_of(tasks, is_same_thread && !renamed ? thread->parent : track)->since;
     row.previous = is_same_thread ? old.id : 0;
     row.id = 0;
-    row.id = thread->row = define_row(tasks, &row);
+    row.id = thread->row = define_row(tasks, history, row);
     history->row = row;
 }
 
@@ -180,9 +203,12 @@ uint32_t tp_task_row_of_tid(struct tp_tasks *tasks, int32_t tid, const char *com
  * of the main thread. */
 static void revive(struct tp_tasks *tasks, uint32_t track)
 {
-    const struct tp_track *thread = tp_track_at(&tasks->threads, track);
+    struct tp_track *thread = tp_track_at(&tasks->threads, track);
+    struct tp_task_history *history = history_of(tasks, track);
 
-    history_of(tasks, track)->has_exited = false;
+    if (history->has_ended && history->is_pooled)
+        thread->row = 0;
+    history->has_exited = history->has_ended = false;
     if (thread->is_main)
         history_of(tasks, thread->parent)->has_lost_main = false;
 }
@@ -234,6 +260,14 @@ void tp_task_inherit_name(struct tp_tasks *tasks, struct tp_task_id parent, stru
         set_name(tasks, track, name, history_of(tasks, track)->since);
 }
 
+static void end_thread(struct tp_tasks *tasks, struct tp_task_history *history)
+{
+    if (history->held != 0)
+        tp_return_pooled_row(&tasks->pool, history->held);
+    history->held = 0;
+    history->has_ended = true;
+}
+
 void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task)
 {
     uint32_t track = track_of(tasks, task);
@@ -242,7 +276,47 @@ void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task)
 
     process->pid_is_used = true;
     process->has_lost_main |= thread->is_main;
+    tasks->exited_rows += thread->row != 0;
+    tasks->exit_count++;
     queue_exited(tasks, track);
+    if (!tasks->has_states)
+        end_thread(tasks, history_of(tasks, track));
+}
+
+void tp_task_end_states(struct tp_tasks *tasks, int32_t tid)
+{
+    uint32_t track = (uint32_t)tp_map_get(&tasks->threads.by_tid, (uint32_t)tid);
+
+    if (track == 0)
+        return;
+    end_thread(tasks, history_of(tasks, track));
+
+    /* Its last samples get another row, or they would change the state of the row's next thread. */
+    if (history_of(tasks, track)->is_pooled) {
+        tp_track_at(&tasks->threads, track)->row = 0;
+        tasks->version++;
+    }
+}
+
+void tp_count_pooled_tasks(const struct tp_tasks *tasks, struct tp_losses *losses)
+{
+    struct tp_buffer bound = {0};
+
+    tp_append_number(&bound, TP_EXITS_BEFORE_POOLING);
+    if (tasks->pool.has_shared)
+        tp_lose_because(losses, &pooled_threads, tasks->pooled_count, "%s",
+                        tp_buffer_string(&bound));
+    tp_buffer_deinit(&bound);
+}
+
+static bool is_oldest_due(const struct tp_tasks *tasks)
+{
+    if (tasks->first_exited == tasks->exited.count)
+        return false;
+
+    uint64_t queued_at = history_of(tasks, tasks->exited.items[tasks->first_exited])->queued_at;
+
+    return tasks->exit_count - queued_at >= TP_LINGERING_THREADS;
 }
 
 static uint32_t take_oldest_exited(struct tp_tasks *tasks)
@@ -285,7 +359,7 @@ static bool forget_thread(struct tp_tasks *tasks, uint32_t track, int32_t *pid)
 
 bool tp_tasks_forget_exited(struct tp_tasks *tasks, int32_t *pid)
 {
-    while (tasks->exited.count - tasks->first_exited > TP_LINGERING_THREADS) {
+    while (is_oldest_due(tasks)) {
         uint32_t track = take_oldest_exited(tasks);
         const struct tp_task_history *history = history_of(tasks, track);
 
@@ -301,8 +375,7 @@ void tp_tasks_deinit(struct tp_tasks *tasks)
 {
     tp_threads_deinit(&tasks->threads);
     free(tasks->histories.items);
-    tp_interner_deinit(&tasks->pools);
-    free(tasks->pool_rows.items);
+    tp_thread_pool_deinit(&tasks->pool);
     free(tasks->exited.items);
     tp_forest_deinit(&tasks->forest);
 }

@@ -6,9 +6,10 @@
 #define TP_SOURCES_COMMON_TASKS_H
 
 #include "base/forest.h"
+#include "sources/common/thread_pool.h"
 #include "sources/common/threads.h"
 
-enum { TP_LINGERING_THREADS = 512, TP_RECENT_TASKS = 1024 };
+enum { TP_LINGERING_THREADS = 512, TP_RECENT_TASKS = 1024, TP_EXITS_BEFORE_POOLING = 4096 };
 
 struct tp_task_id {
     int32_t pid;
@@ -26,16 +27,19 @@ struct tp_recent_task {
 /* Set the first two and zero the rest. */
 struct tp_tasks {
     struct tp_writer *out;
-    bool pools_threads; /* those with equal names, in processes with equal names, share a row */
+    bool pools_threads; /* after TP_EXITS_BEFORE_POOLING; see sources/common/thread_pool.h */
+    bool has_states;    /* a thread then needs its row until tp_task_end_states() */
 
     struct tp_threads threads;
     TP_VEC(struct tp_task_history) histories; /* by track */
-    struct tp_interner pools;                 /* the names that threads share a row under */
-    TP_VEC(uint32_t) pool_rows;               /* by their id, less one */
+    struct tp_thread_pool pool;
+    uint64_t exited_rows;  /* how many of the exited threads had a row */
+    uint64_t pooled_count; /* of the threads that took their first row from the pool */
 
     /* The tracks of the threads that have exited, oldest first from `first_exited`. */
     TP_VEC(uint32_t) exited;
     size_t first_exited;
+    uint64_t exit_count;
 
     /* For each pid, how many removed processes have had it. Pids are given out in sequence and this
      * stores ranges, so it stays small. */
@@ -86,6 +90,12 @@ void tp_task_inherit_name(struct tp_tasks *tasks, struct tp_task_id parent,
 
 /* The thread stays in the table, because its last samples come after its exit. */
 void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task);
+
+/* The thread has left its processor for the last time. */
+void tp_task_end_states(struct tp_tasks *tasks, int32_t tid);
+
+/* At the end, notes in `losses` whether threads have shared rows. */
+void tp_count_pooled_tasks(const struct tp_tasks *tasks, struct tp_losses *losses);
 
 /* Removes exited threads that have had no event while TP_LINGERING_THREADS others exited. When that
  * removes a whole process, it returns true with the pid, and must be called again. */

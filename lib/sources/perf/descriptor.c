@@ -5,7 +5,6 @@ const struct tp_format tp_perf_format = {
     .magics = TP_STRINGS("PERFILE2", "2ELIFREP", "PERFFILE"),
     .tool = "perf-tokenize",
     .resolving = "frame-unwind jit-resolve frame-intern frame-symbolize",
-    .pooling_flag = "--pool-threads",
-    .totals_flag = "--sum-repeats",
+    .pools = true,
     .is_recorded_live = true,
 };

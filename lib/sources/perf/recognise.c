@@ -6,8 +6,7 @@
 /* This saves a process where the samples hold no stack bytes. */
 static const struct tp_format without_unwinding = {
     .tool = "perf-tokenize",
-    .pooling_flag = "--pool-threads",
-    .totals_flag = "--sum-repeats",
+    .pools = true,
     .resolving = "jit-resolve frame-intern frame-symbolize",
 };
 

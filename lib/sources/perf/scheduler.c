@@ -213,6 +213,8 @@ static TP_ALWAYS_INLINE void put_move(struct tp_perf_scheduler *scheduler,
                                  .priority = move->priority});
     if (move->state != NULL && move->state[0] != '\0')
         set_kernel_state(scheduler, move->state);
+    if (move->to == PLACE_GONE)
+        tp_task_end_states(&scheduler->system->tasks, move->tid);
 }
 
 /* No switch brings in the thread that is running when a recording starts, or when a gap ends. */
@@ -372,6 +374,28 @@ static void take_switch_record(struct tp_perf_scheduler *scheduler,
     put_move(scheduler, record, &move);
 }
 
+/* Drops the threads that the table of tasks has forgotten, once they are most of those here. */
+static void forget_exited(struct tp_perf_scheduler *scheduler)
+{
+    const struct tp_tasks *tasks = &scheduler->system->tasks;
+
+    if (scheduler->threads.count <= 2 * tasks->threads.by_tid.count + TP_LINGERING_THREADS)
+        return;
+
+    struct tp_map numbers = scheduler->thread_numbers;
+    struct tp_perf_scheduled *threads = scheduler->threads.items;
+    const struct tp_map_entry *entry;
+
+    scheduler->thread_numbers = (struct tp_map){0};
+    memset(&scheduler->threads, 0, sizeof scheduler->threads);
+    for (size_t position = 0; (entry = tp_map_next(&numbers, &position)) != NULL;) {
+        if (tp_map_get(&tasks->threads.by_tid, entry->key) != 0)
+            *thread_of(scheduler, (int32_t)entry->key) = threads[entry->value - 1];
+    }
+    tp_map_deinit(&numbers);
+    free(threads);
+}
+
 static void take_fork_or_exit(struct tp_perf_scheduler *scheduler,
                               const struct tp_perf_record *record)
 {
@@ -383,6 +407,8 @@ static void take_fork_or_exit(struct tp_perf_scheduler *scheduler,
     if (body.overrun || task.tid <= 0 || record->time_is_inferred)
         return;
 
+    scheduler->system->tasks.has_states = true;
+    forget_exited(scheduler);
     if (record->type == TP_PERF_FORK) {
         struct tp_perf_scheduled *child = thread_of(scheduler, task.tid);
 

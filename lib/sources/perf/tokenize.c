@@ -11,6 +11,7 @@
 #include "sources/perf/samples.h"
 #include "sources/perf/scheduler.h"
 #include "sources/perf/unread.h"
+#include "sources/perf/wait_totals.h"
 
 /* The type of a record of our own, at the start of a loss. Its `user_data` is the end. */
 enum { GAP = TP_PERF_LAST_TYPE + 1 };
@@ -32,6 +33,7 @@ struct tokenizer {
     struct tp_input *input;
     struct tp_perf_container container;
     struct tp_wait_weights waits;
+    struct tp_perf_wait_totals wait_totals;
     struct tp_perf_gaps gaps;
     struct tp_perf_order order;
     struct tp_perf_deferred deferred;
@@ -74,14 +76,24 @@ static void take_sample(struct tokenizer *tokenizer, const struct tp_perf_record
     tp_perf_schedule_sample(&tokenizer->scheduler, record, sample.raw);
 }
 
-/* perf record --off-cpu ends with the stacks of every thread that has waited. */
-static bool needs_exited_threads(const struct tp_perf_attrs *attrs)
+static bool has_wait_totals(const struct tp_perf_attrs *attrs)
 {
     for (size_t i = 0; i < attrs->list.count; i++) {
         if (tp_perf_sums_waits(&attrs->list.items[i]))
             return true;
     }
     return false;
+}
+
+/* Takes the moved totals of the threads that have exited by `due`, as samples at `time`. */
+static void take_wait_totals(struct tokenizer *tokenizer, uint64_t due, uint64_t time)
+{
+    struct tp_perf_record sample;
+
+    while (tp_perf_take_wait_total(&tokenizer->wait_totals, due, &sample)) {
+        sample.time = time;
+        take_sample(tokenizer, &sample);
+    }
 }
 
 static void take_other_record(struct tokenizer *tokenizer, const struct tp_perf_record *record)
@@ -92,9 +104,14 @@ static void take_other_record(struct tokenizer *tokenizer, const struct tp_perf_
         tp_perf_write_repeats(&tokenizer->repeats);
         tp_perf_system_track(system, record);
     }
-    tp_perf_schedule_record(&tokenizer->scheduler, record);
-    if (record->type == TP_PERF_EXIT && !needs_exited_threads(&system->recording->attrs))
+
+    /* This comes before the exit's own events, since after them it would end a batch. */
+    if (record->type == TP_PERF_EXIT &&
+        (tokenizer->wait_totals.by_exit != NULL || !has_wait_totals(&system->recording->attrs)))
         tp_perf_release_exited(&system->tasks, &system->timeline, record->time);
+    tp_perf_schedule_record(&tokenizer->scheduler, record);
+    if (record->type == TP_PERF_EXIT)
+        take_wait_totals(tokenizer, record->time, record->time);
 }
 
 static bool take_in_time_order(void *context, const struct tp_perf_record *record,
@@ -103,10 +120,6 @@ static bool take_in_time_order(void *context, const struct tp_perf_record *recor
     struct tokenizer *tokenizer = context;
 
     catch_up(tokenizer);
-
-    /* Each thread has a state of its own, which later stages find by its row. */
-    if (tokenizer->system.tasks.pools_threads && tp_perf_gives_states(&tokenizer->scheduler))
-        tokenizer->system.tasks.pools_threads = false;
     if (record->type == TP_PERF_SAMPLE) {
         take_sample(tokenizer, record);
     } else if (record->type == GAP) {
@@ -136,12 +149,11 @@ static bool queue_sample(struct tokenizer *tokenizer, const struct tp_perf_recor
 {
     const struct tp_perf_recording *recording = &tokenizer->container.recording;
     bool is_off_cpu = recording->traces_off_cpu && tp_perf_is_off_cpu(recording, record->attr);
-
-    /* perf record --off-cpu ends with totals that have no time, and that need every mapping. */
-    bool is_total =
-        record->time == 0 && tp_perf_sums_waits(&recording->attrs.list.items[record->attr]);
+    bool is_total = tp_perf_is_wait_total(&recording->attrs, record);
 
     tp_perf_count_unread_parts(&tokenizer->unread, &recording->attrs.list.items[record->attr]);
+    if (is_total && tokenizer->wait_totals.by_exit != NULL)
+        return true;
     if (!is_off_cpu && !is_total)
         return tp_perf_order_add(&tokenizer->order, record, err);
 
@@ -242,6 +254,10 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
     if (container->recording.traces_off_cpu &&
         !tp_perf_measure_waits(&tokenizer->waits, container, err))
         return false;
+    if (tokenizer->system.tasks.pools_threads && !container->is_pipe &&
+        has_wait_totals(&container->recording.attrs) &&
+        !tp_perf_move_wait_totals(&tokenizer->wait_totals, container, err))
+        return false;
 
     if (!container->is_pipe && !container->recording.is_simpleperf)
         tokenizer->system.mappings.unsurveyed = container;
@@ -256,13 +272,16 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
                           "the recording ends before it describes any event");
 
     catch_up(tokenizer);
+    take_wait_totals(tokenizer, UINT64_MAX, tokenizer->order.newest_time);
+    tp_count_pooled_tasks(&tokenizer->system.tasks, &input->losses);
     tp_perf_write_repeats(&tokenizer->repeats);
     tp_perf_note_unread(&tokenizer->unread, &input->losses);
     tp_perf_count_cut_chains(&tokenizer->samples);
     tp_lose(&input->losses, &late_record, tokenizer->order.late_count);
     tp_perf_count_untimed_waits(&tokenizer->scheduler);
     put_span(tokenizer);
-    return true;
+    return tokenizer->wait_totals.by_exit == NULL ||
+           tp_sorter_check(tokenizer->wait_totals.by_exit, err);
 }
 
 bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options, struct tp_error *err)
@@ -272,13 +291,13 @@ bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options, st
 
     struct tokenizer tokenizer = {
         .input = input,
-        .system.tasks.pools_threads = options.pools_threads,
+        .system.tasks.pools_threads = options.pools || options.totals_only,
         .order = {.handler = tp_perf_deferred_add, .context = &tokenizer.deferred},
         .deferred = {.handler = take_in_time_order,
                      .context = &tokenizer,
                      .attrs = &tokenizer.container.recording.attrs},
         .samples = {.system = &tokenizer.system},
-        .sums_repeats = options.sums_repeats,
+        .sums_repeats = options.totals_only,
         .repeats = {.samples = &tokenizer.samples},
         .scheduler = {.system = &tokenizer.system},
     };
@@ -291,6 +310,7 @@ bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options, st
     tp_perf_deferred_deinit(&tokenizer.deferred);
     tp_perf_order_deinit(&tokenizer.order);
     tp_wait_weights_deinit(&tokenizer.waits);
+    tp_sorter_destroy(tokenizer.wait_totals.by_exit);
     tp_perf_gaps_deinit(&tokenizer.gaps);
     tp_perf_close(&tokenizer.container);
     tp_perf_unread_deinit(&tokenizer.unread);

@@ -5,8 +5,8 @@
 #include "stream/input.h"
 
 struct tp_perf_options {
-    bool pools_threads; /* those with equal names share a row, unless they have states */
-    bool sums_repeats;  /* see sources/perf/repeats.h */
+    bool pools;       /* see sources/common/thread_pool.h and sources/perf/wait_totals.h */
+    bool totals_only; /* it implies `pools`; see also sources/perf/repeats.h */
 };
 
 TP_MUST_USE bool tp_perf_tokenize(struct tp_input *input, struct tp_perf_options options,

@@ -307,7 +307,7 @@ END
     local input options
     for input in perf.data pipe.data; do
         perf-tokenize "$input" -o each.tps
-        perf-tokenize --sum-repeats "$input" -o summed.tps
+        perf-tokenize --totals "$input" -o summed.tps
         (($(columns raw_sample ts <summed.tps | wc -l) < 20))
         assert_equal "$(folded --weight waiting <summed.tps)" \
             "$(lines 'renamed;[waiting] 800' 't7;[waiting] 400' 't8;[waiting] 1740')"
@@ -317,7 +317,7 @@ END
         assert_equal "$(frame-intern -q --totals summed.tps | profile-report)" \
             "$(frame-intern -q each.tps | profile-report)"
     done
-    assert_contains "$(tracepipe -n perf.data)" --sum-repeats
-    [[ $(tracepipe -n perf.data --cpu 0) != *--sum-repeats* ]]
-    [[ $(tracepipe -n perf.data -o out.db) != *--sum-repeats* ]]
+    assert_contains "$(tracepipe -n perf.data)" "perf-tokenize --totals"
+    [[ $(tracepipe -n perf.data --cpu 0) != *"perf-tokenize --totals"* ]]
+    [[ $(tracepipe -n perf.data -o out.db) != *"perf-tokenize --totals"* ]]
 }

@@ -1,0 +1,1 @@
+/tmp/team/claims/scripts%bench%bench_growth.py

@@ -1,0 +1,1 @@
+/tmp/team/claims/scripts%schema%generate.py

@@ -1,0 +1,1 @@
+/tmp/team/claims/tests%sources%perf%scheduler.bats

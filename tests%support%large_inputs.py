@@ -1,0 +1,1 @@
+/tmp/team/claims/tests%support%large_inputs.py
