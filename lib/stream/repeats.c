@@ -31,8 +31,8 @@ static void add_repeat(struct finder *finder, size_t start, size_t end, size_t d
     struct repeat repeat = {(uint32_t)(start - finder->described), (uint32_t)(end - start),
                             (uint32_t)distance};
 
-    tp_append(&finder->found->own_bytes, finder->bytes + finder->described, repeat.own_size);
     tp_append(&finder->found->repeats, &repeat, sizeof repeat);
+    finder->found->own_size -= repeat.size;
     finder->described = end;
 }
 
@@ -79,7 +79,8 @@ bool tp_find_repeats(struct tp_repeats *found, struct tp_bytes bytes, const uint
 
     if (bytes.count > TP_MAX_REPEATING_BYTES)
         return false;
-    found->own_bytes.size = found->repeats.size = 0;
+    found->own_size = bytes.count;
+    found->repeats.size = 0;
     for (size_t i = 0; i < origins->rows.count; i++) {
         const struct tp_origin *origin = &origins->rows.items[i];
         struct copy *earlier = &latest[origin->thread % REMEMBERED_THREADS];
@@ -92,16 +93,21 @@ bool tp_find_repeats(struct tp_repeats *found, struct tp_bytes bytes, const uint
         compare_copies(&finder, copy, *earlier);
         *earlier = copy;
     }
-    if (found->repeats.size == 0)
-        return false;
-    tp_append(&found->own_bytes, bytes.items + finder.described, bytes.count - finder.described);
-    return true;
+    return found->repeats.size > 0;
 }
 
-void tp_repeats_deinit(struct tp_repeats *repeats)
+void tp_append_own_bytes(struct tp_buffer *buffer, const struct tp_repeats *found,
+                         struct tp_bytes bytes)
 {
-    tp_buffer_deinit(&repeats->own_bytes);
-    tp_buffer_deinit(&repeats->repeats);
+    struct tp_cursor rest = tp_cursor_over(bytes.items, bytes.count);
+    struct repeat repeat;
+
+    for (size_t offset = 0; offset < found->repeats.size; offset += sizeof repeat) {
+        memcpy(&repeat, found->repeats.bytes + offset, sizeof repeat);
+        tp_append(buffer, rest.next, repeat.own_size);
+        tp_skip(&rest, repeat.own_size + repeat.size);
+    }
+    tp_append(buffer, rest.next, rest.left);
 }
 
 bool tp_restore_repeats(struct tp_cursor own_bytes, struct tp_cursor repeats, uint8_t *bytes,

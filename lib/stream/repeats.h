@@ -18,10 +18,10 @@ struct tp_origins {
     TP_VEC(struct tp_origin) rows; /* in order, though some may be left out */
 };
 
-/* Zeroed is empty. */
+/* Zeroed is empty. The owner releases the buffer. */
 struct tp_repeats {
-    struct tp_buffer own_bytes;
     struct tp_buffer repeats; /* as docs/stream-format.md describes them */
+    size_t own_size;          /* of the bytes that are in no repeat */
 };
 
 /* Describes `bytes`, which are rows of these `lengths`, one after another. It compares what was
@@ -30,7 +30,7 @@ struct tp_repeats {
 bool tp_find_repeats(struct tp_repeats *found, struct tp_bytes bytes, const uint64_t *lengths,
                      const struct tp_origins *origins);
 
-void tp_repeats_deinit(struct tp_repeats *repeats);
+void tp_append_own_bytes(struct tp_buffer *buffer, const struct tp_repeats *found, struct tp_bytes bytes);
 
 /* Writes the whole column. Returns false unless the parts make exactly `size` bytes. */
 TP_MUST_USE bool tp_restore_repeats(struct tp_cursor own_bytes, struct tp_cursor repeats,

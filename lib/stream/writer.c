@@ -41,7 +41,7 @@ void tp_writer_close(struct tp_writer *out, const struct tp_loss_counters *count
     tp_interner_deinit(&out->strings);
     tp_arena_deinit(&out->arena);
     free(out->tails_room.items);
-    tp_repeats_deinit(&out->repeats);
+    tp_buffer_deinit(&out->repeats.repeats);
     free(out);
 }
 
@@ -138,15 +138,18 @@ static void pack_lists(struct tp_writer *out, msgpack_packer *packer, const stru
     }
 
     struct tp_repeats *found = &out->repeats;
-    bool has_repeats = tp_find_repeats(found, (struct tp_bytes){list->bytes, list->size}, lengths,
-                                       &table->origins);
-    const struct tp_buffer *own_bytes = has_repeats ? &found->own_bytes : list;
+    struct tp_bytes bytes = {list->bytes, list->size};
+    bool has_repeats = tp_find_repeats(found, bytes, lengths, &table->origins);
 
     msgpack_pack_array(packer, has_repeats ? 3 : 2);
     pack_narrowest(packer, lengths, table->rows, 0);
-    msgpack_pack_bin_with_body(packer, own_bytes->bytes, own_bytes->size);
-    if (has_repeats)
-        msgpack_pack_bin_with_body(packer, found->repeats.bytes, found->repeats.size);
+    if (!has_repeats) {
+        msgpack_pack_bin_with_body(packer, bytes.items, bytes.count);
+        return;
+    }
+    msgpack_pack_bin(packer, found->own_size);
+    tp_append_own_bytes(packer->data, found, bytes);
+    msgpack_pack_bin_with_body(packer, found->repeats.bytes, found->repeats.size);
 }
 
 /* The caller packs each column's name and cells. */

@@ -43,17 +43,22 @@ static size_t round_trip(uint64_t seed, uint64_t first_address, uint64_t error)
 
     assert_true(
         tp_find_repeats(&found, (struct tp_bytes){whole.bytes, whole.size}, lengths, &origins));
-    assert_true(tp_restore_repeats(tp_cursor_over(found.own_bytes.bytes, found.own_bytes.size),
+    struct tp_buffer own = {0};
+
+    tp_append_own_bytes(&own, &found, (struct tp_bytes){whole.bytes, whole.size});
+    assert_int_equal(own.size, found.own_size);
+    assert_true(tp_restore_repeats(tp_cursor_over(own.bytes, own.size),
                                    tp_cursor_over(found.repeats.bytes, found.repeats.size),
                                    restored, whole.size));
     assert_memory_equal(restored, whole.bytes, whole.size);
 
-    size_t percentage = 100 * (found.own_bytes.size + found.repeats.size) / whole.size;
+    size_t percentage = 100 * (own.size + found.repeats.size) / whole.size;
 
     free(restored);
     free(origins.rows.items);
     tp_buffer_deinit(&whole);
-    tp_repeats_deinit(&found);
+    tp_buffer_deinit(&own);
+    tp_buffer_deinit(&found.repeats);
     return percentage;
 }
 

@@ -149,7 +149,10 @@ static void advance_feed(struct tp_jit_processes *processes, struct tp_jit_proce
         if (writer->is_sampled && step->ts < writer->latest_sample)
             tp_lose(book->losses, &late_step, 1);
         tp_take_step(book, &writer->space, step);
-        if (step->code != 0)
+
+        /* V8 logs thousands of builtins, which lie in its binary and have names there too. */
+        if (step->code != 0 &&
+            tp_forest_at(&book->forest, &writer->space.memory, step->start) != TP_MEMORY_FILE)
             tp_add_cache(book, &writer->space,
                          (struct tp_jit_cache){.pid = writer->pid,
                                                .name = TP_DUMP_CACHE,
