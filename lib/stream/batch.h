@@ -29,8 +29,8 @@ struct tp_lists {
 };
 
 struct tp_column {
-    /* For a number, each row's value; for a text, its index in `texts`. For a list, row r has the
-     * items from cells[r] up to cells[r + 1]. */
+    /* For a number, each row's value; for a text, its index in `texts`, which never falls from
+     * one row to the next. For a list, row r has the items from cells[r] up to cells[r + 1]. */
     const uint64_t *cells;
     const uint64_t *numbers;
     const char *const *texts;

@@ -173,9 +173,7 @@ static bool decode_bytes(const struct decoder *decoder, msgpack_object object, s
 
     if (bytes.left != size)
         return fail_column(decoder, "has the wrong size for its rows");
-    column->bytes = decoder->with->outlives_record
-                        ? tp_arena_copy(decoder->with->arena, bytes.next, size)
-                        : bytes.next;
+    column->bytes = bytes.next;
     return true;
 }
 
@@ -321,8 +319,7 @@ static bool decode_batch(const struct tp_decoding *decoding, const struct tp_rec
     tp_blank_batch(batch, schema);
     batch->stream = decoding->stream;
     batch->count = rows;
-    if (!decoding->outlives_record)
-        batch->encoded = record->encoded_body;
+    batch->encoded = record->encoded_body;
     batch->body = &record->body;
 
     for (uint32_t i = 0; i < columns.via.map.size; i++) {

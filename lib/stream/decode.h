@@ -23,7 +23,6 @@ struct tp_decoding {
     const struct tp_schema *schema;
     const struct tp_string_table *strings;
     struct tp_arena *arena; /* for the columns */
-    bool outlives_record;   /* copy what could otherwise be borrowed */
 };
 
 TP_MUST_USE bool tp_decode_batch(const struct tp_decoding *decoding, const struct tp_record *record,

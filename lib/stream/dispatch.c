@@ -4,14 +4,6 @@
 
 enum { STATE_TIME_COLUMN = 0 };
 
-struct tp_held_batch {
-    struct tp_held_batch *newer;
-    size_t next_row;
-    struct tp_schema schema; /* as it was: the stream may declare more columns meanwhile */
-    struct tp_arena arena;
-    struct tp_batch batch;
-};
-
 static void keep_row(struct tp_stream *stream, const struct tp_batch *batch, size_t row)
 {
     const struct tp_schema *schema = batch->schema;
@@ -103,46 +95,6 @@ static bool handle_part(const struct tp_dispatcher *dispatcher, const struct tp_
     return handle(dispatcher, &part, err);
 }
 
-static void free_held(struct tp_held_batch *held)
-{
-    tp_arena_deinit(&held->arena);
-    free(held);
-}
-
-static void drop_oldest(struct tp_dispatcher *dispatcher, enum tp_kind kind)
-{
-    struct tp_held_batch *held = dispatcher->oldest_held[kind];
-
-    dispatcher->oldest_held[kind] = held->newer;
-    dispatcher->held_count--;
-    free_held(held);
-}
-
-static bool hold(struct tp_dispatcher *dispatcher, struct tp_decoding decoding,
-                 const struct tp_record *record, struct tp_error *err)
-{
-    struct tp_held_batch *held = TP_NEW(struct tp_held_batch);
-    enum tp_kind kind = decoding.schema->kind;
-
-    held->schema = *decoding.schema;
-    decoding.schema = &held->schema;
-    decoding.arena = &held->arena;
-    decoding.outlives_record = true;
-
-    bool ok = tp_decode_batch(&decoding, record, &held->batch, err);
-    if (!ok || held->batch.count == 0) {
-        free_held(held);
-        return ok;
-    }
-    if (dispatcher->oldest_held[kind] == NULL)
-        dispatcher->oldest_held[kind] = held;
-    else
-        dispatcher->newest_held[kind]->newer = held;
-    dispatcher->newest_held[kind] = held;
-    dispatcher->held_count++;
-    return true;
-}
-
 /* A held row's place in the order: by time, and at one time by kind. */
 struct place {
     int64_t time;
@@ -154,7 +106,7 @@ static bool comes_before(struct place a, struct place b)
     return a.time < b.time || (a.time == b.time && a.kind < b.kind);
 }
 
-static struct place place_of(const struct tp_held_batch *held, size_t row)
+static struct place place_of(const struct tp_waiting_batch *held, size_t row)
 {
     return (struct place){(int64_t)tp_number_at(&held->batch, STATE_TIME_COLUMN, row),
                           held->schema.kind};
@@ -166,7 +118,7 @@ static struct place first_held(const struct tp_dispatcher *dispatcher, enum tp_k
                                struct place limit)
 {
     for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
-        const struct tp_held_batch *held = dispatcher->oldest_held[kind];
+        const struct tp_waiting_batch *held = dispatcher->held[kind].oldest;
 
         if (held != NULL && kind != except && comes_before(place_of(held, held->next_row), limit))
             limit = place_of(held, held->next_row);
@@ -181,7 +133,7 @@ static bool release(struct tp_dispatcher *dispatcher, int64_t time, struct tp_er
     enum tp_kind kind;
 
     while ((kind = first_held(dispatcher, TP_KIND_UNKNOWN, limit).kind) != TP_KIND_UNKNOWN) {
-        struct tp_held_batch *held = dispatcher->oldest_held[kind];
+        struct tp_waiting_batch *held = dispatcher->held[kind].oldest;
         struct place turn_ends = first_held(dispatcher, kind, limit);
         size_t first = held->next_row++;
 
@@ -190,8 +142,10 @@ static bool release(struct tp_dispatcher *dispatcher, int64_t time, struct tp_er
             held->next_row++;
 
         bool ok = handle_part(dispatcher, &held->batch, first, held->next_row, err);
-        if (held->next_row == held->batch.count)
-            drop_oldest(dispatcher, kind);
+        if (held->next_row == held->batch.count) {
+            tp_backlog_drop_oldest(&dispatcher->held[kind]);
+            dispatcher->held_count--;
+        }
         if (!ok)
             return false;
     }
@@ -229,14 +183,16 @@ bool tp_dispatch(struct tp_dispatcher *dispatcher, const struct tp_schema *schem
                   handler_for(dispatcher->stage, schema->kind) != NULL;
     struct tp_batch batch;
 
-    if (merged && schema->role == TP_ROLE_STATE)
-        return hold(dispatcher, decoding, record, err);
     if (!tp_decode_batch(&decoding, record, &batch, err))
         return false;
     if (batch.count == 0)
         return true;
     remember(stream, &batch);
-
+    if (merged && schema->role == TP_ROLE_STATE) {
+        tp_backlog_add(&dispatcher->held[schema->kind], &batch, 0);
+        dispatcher->held_count++;
+        return true;
+    }
     if (merged && schema->role == TP_ROLE_EVENT && dispatcher->held_count > 0) {
         int time_column = tp_time_column(schema);
 
@@ -253,9 +209,7 @@ bool tp_dispatch_rest(struct tp_dispatcher *dispatcher, struct tp_error *err)
 
 void tp_dispatcher_deinit(struct tp_dispatcher *dispatcher)
 {
-    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++) {
-        while (dispatcher->oldest_held[kind] != NULL)
-            drop_oldest(dispatcher, kind);
-    }
+    for (enum tp_kind kind = 0; kind < TP_KIND_COUNT; kind++)
+        tp_backlog_deinit(&dispatcher->held[kind]);
     tp_string_table_deinit(&dispatcher->strings);
 }

@@ -3,6 +3,7 @@
 #ifndef TP_STREAM_DISPATCH_H
 #define TP_STREAM_DISPATCH_H
 
+#include "stream/backlog.h"
 #include "stream/decode.h"
 
 /* Set the first two fields and zero the rest. */
@@ -11,12 +12,11 @@ struct tp_dispatcher {
     struct tp_stream *stream;
 
     struct tp_string_table strings;
-    struct tp_held_batch *oldest_held[TP_KIND_COUNT];
-    struct tp_held_batch *newest_held[TP_KIND_COUNT];
+    struct tp_backlog held[TP_KIND_COUNT];
     size_t held_count;
 };
 
-/* Decodes a batch record, into `scratch` unless it is held, and handles what is due. */
+/* Decodes a batch record into `scratch`, and handles what is due. */
 TP_MUST_USE bool tp_dispatch(struct tp_dispatcher *dispatcher, const struct tp_schema *schema,
                              const struct tp_record *record, struct tp_arena *scratch,
                              struct tp_error *err);

@@ -30,7 +30,8 @@ struct tp_repeats {
 bool tp_find_repeats(struct tp_repeats *found, struct tp_bytes bytes, const uint64_t *lengths,
                      const struct tp_origins *origins);
 
-void tp_append_own_bytes(struct tp_buffer *buffer, const struct tp_repeats *found, struct tp_bytes bytes);
+void tp_append_own_bytes(struct tp_buffer *buffer, const struct tp_repeats *found,
+                         struct tp_bytes bytes);
 
 /* Writes the whole column. Returns false unless the parts make exactly `size` bytes. */
 TP_MUST_USE bool tp_restore_repeats(struct tp_cursor own_bytes, struct tp_cursor repeats,

@@ -4,8 +4,8 @@
 #ifndef TP_FILTERS_JIT_PACER_H
 #define TP_FILTERS_JIT_PACER_H
 
-#include "filters/jit/backlog.h"
 #include "filters/jit/processes.h"
+#include "stream/backlog.h"
 
 /* Set the first two, zero the rest, and call tp_jit_processes_init(). */
 struct tp_pacer {

@@ -48,8 +48,9 @@ struct resolved_stack {
 struct resolver {
     struct tp_pacer pacer;
     struct tp_stream *stream;
-    bool has_jit;              /* some process may have JIT code */
-    bool is_resolved;          /* an earlier stage has defined the code */
+    bool has_jit;     /* some process may have JIT code */
+    bool is_resolved; /* an earlier stage has defined the code */
+    uint64_t frame_count;
     struct lookup latest_miss; /* often most of a binary, so it answers for many pcs in a row */
     struct lookup lookups[CACHED_LOOKUPS];
 
@@ -306,6 +307,9 @@ static bool on_rows(void *state, const struct tp_batch *batch, struct tp_error *
     struct resolver *resolver = state;
     bool is_samples = batch->schema->kind == TP_KIND_RAW_SAMPLE;
 
+    if (is_samples)
+        resolver->frame_count += tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, batch->count) -
+                                 tp_number_at(batch, TP_COLUMN_RAW_SAMPLE_PCS, 0);
     if (resolver->is_resolved || (is_samples && !resolver->has_jit))
         return tp_forward(batch, err);
     return tp_pace_rows(&resolver->pacer, batch, err);
@@ -345,6 +349,9 @@ static bool end_stream(void *state, struct tp_error *err)
     resolver->pacer.processes.round++;
     pass_time(resolver, 0); /* for a stream that had no rows */
     tp_jit_processes_finish(&resolver->pacer.processes);
+    tp_loss_out_of(&resolver->stream->losses, &early_sample, resolver->frame_count);
+    tp_loss_out_of(&resolver->stream->losses, &rough_time, resolver->frame_count);
+    tp_loss_out_of(&resolver->stream->losses, &contested, resolver->frame_count);
     return true;
 }
 

@@ -1,7 +1,8 @@
 /* Copies of batches that cannot be handled yet, in the order that they came. */
-#ifndef TP_FILTERS_JIT_BACKLOG_H
-#define TP_FILTERS_JIT_BACKLOG_H
+#ifndef TP_STREAM_BACKLOG_H
+#define TP_STREAM_BACKLOG_H
 
+#include "base/arena.h"
 #include "stream/batch.h"
 
 struct tp_waiting_batch {
@@ -10,8 +11,7 @@ struct tp_waiting_batch {
     size_t size;
     struct tp_schema schema; /* as it was: the stream may declare more columns meanwhile */
     struct tp_batch batch;
-    void *copies[2 * TP_MAX_COLUMNS];
-    size_t copy_count;
+    struct tp_arena arena;
 };
 
 /* Zeroed is empty. */
