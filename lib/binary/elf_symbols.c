@@ -123,7 +123,7 @@ bool tp_add_elf_symbols(struct tp_symbol_table *table, struct tp_scopes *scopes,
     while (reader.names.left > 0 && reader.names.next[reader.names.left - 1] != '\0')
         reader.names.left--;
     find_code_sections(&reader);
-    tp_prefer_huge_pages(2 * entries.left); /* the table, and about as much for its lookups */
+    tp_prefer_huge_pages(3 * entries.left); /* the table, its indexes and the names in use */
     TP_RESERVE(&table->symbols, count_before + entries.left / entry_size);
     tp_scopes_enter(scopes, table, NULL);
     table->file = binary->mapped_file;

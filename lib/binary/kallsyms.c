@@ -1,5 +1,7 @@
 #include "binary/kallsyms.h"
 
+#include <ctype.h>
+
 #include "base/limits.h"
 #include "base/lines.h"
 #include "base/text.h"
@@ -92,12 +94,14 @@ static struct tp_cursor line_at(struct tp_cursor text, size_t position)
                           newline != NULL ? (size_t)(newline + 1 - start) : text.left - position);
 }
 
+/* The line does not end in a NUL, as strtoull() would need. */
 static uint64_t address_on(struct tp_cursor line)
 {
-    char digits[sizeof "ffffffffffffffff"] = "";
+    uint64_t address = 0;
 
-    memcpy(digits, line.next, TP_MIN(line.left, sizeof digits - 1));
-    return strtoull(digits, NULL, 16);
+    for (uint8_t digit = tp_u8(&line); isxdigit(digit); digit = tp_u8(&line))
+        address = address << 4 | (isdigit(digit) ? digit - '0' : tolower(digit) - 'a' + 10);
+    return address;
 }
 
 /* Returns the position after the last line of the image whose address is at most `address`. */
