@@ -85,12 +85,11 @@ static bool configure(struct tp_run *run, struct tp_error *err)
 static void leave_out(const struct tp_run *run, const char *path, const struct tp_error *err)
 {
     struct context *context = run->context;
-    char *failure = tp_format("%s: %s", run->tool->name, err->cause);
+    const char *failure =
+        tp_arena_format(&context->failures, "%s: %s", run->tool->name, err->cause);
 
     tp_print_error(run->tool->name, err);
-    TP_PUSH(&context->request.left_out,
-            (struct tp_failed_input){path, tp_arena_strdup(&context->failures, failure)});
-    free(failure);
+    TP_PUSH(&context->request.left_out, (struct tp_failed_input){path, failure});
 }
 
 /* Names every input that cannot be read, before any work is done. */
@@ -124,15 +123,6 @@ static void warn_of_option(const struct tp_run *run, const char *name, const cha
     free(text);
 }
 
-static bool is_given(const struct tp_given_options *given, const struct tp_option_spec *spec)
-{
-    for (size_t i = 0; i < given->count; i++) {
-        if (given->items[i].spec == spec)
-            return true;
-    }
-    return false;
-}
-
 /* These are not errors, because a Makefile gives the same flags to inputs of every format. */
 static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan *plan)
 {
@@ -141,7 +131,7 @@ static void warn_of_idle_options(const struct tp_run *run, const struct tp_plan 
     for (size_t i = 0; i < specs.count; i++) {
         const struct tp_option_spec *spec = specs.items[i];
 
-        if (spec != &tp_label_option && is_given(&plan->request->options, spec) &&
+        if (spec != &tp_label_option && tp_is_given(plan->request, spec) &&
             !tp_plan_uses(plan, spec))
             warn_of_option(run, tp_driver_name_of(spec), "these inputs and outputs");
     }

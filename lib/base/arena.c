@@ -1,11 +1,9 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
-#include <stdint.h>
-#include <string.h>
 
+#include "base/buffer.h"
 #include "base/limits.h"
-#include "base/memory.h"
 
 #define ALIGNMENT alignof(uint64_t)
 #define FIRST_BLOCK_SIZE TP_KIB
@@ -57,6 +55,21 @@ void *tp_arena_copy(struct tp_arena *arena, const void *bytes, size_t size)
 char *tp_arena_strdup(struct tp_arena *arena, const char *text)
 {
     return tp_arena_copy(arena, text, strlen(text));
+}
+
+const char *tp_arena_format(struct tp_arena *arena, const char *format, ...)
+{
+    struct tp_buffer text = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    tp_append_vformat(&text, format, arguments);
+    va_end(arguments);
+
+    const char *copy = tp_arena_copy(arena, text.bytes, text.size);
+
+    tp_buffer_deinit(&text);
+    return copy;
 }
 
 static void free_blocks(struct tp_arena_block *block)

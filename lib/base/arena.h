@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "base/compiler.h"
+
 /* Zeroed is empty. */
 struct tp_arena {
     struct tp_arena_block *newest;
@@ -17,6 +19,8 @@ void *tp_arena_alloc(struct tp_arena *arena, size_t size) __attribute__((returns
 void *tp_arena_copy(struct tp_arena *arena, const void *bytes, size_t size)
     __attribute__((returns_nonnull));
 char *tp_arena_strdup(struct tp_arena *arena, const char *text) __attribute__((returns_nonnull));
+
+const char *tp_arena_format(struct tp_arena *arena, const char *format, ...) TP_PRINTF(2, 3);
 
 /* Releases every allocation, but keeps the newest block for reuse. */
 void tp_arena_reset(struct tp_arena *arena);

@@ -2,7 +2,7 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-/* The nodes tell all that the old slots did, so those go first. */
+/* The index is rebuilt from the nodes, so the old slots can be freed before the new are made. */
 void tp_grow_child_index(struct tp_child_index *index, const void *nodes, size_t count)
 {
     free(index->slots);

@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 
-/* Start it zeroed. */
+/* Zero it before use. */
 struct tp_error {
     char file[1024];  /* empty until a caller that knows it calls tp_error_in() */
     char cause[1024]; /* lower case, no full stop; ends with the remedy where one is known */

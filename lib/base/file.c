@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -85,6 +84,11 @@ int tp_open_scratch(void)
     tp_restore_signals(previous);
     free(path);
     return fd;
+}
+
+bool tp_stat_input(const char *path, struct stat *status)
+{
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
 }
 
 int tp_open_regular(const char *path)

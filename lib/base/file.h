@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/compiler.h"
@@ -13,7 +14,7 @@
 TP_MUST_USE bool tp_write_all(int fd, const void *bytes, size_t size);
 ssize_t tp_read_some(int fd, void *bytes, size_t size);
 
-/* Holds every signal back, so that none comes while a temporary file is unaccounted for. */
+/* Blocks all signals, so that none kills us between making a temporary file and noting it. */
 sigset_t tp_block_signals(void);
 void tp_restore_signals(sigset_t previous);
 
@@ -26,6 +27,9 @@ const char *tp_scratch_folder(void);
 
 /* Returns an unlinked file in tp_scratch_folder(), open for reading and writing, or -1. */
 int tp_open_scratch(void);
+
+/* stat(), for an input that the user named: "-" is standard input. */
+bool tp_stat_input(const char *path, struct stat *status);
 
 /* Opens a path that came from a trace, for reading. Returns -1 unless it is a regular file, so
  * that no trace can make a tool open a device or wait on a FIFO. */

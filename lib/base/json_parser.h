@@ -1,4 +1,4 @@
-/* yajl's parser, with our ways of running out of memory and of reporting a fault. */
+/* yajl's parser, set up to allocate and to report errors as the rest of the library does. */
 #ifndef TP_BASE_JSON_PARSER_H
 #define TP_BASE_JSON_PARSER_H
 

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <limits.h>
 
 #include "base/limits.h"
 
@@ -37,10 +36,8 @@ static bool starts_in_units_of(struct tp_cursor text, size_t width, bool is_big_
     enum { CHARACTERS = 2, MARK = 0xfeff };
 
     for (int i = 0; i < CHARACTERS; i++) {
-        uint32_t unit = 0;
+        uint64_t unit = is_big_endian ? tp_uint_big_endian(&text, width) : tp_uint(&text, width);
 
-        for (size_t byte = 0; byte < width; byte++)
-            unit |= (uint32_t)tp_u8(&text) << CHAR_BIT * (is_big_endian ? width - 1 - byte : byte);
         if (unit == MARK && !text.overrun)
             return true;
         if (unit > '~' || (unit < ' ' && !isspace((int)unit)))

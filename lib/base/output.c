@@ -45,11 +45,8 @@ _Noreturn void tp_die_of_signal(int signal_number)
 
 static void arrange_cleanup(void)
 {
-    static bool arranged;
-
-    if (arranged)
+    if (their_owner != 0)
         return;
-    arranged = true;
     their_owner = getpid();
     atexit(remove_temporary_files);
     for (size_t i = 0; i < TP_COUNT_OF(fatal_signals); i++) {
@@ -168,7 +165,7 @@ static int open_target(struct tp_output *output, const char *path)
         return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
     if (access(path, W_OK) != 0)
         return -1;
-    tp_note_replaced_file(&status);
+    tp_announce_replaced_path(path);
     return open_temporary(output, status.st_mode & 0777);
 }
 

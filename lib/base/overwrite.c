@@ -12,7 +12,6 @@ struct identity {
     char text[sizeof "[ffffffffffffffff:ffffffffffffffff]"];
 };
 
-static struct identity replaced;
 static struct tp_error conflict;
 
 static struct identity identity_of(const struct stat *file)
@@ -31,11 +30,6 @@ static const char *announced(void)
     return identities != NULL ? identities : "";
 }
 
-void tp_note_replaced_file(const struct stat *file)
-{
-    replaced = identity_of(file);
-}
-
 void tp_announce_replaced_path(const char *path)
 {
     struct stat file;
@@ -52,9 +46,7 @@ void tp_announce_replaced_path(const char *path)
 
 void tp_note_read_file(const char *path, const struct stat *file)
 {
-    struct identity identity = identity_of(file);
-
-    if (strcmp(identity.text, replaced.text) == 0 || strstr(announced(), identity.text) != NULL)
+    if (strstr(announced(), identity_of(file).text) != NULL)
         tp_fail_in(&conflict, path, TP_OUTPUT_IS_INPUT_TEXT);
 }
 

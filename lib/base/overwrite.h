@@ -10,10 +10,8 @@
 
 #define TP_OUTPUT_IS_INPUT_TEXT "the output is also an input; name another file"
 
-/* Notes the file that this process is going to replace. */
-void tp_note_replaced_file(const struct stat *file);
-
-/* The same for the processes that this one starts. They learn it from their environment. */
+/* Notes a file that this process or a child is going to replace. The note is in the environment,
+ * so the processes that this one starts have it too. */
 void tp_announce_replaced_path(const char *path);
 
 void tp_note_read_file(const char *path, const struct stat *file);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-/* `option` has no dashes. On success the caller owes a regfree(). */
+/* `option` has no dashes. On success, release the result with regfree(). */
 TP_MUST_USE bool tp_compile_pattern(regex_t *regex, const char *option, const char *expression,
                                     struct tp_error *err);
 

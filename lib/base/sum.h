@@ -27,7 +27,7 @@ static inline int64_t tp_difference(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
-/* Fails if any sum has reached the limit. */
+/* Fails if any sum has overflowed. */
 TP_MUST_USE bool tp_check_sums(struct tp_error *err);
 
 #endif

@@ -75,7 +75,7 @@ static size_t decode_character(const uint8_t *bytes, size_t left, uint32_t *code
     return *code < smallest_of_size[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
-/* Nearly every name is so, and this loop tells many bytes at a time. */
+/* Nearly every name is printable ASCII, and the compiler vectorises this check. */
 static bool is_printable_ascii(const uint8_t *bytes, size_t size)
 {
     uint8_t others = 0;

@@ -1,6 +1,5 @@
 #include "binary/binary.h"
 
-#include "base/limits.h"
 #include "base/text.h"
 #include "binary/apk.h"
 #include "binary/unpack.h"
@@ -80,28 +79,28 @@ static struct tp_binary *read_headers(struct tp_binary *binary, const char *path
     return binary;
 }
 
-/* Takes over the file. */
-static struct tp_binary *open_packed(const char *path, struct tp_mapped_file file)
+static struct tp_binary *open_packed(const char *path, struct tp_cursor packed,
+                                     const char **passed_limit)
 {
     struct tp_buffer image = {0};
-    enum tp_unpacking outcome = tp_unpack(file.bytes, TP_MAX_MINI_DEBUG_INFO_BYTES, &image);
 
-    tp_unmap_file(file);
-    return outcome == TP_UNPACKED ? tp_binary_adopt(path, image.bytes, image.size) : NULL;
+    if (tp_unpack(packed, &image, passed_limit))
+        return tp_binary_adopt(path, image.bytes, image.size);
+    tp_buffer_deinit(&image);
+    return NULL;
 }
 
 struct tp_binary *tp_binary_open(const char *path, struct tp_member member)
 {
     struct tp_mapped_file mapped = tp_map_file(path);
     struct tp_cursor file = mapped.bytes;
+    struct tp_binary *binary = open_packed(path, file, &(const char *){NULL});
 
-    if (file.left == 0)
-        return NULL;
-    if (tp_is_packed(file))
-        return open_packed(path, mapped);
-
-    struct tp_binary *binary = TP_NEW(struct tp_binary);
-
+    if (binary != NULL || file.left == 0) {
+        tp_unmap_file(mapped);
+        return binary;
+    }
+    binary = TP_NEW(struct tp_binary);
     binary->mapped_file = mapped;
     binary->image = member.in_archive ? tp_apk_member(file, member.name, member.offset) : file;
     if (binary->image.left > 0)
@@ -126,17 +125,8 @@ struct tp_binary *tp_binary_adopt(const char *name, void *bytes, size_t size)
 
 struct tp_binary *tp_open_mini_debug_info(struct tp_binary *binary)
 {
-    struct tp_cursor packed = tp_binary_section_bytes(binary, ".gnu_debugdata");
-    struct tp_buffer image = {0};
-
-    if (!tp_is_packed(packed))
-        return NULL;
-
-    enum tp_unpacking outcome = tp_unpack(packed, TP_MAX_MINI_DEBUG_INFO_BYTES, &image);
-
-    if (outcome == TP_UNPACKING_PAST_LIMIT)
-        binary->passed_limit = TP_MINI_DEBUG_INFO_TEXT;
-    return outcome == TP_UNPACKED ? tp_binary_adopt(binary->path, image.bytes, image.size) : NULL;
+    return open_packed(binary->path, tp_binary_section_bytes(binary, ".gnu_debugdata"),
+                       &binary->passed_limit);
 }
 
 void tp_binary_close(struct tp_binary *binary)

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/ranges.h"
@@ -193,14 +192,9 @@ static void read_scopes(struct unit *unit, Dwarf_Die *parent, uint32_t caller, u
 
 static const char *joined(struct tp_debug_info *info, const char *folder, const char *path)
 {
-    if (path[0] == '/' || path[0] == '\0' || folder[0] == '\0')
-        return path;
+    bool stands_alone = path[0] == '/' || path[0] == '\0' || folder[0] == '\0';
 
-    char *whole = tp_format("%s/%s", folder, path);
-
-    path = tp_arena_strdup(&info->arena, whole);
-    free(whole);
-    return path;
+    return stands_alone ? path : tp_arena_format(&info->arena, "%s/%s", folder, path);
 }
 
 /* With -gsplit-dwarf the scopes are in a .dwo file, which libdw would open even if it is a FIFO. */

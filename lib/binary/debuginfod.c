@@ -74,7 +74,8 @@ static struct fault fault_of(int number)
     return (struct fault){number, false, strerror(number)};
 }
 
-/* Asks one server for a file that none has. The id is new each time, since misses are cached. */
+/* Tests a server by asking for a file that cannot exist. The id is new each time, since misses are
+ * cached. */
 static bool answers(struct tp_debuginfod *servers, const char *url)
 {
     char *id =

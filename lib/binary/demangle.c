@@ -73,7 +73,7 @@ static void *demangle_without_limit(void *context)
     return NULL;
 }
 
-/* A long symbol gets a thread of its own, only for the sake of a stack that is large enough. */
+/* A long symbol gets a thread of its own, because that is the way to get a larger stack. */
 static bool try_cplusplus(struct tp_buffer *text, const char *symbol)
 {
     struct long_job job = {.text = text, .symbol = symbol};

@@ -142,7 +142,7 @@ static bool has_small_offset(const Elf_Data *lists, uint64_t base, uint64_t inde
     return true;
 }
 
-/* libdw takes one of the sections that have such a name, so all must pass. */
+/* libdw may use any of the sections that have such a name, so all are checked. */
 static bool all_have_small_offset(Elf *elf, uint64_t base, uint64_t index)
 {
     Elf_Scn *section = NULL;

@@ -1,4 +1,4 @@
-/* Opens DWARF with libdw, and makes up for what that library leaves unchecked or cannot read. */
+/* Opens DWARF with libdw, and adds the checks and the decompression that it lacks. */
 #ifndef TP_BINARY_DWARF_H
 #define TP_BINARY_DWARF_H
 

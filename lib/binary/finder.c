@@ -204,7 +204,7 @@ static struct tp_found search_for(struct tp_finder *finder, const struct tp_mapp
     if (search.found.binary == NULL && try_own_vdso) {
         consider(&search, copy_own_vdso());
         if (search.found.binary == NULL)
-            search.found.finding = TP_NOT_FOUND; /* our own vdso is no file that the user can fix */
+            search.found.finding = TP_NOT_FOUND; /* the user cannot replace our own vdso */
     }
     if (search.found.binary == NULL && tp_stands_alone(member))
         consider(&search,
@@ -267,7 +267,7 @@ static struct tp_finder_answer *answer_for(struct tp_finder *finder,
     return &finder->answers.items[id - 1];
 }
 
-/* Lets callers leave out the strings that they do not have. In the result, `build_id` is one to
+/* Callers may leave strings NULL. In the result, `build_id` is one to
  * trust, and `contested` says that the file at the recorded path is not the one. */
 static struct tp_mapping identified(const struct tp_mapping *mapping,
                                     const struct tp_stream *stream)

@@ -31,10 +31,10 @@ void tp_image_name(struct tp_image *image, uint64_t address, struct tp_frame *fr
 /* As tp_debug_info_look_up(). */
 void tp_image_source(struct tp_image *image, uint64_t address, struct tp_source_places *places);
 
-/* Tells whether inlined functions were missed so far, for want of a readable .dwo file. */
+/* Tells whether inlined functions have been missed because a .dwo file could not be read. */
 bool tp_image_lacks_split_dwarf(const struct tp_image *image);
 
-/* Names a limit for which some of what was wanted so far was left unread, or returns NULL. */
+/* Describes the limit that has kept some debug information from being read, or returns NULL. */
 const char *tp_image_passed_limit(const struct tp_image *image);
 
 void tp_images_deinit(struct tp_images *images);

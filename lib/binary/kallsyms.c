@@ -8,7 +8,7 @@
 
 #define BLANKS " \t\n"
 
-/* Keeps the last symbol before a gap from claiming all of it. */
+/* Without this limit, the last symbol before a gap would cover the whole gap. */
 #define LARGEST_FUNCTION (256 * TP_KIB)
 
 /* A search copies one block of the text and a margin of a few lines on each side of it. */
@@ -75,7 +75,7 @@ bool tp_kallsyms_read(struct tp_kallsyms *kallsyms, struct tp_source *source, st
     return ok;
 }
 
-/* Searching in place. A position is an offset in the text. */
+/* Searching the text without parsing all of it. A position is an offset in the text. */
 
 static size_t start_of_line(struct tp_cursor text, size_t position)
 {

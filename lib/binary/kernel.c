@@ -172,11 +172,10 @@ typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
 
 static void note_list_found(struct tp_kernel *kernel)
 {
-    bool is_vouched_for =
-        given(kernel)->kallsyms != NULL || tp_is_build_id(kernel->mapping.build_id);
+    bool is_trusted = given(kernel)->kallsyms != NULL || tp_is_build_id(kernel->mapping.build_id);
 
     if (kernel->finding == TP_NOT_FOUND)
-        kernel->finding = is_vouched_for ? TP_FOUND : TP_FOUND_UNCHECKED;
+        kernel->finding = is_trusted ? TP_FOUND : TP_FOUND_UNCHECKED;
 }
 
 static void seek_kallsyms(struct tp_kernel *kernel)

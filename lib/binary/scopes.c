@@ -5,7 +5,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/buffer.h"
 #include "base/text.h"
 
 /* The symbols of one file. */
@@ -21,12 +20,7 @@ static const char *numbered(struct tp_scopes *scopes, const char *file)
     TP_EXTEND(&scopes->uses, (size_t)id + 1);
     if (++scopes->uses.items[id] == 1)
         return tp_interned(&scopes->names, id);
-
-    char *name = tp_format("%s#%" PRIu32, file, scopes->uses.items[id]);
-    const char *kept = tp_intern_string(&scopes->names, name);
-
-    free(name);
-    return kept;
+    return tp_arena_format(&scopes->names.arena, "%s#%" PRIu32, file, scopes->uses.items[id]);
 }
 
 void tp_scopes_enter(struct tp_scopes *scopes, const struct tp_symbol_table *table,

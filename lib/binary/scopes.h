@@ -26,8 +26,8 @@ struct tp_scopes {
 void tp_scopes_enter(struct tp_scopes *scopes, const struct tp_symbol_table *table,
                      const char *file);
 
-/* Returns a static function's file, with `#2` for the second of that name; TP_GLOBAL_SCOPE; or "".
- */
+/* Returns a static function's source file, with `#2` added for the second file of that name, or ""
+ * if that is unknown. Any other function has TP_GLOBAL_SCOPE. */
 const char *tp_scope_of(struct tp_scopes *scopes, struct tp_symbol_table *table,
                         const struct tp_table_symbol *symbol);
 

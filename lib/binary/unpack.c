@@ -4,33 +4,25 @@
 
 #include "base/decompress.h"
 
-#define XZ_MAGIC "\3757zXZ"
+#define LIMIT TP_MAX_MINI_DEBUG_INFO_BYTES
 #define STEP (256 * TP_KIB)
 
-bool tp_is_packed(struct tp_cursor bytes)
-{
-    return tp_next_is(&bytes, XZ_MAGIC) || tp_codec_of(bytes) != TP_CODEC_NONE;
-}
-
-static enum tp_unpacking unpack_xz(struct tp_cursor packed, size_t limit, struct tp_buffer *plain)
+static lzma_ret unpack_xz(struct tp_cursor packed, struct tp_buffer *plain)
 {
     lzma_stream stream = {.next_in = packed.next, .avail_in = packed.left};
-    lzma_ret status = lzma_stream_decoder(&stream, limit, 0);
+    lzma_ret status = lzma_stream_decoder(&stream, LIMIT, 0);
 
-    while (status == LZMA_OK && plain->size <= limit) {
+    while (status == LZMA_OK && plain->size <= LIMIT) {
         stream.next_out = tp_buffer_extend(plain, STEP);
         stream.avail_out = STEP;
         status = lzma_code(&stream, LZMA_RUN);
         plain->size -= stream.avail_out;
     }
     lzma_end(&stream);
-    if (plain->size > limit || status == LZMA_MEMLIMIT_ERROR)
-        return TP_UNPACKING_PAST_LIMIT;
-    return status == LZMA_STREAM_END ? TP_UNPACKED : TP_UNPACKING_FAILED;
+    return status;
 }
 
-static enum tp_unpacking unpack_other(struct tp_cursor packed, size_t limit,
-                                      struct tp_buffer *plain)
+static bool unpack_other(struct tp_cursor packed, struct tp_buffer *plain)
 {
     struct tp_decompressor *decompressor = tp_decompressor_create(tp_codec_of(packed));
     size_t produced;
@@ -38,24 +30,21 @@ static enum tp_unpacking unpack_other(struct tp_cursor packed, size_t limit,
     do {
         produced = tp_decompress(decompressor, &packed, tp_buffer_extend(plain, STEP), STEP);
         plain->size -= STEP - produced;
-    } while (produced > 0 && plain->size <= limit);
+    } while (produced > 0 && plain->size <= LIMIT);
 
     bool is_whole = tp_decompressor_is_complete(decompressor);
 
     tp_decompressor_destroy(decompressor);
-    if (plain->size > limit)
-        return TP_UNPACKING_PAST_LIMIT;
-    return is_whole ? TP_UNPACKED : TP_UNPACKING_FAILED;
+    return is_whole;
 }
 
-enum tp_unpacking tp_unpack(struct tp_cursor packed, size_t limit, struct tp_buffer *plain)
+bool tp_unpack(struct tp_cursor packed, struct tp_buffer *plain, const char **passed_limit)
 {
-    enum tp_unpacking outcome = tp_next_is(&packed, XZ_MAGIC) ? unpack_xz(packed, limit, plain)
-                                                              : unpack_other(packed, limit, plain);
+    lzma_ret xz = tp_next_is(&packed, "\3757zXZ") ? unpack_xz(packed, plain) : LZMA_FORMAT_ERROR;
+    bool is_whole = xz == LZMA_STREAM_END ||
+                    (tp_codec_of(packed) != TP_CODEC_NONE && unpack_other(packed, plain));
 
-    if (outcome != TP_UNPACKED) {
-        tp_buffer_deinit(plain);
-        *plain = (struct tp_buffer){0};
-    }
-    return outcome;
+    if (plain->size > LIMIT || xz == LZMA_MEMLIMIT_ERROR)
+        *passed_limit = TP_MINI_DEBUG_INFO_TEXT;
+    return is_whole && plain->size <= LIMIT;
 }

@@ -10,15 +10,6 @@ bool tp_is_readable(const struct tp_format *format)
     return format->tool != NULL || format->resolving != NULL;
 }
 
-const struct tp_sink *tp_sink_named(const char *format)
-{
-    const struct tp_sink *const *sink = tp_sinks;
-
-    while (*sink != NULL && strcasecmp((*sink)->format, format) != 0)
-        sink++;
-    return *sink;
-}
-
 static bool has_word(const char *list, const char *word)
 {
     for (; *list != '\0'; list += strspn(list, " ")) {

@@ -53,7 +53,7 @@ struct tp_format {
 
     const char *tool;                            /* the tokenizer */
     const struct tp_option_spec *const *options; /* the tokenizer's, apart from --label */
-    const char *advice; /* for one who gave it to the wrong tool; by default, to use `tool` */
+    const char *advice; /* shown if the wrong tool gets it; by default, to use `tool` */
 
     /* The filters after the tokenizer, separated by spaces. Each may be NULL. */
     const char *decoding;  /* those that produce addresses */
@@ -102,8 +102,7 @@ extern const struct tp_sink *const tp_sinks[];
 /* Tells whether the driver can read it. */
 bool tp_is_readable(const struct tp_format *format);
 
-/* These return NULL if there is none. The second goes by the longest suffix that is known. */
-const struct tp_sink *tp_sink_named(const char *format);
+/* Goes by the longest suffix that is known. Returns NULL if there is none. */
 const struct tp_sink *tp_sink_for_path(const char *path);
 
 struct tp_option_specs {

@@ -28,8 +28,7 @@ bool tp_take_last_number(struct tp_cursor *line);
 
 struct tp_cursor tp_without_trailing(struct tp_cursor text, const char *bytes);
 
-/* A line that starts with `#` is a comment, unless it is plainly a stack, as `#worker;run 12` is.
- */
+/* A line that starts with `#` is a comment, unless it looks like a stack: `#worker;run 12`. */
 bool tp_is_folded_comment(const char *line, size_t size);
 
 static inline bool tp_is_blank_or_comment(struct tp_cursor line)

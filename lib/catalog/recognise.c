@@ -18,7 +18,7 @@ static bool has_magic(const struct tp_excerpt *start, const char *magic)
            (!is_word || start->is_binary || start->bytes.left == strlen(magic));
 }
 
-/* A telltale does not count in a file of stacks, where it is a comment or part of a name. */
+/* In a file of folded stacks, such a line is only a comment or part of a function name. */
 static bool has_telltale(const struct tp_excerpt *start, const char *const *telltales)
 {
     size_t stacks = 0, other_lines = 0;
@@ -97,7 +97,7 @@ static size_t first_odd_line(struct tp_excerpt start)
     return 0;
 }
 
-/* Such a file passes for one line, so its format may not show. */
+/* A file whose lines end in CR alone reads as one line, so no format recognises it. */
 static bool ends_lines_in_returns(struct tp_excerpt start)
 {
     return !start.is_binary && memchr(start.text.next, '\r', start.text.left) != NULL &&

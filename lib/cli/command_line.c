@@ -1,6 +1,5 @@
 #include "cli/command_line.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -108,12 +107,11 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
 static const char *find_file(const struct tp_strings *paths, const struct stat *file)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        const char *path = paths->items[i];
         struct stat status;
-        int result = tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status);
 
-        if (result == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino)
-            return path;
+        if (tp_stat_input(paths->items[i], &status) && status.st_dev == file->st_dev &&
+            status.st_ino == file->st_ino)
+            return paths->items[i];
     }
     return NULL;
 }

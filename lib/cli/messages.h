@@ -1,5 +1,5 @@
 /* All that a tool says on standard error: errors, warnings and progress. Each message is one line
- * and one write, so that the stages of a pipeline do not mix their words. */
+ * and one write, so that the stages of a pipeline never interleave their text. */
 #ifndef TP_CLI_MESSAGES_H
 #define TP_CLI_MESSAGES_H
 

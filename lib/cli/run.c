@@ -177,7 +177,7 @@ static bool give_up(struct tp_run *run, struct tp_error *err)
     return true;
 }
 
-/* Fails on what has not been reported yet. */
+/* Returns false only for a failure that has not been reported yet. */
 static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct tp_error *err)
 {
     if (mode->check != NULL && !mode->check(run, mode->values, err))

@@ -50,12 +50,11 @@ const char *tp_run_fail(struct tp_run *run, const struct tp_error *err, bool sil
 void tp_run_write_failure(struct tp_run *run, const char *input, const char *failure);
 
 /* Warns of the tool's own losses in one input, and adds them to `counters`, which holds those of
- * the earlier stages. Under --strict, returns the failure that any warning there makes; else NULL.
- */
+ * the earlier stages. Under --strict, returns the first warning as a failure; otherwise NULL. */
 const char *tp_run_settle(struct tp_run *run, const char *input, const struct tp_losses *losses,
                           struct tp_loss_counters *counters);
 
-/* Tells whether there is no point in reading on. */
+/* Tells whether a sink has already failed, so that it should read no more. */
 bool tp_run_is_over(struct tp_run *run);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -16,7 +15,7 @@
 
 #define WANTED "a trace, profile or stream that tracepipe knows"
 
-/* More than any format needs, even in one compressed block. */
+/* Every format can be recognised from this much, even if it is compressed. */
 #define ENOUGH_TO_RECOGNISE (256 * TP_KIB)
 
 enum { PAUSE_MS = 100 };
@@ -100,7 +99,7 @@ static bool recognise(struct tp_driver_input *input, struct tp_error *err)
     const char *path = input->path;
     struct stat status;
 
-    if ((tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (!tp_stat_input(path, &status))
         return tp_fail_errno(err, "", "cannot open");
     for (const struct tp_format *const *format = tp_formats; *format != NULL; format++) {
         const char *index_file = (*format)->index_file;
@@ -141,7 +140,7 @@ void tp_driver_input_deinit(struct tp_driver_input *input)
 
 /* Saved streams */
 
-/* What is left to do to a saved stream. Each needs the stages of the one before it too. */
+/* The work that is left in a saved stream. Each value includes the work of those before it. */
 enum work { NAMING, RESOLVING, DECODING };
 
 static const struct tp_format shorter_routes[DECODING] = {

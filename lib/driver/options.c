@@ -1,7 +1,5 @@
 #include "driver/options.h"
 
-#include "base/text.h"
-
 struct tp_option *tp_stage_options(bool (*accept)(const struct tp_option_spec *spec))
 {
     struct tp_option_specs specs = tp_options_of(NULL);
@@ -19,10 +17,8 @@ struct tp_option *tp_stage_options(bool (*accept)(const struct tp_option_spec *s
     return table;
 }
 
-char *tp_spell_option(const struct tp_given_option *given, bool for_stage)
+const char *tp_spell_option(struct tp_arena *arena, const char *name, const char *value)
 {
-    const char *name = for_stage ? given->spec->name : tp_driver_name_of(given->spec);
-
-    return given->value != NULL ? tp_format("--%s=%s", name, given->value)
-                                : tp_format("--%s", name);
+    return value != NULL ? tp_arena_format(arena, "--%s=%s", name, value)
+                         : tp_arena_format(arena, "--%s", name);
 }

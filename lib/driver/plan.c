@@ -12,13 +12,29 @@ enum { CHAINS_PER_JOB = 4 };
 struct planner {
     struct tp_plan *plan;
     const struct tp_request *request;
+
+    /* What the options and outputs ask of the stages before the sinks. */
     enum tp_need need;
+    bool only_sums; /* no output keeps single events or addresses */
+    bool wants_timeline;
+    bool wants_lines; /* even without --lines */
+    bool picks_by_id;
 };
 
-static void add_word(struct planner *planner, struct tp_command *command, char *word)
+static void add_option(struct planner *planner, struct tp_command *command,
+                       const struct tp_given_option *option)
 {
-    TP_PUSH(&command->words, tp_arena_strdup(&planner->plan->arena, word));
-    free(word);
+    TP_PUSH(&command->words,
+            tp_spell_option(&planner->plan->arena, option->spec->name, option->value));
+}
+
+bool tp_is_given(const struct tp_request *request, const struct tp_option_spec *option)
+{
+    for (size_t i = 0; i < request->options.count; i++) {
+        if (request->options.items[i].spec == option)
+            return true;
+    }
+    return false;
 }
 
 static bool has_option_for(const struct tp_request *request, const char *tool)
@@ -63,63 +79,31 @@ bool tp_streams_to_stdout(const struct tp_request *request)
     return false;
 }
 
-static bool wants_timeline(const struct tp_request *request)
+static void gather_needs(struct planner *planner)
 {
+    const struct tp_request *request = planner->request;
+    uint64_t id;
+
+    for (size_t i = 0; i < request->options.count; i++) {
+        const struct tp_option_spec *spec = request->options.items[i].spec;
+        const char *value = request->options.items[i].value;
+
+        if (spec->needs_events)
+            planner->need = TP_NEEDS_EVENTS;
+        planner->wants_lines |= spec->needs_lines != NULL && spec->needs_lines(value);
+        planner->picks_by_id |= spec->needs_ids && tp_parse_u64(value, 10, &id);
+    }
     for (size_t i = 0; i < request->destinations.count; i++) {
-        if (request->destinations.items[i].sink->is_timeline)
-            return true;
-    }
-    return false;
-}
-
-static bool aggregates(const struct tp_request *request)
-{
-    for (size_t i = 0; i < request->options.count; i++) {
-        if (request->options.items[i].spec == &tp_aggregate_option)
-            return true;
-    }
-    return false;
-}
-
-static bool picks_by_id(const struct tp_request *request)
-{
-    for (size_t i = 0; i < request->options.count; i++) {
-        const struct tp_given_option *option = &request->options.items[i];
-        uint64_t id;
-
-        if (option->spec->needs_ids && tp_parse_u64(option->value, 10, &id))
-            return true;
-    }
-    return false;
-}
-
-static bool only_sums(const struct tp_request *request)
-{
-    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++) {
         const struct tp_sink *sink = request->destinations.items[i].sink;
 
-        if (sink->need != TP_NEEDS_TOTALS && !sink->sums_events)
-            return false;
+        planner->wants_timeline |= sink->is_timeline;
+        planner->wants_lines |= sink->needs_lines;
+        if (tp_is_given(request, &tp_aggregate_option)) /* the sinks then get only totals */
+            continue;
+        planner->only_sums &= sink->need == TP_NEEDS_TOTALS || sink->sums_events;
+        if (!request->streams_totals || sink != &tp_stream_sink)
+            planner->need = TP_MAX(planner->need, sink->need);
     }
-    return true;
-}
-
-/* Tells whether an output shows source lines although --lines was not given. */
-static bool implies_lines(const struct tp_request *request)
-{
-    bool needs_lines = false;
-
-    for (size_t i = 0; i < request->options.count; i++) {
-        const struct tp_given_option *option = &request->options.items[i];
-
-        if (option->spec == &tp_lines_option)
-            return false;
-        needs_lines |=
-            option->spec->needs_lines != NULL && option->spec->needs_lines(option->value);
-    }
-    for (size_t i = 0; i < request->destinations.count; i++)
-        needs_lines |= request->destinations.items[i].sink->needs_lines;
-    return needs_lines;
 }
 
 static struct tp_command *add_bare_command(const struct planner *planner,
@@ -128,6 +112,7 @@ static struct tp_command *add_bare_command(const struct planner *planner,
     const struct tp_strings *flags = &planner->request->common_flags;
     struct tp_command command = {0};
 
+    tp_intern_string(&planner->plan->tools, tool);
     TP_PUSH(&command.words, tool);
     for (size_t i = 0; i < flags->count; i++)
         TP_PUSH(&command.words, flags->items[i]);
@@ -140,7 +125,7 @@ static void add_summing_flag(const struct planner *planner, struct tp_command *c
 {
     if (wants_totals)
         TP_PUSH(&command->words, "--totals");
-    else if (only_sums(planner->request))
+    else if (planner->only_sums)
         TP_PUSH(&command->words, "--pool");
 }
 
@@ -154,11 +139,12 @@ static struct tp_command *add_command(struct planner *planner, struct tp_command
         const struct tp_option_spec *spec = options->items[i].spec;
 
         if (tp_tool_takes(tool, spec) && !spec->before_stacks && !spec->only_adds_tool)
-            add_word(planner, command, tp_spell_option(&options->items[i], true));
+            add_option(planner, command, &options->items[i]);
     }
     if (tp_equal(tool, "frame-intern"))
         add_summing_flag(planner, command, planner->need == TP_NEEDS_TOTALS);
-    if (tp_equal(tool, SYMBOLIZER) && implies_lines(planner->request))
+    if (tp_equal(tool, SYMBOLIZER) && planner->wants_lines &&
+        !tp_is_given(planner->request, &tp_lines_option))
         TP_PUSH(&command->words, "--lines");
     return command;
 }
@@ -186,7 +172,7 @@ static void add_early_filter(struct planner *planner, struct tp_commands *comman
             continue;
         if (command == NULL)
             command = add_bare_command(planner, commands, FILTER);
-        add_word(planner, command, tp_spell_option(&options->items[i], true));
+        add_option(planner, command, &options->items[i]);
     }
 }
 
@@ -197,7 +183,7 @@ static struct tp_chain *add_chain(struct planner *planner, const struct tp_forma
     if (format->tool != NULL) {
         struct tp_command *tokenizer = add_command(planner, &chain.commands, format->tool);
 
-        if (format->timeline_flag != NULL && wants_timeline(planner->request))
+        if (format->timeline_flag != NULL && planner->wants_timeline)
             TP_PUSH(&tokenizer->words, format->timeline_flag);
     }
     add_commands(planner, &chain.commands, format->decoding);
@@ -206,7 +192,7 @@ static struct tp_chain *add_chain(struct planner *planner, const struct tp_forma
     /* An early filter needs each event, whatever the sinks need. */
     bool wants_totals = planner->need == TP_NEEDS_TOTALS && chain.commands.count == 1;
 
-    if (format->pools && format->tool != NULL && !picks_by_id(planner->request))
+    if (format->pools && format->tool != NULL && !planner->picks_by_id)
         add_summing_flag(planner, &chain.commands.items[0], wants_totals);
     if (planner->need != TP_NEEDS_RAW) {
         if (format->sums_itself && wants_totals)
@@ -275,8 +261,8 @@ static void add_expectation(struct planner *planner, struct tp_command *command)
             return;
     }
     if (planner->plan->chains.count > 1)
-        add_word(planner, command,
-                 tp_format("--expect=%zu", request->inputs.count + request->left_out.count));
+        TP_PUSH(&command->words, tp_arena_format(&planner->plan->arena, "--expect=%zu",
+                                                 request->inputs.count + request->left_out.count));
 }
 
 static bool merger_is_the_sink(const struct tp_request *request)
@@ -313,27 +299,11 @@ static void add_sink(struct planner *planner, const struct tp_destination *desti
     }
 }
 
-static enum tp_need need_of(const struct tp_request *request)
-{
-    enum tp_need need = TP_NEEDS_TOTALS;
-
-    for (size_t i = 0; i < request->options.count; i++) {
-        if (request->options.items[i].spec->needs_events)
-            need = TP_NEEDS_EVENTS;
-    }
-    for (size_t i = 0; i < request->destinations.count && !aggregates(request); i++) {
-        const struct tp_destination *destination = &request->destinations.items[i];
-
-        if (!request->streams_totals || !is_stream(destination))
-            need = TP_MAX(need, destination->sink->need);
-    }
-    return need;
-}
-
 void tp_make_plan(struct tp_plan *plan, const struct tp_request *request)
 {
-    struct planner planner = {.plan = plan, .request = request, .need = need_of(request)};
+    struct planner planner = {.plan = plan, .request = request, .only_sums = true};
 
+    gather_needs(&planner);
     plan->request = request;
     add_chains(&planner);
     if (tp_asks_to_merge(request) && !merger_is_the_sink(request))
@@ -356,38 +326,26 @@ void tp_plan_deinit(struct tp_plan *plan)
     free(plan->chains.items);
     free_commands(&plan->merging);
     free_commands(&plan->sinks);
+    tp_interner_deinit(&plan->tools);
     tp_arena_deinit(&plan->arena);
-}
-
-static bool any_takes(const struct tp_commands *commands, const struct tp_option_spec *option)
-{
-    for (size_t i = 0; i < commands->count; i++) {
-        if (tp_tool_takes(commands->items[i].words.items[0], option))
-            return true;
-    }
-    return false;
 }
 
 bool tp_plan_uses(const struct tp_plan *plan, const struct tp_option_spec *option)
 {
-    for (size_t i = 0; i < plan->chains.count; i++) {
-        if (any_takes(&plan->chains.items[i].commands, option))
+    for (uint32_t id = 1; id <= plan->tools.keys.count; id++) {
+        if (tp_tool_takes(tp_interned(&plan->tools, id), option))
             return true;
     }
-    return any_takes(&plan->merging, option) || any_takes(&plan->sinks, option);
+    return false;
 }
 
+/* Tokenizers and the merge add labels, and a saved stream has no tokenizer. */
 bool tp_plan_misses_labels(const struct tp_plan *plan)
 {
-    const struct tp_given_options *options = &plan->request->options;
+    const struct tp_request *request = plan->request;
+    bool has_saved_stream = false;
 
-    for (size_t i = 0; i < options->count && !tp_asks_to_merge(plan->request); i++) {
-        const struct tp_option_spec *spec = options->items[i].spec;
-
-        for (size_t chain = 0; chain < plan->chains.count; chain++) {
-            if (spec == &tp_label_option && !any_takes(&plan->chains.items[chain].commands, spec))
-                return true;
-        }
-    }
-    return false;
+    for (size_t i = 0; i < request->inputs.count; i++)
+        has_saved_stream |= request->inputs.items[i].format->tool == NULL;
+    return has_saved_stream && tp_is_given(request, &tp_label_option) && !tp_asks_to_merge(request);
 }

@@ -8,7 +8,7 @@
 #ifndef TP_DRIVER_PLAN_H
 #define TP_DRIVER_PLAN_H
 
-#include "base/arena.h"
+#include "base/intern.h"
 #include "driver/inputs.h"
 #include "driver/options.h"
 
@@ -51,10 +51,12 @@ struct tp_plan {
     TP_VEC(struct tp_chain) chains;
     struct tp_commands merging; /* none or one */
     struct tp_commands sinks;
+    struct tp_interner tools; /* those of all the commands */
     const struct tp_request *request;
     struct tp_arena arena;
 };
 
+bool tp_is_given(const struct tp_request *request, const struct tp_option_spec *option);
 bool tp_asks_to_merge(const struct tp_request *request);
 
 /* Tells whether one of the outputs is a stream on standard output. */

@@ -1,5 +1,5 @@
-/* The driver's own children, which move bytes between the pipes of a plan. Each function is the
- * whole life of a forked process. */
+/* The driver's own children, which move bytes between the pipes of a plan. Call each function
+ * in a forked process, which it ends. */
 #ifndef TP_DRIVER_RELAY_H
 #define TP_DRIVER_RELAY_H
 

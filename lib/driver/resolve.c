@@ -1,10 +1,9 @@
 #include "driver/resolve.h"
 
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/file.h"
 #include "cli/run.h"
 #include "driver/process.h"
 
@@ -19,31 +18,32 @@ bool tp_is_for_both_sides(const struct tp_option_spec *spec)
            tp_tool_takes(tp_symbolize_filter.tool, spec);
 }
 
-/* The caller frees each word and the list. */
+/* The caller frees the list. Its words are borrowed, or in `made`. */
 static struct tp_strings driver_command(const struct tp_run *run, const struct tp_strings *paths,
                                         const struct tp_given_options *shared,
-                                        const struct tp_side_options *side)
+                                        const struct tp_side_options *side, struct tp_arena *made)
 {
     struct tp_strings words = {0};
 
-    TP_PUSH(&words, tp_strdup("tracepipe"));
-    TP_PUSH(&words, tp_strdup("--format=tps"));
-    TP_PUSH(&words, tp_strdup("--totals"));
+    TP_PUSH(&words, "tracepipe");
+    TP_PUSH(&words, "--format=tps");
+    TP_PUSH(&words, "--totals");
     if (run->quiet)
-        TP_PUSH(&words, tp_strdup("--quiet"));
+        TP_PUSH(&words, "--quiet");
     if (run->keep_going)
-        TP_PUSH(&words, tp_strdup("--keep-going"));
+        TP_PUSH(&words, "--keep-going");
 
     /* A side's own options must win: the first --symfs that has a binary, and the last --r8-map. */
     for (size_t i = 0; i < side->symfs.count; i++)
-        TP_PUSH(&words, tp_format("--symfs=%s", side->symfs.items[i]));
+        TP_PUSH(&words, tp_spell_option(made, "symfs", side->symfs.items[i]));
     for (size_t i = 0; i < shared->count; i++)
-        TP_PUSH(&words, tp_spell_option(&shared->items[i], false));
+        TP_PUSH(&words, tp_spell_option(made, tp_driver_name_of(shared->items[i].spec),
+                                        shared->items[i].value));
     if (side->r8_map != NULL)
-        TP_PUSH(&words, tp_format("--r8-map=%s", side->r8_map));
-    TP_PUSH(&words, tp_strdup("--"));
+        TP_PUSH(&words, tp_spell_option(made, "r8-map", side->r8_map));
+    TP_PUSH(&words, "--");
     for (size_t i = 0; i < paths->count; i++)
-        TP_PUSH(&words, tp_strdup(paths->items[i]));
+        TP_PUSH(&words, paths->items[i]);
     return words;
 }
 
@@ -82,31 +82,24 @@ static void read_from_driver(struct tp_run *run, const struct tp_stage *stage, s
     }
 }
 
-static bool is_live(const char *path)
-{
-    struct stat status;
-
-    return (tp_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
-           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-}
-
 void tp_read_resolved(struct tp_run *run, const struct tp_stage *stage, size_t file_number,
                       const struct tp_strings *paths, const struct tp_given_options *shared,
                       const struct tp_side_options *side)
 {
-    struct tp_strings command = driver_command(run, paths, shared, side);
-    char *name = paths->count == 1
-                     ? tp_strdup(paths->items[0])
-                     : tp_format("%s and %zu more", paths->items[0], paths->count - 1);
+    struct tp_arena made = {0};
+    struct tp_strings command = driver_command(run, paths, shared, side, &made);
+    const char *name = paths->items[0];
+    struct stat status;
 
+    if (paths->count > 1)
+        name = tp_arena_format(&made, "%s and %zu more", name, paths->count - 1);
     run->is_downstream = true;
     for (size_t i = 0; i < paths->count; i++) {
-        if (is_live(paths->items[i]))
+        if (tp_stat_input(paths->items[i], &status) &&
+            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
             tp_drain_on_interrupt();
     }
     read_from_driver(run, stage, file_number, &command, name);
-    free(name);
-    for (size_t i = 0; i < command.count; i++)
-        free((char *)command.items[i]);
     free(command.items);
+    tp_arena_deinit(&made);
 }

@@ -26,8 +26,8 @@ static bool is_printable(const char *word)
     return same;
 }
 
-/* The command is shown on a terminal, so printf spells the bytes that are not text. A newline
- * stays as it is, since the shell would drop it from what printf gives. */
+/* The command is shown on a terminal, so unprintable bytes are written as printf escapes. A
+ * newline stays as it is, since the shell would drop it from printf's output. */
 static void append_word(struct tp_buffer *text, const char *word)
 {
     if (!needs_quotes(word)) {

@@ -25,8 +25,9 @@ struct tp_event_search {
 
 void tp_event_search_add(struct tp_event_search *search, const char *name);
 
-/* Judges the names added so far. Fails if `wanted` fits several events equally well, or if a new
- * name fits better than one that was accepted before. More names may be added afterwards. */
+/* Picks the best match among the names so far. Fails if `wanted` fits several events equally well,
+ * or if a new name fits better than one that was accepted before. More names may be added
+ * afterwards. */
 TP_MUST_USE bool tp_event_search_settle(struct tp_event_search *search, struct tp_error *err);
 
 /* Adds every event of a stream that keeps them, and settles. */

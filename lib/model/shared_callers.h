@@ -1,7 +1,7 @@
 /* The callers that a sample has in common with an earlier one of its batch.
  *
  * The stage that first writes the stacks finds them, to keep the stream small: see stream/tails.h.
- * Later stages take its word for it, and look up only the rest of each stack. */
+ * Later stages trust that, and look up only the rest of each stack. */
 #ifndef TP_MODEL_SHARED_CALLERS_H
 #define TP_MODEL_SHARED_CALLERS_H
 
@@ -30,7 +30,8 @@ static inline struct tp_tail tp_shared_callers(const struct tp_batch *samples, s
     if (tail.length == 0 || pids[row] != pids[tail.row] || adjusted[row] != adjusted[tail.row])
         return (struct tp_tail){.row = row};
 
-    /* The first pc of each mode is not a return address, so it can stand only for its like. */
+    /* The first kernel pc and the first user pc are not return addresses, so they are looked up
+     * differently, and are shared only if they are at the same depth in both stacks. */
     size_t user_depth = tp_user_depth_at(samples, row);
     size_t earlier_user_depth = tp_user_depth_at(samples, tail.row);
     size_t first_leaf =

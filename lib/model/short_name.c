@@ -141,14 +141,14 @@ static void read_operator(struct shortener *shortener)
     }
 }
 
-/* `inflate(res/main.xml)` and `measure(1080x1920)` are slices. */
+/* Slice names such as `inflate(res/main.xml)` and `measure(1080x1920)` have no parameter types. */
 static bool are_types(const char *parameters, const char *end)
 {
     return !isdigit((unsigned char)parameters[1]) &&
            parameters + strcspn(parameters, "=/\"") >= end;
 }
 
-/* They may be those of a function that holds a lambda or a local class. */
+/* The name goes on after the parameters if the function holds a lambda or a local class. */
 static void read_parameters(struct shortener *shortener)
 {
     const char *end = tp_skip_brackets(shortener->at);
@@ -189,7 +189,7 @@ static void read_piece(struct shortener *shortener)
 {
     const char *at = shortener->at;
 
-    /* Every lambda is called through its operator(), so that says nothing. */
+    /* Every lambda is called through its operator(), so that part is dropped. */
     if (skip(shortener, TP_ANONYMOUS_NAMESPACE "::") ||
         (follows(shortener, "}") && skip(shortener, "::operator()")))
         return;
@@ -223,7 +223,7 @@ static void read_piece(struct shortener *shortener)
         shortener->at = NULL;
 }
 
-/* What follows a name and still belongs in the short one. */
+/* Tells whether only a suffix is left, which the short name keeps. */
 static bool is_ending(const char *text)
 {
     return *text == '\0' || tp_equal(text, "@plt") || tp_starts_with(text, " [clone ");

@@ -4,7 +4,7 @@
 #include "model/event_name.h"
 #include "model/state_sums.h"
 
-/* The parts of a run wait for its end, since an unfinished run counts for nothing. */
+/* The parts of a run are held until it ends, since sums leave out an unfinished run. */
 enum { MAX_HELD_PARTS = 4096 };
 
 /* Several batches: a note this far back precedes every scheduler event that is still to come. */

@@ -34,12 +34,11 @@ static void a_function_name_is_not_a_magic_number(TP_UNUSED void **state)
     assert_ptr_equal(format_of("SLOW\3"), &tp_art_format);
 }
 
-static void each_sink_is_found_by_its_name_and_suffixes(TP_UNUSED void **state)
+static void each_sink_is_found_by_its_suffixes(TP_UNUSED void **state)
 {
     for (const struct tp_sink *const *sink = tp_sinks; *sink != NULL; sink++) {
         char *suffixes = tp_strdup((*sink)->suffixes);
 
-        assert_ptr_equal(tp_sink_named((*sink)->format), *sink);
         for (char *rest = suffixes; rest != NULL;)
             assert_ptr_equal(tp_sink_for_path(strsep(&rest, " ")), *sink);
         free(suffixes);
@@ -59,7 +58,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loose_format_loses_to_an_exact_one),
         cmocka_unit_test(a_function_name_is_not_a_magic_number),
-        cmocka_unit_test(each_sink_is_found_by_its_name_and_suffixes),
+        cmocka_unit_test(each_sink_is_found_by_its_suffixes),
         cmocka_unit_test(each_format_has_a_tool_or_advice),
     };
 

@@ -289,7 +289,8 @@ static void report_unchecked(const struct tp_lookup *lookup)
     const struct tp_interner *names = &lookup->unchecked;
     struct tp_listing list = {0};
 
-    /* An earlier run has listed the binaries that it opened, so add only those that were of use. */
+    /* An earlier run has listed the binaries that it opened, so add only those that named a frame.
+     */
     for (size_t i = 0; i < earlier->list.count; i++) {
         if (tp_equal(earlier->list.items[i].cause.name, unchecked_binary.name))
             names = &lookup->unchecked_and_used;

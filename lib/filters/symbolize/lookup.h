@@ -1,6 +1,5 @@
 /* Looks up one stream's frames: in the recording's own symbols, the kernel, and the binaries of its
- * mappings. Strings that it gives last as long as the stream, which must keep mappings and events.
- */
+ * mappings. Its strings last as long as the stream, which must keep mappings and events. */
 #ifndef TP_FILTERS_SYMBOLIZE_LOOKUP_H
 #define TP_FILTERS_SYMBOLIZE_LOOKUP_H
 

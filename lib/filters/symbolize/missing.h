@@ -16,7 +16,7 @@ struct tp_missing {
     bool has_kernel;
 };
 
-/* Records that a frame has no name for want of the binary `name`. */
+/* Records that a frame has no name because the binary `name` is missing. */
 void tp_missing_add_frame(struct tp_missing *missing, const struct tp_frame *frame,
                           const char *name);
 

@@ -27,7 +27,7 @@ struct symbolizer {
     struct tp_demangler demangler;
     struct tp_r8_restorer restorer;
 
-    /* For the frame at hand. */
+    /* These are reused for each frame. */
     struct tp_source_places places;
     TP_VEC(const char *) inline_names;
     TP_VEC(const char *) inline_files;
@@ -97,7 +97,7 @@ static void add_source(struct symbolizer *symbolizer, struct tp_frame *frame)
 
 /* Readable names */
 
-/* The one place where a known name becomes another, whichever source it came from. */
+/* Names from every source are demangled and deobfuscated here. */
 static void make_readable(struct symbolizer *symbolizer, struct tp_frame *frame)
 {
     const char *name = tp_demangle(&symbolizer->demangler, frame->name);
