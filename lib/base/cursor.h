@@ -116,6 +116,10 @@ static inline uint64_t tp_uleb(struct tp_cursor *cursor)
 {
     uint64_t value = 0;
 
+    if (cursor->left > 0 && cursor->next[0] < TP_LEB_MORE) { /* most take one byte */
+        cursor->left--;
+        return *cursor->next++;
+    }
     for (size_t i = 0; i < cursor->left && i < TP_LEB_MAX_BYTES; i++) {
         uint8_t byte = cursor->next[i];
 

@@ -79,7 +79,7 @@ void tp_proto_decoder_destroy(struct tp_proto_decoder *decoder)
 }
 
 /* These return false to leave the whole message to protobuf-c. */
-static bool decode(struct tp_proto_decoder *decoder, struct tp_cursor bytes,
+static bool decode(struct tp_proto_decoder *decoder, const void *start, size_t size,
                    struct tp_arena *arena);
 
 static inline bool store_integer(uint8_t *message, struct slot *slot, uint64_t value)
@@ -119,11 +119,13 @@ static bool store_bytes(uint8_t *message, const struct slot *slot, struct tp_cur
     if (slot->shape != MESSAGE || *member != NULL) /* a second one is merged with the first */
         return false;
     *member = slot->nested->message;
-    return decode(slot->nested, bytes, arena);
+    return decode(slot->nested, bytes.next, bytes.left, arena);
 }
 
-static bool decode(struct tp_proto_decoder *decoder, struct tp_cursor bytes, struct tp_arena *arena)
+static bool decode(struct tp_proto_decoder *decoder, const void *start, size_t size,
+                   struct tp_arena *arena)
 {
+    struct tp_cursor bytes = tp_cursor_over(start, size);
     uint8_t *message = decoder->message;
     struct tp_proto_field field;
     bool ok = !decoder->has_required_field;
@@ -150,10 +152,10 @@ static bool decode(struct tp_proto_decoder *decoder, struct tp_cursor bytes, str
 
 // NOLINTEND(misc-no-recursion)
 
-const void *tp_proto_decode(struct tp_proto_decoder *decoder, struct tp_cursor bytes,
+const void *tp_proto_decode(struct tp_proto_decoder *decoder, const void *bytes, size_t size,
                             struct tp_arena *arena)
 {
-    if (decode(decoder, bytes, arena))
+    if (decode(decoder, bytes, size, arena))
         return decoder->message;
-    return tp_proto_unpack(decoder->descriptor, bytes, arena);
+    return tp_proto_unpack(decoder->descriptor, tp_cursor_over(bytes, size), arena);
 }

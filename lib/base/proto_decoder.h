@@ -14,7 +14,7 @@ void tp_proto_decoder_destroy(struct tp_proto_decoder *decoder);
 
 /* Returns NULL if `bytes` do not fit the descriptor. The message is good until the next call, or
  * until `arena` is reset. */
-const void *tp_proto_decode(struct tp_proto_decoder *decoder, struct tp_cursor bytes,
+const void *tp_proto_decode(struct tp_proto_decoder *decoder, const void *bytes, size_t size,
                             struct tp_arena *arena);
 
 #endif

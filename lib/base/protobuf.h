@@ -42,20 +42,15 @@ static inline bool tp_proto_field_head(struct tp_cursor *cursor, struct tp_proto
         .number = (uint32_t)(tag >> TP_PROTO_WIRE_TYPE_BITS),
         .wire_type = (ProtobufCWireType)(tag & ((1U << TP_PROTO_WIRE_TYPE_BITS) - 1)),
     };
-    switch (field->wire_type) {
-    case PROTOBUF_C_WIRE_TYPE_VARINT:
-    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
+    if (field->wire_type == PROTOBUF_C_WIRE_TYPE_VARINT ||
+        field->wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
         field->value = tp_uleb(cursor);
-        break;
-    case PROTOBUF_C_WIRE_TYPE_64BIT:
+    else if (field->wire_type == PROTOBUF_C_WIRE_TYPE_64BIT)
         field->value = tp_u64(cursor);
-        break;
-    case PROTOBUF_C_WIRE_TYPE_32BIT:
+    else if (field->wire_type == PROTOBUF_C_WIRE_TYPE_32BIT)
         field->value = tp_u32(cursor);
-        break;
-    default:
+    else
         return false;
-    }
     return !cursor->overrun && field->number != 0 && tag <= UINT32_MAX;
 }
 
@@ -63,6 +58,17 @@ static inline bool tp_proto_field_head(struct tp_cursor *cursor, struct tp_proto
  * field, for which it sets the cursor's `overrun`. */
 static inline bool tp_proto_next_field(struct tp_cursor *cursor, struct tp_proto_field *field)
 {
+    enum { WIRE_TYPE_MASK = (1 << TP_PROTO_WIRE_TYPE_BITS) - 1 };
+    const uint8_t *next = cursor->next;
+
+    /* Most fields are a small number: one byte of tag, and one of value. */
+    if (cursor->left >= 2 && !cursor->overrun &&
+        (next[0] & (TP_LEB_MORE | WIRE_TYPE_MASK)) == PROTOBUF_C_WIRE_TYPE_VARINT && next[0] != 0 &&
+        next[1] < TP_LEB_MORE) {
+        *field =
+            (struct tp_proto_field){.number = next[0] >> TP_PROTO_WIRE_TYPE_BITS, .value = next[1]};
+        return tp_skip(cursor, 2);
+    }
     if (cursor->left == 0)
         return false;
     if (!tp_proto_field_head(cursor, field))

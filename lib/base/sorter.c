@@ -128,7 +128,8 @@ static void sort_by_digit(const struct tp_keyed *from, struct tp_keyed *to, size
         to[places[((from[i].key - least) >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
-void tp_sort_keyed(struct tp_keyed *items, size_t count)
+/* `spare` has room for `count` more. */
+static void sort_using(struct tp_keyed *items, size_t count, struct tp_keyed *spare)
 {
     if (end_of_ascent(items, 0, count) == count)
         return;
@@ -136,7 +137,6 @@ void tp_sort_keyed(struct tp_keyed *items, size_t count)
     struct disorder disorder = disorder_of(items, count);
     int digits = (disorder.high - disorder.low + DIGIT_BITS - 1) / DIGIT_BITS;
     bool merges = count < FEWEST_FOR_RADIX || bit_length(disorder.descents) <= digits;
-    struct tp_keyed *spare = tp_resize(NULL, count, sizeof *spare);
     struct tp_keyed *from = items, *to = spare;
 
     for (int pass = 0, is_sorted = false; !is_sorted; pass++) {
@@ -153,6 +153,13 @@ void tp_sort_keyed(struct tp_keyed *items, size_t count)
     }
     if (from != items)
         memcpy(items, from, count * sizeof *items);
+}
+
+void tp_sort_keyed(struct tp_keyed *items, size_t count)
+{
+    struct tp_keyed *spare = tp_resize(NULL, count, sizeof *spare);
+
+    sort_using(items, count, spare);
     free(spare);
 }
 
@@ -190,6 +197,17 @@ static struct tp_sorted item_in_memory(const struct tp_sorter *sorter, size_t ra
                               (uint32_t)entry.value};
 }
 
+/* The budget leaves room after the items for the copy that sorting needs. */
+static void sort_index(struct tp_sorter *sorter)
+{
+    size_t start = sorter->items.size / sizeof(struct tp_keyed) + 1;
+    size_t end = (start + sorter->index.count) * sizeof(struct tp_keyed);
+
+    sorter->items.bytes = tp_reserve(sorter->items.bytes, &sorter->items.capacity, end, 1);
+    sort_using(sorter->index.items, sorter->index.count,
+               (struct tp_keyed *)sorter->items.bytes + start);
+}
+
 static void write_staging(struct tp_sorter *sorter)
 {
     if (sorter->failure_errno == 0 &&
@@ -207,7 +225,7 @@ static void write_run(struct tp_sorter *sorter)
         sorter->fd = tp_open_scratch();
         sorter->failure_errno = sorter->fd < 0 ? errno : 0;
     }
-    tp_sort_keyed(sorter->index.items, sorter->index.count);
+    sort_index(sorter);
     for (size_t rank = 0; rank < sorter->index.count; rank++) {
         struct tp_sorted item = item_in_memory(sorter, rank);
         struct item_header header = {item.key, item.size};
@@ -223,12 +241,13 @@ static void write_run(struct tp_sorter *sorter)
     sorter->index.count = 0;
 }
 
-/* Room costs nothing until it is written, but each doubling would leave a used copy behind. */
+/* Room costs nothing until it is written, but each doubling would leave a used copy behind. The
+ * larger allocation comes last, since it can release what tp_prefer_huge_pages() set aside. */
 static void reserve_whole_budget(struct tp_sorter *sorter)
 {
+    TP_RESERVE(&sorter->index, sorter->memory / (2 * sizeof(struct tp_keyed)) + 1);
     sorter->items.bytes =
         tp_reserve(sorter->items.bytes, &sorter->items.capacity, sorter->memory + 1, 1);
-    TP_RESERVE(&sorter->index, sorter->memory / (2 * sizeof(struct tp_keyed)) + 1);
 }
 
 uint8_t *tp_sorter_reserve(struct tp_sorter *sorter, uint64_t key, size_t size)
@@ -315,7 +334,7 @@ static void start_taking(struct tp_sorter *sorter)
 {
     sorter->taking = true;
     if (sorter->runs.count == 0) {
-        tp_sort_keyed(sorter->index.items, sorter->index.count);
+        sort_index(sorter);
         return;
     }
     write_run(sorter);

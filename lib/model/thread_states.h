@@ -21,7 +21,8 @@
 
 /* A source may write this fact ahead of its events. "yes" means that it records every switch of the
  * threads that it samples, so a CPU sample proves that a thread runs, before its first switch and
- * after its last. "no" means that it records none, so its samples need not be followed. */
+ * after its last. "no" means that it records none, so its samples and slices need not be
+ * followed. */
 #define TP_SWITCHES_FACT "context_switches"
 
 enum tp_stack_source { TP_NO_STACK, TP_CPU_SAMPLE, TP_SWITCH_SAMPLE, TP_OPEN_SLICE };

@@ -81,7 +81,8 @@ static void gives_what_protobuf_c_gives(TP_UNUSED void **state)
 
         struct tp_cursor input = tp_cursor_over(tp_buffer_string(&bytes), bytes.size);
         const Perfetto__TrackEvent *expected = tp_proto_unpack(descriptor, input, &arena);
-        const Perfetto__TrackEvent *event = tp_proto_decode(decoder, input, &arena);
+        const Perfetto__TrackEvent *event =
+            tp_proto_decode(decoder, input.next, input.left, &arena);
 
         assert_int_equal(event == NULL, expected == NULL);
         if (event == NULL || expected == NULL) {

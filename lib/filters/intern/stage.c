@@ -38,10 +38,12 @@ static bool on_methods(void *opaque, const struct tp_batch *batch, struct tp_err
 static bool on_calls(void *opaque, const struct tp_batch *batch, struct tp_error *err)
 {
     struct state *state = opaque;
-    bool is_method_trace = tp_equal(batch->stream->header.source, "art");
 
-    /* Method traces have no scheduler events, and far too many calls to note each one. */
-    return tp_calls_apply(&state->calls, &state->stacks, is_method_trace ? NULL : &state->states,
+    /* Slices are followed only to put waits under them, and a method trace has no switches. */
+    bool has_no_switches = tp_equal(batch->stream->header.source, "art") ||
+                           tp_equal(tp_fact(batch->stream, TP_SWITCHES_FACT), "no");
+
+    return tp_calls_apply(&state->calls, &state->stacks, has_no_switches ? NULL : &state->states,
                           batch, err);
 }
 

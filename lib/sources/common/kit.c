@@ -1,5 +1,6 @@
 #include "sources/common/kit.h"
 
+#include "model/thread_states.h"
 #include "stream/warning.h"
 
 const struct tp_cause tp_lost_samples = {
@@ -75,6 +76,8 @@ bool tp_kit_write(struct tp_kit *kit, tp_item_writer *write_item, void *context,
     timeline->start -= kit->time_offset;
     timeline->recording_end -= kit->time_offset;
     tp_put_span(out, &(struct tp_span){timeline->start, timeline->recording_end});
+    if (!kit->sched.has_switches)
+        tp_put_fact(out, &(struct tp_fact){TP_SWITCHES_FACT, "no"});
     tp_write_launches(&kit->launches, timeline, out);
     tp_define_slices(&kit->slices, out);
     while (tp_sorter_next(timeline->items, &sorted)) {

@@ -32,10 +32,12 @@ struct tp_perfetto_clock_link {
     uint32_t from;
     uint32_t to;
     uint32_t next_inbound;
-    struct tp_ranges offsets; /* what to add to a time on `from` */
+    struct tp_ranges offsets;  /* what to add to a time on `from` */
+    struct tp_interval recent; /* the one of those that was used last */
 };
 
-static uint32_t clock_index(struct tp_perfetto_clocks *clocks, uint32_t sequence, uint32_t id)
+static TP_NEVER_INLINE uint32_t clock_index(struct tp_perfetto_clocks *clocks, uint32_t sequence,
+                                            uint32_t id)
 {
     bool scoped = id >= TP_PERFETTO_FIRST_SEQUENCE_CLOCK && id <= TP_PERFETTO_LAST_SEQUENCE_CLOCK;
     uint64_t key = tp_pair(scoped ? sequence : 0, id);
@@ -84,12 +86,16 @@ static bool to_trace_time(void *context, struct tp_time time, uint64_t *nanoseco
     *nanoseconds = time.nanoseconds * (time.unscaled ? clock->unit : 1);
 
     while (clock->distance > 0) {
-        const struct tp_perfetto_clock_link *link = &clocks->links.items[clock->next_link];
-        const struct tp_interval *offset = tp_ranges_next(&link->offsets, *nanoseconds);
+        struct tp_perfetto_clock_link *link = &clocks->links.items[clock->next_link];
 
-        if (offset == NULL)
-            return false;
-        *nanoseconds += offset->value;
+        if (*nanoseconds < link->recent.start || *nanoseconds >= link->recent.end) {
+            const struct tp_interval *offset = tp_ranges_next(&link->offsets, *nanoseconds);
+
+            if (offset == NULL)
+                return false;
+            link->recent = *offset;
+        }
+        *nanoseconds += link->recent.value;
         clock = &clocks->list.items[link->to];
     }
     clocks->is_fixed = true;
@@ -127,6 +133,7 @@ static void suggest_trace_clock(struct tp_perfetto_clocks *clocks, uint32_t cloc
     clocks->is_fixed = true;
 }
 
+/* The caller may change the offsets. */
 static struct tp_ranges *offsets_between(struct tp_perfetto_clocks *clocks, uint32_t from,
                                          uint32_t to)
 {
@@ -141,6 +148,7 @@ static struct tp_ranges *offsets_between(struct tp_perfetto_clocks *clocks, uint
         tp_map_set(&clocks->link_indexes, tp_pair(from, to), link);
         try_link(clocks, link);
     }
+    clocks->links.items[link].recent = (struct tp_interval){0};
     return &clocks->links.items[link].offsets;
 }
 
@@ -192,7 +200,12 @@ struct tp_time tp_perfetto_read_clock(struct tp_perfetto_clocks *clocks, uint32_
     if (id == 0)
         return (struct tp_time){.nanoseconds = timestamp};
 
-    uint32_t index = clock_index(clocks, sequence, id);
+    if (clocks->latest_key != tp_pair(sequence, id)) {
+        clocks->latest_key = tp_pair(sequence, id);
+        clocks->latest_index = clock_index(clocks, sequence, id);
+    }
+
+    uint32_t index = clocks->latest_index;
     struct tp_perfetto_clock *clock = &clocks->list.items[index];
 
     clock->running = timestamp * clock->unit + (clock->incremental ? clock->running : 0);

@@ -18,6 +18,8 @@ struct tp_perfetto_clocks {
     struct tp_map indexes; /* by sequence (0 for a global clock) and id */
     TP_VEC(struct tp_perfetto_clock_link) links;
     struct tp_map link_indexes; /* by the two clocks */
+    uint64_t latest_key;        /* the sequence and clock id of the latest reading */
+    uint32_t latest_index;
     uint32_t trace_clock;
     bool is_fixed; /* the trace has named its clock, or a time has been converted to it */
 };

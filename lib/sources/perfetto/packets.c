@@ -93,17 +93,17 @@ static TP_ALWAYS_INLINE bool read_outer_fields(struct tp_cursor bytes,
 
     *packet = (struct tp_perfetto_packet){0};
     while (tp_proto_next_field(&bytes, &field)) {
+        struct tp_bytes part = {field.bytes.next, field.bytes.left};
+
         if (field.wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
             take_number(packet, field.number, field.value);
         } else if (field.number == INTERNED_DATA) {
-            packet->interned_data = field.bytes;
+            packet->interned_data = part;
         } else if (field.number == DEFAULTS) {
-            packet->defaults = field.bytes;
+            packet->defaults = part;
         } else {
             packet->kind = field.number;
-            /* Copying the whole cursor just after it was written would stall the CPU. */
-            packet->payload.next = field.bytes.next;
-            packet->payload.left = field.bytes.left;
+            packet->payload = part;
         }
     }
     return !bytes.overrun;
@@ -125,7 +125,7 @@ static bool inflate_packets(const struct tp_perfetto_packet *wrapper, struct tp_
 {
     struct tp_decompressor *decompressor =
         tp_decompressor_create(wrapper->kind == ZSTD_PACKETS ? TP_CODEC_ZSTD : TP_CODEC_DEFLATE);
-    struct tp_cursor input = wrapper->payload;
+    struct tp_cursor input = tp_perfetto_part(wrapper->payload);
     size_t size;
 
     inflated->size = 0;

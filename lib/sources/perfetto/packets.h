@@ -8,6 +8,7 @@
 
 #include "base/protobuf.h"
 #include "base/source.h"
+#include "stream/batch.h"
 
 /* The numbers of the payloads that are read. */
 enum {
@@ -50,11 +51,16 @@ struct tp_perfetto_packet {
     bool is_first; /* of its writer, which may have taken over the id of an earlier one */
     uint32_t kind; /* the payload's field number; 0 if there is none */
 
-    /* `next` is NULL for a part that is absent. */
-    struct tp_cursor payload;
-    struct tp_cursor interned_data;
-    struct tp_cursor defaults;
+    /* `items` is NULL for a part that is absent. */
+    struct tp_bytes payload;
+    struct tp_bytes interned_data;
+    struct tp_bytes defaults;
 };
+
+static inline struct tp_cursor tp_perfetto_part(struct tp_bytes part)
+{
+    return tp_cursor_over(part.items, part.count);
+}
 
 /* The packet is valid only during the call. */
 typedef void tp_perfetto_on_packet(void *context, const struct tp_perfetto_packet *packet);

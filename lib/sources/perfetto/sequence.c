@@ -129,12 +129,17 @@ static void clear(struct tp_perfetto_sequence *sequence)
 static struct tp_perfetto_sequence *sequence_of(struct tp_perfetto_sequences *sequences,
                                                 const struct tp_perfetto_packet *packet)
 {
-    uint32_t number = tp_map_number(&sequences->numbers, packet->sequence_id);
+    /* A writer's packets come in long runs. */
+    if (sequences->latest == NULL || sequences->latest_id != packet->sequence_id) {
+        uint32_t number = tp_map_number(&sequences->numbers, packet->sequence_id);
 
-    if (number > sequences->list.count)
-        TP_PUSH(&sequences->list,
-                (struct tp_perfetto_sequence){.number = number, .defaults = &no_defaults});
-    return &sequences->list.items[number - 1];
+        if (number > sequences->list.count)
+            TP_PUSH(&sequences->list,
+                    (struct tp_perfetto_sequence){.number = number, .defaults = &no_defaults});
+        sequences->latest = &sequences->list.items[number - 1];
+        sequences->latest_id = packet->sequence_id;
+    }
+    return sequences->latest;
 }
 
 struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_sequences *sequences,
@@ -155,10 +160,11 @@ struct tp_perfetto_sequence *tp_perfetto_enter_sequence(struct tp_perfetto_seque
         sequence->valid = true;
     }
     *first_new = sequence->interned.count;
-    if (packet->defaults.next != NULL)
-        set_defaults(sequence, packet->defaults, losses);
-    if (packet->interned_data.next != NULL)
-        sequences->entry_count += add_interned_data(sequence, packet->interned_data, losses);
+    if (packet->defaults.items != NULL)
+        set_defaults(sequence, tp_perfetto_part(packet->defaults), losses);
+    if (packet->interned_data.items != NULL)
+        sequences->entry_count +=
+            add_interned_data(sequence, tp_perfetto_part(packet->interned_data), losses);
     return sequence;
 }
 

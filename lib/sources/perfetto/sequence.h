@@ -66,7 +66,9 @@ struct tp_perfetto_sequence {
 struct tp_perfetto_sequences {
     TP_VEC(struct tp_perfetto_sequence) list;
     struct tp_map numbers; /* by sequence id */
-    uint64_t entry_count;  /* of all interned data */
+    struct tp_perfetto_sequence *latest;
+    uint32_t latest_id;
+    uint64_t entry_count; /* of all interned data */
 };
 
 /* Applies a packet's flags, defaults and interned data to its sequence, and returns that, valid

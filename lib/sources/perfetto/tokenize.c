@@ -17,7 +17,7 @@
 #include "sources/perfetto/wire.h"
 
 /* With this many packets, the sorter will soon need enough memory for huge pages to pay. */
-enum { MANY_PACKETS = 1 << 14 };
+enum { MANY_PACKETS = 1 << 11 };
 
 static const struct tp_cause needs_state = {
     .name = "packet_skipped_seq_needs_incremental_state_invalid",
@@ -120,9 +120,11 @@ static const void *unpack_payload(struct reader *reader, const struct tp_perfett
     const void *message;
 
     if (packet->kind == TP_PERFETTO_TRACK_EVENT)
-        message = tp_proto_decode(reader->track_event_decoder, packet->payload, arena);
+        message = tp_proto_decode(reader->track_event_decoder, packet->payload.items,
+                                  packet->payload.count, arena);
     else if (is_read(packet->kind))
-        message = tp_proto_unpack(payload_field(packet->kind)->descriptor, packet->payload, arena);
+        message = tp_proto_unpack(payload_field(packet->kind)->descriptor,
+                                  tp_perfetto_part(packet->payload), arena);
     else
         return NULL;
     if (message == NULL)
@@ -267,7 +269,7 @@ static void read_packet(struct reader *reader, const struct tp_perfetto_packet *
     struct tp_time time = time_of(reader, sequence, packet);
 
     if (packet->kind == TP_PERFETTO_FTRACE_EVENTS) {
-        tp_perfetto_read_ftrace(&reader->ftrace, sequence, packet->payload,
+        tp_perfetto_read_ftrace(&reader->ftrace, sequence, tp_perfetto_part(packet->payload),
                                 packet->follows_loss && sequence->has_ftrace, &reader->arena);
         sequence->has_ftrace = true;
         return;

@@ -52,13 +52,12 @@ struct reading {
     const Perfetto__LegacyEvent *legacy;
     const Perfetto__TrackEventDefaults *defaults;
     uint64_t track_uuid;
-    struct tp_time time;
 };
 
 /* Times */
 
 /* The event's own time replaces the packet's. Returns false if it is a delta from a lost packet. */
-static bool read_time(struct reading *reading)
+static bool read_time(const struct reading *reading, struct tp_time *time)
 {
     const Perfetto__TrackEvent *event = reading->event;
     struct tp_perfetto_sequence *sequence = reading->sequence;
@@ -72,9 +71,8 @@ static bool read_time(struct reading *reading)
     } else if (microseconds == 0) {
         return true;
     }
-    reading->time =
-        tp_perfetto_read_clock(reading->clocks, sequence->number, TP_PERFETTO_CLOCK_MONOTONIC,
-                               microseconds * TP_PERFETTO_MICROSECOND);
+    *time = tp_perfetto_read_clock(reading->clocks, sequence->number, TP_PERFETTO_CLOCK_MONOTONIC,
+                                   microseconds * TP_PERFETTO_MICROSECOND);
     return true;
 }
 
@@ -125,7 +123,8 @@ static void read_integer(const struct reading *reading, uint64_t uuid, int64_t r
         slice->has_cpu_time = true;
         slice->cpu_time = (int64_t)value;
     } else {
-        tp_add_counter(&reading->kit->counters, reading->time, counter->key, (int64_t)value);
+        tp_add_counter(&reading->kit->counters, reading->sequence->last_event_time, counter->key,
+                       (int64_t)value);
     }
 }
 
@@ -144,7 +143,8 @@ static void read_real(const struct reading *reading, uint64_t uuid, double recor
     sum.value += recorded * (double)counter->multiplier;
     if (counter->incremental)
         tp_map_set(&reading->sequence->real_counters, uuid, sum.bits);
-    tp_add_real_counter(&reading->kit->counters, reading->time, counter->key, sum.value);
+    tp_add_real_counter(&reading->kit->counters, reading->sequence->last_event_time, counter->key,
+                        sum.value);
 }
 
 /* Any event can carry extra values. Its own list of their tracks replaces the default list. */
@@ -363,16 +363,15 @@ void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_tracks 
         .event = event,
         .legacy = event->legacy_event != NULL ? event->legacy_event : &no_legacy_event,
         .defaults = defaults != NULL ? defaults : &no_defaults,
-        .time = time,
     };
 
-    if (!read_time(&reading)) {
+    if (!read_time(&reading, &time)) {
         tp_lose(kit->losses, &delta_without_state, 1);
         return;
     }
     reading.track_uuid = event->has_track_uuid ? event->track_uuid : reading.defaults->track_uuid;
     sequence->has_track_events = true;
-    sequence->last_event_time = reading.time;
+    sequence->last_event_time = time;
 
     int phase = phase_of(&reading);
     struct meaning meaning = meaning_of(phase);
@@ -381,7 +380,7 @@ void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_tracks 
     read_cpu_time(&reading, &slice);
     read_counters(&reading, &slice);
     if (!meaning.is_slice) {
-        tp_timeline_extend(&kit->timeline, reading.time);
+        tp_timeline_extend(&kit->timeline, time);
         tp_lose(kit->losses, &not_a_slice, event->type != TP_PERFETTO_COUNTER);
         return;
     }
@@ -391,5 +390,5 @@ void tp_perfetto_read_track_event(struct tp_kit *kit, struct tp_perfetto_tracks 
         tp_lose(kit->losses, &missing_id, 1);
         return;
     }
-    tp_add_slice(&kit->slices, reading.time, sequence->number, &slice);
+    tp_add_slice(&kit->slices, time, sequence->number, &slice);
 }

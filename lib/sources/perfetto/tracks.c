@@ -21,16 +21,6 @@ uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_tracks *tracks, uint64_t u
     return track;
 }
 
-const struct tp_perfetto_counter *tp_perfetto_counter_at(const struct tp_perfetto_tracks *tracks,
-                                                         uint64_t uuid)
-{
-    uint64_t track = tp_map_get(&tracks->by_uuid, uuid);
-
-    if (track >= tracks->counters.count || tracks->counters.items[track].multiplier == 0)
-        return NULL;
-    return &tracks->counters.items[track];
-}
-
 static void set_name(struct tp_perfetto_tracks *tracks, uint32_t track, const char *name)
 {
     if (name != NULL && name[0] != '\0')

@@ -28,8 +28,15 @@ void tp_perfetto_tracks_deinit(struct tp_perfetto_tracks *tracks);
 uint32_t tp_perfetto_track_by_uuid(struct tp_perfetto_tracks *tracks, uint64_t uuid);
 
 /* Returns NULL unless the track is a counter. */
-const struct tp_perfetto_counter *tp_perfetto_counter_at(const struct tp_perfetto_tracks *tracks,
-                                                         uint64_t uuid);
+static inline const struct tp_perfetto_counter *
+tp_perfetto_counter_at(const struct tp_perfetto_tracks *tracks, uint64_t uuid)
+{
+    uint64_t track = tp_map_get(&tracks->by_uuid, uuid);
+
+    if (track >= tracks->counters.count || tracks->counters.items[track].multiplier == 0)
+        return NULL;
+    return &tracks->counters.items[track];
+}
 
 void tp_perfetto_add_process_tree(struct tp_perfetto_tracks *tracks,
                                   const Perfetto__ProcessTree *tree);

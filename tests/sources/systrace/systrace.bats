@@ -136,3 +136,9 @@ END
             awk '$2 && since[$2] { sum += $1 - since[$2] } { since[$2] = 0; since[$3] = $1 }
                 END { printf "%.0f\n", sum * 1000 }')"
 }
+
+@test "only a trace without switches tells later stages that it has none" {
+    assert_equal "$(rows fact key,value "$ATRACE")" ""
+    events | grep -v sched_switch >markers
+    assert_equal "$(rows fact key,value markers)" "context_switches|no"
+}
