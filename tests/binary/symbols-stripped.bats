@@ -209,3 +209,13 @@ EOF
     frames app <instructions | frame-symbolize --inlines --lines | record-dump --kind frame |
         jq -c '[.start_line] + .inline_start_lines' | diff expected -
 }
+
+@test "a stripped function's start is found with and without the linker's table of .eh_frame" {
+    for option in --eh-frame-hdr --no-eh-frame-hdr; do
+        gcc -O2 -fuse-ld=lld "-Wl,$option" "$SOURCES/nested.c" -o app
+        start=0x$(addresses app hidden)
+        strip app
+        assert_equal "$(printf '%x\n' $((start)) $((start + 3)) | frames app | frame-symbolize |
+            record-dump --kind frame --fields function_offset)" "$(lines 0 3)"
+    done
+}

@@ -479,3 +479,29 @@ EOF
     assert_equal "$(wc -l <found)" 10000
     grep -q hidden found
 }
+
+@test "a string table of many MiB gives the same names, aliases and scopes as a small one" {
+    local long
+    long=$(printf 'x%.0s' {1..900})
+    python - "$long" >large.s <<'END'
+import sys
+
+def function(*names):
+    for name in names:
+        print(f".type {name},@function; .size {name},1; {name}:")
+    print(".byte 0")
+
+print('.file "large.c"; .text; .globl main, __main, outer,', sys.argv[1])
+for number in range(5000):
+    function(f"filler{number}{sys.argv[1]}")
+function("__main", "main", "local_main")
+for name in sys.argv[1], "outer", "outer.cold", "inner", "inner.cold", "gone.isra.0":
+    function(name)
+print('.section .note.GNU-stack,""')
+END
+    gcc large.s -o app
+    addresses app main "$long" outer.cold inner.cold gone.isra.0 | frames app >app.tps
+    assert_equal "$(frame-symbolize app.tps | record-dump --kind frame --fields name,scope)" \
+        "$(printf '%s\t%s\n' main '[global]' "$long" '[global]' outer.cold '[global]' \
+            inner.cold large.c gone.isra.0 large.c)"
+}
