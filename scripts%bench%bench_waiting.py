@@ -1,1 +1,0 @@
-/tmp/team/claims/scripts%bench%bench_waiting.py

@@ -1,1 +1,0 @@
-/tmp/team/claims/scripts%schema%generate.py

@@ -1,1 +1,0 @@
-/tmp/team/claims/tests%model%release.bats

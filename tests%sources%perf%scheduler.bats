@@ -1,1 +1,0 @@
-/tmp/team/claims/tests%sources%perf%scheduler.bats

@@ -1,1 +1,0 @@
-/tmp/team/claims/tests%support%large_inputs.py
