@@ -264,9 +264,12 @@ int main(int argc, char **argv)
                               .top = TP_TOP_UNSET};
     struct tp_stage stage = tp_profile_stage(NULL);
     struct tp_option *stage_options = tp_stage_options(tp_is_for_both_sides);
+    const struct tp_option routed[] = {
+        {.group = stage_options, .values = &context.shared_options},
+        {0},
+    };
     const struct tp_mode mode = {
-        .options = stage_options,
-        .values = &context.shared_options,
+        .options = routed,
         .output = TP_WRITES_TEXT,
         .is_sink = true,
         .context = &stage,

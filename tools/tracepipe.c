@@ -146,10 +146,7 @@ static int print_plan(const struct tp_run *run, const struct tp_plan *plan)
 
     tp_append_plan(&text, plan);
     tp_append_byte(&text, '\n');
-
-    int status = tp_print_only(run->tool, tp_buffer_string(&text));
-    tp_buffer_deinit(&text);
-    return status;
+    return tp_print_only(run->tool, &text);
 }
 
 static int drive(const struct tp_run *run)

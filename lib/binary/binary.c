@@ -233,9 +233,7 @@ bool tp_get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 
 bool tp_binary_has_section(const struct tp_binary *binary, const char *name)
 {
-    GElf_Shdr header;
-
-    return tp_binary_section(binary, name, &header) != NULL;
+    return tp_binary_section(binary, name, &(GElf_Shdr){0}) != NULL;
 }
 
 struct tp_cursor tp_section_bytes(Elf_Scn *section)
@@ -256,7 +254,5 @@ struct tp_cursor tp_section_bytes(Elf_Scn *section)
 
 struct tp_cursor tp_binary_section_bytes(const struct tp_binary *binary, const char *name)
 {
-    GElf_Shdr header;
-
-    return tp_section_bytes(tp_binary_section(binary, name, &header));
+    return tp_section_bytes(tp_binary_section(binary, name, &(GElf_Shdr){0}));
 }

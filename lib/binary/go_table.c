@@ -96,9 +96,7 @@ static bool find_header(struct tp_go_table *table)
 /* In position-independent code, some linkers store a pointer's value only in its relocation. */
 static Elf_Data *relocations_of(const struct tp_binary *binary)
 {
-    GElf_Shdr header;
-
-    return elf_getdata(tp_binary_section(binary, ".rela.dyn", &header), NULL);
+    return elf_getdata(tp_binary_section(binary, ".rela.dyn", &(GElf_Shdr){0}), NULL);
 }
 
 /* Finds the first one whose place or value, whichever is not 0 in *wanted, is as given. */

@@ -3,11 +3,6 @@
 #include "base/text.h"
 #include "binary/elf_symbols.h"
 
-const char *tp_kernel_reference_symbol(const struct tp_stream *stream)
-{
-    return tp_fact(stream, "kernel_symbol");
-}
-
 uint64_t tp_kernel_shift_to(const struct tp_stream *stream, uint64_t symbol_address)
 {
     uint64_t recorded;
@@ -26,7 +21,7 @@ struct tp_kernel_image tp_find_kernel_image(struct tp_finder *finder,
 
     if (kernel.vmlinux != NULL && tp_add_elf_symbols(&symbols, NULL, kernel.vmlinux, ".symtab"))
         kernel.shift = -tp_kernel_shift_to(
-            stream, tp_symbol_address(&symbols, tp_kernel_reference_symbol(stream)));
+            stream, tp_symbol_address(&symbols, tp_fact(stream, TP_KERNEL_SYMBOL_FACT)));
     tp_symbol_table_deinit(&symbols);
     return kernel;
 }

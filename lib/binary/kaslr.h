@@ -5,8 +5,7 @@
 
 #include "binary/finder.h"
 
-/* Returns the name of the reference symbol, or "". */
-const char *tp_kernel_reference_symbol(const struct tp_stream *stream);
+#define TP_KERNEL_SYMBOL_FACT "kernel_symbol" /* the name of the reference symbol */
 
 /* Returns what to add to a recorded address, for an image or a list that has that symbol at
  * `symbol_address`. That is 0 if either address of the symbol is unknown. */

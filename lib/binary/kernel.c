@@ -97,7 +97,7 @@ void tp_kernel_restart(struct tp_kernel *kernel, const struct tp_mapping *mappin
 
 static uint64_t shift_of(const struct tp_kernel *kernel, const struct tp_kallsyms *list)
 {
-    const char *name = tp_kernel_reference_symbol(kernel->stream);
+    const char *name = tp_fact(kernel->stream, TP_KERNEL_SYMBOL_FACT);
 
     return name[0] != '\0' ? tp_kernel_shift_to(kernel->stream, tp_kallsyms_address_of(list, name))
                            : 0;
@@ -147,7 +147,7 @@ static struct tp_kallsyms *cached_list(const struct tp_kernel *kernel)
  * reference symbol to the end of the code or, in later versions of perf, of the data. */
 static struct tp_kallsyms *running_list_of_same_extent(const struct tp_kernel *kernel)
 {
-    const char *reference = tp_kernel_reference_symbol(kernel->stream);
+    const char *reference = tp_fact(kernel->stream, TP_KERNEL_SYMBOL_FACT);
     bool has_extent = reference[0] != '\0' && kernel->end != 0;
     struct tp_kallsyms *list =
         has_extent ? list_at(kernel->files, TP_RUNNING_KALLSYMS, RUNNING_KERNEL) : NULL;
@@ -168,49 +168,26 @@ static struct tp_kallsyms *running_list(const struct tp_kernel *kernel)
     return is_running(kernel) ? list_at(kernel->files, TP_RUNNING_KALLSYMS, RUNNING_KERNEL) : NULL;
 }
 
-typedef struct tp_kallsyms *list_finder(const struct tp_kernel *kernel);
-
-static void note_list_found(struct tp_kernel *kernel)
+/* The kernel is slow to write its list, so perf's copy goes first. But perf copies the list only
+ * once, and modules come and go, so for those the running kernel goes first. */
+static struct tp_kallsyms *find_list(struct tp_kernel *kernel, bool for_modules)
 {
+    struct tp_kallsyms *(*const finders[])(const struct tp_kernel *) = {
+        user_list, for_modules ? running_list : cached_list,
+        for_modules ? cached_list : running_list};
     bool is_trusted = given(kernel)->kallsyms != NULL || tp_is_build_id(kernel->mapping.build_id);
 
-    if (kernel->finding == TP_NOT_FOUND)
-        kernel->finding = is_trusted ? TP_FOUND : TP_FOUND_UNCHECKED;
-}
-
-static void seek_kallsyms(struct tp_kernel *kernel)
-{
-    /* The kernel is slow to write its list, so perf's copy goes first. */
-    static list_finder *const finders[] = {user_list, cached_list, running_list};
-
-    if (kernel->kallsyms_sought)
-        return;
-    kernel->kallsyms_sought = true;
-    for (size_t i = 0; i < TP_COUNT_OF(finders) && kernel->kallsyms == NULL; i++)
-        kernel->kallsyms = finders[i](kernel);
-    if (kernel->kallsyms != NULL) {
-        kernel->kallsyms_shift = shift_of(kernel, kernel->kallsyms);
-        note_list_found(kernel);
-    }
-}
-
-static void seek_modules(struct tp_kernel *kernel)
-{
-    /* perf copies a kernel's list only once, and modules come and go. */
-    static list_finder *const finders[] = {user_list, running_list, cached_list};
-
-    if (kernel->modules_sought)
-        return;
-    kernel->modules_sought = true;
-    for (size_t i = 0; i < TP_COUNT_OF(finders) && kernel->modules == NULL; i++) {
+    for (size_t i = 0; i < TP_COUNT_OF(finders); i++) {
         struct tp_kallsyms *list = finders[i](kernel);
 
         /* A list from another boot has the modules elsewhere, each by a shift of its own. */
-        if (list != NULL && shift_of(kernel, list) == 0) {
-            kernel->modules = list;
-            note_list_found(kernel);
-        }
+        if (list == NULL || (for_modules && shift_of(kernel, list) != 0))
+            continue;
+        if (kernel->finding == TP_NOT_FOUND)
+            kernel->finding = is_trusted ? TP_FOUND : TP_FOUND_UNCHECKED;
+        return list;
     }
+    return NULL;
 }
 
 static void seek_vmlinux(struct tp_kernel *kernel)
@@ -224,7 +201,7 @@ static void seek_vmlinux(struct tp_kernel *kernel)
     if (kernel->vmlinux != NULL)
         kernel->vmlinux_shift = tp_kernel_shift_to(
             kernel->stream, tp_symbol_address(tp_image_symbols(kernel->vmlinux),
-                                              tp_kernel_reference_symbol(kernel->stream)));
+                                              tp_fact(kernel->stream, TP_KERNEL_SYMBOL_FACT)));
     if (kernel->finding == TP_NOT_FOUND)
         kernel->finding = finding;
 }
@@ -238,8 +215,11 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
 
     if (prefers_vmlinux)
         seek_vmlinux(kernel);
-    if (!prefers_vmlinux || kernel->vmlinux == NULL)
-        seek_kallsyms(kernel);
+    if (!kernel->kallsyms_sought && (!prefers_vmlinux || kernel->vmlinux == NULL)) {
+        kernel->kallsyms_sought = true;
+        kernel->kallsyms = find_list(kernel, false);
+        kernel->kallsyms_shift = kernel->kallsyms != NULL ? shift_of(kernel, kernel->kallsyms) : 0;
+    }
     if (kernel->kallsyms != NULL)
         return tp_kallsyms_covering(kernel->kallsyms, address + kernel->kallsyms_shift).name;
     seek_vmlinux(kernel);
@@ -251,7 +231,9 @@ const char *tp_kernel_symbol(struct tp_kernel *kernel, uint64_t address)
 const char *tp_kernel_module_symbol(struct tp_kernel *kernel, const struct tp_mapping *module,
                                     uint64_t address)
 {
-    seek_modules(kernel);
+    if (!kernel->modules_sought)
+        kernel->modules = find_list(kernel, true);
+    kernel->modules_sought = true;
     if (kernel->modules == NULL)
         return NULL;
 

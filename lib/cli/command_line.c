@@ -21,42 +21,36 @@ const struct tp_option tp_label_options[] = {
     {0},
 };
 
-int tp_print_only(const struct tp_tool *tool, const char *text)
+int tp_print_only(const struct tp_tool *tool, struct tp_buffer *text)
 {
     struct tp_error err = {0};
+    bool ok = tp_write_all(STDOUT_FILENO, text->bytes, text->size) ||
+              tp_fail_errno(&err, "stdout", "cannot write");
 
-    if (tp_write_all(STDOUT_FILENO, text, strlen(text)))
-        return TP_EXIT_OK;
-    tp_error_set_errno(&err, "stdout", "cannot write");
-    tp_print_error(tool->name, &err);
-    return TP_EXIT_FAILED;
+    if (!ok)
+        tp_print_error(tool->name, &err);
+    tp_buffer_deinit(text);
+    return ok ? TP_EXIT_OK : TP_EXIT_FAILED;
 }
 
-static void append_help(struct tp_buffer *text, const struct tp_tool *tool,
-                        const struct tp_option *options)
+static int print_about(const struct tp_run *run, const struct tp_option *options)
 {
-    tp_append_format(text, "%s - %s\n\n", tool->name, tool->summary);
-    tp_append_format(text, "Usage: %s [OPTIONS] %s\n\n", tool->name,
-                     tool->operands != NULL ? tool->operands : "[FILE...]");
-    if (tool->description != NULL)
-        tp_append_format(text, "%s\n", tool->description);
-    tp_append_string(text, "Options:\n");
-    tp_append_options(text, options);
-    tp_append_format(text, "\nExample:\n%s", tool->example);
-}
-
-static int print_about(const struct tp_tool *tool, const struct tp_option *options, bool help)
-{
+    const struct tp_tool *tool = run->tool;
     struct tp_buffer text = {0};
 
-    if (help)
-        append_help(&text, tool, options);
-    else
+    if (run->wants_help) {
+        tp_append_format(&text, "%s - %s\n\n", tool->name, tool->summary);
+        tp_append_format(&text, "Usage: %s [OPTIONS] %s\n\n", tool->name,
+                         tool->operands != NULL ? tool->operands : "[FILE...]");
+        if (tool->description != NULL)
+            tp_append_format(&text, "%s\n", tool->description);
+        tp_append_string(&text, "Options:\n");
+        tp_append_options(&text, options);
+        tp_append_format(&text, "\nExample:\n%s", tool->example);
+    } else {
         tp_append_format(&text, "%s %s\n", tool->name, TP_VERSION);
-
-    int status = tp_print_only(tool, tp_buffer_string(&text));
-    tp_buffer_deinit(&text);
-    return status;
+    }
+    return tp_print_only(tool, &text);
 }
 
 int tp_fail_usage(const struct tp_tool *tool, struct tp_error *err)
@@ -90,7 +84,7 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
     if (!tp_parse_options(options, run, argc, argv, &run->inputs, &run->side_inputs, &err))
         return tp_fail_usage(tool, &err);
     if (run->wants_help || run->wants_version)
-        return print_about(tool, options, run->wants_help);
+        return print_about(run, options);
     if (tool->configure != NULL && !tool->configure(run, &err))
         return tp_fail_usage(tool, &err);
     if (run->inputs.count == 0) {

@@ -15,8 +15,8 @@ int tp_read_command_line(struct tp_run *run, const struct tp_option *common, int
 /* Prints the error with a pointer to --help. Returns the status to exit with. */
 int tp_fail_usage(const struct tp_tool *tool, struct tp_error *err);
 
-/* For a run that only prints text to stdout, such as --help. Returns the status to exit with. */
-int tp_print_only(const struct tp_tool *tool, const char *text);
+/* For a run that only prints `text`, such as --help. Releases it, and returns the exit status. */
+int tp_print_only(const struct tp_tool *tool, struct tp_buffer *text);
 
 /* Fails if writing `output` would destroy one of the inputs or side inputs, or make it endless.
  * NULL and "-" are stdout. */

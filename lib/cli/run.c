@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -8,6 +9,8 @@
 #include "cli/command_line.h"
 #include "cli/messages.h"
 #include "stream/warning.h"
+
+#define ANY_NUMBER UINT64_MAX
 
 static const struct tp_cause failed_inputs = {
     .name = "failed_inputs",
@@ -178,10 +181,13 @@ static bool give_up(struct tp_run *run, struct tp_error *err)
 }
 
 /* Returns false only for a failure that has not been reported yet. */
-static bool finish_tool(struct tp_run *run, const struct tp_mode *mode, struct tp_error *err)
+static bool finish_tool(struct tp_run *run, struct tp_error *err)
 {
-    if (mode->check != NULL && !mode->check(run, mode->values, err))
-        return false;
+    size_t arrived = run->stream_count + run->failure_count;
+
+    if (run->expected_streams != ANY_NUMBER && arrived != run->expected_streams)
+        return tp_fail(err, "expected %" PRIu64 " input%s, but %zu arrived", run->expected_streams,
+                       run->expected_streams == 1 ? "" : "s", arrived);
     if (run->is_sink && run->failure_count > 0) {
         struct tp_losses left_out = {0};
 
@@ -221,7 +227,7 @@ static bool work(struct tp_run *run, const struct tp_mode *mode)
         mode->read(run, mode->context, i);
     tp_clear_progress();
     if (ok && !has_failed(run))
-        ok = finish_tool(run, mode, &err);
+        ok = finish_tool(run, &err);
     if (!ok)
         tp_run_write_failure(run, err.file, tp_run_fail(run, &err, false));
     return ok && !has_failed(run);
@@ -261,11 +267,12 @@ static int execute(struct tp_run *run, const struct tp_mode *mode)
 int tp_run_tool(const struct tp_tool *tool, void *context, const struct tp_mode *mode, int argc,
                 char **argv)
 {
-    struct tp_run run = {.tool = tool, .context = context, .is_sink = mode->is_sink};
+    struct tp_run run = {
+        .tool = tool, .context = context, .is_sink = mode->is_sink, .expected_streams = ANY_NUMBER};
     const struct tp_option common[] = {
         {"output", "FILE", "write to FILE, which is replaced only on success", 'o',
          TP_FIELD(struct tp_run, output_path)},
-        {.group = mode->options, .values = mode->values},
+        {.group = mode->options},
         {0},
     };
 

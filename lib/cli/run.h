@@ -14,17 +14,13 @@
 
 /* How one kind of tool differs from the others. */
 struct tp_mode {
-    const struct tp_option *options;
-    void *values; /* what those options fill */
+    const struct tp_option *options; /* they fill the struct tp_run */
     enum tp_sink_output output;
     bool is_sink;
     const void *context;
 
     /* Handles one of run->inputs, reporting its own failures. */
     void (*read)(struct tp_run *run, const void *context, size_t file_number);
-
-    /* A last check, before the tool's `finish`. May be NULL. */
-    bool (*check)(struct tp_run *run, const void *values, struct tp_error *err);
 };
 
 int tp_run_tool(const struct tp_tool *tool, void *context, const struct tp_mode *mode, int argc,

@@ -1,12 +1,8 @@
 /* The mains of the tools that read streams: filters and sinks. */
-#include <inttypes.h>
-
 #include "base/sum.h"
 #include "catalog/recognise.h"
 #include "cli/run.h"
 #include "stream/reader.h"
-
-#define ANY_NUMBER UINT64_MAX
 
 static void open_output_stream(struct tp_reader *reader, struct tp_stream *stream)
 {
@@ -108,36 +104,17 @@ int tp_filter_main(const struct tp_tool *tool, void *context, const struct tp_st
     return tp_run_tool(tool, context, &mode, argc, argv);
 }
 
-static bool check_stream_count(struct tp_run *run, const void *values, struct tp_error *err)
-{
-    uint64_t expected_streams = *(const uint64_t *)values;
-    size_t arrived = run->stream_count + run->failure_count;
-
-    if (expected_streams == ANY_NUMBER || arrived == expected_streams)
-        return true;
-    return tp_fail(err, "expected %" PRIu64 " input%s, but %zu arrived", expected_streams,
-                   expected_streams == 1 ? "" : "s", arrived);
-}
-
 int tp_sink_main(const struct tp_tool *tool, void *context, const struct tp_stage *stage,
                  enum tp_sink_output output, int argc, char **argv)
 {
     static const struct tp_option options[] = {
         {"expect", "N",
          "fail unless N streams arrive, which catches a job that died before writing anything",
-         .type = TP_OPTION_NUMBER},
+         TP_FIELD(struct tp_run, expected_streams)},
         {0},
     };
-    uint64_t expected_streams = ANY_NUMBER;
-    const struct tp_mode mode = {
-        .options = options,
-        .values = &expected_streams,
-        .output = output,
-        .is_sink = true,
-        .context = stage,
-        .read = read_file,
-        .check = check_stream_count,
-    };
+    const struct tp_mode mode = {options, output, .is_sink = true, .context = stage,
+                                 .read = read_file};
 
     return tp_run_tool(tool, context, &mode, argc, argv);
 }

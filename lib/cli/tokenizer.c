@@ -6,11 +6,6 @@
 #include "cli/command_line.h"
 #include "cli/run.h"
 
-struct tokenizing {
-    const struct tp_tokenizer *tokenizer;
-    struct tp_strings labels;
-};
-
 static bool is_folder(const char *path)
 {
     struct stat status;
@@ -41,13 +36,12 @@ static bool tokenize(struct tp_run *run, const struct tp_tokenizer *tokenizer, c
     return false;
 }
 
-static void read_file(struct tp_run *run, const void *context, size_t file_number)
+static void read_file(struct tp_run *run, const void *tokenizer, size_t file_number)
 {
-    const struct tokenizing *tokenizing = context;
     const char *path = run->inputs.items[file_number];
     struct tp_input input = {
         .name = tp_equal(path, "-") ? "stdin" : path,
-        .labels = {tokenizing->labels.items, tokenizing->labels.count},
+        .labels = {run->labels.items, run->labels.count},
         .context = run->context,
         .channel = run->channel,
     };
@@ -56,7 +50,7 @@ static void read_file(struct tp_run *run, const void *context, size_t file_numbe
     const char *failure;
 
     tp_some_sum_has_overflowed = false;
-    if (tokenize(run, tokenizing->tokenizer, path, &input, &err) && tp_check_sums(&err) &&
+    if (tokenize(run, tokenizer, path, &input, &err) && tp_check_sums(&err) &&
         (input.out == NULL || tp_writer_check_names(input.out, &err))) {
         failure = tp_run_settle(run, input.name, &input.losses, &counters);
     } else {
@@ -76,14 +70,10 @@ static void read_file(struct tp_run *run, const void *context, size_t file_numbe
 int tp_tokenizer_main(const struct tp_tool *tool, void *context,
                       const struct tp_tokenizer *tokenizer, int argc, char **argv)
 {
-    struct tokenizing tokenizing = {.tokenizer = tokenizer};
-    const struct tp_mode mode = {
-        .options = tp_label_options,
-        .values = &tokenizing.labels,
-        .output = TP_WRITES_STREAMS,
-        .context = &tokenizing,
-        .read = read_file,
-    };
+    static const struct tp_option options[] = {
+        {.group = tp_label_options, TP_FIELD(struct tp_run, labels)}, {0}};
+    const struct tp_mode mode = {options, TP_WRITES_STREAMS, .context = tokenizer,
+                                 .read = read_file};
 
     return tp_run_tool(tool, context, &mode, argc, argv);
 }

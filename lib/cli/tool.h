@@ -38,6 +38,8 @@ struct tp_run {
     /* The rest is the skeleton's. */
     struct tp_source *source; /* the input that was opened last */
     bool shows_progress;
+    struct tp_strings labels;  /* of a tokenizer */
+    uint64_t expected_streams; /* of a sink */
     bool wants_help;
     bool wants_version;
     char last_failure[TP_ROOM_FOR_TOOL_NAME + sizeof(struct tp_error){0}.cause];

@@ -24,8 +24,13 @@ bool tp_state_total_in(const struct tp_batch *batch, size_t row, struct tp_state
 void tp_state_sums_write(const struct tp_totals *sums, struct tp_writer *out)
 {
     for (size_t i = 0; i < sums->rows.count; i++) {
-        struct tp_state_total total = tp_unpack_state_total(&sums->rows.items[i]);
+        const struct tp_total *row = &sums->rows.items[i];
 
-        tp_put_state_total(out, &total);
+        tp_put_state_total(out, &(struct tp_state_total){.thread_id = row->thread_id,
+                                                         .state = row->event_id % TP_STATE_COUNT,
+                                                         .waker = row->event_id / TP_STATE_COUNT,
+                                                         .callsite = row->callsite,
+                                                         .count = row->count,
+                                                         .weight = row->weight});
     }
 }

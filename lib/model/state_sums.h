@@ -48,30 +48,13 @@ static inline struct tp_state_total tp_total_of_part(const struct tp_running_par
 /* Reads a row of any kind that holds states. Returns false for one that sums leave out. */
 bool tp_state_total_in(const struct tp_batch *batch, size_t row, struct tp_state_total *total);
 
-static inline struct tp_total tp_pack_state_total(const struct tp_state_total *total)
-{
-    return (struct tp_total){.thread_id = total->thread_id,
-                             .event_id = total->waker * TP_STATE_COUNT + total->state,
-                             .callsite = total->callsite,
-                             .count = total->count,
-                             .weight = total->weight};
-}
-
-static inline struct tp_state_total tp_unpack_state_total(const struct tp_total *row)
-{
-    return (struct tp_state_total){.thread_id = row->thread_id,
-                                   .state = row->event_id % TP_STATE_COUNT,
-                                   .waker = row->event_id / TP_STATE_COUNT,
-                                   .callsite = row->callsite,
-                                   .count = row->count,
-                                   .weight = row->weight};
-}
-
 static inline void tp_state_sums_add(struct tp_totals *sums, const struct tp_state_total *total)
 {
-    struct tp_total row = tp_pack_state_total(total);
-
-    tp_totals_add(sums, &row);
+    tp_totals_add(sums, &(struct tp_total){.thread_id = total->thread_id,
+                                           .event_id = total->waker * TP_STATE_COUNT + total->state,
+                                           .callsite = total->callsite,
+                                           .count = total->count,
+                                           .weight = total->weight});
 }
 
 void tp_state_sums_write(const struct tp_totals *sums, struct tp_writer *out);

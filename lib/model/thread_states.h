@@ -72,8 +72,7 @@ static inline void tp_thread_states_note_sample(struct tp_thread_states *states,
     if (sample->event_id == 0 || states->sources.items[sample->event_id] == TP_NO_STACK)
         return;
 
-    /* Without its callers, a switch is at the same place in the scheduler, whatever it waits for.
-     */
+    /* A switch sample without callers shows only the scheduler, and not what the thread awaits. */
     if (states->sources.items[sample->event_id] == TP_SWITCH_SAMPLE &&
         sample->mode == TP_SAMPLE_KERNEL && sample->callsite != 0 &&
         states->stacks->callsites.nodes.items[sample->callsite].parent == 0)
