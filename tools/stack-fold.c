@@ -20,7 +20,7 @@ static bool finish(struct tp_run *run, struct tp_error *err)
     struct context *context = run->context;
     struct tp_measure measure;
 
-    tp_profile_finish(&context->profile, TP_UNORDERED);
+    tp_profile_finish(&context->profile, TP_DEPTH_FIRST);
     if (context->profile.events.count == 0)
         return true;
     if (!tp_choose_measure(&context->profile, &context->view, &measure, &run->losses, err))

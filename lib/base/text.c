@@ -7,19 +7,6 @@
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
-bool tp_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool tp_ends_with(const char *text, const char *suffix)
-{
-    size_t text_size = strlen(text);
-    size_t suffix_size = strlen(suffix);
-
-    return text_size >= suffix_size && tp_equal(text + text_size - suffix_size, suffix);
-}
-
 const char *tp_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -18,8 +18,19 @@ static inline int tp_compare_texts(const char *a, const char *b)
     return a == b ? 0 : strcmp(a, b);
 }
 
-bool tp_starts_with(const char *text, const char *prefix);
-bool tp_ends_with(const char *text, const char *suffix);
+/* These are inline so that a constant prefix or suffix is measured when compiling. */
+static inline bool tp_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool tp_ends_with(const char *text, const char *suffix)
+{
+    size_t text_size = strlen(text);
+    size_t suffix_size = strlen(suffix);
+
+    return text_size >= suffix_size && tp_equal(text + text_size - suffix_size, suffix);
+}
 
 /* Returns what follows the last slash, or all of `path`. */
 const char *tp_base_name(const char *path);

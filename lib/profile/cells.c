@@ -6,7 +6,8 @@
 
 static bool has_same_keys(const struct tp_cell *a, const struct tp_cell *b)
 {
-    return memcmp(a, b, offsetof(struct tp_cell, self)) == 0;
+    return a->bucket == b->bucket && a->node == b->node && a->thread == b->thread &&
+           a->event == b->event;
 }
 
 /* Returns the slot that holds the cell, or the free one where it belongs. */
@@ -34,33 +35,52 @@ static void grow_slots(struct tp_cells *cells)
     }
 }
 
+/* Returns the index + 1 of a cell whose node has others, or the next one if it is new. */
+static uint32_t find_later_cell(struct tp_cells *cells, const struct tp_cell *cell)
+{
+    if (cell->node >= cells->latest.count)
+        TP_EXTEND(&cells->latest, (size_t)cell->node + 1);
+
+    uint32_t *latest = &cells->latest.items[cell->node];
+
+    if (*latest != 0 && has_same_keys(&cells->items[*latest - 1], cell))
+        return *latest;
+    if (cells->hashed_count >= cells->slot_count / 2)
+        grow_slots(cells);
+
+    uint32_t *slot = find_slot(cells, cell);
+
+    if (*slot == 0) {
+        *slot = (uint32_t)cells->count + 1;
+        cells->hashed_count++;
+    }
+    return *latest = *slot;
+}
+
 uint32_t tp_cells_add(struct tp_cells *cells, const struct tp_cell *cell)
 {
     if (cell->node >= cells->firsts.count)
         TP_EXTEND(&cells->firsts, (size_t)cell->node + 1);
 
-    uint32_t *number = &cells->firsts.items[cell->node];
+    uint32_t number = cells->firsts.items[cell->node];
 
-    if (*number != 0 && !has_same_keys(&cells->items[*number - 1], cell)) {
-        if (cells->hashed_count >= cells->slot_count / 2)
-            grow_slots(cells);
-        number = find_slot(cells, cell);
-        cells->hashed_count += *number == 0;
-    }
-    if (*number == 0) {
+    if (number == 0)
+        number = cells->firsts.items[cell->node] = (uint32_t)cells->count + 1;
+    else if (!has_same_keys(&cells->items[number - 1], cell))
+        number = find_later_cell(cells, cell);
+
+    if (number > cells->count)
         TP_PUSH(cells, *cell);
-        *number = (uint32_t)cells->count;
-    } else {
-        tp_add_amounts(&cells->items[*number - 1].self, &cell->self);
-    }
-    return *number - 1;
+    else
+        tp_add_amounts(&cells->items[number - 1].self, &cell->self);
+    return number - 1;
 }
 
 void tp_cells_sum_again(struct tp_cells *cells)
 {
     size_t count = cells->count;
 
-    cells->count = cells->firsts.count = cells->hashed_count = 0;
+    cells->count = cells->firsts.count = cells->latest.count = cells->hashed_count = 0;
     if (cells->slots != NULL)
         memset(cells->slots, 0, cells->slot_count * sizeof *cells->slots);
 
@@ -111,6 +131,7 @@ void tp_cells_take(struct tp_cells *cells, struct tp_cells *from)
 static void free_lookups(struct tp_cells *cells)
 {
     free(cells->firsts.items);
+    free(cells->latest.items);
     free(cells->slots);
     *cells = (struct tp_cells){cells->items, cells->count, cells->capacity, .axis = cells->axis};
 }

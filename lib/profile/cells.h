@@ -32,6 +32,7 @@ struct tp_cells {
     uint32_t *slots;
     size_t slot_count;
     size_t hashed_count;
+    TP_VEC(uint32_t) latest; /* by node: the hashed cell that it used last, which often repeats */
 };
 
 static inline void tp_add_amounts(struct tp_amounts *sum, const struct tp_amounts *more)

@@ -44,6 +44,8 @@ static enum tp_clone make_plain(struct tp_profile *profile, const struct tp_fram
     bool is_managed = frame->type == TP_FRAME_MANAGED || frame->type == TP_FRAME_JIT;
     enum tp_clone clone = TP_NO_CLONE;
 
+    if (is_managed && frame->mapping != 0)
+        return TP_NO_CLONE;
     tp_append_string(&profile->text, *name);
     if (!is_managed && !tp_ends_with(frame->file, ".go"))
         clone = tp_strip_clone_suffixes(&profile->text);

@@ -4,7 +4,7 @@
 #include "profile/location.h"
 
 /* With this many frames or call sites, a sink is about to fill some MiB with tables. */
-enum { MANY_FRAMES = 1 << 14, MANY_CALLSITES = 1 << 16 };
+enum { MANY_FRAMES = 1 << 15, MANY_CALLSITES = 1 << 16 };
 
 #define HEAP_ON_HUGE_PAGES (64 * TP_MIB)
 

@@ -22,6 +22,14 @@ static uint32_t label_of(struct tp_projection *projection, uint32_t function)
     return projection->labels.items[function];
 }
 
+static uint32_t add_copy(struct tp_projection *projection, uint32_t parent, uint32_t label)
+{
+    if (!projection->is_one_to_one)
+        return tp_add_node(projection->to, parent, label);
+    TP_PUSH(projection->to, (struct tp_node){.parent = parent, .label = label});
+    return (uint32_t)projection->to->count - 1;
+}
+
 uint32_t tp_project(struct tp_projection *projection, uint32_t root, uint32_t leaf)
 {
     if (projection->projected == NULL)
@@ -40,7 +48,7 @@ uint32_t tp_project(struct tp_projection *projection, uint32_t root, uint32_t le
 
     while (projection->path.count > 0) {
         node = projection->path.items[--projection->path.count];
-        copy = tp_add_node(projection->to, copy, label_of(projection, nodes[node].function));
+        copy = add_copy(projection, copy, label_of(projection, nodes[node].function));
         projected[node] = (struct tp_projected_node){root, copy};
     }
     return copy;

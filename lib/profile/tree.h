@@ -38,12 +38,16 @@ static inline uint32_t tp_add_node(struct tp_nodes *nodes, uint32_t parent, uint
 void tp_nodes_deinit(struct tp_nodes *nodes);
 
 /* Copies stacks from one tree to another, with a label in the place of each function. Stacks that
- * have the same labels become one. Set the first four fields and zero the rest. */
+ * have the same labels become one. Set `from`, `to`, and `label_of` or all `labels`. */
 struct tp_projection {
     const struct tp_nodes *from;
     struct tp_nodes *to;
     uint32_t (*label_of)(void *context, uint32_t function); /* called once for each; never 0 */
     void *context;
+
+    /* Set this if no two stacks can become one, and if those of each root are projected in a row.
+     * Copies then need no lookup, which is most of the work in a large tree. */
+    bool is_one_to_one;
 
     TP_VEC(uint32_t) labels;             /* by function */
     struct tp_projected_node *projected; /* by node of `from` */

@@ -2,22 +2,18 @@
  *
  * Nodes go depth first, sites in the order of their nodes, and cells in the order of their sites.
  * Most links are then small steps, which compress to almost nothing. */
+#include <pthread.h>
 #include <zlib.h>
 
 #include "base/text.h"
 #include "model/short_name.h"
 #include "sinks/flame/page.h"
 
-/* Above this size, harder compression would take longer than all the rest of the work. */
-#define LARGE_COLUMN (1 << 20)
-
-/* zlib's default of 6 takes over twice as long, for columns that are a tenth smaller. */
-enum { USUAL_LEVEL = 4 };
-
 struct packer {
     const struct tp_flame *flame;
-    FILE *file;
+    const struct tp_palette *palette;
     struct tp_buffer column;
+    struct tp_buffer markup;         /* of the finished columns */
     uint32_t *nodes, *sites, *cells; /* the graph's indexes, in the page's order */
     uint32_t *site_places;           /* the reverse */
 };
@@ -40,20 +36,19 @@ static void put_text(struct packer *packer, const char *text)
     tp_append_byte(&packer->column, '\n');
 }
 
-/* Writes what has been put since the last column. */
+/* Writes what has been put since the last column. Harder compression would make the page a tenth
+ * smaller, and take longer than all the rest of its writing. */
 static void end_column(struct packer *packer, const char *name)
 {
     struct tp_buffer *column = &packer->column;
-    int level = column->size > LARGE_COLUMN ? Z_BEST_SPEED : USUAL_LEVEL;
     uLongf size = compressBound(column->size);
     uint8_t *packed = tp_alloc(size, 1);
 
-    if (compress2(packed, &size, column->bytes, column->size, level) != Z_OK)
+    if (compress2(packed, &size, column->bytes, column->size, Z_BEST_SPEED) != Z_OK)
         tp_out_of_memory();
-    column->size = 0;
-    tp_append_base64(column, packed, size);
-    fprintf(packer->file, "<script id=\"column-%s\" type=\"text/plain\">%s</script>\n", name,
-            tp_buffer_string(column));
+    tp_append_format(&packer->markup, "<script id=\"column-%s\" type=\"text/plain\">", name);
+    tp_append_base64(&packer->markup, packed, size);
+    tp_append_string(&packer->markup, "</script>\n");
     column->size = 0;
     free(packed);
 }
@@ -95,7 +90,11 @@ static void order_all(struct packer *packer)
 /* The number of characters in the first `size` bytes. */
 static uint32_t characters_in(const char *text, size_t size)
 {
-    return (uint32_t)(tp_utf8_length(text) - tp_utf8_length(text + size));
+    uint32_t count = 0;
+
+    for (size_t i = 0; i < size; i++)
+        count += !tp_continues_utf8(text[i]);
+    return count;
 }
 
 /* A short name that is the whole name is left empty. Each has two numbers, which say where its
@@ -126,8 +125,9 @@ static void write_short_names(struct packer *packer, uint32_t count)
     free(starts.items);
 }
 
-static void write_frames(struct packer *packer, const struct tp_palette *palette)
+static void *write_frames(void *context)
 {
+    struct packer *packer = context;
     const struct tp_flame *flame = packer->flame;
     uint32_t count = (uint32_t)flame->frames.keys.count + 1;
 
@@ -139,11 +139,12 @@ static void write_frames(struct packer *packer, const struct tp_palette *palette
         put_text(packer, tp_flame_frame(flame, id)->place);
     end_column(packer, "framePlaces");
     for (uint32_t id = 0; id < count; id++)
-        put_number(packer, palette->colours[id]);
+        put_number(packer, packer->palette->colours[id]);
     end_column(packer, "frameColours");
     for (uint32_t id = 0; id < count; id++)
         put_number(packer, !tp_flame_frame(flame, id)->is_root);
     end_column(packer, "frameIsFunction");
+    return NULL;
 }
 
 static void write_nodes(struct packer *packer)
@@ -300,22 +301,37 @@ static void write_states(struct packer *packer)
     end_column(packer, "stateRuns");
 }
 
+static void finish_packer(struct packer *packer, FILE *file)
+{
+    fwrite(packer->markup.bytes, 1, packer->markup.size, file);
+    free(packer->nodes);
+    free(packer->sites);
+    free(packer->cells);
+    free(packer->site_places);
+    tp_buffer_deinit(&packer->column);
+    tp_buffer_deinit(&packer->markup);
+}
+
+/* The earlier stages have ended by now, so a second thread packs the names on an idle core. */
 void tp_write_page_columns(const struct tp_flame *flame, const struct tp_palette *palette,
                            FILE *file)
 {
-    struct packer packer = {.flame = flame, .file = file};
+    struct packer frames = {.flame = flame, .palette = palette};
+    struct packer packer = {.flame = flame};
+    pthread_t thread;
+    bool has_thread = pthread_create(&thread, NULL, write_frames, &frames) == 0;
 
     order_all(&packer);
-    write_frames(&packer, palette);
     write_nodes(&packer);
     write_callees(&packer);
     write_sites(&packer);
     write_lines(&packer);
     write_cells(&packer);
     write_states(&packer);
-    free(packer.nodes);
-    free(packer.sites);
-    free(packer.cells);
-    free(packer.site_places);
-    tp_buffer_deinit(&packer.column);
+    if (has_thread)
+        pthread_join(thread, NULL);
+    else
+        write_frames(&frames);
+    finish_packer(&frames, file);
+    finish_packer(&packer, file);
 }

@@ -6,6 +6,7 @@
 #include "catalog/excerpt.h"
 
 enum { ROOT = 0, NONE = 0 }; /* the root is nobody's child */
+enum { CELLS_AHEAD = 16 };   /* projecting this many takes as long as a cache miss */
 
 struct tree {
     const struct tp_profile *profile;
@@ -28,34 +29,57 @@ static uint32_t fold_name(struct tree *tree, const char *name)
     return tp_intern(&tree->names, folded, tree->text.size);
 }
 
-static uint32_t fold_function(void *context, uint32_t function)
+/* Returns the node of each thread's root. */
+static uint32_t *add_roots(struct tree *tree, enum tp_root root_choice)
 {
-    struct tree *tree = context;
+    uint32_t *roots = tp_alloc(tree->profile->threads.count, sizeof *roots);
 
-    return fold_name(tree, tree->profile->functions.items[function].name);
+    TP_EXTEND(&tree->nodes, 1);
+    for (size_t i = 0; i < tree->profile->threads.count; i++) {
+        const char *name = tp_root_name(&tree->profile->threads.items[i], root_choice);
+
+        roots[i] = *name != '\0' ? tp_add_node(&tree->nodes, ROOT, fold_name(tree, name)) : ROOT;
+    }
+    return roots;
 }
 
 /* Moves each cell to its node in the tree. Those with no weight go to the root, which has no line.
+ * Going through them by root and then depth first keeps the tree's memory in the order of the walk.
  */
 static void project_cells(struct tree *tree, struct tp_profile *profile,
                           const struct tp_measure *measure, enum tp_root root_choice)
 {
-    struct tp_projection projection = {&profile->nodes, &tree->nodes, fold_function,
-                                       .context = tree};
-    uint32_t *roots = tp_alloc(profile->threads.count, sizeof *roots);
+    struct tp_projection projection = {.from = &profile->nodes, .to = &tree->nodes};
+    struct tp_cells *cells = &profile->cells;
 
-    TP_EXTEND(&tree->nodes, 1);
-    for (size_t i = 0; i < profile->threads.count; i++) {
-        const char *name = tp_root_name(&profile->threads.items[i], root_choice);
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        TP_PUSH(&projection.labels, fold_name(tree, profile->functions.items[i].name));
+    projection.is_one_to_one = tree->names.keys.count == profile->functions.count;
 
-        roots[i] = *name != '\0' ? tp_add_node(&tree->nodes, ROOT, fold_name(tree, name)) : ROOT;
+    uint32_t *roots = add_roots(tree, root_choice);
+
+    /* A stack with no root may start with a function that is named like another thread's root. */
+    for (size_t i = 0; i < profile->threads.count; i++)
+        projection.is_one_to_one &= (roots[i] == ROOT) == (roots[0] == ROOT);
+    TP_RESERVE(&tree->nodes, tree->nodes.count + profile->nodes.count);
+    for (size_t i = 0; i < cells->count; i++) {
+        struct tp_cell *cell = &cells->items[i];
+
+        cell->thread = roots[cell->thread];
+        if (cell->event != measure->event || tp_amount(&cell->self, measure->weight) == 0)
+            cell->thread = cell->node = ROOT;
     }
-    for (size_t i = 0; i < profile->cells.count; i++) {
-        struct tp_cell *cell = &profile->cells.items[i];
-        bool counts = cell->event == measure->event && tp_amount(&cell->self, measure->weight) != 0;
 
-        cell->node = counts ? tp_project(&projection, roots[cell->thread], cell->node) : ROOT;
+    uint32_t *order = TP_ORDER_BY(TP_ORDER_BY(NULL, cells, node), cells, thread);
+
+    for (size_t i = 0; i < cells->count; i++) {
+        struct tp_cell *cell = &cells->items[order[i]];
+
+        if (i + CELLS_AHEAD < cells->count)
+            __builtin_prefetch(&cells->items[order[i + CELLS_AHEAD]]);
+        cell->node = tp_project(&projection, cell->thread, cell->node);
     }
+    free(order);
     free(roots);
     tp_projection_deinit(&projection);
     tp_child_index_deinit(&tree->nodes.index);
