@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/map.h"
+#include "profile/tree.h"
 
 static bool has_same_keys(const struct tp_cell *a, const struct tp_cell *b)
 {
@@ -141,6 +141,40 @@ void tp_cells_finish(struct tp_cells *cells)
     free_lookups(cells);
     for (size_t i = 0; cells->axis.count > 0 && i < cells->count; i++)
         cells->items[i].bucket = index_of_key(&cells->axis, cells->items[i].bucket);
+}
+
+/* Moves the cells in place, one cycle of the permutation at a time. */
+static void arrange_cells(struct tp_cell *cells, uint32_t *order, size_t count)
+{
+    for (uint32_t start = 0; start < count; start++) {
+        struct tp_cell first = cells[start];
+        uint32_t at = start;
+
+        while (order[at] != start) {
+            uint32_t from = order[at];
+
+            cells[at] = cells[from];
+            order[at] = at;
+            at = from;
+        }
+        cells[at] = first;
+        order[at] = at;
+    }
+}
+
+/* The sorts are stable, so the last one's key counts most. */
+void tp_order_cells(struct tp_cells *cells, bool by_stack)
+{
+    uint32_t *order = cells->axis.count > 0 ? TP_ORDER_BY(NULL, cells, bucket) : NULL;
+
+    if (by_stack)
+        order = TP_ORDER_BY(order, cells, event);
+    order = TP_ORDER_BY(order, cells, node);
+    order = TP_ORDER_BY(order, cells, thread);
+    if (!by_stack)
+        order = TP_ORDER_BY(order, cells, event);
+    arrange_cells(cells->items, order, cells->count);
+    free(order);
 }
 
 void tp_cells_deinit(struct tp_cells *cells)

@@ -69,6 +69,10 @@ void tp_cells_take(struct tp_cells *cells, struct tp_cells *from);
 /* Releases the lookup tables, and turns each bucket's key into its index on the axis. */
 void tp_cells_finish(struct tp_cells *cells);
 
+/* Sorts finished cells by event, thread, node and bucket. With `by_stack`, the event follows the
+ * node. */
+void tp_order_cells(struct tp_cells *cells, bool by_stack);
+
 void tp_cells_deinit(struct tp_cells *cells);
 
 #endif

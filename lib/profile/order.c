@@ -180,40 +180,6 @@ static void order_nodes(struct tp_profile *profile, bool by_name)
     free(sizes);
 }
 
-/* Moves the cells in place, one cycle of the permutation at a time. */
-static void arrange_cells(struct tp_cell *cells, uint32_t *order, size_t count)
-{
-    for (uint32_t start = 0; start < count; start++) {
-        struct tp_cell first = cells[start];
-        uint32_t at = start;
-
-        while (order[at] != start) {
-            uint32_t from = order[at];
-
-            cells[at] = cells[from];
-            order[at] = at;
-            at = from;
-        }
-        cells[at] = first;
-        order[at] = at;
-    }
-}
-
-/* The sorts are stable, so the last one's key counts most. */
-static void order_cells(struct tp_cells *cells, bool by_stack, bool has_events)
-{
-    uint32_t *order = cells->axis.count > 0 ? TP_ORDER_BY(NULL, cells, bucket) : NULL;
-
-    if (has_events && by_stack)
-        order = TP_ORDER_BY(order, cells, event);
-    order = TP_ORDER_BY(order, cells, node);
-    order = TP_ORDER_BY(order, cells, thread);
-    if (has_events && !by_stack)
-        order = TP_ORDER_BY(order, cells, event);
-    arrange_cells(cells->items, order, cells->count);
-    free(order);
-}
-
 static void order_events_and_threads(struct tp_profile *profile)
 {
     uint32_t *events = SORT_AND_RANK(&profile->events, compare_events);
@@ -266,5 +232,5 @@ void tp_profile_finish(struct tp_profile *profile, enum tp_profile_order order)
     if (order >= TP_DEPTH_FIRST)
         order_nodes(profile, order >= TP_BY_EVENT);
     if (order >= TP_BY_EVENT)
-        order_cells(&profile->cells, order == TP_BY_STACK, profile->events.count > 1);
+        tp_order_cells(&profile->cells, order == TP_BY_STACK);
 }

@@ -44,16 +44,6 @@ static uint32_t *write_callsites(struct tp_writer *out, const struct tp_profile 
     return written;
 }
 
-static int compare_cells(const void *left, const void *right)
-{
-    const struct tp_cell *a = left;
-    const struct tp_cell *b = right;
-
-    if (a->event != b->event)
-        return TP_COMPARE(a->event, b->event);
-    return TP_COMPARE(tp_pair(a->thread, a->node), tp_pair(b->thread, b->node));
-}
-
 static void write_totals(struct tp_writer *out, struct tp_profile *profile, const uint32_t *threads,
                          const uint32_t *callsites)
 {
@@ -63,7 +53,7 @@ static void write_totals(struct tp_writer *out, struct tp_profile *profile, cons
         cells[i].thread = threads[cells[i].thread];
         cells[i].node = callsites[cells[i].node];
     }
-    TP_SORT(&profile->cells, compare_cells);
+    tp_order_cells(&profile->cells, false);
     for (size_t i = 0; i < profile->cells.count; i++)
         tp_put_total(out, &(struct tp_total){.event_id = cells[i].event + 1,
                                              .thread_id = cells[i].thread,

@@ -7,7 +7,6 @@
 #include "model/names.h"
 #include "model/package.h"
 #include "profile/namesakes.h"
-#include "sinks/common/short_paths.h"
 
 #define NO_NAME "[none]"
 #define ROOT_NAME "[root]"
@@ -224,23 +223,73 @@ static void place_functions(struct tp_groups *groups)
     }
 }
 
+/* Finds the shortest ends of paths that still tell them apart. */
+struct short_paths {
+    struct tp_interner paths;
+    struct tp_interner ends;
+    TP_VEC(size_t) uses; /* by an end's id: how many paths have it */
+};
+
+enum { MOST_PARTS = 8 }; /* paths that agree in so many are shown whole */
+
+/* Returns the end of the path that has one more folder than `end`, or the whole path. */
+static const char *longer_end(const char *path, const char *end)
+{
+    if (end > path)
+        end--;
+    while (end > path && end[-1] != '/')
+        end--;
+    return end;
+}
+
+static void add_path(struct short_paths *paths, const char *path)
+{
+    size_t known = paths->paths.keys.count;
+    const char *end = tp_base_name(path);
+
+    if (tp_intern(&paths->paths, path, strlen(path)) <= known)
+        return;
+    for (int parts = 0; parts < MOST_PARTS; parts++, end = longer_end(path, end)) {
+        uint32_t id = tp_intern(&paths->ends, end, strlen(end));
+
+        TP_EXTEND(&paths->uses, (size_t)id + 1);
+        paths->uses.items[id]++;
+        if (end == path)
+            break;
+    }
+}
+
+/* Returns a place in `path`, once all have been added. */
+static const char *short_path(const struct short_paths *paths, const char *path)
+{
+    const char *end = tp_base_name(path);
+
+    for (int parts = 0; parts < MOST_PARTS; parts++, end = longer_end(path, end)) {
+        if (paths->uses.items[tp_intern_find(&paths->ends, end, strlen(end))] == 1)
+            return end;
+    }
+    return path;
+}
+
 /* A line's name starts with its file's path, so it is shortened by as much as the path is. */
 static void place_lines(struct tp_groups *groups, const struct tp_profile *profile,
                         const uint32_t *by_function)
 {
-    struct tp_short_paths paths = {0};
+    struct short_paths paths = {0};
 
     for (size_t i = 0; i < profile->functions.count; i++)
-        tp_add_path(&paths, profile->functions.items[i].file);
+        add_path(&paths, profile->functions.items[i].file);
     for (size_t i = 0; i < groups->list.count; i++)
         groups->list.items[i].place = groups->list.items[i].name;
     for (size_t i = 0; i < profile->functions.count; i++) {
         struct tp_group *group = &groups->list.items[by_function[i] - 1];
         const char *file = profile->functions.items[i].file;
 
-        group->place = group->name + (tp_short_path(&paths, file) - file);
+        group->place = group->name + (short_path(&paths, file) - file);
     }
-    tp_short_paths_deinit(&paths);
+    tp_interner_deinit(&paths.paths);
+    tp_interner_deinit(&paths.ends);
+    free(paths.uses.items);
 }
 
 static void sum_frames(struct tp_groups *groups, const struct tp_profile *profile,
@@ -274,18 +323,17 @@ static void sum_frames(struct tp_groups *groups, const struct tp_profile *profil
 }
 
 /* A thread's own label comes after its stream's, and wins. */
-static void append_label_value(struct tp_buffer *name, const char *labels, const char *key)
+static const char *label_value(struct tp_groups *groups, const char *labels, const char *key)
 {
-    size_t key_length = strlen(key);
+    size_t skipped = strlen(key) + 1;
+    const char *value = "";
 
     for (const char *end; (end = strchr(labels, '\n')) != NULL; labels = end + 1) {
-        if (tp_starts_with(labels, key) && labels[key_length] == '=') {
-            const char *value = labels + key_length + 1;
-
-            name->size = 0;
-            tp_append(name, value, value < end ? (size_t)(end - value) : 0);
-        }
+        if (tp_starts_with(labels, key) && labels[skipped - 1] == '=' && labels + skipped <= end)
+            value = tp_interned(&groups->strings, tp_intern(&groups->strings, labels + skipped,
+                                                            (size_t)(end - labels) - skipped));
     }
+    return value;
 }
 
 static bool has_one_input(const struct tp_profile *profile)
@@ -298,44 +346,32 @@ static bool has_one_input(const struct tp_profile *profile)
 }
 
 static uint32_t group_of_thread(struct tp_groups *groups, const struct tp_profile_thread *thread,
-                                const struct tp_grouping *grouping, bool shows_ids)
+                                enum tp_group_key key, const char *label, bool shows_ids)
 {
-    struct tp_buffer name = {0}, id = {0};
+    const char *name = key == TP_BY_THREAD ? thread->name : thread->process;
+    int32_t number = key == TP_BY_THREAD ? thread->tid : thread->pid;
+    char id[sizeof "-2147483648"] = "";
 
-    if (grouping->key == TP_BY_LABEL) {
-        append_label_value(&name, thread->labels, grouping->label);
-    } else if (grouping->key == TP_BY_INPUT) {
-        tp_append_string(&name, thread->input);
-    } else {
-        bool is_thread = grouping->key == TP_BY_THREAD;
-        int32_t number = is_thread ? thread->tid : thread->pid;
-
-        tp_append_string(&name, is_thread ? thread->name : thread->process);
-        if (shows_ids && number != 0)
-            tp_append_format(&id, "%d", number);
-        else if (shows_ids && thread->is_shared)
-            tp_append_string(&id, "several");
-    }
-
-    uint32_t group = group_named(groups, name.size > 0 ? tp_buffer_string(&name) : NO_NAME,
-                                 tp_buffer_string(&id));
-
-    tp_buffer_deinit(&name);
-    tp_buffer_deinit(&id);
-    return group;
+    if (key == TP_BY_LABEL)
+        name = label_value(groups, thread->labels, label);
+    else if (key == TP_BY_INPUT)
+        name = thread->input;
+    else if (shows_ids && number != 0)
+        snprintf(id, sizeof id, "%d", number);
+    else if (shows_ids && thread->is_shared)
+        return group_named(groups, name, "several");
+    return group_named(groups, *name != '\0' ? name : NO_NAME, id);
 }
 
 uint32_t *tp_group_threads(struct tp_groups *groups, const struct tp_profile *profile,
                            enum tp_group_key key, const char *label)
 {
-    const struct tp_grouping grouping = {.key = key, .label = label};
-
     /* Ids mean nothing from one recording to the next. */
     bool shows_ids = has_one_input(profile);
     uint32_t *by_thread = tp_alloc(profile->threads.count, sizeof *by_thread);
 
     for (size_t i = 0; i < profile->threads.count; i++)
-        by_thread[i] = group_of_thread(groups, &profile->threads.items[i], &grouping, shows_ids);
+        by_thread[i] = group_of_thread(groups, &profile->threads.items[i], key, label, shows_ids);
     return by_thread;
 }
 

@@ -1,4 +1,6 @@
-/* Packs the graph's long arrays for the page. page/profile.js says what each one means.
+/* Packs the graph's long arrays for the page. page/profile.js says what each one means. Each is
+ * a script element that holds base64 of zlib of the items. A number is LEB128, an amount is a
+ * little-endian double, and a text ends in a newline.
  *
  * Nodes go depth first, sites in the order of their nodes, and cells in the order of their sites.
  * Most links are then small steps, which compress to almost nothing. */
@@ -7,11 +9,11 @@
 
 #include "base/text.h"
 #include "model/short_name.h"
-#include "sinks/flame/page.h"
+#include "sinks/flame/flame.h"
 
 struct packer {
     const struct tp_flame *flame;
-    const struct tp_palette *palette;
+    const uint32_t *colours;
     struct tp_buffer column;
     struct tp_buffer markup;         /* of the finished columns */
     uint32_t *nodes, *sites, *cells; /* the graph's indexes, in the page's order */
@@ -139,7 +141,7 @@ static void *write_frames(void *context)
         put_text(packer, tp_flame_frame(flame, id)->place);
     end_column(packer, "framePlaces");
     for (uint32_t id = 0; id < count; id++)
-        put_number(packer, packer->palette->colours[id]);
+        put_number(packer, packer->colours[id]);
     end_column(packer, "frameColours");
     for (uint32_t id = 0; id < count; id++)
         put_number(packer, !tp_flame_frame(flame, id)->is_root);
@@ -313,10 +315,9 @@ static void finish_packer(struct packer *packer, FILE *file)
 }
 
 /* The earlier stages have ended by now, so a second thread packs the names on an idle core. */
-void tp_write_page_columns(const struct tp_flame *flame, const struct tp_palette *palette,
-                           FILE *file)
+void tp_write_page_columns(const struct tp_flame *flame, const uint32_t *colours, FILE *file)
 {
-    struct packer frames = {.flame = flame, .palette = palette};
+    struct packer frames = {.flame = flame, .colours = colours};
     struct packer packer = {.flame = flame};
     pthread_t thread;
     bool has_thread = pthread_create(&thread, NULL, write_frames, &frames) == 0;

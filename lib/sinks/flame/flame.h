@@ -124,6 +124,9 @@ void tp_flame_deinit(struct tp_flame *flame);
 /* Writes `text` so that it stays text in HTML and SVG, in an element or in a quoted attribute. */
 void tp_write_escaped(FILE *file, const char *text);
 
+/* For the page. `colours` is by frame id. */
+void tp_write_page_columns(const struct tp_flame *flame, const uint32_t *colours, FILE *file);
+
 /* For the writers. Frame 0 is that of the root. */
 const struct tp_flame_frame *tp_flame_frame(const struct tp_flame *flame, uint32_t id);
 double tp_flame_cell_width(const struct tp_flame *flame, size_t cell);

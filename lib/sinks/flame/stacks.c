@@ -62,24 +62,19 @@ static void add_nodes(struct tp_flame *flame)
     }
 }
 
-static bool has_several_pids(const struct tp_profile *profile)
-{
-    for (size_t i = 1; i < profile->threads.count; i++) {
-        if (profile->threads.items[i].pid != profile->threads.items[0].pid)
-            return true;
-    }
-    return false;
-}
-
 /* A process that calls exec or renames itself has two names, and is still one. */
-static bool has_several_processes(const struct tp_profile *profile)
+static void survey_processes(struct copier *copier)
 {
-    const struct tp_profile_thread *threads = profile->threads.items;
+    const struct tp_profile_thread *threads = copier->source->profile->threads.items;
     bool names_differ = false;
 
-    for (size_t i = 1; i < profile->threads.count; i++)
+    for (size_t i = 1; i < copier->source->profile->threads.count; i++) {
+        copier->has_several_pids |= threads[i].pid != threads[0].pid;
         names_differ |= !tp_equal(threads[i].process, threads[0].process);
-    return names_differ && has_several_pids(profile);
+    }
+    copier->has_process_rows = names_differ && copier->has_several_pids &&
+                               copier->source->root == TP_ROOT_THREAD &&
+                               !copier->flame->differential;
 }
 
 static uint32_t add_row(struct tp_flame *flame, uint32_t parent, const char *name, const char *kind)
@@ -190,20 +185,14 @@ void tp_flame_add(struct tp_flame *flame, const struct tp_flame_source *source,
                   struct tp_losses *losses)
 {
     const struct tp_profile *profile = source->profile;
-    struct copier copier = {
-        .flame = flame,
-        .source = source,
-        .has_process_rows = source->root == TP_ROOT_THREAD && !flame->differential &&
-                            has_several_processes(profile),
-        .has_several_pids = has_several_pids(profile),
-        .scopes = tp_telling_scopes(profile),
-    };
+    struct copier copier = {.flame = flame, .source = source, .scopes = tp_telling_scopes(profile)};
     struct tp_projection projection = {&profile->nodes, &flame->sites, label_function,
                                        .context = &copier};
     uint32_t *thread_ids = tp_alloc(profile->threads.count, sizeof *thread_ids);
     const struct tp_cell *previous = NULL;
     uint32_t root = 0, thread = 0;
 
+    survey_processes(&copier);
     TP_EXTEND(&flame->nodes, 1);
     TP_EXTEND(&flame->sites, 1);
     TP_EXTEND(&flame->site_nodes, 1);

@@ -1,14 +1,6 @@
 /* Finds the state that took most of each thread's time in each bucket. */
 #include "sinks/flame/flame.h"
 
-static int compare_cells(const void *left, const void *right)
-{
-    const struct tp_cell *a = left, *b = right;
-    int order = TP_COMPARE(tp_pair(a->thread, a->bucket), tp_pair(b->thread, b->bucket));
-
-    return order != 0 ? order : TP_COMPARE(a->event, b->event);
-}
-
 static void add_to_runs(struct tp_flame *flame, const struct tp_cell *cell)
 {
     struct tp_flame_run *latest = flame->state_runs.count > 0 ? &TP_LAST(&flame->state_runs) : NULL;
@@ -33,9 +25,10 @@ void tp_flame_add_states(struct tp_flame *flame, const struct tp_profile *profil
             continue;
         cell.event = tp_state_of(&cell);
         cell.thread = thread_ids[cell.thread] - 1;
+        cell.node = cell.bucket; /* so that the sort puts a bucket's states side by side */
         tp_cells_add(&sums, &cell);
     }
-    TP_SORT(&sums, compare_cells);
+    tp_order_cells(&sums, true);
     for (size_t i = 0; i < sums.count;) {
         const struct tp_cell *longest = &sums.items[i];
 

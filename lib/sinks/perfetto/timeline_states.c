@@ -64,37 +64,26 @@ struct tp_timeline_states {
 
 /* Events */
 
-static void put_switch_in(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t tid,
-                          int32_t priority)
+/* One of the two tids is 0, the idle task. `priority` is that of the next thread, if it is not. */
+static void put_switch(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t prev_tid,
+                       uint32_t prev_state, int32_t next_tid, int32_t priority)
 {
     Perfetto__SchedSwitchFtraceEvent change = PERFETTO__SCHED_SWITCH_FTRACE_EVENT__INIT;
     Perfetto__FtraceEvent event = PERFETTO__FTRACE_EVENT__INIT;
 
-    TP_SET(change, prev_pid, 0);
-    TP_SET(change, prev_state, RUNNABLE);
-    TP_SET(change, next_pid, tid);
-    TP_SET(change, next_prio, priority);
+    TP_SET(change, prev_pid, prev_tid);
+    TP_SET(change, prev_state, prev_state);
+    TP_SET(change, next_pid, next_tid);
+    if (next_tid != 0)
+        TP_SET(change, next_prio, priority);
     event.sched_switch = &change;
-    tp_timeline_put_ftrace(input, cpu, ts, 0, &event);
-}
-
-static void put_switch_out(struct tp_timeline_input *input, int32_t cpu, int64_t ts, int32_t tid,
-                           uint32_t bits)
-{
-    Perfetto__SchedSwitchFtraceEvent change = PERFETTO__SCHED_SWITCH_FTRACE_EVENT__INIT;
-    Perfetto__FtraceEvent event = PERFETTO__FTRACE_EVENT__INIT;
-
-    TP_SET(change, prev_pid, tid);
-    TP_SET(change, prev_state, bits);
-    TP_SET(change, next_pid, 0);
-    event.sched_switch = &change;
-    tp_timeline_put_ftrace(input, cpu, ts, tid, &event);
+    tp_timeline_put_ftrace(input, cpu, ts, prev_tid, &event);
 }
 
 static void force_state(struct tp_timeline_input *input, int64_t ts, int32_t tid, uint32_t bits)
 {
-    put_switch_in(input, INSTANT_CPU, ts, tid, 0);
-    put_switch_out(input, INSTANT_CPU, ts, tid, bits);
+    put_switch(input, INSTANT_CPU, ts, 0, RUNNABLE, tid, 0);
+    put_switch(input, INSTANT_CPU, ts, tid, bits, 0, 0);
 }
 
 static void put_waking(struct tp_timeline_input *input, int32_t cpu, int32_t tid,
@@ -239,9 +228,9 @@ static void put_running(struct tp_timeline_input *input, int32_t tid, struct rea
         view->cpu = 0;
         return;
     }
-    put_switch_in(input, view->cpu, interval->start, tid, interval->priority);
+    put_switch(input, view->cpu, interval->start, 0, RUNNABLE, tid, interval->priority);
     if (!interval->is_unfinished)
-        put_switch_out(input, view->cpu, interval->end, tid, interval->bits);
+        put_switch(input, view->cpu, interval->end, tid, interval->bits, 0, 0);
     view->has_state = true;
     view->has_exited = (interval->bits & DEAD) != 0;
 }

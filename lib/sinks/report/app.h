@@ -3,8 +3,7 @@
 #ifndef TP_SINKS_REPORT_APP_H
 #define TP_SINKS_REPORT_APP_H
 
-#include "model/state_sums.h"
-#include "sinks/report/hangs.h"
+#include "profile/summing.h"
 #include "sinks/report/report.h"
 
 enum { TP_LONGEST_WAITS = 3, TP_WORST_FRAMES = 5 };
@@ -60,6 +59,21 @@ struct tp_app_frames {
     int64_t janky_count;
     struct tp_janky_frame worst[TP_WORST_FRAMES]; /* longest first; a NULL cause ends them */
 };
+
+/* The threads that were still waiting when the recording ended; see hangs.c. Zeroed is empty. */
+struct tp_hangs {
+    TP_VEC(struct tp_hang) list;
+    TP_VEC(const char *) frames; /* the stacks of them all, each from its innermost frame */
+    struct tp_map by_stack;      /* by node and state: an index in `list`, plus 1 */
+};
+
+/* Call this after tp_summing_end(). */
+void tp_hangs_add(struct tp_hangs *hangs, const struct tp_summing *summing);
+
+/* Call this once, after the last stream. It prints nothing if every wait ended. */
+void tp_print_hangs(const struct tp_report *report, struct tp_hangs *hangs, FILE *file);
+
+void tp_hangs_deinit(struct tp_hangs *hangs);
 
 /* Set `profile` and zero the rest. */
 struct tp_app_view {

@@ -1,10 +1,11 @@
-#include "sinks/report/hangs.h"
-
+/* No sum holds a wait that never ended, and yet that is what a hang looks like. So the report lists
+ * such waits, each with its length and stack. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "model/names.h"
 #include "profile/amounts.h"
+#include "sinks/report/app.h"
 
 /* A wait takes several lines, so the table has fewer entries than --top asks for. */
 enum { ROWS_PER_WAIT = 3, USUAL_FRAMES = 8 };

@@ -21,6 +21,7 @@ struct entry {
     struct place place;
     int64_t self;
     int64_t total;
+    size_t first_line; /* for a whole function: where its lines start among all, sorted by place */
 };
 
 struct entries {
@@ -192,22 +193,6 @@ static void print_lines(struct listing *listing, const struct entry *lines, size
     tp_source_text_deinit(&listing->text);
 }
 
-/* Returns the index of the first of the sorted lines that belongs to `function`, or comes later. */
-static size_t find_lines(const struct entries *lines, const struct place *function)
-{
-    size_t low = 0, high = lines->count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (compare_functions(&lines->items[middle].place, function) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void tp_print_source(const struct tp_report *report, const bool *matches,
                      const struct tp_strings *folders, FILE *file)
 {
@@ -218,11 +203,17 @@ void tp_print_source(const struct tp_report *report, const bool *matches,
     struct entries lines = sum_places(report, matches, true);
     size_t shown = TP_MIN(functions.count, report->top);
 
-    TP_SORT(&functions, compare_totals);
+    TP_SORT(&functions, compare_places);
     TP_SORT(&lines, compare_places);
+    for (size_t i = 0, line = 0; i < functions.count; i++) {
+        while (line < lines.count && compare_places(&lines.items[line], &functions.items[i]) < 0)
+            line++;
+        functions.items[i].first_line = line;
+    }
+    TP_SORT(&functions, compare_totals);
     for (size_t i = 0; i < shown; i++) {
         const struct place *function = &functions.items[i].place;
-        size_t first = find_lines(&lines, function), end = first;
+        size_t first = functions.items[i].first_line, end = first;
 
         while (end < lines.count && compare_functions(&lines.items[end].place, function) == 0)
             end++;

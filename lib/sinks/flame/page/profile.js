@@ -1,4 +1,4 @@
-// Unpacks the profile. about.c writes its description, and columns.c its long arrays.
+// Unpacks the profile. page.c writes its description, and columns.c its long arrays.
 
 import { element } from "./dom.js";
 
