@@ -1,10 +1,12 @@
 """Reduces each output format to text that is free of the wording of messages."""
 
+import base64
 import gzip
 import json
 import re
 import sqlite3
 import subprocess
+import zlib
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -41,12 +43,13 @@ def json_report(path: Path) -> str:
 
 def page(path: Path) -> str:
     """Only the data counts: the script around it is code."""
-    data = re.search(r'<script id="profile"[^>]*>(.*?)</script>', text_of(path), re.S)
-    if data is None:
-        return text_of(path)
-    profile = json.loads(data[1])
-    profile["about"] = without_wording(profile["about"])
-    return "\n".join(f"{key}: {json.dumps(value)}" for key, value in profile.items())
+    lines = re.findall(r"<title>.*</title>", text_of(path))
+    for name, data in re.findall(r'<script id="([^"]*)"[^>]*>(.*?)</script>', text_of(path), re.S):
+        if name == "about":
+            lines.append(json.dumps(without_wording(json.loads(data)), indent=1))
+        else:
+            lines += [name, hex_lines(zlib.decompress(base64.b64decode(data)))]
+    return "\n".join(lines)
 
 
 def picture(path: Path) -> str:
