@@ -8,6 +8,9 @@
 /* The fields of a Profile that can be many. */
 enum { MAPPING_FIELD = 3, LOCATION_FIELD = 4, FUNCTION_FIELD = 5, STRING_FIELD = 6 };
 
+/* Mappings, locations and functions have their id in this field. */
+enum { ID = 1 };
+
 /* With this many locations or functions, the tables will need enough memory for huge pages to
  * pay. */
 enum { LARGE_TABLE = 4096 };
@@ -26,15 +29,6 @@ const struct tp_cause tp_pprof_dangling_id = {
                "not have.",
 };
 
-/* Mappings, locations and functions all have their id as their first field. */
-static uint64_t id_of(const ProtobufCMessage *message)
-{
-    uint64_t id;
-
-    memcpy(&id, (const char *)message + message->descriptor->fields[0].offset, sizeof id);
-    return id;
-}
-
 const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index)
 {
     if ((uint64_t)index < tables->strings.count)
@@ -43,42 +37,76 @@ const char *tp_pprof_string(const struct tp_pprof_tables *tables, int64_t index)
     return "";
 }
 
-static void keep_location(struct tp_pprof_tables *tables, const Pprof__Location *location)
+/* Reads the fields up to `last`, by their numbers. Returns false if the message is malformed. */
+static inline bool read_numbers(struct tp_cursor message, uint32_t last, int64_t *numbers)
 {
-    TP_PUSH(&tables->locations,
-            (struct tp_pprof_location){.mapping_id = location->mapping_id,
-                                       .address = location->address,
-                                       .first_line = (uint32_t)tables->lines.count,
-                                       .line_count = (uint32_t)location->n_line});
-    for (size_t i = 0; i < location->n_line; i++)
-        TP_PUSH(&tables->lines,
-                (struct tp_pprof_line){location->line[i]->function_id, location->line[i]->line});
-}
-
-static void keep_entry(struct tp_pprof_tables *tables, const ProtobufCMessage *message)
-{
-    if (message->descriptor == &pprof__location__descriptor) {
-        keep_location(tables, (const Pprof__Location *)message);
-    } else if (message->descriptor == &pprof__function__descriptor) {
-        const Pprof__Function *function = (const Pprof__Function *)message;
-
-        TP_PUSH(&tables->functions,
-                (struct tp_pprof_function){function->name, function->system_name,
-                                           function->filename, function->start_line});
-    } else {
-        TP_PUSH(&tables->mappings, *(const Pprof__Mapping *)message);
+    for (struct tp_proto_field field; tp_proto_next_field(&message, &field);) {
+        if (field.number > last)
+            continue;
+        if (field.wire_type != PROTOBUF_C_WIRE_TYPE_VARINT)
+            return false;
+        numbers[field.number] = (int64_t)field.value;
     }
+    return !message.overrun;
 }
 
-static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_ids *ids,
-                      const ProtobufCMessageDescriptor *descriptor, struct tp_cursor bytes,
-                      struct tp_error *err)
+/* Each of these three keeps an entry and returns its id, or returns 0 if it is malformed. */
+
+static uint64_t keep_mapping(struct tp_pprof_tables *tables, struct tp_cursor message)
 {
-    tp_arena_reset(&tables->scratch);
+    enum { START = 2, LIMIT, OFFSET, FILE_NAME, BUILD_ID };
+    int64_t numbers[BUILD_ID + 1] = {0};
 
-    const ProtobufCMessage *message = tp_proto_unpack(descriptor, bytes, &tables->scratch);
-    uint64_t id = message != NULL ? id_of(message) : 0;
+    if (!read_numbers(message, BUILD_ID, numbers) || numbers[ID] == 0)
+        return 0;
+    TP_PUSH(&tables->mappings,
+            (struct tp_pprof_mapping){numbers[START], numbers[LIMIT], numbers[OFFSET],
+                                      numbers[FILE_NAME], numbers[BUILD_ID]});
+    return numbers[ID];
+}
 
+static uint64_t keep_function(struct tp_pprof_tables *tables, struct tp_cursor message)
+{
+    enum { NAME = 2, SYSTEM_NAME, FILE_NAME, START_LINE };
+    int64_t numbers[START_LINE + 1] = {0};
+
+    if (!read_numbers(message, START_LINE, numbers) || numbers[ID] == 0)
+        return 0;
+    TP_PUSH(&tables->functions,
+            (struct tp_pprof_function){numbers[NAME], numbers[SYSTEM_NAME], numbers[FILE_NAME],
+                                       numbers[START_LINE]});
+    return numbers[ID];
+}
+
+static uint64_t keep_location(struct tp_pprof_tables *tables, struct tp_cursor message)
+{
+    enum { MAPPING_ID = 2, ADDRESS, LINES };
+    enum { FUNCTION_ID = 1, LINE };
+    int64_t numbers[ADDRESS + 1] = {0};
+    size_t first_line = tables->lines.count;
+
+    if (!read_numbers(message, ADDRESS, numbers) || numbers[ID] == 0)
+        return 0;
+    for (struct tp_proto_field field; tp_proto_next_field(&message, &field);) {
+        int64_t line[LINE + 1] = {0};
+
+        if (field.number != LINES)
+            continue;
+        if (field.wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED ||
+            !read_numbers(field.bytes, LINE, line) ||
+            tables->lines.count - first_line == TP_MAX_STACK_DEPTH)
+            return 0;
+        TP_PUSH(&tables->lines, (struct tp_pprof_line){line[FUNCTION_ID], line[LINE]});
+    }
+    TP_PUSH(&tables->locations,
+            (struct tp_pprof_location){numbers[MAPPING_ID], numbers[ADDRESS], first_line,
+                                       tables->lines.count - first_line});
+    return numbers[ID];
+}
+
+static bool add_id(struct tp_pprof_tables *tables, struct tp_pprof_ids *ids, const char *table,
+                   uint64_t id, struct tp_error *err)
+{
     if (id == 0) {
         tp_lose(tables->losses, &tp_pprof_malformed, 1);
         return true;
@@ -87,8 +115,7 @@ static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_ids *ids,
         return tp_fail(err,
                        "%s %" PRIu64 " is defined twice; if profiles were joined with cat, give "
                        "them as separate files",
-                       descriptor->short_name, id);
-    keep_entry(tables, message);
+                       table, id);
     if (++ids->count == LARGE_TABLE)
         tp_prefer_huge_pages(64 * TP_MIB);
     if (id == ids->count && ids->others.count == 0)
@@ -99,20 +126,20 @@ static bool add_entry(struct tp_pprof_tables *tables, struct tp_pprof_ids *ids,
 }
 
 static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_field *field,
-                      struct tp_cursor whole, struct tp_buffer *others, struct tp_error *err)
+                      struct tp_bytes whole, struct tp_buffer *others, struct tp_error *err)
 {
     switch (field->number) {
     case TP_PPROF_SAMPLE_FIELD:
         return true;
     case MAPPING_FIELD:
-        return add_entry(tables, &tables->mapping_ids, &pprof__mapping__descriptor, field->bytes,
-                         err);
+        return add_id(tables, &tables->mapping_ids, "Mapping", keep_mapping(tables, field->bytes),
+                      err);
     case LOCATION_FIELD:
-        return add_entry(tables, &tables->location_ids, &pprof__location__descriptor, field->bytes,
-                         err);
+        return add_id(tables, &tables->location_ids, "Location",
+                      keep_location(tables, field->bytes), err);
     case FUNCTION_FIELD:
-        return add_entry(tables, &tables->function_ids, &pprof__function__descriptor, field->bytes,
-                         err);
+        return add_id(tables, &tables->function_ids, "Function",
+                      keep_function(tables, field->bytes), err);
     case STRING_FIELD:
         TP_PUSH(&tables->strings,
                 tp_arena_copy(&tables->arena, field->bytes.next, field->bytes.left));
@@ -120,8 +147,9 @@ static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_fiel
     default:
         /* Any one field of a Profile is itself a Profile, so it can be checked alone. */
         tp_arena_reset(&tables->scratch);
-        if (tp_proto_unpack(&pprof__profile__descriptor, whole, &tables->scratch) != NULL)
-            tp_append(others, whole.next, whole.left);
+        if (tp_proto_unpack(&pprof__profile__descriptor, tp_cursor_over(whole.items, whole.count),
+                            &tables->scratch) != NULL)
+            tp_append(others, whole.items, whole.count);
         else
             tp_lose(tables->losses, &tp_pprof_malformed, 1);
         return true;
@@ -129,7 +157,7 @@ static bool add_field(struct tp_pprof_tables *tables, const struct tp_proto_fiel
 }
 
 bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
-                         struct tp_cursor *whole)
+                         struct tp_bytes *whole)
 {
     struct tp_cursor head = tp_source_peek(file, (size_t)2 * TP_LEB_MAX_BYTES);
     size_t buffered = head.left;
@@ -142,10 +170,14 @@ bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
 
     if (length > TP_MAX_PPROF_FIELD_BYTES)
         return false;
-    *whole = tp_source_take(file, head_size + length);
-    if (whole->overrun)
+
+    struct tp_cursor taken = tp_source_take(file, head_size + length);
+
+    if (taken.overrun)
         return false;
-    field->bytes = tp_cursor_over(whole->next + head_size, length);
+    *whole = (struct tp_bytes){taken.next, taken.left};
+    field->bytes.next = taken.next + head_size;
+    field->bytes.left = length;
     return true;
 }
 
@@ -153,7 +185,7 @@ bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file
                           struct tp_error *err)
 {
     struct tp_proto_field field;
-    struct tp_cursor whole;
+    struct tp_bytes whole;
     struct tp_buffer others = {0};
     bool ok = true;
 
@@ -163,7 +195,7 @@ bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file
                                       tp_cursor_over(others.bytes, others.size), &tables->arena);
     tp_buffer_deinit(&others);
     if (!ok) {
-        tp_error_at(err, tp_source_offset(file) - whole.left);
+        tp_error_at(err, tp_source_offset(file) - whole.count);
         return false;
     }
     if (tables->profile == NULL)

@@ -9,6 +9,7 @@
 #include "base/protobuf.h"
 #include "base/source.h"
 #include "schemas/pprof.pb-c.h"
+#include "stream/batch.h"
 
 enum { TP_PPROF_SAMPLE_FIELD = 2 }; /* Profile.sample */
 
@@ -19,7 +20,15 @@ struct tp_pprof_ids {
     struct tp_map others; /* to an index plus 1 */
 };
 
-/* These three are a quarter of the size of protobuf-c's messages, so more stay in the cache. */
+/* These hold the messages of the same names, in a quarter of the room that protobuf-c takes. */
+
+struct tp_pprof_mapping {
+    uint64_t memory_start;
+    uint64_t memory_limit;
+    uint64_t file_offset;
+    int64_t filename;
+    int64_t build_id;
+};
 
 struct tp_pprof_function {
     int64_t name;
@@ -46,7 +55,7 @@ struct tp_pprof_tables {
     struct tp_pprof_ids mapping_ids;
     struct tp_pprof_ids location_ids;
     struct tp_pprof_ids function_ids;
-    TP_VEC(Pprof__Mapping) mappings; /* without their unknown fields */
+    TP_VEC(struct tp_pprof_mapping) mappings;
     TP_VEC(struct tp_pprof_location) locations;
     TP_VEC(struct tp_pprof_function) functions;
     TP_VEC(struct tp_pprof_line) lines;
@@ -54,13 +63,13 @@ struct tp_pprof_tables {
     const Pprof__Profile *profile; /* has all the other fields, except the samples */
     uint64_t field_count;
     struct tp_arena arena;
-    struct tp_arena scratch; /* for the message that is being read */
+    struct tp_arena scratch; /* for the field that is being checked */
 };
 
 /* Reads the next field of the Profile, and gives its whole encoding too. Both are valid until the
  * next read. Returns false, and does not move, at the end or at a cut or malformed field. */
 bool tp_pprof_next_field(struct tp_source *file, struct tp_proto_field *field,
-                         struct tp_cursor *whole);
+                         struct tp_bytes *whole);
 
 /* Reads all but the samples. Fails if several profiles were joined into one file. */
 TP_MUST_USE bool tp_pprof_read_tables(struct tp_pprof_tables *tables, struct tp_source *file,

@@ -74,7 +74,7 @@ static void place_frame(struct reader *reader, const struct tp_pprof_location *l
     if (position == 0)
         return;
 
-    const Pprof__Mapping *mapping = &reader->tables.mappings.items[position - 1];
+    const struct tp_pprof_mapping *mapping = &reader->tables.mappings.items[position - 1];
     const char *name = string(reader, mapping->filename);
 
     if (reader->mappings[position] == 0)
@@ -265,7 +265,7 @@ static void write_samples(struct reader *reader, struct tp_source *file)
 {
     struct tp_losses *losses = reader->tables.losses;
     struct tp_proto_field field;
-    struct tp_cursor whole;
+    struct tp_bytes whole;
     uint64_t count = 0;
 
     tp_source_seek(file, 0);
