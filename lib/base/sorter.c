@@ -40,6 +40,7 @@ struct tp_sorter {
     int fd; /* -1 until the first run is written */
     int failure_errno;
     uint64_t file_size;
+    uint64_t last_key; /* in the file */
     struct tp_buffer staging;
     TP_VEC(struct run) runs; /* while taking: a heap of the unfinished ones */
     size_t read_size;
@@ -236,7 +237,12 @@ static void write_run(struct tp_sorter *sorter)
             write_staging(sorter);
     }
     write_staging(sorter);
-    TP_PUSH(&sorter->runs, (struct run){.position = start, .end = sorter->file_size});
+
+    /* Input that is in order stays one run, however long it is. */
+    if (sorter->runs.count == 0 || sorter->index.items[0].key < sorter->last_key)
+        TP_PUSH(&sorter->runs, (struct run){.position = start});
+    TP_LAST(&sorter->runs).end = sorter->file_size;
+    sorter->last_key = TP_LAST(&sorter->index).key;
     sorter->items.size = 0;
     sorter->index.count = 0;
 }
