@@ -64,7 +64,7 @@ bool tp_chrome_tokenize(struct tp_input *input, const char *slice_arg, struct tp
     struct tp_kit kit;
     struct tp_chrome_events events = {.kit = &kit, .samples.kit = &kit, .slice_arg = slice_arg};
 
-    tp_kit_init(&kit, &input->losses);
+    tp_kit_init(&kit, TP_SORTER_MEMORY, &input->losses);
     kit.slices.children_come_first = true;
 
     bool ok = read_json(&events, input, is_profile, err);

@@ -10,12 +10,12 @@ const struct tp_cause tp_lost_samples = {
                "lower frequency.",
 };
 
-void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses)
+void tp_kit_init(struct tp_kit *kit, size_t memory, struct tp_losses *losses)
 {
     *kit = (struct tp_kit){
         .losses = losses,
         .timeline = {.losses = losses,
-                     .items = tp_sorter_create(TP_SORTER_MEMORY),
+                     .items = tp_sorter_create(memory),
                      .start = INT64_MAX,
                      .first_frame = INT64_MAX},
         .slices = {.threads = &kit->threads, .timeline = &kit->timeline, .losses = losses},

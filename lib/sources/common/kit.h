@@ -48,7 +48,8 @@ typedef void tp_item_writer(void *context, int64_t ts, struct tp_cursor item,
 
 extern const struct tp_cause tp_lost_samples;
 
-void tp_kit_init(struct tp_kit *kit, struct tp_losses *losses);
+/* `memory` is the budget for sorting. Input that is nearly in order needs little. */
+void tp_kit_init(struct tp_kit *kit, size_t memory, struct tp_losses *losses);
 void tp_kit_deinit(struct tp_kit *kit);
 
 /* For input with no usable event. The error gives `cause` and then the warnings so far, since no

@@ -17,16 +17,22 @@ struct tp_named_stack {
     TP_VEC(uint64_t) rows;
 };
 
-/* Adds a frame to the sample's stack. The leaf comes first, and then each caller. */
-static inline void tp_add_named_frame(struct tp_named_stack *stack, struct tp_raw_sample *sample,
-                                      struct tp_named_frame frame)
+/* Gives the sample a stack of `depth` frames. Then set each of them in turn, from the leaf on. */
+static inline void tp_begin_named_stack(struct tp_named_stack *stack, struct tp_raw_sample *sample,
+                                        size_t depth)
 {
-    stack->pcs.count = stack->rows.count = sample->pcs.count;
-    sample->kernel_pcs += frame.in_kernel && sample->kernel_pcs == sample->pcs.count;
-    TP_PUSH(&stack->pcs, frame.pc);
-    TP_PUSH(&stack->rows, frame.row);
-    sample->pcs = (struct tp_numbers){stack->pcs.items, stack->pcs.count};
-    sample->frames = (struct tp_numbers){stack->rows.items, stack->rows.count};
+    TP_RESERVE(&stack->pcs, depth);
+    TP_RESERVE(&stack->rows, depth);
+    sample->pcs = (struct tp_numbers){stack->pcs.items, depth};
+    sample->frames = (struct tp_numbers){stack->rows.items, depth};
+}
+
+static inline void tp_set_named_frame(struct tp_named_stack *stack, struct tp_raw_sample *sample,
+                                      size_t index, struct tp_named_frame frame)
+{
+    stack->pcs.items[index] = frame.pc;
+    stack->rows.items[index] = frame.row;
+    sample->kernel_pcs += frame.in_kernel && sample->kernel_pcs == index;
 }
 
 static inline void tp_named_stack_deinit(struct tp_named_stack *stack)

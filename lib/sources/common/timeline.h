@@ -6,6 +6,9 @@
 #include "base/loss.h"
 #include "base/sorter.h"
 
+/* Text is printed nearly in time order, so more memory for sorting it would save no work. */
+#define TP_TEXT_SORTER_MEMORY (TP_SORTER_MEMORY / 16)
+
 /* The first byte of every item. At equal times, code comes first and the rest keep their order. */
 enum tp_item_type {
     TP_ITEM_CODE,   /* JIT code, which a sample at the same time may already be in */

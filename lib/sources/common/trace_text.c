@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 enum { MAX_DIGITS = 18 }; /* any such number fits in 63 bits */
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
+enum { NANOSECONDS_PER_SECOND = 1000000000, FRACTION_DIGITS = 9 };
 
 size_t tp_scan_decimal(const char *text, int64_t *value)
 {
@@ -39,13 +39,15 @@ size_t tp_scan_seconds(const char *text, int64_t *nanoseconds)
     if (size == 0 || seconds >= INT64_MAX / NANOSECONDS_PER_SECOND || text[size] != '.')
         return 0;
 
-    int64_t time = seconds * NANOSECONDS_PER_SECOND;
-    int32_t worth = NANOSECONDS_PER_SECOND;
+    int64_t time = seconds;
+    int digits = 0;
 
-    for (size++; tp_is_digit(text[size]); size++) {
-        worth /= 10;
-        time += (int64_t)worth * (text[size] - '0');
-    }
+    for (size++; digits < FRACTION_DIGITS && tp_is_digit(text[size]); size++, digits++)
+        time = time * 10 + (text[size] - '0');
+    for (; digits < FRACTION_DIGITS; digits++)
+        time *= 10;
+    while (tp_is_digit(text[size]))
+        size++;
     *nanoseconds = time;
     return size;
 }

@@ -20,7 +20,6 @@ struct tp_script_line {
     const char *binary; /* NULL if unknown */
     uint32_t number;    /* of a source line */
     uint32_t location;  /* its id in `locations` when it has no source line or inlines; else 0 */
-    uint32_t caller;    /* the line that followed it last time, and probably will again */
     bool is_inlined;
     bool is_source;
 };
@@ -139,33 +138,34 @@ static bool is_next_line(struct tp_interned line, const struct tp_cursor *text)
 }
 
 /* Returns the id of the text's first line, or 0. */
-static uint32_t find_caller(struct tp_script_frames *frames, const struct tp_cursor *text)
+static uint32_t find_line(const struct tp_script_frames *frames, const struct tp_cursor *text,
+                          uint32_t guess)
 {
-    struct tp_script_line *callee =
-        frames->chain.count > 0 ? line_at(frames, TP_LAST(&frames->chain).frame) : NULL;
-
-    if (callee != NULL && callee->caller != 0 &&
-        is_next_line(frames->texts.keys.items[callee->caller - 1], text))
-        return callee->caller;
+    if (guess != 0 && is_next_line(frames->texts.keys.items[guess - 1], text))
+        return guess;
 
     const uint8_t *end = memchr(text->next, '\n', text->left);
-    uint32_t id =
-        end != NULL ? tp_intern_find(&frames->texts, text->next, (size_t)(end - text->next)) : 0;
 
-    if (callee != NULL)
-        callee->caller = id;
-    return id;
+    return end != NULL ? tp_intern_find(&frames->texts, text->next, (size_t)(end - text->next)) : 0;
 }
 
 size_t tp_take_known_script_frames(struct tp_script_frames *frames, struct tp_cursor *text)
 {
+    uint64_t latest_two = 0;
     size_t count = 0;
 
-    for (uint32_t id;
-         text->left > 0 && text->next[0] == '\t' && (id = find_caller(frames, text)) != 0;
-         count++) {
+    for (; text->left > 0 && text->next[0] == '\t'; count++) {
+        if (frames->guesses.count == 0)
+            TP_EXTEND(&frames->guesses, TP_SCRIPT_GUESSES);
+
+        uint32_t *guess = &frames->guesses.items[tp_hash_u64(latest_two) % TP_SCRIPT_GUESSES];
+        uint32_t id = *guess = find_line(frames, text, *guess);
+
+        if (id == 0)
+            break;
         TP_PUSH(&frames->chain, (struct tp_script_entry){.frame = id});
         tp_skip(text, frames->texts.keys.items[id - 1].size + 1);
+        latest_two = tp_pair((uint32_t)latest_two, id);
     }
     return count;
 }
@@ -395,6 +395,7 @@ void tp_script_frames_deinit(struct tp_script_frames *frames)
     tp_interner_deinit(&frames->strings);
     free(frames->lines.items);
     free(frames->chain.items);
+    free(frames->guesses.items);
     tp_interner_deinit(&frames->location_keys);
     free(frames->locations.items);
     free(frames->stack.items);

@@ -17,6 +17,8 @@
 #include "sources/common/named_stacks.h"
 #include "sources/jit/names.h"
 
+enum { TP_SCRIPT_GUESSES = 1 << 16 };
+
 /* Set `out` and zero the rest. */
 struct tp_script_frames {
     struct tp_writer *out;
@@ -25,7 +27,11 @@ struct tp_script_frames {
     struct tp_interner texts;
     struct tp_interner strings;
     TP_VEC(struct tp_script_line) lines;  /* by id in `texts`, minus 1 */
-    TP_VEC(struct tp_script_entry) chain; /* of the sample at hand */
+    TP_VEC(struct tp_script_entry) chain; /* of the sample that is being read */
+
+    /* By a hash of a chain's last two lines: the line that followed them last time, and probably
+     * will again. Comparing with it costs less than looking the next line up. */
+    TP_VEC(uint32_t) guesses;
 
     struct tp_interner location_keys;
     TP_VEC(struct tp_named_frame) locations; /* by id in `location_keys`, minus 1 */

@@ -78,7 +78,8 @@ static bool is_address(struct word word)
 
 static bool is_event(struct word word)
 {
-    return size_of(word) > 1 && word.end[-1] == ':' && !tp_starts_with(word.start, "PERF_RECORD_");
+    return size_of(word) > 1 && word.end[-1] == ':' &&
+           (*word.start != 'P' || !tp_starts_with(word.start, "PERF_RECORD_"));
 }
 
 static bool is_id_or_cpu(struct word word)
@@ -194,12 +195,12 @@ struct tp_script_header tp_parse_script_header(const char *line)
 
 bool tp_is_sample_header(const struct tp_script_header *header, const char *line)
 {
-    struct word next = word_after(line + header->rest);
     struct tp_cursor task = header->task;
     bool has_number = header->has_period || header->cpu >= 0 ||
                       (task.left > 0 && tp_is_digit((char)task.next[task.left - 1]));
 
-    return header->has_time || is_address(next) || (header->event.left > 0 && has_number);
+    return header->has_time || is_address(word_after(line + header->rest)) ||
+           (header->event.left > 0 && has_number);
 }
 
 const char *tp_find_script_address(const char *rest)

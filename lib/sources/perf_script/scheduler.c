@@ -55,13 +55,13 @@ static bool has_switch_records(const struct tp_script_scheduler *scheduler)
 
 bool tp_begin_script_schedule(struct tp_script_scheduler *scheduler, struct tp_losses *losses)
 {
+    bool has_waits = has_switch_records(scheduler) || samples_tell_switch_in(scheduler);
+
     tp_map_deinit(&scheduler->sampled_moves);
-    if (!has_switch_records(scheduler) && !samples_tell_switch_in(scheduler)) {
-        tp_lose(losses, &no_switch_in, scheduler->has_action[TP_SCRIPT_SCHED_SWITCH]);
-        return false;
-    }
-    tp_put_fact(scheduler->tasks.out, &(struct tp_fact){TP_SWITCHES_FACT, "yes"});
-    return true;
+    tp_lose(losses, &no_switch_in, !has_waits && scheduler->has_action[TP_SCRIPT_SCHED_SWITCH]);
+    tp_put_fact(scheduler->tasks.out,
+                &(struct tp_fact){TP_SWITCHES_FACT, has_waits ? "yes" : "no"});
+    return has_waits;
 }
 
 /* The idle task gets no row. Neither does a thread that appears only in payloads, since it was not

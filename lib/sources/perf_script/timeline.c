@@ -95,8 +95,9 @@ static void write_sample(struct tp_script_timeline *timeline, const struct tp_sc
                                    .cpu = item->cpu,
                                    .adjusted = true};
 
-    while (stack.left > 0)
-        tp_add_named_frame(&timeline->stack, &sample,
+    tp_begin_named_stack(&timeline->stack, &sample, stack.left / sizeof(uint32_t));
+    for (size_t i = 0; i < sample.pcs.count; i++)
+        tp_set_named_frame(&timeline->stack, &sample, i,
                            timeline->frames.locations.items[tp_u32(&stack)]);
     if (sample.pcs.count > 0)
         sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;

@@ -13,9 +13,6 @@
 
 #define RECORD "PERF_RECORD_"
 
-/* The text is nearly in time order, so more memory would save no work. */
-#define SORTER_MEMORY (TP_SORTER_MEMORY / 4)
-
 static const struct tp_cause bad_line = {
     .name = "perf_script_bad_line",
     .severity = TP_WARNING,
@@ -377,7 +374,7 @@ bool tp_perf_script_tokenize(struct tp_input *input, struct tp_error *err)
     struct reader reader = {
         .lines = {.source = input->source},
         .losses = &input->losses,
-        .timeline = {.items = tp_sorter_create(SORTER_MEMORY),
+        .timeline = {.items = tp_sorter_create(TP_TEXT_SORTER_MEMORY),
                      .frames.out = tp_input_begin(input, header)},
     };
 

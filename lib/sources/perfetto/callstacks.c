@@ -246,15 +246,18 @@ void tp_perfetto_set_stack(struct tp_perfetto_callstacks *callstacks, uint32_t s
         return;
 
     const uint32_t *ids = tp_interned(&callstacks->stacks, stack);
+    size_t depth = callstacks->stacks.keys.items[stack - 1].size / sizeof *ids;
 
-    for (size_t i = 0; i < callstacks->stacks.keys.items[stack - 1].size / sizeof *ids; i++) {
+    tp_begin_named_stack(&callstacks->named_stack, sample, depth);
+    for (size_t i = 0; i < depth; i++) {
         uint32_t number = tp_map_number(&callstacks->written_numbers, tp_pair(process, ids[i]));
 
         if (number > callstacks->written.count)
             TP_PUSH(
                 &callstacks->written,
                 write_frame(callstacks, tp_interned(&callstacks->frames, ids[i]), process, out));
-        tp_add_named_frame(&callstacks->named_stack, sample, callstacks->written.items[number - 1]);
+        tp_set_named_frame(&callstacks->named_stack, sample, i,
+                           callstacks->written.items[number - 1]);
     }
 }
 

@@ -74,7 +74,7 @@ static void reader_init(struct reader *reader, struct tp_losses *losses, bool fo
         .heap_dumps = {.kit = kit, .clocks = clocks, .callstacks = &reader->callstacks},
         .v8 = {.kit = kit},
     };
-    tp_kit_init(kit, losses);
+    tp_kit_init(kit, TP_SORTER_MEMORY, losses);
     tp_perfetto_clocks_init(clocks, &kit->timeline);
 }
 

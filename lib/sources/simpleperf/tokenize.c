@@ -330,8 +330,9 @@ static void write_sample(struct reader *reader, const SimpleperfReport__Sample *
     sample.thread_id = thread->row;
     if (is_off_cpu(reader, message->event_type_id))
         sample.weight = (int64_t)tp_take_wait_weight(&reader->waits, reader->losses);
+    tp_begin_named_stack(&reader->stack, &sample, message->n_callchain);
     for (size_t i = 0; i < message->n_callchain; i++)
-        tp_add_named_frame(&reader->stack, &sample,
+        tp_set_named_frame(&reader->stack, &sample, i,
                            frame_of(reader, sample.pid, message->callchain[i]));
     sample.mode = sample.kernel_pcs > 0 ? TP_RAW_SAMPLE_KERNEL : TP_RAW_SAMPLE_USER;
     tp_put_raw_sample(reader->out, &sample);

@@ -273,7 +273,7 @@ bool tp_systrace_tokenize(struct tp_input *input, struct tp_error *err)
 
     struct reader reader = {.lines = {.source = input->source}, .losses = &input->losses};
 
-    tp_kit_init(&reader.events.kit, &input->losses);
+    tp_kit_init(&reader.events.kit, TP_TEXT_SORTER_MEMORY, &input->losses);
 
     bool ok = read_lines(&reader, err) && write_events(&reader, input, err);
 

@@ -23,7 +23,7 @@ static void tokenize(const struct event *events, size_t count, struct tp_losses 
     struct tp_kit kit;
     struct tp_error err = {0};
 
-    tp_kit_init(&kit, losses);
+    tp_kit_init(&kit, TP_SORTER_MEMORY, losses);
     kit.slices.children_come_first = true;
     for (size_t i = 0; i < count; i++) {
         uint32_t name = tp_slice_name(&kit.slices, events[i].name);

@@ -25,7 +25,7 @@ rows() {
     assert_equal "$(rows event name,unit "$CHAINS")" $'cpu-clock:u|nanoseconds\npage-faults|'
     assert_equal "$(rows thread pid,tid,name,process "$CHAINS")" \
         $'100|100|server|server\n100|101|pool 2: io 7|server'
-    assert_equal "$(rows fact key,value "$CHAINS")" $'hostname|build\narch|aarch64'
+    assert_equal "$(rows fact key,value "$CHAINS")" $'hostname|build\narch|aarch64\ncontext_switches|no'
     assert_equal "$(rows mapping name,type "$CHAINS")" '/opt/app/server|user
 [kernel.kallsyms]|kernel
 /usr/lib/libc.so.6 (deleted)|user
