@@ -4,8 +4,21 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <strings.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+int tp_place_in_list(const char *list, const char *word)
+{
+    for (int place = 1; *list != '\0'; place++) {
+        size_t size = strcspn(list, "| ");
+
+        if (size == strlen(word) && strncasecmp(list, word, size) == 0)
+            return place;
+        list += size + (list[size] != '\0');
+    }
+    return 0;
+}
 
 const char *tp_base_name(const char *path)
 {

@@ -32,6 +32,9 @@ static inline bool tp_ends_with(const char *text, const char *suffix)
     return text_size >= suffix_size && tp_equal(text + text_size - suffix_size, suffix);
 }
 
+/* Finds `word`, in any case, in a list such as "a|b" or "a b". Returns its place from 1, or 0. */
+int tp_place_in_list(const char *list, const char *word);
+
 /* Returns what follows the last slash, or all of `path`. */
 const char *tp_base_name(const char *path);
 

@@ -74,13 +74,10 @@ static bool add_ranges(struct tp_ranges *ranges, Dwarf_Die *die, uint64_t value)
 /* libdw could search for the file itself, but knows nothing of --symfs. */
 static bool attach_shared_file(struct tp_debug_info *info, struct tp_binary *shared)
 {
-    if (!tp_binary_has_section(info->file, ".gnu_debugaltlink"))
-        return true;
-    if (shared != NULL)
-        info->shared = tp_begin_dwarf(shared);
+    info->shared = shared != NULL ? tp_begin_dwarf(shared) : NULL;
     if (info->shared != NULL)
         dwarf_setalt(info->dwarf, info->shared);
-    return info->shared != NULL;
+    return info->shared != NULL || !tp_binary_has_section(info->file, ".gnu_debugaltlink");
 }
 
 /* libdw has already decompressed a section that the old GNU way marks with a z. */

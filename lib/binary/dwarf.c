@@ -12,19 +12,10 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-/* libdw decompresses every section when it starts, and these large ones are of no use here. */
-static bool is_unused(const char *name)
-{
-    static const char *const names[] = {".debug_aranges", ".debug_loc",     ".debug_loclists",
-                                        ".debug_macro",   ".debug_macinfo", ".debug_pubnames",
-                                        ".debug_pubtypes"};
-
-    for (size_t i = 0; i < TP_COUNT_OF(names); i++) {
-        if (tp_equal(name, names[i]))
-            return true;
-    }
-    return false;
-}
+/* libdw decompresses every section when it starts, and these are of no use here. */
+#define UNUSED_SECTIONS                                                                            \
+    ".debug_aranges .debug_loc .debug_loclists .debug_macro .debug_macinfo .debug_pubnames "       \
+    ".debug_pubtypes"
 
 static bool unpack_section(unsigned method, struct tp_cursor packed, void *plain, size_t size)
 {
@@ -84,7 +75,7 @@ static void prepare_sections(struct tp_binary *file)
     while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header)) {
         const char *name = tp_section_name(file->elf, &header);
 
-        if (is_unused(name)) {
+        if (tp_place_in_list(UNUSED_SECTIONS, name) != 0) {
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);
         } else if (tp_starts_with(name, ".debug_")) {

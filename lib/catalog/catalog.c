@@ -1,7 +1,5 @@
 #include "catalog/catalog.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 #include "catalog/entries.h"
 
@@ -10,24 +8,12 @@ bool tp_is_readable(const struct tp_format *format)
     return format->tool != NULL || format->resolving != NULL;
 }
 
-static bool has_word(const char *list, const char *word)
-{
-    for (; *list != '\0'; list += strspn(list, " ")) {
-        size_t size = strcspn(list, " ");
-
-        if (size == strlen(word) && strncasecmp(list, word, size) == 0)
-            return true;
-        list += size;
-    }
-    return false;
-}
-
 const struct tp_sink *tp_sink_for_path(const char *path)
 {
     for (const char *dot = strchr(tp_base_name(path), '.'); dot != NULL;
          dot = strchr(dot + 1, '.')) {
         for (const struct tp_sink *const *sink = tp_sinks; *sink != NULL; sink++) {
-            if (has_word((*sink)->suffixes, dot))
+            if (tp_place_in_list((*sink)->suffixes, dot) != 0)
                 return *sink;
         }
     }

@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <strings.h>
 
 #include "base/text.h"
 
@@ -42,18 +41,9 @@ static void flatten(const struct tp_option *table, char *values, struct flat_tab
 static bool parse_choice(const struct tp_option *option, const char *value, int *choice,
                          struct tp_error *err)
 {
-    const char *name = option->argument;
-
-    for (int position = 1; *name != '\0'; position++) {
-        size_t size = strcspn(name, "|");
-
-        if (size == strlen(value) && strncasecmp(name, value, size) == 0) {
-            *choice = position;
-            return true;
-        }
-        name += size + (name[size] == '|');
-    }
-    return tp_fail(err, "--%s takes %s, not '%s'", option->name, option->argument, value);
+    *choice = tp_place_in_list(option->argument, value);
+    return *choice != 0 ||
+           tp_fail(err, "--%s takes %s, not '%s'", option->name, option->argument, value);
 }
 
 static bool keep_option(const struct tp_option *option, const char *value,

@@ -441,15 +441,6 @@ static sigset_t block_awaited_signals(void)
     return awaited;
 }
 
-static bool has_piped_input(const struct tp_plan *plan)
-{
-    for (size_t i = 0; i < plan->chains.count; i++) {
-        if (plan->chains.items[i].piped != NULL)
-            return true;
-    }
-    return false;
-}
-
 void tp_pass_on_failure(const struct tp_request *request)
 {
     struct tp_failed_input job = {.path = "", .failure = DRIVER ": the job failed"};
@@ -491,14 +482,14 @@ int tp_execute_plan(const struct tp_plan *plan)
     struct execution execution = {.plan = plan, .listing_tool = listing_tool(plan)};
     size_t job_count = TP_MIN(plan->request->jobs, plan->chains.count);
     sigset_t awaited = block_awaited_signals();
-    bool drains = has_piped_input(plan) && !tp_was_interrupted();
+    bool drains = plan->has_piped_input && !tp_was_interrupted();
 
     execution.job_count = job_count > 1 ? TP_MIN(job_count, MOST_RUNNING_JOBS) : 1;
     announce_outputs(plan->request);
 
     /* The children inherit this. Otherwise the first SIGINT would kill a stage that reads a file,
      * or is still loading one. The driver has the signal blocked, so Linux still queues it here. */
-    if (has_piped_input(plan))
+    if (plan->has_piped_input)
         signal(SIGINT, SIG_IGN);
     if (!start_sinks(&execution) || !start_joiner(&execution) ||
         !start_listing_left_out(&execution))

@@ -236,6 +236,7 @@ static void add_chains(struct planner *planner)
         struct tp_chain *chain = add_chain(planner, leader->format);
         if (leader->pipe >= 0) {
             chain->piped = leader;
+            planner->plan->has_piped_input = true;
             continue;
         }
         for (size_t i = first, files = 0; i < request->inputs.count && files < most_files; i++) {

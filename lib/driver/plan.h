@@ -49,6 +49,7 @@ struct tp_request {
 /* Zeroed is empty. */
 struct tp_plan {
     TP_VEC(struct tp_chain) chains;
+    bool has_piped_input;
     struct tp_commands merging; /* none or one */
     struct tp_commands sinks;
     struct tp_interner tools; /* those of all the commands */
