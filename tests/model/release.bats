@@ -113,7 +113,7 @@ END
     for kind in mapping frame callsite; do
         assert_equal "$kind $(count $kind <totals.tps)" "$kind 1"
     done
-    assert_equal "$(count total <totals.tps)" 4097
+    assert_equal "$(count total <totals.tps) $(count thread <totals.tps)" "4097 4098"
     assert_equal "$(frame-intern --pool raw.tps | count callsite)" 1
     assert_contains "$(tracepipe -n perf.data -o out.html)" "perf-tokenize --pool"
     assert_contains "$(tracepipe -n perf.data -o out.html)" "frame-intern --pool"

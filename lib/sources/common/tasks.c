@@ -298,12 +298,12 @@ void tp_task_end_states(struct tp_tasks *tasks, int32_t tid)
     }
 }
 
-void tp_count_pooled_tasks(const struct tp_tasks *tasks, struct tp_losses *losses)
+void tp_tasks_finish(const struct tp_tasks *tasks, struct tp_losses *losses)
 {
     struct tp_buffer bound = {0};
 
     tp_append_number(&bound, TP_EXITS_BEFORE_POOLING);
-    if (tasks->pool.has_shared)
+    if (tp_revise_shared_rows(&tasks->pool, tasks->out))
         tp_lose_because(losses, &pooled_threads, tasks->pooled_count, "%s",
                         tp_buffer_string(&bound));
     tp_buffer_deinit(&bound);

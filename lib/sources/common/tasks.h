@@ -94,8 +94,8 @@ void tp_task_exit(struct tp_tasks *tasks, struct tp_task_id task);
 /* The thread has left its processor for the last time. */
 void tp_task_end_states(struct tp_tasks *tasks, int32_t tid);
 
-/* At the end, notes in `losses` whether threads have shared rows. */
-void tp_count_pooled_tasks(const struct tp_tasks *tasks, struct tp_losses *losses);
+/* At the stream's end, marks the rows that threads have shared, and notes that in `losses`. */
+void tp_tasks_finish(const struct tp_tasks *tasks, struct tp_losses *losses);
 
 /* Removes exited threads that have had no event while TP_LINGERING_THREADS others exited. When that
  * removes a whole process, it returns true with the pid, and must be called again. */

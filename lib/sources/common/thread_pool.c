@@ -1,12 +1,12 @@
 #include "sources/common/thread_pool.h"
 
 struct tp_pooled_row {
-    struct tp_thread thread; /* as last written */
+    struct tp_thread thread; /* as it will be revised at the end */
     uint32_t list;
     uint32_t next_free;
 };
 
-static void reuse(struct tp_thread *row, const struct tp_thread *thread, struct tp_writer *out)
+static void reuse(struct tp_thread *row, const struct tp_thread *thread)
 {
     if (row->pid == thread->pid && row->tid == thread->tid)
         return;
@@ -14,7 +14,6 @@ static void reuse(struct tp_thread *row, const struct tp_thread *thread, struct 
     row->tid = thread->tid;
     if (row->pid != thread->pid)
         row->pid = 0;
-    tp_put_thread(out, row);
 }
 
 uint32_t tp_take_pooled_row(struct tp_thread_pool *pool, struct tp_writer *out,
@@ -36,8 +35,7 @@ uint32_t tp_take_pooled_row(struct tp_thread_pool *pool, struct tp_writer *out,
 
     struct tp_pooled_row *row = &pool->rows.items[*first_free - 1];
 
-    reuse(&row->thread, &thread, out);
-    pool->has_shared |= row->thread.shared;
+    reuse(&row->thread, &thread);
     if (held != NULL) {
         *held = *first_free;
         *first_free = row->next_free;
@@ -51,6 +49,19 @@ void tp_return_pooled_row(struct tp_thread_pool *pool, uint32_t held)
 
     row->next_free = pool->first_free.items[row->list];
     pool->first_free.items[row->list] = held;
+}
+
+bool tp_revise_shared_rows(const struct tp_thread_pool *pool, struct tp_writer *out)
+{
+    bool has_shared = false;
+
+    for (size_t i = 0; i < pool->rows.count; i++) {
+        if (pool->rows.items[i].thread.shared) {
+            tp_put_thread(out, &pool->rows.items[i].thread);
+            has_shared = true;
+        }
+    }
+    return has_shared;
 }
 
 void tp_thread_pool_deinit(struct tp_thread_pool *pool)

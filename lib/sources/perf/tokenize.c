@@ -273,7 +273,7 @@ static bool read_recording(struct tokenizer *tokenizer, struct tp_error *err)
 
     catch_up(tokenizer);
     take_wait_totals(tokenizer, UINT64_MAX, tokenizer->order.newest_time);
-    tp_count_pooled_tasks(&tokenizer->system.tasks, &input->losses);
+    tp_tasks_finish(&tokenizer->system.tasks, &input->losses);
     tp_perf_write_repeats(&tokenizer->repeats);
     tp_perf_note_unread(&tokenizer->unread, &input->losses);
     tp_perf_count_cut_chains(&tokenizer->samples);
