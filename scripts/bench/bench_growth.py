@@ -123,6 +123,19 @@ def limit_memory_of_exits(bench: Bench) -> None:
             bench.at_most(what, growth, MOST_PASSING_GROWTH, "times")
 
 
+def limit_memory_of_reloads(bench: Bench) -> None:
+    """The page is left out, since here it grows with the time buckets that each stack fills."""
+    (case,) = PASSING
+    folders = [f"{case.write.__name__}-{count}" for count in (case.count // 10, case.count)]
+    for output in ("text", "svg", "pprof"):
+        tenth, whole = (
+            peak_memory(planned(f"--format {output} --symfs {folder} {folder}/perf.data"))
+            for folder in folders
+        )
+        what = f"Memory of {case.work.format(case.count)} to {output}, to that of a tenth"
+        bench.at_most(what, whole / tenth, MOST_PASSING_GROWTH, "times")
+
+
 def limit_memory(bench: Bench) -> None:
     limit_memory_of_exits(bench)
     for case in PASSING:
@@ -132,6 +145,7 @@ def limit_memory(bench: Bench) -> None:
         check(stacks_of(whole) == tenfold, f"{work} have the stacks of a tenth")
         growth = peak_memory(whole) / peak_memory(tenth)
         bench.at_most(f"Memory of {work}, to that of a tenth", growth, MOST_PASSING_GROWTH, "times")
+    limit_memory_of_reloads(bench)
 
     grow(bench, DISTINCT, flat_memory=False)
     memory = bench.results.growths[-1].whole.memory

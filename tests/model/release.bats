@@ -160,6 +160,9 @@ END
     assert_equal "$(folded --thread 5900 --thread 1007)" "cc;cc+0x8 2"
     assert_equal "$(folded --thread '^cc$')" "cc;cc+0x8 5000"
     assert_contains "$(tracepipe -n perf.data --thread cc)" "perf-tokenize --totals"
+    tracepipe -q perf.data --totals -o totals.tps
+    assert_equal "$(record-filter -q --thread 1007 --thread 5999 totals.tps | stack-fold -q)" \
+        "cc;cc+0x8 1"
     tracepipe -q perf.data -o all.tps
     assert_equal "$(count thread <all.tps) $(count mapping <all.tps)" "5000 5000"
 }
@@ -182,7 +185,7 @@ END
         for output in folded html; do
             tracepipe -n perf.data --format $output | sed 's/| [^|]*$//' | sh >named.tps 2>errors
             run -0 stack-fold -q --weight waiting named.tps
-            assert_equal "$(sed 's/;.* / /' <<<"$output" | grep -v '^make')" "$(<waits)"
+            assert_equal "$(grep -v '^make' <<<"$output" | sed 's/;.* / /')" "$(<waits)"
             (($(record-dump --kind thread named.tps | jq -s 'map(.id) | max') < 4096 * 3 + 100))
             assert_contains "$(profile-report -q --by thread named.tps)" "several"
         done

@@ -74,8 +74,10 @@ static bool is_named(struct tp_patterns *patterns, const struct tp_thread *threa
 
     append_name(&name, thread);
 
-    bool matches =
-        tp_patterns_match_id(patterns, id) || tp_patterns_match(patterns, tp_buffer_string(&name));
+    /* A row that several threads share has no id of its own, unless they are in one process. */
+    bool has_id = !thread->shared || (append_name == tp_append_process_name && id != 0);
+    bool matches = (has_id && tp_patterns_match_id(patterns, id)) ||
+                   tp_patterns_match(patterns, tp_buffer_string(&name));
 
     tp_buffer_deinit(&name);
     return matches;
