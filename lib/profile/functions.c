@@ -108,7 +108,7 @@ static void translate_frame(struct tp_function_tree *tree, const struct tp_frame
             (struct tp_frame_functions){own, (uint32_t)tree->inlined.count, is_piece});
 }
 
-/* A piece that is entered from its own function takes that function's place in the stack. */
+/* A split-off piece, such as f.cold, replaces its own function where that is its caller. */
 static uint32_t caller_of_piece(const struct tp_profile *profile, uint32_t node, uint32_t piece)
 {
     const struct tp_function *functions = profile->functions.items;
@@ -133,7 +133,7 @@ static uint32_t descend(struct tp_function_tree *tree, uint32_t node, uint32_t f
     return node;
 }
 
-/* Unless it is inlined first, gcc takes this for a call with no effect and drops it. */
+/* Unless this is inlined early, gcc sees a call with no effect and drops it. */
 static TP_ALWAYS_INLINE void prefetch_callsite(const struct tp_function_tree *tree,
                                                struct tp_callsite callsite)
 {

@@ -230,8 +230,8 @@ static bool has_sampled_stacks(const struct tp_profile *profile)
     return false;
 }
 
-/* Slices and thread states each have the whole wall time, so it is taken from one of them: from
- * the states if samples give them stacks. A named event that lacks the weight leaves it to them. */
+/* Slices and thread states both cover the whole wall time, so only one of them may be shown. The
+ * states are chosen if samples give them stacks, or if the chosen event lacks the weight. */
 static void consider_states(const struct tp_profile *profile, const struct tp_view *view,
                             uint32_t *chosen)
 {

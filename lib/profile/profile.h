@@ -43,7 +43,7 @@ struct tp_function {
     const char *scope; /* the source file of a static function; see profile/namesakes.h */
     uint32_t line;     /* 0 unless by_line */
     enum tp_frame_type type;
-    bool is_copy; /* it is a clone or is inlined, so its scope is only where that happened */
+    bool is_copy; /* a clone or an inlined copy, whose scope is just the file that it is in */
 };
 
 /* A profile has thread states twice. By stack, they are the cells of an event of this type, which

@@ -1,4 +1,4 @@
-/* The comparison for programs. */
+/* The comparison as JSON. */
 #include "sinks/common/json.h"
 #include "sinks/diff/show.h"
 

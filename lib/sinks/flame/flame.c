@@ -65,7 +65,8 @@ static void add_shown_event(struct tp_flame *flame, const struct tp_profile *pro
     }
 }
 
-/* Adds thread states, or else the rest. The page has buttons for only the first few measures. */
+/* Adds either the measures of thread states or those of the other events. The states go first,
+ * since the page has buttons for only the first few measures. */
 static void add_other_events(struct tp_flame *flame, const struct tp_profile *profile,
                              uint32_t shown, bool wants_states)
 {

@@ -139,7 +139,7 @@ static bool has_weight(const struct copier *copier, const struct tp_cell *cell)
     return false;
 }
 
-/* A heap's stack can free in one bucket what it took in another. So a page gets signed weights,
+/* A stack can free in one bucket what it allocated in another. So a page gets signed weights,
  * and finds out for each selection which stacks it cannot draw. */
 static void add_weights(const struct copier *copier, size_t copy, const struct tp_cell *cell)
 {

@@ -4,7 +4,7 @@
 #include "model/heap_events.h"
 #include "sinks/pprof/pprof.h"
 
-/* In pprof's custom, counts come first. */
+/* By pprof's convention, counts come first. */
 static const struct {
     enum tp_weight weight;
     const char *name; /* NULL where the event's name says it */
@@ -107,7 +107,7 @@ static void add_types(struct tp_pprof_types *types, const struct tp_profile *pro
     }
 }
 
-/* It does not depend on --weight, since pprof compares only profiles of one period type. */
+/* The period does not depend on --weight, since pprof compares only profiles of one period type. */
 static struct tp_pprof_period period_of(const struct tp_profile *profile, uint32_t index)
 {
     const struct tp_profile_event *event = &profile->events.items[index];

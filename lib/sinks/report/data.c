@@ -1,4 +1,4 @@
-/* The report for programs. Both forms come from the same rows, so their fields agree. */
+/* The report as CSV and as JSON. Both come from the same rows, so their fields agree. */
 
 #include <inttypes.h>
 

@@ -21,7 +21,7 @@ struct branch {
 struct tree {
     const struct tp_report *report;
     TP_VEC(struct branch) branches; /* the root, and then each after its parent */
-    double threshold;               /* the magnitude that earns a row */
+    double threshold;               /* a branch needs this magnitude to get a row */
     size_t rows;
     struct tp_grid *grid;    /* NULL while the rows are only counted */
     struct tp_buffer indent; /* the lines that lead past the current row */
@@ -107,7 +107,7 @@ static void sum_branches(struct tree *tree, bool main_only)
     free(subtrees);
 }
 
-/* The least share bounds the siblings in a list, so sorting by insertion is quick. */
+/* Few siblings can reach `least_share`, so sorting them by insertion is quick. */
 static void link_branches(struct tree *tree)
 {
     struct branch *branches = tree->branches.items;
@@ -191,7 +191,7 @@ static const struct branch *add_chain(struct tree *tree, const struct branch *br
     return branch;
 }
 
-/* It recurses only where the tree forks, and each fork takes the least share off the path. */
+/* This recurses only at forks. Each has two branches of `least_share`, which bounds the depth. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void add_children(struct tree *tree, const struct branch *parent)
 {

@@ -53,12 +53,12 @@ static struct table sum_rows(const struct tp_profile *profile, struct tp_groups 
     return table;
 }
 
-/* A column of zeros would mislead where the recording cannot tell that state. */
+/* A column of zeros would mislead where the recording cannot detect that state. */
 static bool has_column(const struct table *table, enum tp_state_total_state state)
 {
-    bool is_always_told = state != TP_STATE_TOTAL_BLOCKED && state != TP_STATE_TOTAL_OTHER;
+    bool is_usual = state != TP_STATE_TOTAL_BLOCKED && state != TP_STATE_TOTAL_OTHER;
 
-    return table->sums[state] != 0 || (is_always_told && table->sums[TP_STATE_TOTAL_BLOCKED] == 0);
+    return table->sums[state] != 0 || (is_usual && table->sums[TP_STATE_TOTAL_BLOCKED] == 0);
 }
 
 static void print_grid(const struct tp_report *report, const struct table *table, size_t shown,

@@ -50,7 +50,7 @@ export function addressOf(
 }
 
 /**
- * What the address lacks, or names wrongly, is as when the page opens.
+ * Anything that the address lacks, or names wrongly, takes its default.
  * @param {Profile} profile @param {Scope} everything @param {string} hash @returns {View}
  */
 export function viewAt({ about, nodes, frames }, everything, hash) {

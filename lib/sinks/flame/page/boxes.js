@@ -204,7 +204,7 @@ export function findBox(tree, node, depth) {
 }
 
 /**
- * How many frames nearly all stacks start with. A runtime's can fill the screen.
+ * Counts the outer frames that nearly all stacks share. A runtime's can fill the screen.
  * @param {Tree} tree
  */
 export function trunkDepth(tree) {

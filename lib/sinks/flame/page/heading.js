@@ -1,4 +1,4 @@
-// What stands around the views: the heading, the legend and the losses.
+// The parts around the graph and the tables: the heading, the legend and the warnings.
 
 import { element, legendEntry, make } from "./dom.js";
 import { formatAmount, formatProportion, formatWeight } from "./format.js";

@@ -1,4 +1,4 @@
-// The figures of a box or a crowd, beside the pointer.
+// Shows the figures of a box, or of a run of boxes too narrow to draw, beside the pointer.
 
 import { InvertedTree, childrenOf } from "./boxes.js";
 import { element, make } from "./dom.js";

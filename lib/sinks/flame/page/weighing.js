@@ -45,14 +45,14 @@ export class Weighing {
 
     const { parents } = profile.nodes;
     const selves = this.sides.map((side) => this.sumAt(side, profile.cells.nodes, parents.length));
-    /** The weight of the stacks that are negative, as those of a heap are that freed memory. */
+    /** The weight of the stacks that are negative, such as a heap's stacks that freed memory. */
     this.negative = sumOfNegatives(selves[0]);
     /** By node, the self weight that can be drawn; null if all can. */
     this.drawable = this.negative < 0 ? selves[0].map((self) => Math.max(self, 0)) : null;
     /** By side and node. */
     this.totals = selves.map((side) => addToParents(side, parents));
     this.widths = this.drawable ? [addToParents(this.drawable.slice(), parents)] : this.totals;
-    /** What shares are of: the sum of magnitudes, as in the report. */
+    /** 100% is the sum of the weights' absolute values, as in the report. */
     this.whole = this.widthAt(0) - this.negative;
   }
 
