@@ -46,7 +46,8 @@ enum tp_walk_end tp_walk_stack(struct tp_walker *walker, struct tp_registers *re
                                const uint8_t *stack_bytes, size_t stack_size);
 
 /* Gives the same result sooner. It restores only the registers that it needs, and takes frames from
- * an `earlier` walk wherever the words that gave them are still on the stack. That walk must have had the same machine and the same code. */
+ * an `earlier` walk wherever the words that gave them are still on the stack. That walk must have
+ * had the same machine and the same code. */
 enum tp_walk_end tp_walk_stack_again(struct tp_walker *walker, const tp_walked_frames *earlier,
                                      const struct tp_registers *registers,
                                      const uint8_t *stack_bytes, size_t stack_size);

@@ -94,10 +94,10 @@ static void check_machine(const struct tp_machine *machine)
                                               {.number = machine->frame_pointer, .offset = -16},
                                               {.number = OTHER_REGISTER, .offset = -16}};
     struct tp_rule frameless = {.cfa_register = machine->stack_pointer,
-                                      .cfa_offset = 16,
-                                      .return_register = link,
-                                      .saved_count = 1,
-                                      .saved = saved};
+                                .cfa_offset = 16,
+                                .return_register = link,
+                                .saved_count = 1,
+                                .saved = saved};
     struct tp_rule saving = frameless;
     struct program program = {0};
 
