@@ -134,7 +134,8 @@ void tp_find_plain_offsets(struct tp_rule *rule, const struct tp_machine *machin
     for (size_t i = 0; i < rule->saved_count; i++) {
         const struct tp_saved_register *saved = &rule->saved[i];
 
-        if (saved->expression != NULL || saved->offset == 0 || saved->number == machine->stack_pointer)
+        if (saved->expression != NULL || saved->offset == 0 ||
+            saved->number == machine->stack_pointer)
             is_plain = false;
         if (saved->number == rule->return_register)
             rule->pc_offset = saved->offset;

@@ -138,7 +138,8 @@ static size_t count_repeated_steps(struct walk *walk)
     return count;
 }
 
-static void keep_only(struct walk *walk, uint64_t pc, uint64_t stack_pointer, uint64_t frame_pointer)
+static void keep_only(struct walk *walk, uint64_t pc, uint64_t stack_pointer,
+                      uint64_t frame_pointer)
 {
     const struct tp_machine *machine = walk->walker->machine;
 
@@ -165,7 +166,8 @@ static void reuse_steps(struct walk *walk, size_t count)
 }
 
 /* Returns false, and changes nothing, unless the frame's two slots settle the step. */
-static bool step_by_slots(struct walk *walk, const struct tp_rule *rule, struct tp_caller_slots slots)
+static bool step_by_slots(struct walk *walk, const struct tp_rule *rule,
+                          struct tp_caller_slots slots)
 {
     const struct tp_machine *machine = walk->walker->machine;
     struct tp_registers *registers = walk->registers;
@@ -175,7 +177,8 @@ static bool step_by_slots(struct walk *walk, const struct tp_rule *rule, struct 
     if (!tp_register_is_known(registers, machine->frame_pointer) ||
         !tp_register_is_known(registers, rule->cfa_register) || slots.pc == 0 ||
         !tp_read_stack(&walk->stack, slots.pc, &pc) ||
-        (slots.frame_pointer != 0 && !tp_read_stack(&walk->stack, slots.frame_pointer, &frame_pointer)))
+        (slots.frame_pointer != 0 &&
+         !tp_read_stack(&walk->stack, slots.frame_pointer, &frame_pointer)))
         return false;
     keep_only(walk, pc, slots.pc - rule->pc_offset, frame_pointer);
     return true;
