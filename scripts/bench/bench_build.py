@@ -74,4 +74,4 @@ def run(bench: Bench) -> None:
     }
     fastest = min(peers, key=lambda name: min(time_once(peers[name])[0] for _ in range(3)))
     work = f"{samples:,} samples of {UNITS} runs of gcc to named folded stacks"
-    bench.compare(work, pipeline(ours), peers[fastest], fastest, data, TARGET)
+    bench.compare(work, pipeline(ours), peers[fastest], fastest, data, TARGET, ("frame-intern",))

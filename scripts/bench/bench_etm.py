@@ -61,11 +61,8 @@ def run(bench: Bench) -> None:
     counted = sum(ranges_in_text(to_autofdo(seed, section)) for section in ("text", "fini"))
     check(counted == totals(expected)[0], "AutoFDO's text has every range")
     ours, trace = to_autofdo(seed, "text"), seed / "cstrace.bin"
-    bench.compare("ETM trace to AutoFDO text", ours, peer, "OpenCSD, counting", trace, 20)
-
-    # No sink can make the pipeline faster than this.
-    floor, counting = measure(decoding(seed) + [["cat"]], peer)
-    print(f"ETM, with cat for a sink: {counting.wall / floor.wall:.1f} times OpenCSD", flush=True)
+    work = "ETM trace to AutoFDO text"
+    bench.compare(work, ours, peer, "OpenCSD, counting", trace, 20, up_to=("etm-decode",))
 
     decodings = []
     for copies in COPIES // 10, COPIES:

@@ -21,6 +21,7 @@ RECORDING = FOLDER / "perf.data"
 INJECTED = FOLDER / "injected.data"
 TARGET = 10
 MOST_MIB = 48
+PARTS = "frame-intern", "frame-symbolize"
 
 
 def record(workload: Path, phases: Path) -> None:
@@ -75,7 +76,7 @@ def run(bench: Bench) -> None:
 
     for result, ours in ("named folded stacks", to_folded), ("the page", to_page):
         work = f"{samples:,} JIT samples to {result}"
-        row = bench.compare(work, ours, peer, "samply", RECORDING, TARGET)
+        row = bench.compare(work, ours, peer, "samply", RECORDING, TARGET, PARTS)
         bench.at_most(f"Memory of all stages, to {result}", row.ours.memory, MOST_MIB, "MiB")
 
     os.environ["HOME"] = empty_home

@@ -109,7 +109,8 @@ def compare(bench: Bench, program: str, data: Path, least_samples: int, named_sh
     check(with_name >= named_share * samples, f"{named_share:.0%} of the leaves have a name")
 
     work = f"{samples:,} DWARF samples of {program} to named folded stacks"
-    bench.compare(work, pipeline(ours), samply(data), "samply", data, TARGET)
+    parts = "perf-tokenize", "frame-unwind"
+    bench.compare(work, pipeline(ours), samply(data), "samply", data, TARGET, parts)
 
 
 def run(bench: Bench) -> None:

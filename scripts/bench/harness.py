@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from results import Comparison, Growth, Limit, Rate, Results, Timing
+from results import Comparison, Growth, Limit, Part, Rate, Results, Timing
 
 FEWEST_ROUNDS = 5
 FEWEST_SECONDS = 4
@@ -136,12 +136,26 @@ class Bench:
         return command.replace(str(self.corpus), "$TRACEPIPE_CORPUS")
 
     def compare(
-        self, work: str, ours: Pipeline, peer: Pipeline, peer_name: str, data: Path, target: float
+        self,
+        work: str,
+        ours: Pipeline,
+        peer: Pipeline,
+        peer_name: str,
+        data: Path,
+        target: float,
+        up_to: tuple[str, ...] = (),
     ) -> Comparison:
-        """Check both answers first. `target` is the least ratio of the peer's wall time to ours."""
+        """Check both answers first. `target` is the least ratio of the peer's wall time to ours.
+
+        Our pipeline is also timed as far as each tool in `up_to`, with `cat` for the rest.
+        """
         commands = [self.portable(ours), self.portable(peer)]
-        our_timing, peer_timing, floor = measure(ours, peer, [["cat", str(data)], ["cat"]])
-        row = Comparison(work, peer_name, our_timing, peer_timing, floor.wall, target, commands)
+        tools = [stage[0] for stage in ours]
+        starts = [ours[: tools.index(tool) + 1] + [["cat"]] for tool in up_to]
+        copy = [["cat", str(data)], ["cat"]]
+        timing, peer_timing, floor, *timings = measure(ours, peer, copy, *starts)
+        parts = list(map(Part, up_to, timings))
+        row = Comparison(work, peer_name, timing, peer_timing, floor.wall, target, commands, parts)
         self.results.comparisons.append(row)
         print(row, flush=True)
         return row

@@ -57,6 +57,19 @@ def speed_table(rows: list[Comparison]) -> str:
     )
 
 
+def part_table(rows: list[Comparison]) -> str:
+    return table(
+        "Work, Run only as far as, >Wall, >CPU, >The target allows",
+        (
+            [row.work, f"`{part.last_tool}`", duration(part.timing.wall), duration(part.timing.cpu)]
+            + [duration(row.peer.wall / row.target)]
+            for row in rows
+            if not row.met
+            for part in row.parts
+        ),
+    )
+
+
 def growth_table(rows: list[Growth]) -> str:
     return table(
         "Input, >Wall of a tenth, >Wall, >Growth, >MiB of a tenth, >MiB, >Growth, >Limits",
@@ -122,6 +135,7 @@ def write(folder: Path) -> None:
     picture = "![Each ratio of the next table, beside its target](performance.svg)\n\n"
     sections = {
         "Beside the peers": picture + speed_table(comparisons),
+        "Floors under the missed targets": part_table(comparisons),
         "Ten times the input": growth_table(growths),
         "Inputs that do not repeat": rate_table(rates),
         "Other limits": limit_table(limits),

@@ -24,6 +24,14 @@ class Timing:
 
 
 @dataclass
+class Part:
+    """The first stages of a pipeline, timed alone. No change to the later ones can beat that."""
+
+    last_tool: str
+    timing: Timing
+
+
+@dataclass
 class Comparison:
     work: str
     peer_name: str
@@ -32,6 +40,7 @@ class Comparison:
     floor: float  # seconds for the input through `cat | cat`
     target: float
     commands: list[str]  # ours and the peer's
+    parts: list[Part]
 
     @property
     def ratio(self) -> float:
@@ -42,8 +51,9 @@ class Comparison:
         return self.ratio >= self.target
 
     def __str__(self) -> str:
+        parts = "".join(f"  {'up to ' + part.last_tool:32} {part.timing}\n" for part in self.parts)
         return (
-            f"{self.work}\n"
+            f"{self.work}\n{parts}"
             f"  {'tracepipe':32} {self.ours}\n"
             f"  {self.peer_name:32} {self.peer}\n"
             f"  {'cat | cat':32} {self.floor:8.3f} s wall\n"
