@@ -17,7 +17,7 @@ struct tp_option_spec {
 
     const char *driver_name; /* if `name` means something else to the driver */
     bool only_adds_tool;     /* it puts the tool in the pipeline, and is not passed to it */
-    bool needs_events;       /* it looks at times, which totals lack */
+    bool needs_events;       /* it needs times or JIT code, which totals lack */
     bool needs_ids;          /* a value that is a number is a process or thread id */
     bool before_stacks;      /* it must apply before addresses become stacks */
 

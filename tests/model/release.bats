@@ -252,6 +252,7 @@ END
     (($(count jit_release <resolved.tps) > 15000))
     assert_equal "$(frame-intern --totals resolved.tps | count callsite)" 4
     assert_equal "$(frame-intern resolved.tps | count callsite)" 20000
+    assert_equal "$(tracepipe -q perf.data --totals --keep-code --format tps | count jit_code)" 20000
 
     # A user's own stage cuts the batches elsewhere.
     run -0 bash -c 'record-dump resolved.tps | record-load | frame-intern | stack-fold --weight samples'

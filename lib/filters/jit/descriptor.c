@@ -14,7 +14,8 @@ const struct tp_option_spec tp_tiers_option = {
     "tiers", NULL, .help = "show each JIT tier of a function as a function of its own"};
 
 const struct tp_option_spec tp_keep_code_option = {
-    "keep-code", NULL, .help = "keep the machine code of JIT functions in the stream"};
+    "keep-code", NULL, .help = "keep the machine code of JIT functions in the stream",
+    .needs_events = true};
 
 const struct tp_filter tp_jit_filter = {
     .tool = "jit-resolve",
