@@ -154,6 +154,30 @@ END
         "make,100,5000"
 }
 
+@test "a pid stands for all of its process, although others have the same name" {
+    construct <<'END'
+def serve(pid, threads, period=1):
+    for tid in itertools.islice(pids, threads):
+        recording.fork(now(), pid, pid, tid)
+        recording.sample(now(), pid, [8], tid=tid, period=period)
+        recording.exit(now(), pid, tid)
+
+for pid in 200, 300:
+    start(pid, "early", "/gone/early")
+for _ in range(3000):
+    serve(200, 1, period=3)
+    serve(300, 1)
+for pid in 400, 500:
+    start(pid, "late", "/gone/late")
+    recording.sample(now(), pid, [8])
+    serve(pid, 10)
+start(600, "alone", "/gone/alone")
+serve(600, 10)
+END
+    assert_equal "$(tracepipe -q perf.data --by process --format csv | sed 1d | cut -d, -f1-3 | xargs)" \
+        "early,200,9000 early,300,3000 late,several,22 alone,600,10"
+}
+
 @test "filters find threads past the bound by id and by name, and streams keep all apart" {
     construct <<<'churn(5000)'
     assert_equal "$(folded --process 5900)" "cc;cc+0x8 1"

@@ -21,6 +21,7 @@ struct tp_task_history {
     bool pid_is_used;      /* it has had an event or an exit */
     bool is_known;         /* its `pid_reuse` includes the removed processes */
     bool has_lost_main;    /* its main thread has exited */
+    bool is_late;          /* it was forked after pooling began, so others may share its rows */
 
     /* For a thread. */
     bool has_process; /* an event has given its pid */
@@ -111,23 +112,30 @@ static bool is_named(const char *name)
     return name != NULL && name[0] != '\0';
 }
 
-/* Sinks show an id in place of a missing name, so a row that lacks one is not pooled. */
-static uint32_t define_row(struct tp_tasks *tasks, struct tp_task_history *history,
-                           struct tp_thread row)
+static bool is_pooling(const struct tp_tasks *tasks)
 {
+    return tasks->pools_threads && tasks->exited_rows >= TP_EXITS_BEFORE_POOLING;
+}
+
+/* Sinks show an id in place of a missing name, so a row that lacks one is not pooled. */
+static uint32_t define_row(struct tp_tasks *tasks, uint32_t track, struct tp_thread row)
+{
+    struct tp_task_history *history = history_of(tasks, track);
     bool is_first = row.previous == 0;
     bool has_names = (is_named(row.name) || row.tid == RELEASED_ID) && is_named(row.process);
 
     if (is_first)
-        history->is_pooled = tasks->pools_threads && tasks->exited_rows >= TP_EXITS_BEFORE_POOLING;
+        history->is_pooled = is_pooling(tasks);
     history->is_pooled &= has_names;
     if (!history->is_pooled)
         return tp_define_thread(tasks->out, &row);
 
     bool holds_row = is_first && !history->has_ended;
+    bool keeps_pid = !history_of(tasks, tp_track_at(&tasks->threads, track)->parent)->is_late;
 
     tasks->pooled_count += holds_row;
-    return tp_take_pooled_row(&tasks->pool, tasks->out, row, holds_row ? &history->held : NULL);
+    return tp_take_pooled_row(&tasks->pool, tasks->out, row, keeps_pid,
+                              holds_row ? &history->held : NULL);
 }
 
 /* A name that was unknown is filled in on the same row. A name that has changed needs a new row. */
@@ -153,7 +161,7 @@ static void write_row(struct tp_tasks *tasks, uint32_t track)
     row.since = history_of(tasks, is_same_thread && !renamed ? thread->parent : track)->since;
     row.previous = is_same_thread ? old.id : 0;
     row.id = 0;
-    row.id = thread->row = define_row(tasks, history, row);
+    row.id = thread->row = define_row(tasks, track, row);
     history->row = row;
 }
 
@@ -248,6 +256,7 @@ bool tp_task_fork(struct tp_tasks *tasks, struct tp_task_id parent, struct tp_ta
         return false;
     tp_track_at(&tasks->threads, thread->parent)->pid_reuse += process->pid_is_used;
     process->pid_is_used = false;
+    process->is_late = is_pooling(tasks);
     return true;
 }
 

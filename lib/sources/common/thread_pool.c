@@ -1,9 +1,12 @@
 #include "sources/common/thread_pool.h"
 
+#include "base/map.h"
+
 struct tp_pooled_row {
     struct tp_thread thread; /* as it will be revised at the end */
     uint32_t list;
     uint32_t next_free;
+    bool keeps_pid;
 };
 
 static void reuse(struct tp_thread *row, const struct tp_thread *thread)
@@ -17,10 +20,15 @@ static void reuse(struct tp_thread *row, const struct tp_thread *thread)
 }
 
 uint32_t tp_take_pooled_row(struct tp_thread_pool *pool, struct tp_writer *out,
-                            struct tp_thread thread, uint32_t *held)
+                            struct tp_thread thread, bool keeps_pid, uint32_t *held)
 {
-    const uintptr_t key[] = {(uintptr_t)thread.name, (uintptr_t)thread.process, thread.is_main,
-                             thread.previous, held != NULL};
+    uint32_t owner = keeps_pid ? (uint32_t)thread.pid : 0;
+    const uintptr_t key[] = {(uintptr_t)thread.name,
+                             (uintptr_t)thread.process,
+                             thread.is_main,
+                             thread.previous,
+                             owner,
+                             held != NULL};
     uint32_t list = tp_intern(&pool->lists, key, sizeof key) - 1;
 
     TP_EXTEND(&pool->first_free, (size_t)list + 1);
@@ -29,7 +37,8 @@ uint32_t tp_take_pooled_row(struct tp_thread_pool *pool, struct tp_writer *out,
 
     if (*first_free == 0) {
         thread.id = tp_define_thread(out, &thread);
-        TP_PUSH(&pool->rows, (struct tp_pooled_row){.thread = thread, .list = list});
+        TP_PUSH(&pool->rows,
+                (struct tp_pooled_row){.thread = thread, .list = list, .keeps_pid = keeps_pid});
         *first_free = (uint32_t)pool->rows.count;
     }
 
@@ -53,14 +62,28 @@ void tp_return_pooled_row(struct tp_thread_pool *pool, uint32_t held)
 
 bool tp_revise_shared_rows(const struct tp_thread_pool *pool, struct tp_writer *out)
 {
+    struct tp_map mixed = {0}; /* the names of processes that have shared a row with another */
     bool has_shared = false;
 
     for (size_t i = 0; i < pool->rows.count; i++) {
-        if (pool->rows.items[i].thread.shared) {
-            tp_put_thread(out, &pool->rows.items[i].thread);
-            has_shared = true;
-        }
+        const struct tp_thread *thread = &pool->rows.items[i].thread;
+
+        if (thread->shared && thread->pid == 0)
+            tp_map_set(&mixed, (uintptr_t)thread->process, true);
     }
+    for (size_t i = 0; i < pool->rows.count; i++) {
+        struct tp_thread thread = pool->rows.items[i].thread;
+
+        /* With its pid, such a row would pass for the whole of its process. */
+        if (!pool->rows.items[i].keeps_pid && tp_map_get(&mixed, (uintptr_t)thread.process)) {
+            thread.shared = true;
+            thread.pid = 0;
+        }
+        if (thread.shared)
+            tp_put_thread(out, &thread);
+        has_shared |= thread.shared;
+    }
+    tp_map_deinit(&mixed);
     return has_shared;
 }
 

@@ -17,12 +17,12 @@ struct tp_thread_pool {
 };
 
 /* Returns the id of a row like `thread`, which it writes if it is new. Names are compared by
- * address.
+ * address. With `keeps_pid`, only threads of the same process share the row.
  *
  * A thread's first row is its own until it gives back the number that is put in *held. `held` is
  * NULL for the rows of later names, and for a thread that has ended and so has no state. */
 uint32_t tp_take_pooled_row(struct tp_thread_pool *pool, struct tp_writer *out,
-                            struct tp_thread thread, uint32_t *held);
+                            struct tp_thread thread, bool keeps_pid, uint32_t *held);
 void tp_return_pooled_row(struct tp_thread_pool *pool, uint32_t held);
 
 /* Call this at the stream's end. Returns whether any row was shared. */
