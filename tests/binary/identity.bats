@@ -128,11 +128,13 @@ device_of() {
     perf-tokenize perf.data | record-dump --kind mmap --fields name,mapped_by >mappings
     assert_equal "$(grep -F "$PWD/app" mappings | cut -f2 | sort -u)" 0
     mv next app
-    perf-tokenize perf.data | record-dump --kind fact --fields key | grep -qx recorded_from
+    perf-tokenize perf.data | record-dump --kind fact --fields key >facts
+    grep -qx recorded_from facts
 }
 
 @test "a binary overwritten in place during the recording does not name its earlier run" {
-    record -z sh -c "./app; sleep 0.5; cp '$SECOND' app; sleep 0.02; ./app"
+    # The first run is dated from the end of perf.data, so the pause must outlast perf's shutdown.
+    record -z sh -c "./app; sleep 3; cp '$SECOND' app; sleep 0.02; ./app"
     assert_rejected busy perf.data
 }
 
@@ -140,6 +142,7 @@ device_of() {
     record ./app
     rm app
     cp "$FIRST" app
+    sleep 0.02 # or a slow copy could pass for a recording during which the file changed
     cp perf.data copy.data
     assert_named perf.data
     assert_named copy.data

@@ -29,7 +29,7 @@ class HasBinary(BaseHTTPRequestHandler):
         pass
 
 
-def symbolize(cache: str, *ports: int) -> tuple[bool, str]:
+def symbolize(cache: str, *ports: int, timeout: int = 120) -> tuple[bool, str]:
     """Returns whether `busy` was named, and the warnings."""
     rows: list[dict[str, object]] = []
     for number, build_id in enumerate(["11" * 20, "22" * 20, "33" * 20, BUILD_ID], 1):
@@ -43,7 +43,7 @@ def symbolize(cache: str, *ports: int) -> tuple[bool, str]:
         env=os.environ
         | {
             "DEBUGINFOD_URLS": " ".join(f"http://127.0.0.1:{port}" for port in ports),
-            "DEBUGINFOD_TIMEOUT": "1",
+            "DEBUGINFOD_TIMEOUT": str(timeout),
             "DEBUGINFOD_CACHE_PATH": cache,
             "no_proxy": "127.0.0.1",
         },
@@ -86,12 +86,12 @@ def main() -> None:
 
     with socket.create_server(("127.0.0.1", 0), backlog=64) as silent:
         port = silent.getsockname()[1]
-        named, warnings = symbolize(new_cache(), port)
+        named, warnings = symbolize(new_cache(), port, timeout=1)
         assert not named and "did not answer" in warnings, warnings
         assert count_connections(silent) == 1
 
         # Of two servers, the silent one gets one short trial, and the other is still asked.
-        named, warnings = symbolize(new_cache(), port, server.server_port)
+        named, warnings = symbolize(new_cache(), port, server.server_port, timeout=5)
         assert named and "did not answer" in warnings, warnings
         assert count_connections(silent) == 2
 

@@ -42,7 +42,7 @@ assert_named() {
 
 @test "a stripped binary gives its dynamic symbols, and a local function shows as an offset" {
     recorded_as "$STRIPPED"
-    offset=$(record-dump --kind frame --fields rel_pc app.tps | head -n 1)
+    offset=$(record-dump --kind frame --fields rel_pc app.tps | sed -n 1p)
     assert_equal "$(frame-symbolize --strict app.tps | stack-fold --root none)" \
         "$(lines "exported 1" "stripped+$offset 1")"
 }
@@ -285,7 +285,8 @@ EOF
     {
         cat first.tps
         for ((tries = 0; tries < 600; tries++)); do
-            grep -qs "$PWD/app" /proc/$pid/maps && break
+            # It has loaded the binary once it has mapped it and waits for more input.
+            grep -qs "$PWD/app" /proc/$pid/maps && grep -qs 'State:.S' /proc/$pid/status && break
             sleep 0.1
         done
         : >app

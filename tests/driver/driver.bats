@@ -210,7 +210,7 @@ on_terminal() {
 @test "on a pipe, the second SIGINT aborts" {
     need pgrep ps
     start_on_open_pipe -o out.folded
-    while kill -INT -- "-$driver" 2>/dev/null && [[ $(ps -o state= -p "$driver") == [RS] ]]; do
+    while kill -INT -- "-$driver" 2>/dev/null && [[ $(ps -o state= -p "$driver") == [RSD] ]]; do
         sleep 0.05
     done
     assert_driver_ends_with 130

@@ -144,7 +144,7 @@ open("app.heapprofd", "wb").write(trace.encoded())'
     follow
     assert_contains "$(first_row 1)" "solver.c:$(grep -n '/\* hot' "$FIXTURES/solver.c" | cut -d: -f1)"
     assert_contains "$(first_row 2)" search
-    stack-fold solver.tps | grep -q ';main;search;distance '
+    assert_contains "$(stack-fold solver.tps)" ';main;search;distance '
 }
 
 @test "Why is this slow though the CPU is idle?" {

@@ -381,9 +381,21 @@ sys.stdout.buffer.write(msgpack.packb(["tracepipe", 1, {"version": [2, 0]}]))' >
 }
 
 @test "progress shows on a terminal only" {
-    local slowly='{ head -c 9000 b.trace; sleep 0.3; head -c 14 /dev/zero; sleep 0.7; head -c 14 /dev/zero; } | art-tokenize -o out.tps'
-    assert_contains "$(script -qec "$slowly" /dev/null)" "art-tokenize: stdin: 0 MiB"
-    [[ $(sh -c "$slowly" 2>&1) != *MiB* ]]
+    # Adds a record each tenth of a second, until `shown` has progress or $1 records have gone.
+    cat >slowly <<'END'
+{
+    head -c 9000 b.trace
+    for _ in $(seq "$1"); do
+        grep -qs MiB shown && break
+        sleep 0.1
+        head -c 14 /dev/zero
+    done
+} | art-tokenize -o out.tps
+END
+    script -qec 'sh slowly 600' /dev/null >shown
+    assert_contains "$(<shown)" "art-tokenize: stdin: 0 MiB"
+    sh slowly 12 >shown 2>&1
+    run -1 grep MiB shown
 }
 
 @test "a closed pipe ends a tool quietly, and a full disk fails it" {

@@ -20,9 +20,9 @@ teardown() {
     [[ -z ${MAP:-} ]] || rm -f "$MAP"
 }
 
-# record WORKLOAD [PERF OPTION...]
+# record WORKLOAD [PERF OPTION...]: a phase lasts PHASE_MS, however little of it node gets to run.
 record() {
-    "${PERF[@]}" "${@:2}" -o perf.data "${NODE[@]}" "$WORKLOADS/$1" 6 3 80 >phases.tsv
+    "${PERF[@]}" "${@:2}" -o perf.data "${NODE[@]}" "$WORKLOADS/$1" 6 3 "${PHASE_MS:-80}" >phases.tsv
 }
 
 intern() {
@@ -75,7 +75,7 @@ assert_as_good_as_perf_inject() {
 
 @test "live input that Ctrl-C ends is named as well as the same recording afterwards" {
     python - "${PERF[*]}" "${NODE[*]}" "$WORKLOADS/churn.js" <<'EOF'
-import os, shlex, signal, subprocess, sys, time
+import os, re, shlex, signal, subprocess, sys, time
 from pathlib import Path
 
 perf, node, workload = sys.argv[1:]
@@ -90,7 +90,14 @@ stages = []
 for command in commands:
     stdin, group = (stages[-1].stdout, stages[0].pid) if stages else (subprocess.DEVNULL, 0)
     stages.append(subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, process_group=group))
-while phases.read_text().count("\n") < 12 and stages[0].poll() is None:
+
+def handles_interrupt(stage):
+    masks = re.findall(r"Sig(?:Ign|Cgt):\t(\w+)", Path(f"/proc/{stage.pid}/status").read_text())
+    return any(int(mask, 16) >> (signal.SIGINT - 1) & 1 for mask in masks)
+
+while all(stage.poll() is None for stage in stages):
+    if phases.read_text().count("\n") >= 12 and all(map(handles_interrupt, stages)):
+        break
     time.sleep(0.02)
 os.killpg(stages[0].pid, signal.SIGINT)
 statuses = [stage.wait() for stage in stages]
@@ -104,7 +111,7 @@ EOF
 }
 
 @test "without -k mono there is a warning, and code still gets names" {
-    record churn.js
+    PHASE_MS=400 record churn.js # code stays unnamed within 50 ms of its address being reused
     run --separate-stderr intern perf.data ours.tps
     assert_contains "$stderr" "-k mono"
     (($(stack-fold ours.tps | grep -Ec 'p[0-9]_f[0-9]') > 0))

@@ -251,5 +251,6 @@ for step in range(5000):
         grep -q "$repair" expected
     done
     art-tokenize -q --totals damaged.trace | record-dump | sort | cmp - expected
-    fold damaged.trace 2>/dev/null | grep -q '^worker;a.C.m'
+    fold damaged.trace >folded 2>/dev/null
+    grep -q '^worker;a.C.m' folded
 }

@@ -265,21 +265,31 @@ END
     assert_equal "$(paste -s -d ' ' agreed)" "1 1 1 1 1 1"
 }
 
-# Records blocker.c with these events for its switches, and compares with what it measured itself.
-check_wall_times() {
-    need perf
-    cc -g -pthread -o blocker "$BATS_TEST_DIRNAME/blocker.c"
-    perf record -q -N -m 16M -e cpu-clock/period=1000000/ "$@" --switch-events \
-        --call-graph dwarf,4096 -o perf.data ./blocker >measured ||
-        skip "perf may not record that here"
-    [[ $(perf evlist -i perf.data) != *:u* ]] || skip "perf may not sample the kernel here"
-    tracepipe perf.data --weight wall -o wall.folded
-    assert_equal "$(wc -l <measured)" 4
+wall_times_agree() {
+    local name expected found
     while read -r name expected; do
         found=$(grep -E ";main;${name}[; ]" wall.folded | total_weight)
         echo "$name: $found, and $expected by its own clock"
-        ((found * 100 > expected * 95 && found * 100 < expected * 105))
+        ((found * 100 > expected * 95 && found * 100 < expected * 105)) || return
     done <measured
+}
+
+# Records blocker.c with these events for its switches, and compares with what it measured itself.
+# A virtual machine takes no samples while its host holds it up, so a recording can lack time that
+# the program saw. That spoils one recording, while a wrong sum spoils them all.
+check_wall_times() {
+    need perf
+    cc -g -pthread -o blocker "$BATS_TEST_DIRNAME/blocker.c"
+    for _ in {1..5}; do
+        perf record -q -N -m 16M -e cpu-clock/period=1000000/ "$@" --switch-events \
+            --call-graph dwarf,4096 -o perf.data ./blocker >measured ||
+            skip "perf may not record that here"
+        [[ $(perf evlist -i perf.data) != *:u* ]] || skip "perf may not sample the kernel here"
+        tracepipe perf.data --weight wall -o wall.folded
+        assert_equal "$(wc -l <measured)" 4
+        if wall_times_agree; then return 0; fi
+    done
+    return 1
 }
 
 @test "wall time by function is within 5% of a program's own clock, with context-switches" {

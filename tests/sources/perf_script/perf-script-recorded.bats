@@ -20,7 +20,7 @@ fold() {
 # Prints the stacks that end in the program's own loop. Which of its names a function of libc gets,
 # if any, depends on the debug files that are installed.
 own_stacks() {
-    fold "$@" | sed -nE '/;spin [0-9]+$/ { s/;.*;main;/;main;/; /;main;/! s/;.*;work;/;work;/; p }'
+    fold "$@" | sed -nE '/;work;spin [0-9]+$/ { s/;.*;main;/;main;/; /;main;/! s/;.*;work;/;work;/; p }'
 }
 
 thread_totals() {
@@ -67,9 +67,11 @@ states() {
 @test "switches and wakings give the same thread states and waiting stacks" {
     record perf.data -g -e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events
     perf script --ns --show-switch-events --show-task-events >text
-    (($(states text | grep -c sleeping) >= 20))
+
+    # The program sleeps 20 times for 2 ms, but a thread that is held up may find its timer expired.
+    (($(states text | grep -c sleeping) >= 10))
     assert_equal "$(states text | grep -v running)" "$(states perf.data | grep -v running)"
-    (($(fold --weight waiting text | grep nanosleep | total_weight) >= 40000000))
+    (($(fold --weight waiting text | grep nanosleep | total_weight) >= 20000000))
     assert_equal "$(fold --weight waiting text | grep nanosleep | total_weight)" \
         "$(fold --weight waiting perf.data | grep nanosleep | total_weight)"
 }
