@@ -9,7 +9,8 @@
 
 #define WORTH_WRITING (32 * TP_KIB)
 
-enum { WRITING_BYTE = 0 }; /* byte N, from 1, stands for stream id N */
+/* Writers lock single bytes of the file: this one to write, and byte N to hold stream id N. */
+enum { WRITING_BYTE = 0 };
 
 enum claim {
     UNCLAIMED,

@@ -53,8 +53,9 @@ void tp_loss_counters_add(struct tp_loss_counters *counters, const struct tp_los
 
         known->count += counter->count;
         known->total = known->total > 0 && counter->total > 0 ? known->total + counter->total : 0;
-        if (strcmp(counter->detail, known->detail) >
-            0) /* a choice that arrival order cannot sway */
+
+        /* Keeping the greatest detail makes the result the same in any order of inputs. */
+        if (strcmp(counter->detail, known->detail) > 0)
             known->detail = tp_arena_strdup(arena, counter->detail);
         return;
     }

@@ -24,9 +24,9 @@ static inline bool tp_starts_like_stream(struct tp_cursor start)
 #define TP_MERGED "merged" /* the source and the input of a merged stream */
 
 enum tp_order {
-    TP_ORDER_NONE,   /* state applies by position */
-    TP_ORDER_THREAD, /* each thread's events are in time order; state applies by position */
-    TP_ORDER_GLOBAL, /* events and state are each in time order, and state wins a tie */
+    TP_ORDER_NONE,   /* state rows apply to the events that follow them */
+    TP_ORDER_THREAD, /* the same, and each thread's events are in time order */
+    TP_ORDER_GLOBAL, /* both are in time order, and state goes first in a tie */
     TP_ORDER_COUNT,
 };
 
@@ -67,11 +67,11 @@ void tp_loss_counters_add_all(struct tp_loss_counters *counters,
 void tp_loss_counters_add_losses(struct tp_loss_counters *counters, const char *stage,
                                  const struct tp_losses *losses);
 
-/* Drops every stage's counter for a cause, which a stage that runs again has counted afresh. */
+/* Drops every stage's counter for a cause. Use it when a stage runs again and counts afresh. */
 void tp_loss_counters_forget(struct tp_loss_counters *counters, const struct tp_cause *cause);
 
-/* For a sum over several inputs: those that lost nothing gave no total, so a share would be wrong.
- */
+/* Use this on a sum over several inputs. Those that lost nothing gave no total, so a percentage of
+ * the summed totals would be wrong. */
 void tp_loss_counters_forget_totals(struct tp_loss_counters *counters);
 
 void tp_loss_counters_deinit(struct tp_loss_counters *counters);

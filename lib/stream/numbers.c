@@ -73,7 +73,7 @@ bool tp_all_at_most(const uint64_t *values, size_t count, uint32_t limit)
 {
     uint64_t signs = 0;
 
-    /* A value over the limit sets the top bit of the difference, or has it set itself. */
+    /* A value over the limit has its own top bit set, or sets the top bit of the difference. */
     for (size_t i = 0; i < count; i++)
         signs |= (limit - values[i]) | values[i];
     return signs <= INT64_MAX;

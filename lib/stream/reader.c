@@ -49,7 +49,7 @@ static const char *input_name(const struct reading *reading, const struct open_s
     return input[0] != '\0' ? input : tp_source_name(reading->source);
 }
 
-/* For what a stage finds wrong: that is about the trace, so it names the trace. */
+/* A fault that a stage finds lies in the trace, so its message names the trace. */
 static void fail_in_input(struct reading *reading, struct open_stream *open,
                           struct tp_failure *failure)
 {
@@ -202,7 +202,7 @@ static void read_content(struct reading *reading, struct open_stream *open)
     if (ok)
         return;
 
-    /* A fault in the records themselves has an offset, which is one in this source. */
+    /* A fault in the records themselves is reported with its offset in this source. */
     if (failure.error.has_offset)
         tp_error_in(&failure.error, tp_source_name(reading->source));
     fail_in_input(reading, open, &failure);

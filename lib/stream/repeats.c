@@ -3,7 +3,7 @@
 #include "base/limits.h"
 
 enum {
-    BLOCK = 64, /* bytes are compared in these, since a shorter repeat would not pay */
+    BLOCK = 64, /* bytes compared at a time; a shorter repeat would not pay */
     REMEMBERED_THREADS = 64,
 };
 
@@ -23,7 +23,7 @@ struct copy {
 struct finder {
     struct tp_repeats *found;
     const uint8_t *bytes;
-    size_t described; /* all before this place */
+    size_t described; /* the bytes before this offset are described already */
 };
 
 static void add_repeat(struct finder *finder, size_t start, size_t end, size_t distance)

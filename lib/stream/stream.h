@@ -41,8 +41,9 @@ struct tp_stage {
     void *context;     /* what its streams share, such as options and sums; the caller owns it */
     size_t state_size; /* each open stream gets this many zeroed bytes */
 
-    /* The definitions to remember, for tp_KIND_of(stream, id). Id 0 gives a blank row. The row is
-     * there before its handler runs, and a pointer to it is good until the handler returns. */
+    /* The kinds of definition to remember, for tp_KIND_of(stream, id). Id 0 gives a blank row. A
+     * row is stored before its handler runs, and a pointer to it is good until the handler
+     * returns. */
     uint64_t keeps;
 
     /* The definitions that a filter numbers afresh, because it adds or drops some. Passing one on
@@ -82,8 +83,9 @@ TP_MUST_USE bool tp_forward_with_lists(const struct tp_batch *batch, size_t firs
 TP_MUST_USE bool tp_carry(enum tp_kind kind, const struct tp_batch *batch, size_t row,
                           struct tp_error *err);
 
-/* For the kinds in `renumbers`. Say what becomes of a definition that you handle yourself, and
- * translate the references in a row that you put yourself. An id never renumbered gives 0. */
+/* These are for the kinds in `renumbers`. The first records the new id of a definition that you
+ * handle yourself. The second translates a reference in a row that you put yourself, and gives 0
+ * for an id that was never renumbered. */
 void tp_renumber(struct tp_stream *stream, enum tp_kind kind, uint32_t id, uint32_t new_id);
 
 static inline uint32_t tp_renumbered(const struct tp_stream *stream, enum tp_kind kind, uint32_t id)

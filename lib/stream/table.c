@@ -156,7 +156,7 @@ static void drop_last_row(struct tp_table *table)
 
 uint32_t tp_table_intern_last(struct tp_table *table)
 {
-    struct tp_buffer *key = &table->lists[0]; /* free, since column 0 is the id */
+    struct tp_buffer *key = &table->lists[0]; /* unused, since column 0 is the id */
 
     describe_last_row(table, key);
 

@@ -38,9 +38,9 @@ TP_MUST_USE bool tp_writer_check_names(const struct tp_writer *out, struct tp_er
  * split the input, so that the output is reproducible. */
 void tp_writer_flush(struct tp_writer *out);
 
-/* A kind's first row allocates a whole batch, which adds up over very many streams or kinds. In
- * that case this is true, and a flush frees the batches. A caller whose input decides how many
- * streams or kinds there are must then flush after each row. */
+/* Tells whether batches take too much memory. A kind's first row allocates a whole batch, which
+ * adds up over very many streams or kinds. While this is true a flush frees the batches, so a
+ * caller whose input decides how many streams or kinds there are must flush after each row. */
 bool tp_writer_is_crowded(const struct tp_writer *out);
 
 /* Returns the table for a kind of any name, with at least the columns of `schema`; or NULL with

@@ -13,7 +13,8 @@ static struct tp_pooled *entry_of(struct tp_code_pool *pool, const uint64_t *key
 static struct tp_pooled *entry_of_mapping(struct tp_code_pool *pool,
                                           const struct tp_mapping *mapping, bool has_changed)
 {
-    /* The kernel's symbols go by address, and a 32-bit process has a vdso of its own. */
+    /* Kernel symbols are keyed by address, so kernel mappings at different addresses stay apart. So
+     * do the vdsos of 32-bit and 64-bit processes. */
     bool is_kernel = mapping->type == TP_MAPPING_KERNEL || mapping->type == TP_MAPPING_MODULE;
     uint64_t place = is_kernel ? mapping->start : mapping->start > UINT32_MAX;
 

@@ -17,8 +17,8 @@ struct tp_code_pool {
     TP_VEC(struct tp_pooled) entries; /* by key, less one */
 };
 
-/* These return the place of the id that stands for a row. It holds 0 until the caller sets it, and
- * is good until the next call. Strings are compared by address, so equal ones should be one. */
+/* These return a pointer to the id that stands for a row. The id is 0 until the caller sets it, and
+ * the pointer is good until the next call. Strings are compared by address, so intern them. */
 uint32_t *tp_pooled_mapping(struct tp_code_pool *pool, const struct tp_mapping *mapping,
                             const struct tp_stream *stream);
 uint32_t *tp_pooled_jit_frame(struct tp_code_pool *pool, const struct tp_frame *frame,

@@ -6,7 +6,7 @@
 #include "stream/records.h"
 
 struct tp_code_line {
-    uint32_t offset; /* from which it holds */
+    uint32_t offset; /* where the line starts in the code */
     uint32_t number;
 };
 

@@ -120,7 +120,7 @@ static void place_frame(struct tp_samples *samples, const struct tp_stream *stre
         frame->type = TP_FRAME_MANAGED;
 }
 
-/* `given` is what the source knew of the frame. If it has no mapping, `place` has that. */
+/* `given` is what the source knew of the frame. If it has no mapping, `place` supplies one. */
 static uint32_t write_code_frame(struct tp_samples *samples, struct tp_stream *stream,
                                  const struct tp_frame *given, struct place place,
                                  const struct pc *pc)
@@ -353,8 +353,8 @@ static const struct space *space_of_pc(const struct spaces_in_hand *spaces,
     return index < sample->kernel_pcs ? &spaces->kernel : &spaces->user;
 }
 
-/* Most of a lookup's time is the wait for its slot. This guesses that the process stays the same.
- */
+/* A lookup spends most of its time on a cache miss for its slot, so slots are fetched ahead. This
+ * assumes that the later sample is from the same process. */
 static TP_ALWAYS_INLINE void prefetch_frames(const struct tp_samples *samples,
                                              const struct spaces_in_hand *spaces,
                                              const struct tp_batch *batch, size_t row)

@@ -10,7 +10,7 @@
 /* A header whose time is longer than this before the first load is on another clock. */
 #define LONGEST_START_UP_NS (60 * SECOND_NS)
 
-/* How far off an aligned start can be. After it, clocks drift apart by at most 500 ppm. */
+/* An aligned start can be wrong by this much. After it, the clocks drift by at most 500 ppm. */
 #define ALIGNMENT_NS INT64_C(50000000)
 enum { NS_FOR_ONE_OF_DRIFT = 2000 };
 
@@ -99,9 +99,9 @@ int64_t tp_wall_time_here(uint64_t monotonic)
     return (int64_t)(read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC) + monotonic);
 }
 
-/* A runtime maps its dump as it writes the header, so the two are nearly one instant. Where the
- * header has wall-clock time the first load stands in for it, which makes all loads a little early.
- * Returns false if the recording does not tell when that instant was. */
+/* Aligns the clocks by one moment that both saw: a runtime maps its dump as it writes the header.
+ * If the header has wall-clock time, the first load's time is used in its place, which makes all
+ * loads a little early. Returns false if the recording does not tell when the dump was mapped. */
 static bool align_starts(struct tp_dump_clock *clock, const struct tp_stream *stream,
                          const struct tp_jitdump *dump, uint64_t first_time, int64_t marker_ts)
 {

@@ -7,7 +7,7 @@
 
 enum { UNKNOWN_BACKING, ANONYMOUS_BACKING, FIRST_FILE_BACKING };
 
-/* A doubt holds the low bits of the time at which it ends, in units of about 1 ms. */
+/* A value of `doubts` is the low bits of the time when the doubt ends, in units of about 1 ms. */
 enum { DOUBT_SHIFT = 20 };
 #define ENDLESS_DOUBT UINT32_MAX
 
@@ -67,7 +67,7 @@ struct tp_code_entry *tp_code_entry_of(const struct tp_code_book *book, uint32_t
 {
     size_t age = book->newest_code - code;
 
-    /* No code has been released since most of those in use were loaded. */
+    /* Most code is newer than the last release, so its age usually gives its index. */
     if (age < book->entries.count &&
         book->entries.items[book->entries.count - 1 - age].code == code)
         return &book->entries.items[book->entries.count - 1 - age];
@@ -92,7 +92,8 @@ bool tp_is_in_doubt(uint32_t doubt, int64_t ts)
     return doubt == ENDLESS_DOUBT || (doubt != 0 && time_left <= INT32_MAX);
 }
 
-/* Until the step has surely happened, the code that it evicts may still be the one that runs. */
+/* With an inexact clock, the evicted code may still be running until the step's margin has passed.
+ * This marks its addresses as uncertain until then. */
 static void cast_doubt(struct tp_code_book *book, struct tp_code_space *space,
                        const struct tp_code_step *step, struct tp_interval placed)
 {
@@ -223,8 +224,9 @@ static enum tp_memory memory_of(const struct tp_mmap *mmap)
     return mmap->executable ? TP_MEMORY_ANONYMOUS_CODE : TP_MEMORY_UNKNOWN;
 }
 
-/* A file's is a hash of its path and of where its first byte would lie. So it is the same for each
- * piece that the kernel reports again after an mprotect(). */
+/* Returns a number for what backs a mapping. For a file, it is a hash of the path and of the
+ * address of offset 0, so it is the same for each piece that the kernel reports after an
+ * mprotect(). */
 static uint32_t backing_of(const struct tp_mmap *mmap)
 {
     if (!tp_maps_a_file(mmap))

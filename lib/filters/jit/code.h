@@ -13,10 +13,10 @@ enum tp_memory {
     TP_MEMORY_ANONYMOUS_CODE,
 };
 
-/* Added to a code in `untimed` where the map gave the address to another function before. */
+/* Marks a value in `untimed` whose address the perf map also gave to another function. */
 #define TP_CONTESTED UINT32_C(0x80000000)
 
-/* What a fork inherits. Zeroed is empty. */
+/* The JIT code of one process, which a fork inherits. Zeroed is empty. */
 struct tp_code_space {
     struct tp_tree code;     /* ids of the code that was loaded at a known time */
     struct tp_tree untimed;  /* ids of the entries of a perf map */
@@ -59,7 +59,7 @@ struct tp_code_book {
 /* A load or move, once its code has been defined. */
 struct tp_code_step {
     int64_t ts;
-    int64_t margin; /* by which `ts` can be wrong; take the step that much earlier */
+    int64_t margin; /* how far off `ts` can be; the step is taken that much earlier */
     uint64_t start;
     uint64_t size;      /* of a load */
     uint64_t old_start; /* of a move */

@@ -1,12 +1,14 @@
-/* One jitdump, read in step with the samples. A window of steps is kept ahead of them, in time
- * order, which sorts records that are out of order and shows what is about to be loaded. */
+/* One jitdump, read along with the samples. Its loads and moves, called steps, are read ahead into
+ * a window in time order. That sorts records that are out of order, and shows what is about to be
+ * loaded. */
 #ifndef TP_FILTERS_JIT_FEED_H
 #define TP_FILTERS_JIT_FEED_H
 
 #include "filters/jit/clock.h"
 #include "filters/jit/code.h"
 
-/* Runtimes can log code after it has begun to run. This much later still counts. */
+/* Runtimes can log code after it has begun to run. A load names samples up to this much before it.
+ */
 #define TP_LOOK_AHEAD_NS INT64_C(5000000)
 
 struct tp_feed {
@@ -53,8 +55,8 @@ uint32_t tp_feed_upcoming(const struct tp_feed *feed, int64_t ts, uint64_t addre
 
 enum tp_feed_lag {
     TP_FEED_CURRENT,
-    TP_FEED_SILENT,     /* it has nothing later than that time, and perhaps nothing happened */
-    TP_FEED_MID_RECORD, /* nor is the runtime's write buffer empty */
+    TP_FEED_SILENT,     /* the dump ends before that time; perhaps no code was loaded */
+    TP_FEED_MID_RECORD, /* the dump ends inside a record, so more is in the runtime's buffer */
 };
 
 /* After the steps up to `ts`: tells whether more steps before then may yet be written. */

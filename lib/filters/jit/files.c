@@ -351,7 +351,8 @@ struct tp_source *tp_find_perf_map(const struct tp_jit_processes *processes,
         const char *path = places.paths.items[i];
         bool is_original = is_same_file(path, written);
 
-        /* --list-needed prints the name that is opened, and the original holds in any folder. */
+        /* --list-needed prints the path that is opened. If this is the original file, its original
+         * path is used, since that does not depend on the current folder. */
         if (predates_process(processes->book.stream, process, path))
             note_other_run(process, path);
         else if (!is_original || !process->is_overwritten)

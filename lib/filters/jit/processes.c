@@ -75,8 +75,8 @@ struct tp_jit_process *tp_jit_process(struct tp_jit_processes *processes, int32_
     return process;
 }
 
-/* V8 maps its builtins again, from its file, just before it logs them. Rough times could put those
- * loads first, so with them nothing is evicted. */
+/* V8 maps its builtins again, from its file, just before it logs them. An inexact clock could put
+ * those loads before the mapping, so with such a clock nothing is evicted. */
 static void evict_replaced(struct tp_jit_processes *processes, struct tp_jit_process *process,
                            const struct tp_mmap *mmap)
 {
@@ -84,7 +84,7 @@ static void evict_replaced(struct tp_jit_processes *processes, struct tp_jit_pro
 
     if (!tp_replaces_memory(book, &process->space, mmap))
         return;
-    /* A load at the same instant is the file's own, as perf inject writes them. */
+    /* perf inject gives a load and the mapping of its file the same time, so that load stays. */
     if (mmap->ts > INT64_MIN)
         tp_jit_advance(processes, process, mmap->ts - 1);
     if (!book->has_rough_times)
@@ -125,7 +125,7 @@ static void turn_to_map(struct tp_jit_processes *processes, struct tp_jit_proces
     tp_evict_superseded(&processes->book, &process->space);
 }
 
-/* A forked child may write on in its parent's dump, under its own pid. */
+/* A forked child may go on writing to its parent's dump, under its own pid. */
 static struct tp_jit_process *writer_of(const struct tp_jit_processes *processes,
                                         struct tp_jit_process *owner, int32_t pid)
 {

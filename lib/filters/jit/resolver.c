@@ -38,11 +38,12 @@ struct lookup {
     uint32_t code;
 };
 
-/* What later samples of a batch need to know of one, to share its codes. */
+/* What is kept of a resolved sample, so that later ones in its batch can share its callers'
+ * codes. */
 struct resolved_stack {
     uint64_t generation;
-    size_t lasting_depth; /* so many outer frames have answers that hold for the generation */
-    size_t plain_depth;   /* so many outer frames are not in JIT code */
+    size_t lasting_depth; /* how many outer frames keep their answers for the generation */
+    size_t plain_depth;   /* how many outer frames are not in JIT code */
 };
 
 struct resolver {

@@ -45,7 +45,7 @@ struct tp_jit_processes {
     struct tp_losses unreported; /* with `for_unwinding` */
     struct tp_interner files;    /* mapped as code */
     TP_VEC(bool) are_images;     /* for each of those */
-    struct tp_map inner_maps;    /* from the pid of a given map to the outer one */
+    struct tp_map inner_maps;    /* a given map's pid in its container, to the host's pid */
     struct tp_map pids;          /* to an index in `all`, plus 1 */
     TP_VEC(struct tp_jit_process *) all;
     TP_VEC(struct tp_feed *) unclaimed; /* dumps given by the user that no process has yet */

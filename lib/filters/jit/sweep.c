@@ -74,7 +74,8 @@ void tp_jit_sweep(struct tp_jit_processes *processes, int64_t ts)
     struct tp_code_book *book = &processes->book;
     uint64_t changes = processes->process_changes + book->newest_code;
 
-    /* Readers put state before the events of its time, so no earlier sample may have this one. */
+    /* At equal times, readers take a release before a sample. So a sweep must be later than every
+     * sample written so far. */
     if (ts <= book->now ||
         changes - processes->changes_at_sweep <
             TP_MAX(processes->kept_by_sweep / 2, (size_t)FEWEST_CHANGES_FOR_A_SWEEP))

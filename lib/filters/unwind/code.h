@@ -36,8 +36,8 @@ struct tp_process_code {
 void tp_select_process(struct tp_process_code *code, int32_t pid, const struct tp_stream *stream,
                        const struct tp_machine *machine);
 
-/* While this number and the machine stay the same, so does each site but those that must be asked.
- */
+/* While this number and the machine stay the same, a lookup gives the same answer, unless that
+ * answer has `must_be_asked` set. */
 uint64_t tp_code_version(const struct tp_process_code *code);
 
 /* A walker's `find_code`, with a struct tp_process_code for its context. */

@@ -171,7 +171,8 @@ static void take_walked_frames(struct unwinder *unwinder, struct tp_raw_sample *
     sample->codes = refit(&unwinder->codes, sample->codes, kept, sample->pcs.count);
 }
 
-/* Returns a copy of a list with one more item. A list that does not reach so far stays. */
+/* Returns a copy of a list with `item` at `index`. A list shorter than `index` is returned as
+ * is. */
 static struct tp_numbers insert(struct tp_buffer *room, struct tp_numbers list, size_t index,
                                 uint64_t item)
 {
@@ -217,7 +218,8 @@ static void restore_leaf_caller(struct unwinder *unwinder, struct tp_raw_sample 
 
     uint64_t caller = listed_pc(walker->frames.items[1], sample->adjusted);
 
-    /* A recursion repeats a return address too, so an equal one alone proves nothing. */
+    /* The chain may have the caller already. But a recursion repeats a return address too, so an
+     * equal address alone does not prove that. */
     if (index < sample->pcs.count && sample->pcs.items[index] == caller &&
         next_rule_saves_link(unwinder, walker->frames.items[0].pc))
         return;

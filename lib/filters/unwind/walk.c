@@ -76,7 +76,7 @@ struct walk {
     struct position position;
     size_t most_frames;
 
-    /* The frames of an earlier walk that are not yet behind this one. */
+    /* The frames of an earlier walk that this one has not passed yet. */
     const struct tp_walked_frame *earlier;
     size_t earlier_count;
 
@@ -165,7 +165,8 @@ static void reuse_steps(struct walk *walk, size_t count)
     keep_only(walk, reached.pc, reached.stack_pointer, reached.frame_pointer);
 }
 
-/* Returns false, and changes nothing, unless the frame's two slots settle the step. */
+/* Steps to the caller by reading just its pc and frame pointer from the stack. Returns false, and
+ * changes nothing, if that is not enough. */
 static bool step_by_slots(struct walk *walk, const struct tp_rule *rule,
                           struct tp_caller_slots slots)
 {

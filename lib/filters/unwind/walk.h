@@ -9,7 +9,7 @@
 struct tp_code_site {
     bool is_mapped;
     bool is_vdso;
-    bool must_be_asked;         /* the answer can change with time, or the asking is counted */
+    bool must_be_asked;         /* not to be cached: it can change, or each use is counted */
     const struct tp_rule *rule; /* NULL if there is none: the frame pointer is tried */
 };
 

@@ -17,14 +17,14 @@ struct tp_perf_layout {
     uint8_t id; /* IDENTIFIER, or else ID */
     uint8_t cpu;
     uint8_t period;
-    uint8_t size; /* of them all; the fields after them vary in size */
+    uint8_t size; /* of all these fields; later ones vary in size */
 };
 
 struct tp_perf_attr {
     uint32_t type;
     uint64_t config;
-    uint64_t fixed_period; /* 0 if the kernel aimed at a frequency */
-    uint64_t frequency;    /* that aim, in samples a second; otherwise 0 */
+    uint64_t fixed_period; /* 0 if the event is sampled at a frequency */
+    uint64_t frequency;    /* in samples a second; 0 with a fixed period */
     uint64_t sample_type;
     struct tp_perf_layout layout;
     uint64_t read_format;

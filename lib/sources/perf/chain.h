@@ -7,9 +7,9 @@
 /* Zeroed is empty. Release it with tp_perf_chain_deinit(). */
 struct tp_perf_chain {
     TP_VEC(uint64_t) pcs; /* leaf first */
-    size_t kernel_count;  /* the first so many are not in the sampled process */
-    bool has_junk;        /* something was left out that cannot be a frame */
-    bool lacks_user_part; /* it was deferred, and never came */
+    size_t kernel_count;  /* how many of `pcs`, from the leaf, are outside the process */
+    bool has_junk;        /* entries that cannot be addresses were dropped */
+    bool lacks_user_part; /* the deferred user part never came */
 
     /* The latest deferred user part of each thread. Both maps give an index plus 1. */
     TP_VEC(struct tp_perf_user_part) parts;

@@ -76,7 +76,7 @@ static bool read_attrs(struct tp_perf_container *container, const struct file_he
     struct tp_buffer entry_bytes = {0};
     struct tp_buffer id_bytes = {0};
     struct tp_cursor entries = load(source, header->attrs, &entry_bytes);
-    uint64_t room_for_ids = tp_source_size(source); /* honest lists do not overlap */
+    uint64_t room_for_ids = tp_source_size(source); /* a sound file's lists do not overlap */
     bool fits = true;
 
     while (fits && entries.left >= header->attr_entry_size) {

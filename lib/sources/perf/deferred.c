@@ -25,7 +25,7 @@ static uint64_t cookie_of(const struct tp_perf_deferred *deferred,
     return tp_perf_cookie_in(sample.chain);
 }
 
-/* Returns the key that gives a record its place. */
+/* Returns the key by which the sorter orders this record. */
 static uint64_t place_record(struct tp_perf_deferred *deferred, const struct tp_perf_record *record)
 {
     uint64_t cookie = cookie_of(deferred, record);

@@ -16,14 +16,14 @@ struct tp_perf_deferred {
     const struct tp_perf_attrs *attrs;
 
     /* The rest is private. */
-    struct tp_map cookies; /* by tid: that of the thread's latest call */
+    struct tp_map cookies; /* by tid: the cookie of the thread's latest system call */
     struct tp_map awaited; /* by tid: the sorter's key for that call's chain, until it comes */
     struct tp_sorter *held;
     uint64_t last_key;
 };
 
-/* A tp_perf_handler for records in time order, with a struct tp_perf_deferred for its context.
- * Both fail if the handler or the scratch file does. */
+/* A tp_perf_handler for records in time order, whose context is a struct tp_perf_deferred. This
+ * function and the next fail if the handler or the scratch file does. */
 TP_MUST_USE bool tp_perf_deferred_add(void *context, const struct tp_perf_record *record,
                                       struct tp_error *err);
 

@@ -11,17 +11,19 @@
 struct tp_perf_gaps {
     TP_VEC(uint64_t) last_times; /* by processor */
 
-    /* Where records name no processor, a fall in time shows that one buffer's part has ended. */
+    /* If records name no processor, time stepping back shows that perf has finished draining one
+     * buffer and begun the next. */
     uint64_t last_time;
-    uint64_t earliest_end;        /* of the parts of this round */
-    uint64_t earliest_end_before; /* of those of the round before */
+    uint64_t earliest_end;        /* the earliest time at which a buffer ended in this round */
+    uint64_t earliest_end_before; /* the same for the round before */
 };
 
 /* These take a recording's records and rounds in file order. */
 void tp_perf_gaps_note(struct tp_perf_gaps *gaps, const struct tp_perf_record *record);
 void tp_perf_gaps_end_round(struct tp_perf_gaps *gaps);
 
-/* For a LOST record that has not been noted yet. In doubt, the answer is too early. */
+/* Returns when the loss began, or an earlier time if that is uncertain. Call it before passing
+ * `lost` to tp_perf_gaps_note(). */
 uint64_t tp_perf_gap_start(const struct tp_perf_gaps *gaps, const struct tp_perf_record *lost);
 
 void tp_perf_gaps_deinit(struct tp_perf_gaps *gaps);

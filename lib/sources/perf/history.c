@@ -77,8 +77,9 @@ static bool has_build_id(struct tp_cursor first_page, const char *build_id)
     return is_there;
 }
 
-/* Tells whether the mapped file is still at its path, and was written before the recording. A log
- * that is mapped as a marker does change, but it has no symbols to be wrong. */
+/* Tells whether the mapped file is still at its path, and was written before the recording. A
+ * jitdump may be newer: its runtime maps it only so that perf records its path, and it has no
+ * symbols that could be wrong. */
 static bool is_undisturbed(const struct tp_perf_history *history, const struct tp_mmap *mmap,
                            const char *build_id)
 {
@@ -140,7 +141,7 @@ static void put_time(struct tp_writer *out, const char *key, uint64_t time)
     free(digits);
 }
 
-/* The least that the wall clock can have moved from a record to the last one. */
+/* Returns the least wall-clock time that can have passed between `time` and the last record. */
 static uint64_t least_time_left(const struct tp_perf_history *history, uint64_t time)
 {
     uint64_t left = history->last_time - TP_MIN(time, history->last_time);

@@ -178,9 +178,9 @@ static uint64_t layers_under(const struct tp_ranges *layers, uint64_t start, uin
     return count;
 }
 
-/* simpleperf gives each piece of ART's JIT code a path of its own. Here they all share one name,
- * and symbols have no time, so code at an address that other code has had moves to a higher layer
- * of rel_pc. */
+/* simpleperf gives each piece of ART's JIT code a path of its own, but here all pieces share one
+ * mapping name. Symbols have no time, so a piece that reuses an address is given a higher range of
+ * rel_pc, called a layer, where its symbols cannot clash with the earlier ones. */
 static void describe_art_jit(struct tp_perf_mappings *mappings, struct tp_mmap *mmap)
 {
     struct tp_perf_file *file = tp_perf_file_named(mappings->files, mmap->name);

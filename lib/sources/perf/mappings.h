@@ -15,9 +15,9 @@ struct tp_perf_mappings {
     struct tp_perf_timeline *timeline;
     struct tp_perf_files *files;
     struct tp_losses *losses;
-    bool writable_code_is_jit; /* for a trace, which is decoded with the bytes of each file */
+    bool writable_code_is_jit; /* set for ETM, whose decoder reads code from the files */
 
-    struct tp_perf_container *unsurveyed; /* where to find the history, until that is done */
+    struct tp_perf_container *unsurveyed; /* the recording, until history.h's survey has read it */
     struct tp_perf_history history;
     struct tp_ranges jit_layers; /* how many pieces of JIT code have had each address */
     struct tp_map sampled_pids;

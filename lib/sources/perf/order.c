@@ -1,7 +1,7 @@
 #include "sources/perf/order.h"
 
-/* An entry of the index has the time for its key, and for its value twice the record's offset plus
- * the number of its round. */
+/* An index entry's key is the record's time. Its value is twice the record's offset, plus 0 or 1
+ * for which of the two rounds holds it. */
 
 #define MAX_WAITING_BYTES (16 * TP_MIB)
 #define MERGED_ROUND_BYTES (2 * TP_MIB)

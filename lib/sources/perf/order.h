@@ -11,7 +11,7 @@
 
 /* Set the first three and zero the rest. */
 struct tp_perf_order {
-    /* Gets each record. One without a time has been given that of its place in the order. */
+    /* Gets each record. A record that had no time is given the time of its place in the order. */
     tp_perf_handler *handler;
     void *context;
 

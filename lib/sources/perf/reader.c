@@ -301,7 +301,7 @@ static bool skim_samples(struct reader *reader, struct tp_error *err)
                            reader->handler(reader->context, &last, err));
 }
 
-/* Then a sample's time can be read without finding its event. */
+/* If all events keep the time at one offset, it can be read without finding a sample's event. */
 static bool have_time_at_one_place(const struct tp_perf_attrs *attrs)
 {
     for (size_t i = 0; i < attrs->list.count; i++) {

@@ -3,7 +3,7 @@
 #include "catalog/entries.h"
 #include "sources/perf/reader.h"
 
-/* This saves a process where the samples hold no stack bytes. */
+/* If the samples hold no stack bytes, the pipeline can leave out frame-unwind. */
 static const struct tp_format without_unwinding = {
     .tool = "perf-tokenize",
     .pools = true,

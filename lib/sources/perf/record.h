@@ -13,7 +13,7 @@ struct tp_perf_record {
     struct tp_cursor body; /* without the header and the trailer */
 
     /* From a sample's first fields, or from the trailer of another record. */
-    uint32_t attr; /* its index; 0 if there is nothing to tell by */
+    uint32_t attr; /* the index of its event; 0 if the record does not say */
     int32_t pid;   /* these three are -1 if absent */
     int32_t tid;
     int32_t cpu;
@@ -23,7 +23,7 @@ struct tp_perf_record {
      * compressed record, where the piece that completed it ends. */
     uint64_t end_offset;
 
-    uint64_t user_data; /* starts as 0, and stays with the record while it waits its turn */
+    uint64_t user_data; /* starts as 0, and stays with the record through sorting */
 };
 
 /* The record is valid only during the call. Returns false to stop the reading, with *err
@@ -71,8 +71,8 @@ struct tp_perf_counter {
 bool tp_perf_next_counter(struct tp_cursor *counters, const struct tp_perf_attr *attr,
                           struct tp_perf_counter *counter);
 
-/* A quick test of whether a sample that has a chain defers its user part. It errs only toward true.
- */
+/* Tells quickly whether a sample's chain defers its user part. It may give a false positive, but
+ * never a false negative. */
 bool tp_perf_may_hold_cookie(const struct tp_perf_record *record, const struct tp_perf_attr *attr);
 
 /* Returns false if the record is too short for its fields. */

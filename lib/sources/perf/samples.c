@@ -204,7 +204,7 @@ static void note_chain_length(struct tp_perf_event *event, const struct tp_perf_
 {
     size_t length = chain->pcs.count;
 
-    /* A deferred user part has the whole limit to itself. */
+    /* The kernel applies its depth limit to a deferred user part alone. */
     if (tp_perf_cookie_in(words) != 0)
         length -= chain->kernel_count;
     if (tp_is_longest_yet(&event->longest, length) && !ends_in_loop(chain))

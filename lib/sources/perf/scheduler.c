@@ -26,13 +26,13 @@ enum role {
 
 enum place { PLACE_UNKNOWN, PLACE_ON_CPU, PLACE_OFF_CPU, PLACE_GONE };
 
-/* What shows that a thread has changed its place. */
+/* How a thread's switch became known. One switch can appear as both a sample and a record. */
 enum witness { BY_INFERENCE, BY_SAMPLE, BY_RECORD };
 
 struct tp_perf_scheduled {
     enum place place;
-    enum witness witness; /* of its last switch, until the other one repeats that */
-    uint64_t gap_count;   /* the scheduler's, when `place` was set */
+    enum witness witness; /* of its last switch, until the duplicate of that switch comes */
+    uint64_t gap_count;   /* the scheduler's count of losses when `place` was set */
 };
 
 /* What the recording can tell */
@@ -217,7 +217,8 @@ static TP_ALWAYS_INLINE void put_move(struct tp_perf_scheduler *scheduler,
         tp_task_end_states(&scheduler->system->tasks, move->tid);
 }
 
-/* No switch brings in the thread that is running when a recording starts, or when a gap ends. */
+/* A thread that is already running when a recording starts, or when a loss ends, has no switch
+ * in. */
 static void note_running(struct tp_perf_scheduler *scheduler, const struct tp_perf_record *record)
 {
     enum place place = thread_of(scheduler, record->tid)->place;
@@ -347,7 +348,7 @@ void tp_perf_schedule_sample(struct tp_perf_scheduler *scheduler,
     case ROLE_WAKING:
         take_tracepoint(scheduler, record, TP_PERF_SCHED_WAKING, raw);
         break;
-    case ROLE_WAKEUP: /* It repeats sched_waking, and often from another thread than the waker. */
+    case ROLE_WAKEUP: /* It repeats sched_waking, often in a thread that is not the waker. */
         if (!scheduler->has_waking)
             take_tracepoint(scheduler, record, TP_PERF_SCHED_WAKEUP, raw);
         break;
@@ -414,10 +415,12 @@ static void take_fork_or_exit(struct tp_perf_scheduler *scheduler,
 
         child->place = PLACE_OFF_CPU;
         child->witness = BY_INFERENCE;
-        if (!infers_switch_in(
-                scheduler)) /* or else it would seem runnable until its first sample */
+
+        /* With inferred switches, a wake would make it seem runnable until its first sample. */
+        if (!infers_switch_in(scheduler))
             put_wake(scheduler, record, tp_task_row(&scheduler->system->tasks, task), true);
-    } else if (!samples_tell_switch_in(scheduler)) { /* or else its last switch is still to come */
+    } else if (!samples_tell_switch_in(scheduler)) {
+        /* No sample will show the exiting thread's last switch, so it ends here. */
         put_move(scheduler, record, &(struct move){.tid = task.tid, .to = PLACE_GONE});
     }
 }

@@ -1,7 +1,8 @@
 /* Keeps the rows of a stream in the order of the perf records that they came from.
  *
- * Readers merge the kinds of a batch by time, and give a tie to state. Where that is not the order
- * of the records, as in a recording without times, the batch has to end first. */
+ * A reader merges state rows (such as mappings) and event rows (such as samples) by time, and takes
+ * the state row first at equal times. Where the records were in the other order, as in a recording
+ * without times, the batch must end between them. */
 #ifndef TP_SOURCES_PERF_TIMELINE_H
 #define TP_SOURCES_PERF_TIMELINE_H
 

@@ -105,7 +105,8 @@ static void take_other_record(struct tokenizer *tokenizer, const struct tp_perf_
         tp_perf_system_track(system, record);
     }
 
-    /* This comes before the exit's own events, since after them it would end a batch. */
+    /* Releases are written before the exit's own events. Written after them, at the same time, they
+     * would force the batch to end; see timeline.h. */
     if (record->type == TP_PERF_EXIT &&
         (tokenizer->wait_totals.by_exit != NULL || !has_wait_totals(&system->recording->attrs)))
         tp_perf_release_exited(&system->tasks, &system->timeline, record->time);

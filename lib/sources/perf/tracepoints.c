@@ -154,7 +154,8 @@ struct tp_perf_state_name tp_perf_name_state(const struct tp_perf_tracepoints *t
     struct tp_perf_state_name name = {0};
     size_t length = 0;
 
-    /* Nearly every state is no bit or one. Which it is cannot be predicted, so this has no loop. */
+    /* Nearly every state has at most one bit set. A loop over the bits would mispredict often, so
+     * that case is looked up directly. */
     if (state < UINT64_C(1) << TP_PERF_STATE_BITS && (state & (state - 1)) == 0) {
         name.text[0] = state == 0 ? 'R' : tracepoints->state_letters[__builtin_ctzll(state)];
         if (name.text[0] != '\0')

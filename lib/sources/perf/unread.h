@@ -8,7 +8,7 @@
 /* Zeroed is empty. */
 struct tp_perf_unread {
     struct tp_tally records;
-    uint64_t with_branches; /* samples, like the next */
+    uint64_t with_branches; /* both are counts of samples */
     uint64_t with_memory_access;
 };
 

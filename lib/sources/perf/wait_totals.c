@@ -65,7 +65,7 @@ bool tp_perf_move_wait_totals(struct tp_perf_wait_totals *totals,
     size_t fact_count = container->recording.facts.count;
     bool ok = tp_perf_read_records(container, &repeated_later, survey_record, &survey, err);
 
-    container->recording.facts.count = fact_count; /* the second pass adds the same again */
+    container->recording.facts.count = fact_count; /* the main pass adds these facts again */
     if (ok && survey.exit_count > TP_EXITS_BEFORE_POOLING) {
         totals->by_exit = tp_sorter_create(SORTER_MEMORY);
         sort_by_exit(survey.by_thread, totals->by_exit);

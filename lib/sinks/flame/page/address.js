@@ -1,4 +1,4 @@
-// The view, and its form in the address, so that it can be shared, reloaded and undone.
+// Keeps the view in the page's URL, so that it can be shared, reloaded and undone.
 
 import { rankScopes } from "./scopes.js";
 

@@ -16,7 +16,7 @@ import { freshContext, themeColour } from "./dom.js";
 const STATE_BAND = 4;
 
 /**
- * A thread's wall time is the same in every bucket, so the time that it ran takes its place.
+ * A thread's wall time is the same in every bucket, so its lane shows running time instead.
  * @param {Profile} profile @param {number} shown @returns {Activity}
  */
 export function activityOf({ about: { measures }, cells: { weights } }, shown) {

@@ -14,8 +14,11 @@ import { childrenOf } from "./boxes.js";
  */
 
 const NARROWEST_BOX = 1;
-const OPENED_BOX = 56; // the least width of the first box of a crowd that is opened
-const NEXT_CROWD = 96; // the room that is then kept for those that still do not fit
+
+// A crowd is a run of boxes too narrow to draw. Zooming into one makes its first box at least
+// OPENED_BOX pixels wide, and keeps NEXT_CROWD pixels for the boxes that still do not fit.
+const OPENED_BOX = 56;
+const NEXT_CROWD = 96;
 
 // If making boxes takes longer than this, the rest waits for the next animation frame.
 const EXPANSION_BUDGET_MS = 30;

@@ -11,7 +11,7 @@ import { rankScopes } from "./scopes.js";
 /** @import { Scope } from "./scopes.js" */
 
 const MOST_LANES = 100;
-const LANES_IN_SIGHT = 4.5; // The half shows that there are more.
+const LANES_IN_SIGHT = 4.5; // Half a lane hints that the list scrolls.
 const OVERVIEW_HEIGHT = 34;
 const LANE_HEIGHT = 18;
 const TICK_SPACING = 90; // pixels, at least
@@ -150,7 +150,7 @@ export class Strip {
   }
 
   /**
-   * Shows a time as selected, with the argument that gives the same cut.
+   * Shows the selected time, and the --time that selects the same.
    * @param {Time | null} time
    */
   mark(time) {

@@ -34,7 +34,7 @@ export class Weighing {
     this.measure = measure;
     this.unit = about.measures[measure].unit;
     this.time = time ?? { from: 0, to: Infinity };
-    /** The measure of each side. */
+    /** The measure of each side: a comparison has base and new, and any other profile has one. */
     this.sides = about.differential ? [0, 1] : [measure];
     /** The measures of the same event, which are shown beside the chosen one. */
     this.related = Array.from(about.measures.keys()).filter(
@@ -85,7 +85,7 @@ export class Weighing {
     return selves;
   }
 
-  /** The mean of two sides leaves room for code that has gone. @param {number} node */
+  /** A comparison uses the mean of both sides, so removed code shows. @param {number} node */
   widthAt(node) {
     const { widths } = this;
     return widths.length === 1 ? widths[0][node] : (widths[0][node] + widths[1][node]) / 2;
