@@ -63,6 +63,9 @@ static void consider_debug_file(struct debug_search *search, struct tp_binary *c
 {
     enum debug_level level = debug_level_of(candidate);
 
+    /* Unchecked files may be of different builds, so the first --symfs folder that has one wins. */
+    if (candidate != NULL && search->build_id[0] == '\0' && search->arch != NULL)
+        level = HAS_DWARF;
     if (level > search->level && is_wanted(search, candidate)) {
         tp_binary_close(search->best);
         search->best = candidate;
