@@ -180,8 +180,8 @@ static bool drop_row(struct tp_selection *selection, const struct tp_batch *batc
     enum tp_kind kind = batch->schema->kind;
     int64_t count = columns->continued == TP_ABSENT || !cell_at(batch, columns->continued, row);
 
-    if (kind == TP_KIND_TOTAL)
-        count = tp_total_at(batch, row).count;
+    if (kind == TP_KIND_TOTAL || kind == TP_KIND_SAMPLE)
+        count = tp_weight_at(batch, row).count;
     else if (kind == TP_KIND_RAW_SAMPLE)
         count = tp_sum(tp_raw_sample_at(batch, row).extra_count, 1);
     if (kind == TP_KIND_CALL)

@@ -352,6 +352,15 @@ EOF
     assert_equal "$(record-filter own.tps --kind slice | record-dump --kind allocation)" ""
 }
 
+@test "a dropped sample counts for all the samples that it stands for" {
+    record-load -o heap.tps <<'EOF'
+{"kind":"sample","tid":1,"ts":1,"stack":["kept"],"extra_count":2}
+{"kind":"sample","tid":2,"ts":2,"stack":["dropped"],"extra_count":6}
+{"kind":"sample","tid":2,"ts":3,"stack":["dropped"]}
+EOF
+    assert_equal "$(record-filter heap.tps --thread 1 | record-dump --kind filtered --fields count)" 8
+}
+
 @test "the driver passes the options on, and keeps times where they are needed" {
     make_app
     assert_equal "$(tracepipe app.trace --label run=1 --where run=1 --thread main --until draw \
