@@ -229,7 +229,8 @@ static bool load_event(struct tp_loader *loader, enum tp_kind kind, struct tp_js
 static bool preset_from_view(struct tp_loader *loader, const struct tp_view *view,
                              enum tp_kind kind, struct tp_json_row *row, struct tp_error *err);
 
-/* Makes the definition that a view's keys spell out. *id stays 0 if they say nothing about it. */
+/* Makes the definition that a view's keys spell out. *id stays 0 if they say nothing about it, but
+ * a `cpu` of 0 does say something. */
 static bool define_from_view(struct tp_loader *loader, const struct tp_view *view,
                              enum tp_kind kind, struct tp_json *object, uint64_t *id,
                              struct tp_error *err)
@@ -239,7 +240,7 @@ static bool define_from_view(struct tp_loader *loader, const struct tp_view *vie
 
     if (!preset_from_view(loader, view, kind, &definition, err))
         return false;
-    if (memcmp(definition.presets, zeros, sizeof zeros) == 0)
+    if (memcmp(definition.presets, zeros, sizeof zeros) == 0 && tp_traits[kind].cpu == TP_ABSENT)
         return true;
 
     struct tp_new_row added = tp_add_row(loader->out, kind);

@@ -176,6 +176,13 @@ PYTHON
     done
 }
 
+@test "a range written by hand keeps its processor, even if that is 0" {
+    for cpu in 0 1; do
+        echo '{"kind":"range","cpu":'$cpu',"start":16,"end":32,"instructions":'$((cpu + 3))'}'
+    done | record-load -o ranges.tps
+    assert_equal "$(record-filter --cpu 0 ranges.tps | record-dump --kind range --fields instructions)" 3
+}
+
 # Mapped code
 
 mapped() {
