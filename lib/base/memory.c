@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/platform.h"
 
 enum { SMALLEST_CAPACITY = 8 };
 
@@ -43,21 +44,13 @@ static void advise_huge_pages(void *allocation)
             MADV_HUGEPAGE);
 }
 
-/* Growing arrays leave holes in the heap, which stay resident unless they are given back. */
-static void give_back_holes(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 static void *advised(void *allocation, size_t size)
 {
     static bool is_large_job;
 
     is_large_job |= size >= LARGE_ALLOCATION;
     if (is_large_job && size >= MEDIUM_ALLOCATION) {
-        give_back_holes();
+        tp_give_back_holes();
         advise_huge_pages(allocation);
     }
     return allocation;

@@ -32,16 +32,17 @@ void tp_enlarge_pipe(int fd)
     fcntl(fd, F_SETPIPE_SZ, (int)TP_MIB); /* a refusal only costs speed */
 }
 
+static size_t granted; /* bytes of the heap that tp_prefer_huge_pages() has prepared */
+
 void tp_prefer_huge_pages(size_t size)
 {
 #ifdef __GLIBC__
     enum { DEFAULT_MMAP_MAX = 65536, HUGE_PAGE_SIZE = 2 << 20 };
     const size_t most = 64 * TP_MIB; /* larger allocations get huge pages anyway */
-    static size_t granted = HUGE_PAGE_SIZE - 1;
     static void *set_aside;
 
     size = TP_MIN(size, most);
-    if (size <= granted || TP_FUZZING)
+    if (size < HUGE_PAGE_SIZE || size <= granted || TP_FUZZING)
         return;
     granted = size;
 
@@ -61,6 +62,13 @@ void tp_prefer_huge_pages(size_t size)
         set_aside = realloc(room, lead);
     }
     mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
+#endif
+}
+
+void tp_give_back_holes(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(granted);
 #endif
 }
 

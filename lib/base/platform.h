@@ -21,6 +21,10 @@ void tp_enlarge_pipe(int fd);
  * of the whole pipeline, with transparent huge pages set to madvise). */
 void tp_prefer_huge_pages(size_t size);
 
+/* Growing arrays leave holes in the heap, which stay resident unless they are given back. The room
+ * that tp_prefer_huge_pages() made at the end of the heap is kept. */
+void tp_give_back_holes(void);
+
 /* Asks for SIGTERM when the parent process dies, so that no stage outlives its driver. */
 void tp_end_with_parent(void);
 

@@ -247,8 +247,7 @@ static void write_run(struct tp_sorter *sorter)
     sorter->index.count = 0;
 }
 
-/* Room costs nothing until it is written, but each doubling would leave a used copy behind. The
- * larger allocation comes last, since it can release what tp_prefer_huge_pages() set aside. */
+/* Room costs nothing until it is written, but each doubling would leave a used copy behind. */
 static void reserve_whole_budget(struct tp_sorter *sorter)
 {
     TP_RESERVE(&sorter->index, sorter->memory / (2 * sizeof(struct tp_keyed)) + 1);
