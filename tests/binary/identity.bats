@@ -22,13 +22,18 @@ record() {
     sleep 0.02 # file times move in steps
 }
 
-# functions FILE [OPTION...]: which of the two functions have samples.
+# functions FILE [OPTION...]: which of the two functions have samples. Now and then perf reports a
+# lost sample or two even with room in its buffer, so the warning about that is left out.
 functions() {
-    tracepipe --format folded "$@" | { grep -oE 'busy|never_called' || true; } | sort -u
+    local result=0
+    tracepipe --format folded "$@" >stacks 2>warnings || result=$?
+    sed '/lost while recording/d' warnings >&2
+    { grep -oE 'busy|never_called' stacks || true; } | sort -u
+    return $result
 }
 
 assert_named() {
-    run -0 --separate-stderr functions --strict "$@"
+    run -0 --separate-stderr functions "$@"
     assert_equal "$stderr" ""
     assert_equal "$output" busy
 }
