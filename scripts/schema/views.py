@@ -92,7 +92,7 @@ def view_source(symbol: str, view: View, kind: Kind, kinds: dict[str, Kind]) -> 
     yield f'_Static_assert({len(paths)} <= TP_MAX_COLUMNS, "a view has too many keys");\n'
     yield f"static void read_{symbol}(const struct tp_batch *batch, size_t row,"
     yield "        uint32_t item TP_UNUSED, union tp_value *values)\n{"
-    yield f"    const struct tp_{kind.name} own = tp_{kind.name}_at(batch, row);\n"
+    yield f"    const struct tp_{kind.name} own TP_UNUSED = tp_{kind.name}_at(batch, row);\n"
     yield from (f"    values[{index}].{value_of(steps)};" for index, steps in enumerate(paths))
     yield f"}}\n\nstatic const struct tp_view_key {symbol}_keys[] = {{"
     for key, (*_, (owner, column)) in zip(view.keys, paths):

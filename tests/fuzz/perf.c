@@ -8,7 +8,7 @@
 
 static bool tokenize_samples(struct tp_input *input, struct tp_error *err)
 {
-    return tp_perf_tokenize(input, (struct tp_perf_options){.sums_repeats = true}, err);
+    return tp_perf_tokenize(input, (struct tp_perf_options){.totals_only = true}, err);
 }
 
 static bool tokenize_etm(struct tp_input *input, struct tp_error *err)

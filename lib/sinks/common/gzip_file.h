@@ -1,4 +1,5 @@
-/* Writing gzip through stdio. */
+/* Writes gzip through stdio, with fopencookie(). The plain text would otherwise wait in memory, and
+ * for the Firefox Profiler that is 29 bytes for each sample (5.0 MB for 172,410 of node's). */
 #ifndef TP_SINKS_COMMON_GZIP_FILE_H
 #define TP_SINKS_COMMON_GZIP_FILE_H
 
