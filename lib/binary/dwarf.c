@@ -63,6 +63,12 @@ static void decompress(struct tp_binary *file, Elf_Scn *section, GElf_Shdr *head
     data->d_buf = plain;
     data->d_size = compression.ch_size;
     data->d_type = ELF_T_BYTE;
+
+    /* Newer releases of libdw read the raw data instead. */
+    Elf_Data *raw = elf_rawdata(section, NULL);
+
+    if (raw != NULL)
+        *raw = *data;
     header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     gelf_update_shdr(section, header);
 }
