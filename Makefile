@@ -269,7 +269,7 @@ fuzz-targets: $(FUZZ_TARGETS)
 
 bench:
 	@scripts/packages.sh install build check test bench
-	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs
+	@$(MAKE) $(SUBMAKE_FLAGS) -s test-programs node-packages
 	@$(PYTHON) -B scripts/bench/run.py $(BUILD) $(ONLY)
 
 bench-docs:
