@@ -46,7 +46,7 @@ def judged(target: str, met: bool) -> str:
 def speed_table(rows: list[Comparison]) -> str:
     return table(
         "Work, Peer, >Wall, >Peer's wall, >Ratio, >Target, >CPU, >Peer's CPU, >MiB, >Peer's MiB, "
-        ">Floor",
+        ">Copy",
         (
             [row.work, row.peer_name, duration(row.ours.wall), duration(row.peer.wall)]
             + [f"**{chart.times(row.ratio)}**", judged(f"{row.target:.3g}×", row.met)]
