@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/overwrite.h"
+#include "base/platform.h"
 
 /* After a call has failed: waits if that is what it needs, and tells whether to call again. */
 static bool may_retry(int fd, short events)
@@ -105,4 +106,17 @@ int tp_open_regular(const char *path)
 
     /* O_NONBLOCK covers a FIFO that takes the file's place between the two calls. */
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool tp_read_path_state(const char *path, struct tp_file_state *state)
+{
+    int fd = tp_open_regular(path);
+
+    if (fd < 0)
+        return false;
+
+    bool is_read = tp_read_file_state(fd, state);
+
+    close(fd);
+    return is_read;
 }

@@ -35,4 +35,9 @@ bool tp_stat_input(const char *path, struct stat *status);
  * that no trace can make a tool open a device or wait on a FIFO. */
 int tp_open_regular(const char *path);
 
+struct tp_file_state;
+
+/* Calls tp_read_file_state() on a path that tp_open_regular() accepts. */
+bool tp_read_path_state(const char *path, struct tp_file_state *state);
+
 #endif

@@ -1,7 +1,6 @@
 #include "binary/identity.h"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/platform.h"
@@ -12,15 +11,9 @@
 static bool read_state(const char *mapping_name, struct tp_file_state *file)
 {
     char *path = tp_mapped_path(mapping_name);
-    int fd = path != NULL ? tp_open_regular(path) : -1;
+    bool is_read = path != NULL && tp_read_path_state(path, file);
 
     free(path);
-    if (fd < 0)
-        return false;
-
-    bool is_read = tp_read_file_state(fd, file);
-
-    close(fd);
     return is_read;
 }
 

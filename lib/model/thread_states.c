@@ -337,9 +337,14 @@ static enum tp_stack_source source_of(const struct tp_event *event)
     return tp_is_cpu_time_event(event->name) ? TP_CPU_SAMPLE : TP_NO_STACK;
 }
 
+bool tp_says_no_switches(const struct tp_stream *stream)
+{
+    return tp_equal(tp_fact(stream, TP_SWITCHES_FACT), "no");
+}
+
 void tp_thread_states_add_events(struct tp_thread_states *states, const struct tp_batch *batch)
 {
-    bool has_no_switches = tp_equal(tp_fact(batch->stream, TP_SWITCHES_FACT), "no");
+    bool has_no_switches = tp_says_no_switches(batch->stream);
 
     TP_EXTEND(&states->sources, (size_t)batch->stream->defined[TP_KIND_EVENT] + 1);
     for (size_t row = 0; row < batch->count; row++) {

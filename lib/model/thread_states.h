@@ -25,6 +25,8 @@
  * followed. */
 #define TP_SWITCHES_FACT "context_switches"
 
+bool tp_says_no_switches(const struct tp_stream *stream);
+
 enum tp_stack_source { TP_NO_STACK, TP_CPU_SAMPLE, TP_SWITCH_SAMPLE, TP_OPEN_SLICE };
 
 struct tp_stack_note {

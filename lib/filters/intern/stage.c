@@ -40,8 +40,8 @@ static bool on_calls(void *opaque, const struct tp_batch *batch, struct tp_error
     struct state *state = opaque;
 
     /* Slices are followed only to put waits under them, and a method trace has no switches. */
-    bool has_no_switches = tp_equal(batch->stream->header.source, "art") ||
-                           tp_equal(tp_fact(batch->stream, TP_SWITCHES_FACT), "no");
+    bool has_no_switches =
+        tp_equal(batch->stream->header.source, "art") || tp_says_no_switches(batch->stream);
 
     return tp_calls_apply(&state->calls, &state->stacks, has_no_switches ? NULL : &state->states,
                           batch, err);

@@ -58,8 +58,7 @@ bool tp_perf_deferred_add(void *context, const struct tp_perf_record *record, st
         return deferred->handler(deferred->context, record, err);
     if (deferred->held == NULL)
         deferred->held = tp_sorter_create(TP_SORTER_MEMORY / 4);
-    tp_perf_store_record(tp_sorter_reserve(deferred->held, key, tp_perf_stored_size(record)),
-                         record);
+    tp_perf_sort_record(deferred->held, key, record);
     return deferred->awaited.count > 0 || tp_perf_deferred_release(deferred, err);
 }
 

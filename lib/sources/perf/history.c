@@ -120,16 +120,7 @@ static bool read_state(const struct tp_input *input, struct tp_file_state *file)
 {
     if (tp_equal(input->name, "stdin"))
         return tp_read_file_state(STDIN_FILENO, file);
-
-    int fd = tp_open_regular(input->name);
-
-    if (fd < 0)
-        return false;
-
-    bool is_read = tp_read_file_state(fd, file);
-
-    close(fd);
-    return is_read;
+    return tp_read_path_state(input->name, file);
 }
 
 static void put_time(struct tp_writer *out, const char *key, uint64_t time)

@@ -6,10 +6,22 @@
 #define MAX_WAITING_BYTES (16 * TP_MIB)
 #define MERGED_ROUND_BYTES (2 * TP_MIB)
 
-void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record)
+/* A record that waits is stored as its struct followed by its body, at any alignment. */
+static size_t stored_size(const struct tp_perf_record *record)
+{
+    return sizeof *record + record->body.left;
+}
+
+static void store_record(uint8_t *stored, const struct tp_perf_record *record)
 {
     memcpy(stored, record, sizeof *record);
     memcpy(stored + sizeof *record, record->body.next, record->body.left);
+}
+
+void tp_perf_sort_record(struct tp_sorter *sorter, uint64_t key,
+                         const struct tp_perf_record *record)
+{
+    store_record(tp_sorter_reserve(sorter, key, stored_size(record)), record);
 }
 
 void tp_perf_load_record(struct tp_perf_record *record, const uint8_t *stored)
@@ -27,17 +39,14 @@ static const uint8_t *stored_at(const struct tp_perf_order *order, size_t rank)
 
 static TP_ALWAYS_INLINE void store(struct tp_perf_order *order, const struct tp_perf_record *record)
 {
-    size_t size = tp_perf_stored_size(record);
     struct tp_buffer *round = &order->rounds[order->current];
-    uint8_t *stored;
 
     if (order->overflow != NULL) {
-        stored = tp_sorter_reserve(order->overflow, record->time, size);
-    } else {
-        TP_PUSH(&order->index, (struct tp_keyed){record->time, round->size * 2 + order->current});
-        stored = tp_buffer_extend(round, size);
+        tp_perf_sort_record(order->overflow, record->time, record);
+        return;
     }
-    tp_perf_store_record(stored, record);
+    TP_PUSH(&order->index, (struct tp_keyed){record->time, round->size * 2 + order->current});
+    store_record(tp_buffer_extend(round, stored_size(record)), record);
 }
 
 static void start_overflow(struct tp_perf_order *order)

@@ -40,13 +40,9 @@ TP_MUST_USE bool tp_perf_order_finish(struct tp_perf_order *order, struct tp_err
 
 void tp_perf_order_deinit(struct tp_perf_order *order);
 
-/* A record that waits is stored as its struct followed by its body, at any alignment. */
-static inline size_t tp_perf_stored_size(const struct tp_perf_record *record)
-{
-    return sizeof *record + record->body.left;
-}
-
-void tp_perf_store_record(uint8_t *stored, const struct tp_perf_record *record);
+/* These put a record into a sorter, and read it from the bytes that the sorter gives back. */
+void tp_perf_sort_record(struct tp_sorter *sorter, uint64_t key,
+                         const struct tp_perf_record *record);
 void tp_perf_load_record(struct tp_perf_record *record, const uint8_t *stored);
 
 #endif

@@ -12,11 +12,6 @@ struct survey {
     uint64_t exit_count;
 };
 
-static void add_record(struct tp_sorter *sorter, uint64_t key, const struct tp_perf_record *record)
-{
-    tp_perf_store_record(tp_sorter_reserve(sorter, key, tp_perf_stored_size(record)), record);
-}
-
 static bool survey_record(void *context, const struct tp_perf_record *record,
                           TP_UNUSED struct tp_error *err)
 {
@@ -24,11 +19,11 @@ static bool survey_record(void *context, const struct tp_perf_record *record,
     struct tp_cursor body = record->body;
 
     if (record->type == TP_PERF_SAMPLE && tp_perf_is_wait_total(survey->attrs, record)) {
-        add_record(survey->by_thread, tp_pair((uint32_t)record->tid, 1), record);
+        tp_perf_sort_record(survey->by_thread, tp_pair((uint32_t)record->tid, 1), record);
     } else if (record->type == TP_PERF_FORK || record->type == TP_PERF_EXIT ||
                record->type == TP_PERF_COMM) {
         tp_skip(&body, sizeof(uint32_t) * (record->type == TP_PERF_COMM ? 1 : 2)); /* pids */
-        add_record(survey->by_thread, tp_pair(tp_u32(&body), 0), record);
+        tp_perf_sort_record(survey->by_thread, tp_pair(tp_u32(&body), 0), record);
         survey->exit_count += record->type == TP_PERF_EXIT;
     }
     return true;
@@ -48,7 +43,7 @@ static void sort_by_exit(struct tp_sorter *by_thread, struct tp_sorter *by_exit)
         if (record.type == TP_PERF_SAMPLE) {
             bool has_ended = item.key == last_key + 1 && last.type == TP_PERF_EXIT && last.time > 0;
 
-            add_record(by_exit, has_ended ? last.time : UINT64_MAX, &record);
+            tp_perf_sort_record(by_exit, has_ended ? last.time : UINT64_MAX, &record);
         } else if (item.key != last_key || record.time >= last.time) {
             last = record;
             last_key = item.key;
